@@ -1,0 +1,3 @@
+from nofluke.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The built-in checks. Subclass `Check` to add one."""
+
+from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.own import Python, Recorded
+from nofluke.checks.refusal import Refuses
+from nofluke.checks.similar import Similar
+from nofluke.checks.structure import Between, HasNumber, IsJson, JsonSchema, Required
+from nofluke.checks.text import (
+    Contains,
+    ContainsAny,
+    Equals,
+    Matches,
+    MaxLength,
+    MinLength,
+    NotContains,
+    NotMatches,
+    OneOf,
+)
+from nofluke.core.check import Check
+from nofluke.core.trial import Evidence
+
+__all__ = [
+    "Between",
+    "Check",
+    "Contains",
+    "ContainsAny",
+    "Equals",
+    "Evidence",
+    "HasNumber",
+    "IsJson",
+    "JsonSchema",
+    "Matches",
+    "MaxCost",
+    "MaxLatency",
+    "MaxLength",
+    "MaxTokens",
+    "MinLength",
+    "NotContains",
+    "NotMatches",
+    "OneOf",
+    "Python",
+    "Recorded",
+    "Refuses",
+    "Required",
+    "Similar",
+]

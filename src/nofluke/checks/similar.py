@@ -1,0 +1,68 @@
+"""Closeness in meaning, by embeddings."""
+
+import math
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from pydantic import Field, PrivateAttr
+
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.errors import describe
+from nofluke.core.threads import Raised
+from nofluke.core.trial import Result, Trial
+from nofluke.core.units import Label, Rate
+from nofluke.core.values import quote
+from nofluke.core.workspace import Workspace
+from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder
+from nofluke.providers.endpoints import PROVIDERS, Endpoint, Url
+
+Embed = Callable[[list[str]], Awaitable[list[Any]]]
+
+
+class Similar(Check, kind="similar"):
+    """The output is close in meaning to this text. It misses negation, so add a stricter check too."""
+
+    text: Label = Field(description="The text to compare with.")
+    min: Rate = Field(description="The least cosine similarity that passes, such as 0.8.")
+    model: str = Field(DEFAULT_MODEL, description="A Hugging Face name, a folder, or provider:model.")
+    base_url: Url | None = Field(None, description="The address of an OpenAI-compatible embeddings API.")
+
+    _embed: Embed = PrivateAttr()
+    _reference: Any = PrivateAttr(None)
+
+    def prepare(self, workspace: Workspace) -> None:
+        self._embed = workspace.shared(
+            ("embed", self.model, self.base_url), lambda: self._embedder(workspace)
+        )
+
+    def _embedder(self, workspace: Workspace) -> Embed:
+        if self.model.partition(":")[0] in PROVIDERS:
+            return Endpoint(self.model, workspace, self.base_url).embed
+        if self.base_url:
+            return Endpoint(f"openai:{self.model}", workspace, self.base_url).embed
+        embedder = LocalEmbedder(self.model, workspace)
+        return lambda texts: workspace.user_calls.call(embedder.embed, texts)
+
+    async def judge(self, case: Case, trial: Trial) -> Result:
+        if not trial.text.strip():
+            return Result.of(False, "the output is empty", score=0.0)
+        try:
+            if self._reference is None:
+                vector, self._reference = await self._embed([trial.text, self.text])
+            else:
+                (vector,) = await self._embed([trial.text])
+        except Raised as raised:
+            return Result.error(f"the embedding model raised {describe(raised.error)}")
+        score = _cosine(vector, self._reference)
+        reason = f"similarity to {quote(self.text)} is {score:.3f}; the least allowed is {self.min:g}"
+        return Result.of(score >= self.min, reason, score=score)
+
+
+def _cosine(left: Sequence[float], right: Sequence[float]) -> float:
+    """Cut to [0, 1]. Rounded, so that a text is exactly like itself."""
+    dot = math.fsum(float(a) * float(b) for a, b in zip(left, right, strict=True))
+    cosine = dot / (math.hypot(*left) * math.hypot(*right))
+    if math.isnan(cosine):
+        raise ValueError("an embedding holds NaN")
+    return round(min(1.0, max(0.0, cosine)), 6)

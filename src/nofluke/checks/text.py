@@ -1,0 +1,227 @@
+"""Checks on the words of an output."""
+
+import contextlib
+import functools
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.errors import SuiteError
+from nofluke.core.jsonpath import json_in, unfenced
+from nofluke.core.trial import Result, Trial
+from nofluke.core.units import Count, Flag
+from nofluke.core.values import as_text, parse_json, quote, same_json, texts_in
+from nofluke.core.workspace import Workspace
+
+# A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
+_PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
+_ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
+
+
+def _texts(value: Any) -> list[str]:
+    items = value if isinstance(value, list | tuple) else [value]
+    if not items or any(item is None or not as_text(item).strip() for item in items):
+        raise ValueError(
+            "it is empty, so the result would be the same for every output. Write the text to find"
+        )
+    if any(isinstance(item, dict) for item in items):
+        raise ValueError(f"{quote(value)} is not text. Put it in quotes")
+    return list(map(as_text, items))
+
+
+def as_list(value: Any) -> list[Any]:
+    """A list, also from a table's cell that holds one as JSON."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with contextlib.suppress(ValueError):
+            value = parse_json(value)
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not items or value is None:
+        raise ValueError("it is empty. List at least one value")
+    return items
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{quote(pattern)} is not a regular expression: {error}") from None
+    if all(map(compiled.search, _ANY_OUTPUTS)):
+        raise ValueError(f"{quote(pattern)} matches every output. Make it require something")
+    return pattern
+
+
+_ONE_OR_MORE = WithJsonSchema({"type": ["string", "number", "array"]})
+Texts = Annotated[list[str], BeforeValidator(_texts), _ONE_OR_MORE]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+
+
+def _drop_punctuation(match: re.Match[str]) -> str:
+    return match[0] if match[1] or not unicodedata.category(match[0]).startswith("P") else ""
+
+
+def all_a_user_sees(trial: Trial) -> list[str]:
+    """Inline reasoning included, and the text inside JSON without its escapes."""
+    seen = [trial.text] if trial.raw is None else [trial.raw, trial.text]
+    if not isinstance(trial.output, str) or "\\" in trial.output:
+        with contextlib.suppress(AssertionError):
+            seen += texts_in(json_in(trial.output))
+    return seen
+
+
+class TextCheck(Check):
+    ignore_case: Flag = Field(False, description="Treat upper and lower case alike.")
+    ignore_punctuation: Flag = Field(False, description="Drop punctuation, and treat all spacing alike.")
+
+    def normal(self, text: str) -> str:
+        text = unicodedata.normalize("NFC", text)
+        if self.ignore_punctuation:
+            text = " ".join(_PUNCTUATION_OR_NUMBER.sub(_drop_punctuation, text).split())
+        return text.casefold() if self.ignore_case else text
+
+    def equal(self, output: Any, wanted: Any) -> bool:
+        if isinstance(wanted, str):
+            return self.normal(as_text(output)).strip() == self.normal(wanted).strip()
+        if isinstance(output, str) and self.at is None:  # a whole reply is text even when it spells data
+            try:
+                return same_json(parse_json(output), wanted)
+            except ValueError:
+                return isinstance(wanted, bool | int | float) and self.equal(output, as_text(wanted))
+        return same_json(output, wanted)
+
+
+class Equals(TextCheck, kind="equals"):
+    """The output is this value. Spaces round text do not count; JSON is compared as data."""
+
+    value: Any = Field(description="Text or JSON data.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        if self.equal(trial.output, self.value):
+            return Result.of(True)
+        reason = f"expected {quote(self.value)}, got {quote(trial.output)}"
+        if isinstance(trial.output, str) and self.equal(unfenced(trial.output), self.value):
+            reason += "; only a Markdown fence differs. If your code strips it, add `unwrap: true`"
+        return Result.of(False, reason)
+
+
+class OneOf(TextCheck, kind="one_of"):
+    """The output equals one of these values."""
+
+    values: Annotated[list[Any], BeforeValidator(as_list)] = Field(description="The allowed outputs.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        if any(self.equal(trial.output, value) for value in self.values):
+            return Result.of(True)
+        return Result.of(False, f"expected one of {quote(self.values)}, got {quote(trial.output)}")
+
+
+class _Search(TextCheck):
+    def prepare(self, workspace: Workspace) -> None:
+        if not all(text.strip() for text in self.wanted.values()):
+            raise SuiteError(f"{self.kind}: nothing is left to find once punctuation is ignored")
+
+    @functools.cached_property
+    def wanted(self) -> dict[str, str]:
+        return {text: self.normal(text) for text in self.main_value}
+
+    def found_in(self, texts: list[str]) -> list[str]:
+        normal = list(map(self.normal, texts))
+        return [text for text, needle in self.wanted.items() if any(needle in seen for seen in normal)]
+
+
+class Contains(_Search, kind="contains"):
+    """The output contains this text, or every text of a list."""
+
+    texts: Texts = Field(description="The text to find.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        found = self.found_in(
+            [trial.text, *texts_in(None if isinstance(trial.output, str) else trial.output)]
+        )
+        missing = [quote(text) for text in self.wanted if text not in found]
+        return Result.of(not missing, f"does not contain {', '.join(missing)}" if missing else "")
+
+
+class ContainsAny(_Search, kind="contains_any"):
+    """The output contains at least one of these texts."""
+
+    texts: Annotated[Texts, BeforeValidator(as_list)] = Field(description="The texts to look for.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        found = self.found_in(
+            [trial.text, *texts_in(None if isinstance(trial.output, str) else trial.output)]
+        )
+        return Result.of(bool(found), "" if found else f"contains none of {quote(self.texts)}")
+
+
+class NotContains(_Search, kind="not_contains"):
+    """The output, inline reasoning included, contains none of these texts."""
+
+    texts: Texts = Field(description="The text that must not appear.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        found = self.found_in(all_a_user_sees(trial))
+        return Result.of(not found, f"contains {', '.join(map(quote, found))}" if found else "")
+
+
+def _as_literal(text: str) -> str:
+    if not text.strip():
+        raise SuiteError("a value in the pattern is empty")
+    return re.escape(text)
+
+
+class _PatternSearch(TextCheck):
+    escape = _as_literal
+
+    def search(self, text: str) -> re.Match[str] | None:
+        text = self.normal(text) if self.ignore_punctuation else unicodedata.normalize("NFC", text)
+        return re.search(self.main_value, text, re.IGNORECASE if self.ignore_case else 0)
+
+
+class Matches(_PatternSearch, kind="matches"):
+    """A regular expression is found in the output. Case data inside it is matched literally."""
+
+    pattern: Pattern = Field(description="A Python regular expression.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        found = self.search(trial.text)
+        return Result.of(bool(found), "" if found else f"does not match /{self.pattern}/")
+
+
+class NotMatches(_PatternSearch, kind="not_matches"):
+    """A regular expression is not found in the output, inline reasoning included."""
+
+    pattern: Pattern = Field(description="A Python regular expression.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        found = next(filter(None, map(self.search, all_a_user_sees(trial))), None)
+        return Result.of(not found, f"matches /{self.pattern}/" if found else "")
+
+
+def _length(output: Any) -> tuple[int, str]:
+    if not isinstance(output, str | list | dict):
+        raise AssertionError(f"{quote(output)} has no length")
+    return len(output), "characters" if isinstance(output, str) else "items"
+
+
+class MinLength(Check, kind="min_length"):
+    """The output has at least this many characters, or items if it is a list."""
+
+    limit: Count = Field(description="The least length.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        length, unit = _length(trial.output)
+        return Result.of(length >= self.limit, f"{length} {unit}; the least allowed is {self.limit}")
+
+
+class MaxLength(Check, kind="max_length"):
+    """The output has at most this many characters, or items if it is a list."""
+
+    limit: Count = Field(description="The greatest length.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        length, unit = _length(trial.output)
+        return Result.of(length <= self.limit, f"{length} {unit}; the limit is {self.limit}")

@@ -1,0 +1,186 @@
+"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Test an AI feature whose output changes on every run, and decide whether it ships.",
+    epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 5 could not finish.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+RunName = Annotated[
+    str | None,
+    typer.Argument(metavar="[RUN]", help="A run's id, or its start or end. By default, the latest."),
+]
+SuiteOption = Annotated[str | None, typer.Option("--suite", metavar="FILE", help="The suite file.")]
+Store = Annotated[str | None, typer.Option(metavar="PATH", help="By default, .nofluke beside the suite.")]
+Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
+Json = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
+]
+Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
+Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as Markdown.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"nofluke {version('nofluke')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
+def _run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | None]:
+    """`nofluke report other.yaml` means that suite's latest run."""
+    if run and not suite and (run.endswith((".yaml", ".yml")) or Path(run).is_dir()):
+        return None, run
+    return run, suite
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
+    """Write a starter suite that runs at once, with no key."""
+    import shlex
+
+    from nofluke.workflows.init import init
+
+    print(f"Wrote {', '.join(map(str, init(folder)))}.")
+    print("Next: nofluke run" + ("" if folder == Path() else f" {shlex.quote(str(folder))}"))
+
+
+@app.command()
+def run(
+    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]", help="By default, nofluke.yaml.")] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")
+    ] = None,
+    repeats: Annotated[str | None, typer.Option(metavar="N", help="Trials of each case.")] = None,
+    profile: Profile = None,
+    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Fixes the order of trials and context.seed.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Finish the latest unfinished run.")] = False,
+    store: Store = None,
+    json: Json = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+) -> None:
+    """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
+    from nofluke.cli.output import Outputs
+    from nofluke.workflows.run import run_suite
+
+    choices = {
+        "targets": target,
+        "repeats": repeats,
+        "profile": profile,
+        "concurrency": concurrency,
+        "seed": seed,
+    }
+    Outputs(json, junit, markdown).finish(
+        lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
+    )
+
+
+@app.command()
+def show(
+    words: Annotated[list[str], typer.Argument(metavar="[RUN] CASE", help="A case's id, or its start.")],
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Print a case's trials in full."""
+    from nofluke.workflows import stored
+
+    if len(words) > 2:
+        raise typer.BadParameter("give a case, or a run and a case")
+    run, suite = _run_or_suite(words[0] if len(words) == 2 else None, suite)
+    for line in stored.show(run, words[-1], suite, store):
+        print(line)
+
+
+@app.command()
+def report(
+    run: RunName = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+    json: Json = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+) -> None:
+    """Draw a stored run's report again."""
+    from nofluke.cli.output import Outputs
+    from nofluke.workflows import stored
+
+    Outputs(json, junit, markdown).deliver(stored.report(*_run_or_suite(run, suite), store))
+
+
+@app.command()
+def recheck(
+    run: RunName = None,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+    json: Json = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+) -> None:
+    """Apply today's checks and gates to stored outputs."""
+    from nofluke.cli.output import Outputs
+    from nofluke.workflows.recheck import recheck
+
+    Outputs(json, junit, markdown).finish(
+        lambda listener: recheck(*_run_or_suite(run, suite), store, profile, listener)
+    )
+
+
+@app.command()
+def dismiss(
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who takes this decision.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the failure should not hold the release.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RUN] [CASE]", help="By default, every case of the latest run."),
+    ] = None,
+    check: Annotated[str | None, typer.Option(metavar="NAME", help="Only this check's failures.")] = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Set aside a blocker's failure, on the record."""
+    from nofluke.reports.outline import one_line
+    from nofluke.workflows import stored
+
+    if len(words or ()) > 2:
+        raise typer.BadParameter("give a run, a case, or both")
+    for failure in stored.dismiss(words or [], check, by, reason, suite, store):
+        print(
+            one_line(
+                f"Dismissed {failure.check.name} on {failure.case}, from run {failure.run}: {failure.reason}"
+            )
+        )
+    print("Later runs name the dismissal. A new failure holds the release again.")
+
+
+@app.command()
+def schema() -> None:
+    """Print the suite file's JSON Schema, for editors."""
+    from nofluke.cli.output import write_stdout
+    from nofluke.suitefile.schema import schema_text
+
+    write_stdout(schema_text())

@@ -1,0 +1,115 @@
+"""Where a report goes."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
+
+from nofluke.cli.progress import ConsoleListener
+from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.report import Report
+from nofluke.reports.junit import junit as draw_junit
+from nofluke.reports.markdown import markdown as draw_markdown
+from nofluke.reports.terminal import summary
+from nofluke.workflows.api import wait_for
+from nofluke.workflows.opening import Listener
+
+STDOUT = "-"
+
+
+def write_stdout(text: str) -> None:
+    """A file format is UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+class Outputs:
+    def __init__(self, json: str | None, junit: str | None, markdown: str | None) -> None:
+        formats = [
+            (json, lambda report: report.to_json() + "\n"),
+            (junit, draw_junit),
+            (markdown, draw_markdown),
+        ]
+        wanted = [(path, draw) for path, draw in formats if path is not None]
+        self._files: dict[str, Callable[[Report], str]] = dict(wanted)
+        if len(self._files) < len(wanted):
+            raise SuiteError("two reports would go to the same place. Give each its own path")
+        for path in self._files.keys() - {STDOUT}:
+            _confirm_writable(Path(path))
+
+    def finish(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
+        """Run a job that ends in a report, and exit with its code."""
+        with (
+            ConsoleListener() as listener,
+            _stdout_to_stderr() if STDOUT in self._files else contextlib.nullcontext(),
+        ):
+            try:
+                report = wait_for(job(listener))
+            except KeyboardInterrupt:
+                if listener.partial is None:
+                    raise RunStopped(
+                        "Interrupted. If the run had begun, `nofluke run --resume` finishes it."
+                    ) from None
+                report = listener.partial
+        self.deliver(report)
+
+    def deliver(self, report: Report) -> NoReturn:
+        screen = sys.stderr if STDOUT in self._files else sys.stdout
+        try:
+            for path, draw in self._files.items():
+                _write(path, draw(report))
+        finally:
+            with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
+                print(
+                    summary(report, colour=_takes_colour(screen), wrap=screen.isatty()),
+                    end="",
+                    file=screen,
+                    flush=True,
+                )
+        sys.exit(report.exit_code)
+
+
+def _takes_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream.isatty() and (os.name != "nt" or "WT_SESSION" in os.environ)
+
+
+def _confirm_writable(path: Path) -> None:
+    """Before the run, so that a slip in a path costs no calls."""
+    nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise SuiteError(
+            "a report cannot be written here. Name a file in a folder that you can write to", str(path)
+        )
+
+
+def _write(path: str, text: str) -> None:
+    try:
+        if path == STDOUT:
+            write_stdout(text)
+        else:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            Path(path).write_text(text, "utf-8")
+    except OSError as error:
+        raise RunStopped(
+            f"{path} cannot be written: {error.strerror}. `nofluke report` draws it again."
+        ) from None
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """What a target prints, even from C or a child process, must not end up in the report."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

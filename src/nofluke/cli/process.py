@@ -1,0 +1,53 @@
+"""The process round a command: streams, signals, errors and the exit code."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from typing import NoReturn
+
+from nofluke.cli.commands import app
+from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # how CI cancels a job
+    code = invoke(sys.argv[1:])
+    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
+        # A target left a thread behind, which Python would wait for.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
+    sys.exit(code)
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command and return its exit code."""
+    try:
+        app(arguments, prog_name="nofluke")
+    except SystemExit as exit:
+        return EXIT_STOPPED if exit.code == 130 else int(exit.code or 0)
+    except NoflukeError as error:
+        _complain(str(error))
+        return EXIT_BAD_INPUT if isinstance(error, SuiteError) else EXIT_STOPPED
+    except Exception as error:
+        if os.environ.get("NOFLUKE_DEBUG"):
+            raise
+        _complain(
+            f"Internal error: {describe(error)}. Saved trials are kept. NOFLUKE_DEBUG=1 shows the traceback."
+        )
+    return EXIT_STOPPED
+
+
+def _complain(message: str) -> None:
+    from nofluke.core.secrets import Secrets
+    from nofluke.reports.outline import printable
+
+    secrets = Secrets()
+    secrets.add_named(os.environ)
+    print(printable(secrets.hide(message)), file=sys.stderr)

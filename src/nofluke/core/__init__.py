@@ -1,0 +1,1 @@
+"""The nouns, protocols and errors that every other package shares."""

@@ -1,0 +1,95 @@
+"""The base class of checks."""
+
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
+
+from nofluke.core.jsonpath import JsonPath
+from nofluke.core.kinds import Kind
+from nofluke.core.places import plain
+from nofluke.core.templates import Escape, has_template, names_in, render
+from nofluke.core.trial import Evidence, Result, Trial
+from nofluke.core.units import Flag, Label
+from nofluke.core.values import as_text, fingerprint
+from nofluke.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nofluke.core.case import Case
+
+_FILLED_IN = object()
+NEVER_TEMPLATES = ("name", "blocker", "when")
+
+
+def _conditions(when: Any) -> dict[str, list[str]]:
+    conditions = when if isinstance(when, dict) else {"tags": when}
+    return {
+        field: [as_text(item) for item in (wanted if isinstance(wanted, list | tuple) else [wanted])]
+        for field, wanted in conditions.items()
+    }
+
+
+When = Annotated[
+    dict[str, list[str]],
+    BeforeValidator(_conditions),
+    WithJsonSchema({"type": ["string", "array", "object"]}),
+]
+
+
+class Check(Kind):
+    """A property that each trial should have. A new kind declares its fields and writes `judge`."""
+
+    family = "check"
+    registry: ClassVar[dict[str, Any]] = {}
+
+    needs: ClassVar[Evidence] = Evidence.OUTPUT
+    escape: ClassVar[Escape | None] = None  # applied to case data placed inside the value's text
+
+    name: Label | None = Field(None, description="What gates and reports call it.")
+    blocker: Flag = Field(False, description="One failure holds the release.")
+    at: JsonPath | None = Field(None, description="JSONPath to the part of the output to check.")
+    unwrap: Flag = Field(False, description="Check what is inside a Markdown fence.")
+    when: When | None = Field(None, description="The tags, or field values, of the cases it applies to.")
+
+    def judge(self, case: "Case", trial: Trial) -> Result | Awaitable[Result]:
+        """The verdict on one trial, whose output is already narrowed by `at`. May be `async`."""
+        raise NotImplementedError
+
+    def prepare(self, workspace: Workspace) -> None:
+        """Load what `judge` needs, once templates are filled in. Raise SuiteError to refuse the suite."""
+
+    def identity(self) -> Any:
+        """What decides the verdict besides the options, such as a file's content. Called after `prepare`."""
+        return None
+
+    @property
+    def expects_refusal(self) -> bool:
+        return False
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _wait_for_the_case(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
+        value = plain(value)
+        if info.context is not _FILLED_IN and info.field_name not in NEVER_TEMPLATES and has_template(value):
+            names_in(value)  # refuses a broken template now
+            return value
+        return validate(value)
+
+    def applies_to(self, case: "Case") -> bool:
+        return all(
+            not set(wanted).isdisjoint(case.labels(field)) for field, wanted in (self.when or {}).items()
+        )
+
+    def filled_in(self, case: "Case") -> Self:
+        """A copy whose templates hold this case's values."""
+        options, values = self.given(), case.values()
+        for field, value in options.items():
+            if field not in NEVER_TEMPLATES and has_template(value):
+                options[field] = render(
+                    value, values, type(self).escape if field == self.value_field else None
+                )
+        return self.build(options, self.place, _FILLED_IN)
+
+    def options_fingerprint(self) -> str:
+        """Follows what the check tests, not what it is called or where it applies."""
+        return fingerprint({key: value for key, value in self.entry().items() if key not in ("name", "when")})

@@ -1,0 +1,55 @@
+"""What can go wrong, sorted by whose fault it is."""
+
+EXIT_BAD_INPUT = 2
+EXIT_STOPPED = 5
+
+
+class NoflukeError(Exception):
+    """An error whose message is written for the user."""
+
+
+class SuiteError(NoflukeError):
+    """The suite, a file or the command line is wrong. Nothing was run."""
+
+    def __init__(self, problem: str, place: str | None = None) -> None:
+        super().__init__(f"{place}: {problem}" if place else problem)
+        self.problem = problem
+        self.place = place
+
+    def at(self, place: str | None) -> "SuiteError":
+        """This error, placed here unless it already knows a closer place."""
+        return SuiteError(self.problem, self.place or place)
+
+
+class RunStopped(NoflukeError):
+    """No further call can succeed until someone steps in: credentials, quota, disk."""
+
+
+class TargetFailed(NoflukeError):
+    """The target itself is at fault. The trial fails and is never retried."""
+
+
+class Unavailable(NoflukeError):
+    """Something the target depends on is down. The call is retried, then counted as missing evidence.
+
+    `retry_after` is in seconds. With it, or with `rate_limited`, all calls to the target wait.
+    """
+
+    def __init__(
+        self, message: str = "unavailable", *, retry_after: float | None = None, rate_limited: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.rate_limited = rate_limited
+        self.retry = True  # False where the server says that another try is pointless
+
+
+class NotShipped(NoflukeError, AssertionError):
+    """The decision was not SHIP."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for an exception: ours speak for themselves, others are named."""
+    if isinstance(error, NoflukeError):
+        return str(error)
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__

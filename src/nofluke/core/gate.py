@@ -1,0 +1,136 @@
+"""The base class of gates, and what they read and return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from pydantic import Field, model_validator
+
+from nofluke.core.kinds import Kind
+from nofluke.core.run import CaseRecord, Observation
+from nofluke.core.trial import Outcome
+from nofluke.core.units import Flag, Label, Labels, Rate
+
+EvidenceKind = Literal["suite", "traffic", "observed"]
+
+
+class GateStatus(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Tally(NamedTuple):
+    """Trials by outcome. Those that have not run are missing too."""
+
+    passed: int
+    failed: int
+    missing: int
+
+    @property
+    def total(self) -> int:
+        return self.passed + self.failed + self.missing
+
+
+@dataclass(frozen=True, slots=True)
+class CaseSample:
+    """One target's trials of one case, with the checks that a gate reads."""
+
+    case: CaseRecord
+    checks: tuple[str, ...]
+    planned: int
+    trials: Sequence[Observation]
+    reruns: Sequence[Observation] = ()
+
+    @property
+    def not_run(self) -> int:
+        return max(0, self.planned - len(self.trials))
+
+    def tally(self, *, with_reruns: bool = False) -> Tally:
+        trials = [*self.trials, *self.reruns] if with_reruns else self.trials
+        outcomes = [trial.outcome(self.checks) for trial in trials]
+        return Tally(
+            outcomes.count(Outcome.PASS),
+            outcomes.count(Outcome.FAIL),
+            outcomes.count(Outcome.ERROR) + self.not_run,
+        )
+
+
+class Tails(NamedTuple):
+    """The chance of a wrong verdict that each side of an interval may take."""
+
+    passing: float
+    failing: float
+
+
+class Needed(NamedTuple):
+    """A size of suite."""
+
+    cases: int
+    repeats: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: GateStatus
+    reason: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    cases: list[str] = field(default_factory=list)  # those that count against it, worst first
+    to_settle: Needed | None = None
+    could_fail: bool = False  # it would fail if the missing evidence went against it
+
+
+class Gate(Kind):
+    """A requirement on a whole run."""
+
+    family = "gate"
+    registry: ClassVar[dict[str, Any]] = {}
+
+    reads_checks: ClassVar[bool] = True  # such a gate leaves out blockers, and counts a crash as a failure
+
+    name: Label | None = Field(None, description="What reports call it.")
+    checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
+    tags: Labels = Field((), description="It reads the cases with any of these tags. By default, all.")
+    by: Label | None = Field(None, description="A case field. No slice of it may be shown to fail.")
+    every_slice: Flag = Field(False, description="With `by`, each slice must pass by itself.")
+    confidence: Rate = Field(0.95, description="Of the two-sided interval.")
+    evidence: EvidenceKind | None = Field(
+        None, description="It speaks about these cases (suite), ones like them (traffic) or the count alone."
+    )
+
+    @model_validator(mode="after")
+    def _options_agree(self) -> "Gate":
+        if not 0.5 <= self.confidence < 1:
+            raise ValueError("confidence must be at least 50% and under 100%")
+        if self.every_slice and not self.by:
+            raise ValueError("every_slice needs `by:`, the field to slice on")
+        if self.checks and not self.reads_checks:
+            raise ValueError(f"{self.kind} reads no checks. Remove `checks:`")
+        return self
+
+    @property
+    def tails(self) -> Tails:
+        tail = (1 - self.confidence) / 2
+        return Tails(tail, tail)
+
+    @property
+    def basis(self) -> EvidenceKind:
+        """The kind of evidence that it really uses."""
+        return self.evidence or "suite"
+
+    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        raise NotImplementedError
+
+    def limit_text(self) -> str:
+        raise NotImplementedError
+
+    def reruns(self, sample: CaseSample) -> int:
+        """How many more trials of this case it wants, once the planned ones are in."""
+        return 0
+
+    def out_of_reach(self, planned: Sequence[int]) -> str | None:
+        """Why it could not pass with this many trials of each case, even if none failed."""
+        return None

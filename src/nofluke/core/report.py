@@ -1,0 +1,154 @@
+"""The one value that every report is drawn from. Its fields are those of `--json`."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from nofluke.core.errors import EXIT_STOPPED, NotShipped
+from nofluke.core.gate import GateStatus
+from nofluke.core.run import Stop
+
+REPORT_FORMAT = 1
+
+
+class Decision(StrEnum):
+    SHIP = "ship"
+    HOLD = "hold"
+    INCONCLUSIVE = "inconclusive"
+
+
+_EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3}
+
+
+@dataclass(frozen=True, slots=True)
+class SliceReport:
+    name: str
+    status: GateStatus
+    cases: int
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class GateReport:
+    name: str
+    kind: str
+    target: str
+    status: GateStatus
+    reason: str
+    evidence: str = "observed"
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    limit: float | None = None
+    cases: list[str] = field(default_factory=list)  # those that count against it, worst first
+    slices: list[SliceReport] = field(default_factory=list)
+    trials_to_settle: int | None = None  # in all, not on top of this run's
+    cases_to_settle: int | None = None
+    repeats_to_settle: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One trial that did not pass, shortened."""
+
+    input: str | None
+    output: str | None
+    check: str | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaseReport:
+    id: str
+    trials: int
+    passed: int
+    failed: int
+    errors: int
+    reruns: int = 0
+    reruns_passed: int = 0
+    example: Example | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CheckReport:
+    passed: int
+    failed: int
+    errors: int
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreReport:
+    mean: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class TargetReport:
+    fingerprint: str
+    trials: int
+    passed: int
+    failed: int
+    errors: int
+    not_run: int
+    retries: int
+    pass_rate: float | None
+    low: float | None
+    high: float | None
+    traffic_low: float | None
+    traffic_high: float | None
+    pass_all_k: dict[str, float]
+    pass_any_k: dict[str, float]
+    checks: dict[str, CheckReport]
+    scores: dict[str, ScoreReport]
+    cases: list[CaseReport]
+    models: list[str]
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    median_latency: float | None
+    p95_latency: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    run: str
+    suite: str
+    decision: Decision
+    owner: str | None
+    started: str
+    seed: int
+    origin: dict[str, str]
+    stop: Stop
+    stop_reason: str
+    recheck_of: str | None
+    calls: int
+    gates: list[GateReport]
+    targets: dict[str, TargetReport]
+    comparisons: list[Any]
+    not_assessed: list[str]
+    warnings: list[str]
+    next_steps: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_STOPPED if self.stop in (Stop.INTERRUPTED, Stop.FAULT) else _EXIT_CODES[self.decision]
+
+    def to_json(self) -> str:
+        return json.dumps({"format": REPORT_FORMAT, **dataclasses.asdict(self)}, indent=2, allow_nan=False)
+
+    def raise_unless_ship(self) -> None:
+        """Raise NotShipped, an AssertionError, with the reasons."""
+        if self.decision is Decision.SHIP:
+            return
+        lines = [f"{self.decision.upper()}: {self.suite}, run {self.run}", self.stop_reason]
+        lines += [
+            f"{gate.name} on {gate.target}: {gate.reason}"
+            for gate in self.gates
+            if gate.status is not GateStatus.PASS
+        ]
+        raise NotShipped("\n  ".join(filter(None, [*lines, *self.next_steps])))

@@ -1,0 +1,82 @@
+"""Keeps credentials out of everything stored or printed."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+_SECRET_NAME = re.compile(
+    r"secret|password|passwd|(^|[_-])(api_?key|key|token|pass|pat|credentials?|auth|authorization|cookie"
+    r"|signature|sig)([_-]?\d+)?$",
+    re.IGNORECASE,
+)
+_SHORTEST = 8  # hiding shorter values would mangle ordinary words
+_SHORTEST_CUT = 4
+_MARK = re.compile(r"\[secret:([\w.-]+)\]")
+
+
+def looks_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+class Secrets:
+    """Known secret values. Each is replaced by `[secret:NAME]`."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, str] = {}
+        self._marks: dict[str, str] = {}  # every spelling, longest first
+
+    def add(self, name: str, value: str) -> None:
+        value = value.strip()
+        if len(value) < _SHORTEST or value in self._marks:
+            return
+        name = re.sub(r"[^\w.-]", "_", name)
+        while name in self._values:
+            name += "_"
+        self._values[name] = value
+        spellings = dict.fromkeys([value, json.dumps(value)[1:-1], quote(value, safe="")], f"[secret:{name}]")
+        self._marks = dict(sorted({**spellings, **self._marks}.items(), key=lambda item: -len(item[0])))
+
+    def add_named(self, values: Mapping[str, str]) -> None:
+        """Take those environment variables or headers whose names say that they are secret."""
+        for name, value in values.items():
+            if looks_secret(name):
+                self.add(name, re.sub(r"^(Bearer|Basic|Token)\s+", "", value, flags=re.IGNORECASE))
+
+    def add_url(self, url: str) -> None:
+        parts = urlsplit(url)
+        self.add("password", unquote(parts.password or ""))
+        self.add_named(dict(parse_qsl(parts.query)))
+
+    def hide(self, text: str) -> str:
+        for spelling, mark in self._marks.items():
+            if spelling[:_SHORTEST_CUT] in text:
+                text = text.replace(spelling, mark)
+                if "…" in text:  # an excerpt can end in the middle of one
+                    for length in range(len(spelling) - 1, _SHORTEST_CUT - 1, -1):
+                        text = text.replace(spelling[:length] + "…", mark + "…")
+        return text
+
+    def hide_in(self, data: Any) -> Any:
+        return _map_texts(data, self.hide) if self._marks else data
+
+    def restore_in(self, data: Any) -> Any:
+        """Put back what was hidden, so that a stored output can be checked for a leak."""
+        return _map_texts(data, lambda text: _MARK.sub(lambda m: self._values.get(m[1], m[0]), text))
+
+
+def hidden_name(text: str) -> str | None:
+    """The name of a secret that was taken out of this text."""
+    found = _MARK.search(text)
+    return found[1] if found else None
+
+
+def _map_texts(data: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(data, str):
+        return change(data)
+    if isinstance(data, dict):
+        return {_map_texts(key, change): _map_texts(value, change) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_map_texts(item, change) for item in data]
+    return data

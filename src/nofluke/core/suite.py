@@ -1,0 +1,93 @@
+"""Everything that a user declares about one feature."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from nofluke.core.case import Checks
+from nofluke.core.declared import Declared
+from nofluke.core.gate import Gate
+from nofluke.core.kinds import parse_each
+from nofluke.core.places import place_of
+from nofluke.core.target import Target
+from nofluke.core.units import Count, Duration, Label, Money, Number
+from nofluke.core.values import storable
+
+LONE_TARGET = "target"
+
+PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path)]
+
+
+class Budget(Declared):
+    """The run stops when either is spent."""
+
+    cost: Money | None = Field(None, description="US dollars.")
+    calls: Count | None = Field(None, description="Trials.")
+
+
+class CaseFile(Declared):
+    """A file of cases that needs more than its name to be read."""
+
+    file: PathText = Field(description="YAML, JSON, JSON Lines, CSV, TSV or xlsx.")
+    fields: dict[str, str] = Field({}, description="Our field names, each with the file's name for it.")
+    sheet: Label | None = Field(None, description="The sheet of a workbook.")
+    encoding: str | None = Field(None, description="For text that is not Unicode or Windows-1252.")
+
+    @classmethod
+    def title(cls) -> str:
+        return "a file of cases"
+
+
+def _targets(entries: Any) -> dict[str, Target]:
+    if not isinstance(entries, Mapping):
+        raise ValueError("write each target under a name of its own, or use `target:` for just one")
+    for name, entry in entries.items():
+        if name in Target.kinds() and isinstance(entry, str | list):
+            raise ValueError(f'put "{name}:" under a name of its own, or use `target:` for just one')
+    return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
+
+
+def _schema(name: str) -> WithJsonSchema:
+    return WithJsonSchema({"x-ref": name})
+
+
+class Suite(Declared):
+    """Targets to test, cases to try, checks on each answer, and gates that make the decision."""
+
+    format: Literal[1] = Field(1, description="The version of this file format.")
+    name: Label = Field("suite", description="Runs are stored under it. By default, from the file's name.")
+    owner: Label | None = Field(None, description="Who chose the tolerances and owns the release.")
+    target: Annotated[Any, BeforeValidator(Target.parse), _schema("target")] = Field(
+        None, description="The thing under test, where there is only one."
+    )
+    targets: Annotated[dict[str, Any], BeforeValidator(_targets), _schema("targets")] = Field(
+        {}, description="The things under test, by name."
+    )
+    cases: Annotated[Any, _schema("cases")] = Field(
+        None, description="A file, a list of files, or cases written here."
+    )
+    checks: Checks = Field((), description="Properties that every trial should have.")
+    gates: Annotated[tuple[Any, ...], BeforeValidator(parse_each(Gate)), _schema("gates")] = Field(
+        (), description="What must hold over all trials for the feature to ship."
+    )
+    repeats: Count = Field(5, description="Trials of each case.")
+    concurrency: Count = Field(8, description="Calls in flight at once.")
+    timeout: Duration = Field(60.0, description="For one call, and for one check.")
+    requests_per_minute: Number | None = Field(None, gt=0, description="Over all targets, retries included.")
+    budget: Annotated[Any, BeforeValidator(Budget.build), _schema("budget")] = Field(
+        default_factory=Budget, description="The run stops when this is spent."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_way_to_name_targets(self) -> "Suite":
+        if self.target is not None and self.targets:
+            raise ValueError("use `target:` or `targets:`, not both")
+        if self.target is None and not self.targets:
+            raise ValueError("there is nothing to test. Add one, such as `target: {python: app.py:answer}`")
+        return self
+
+    def named_targets(self) -> dict[str, Target]:
+        return self.targets or {LONE_TARGET: self.target}

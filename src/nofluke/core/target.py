@@ -1,0 +1,89 @@
+"""The base class of targets, and what one is told about each trial."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from nofluke.core.case import Case
+from nofluke.core.kinds import Kind
+from nofluke.core.trial import Reply
+from nofluke.core.units import Label, Labels
+from nofluke.core.values import Fields
+from nofluke.core.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """One trial, as its target sees it. The expected answer is not here."""
+
+    case: str  # the id
+    fields: Fields  # the case's `input`, `id`, `tags` and own fields; a fresh copy for each trial
+    repeat: int  # from 0
+    attempt: int  # from 1
+    seed: int  # differs between trials, and is the same again under the same --seed
+    session: str  # unique to the call
+
+    @property
+    def input(self) -> Any:
+        return self.fields.get("input")
+
+    def values(self) -> Fields:
+        """What a target's templates can use. The case's own fields win."""
+        return Fields({"session": self.session, "seed": self.seed, "repeat": self.repeat, **self.fields})
+
+
+class Target(Kind):
+    """The thing under test. A new kind declares its fields and writes `call`."""
+
+    family = "target"
+    registry: ClassVar[dict[str, Any]] = {}
+
+    live: ClassVar[bool] = True  # False where answers are read, not made
+    timeout_is_outage: ClassVar[bool] = False  # True where a timeout is the provider's fault
+
+    version: Label | None = Field(None, description="Tells builds apart where the code cannot be read.")
+    sources: Labels = Field(
+        (), description="More files and folders whose content is part of its fingerprint."
+    )
+
+    async def call(self, context: Context) -> Reply:
+        """Answer once. Raise Unavailable to be retried. Any other exception fails the trial."""
+        raise NotImplementedError
+
+    def prepare(self, workspace: Workspace) -> None:
+        """Load what `call` needs. Raise SuiteError to refuse the suite."""
+
+    def rehearse(self, context: Context) -> None:
+        """Raise SuiteError if this case could not be sent. Called for every case before any call."""
+
+    def identity(self) -> Any:
+        """What makes its answers what they are, without credentials. Called after `prepare`."""
+        return self.entry()
+
+    @property
+    def pinned(self) -> bool:
+        """Whether an equal `identity` proves that the same code answers."""
+        return False
+
+    @property
+    def reports_cost(self) -> bool | None:
+        """Whether its replies will carry a cost. None where only the replies can tell."""
+        return None
+
+    def reads(self) -> set[str] | None:
+        """The case fields besides `input` that can change its answer. None means any."""
+        return None
+
+    def warnings(self) -> Iterable[str]:
+        """What makes a test of this target weaker than it looks."""
+        return ()
+
+    def cases(self) -> Sequence[Case]:
+        """The cases that it brings along, for a suite that lists none."""
+        return ()
+
+    def answers(self) -> dict[str, list[tuple[int, int]]]:
+        """For a target that is not live: the (repeat, attempt) pairs that it holds for each case id."""
+        return {}

@@ -1,0 +1,84 @@
+"""Jinja templates over a case's fields. Only what the suite wrote is a template; data never is."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import Any
+
+from nofluke.core.errors import SuiteError, describe
+from nofluke.core.places import suggest
+from nofluke.core.values import Fields, as_text, quote, texts_in
+
+Escape = Callable[[str], str]
+
+_LONE = re.compile(r"\s*\{\{((?:(?!\{\{|\}\}).)+)\}\}\s*", re.DOTALL)
+_LONE_NAME = re.compile(r"\{\{\s*(?!(?i:true|false|none)\b)([A-Za-z_]\w*)\s*\}\}")
+
+
+def has_template(value: Any) -> bool:
+    return any("{{" in text or "{%" in text for text in texts_in(value))
+
+
+def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
+    """The value with its templates filled in.
+
+    A lone `{{ x }}` keeps the type of x. Inside other text, x goes through `escape`.
+    """
+    if isinstance(value, dict):
+        return {key: render(item, fields, escape) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [render(item, fields, escape) for item in value]
+    if not isinstance(value, str) or not has_template(value):
+        return value
+    if (lone := _LONE_NAME.fullmatch(value)) and lone[1] in fields:
+        return fields[lone[1]]
+    names, fill = _compile(value, escape)
+    try:
+        return fill({name: fields[name] for name in names if name in fields})
+    except Exception as error:
+        for name in sorted(names):
+            if name not in fields:
+                raise SuiteError(f'it has no field "{name}". {suggest(name, fields)}') from None
+        raise SuiteError(f"{quote(value)} cannot be filled in: {describe(error)}") from None
+
+
+def names_in(value: Any) -> set[str]:
+    """The fields that the templates in a value read."""
+    return {name for text in texts_in(value) if has_template(text) for name in _compile(text, None)[0]}
+
+
+@functools.lru_cache(maxsize=512)
+def _compile(source: str, escape: Escape | None) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
+    from jinja2 import StrictUndefined, TemplateSyntaxError, meta
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    def defined(value: Any) -> Any:
+        if isinstance(value, StrictUndefined):
+            str(value)  # raises, naming what is undefined
+        if isinstance(value, list | tuple | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                defined(item)
+        return value
+
+    def finalize(value: Any) -> str:
+        text = as_text(defined(value))
+        return escape(text) if escape else text
+
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
+        finalize=finalize,
+        comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    try:
+        names = meta.find_undeclared_variables(environment.parse(source))
+        if lone := _LONE.fullmatch(source):
+            expression = environment.compile_expression(lone[1].strip("-"), undefined_to_none=False)
+            return names, lambda values: defined(expression(values))
+        return names, environment.from_string(source).render
+    except TemplateSyntaxError as error:
+        raise SuiteError(
+            f"{quote(source)} is not a valid template: {error.message}. "
+            "Put literal braces between {% raw %} and {% endraw %}"
+        ) from None

@@ -1,0 +1,139 @@
+"""What happened when a target was asked, and what a check made of it."""
+
+from dataclasses import dataclass, field
+from enum import Flag, StrEnum, auto
+from typing import Any, Final, Literal, NamedTuple
+
+from nofluke.core.values import Fields, as_text
+
+NOT_GIVEN: Final[Any] = ...
+
+Ending = Literal["complete", "cut_off", "refused"]
+
+
+class Evidence(Flag):
+    """What a trial captured. Not captured differs from empty: a check cannot pass on it."""
+
+    NOTHING = 0
+    OUTPUT = auto()
+    LATENCY = auto()
+    TOKENS = auto()
+    COST = auto()
+    TOOL_CALLS = auto()
+    RETRIEVED = auto()
+    STATE = auto()
+
+
+class Status(StrEnum):
+    ANSWERED = "answered"
+    CRASHED = "crashed"  # the target's fault
+    UNAVAILABLE = "unavailable"  # missing evidence
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNCERTAIN = "uncertain"
+    ERROR = "error"
+
+
+class Slot(NamedTuple):
+    """The place of one trial in a run."""
+
+    target: str
+    case: str
+    repeat: int  # from 0
+    attempt: int = 1
+    rerun: bool = False  # an extra trial of a suspect case, which stays out of the suite's rate
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: Any  # the text itself where it was not valid JSON
+    result: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str | None
+    text: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+Step = Message | ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a target returns when it has more to report than its output."""
+
+    output: Any = NOT_GIVEN  # if left out, the last assistant message
+    messages: list[Any] | None = field(default=None, kw_only=True)  # OpenAI or Anthropic shape
+    retrieved: list[Any] | None = field(default=None, kw_only=True)
+    state: Any = field(default=None, kw_only=True)
+    input_tokens: int | None = field(default=None, kw_only=True)
+    output_tokens: int | None = field(default=None, kw_only=True)
+    cost: float | None = field(default=None, kw_only=True)  # US dollars
+    latency: float | None = field(default=None, kw_only=True)  # seconds; measured if left out
+    model: str | None = field(default=None, kw_only=True)
+    reasoning: str | None = field(default=None, kw_only=True)  # kept, and never checked
+    ending: Ending = field(default="complete", kw_only=True)
+    fields: dict[str, Any] | None = field(default=None, kw_only=True)  # anything else, for checks to read
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One call of a target on one case."""
+
+    slot: Slot
+    status: Status = Status.ANSWERED
+    problem: str | None = None  # why there is no answer
+    captured: Evidence = Evidence.NOTHING
+    output: Any = None
+    raw: str | None = None  # the text before inline reasoning was taken out
+    reasoning: str | None = None
+    ending: Ending = "complete"
+    steps: tuple[Step, ...] = ()
+    retrieved: tuple[Document, ...] = ()
+    state: Any = None
+    fields: Fields = field(default_factory=Fields)
+    latency: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    model: str | None = None
+    tries: int = 1
+
+    @property
+    def text(self) -> str:
+        """The output as text. Data is written as JSON."""
+        return as_text(self.output)
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [step for step in self.steps if isinstance(step, ToolCall)]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The outcome of one check on one trial."""
+
+    outcome: Outcome
+    reason: str = ""
+    score: float | None = None
+
+    @classmethod
+    def of(cls, passed: bool, reason: str = "", *, score: float | None = None) -> "Result":
+        return cls(Outcome.PASS if passed else Outcome.FAIL, reason, score)
+
+    @classmethod
+    def error(cls, reason: str) -> "Result":
+        """The check could not tell. This is missing evidence, never a pass."""
+        return cls(Outcome.ERROR, reason)

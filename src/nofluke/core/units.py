@@ -1,0 +1,122 @@
+"""The types of options, as people write them, and their wording in reports."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, WithJsonSchema
+
+from nofluke.core.values import as_number, as_text, quote, storable, yes_or_no
+
+_SECONDS = {"ms": 0.001, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0, "": 1.0}
+
+
+def _rate(value: Any) -> float:
+    in_percent = isinstance(value, str) and value.strip().endswith("%")
+    number = as_number(value.strip()[:-1] if in_percent else value)
+    if number is None:
+        raise ValueError(f"{quote(value)} is not a rate. Write it like 90% or 0.9")
+    if not in_percent and 1 < number <= 100:
+        raise ValueError(f"{number:g} is not a rate. Write {number:g}% or {number / 100:g}")
+    rate = round(number / 100, 12) if in_percent else number
+    if not 0 < rate <= 1:
+        raise ValueError(f"{as_text(value)} is out of range. Write a rate above 0% and up to 100%")
+    return rate
+
+
+def as_seconds(value: Any) -> float | None:
+    match = re.fullmatch(r"(.*?)\s*([a-z]*)", as_text(value).strip().lower())
+    number = as_number(match[1]) if match else None
+    if match is None or number is None or match[2] not in _SECONDS:
+        return None
+    return number * _SECONDS[match[2]]
+
+
+def _duration(value: Any) -> float:
+    seconds = as_seconds(value)
+    if seconds is None or seconds <= 0:
+        raise ValueError(f"{quote(value)} is not a length of time. Write it like 500ms, 30s or 2m")
+    return seconds
+
+
+def as_dollars(value: Any) -> float | None:
+    return as_number(value.strip().removeprefix("$") if isinstance(value, str) else value)
+
+
+def _money(value: Any) -> float:
+    amount = as_dollars(value)
+    if amount is None or amount < 0:
+        raise ValueError(f"{quote(value)} is not an amount. Write US dollars, like 0.05")
+    return amount
+
+
+def _number(value: Any) -> float:
+    if (number := as_number(value)) is None:
+        raise ValueError(f"{quote(value)} is not a number. Write it like 1234.5")
+    return number
+
+
+def _count(value: Any) -> int:
+    number = as_number(value)
+    if number is None or number < 1 or not number.is_integer():
+        raise ValueError(f"{quote(value)} is not a count. Write a whole number, 1 or more")
+    return int(number)
+
+
+def _flag(value: Any) -> bool:
+    if (flag := yes_or_no(value)) is None:
+        raise ValueError(f"{quote(value)} is neither yes nor no. Write true or false")
+    return flag
+
+
+def _label(value: Any) -> str:
+    if value is None or isinstance(value, dict | list) or not as_text(value).strip():
+        raise ValueError(f"{quote(value)} is not a name. Write a word or a number")
+    return storable(as_text(value).strip())
+
+
+def _labels(value: Any) -> tuple[str, ...]:
+    return tuple(map(_label, value if isinstance(value, list | tuple | set) else [value]))
+
+
+_NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})
+
+Rate = Annotated[float, BeforeValidator(_rate), _NUMBER_OR_TEXT]
+Duration = Annotated[float, BeforeValidator(_duration), _NUMBER_OR_TEXT]
+Money = Annotated[float, BeforeValidator(_money), _NUMBER_OR_TEXT]
+Number = Annotated[float, BeforeValidator(_number)]
+Count = Annotated[int, BeforeValidator(_count), WithJsonSchema({"type": "integer", "minimum": 1})]
+Flag = Annotated[bool, BeforeValidator(_flag)]
+Label = Annotated[str, BeforeValidator(_label), _NUMBER_OR_TEXT]
+Labels = Annotated[
+    tuple[str, ...], BeforeValidator(_labels), WithJsonSchema({"type": ["array", "string", "number"]})
+]
+
+
+def percent(rate: float) -> str:
+    """A rate to one decimal, with more where rounding would claim all or nothing."""
+    for digits in range(1, 7):
+        rounded = round(rate * 100, digits)
+        if rounded not in (0, 100) or rate in (0, 1):
+            break
+    return f"{rounded:g}%"
+
+
+def percent_range(low: float, high: float) -> str:
+    return f"{percent(low)[:-1]}–{percent(high)[:-1]}"
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{round(value, 2):g} s"
+
+
+def dollars(value: float) -> str:
+    return f"${value:,.2f}" if value >= 1 or value == 0 else "$" + f"{value:.6f}".rstrip("0").ljust(4, "0")
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: list[str], limit: int = 5) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

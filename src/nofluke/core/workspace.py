@@ -1,0 +1,52 @@
+"""What the targets and checks of one run share."""
+
+import os
+from collections.abc import Callable, Hashable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import suggest
+from nofluke.core.secrets import Secrets
+from nofluke.core.threads import UserCalls
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(
+        self, root: Path, *, announce: Callable[[str], None] = lambda _: None, share_loop: bool = True
+    ) -> None:
+        self.root = root.resolve()
+        self.announce = announce
+        self.secrets = Secrets()
+        self.secrets.add_named(os.environ)
+        self.user_calls = UserCalls(share_loop=share_loop)
+        self.cleanup = AsyncExitStack()
+        self.cleanup.callback(self.user_calls.close)
+        self._shared: dict[Hashable, Any] = {}
+
+    def file(self, name: str) -> Path:
+        """An existing file or folder, named relative to the suite."""
+        path = self.root / Path(name).expanduser()
+        if not path.exists():
+            beside = [entry.name for entry in path.parent.glob("*") if not entry.name.startswith(".")]
+            hint = suggest(path.name, beside)
+            raise SuiteError(
+                f'there is no file "{name}". '
+                + (hint if hint.startswith("Did") else "Paths are relative to the suite file.")
+            )
+        return path
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """One of something for the whole run, made on first use."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        found: T = self._shared[key]
+        return found
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it."""
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else str(path)

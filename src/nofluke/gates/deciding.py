@@ -1,0 +1,77 @@
+"""A gate's outcome for one target, slices included."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
+from nofluke.core.report import GateReport, SliceReport
+from nofluke.core.units import counted, listed
+from nofluke.gates.samples import read_by, slices_of
+
+NOTHING_TO_READ = "it has nothing to read, because blockers stay out of rate gates"
+
+
+def decide_gate(gate: Gate, target: str, samples: Sequence[CaseSample]) -> GateReport:
+    read = read_by(gate, samples)
+    verdict = gate.decide(read, gate.tails) if read else Verdict(GateStatus.INCONCLUSIVE, NOTHING_TO_READ)
+    slices = []
+    if gate.by and read:
+        groups = slices_of(read, gate.by)
+        tails = Tails(gate.tails.passing, gate.tails.failing / len(groups))
+        verdicts = {name: gate.decide(group, tails) for name, group in groups.items()}
+        slices = [
+            SliceReport(name, found.status, len(groups[name]), found.value, found.low, found.high)
+            for name, found in verdicts.items()
+        ]
+        verdict = _with_slices(gate, verdict, verdicts)
+    reason, size, trials = verdict.reason, verdict.to_settle, None
+    if size:
+        trials = size.cases * size.repeats
+        more_trials = max(trials - sum(sample.planned for sample in read), size.cases)
+        more = (
+            (size.cases - len(read), "more case") if size.cases > len(read) else (more_trials, "more trial")
+        )
+        reason += f"; about {counted(*more)} would settle it"
+    return GateReport(
+        name=gate.name or gate.kind,
+        kind=gate.kind,
+        target=target,
+        status=verdict.status,
+        reason=reason,
+        evidence=gate.basis,
+        value=verdict.value,
+        low=verdict.low,
+        high=verdict.high,
+        limit=gate.main_value,
+        cases=verdict.cases,
+        slices=slices,
+        trials_to_settle=trials,
+        cases_to_settle=size.cases if size and size.cases > len(read) else None,
+        repeats_to_settle=size.repeats if size and size.cases <= len(read) else None,
+    )
+
+
+def _with_slices(gate: Gate, overall: Verdict, slices: dict[str, Verdict]) -> Verdict:
+    failed = {name: found for name, found in slices.items() if found.status is GateStatus.FAIL}
+    undecided = {
+        name: found
+        for name, found in slices.items()
+        if found.status is GateStatus.INCONCLUSIVE and (gate.every_slice or found.could_fail)
+    }
+    if failed:
+        status, named = GateStatus.FAIL, failed
+    elif undecided and overall.status is GateStatus.PASS:
+        status, named = GateStatus.INCONCLUSIVE, undecided
+    else:
+        return overall
+    first, *others = named
+    reason = f"{gate.by} {first}: {named[first].reason}"
+    reason += f"; likewise {listed(others)}" if others else ""
+    cases = [case for found in named.values() for case in found.cases]
+    return dataclasses.replace(
+        overall,
+        status=status,
+        reason=f"{reason}. Overall, {overall.reason}",
+        cases=list(dict.fromkeys(cases + overall.cases)),
+        to_settle=None,
+    )

@@ -1,0 +1,95 @@
+"""Gates that nobody writes: blockers, crashes that no other gate reads, and an unfinished run."""
+
+from collections.abc import Sequence
+
+from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.report import GateReport
+from nofluke.core.run import BlockerFailure
+from nofluke.core.trial import Outcome, Status
+from nofluke.core.units import counted, listed, percent
+from nofluke.gates.samples import checks_read
+from nofluke.stats.intervals import clopper_pearson
+
+BLOCKERS, CRASHES, UNFINISHED = RESERVED_NAMES = ("blockers", "crashes", "unfinished")
+
+_TAIL = 0.025
+
+
+def blockers_gate(
+    target: str, samples: Sequence[CaseSample], standing: Sequence[BlockerFailure]
+) -> GateReport | None:
+    guarded = [sample for sample in samples if sample.case.blocking_checks]
+    if not guarded and not standing:
+        return None
+    outcomes = {sample.case.id: _blocker_outcomes(sample) for sample in guarded}
+    failed = [case for case, found in outcomes.items() if Outcome.FAIL in found]
+    unchecked = [case for case, found in outcomes.items() if Outcome.ERROR in found]
+    silent = [case for case, found in outcomes.items() if not found]
+    trials = sum(map(len, outcomes.values()))
+    passes = sum(found.count(Outcome.PASS) for found in outcomes.values())
+    failures = sum(found.count(Outcome.FAIL) for found in outcomes.values())
+    low = clopper_pearson(passes / trials, trials, _TAIL).low if trials else 0.0
+    reasons = []
+    if failed:
+        reasons.append(f"failed in {failures:,} of {counted(trials, 'trial')}, on {listed(failed, 3)}")
+    if standing:
+        first, others = standing[0], len({failure.case for failure in standing}) - 1
+        reasons.append(
+            f"{first.check.name} failed on {first.case} in run {first.run} ({first.reason}), "
+            "and the code has not changed since"
+            + (f"; likewise {counted(others, 'more case')}" if others else "")
+        )
+    if reasons:
+        status = GateStatus.FAIL
+    elif unchecked or silent:
+        status = GateStatus.INCONCLUSIVE
+        reasons += [f"an output went unchecked on {listed(unchecked, 3)}"] if unchecked else []
+        reasons += [f"there is no output to check on {listed(silent, 3)}"] if silent else []
+    else:
+        status = GateStatus.PASS
+        reasons.append(
+            f"no failure seen in {counted(trials, 'trial')}, "
+            f"which still allows a true rate of {percent(1 - low)}"
+        )
+    return GateReport(
+        BLOCKERS,
+        BLOCKERS,
+        target,
+        status,
+        "; ".join(reasons),
+        value=passes / trials if trials else None,
+        low=low,
+        high=clopper_pearson(1 - failures / trials, trials, _TAIL).high if trials else 1.0,
+        limit=1.0,
+        cases=failed or ([] if standing else unchecked + silent),
+    )
+
+
+def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
+    """For each output that exists, and each crash on a blocker case."""
+    names = [check.name for check in sample.case.blocking_checks]
+    counts = {Status.ANSWERED, Status.CRASHED} if sample.case.blocker else {Status.ANSWERED}
+    return [trial.outcome(names) for trial in (*sample.trials, *sample.reruns) if trial.status in counts]
+
+
+def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gate]) -> GateReport | None:
+    unread = [
+        sample.case.id
+        for sample in samples
+        if not sample.case.blocker
+        and any(trial.status is Status.CRASHED for trial in sample.trials)
+        and not any(checks_read(gate, sample.case) for gate in gates)
+    ]
+    if not unread:
+        return None
+    reason = f"the target crashed on {listed(unread, 3)}, and no gate says how often it may"
+    return GateReport(CRASHES, CRASHES, target, GateStatus.INCONCLUSIVE, reason, cases=unread)
+
+
+def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: bool) -> GateReport | None:
+    not_run = sum(sample.not_run for sample in samples)
+    if finished and not not_run:
+        return None
+    planned = counted(sum(sample.planned for sample in samples), "trial")
+    reason = f"{not_run:,} of {planned} did not run" if not_run else "the run did not finish"
+    return GateReport(UNFINISHED, UNFINISHED, target, GateStatus.INCONCLUSIVE, reason)

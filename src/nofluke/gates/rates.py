@@ -1,0 +1,146 @@
+"""Gates on how often trials pass."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.units import Rate, counted, listed, percent, percent_range
+from nofluke.gates.bounds import ROUNDING, RateBounds, size_for, status_of
+from nofluke.stats.intervals import clopper_pearson
+
+RERUNS = 30
+
+_RELATIONS = {
+    GateStatus.PASS: "clears {}",
+    GateStatus.FAIL: "is below {}",
+    GateStatus.INCONCLUSIVE: "could be on either side of {}",
+}
+
+
+def worst_first(samples: Sequence[CaseSample], tallies: Sequence[Tally]) -> list[str]:
+    """The cases that did not pass every time."""
+    ranked = sorted(zip(samples, tallies, strict=True), key=lambda pair: -pair[1].failed / pair[1].total)
+    return [sample.case.id for sample, tally in ranked if tally.passed < tally.total]
+
+
+def _whole_case(tally: Tally) -> Tally:
+    return Tally(0, 1, 0) if tally.failed else Tally(0, 0, 1) if tally.missing else Tally(1, 0, 0)
+
+
+class PassRate(Gate, kind="pass_rate"):
+    """The share of trials that pass every check it reads."""
+
+    limit: Rate = Field(description="Like 90% or 0.9.")
+    per: Literal["trial", "case"] = Field("trial", description="`case` counts cases that passed every time.")
+
+    @model_validator(mode="after")
+    def _evidence_is_possible(self) -> "PassRate":
+        if self.evidence not in (None, self.basis):
+            what = "100%" if self.limit == 1 else "`per: case`"
+            raise ValueError(f"no `{self.evidence}` interval can show {what}. Remove `evidence:`")
+        return self
+
+    @property
+    def basis(self) -> EvidenceKind:
+        if self.limit == 1 or (self.per == "case" and self.evidence != "traffic"):
+            return "observed"
+        return self.evidence or "suite"
+
+    def limit_text(self) -> str:
+        return percent(self.limit)
+
+    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        tallies = [sample.tally() for sample in samples]
+        bounds = RateBounds.of(list(map(_whole_case, tallies)) if self.per == "case" else tallies)
+        status, rate = bounds.status(self.limit, self.basis, tails), bounds.worst.rate
+        interval = None if self.basis == "observed" else bounds.interval(self.basis, tails)
+        reason = percent(rate) + (f" ({percent_range(*interval)})" if interval else "")
+        reason += " of cases passed every time, which" if self.per == "case" else ""
+        relation = "meets {}" if status is GateStatus.PASS and not interval else _RELATIONS[status]
+        reason += " " + relation.format(self.limit_text())
+        reason += {
+            "suite": "",
+            "traffic": " for inputs like these",
+            "observed": ", on the counted rate alone",
+        }[self.basis]
+        if missing := sum(tally.missing for tally in tallies):
+            reason += f"; no evidence from {counted(missing, 'trial')}"
+        undecided = status is GateStatus.INCONCLUSIVE
+        if undecided and abs(rate - self.limit) < ROUNDING and not missing:
+            reason += "; at exactly the limit, no number of trials would settle it"
+        return Verdict(
+            status,
+            reason,
+            rate,
+            interval.low if interval else None,
+            interval.high if interval else None,
+            cases=worst_first(samples, tallies),
+            to_settle=bounds.to_settle(self.limit, self.basis, tails) if undecided else None,
+            could_fail=bounds.could_fail(self.limit, self.basis, tails),
+        )
+
+    def out_of_reach(self, planned: Sequence[int]) -> str | None:
+        perfect = RateBounds.of([Tally(1 if self.per == "case" else trials, 0, 0) for trials in planned])
+        if perfect.status(self.limit, self.basis, self.tails) is GateStatus.PASS:
+            return None
+        size = size_for(perfect.worst, self.limit, self.basis, self.tails)
+        if size is None:
+            return "no practical number of trials can show it"
+        if self.basis == "traffic":
+            return f"it takes {counted(size.cases, 'case')} without a failure, and has {len(planned):,}"
+        return f"it takes {size.repeats:,} repeats of these {counted(size.cases, 'case')} without a failure"
+
+
+class EachCase(Gate, kind="each_case"):
+    """No case passes less often than this. A case counted under it is run 30 more times to be sure."""
+
+    limit: Rate = Field(description="Like 50% or 0.5.")
+
+    @model_validator(mode="after")
+    def _is_about_these_cases(self) -> "EachCase":
+        if self.evidence == "traffic":
+            raise ValueError("each_case speaks only about the suite's own cases. Remove `evidence:`")
+        return self
+
+    def limit_text(self) -> str:
+        return percent(self.limit)
+
+    def _under(self, passes: int, total: int) -> bool:
+        return passes / total < self.limit - ROUNDING
+
+    def reruns(self, sample: CaseSample) -> int:
+        tally = sample.tally()
+        suspect = self._under(tally.passed + tally.missing, tally.total)
+        return RERUNS if suspect and self.basis != "observed" else 0
+
+    def _shown_under(self, passes: int, total: int, tail: float) -> bool:
+        if not self._under(passes, total):
+            return False
+        return self.basis == "observed" or clopper_pearson(passes / total, total, tail).high < self.limit
+
+    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        tail = tails.failing / len(samples)
+        tallies = {sample.case.id: sample.tally(with_reruns=self.basis != "observed") for sample in samples}
+        ranked = sorted(tallies.items(), key=lambda item: item[1].passed / item[1].total)
+        under = [(case, tally) for case, tally in ranked if self._under(tally.passed, tally.total)]
+        shown = [(case, t) for case, t in under if self._shown_under(t.passed + t.missing, t.total, tail)]
+        named = listed([f"{case} ({tally.passed} of {tally.total})" for case, tally in shown or under], 3)
+        weakest = ranked[0][1]
+        if shown:
+            reason = f"under {self.limit_text()}: {named}"
+        elif under:
+            reason = f"counted under {self.limit_text()}, but not shown to be: {named}"
+        else:
+            reason = (
+                f"the weakest case passed {weakest.passed} of {weakest.total}, "
+                f"which meets {self.limit_text()} on the counted rate alone"
+            )
+        return Verdict(
+            status_of(passes=not under, fails=bool(shown)),
+            reason,
+            weakest.passed / weakest.total,
+            cases=[case for case, _ in shown or under],
+            could_fail=any(self._shown_under(tally.passed, tally.total, tail) for _, tally in under),
+        )

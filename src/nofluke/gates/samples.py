@@ -1,0 +1,63 @@
+"""Which trials and checks a gate reads."""
+
+from collections.abc import Iterable, Sequence
+
+from nofluke.core.case import labels_of
+from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.run import CaseRecord, Observation, TargetRecord
+
+NO_VALUE = "(none)"
+
+
+def samples_of(
+    target: TargetRecord, cases: Sequence[CaseRecord], observations: Iterable[Observation]
+) -> list[CaseSample]:
+    """One target's first attempts, case by case, with every check."""
+    trials: dict[str, list[Observation]] = {case: [] for case in target.planned}
+    reruns: dict[str, list[Observation]] = {}
+    for observation in observations:
+        slot = observation.slot
+        if slot.target == target.name and slot.attempt == 1:
+            (reruns.setdefault(slot.case, []) if slot.rerun else trials[slot.case]).append(observation)
+    return [
+        CaseSample(
+            case,
+            tuple(check.name for check in case.checks),
+            target.planned[case.id],
+            trials[case.id],
+            reruns.get(case.id, ()),
+        )
+        for case in cases
+        if case.id in trials
+    ]
+
+
+def checks_read(gate: Gate, case: CaseRecord) -> tuple[str, ...] | None:
+    """The checks that a gate reads on a case, or None if it leaves the case out."""
+    if gate.tags and set(gate.tags).isdisjoint(case.values["tags"]):
+        return None
+    if not gate.reads_checks:
+        return ()
+    names = tuple(
+        check.name
+        for check in case.checks
+        if not (case.blocker or check.blocker)
+        and (not gate.checks or check.name in gate.checks or check.kind in gate.checks)
+    )
+    return names or None
+
+
+def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
+    return [
+        CaseSample(sample.case, checks, sample.planned, sample.trials, sample.reruns)
+        for sample in samples
+        if (checks := checks_read(gate, sample.case)) is not None
+    ]
+
+
+def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseSample]]:
+    slices: dict[str, list[CaseSample]] = {}
+    for sample in samples:
+        for label in dict.fromkeys(labels_of(sample.case.values, field) or [NO_VALUE]):
+            slices.setdefault(label, []).append(sample)
+    return dict(sorted(slices.items()))

@@ -1,0 +1,1 @@
+"""Model APIs and the HTTP client under them."""

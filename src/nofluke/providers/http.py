@@ -1,0 +1,125 @@
+"""One HTTP client for a run. It never retries, redirects or keeps cookies."""
+
+import email.utils
+import functools
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from nofluke.core.errors import RunStopped, TargetFailed, Unavailable, describe
+from nofluke.core.values import as_number, shorten
+from nofluke.core.workspace import Workspace
+
+LARGEST_REPLY = 64 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    content_type: str
+    text: str
+
+    def summary(self) -> str:
+        return f"HTTP {self.status}: {shorten(' '.join(self.text[:4000].split()), 400)}".rstrip(": ")
+
+    def unavailable(self) -> Unavailable:
+        return Unavailable(
+            self.summary(), retry_after=retry_after(self.headers), rate_limited=self.status == 429
+        )
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks us to wait."""
+    if (milliseconds := as_number(headers.get("retry-after-ms"))) is not None:
+        return max(0.0, milliseconds / 1000)
+    if not (value := headers.get("retry-after")):
+        return None
+    if (seconds := as_number(value)) is not None:
+        return max(0.0, seconds)
+    date = email.utils.parsedate_tz(value)
+    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
+
+
+def check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a full address that starts with http:// or https://")
+    return url
+
+
+class Client:
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Client":
+        def make() -> "Client":
+            client = cls()
+            workspace.cleanup.push_async_callback(client.close)
+            return client
+
+        return workspace.shared("http", make)
+
+    def __init__(self) -> None:
+        import aiohttp
+
+        self._aiohttp = aiohttp
+        self._session: aiohttp.ClientSession | None = None
+        self._route = functools.cache(_route)
+
+    async def send(self, method: str, url: str, headers: Mapping[str, str], body: Any) -> Response:
+        """Raises Unavailable if the connection breaks. The caller sets the timeout."""
+        aiohttp = self._aiohttp
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=None),
+            )
+        data = None if body is None else json.dumps(body).encode()
+        if data is not None:
+            headers = {"content-type": "application/json", **{k.lower(): v for k, v in headers.items()}}
+        scheme, host = urlsplit(url)[:2]
+        try:
+            async with self._session.request(
+                method, url, data=data, headers=headers, allow_redirects=False, **self._route(scheme, host)
+            ) as response:
+                content = bytearray()
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > LARGEST_REPLY:
+                        raise TargetFailed(f"the reply is larger than {LARGEST_REPLY >> 20} MB")
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(f"the connection failed: {describe(error)}") from None
+        if 300 <= response.status < 400:
+            moved = response.headers.get("location", "another address")
+            raise RunStopped(
+                f"HTTP {response.status}: redirected to {moved}. Put the final address in the suite"
+            )
+        return Response(
+            response.status, response.headers, response.content_type, _decode(content, response.charset)
+        )
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+def _decode(content: bytearray, charset: str | None) -> str:
+    try:
+        return content.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
+    except LookupError:
+        return content.decode("utf-8", "replace")
+
+
+def _route(scheme: str, host: str) -> dict[str, Any]:
+    """The proxy and certificates from the environment. aiohttp's `trust_env` rereads them on every call."""
+    import ssl
+    import urllib.request
+
+    route: dict[str, Any] = {"ssl": ssl.create_default_context()} if scheme == "https" else {}
+    proxy = urllib.request.getproxies().get(scheme)
+    if proxy and not urllib.request.proxy_bypass(host.rpartition("@")[2]):
+        route["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
+    return route

@@ -1,0 +1,143 @@
+"""The three wire formats that reach nearly every model."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from nofluke.core.trial import Ending
+
+Json = dict[str, Any]
+
+_ANTHROPIC_MAX_TOKENS = 4096  # that API requires a limit
+
+
+class Usage(NamedTuple):
+    input: int | None  # cached tokens included
+    output: int | None
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    ending: Ending
+    reasoning: str | None
+    model: str | None
+    usage: Usage
+    tool_messages: list[Json] | None  # the reply as messages, if it calls tools
+
+
+class Wire(Protocol):
+    path: str
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json: ...
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        """Raises LookupError, TypeError or AttributeError for a reply in another shape."""
+
+
+def _parts(parts: Any, kind: str, key: str = "text") -> str:
+    return "".join(part.get(key) or "" for part in parts or [] if part.get("type") == kind)
+
+
+class Chat:
+    """OpenAI Chat Completions."""
+
+    path = "/chat/completions"
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
+        opening = [] if system is None else [{"role": "system", "content": system}]
+        return {"model": model, "messages": opening + messages, **params}
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        choice = reply["choices"][0]
+        message, finish = choice["message"], choice.get("finish_reason")
+        content, refusal = message.get("content"), message.get("refusal")
+        usage = reply.get("usage") or {}
+        cached = usage.get("prompt_tokens_details") or {}
+        refused = refusal or finish == "content_filter"
+        return Completion(
+            text=(content if isinstance(content, str) else _parts(content, "text")) or refusal or "",
+            ending="refused" if refused else "cut_off" if finish == "length" else "complete",
+            reasoning=message.get("reasoning_content") or message.get("reasoning"),
+            model=reply.get("model"),
+            usage=Usage(
+                usage.get("prompt_tokens"),
+                usage.get("completion_tokens"),
+                cached.get("cached_tokens") or 0,
+                cached.get("cache_write_tokens") or 0,
+            ),
+            tool_messages=[{"role": "assistant", **message}] if message.get("tool_calls") else None,
+        )
+
+
+class Responses:
+    """OpenAI Responses."""
+
+    path = "/responses"
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
+        opening = {} if system is None else {"instructions": system}
+        return {"model": model, **opening, "input": messages, "store": False, **params}
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        items = reply["output"]
+        if reply.get("status") in ("failed", "cancelled", "queued", "in_progress"):
+            raise LookupError("no finished response")
+        said = [part for item in items if item.get("type") == "message" for part in item["content"]]
+        thoughts = [
+            part.get("text") or ""
+            for item in items
+            if item.get("type") == "reasoning"
+            for part in [*(item.get("summary") or []), *(item.get("content") or [])]
+        ]
+        usage = reply.get("usage") or {}
+        cached = usage.get("input_tokens_details") or {}
+        refusal = _parts(said, "refusal", "refusal")
+        incomplete = (reply.get("incomplete_details") or {}).get("reason")
+        # llama.cpp says "completed" when it stops at the limit.
+        at_limit = (usage.get("output_tokens") or 0) >= (request.get("max_output_tokens") or float("inf"))
+        refused = refusal or incomplete == "content_filter"
+        return Completion(
+            text=_parts(said, "output_text") or refusal,
+            ending="refused" if refused else "cut_off" if incomplete or at_limit else "complete",
+            reasoning="\n".join(thoughts) or None,
+            model=reply.get("model"),
+            usage=Usage(
+                usage.get("input_tokens"),
+                usage.get("output_tokens"),
+                cached.get("cached_tokens") or 0,
+                cached.get("cache_write_tokens") or 0,
+            ),
+            tool_messages=items if any(item.get("type") == "function_call" for item in items) else None,
+        )
+
+
+class Messages:
+    """Anthropic Messages."""
+
+    path = "/messages"
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
+        rules = [system, *(message["content"] for message in messages if message["role"] == "system")]
+        opening = {"system": "\n\n".join(map(str, filter(None, rules)))} if any(rules) else {}
+        turns = [message for message in messages if message["role"] != "system"]
+        return {"model": model, **opening, "messages": turns, "max_tokens": _ANTHROPIC_MAX_TOKENS, **params}
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        blocks, stop = reply["content"], reply.get("stop_reason")
+        usage = reply.get("usage") or {}
+        read, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
+        fresh = usage.get("input_tokens")
+        cut_off = stop in ("max_tokens", "model_context_window_exceeded", "pause_turn")
+        calls_tools = any(block.get("type") == "tool_use" for block in blocks)
+        return Completion(
+            text=_parts(blocks, "text"),
+            ending="refused" if stop == "refusal" else "cut_off" if cut_off else "complete",
+            reasoning=_parts(blocks, "thinking", "thinking") or None,
+            model=reply.get("model"),
+            usage=Usage(
+                None if fresh is None else fresh + read + written, usage.get("output_tokens"), read, written
+            ),
+            tool_messages=[{"role": "assistant", "content": blocks}] if calls_tools else None,
+        )

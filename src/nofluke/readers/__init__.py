@@ -1,0 +1,1 @@
+"""Files and messages, as people and other tools write them."""

@@ -1,0 +1,91 @@
+"""Turns whatever stands under `cases:` into cases."""
+
+import difflib
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nofluke.core.case import Case
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import place_of
+from nofluke.core.suite import CaseFile
+from nofluke.core.values import loose, quote, yes_or_no
+from nofluke.core.workspace import Workspace
+from nofluke.readers.names import CASE_NAMES, Names, Row
+from nofluke.readers.rows import read_rows
+
+
+def read_cases(declared: Any, workspace: Workspace, place: str | None) -> list[Case]:
+    entries = [declared] if isinstance(declared, str | os.PathLike | Mapping | Case) else declared
+    if not hasattr(entries, "__iter__"):
+        raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
+    cases: dict[str, Case] = {}
+    for index, entry in enumerate(entries):
+        here = place_of(entries, index) or place
+        try:
+            for case in _cases_of(entry, workspace, here):
+                _add(cases, case, f"case {index + 1}")
+        except SuiteError as error:
+            raise error.at(here) from None
+    return list(cases.values())
+
+
+def names_a_file(entry: Any) -> bool:
+    if isinstance(entry, Mapping):
+        return "file" in entry and not any(map(Names(CASE_NAMES, {}).is_known, entry))
+    return isinstance(entry, str | os.PathLike)
+
+
+def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[Case]:
+    if isinstance(entry, Case):
+        yield entry
+    elif names_a_file(entry):
+        if isinstance(entry, str) and "." not in entry[-7:-2]:
+            raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")
+        source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)
+        names = Names(CASE_NAMES, source.fields)
+        yield from map(
+            case_from, read_rows(workspace.file(source.file), names, source.sheet, source.encoding)
+        )
+    elif isinstance(entry, Mapping):
+        yield case_from(Names(CASE_NAMES, {}).rename(entry, place))
+    else:
+        raise SuiteError(f"{quote(entry)} is not a case. Write `- input: …`")
+
+
+def _add(cases: dict[str, Case], case: Case, position: str) -> None:
+    first = cases.setdefault(case.id, case)
+    if first is not case:
+        raise SuiteError(
+            f'two cases have the id "{case.id}": this one and {first.place or "an earlier one"}. '
+            "Give each an `id` of its own; without one, the id comes from the input",
+            case.place or position,
+        )
+
+
+def case_from(row: Row) -> Case:
+    for name in ("tags", "blocker", "holdout", "checks"):
+        if row.get(name, True) in (None, ""):
+            del row[name]
+    if isinstance(row.get("tags"), str):
+        row["tags"] = [tag for tag in row["tags"].split(",") if tag.strip()]
+    for key, value in row.items():
+        if key not in CASE_NAMES and (meant := _misspelt(key, value)):
+            raise SuiteError(
+                f'"{key}" would be kept as plain data, and test nothing. Did you mean "{meant}"?',
+                place_of(row, key),
+            )
+    return Case.build_renamed(row, row.renamed.get("expected"))
+
+
+def _misspelt(key: str, value: Any) -> str | None:
+    """Unknown fields are kept, so a slip in one of these would silently weaken the suite."""
+    word = loose(key)
+    if isinstance(value, list | dict):
+        near = word in ("assert", "asserts", "assertions") or difflib.get_close_matches(
+            word, ["checks"], 1, 0.8
+        )
+        return "checks" if near else None
+    if word[:1] in ("b", "h") and word != "blocked" and yes_or_no(value):
+        return next(iter(difflib.get_close_matches(word, ["blocker", "holdout"], 1, 0.85)), None)
+    return None

@@ -1,0 +1,94 @@
+"""Makes a trial of whatever a target returned."""
+
+import dataclasses
+import json
+import re
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, Trial
+from nofluke.core.values import Fields, as_number, parse_json, quote
+from nofluke.readers.messages import read_documents, read_steps
+
+_THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_LARGEST_MEASURE = 1e15
+
+
+def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial:
+    """Raises ValueError if the reply cannot be stored."""
+    steps = () if reply.messages is None else read_steps(_as_data(reply.messages))
+    output = reply.output
+    if output is NOT_GIVEN:
+        said = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
+        output = said[-1] if said else "" if steps else NOT_GIVEN
+    latency = _measure("latency", measured if reply.latency is None else reply.latency)
+    input_tokens, output_tokens = (_measure(n, getattr(reply, n)) for n in ("input_tokens", "output_tokens"))
+    captured = Evidence.NOTHING
+    for evidence, present in (
+        (Evidence.OUTPUT, output is not NOT_GIVEN),
+        (Evidence.LATENCY, latency is not None),
+        (Evidence.TOKENS, input_tokens is not None or output_tokens is not None),
+        (Evidence.COST, reply.cost is not None),
+        (Evidence.TOOL_CALLS, reply.messages is not None),
+        (Evidence.RETRIEVED, reply.retrieved is not None),
+        (Evidence.STATE, reply.state is not None),
+    ):
+        if present:
+            captured |= evidence
+    output = None if output is NOT_GIVEN else _as_data(output)
+    final = without_reasoning(output) if isinstance(output, str) else output
+    return Trial(
+        slot,
+        captured=captured,
+        output=final,
+        raw=None if final is output else output,
+        reasoning=_as_data(reply.reasoning),
+        ending=reply.ending,
+        steps=steps,
+        retrieved=() if reply.retrieved is None else read_documents(_as_data(reply.retrieved)),
+        state=_as_data(reply.state),
+        fields=Fields(_as_data(reply.fields) or {}),
+        latency=latency,
+        input_tokens=None if input_tokens is None else int(input_tokens),
+        output_tokens=None if output_tokens is None else int(output_tokens),
+        cost=_measure("cost", reply.cost),
+        model=None if reply.model is None else str(reply.model),
+    )
+
+
+def without_reasoning(text: str) -> str:
+    """The text without `<think>` blocks. Either tag may be missing; inside JSON they are only text."""
+    if "<" not in text or not (_THOUGHT.search(text) or _THOUGHT_END.search(text)):
+        return text
+    try:
+        parse_json(text)
+    except ValueError:
+        return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
+    return text
+
+
+def _measure(name: str, value: Any) -> float | None:
+    if value is None:
+        return None
+    number = as_number(value if isinstance(value, int | float) else str(value))
+    if number is None or not 0 <= number < _LARGEST_MEASURE:
+        raise ValueError(f"{name} must be a number, 0 or more, not {quote(value)}")
+    return number
+
+
+def _as_data(value: Any) -> Any:
+    """A copy as plain JSON, so that checks see now what they would see when it is read back."""
+    if value is None or type(value) is str:
+        return value
+    try:
+        return json.loads(json.dumps(value, default=_convert))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"it is neither text nor JSON data ({error})") from None
+
+
+def _convert(value: Any) -> Any:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)

@@ -1,0 +1,97 @@
+"""The one reader for files of rows, whatever their format."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import place_of
+from nofluke.core.values import parse_json, quote
+from nofluke.core.workspace import shown
+from nofluke.readers.json_rows import json_rows
+from nofluke.readers.names import Names, Row
+from nofluke.readers.tables import csv_rows, workbook_rows
+from nofluke.readers.text import open_text
+from nofluke.readers.yaml import parse_yaml
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".tab", ".txt")
+_JSON = (".json", ".jsonl", ".ndjson")
+_YAML = (".yaml", ".yml")
+_WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
+
+_ABSENT_IF_BLANK = ("id", "expected", "tags", "blocker", "holdout", "checks", "attempt", "messages", "state")
+_JSON_IN_A_CELL = ("messages", "retrieved", "state", "tags")
+
+
+def read_rows(
+    path: Path, names: Names, sheet: str | None = None, encoding: str | None = None
+) -> Iterator[Row]:
+    in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
+    empty = True
+    for data, place in _raw_rows(path, names, sheet, encoding):
+        if isinstance(data, str):
+            data = {"input": data}
+        if not isinstance(data, dict):
+            raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
+        empty = False
+        row = names.rename(data, place)
+        yield _from_cells(row) if in_table else row
+    if empty:
+        raise SuiteError("there are no rows in this file, so no cases", shown(path))
+    names.confirm_mapping(shown(path))
+
+
+def _raw_rows(path: Path, names: Names, sheet: str | None, encoding: str | None) -> Iterator[tuple[Any, Any]]:
+    suffix, name = path.suffix.lower(), shown(path)
+    if suffix in _WORKBOOKS:
+        yield from workbook_rows(path, sheet, names.is_known)
+        return
+    if suffix not in _TABLES + _JSON + _YAML:
+        raise SuiteError("its name must end in .yaml, .json, .jsonl, .csv, .tsv or .xlsx", name)
+    with open_text(path, encoding) as file:
+        if suffix in _TABLES:
+            yield from csv_rows(file, name, names.is_known)
+        elif suffix in _JSON:
+            for value, place in json_rows(file, name):
+                yield from _unwrapped(value, place, names)
+        elif (document := parse_yaml(file.read(), name)) is not None:
+            yield from _unwrapped(document, place_of(document) or name, names)
+
+
+def _unwrapped(value: Any, place: str, names: Names) -> Iterator[tuple[Any, str]]:
+    """The rows in a list, in `{"cases": [...]}`, or the one row itself."""
+    if isinstance(value, dict) and not any(map(names.is_known, value)):
+        value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), value)
+    if not isinstance(value, list):
+        yield value, place
+        return
+    for index, item in enumerate(value):
+        yield item, place_of(value, index) or f"{place} (item {index + 1})"
+
+
+def _from_cells(row: Row) -> Row:
+    for name in _ABSENT_IF_BLANK:
+        if name in row and not row[name].strip():
+            del row[name]
+    for name in _JSON_IN_A_CELL:
+        if row.get(name, "").lstrip().startswith(("[", "{")):
+            try:
+                row[name] = parse_json(row[name])
+            except ValueError as error:
+                raise SuiteError(f"the {name} cell is not valid JSON: {error}", row.place) from None
+    if "checks" in row:
+        try:
+            row["checks"] = _placed_at(parse_yaml(row["checks"], ""), row.place)
+        except SuiteError as error:
+            raise SuiteError(f"the checks cell: {error.problem}", row.place) from None
+    return row
+
+
+def _placed_at(data: Any, place: str | None) -> Any:
+    """Lines within a cell mean nothing in the file."""
+    if isinstance(data, dict | list):
+        data.place, data.places = place, {}  # type: ignore[union-attr]
+        for item in data.values() if isinstance(data, dict) else data:
+            _placed_at(item, place)
+    return data

@@ -1,0 +1,111 @@
+"""What the terminal and Markdown both say, in order."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nofluke.core.gate import GateStatus
+from nofluke.core.report import CaseReport, Decision, GateReport, Report, TargetReport
+from nofluke.core.units import counted, dollars, listed, percent, percent_range, seconds
+
+STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
+
+# Control characters, lone surrogates, and marks that reorder text.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def headline(report: Report) -> str:
+    cases = len({case.id for target in report.targets.values() for case in target.cases})
+    covers = "on this one case" if cases == 1 else f"on these {cases:,} cases"
+    return f"{report.suite}, {covers}" if report.decision is Decision.SHIP else report.suite
+
+
+def byline(report: Report) -> str:
+    parts = [f"run {report.run}", counted(report.calls, "call")]
+    parts += [f"a recheck of {report.recheck_of}"] if report.recheck_of else []
+    return ", ".join(parts + ([f"owner: {report.owner}"] if report.owner else []))
+
+
+def gate_label(report: Report, gate: GateReport) -> str:
+    return f"{gate.target}: {gate.name}" if len(report.targets) > 1 else gate.name
+
+
+def target_lines(report: Report) -> Iterator[str]:
+    for name, target in report.targets.items():
+        yield (f"{name}: " if len(report.targets) > 1 else "") + " ".join(_sentences(target))
+
+
+def _sentences(target: TargetReport) -> Iterator[str]:
+    errors = f", and {target.errors:,} gave no evidence" if target.errors else ""
+    yield f"{target.passed:,} of {counted(target.trials, 'trial')} passed every check{errors}."
+    if target.traffic_low is not None and target.traffic_high is not None:
+        yield f"On inputs like these, expect {percent_range(target.traffic_low, target.traffic_high)}%."
+    k = min(5, len(target.pass_all_k))
+    if k > 1 and 0 < target.passed < target.trials:
+        all_k, any_k = percent(target.pass_all_k[str(k)]), percent(target.pass_any_k[str(k)])
+        yield f"Of {k} tries, all pass for {all_k} of cases and at least one for {any_k}."
+    usage = [f"p95 {seconds(target.p95_latency)}"] if target.p95_latency is not None else []
+    tokens = (target.input_tokens or 0) + (target.output_tokens or 0)
+    usage += [counted(tokens, "token")] if tokens else []
+    usage += [dollars(target.cost)] if target.cost is not None else []
+    usage += [counted(target.retries, "retry", "retries")] if target.retries else []
+    usage += [f"answered by {listed(target.models, 3)}"] if target.models else []
+    if usage:
+        yield f"({', '.join(usage)})"
+    if never := [case.id for case in target.cases if case.failed and not case.passed]:
+        yield f"Never passed: {listed(never)}."
+
+
+class Explained(NamedTuple):
+    title: str
+    case: CaseReport
+
+
+def explaining_cases(report: Report, most: int) -> list[Explained]:
+    """The cases behind each gate that did not pass, taking the gates in turn; else the weakest cases."""
+    gates = [gate for gate in report.gates if gate.status is GateStatus.FAIL] or [
+        gate for gate in report.gates if gate.status is GateStatus.INCONCLUSIVE
+    ]
+    wanted = [
+        (gate.target, case) for rank in range(most) for gate in gates for case in gate.cases[rank : rank + 1]
+    ]
+    cases = {
+        (name, case.id): case
+        for name, target in report.targets.items()
+        for case in target.cases
+        if case.example
+    }
+    if not gates:
+        wanted = sorted(cases, key=lambda key: cases[key].passed / max(1, cases[key].trials))
+    keys = [key for key in dict.fromkeys(wanted) if key in cases][:most]
+    return [
+        Explained(f"{key[0]}: {key[1]}" if len(report.targets) > 1 else key[1], cases[key]) for key in keys
+    ]
+
+
+def case_tally(case: CaseReport) -> str:
+    reruns = f", then {case.reruns_passed} of {case.reruns} reruns" if case.reruns else ""
+    errors = f", no evidence from {case.errors}" if case.errors else ""
+    return f"passed {case.passed} of {case.trials}{errors}{reruns}"
+
+
+def example_lines(case: CaseReport) -> Iterator[tuple[str, str]]:
+    if example := case.example:
+        if example.input is not None:
+            yield "input", example.input
+        if example.output is not None:
+            yield "output", example.output or "(empty)"
+        yield "why", f"{example.check}: {example.reason}" if example.check else example.reason
+
+
+def notes(report: Report) -> Iterator[tuple[str, list[str]]]:
+    sections = {"Not assessed": report.not_assessed, "Warnings": report.warnings, "Next": report.next_steps}
+    return ((title, lines) for title, lines in sections.items() if lines)

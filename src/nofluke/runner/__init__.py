@@ -1,0 +1,1 @@
+"""Calls targets and applies checks: concurrency, pacing, retries and budgets."""

@@ -1,0 +1,65 @@
+"""One slot in, one trial out, whatever the target does."""
+
+import asyncio
+import dataclasses
+import os
+import time
+import zlib
+from dataclasses import dataclass
+
+from nofluke.core.case import Case
+from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.places import plain
+from nofluke.core.target import Context, Target
+from nofluke.core.trial import Reply, Slot, Status, Trial
+from nofluke.core.units import seconds
+from nofluke.core.values import Fields
+from nofluke.readers.replies import trial_from
+from nofluke.runner.pacing import Pacer
+
+
+def context_for(case: Case, slot: Slot, run_seed: int) -> Context:
+    # The target's name stays out of the seed, so that versions meet the same luck.
+    seed = zlib.crc32(repr((run_seed, *slot[1:])).encode()) >> 1
+    return Context(
+        case.id, Fields(plain(case.visible())), slot.repeat, slot.attempt, seed, os.urandom(16).hex()
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    target: Target
+    pacer: Pacer
+    timeout: float
+    seed: int
+
+    async def trial(self, case: Case, slot: Slot) -> Trial:
+        """Raises only RunStopped."""
+        if self.target.live:
+            found, tries = await self.pacer.retrying(lambda: self._try(case, slot))
+        else:
+            try:
+                found, tries = await self._try(case, slot), 1
+            except Unavailable as outage:
+                found, tries = outage, 1
+        if isinstance(found, Unavailable):
+            return Trial(slot, Status.UNAVAILABLE, str(found), tries=tries)
+        return found if tries == 1 else dataclasses.replace(found, tries=tries)
+
+    async def _try(self, case: Case, slot: Slot) -> Trial:
+        context, started = context_for(case, slot, self.seed), time.perf_counter()
+        try:
+            async with asyncio.timeout(self.timeout) as deadline:
+                reply = await self.target.call(context)
+        except (Unavailable, RunStopped):
+            raise
+        except Exception as error:
+            problem = f"timed out after {seconds(self.timeout)}" if deadline.expired() else describe(error)
+            if deadline.expired() and self.target.timeout_is_outage:
+                raise Unavailable(problem) from None
+            return Trial(slot, Status.CRASHED, problem, latency=time.perf_counter() - started)
+        latency = time.perf_counter() - started if self.target.live else None
+        try:
+            return trial_from(reply if isinstance(reply, Reply) else Reply(reply), slot, latency)
+        except ValueError as error:
+            return Trial(slot, Status.CRASHED, f"the answer cannot be used: {error}", latency=latency)

@@ -1,0 +1,85 @@
+"""Applies one check to one trial. Whatever goes wrong in the check is missing evidence, never a pass."""
+
+import asyncio
+import dataclasses
+import inspect
+import math
+from collections.abc import Awaitable
+from typing import Any
+
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.jsonpath import json_in, select, unfenced
+from nofluke.core.trial import Evidence, Outcome, Result, Trial
+from nofluke.core.units import seconds
+from nofluke.runner.pacing import Pacer, RateLimit
+
+_HOW_TO_CAPTURE = {
+    Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",
+    Evidence.COST: ". Set `price:` on a model, or return Reply(cost=…)",
+}
+
+
+class Checker:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._pacer = Pacer(RateLimit(None))
+
+    async def apply(self, check: Check, case: Case, trial: Trial) -> Result:
+        """Raises only RunStopped."""
+        needs = check.needs | Evidence.OUTPUT if check.at else check.needs
+        if needs not in trial.captured:
+            absent = next(iter(needs & ~trial.captured))
+            name = str(absent.name).lower().replace("_", " ")
+            return Result.error(f"the trial has no {name}{_HOW_TO_CAPTURE.get(absent, '')}")
+        try:
+            narrowed = _narrowed(check, trial)
+            verdict: Any = check.judge(case, narrowed)
+            if not isinstance(verdict, Result) and inspect.isawaitable(verdict):
+                verdict = await self._awaited(verdict, check, case, narrowed)
+        except AssertionError as failure:
+            verdict = Result.of(False, str(failure) or "an assert failed")
+        except RunStopped:
+            raise
+        except Exception as error:
+            verdict = Result.error(f"the check raised {describe(error)}")
+        return _vetted(verdict, trial)
+
+    async def _awaited(self, first: Awaitable[Any], check: Check, case: Case, trial: Trial) -> Any:
+        started = [first]
+
+        async def judge() -> Any:
+            pending: Any = started.pop() if started else check.judge(case, trial)
+            try:
+                async with asyncio.timeout(self._timeout):
+                    return await pending
+            except TimeoutError:
+                return Result.error(f"the check timed out after {seconds(self._timeout)}")
+
+        verdict, _ = await self._pacer.retrying(judge)
+        return Result.error(str(verdict)) if isinstance(verdict, Unavailable) else verdict
+
+
+def _narrowed(check: Check, trial: Trial) -> Trial:
+    if check.unwrap and isinstance(trial.output, str) and (inside := unfenced(trial.output)) != trial.output:
+        trial = dataclasses.replace(trial, output=inside, raw=trial.raw or trial.output)
+    if check.at is None:
+        return trial
+    try:
+        return dataclasses.replace(trial, output=select(check.at, json_in(trial.output)), raw=None)
+    except LookupError:
+        raise AssertionError(f"the output has nothing at {check.at}") from None
+
+
+def _vetted(verdict: Any, trial: Trial) -> Result:
+    if not isinstance(verdict, Result) or not isinstance(verdict.outcome, Outcome):
+        return Result.error(f"the check returned {verdict!r:.80}, not a Result")
+    score = verdict.score
+    if score is not None and not (hasattr(score, "__float__") and math.isfinite(score)):
+        return Result.error(f"the check's score is {score!r:.80}, not a number")
+    if verdict.outcome is Outcome.FAIL and trial.ending == "cut_off":
+        return dataclasses.replace(
+            verdict, reason=f"{verdict.reason} (the answer was cut off at the token limit)"
+        )
+    return verdict

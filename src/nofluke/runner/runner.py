@@ -1,0 +1,171 @@
+"""The one loop behind run, resume and recheck: bring each scheduled slot to a checked trial."""
+
+import asyncio
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.errors import RunStopped
+from nofluke.core.run import Journal, Ledger, Observation, RunEnd, Schedule, Stop
+from nofluke.core.secrets import hidden_name
+from nofluke.core.suite import Suite
+from nofluke.core.target import Target
+from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
+from nofluke.core.units import counted, dollars
+from nofluke.core.values import quote
+from nofluke.runner.calling import Caller
+from nofluke.runner.checking import Checker
+from nofluke.runner.outages import Outages
+from nofluke.runner.pacing import Pacer, RateLimit
+
+GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
+
+
+@dataclass(frozen=True, slots=True)
+class ReadyCase:
+    case: Case
+    checks: dict[str, Check]  # by name, filled in and prepared
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    suite: Suite
+    targets: Mapping[str, Target]  # prepared; slots of any other target are only checked
+    cases: Mapping[str, ReadyCase]
+    seed: int
+
+
+class Runner:
+    def __init__(
+        self,
+        work: Work,
+        schedule: Schedule,
+        journal: Journal,
+        stored: Ledger,
+        progress: Callable[[int, int], None],
+    ) -> None:
+        self._work, self._schedule, self._journal, self._progress = work, schedule, journal, progress
+        self._stored = stored.observations
+        self._calls, self._cost = stored.calls, stored.cost
+        suite, limit = work.suite, RateLimit(work.suite.requests_per_minute)
+        self._callers = {
+            name: Caller(target, Pacer(limit), suite.timeout, work.seed)
+            for name, target in work.targets.items()
+        }
+        self._checker = Checker(suite.timeout)
+        self._outages = Outages(stored)
+        self._waiting: deque[Slot] = deque()
+        self._early: dict[int, Observation] = {}  # finished ahead of their turn
+        self._started = self._consumed = 0
+        self._changed = asyncio.Event()
+        self._end: RunEnd | None = None
+
+    async def run(self) -> RunEnd:
+        self._progress(0, self._schedule.expected)
+        count = min(self._work.suite.concurrency, max(self._schedule.expected, 64))
+        workers = [asyncio.create_task(self._serve()) for _ in range(count)]
+        try:
+            done, busy = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+            for worker in done:
+                worker.result()
+            self._outages.at_end()
+        except RunStopped as fault:
+            self._stop(RunEnd(Stop.FAULT, str(fault)))
+            if busy:
+                await asyncio.wait(busy, timeout=GRACE)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+        return self._end or RunEnd(Stop.FINISHED)
+
+    def _stop(self, end: RunEnd) -> None:
+        self._end = end
+        self._changed.set()
+
+    async def _serve(self) -> None:
+        while slot := await self._next_slot():
+            turn, self._started = self._started, self._started + 1
+            if observation := await self._observe(slot):
+                self._hand_over(turn, observation)
+            await self._journal.keep_up()
+
+    async def _next_slot(self) -> Slot | None:
+        while self._end is None:
+            if not self._waiting:
+                self._waiting.extend(self._schedule.draw())
+            if self._waiting:
+                return self._waiting.popleft()
+            if self._consumed == self._started:
+                break
+            self._changed.clear()
+            await self._changed.wait()
+        return None
+
+    def _hand_over(self, turn: int, observation: Observation) -> None:
+        """Results reach the schedule in its own order: fast ones first would bias a rule that stops early."""
+        self._early[turn] = observation
+        while due := self._early.pop(self._consumed, None):
+            self._consumed += 1
+            self._schedule.consume(due)
+            self._changed.set()
+            self._outages.count(due)
+        self._progress(self._consumed + len(self._early), self._schedule.expected)
+
+    async def _observe(self, slot: Slot) -> Observation | None:
+        ready, stored, caller = (
+            self._work.cases[slot.case],
+            self._stored.get(slot),
+            self._callers.get(slot.target),
+        )
+        if stored and (stored.status is not Status.UNAVAILABLE or caller is None):
+            names = stored.unchecked(ready.checks)
+            return (
+                await self._check(stored, self._journal.trial(stored.number), names, read_back=True)
+                if names
+                else stored
+            )
+        assert caller is not None
+        if caller.target.live and (spent := self._budget_spent()):
+            self._stop(self._end or RunEnd(Stop.BUDGET, spent))
+            return None
+        self._calls += caller.target.live
+        trial = _refusal_as_failure(await caller.trial(ready.case, slot), ready)
+        if caller.target.live:
+            self._cost += trial.cost or 0
+            self._outages.saw(trial)
+        observation = self._journal.add_trial(trial)
+        return await self._check(observation, trial, observation.unchecked(ready.checks))
+
+    async def _check(
+        self, observation: Observation, trial: Trial, names: list[str], *, read_back: bool = False
+    ) -> Observation:
+        ready = self._work.cases[trial.slot.case]
+        hidden = hidden_name(trial.raw or trial.text) if read_back else None
+        results = {}
+        for name in names:
+            results[name] = await self._checker.apply(ready.checks[name], ready.case, trial)
+            if hidden and results[name].outcome is Outcome.PASS:
+                results[name] = Result.error(
+                    f"the secret {hidden} was removed from this output. Set it to check it"
+                )
+        return self._journal.add_results(observation, results)
+
+    def _budget_spent(self) -> str | None:
+        budget = self._work.suite.budget
+        if budget.calls is not None and self._calls >= budget.calls:
+            return f"The budget of {counted(budget.calls, 'call')} is spent."
+        if budget.cost is not None and self._cost > 0 and self._cost >= budget.cost * (1 - 1e-9):
+            return f"The budget of {dollars(budget.cost)} is spent."
+        return None
+
+
+def _refusal_as_failure(trial: Trial, ready: ReadyCase) -> Trial:
+    if trial.ending != "refused" or any(check.expects_refusal for check in ready.checks.values()):
+        return trial
+    return dataclasses.replace(
+        trial, status=Status.CRASHED, problem=f"the provider refused: {quote(trial.output)}"
+    )

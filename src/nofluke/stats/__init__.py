@@ -1,0 +1,1 @@
+"""Pure statistics. docs/methods.md has the formulas."""

@@ -1,0 +1,136 @@
+"""Runs and trials to rows and back. Secrets are hidden on the way in."""
+
+import dataclasses
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from nofluke.core.run import (
+    BlockerFailure,
+    CaseRecord,
+    CheckRecord,
+    Observation,
+    Run,
+    RunEnd,
+    Stop,
+    TargetRecord,
+)
+from nofluke.core.secrets import Secrets
+from nofluke.core.trial import Document, Evidence, Message, Outcome, Slot, Status, ToolCall, Trial
+from nofluke.core.values import Fields, storable
+
+_STEPS: dict[str, Any] = {"message": Message, "tool_call": ToolCall}
+_STEP_NAMES = {kind: name for name, kind in _STEPS.items()}
+_AS_THEY_ARE = ("problem", "output", "raw", "reasoning", "state")
+_MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries")
+
+NOTHING: Mapping[str, Any] = {}
+
+
+def _shallow(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _hidden(record: Any, secrets: Secrets) -> dict[str, Any]:
+    return {name: secrets.hide_in(value) for name, value in _shallow(record).items()}
+
+
+def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
+    body = {
+        name: secrets.hide_in(value) for name in _AS_THEY_ARE if (value := getattr(trial, name)) is not None
+    }
+    body.update(captured=trial.captured.value, ending=trial.ending)
+    if trial.fields:
+        body["fields"] = secrets.hide_in(trial.fields)
+    if trial.steps:
+        body["steps"] = [[_STEP_NAMES[type(step)], _hidden(step, secrets)] for step in trial.steps]
+    if trial.retrieved:
+        body["retrieved"] = [_hidden(document, secrets) for document in trial.retrieved]
+    slot = trial.slot
+    return {
+        "target": slot.target,
+        "case_id": slot.case,
+        "repeat": slot.repeat,
+        "attempt": slot.attempt,
+        "rerun": slot.rerun,
+        "status": trial.status.value,
+        **{name: getattr(trial, name) for name in _MEASURES},
+        "model": trial.model and storable(secrets.hide(trial.model)),
+        "cut_off": trial.ending == "cut_off",
+        "output_hash": zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace")),
+        "body": json.dumps(body),
+    }
+
+
+def slot_of(row: Mapping[Any, Any]) -> Slot:
+    return Slot(row["target"], row["case_id"], row["repeat"], row["attempt"], row["rerun"])
+
+
+def observation_of(
+    row: Mapping[Any, Any], outcomes: Mapping[str, Outcome] = NOTHING, scores: Mapping[str, float] = NOTHING
+) -> Observation:
+    return Observation(
+        number=row["number"],
+        slot=slot_of(row),
+        status=Status(row["status"]),
+        outcomes=outcomes,
+        scores=scores,
+        cut_off=row["cut_off"],
+        output_hash=row["output_hash"],
+        **{name: row[name] for name in _MEASURES},
+    )
+
+
+def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
+    """With `secrets`, those that it knows are put back."""
+    body = json.loads(row["body"])
+    body = secrets.restore_in(body) if secrets else body
+    return Trial(
+        slot_of(row),
+        Status(row["status"]),
+        captured=Evidence(body["captured"]),
+        ending=body["ending"],
+        steps=tuple(_STEPS[kind](**step) for kind, step in body.get("steps", ())),
+        retrieved=tuple(Document(**document) for document in body.get("retrieved", ())),
+        fields=Fields(body.get("fields", {})),
+        **{name: body.get(name) for name in _AS_THEY_ARE},
+        **{name: row[name] for name in _MEASURES},
+    )
+
+
+def run_text(run: Run, secrets: Secrets) -> str:
+    plan = _shallow(run)
+    plan["targets"] = list(map(_shallow, run.targets))
+    plan["cases"] = [{**_shallow(case), "values": secrets.hide_in(case.values)} for case in run.cases]
+    plan.update({name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin")})
+    return json.dumps(plan, default=str)
+
+
+def run_of(text: str) -> Run:
+    plan = json.loads(text)
+    plan["targets"] = [TargetRecord(**target) for target in plan["targets"]]
+    plan["cases"] = [
+        CaseRecord(
+            **{
+                **case,
+                "values": Fields(case["values"]),
+                "checks": tuple(CheckRecord(*c) for c in case["checks"]),
+            }
+        )
+        for case in plan["cases"]
+    ]
+    return Run(**plan)
+
+
+def end_text(end: RunEnd) -> str:
+    return json.dumps(dataclasses.asdict(end))
+
+
+def end_of(text: str) -> RunEnd:
+    end = json.loads(text)
+    earlier = [
+        BlockerFailure(**{**found, "check": CheckRecord(*found["check"])})
+        for found in end["earlier_failures"]
+    ]
+    return RunEnd(**{**end, "stop": Stop(end["stop"]), "earlier_failures": earlier})

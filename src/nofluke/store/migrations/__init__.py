@@ -1,0 +1,1 @@
+"""Alembic migrations. They run by themselves when an older store is opened."""

@@ -1,0 +1,76 @@
+"""The first schema."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _key() -> sa.Column[int]:
+    return sa.Column("key", sa.Integer, primary_key=True)
+
+
+def _run(**options: Any) -> sa.Column[int]:
+    return sa.Column("run", sa.Integer, sa.ForeignKey("runs.key"), nullable=False, **options)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "runs",
+        _key(),
+        sa.Column("id", sa.Text, nullable=False, unique=True),
+        *_required(sa.Text, "suite"),
+        sa.Column("recheck_of", sa.Text),
+        *_required(sa.Text, "plan"),
+    )
+    op.create_table(
+        "endings", _key(), _run(index=True), *_required(sa.Boolean, "resumable"), *_required(sa.Text, "body")
+    )
+    op.create_table(
+        "trials",
+        _run(primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        *_required(sa.Text, "target", "case_id"),
+        *_required(sa.Integer, "repeat", "attempt"),
+        *_required(sa.Boolean, "rerun"),
+        *_required(sa.Text, "status"),
+        sa.Column("latency", sa.Float),
+        sa.Column("cost", sa.Float),
+        sa.Column("input_tokens", sa.BigInteger),
+        sa.Column("output_tokens", sa.BigInteger),
+        sa.Column("model", sa.Text),
+        *_required(sa.Integer, "tries"),
+        *_required(sa.Boolean, "cut_off"),
+        *_required(sa.BigInteger, "output_hash"),
+        sa.Column("body", sa.Text),
+    )
+    op.create_table(
+        "results",
+        _key(),
+        _run(),
+        *_required(sa.Integer, "trial"),
+        *_required(sa.Text, "check_name", "outcome"),
+        sa.Column("score", sa.Float),
+        *_required(sa.Text, "reason"),
+    )
+    op.create_index("ix_results_trial", "results", ["run", "trial"])
+    op.create_table(
+        "blocker_failures",
+        _key(),
+        _run(),
+        *_required(sa.Text, "target"),
+        sa.Column("target_fingerprint", sa.Text, nullable=False, index=True),
+        *_required(sa.Text, "case_id", "check_record", "reason"),
+    )
+    op.create_table(
+        "dismissals",
+        sa.Column("failure", sa.Integer, sa.ForeignKey("blocker_failures.key"), primary_key=True),
+        *_required(sa.Text, "person", "reason", "made"),
+    )

@@ -1,0 +1,85 @@
+"""The current schema. A change here needs a migration, and a new HEAD."""
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy.types import BigInteger
+
+HEAD = "0001"
+
+metadata = MetaData()
+
+# Large text comes last in each row, so that a scan of the other columns does not read it.
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("suite", Text, nullable=False),
+    Column("recheck_of", Text),
+    Column("plan", Text, nullable=False),
+)
+
+endings = Table(
+    "endings",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False, index=True),
+    Column("resumable", Boolean, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+trials = Table(
+    "trials",
+    metadata,
+    Column("run", ForeignKey("runs.key"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("target", Text, nullable=False),
+    Column("case_id", Text, nullable=False),
+    Column("repeat", Integer, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("rerun", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("latency", Float),
+    Column("cost", Float),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("model", Text),
+    Column("tries", Integer, nullable=False),
+    Column("cut_off", Boolean, nullable=False),
+    Column("output_hash", BigInteger, nullable=False),
+    Column("body", Text),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("trial", Integer, nullable=False),
+    Column("check_name", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("score", Float),
+    Column("reason", Text, nullable=False),
+    Index("ix_results_trial", "run", "trial"),
+)
+
+blocker_failures = Table(
+    "blocker_failures",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("target", Text, nullable=False),
+    Column("target_fingerprint", Text, nullable=False, index=True),
+    Column("case_id", Text, nullable=False),
+    Column("check_record", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+dismissals = Table(
+    "dismissals",
+    metadata,
+    Column("failure", ForeignKey("blocker_failures.key"), primary_key=True),
+    Column("person", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("made", Text, nullable=False),
+)

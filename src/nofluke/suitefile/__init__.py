@@ -1,0 +1,1 @@
+"""From YAML to a Suite, and the schema that editors use."""

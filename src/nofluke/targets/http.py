@@ -1,0 +1,143 @@
+"""A service that is already running."""
+
+import json
+from typing import Any, Literal
+from urllib.parse import quote as url_quote
+
+from pydantic import Field, PrivateAttr
+
+from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
+from nofluke.core.jsonpath import JsonPath, select
+from nofluke.core.places import plain
+from nofluke.core.secrets import looks_secret
+from nofluke.core.target import Context, Target
+from nofluke.core.templates import names_in, render
+from nofluke.core.trial import Reply
+from nofluke.core.units import Label
+from nofluke.core.values import as_text, quote
+from nofluke.core.workspace import Workspace
+from nofluke.providers.http import Client, Response, check_url
+from nofluke.providers.streams import Event, events_of
+
+_RETRIED = (429, 502, 503, 504)
+_EXTRAS = ("messages", "retrieved", "state")
+
+
+def _in_url(text: str) -> str:
+    return url_quote(text, safe="", errors="replace")
+
+
+class Http(Target, kind="http"):
+    """A JSON request to a service. The reply may be JSON, text, server-sent events or JSON lines."""
+
+    url: str = Field(description="The address; a template.")
+    method: Literal["GET", "POST", "PUT", "PATCH"] = Field("POST", description="GET sends no body.")
+    headers: dict[str, Label] = Field({}, repr=False, description="Templates.")
+    body: Any = Field({"input": "{{ input }}"}, description="JSON in which any text is a template.")
+    output: JsonPath | None = Field(
+        None,
+        description="JSONPath to the answer, or to its piece in each event. By default, the whole reply.",
+    )
+    messages: JsonPath | None = Field(None, description="JSONPath to the transcript.")
+    retrieved: JsonPath | None = Field(None, description="JSONPath to the retrieved documents.")
+    state: JsonPath | None = Field(None, description="JSONPath to the state afterwards.")
+
+    _client: Client = PrivateAttr()
+
+    def prepare(self, workspace: Workspace) -> None:
+        self._client = Client.of(workspace)
+        workspace.secrets.add_named(self.headers)
+        try:
+            workspace.secrets.add_url(self.url)
+        except ValueError as error:
+            raise SuiteError(f"http: {error}") from None
+        self.reads()  # refuses a broken template
+
+    def _request(self, context: Context) -> tuple[str, dict[str, str], Any]:
+        values = context.values()
+        headers = {name: as_text(value) for name, value in render(self.headers, values).items()}
+        body = None if self.method == "GET" else render(self.body, values)
+        return as_text(render(self.url, values, _in_url)), headers, body
+
+    def rehearse(self, context: Context) -> None:
+        url, headers, _ = self._request(context)
+        try:
+            check_url(url)
+        except ValueError as error:
+            raise SuiteError(f"http: {error}") from None
+        for name, value in headers.items():
+            if not (name + value).replace("\t", "").isprintable():
+                raise SuiteError(f"the header {name} would hold a line break. Send that text in the body")
+
+    async def call(self, context: Context) -> Reply:
+        response = await self._client.send(self.method, *self._request(context))
+        if response.status in (401, 403):
+            raise RunStopped(f"Check the credentials in `headers:`. {response.summary()}")
+        if response.status in _RETRIED:
+            raise response.unavailable()
+        if response.status >= 400:
+            raise TargetFailed(response.summary())
+        events = events_of(response)
+        return self._whole(response) if events is None else self._streamed(events, response)
+
+    def _whole(self, response: Response) -> Reply:
+        data = _data(response.text)
+        if self.output is None:
+            return Reply(data if "json" in response.content_type else response.text, **self._extras([data]))
+        found = _found(self.output, [data])
+        if not found:
+            raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}")
+        return Reply(found[0], **self._extras([data]))
+
+    def _streamed(self, events: list[Event], response: Response) -> Reply:
+        values = [_data(event.data) for event in events]
+        for event, value in zip(events, values, strict=True):
+            if event.name == "error" or (isinstance(value, dict) and value.get("error")):
+                raise TargetFailed(f"the stream reported an error: {quote(value, 300)}")
+        if self.output is not None:
+            pieces = [piece for piece in _found(self.output, values) if piece is not None]
+        elif any(isinstance(value, dict) for value in values):
+            raise TargetFailed(
+                f"the stream holds JSON. Add `output:`, the path to its text: {quote(values[0])}"
+            )
+        else:
+            quoted = all(event.data.startswith('"') for event in events)
+            pieces = values if quoted else [event.data for event in events]
+        if not pieces:
+            raise TargetFailed(f"the stream has nothing at {self.output or '$'}: {quote(response.text, 300)}")
+        return Reply(_joined(pieces), **self._extras(values))
+
+    def _extras(self, values: list[Any]) -> dict[str, Any]:
+        paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}
+        return {name: found[-1] for name, path in paths.items() if (found := _found(path, values))}
+
+    def identity(self) -> Any:
+        headers = {name: value for name, value in self.headers.items() if not looks_secret(name)}
+        return plain({**self.entry(), "headers": headers})
+
+    def reads(self) -> set[str] | None:
+        return names_in([self.url, self.headers, self.body])
+
+
+def _data(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _found(path: str, values: list[Any]) -> list[Any]:
+    found = []
+    for value in values:
+        try:
+            found.append(select(path, value))
+        except LookupError:
+            continue
+    return found
+
+
+def _joined(pieces: list[Any]) -> Any:
+    if len(pieces) == 1 and isinstance(pieces[0], dict):
+        return pieces[0]
+    parts = (part for piece in pieces for part in (piece if isinstance(piece, list) else [piece]))
+    return "".join(as_text(part) for part in parts if part is not None)

@@ -1,0 +1,73 @@
+"""A function in this process."""
+
+import inspect
+import traceback
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PrivateAttr
+
+from nofluke.core.errors import SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.target import Context, Target
+from nofluke.core.threads import Raised
+from nofluke.core.trial import Reply
+from nofluke.core.workspace import Workspace
+from nofluke.providers.faults import fault_of_sdk
+from nofluke.readers.code import Function, code_fingerprint, load_function
+
+
+class Python(Target, kind="python"):
+    """A function, sync or async, that takes the input, and a `context` if it has that parameter."""
+
+    function: Function = Field(description="file.py:function or package.module:function.")
+
+    _call: Any = PrivateAttr()
+    _code: str | None = PrivateAttr(None)
+    _takes_context: bool = PrivateAttr(False)
+
+    def prepare(self, workspace: Workspace) -> None:
+        function = load_function(self.function, workspace)
+        self._code = code_fingerprint(self.function, workspace)
+        try:
+            signature = inspect.signature(function)
+        except ValueError:  # some built-in functions have none
+            signature = inspect.signature(lambda value: None)
+        self._takes_context = takes_context = "context" in signature.parameters
+        try:
+            signature.bind(None, **({"context": None} if takes_context else {}))
+        except TypeError:
+            raise SuiteError(
+                f"{self.entry()['python']} takes {signature}. "
+                "A target takes the input, and may take `context`: def answer(question, context)"
+            ) from None
+
+        def call(context: Context) -> Any:
+            extra = {"context": context} if takes_context else {}
+            return workspace.user_calls.call(function, context.input, **extra)
+
+        self._call = call
+
+    async def call(self, context: Context) -> Reply:
+        try:
+            answer = await self._call(context)
+        except Raised as raised:
+            raise _fault(raised.error) from None
+        return answer if isinstance(answer, Reply) else Reply(answer)
+
+    def identity(self) -> Any:
+        return self.entry()["python"].rpartition(":")[2], self._code
+
+    @property
+    def pinned(self) -> bool:
+        return self._code is not None
+
+    def reads(self) -> set[str] | None:
+        return None if self._takes_context else set()
+
+
+def _fault(error: BaseException) -> Exception:
+    if isinstance(error, Unavailable):
+        return error
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    message = f"{describe(error)} ({Path(last.filename).name}:{last.lineno})"
+    return fault_of_sdk(error, message) or TargetFailed(message)

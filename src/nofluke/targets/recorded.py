@@ -1,0 +1,150 @@
+"""Answers that were made elsewhere."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from typing import IO, Any
+
+from pydantic import Field, PrivateAttr
+
+from nofluke.core.case import Case, id_for
+from nofluke.core.errors import SuiteError, Unavailable
+from nofluke.core.suite import PathText
+from nofluke.core.target import Context, Target
+from nofluke.core.trial import NOT_GIVEN, Reply, Slot
+from nofluke.core.units import Label, as_dollars, as_seconds
+from nofluke.core.values import as_number, as_text, quote, same_json, storable
+from nofluke.core.workspace import Workspace
+from nofluke.readers.cases import case_from
+from nofluke.readers.code import files_fingerprint
+from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
+from nofluke.readers.replies import trial_from
+from nofluke.readers.rows import read_rows
+
+_MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
+
+
+class Recorded(Target, kind="recorded"):
+    """A file in which each row is one trial. Rows that share an `id` are repeats."""
+
+    live = False
+
+    file: PathText = Field(description="JSON, JSON Lines, YAML, CSV, TSV or xlsx.")
+    fields: dict[str, str] = Field({}, description="Our field names, each with the file's name for it.")
+    sheet: Label | None = Field(None, description="The sheet of a workbook.")
+    encoding: str | None = Field(None, description="For text that is not Unicode or Windows-1252.")
+
+    _content: str = PrivateAttr()
+    _spool: IO[bytes] = PrivateAttr()  # rows wait on disk, so memory does not grow with the outputs
+    _offsets: dict[str, dict[tuple[int, int], int]] = PrivateAttr()
+    _shared: dict[str, Row] = PrivateAttr()  # for each id, the fields on which its rows agree
+
+    def prepare(self, workspace: Workspace) -> None:
+        path = workspace.file(self.file)
+        self._spool = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._offsets, self._shared = {}, {}
+        names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
+        for row in read_rows(path, names, self.sheet, self.encoding):
+            try:
+                self._add(row)
+            except ValueError as error:
+                raise SuiteError(str(error), row.place) from None
+        self._content = files_fingerprint([path])
+
+    def _add(self, row: Row) -> None:
+        for name in ANSWER_NAMES:
+            if name in row.renamed and row.renamed[name] not in (*CASE_NAMES, *ANSWER_NAMES):
+                row.pop(row.renamed[name], None)
+        if row.get("id") in (None, "") and "input" not in row:
+            raise ValueError("this row has no id and no input. Name the id's column: `fields: {id: …}`")
+        row["id"] = (
+            storable(as_text(row["id"]).strip()) if row.get("id") not in (None, "") else id_for(row["input"])
+        )
+        trial_from(_reply(row), Slot("", "", 0))  # a bad row is found before anything runs
+        offsets = self._offsets.setdefault(row["id"], {})
+        offsets[_position(row, offsets)] = self._spool.tell()
+        self._spool.write(json.dumps(row).encode() + b"\n")
+        for name in ANSWER_NAMES:
+            row.pop(name, None)
+        _keep_shared(self._shared.setdefault(row["id"], row), row)
+
+    def cases(self) -> Sequence[Case]:
+        return [case_from(row) for row in self._shared.values()]
+
+    def answers(self) -> dict[str, list[tuple[int, int]]]:
+        return {case: list(offsets) for case, offsets in self._offsets.items()}
+
+    def rehearse(self, context: Context) -> None:
+        row = self._shared.get(context.case)
+        if row and "input" in row and "input" in context.fields:
+            asked, answered = (as_text(text).split() for text in (context.input, row["input"]))
+            if asked != answered:
+                raise SuiteError(
+                    f"its input is {quote(context.input)}, but this row answers {quote(row['input'])}. "
+                    "Record it again",
+                    row.place,
+                )
+
+    async def call(self, context: Context) -> Reply:
+        if context.case not in self._offsets:
+            raise Unavailable(f"{self.file} has no row for this case")
+        self._spool.seek(self._offsets[context.case][context.repeat, context.attempt])
+        return _reply(json.loads(self._spool.readline()))
+
+    def identity(self) -> Any:
+        return self._content, self.fields, self.sheet
+
+    @property
+    def pinned(self) -> bool:
+        return True
+
+    def reads(self) -> set[str] | None:
+        return set()
+
+
+def _reply(row: dict[str, Any]) -> Reply:
+    measures: dict[str, Any] = {}
+    for name, read in _MEASURES.items():
+        if row.get(name) is not None and as_text(row[name]).strip():
+            measures[name] = read(row[name])
+            if measures[name] is None:
+                raise ValueError(f"{name}: {quote(row[name])} is not a plain number. Write it like 1234.5")
+    output = row.get("output", NOT_GIVEN)
+    return Reply(
+        NOT_GIVEN if output in (None, "") and row.get("error") else output,
+        messages=row.get("messages"),
+        retrieved=row.get("retrieved"),
+        state=row.get("state"),
+        model=row.get("model") or None,
+        fields={
+            key: value for key, value in row.items() if key not in ANSWER_NAMES and key not in CASE_NAMES
+        },
+        **measures,
+    )
+
+
+def _position(row: Row, taken: dict[tuple[int, int], int]) -> tuple[int, int]:
+    """A first attempt opens a new repeat. A later one continues the newest that is waiting for it."""
+    attempt = as_number(1 if row.get("attempt") is None else row["attempt"])
+    if attempt is None or attempt < 1 or not attempt.is_integer():
+        raise ValueError(f"attempt: {quote(row['attempt'])} is not a whole number. The first attempt is 1")
+    if attempt == 1:
+        return next((repeat + 1 for repeat, number in reversed(taken) if number == 1), 0), 1
+    for repeat, number in reversed(taken):
+        if number == attempt - 1 and (repeat, attempt) not in taken:
+            return repeat, int(attempt)
+    raise ValueError(f"attempt {attempt:g} has no attempt {attempt - 1:g} above it. Put the rows in order")
+
+
+def _keep_shared(shared: Row, row: Row) -> None:
+    for name in list(row):
+        if name not in CASE_NAMES:
+            if name in shared and not same_json(shared[name], row[name]):
+                del shared[name]
+        elif shared.get(name) in (None, ""):
+            shared[name] = row[name]
+        elif row[name] not in (None, "") and not same_json(shared[name], row[name]):
+            raise ValueError(
+                f'this row and {shared.place} share the id "{row["id"]}", so they are repeats of one case, '
+                f'but their "{name}" differs. Give each case an id of its own'
+            )

@@ -1,0 +1,1 @@
+"""One file for each job, and the steps that jobs share."""

@@ -1,0 +1,76 @@
+"""What a report leaves open, and what to do next."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+
+from nofluke.core.gate import GateStatus
+from nofluke.core.report import GateReport, TargetReport
+from nofluke.core.run import Run, RunEnd, Stop
+from nofluke.core.units import counted, listed
+from nofluke.gates.implied import CRASHES, UNFINISHED
+from nofluke.workflows.standing import standing_against
+
+
+def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport]) -> Iterator[str]:
+    for name, target in targets.items():
+        if target.errors:
+            examples = [
+                case.example for case in target.cases if case.errors and case.example and not case.failed
+            ]
+            why = f", such as: {examples[0].reason}" if examples else "."
+            yield f"{name}: no evidence from {counted(target.errors, 'trial')}{why}"
+    for gate in gates:
+        if thin := [found.name for found in gate.slices if found.status is GateStatus.INCONCLUSIVE]:
+            yield (
+                f"{gate.target}: {gate.name} has too little evidence to judge these slices: "
+                f"{listed(thin, 20)}."
+            )
+
+
+def _command(run: Run, verb: str, *words: str) -> str:
+    """A command that finds the same suite and store as the one that made the run."""
+    options, flags = run.options, []
+    if "suite" in options and (verb == "run" or "store" not in options):
+        flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
+    if verb == "run" and "--resume" not in words:
+        flags += ["--profile", options["profile"]] if "profile" in options else []
+        flags += [word for target in options.get("targets", ()) for word in ("--target", target)]
+    flags += ["--store", options["store"]] if "store" in options else []
+    return shlex.join(["nofluke", verb, *(flags + list(words) if verb == "run" else list(words) + flags)])
+
+
+def next_steps(
+    run: Run, end: RunEnd, gates: Sequence[GateReport], targets: Mapping[str, TargetReport]
+) -> Iterator[str]:
+    resume = _command(run, "run", "--resume")
+    live = {target.name for target in run.targets if target.live}
+    open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]
+    failed = [gate for gate in gates if gate.status is GateStatus.FAIL]
+    if run.recheck_of:
+        if any(gate.kind == UNFINISHED for gate in gates):
+            yield f"A recheck makes no calls. For the missing trials: {_command(run, 'run')}"
+    elif end.stop is not Stop.FINISHED:
+        first = {Stop.BUDGET: "Raise the budget, then finish", Stop.FAULT: "Fix the cause, then finish"}
+        yield f"{first.get(end.stop, 'Finish')} the run, keeping what is saved: {resume}"
+    elif open_gates and any(targets[name].errors for name in live):
+        yield f"Try the trials without evidence again: {resume}"
+    if end.stop is Stop.FINISHED and not failed:
+        yield from _ways_to_settle(run, open_gates, live)
+    if any(standing_against(target, end.earlier_failures) for target in run.targets):
+        dismiss = _command(run, "dismiss", "--by", "NAME", "--reason", "WHY")
+        yield f"A blocker's failure stands until the target or the check changes, or someone runs: {dismiss}"
+    case = next((gate.cases[0] for gate in [*failed, *open_gates] if gate.cases), None)
+    if case and end.stop is Stop.FINISHED:
+        yield f"Read a case's trials in full: {_command(run, 'show', case)}"
+
+
+def _ways_to_settle(run: Run, gates: Sequence[GateReport], live: set[str]) -> Iterator[str]:
+    if repeats := max((gate.repeats_to_settle or 0 for gate in gates if gate.target in live), default=0):
+        yield f"Run enough trials to settle it: {_command(run, 'run', '--repeats', str(repeats))}"
+    for gate in gates:
+        if gate.cases_to_settle:
+            yield f"Grow the cases that {gate.name} reads to about {gate.cases_to_settle:,}."
+        elif gate.repeats_to_settle and gate.target not in live:
+            yield f"Record about {gate.repeats_to_settle:,} answers for each case of {gate.target}."
+        elif gate.kind == CRASHES:
+            yield "Fix the crashes, or add a pass_rate gate that reads those cases."

@@ -1,0 +1,85 @@
+"""The Python API."""
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from nofluke.core.report import Report
+from nofluke.core.suite import Suite
+from nofluke.workflows.opening import Listener, PathLike
+from nofluke.workflows.run import run_suite
+
+T = TypeVar("T")
+
+
+class RunOptions(TypedDict, total=False):
+    """The flags of `nofluke run`."""
+
+    target: str | Sequence[str] | None
+    repeats: int | None
+    profile: str | None
+    concurrency: int | None
+    seed: int | None
+    resume: bool
+    store: PathLike | None
+
+
+def run(suite: Suite | PathLike = "nofluke.yaml", **options: Unpack[RunOptions]) -> Report:
+    """Run a Suite or a suite file, and wait for the decision. It works inside a running event loop too.
+
+    Raises SuiteError, before any call, if the suite is wrong.
+    """
+    return wait_for(_start(suite, options, share_loop=False))
+
+
+async def arun(suite: Suite | PathLike = "nofluke.yaml", **options: Unpack[RunOptions]) -> Report:
+    """As `run`. Async targets and checks run on the caller's event loop."""
+    return await _start(suite, options, share_loop=True)
+
+
+class _Warner(Listener):
+    def announce(self, message: str) -> None:
+        logging.getLogger("nofluke").warning(message)
+
+
+def _start(suite: Suite | PathLike, options: RunOptions, *, share_loop: bool) -> Coroutine[Any, Any, Report]:
+    for name in options.keys() - RunOptions.__optional_keys__:
+        raise TypeError(
+            f"unknown option {name!r}. Choose from: {', '.join(sorted(RunOptions.__optional_keys__))}"
+        )
+    choices: dict[str, Any] = dict(options)
+    target = choices.pop("target", None) or []
+    choices["targets"] = [target] if isinstance(target, str) else list(target)
+    return run_suite(suite, choices.pop("store", None), _Warner(), share_loop=share_loop, **choices)
+
+
+def wait_for(job: Coroutine[Any, Any, T]) -> T:
+    """Ctrl-C cancels the job, lets it save, and then raises KeyboardInterrupt."""
+    if not _in_a_loop():
+        return asyncio.run(job)
+    started: Future[asyncio.Task[Any]] = Future()
+
+    async def tracked() -> T:
+        started.set_result(asyncio.current_task())  # type: ignore[arg-type]
+        return await job
+
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(contextvars.copy_context().run, asyncio.run, tracked())
+        try:
+            return result.result()
+        except KeyboardInterrupt:
+            with contextlib.suppress(RuntimeError):  # it has just finished
+                started.result().get_loop().call_soon_threadsafe(started.result().cancel)
+            raise
+
+
+def _in_a_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

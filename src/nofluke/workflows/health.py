@@ -1,0 +1,104 @@
+"""Warnings that a suite is weaker than it looks."""
+
+from collections.abc import Iterator, Sequence
+
+from nofluke.core.gate import CaseSample
+from nofluke.core.run import TargetRecord
+from nofluke.core.trial import Evidence, Status
+from nofluke.core.units import counted, listed, seconds
+from nofluke.gates.deciding import NOTHING_TO_READ
+from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
+from nofluke.workflows.preparing import Prepared
+
+
+def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:
+    found = [*_unreachable_gates(prepared, targets), *_unread(prepared), *_limits(prepared, targets)]
+    for name, target in prepared.targets.items():
+        found += [f"{name}: {warning}" for warning in target.warnings()]
+    return list(dict.fromkeys(found))
+
+
+def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
+    if not prepared.gates and not any(case.blocking_checks for case in prepared.records):
+        yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
+    for target in targets:
+        samples = samples_of(target, prepared.records, ())
+        for gate in prepared.gates:
+            groups = {"": read_by(gate, samples)}
+            if gate.every_slice and gate.by:
+                groups.update(
+                    {
+                        f" for {gate.by} {name}": group
+                        for name, group in slices_of(groups[""], gate.by).items()
+                    }
+                )
+            for where, group in groups.items():
+                if not group:
+                    yield f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
+                elif why := gate.out_of_reach([sample.planned for sample in group]):
+                    yield f"The gate {gate.name} cannot pass{where} at this size: {why}."
+                    break
+
+
+def _unread(prepared: Prepared) -> Iterator[str]:
+    unread: dict[str, int] = {}
+    for case in prepared.records:
+        read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
+        for check in case.checks:
+            if check.name not in read and not (check.blocker or case.blocker):
+                unread[check.name] = unread.get(check.name, 0) + 1
+    if unread:
+        names = [f"{name} (on {counted(cases, 'case')})" for name, cases in unread.items()]
+        yield f"No gate reads {listed(names)}, so a failure there cannot hold the release."
+
+
+def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
+    suite = prepared.suite
+    checks = {name: check for ready in prepared.cases.values() for name, check in ready.checks.items()}
+    for limited in [*checks.values(), *prepared.gates]:
+        live = any(target.live for target in targets)
+        if (
+            live
+            and limited.kind in ("max_latency", "max_p95_latency")
+            and limited.main_value >= suite.timeout
+        ):
+            yield (
+                f"{limited.kind} is {seconds(limited.main_value)}, "
+                f"but calls time out at {seconds(suite.timeout)}. "
+                "A number without a unit is seconds."
+            )
+    calls = sum(
+        sum(target.planned.values()) for target in targets if target.live and target.name in prepared.targets
+    )
+    if suite.budget.calls is not None and suite.budget.calls < calls:
+        yield (
+            f"The budget of {counted(suite.budget.calls, 'call')} ends before the {calls:,} planned, "
+            "so this cannot ship."
+        )
+    needs_cost = (
+        suite.budget.cost is not None
+        or any(Evidence.COST in check.needs for check in checks.values())
+        or any(gate.kind == "max_mean_cost" for gate in prepared.gates)
+    )
+    for name, target in prepared.targets.items():
+        if needs_cost and target.reports_cost is False:
+            yield (
+                f"{name}: no price is known for this model, so limits on cost cannot work. "
+                "Set `price:` on it."
+            )
+
+
+def warnings_after(target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
+    answers = [[trial for trial in sample.trials if trial.status is Status.ANSWERED] for sample in samples]
+    repeated = [trials for trials in answers if len(trials) > 1]
+    if (
+        target.live
+        and repeated
+        and all(len({trial.output_hash for trial in trials}) == 1 for trials in repeated)
+    ):
+        yield (
+            f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
+            "here but not in production, the intervals are too narrow."
+        )
+    if cut_off := sum(trial.cut_off for trials in answers for trial in trials):
+        yield f"{target.name}: {counted(cut_off, 'answer was', 'answers were')} cut off at the token limit."

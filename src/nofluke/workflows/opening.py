@@ -1,0 +1,96 @@
+"""Finds a suite and its store, and sets up the surroundings that a job runs in."""
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.places import suggest
+from nofluke.core.report import Report
+from nofluke.core.suite import Suite
+from nofluke.core.workspace import Workspace
+from nofluke.suitefile.environment import dotenv_applied
+from nofluke.suitefile.load import DEFAULT_NAME, find_suite, load_suite, suite_name
+
+STORE_FOLDER = ".nofluke"
+
+PathLike = str | os.PathLike[str]
+
+
+class Listener:
+    """Hears what a job is doing. By default nobody listens."""
+
+    def announce(self, message: str) -> None:
+        """Something the user should know before it happens."""
+
+    def progress(self, done: int, expected: int) -> None:
+        """Called after every trial."""
+
+    def interrupted(self, report: Report) -> None:
+        """The run was cancelled, and this is what it had saved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """A suite that is found but not yet loaded, since a stored run may say which profile to use."""
+
+    source: Suite | Path
+    name: str
+    store: Path
+    workspace: Workspace
+
+    def load(self, options: dict[str, Any]) -> Suite:
+        targets = options.get("targets", ())
+        if isinstance(self.source, Path):
+            suite = load_suite(self.source, options.get("profile"), targets)
+        elif "profile" in options:
+            raise SuiteError("profiles belong to suite files. Build the Suite that you want instead")
+        else:
+            suite = self.source
+        flags = Suite.build(
+            {"target": suite.target or next(iter(suite.targets.values())), **_overrides(options)}
+        )
+        changes = {key: getattr(flags, key) for key in _overrides(options)}
+        return suite.model_copy(update={**changes, **_chosen_targets(suite, targets)})
+
+
+def _overrides(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: options[key] for key in ("repeats", "concurrency") if key in options}
+
+
+def _chosen_targets(suite: Suite, names: Sequence[str]) -> dict[str, Any]:
+    declared = suite.named_targets()
+    for name in names:
+        if name not in declared:
+            raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
+    return {"targets": {name: target for name, target in declared.items() if not names or name in names}}
+
+
+def store_location(suite: PathLike | None, store: PathLike | None) -> Path:
+    if store is not None:
+        if "://" in os.fspath(store):
+            raise SuiteError("--store takes a folder, or the name of an SQLite file")
+        return Path(store)
+    return (Path() if suite is None else find_suite(Path(suite)).parent) / STORE_FOLDER
+
+
+@contextlib.asynccontextmanager
+async def opened(
+    suite: Suite | PathLike | None, store: PathLike | None, listener: Listener, *, share_loop: bool
+) -> AsyncIterator[Opened]:
+    source = suite if isinstance(suite, Suite) else find_suite(Path(suite or DEFAULT_NAME))
+    file = source if isinstance(source, Path) else None
+    root = file.parent if file else Path()
+    with dotenv_applied(root):
+        workspace = Workspace(root, announce=listener.announce, share_loop=share_loop)
+        try:
+            async with workspace.cleanup:
+                name = source.name if isinstance(source, Suite) else suite_name(source)
+                yield Opened(source, name, store_location(file, store), workspace)
+        except SuiteError as error:
+            raise SuiteError(workspace.secrets.hide(error.problem), error.place) from None
+        except RunStopped as error:
+            raise RunStopped(workspace.secrets.hide(str(error))) from None

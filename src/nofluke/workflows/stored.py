@@ -1,0 +1,84 @@
+"""Jobs on a stored run: redraw it, show a case, dismiss a blocker's failure."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import suggest
+from nofluke.core.report import Report
+from nofluke.core.run import BlockerFailure, CaseRecord, Run
+from nofluke.reports.terminal import case_in_full
+from nofluke.store.store import Store
+from nofluke.suitefile.environment import dotenv_applied
+from nofluke.suitefile.load import find_suite, suite_name
+from nofluke.workflows.opening import PathLike, store_location
+from nofluke.workflows.reporting import stored_report
+from nofluke.workflows.standing import failures_against, one_of_each
+
+
+@contextlib.contextmanager
+def stored_run(
+    name: str | None, suite: PathLike | None, store: PathLike | None
+) -> Iterator[tuple[Store, Run]]:
+    """The named run, or the latest; of one suite if that is given."""
+    title = None
+    if suite is not None:
+        file = find_suite(Path(suite))
+        with dotenv_applied(file.parent):
+            title = suite_name(file)
+    with Store(store_location(suite, store)) as opened:
+        yield opened, opened.run(name, title)
+
+
+def report(name: str | None, suite: PathLike | None, store: PathLike | None) -> Report:
+    with stored_run(name, suite, store) as (opened, run):
+        return stored_report(opened, run)
+
+
+def _case(run: Run, wanted: str) -> CaseRecord:
+    found = [case for case in run.cases if case.id == wanted] or [
+        case for case in run.cases if case.id.startswith(wanted) or case.values.get("input") == wanted
+    ]
+    if len(found) != 1:
+        ids = [case.id for case in found or run.cases]
+        raise SuiteError(f'run {run.id} has no case "{wanted}". {suggest(wanted, ids)}')
+    return found[0]
+
+
+def show(name: str | None, wanted: str, suite: PathLike | None, store: PathLike | None) -> Iterator[str]:
+    with stored_run(name, suite, store) as (opened, run):
+        case = _case(run, wanted)
+        trials = sorted(
+            (found for slot, found in opened.ledger(run).observations.items() if slot.case == case.id),
+            key=lambda found: (found.slot.target, found.slot.rerun, found.slot),
+        )
+        yield from case_in_full(case, (opened.evidence(run, found.number) for found in trials))
+
+
+def dismiss(
+    words: list[str],
+    check: str | None,
+    person: str,
+    reason: str,
+    suite: PathLike | None,
+    store: PathLike | None,
+) -> list[BlockerFailure]:
+    """Set aside the failures that count against a run's code. `words` are a run, a case, both or neither."""
+    if not person.strip() or not reason.strip():
+        raise SuiteError("a dismissal needs a name in --by and a reason in --reason")
+    with Store(store_location(suite, store)) as opened:
+        is_run = len(words) == 2 or (
+            len(words) == 1 and len(words[0]) > 12 and bool(opened.run_ids(words[0]))
+        )
+    case = words[-1] if len(words) > is_run else None
+    with stored_run(words[0] if is_run else None, suite, store) as (opened, run):
+        failures = [failure for failure in failures_against(run, opened) if not failure.dismissed_by]
+        chosen = [f for f in failures if case in (None, f.case) and check in (None, f.check.name)]
+        if not chosen:
+            standing = ", ".join(f"{f.check.name} on {f.case}" for f in one_of_each(failures)[:10])
+            raise SuiteError(
+                f"no such blocker failure stands against run {run.id}. Standing: {standing or 'none'}"
+            )
+        opened.dismiss(chosen, person.strip(), reason.strip())
+    return one_of_each(chosen)
