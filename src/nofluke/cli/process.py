@@ -10,6 +10,8 @@ from typing import NoReturn
 from nofluke.cli.commands import app
 from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
 
+_LONGEST_EXIT = 3.0
+
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
@@ -18,11 +20,14 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # how CI cancels a job
     code = invoke(sys.argv[1:])
-    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
-        # A target left a thread behind, which Python would wait for.
+    try:
         sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(code)
+    except BrokenPipeError:  # `| head` must not change the exit code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Python waits at exit for threads that a stuck target left behind.
+    watchdog = threading.Timer(_LONGEST_EXIT, os._exit, [code])
+    watchdog.daemon = True
+    watchdog.start()
     sys.exit(code)
 
 

@@ -51,6 +51,16 @@ class Declared(BaseModel):
         return built
 
     @classmethod
+    def nested(cls, data: Any) -> Self:
+        """A validator for a field of this type, whose errors point at the field's line."""
+        try:
+            return cls.build(data)
+        except SuiteError as error:
+            if error.place:
+                raise
+            raise ValueError(error.problem) from None
+
+    @classmethod
     def title(cls) -> str:
         return f"the {cls.__name__.lower()}"
 

@@ -77,7 +77,7 @@ class Suite(Declared):
     concurrency: Count = Field(8, description="Calls in flight at once.")
     timeout: Duration = Field(60.0, description="For one call, and for one check.")
     requests_per_minute: Number | None = Field(None, gt=0, description="Over all targets, retries included.")
-    budget: Annotated[Any, BeforeValidator(Budget.build), _schema("budget")] = Field(
+    budget: Annotated[Any, BeforeValidator(Budget.nested), _schema("budget")] = Field(
         default_factory=Budget, description="The run stops when this is spent."
     )
 

@@ -75,6 +75,8 @@ def _measure(name: str, value: Any) -> float | None:
     number = as_number(value if isinstance(value, int | float) else str(value))
     if number is None or not 0 <= number < _LARGEST_MEASURE:
         raise ValueError(f"{name} must be a number, 0 or more, not {quote(value)}")
+    if name.endswith("tokens") and not number.is_integer():
+        raise ValueError(f"{name} must be a whole number without separators, not {quote(value)}")
     return number
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
-from nofluke.core.values import parse_json, quote
+from nofluke.core.values import loose, parse_json, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
@@ -21,6 +21,7 @@ _YAML = (".yaml", ".yml")
 _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
 
 _ABSENT_IF_BLANK = ("id", "expected", "tags", "blocker", "holdout", "checks", "attempt", "messages", "state")
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average")
 _JSON_IN_A_CELL = ("messages", "retrieved", "state", "tags")
 
 
@@ -71,6 +72,8 @@ def _unwrapped(value: Any, place: str, names: Names) -> Iterator[tuple[Any, str]
 
 
 def _from_cells(row: Row) -> Row:
+    if loose(row.get("id", "")) in _TOTALS and not any(row.get(name) for name in ("input", "output")):
+        raise SuiteError("this looks like a row of totals, not a case. Remove it", row.place)
     for name in _ABSENT_IF_BLANK:
         if name in row and not row[name].strip():
             del row[name]

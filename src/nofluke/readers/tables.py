@@ -36,14 +36,14 @@ def csv_rows(file: TextIO, name: str, is_known: IsKnown) -> Rows:
 
 
 def _dialect(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, Any]:
-    def merit(separator: str) -> tuple[int, int, bool]:
+    def merit(separator: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
         rows = [row for row in itertools.islice(reader, _HEADER_WITHIN) if any(row)] or [[]]
         known = max(sum(map(is_known, row)) for row in rows)
         width, count = Counter(map(len, rows)).most_common(1)[0]
         if known and any(len(row) == 1 and is_known(row[0]) for row in rows[:1]):
-            return known, 0, width == 1  # one column, whose text may hold any sign
-        return known, count if width > 1 else 0, False
+            return known, sum(len(row) == 1 for row in rows)  # one column, whose text may hold any sign
+        return known, count if width > 1 else 0
 
     declared = re.match(r'"?sep=(.)', sample)
     separator = declared[1] if declared else max("\t" + _SEPARATORS if tabs_first else _SEPARATORS, key=merit)
@@ -137,8 +137,8 @@ def _under_header(lines: Iterable[Line], name: str, is_known: IsKnown) -> Rows:
     if repeated := next((column for column in header if spellings[loose(column)] > 1), None):
         raise SuiteError(f'two columns are called "{repeated}". Rename one', f"{name}:{start[index][0]}")
     for number, cells in itertools.chain(start[index + 1 :], filled):
-        if [cell.strip() for cell in cells] == header:
-            continue  # two exports, joined
+        if [cell.strip() for cell in cells] == header or (cells == ["```"] and len(header) > 1):
+            continue  # two exports joined, or a table copied from a chat
         if any(cell.strip() for cell in cells[len(header) :]):
             raise SuiteError(
                 f"this row has {len(cells)} cells and the header has {len(header)}. "

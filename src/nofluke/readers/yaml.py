@@ -32,6 +32,8 @@ def parse_yaml(text: str, name: str) -> Any:
             (hint for sign, hint in _HINTS.items() if sign in str(error).splitlines()[0] + problem),
             "Check the indentation, and quote text that holds a colon or starts with a sign",
         )
+        if ":\xa0" in text:
+            hint = "A no-break space follows a colon; retype it as an ordinary space"
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise SuiteError(f"not valid YAML: {problem}. {hint}", f"{name}:{line}") from None
     except RecursionError:

@@ -1,6 +1,6 @@
 """Reads a suite file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +37,21 @@ def suite_name(path: Path) -> str:
 def load_suite(path: Path, profile: str | None = None, targets: Sequence[str] = ()) -> Suite:
     """Targets that `targets` leaves out may lack their variables."""
     data = _with_profile(_document(path), profile)
-    if isinstance(declared := data.get("targets"), PlacedDict) and targets and set(targets) <= set(declared):
+    if isinstance(declared := data.get("targets"), PlacedDict):
         data["targets"] = kept = PlacedDict(declared)
-        for name in set(declared) - set(targets):
+        for name in declared.keys() - chosen_targets(declared, targets):
             del kept[name]
     for key, value in data.items():
         data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
     data.setdefault("name", suite_name(path))
     return Suite.build(data)
+
+
+def chosen_targets(declared: Collection[str], wanted: Sequence[str]) -> list[str]:
+    for name in wanted:
+        if name not in declared:
+            raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
+    return [name for name in declared if not wanted or name in wanted]
 
 
 def _document(path: Path) -> PlacedDict:

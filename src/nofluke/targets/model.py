@@ -69,7 +69,7 @@ class Model(Target, kind="model"):
     params: Annotated[Json, AfterValidator(_params)] = Field(
         {}, description="Sent to the provider as they are."
     )
-    price: Annotated[Any, BeforeValidator(Price.build), WithJsonSchema({"x-ref": "price"})] = Field(
+    price: Annotated[Any, BeforeValidator(Price.nested), WithJsonSchema({"x-ref": "price"})] = Field(
         None, description="For a model that the built-in price list lacks."
     )
 

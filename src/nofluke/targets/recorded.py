@@ -105,7 +105,7 @@ class Recorded(Target, kind="recorded"):
 def _reply(row: dict[str, Any]) -> Reply:
     measures: dict[str, Any] = {}
     for name, read in _MEASURES.items():
-        if row.get(name) is not None and as_text(row[name]).strip():
+        if row.get(name) is not None and as_text(row[name]).strip().lower() not in ("", "nan", "n/a"):
             measures[name] = read(row[name])
             if measures[name] is None:
                 raise ValueError(f"{name}: {quote(row[name])} is not a plain number. Write it like 1234.5")

@@ -2,18 +2,17 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.suitefile.environment import dotenv_applied
-from nofluke.suitefile.load import DEFAULT_NAME, find_suite, load_suite, suite_name
+from nofluke.suitefile.load import DEFAULT_NAME, chosen_targets, find_suite, load_suite, suite_name
 
 STORE_FOLDER = ".nofluke"
 
@@ -50,23 +49,11 @@ class Opened:
             raise SuiteError("profiles belong to suite files. Build the Suite that you want instead")
         else:
             suite = self.source
-        flags = Suite.build(
-            {"target": suite.target or next(iter(suite.targets.values())), **_overrides(options)}
-        )
-        changes = {key: getattr(flags, key) for key in _overrides(options)}
-        return suite.model_copy(update={**changes, **_chosen_targets(suite, targets)})
-
-
-def _overrides(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options[key] for key in ("repeats", "concurrency") if key in options}
-
-
-def _chosen_targets(suite: Suite, names: Sequence[str]) -> dict[str, Any]:
-    declared = suite.named_targets()
-    for name in names:
-        if name not in declared:
-            raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
-    return {"targets": {name: target for name, target in declared.items() if not names or name in names}}
+        declared = suite.named_targets()
+        changes: dict[str, Any] = {key: options[key] for key in ("repeats", "concurrency") if key in options}
+        changes["targets"] = {name: declared[name] for name in chosen_targets(declared, targets)}
+        validated = Suite.build(changes)
+        return suite.model_copy(update={key: getattr(validated, key) for key in changes})
 
 
 def store_location(suite: PathLike | None, store: PathLike | None) -> Path:

@@ -1,0 +1,77 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import REPOSITORY, chat
+
+
+def test_init_runs_at_once_and_overwrites_nothing(project):
+    mine = project.write("bot.py", "mine")
+    assert project.cli("init").code == 0
+    run = project.run()
+    assert (run.code, run.report["warnings"], mine.read_text()) == (0, [], "mine")
+    assert project.cli("init").code == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "missing.yaml"],
+        ["run", "--repeats", "0"],
+        ["run", "--concurrency", "many"],
+        ["run", "--bogus"],
+        ["run", "--json", "-", "--junit", "-"],
+        ["run", "--json", "bot.py/report.json"],
+        ["run", "--json", "."],
+        ["run", "--resume"],
+        ["report"],
+        ["recheck"],
+        ["show", "a"],
+    ],
+)
+def test_a_wrong_command_line_runs_nothing(project, arguments):
+    run = project.suite().cli(*arguments)
+    assert (run.code, run.out) == (2, "")
+    assert not (project.folder / ".nofluke").exists()
+
+
+def test_an_internal_error_is_exit_5_without_a_traceback(project, monkeypatch):
+    monkeypatch.delenv("NOFLUKE_DEBUG")
+    monkeypatch.setattr("nofluke.workflows.run.new_run", lambda *_: 1 / 0)
+    run = project.suite().run()
+    assert (run.code, run.err.count("\n")) == (5, 1)
+
+
+def test_a_terminal_gets_a_bar_and_a_log_gets_lines(project):
+    assert project.suite().cli("run").err == "Running 5 trials\n"
+    ours, theirs = pty.openpty()
+    environment = {key: value for key, value in os.environ.items() if key not in ("CI", "NO_COLOR")}
+    command = [sys.executable, "-m", "nofluke", "run"]
+    subprocess.run(command, stdout=theirs, stderr=theirs, env={**environment, "TERM": "xterm"}, check=True)
+    screen = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "/5" in screen
+    assert "\x1b[1;32mSHIP" in screen
+
+
+def test_the_support_desk_ships(project):
+    assert project.run(REPOSITORY / "examples/support-desk", "--seed", 1, "--store", "store").code == 0
+
+
+def test_the_ticket_routers_recorded_answers_give_its_readmes_figures(project):
+    example = REPOSITORY / "examples/ticket-router"
+    run = project.run(example, "--store", "store")
+    assert (run.code, len(run.report["gates"])) == (1, 4)
+    for gate in run.report["gates"]:
+        assert gate["reason"].partition(")")[0] in (example / "README.md").read_text()
+
+
+def test_the_readmes_suite_runs(project, server, monkeypatch):
+    server.script = lambda request: chat("Billing." if "charged" in request.prompt else "shipping")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    project.write("nofluke.yaml", (REPOSITORY / "README.md").read_text().split("```yaml")[1].split("```")[0])
+    assert project.run().code == 0

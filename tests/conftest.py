@@ -1,0 +1,51 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from nofluke.runner import pacing
+from tests.support import Project, Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch):
+    for name in os.environ:
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_API", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("NOFLUKE_DEBUG", "1")
+    monkeypatch.setattr(pacing, "FIRST_WAIT", 0.002)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path, capfd)
+
+
+@pytest.fixture
+def server():
+    with Server() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def _required(variable):
+    if not os.environ.get(variable):
+        (pytest.fail if os.environ.get("NOFLUKE_TEST_NO_SKIPS") else pytest.skip)(f"{variable} is not set")
+    return os.environ[variable]
+
+
+@pytest.fixture
+def data():
+    return Path(_required("NOFLUKE_TEST_DATA"))
+
+
+@pytest.fixture
+def model_url():
+    return _required("NOFLUKE_TEST_MODEL_URL")

@@ -1,0 +1,220 @@
+"""The official SDKs' types say whether we speak each format rightly."""
+
+import email.utils
+import time
+from collections.abc import Iterator
+
+import pytest
+from anthropic.types import Message
+from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from openai.types.chat import ChatCompletion
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from openai.types.responses import Response
+from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from pydantic import TypeAdapter, ValidationError
+
+from nofluke.providers.http import retry_after
+from nofluke.providers.wire import Chat, Messages, Responses
+from tests.support import Answer, chat
+
+
+def response(text, ending="complete"):
+    part = (
+        {"type": "refusal", "refusal": text}
+        if ending == "refused"
+        else {"type": "output_text", "text": text, "annotations": []}
+    )
+    return {
+        "id": "r",
+        "object": "response",
+        "created_at": 1,
+        "model": "scripted-2026-01-01",
+        "status": "incomplete" if ending == "cut_off" else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if ending == "cut_off" else None,
+        "output": [
+            {"type": "reasoning", "id": "t", "summary": [{"type": "summary_text", "text": "hm"}]},
+            {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [part]},
+        ],
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": 1000,
+            "output_tokens": 100,
+            "total_tokens": 1100,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": 5},
+        },
+    }
+
+
+def message(text, ending="complete"):
+    return {
+        "id": "m",
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted-2026-01-01",
+        "content": [{"type": "thinking", "thinking": "hm", "signature": "s"}, {"type": "text", "text": text}],
+        "stop_reason": {"complete": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}[ending],
+        "usage": {"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 100},
+    }
+
+
+def completion(text, ending="complete"):
+    if ending == "refused":
+        return chat(None, refusal=text, reasoning_content="hm")
+    return chat(text, "length" if ending == "cut_off" else "stop", reasoning_content="hm")
+
+
+FORMATS = {
+    "openai": (Chat(), CompletionCreateParamsNonStreaming, ChatCompletion, completion),
+    "openai-responses": (Responses(), ResponseCreateParamsNonStreaming, Response, response),
+    "anthropic": (Messages(), MessageCreateParamsNonStreaming, Message, message),
+}
+
+
+def as_the_sdk_sees(params_type, body):
+    """Without unknown keys. The SDKs' iterables are only validated when they are read."""
+
+    def read(value):
+        if isinstance(value, dict):
+            return {key: read(item) for key, item in value.items()}
+        return list(map(read, value)) if isinstance(value, list | Iterator) else value
+
+    adapter = TypeAdapter(params_type)
+    return read(adapter.validate_python(body))
+
+
+def test_the_sdk_types_can_object():
+    with pytest.raises(ValidationError):
+        as_the_sdk_sees(CompletionCreateParamsNonStreaming, {"model": "m", "messages": [{"role": "bot"}]})
+
+
+@pytest.mark.parametrize("provider", FORMATS)
+def test_what_is_sent(project, server, provider):
+    wire, params_type, _, reply = FORMATS[provider]
+    server.script = lambda request: reply("good")
+    project.write("system.md", "Be brief about {{ id }}.")
+    target = server.model(
+        f"{provider}:m", system={"file": "system.md"}, prompt="Q: {{ input }}", params={"metadata": {}}
+    )
+    run = project.suite(target=target, repeats=1).run()
+    (request,) = server.requests
+    assert (run.code, request.path) == (0, f"/v1{wire.path}")
+    assert as_the_sdk_sees(params_type, request.body) == request.body
+    assert "Be brief about a." in str(request.body)
+    assert "Q: good" in str(request.body)
+    assert not {"temperature", "seed"} & set(request.body)
+    assert request.body.get("store") is (False if provider == "openai-responses" else None)
+
+
+@pytest.mark.parametrize("provider", FORMATS)
+@pytest.mark.parametrize("ending", ["complete", "cut_off", "refused"])
+def test_what_is_read(provider, ending):
+    wire, _, reply_type, reply = FORMATS[provider]
+    for body in (reply("text", ending), reply_type.model_validate(reply("text", ending)).model_dump()):
+        read = wire.read(body, {})
+        assert (read.text, read.ending, read.reasoning, read.usage[:2]) == ("text", ending, "hm", (1000, 100))
+        assert read.model == "scripted-2026-01-01"
+
+
+def test_content_and_usage_may_be_null():
+    read = Chat().read({**chat(None), "usage": None}, {})
+    assert (read.text, read.usage.input) == ("", None)
+
+
+@pytest.mark.parametrize(
+    ("model", "variables", "path", "header"),
+    [
+        (
+            "openai:m",
+            {"OPENAI_BASE_URL": "{}/v1/", "OPENAI_API_KEY": "k"},
+            "/v1/chat/completions",
+            ("authorization", "Bearer k"),
+        ),
+        (
+            "anthropic:m",
+            {"ANTHROPIC_BASE_URL": "{}", "ANTHROPIC_API_KEY": "k"},
+            "/v1/messages",
+            ("x-api-key", "k"),
+        ),
+        (
+            "azure:m",
+            {"AZURE_OPENAI_ENDPOINT": "{}", "AZURE_OPENAI_API_KEY": "k"},
+            "/openai/v1/chat/completions",
+            ("api-key", "k"),
+        ),
+        (
+            "ollama:m:7b",
+            {"OLLAMA_HOST": "{}", "OPENAI_API_KEY": "k"},
+            "/v1/chat/completions",
+            ("authorization", None),
+        ),
+        ("gemini:m", {"GEMINI_API_KEY": "k"}, "/chat/completions", ("authorization", "Bearer k")),
+    ],
+)
+def test_shorthands(project, server, monkeypatch, model, variables, path, header):
+    server.script = lambda request: message("good") if "anthropic" in model else chat("good")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value.format(server.url))
+    target = {"model": model, **({"base_url": server.url} if "gemini" in model else {})}
+    assert project.suite(target=target, repeats=1).run().code == 0
+    (request,) = server.requests
+    assert (request.path, request.headers.get(header[0]), request.body["model"]) == (
+        path,
+        header[1],
+        model.partition(":")[2],
+    )
+
+
+def test_a_missing_key_is_named(project):
+    run = project.suite(target={"model": "anthropic:m"}).run()
+    assert run.code == 2
+    assert "ANTHROPIC_API_KEY" in run.err
+
+
+def test_a_proxy_from_the_environment_is_used(project, server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "other.test")
+    assert project.suite(target={"model": "openai:m", "base_url": "http://127.0.0.1:9/v1"}).run().code == 0
+    assert server.requests[0].path == "http://127.0.0.1:9/v1/chat/completions"
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "cost"),
+    [
+        ("gpt-4o-mini-2024-07-18", {}, 0.00021),
+        ("own", {"price": {"input": 1, "output": 10}}, 0.002),
+        ("own", {}, None),
+    ],
+)
+def test_cost(project, server, model, options, cost):
+    server.script = lambda request: chat("good", model=model)
+    target = project.suite(target=server.model(f"openai:{model}", **options), repeats=1).run().target
+    assert (target["cost"], target["input_tokens"], target["models"]) == (pytest.approx(cost), 1000, [model])
+
+
+@pytest.mark.parametrize(
+    ("answer", "check", "counts", "requests"),
+    [
+        (Answer({"error": {"code": "content_filter"}}, 400), {"not_contains": "x"}, (1, 1, 0), 2),
+        (chat(None, "content_filter"), {"not_contains": "x"}, (1, 1, 0), 2),
+        (chat(None, refusal="No."), "refuses", (1, 1, 0), 2),
+        *((Answer("", status), {"equals": "good"}, (1, 0, 1), 5) for status in (408, 409, 500, 529)),
+        (Answer("", 429), {"equals": "good"}, (1, 0, 1), 9),
+        (Answer("", 500, {"x-should-retry": "false"}), {"equals": "good"}, (1, 0, 1), 2),
+    ],
+)
+def test_whose_fault(project, server, answer, check, counts, requests):
+    server.script = lambda request: answer if request.prompt == "b" else chat("good")
+    run = project.suite(
+        target=server.model(), cases=[{"input": "a"}, {"input": "b"}], checks=[check], repeats=1
+    ).run()
+    assert (run.counts, len(server.requests)) == (counts, requests)
+
+
+def test_retry_after():
+    assert retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert retry_after({"retry-after": "9"}) == 9
+    assert retry_after({"retry-after": "soon"}) is None
+    assert 0 < retry_after({"retry-after": email.utils.formatdate(time.time() + 1000, usegmt=True)}) <= 1000

@@ -1,0 +1,71 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support import ECHO, scripted_cases
+
+HOSTILE = (
+    "<script>x</script> [/red] \x1b[31m \x00 \ud800 ]]> @everyone =1+1 ![a](http://x.test) **b** | `c`\n# d"
+)
+
+
+def test_an_output_stays_text_everywhere(project):
+    project.rows("cases.jsonl", [{"id": "a" + HOSTILE, "input": HOSTILE}])
+    run = project.suite(ECHO, cases="cases.jsonl").run("--junit", "out/r.xml", "--markdown", "r.md")
+    assert (run.code, run.target["cases"][0]["example"]["output"]) == (1, HOSTILE)
+    failure = ElementTree.parse("out/r.xml").findall(".//failure")[-1].text
+    for text in (run.err, project.cli("show", "a").out, failure):
+        assert r"<script>x</script> [/red] \x1b[31m \x00 \ud800 ]]> @everyone" in text
+        assert "\x1b" not in text
+    page = MarkdownIt("commonmark").enable("table").render(Path("r.md").read_text())
+    assert "&lt;script&gt;x&lt;/script&gt; [/red]" in page
+    assert not any(
+        sign in page for sign in ("<script", "<img", "<a ", "<code", "<h1", "<strong>b", "@everyone", "://")
+    )
+
+
+@pytest.mark.parametrize(
+    ("gates", "failures", "errors"),
+    [([{"pass_rate": 0.5}], 0, 0), ([{"pass_rate": 1}], 2, 0), ([{"pass_rate": 0.9}], 0, 1), (None, 0, 1)],
+)
+def test_junit_is_red_exactly_when_the_run_does_not_ship(project, gates, failures, errors):
+    run = project.suite(cases=scripted_cases([0, 0, 1]), gates=gates).cli("run", "--junit", "-")
+    root = ElementTree.fromstring(run.out)
+    assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("4", str(failures), str(errors))
+    assert len({(test.get("classname"), test.get("name")) for test in root.iter("testcase")}) == 4
+    assert (run.code == 0) == (failures + errors == 0)
+
+
+def test_json_has_the_promised_fields(project):
+    run = project.suite(owner="Head of support", cases=scripted_cases([0, 1]), repeats=2).run()
+    assert {
+        "format": 1,
+        "decision": "hold",
+        "owner": "Head of support",
+        "calls": 4,
+        "comparisons": [],
+    }.items() <= run.report.items()
+    assert {"name", "target", "status", "value", "low", "high", "limit", "reason"} <= set(
+        run.report["gates"][0]
+    )
+    assert (run.target["pass_all_k"], run.target["pass_any_k"]) == (
+        {"1": 0.75, "2": 0.5},
+        {"1": 0.75, "2": 1},
+    )
+    assert run.target["checks"] == {"equals": {"passed": 3, "failed": 1, "errors": 0}}
+
+
+def test_the_summary_fits_a_screen_however_much_failed(project):
+    run = project.suite(
+        ECHO, cases=[{"input": f"{index} " + "long\n" * 900} for index in range(200)], repeats=1
+    ).cli("run")
+    assert len(run.out.splitlines()) < 30
+    assert len(run.out) < 2500
+
+
+def test_a_ship_names_the_cases_that_never_pass(project):
+    run = project.suite(cases=scripted_cases([0] * 19 + [9]), gates=[{"pass_rate": 0.8}]).run()
+    assert run.code == 0
+    assert "Never passed: c19." in run.err

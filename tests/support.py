@@ -1,0 +1,213 @@
+"""A project folder to drive the command line in, and a scripted server."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from nofluke.cli.process import invoke
+
+REPOSITORY = Path(__file__).parent.parent
+
+ECHO = "def answer(text):\n    return text\n"
+
+# The input "name:3" fails its first three trials.
+SCRIPTED = """
+def answer(text, context):
+    return "bad" if context.repeat < int(text.partition(":")[2] or 0) else "good"
+"""
+
+
+def scripted_cases(failures, **fields):
+    return [
+        {"id": f"c{index}", "input": f"c{index}:{count}", **fields} for index, count in enumerate(failures)
+    ]
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def report(self):
+        assert self.out.startswith("{"), self.err
+        return json.loads(self.out)
+
+    @property
+    def target(self):
+        (only,) = self.report["targets"].values()
+        return only
+
+    @property
+    def counts(self):
+        return self.target["passed"], self.target["failed"], self.target["errors"]
+
+    def gate(self, name):
+        (only,) = [gate for gate in self.report["gates"] if gate["name"] == name]
+        return only
+
+
+class Project:
+    def __init__(self, folder, capture):
+        self.folder, self._capture = folder, capture
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+        )
+        return path
+
+    def rows(self, name, rows):
+        return self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def suite(self, code=None, **keys):
+        """Writes a suite that passes, with these keys changed. None removes a key."""
+        if code or not (self.folder / "bot.py").exists():
+            self.write("bot.py", code or SCRIPTED)
+        suite = {
+            "target": {"python": "bot.py:answer"},
+            "cases": [{"id": "a", "input": "good"}],
+            "checks": [{"equals": "good"}],
+            "gates": [{"pass_rate": "100%"}],
+            **keys,
+        }
+        kept = {key: value for key, value in suite.items() if value is not None}
+        self.write("nofluke.yaml", json.dumps(kept, indent=1, ensure_ascii=False))
+        return self
+
+    def cli(self, *arguments):
+        self._capture.readouterr()
+        code = invoke(list(map(str, arguments)))
+        return Finished(code, *self._capture.readouterr())
+
+    def run(self, *arguments):
+        """The JSON report is in `out`, and the terminal's in `err`."""
+        return self.cli("run", "--json", "-", *arguments)
+
+    def spawn(self, *arguments):
+        command = [sys.executable, "-m", "nofluke", *map(str, arguments)]
+        return subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    def run_apart(self, *arguments):
+        return finish(self.spawn("run", "--json", "-", *arguments))
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in (self.folder / ".nofluke").iterdir())
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=90)
+    finally:
+        process.kill()
+    return Finished(process.returncode, out, err)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@dataclass
+class Request:
+    number: int
+    path: str
+    headers: dict
+    body: object
+    at: float
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+
+@dataclass
+class Answer:
+    body: object = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def chat(text, finish="stop", model="scripted-2026-01-01", **message):
+    return {
+        "id": "1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": model,
+        "choices": [
+            {
+                "index": 0,
+                "finish_reason": finish,
+                "message": {"role": "assistant", "content": text, **message},
+            }
+        ],
+        "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
+    }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server, raw = self.server, self.rfile.read(int(self.headers.get("content-length", 0)))
+        with server.lock:
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            request = Request(
+                len(server.requests), self.path, headers, json.loads(raw or "null"), time.monotonic()
+            )
+            server.requests.append(request)
+        answer = server.script(request)
+        if answer is None:  # hang up
+            self.close_connection = True
+            return
+        answer = answer if isinstance(answer, Answer) else Answer(answer)
+        is_text = isinstance(answer.body, str)
+        content = (answer.body if is_text else json.dumps(answer.body)).encode()
+        self.send_response(answer.status)
+        usual = {
+            "content-type": "text/plain" if is_text else "application/json",
+            "content-length": len(content),
+        }
+        for name, value in {**usual, **answer.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+        self.close_connection = "content-length" in answer.headers
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    """Answers each request with `script(request)`."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests, self.lock = [], threading.Lock()
+        self.script = lambda request: chat("good")
+
+    def model(self, name="openai:scripted-2026-01-01", **options):
+        return {"model": name, "base_url": f"{self.url}/v1", **options}
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
