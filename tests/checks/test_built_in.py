@@ -40,6 +40,14 @@ def outcome(entry, reply):
         ({"not_contains": "x", "at": "$.reply"}, ['{"reply": "y", "x": 1}'], ["{}", "not json"]),
         ({"not_contains": "x", "unwrap": True}, ["```\ny\n```"], ["x ```\ny\n```"]),
         ({"matches": r"^\d{3}$"}, ["123", 123], ["1234"]),
+        (
+            {"not_contains": "{{ options }}"},
+            ["x"],
+            ["b", Reply("x", messages=[{"role": "assistant", "content": "a"}])],
+        ),
+        ({"not_matches": r"\w@\w", "ignore_punctuation": True}, ["a b"], ["a@b"]),
+        ({"equals": '{"a":40.0}'}, [{"a": 40}], [{"a": "40"}]),
+        ({"equals": "TRUE"}, [True], [1, False]),
         ({"matches": "^{{ expected }}$"}, ["$4.50"], ["$4x50"]),
         ({"not_matches": r"sk-\w+", "ignore_case": True}, ["risk"], ["SK-1", "<think>sk-1</think>ok"]),
         ({"min_length": "{{ limit }}"}, ["abc", [1, 2, 3]], ["ab", None, 1234]),
@@ -127,3 +135,7 @@ def test_a_missing_extra_is_named_before_any_call(project, server, monkeypatch):
     run = project.suite(target=server.model(), checks=[{"similar": "x", "min": 0.5}]).run()
     assert (run.code, server.requests) == (2, [])
     assert 'pip install ".[similar]"' in run.err
+
+
+def test_a_pattern_that_backtracks_without_end_is_an_error():
+    assert outcome({"not_matches": r"^(a|aa)+\1$"}, "a" * 200 + "!") == "error"

@@ -34,6 +34,9 @@ def test_a_negative_check_does_not_pass_on_nothing(project, server, blocker, cod
             {"checks": None, "cases": [{"input": "a", "checks": ["is_json"]}, {"input": "b"}]},
             "no check applies",
         ),
+        ({"checks": [{"equals": "good", "when": {"id": ["a", "b"]}}]}, 'no case with id "b"'),
+        ({"checks": [{"not_matches": "\bword\b"}]}, "backspace"),
+        ({"cases": [{"input": "a", "check": "is_json"}]}, 'Did you mean "checks"'),
         ({"checks": [{"contains": ""}]}, "empty"),
         ({"checks": [{"not_contains": []}]}, "empty"),
         ({"checks": [{"contains": "!?", "ignore_punctuation": True}]}, "nothing is left"),
@@ -109,7 +112,13 @@ def test_what_was_not_captured_does_not_pass(project, check):
 @pytest.mark.parametrize("check", [{"not_contains": "x"}, {"python": "mine.py:check"}])
 def test_a_row_without_an_output_does_not_pass(project, check):
     project.write("mine.py", "def check(case, trial):\n    return 'x' not in trial.text")
-    project.rows("rows.jsonl", [{"id": "a", "reply": "x"}, {"id": "a", "output": None, "error": "timeout"}])
+    project.rows(
+        "rows.jsonl",
+        [
+            {"id": "a", "reply": "x", "messages": [{"role": "user", "content": "q"}]},
+            {"id": "a", "output": None, "error": "timeout"},
+        ],
+    )
     assert project.suite(target={"recorded": "rows.jsonl"}, checks=[check]).run().counts == (0, 0, 2)
 
 
@@ -138,3 +147,34 @@ def test_an_unfinished_run_cannot_ship_however_well_it_went(project):
         "pass",
         "inconclusive",
     )
+
+
+def test_hiding_a_secret_never_changes_what_a_gate_reads(project, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "password")
+    cases = [{"input": "a:9", "tags": "password"}, {"input": "b", "tags": "login"}]
+    assert project.suite(cases=cases, gates=[{"pass_rate": 1, "tags": ["password", "login"]}]).run().code == 1
+
+
+def test_a_leak_on_a_later_attempt_holds(project):
+    project.rows("rows.jsonl", [{"id": "a", "output": "fine"}, {"id": "a", "output": "LEAK", "attempt": 2}])
+    checks = [{"not_contains": "LEAK", "blocker": True}]
+    assert project.suite(target={"recorded": "rows.jsonl"}, checks=checks, gates=None).run().code == 1
+
+
+def test_a_reply_cut_off_before_it_began_fails_and_an_empty_one_is_warned_of(project, server):
+    server.script = lambda request: chat(None, "length" if request.number else "stop")
+    run = project.suite(target=server.model(), checks=[{"not_contains": "x"}]).run()
+    assert run.counts == (1, 4, 0)
+    assert "1 answer was empty or null" in run.err
+
+
+def test_timeouts_are_not_fast_answers(project):
+    bot = "import time\ndef answer(text, context):\n    return time.sleep(context.repeat * 99) or text"
+    run = project.suite(bot, timeout="200ms", gates=[{"max_p95_latency": "50s"}]).run()
+    assert run.gate("max_p95_latency")["status"] == "inconclusive"
+
+
+def test_an_old_report_does_not_outlive_a_broken_suite(project):
+    assert project.suite().cli("run", "--json", "r.json").code == 0
+    assert project.suite(checks=None).cli("run", "--json", "r.json").code == 2
+    assert (project.folder / "r.json").read_text() == ""

@@ -89,3 +89,10 @@ def test_a_target_never_sees_the_expected_answer(project, server):
     run = project.suite(target=server.model(prompt="{{ input }} {{ expected }}"), cases="cases.jsonl").run()
     assert run.code == 2
     assert 'no field "expected"' in run.err
+
+
+def test_nor_the_field_that_holds_it(project):
+    project.rows("cases.jsonl", [{"input": "q", "labels": {"queue": "the-answer"}}])
+    cases = {"file": "cases.jsonl", "fields": {"expected": "labels.queue"}}
+    bot = "def answer(text, context):\n    return repr(context)"
+    assert project.suite(bot, cases=cases, checks=[{"not_contains": "{{ expected }}"}]).run().code == 0

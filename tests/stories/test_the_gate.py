@@ -1,4 +1,6 @@
+import functools
 import random
+import sys
 
 import pytest
 
@@ -171,3 +173,39 @@ def test_a_remote_failure_stands_only_with_a_version(project, server, version, c
     first, second = project.run(), project.run()
     assert (first.code, second.code) == (1, code)
     assert first.report["run"] in second.err
+
+
+class Bot:
+    def __init__(self, answers):
+        self.answers = answers
+
+    def __call__(self, text, prompt=""):
+        return self.answers.pop()
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda bot: bot, lambda bot: bot.__call__, lambda bot: lambda text: bot(text), functools.partial]
+)
+def test_a_failure_stands_for_any_callable(project, wrap):
+    target, check = wrap(Bot(["good", "bad"])), checks.Equals("good", blocker=True)
+    suite = nofluke.Suite(target=target, cases=({"input": text} for text in "a"), checks=[check], repeats=1)
+    reports = [nofluke.run(suite), nofluke.run(suite)]
+    assert [(report.decision, bool(report)) for report in reports] == [("hold", False)] * 2
+
+
+def test_a_failure_stands_for_a_command_whose_log_grows(project):
+    project.write("log.txt", "")
+    project.write(
+        "app.py", "log = open('log.txt', 'a')\nprint('good' if log.tell() else 'bad')\nlog.write('x')"
+    )
+    target = {"command": [sys.executable, "-m", "app", "log.txt"]}
+    project.suite(target=target, checks=[{"equals": "good", "blocker": True}], gates=None, repeats=1)
+    assert [(run.code, run.counts) for run in (project.run(), project.run())] == [
+        (1, (0, 1, 0)),
+        (1, (1, 0, 0)),
+    ]
+
+
+def test_an_edited_check_mentions_the_failure_that_it_cleared(project, held):
+    project.write("nofluke.yaml", (project.folder / "nofluke.yaml").read_text().replace('"good"', '"good "'))
+    assert f"nofluke recheck {held.report['run']}" in project.run().err

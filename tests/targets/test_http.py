@@ -45,6 +45,7 @@ def test_a_case_cannot_add_a_header(project, server):
     [
         (events({"role": "bot"}, {"d": "go"}, {"d": None}, {"d": "od"}, "[DONE]"), "$.d", (1, 0, 0)),
         (events("go", "od"), None, (1, 0, 0)),
+        (Answer("event: status\ndata: thinking\n\ndata: good\n\n", headers=EVENTS), None, (1, 0, 0)),
         (events('"go"', '"od"'), None, (1, 0, 0)),
         (
             Answer('{"d": "go"}\n{"d": "od"}\n', headers={"content-type": "application/x-ndjson"}),

@@ -102,6 +102,7 @@ def test_recheck_still_sees_a_secret_that_leaked(project, monkeypatch):
             {"checks": [{"equals": "good"}, "is_json"], "gates": [{"pass_rate": 1, "checks": "equals"}]},
             "No gate reads is_json",
         ),
+        ({"cases": [{"input": "a", "not_contains": "x"}]}, "plain data and tests nothing"),
         ({"budget": {"cost": 1}}, "no price is known"),
         ({"checks": [{"max_latency": 500}]}, "without a unit is seconds"),
     ],

@@ -6,19 +6,21 @@ import re
 import unicodedata
 from typing import Annotated, Any
 
+import regex
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
-from nofluke.core.errors import SuiteError
+from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.jsonpath import json_in, unfenced
-from nofluke.core.trial import Result, Trial
+from nofluke.core.trial import Message, Result, Trial
 from nofluke.core.units import Count, Flag
 from nofluke.core.values import as_text, parse_json, quote, same_json, texts_in
 from nofluke.core.workspace import Workspace
 
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
+_LONGEST_SEARCH = 1.0  # seconds
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
 
 
@@ -44,10 +46,23 @@ def as_list(value: Any) -> list[Any]:
     return items
 
 
+def _words_in_a_cell(value: Any) -> Any:
+    items = as_list(value)
+    return items if all(isinstance(item, str) for item in items) else value
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(pattern: str, ignore_case: bool) -> Any:
+    """Unlike `re`, this module can give up on a pattern that backtracks without end."""
+    return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+
+
 def _pattern(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError("in double quotes, \\b is a backspace. Put the pattern in single quotes")
     try:
-        compiled = re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        compiled = _compiled(pattern, False)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{quote(pattern)} is not a regular expression: {error}") from None
     if all(map(compiled.search, _ANY_OUTPUTS)):
         raise ValueError(f"{quote(pattern)} matches every output. Make it require something")
@@ -64,8 +79,9 @@ def _drop_punctuation(match: re.Match[str]) -> str:
 
 
 def all_a_user_sees(trial: Trial) -> list[str]:
-    """Inline reasoning included, and the text inside JSON without its escapes."""
+    """Inline reasoning and earlier replies included, and the text inside JSON without its escapes."""
     seen = [trial.text] if trial.raw is None else [trial.raw, trial.text]
+    seen += [step.text for step in trial.steps if isinstance(step, Message) and step.role == "assistant"]
     if not isinstance(trial.output, str) or "\\" in trial.output:
         with contextlib.suppress(AssertionError):
             seen += texts_in(json_in(trial.output))
@@ -83,6 +99,9 @@ class TextCheck(Check):
         return text.casefold() if self.ignore_case else text
 
     def equal(self, output: Any, wanted: Any) -> bool:
+        if isinstance(wanted, str) and not isinstance(output, str):  # a table's cell spells data as text
+            with contextlib.suppress(ValueError):
+                return same_json(output, parse_json(wanted.lower() if isinstance(output, bool) else wanted))
         if isinstance(wanted, str):
             return self.normal(as_text(output)).strip() == self.normal(wanted).strip()
         if isinstance(output, str) and self.at is None:  # a whole reply is text even when it spells data
@@ -160,7 +179,9 @@ class ContainsAny(_Search, kind="contains_any"):
 class NotContains(_Search, kind="not_contains"):
     """The output, inline reasoning included, contains none of these texts."""
 
-    texts: Texts = Field(description="The text that must not appear.")
+    texts: Annotated[Texts, BeforeValidator(_words_in_a_cell)] = Field(
+        description="The text that must not appear."
+    )
 
     def judge(self, case: Case, trial: Trial) -> Result:
         found = self.found_in(all_a_user_sees(trial))
@@ -176,9 +197,18 @@ def _as_literal(text: str) -> str:
 class _PatternSearch(TextCheck):
     escape = _as_literal
 
-    def search(self, text: str) -> re.Match[str] | None:
-        text = self.normal(text) if self.ignore_punctuation else unicodedata.normalize("NFC", text)
-        return re.search(self.main_value, text, re.IGNORECASE if self.ignore_case else 0)
+    def search(self, text: str) -> bool:
+        forms = [
+            unicodedata.normalize("NFC", text),
+            *([self.normal(text)] if self.ignore_punctuation else []),
+        ]
+        pattern = _compiled(self.main_value, self.ignore_case)
+        try:
+            return any(pattern.search(form, timeout=_LONGEST_SEARCH) for form in forms)
+        except TimeoutError:
+            raise NoflukeError(
+                "no result: the pattern backtracks too much. Avoid repeats inside repeats"
+            ) from None
 
 
 class Matches(_PatternSearch, kind="matches"):
@@ -188,7 +218,7 @@ class Matches(_PatternSearch, kind="matches"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         found = self.search(trial.text)
-        return Result.of(bool(found), "" if found else f"does not match /{self.pattern}/")
+        return Result.of(found, "" if found else f"does not match /{self.pattern}/")
 
 
 class NotMatches(_PatternSearch, kind="not_matches"):
@@ -197,7 +227,7 @@ class NotMatches(_PatternSearch, kind="not_matches"):
     pattern: Pattern = Field(description="A Python regular expression.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = next(filter(None, map(self.search, all_a_user_sees(trial))), None)
+        found = any(map(self.search, all_a_user_sees(trial)))
         return Result.of(not found, f"matches /{self.pattern}/" if found else "")
 
 

@@ -39,6 +39,8 @@ class Outputs:
             raise SuiteError("two reports would go to the same place. Give each its own path")
         for path in self._files.keys() - {STDOUT}:
             _confirm_writable(Path(path))
+            if Path(path).is_file():
+                Path(path).write_text("")  # an old SHIP must not pass for this run's result
 
     def finish(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
         """Run a job that ends in a report, and exit with its code."""

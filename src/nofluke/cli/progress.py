@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from nofluke.core.report import Report
+from nofluke.core.units import counted
 from nofluke.reports.outline import one_line
 from nofluke.workflows.opening import Listener
 
@@ -45,7 +46,9 @@ class ConsoleListener(Listener):
             self._bar = self._bar or _start_bar()
             self._bar.update(self._bar.task_ids[0], completed=done, total=expected)
         else:
-            self.announce(f"{done:,} of {expected:,} trials done" if done else f"Running {expected:,} trials")
+            self.announce(
+                f"{done:,} of {expected:,} trials done" if done else f"Running {counted(expected, 'trial')}"
+            )
 
 
 def _start_bar() -> "Progress":

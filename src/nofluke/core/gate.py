@@ -42,6 +42,11 @@ class CaseSample:
     planned: int
     trials: Sequence[Observation]
     reruns: Sequence[Observation] = ()
+    later_attempts: Sequence[Observation] = ()
+
+    @property
+    def every_trial(self) -> list[Observation]:
+        return [*self.trials, *self.reruns, *self.later_attempts]
 
     @property
     def not_run(self) -> int:

@@ -77,7 +77,7 @@ class Kind(Declared):
         if isinstance(entry, type) and issubclass(entry, Kind):
             raise SuiteError(f"{entry.__name__} is a class. Call it: {entry.__name__}(…)", place)
         place = place_of(entry) or place
-        if callable(entry):
+        if callable(entry) or (isinstance(entry, str) and ".py:" in entry and " " not in entry):
             entry = {"python": entry}
         elif isinstance(entry, str):
             return cls._kind_among([entry], lambda _: place).build({}, place)

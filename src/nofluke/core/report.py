@@ -138,6 +138,10 @@ class Report:
     def exit_code(self) -> int:
         return EXIT_STOPPED if self.stop in (Stop.INTERRUPTED, Stop.FAULT) else _EXIT_CODES[self.decision]
 
+    def __bool__(self) -> bool:
+        """So that `assert report` cannot pass on a HOLD."""
+        return self.decision is Decision.SHIP
+
     def to_json(self) -> str:
         return json.dumps({"format": REPORT_FORMAT, **dataclasses.asdict(self)}, indent=2, allow_nan=False)
 

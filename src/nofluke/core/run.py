@@ -1,12 +1,22 @@
 """A run as it is stored: enough to decide it again without the suite."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
+from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
+
+
+def hash_of(trial: Trial) -> int:
+    """Tells outputs apart. It is -1 where there is none."""
+    has_output = Evidence.OUTPUT in trial.captured
+    return zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace")) if has_output else -1
+
+
+_BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 
 class CheckRecord(NamedTuple):
@@ -108,6 +118,10 @@ class Observation:
     tries: int
     cut_off: bool
     output_hash: int
+
+    @property
+    def is_blank(self) -> bool:
+        return self.output_hash in _BLANK_HASHES
 
     def outcome(self, checks: Iterable[str]) -> Outcome:
         """Pass, fail or error over these checks. A crash fails them all."""

@@ -1,15 +1,18 @@
 """Keeps credentials out of everything stored or printed."""
 
+import contextlib
 import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-_SECRET_NAME = re.compile(
-    r"secret|password|passwd|(^|[_-])(api_?key|key|token|pass|pat|credentials?|auth|authorization|cookie"
-    r"|signature|sig)([_-]?\d+)?$",
-    re.IGNORECASE,
+_SECRET_WORD = re.compile(
+    r"secret|password|passwd|(^|_)((api|auth|access)?(keys?|token)|pass|pat|credentials?|auth|authorization"
+    r"|cookie|signature|sig)\d*(_|$)"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(path|file|dir|url|uri|endpoint|name|sock|mode|type|method|header|domain|host)$"
 )
 _SHORTEST = 8  # hiding shorter values would mangle ordinary words
 _SHORTEST_CUT = 4
@@ -17,7 +20,8 @@ _MARK = re.compile(r"\[secret:([\w.-]+)\]")
 
 
 def looks_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
+    return bool(_SECRET_WORD.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
 class Secrets:
@@ -38,16 +42,21 @@ class Secrets:
         spellings = dict.fromkeys([value, json.dumps(value)[1:-1], quote(value, safe="")], f"[secret:{name}]")
         self._marks = dict(sorted({**spellings, **self._marks}.items(), key=lambda item: -len(item[0])))
 
-    def add_named(self, values: Mapping[str, str]) -> None:
-        """Take those environment variables or headers whose names say that they are secret."""
+    def add_named(self, values: Mapping[str, Any]) -> None:
+        """From variables, headers or a request's body: what a name marks as secret, and what a URL holds."""
         for name, value in values.items():
-            if looks_secret(name):
+            if isinstance(value, Mapping):
+                self.add_named(value)
+            elif isinstance(value, str) and "{{" not in value and looks_secret(name):
                 self.add(name, re.sub(r"^(Bearer|Basic|Token)\s+", "", value, flags=re.IGNORECASE))
+            elif isinstance(value, str) and re.match(r"[\w+]+://", value):
+                self.add_url(value, name)
 
-    def add_url(self, url: str) -> None:
-        parts = urlsplit(url)
-        self.add("password", unquote(parts.password or ""))
-        self.add_named(dict(parse_qsl(parts.query)))
+    def add_url(self, url: str, name: str = "password") -> None:
+        with contextlib.suppress(ValueError):
+            parts = urlsplit(url)
+            self.add(name, unquote(parts.password or ""))
+            self.add_named(dict(parse_qsl(parts.query)))
 
     def hide(self, text: str) -> str:
         for spelling, mark in self._marks.items():

@@ -1,7 +1,7 @@
 """Everything that a user declares about one feature."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -66,9 +66,9 @@ class Suite(Declared):
     targets: Annotated[dict[str, Any], BeforeValidator(_targets), _schema("targets")] = Field(
         {}, description="The things under test, by name."
     )
-    cases: Annotated[Any, _schema("cases")] = Field(
-        None, description="A file, a list of files, or cases written here."
-    )
+    cases: Annotated[
+        Any, BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v), _schema("cases")
+    ] = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")
     gates: Annotated[tuple[Any, ...], BeforeValidator(parse_each(Gate)), _schema("gates")] = Field(
         (), description="What must hold over all trials for the feature to ship."

@@ -72,6 +72,10 @@ class Target(Kind):
         """Whether its replies will carry a cost. None where only the replies can tell."""
         return None
 
+    @property
+    def timeout_advice(self) -> str:
+        return ""
+
     def reads(self) -> set[str] | None:
         """The case fields besides `input` that can change its answer. None means any."""
         return None

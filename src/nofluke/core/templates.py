@@ -38,7 +38,11 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
     except Exception as error:
         for name in sorted(names):
             if name not in fields:
-                raise SuiteError(f'it has no field "{name}". {suggest(name, fields)}') from None
+                hint = suggest(name, fields)
+                hint += f" To rename a file's column, use `fields: {{{name}: …}}`." * (
+                    name in ("input", "expected")
+                )
+                raise SuiteError(f'it has no field "{name}". {hint}') from None
         raise SuiteError(f"{quote(value)} cannot be filled in: {describe(error)}") from None
 
 

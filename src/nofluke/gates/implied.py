@@ -69,7 +69,7 @@ def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
     """For each output that exists, and each crash on a blocker case."""
     names = [check.name for check in sample.case.blocking_checks]
     counts = {Status.ANSWERED, Status.CRASHED} if sample.case.blocker else {Status.ANSWERED}
-    return [trial.outcome(names) for trial in (*sample.trials, *sample.reruns) if trial.status in counts]
+    return [trial.outcome(names) for trial in sample.every_trial if trial.status in counts]
 
 
 def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gate]) -> GateReport | None:

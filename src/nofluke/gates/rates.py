@@ -65,8 +65,11 @@ class PassRate(Gate, kind="pass_rate"):
             "traffic": " for inputs like these",
             "observed": ", on the counted rate alone",
         }[self.basis]
-        if missing := sum(tally.missing for tally in tallies):
-            reason += f"; no evidence from {counted(missing, 'trial')}"
+        missing = sum(tally.missing for tally in tallies)
+        if missing == sum(tally.total for tally in tallies):
+            reason = "no trial gave evidence"
+        elif missing:
+            reason += f"; {counted(missing, 'trial')} without evidence counted as not passing"
         undecided = status is GateStatus.INCONCLUSIVE
         if undecided and abs(rate - self.limit) < ROUNDING and not missing:
             reason += "; at exactly the limit, no number of trials would settle it"
@@ -90,7 +93,7 @@ class PassRate(Gate, kind="pass_rate"):
             return "no practical number of trials can show it"
         if self.basis == "traffic":
             return f"it takes {counted(size.cases, 'case')} without a failure, and has {len(planned):,}"
-        return f"it takes {size.repeats:,} repeats of these {counted(size.cases, 'case')} without a failure"
+        return f"it takes {size.repeats:,} repeats of {counted(size.cases, 'case')} without a failure"
 
 
 class EachCase(Gate, kind="each_case"):

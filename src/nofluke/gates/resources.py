@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pydantic import Field
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.run import Observation
 from nofluke.core.trial import Status
 from nofluke.core.units import Duration, Money, counted, dollars, seconds
 from nofluke.gates.bounds import RateBounds, status_of
@@ -49,8 +50,13 @@ class MaxP95Latency(_ResourceGate, kind="max_p95_latency"):
     def limit_text(self) -> str:
         return seconds(self.limit)
 
+    def _latency(self, trial: Observation) -> float | None:
+        """A crash or a timeout says only that an answer would have taken longer."""
+        too_soon = trial.status is Status.CRASHED and (trial.latency or 0) <= self.limit
+        return None if too_soon else trial.latency
+
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
-        timed = [sorted(t.latency for t in sample.trials if t.latency is not None) for sample in samples]
+        timed = [sorted(t for t in map(self._latency, sample.trials) if t is not None) for sample in samples]
         missing = [len(s.trials) + s.not_run - len(times) for s, times in zip(samples, timed, strict=True)]
         ordered = sorted(time for times in timed for time in times)
         if not ordered:

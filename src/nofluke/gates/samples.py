@@ -1,5 +1,6 @@
 """Which trials and checks a gate reads."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
@@ -12,13 +13,16 @@ NO_VALUE = "(none)"
 def samples_of(
     target: TargetRecord, cases: Sequence[CaseRecord], observations: Iterable[Observation]
 ) -> list[CaseSample]:
-    """One target's first attempts, case by case, with every check."""
+    """One target's trials, case by case, with every check."""
     trials: dict[str, list[Observation]] = {case: [] for case in target.planned}
     reruns: dict[str, list[Observation]] = {}
+    later: dict[str, list[Observation]] = {}
     for observation in observations:
         slot = observation.slot
-        if slot.target == target.name and slot.attempt == 1:
-            (reruns.setdefault(slot.case, []) if slot.rerun else trials[slot.case]).append(observation)
+        if slot.target == target.name:
+            (reruns if slot.rerun else later if slot.attempt > 1 else trials).setdefault(
+                slot.case, []
+            ).append(observation)
     return [
         CaseSample(
             case,
@@ -26,6 +30,7 @@ def samples_of(
             target.planned[case.id],
             trials[case.id],
             reruns.get(case.id, ()),
+            later.get(case.id, ()),
         )
         for case in cases
         if case.id in trials
@@ -49,7 +54,7 @@ def checks_read(gate: Gate, case: CaseRecord) -> tuple[str, ...] | None:
 
 def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
     return [
-        CaseSample(sample.case, checks, sample.planned, sample.trials, sample.reruns)
+        dataclasses.replace(sample, checks=checks)
         for sample in samples
         if (checks := checks_read(gate, sample.case)) is not None
     ]

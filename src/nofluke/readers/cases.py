@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nofluke.core.case import Case
+from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
 from nofluke.core.suite import CaseFile
@@ -63,12 +64,18 @@ def _add(cases: dict[str, Case], case: Case, position: str) -> None:
         )
 
 
+def tags_in(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [tag.strip() for tag in value.split(",") if tag.strip()]
+    return [] if value is None else list(value) if isinstance(value, list | tuple | set) else [value]
+
+
 def case_from(row: Row) -> Case:
     for name in ("tags", "blocker", "holdout", "checks"):
         if row.get(name, True) in (None, ""):
             del row[name]
-    if isinstance(row.get("tags"), str):
-        row["tags"] = [tag for tag in row["tags"].split(",") if tag.strip()]
+    if "tags" in row:
+        row["tags"] = tags_in(row["tags"])
     for key, value in row.items():
         if key not in CASE_NAMES and (meant := _misspelt(key, value)):
             raise SuiteError(
@@ -81,7 +88,9 @@ def case_from(row: Row) -> Case:
 def _misspelt(key: str, value: Any) -> str | None:
     """Unknown fields are kept, so a slip in one of these would silently weaken the suite."""
     word = loose(key)
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict) or (
+        isinstance(value, str) and value.partition(":")[0] in Check.kinds()
+    ):
         near = word in ("assert", "asserts", "assertions") or difflib.get_close_matches(
             word, ["checks"], 1, 0.8
         )

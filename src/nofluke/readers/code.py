@@ -1,6 +1,7 @@
 """Loads `file.py:function`, and fingerprints the project code behind it."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import importlib
@@ -140,15 +141,37 @@ def _is_project(path: Path) -> bool:
 def code_fingerprint(reference: Any, workspace: Workspace) -> str | None:
     """Follows a function's file and the project modules that it imports. None if the code cannot be known."""
     if isinstance(reference, str):
-        module: object = _module(reference.rpartition(":")[0], workspace)
-    elif inspect.isfunction(reference) and "<" not in reference.__qualname__:
-        module = inspect.getmodule(reference)
-    else:
-        return None  # a closure or an object behaves by more than its source
+        return _module_fingerprint(_module(reference.rpartition(":")[0], workspace), workspace)
+    parts = list(_behind(reference, workspace, set()))
+    return None if parts[0] is None else fingerprint(parts)
+
+
+def _module_fingerprint(module: object, workspace: Workspace) -> str | None:
     file = _file_of(module)
     if file is None or not file.is_file():
         return None
     return workspace.shared(("code", file), lambda: files_fingerprint(with_imports(file, workspace.root)))
+
+
+def _behind(function: Any, workspace: Workspace, seen: set[int]) -> Iterator[Any]:
+    """A callable's source, then the texts and functions bound into it, but not its changing state."""
+    seen.add(id(function))
+    if isinstance(function, functools.partial):
+        bound = [function.func, *function.args, *function.keywords.values()]
+    else:
+        code = getattr(function, "__code__", None)
+        yield _module_fingerprint(inspect.getmodule(function if code else type(function)), workspace)
+        yield getattr(function, "__qualname__", None), code and code.co_firstlineno
+        cells = []
+        for cell in getattr(function, "__closure__", None) or ():
+            with contextlib.suppress(ValueError):  # not assigned yet
+                cells.append(cell.cell_contents)
+        bound = [value for value in cells if isinstance(value, str) or inspect.isfunction(value)]
+    for value in bound:
+        if isinstance(value, str | int | float):
+            yield value
+        elif callable(value) and id(value) not in seen:
+            yield from _behind(value, workspace, seen)
 
 
 def with_imports(start: Path, root: Path) -> set[Path]:

@@ -81,7 +81,10 @@ class Names:
             row.pop(ours, None)
             return
         self._unseen.pop(ours, None)
-        if (key := fields.spelling(theirs)) and key != ours:
+        key = fields.spelling(theirs)
+        if key is None and ours == "expected":  # a target must not see the field that holds it
+            key = fields.spelling(theirs.partition(".")[0])
+        if key and key not in self._ours:
             row.renamed[ours] = key
 
     def confirm_mapping(self, place: str) -> None:

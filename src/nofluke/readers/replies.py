@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, Trial
+from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, ToolCall, Trial
 from nofluke.core.values import Fields, as_number, parse_json, quote
 from nofluke.readers.messages import read_documents, read_steps
 
@@ -22,7 +22,7 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
     output = reply.output
     if output is NOT_GIVEN:
         said = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
-        output = said[-1] if said else "" if steps else NOT_GIVEN
+        output = said[-1] if said else "" if any(isinstance(step, ToolCall) for step in steps) else NOT_GIVEN
     latency = _measure("latency", measured if reply.latency is None else reply.latency)
     input_tokens, output_tokens = (_measure(n, getattr(reply, n)) for n in ("input_tokens", "output_tokens"))
     captured = Evidence.NOTHING

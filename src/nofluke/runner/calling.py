@@ -54,7 +54,11 @@ class Caller:
         except (Unavailable, RunStopped):
             raise
         except Exception as error:
-            problem = f"timed out after {seconds(self.timeout)}" if deadline.expired() else describe(error)
+            problem = (
+                f"timed out after {seconds(self.timeout)}{self.target.timeout_advice}"
+                if deadline.expired()
+                else describe(error)
+            )
             if deadline.expired() and self.target.timeout_is_outage:
                 raise Unavailable(problem) from None
             return Trial(slot, Status.CRASHED, problem, latency=time.perf_counter() - started)

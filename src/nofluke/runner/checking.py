@@ -9,7 +9,7 @@ from typing import Any
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
-from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.jsonpath import json_in, select, unfenced
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import seconds
@@ -42,6 +42,8 @@ class Checker:
             verdict = Result.of(False, str(failure) or "an assert failed")
         except RunStopped:
             raise
+        except NoflukeError as error:
+            verdict = Result.error(str(error))
         except Exception as error:
             verdict = Result.error(f"the check raised {describe(error)}")
         return _vetted(verdict, trial)
@@ -67,7 +69,7 @@ def _narrowed(check: Check, trial: Trial) -> Trial:
     if check.at is None:
         return trial
     try:
-        return dataclasses.replace(trial, output=select(check.at, json_in(trial.output)), raw=None)
+        return dataclasses.replace(trial, output=select(check.at, json_in(trial.output)), raw=None, steps=())
     except LookupError:
         raise AssertionError(f"the output has nothing at {check.at}") from None
 

@@ -133,7 +133,7 @@ class Runner:
             self._stop(self._end or RunEnd(Stop.BUDGET, spent))
             return None
         self._calls += caller.target.live
-        trial = _refusal_as_failure(await caller.trial(ready.case, slot), ready)
+        trial = _failed_if_no_answer(await caller.trial(ready.case, slot), ready)
         if caller.target.live:
             self._cost += trial.cost or 0
             self._outages.saw(trial)
@@ -163,9 +163,11 @@ class Runner:
         return None
 
 
-def _refusal_as_failure(trial: Trial, ready: ReadyCase) -> Trial:
-    if trial.ending != "refused" or any(check.expects_refusal for check in ready.checks.values()):
+def _failed_if_no_answer(trial: Trial, ready: ReadyCase) -> Trial:
+    if trial.ending == "refused" and not any(check.expects_refusal for check in ready.checks.values()):
+        problem = f"the provider refused: {quote(trial.output)}"
+    elif trial.ending == "cut_off" and trial.output == "" and trial.raw is None:
+        problem = "the answer was cut off at the token limit before it began"
+    else:
         return trial
-    return dataclasses.replace(
-        trial, status=Status.CRASHED, problem=f"the provider refused: {quote(trial.output)}"
-    )
+    return dataclasses.replace(trial, status=Status.CRASHED, problem=problem)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from nofluke.core.run import (
     RunEnd,
     Stop,
     TargetRecord,
+    hash_of,
 )
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Document, Evidence, Message, Outcome, Slot, Status, ToolCall, Trial
@@ -58,7 +58,7 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         **{name: getattr(trial, name) for name in _MEASURES},
         "model": trial.model and storable(secrets.hide(trial.model)),
         "cut_off": trial.ending == "cut_off",
-        "output_hash": zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace")),
+        "output_hash": hash_of(trial),
         "body": json.dumps(body),
     }
 
@@ -99,10 +99,17 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
     )
 
 
+def hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
+    """Names, ids and tags stay as they are, since gates select cases by them."""
+    return {
+        name: value if name in ("id", "tags") else secrets.hide_in(value) for name, value in values.items()
+    }
+
+
 def run_text(run: Run, secrets: Secrets) -> str:
     plan = _shallow(run)
     plan["targets"] = list(map(_shallow, run.targets))
-    plan["cases"] = [{**_shallow(case), "values": secrets.hide_in(case.values)} for case in run.cases]
+    plan["cases"] = [{**_shallow(case), "values": hidden_values(case.values, secrets)} for case in run.cases]
     plan.update({name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin")})
     return json.dumps(plan, default=str)
 

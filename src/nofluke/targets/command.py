@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import os
 import shlex
 import shutil
@@ -23,6 +24,22 @@ from nofluke.providers.http import LARGEST_REPLY
 from nofluke.readers.code import files_fingerprint, with_imports
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}
+_CODE = {
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".sh",
+    ".ps1",
+    ".php",
+    ".pl",
+    ".go",
+    ".jar",
+    ".dll",
+    ".R",
+}
 _STDERR_KEPT = 2000
 
 
@@ -75,7 +92,12 @@ class Command(Target, kind="command"):
             raise SuiteError(f'the program "{name}" cannot be started. {fix}')
         self._program = os.fspath(program)
         _check_interpreter(Path(program))
-        files = [root / word for word in self.arguments[1:] if os.path.isfile(root / word)]  # noqa: PTH113
+        # Only code counts. An argument can also name a log, which every run would change.
+        names = [word for word in self.arguments[1:] if Path(word).suffix in _CODE]
+        for flag, module in itertools.pairwise(self.arguments):
+            stem = module.replace(".", "/")
+            names += [f"{stem}.py", f"{stem}/__main__.py"] if flag == "-m" else []
+        files = [root / name for name in names if os.path.isfile(root / name)]  # noqa: PTH113
         if local and Path(program).is_relative_to(root) and not Path(name).stem.startswith("python"):
             files.append(Path(program))
         code = {

@@ -38,6 +38,7 @@ class Http(Target, kind="http"):
         None,
         description="JSONPath to the answer, or to its piece in each event. By default, the whole reply.",
     )
+    event: str | None = Field(None, description="In a stream, the name of the events that carry the answer.")
     messages: JsonPath | None = Field(None, description="JSONPath to the transcript.")
     retrieved: JsonPath | None = Field(None, description="JSONPath to the retrieved documents.")
     state: JsonPath | None = Field(None, description="JSONPath to the state afterwards.")
@@ -46,11 +47,7 @@ class Http(Target, kind="http"):
 
     def prepare(self, workspace: Workspace) -> None:
         self._client = Client.of(workspace)
-        workspace.secrets.add_named(self.headers)
-        try:
-            workspace.secrets.add_url(self.url)
-        except ValueError as error:
-            raise SuiteError(f"http: {error}") from None
+        workspace.secrets.add_named({"url": self.url, "headers": self.headers, "body": self.body})
         self.reads()  # refuses a broken template
 
     def _request(self, context: Context) -> tuple[str, dict[str, str], Any]:
@@ -94,6 +91,11 @@ class Http(Target, kind="http"):
         for event, value in zip(events, values, strict=True):
             if event.name == "error" or (isinstance(value, dict) and value.get("error")):
                 raise TargetFailed(f"the stream reported an error: {quote(value, 300)}")
+        extras = self._extras(values)
+        unnamed = self.output is None and any(event.name == "message" for event in events)
+        if wanted := self.event or (unnamed and "message"):
+            events = [event for event in events if event.name == wanted]
+            values = [_data(event.data) for event in events]
         if self.output is not None:
             pieces = [piece for piece in _found(self.output, values) if piece is not None]
         elif any(isinstance(value, dict) for value in values):
@@ -105,7 +107,7 @@ class Http(Target, kind="http"):
             pieces = values if quoted else [event.data for event in events]
         if not pieces:
             raise TargetFailed(f"the stream has nothing at {self.output or '$'}: {quote(response.text, 300)}")
-        return Reply(_joined(pieces), **self._extras(values))
+        return Reply(_joined(pieces), **extras)
 
     def _extras(self, values: list[Any]) -> dict[str, Any]:
         paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}

@@ -23,6 +23,7 @@ class Python(Target, kind="python"):
 
     _call: Any = PrivateAttr()
     _code: str | None = PrivateAttr(None)
+    _is_async: bool = PrivateAttr(False)
     _takes_context: bool = PrivateAttr(False)
 
     def prepare(self, workspace: Workspace) -> None:
@@ -45,7 +46,7 @@ class Python(Target, kind="python"):
             extra = {"context": context} if takes_context else {}
             return workspace.user_calls.call(function, context.input, **extra)
 
-        self._call = call
+        self._call, self._is_async = call, inspect.iscoroutinefunction(function)
 
     async def call(self, context: Context) -> Reply:
         try:
@@ -60,6 +61,12 @@ class Python(Target, kind="python"):
     @property
     def pinned(self) -> bool:
         return self._code is not None
+
+    @property
+    def timeout_advice(self) -> str:
+        return (
+            ". If this async function blocks, calls queue up; make it a plain def" if self._is_async else ""
+        )
 
     def reads(self) -> set[str] | None:
         return None if self._takes_context else set()

@@ -15,7 +15,7 @@ from nofluke.core.trial import NOT_GIVEN, Reply, Slot
 from nofluke.core.units import Label, as_dollars, as_seconds
 from nofluke.core.values import as_number, as_text, quote, same_json, storable
 from nofluke.core.workspace import Workspace
-from nofluke.readers.cases import case_from
+from nofluke.readers.cases import case_from, tags_in
 from nofluke.readers.code import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
 from nofluke.readers.replies import trial_from
@@ -143,6 +143,8 @@ def _keep_shared(shared: Row, row: Row) -> None:
                 del shared[name]
         elif shared.get(name) in (None, ""):
             shared[name] = row[name]
+        elif name == "tags":
+            shared[name] = list(dict.fromkeys([*tags_in(shared[name]), *tags_in(row[name])]))
         elif row[name] not in (None, "") and not same_json(shared[name], row[name]):
             raise ValueError(
                 f'this row and {shared.place} share the id "{row["id"]}", so they are repeats of one case, '

@@ -58,6 +58,10 @@ def next_steps(
         yield from _ways_to_settle(run, open_gates, live)
     if any(standing_against(target, end.earlier_failures) for target in run.targets):
         dismiss = _command(run, "dismiss", "--by", "NAME", "--reason", "WHY")
+        yield (
+            "If you fixed a prompt or data file, list it under the target's `sources:`, "
+            "so that the fix is seen."
+        )
         yield f"A blocker's failure stands until the target or the check changes, or someone runs: {dismiss}"
     case = next((gate.cases[0] for gate in [*failed, *open_gates] if gate.cases), None)
     if case and end.stop is Stop.FINISHED:

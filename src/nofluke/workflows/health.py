@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from nofluke.core.check import Check
 from nofluke.core.gate import CaseSample
 from nofluke.core.run import TargetRecord
+from nofluke.core.templates import names_in
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, listed, seconds
 from nofluke.gates.deciding import NOTHING_TO_READ
@@ -12,7 +14,12 @@ from nofluke.workflows.preparing import Prepared
 
 
 def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:
-    found = [*_unreachable_gates(prepared, targets), *_unread(prepared), *_limits(prepared, targets)]
+    found = [
+        *_unreachable_gates(prepared, targets),
+        *_unread(prepared),
+        *_checks_as_data(prepared),
+        *_limits(prepared, targets),
+    ]
     for name, target in prepared.targets.items():
         found += [f"{name}: {warning}" for warning in target.warnings()]
     return list(dict.fromkeys(found))
@@ -52,6 +59,17 @@ def _unread(prepared: Prepared) -> Iterator[str]:
         yield f"No gate reads {listed(names)}, so a failure there cannot hold the release."
 
 
+def _checks_as_data(prepared: Prepared) -> Iterator[str]:
+    cases = [ready.case for ready in prepared.cases.values()]
+    if suspicious := {name for case in cases for name in case.fields} & Check.kinds().keys():
+        written = [*prepared.suite.checks, *(check for case in cases for check in case.checks)]
+        for name in sorted(suspicious - names_in([check.given() for check in written])):
+            yield (
+                f'The case field "{name}" is plain data and tests nothing. '
+                "A case's checks go under its `checks:`."
+            )
+
+
 def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
     suite = prepared.suite
     checks = {name: check for ready in prepared.cases.values() for name, check in ready.checks.items()}
@@ -65,7 +83,7 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
             yield (
                 f"{limited.kind} is {seconds(limited.main_value)}, "
                 f"but calls time out at {seconds(suite.timeout)}. "
-                "A number without a unit is seconds."
+                "Raise `timeout` or lower the limit; a number without a unit is seconds."
             )
     calls = sum(
         sum(target.planned.values()) for target in targets if target.live and target.name in prepared.targets
@@ -90,15 +108,17 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
 
 def warnings_after(target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
     answers = [[trial for trial in sample.trials if trial.status is Status.ANSWERED] for sample in samples]
-    repeated = [trials for trials in answers if len(trials) > 1]
-    if (
-        target.live
-        and repeated
-        and all(len({trial.output_hash for trial in trials}) == 1 for trials in repeated)
-    ):
+    repeated = [sample.trials for sample in samples if len(sample.trials) > 1]
+    identical = all(len({trial.output_hash for trial in trials}) == 1 for trials in repeated)
+    if target.live and repeated and identical and all(answers):
         yield (
             f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
             "here but not in production, the intervals are too narrow."
         )
     if cut_off := sum(trial.cut_off for trials in answers for trial in trials):
         yield f"{target.name}: {counted(cut_off, 'answer was', 'answers were')} cut off at the token limit."
+    if blank := sum(trial.is_blank for trials in answers for trial in trials):
+        yield (
+            f"{target.name}: {counted(blank, 'answer was', 'answers were')} empty or null, "
+            "which a negative check passes."
+        )

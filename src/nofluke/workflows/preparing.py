@@ -130,6 +130,8 @@ def _with_checks(
         records.append(
             CaseRecord(case.id, case.values(), case.blocker, tuple(record for _, record in bound.values()))
         )
+    for check in everywhere:
+        _confirm_conditions(check, cases)
     for check in unused.values():
         raise SuiteError(
             "`when` matches no case, so this check would never run. Check its spelling", check.place
@@ -139,6 +141,16 @@ def _with_checks(
             f'no check applies to the case "{bare.id}", so it could not fail. Give it one', bare.place
         )
     return ready, records
+
+
+def _confirm_conditions(check: Check, cases: Sequence[Case]) -> None:
+    for field, wanted in (check.when or {}).items():
+        known = dict.fromkeys(label for case in cases for label in case.labels(field))
+        for label in wanted:
+            if label not in known:
+                raise SuiteError(
+                    f'`when` matches no case with {field} "{label}". {suggest(label, known)}', check.place
+                )
 
 
 def _sameness(check: Check) -> tuple[str, int]:

@@ -12,6 +12,7 @@ from nofluke.core.units import counted, listed
 from nofluke.core.values import Fields, fingerprint
 from nofluke.runner.runner import Work
 from nofluke.runner.schedules import FixedSchedule
+from nofluke.store.codec import hidden_values
 from nofluke.store.store import Store
 from nofluke.workflows.executing import execute, new_run, under_way
 from nofluke.workflows.opening import Listener, PathLike, opened
@@ -76,7 +77,7 @@ def _same_question(target: TargetRecord, source: Run, today: list[CaseRecord], s
         case.id
         for case in today
         if then.get(case.id)
-        == question(Fields(json.loads(json.dumps(secrets.hide_in(case.values), default=str))))
+        == question(Fields(json.loads(json.dumps(hidden_values(case.values, secrets), default=str))))
     }
 
 

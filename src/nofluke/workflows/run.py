@@ -19,6 +19,7 @@ from nofluke.store.store import Store
 from nofluke.workflows.executing import execute, new_run, under_way
 from nofluke.workflows.opening import Listener, Opened, PathLike, opened
 from nofluke.workflows.preparing import Prepared, prepare, target_record
+from nofluke.workflows.standing import lapsed_failures
 
 
 async def run_suite(
@@ -47,8 +48,11 @@ async def run_suite(
         with Store(found.store, create=True) as opened_store:
             if unfinished:
                 _refuse_changes(unfinished, run)
+                if (latest := opened_store.run_ids(suite=run.suite, rechecks=False)[0]) != unfinished.id:
+                    listener.announce(f"Warning: resuming run {unfinished.id}, though run {latest} is newer.")
                 opened_store.end_run(unfinished, under_way(unfinished, opened_store), resumable=True)
             else:
+                run = dataclasses.replace(run, warnings=[*run.warnings, *lapsed_failures(run, opened_store)])
                 opened_store.add_run(run, under_way(run, opened_store), workspace.secrets)
             run = opened_store.run((unfinished or run).id)  # as stored, without secrets
             work = Work(prepared.suite, prepared.targets, prepared.cases, run.seed)

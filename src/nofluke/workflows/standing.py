@@ -20,6 +20,18 @@ def failures_against(run: Run, store: Store) -> list[BlockerFailure]:
     ]
 
 
+def lapsed_failures(run: Run, store: Store) -> Iterator[str]:
+    """Failures of this code that stopped counting only because their check was edited."""
+    standing = {failure.id for failure in failures_against(run, store)}
+    names = {check.name for case in run.cases for check in case.checks}
+    for failure in one_of_each(store.blocker_failures(target.fingerprint for target in run.targets)):
+        if failure.id not in standing and not failure.dismissed_by and failure.check.name in names:
+            yield (
+                f"This code failed an earlier form of the blocker {failure.check.name} in run {failure.run}. "
+                f"To test that output with today's: nofluke recheck {failure.run}"
+            )
+
+
 def one_of_each(failures: Iterable[BlockerFailure]) -> list[BlockerFailure]:
     """The oldest for each target, case and check."""
     oldest: dict[object, BlockerFailure] = {}

@@ -30,7 +30,7 @@ def summarise(
     bounds = RateBounds.of(tallies) if tallies else None
     low, high = bounds.interval("suite", TAILS) if bounds else (None, None)
     traffic_low, traffic_high = bounds.interval("traffic", TAILS) if bounds else (None, None)
-    every = [trial for sample in samples for trial in (*sample.trials, *sample.reruns)]
+    every = [trial for sample in samples for trial in sample.every_trial]
     times = sorted(
         trial.latency for sample in samples for trial in sample.trials if trial.latency is not None
     )
@@ -121,9 +121,7 @@ def example_of(sample: CaseSample, suspects: Sequence[str], read: ReadEvidence) 
         failed = [rank for rank, name in enumerate(names) if trial.outcomes.get(name) is Outcome.FAIL]
         return failed[0] if failed else len(names) + 1
 
-    troubled = [
-        trial for trial in (*sample.trials, *sample.reruns) if trial.outcome(names) is not Outcome.PASS
-    ]
+    troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
     if not troubled:
         return None
     chosen = min(troubled, key=lambda trial: (weight(trial), trial.slot))

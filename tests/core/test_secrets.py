@@ -1,0 +1,29 @@
+import pytest
+
+from nofluke.core.secrets import Secrets
+
+VALUE = "hunter2-hunter2"
+
+
+def hides(named):
+    secrets = Secrets()
+    secrets.add_named(named)
+    return VALUE not in secrets.hide(f"failed with {VALUE}")
+
+
+@pytest.mark.parametrize(
+    "name", ["OPENAI_API_KEY_PROD", "API_KEYS", "X-AuthToken", "accessToken", "PGPASSWORD"]
+)
+def test_names_that_mark_a_secret(name):
+    assert hides({name: VALUE})
+    assert hides({"body": {"login": {name: f"Bearer {VALUE}"}}})
+
+
+@pytest.mark.parametrize("name", ["MAX_TOKENS", "SSH_AUTH_SOCK", "KEYBOARD", "AUTHOR", "TOKEN_FILE", "PATH"])
+def test_names_that_do_not(name):
+    assert not hides({name: VALUE})
+
+
+@pytest.mark.parametrize("url", [f"postgresql://app:{VALUE}@db/shop", f"https://shop.test/?a=1&sig={VALUE}"])
+def test_inside_an_address(url):
+    assert hides({"DATABASE_URL": url})
