@@ -23,6 +23,30 @@ def answer(text, context):
 """
 
 
+# Its failures come from a file that is no part of its fingerprint, as a provider's changes do.
+MOVING = """
+import json, pathlib
+
+def answer(text, context):
+    world = pathlib.Path("world.json")
+    failures = json.loads(world.read_text()) if world.exists() else {}
+    return "bad" if context.repeat % 10 < failures.get(context.case, 0) else "good"
+"""
+
+
+def verdicts(passes, trials=1, first=0, **fields):
+    """Recorded rows in which each case passes so many of its trials."""
+    return [
+        {"id": f"c{index}", "ok": trial < count, **fields}
+        for index, count in enumerate(passes, first)
+        for trial in range(trials)
+    ]
+
+
+def scores(values, **fields):
+    return [{"id": f"c{index}", "q": value, **fields} for index, value in enumerate(values)]
+
+
 def scripted_cases(failures, **fields):
     return [
         {"id": f"c{index}", "input": f"c{index}:{count}", **fields} for index, count in enumerate(failures)
@@ -48,6 +72,11 @@ class Finished:
     @property
     def counts(self):
         return self.target["passed"], self.target["failed"], self.target["errors"]
+
+    @property
+    def comparison(self):
+        (only,) = self.report["comparisons"]
+        return only
 
     def gate(self, name):
         (only,) = [gate for gate in self.report["gates"] if gate["name"] == name]
@@ -83,6 +112,14 @@ class Project:
         kept = {key: value for key, value in suite.items() if value is not None}
         self.write("nofluke.yaml", json.dumps(kept, indent=1, ensure_ascii=False))
         return self
+
+    def versions(self, old, new, **keys):
+        """A suite that compares two files of recorded rows."""
+        self.rows("old.jsonl", old)
+        self.rows("new.jsonl", new)
+        targets = {"old": {"recorded": "old.jsonl"}, "new": {"recorded": "new.jsonl"}}
+        usual = {"cases": None, "checks": [{"recorded": "ok"}], "gates": [{"max_drop": "5%"}]}
+        return self.suite(target=None, targets=targets, baseline="old", **{**usual, **keys})
 
     def cli(self, *arguments):
         self._capture.readouterr()

@@ -6,6 +6,7 @@ owner: Head of support
 targets:
   plain: {recorded: answers/plain.jsonl}
   examples: {recorded: answers/examples.jsonl}
+baseline: plain
 
 cases: cases.csv
 
@@ -24,6 +25,8 @@ gates:
     checks: [names-a-queue]
   - pass_rate: 80%
     checks: [right-queue]
+  - max_drop: 10%
+    by: expected
 
 profiles:
   live:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from nofluke.core.units import change_text
 from tests.support import REPOSITORY, chat
 
 
@@ -40,7 +41,7 @@ def test_a_wrong_command_line_runs_nothing(project, arguments):
 
 def test_an_internal_error_is_exit_5_without_a_traceback(project, monkeypatch):
     monkeypatch.delenv("NOFLUKE_DEBUG")
-    monkeypatch.setattr("nofluke.workflows.run.new_run", lambda *_: 1 / 0)
+    monkeypatch.setattr("nofluke.workflows.run.describe_run", lambda *_: 1 / 0)
     run = project.suite().run()
     assert (run.code, run.err.count("\n")) == (5, 1)
 
@@ -65,9 +66,10 @@ def test_the_support_desk_ships(project):
 def test_the_ticket_routers_recorded_answers_give_its_readmes_figures(project):
     example = REPOSITORY / "examples/ticket-router"
     run = project.run(example, "--store", "store")
-    assert (run.code, len(run.report["gates"])) == (1, 4)
-    for gate in run.report["gates"]:
-        assert gate["reason"].partition(")")[0] in (example / "README.md").read_text()
+    assert (run.code, len(run.comparison["slices"])) == (1, 4)
+    for found in (run.comparison, *run.comparison["slices"]):
+        figures = change_text(found["difference"], found["low"], found["high"], rate=True)
+        assert f"{figures} | {found['verdict']}" in (example / "README.md").read_text()
 
 
 def test_the_readmes_suite_runs(project, server, monkeypatch):

@@ -53,3 +53,84 @@ def test_cruxeval_pass_at_5(project, data):
         project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=[{"recorded": "ok"}]).run().target
     )
     assert round(found["pass_any_k"]["5"], 3) == 0.730
+
+
+def llmdrift(project, data, task, **keys):
+    fields = {"fields": {"expected": "ref_answer"}} if task == "prime" else {}
+    files = {"march": "gpt-4-0314.jsonl", "june": "gpt-4-0613.jsonl"}
+    targets = {
+        name: {"recorded": str(data / "llmdrift" / task / file), **fields} for name, file in files.items()
+    }
+    return project.suite(target=None, targets=targets, baseline="march", cases=None, **keys).run()
+
+
+def rates(change):
+    return round(change["baseline_value"], 3), round(change["candidate_value"], 3)
+
+
+@pytest.mark.parametrize(
+    ("field", "expected", "verdict"),
+    [("verdict_raw", (0.52, 0.1), "worse"), ("verdict_cleaned", (0.52, 0.7), "not established")],
+)
+def test_llmdrift_code_with_and_without_its_fences(project, data, field, expected, verdict):
+    project.write("mine.py", f"def accepted(case, trial):\n    return trial.fields['{field}'] == 'Accepted'")
+    found = llmdrift(project, data, "leetcode", checks=[{"python": "mine.py:accepted"}]).comparison
+    assert (rates(found), found["verdict"]) == (expected, verdict)
+    if field == "verdict_raw":
+        assert (found["regressed"], found["improved"]) == (23, 2)
+
+
+def test_llmdrift_fences_came_in_june(project, data):
+    targets = llmdrift(project, data, "leetcode", checks=[{"contains": "```"}]).report["targets"]
+    assert (targets["march"]["passed"], targets["june"]["passed"]) == (0, 44)
+
+
+PRIME = """
+def right(case, trial):
+    words = trial.text.lower().replace(",", " ").replace(".", " ").split()
+    text = " ".join(f"[{word}]" for word in words)
+    return case.expected.lower() == ("yes" if "[yes]" in text else "no" if "[no]" in text else None)
+"""
+
+
+def test_llmdrift_primes_and_composites_move_opposite_ways(project, data):
+    project.write("mine.py", PRIME)
+    run = llmdrift(
+        project,
+        data,
+        "prime",
+        checks=[{"python": "mine.py:right"}],
+        gates=[{"max_drop": "5%", "by": "expected"}],
+    )
+    slices = {found["name"].lower(): (rates(found), found["verdict"]) for found in run.comparison["slices"]}
+    assert (run.code, rates(run.comparison)) == (1, (0.84, 0.511))
+    assert slices == {"yes": ((0.976, 0.024), "worse"), "no": ((0.704, 0.998), "better")}
+
+
+@pytest.mark.parametrize(
+    ("judgements", "by_topic", "mean"),
+    [("qrels.test", [0.1518, 0.7530, 0], 0.3016), ("qrels.rel_level", [0.0439, 0.7530, 0], 0.2656)],
+)
+def test_nists_ndcg_at_10(project, data, judgements, by_topic, mean):
+    results, grades = (
+        [line.split() for line in (data / "trec_eval" / name).read_text().splitlines()]
+        for name in ("results.test", judgements)
+    )
+    results.sort(key=lambda row: (float(row[4]), row[2]), reverse=True)
+    rows = [
+        {
+            "id": topic,
+            "retrieved": [{"id": row[2]} for row in results if row[0] == topic],
+            "relevance": {row[2]: int(row[3]) for row in grades if row[0] == topic},
+        }
+        for topic in ("301", "302", "303")
+    ]
+    project.rows("rows.jsonl", rows)
+    run = project.suite(
+        target={"recorded": "rows.jsonl"},
+        cases=None,
+        checks=[{"ndcg": 10}],
+        gates=[{"min_mean": 0.5, "by": "id"}],
+    ).run()
+    assert [round(found["value"], 4) for found in run.gate("min_mean")["slices"]] == by_topic
+    assert round(run.target["scores"]["ndcg"]["mean"], 4) == mean

@@ -1,7 +1,8 @@
 """The built-in checks. Subclass `Check` to add one."""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
-from nofluke.checks.own import Python, Recorded
+from nofluke.checks.own import Python, Recorded, RecordedScore
+from nofluke.checks.ranking import Mrr, Ndcg, Recall
 from nofluke.checks.refusal import Refuses
 from nofluke.checks.similar import Similar
 from nofluke.checks.structure import Between, HasNumber, IsJson, JsonSchema, Required
@@ -17,6 +18,7 @@ from nofluke.checks.text import (
     OneOf,
 )
 from nofluke.core.check import Check
+from nofluke.core.score import Score
 from nofluke.core.trial import Evidence
 
 __all__ = [
@@ -35,12 +37,17 @@ __all__ = [
     "MaxLength",
     "MaxTokens",
     "MinLength",
+    "Mrr",
+    "Ndcg",
     "NotContains",
     "NotMatches",
     "OneOf",
     "Python",
+    "Recall",
     "Recorded",
+    "RecordedScore",
     "Refuses",
     "Required",
+    "Score",
     "Similar",
 ]

@@ -2,34 +2,51 @@
 
 import copy
 import inspect
+import math
 import traceback
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
-from nofluke.core.errors import SuiteError, describe
+from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.core.places import suggest
+from nofluke.core.score import Score
 from nofluke.core.threads import Raised, UserCalls
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Label
-from nofluke.core.values import as_text, quote, yes_or_no
+from nofluke.core.units import Flag, Label
+from nofluke.core.values import as_number, as_text, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code import Function, code_fingerprint, load_function
 
 
-class Python(Check, kind="python"):
-    """A function of `(case, trial)`. True passes; False or a failed `assert` fails; all else is an error."""
+class Python(Score, kind="python"):
+    """A function of `(case, trial)`. True passes, False or an `assert` fails, a number is a score."""
 
     function: Function = Field(description="file.py:function or package.module:function.")
+    score: Flag = Field(
+        False, description="It returns a number. Implied by a limit, a range or a gate on it."
+    )
     needs = Evidence.NOTHING
 
     _loaded: Any = PrivateAttr()
     _calls: UserCalls = PrivateAttr()
     _code: str | None = PrivateAttr()
 
+    @property
+    def gives_score(self) -> bool:
+        return self.score or (self.min, self.max, self.range) != (None, None, None)
+
+    @property
+    def gives_verdict(self) -> bool:
+        return not self.gives_score or super().gives_verdict
+
+    def as_score(self) -> Self:
+        return self.model_copy(update={"score": True})
+
     def prepare(self, workspace: Workspace) -> None:
+        super().prepare(workspace)
         self._loaded, self._calls = load_function(self.function, workspace), workspace.user_calls
         self._code = code_fingerprint(self.function, workspace)
         try:
@@ -49,29 +66,40 @@ class Python(Check, kind="python"):
             verdict = await self._calls.call(self._loaded, *given)
         except Raised as raised:
             line = traceback.extract_tb(raised.error.__traceback__)[-1]
-            if isinstance(raised.error, AssertionError):
+            if isinstance(raised.error, AssertionError) and self.gives_verdict:
                 return Result.of(False, str(raised.error) or line.line or "an assert failed")
             return Result.error(
                 f"the check raised {describe(raised.error)} (line {line.lineno} in {line.name})"
             )
-        if getattr(verdict, "shape", None) == ():  # a NumPy scalar
-            verdict = verdict.item()
-        if isinstance(verdict, Result):
-            return verdict
-        if not isinstance(verdict, bool):
-            fix = "End it with `return True`" if verdict is None else "It must return True or False"
-            return Result.error(f"the check returned {verdict!r:.80}. {fix}")
-        return Result.of(verdict, "" if verdict else "the check returned False")
+        return self._read(
+            verdict.item() if getattr(verdict, "shape", None) == () else verdict
+        )  # a NumPy scalar
+
+    def _read(self, value: Any) -> Result:
+        is_number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+        if self.gives_score:
+            if is_number:
+                return self.result(value)
+            fix = "It is read as a score, so it must return a number"
+        elif isinstance(value, Result):
+            return value
+        elif isinstance(value, bool):
+            return Result.of(value, "" if value else "the check returned False")
+        elif is_number:
+            fix = "For a score, add `min:` or `score: true` to the check"
+        else:
+            fix = "End it with `return True`" if value is None else "It must return True or False"
+        return Result.error(f"the check returned {value!r:.80}. {fix}")
 
 
-def recorded_value(trial: Trial, field: str) -> Any:
-    """Raises LookupError, with a message, if the row lacks the field or leaves it blank."""
+def _recorded_value(trial: Trial, field: str) -> Any:
+    """A row that lacks the field, or leaves it blank, makes the check an error."""
     try:
         value = trial.fields.dig(field)
     except KeyError:
-        raise LookupError(f'the row has no "{field}". {suggest(field, trial.fields)}') from None
+        raise NoflukeError(f'the row has no "{field}". {suggest(field, trial.fields)}') from None
     if value is None or not as_text(value).strip():
-        raise LookupError(f'"{field}" is blank')
+        raise NoflukeError(f'"{field}" is blank')
     return value
 
 
@@ -82,10 +110,20 @@ class Recorded(Check, kind="recorded"):
     needs = Evidence.NOTHING
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        try:
-            value = recorded_value(trial, self.field)
-        except LookupError as error:
-            return Result.error(str(error))
+        value = _recorded_value(trial, self.field)
         if (verdict := yes_or_no(value)) is None:
             return Result.error(f"{self.field} is {quote(value)}, which is neither a pass nor a fail")
         return Result.of(verdict, f"{self.field} is {quote(value)}")
+
+
+class RecordedScore(Score, kind="recorded_score"):
+    """A number that the recorded row already holds."""
+
+    field: Label = Field(description="The field of the row.")
+    needs = Evidence.NOTHING
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        value = _recorded_value(trial, self.field)
+        if (score := as_number(value)) is None:
+            return Result.error(f"{self.field} is {quote(value)}, which is not a plain number")
+        return self.result(score, f"{self.field} is")

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.case import Case
-from nofluke.core.check import Check
 from nofluke.core.errors import describe
+from nofluke.core.score import Score
 from nofluke.core.threads import Raised
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Label, Rate
+from nofluke.core.units import Label
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder
@@ -20,18 +20,22 @@ from nofluke.providers.endpoints import PROVIDERS, Endpoint, Url
 Embed = Callable[[list[str]], Awaitable[list[Any]]]
 
 
-class Similar(Check, kind="similar"):
-    """The output is close in meaning to this text. It misses negation, so add a stricter check too."""
+class Similar(Score, kind="similar"):
+    """A score for closeness in meaning to this text. It misses negation, so add a stricter check too."""
 
     text: Label = Field(description="The text to compare with.")
-    min: Rate = Field(description="The least cosine similarity that passes, such as 0.8.")
     model: str = Field(DEFAULT_MODEL, description="A Hugging Face name, a folder, or provider:model.")
     base_url: Url | None = Field(None, description="The address of an OpenAI-compatible embeddings API.")
 
     _embed: Embed = PrivateAttr()
     _reference: Any = PrivateAttr(None)
 
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
     def prepare(self, workspace: Workspace) -> None:
+        super().prepare(workspace)
         self._embed = workspace.shared(
             ("embed", self.model, self.base_url), lambda: self._embedder(workspace)
         )
@@ -46,7 +50,7 @@ class Similar(Check, kind="similar"):
 
     async def judge(self, case: Case, trial: Trial) -> Result:
         if not trial.text.strip():
-            return Result.of(False, "the output is empty", score=0.0)
+            return self.result(0.0, "the output is empty, so its similarity is")
         try:
             if self._reference is None:
                 vector, self._reference = await self._embed([trial.text, self.text])
@@ -54,9 +58,7 @@ class Similar(Check, kind="similar"):
                 (vector,) = await self._embed([trial.text])
         except Raised as raised:
             return Result.error(f"the embedding model raised {describe(raised.error)}")
-        score = _cosine(vector, self._reference)
-        reason = f"similarity to {quote(self.text)} is {score:.3f}; the least allowed is {self.min:g}"
-        return Result.of(score >= self.min, reason, score=score)
+        return self.result(_cosine(vector, self._reference), f"similarity to {quote(self.text)} is")
 
 
 def _cosine(left: Sequence[float], right: Sequence[float]) -> float:

@@ -5,6 +5,23 @@ from typing import Annotated
 
 import typer
 
+from nofluke.cli import over_time
+from nofluke.cli.options import (
+    Concurrency,
+    Json,
+    Junit,
+    Markdown,
+    Profile,
+    Repeats,
+    Reveal,
+    RunName,
+    Store,
+    SuiteArgument,
+    SuiteOption,
+    Targets,
+    run_or_suite,
+)
+
 app = typer.Typer(
     help="Test an AI feature whose output changes on every run, and decide whether it ships.",
     epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 5 could not finish.",
@@ -14,19 +31,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-RunName = Annotated[
-    str | None,
-    typer.Argument(metavar="[RUN]", help="A run's id, or its start or end. By default, the latest."),
-]
-SuiteOption = Annotated[str | None, typer.Option("--suite", metavar="FILE", help="The suite file.")]
-Store = Annotated[str | None, typer.Option(metavar="PATH", help="By default, .nofluke beside the suite.")]
-Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
-Json = Annotated[
-    str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
-]
-Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
-Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as Markdown.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,13 +51,6 @@ def _options(
     pass
 
 
-def _run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | None]:
-    """`nofluke report other.yaml` means that suite's latest run."""
-    if run and not suite and (run.endswith((".yaml", ".yml")) or Path(run).is_dir()):
-        return None, run
-    return run, suite
-
-
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
     """Write a starter suite that runs at once, with no key."""
@@ -67,13 +64,12 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Pa
 
 @app.command()
 def run(
-    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]", help="By default, nofluke.yaml.")] = None,
-    target: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")
-    ] = None,
-    repeats: Annotated[str | None, typer.Option(metavar="N", help="Trials of each case.")] = None,
+    suite: SuiteArgument = None,
+    target: Targets = None,
+    repeats: Repeats = None,
     profile: Profile = None,
-    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")] = None,
+    concurrency: Concurrency = None,
+    holdout: Annotated[bool, typer.Option("--holdout", help="Run the held-back cases too.")] = False,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Fixes the order of trials and context.seed.")
     ] = None,
@@ -93,6 +89,7 @@ def run(
         "profile": profile,
         "concurrency": concurrency,
         "seed": seed,
+        "holdout": holdout,
     }
     Outputs(json, junit, markdown).finish(
         lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
@@ -104,14 +101,15 @@ def show(
     words: Annotated[list[str], typer.Argument(metavar="[RUN] CASE", help="A case's id, or its start.")],
     suite: SuiteOption = None,
     store: Store = None,
+    reveal: Reveal = False,
 ) -> None:
     """Print a case's trials in full."""
     from nofluke.workflows import stored
 
     if len(words) > 2:
         raise typer.BadParameter("give a case, or a run and a case")
-    run, suite = _run_or_suite(words[0] if len(words) == 2 else None, suite)
-    for line in stored.show(run, words[-1], suite, store):
+    run, suite = run_or_suite(words[0] if len(words) == 2 else None, suite)
+    for line in stored.show(run, words[-1], suite, store, reveal=reveal):
         print(line)
 
 
@@ -123,12 +121,13 @@ def report(
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    reveal: Reveal = False,
 ) -> None:
     """Draw a stored run's report again."""
     from nofluke.cli.output import Outputs
     from nofluke.workflows import stored
 
-    Outputs(json, junit, markdown).deliver(stored.report(*_run_or_suite(run, suite), store))
+    Outputs(json, junit, markdown).deliver(stored.report(*run_or_suite(run, suite), store, reveal=reveal))
 
 
 @app.command()
@@ -146,7 +145,7 @@ def recheck(
     from nofluke.workflows.recheck import recheck
 
     Outputs(json, junit, markdown).finish(
-        lambda listener: recheck(*_run_or_suite(run, suite), store, profile, listener)
+        lambda listener: recheck(*run_or_suite(run, suite), store, profile, listener)
     )
 
 
@@ -184,3 +183,6 @@ def schema() -> None:
     from nofluke.suitefile.schema import schema_text
 
     write_stdout(schema_text())
+
+
+app.add_typer(over_time.app)

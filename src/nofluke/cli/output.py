@@ -3,13 +3,13 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, NoReturn, TextIO, TypeVar
 
 from nofluke.cli.progress import ConsoleListener
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.report import Report
+from nofluke.core.report import Report, as_json
 from nofluke.reports.junit import junit as draw_junit
 from nofluke.reports.markdown import markdown as draw_markdown
 from nofluke.reports.terminal import summary
@@ -18,12 +18,34 @@ from nofluke.workflows.opening import Listener
 
 STDOUT = "-"
 
+T = TypeVar("T")
+
 
 def write_stdout(text: str) -> None:
     """A file format is UTF-8, whatever the terminal's encoding."""
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
+
+
+def wait_with_progress(
+    job: Callable[[Listener], Coroutine[Any, Any, T]],
+    paths: Collection[str | None],
+    on_interrupt: Callable[[Report], T] | None = None,
+) -> T:
+    with ConsoleListener() as listener, _stdout_to_stderr() if STDOUT in paths else contextlib.nullcontext():
+        try:
+            return wait_for(job(listener))
+        except KeyboardInterrupt:
+            if listener.partial is None or on_interrupt is None:
+                raise RunStopped("Interrupted. Every finished trial is saved.") from None
+            return on_interrupt(listener.partial)
+
+
+def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> None:
+    if json_path is not None:
+        _write(json_path, as_json(value) + "\n")
+    print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
 
 
 class Outputs:
@@ -44,19 +66,7 @@ class Outputs:
 
     def finish(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
         """Run a job that ends in a report, and exit with its code."""
-        with (
-            ConsoleListener() as listener,
-            _stdout_to_stderr() if STDOUT in self._files else contextlib.nullcontext(),
-        ):
-            try:
-                report = wait_for(job(listener))
-            except KeyboardInterrupt:
-                if listener.partial is None:
-                    raise RunStopped(
-                        "Interrupted. If the run had begun, `nofluke run --resume` finishes it."
-                    ) from None
-                report = listener.partial
-        self.deliver(report)
+        self.deliver(wait_with_progress(job, self._files, on_interrupt=lambda partial: partial))
 
     def deliver(self, report: Report) -> NoReturn:
         screen = sys.stderr if STDOUT in self._files else sys.stdout

@@ -27,7 +27,7 @@ class Case(Declared):
     expected: Any = Field(None, description="The right answer, for checks. A target never sees it.")
     tags: Labels = Field((), description="Words that checks and gates select cases by.")
     blocker: Flag = Field(False, description="One failure on this case holds the release.")
-    holdout: Flag = Field(False, description="Held back from tuning.")
+    holdout: Flag = Field(False, description="Runs only with --holdout, and stays out of reports.")
     checks: Checks = Field((), description="Checks for this case, on top of the suite's.")
 
     _expected_as: str | None = PrivateAttr(None)

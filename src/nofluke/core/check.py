@@ -62,6 +62,31 @@ class Check(Kind):
         """What decides the verdict besides the options, such as a file's content. Called after `prepare`."""
         return None
 
+    def rehearse(self, case: "Case") -> None:
+        """Raise SuiteError if the case lacks what `judge` needs. Called for every case before any call."""
+
+    @property
+    def gives_verdict(self) -> bool:
+        """False for a score with no limit, which rate gates leave out."""
+        return True
+
+    @property
+    def gives_score(self) -> bool:
+        return False
+
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        return None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The other checks whose results it reads, as `trial.scores`."""
+        return ()
+
+    def as_score(self) -> Self:
+        """This check, knowing that a gate or a composite reads it as a number."""
+        return self
+
     @property
     def expects_refusal(self) -> bool:
         return False

@@ -1,5 +1,6 @@
 """The base class of gates, and what they read and return."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -33,6 +34,34 @@ class Tally(NamedTuple):
         return self.passed + self.failed + self.missing
 
 
+class Moments(NamedTuple):
+    """One case's values, and how many more are missing."""
+
+    size: int
+    total: float
+    squares: float
+    missing: int = 0
+
+    @classmethod
+    def of(cls, values: Sequence[float], missing: int = 0) -> "Moments":
+        return cls(len(values), math.fsum(values), math.fsum(value * value for value in values), missing)
+
+    def filled(self, value: float) -> "Moments":
+        return Moments(
+            self.size + self.missing,
+            self.total + self.missing * value,
+            self.squares + self.missing * value**2,
+        )
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.size
+
+    @property
+    def variance(self) -> float:
+        return max(0.0, self.squares - self.total * self.mean) / (self.size - 1) if self.size > 1 else 0.0
+
+
 @dataclass(frozen=True, slots=True)
 class CaseSample:
     """One target's trials of one case, with the checks that a gate reads."""
@@ -43,6 +72,7 @@ class CaseSample:
     trials: Sequence[Observation]
     reruns: Sequence[Observation] = ()
     later_attempts: Sequence[Observation] = ()
+    baseline: "CaseSample | None" = None  # the same case in the version compared with
 
     @property
     def every_trial(self) -> list[Observation]:
@@ -67,6 +97,9 @@ class Tails(NamedTuple):
 
     passing: float
     failing: float
+
+
+USUAL_TAILS = Tails(0.025, 0.025)
 
 
 class Needed(NamedTuple):
@@ -95,6 +128,9 @@ class Gate(Kind):
     registry: ClassVar[dict[str, Any]] = {}
 
     reads_checks: ClassVar[bool] = True  # such a gate leaves out blockers, and counts a crash as a failure
+
+    needs_score: ClassVar[bool] = False
+    needs_baseline: ClassVar[bool] = False
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
@@ -126,6 +162,11 @@ class Gate(Kind):
         """The kind of evidence that it really uses."""
         return self.evidence or "suite"
 
+    @property
+    def score_name(self) -> str | None:
+        """The score that it reads in place of verdicts."""
+        return None
+
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         raise NotImplementedError
 
@@ -136,6 +177,6 @@ class Gate(Kind):
         """How many more trials of this case it wants, once the planned ones are in."""
         return 0
 
-    def out_of_reach(self, planned: Sequence[int]) -> str | None:
-        """Why it could not pass with this many trials of each case, even if none failed."""
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        """Why it could not pass with the trials planned for these cases, even if none failed."""
         return None

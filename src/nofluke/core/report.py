@@ -82,9 +82,82 @@ class CheckReport:
 
 @dataclass(frozen=True, slots=True)
 class ScoreReport:
-    mean: float
+    mean: float | None
     low: float | None
     high: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class DriftReport:
+    """A case that looked worse than its history. Today's counts include its reruns."""
+
+    case: str
+    confirmed: bool
+    passed_before: int
+    trials_before: int
+    passed: int
+    trials: int
+    p_value: float
+
+
+@dataclass(frozen=True, slots=True)
+class HoldoutReport:
+    cases: int
+    pass_rate: float | None
+    tuned_pass_rate: float | None
+    runs: int  # of this suite's held-back cases, this one included
+    reveals: int
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Candidate less baseline."""
+
+    verdict: str  # better, worse or not established
+    cases: int
+    baseline_value: float | None
+    candidate_value: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class SliceChange(Change):
+    field: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaseChange:
+    id: str
+    baseline: float
+    candidate: float
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison(Change):
+    baseline: str
+    candidate: str
+    metric: str
+    improved: int
+    regressed: int
+    changes: list[CaseChange]  # losers first
+    slices: list[SliceChange]
+    tuned: Change | None
+    held_back: Change | None
+    noise_band: float | None
+    added: list[str]
+    removed: list[str]
+    edited: list[str]
+    mean_cost: dict[str, float | None]  # of the baseline and the candidate
+    median_latency: dict[str, float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierRun:
+    run: str
+    decision: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +185,13 @@ class TargetReport:
     cost: float | None
     median_latency: float | None
     p95_latency: float | None
+    first_attempt_rate: float | None
+    eventual_rate: float | None
+    later_attempts: int
+    gives_verdicts: bool  # false where every check is a score with no limit
+    holdout: HoldoutReport | None
+    drift: list[DriftReport] = field(default_factory=list)
+    blockers: str | None = None  # for a baseline, which no gate judges
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +209,9 @@ class Report:
     calls: int
     gates: list[GateReport]
     targets: dict[str, TargetReport]
-    comparisons: list[Any]
+    comparisons: list[Comparison]
+    changes: list[str]
+    earlier_runs: list[EarlierRun]  # with the same fingerprints, oldest first
     not_assessed: list[str]
     warnings: list[str]
     next_steps: list[str]
@@ -143,7 +225,7 @@ class Report:
         return self.decision is Decision.SHIP
 
     def to_json(self) -> str:
-        return json.dumps({"format": REPORT_FORMAT, **dataclasses.asdict(self)}, indent=2, allow_nan=False)
+        return as_json(self)
 
     def raise_unless_ship(self) -> None:
         """Raise NotShipped, an AssertionError, with the reasons."""
@@ -156,3 +238,7 @@ class Report:
             if gate.status is not GateStatus.PASS
         ]
         raise NotShipped("\n  ".join(filter(None, [*lines, *self.next_steps])))
+
+
+def as_json(report: Any) -> str:
+    return json.dumps({"format": REPORT_FORMAT, **dataclasses.asdict(report)}, indent=2, allow_nan=False)

@@ -1,11 +1,13 @@
 """A run as it is stored: enough to decide it again without the suite."""
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
+from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
 
@@ -27,6 +29,13 @@ class CheckRecord(NamedTuple):
     blocker: bool
     declared: str  # fingerprint as written
     filled_in: str  # fingerprint with the case's values in its templates
+    gives_verdict: bool = True
+    gives_score: bool = False
+    range: Sequence[float] | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return self.declared[:8] + self.filled_in[:8]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +44,18 @@ class CaseRecord:
     values: Fields
     blocker: bool
     checks: tuple[CheckRecord, ...]
+    holdout: bool = False
 
     @property
     def blocking_checks(self) -> list[CheckRecord]:
-        return [check for check in self.checks if check.blocker or self.blocker]
+        return [check for check in self.checks if check.gives_verdict and (check.blocker or self.blocker)]
+
+    @property
+    def label(self) -> str:
+        """What reports call it. An id made from the input would give away a held-back one."""
+        if self.holdout and re.fullmatch(r".+-[0-9a-f]{8}", self.id):
+            return f"held-back-{self.id[-8:]}"
+        return self.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +67,39 @@ class TargetRecord:
     live: bool
     reads: list[str] | None  # the case fields that can change its answer; None for any
     planned: dict[str, int]  # trials for each case id
+    parts: dict[str, str] = field(default_factory=dict)  # the fingerprint, piece by piece
+
+
+class Unpaired(NamedTuple):
+    """Cases that the baseline and the candidate do not share."""
+
+    added: list[str]
+    removed: list[str]
+    edited: list[str]
+
+
+class LastRun(NamedTuple):
+    run: str
+    changed: list[str]
+    models: list[str]
+    pass_rate: float | None  # if its cases and checks were today's
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """What earlier runs said when this one began. All but `decisions` is by target."""
+
+    history: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # passes and trials, by case
+    last: dict[str, LastRun] = field(default_factory=dict)
+    decisions: dict[str, str] = field(default_factory=dict)  # by run, for the same fingerprints
+    noise: dict[str, dict[str, float]] = field(default_factory=dict)  # bands, by metric
+
+
+class Looks(NamedTuple):
+    """How often a suite's held-back cases were run, and their text shown."""
+
+    runs: int = 0
+    reveals: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +118,22 @@ class Run:
     warnings: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
     recheck_of: str | None = None
+    baseline: str | None = None  # one of `targets`, or else the name of a saved one
+    saved_baseline: Snapshot | None = None
+    unpaired: Unpaired = field(
+        default_factory=lambda: Unpaired([], [], [])
+    )  # with a baseline among `targets`
+    held_back: list[str] = field(default_factory=list)  # cases that were left out
+    drift: str = "off"
+    past: Remembered = field(default_factory=Remembered)
+
+    @property
+    def judged(self) -> list[TargetRecord]:
+        return [target for target in self.targets if target.name != self.baseline]
+
+    @property
+    def conditions(self) -> str:
+        return self.fingerprints["cases"] + self.fingerprints["checks"]
 
 
 class Stop(StrEnum):
@@ -99,6 +165,7 @@ class RunEnd:
     stop: Stop
     reason: str = ""
     earlier_failures: list[BlockerFailure] = field(default_factory=list)
+    looks: Looks = field(default_factory=Looks)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,14 +177,14 @@ class Observation:
     status: Status
     outcomes: Mapping[str, Outcome]
     scores: Mapping[str, float]
-    latency: float | None
-    cost: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    model: str | None
-    tries: int
-    cut_off: bool
-    output_hash: int
+    latency: float | None = None
+    cost: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    model: str | None = None
+    tries: int = 1
+    cut_off: bool = False
+    output_hash: int = -1
 
     @property
     def is_blank(self) -> bool:

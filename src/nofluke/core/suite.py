@@ -13,7 +13,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.places import place_of
 from nofluke.core.target import Target
-from nofluke.core.units import Count, Duration, Label, Money, Number
+from nofluke.core.units import Count, Duration, Label, Money, Number, Rate
 from nofluke.core.values import storable
 
 LONE_TARGET = "target"
@@ -41,6 +41,28 @@ class CaseFile(Declared):
         return "a file of cases"
 
 
+class SavedBaseline(Declared):
+    """Results from earlier to compare with."""
+
+    file: PathText | None = Field(None, description="Written by `nofluke baseline`.")
+    run: Label | None = Field(None, description="The id of a run in the store.")
+    target: Label | None = Field(None, description="Which of that run's targets, if it has several.")
+
+    @classmethod
+    def title(cls) -> str:
+        return "the baseline"
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> "SavedBaseline":
+        if (self.file is None) == (self.run is None) or (self.file and self.target):
+            raise ValueError("write a target's name, {file: baseline.json} or {run: ID}")
+        return self
+
+
+def _baseline(entry: Any) -> Any:
+    return entry if entry is None or isinstance(entry, str) else SavedBaseline.nested(entry)
+
+
 def _targets(entries: Any) -> dict[str, Target]:
     if not isinstance(entries, Mapping):
         raise ValueError("write each target under a name of its own, or use `target:` for just one")
@@ -48,6 +70,12 @@ def _targets(entries: Any) -> dict[str, Target]:
         if name in Target.kinds() and isinstance(entry, str | list):
             raise ValueError(f'put "{name}:" under a name of its own, or use `target:` for just one')
     return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
+
+
+def _scores(entries: Any) -> Any:
+    if not isinstance(entries, Mapping):
+        raise ValueError("write each under its name, like `overall: {relevance: 80%, freshness: 20%}`")
+    return entries
 
 
 def _schema(name: str) -> WithJsonSchema:
@@ -66,12 +94,24 @@ class Suite(Declared):
     targets: Annotated[dict[str, Any], BeforeValidator(_targets), _schema("targets")] = Field(
         {}, description="The things under test, by name."
     )
+    baseline: Annotated[Any, BeforeValidator(_baseline), _schema("baseline")] = Field(
+        None, description="What the other targets are compared with: a target's name, {file: …} or {run: …}."
+    )
     cases: Annotated[
         Any, BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v), _schema("cases")
     ] = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")
+    scores: Annotated[Any, BeforeValidator(_scores), WithJsonSchema({"type": "object"})] = Field(
+        {}, description="Weighted means of other checks, by name."
+    )
     gates: Annotated[tuple[Any, ...], BeforeValidator(parse_each(Gate)), _schema("gates")] = Field(
         (), description="What must hold over all trials for the feature to ship."
+    )
+    drift: Literal["warn", "gate", "off"] = Field(
+        "warn", description="What a case's fall from its history does."
+    )
+    holdout: Rate | None = Field(
+        None, lt=1, description="A share of the cases, chosen by id, to hold back as well."
     )
     repeats: Count = Field(5, description="Trials of each case.")
     concurrency: Count = Field(8, description="Calls in flight at once.")

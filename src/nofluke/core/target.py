@@ -9,7 +9,7 @@ from pydantic import Field
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.trial import Reply
-from nofluke.core.units import Label, Labels
+from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
 
@@ -48,6 +48,10 @@ class Target(Kind):
         (), description="More files and folders whose content is part of its fingerprint."
     )
 
+    attempts: Count = Field(
+        1, description="A failed trial is tried again up to this many times in all. Gates read the first."
+    )
+
     async def call(self, context: Context) -> Reply:
         """Answer once. Raise Unavailable to be retried. Any other exception fails the trial."""
         raise NotImplementedError
@@ -58,9 +62,13 @@ class Target(Kind):
     def rehearse(self, context: Context) -> None:
         """Raise SuiteError if this case could not be sent. Called for every case before any call."""
 
-    def identity(self) -> Any:
-        """What makes its answers what they are, without credentials. Called after `prepare`."""
-        return self.entry()
+    def identity(self) -> dict[str, Any]:
+        """What makes its answers what they are, in named parts, without credentials."""
+        return {"settings": self.settings()}
+
+    def settings(self) -> dict[str, Any]:
+        """The options of its own kind."""
+        return {key: value for key, value in self.entry().items() if key not in Target.model_fields}
 
     @property
     def pinned(self) -> bool:

@@ -110,6 +110,7 @@ class Trial:
     cost: float | None = None
     model: str | None = None
     tries: int = 1
+    scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
 
     @property
     def text(self) -> str:

@@ -55,6 +55,12 @@ def _number(value: Any) -> float:
     return number
 
 
+def _amount(value: Any) -> float:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return round(_number(value.strip()[:-1]) / 100, 12)
+    return _number(value)
+
+
 def _count(value: Any) -> int:
     number = as_number(value)
     if number is None or number < 1 or not number.is_integer():
@@ -84,6 +90,7 @@ Rate = Annotated[float, BeforeValidator(_rate), _NUMBER_OR_TEXT]
 Duration = Annotated[float, BeforeValidator(_duration), _NUMBER_OR_TEXT]
 Money = Annotated[float, BeforeValidator(_money), _NUMBER_OR_TEXT]
 Number = Annotated[float, BeforeValidator(_number)]
+Amount = Annotated[float, BeforeValidator(_amount), _NUMBER_OR_TEXT]  # where 5% is 0.05
 Count = Annotated[int, BeforeValidator(_count), WithJsonSchema({"type": "integer", "minimum": 1})]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Label = Annotated[str, BeforeValidator(_label), _NUMBER_OR_TEXT]
@@ -103,6 +110,22 @@ def percent(rate: float) -> str:
 
 def percent_range(low: float, high: float) -> str:
     return f"{percent(low)[:-1]}–{percent(high)[:-1]}"
+
+
+def number_text(value: float, sign: str = "") -> str:
+    rounded = round(value, 2 if abs(value) >= 10 else 4 if abs(value) >= 0.001 else 9) + 0.0
+    return f"{rounded:{sign if rounded else ''}.10g}"
+
+
+def change_text(change: float, low: float | None = None, high: float | None = None, *, rate: bool) -> str:
+    """Such as `-8 points (-15.8 to -0.2)`. A rate changes by percentage points."""
+
+    def signed(value: float) -> str:
+        points = round(value * 100, 1) or round(value * 100, 3)
+        return number_text(points if rate else value, "+").replace("-", "−")
+
+    interval = "" if low is None or high is None else f" ({signed(low)} to {signed(high)})"
+    return signed(change) + (" points" if rate else "") + interval
 
 
 def seconds(value: float) -> str:

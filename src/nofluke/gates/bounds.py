@@ -1,22 +1,26 @@
 """The rule that every gate shares: missing evidence counts against a pass, and against a fail."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate import EvidenceKind, GateStatus, Needed, Tails, Tally
 from nofluke.stats.intervals import Interval, RateSummary
+from nofluke.stats.scores import Difference
 from nofluke.stats.sizes import smallest
 
 ROUNDING = 1e-12
+
+Summarised = RateSummary | Difference
 
 
 def status_of(*, passes: bool, fails: bool) -> GateStatus:
     return GateStatus.FAIL if fails else GateStatus.PASS if passes else GateStatus.INCONCLUSIVE
 
 
-def interval_of(summary: RateSummary, basis: EvidenceKind, tail: float) -> Interval:
+def interval_of(summary: Summarised, basis: EvidenceKind, tail: float) -> Interval:
     if basis == "observed":
-        return Interval(summary.rate, summary.rate)
+        value = summary.mean if isinstance(summary, Difference) else summary.rate
+        return Interval(value, value)
     return summary.traffic(tail) if basis == "traffic" else summary.suite(tail)
 
 
@@ -29,11 +33,18 @@ def size_for(summary: RateSummary, limit: float, basis: EvidenceKind, tails: Tai
             return interval_of(larger, basis, tails.passing).low > limit
         return interval_of(larger, basis, tails.failing).high < limit
 
+    return smallest_size(settles, summary.cases, summary.repeats, basis)
+
+
+def smallest_size(
+    settles: Callable[[int, int], bool], cases: int, repeats: int, basis: EvidenceKind
+) -> Needed | None:
+    """Grows what narrows this kind of interval: the cases, or the repeats."""
     if basis == "traffic":
-        cases = smallest(lambda cases: settles(cases, summary.repeats), summary.cases + 1)
-        return Needed(cases, summary.repeats) if cases else None
-    repeats = smallest(lambda repeats: settles(summary.cases, repeats), summary.repeats + 1)
-    return Needed(summary.cases, repeats) if repeats else None
+        found = smallest(lambda more: settles(more, repeats), cases + 1)
+        return Needed(found, repeats) if found else None
+    found = smallest(lambda more: settles(cases, more), repeats + 1)
+    return Needed(cases, found) if found else None
 
 
 @dataclass(frozen=True, slots=True)

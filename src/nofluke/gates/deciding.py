@@ -8,7 +8,7 @@ from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.units import counted, listed
 from nofluke.gates.samples import read_by, slices_of
 
-NOTHING_TO_READ = "it has nothing to read, because blockers stay out of rate gates"
+NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
 
 
 def decide_gate(gate: Gate, target: str, samples: Sequence[CaseSample]) -> GateReport:

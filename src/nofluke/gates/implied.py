@@ -1,18 +1,20 @@
-"""Gates that nobody writes: blockers, crashes that no other gate reads, and an unfinished run."""
+"""Gates that nobody writes: blockers, crashes that no gate reads, an unfinished run, a missing baseline."""
 
 from collections.abc import Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
 from nofluke.core.report import GateReport
 from nofluke.core.run import BlockerFailure
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed, percent
+from nofluke.gates.drift import DRIFT
 from nofluke.gates.samples import checks_read
 from nofluke.stats.intervals import clopper_pearson
 
-BLOCKERS, CRASHES, UNFINISHED = RESERVED_NAMES = ("blockers", "crashes", "unfinished")
+BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "baseline"
+RESERVED_NAMES = (BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
 
-_TAIL = 0.025
+_TAIL = USUAL_TAILS.passing
 
 
 def blockers_gate(
@@ -21,7 +23,7 @@ def blockers_gate(
     guarded = [sample for sample in samples if sample.case.blocking_checks]
     if not guarded and not standing:
         return None
-    outcomes = {sample.case.id: _blocker_outcomes(sample) for sample in guarded}
+    outcomes = {sample.case.label: _blocker_outcomes(sample) for sample in guarded}
     failed = [case for case, found in outcomes.items() if Outcome.FAIL in found]
     unchecked = [case for case, found in outcomes.items() if Outcome.ERROR in found]
     silent = [case for case, found in outcomes.items() if not found]
@@ -74,7 +76,7 @@ def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
 
 def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gate]) -> GateReport | None:
     unread = [
-        sample.case.id
+        sample.case.label
         for sample in samples
         if not sample.case.blocker
         and any(trial.status is Status.CRASHED for trial in sample.trials)
@@ -93,3 +95,9 @@ def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: boo
     planned = counted(sum(sample.planned for sample in samples), "trial")
     reason = f"{not_run:,} of {planned} did not run" if not_run else "the run did not finish"
     return GateReport(UNFINISHED, UNFINISHED, target, GateStatus.INCONCLUSIVE, reason)
+
+
+def missing_baseline_gate(target: str, name: str) -> GateReport:
+    return GateReport(
+        BASELINE, BASELINE, target, GateStatus.INCONCLUSIVE, f"there is no {name} to compare with"
+    )

@@ -22,7 +22,7 @@ _RELATIONS = {
 def worst_first(samples: Sequence[CaseSample], tallies: Sequence[Tally]) -> list[str]:
     """The cases that did not pass every time."""
     ranked = sorted(zip(samples, tallies, strict=True), key=lambda pair: -pair[1].failed / pair[1].total)
-    return [sample.case.id for sample, tally in ranked if tally.passed < tally.total]
+    return [sample.case.label for sample, tally in ranked if tally.passed < tally.total]
 
 
 def _whole_case(tally: Tally) -> Tally:
@@ -84,15 +84,15 @@ class PassRate(Gate, kind="pass_rate"):
             could_fail=bounds.could_fail(self.limit, self.basis, tails),
         )
 
-    def out_of_reach(self, planned: Sequence[int]) -> str | None:
-        perfect = RateBounds.of([Tally(1 if self.per == "case" else trials, 0, 0) for trials in planned])
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        perfect = RateBounds.of([Tally(1 if self.per == "case" else s.planned, 0, 0) for s in samples])
         if perfect.status(self.limit, self.basis, self.tails) is GateStatus.PASS:
             return None
         size = size_for(perfect.worst, self.limit, self.basis, self.tails)
         if size is None:
             return "no practical number of trials can show it"
         if self.basis == "traffic":
-            return f"it takes {counted(size.cases, 'case')} without a failure, and has {len(planned):,}"
+            return f"it takes {counted(size.cases, 'case')} without a failure, and has {len(samples):,}"
         return f"it takes {size.repeats:,} repeats of {counted(size.cases, 'case')} without a failure"
 
 
@@ -125,7 +125,9 @@ class EachCase(Gate, kind="each_case"):
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         tail = tails.failing / len(samples)
-        tallies = {sample.case.id: sample.tally(with_reruns=self.basis != "observed") for sample in samples}
+        tallies = {
+            sample.case.label: sample.tally(with_reruns=self.basis != "observed") for sample in samples
+        }
         ranked = sorted(tallies.items(), key=lambda item: item[1].passed / item[1].total)
         under = [(case, tally) for case, tally in ranked if self._under(tally.passed, tally.total)]
         shown = [(case, t) for case, t in under if self._shown_under(t.passed + t.missing, t.total, tail)]

@@ -95,8 +95,8 @@ class MaxP95Latency(_ResourceGate, kind="max_p95_latency"):
             could_fail=bounds.could_fail(_SHARE, self.basis, tails),
         )
 
-    def out_of_reach(self, planned: Sequence[int]) -> str | None:
-        perfect = RateBounds.of([Tally(trials, 0, 0) for trials in planned])
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        perfect = RateBounds.of([Tally(s.planned, 0, 0) for s in samples])
         if perfect.status(_SHARE, self.basis, self.tails) is GateStatus.PASS:
             return None
         return f"an interval for p95 takes more {'cases' if self.basis == 'traffic' else 'trials'}"
@@ -144,6 +144,6 @@ class MaxMeanCost(_ResourceGate, kind="max_mean_cost"):
         )
         return Verdict(status, reason, value, low, high, could_fail=bool(missing))
 
-    def out_of_reach(self, planned: Sequence[int]) -> str | None:
-        thin = self.basis != "observed" and len(planned) < FEWEST_CASES_FOR_T
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        thin = self.basis != "observed" and len(samples) < FEWEST_CASES_FOR_T
         return f"an interval for a cost takes {FEWEST_CASES_FOR_T} cases" if thin else None

@@ -47,14 +47,25 @@ def checks_read(gate: Gate, case: CaseRecord) -> tuple[str, ...] | None:
         check.name
         for check in case.checks
         if not (case.blocker or check.blocker)
+        and (check.name == gate.score_name if gate.score_name else check.gives_verdict)
         and (not gate.checks or check.name in gate.checks or check.kind in gate.checks)
     )
     return names or None
 
 
+def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
+    """Only these checks, and for the baseline only those of them that it met."""
+    baseline = sample.baseline
+    if baseline:
+        baseline = dataclasses.replace(
+            baseline, checks=tuple(name for name in checks if name in baseline.checks)
+        )
+    return dataclasses.replace(sample, checks=checks, baseline=baseline)
+
+
 def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
     return [
-        dataclasses.replace(sample, checks=checks)
+        narrowed(sample, checks)
         for sample in samples
         if (checks := checks_read(gate, sample.case)) is not None
     ]

@@ -4,9 +4,11 @@ import re
 
 from nofluke.core.report import Report
 from nofluke.reports import outline
+from nofluke.reports.comparison import comparison_sections
 from nofluke.reports.outline import one_line
 
 _MOST_CASES = 10
+_MOST_SLICES = 50
 _MOST_NOTES = 20
 _SIGNS = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
 # Entities do not stop a code host from seeing a mention, an issue or a link; a zero-width space does.
@@ -28,6 +30,7 @@ def markdown(report: Report) -> str:
     ]
     if report.stop_reason:
         lines += ["", f"**Stopped:** {_text(report.stop_reason)}"]
+    lines += [part for line in outline.top_lines(report) for part in ("", f"> {_text(line)}")]
     if report.gates:
         lines += ["", "| Status | Gate | Reason |", "|---|---|---|"]
     for gate in report.gates:
@@ -35,6 +38,13 @@ def markdown(report: Report) -> str:
         lines.append(f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_text(gate.reason)} |")
     for line in outline.target_lines(report):
         lines += ["", _text(line)]
+    for title, found in comparison_sections(report, _MOST_SLICES):
+        lines += [
+            "",
+            f"### {_text(title)}",
+            "",
+            *(f"{'  ' * line.startswith(' ')}- {_text(line)}" for line in found),
+        ]
     if cases := outline.explaining_cases(report, _MOST_CASES):
         lines += ["", "### Cases to look at", ""]
     for title, case in cases:

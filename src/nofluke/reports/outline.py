@@ -1,12 +1,22 @@
 """What the terminal and Markdown both say, in order."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import CaseReport, Decision, GateReport, Report, TargetReport
-from nofluke.core.units import counted, dollars, listed, percent, percent_range, seconds
+from nofluke.core.units import (
+    change_text,
+    counted,
+    dollars,
+    listed,
+    number_text,
+    percent,
+    percent_range,
+    seconds,
+)
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
@@ -38,15 +48,53 @@ def gate_label(report: Report, gate: GateReport) -> str:
     return f"{gate.target}: {gate.name}" if len(report.targets) > 1 else gate.name
 
 
+def top_lines(report: Report) -> Iterator[str]:
+    """What a reader must know before trusting the gates."""
+    yield from report.changes
+    if report.earlier_runs:
+        counts = Counter(earlier.decision.upper() for earlier in report.earlier_runs)
+        decisions = ", ".join(f"{count} {decision}" for decision, count in counts.items())
+        yield f"Earlier runs of the same code, cases and checks: {decisions}."
+
+
 def target_lines(report: Report) -> Iterator[str]:
+    baselines = {comparison.baseline for comparison in report.comparisons}
     for name, target in report.targets.items():
-        yield (f"{name}: " if len(report.targets) > 1 else "") + " ".join(_sentences(target))
+        sentences = [*_counts(target), *([] if name in baselines else _details(target)), *_over_time(target)]
+        yield (f"{name}: " if len(report.targets) > 1 else "") + " ".join(sentences)
 
 
-def _sentences(target: TargetReport) -> Iterator[str]:
+def _counts(target: TargetReport) -> Iterator[str]:
     errors = f", and {target.errors:,} gave no evidence" if target.errors else ""
-    yield f"{target.passed:,} of {counted(target.trials, 'trial')} passed every check{errors}."
-    if target.traffic_low is not None and target.traffic_high is not None:
+    did = "passed every check" if target.gives_verdicts else "were scored"
+    yield f"{target.passed:,} of {counted(target.trials, 'trial')} {did}{errors}."
+    for name, score in target.scores.items():
+        if score.mean is not None and score.low is not None and score.high is not None:
+            yield (
+                f"Mean {name}: {number_text(score.mean)} ({number_text(score.low)} to "
+                f"{number_text(score.high)})."
+            )
+        elif score.mean is not None:
+            yield f"Mean {name}: {number_text(score.mean)}, with no interval."
+    if target.blockers:
+        yield f"Blockers: {target.blockers}."
+
+
+def _over_time(target: TargetReport) -> Iterator[str]:
+    first, eventual = target.first_attempt_rate, target.eventual_rate
+    if target.later_attempts and first is not None and eventual is not None:
+        gap = change_text(eventual - first, rate=True).lstrip("+")
+        yield (
+            f"{percent(first)} pass at the first attempt and {percent(eventual)} in the end, a gap of {gap}."
+        )
+    if (held := target.holdout) and held.pass_rate is not None:
+        tuned = "" if held.tuned_pass_rate is None else f", and tuned ones {percent(held.tuned_pass_rate)}"
+        looks = f"run {counted(held.runs, 'time')} and revealed {counted(held.reveals, 'time')}"
+        yield f"Held-back cases pass {percent(held.pass_rate)}{tuned}; they have been {looks}."
+
+
+def _details(target: TargetReport) -> Iterator[str]:
+    if target.gives_verdicts and target.traffic_low is not None and target.traffic_high is not None:
         yield f"On inputs like these, expect {percent_range(target.traffic_low, target.traffic_high)}%."
     k = min(5, len(target.pass_all_k))
     if k > 1 and 0 < target.passed < target.trials:
@@ -84,7 +132,11 @@ def explaining_cases(report: Report, most: int) -> list[Explained]:
         if case.example
     }
     if not gates:
-        wanted = sorted(cases, key=lambda key: cases[key].passed / max(1, cases[key].trials))
+        judged = {gate.target for gate in report.gates} or set(report.targets)
+        wanted = sorted(
+            (key for key in cases if key[0] in judged),
+            key=lambda key: cases[key].passed / max(1, cases[key].trials),
+        )
     keys = [key for key in dict.fromkeys(wanted) if key in cases][:most]
     return [
         Explained(f"{key[0]}: {key[1]}" if len(report.targets) > 1 else key[1], cases[key]) for key in keys

@@ -13,9 +13,11 @@ from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.units import dollars, seconds
 from nofluke.core.values import quote, shorten
 from nofluke.reports import outline
+from nofluke.reports.comparison import comparison_sections
 from nofluke.reports.outline import one_line, printable
 
 _MOST_CASES = 3
+_MOST_SLICES = 12
 _MOST_NOTES = 5
 _BOLD, _DIM, _GREEN, _RED, _YELLOW = "1", "2", "1;32", "1;31", "1;33"
 _DECISIONS = {Decision.SHIP: _GREEN, Decision.HOLD: _RED, Decision.INCONCLUSIVE: _YELLOW}
@@ -52,7 +54,14 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     page.lines.append(page.styled(one_line(outline.byline(report)), _DIM))
     if report.stop_reason:
         page.add(page.styled("Stopped: ", _YELLOW), report.stop_reason, 9)
+    for line in outline.top_lines(report):
+        page.add(page.styled("! ", _YELLOW), line, 2)
     _add_gates(page, report)
+    for title, lines in comparison_sections(report, _MOST_SLICES):
+        page.heading(one_line(title))
+        for line in lines:
+            indent = 4 if line.startswith(" ") else 2
+            page.add(" " * indent, line.lstrip(), indent)
     page.lines.append("")
     for line in outline.target_lines(report):
         page.add("  ", line, 2)

@@ -39,7 +39,8 @@ class Checker:
             if not isinstance(verdict, Result) and inspect.isawaitable(verdict):
                 verdict = await self._awaited(verdict, check, case, narrowed)
         except AssertionError as failure:
-            verdict = Result.of(False, str(failure) or "an assert failed")
+            reason = str(failure) or "an assert failed"
+            verdict = Result.of(False, reason) if check.gives_verdict else Result.error(reason)
         except RunStopped:
             raise
         except NoflukeError as error:

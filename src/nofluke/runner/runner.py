@@ -145,8 +145,10 @@ class Runner:
     ) -> Observation:
         ready = self._work.cases[trial.slot.case]
         hidden = hidden_name(trial.raw or trial.text) if read_back else None
-        results = {}
+        results: dict[str, Result] = {}
         for name in names:
+            if ready.checks[name].parts:
+                trial = dataclasses.replace(trial, scores=_numbers(ready, observation, results))
             results[name] = await self._checker.apply(ready.checks[name], ready.case, trial)
             if hidden and results[name].outcome is Outcome.PASS:
                 results[name] = Result.error(
@@ -161,6 +163,21 @@ class Runner:
         if budget.cost is not None and self._cost > 0 and self._cost >= budget.cost * (1 - 1e-9):
             return f"The budget of {dollars(budget.cost)} is spent."
         return None
+
+
+def _numbers(ready: ReadyCase, stored: Observation, fresh: Mapping[str, Result]) -> dict[str, float]:
+    """Each check's result so far as a number. A plain verdict is 1 or 0."""
+    outcomes = {**stored.outcomes, **{name: result.outcome for name, result in fresh.items()}}
+    numbers = {
+        name: float(outcome is Outcome.PASS)
+        for name, outcome in outcomes.items()
+        if outcome in (Outcome.PASS, Outcome.FAIL) and not ready.checks[name].gives_score
+    }
+    scores = {
+        **stored.scores,
+        **{name: result.score for name, result in fresh.items() if result.score is not None},
+    }
+    return {**scores, **numbers}
 
 
 def _failed_if_no_answer(trial: Trial, ready: ReadyCase) -> Trial:

@@ -26,24 +26,24 @@ def rounds(planned: Mapping[str, Mapping[str, int]], seed: int) -> Iterator[list
 
 
 class FixedSchedule:
-    """Runs its batches, then whatever `follow_up` makes of their results."""
+    """Runs its batches, then what each follow-up in turn makes of all the results so far."""
 
     def __init__(
         self,
         batches: Iterator[list[Slot]],
         expected: int,
-        follow_up: Callable[[Sequence[Observation]], list[Slot]] | None = None,
+        follow_ups: Sequence[Callable[[Sequence[Observation]], list[Slot]]] = (),
     ) -> None:
         self.expected = expected
         self._batches = batches
-        self._follow_up = follow_up
+        self._follow_ups = list(follow_ups)
         self._drawn = 0
         self._results: list[Observation] = []
 
     def draw(self) -> Sequence[Slot]:
         batch = next(self._batches, [])
-        if not batch and self._follow_up and len(self._results) == self._drawn:
-            batch, self._follow_up = self._follow_up(self._results), None
+        while not batch and self._follow_ups and len(self._results) == self._drawn:
+            batch = self._follow_ups.pop(0)(self._results)
             self.expected += len(batch)
         self._drawn += len(batch)
         return batch

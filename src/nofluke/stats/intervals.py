@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +57,7 @@ class RateSummary:
     within: float  # the mean variance of one trial, given its case
     variance_of_rate: float
     repeated: bool
+    trial_mean_square: float | None = None  # for scores; passes need none
 
     @classmethod
     def of(cls, passes: Sequence[int], trials: Sequence[int]) -> "RateSummary":
@@ -79,7 +80,10 @@ class RateSummary:
     def suite(self, tail: float) -> Interval:
         """For these cases, run again and again."""
         size = self.cases * self.repeats
-        pooled = clopper_pearson(self.rate, size, tail)
+        if self.trial_mean_square is None:
+            pooled = clopper_pearson(self.rate, size, tail)
+        else:
+            pooled = traffic_interval(self.rate, self.trial_mean_square, size, tail)
         if not self.repeated:
             return pooled
         half = half_width(self.variance_of_rate, size, tail)
@@ -92,7 +96,7 @@ class RateSummary:
     def resized(self, cases: int, repeats: int) -> "RateSummary":
         """What a suite of another size would show if the rate and variances stayed as seen."""
         variance = self.within / (cases * repeats)
-        return RateSummary(cases, repeats, self.rate, self.mean_square, self.within, variance, repeats > 1)
+        return replace(self, cases=cases, repeats=repeats, variance_of_rate=variance, repeated=repeats > 1)
 
 
 def student_interval(case_means: Sequence[float], tail: float) -> Interval | None:

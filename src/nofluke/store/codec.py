@@ -9,14 +9,19 @@ from nofluke.core.run import (
     BlockerFailure,
     CaseRecord,
     CheckRecord,
+    LastRun,
+    Looks,
     Observation,
+    Remembered,
     Run,
     RunEnd,
     Stop,
     TargetRecord,
+    Unpaired,
     hash_of,
 )
 from nofluke.core.secrets import Secrets
+from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.core.trial import Document, Evidence, Message, Outcome, Slot, Status, ToolCall, Trial
 from nofluke.core.values import Fields, storable
 
@@ -24,6 +29,8 @@ _STEPS: dict[str, Any] = {"message": Message, "tool_call": ToolCall}
 _STEP_NAMES = {kind: name for name, kind in _STEPS.items()}
 _AS_THEY_ARE = ("problem", "output", "raw", "reasoning", "state")
 _MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries")
+
+_PRUNED: dict[str, Any] = {"captured": 0, "ending": "complete", "problem": "the output was pruned"}
 
 NOTHING: Mapping[str, Any] = {}
 
@@ -84,7 +91,7 @@ def observation_of(
 
 def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
     """With `secrets`, those that it knows are put back."""
-    body = json.loads(row["body"])
+    body = json.loads(row["body"]) if row["body"] else _PRUNED
     body = secrets.restore_in(body) if secrets else body
     return Trial(
         slot_of(row),
@@ -94,12 +101,12 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         steps=tuple(_STEPS[kind](**step) for kind, step in body.get("steps", ())),
         retrieved=tuple(Document(**document) for document in body.get("retrieved", ())),
         fields=Fields(body.get("fields", {})),
-        **{name: body.get(name) for name in _AS_THEY_ARE},
+        **{name: body[name] for name in _AS_THEY_ARE if name in body},
         **{name: row[name] for name in _MEASURES},
     )
 
 
-def hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
+def _hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
     """Names, ids and tags stay as they are, since gates select cases by them."""
     return {
         name: value if name in ("id", "tags") else secrets.hide_in(value) for name, value in values.items()
@@ -109,7 +116,8 @@ def hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
 def run_text(run: Run, secrets: Secrets) -> str:
     plan = _shallow(run)
     plan["targets"] = list(map(_shallow, run.targets))
-    plan["cases"] = [{**_shallow(case), "values": hidden_values(case.values, secrets)} for case in run.cases]
+    plan.update(past=_shallow(run.past), saved_baseline=run.saved_baseline and run.saved_baseline.data())
+    plan["cases"] = [{**_shallow(case), "values": _hidden_values(case.values, secrets)} for case in run.cases]
     plan.update({name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin")})
     return json.dumps(plan, default=str)
 
@@ -127,7 +135,33 @@ def run_of(text: str) -> Run:
         )
         for case in plan["cases"]
     ]
-    return Run(**plan)
+    past = plan["past"]
+    plan["past"] = Remembered(
+        **{**past, "last": {name: LastRun(*last) for name, last in past["last"].items()}}
+    )
+    plan["saved_baseline"] = plan["saved_baseline"] and Snapshot.from_data(plan["saved_baseline"])
+    return Run(**{**plan, "unpaired": Unpaired(*plan["unpaired"])})
+
+
+def as_stored(run: Run, secrets: Secrets) -> Run:
+    """The run as it will be read back. Only this form can be set beside other stored runs."""
+    return run_of(run_text(run, secrets))
+
+
+def summary_row(summary: Summary) -> dict[str, Any]:
+    row, snapshot = _shallow(summary), summary.snapshot
+    del row["snapshot"]
+    return {
+        **row,
+        "target": snapshot.target,
+        "fingerprint": snapshot.fingerprint,
+        "body": json.dumps(snapshot.data()),
+    }
+
+
+def summary_of(row: Mapping[Any, Any]) -> Summary:
+    snapshot = Snapshot.from_data(json.loads(row["body"]))
+    return Summary(snapshot, row["decision"], row["finished"], row["conditions"], row["noise_batch"])
 
 
 def end_text(end: RunEnd) -> str:
@@ -140,4 +174,6 @@ def end_of(text: str) -> RunEnd:
         BlockerFailure(**{**found, "check": CheckRecord(*found["check"])})
         for found in end["earlier_failures"]
     ]
-    return RunEnd(**{**end, "stop": Stop(end["stop"]), "earlier_failures": earlier})
+    return RunEnd(
+        **{**end, "stop": Stop(end["stop"]), "earlier_failures": earlier, "looks": Looks(*end["looks"])}
+    )

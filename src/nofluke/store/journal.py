@@ -29,6 +29,7 @@ class SqlJournal:
     def __init__(self, database: Database, key: int, run: Run, secrets: Secrets) -> None:
         self._database, self._key, self._secrets = database, key, secrets
         self._fingerprints = {target.name: target.fingerprint for target in run.targets}
+        self._held_back = {case.id: case.label for case in run.cases if case.holdout}
         self._blocking = {
             case.id: {check.name: check for check in case.blocking_checks} for case in run.cases
         }
@@ -69,12 +70,10 @@ class SqlJournal:
             rows.append((tables.results, {**row, "trial": observation.number, **verdict}))
             if result.outcome is Outcome.FAIL and (check := self._blocking[slot.case].get(name)):
                 row.update(target=slot.target, target_fingerprint=self._fingerprints[slot.target])
-                rows.append(
-                    (
-                        tables.blocker_failures,
-                        {**row, "case_id": slot.case, "check_record": json.dumps(check)},
-                    )
-                )
+                row.update(case_id=slot.case, check_record=json.dumps(check))
+                if slot.case in self._held_back:  # later reports quote this row
+                    row.update(case_id=self._held_back[slot.case], reason="a held-back case")
+                rows.append((tables.blocker_failures, row))
         self._unsaved.append(rows)
         shared = self._outcomes.setdefault(tuple(outcomes.items()), outcomes)
         return dataclasses.replace(observation, outcomes=shared, scores=scores or codec.NOTHING)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, func, literal, select
+from sqlalchemy import Connection, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import BlockerFailure, CheckRecord, Ledger, Observation, Run, RunEnd
@@ -17,13 +17,10 @@ from nofluke.core.workspace import shown
 from nofluke.store import codec
 from nofluke.store.database import Database, database_file
 from nofluke.store.journal import SqlJournal
-from nofluke.store.tables import blocker_failures, dismissals, endings, results, runs, trials
+from nofluke.store.past import Past
+from nofluke.store.tables import blocker_failures, dismissals, endings, key_of, results, runs, trials
 
 _AT_ONCE = 500
-
-
-def _key(run_id: str) -> ColumnElement[int]:
-    return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()
 
 
 class Store:
@@ -34,56 +31,61 @@ class Store:
                 f"there are no runs in {shown(location)}. Start with `nofluke run`, or name a --store"
             )
         self._name = shown(location)
-        self._database = Database(file)
+        self.database = Database(file)
+        self.past = Past(self.database)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._database.close()
+        self.database.close()
 
-    def add_run(self, run: Run, end: RunEnd, secrets: Secrets, copied: Collection[int] = ()) -> None:
+    def add_run(
+        self, run: Run, end: RunEnd, secrets: Secrets, copied: Collection[int], *, resumable: bool
+    ) -> None:
         """`copied` numbers the trials that a recheck takes over from its source."""
         row = {
             "id": run.id,
             "suite": run.suite,
+            "started": run.started,
             "recheck_of": run.recheck_of,
             "plan": codec.run_text(run, secrets),
         }
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             key = connection.execute(runs.insert().returning(runs.c.key), row).scalar_one()
-            _add_ending(connection, run.id, end, resumable=run.recheck_of is None)
+            _add_ending(connection, run.id, end, resumable=resumable)
             numbers, columns = sorted(copied), [column for column in trials.c if column.name != "run"]
             for start in range(0, len(numbers), _AT_ONCE):
                 source = select(literal(key), *columns).where(
-                    trials.c.run == _key(run.recheck_of or ""),
+                    trials.c.run == key_of(run.recheck_of or ""),
                     trials.c.number.in_(numbers[start : start + _AT_ONCE]),
                 )
                 connection.execute(trials.insert().from_select([trials.c.run, *columns], source))
 
     def end_run(self, run: Run, end: RunEnd, *, resumable: bool) -> None:
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             _add_ending(connection, run.id, end, resumable=resumable)
 
     def journal(self, run: Run, secrets: Secrets) -> SqlJournal:
-        with self._database.transaction() as connection:
-            key = connection.execute(select(_key(run.id))).scalar_one()
-        return SqlJournal(self._database, key, run, secrets)
+        with self.database.transaction() as connection:
+            key = connection.execute(select(key_of(run.id))).scalar_one()
+        return SqlJournal(self.database, key, run, secrets)
 
     def run_ids(self, part: str = "", suite: str | None = None, *, rechecks: bool = True) -> list[str]:
         """Newest first, those that begin or end with `part`."""
-        query = select(runs.c.id).order_by(runs.c.key.desc())
+        query = select(runs.c.id).order_by(runs.c.started.desc(), runs.c.key)
         query = query if suite is None else query.where(runs.c.suite == suite)
         query = query if rechecks else query.where(runs.c.recheck_of.is_(None))
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             return [
                 found for found in connection.scalars(query) if found.startswith(part) or found.endswith(part)
             ]
 
     def run(self, name: str | None = None, suite: str | None = None, *, rechecks: bool = True) -> Run:
-        """The run whose id begins or ends with `name`, or else the latest."""
-        name = None if name == "latest" else name
-        found = self.run_ids(name) if name else self.run_ids(suite=suite, rechecks=rechecks)
+        """The run whose id begins or ends with `name`, or else the latest or previous one."""
+        back = {None: 0, "latest": 0, "previous": 1}.get(name)
+        name = name if back is None else None
+        found = self.run_ids(name) if name else self.run_ids(suite=suite, rechecks=rechecks)[back:]
         if name and len(found) != 1:
             problem = "several runs match" if found else "there is no run"
             latest = ", ".join((found or self.run_ids())[:3]) or "none"
@@ -92,10 +94,14 @@ class Store:
             raise SuiteError(
                 f"there is no run of {suite or 'any suite'} in {self._name}. Start with `nofluke run`"
             )
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             return codec.run_of(
                 connection.execute(select(runs.c.plan).where(runs.c.id == found[0])).scalar_one()
             )
+
+    def suites(self) -> list[str]:
+        with self.database.transaction() as connection:
+            return list(connection.scalars(select(runs.c.suite).distinct()))
 
     def latest_unfinished(self, suite: str) -> Run | None:
         newest = select(func.max(endings.c.key)).group_by(endings.c.run)
@@ -103,26 +109,26 @@ class Store:
             select(runs.c.plan)
             .join(endings)
             .where(runs.c.suite == suite, endings.c.key.in_(newest), endings.c.resumable)
-            .order_by(runs.c.key.desc())
+            .order_by(runs.c.started.desc())
         )
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             plan = connection.scalar(query.limit(1))
         return codec.run_of(plan) if plan else None
 
     def end_of(self, run: Run) -> RunEnd:
-        query = select(endings.c.body).where(endings.c.run == _key(run.id)).order_by(endings.c.key.desc())
-        with self._database.transaction() as connection:
+        query = select(endings.c.body).where(endings.c.run == key_of(run.id)).order_by(endings.c.key.desc())
+        with self.database.transaction() as connection:
             return codec.end_of(connection.execute(query.limit(1)).scalar_one())
 
     def ledger(self, run: Run) -> Ledger:
         live = {target.name for target in run.targets if target.live and run.recheck_of is None}
         observations: dict[Slot, Observation] = {}
         started, calls, cost = 0, 0, 0.0
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             outcomes, scores = _verdicts(connection, run)
             query = select(*(column for column in trials.c if column.name != "body"))
             for row in connection.execute(
-                query.where(trials.c.run == _key(run.id)).order_by(trials.c.number)
+                query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number)
             ).mappings():
                 number = row["number"]
                 found = codec.observation_of(
@@ -136,12 +142,12 @@ class Store:
 
     def evidence(self, run: Run, number: int) -> tuple[Trial, dict[str, Result]]:
         """One trial in full, with its results."""
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             row = connection.execute(
-                select(trials).where(trials.c.run == _key(run.id), trials.c.number == number)
+                select(trials).where(trials.c.run == key_of(run.id), trials.c.number == number)
             )
             trial = codec.trial_of(row.mappings().one())
-            query = select(results).where(results.c.run == _key(run.id), results.c.trial == number)
+            query = select(results).where(results.c.run == key_of(run.id), results.c.trial == number)
             return trial, {
                 found.check_name: Result(Outcome(found.outcome), found.reason, found.score)
                 for found in connection.execute(query.order_by(results.c.key))
@@ -155,7 +161,7 @@ class Store:
             .where(blocker_failures.c.target_fingerprint.in_(list(target_fingerprints)))
             .order_by(blocker_failures.c.key)
         )
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             return [
                 BlockerFailure(
                     row.key,
@@ -177,7 +183,7 @@ class Store:
             "reason": storable(reason),
             "made": datetime.now(UTC).isoformat(),
         }
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.execute(
                 dismissals.insert(), [{"failure": failure.id, **record} for failure in failures]
             )
@@ -185,7 +191,7 @@ class Store:
 
 def _add_ending(connection: Connection, run_id: str, end: RunEnd, *, resumable: bool) -> None:
     connection.execute(
-        endings.insert().values(run=_key(run_id), resumable=resumable, body=codec.end_text(end))
+        endings.insert().values(run=key_of(run_id), resumable=resumable, body=codec.end_text(end))
     )
 
 
@@ -196,7 +202,7 @@ def _verdicts(connection: Connection, run: Run) -> tuple[dict[int, Mapping[str, 
     extended: dict[tuple[int, str, str], Mapping[str, Outcome]] = {}
     query = select(results.c.trial, results.c.check_name, results.c.outcome, results.c.score)
     for trial, name, outcome, score in connection.execute(
-        query.where(results.c.run == _key(run.id)).order_by(results.c.trial, results.c.key)
+        query.where(results.c.run == key_of(run.id)).order_by(results.c.trial, results.c.key)
     ):
         so_far = outcomes.get(trial, codec.NOTHING)
         step = (id(so_far), name, outcome)

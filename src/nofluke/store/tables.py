@@ -1,6 +1,18 @@
 """The current schema. A change here needs a migration, and a new HEAD."""
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    select,
+)
 from sqlalchemy.types import BigInteger
 
 HEAD = "0001"
@@ -15,6 +27,7 @@ runs = Table(
     Column("key", Integer, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
     Column("suite", Text, nullable=False),
+    Column("started", Text, nullable=False),
     Column("recheck_of", Text),
     Column("plan", Text, nullable=False),
 )
@@ -83,3 +96,30 @@ dismissals = Table(
     Column("reason", Text, nullable=False),
     Column("made", Text, nullable=False),
 )
+
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("target", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("conditions", Text, nullable=False),
+    Column("decision", Text, nullable=False),
+    Column("finished", Boolean, nullable=False),
+    Column("noise_batch", Text),
+    Column("body", Text, nullable=False),
+)
+
+looks = Table(
+    "looks",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("revealed", Boolean, nullable=False),
+    Column("made", Text, nullable=False),
+)
+
+
+def key_of(run_id: str) -> ColumnElement[int]:
+    return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()

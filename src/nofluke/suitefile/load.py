@@ -38,8 +38,9 @@ def load_suite(path: Path, profile: str | None = None, targets: Sequence[str] = 
     """Targets that `targets` leaves out may lack their variables."""
     data = _with_profile(_document(path), profile)
     if isinstance(declared := data.get("targets"), PlacedDict):
+        baseline = expand(data.get("baseline"), place_of(data, "baseline"))
         data["targets"] = kept = PlacedDict(declared)
-        for name in declared.keys() - chosen_targets(declared, targets):
+        for name in declared.keys() - chosen_targets(declared, targets, baseline):
             del kept[name]
     for key, value in data.items():
         data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
@@ -47,11 +48,12 @@ def load_suite(path: Path, profile: str | None = None, targets: Sequence[str] = 
     return Suite.build(data)
 
 
-def chosen_targets(declared: Collection[str], wanted: Sequence[str]) -> list[str]:
+def chosen_targets(declared: Collection[str], wanted: Sequence[str], baseline: object) -> list[str]:
+    """The baseline comes along with any target."""
     for name in wanted:
         if name not in declared:
             raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
-    return [name for name in declared if not wanted or name in wanted]
+    return [name for name in declared if not wanted or name in wanted or name == baseline]
 
 
 def _document(path: Path) -> PlacedDict:
@@ -93,7 +95,7 @@ def _overlaid(base: PlacedDict, changes: PlacedDict) -> PlacedDict:
         if (
             isinstance(value, PlacedDict)
             and isinstance(base.get(key), PlacedDict)
-            and key not in ("cases", "checks", "gates")
+            and key not in ("cases", "checks", "gates", "baseline")
         ):
             value = _overlaid(base[key], value)
         merged.put(key, value, place_of(changes, key))

@@ -9,7 +9,7 @@ from nofluke.core.check import NEVER_TEMPLATES, Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
-from nofluke.core.suite import Budget, CaseFile, Suite
+from nofluke.core.suite import Budget, CaseFile, SavedBaseline, Suite
 from nofluke.core.target import Target
 from nofluke.targets.model import Price
 
@@ -30,6 +30,7 @@ def schema_text() -> str:
         "variable": {"type": "string", "pattern": r"\$\{"},
         "template": {"type": "string", "pattern": r"\$\{|\{\{|\{%"},
         "budget": _object(Budget),
+        "baseline": {"anyOf": [{"type": "string"}, _object(SavedBaseline)]},
         "price": _object(Price),
         "target": _any_kind(Target),
         "targets": {"type": "object", "additionalProperties": _ref("target")},

@@ -139,8 +139,8 @@ class Command(Target, kind="command"):
             )
         return Reply(process.output.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r"))
 
-    def identity(self) -> Any:
-        return Path(self.arguments[0]).name, self.arguments[1:], self._code
+    def identity(self) -> dict[str, Any]:
+        return {"command": [Path(self.arguments[0]).name, *self.arguments[1:]], "code": self._code}
 
     @property
     def pinned(self) -> bool:

@@ -113,9 +113,9 @@ class Http(Target, kind="http"):
         paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}
         return {name: found[-1] for name, path in paths.items() if (found := _found(path, values))}
 
-    def identity(self) -> Any:
+    def identity(self) -> dict[str, Any]:
         headers = {name: value for name, value in self.headers.items() if not looks_secret(name)}
-        return plain({**self.entry(), "headers": headers})
+        return {"request": plain({**self.settings(), "headers": headers})}
 
     def reads(self) -> set[str] | None:
         return names_in([self.url, self.headers, self.body])

@@ -123,8 +123,13 @@ class Model(Target, kind="model"):
             return float(usage.input * self.price.input + usage.output * self.price.output) / 1e6
         return listed_cost(endpoint.provider.prices or "", [completion.model, endpoint.model], usage)
 
-    def identity(self) -> Any:
-        return self.model, self._templates, self.params, self._endpoint.url
+    def identity(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "prompt": self._templates,
+            "params": self.params,
+            "address": self._endpoint.url,
+        }
 
     @property
     def pinned(self) -> bool:

@@ -55,8 +55,8 @@ class Python(Target, kind="python"):
             raise _fault(raised.error) from None
         return answer if isinstance(answer, Reply) else Reply(answer)
 
-    def identity(self) -> Any:
-        return self.entry()["python"].rpartition(":")[2], self._code
+    def identity(self) -> dict[str, Any]:
+        return {"code": (self.entry()["python"].rpartition(":")[2], self._code)}
 
     @property
     def pinned(self) -> bool:

@@ -40,6 +40,10 @@ class Recorded(Target, kind="recorded"):
     _shared: dict[str, Row] = PrivateAttr()  # for each id, the fields on which its rows agree
 
     def prepare(self, workspace: Workspace) -> None:
+        if self.attempts > 1:
+            raise SuiteError(
+                "recorded answers cannot be tried again. Give their rows an `attempt` field instead"
+            )
         path = workspace.file(self.file)
         self._spool = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._offsets, self._shared = {}, {}
@@ -91,8 +95,8 @@ class Recorded(Target, kind="recorded"):
         self._spool.seek(self._offsets[context.case][context.repeat, context.attempt])
         return _reply(json.loads(self._spool.readline()))
 
-    def identity(self) -> Any:
-        return self._content, self.fields, self.sheet
+    def identity(self) -> dict[str, Any]:
+        return {"recorded answers": (self._content, self.fields, self.sheet)}
 
     @property
     def pinned(self) -> bool:

@@ -33,6 +33,7 @@ def _command(run: Run, verb: str, *words: str) -> str:
     if "suite" in options and (verb == "run" or "store" not in options):
         flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
     if verb == "run" and "--resume" not in words:
+        flags += ["--holdout"] if "holdout" in options else []
         flags += ["--profile", options["profile"]] if "profile" in options else []
         flags += [word for target in options.get("targets", ()) for word in ("--target", target)]
     flags += ["--store", options["store"]] if "store" in options else []
@@ -56,14 +57,19 @@ def next_steps(
         yield f"Try the trials without evidence again: {resume}"
     if end.stop is Stop.FINISHED and not failed:
         yield from _ways_to_settle(run, open_gates, live)
-    if any(standing_against(target, end.earlier_failures) for target in run.targets):
+    if any(standing_against(target, end.earlier_failures) for target in run.judged):
         dismiss = _command(run, "dismiss", "--by", "NAME", "--reason", "WHY")
         yield (
             "If you fixed a prompt or data file, list it under the target's `sources:`, "
             "so that the fix is seen."
         )
         yield f"A blocker's failure stands until the target or the check changes, or someone runs: {dismiss}"
-    case = next((gate.cases[0] for gate in [*failed, *open_gates] if gate.cases), None)
+    if run.saved_baseline and any(gate.kind == "max_drop" and gate.trials_to_settle for gate in open_gates):
+        yield "A saved baseline needs as many repeats as the candidate for more trials to help."
+    held_back = {case.label for case in run.cases if case.holdout}
+    case = next(
+        (case for gate in [*failed, *open_gates] for case in gate.cases if case not in held_back), None
+    )
     if case and end.stop is Stop.FINISHED:
         yield f"Read a case's trials in full: {_command(run, 'show', case)}"
 

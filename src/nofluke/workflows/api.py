@@ -25,6 +25,7 @@ class RunOptions(TypedDict, total=False):
     concurrency: int | None
     seed: int | None
     resume: bool
+    holdout: bool
     store: PathLike | None
 
 

@@ -1,69 +1,31 @@
-"""What running, resuming and rechecking share: describe the run, work through it, and record how it ended."""
+"""What running, resuming and rechecking share: store the run, work through it, and record how it ended."""
 
 import asyncio
-import dataclasses
-import os
-import subprocess
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator
 
 from nofluke.core.report import Report
-from nofluke.core.run import Ledger, Run, RunEnd, Schedule, Stop, TargetRecord
+from nofluke.core.run import Ledger, Run, RunEnd, Schedule, Stop
+from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
-from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
+from nofluke.gates.samples import samples_of
 from nofluke.runner.runner import Runner, Work
 from nofluke.store.store import Store
-from nofluke.workflows.health import warnings_before
 from nofluke.workflows.opening import Listener
-from nofluke.workflows.preparing import Prepared
 from nofluke.workflows.reporting import stored_report
+from nofluke.workflows.snapshots import snapshot_of
 from nofluke.workflows.standing import earlier_failures
 
-_CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
+
+def _is_own(run: Run) -> bool:
+    """Whether it is a run that --resume could pick up: not a recheck, nor a part of `nofluke noise`."""
+    return run.recheck_of is None and "noise_batch" not in run.options
 
 
-def new_run(prepared: Prepared, targets: list[TargetRecord], options: dict[str, Any], root: Path) -> Run:
-    now, suite = datetime.now(UTC), prepared.suite
-    gates = [gate.entry() for gate in prepared.gates]
-    return Run(
-        id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}",
-        suite=suite.name,
-        started=now.isoformat(timespec="seconds"),
-        seed=options.get("seed", int.from_bytes(os.urandom(4)) >> 1),
-        owner=suite.owner,
-        targets=targets,
-        cases=prepared.records,
-        gates=gates,
-        fingerprints={
-            "targets": fingerprint([(target.name, target.fingerprint) for target in targets]),
-            "cases": _unordered([(case.values, case.blocker) for case in prepared.records]),
-            "checks": _unordered(list({check for case in prepared.records for check in case.checks})),
-            "gates": fingerprint(gates),
-            "repeats": _unordered([count for target in targets for count in set(target.planned.values())]),
-        },
-        options=options,
-        origin=_origin(root),
-        warnings=warnings_before(prepared, targets),
-    )
-
-
-def _unordered(items: Sequence[Any]) -> str:
-    return fingerprint(sorted(map(fingerprint, items)))
-
-
-def _origin(root: Path) -> dict[str, str]:
-    try:
-        found = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, timeout=5, check=True
-        )
-        commit = found.stdout.decode().strip()
-    except (OSError, subprocess.SubprocessError):
-        commit = ""
-    job = next(filter(None, map(os.environ.get, _CI_JOBS)), "")
-    return {name: value for name, value in (("commit", commit), ("ci_job", job)) if value}
+def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:
+    store.add_run(run, under_way(run, store), workspace.secrets, copied, resumable=_is_own(run))
+    if any(case.holdout for case in run.cases) and "for_baseline" not in run.options:
+        store.past.add_look(run, revealed=False)
 
 
 def under_way(run: Run, store: Store) -> RunEnd:
@@ -76,12 +38,17 @@ async def execute(
 ) -> Report:
     def conclude(end: RunEnd) -> Report:
         ledger = store.ledger(run)
-        end = dataclasses.replace(
-            end, reason=workspace.secrets.hide(end.reason), earlier_failures=earlier_failures(run, store)
+        end = RunEnd(
+            end.stop,
+            workspace.secrets.hide(end.reason),
+            earlier_failures(run, store),
+            store.past.looks(run.suite),
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
-        store.end_run(run, end, resumable=left_to_do and run.recheck_of is None)
-        return stored_report(store, run, ledger)
+        store.end_run(run, end, resumable=left_to_do and _is_own(run))
+        report = stored_report(store, run, ledger)
+        store.past.add_summaries(run, list(_summaries(run, ledger, report)))
+        return report
 
     stored, journal = store.ledger(run), store.journal(run, workspace.secrets)
     try:
@@ -103,3 +70,11 @@ def _has_errors(work: Work, ledger: Ledger) -> bool:
         found.status is Status.UNAVAILABLE or found.unchecked(work.cases[slot.case].checks)
         for slot, found in ledger.observations.items()
     )
+
+
+def _summaries(run: Run, ledger: Ledger, report: Report) -> Iterator[Summary]:
+    for target in run.targets if run.recheck_of is None else ():
+        samples = samples_of(target, run.cases, ledger.observations.values())
+        drifted = {found.case for found in report.targets[target.name].drift if found.confirmed}
+        snapshot, finished = snapshot_of(run, target, samples, drifted), report.stop is Stop.FINISHED
+        yield Summary(snapshot, report.decision, finished, run.conditions, run.options.get("noise_batch"))

@@ -26,7 +26,11 @@ def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list
 
 
 def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
-    if not prepared.gates and not any(case.blocking_checks for case in prepared.records):
+    if (
+        not prepared.gates
+        and prepared.suite.drift != "gate"
+        and not any(case.blocking_checks for case in prepared.records)
+    ):
         yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
     for target in targets:
         samples = samples_of(target, prepared.records, ())
@@ -42,7 +46,7 @@ def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> I
             for where, group in groups.items():
                 if not group:
                     yield f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
-                elif why := gate.out_of_reach([sample.planned for sample in group]):
+                elif why := gate.out_of_reach(group):
                     yield f"The gate {gate.name} cannot pass{where} at this size: {why}."
                     break
 
@@ -51,8 +55,9 @@ def _unread(prepared: Prepared) -> Iterator[str]:
     unread: dict[str, int] = {}
     for case in prepared.records:
         read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
+        read |= {part for name in read for part in prepared.cases[case.id].checks[name].parts}
         for check in case.checks:
-            if check.name not in read and not (check.blocker or case.blocker):
+            if check.gives_verdict and check.name not in read and not (check.blocker or case.blocker):
                 unread[check.name] = unread.get(check.name, 0) + 1
     if unread:
         names = [f"{name} (on {counted(cases, 'case')})" for name, cases in unread.items()]

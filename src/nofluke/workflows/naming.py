@@ -59,7 +59,9 @@ def named_gates(gates: Sequence[Gate]) -> list[Gate]:
         taken.update(filter(None, [gate.name]))
     choices = {
         index: _choices(
-            gate.kind, ",".join([*gate.checks, *gate.tags, *filter(None, [gate.by])]), gate.limit_text()
+            gate.kind,
+            ",".join([*gate.checks, *gate.tags, *filter(None, [gate.score_name, gate.by])]),
+            gate.limit_text(),
         )
         for index, gate in enumerate(gates)
         if not gate.name

@@ -51,9 +51,24 @@ class Opened:
             suite = self.source
         declared = suite.named_targets()
         changes: dict[str, Any] = {key: options[key] for key in ("repeats", "concurrency") if key in options}
-        changes["targets"] = {name: declared[name] for name in chosen_targets(declared, targets)}
+        changes["targets"] = {
+            name: declared[name] for name in chosen_targets(declared, targets, suite.baseline)
+        }
         validated = Suite.build(changes)
         return suite.model_copy(update={key: getattr(validated, key) for key in changes})
+
+
+def chosen_options(
+    suite: Suite | PathLike | None, store: PathLike | None, choices: dict[str, Any]
+) -> dict[str, Any]:
+    """The flags that were given, as a run stores them."""
+    paths = {"suite": None if isinstance(suite, Suite) else suite, "store": store}
+    given = {
+        key: value
+        for key, value in choices.items()
+        if value is not None and value is not False and value != []
+    }
+    return {**given, **{key: str(path) for key, path in paths.items() if path is not None}}
 
 
 def store_location(suite: PathLike | None, store: PathLike | None) -> Path:

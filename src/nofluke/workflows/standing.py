@@ -10,7 +10,7 @@ from nofluke.store.store import Store
 def failures_against(run: Run, store: Store) -> list[BlockerFailure]:
     """Every stored failure of this run's code on this run's checks. Dropping the case does not clear one."""
     declared = {check.declared for case in run.cases for check in case.checks}
-    filled_in = {(case.id, check.declared): check.filled_in for case in run.cases for check in case.checks}
+    filled_in = {(case.label, check.declared): check.filled_in for case in run.cases for check in case.checks}
     return [
         failure
         for failure in store.blocker_failures(target.fingerprint for target in run.targets)

@@ -19,7 +19,7 @@ from nofluke.workflows.standing import failures_against, one_of_each
 
 @contextlib.contextmanager
 def stored_run(
-    name: str | None, suite: PathLike | None, store: PathLike | None
+    name: str | None, suite: PathLike | None, store: PathLike | None, *, rechecks: bool = True
 ) -> Iterator[tuple[Store, Run]]:
     """The named run, or the latest; of one suite if that is given."""
     title = None
@@ -28,27 +28,35 @@ def stored_run(
         with dotenv_applied(file.parent):
             title = suite_name(file)
     with Store(store_location(suite, store)) as opened:
-        yield opened, opened.run(name, title)
+        yield opened, opened.run(name, title, rechecks=rechecks)
 
 
-def report(name: str | None, suite: PathLike | None, store: PathLike | None) -> Report:
+def report(name: str | None, suite: PathLike | None, store: PathLike | None, *, reveal: bool) -> Report:
     with stored_run(name, suite, store) as (opened, run):
-        return stored_report(opened, run)
+        if reveal and any(case.holdout for case in run.cases):
+            opened.past.add_look(run, revealed=True)
+        return stored_report(opened, run, reveal=reveal)
 
 
 def _case(run: Run, wanted: str) -> CaseRecord:
-    found = [case for case in run.cases if case.id == wanted] or [
-        case for case in run.cases if case.id.startswith(wanted) or case.values.get("input") == wanted
+    found = [case for case in run.cases if wanted in (case.id, case.label)] or [
+        case for case in run.cases if case.label.startswith(wanted) or case.values.get("input") == wanted
     ]
     if len(found) != 1:
-        ids = [case.id for case in found or run.cases]
+        ids = [case.label for case in found or run.cases]
         raise SuiteError(f'run {run.id} has no case "{wanted}". {suggest(wanted, ids)}')
     return found[0]
 
 
-def show(name: str | None, wanted: str, suite: PathLike | None, store: PathLike | None) -> Iterator[str]:
+def show(
+    name: str | None, wanted: str, suite: PathLike | None, store: PathLike | None, *, reveal: bool
+) -> Iterator[str]:
     with stored_run(name, suite, store) as (opened, run):
         case = _case(run, wanted)
+        if case.holdout and not reveal:
+            raise SuiteError(f"{case.label} is held back. --reveal shows it, and counts as a look")
+        if case.holdout:
+            opened.past.add_look(run, revealed=True)
         trials = sorted(
             (found for slot, found in opened.ledger(run).observations.items() if slot.case == case.id),
             key=lambda found: (found.slot.target, found.slot.rerun, found.slot),

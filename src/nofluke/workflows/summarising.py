@@ -5,31 +5,30 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, Tails, Tally
-from nofluke.core.report import CaseReport, CheckReport, Example, ScoreReport, TargetReport
-from nofluke.core.run import Observation, TargetRecord
+from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
+from nofluke.core.report import CaseReport, CheckReport, Example, HoldoutReport, ScoreReport, TargetReport
+from nofluke.core.run import Looks, Observation, TargetRecord
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.gates.bounds import RateBounds
-from nofluke.stats.intervals import student_interval
+from nofluke.gates.measures import Measure
 from nofluke.stats.repeats import pass_all_k, pass_any_k, quantile
 
 ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
 
-TAILS = Tails(0.025, 0.025)
 MOST_EXAMPLES = 100
 _EXCERPT = 500
 
 
 def summarise(
-    target: TargetRecord, samples: Sequence[CaseSample], examples: Mapping[str, Example]
+    target: TargetRecord, samples: Sequence[CaseSample], examples: Mapping[str, Example], looks: Looks
 ) -> TargetReport:
-    cases = [_case_report(sample, examples.get(sample.case.id)) for sample in samples]
+    cases = [_case_report(sample, examples.get(sample.case.label)) for sample in samples]
     tallies = [Tally(case.passed, case.failed, case.errors) for case in cases if case.trials]
     passes, sizes = [tally.passed for tally in tallies], [tally.total for tally in tallies]
     bounds = RateBounds.of(tallies) if tallies else None
-    low, high = bounds.interval("suite", TAILS) if bounds else (None, None)
-    traffic_low, traffic_high = bounds.interval("traffic", TAILS) if bounds else (None, None)
+    low, high = bounds.interval("suite", USUAL_TAILS) if bounds else (None, None)
+    traffic_low, traffic_high = bounds.interval("traffic", USUAL_TAILS) if bounds else (None, None)
     every = [trial for sample in samples for trial in sample.every_trial]
     times = sorted(
         trial.latency for sample in samples for trial in sample.trials if trial.latency is not None
@@ -59,7 +58,35 @@ def summarise(
         cost=math.fsum(costs) if costs else None,
         median_latency=quantile(times, 0.5) if times else None,
         p95_latency=quantile(times, 0.95) if times else None,
+        first_attempt_rate=bounds.worst.rate if bounds else None,
+        eventual_rate=_mean(_eventual_rate(sample) for sample in samples if sample.trials),
+        later_attempts=sum(len(sample.later_attempts) for sample in samples),
+        gives_verdicts=any(check.gives_verdict for sample in samples for check in sample.case.checks),
+        holdout=_holdout_report(samples, cases, looks),
     )
+
+
+def _mean(values: Iterable[float]) -> float | None:
+    found = list(values)
+    return statistics.fmean(found) if found else None
+
+
+def _eventual_rate(sample: CaseSample) -> float:
+    attempts = (*sample.trials, *sample.later_attempts)
+    return len({t.slot.repeat for t in attempts if t.outcome(sample.checks) is Outcome.PASS}) / len(
+        sample.trials
+    )
+
+
+def _holdout_report(
+    samples: Sequence[CaseSample], cases: Sequence[CaseReport], looks: Looks
+) -> HoldoutReport | None:
+    held = {sample.case.label for sample in samples if sample.case.holdout}
+    rates = [
+        _mean(c.passed / c.trials for c in cases if c.trials and (c.id in held) == side)
+        for side in (True, False)
+    ]
+    return HoldoutReport(len(held), rates[0], rates[1], looks.runs, looks.reveals) if held else None
 
 
 def _total(counts: Iterable[int | None]) -> int | None:
@@ -72,7 +99,7 @@ def _case_report(sample: CaseSample, example: Example | None) -> CaseReport:
     reruns_passed = sum(trial.outcome(sample.checks) is Outcome.PASS for trial in sample.reruns)
     errors = tally.missing - sample.not_run
     return CaseReport(
-        sample.case.id,
+        sample.case.label,
         len(sample.trials),
         tally.passed,
         tally.failed,
@@ -100,19 +127,23 @@ def _check_reports(samples: Sequence[CaseSample]) -> dict[str, CheckReport]:
 
 
 def _score_reports(samples: Sequence[CaseSample]) -> dict[str, ScoreReport]:
-    means: dict[str, list[float]] = {}
-    for sample in samples:
-        for name in sample.checks:
-            if scores := [trial.scores[name] for trial in sample.trials if name in trial.scores]:
-                means.setdefault(name, []).append(statistics.fmean(scores))
-    return {
-        name: ScoreReport(statistics.fmean(found), *(student_interval(found, TAILS.passing) or (None, None)))
-        for name, found in means.items()
-    }
+    reports = {}
+    for name in dict.fromkeys(
+        check.name for sample in samples for check in sample.case.checks if check.gives_score
+    ):
+        scored = [sample for sample in samples if name in sample.checks]
+        found = Measure.of(name, scored).mean(scored, "suite", USUAL_TAILS)
+        reports[name] = ScoreReport(found.value, *found.interval)
+    return reports
 
 
-def example_of(sample: CaseSample, suspects: Sequence[str], read: ReadEvidence) -> Example | None:
-    """The trial that best explains a case. `suspects` are the checks to prefer, the weightiest first."""
+def example_of(
+    sample: CaseSample, suspects: Sequence[str], read: ReadEvidence, score: str | None
+) -> Example | None:
+    """The trial that best explains a case. `suspects` are the checks to prefer, the weightiest first.
+
+    Where every trial passed, it is the lowest on `score`, if one is given.
+    """
     names = list(dict.fromkeys([*suspects, *sample.checks]))
 
     def weight(trial: Observation) -> int:
@@ -122,12 +153,14 @@ def example_of(sample: CaseSample, suspects: Sequence[str], read: ReadEvidence) 
         return failed[0] if failed else len(names) + 1
 
     troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
-    if not troubled:
+    scored = [trial for trial in sample.trials if score in trial.scores]
+    if not troubled and not scored:
         return None
-    chosen = min(troubled, key=lambda trial: (weight(trial), trial.slot))
+    chosen = min(troubled or scored, key=lambda t: (weight(t) if troubled else t.scores[score or ""], t.slot))
     trial, results = read(chosen.number)
     outcome = chosen.outcome(names)
-    check = None if trial.problem else next(name for name in names if chosen.outcome((name,)) is outcome)
+    check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
+    check = check if chosen.status is Status.ANSWERED else None
     result = results.get(check or "", Result.error("not checked yet"))
     reason = trial.problem or result.reason or "failed"
     values = sample.case.values

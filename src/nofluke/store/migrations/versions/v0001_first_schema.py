@@ -26,7 +26,7 @@ def upgrade() -> None:
         "runs",
         _key(),
         sa.Column("id", sa.Text, nullable=False, unique=True),
-        *_required(sa.Text, "suite"),
+        *_required(sa.Text, "suite", "started"),
         sa.Column("recheck_of", sa.Text),
         *_required(sa.Text, "plan"),
     )
@@ -74,3 +74,13 @@ def upgrade() -> None:
         sa.Column("failure", sa.Integer, sa.ForeignKey("blocker_failures.key"), primary_key=True),
         *_required(sa.Text, "person", "reason", "made"),
     )
+    op.create_table(
+        "summaries",
+        _key(),
+        _run(),
+        *_required(sa.Text, "target", "fingerprint", "conditions", "decision"),
+        *_required(sa.Boolean, "finished"),
+        sa.Column("noise_batch", sa.Text),
+        *_required(sa.Text, "body"),
+    )
+    op.create_table("looks", _key(), _run(), *_required(sa.Boolean, "revealed"), *_required(sa.Text, "made"))

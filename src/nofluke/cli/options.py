@@ -1,0 +1,32 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SuiteArgument = Annotated[str | None, typer.Argument(metavar="[SUITE]", help="By default, nofluke.yaml.")]
+RunName = Annotated[
+    str | None,
+    typer.Argument(metavar="[RUN]", help="A run's id, or its start or end. By default, the latest."),
+]
+SuiteOption = Annotated[str | None, typer.Option("--suite", metavar="FILE", help="The suite file.")]
+Store = Annotated[str | None, typer.Option(metavar="PATH", help="By default, .nofluke beside the suite.")]
+Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
+Targets = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")]
+OneTarget = Annotated[str | None, typer.Option(metavar="NAME", help="Only this target.")]
+Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each case.")]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")]
+Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
+Json = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
+]
+Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
+Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as Markdown.")]
+
+
+def run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | None]:
+    """`nofluke report other.yaml` means that suite's latest run."""
+    if run and not suite and (run.endswith((".yaml", ".yml")) or Path(run, "nofluke.yaml").is_file()):
+        return None, run
+    return run, suite

@@ -1,0 +1,168 @@
+"""The commands that work across runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nofluke.cli.options import (
+    Concurrency,
+    Json,
+    Junit,
+    Markdown,
+    OneTarget,
+    Profile,
+    Repeats,
+    RunName,
+    Store,
+    SuiteArgument,
+    SuiteOption,
+    Targets,
+    run_or_suite,
+)
+
+app = typer.Typer()
+
+DEFAULT_BUNDLE = Path("nofluke-runs.jsonl.gz")
+
+
+@app.command()
+def compare(
+    first: Annotated[
+        str, typer.Argument(metavar="[A]", help="The baseline: RUN, RUN:TARGET or a baseline file.")
+    ] = "previous",
+    second: Annotated[
+        str, typer.Argument(metavar="[B]", help="The candidate: RUN or RUN:TARGET.")
+    ] = "latest",
+    max_drop: Annotated[
+        str | None, typer.Option(metavar="RATE", help="Gate the pass rate's fall, like 5%.")
+    ] = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+    json: Json = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
+) -> None:
+    """Compare two stored runs, case by case."""
+    from nofluke.cli.output import Outputs
+    from nofluke.workflows.compare import compare
+
+    Outputs(json, junit, markdown).finish(
+        lambda listener: compare(first, second, max_drop, suite, store, listener)
+    )
+
+
+@app.command()
+def baseline(
+    run: RunName = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="By default the suite's, or baseline.json."),
+    ] = None,
+    target: OneTarget = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Save a run's counts as a small file to commit."""
+    from nofluke.workflows.baselines import write_baseline
+
+    if run and run.endswith(".json"):
+        output, run = output or Path(run), None
+    run, suite = run_or_suite(run, suite)
+    path, snapshot = write_baseline(run, target, output, suite, store)
+    print(
+        f"Wrote {path} from run {snapshot.run}. The suite compares with it under `baseline: "
+        f"{{file: {path.name}}}`."
+    )
+
+
+@app.command()
+def history(
+    case: Annotated[str | None, typer.Argument(metavar="[CASE]", help="Only this case.")] = None,
+    last: Annotated[int, typer.Option(metavar="N", min=1, help="How many entries.")] = 30,
+    target: OneTarget = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Show the suite's and each case's rate over time."""
+    from nofluke.cli.output import deliver_listing
+    from nofluke.reports.past import history_lines
+    from nofluke.workflows.history import history
+
+    case, suite = run_or_suite(case, suite)
+    found = history(case, target, last, suite, store)
+    deliver_listing(found, history_lines(found), json)
+
+
+@app.command()
+def noise(
+    suite: SuiteArgument = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="How many times to run the suite.")] = 5,
+    target: Targets = None,
+    repeats: Repeats = None,
+    profile: Profile = None,
+    concurrency: Concurrency = None,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Measure how far the figures move with nothing changed."""
+    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.reports.past import noise_lines
+    from nofluke.workflows.noise import measure_noise
+
+    choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}
+    found = wait_with_progress(
+        lambda listener: measure_noise(suite, store, runs, listener, **choices), [json]
+    )
+    deliver_listing(found, noise_lines(found), json)
+
+
+@app.command()
+def export(
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="By default, every run.")
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The bundle.")
+    ] = DEFAULT_BUNDLE,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Write whole runs to a bundle."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import export_runs
+
+    print(f"Wrote {counted(len(export_runs(runs or [], output, suite, store)), 'run')} to {output}.")
+
+
+@app.command("import")
+def import_(
+    bundles: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `nofluke export`.")],
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Add the runs in bundles to the store."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import import_runs
+
+    new = list(import_runs(bundles, suite, store).values())
+    print(f"Imported {counted(new.count(True), 'run')}; {new.count(False):,} already here.")
+
+
+@app.command()
+def prune(
+    keep: Annotated[
+        int, typer.Option(metavar="N", help="Each suite's latest runs that keep their outputs.")
+    ] = 10,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Drop old runs' outputs, and keep their counts."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import prune
+
+    print(
+        f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
+        "Their counts and decisions stay."
+    )

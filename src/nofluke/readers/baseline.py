@@ -1,0 +1,64 @@
+"""The baseline file: a snapshot as JSON, with one line for each case so that it diffs well."""
+
+import json
+import re
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.snapshot import CRASHED, UNAVAILABLE, CaseCounts, Snapshot
+from nofluke.core.values import parse_json
+from nofluke.core.workspace import shown
+from nofluke.readers.text import read_text
+
+BASELINE_FORMAT = 1
+
+_MOST_TRIALS_OF_A_CASE = 1_000_000
+_FIX = "Restore it, or write it again with `nofluke baseline`"
+
+
+def baseline_text(snapshot: Snapshot) -> str:
+    head = {"format": BASELINE_FORMAT, **snapshot.data()}
+    cases = [
+        f"    {json.dumps(case)}: {json.dumps(counts)}" for case, counts in sorted(head.pop("cases").items())
+    ]
+    lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+    return "\n".join(["{", *lines, '  "cases": {', ",\n".join(cases), "  }", "}", ""])
+
+
+def read_baseline(path: Path) -> Snapshot:
+    try:
+        data = parse_json(read_text(path))
+    except ValueError as error:
+        place = f"{shown(path)}:{getattr(error, 'lineno', 1)}"
+        raise SuiteError(f"not valid JSON: {getattr(error, 'msg', error)}. {_FIX}", place) from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > BASELINE_FORMAT:
+        raise SuiteError("a newer nofluke wrote this baseline. Upgrade nofluke", shown(path))
+    if version != BASELINE_FORMAT or "cases" not in data:
+        raise SuiteError("this is not a baseline file. `nofluke baseline` writes one", shown(path))
+    try:
+        snapshot = TypeAdapter(Snapshot).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SuiteError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. {_FIX}", shown(path)) from None
+    for case, counts in snapshot.cases.items():
+        if not _adds_up(counts):
+            raise SuiteError(f'the counts of the case "{case}" do not add up. {_FIX}', shown(path))
+    return snapshot
+
+
+def _adds_up(counts: CaseCounts) -> bool:
+    answered = {key: n for key, n in counts.outcomes.items() if key not in (CRASHED, UNAVAILABLE)}
+    if not all(re.fullmatch(f"[PFE]{{{len(counts.checks)}}}", pattern) for pattern in answered):
+        return False
+    verdicts = {
+        name: sum(n for pattern, n in answered.items() if pattern[index] != "E")
+        for index, name in enumerate(counts.checks)
+    }
+    return (
+        0 < counts.trials <= _MOST_TRIALS_OF_A_CASE
+        and min(counts.outcomes.values()) > 0
+        and all(len(values) <= verdicts.get(name, 0) for name, values in counts.scores.items())
+    )

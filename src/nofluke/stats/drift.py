@@ -1,0 +1,42 @@
+"""Cases against their own history, and runs against each other."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from scipy.special import ndtri, stdtrit
+
+K = TypeVar("K")
+
+SUSPECT = 0.2
+FALSE_DISCOVERIES = 0.1
+
+
+def fall_p_value(passes_before: int, trials_before: int, passes: int, trials: int) -> float:
+    """Fisher's one-sided test that the rate has fallen."""
+    all_passes, all_trials = passes_before + passes, trials_before + trials
+    ways = sum(
+        math.comb(all_passes, fewer) * math.comb(all_trials - all_passes, trials - fewer)
+        for fewer in range(passes + 1)
+    )
+    return ways / math.comb(all_trials, trials)
+
+
+def discoveries(p_values: Mapping[K, float], tests: int) -> list[K]:
+    """Benjamini-Hochberg, strongest first. Tests that are left out count as p = 1."""
+    ranked = sorted(p_values, key=p_values.__getitem__)
+    cleared = [
+        rank for rank, key in enumerate(ranked, 1) if p_values[key] <= FALSE_DISCOVERIES * rank / tests
+    ]
+    return ranked[: max(cleared, default=0)]
+
+
+def noise_band(run_values: Sequence[float], variance_of_one_run: float, tail: float) -> float:
+    """How far two runs of one system can differ.
+
+    The spread between runs catches a provider that has good and bad hours. A few runs can agree by luck, so
+    the spread that the repeats predict is a floor.
+    """
+    between = float(stdtrit(len(run_values) - 1, 1 - tail)) * statistics.stdev(run_values)
+    return math.sqrt(2) * max(between, float(ndtri(1 - tail)) * math.sqrt(variance_of_one_run))

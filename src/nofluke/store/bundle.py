@@ -1,0 +1,160 @@
+"""Whole runs in one file: gzipped JSON Lines between a header and a checksum."""
+
+import gzip
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Table, select
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.run import CheckRecord
+from nofluke.core.trial import Outcome
+from nofluke.core.workspace import shown
+from nofluke.store import codec, tables
+from nofluke.store.database import Database
+
+BUNDLE_FORMAT = 1
+
+Record = tuple[str, dict[str, Any]]
+
+# Each kind of record and its fields. They are the format: a change of schema must keep reading them.
+_RECORDS: dict[str, tuple[Table, str]] = {
+    "run": (tables.runs, "id suite started recheck_of plan"),
+    "ending": (tables.endings, "resumable body"),
+    "summary": (tables.summaries, "target fingerprint conditions decision finished noise_batch body"),
+    "trial": (
+        tables.trials,
+        "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
+        "tries "
+        "cut_off output_hash body",
+    ),
+    "result": (tables.results, "trial check_name outcome score reason"),
+    "blocker_failure": (tables.blocker_failures, "target target_fingerprint case_id check_record reason"),
+    "look": (tables.looks, "revealed made"),
+}
+_DISMISSAL = ("person", "reason", "made")
+_AT_ONCE = 50
+
+
+def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None:
+    partial, digest = path.with_name(path.name + ".part"), hashlib.sha256()
+    try:
+        with database.transaction() as connection, gzip.open(partial, "wb", compresslevel=6) as file:
+            connection.exec_driver_sql("BEGIN")  # one view of the store, whatever is being written to it
+            for record in _records(connection, run_ids):
+                line = json.dumps(record).encode() + b"\n"
+                digest.update(line)
+                file.write(line)
+            file.write(json.dumps(["end", {"sha256": digest.hexdigest()}]).encode() + b"\n")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _records(connection: Connection, run_ids: Iterable[str]) -> Iterator[Record]:
+    yield "nofluke-bundle", {"format": BUNDLE_FORMAT}
+    for run_id in run_ids:
+        key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == run_id))
+        for kind, (table, fields) in _RECORDS.items():
+            owner = table.c.key if kind == "run" else table.c.run
+            query = select(*(table.c[name] for name in fields.split())).where(owner == key)
+            yield from (
+                (kind, dict(row)) for row in connection.execute(query.order_by(*table.primary_key)).mappings()
+            )
+        for position, failure in enumerate(_failure_keys(connection, key)):
+            for row in connection.execute(
+                select(tables.dismissals).where(tables.dismissals.c.failure == failure)
+            ):
+                yield "dismissal", {"position": position, **{name: getattr(row, name) for name in _DISMISSAL}}
+
+
+def _failure_keys(connection: Connection, run: int | None) -> list[int]:
+    failures = tables.blocker_failures
+    return list(
+        connection.scalars(select(failures.c.key).where(failures.c.run == run).order_by(failures.c.key))
+    )
+
+
+def read_bundle(path: Path) -> Iterator[Record]:
+    """Raises SuiteError, at the latest after the last record, if the file is damaged."""
+    digest = hashlib.sha256()
+    try:
+        with gzip.open(path, "rb") as file:
+            for number, line in enumerate(file):
+                kind, fields = json.loads(line)
+                if number == 0:
+                    _confirm_header(kind, fields, path)
+                elif kind == "end":
+                    if fields["sha256"] == digest.hexdigest() and not file.read(1):
+                        return
+                    break
+                else:
+                    _confirm_readable(kind, fields)
+                    yield kind, fields
+                digest.update(line)
+    except FileNotFoundError:
+        raise SuiteError("there is no such file", shown(path)) from None
+    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
+        pass
+    raise SuiteError(
+        "this is not a whole nofluke bundle, so nothing was imported. Export it again", shown(path)
+    )
+
+
+def _confirm_header(kind: str, fields: dict[str, Any], path: Path) -> None:
+    if kind != "nofluke-bundle":
+        raise ValueError(kind)
+    if fields["format"] > BUNDLE_FORMAT:
+        raise SuiteError("a newer nofluke wrote this bundle. Upgrade nofluke", shown(path))
+
+
+def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
+    if set(fields) != ({"position", *_DISMISSAL} if kind == "dismissal" else set(_RECORDS[kind][1].split())):
+        raise ValueError(kind)
+    readers: dict[str, Any] = {
+        "run": lambda: codec.run_of(fields["plan"]),
+        "ending": lambda: codec.end_of(fields["body"]),
+        "summary": lambda: codec.summary_of(fields),
+        "trial": lambda: codec.trial_of(fields),
+        "result": lambda: Outcome(fields["outcome"]),
+        "blocker_failure": lambda: CheckRecord(*json.loads(fields["check_record"])),
+    }
+    readers.get(kind, dict)()
+
+
+def import_records(database: Database, records: Iterable[Record]) -> dict[str, bool]:
+    """Each run's id, and whether it is new. A run that is already here only gains its dismissals."""
+    runs: dict[str, bool] = {}
+    batch: list[dict[str, Any]] = []
+    key, is_new, batch_kind = None, False, "run"
+    with database.transaction() as connection:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        for kind, fields in records:
+            if batch and (kind != batch_kind or len(batch) >= _AT_ONCE):
+                connection.execute(_RECORDS[batch_kind][0].insert(), batch)
+                batch = []
+            if kind == "run":
+                key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == fields["id"]))
+                runs[fields["id"]] = is_new = key is None
+                key = key or connection.scalar(tables.runs.insert().returning(tables.runs.c.key), fields)
+            elif kind == "dismissal":
+                _add_dismissal(connection, key, fields)
+            elif is_new:
+                batch.append({**fields, "run": key})
+                batch_kind = kind
+        if batch:
+            connection.execute(_RECORDS[batch_kind][0].insert(), batch)
+    return runs
+
+
+def _add_dismissal(connection: Connection, run: int | None, fields: dict[str, Any]) -> None:
+    dismissals = tables.dismissals
+    for failure in _failure_keys(connection, run)[fields["position"] :][:1]:
+        if connection.scalar(select(dismissals.c.failure).where(dismissals.c.failure == failure)) is None:
+            connection.execute(
+                dismissals.insert(), {"failure": failure, **{name: fields[name] for name in _DISMISSAL}}
+            )

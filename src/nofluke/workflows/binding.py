@@ -1,0 +1,174 @@
+"""Gives each case its checks: named, filled in and prepared."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+
+from nofluke.checks.composite import Composite
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import place_of, suggest
+from nofluke.core.run import CaseRecord, CheckRecord
+from nofluke.core.suite import Suite
+from nofluke.core.templates import has_template
+from nofluke.core.values import fingerprint
+from nofluke.core.workspace import Workspace
+from nofluke.runner.runner import ReadyCase
+from nofluke.workflows.naming import check_names
+
+Bound = tuple[Check, CheckRecord]
+
+
+@contextlib.contextmanager
+def placed(place: str | None, case: Case | None = None) -> Iterator[None]:
+    """Gives a SuiteError from inside its line, and names the case."""
+    try:
+        yield
+    except SuiteError as error:
+        about = f'for the case "{case.id}"{f" ({case.place})" if case.place else ""}, ' if case else ""
+        raise SuiteError(about + error.problem, error.place or place) from None
+
+
+def bind_checks(
+    suite: Suite, cases: Sequence[Case], workspace: Workspace
+) -> tuple[dict[str, ReadyCase], list[CaseRecord]]:
+    everywhere = [*suite.checks, *(check for case in cases for check in case.checks)]
+    if not everywhere:
+        raise SuiteError(
+            "there are no checks, so nothing could fail. Add some under `checks:`", suite.place_of("checks")
+        )
+    composites = [
+        Composite.declared(name, entry, place_of(suite.scores, name) or suite.place_of("scores"))
+        for name, entry in suite.scores.items()
+    ]
+    binder = _Binder(everywhere, {gate.score_name for gate in suite.gates}, composites, workspace)
+    ready, records = {}, []
+    unused: dict[int, Check] = {id(check): check for check in (*everywhere, *composites)}
+    for case in cases:
+        bound: dict[str, Bound] = {}
+        for check in (*suite.checks, *case.checks):
+            if check.applies_to(case):
+                unused.pop(id(check), None)
+                binder.add(bound, check, case)
+        for composite in composites:
+            if not case.blocker and composite.applies_to(case) and bound.keys() >= set(composite.parts):
+                unused.pop(id(composite), None)
+                binder.add_composite(bound, composite)
+        ready[case.id] = ReadyCase(case, {name: check for name, (check, _) in bound.items()})
+        checks = tuple(record for _, record in bound.values())
+        records.append(CaseRecord(case.id, case.values(), case.blocker, checks, case.holdout))
+    for check in (*everywhere, *composites):
+        _confirm_conditions(check, cases)
+    for check in unused.values():
+        problem = "no case but a blocker has all its parts" if check.parts else "`when` matches no case"
+        raise SuiteError(f"{problem}, so this would never run. Check its spelling", check.place)
+    for case, record in zip(cases, records, strict=True):
+        if not record.checks or (case.blocker and not record.blocking_checks):
+            what = "only a score with no limit" if record.checks else "no check"
+            raise SuiteError(
+                f'{what} applies to the case "{case.id}", so it could not fail. Add a check', case.place
+            )
+    return ready, records
+
+
+def _confirm_conditions(check: Check, cases: Sequence[Case]) -> None:
+    for field, wanted in (check.when or {}).items():
+        known = dict.fromkeys(label for case in cases for label in case.labels(field))
+        for label in wanted:
+            if label not in known:
+                raise SuiteError(
+                    f'`when` matches no case with {field} "{label}". {suggest(label, known)}', check.place
+                )
+
+
+def _sameness(check: Check) -> tuple[str, int]:
+    """Checks written alike are one check. Two functions can share a name, so they go by identity."""
+    return fingerprint(check.entry()), id(check.main_value) if callable(check.main_value) else 0
+
+
+def _record(name: str, check: Check, declared: str) -> CheckRecord:
+    kind, filled_in = check.kind or "score", check.options_fingerprint()
+    return CheckRecord(
+        name,
+        kind,
+        check.blocker,
+        declared,
+        filled_in,
+        check.gives_verdict,
+        check.gives_score,
+        check.score_range,
+    )
+
+
+class _Binder:
+    """Prepares each check once for all the cases on which it comes out the same."""
+
+    def __init__(
+        self,
+        checks: Sequence[Check],
+        gated: set[str | None],
+        composites: Sequence[Composite],
+        workspace: Workspace,
+    ) -> None:
+        self._workspace = workspace
+        self._keys = {id(check): _sameness(check) for check in checks}
+        self._names = check_names({self._keys[id(check)]: check for check in checks}, workspace.secrets.hide)
+        self._read_as_scores = gated | {part for composite in composites for part in composite.parts}
+        self._done: dict[object, Bound] = {}
+        known = list(self._names.values())
+        for composite in composites:
+            if composite.name in known:
+                raise SuiteError(f'a check is already called "{composite.name}". Rename one', composite.place)
+            for part in composite.parts:
+                if part not in known:
+                    raise SuiteError(f'there is no check "{part}". {suggest(part, known)}', composite.place)
+            known.append(str(composite.name))
+
+    def add(self, bound: dict[str, Bound], check: Check, case: Case) -> None:
+        key = self._keys[id(check)]
+        name = self._names[key]
+        found = self._done.get(key) or self._bind(name, check, key, case)
+        if bound.setdefault(name, found) is not found:
+            raise SuiteError(
+                f'two checks on the case "{case.id}" are called "{name}". Rename one', check.place
+            )
+        with placed(check.place, case):
+            found[0].rehearse(case)
+
+    def _bind(self, name: str, check: Check, key: object, case: Case) -> Bound:
+        templated = has_template(check.given())
+        check = check.as_score() if name in self._read_as_scores else check
+        with placed(check.place, case if templated else None):
+            filled = check.filled_in(case)
+            if (same := (key, filled.options_fingerprint())) not in self._done:
+                filled.prepare(self._workspace)
+                self._done[same] = (
+                    filled,
+                    _record(name, filled, fingerprint(check.options_fingerprint(), filled.identity())),
+                )
+        if not templated:
+            self._done[key] = self._done[same]
+        return self._done[same]
+
+    def add_composite(self, bound: dict[str, Bound], composite: Composite) -> None:
+        parts = {name: bound[name][1] for name in composite.parts}
+        key = (id(composite), *(part.fingerprint for part in parts.values()))
+        if key not in self._done:
+            with placed(composite.place):
+                ranged = _with_range(composite, parts)
+                ranged.prepare(self._workspace)
+            self._done[key] = ranged, _record(str(composite.name), ranged, fingerprint(key[1:]))
+        bound[str(composite.name)] = self._done[key]
+
+
+def _with_range(composite: Composite, parts: Mapping[str, CheckRecord]) -> Composite:
+    if blocker := next((name for name, part in parts.items() if part.blocker), None):
+        raise SuiteError(
+            f'"{blocker}" is a blocker, and no average may cancel one. Take it out of this score'
+        )
+    ranges = {name: part.range if part.gives_score else (0.0, 1.0) for name, part in parts.items()}
+    known = {name: ends for name, ends in ranges.items() if ends}
+    if len(known) < len(ranges):
+        return composite
+    low, high = (composite.blend({name: ends[side] for name, ends in known.items()}) for side in (0, 1))
+    return composite.model_copy(update={"range": (low, high)})

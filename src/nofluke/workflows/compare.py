@@ -1,0 +1,72 @@
+"""Compare two stored runs: the second's report, with the first as its baseline."""
+
+import dataclasses
+from pathlib import Path
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.gate import Gate
+from nofluke.core.report import Report
+from nofluke.core.run import Run
+from nofluke.core.snapshot import Snapshot
+from nofluke.gates.scores import MaxDrop
+from nofluke.readers.baseline import read_baseline
+from nofluke.store.store import Store
+from nofluke.suitefile.load import DEFAULT_NAME
+from nofluke.workflows.baselines import one_target, set_beside, snapshot_in
+from nofluke.workflows.opening import Listener, PathLike, opened
+from nofluke.workflows.preparing import prepare
+from nofluke.workflows.reporting import stored_report
+from nofluke.workflows.snapshots import lacks_checks
+from nofluke.workflows.stored import stored_run
+
+_HOW_TO_CHOOSE = "RUN:TARGET"
+
+
+async def compare(
+    first: str,
+    second: str,
+    max_drop: str | None,
+    suite: PathLike | None,
+    store: PathLike | None,
+    listener: Listener,
+) -> Report:
+    """Each side is RUN or RUN:TARGET. The first may be a baseline file."""
+    name, _, target = second.partition(":")
+    with stored_run(name, suite, store, rechecks=False) as (opened_store, run):
+        candidate = one_target(run, target or None, _HOW_TO_CHOOSE)
+        label, snapshot = _first_side(first, run, candidate.name, opened_store)
+        run = dataclasses.replace(run, targets=[candidate], gates=_gates(run, max_drop), warnings=[])
+        suite = suite or run.options.get("suite", DEFAULT_NAME)
+        if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240
+            async with opened(suite, store, listener, share_loop=False) as found:
+                options: dict[str, object] = {
+                    key: run.options[key] for key in ("profile", "holdout") if key in run.options
+                }
+                prepared = prepare(found.load(options), found.workspace, options, calling=False)
+                run = await set_beside(run, label, snapshot, prepared, opened_store, found.workspace)
+        else:
+            run = await set_beside(run, label, snapshot, None, opened_store, None)
+        return stored_report(opened_store, run)
+
+
+def _first_side(words: str, second: Run, candidate: str, store: Store) -> tuple[str, Snapshot]:
+    if Path(words).is_file():
+        return words, read_baseline(Path(words))
+    name, _, target = words.partition(":")
+    run = store.run(name, second.suite, rechecks=False)
+    namesake = candidate if any(found.name == candidate for found in run.targets) else None
+    snapshot = snapshot_in(store, run, target or namesake, _HOW_TO_CHOOSE)
+    if (run.id, snapshot.target) == (second.id, candidate):
+        raise SuiteError(f"both sides are run {run.id}. Name another run, or another of its targets")
+    return run.id if len(run.targets) == 1 else f"{run.id}:{snapshot.target}", snapshot
+
+
+def _gates(run: Run, max_drop: str | None) -> list[dict[str, object]]:
+    if max_drop is None:
+        return run.gates
+    if not any(check.gives_verdict for case in run.cases for check in case.checks):
+        raise SuiteError(
+            "--max-drop is for the pass rate, and this run has only scores. Put a gate in the suite"
+        )
+    gates = [gate for gate in map(Gate.parse, run.gates) if gate.name != MaxDrop.kind]
+    return [gate.entry() for gate in (*gates, MaxDrop(max_drop, name=MaxDrop.kind))]

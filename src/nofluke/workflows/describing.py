@@ -1,0 +1,139 @@
+"""Describes a run before it starts: its targets' fingerprints, its plan and where it came from."""
+
+import dataclasses
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.run import Run, TargetRecord, Unpaired
+from nofluke.core.target import Target
+from nofluke.core.units import counted, listed
+from nofluke.core.values import as_text, fingerprint
+from nofluke.core.workspace import Workspace
+from nofluke.readers.code import files_fingerprint
+from nofluke.store.codec import as_stored
+from nofluke.workflows.binding import placed
+from nofluke.workflows.health import warnings_before
+from nofluke.workflows.preparing import Prepared
+
+_CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
+
+
+def describe_run(prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:
+    unpaired = _unpaired(prepared)
+    targets = [
+        _target_record(name, target, prepared, workspace, unpaired if name == prepared.baseline else None)
+        for name, target in prepared.targets.items()
+    ]
+    run = new_run(prepared, targets, options, workspace)
+    notes = [*run.not_assessed, *_rows_left_out(prepared)]
+    return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=prepared.suite.drift)
+
+
+def new_run(
+    prepared: Prepared, targets: list[TargetRecord], options: dict[str, Any], workspace: Workspace
+) -> Run:
+    now, suite = datetime.now(UTC), prepared.suite
+    gates = [gate.entry() for gate in prepared.gates]
+    held = prepared.held_back
+    run = Run(
+        id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
+        suite=suite.name,
+        started=now.isoformat(timespec="microseconds"),
+        seed=options.get("seed", int.from_bytes(os.urandom(4)) >> 1),
+        owner=suite.owner,
+        targets=targets,
+        cases=prepared.records,
+        gates=gates,
+        fingerprints={
+            "targets": fingerprint([(target.name, target.fingerprint) for target in targets]),
+            "cases": _unordered([(case.values, case.blocker, case.holdout) for case in prepared.records]),
+            "checks": _unordered(list({check for case in prepared.records for check in case.checks})),
+            "gates": fingerprint(gates, suite.drift),
+            "repeats": _unordered([count for target in targets for count in set(target.planned.values())]),
+            "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
+            "baseline": fingerprint(suite.baseline and (prepared.baseline or str(suite.baseline))),
+        },
+        options=options,
+        origin=_origin(workspace.root),
+        warnings=warnings_before(
+            prepared, [target for target in targets if target.name != prepared.baseline]
+        ),
+        not_assessed=[f"{counted(len(held), 'held-back case')}, which only --holdout runs."] if held else [],
+        baseline=prepared.baseline,
+        held_back=held,
+    )
+    return as_stored(run, workspace.secrets)
+
+
+def _unordered(items: Sequence[Any]) -> str:
+    return fingerprint(sorted(map(fingerprint, items)))
+
+
+def _origin(root: Path) -> dict[str, str]:
+    try:
+        found = subprocess.run(
+            ["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, timeout=5, check=True
+        )
+        commit = found.stdout.decode().strip()
+    except (OSError, subprocess.SubprocessError):
+        commit = ""
+    job = next(filter(None, map(os.environ.get, _CI_JOBS)), "")
+    return {name: value for name, value in (("commit", commit), ("ci_job", job)) if value}
+
+
+def _target_record(
+    name: str, target: Target, prepared: Prepared, workspace: Workspace, unpaired: Unpaired | None
+) -> TargetRecord:
+    with placed(target.place):
+        sources = files_fingerprint(map(workspace.file, target.sources)) if target.sources else None
+    answers, skipped = target.answers(), {*unpaired.added, *unpaired.edited} if unpaired else set()
+    planned = {
+        case.id: prepared.suite.repeats
+        if target.live
+        else max(1, sum(n == 1 for _, n in answers.get(case.id, ())))
+        for case in prepared.records
+        if case.label not in skipped
+    }
+    identity = workspace.secrets.hide_in(target.identity())  # a new key is not new code
+    identity = {**identity, "version": target.version, "sources": sources}
+    parts = {part: fingerprint(value) for part, value in identity.items() if value is not None}
+    reads, pinned = target.reads(), target.pinned or target.version is not None
+    return TargetRecord(
+        name,
+        target.kind,
+        fingerprint(target.kind, parts),
+        pinned,
+        target.live,
+        None if reads is None else sorted(reads),
+        planned,
+        parts,
+    )
+
+
+def _unpaired(prepared: Prepared) -> Unpaired:
+    """Where the baseline is recorded, it may have answered other cases."""
+    baseline = prepared.targets.get(prepared.baseline or "")
+    if baseline is None or baseline.live:
+        return Unpaired([], [], [])
+    then = {case.id: case for case in baseline.cases()}
+
+    def differs(now: dict[str, Any], before: dict[str, Any]) -> bool:
+        shared = [key for key in ("input", "expected") if key in now and key in before]
+        return any(as_text(now[key]).split() != as_text(before[key]).split() for key in shared)
+
+    return Unpaired(
+        added=[case.label for case in prepared.records if case.id not in then],
+        removed=[case for case in then if case not in prepared.known_ids],
+        edited=[c.label for c in prepared.records if c.id in then and differs(c.values, then[c.id].values())],
+    )
+
+
+def _rows_left_out(prepared: Prepared) -> Iterator[str]:
+    for name, target in prepared.targets.items():
+        strays = [case for case in target.answers() if case not in prepared.known_ids]
+        if strays and name != prepared.baseline:
+            yield f"{name}: the rows of {counted(len(strays), 'id')} belong to no case: {listed(strays)}."

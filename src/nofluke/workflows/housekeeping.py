@@ -1,0 +1,51 @@
+"""Move runs between stores, and drop old outputs."""
+
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.workspace import shown
+from nofluke.store.bundle import import_records, read_bundle, write_bundle
+from nofluke.store.store import Store
+from nofluke.workflows.opening import PathLike, store_location
+
+
+def export_runs(
+    names: Sequence[str], output: Path, suite: PathLike | None, store: PathLike | None
+) -> list[str]:
+    """The named runs, or all of them."""
+    with Store(store_location(suite, store)) as opened:
+        ids = list(dict.fromkeys(opened.run(name).id for name in names)) or opened.run_ids()[::-1]
+        try:
+            if output.is_file() and output.stat().st_size and output.read_bytes()[:2] != b"\x1f\x8b":
+                raise SuiteError(
+                    "this is not a bundle, so it was left alone. Choose another --output", shown(output)
+                )
+            output.parent.mkdir(parents=True, exist_ok=True)
+            write_bundle(opened.database, ids, output)
+        except OSError as error:
+            raise SuiteError(f"cannot be written: {error.strerror}", shown(output)) from None
+    return ids
+
+
+def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike | None) -> dict[str, bool]:
+    """Each run's id, and whether it was new. Every bundle is read through before the store is touched."""
+    for bundle in bundles:
+        deque(read_bundle(bundle), maxlen=0)
+    with Store(store_location(suite, store), create=True) as opened:
+        return import_records(
+            opened.database, (record for bundle in bundles for record in read_bundle(bundle))
+        )
+
+
+def prune(keep: int, suite: PathLike | None, store: PathLike | None) -> list[str]:
+    """Drops the outputs of all but each suite's latest runs, and returns the runs that lost theirs."""
+    if keep < 0:
+        raise SuiteError("--keep takes 0 or more")
+    with Store(store_location(suite, store)) as opened:
+        old = [run for name in opened.suites() for run in opened.run_ids(suite=name)[keep:]]
+        pruned = [run for run in old if not opened.past.is_pruned(run)]
+        if pruned:
+            opened.past.prune(pruned)
+    return pruned

@@ -1,0 +1,69 @@
+"""Run the unchanged targets several times, to see how far their figures move by themselves."""
+
+import dataclasses
+from typing import Any
+
+from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.past import Band, Noise
+from nofluke.core.run import Stop
+from nofluke.core.suite import Budget
+from nofluke.runner.runner import Work
+from nofluke.store.store import Store
+from nofluke.workflows.describing import describe_run
+from nofluke.workflows.executing import begin, execute
+from nofluke.workflows.opening import Listener, PathLike, chosen_options, opened
+from nofluke.workflows.preparing import prepare
+from nofluke.workflows.remembering import MOST_NOISE_RUNS, noise_of
+from nofluke.workflows.scheduling import schedule_of
+
+
+async def measure_noise(
+    suite: PathLike | None, store: PathLike | None, runs: int, listener: Listener, **choices: Any
+) -> Noise:
+    if not 2 <= runs <= MOST_NOISE_RUNS:
+        raise SuiteError(f"--runs takes a number from 2 to {MOST_NOISE_RUNS}")
+    options = chosen_options(suite, store, choices)
+    async with opened(suite, store, listener, share_loop=False) as found:
+        workspace = found.workspace
+        prepared = prepare(found.load(options), workspace, options)
+        live = {name: target for name, target in prepared.targets.items() if target.live}
+        if not live:
+            raise SuiteError("recorded answers are the same every time. `nofluke noise` needs a live target")
+        plain = prepared.suite.model_copy(update={"baseline": None, "drift": "off"})
+        prepared = dataclasses.replace(prepared, suite=plain, targets=live, gates=[])
+        planned = runs * len(live) * len(prepared.cases) * plain.repeats
+        if planned > (plain.budget.calls or planned):
+            raise SuiteError(
+                f"{runs} runs take {planned:,} calls, over the budget. Lower --runs, or raise it"
+            )
+        batch, budget = None, plain.budget
+        with Store(found.store, create=True) as opened_store:
+            for number in range(1, runs + 1):
+                listener.announce(f"Run {number} of {runs}")
+                run = describe_run(prepared, options, workspace)
+                batch = batch or run.id
+                run = dataclasses.replace(run, warnings=[], options={**options, "noise_batch": batch})
+                begin(run, opened_store, workspace)
+                work = Work(plain.model_copy(update={"budget": budget}), live, prepared.cases, run.seed)
+                report = await execute(
+                    run, work, schedule_of(run, prepared), opened_store, workspace, listener
+                )
+                if report.stop is not Stop.FINISHED:
+                    raise RunStopped(f"Stopped in run {number} of {runs}. {report.stop_reason}")
+                budget = _less(budget, sum(target.cost or 0 for target in report.targets.values()))
+            bands = {}
+            for name in live:
+                snapshots = [
+                    s.snapshot for s in opened_store.past.summaries(runs, noise_batch=batch, target=name)
+                ]
+                bands[name] = {
+                    metric: Band(*measured) for metric, measured in noise_of(snapshots[::-1]).items()
+                }
+            return Noise(plain.name, runs, plain.repeats, bands)
+
+
+def _less(budget: Budget, spent: float) -> Budget:
+    """All the runs share one budget."""
+    return (
+        budget if budget.cost is None else budget.model_copy(update={"cost": max(0.0, budget.cost - spent)})
+    )

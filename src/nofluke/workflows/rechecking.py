@@ -1,0 +1,82 @@
+"""Makes a new run from a stored run's outputs and today's checks."""
+
+import dataclasses
+from typing import Any
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.report import Report
+from nofluke.core.run import CaseRecord, Run, TargetRecord
+from nofluke.core.units import counted, listed
+from nofluke.core.values import fingerprint
+from nofluke.core.workspace import Workspace
+from nofluke.runner.runner import Work
+from nofluke.runner.schedules import FixedSchedule
+from nofluke.store.store import Store
+from nofluke.workflows.describing import new_run
+from nofluke.workflows.executing import begin, execute
+from nofluke.workflows.opening import Listener
+from nofluke.workflows.preparing import Prepared
+from nofluke.workflows.snapshots import fields_read
+
+
+def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:
+    targets = [_planned_for_today(target, source, prepared.records) for target in source.targets]
+    run = new_run(prepared, targets, options, workspace)
+    names = [target.name for target in targets]
+    baseline = next((name for name in (prepared.suite.baseline, source.baseline) if name in names), None)
+    return dataclasses.replace(
+        run,
+        seed=source.seed,
+        origin=source.origin,
+        recheck_of=source.id,
+        baseline=baseline if len(names) > 1 else None,
+        unpaired=source.unpaired,
+        not_assessed=[*_left_out(source, run), *run.not_assessed],
+    )
+
+
+async def check_again(
+    run: Run, source: Run, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
+) -> Report:
+    usable = {target.name: _same_question(target, source, run) for target in source.targets}
+    kept = [
+        found for slot, found in store.ledger(source).observations.items() if slot.case in usable[slot.target]
+    ]
+    if not kept:
+        raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
+    begin(run, store, workspace, [found.number for found in kept])
+    schedule = FixedSchedule(iter([[found.slot for found in kept]]), len(kept))
+    return await execute(
+        run, Work(prepared.suite, {}, prepared.cases, run.seed), schedule, store, workspace, listener
+    )
+
+
+def _same_question(target: TargetRecord, source: Run, today: Run) -> set[str]:
+    """The cases for which the target would be sent today what it was sent then."""
+    names = ["input", *fields_read(target, source.cases)]
+
+    def question(case: CaseRecord) -> str:
+        return fingerprint([case.values.get(name) for name in names])
+
+    then = {case.id: question(case) for case in source.cases if case.id in target.planned}
+    return {case.id for case in today.cases if then.get(case.id) == question(case)}
+
+
+def _planned_for_today(target: TargetRecord, source: Run, today: list[CaseRecord]) -> TargetRecord:
+    never_paired = {case.id for case in source.cases} - target.planned.keys()
+    usual = min(target.planned.values(), default=1)
+    planned = {case.id: target.planned.get(case.id, usual) for case in today if case.id not in never_paired}
+    return dataclasses.replace(target, planned=planned)
+
+
+def _left_out(source: Run, today: Run) -> list[str]:
+    notes = [f"Today's code: these are the outputs of run {source.id}."]
+    usable = set.intersection(*(_same_question(target, source, today) for target in source.judged))
+    if unanswered := [case.label for case in today.cases if case.id not in usable]:
+        notes.append(
+            f"{counted(len(unanswered), 'case')} added or edited since that run: {listed(unanswered)}."
+        )
+    ids = {case.id for case in today.cases}
+    if removed := [case.label for case in source.cases if case.id not in ids]:
+        notes.append(f"{counted(len(removed), 'case')} removed since that run: {listed(removed)}.")
+    return notes

@@ -1,0 +1,170 @@
+"""What earlier runs say about this one. It is gathered at the start and stored, so a report never changes."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from nofluke.core.gate import USUAL_TAILS, Moments
+from nofluke.core.report import EarlierRun, TargetReport
+from nofluke.core.run import LastRun, Remembered, Run, TargetRecord
+from nofluke.core.snapshot import CaseCounts, Snapshot
+from nofluke.core.units import change_text, counted, listed, percent
+from nofluke.gates.measures import PASS_RATE
+from nofluke.stats.drift import noise_band
+from nofluke.store.past import Past
+from nofluke.workflows.snapshots import has_same_checks, is_same_case
+
+RUNS_OF_HISTORY = 30
+ENOUGH_HISTORY = 50  # trials of a case
+MOST_EARLIER_DECISIONS = 20
+MOST_NOISE_RUNS = 100
+
+
+def remember(run: Run, past: Past) -> Remembered:
+    judged = run.judged
+    same = [
+        summary
+        for target in judged
+        for summary in past.summaries(
+            MOST_EARLIER_DECISIONS,
+            run.suite,
+            noise=False,
+            fingerprint=target.fingerprint,
+            conditions=run.conditions,
+        )
+    ]
+    decisions = {
+        summary.snapshot.run: summary.decision if summary.finished else f"unfinished ({summary.decision})"
+        for summary in sorted(same, key=lambda summary: summary.snapshot.started)
+    }
+    lasts = {
+        target.name: _last_run(run, target, summary.snapshot)
+        for target in run.targets
+        for summary in past.summaries(1, run.suite, target=target.name, finished=True)
+    }
+    noise = {target.name: _noise(run, target.fingerprint, past) for target in run.targets}
+    if run.saved_baseline and run.baseline:
+        noise[run.baseline] = _noise(run, run.saved_baseline.fingerprint, past)
+    watched = [target for target in judged if target.live and run.drift != "off"]
+    return Remembered(
+        {target.name: _history(run, target, past) for target in watched}, lasts, decisions, noise
+    )
+
+
+def _history(run: Run, target: TargetRecord, past: Past) -> dict[str, list[int]]:
+    """Each case's passes and trials under the same code and checks, without confirmed falls."""
+
+    def snapshots() -> Iterator[Snapshot]:
+        saved = run.saved_baseline
+        for summary in past.summaries(RUNS_OF_HISTORY, fingerprint=target.fingerprint, finished=True):
+            saved = None if saved and saved.started == summary.snapshot.started else saved
+            yield summary.snapshot
+        if saved and saved.fingerprint == target.fingerprint:
+            yield saved
+
+    history: dict[str, list[int]] = {}
+    for snapshot in snapshots():
+        for case in run.cases:
+            counts = snapshot.cases.get(case.label)
+            if not counts or counts.drifted or not counts.passed + counts.failed:
+                continue
+            if has_same_checks(case, counts) and is_same_case(case, snapshot):
+                passes, trials = history.get(case.label, (0, 0))
+                history[case.label] = [passes + counts.passed, trials + counts.passed + counts.failed]
+    return history
+
+
+def _last_run(run: Run, target: TargetRecord, last: Snapshot) -> LastRun:
+    parts = [
+        part for part in {**last.parts, **target.parts} if last.parts.get(part) != target.parts.get(part)
+    ]
+    changed = [f"the {part}" for part in parts]
+    cases = [case for case in run.cases if case.id in target.planned]
+    same = [case for case in cases if is_same_case(case, last)]
+    if not all(has_same_checks(case, last.cases[case.label]) for case in same):
+        changed.append("the checks")
+    added = sum(case.label not in last.cases for case in cases)
+    removed = len(last.cases.keys() - {case.label for case in cases} - set(run.held_back))
+    moves = {"added": added, "removed": removed, "edited": len(cases) - len(same) - added}
+    if any(moves.values()):
+        changed.append(
+            f"the cases ({', '.join(f'{count:,} {what}' for what, count in moves.items() if count)})"
+        )
+    comparable = len(same) == len(cases) == len(last.cases) and "the checks" not in changed
+    return LastRun(last.run, changed, last.models, pass_rate_of(last) if comparable else None)
+
+
+def pass_rate_of(snapshot: Snapshot) -> float:
+    return statistics.fmean(counts.passed / counts.trials for counts in snapshot.cases.values())
+
+
+def _noise(run: Run, fingerprint: str, past: Past) -> dict[str, float]:
+    """The bands from the latest `nofluke noise` of this code on these cases, checks and repeats."""
+    repeats = {count for target in run.targets for count in target.planned.values()}
+    for latest in past.summaries(
+        1, noise=True, fingerprint=fingerprint, conditions=run.conditions, finished=True
+    ):
+        batch = past.summaries(
+            MOST_NOISE_RUNS, noise_batch=latest.noise_batch, target=latest.snapshot.target, finished=True
+        )
+        snapshots = [summary.snapshot for summary in batch]
+        if len(snapshots) > 1 and {counts.trials for counts in latest.snapshot.cases.values()} == repeats:
+            return {metric: band for metric, (_, band) in noise_of(snapshots).items()}
+    return {}
+
+
+def noise_of(snapshots: Sequence[Snapshot]) -> dict[str, tuple[list[float], float]]:
+    """For the pass rate and each score: its figure in each run, and the band."""
+
+    def values(counts: CaseCounts, score: str | None) -> list[float]:
+        verdicts = [1.0] * counts.passed + [0.0] * (counts.trials - counts.passed)
+        return counts.scores.get(score, []) if score else verdicts
+
+    found = {}
+    for score in (None, *{name: None for counts in snapshots[0].cases.values() for name in counts.scores}):
+        by_case = [
+            [values(snapshot.cases[case], score) for snapshot in snapshots] for case in snapshots[0].cases
+        ]
+        if by_case := [runs for runs in by_case if all(runs)]:
+            figures = [statistics.fmean(map(statistics.fmean, cases)) for cases in zip(*by_case, strict=True)]
+            variance = sum(
+                Moments.of([v for run in runs for v in run]).variance / len(runs[0]) for runs in by_case
+            )
+            found[score or PASS_RATE] = (
+                figures,
+                noise_band(figures, variance / len(by_case) ** 2, USUAL_TAILS.passing),
+            )
+    return found
+
+
+def earlier_runs(run: Run) -> list[EarlierRun]:
+    return [EarlierRun(*entry) for entry in run.past.decisions.items()]
+
+
+def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[str]:
+    if (last := run.past.last.get(name)) is None:
+        return
+    who = f"{name}: " if len(run.targets) > 1 else ""
+    if last.models and target.models and last.models != target.models:
+        yield (
+            f"{who}Another model answered than in the last run: {listed(target.models)}, "
+            f"not {listed(last.models)}."
+        )
+    if last.changed:
+        yield f"{who}Changed since run {last.run}: {', '.join(last.changed)}."
+    band = run.past.noise.get(name, {}).get(PASS_RATE)
+    if band is not None and last.pass_rate is not None and target.pass_rate is not None:
+        side = "within" if abs(target.pass_rate - last.pass_rate) <= band else "outside"
+        yield (
+            f"{who}The pass rate went from {percent(last.pass_rate)} to {percent(target.pass_rate)} since "
+            "the last "
+            f"run, {side} the noise of ±{change_text(band, rate=True).lstrip('+')}."
+        )
+
+
+def thin_history(run: Run, name: str) -> Iterator[str]:
+    history = run.past.history.get(name, {})
+    if thin := history and sum(history.get(case.label, (0, 0))[1] < ENOUGH_HISTORY for case in run.cases):
+        yield (
+            f"{name}: the history of {counted(thin, 'case')} is too short (under {ENOUGH_HISTORY} trials) "
+            "to catch drift reliably."
+        )
