@@ -1,9 +1,8 @@
-"""False regressions and the power to catch drift, through the shipped gates: python benchmarks/changes.py"""
+"""False regressions and the power to catch drift, through the shipped gates."""
 
 import itertools
 import math
-import sys
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 from suites import KINDS, pass_chances, sample, trials
@@ -51,11 +50,10 @@ def drift(kind: str, mean: float, fallen: float) -> tuple[float, float, float]:
     return caught / DRIFT_RUNS, false_alarms / DRIFT_RUNS, reruns / DRIFT_RUNS / 1000
 
 
-def main() -> bool:
+def main(pool: Executor) -> bool:
     suites = [("U", 0.95, 0.7), ("U", 0.9, 0.7), ("U", 0.8, 0.7), ("even", 0.9, 0.7), ("U", 0.9, 1.0)]
-    with ProcessPoolExecutor() as pool:
-        drifts = pool.map(drift, *zip(*suites, strict=True))
-        same, drifts = np.array(list(pool.map(unchanged, range(len(UNCHANGED))))), list(drifts)
+    drifts = pool.map(drift, *zip(*suites, strict=True))
+    same, drifts = np.array(list(pool.map(unchanged, range(len(UNCHANGED))))), list(drifts)
     print(
         f"An unchanged system, {len(UNCHANGED)} settings of {RUNS:,} runs\n\n| Rule | Least | Most "
         "|\n|---|---|---|"
@@ -70,7 +68,3 @@ def main() -> bool:
         print(f"| {kind} at {mean} | {fallen} | {' | '.join(f'{share:.1%}' for share in found)} |")
     allowed = 0.025 + 3 * math.sqrt(0.025 * 0.975 / RUNS)
     return same[:, 0].max() <= allowed and drifts[1][0] >= 0.9 and drifts[1][2] <= 0.1
-
-
-if __name__ == "__main__":
-    sys.exit(not main())

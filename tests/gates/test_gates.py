@@ -144,5 +144,6 @@ def test_a_clean_blocker_gives_its_upper_bound(project):
     run = project.suite(cases=scripted_cases([0] * 24, blocker=True), gates=None).run()
     assert (
         run.gate("blockers")["reason"]
-        == "no failure seen in 120 trials, which still allows a true rate of 3%"
+        == "no failure seen in 120 trials, which still allows a true rate of 3%; "
+        "trials behind each: c0 5, c1 5, c2 5, c3 5 and 20 more"
     )

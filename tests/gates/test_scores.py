@@ -58,6 +58,7 @@ def test_a_baseline_that_mostly_crashed_settles_nothing(project):
         gates=[{"max_drop": 0.05}],
     ).run()
     assert (run.code, run.comparison["verdict"]) == (3, "not established")
+    assert "crashed in 120 of 150 trials" in run.report["changes"][0]
 
 
 @pytest.mark.parametrize(
@@ -71,6 +72,8 @@ def test_a_baseline_that_mostly_crashed_settles_nothing(project):
         ({"recorded_score": "q"}, [7, 9] * 50 + ["NaN"], {}, 3),
         (BOUNDED, [7, 9] * 50 + [None], {}, 0),
         (BOUNDED, [7, 9] * 10 + [None] * 20, {}, 3),
+        ({"recorded_score": "q"}, [70, 72] * 9, {"min_mean": "90%"}, 3),
+        ({"recorded_score": "q"}, [0.95, 0.96] * 9, {"min_mean": "90%"}, 0),
         (BOUNDED, [1e6] * 50, {}, 3),
         (BOUNDED, [8] * 5, {}, 3),
         (BOUNDED, ["1,5"] * 30, {}, 1),
@@ -107,6 +110,8 @@ def test_a_score_with_a_limit_gives_an_error_budget(project):
     ("returned", "options", "gate", "code"),
     [
         ("len(trial.text)", {}, {"min_mean": 3, "score": "size"}, 0),
+        ("len(trial.text)", {"name": "other"}, {"min_mean": 3, "score": "size"}, 0),
+        ("len(trial.text)", {}, {"min_mean": 3}, 0),
         ("len(trial.text)", {"min": 5}, {"pass_rate": 1}, 1),
         ("len(trial.text)", {}, {"pass_rate": 1}, 3),
         ("len(trial.text)", {"score": True}, {"pass_rate": 1}, 2),
@@ -143,3 +148,14 @@ def test_rankings_count_a_repeated_document_once(project, check, relevance, valu
     project.rows("rows.jsonl", [{"id": 1, "retrieved": ["x", {"id": "a"}, "a", "b"], "relevance": relevance}])
     run = project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=[check], gates=None).run()
     assert [score["mean"] for score in run.target["scores"].values()] == [pytest.approx(value)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "flags"), [({"topic": "new"}, []), ({"topic": "a", "holdout": True}, ["--holdout"])]
+)
+def test_a_slice_or_holdout_that_the_baseline_lacks_cannot_ship(project, fields, flags):
+    old = verdicts([5] * 40, 5, topic="a")
+    suite = project.versions(
+        old, old + verdicts([0] * 5, 5, 40, **fields), gates=[{"max_drop": "5%", "by": "topic"}]
+    )
+    assert suite.run(*flags).code == 3

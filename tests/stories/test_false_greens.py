@@ -64,6 +64,11 @@ def test_a_negative_check_does_not_pass_on_nothing(project, server, blocker, cod
         ({"gates": [{"min_mean": 1, "score": "equals"}]}, 'there is no score "equals"'),
         ({"gates": [{"max_drop": "5%"}]}, "needs `baseline:`"),
         ({"gates": [{"max_drop": 5}], "baseline": {"file": "b.json"}}, "like 5% or 0.05"),
+        (
+            {"checks": [{"recorded_score": "q", "range": [0, 100]}], "gates": [{"min_mean": "90%"}]},
+            "without %",
+        ),
+        ({"checks": [{"recorded_score": "q", "max": 0.5}], "gates": [{"min_mean": 0.1}]}, "higher as better"),
         ({"baseline": "target"}, "no other target"),
         ({"checks": [{"ndcg": 10, "min": 0.5}]}, "`relevance` must map"),
         ({"scores": {"all": {"equal": 1}}}, 'Did you mean "equals"'),

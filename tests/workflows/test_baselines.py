@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -70,7 +71,22 @@ def test_an_unfinished_or_filtered_run_cannot_become_one(project, keys, flags):
 
 
 def test_another_file_is_not_overwritten(project, saved):
-    assert project.cli("baseline", "-o", "nofluke.yaml").code == 2
+    project.cli("report", "--json", "report.json")
+    project.write("backup.gz", gzip.compress(b"notes"))
+    for command, name in [("baseline", "nofluke.yaml"), ("baseline", "report.json"), ("export", "backup.gz")]:
+        assert project.cli(command, "-o", name).code == 2
+
+
+def test_the_max_drop_flag_only_adds_a_gate(project):
+    project.versions(verdicts([1] * 200), verdicts([0] * 20 + [1] * 180)).run()
+    assert project.cli("compare", "latest:old", "latest:new", "--max-drop", "50%").code == 1
+
+
+def test_prune_spares_the_baselines_outputs(project, saved):
+    project.run()
+    project.run()
+    assert "of 1 run." in project.cli("prune", "--keep", 1).out
+    assert project.cli("recheck", saved.report["run"]).code == 0
 
 
 def test_changed_cases_are_reported_not_compared(project, saved):

@@ -100,14 +100,21 @@ def test_noise_needs_a_live_target_and_room_in_the_budget(project):
 
 
 def test_recorded_attempts_give_both_rates(project):
-    rows = [("a", 1, "bad"), ("a", 2, "good"), ("a", 1, "bad"), ("a", 2, "bad"), ("b", 1, "good")]
+    rows = [
+        ("a", 1, "bad"),
+        ("a", 2, "good"),
+        ("a", 1, "bad"),
+        ("a", 2, "bad"),
+        ("b", 2, "bad"),
+        ("b", 1, "good"),
+    ]
     project.rows("rows.jsonl", [dict(zip(("id", "attempt", "output"), row, strict=True)) for row in rows])
     found = project.suite(target={"recorded": "rows.jsonl"}, cases=None).run().target
     assert (found["trials"], found["first_attempt_rate"], found["eventual_rate"]) == (3, 0.5, 0.75)
 
 
 def test_held_back_cases_run_on_request_and_stay_out_of_sight(project):
-    cases = [{"input": "good"}, {"input": "swordfish", "holdout": True}]
+    cases = [{"input": "good"}, {"input": "swordfish", "holdout": True, "checks": [{"equals": "swordfish"}]}]
     checks = [{"equals": "good", "blocker": True}]
     usual = project.suite(ECHO, cases=cases, checks=checks, gates=None).run()
     assert (usual.code, usual.report["calls"]) == (0, 5)
@@ -202,3 +209,38 @@ def test_prune_drops_outputs_and_keeps_counts(project):
     assert "pruned" in project.cli("show", old.report["run"], "a").out
     assert project.cli("recheck", old.report["run"]).code == 2
     assert "nnnn" in project.cli("show", "a").out
+
+
+def test_importing_a_run_that_went_on_brings_it_up_to_date(project):
+    project.write("world.json", '{"a": 1}')
+    keys = {"cases": [{"id": "a", "input": "x", "blocker": True}], "gates": None, "repeats": 20}
+    project.suite(MOVING, budget={"calls": 4}, **keys).run()
+    project.cli("export", "-o", "early.gz")
+    finished = project.suite(**keys).run("--resume")
+    project.cli("export", "-o", "late.gz")
+    for store in "bc":
+        project.cli("import", "early.gz", "--store", store)
+    assert "1 brought up to date" in project.cli("import", "late.gz", "early.gz", "--store", "b").out
+    assert project.cli("report", "--store", "b", "--json", "-").report == finished.report
+    project.run("--resume", "--store", "c")
+    assert "went on differently" in project.cli("import", "late.gz", "--store", "c").err
+
+
+def test_the_drift_gate_does_not_pass_on_what_it_could_not_test(project):
+    project.suite(MOVING, drift="gate", **TEN).run("--repeats", 1)
+    assert project.run("--repeats", 3).gate("drift")["status"] == "inconclusive"
+    assert project.run().gate("drift")["status"] == "pass"
+    project.write("world.json", '{"c0": 4}')
+    assert (
+        "needs 30 reruns"
+        in project.suite(drift="gate", budget={"calls": 100}, **TEN).run().gate("drift")["reason"]
+    )
+    project.rows("rows.jsonl", [{"id": "a", "output": "good"}])
+    assert project.suite(target={"recorded": "rows.jsonl"}, drift="gate").run().code == 3
+
+
+def test_noise_is_never_zero_and_never_the_latest_run(project):
+    latest = project.suite(**TEN).run().report["run"]
+    noise = project.cli("noise", "--runs", 2, "--json", "-").report
+    assert noise["targets"]["target"]["pass_rate"]["band"] == pytest.approx(0.0384, abs=1e-4)
+    assert project.cli("report", "--json", "-").report["run"] == latest

@@ -15,7 +15,7 @@ Store = Annotated[str | None, typer.Option(metavar="PATH", help="By default, .no
 Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
 Targets = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")]
 OneTarget = Annotated[str | None, typer.Option(metavar="NAME", help="Only this target.")]
-Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each case.")]
+Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each case, or auto.")]
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")]
 Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
 Json = Annotated[

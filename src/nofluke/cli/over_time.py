@@ -70,10 +70,7 @@ def baseline(
         output, run = output or Path(run), None
     run, suite = run_or_suite(run, suite)
     path, snapshot = write_baseline(run, target, output, suite, store)
-    print(
-        f"Wrote {path} from run {snapshot.run}. The suite compares with it under `baseline: "
-        f"{{file: {path.name}}}`."
-    )
+    print(f"Wrote {path} from run {snapshot.run}. Commit it, and name it under `baseline: {{file: …}}`.")
 
 
 @app.command()
@@ -147,7 +144,8 @@ def import_(
     from nofluke.workflows.housekeeping import import_runs
 
     new = list(import_runs(bundles, suite, store).values())
-    print(f"Imported {counted(new.count(True), 'run')}; {new.count(False):,} already here.")
+    others = f"{new.count('updated'):,} brought up to date, {new.count('unchanged'):,} already here"
+    print(f"Imported {counted(new.count('new'), 'run')}; {others}.")
 
 
 @app.command()

@@ -79,6 +79,10 @@ class Check(Kind):
         return None
 
     @property
+    def lower_is_better(self) -> bool:
+        return False
+
+    @property
     def parts(self) -> tuple[str, ...]:
         """The other checks whose results it reads, as `trial.scores`."""
         return ()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from pydantic import Field, model_validator
 
 from nofluke.core.kinds import Kind
-from nofluke.core.run import CaseRecord, Observation
+from nofluke.core.run import CaseRecord, Observation, Sequential
 from nofluke.core.trial import Outcome
 from nofluke.core.units import Flag, Label, Labels, Rate
 
@@ -131,6 +131,8 @@ class Gate(Kind):
 
     needs_score: ClassVar[bool] = False
     needs_baseline: ClassVar[bool] = False
+    can_stop_early: ClassVar[bool] = False  # it has `decide_early`
+    reads_every_draw: ClassVar[bool] = False  # uneven repeats do not bias it
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
@@ -168,6 +170,10 @@ class Gate(Kind):
         return None
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        raise NotImplementedError
+
+    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
+        """The verdict from a betting test, under `repeats: auto`."""
         raise NotImplementedError
 
     def limit_text(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from nofluke.core.declared import Declared
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.places import PlacedDict, place_of, suggest
+from nofluke.core.units import Percentage
 from nofluke.core.values import quote
 
 ENTRY_POINT_GROUP = "nofluke.kinds"
@@ -126,6 +127,8 @@ class Kind(Declared):
 
 
 def _entry_value(value: Any) -> Any:
+    if isinstance(value, Percentage):
+        return f"{value * 100:.12g}%"
     if isinstance(value, Declared):
         return value.given()
     return getattr(value, "__qualname__", type(value).__qualname__) if callable(value) else value

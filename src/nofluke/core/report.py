@@ -49,6 +49,7 @@ class GateReport:
     trials_to_settle: int | None = None  # in all, not on top of this run's
     cases_to_settle: int | None = None
     repeats_to_settle: int | None = None
+    trials_behind: dict[str, int] = field(default_factory=dict)  # for each blocker check and blocker case
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +156,17 @@ class Comparison(Change):
 
 
 @dataclass(frozen=True, slots=True)
+class Savings:
+    """What `repeats: auto` used, beside `max_repeats` fixed repeats."""
+
+    calls: int
+    cost: float | None
+    fixed_repeats: int
+    fixed_calls: int
+    fixed_cost: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class EarlierRun:
     run: str
     decision: str
@@ -207,6 +219,7 @@ class Report:
     stop_reason: str
     recheck_of: str | None
     calls: int
+    savings: Savings | None
     gates: list[GateReport]
     targets: dict[str, TargetReport]
     comparisons: list[Comparison]

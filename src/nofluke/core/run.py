@@ -32,6 +32,7 @@ class CheckRecord(NamedTuple):
     gives_verdict: bool = True
     gives_score: bool = False
     range: Sequence[float] | None = None
+    lower_is_better: bool = False
 
     @property
     def fingerprint(self) -> str:
@@ -93,6 +94,12 @@ class Remembered:
     last: dict[str, LastRun] = field(default_factory=dict)
     decisions: dict[str, str] = field(default_factory=dict)  # by run, for the same fingerprints
     noise: dict[str, dict[str, float]] = field(default_factory=dict)  # bands, by metric
+    steering: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # as `history`, of any version
+
+
+class Auto(NamedTuple):
+    max_repeats: int
+    concurrency: int  # it shapes the draws, so a resumed run keeps planning with it
 
 
 class Looks(NamedTuple):
@@ -125,6 +132,7 @@ class Run:
     )  # with a baseline among `targets`
     held_back: list[str] = field(default_factory=list)  # cases that were left out
     drift: str = "off"
+    auto: Auto | None = None  # with it, `planned` holds only the opening rounds
     past: Remembered = field(default_factory=Remembered)
 
     @property
@@ -134,6 +142,21 @@ class Run:
     @property
     def conditions(self) -> str:
         return self.fingerprints["cases"] + self.fingerprints["checks"]
+
+
+class Sequential(NamedTuple):
+    """What a betting test found, on a scale from 0 to 1."""
+
+    worst: float  # the estimate, with missing evidence against the candidate
+    best: float
+    low: float
+    high: float
+    draws: int
+    missing: int
+
+
+OVERALL = ""
+Settled = dict[str, dict[str, dict[str, Sequential]]]  # by target, gate, and slice or OVERALL
 
 
 class Stop(StrEnum):
@@ -166,6 +189,7 @@ class RunEnd:
     reason: str = ""
     earlier_failures: list[BlockerFailure] = field(default_factory=list)
     looks: Looks = field(default_factory=Looks)
+    settled: Settled = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

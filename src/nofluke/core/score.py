@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Result
-from nofluke.core.units import Amount, Number
+from nofluke.core.units import Amount, Number, Percentage
 from nofluke.core.workspace import Workspace
 
 
@@ -26,6 +26,13 @@ def _rising(ends: tuple[float, float]) -> tuple[float, float]:
 Range = Annotated[
     tuple[Number, Number], BeforeValidator(_pair), AfterValidator(_rising), WithJsonSchema({"type": "array"})
 ]
+
+
+def refuse_percentages(ends: tuple[float, float] | None, *limits: float | None) -> None:
+    if ends and ends != (0, 1) and any(isinstance(limit, Percentage) for limit in limits):
+        raise SuiteError(
+            f"this score runs from {ends[0]:g} to {ends[1]:g}. Write the limit in its own units, without %"
+        )
 
 
 class Score(Check):
@@ -49,7 +56,12 @@ class Score(Check):
     def score_range(self) -> tuple[float, float] | None:
         return self.range
 
+    @property
+    def lower_is_better(self) -> bool:
+        return self.max is not None and self.min is None
+
     def prepare(self, workspace: Workspace) -> None:
+        refuse_percentages(self.score_range, self.min, self.max)
         if self.blocker and not self.gives_verdict:
             raise SuiteError(
                 "a score with no limit cannot fail, so it cannot be a blocker. Add `min:` or `max:`"

@@ -13,10 +13,11 @@ from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.places import place_of
 from nofluke.core.target import Target
-from nofluke.core.units import Count, Duration, Label, Money, Number, Rate
+from nofluke.core.units import Count, Duration, Label, Money, Number, Rate, as_count
 from nofluke.core.values import storable
 
 LONE_TARGET = "target"
+DEFAULT_REPEATS = 5
 
 PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path)]
 
@@ -72,6 +73,15 @@ def _targets(entries: Any) -> dict[str, Target]:
     return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
 
 
+def _repeats(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().lower() == "auto":
+        return "auto"
+    try:
+        return as_count(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or auto") from None
+
+
 def _scores(entries: Any) -> Any:
     if not isinstance(entries, Mapping):
         raise ValueError("write each under its name, like `overall: {relevance: 80%, freshness: 20%}`")
@@ -113,7 +123,11 @@ class Suite(Declared):
     holdout: Rate | None = Field(
         None, lt=1, description="A share of the cases, chosen by id, to hold back as well."
     )
-    repeats: Count = Field(5, description="Trials of each case.")
+    repeats: Annotated[int | Literal["auto"], BeforeValidator(_repeats)] = Field(
+        DEFAULT_REPEATS, description="Trials of each case, or `auto` to stop once the gates are decided."
+    )
+    min_repeats: int = Field(1, ge=0, description="Under `auto`, the rounds in which every case runs.")
+    max_repeats: Count = Field(20, description="Under `auto`, the most trials of a case on average.")
     concurrency: Count = Field(8, description="Calls in flight at once.")
     timeout: Duration = Field(60.0, description="For one call, and for one check.")
     requests_per_minute: Number | None = Field(None, gt=0, description="Over all targets, retries included.")
@@ -122,11 +136,13 @@ class Suite(Declared):
     )
 
     @model_validator(mode="after")
-    def _has_one_way_to_name_targets(self) -> "Suite":
+    def _keys_agree(self) -> "Suite":
         if self.target is not None and self.targets:
             raise ValueError("use `target:` or `targets:`, not both")
         if self.target is None and not self.targets:
             raise ValueError("there is nothing to test. Add one, such as `target: {python: app.py:answer}`")
+        if self.min_repeats > self.max_repeats:
+            raise ValueError("min_repeats is above max_repeats. Lower the one or raise the other")
         return self
 
     def named_targets(self) -> dict[str, Target]:

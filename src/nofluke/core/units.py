@@ -3,11 +3,15 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, WithJsonSchema
+from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
 from nofluke.core.values import as_number, as_text, quote, storable, yes_or_no
 
 _SECONDS = {"ms": 0.001, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0, "": 1.0}
+
+
+class Percentage(float):
+    """A fraction that was written with a % sign, which only makes sense on a scale from 0 to 1."""
 
 
 def _rate(value: Any) -> float:
@@ -57,11 +61,11 @@ def _number(value: Any) -> float:
 
 def _amount(value: Any) -> float:
     if isinstance(value, str) and value.strip().endswith("%"):
-        return round(_number(value.strip()[:-1]) / 100, 12)
-    return _number(value)
+        return Percentage(round(_number(value.strip()[:-1]) / 100, 12))
+    return value if isinstance(value, Percentage) else _number(value)
 
 
-def _count(value: Any) -> int:
+def as_count(value: Any) -> int:
     number = as_number(value)
     if number is None or number < 1 or not number.is_integer():
         raise ValueError(f"{quote(value)} is not a count. Write a whole number, 1 or more")
@@ -90,8 +94,8 @@ Rate = Annotated[float, BeforeValidator(_rate), _NUMBER_OR_TEXT]
 Duration = Annotated[float, BeforeValidator(_duration), _NUMBER_OR_TEXT]
 Money = Annotated[float, BeforeValidator(_money), _NUMBER_OR_TEXT]
 Number = Annotated[float, BeforeValidator(_number)]
-Amount = Annotated[float, BeforeValidator(_amount), _NUMBER_OR_TEXT]  # where 5% is 0.05
-Count = Annotated[int, BeforeValidator(_count), WithJsonSchema({"type": "integer", "minimum": 1})]
+Amount = Annotated[float, PlainValidator(_amount), _NUMBER_OR_TEXT]  # where 5% is 0.05
+Count = Annotated[int, BeforeValidator(as_count), WithJsonSchema({"type": "integer", "minimum": 1})]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Label = Annotated[str, BeforeValidator(_label), _NUMBER_OR_TEXT]
 Labels = Annotated[

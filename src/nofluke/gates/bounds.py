@@ -1,12 +1,14 @@
 """The rule that every gate shares: missing evidence counts against a pass, and against a fail."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate import EvidenceKind, GateStatus, Needed, Tails, Tally
+from nofluke.core.run import Sequential
 from nofluke.stats.intervals import Interval, RateSummary
 from nofluke.stats.scores import Difference
-from nofluke.stats.sizes import smallest
+from nofluke.stats.sizes import LARGEST, smallest
 
 ROUNDING = 1e-12
 
@@ -80,3 +82,12 @@ class RateBounds:
         if basis == "observed" or self.worst.rate <= limit <= self.best.rate:
             return None
         return size_for(self.worst if self.worst.rate > limit else self.best, limit, basis, tails)
+
+
+def size_after_stopping(found: Sequential, limit: float, cases: int) -> Needed | None:
+    """From the width of a betting test's interval, which shrinks with the root of its draws."""
+    if found.worst <= limit <= found.best:
+        return None
+    value, end = (found.worst, found.low) if found.worst > limit else (found.best, found.high)
+    repeats = math.ceil(found.draws * max(1.1, ((end - value) / (limit - value)) ** 2) / cases)
+    return Needed(cases, repeats) if repeats <= LARGEST else None

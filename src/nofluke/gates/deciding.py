@@ -1,24 +1,37 @@
 """A gate's outcome for one target, slices included."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
+from nofluke.core.run import OVERALL, Sequential
 from nofluke.core.units import counted, listed
-from nofluke.gates.samples import read_by, slices_of
+from nofluke.gates.samples import opening_of, read_by, slices_of
 
 NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
 
 
-def decide_gate(gate: Gate, target: str, samples: Sequence[CaseSample]) -> GateReport:
+def decide_gate(
+    gate: Gate, target: str, samples: Sequence[CaseSample], early: Mapping[str, Sequential]
+) -> GateReport:
+    """`early` holds what `repeats: auto` found for it, overall and by slice."""
+
+    def decide(name: str, group: Sequence[CaseSample], tails: Tails) -> Verdict:
+        if name in early:
+            return gate.decide_early(group, early[name])
+        even = group if gate.reads_every_draw else opening_of(group)
+        if even:
+            return gate.decide(even, tails)
+        return Verdict(GateStatus.INCONCLUSIVE, "no trial was drawn for it" if group else NOTHING_TO_READ)
+
     read = read_by(gate, samples)
-    verdict = gate.decide(read, gate.tails) if read else Verdict(GateStatus.INCONCLUSIVE, NOTHING_TO_READ)
+    verdict = decide(OVERALL, read, gate.tails)
     slices = []
     if gate.by and read:
         groups = slices_of(read, gate.by)
         tails = Tails(gate.tails.passing, gate.tails.failing / len(groups))
-        verdicts = {name: gate.decide(group, tails) for name, group in groups.items()}
+        verdicts = {name: decide(name, group, tails) for name, group in groups.items()}
         slices = [
             SliceReport(name, found.status, len(groups[name]), found.value, found.low, found.high)
             for name, found in verdicts.items()
@@ -27,7 +40,7 @@ def decide_gate(gate: Gate, target: str, samples: Sequence[CaseSample]) -> GateR
     reason, size, trials = verdict.reason, verdict.to_settle, None
     if size:
         trials = size.cases * size.repeats
-        more_trials = max(trials - sum(sample.planned for sample in read), size.cases)
+        more_trials = max(trials - sum(len(sample.trials) + sample.not_run for sample in read), size.cases)
         more = (
             (size.cases - len(read), "more case") if size.cases > len(read) else (more_trials, "more trial")
         )

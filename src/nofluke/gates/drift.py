@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.report import DriftReport, GateReport
 from nofluke.core.units import counted, listed
-from nofluke.stats.drift import SUSPECT, discoveries, fall_p_value
+from nofluke.gates.rates import RERUNS
+from nofluke.stats.drift import FALSE_DISCOVERIES, SUSPECT, discoveries, fall_p_value
 
 DRIFT = "drift"
 
@@ -48,15 +49,34 @@ def drift_text(confirmed: Sequence[DriftReport]) -> str:
     return f"drift confirmed on {listed(falls, 3)}"
 
 
+def _could_be_caught(sample: CaseSample, history: History, cases: int) -> bool:
+    """Whether failing every time from now on would be confirmed. A case that never passed cannot fall."""
+    passes, trials = history.get(sample.case.label, (0, 0))
+    if not passes:
+        return trials > 0
+    suspected = fall_p_value(passes, trials, 0, len(sample.trials)) <= SUSPECT
+    return (
+        suspected
+        and fall_p_value(passes, trials, 0, len(sample.trials) + RERUNS) <= FALSE_DISCOVERIES / cases
+    )
+
+
 def drift_gate(
     target: str, samples: Sequence[CaseSample], history: History, found: Sequence[DriftReport]
 ) -> GateReport:
     if confirmed := [report for report in found if report.confirmed]:
         cases = [report.case for report in confirmed]
         return GateReport(DRIFT, DRIFT, target, GateStatus.FAIL, drift_text(confirmed), cases=cases)
-    tested = [sample for sample in samples if sample.case.label in history]
-    if not tested:
-        reason = "there is no history of this code on these cases and checks; this run starts one"
+    tested = [sample for sample in samples if _could_be_caught(sample, history, len(samples))]
+    if 2 * len(tested) <= len(samples):
+        reason = (
+            f"only {len(tested):,} of {counted(len(samples), 'case')} have enough history to show a fall; "
+            "it grows with each live run of the same code and checks"
+        )
+    elif waiting := [
+        sample.case.label for sample in tested if is_suspect(sample, history) and len(sample.reruns) < RERUNS
+    ]:
+        reason = f"{listed(waiting, 3)} looks worse than its history, and needs {RERUNS} reruns to tell"
     elif gaps := [sample.case.label for sample in tested if sample.tally(with_reruns=True).missing]:
         reason = f"evidence is missing on {listed(gaps, 3)}"
     else:

@@ -1,5 +1,6 @@
 """Gates that nobody writes: blockers, crashes that no gate reads, an unfinished run, a missing baseline."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
@@ -53,6 +54,10 @@ def blockers_gate(
             f"no failure seen in {counted(trials, 'trial')}, "
             f"which still allows a true rate of {percent(1 - low)}"
         )
+    behind = _trials_behind(guarded, outcomes)
+    if status is GateStatus.PASS and len(behind) > 1:
+        fewest = [f"{name} {count:,}" for name, count in sorted(behind.items(), key=lambda item: item[1])]
+        reasons.append(f"trials behind each: {listed(fewest, 4)}")
     return GateReport(
         BLOCKERS,
         BLOCKERS,
@@ -63,8 +68,17 @@ def blockers_gate(
         low=low,
         high=clopper_pearson(1 - failures / trials, trials, _TAIL).high if trials else 1.0,
         limit=1.0,
+        trials_behind=behind,
         cases=failed or ([] if standing else unchecked + silent),
     )
+
+
+def _trials_behind(guarded: Sequence[CaseSample], outcomes: dict[str, list[Outcome]]) -> dict[str, int]:
+    behind: Counter[str] = Counter()
+    for case in (sample.case for sample in guarded):
+        for name in [case.label] * case.blocker + [check.name for check in case.checks if check.blocker]:
+            behind[name] += len(outcomes[case.label])
+    return dict(behind)
 
 
 def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Moments, Tails
-from nofluke.core.trial import Status
+from nofluke.core.run import Observation, Sequential
+from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, interval_of
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
 from nofluke.stats.scores import Difference, unit_summary
 
 PASS_RATE = "pass_rate"
+
+_VALUES = {Outcome.PASS: 1.0, Outcome.FAIL: 0.0}
 
 
 class Ends(NamedTuple):
@@ -59,9 +62,31 @@ class Measure:
             return Moments(passed + failed, passed, passed, missing)
         values = [trial.scores[self.score] for trial in sample.trials if self.score in trial.scores]
         if self.range:
-            values = [(value - self.range[0]) / (self.range[1] - self.range[0]) for value in values]
+            values = list(map(self.unit, values))
             values += [0.0] * sum(trial.status is Status.CRASHED for trial in sample.trials)
         return Moments.of(values, len(sample.trials) + sample.not_run - len(values))
+
+    def value(self, trial: Observation, checks: Sequence[str]) -> float | None:
+        """One trial, from 0 to 1. The range must be known."""
+        if self.score is None:
+            return _VALUES.get(trial.outcome(checks))
+        if self.score in trial.scores:
+            return self.unit(trial.scores[self.score])
+        return 0.0 if trial.status is Status.CRASHED else None
+
+    def unit(self, value: float, *, change: bool = False) -> float:
+        low, high = self.range or (0.0, 1.0)
+        return (value - (0 if change else low)) / (high - low)
+
+    def early(self, found: Sequential, *, change: bool = False) -> Estimate:
+        unsure_high = found.worst if found.missing else found.high
+        ends = Ends(
+            *(
+                self.scaled(end, change=change)
+                for end in (found.low, found.high, found.worst, found.best, unsure_high)
+            )
+        )
+        return Estimate(ends.worst, ends)
 
     def scaled(self, unit: float, *, change: bool = False) -> float:
         low, high = self.range or (0.0, 1.0)

@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.run import Sequential
 from nofluke.core.units import Rate, counted, listed, percent, percent_range
-from nofluke.gates.bounds import ROUNDING, RateBounds, size_for, status_of
+from nofluke.gates.bounds import ROUNDING, RateBounds, size_after_stopping, size_for, status_of
 from nofluke.stats.intervals import clopper_pearson
 
 RERUNS = 30
@@ -31,6 +32,8 @@ def _whole_case(tally: Tally) -> Tally:
 
 class PassRate(Gate, kind="pass_rate"):
     """The share of trials that pass every check it reads."""
+
+    can_stop_early = True
 
     limit: Rate = Field(description="Like 90% or 0.9.")
     per: Literal["trial", "case"] = Field("trial", description="`case` counts cases that passed every time.")
@@ -84,6 +87,27 @@ class PassRate(Gate, kind="pass_rate"):
             could_fail=bounds.could_fail(self.limit, self.basis, tails),
         )
 
+    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
+        status = status_of(passes=found.low > self.limit, fails=found.high < self.limit)
+        reason = f"{percent(found.worst)} ({percent_range(found.low, found.high)}) "
+        reason += _RELATIONS[status].format(self.limit_text())
+        reason += f"; {counted(found.missing, 'trial')} without evidence counted as not passing" * bool(
+            found.missing
+        )
+        tried = [sample for sample in samples if sample.trials]
+        return Verdict(
+            status,
+            reason,
+            found.worst,
+            found.low,
+            found.high,
+            cases=worst_first(tried, [sample.tally() for sample in tried]),
+            to_settle=size_after_stopping(found, self.limit, len(samples))
+            if status is GateStatus.INCONCLUSIVE
+            else None,
+            could_fail=bool(found.missing) and found.worst < self.limit,
+        )
+
     def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
         perfect = RateBounds.of([Tally(1 if self.per == "case" else s.planned, 0, 0) for s in samples])
         if perfect.status(self.limit, self.basis, self.tails) is GateStatus.PASS:
@@ -98,6 +122,8 @@ class PassRate(Gate, kind="pass_rate"):
 
 class EachCase(Gate, kind="each_case"):
     """No case passes less often than this. A case counted under it is run 30 more times to be sure."""
+
+    reads_every_draw = True
 
     limit: Rate = Field(description="Like 50% or 0.5.")
 

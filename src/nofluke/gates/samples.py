@@ -63,6 +63,19 @@ def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
     return dataclasses.replace(sample, checks=checks, baseline=baseline)
 
 
+def opening_of(samples: Iterable[CaseSample]) -> list[CaseSample]:
+    """Only the planned trials. `repeats: auto` draws more of some cases, which biases a plain mean."""
+
+    def cut(sample: CaseSample) -> CaseSample:
+        baseline = sample.baseline and cut(sample.baseline)
+        if len(sample.trials) <= sample.planned and baseline is sample.baseline:
+            return sample
+        trials = [trial for trial in sample.trials if trial.slot.repeat < sample.planned]
+        return dataclasses.replace(sample, trials=trials, baseline=baseline)
+
+    return [cut(sample) for sample in samples if sample.planned]
+
+
 def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
     return [
         narrowed(sample, checks)

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseSample, Gate, GateStatus, Moments, Needed, Tails, Verdict
+from nofluke.core.run import Sequential
 from nofluke.core.trial import Status
-from nofluke.core.units import Amount, Label, change_text, counted, listed, number_text, percent
-from nofluke.gates.bounds import ROUNDING, size_for, smallest_size, status_of
+from nofluke.core.units import Amount, Label, Percentage, change_text, counted, listed, number_text, percent
+from nofluke.gates.bounds import ROUNDING, size_after_stopping, size_for, smallest_size, status_of
 from nofluke.gates.measures import Estimate, Measure
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T
 from nofluke.stats.scores import Difference, unit_summary
@@ -19,6 +20,8 @@ _BASES = {"suite": "", "traffic": " for inputs like these", "observed": ", on th
 
 
 class _ScoreGate(Gate):
+    can_stop_early = True
+
     score: Label | None = Field(None, description="The name of a score.")
 
     @model_validator(mode="after")
@@ -58,13 +61,31 @@ class MinMean(_ScoreGate, kind="min_mean"):
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         measure = Measure.of(self.score, samples)
-        found, cases = measure.mean(samples, self.basis, tails), list(map(measure.moments, samples))
+        cases, size = list(map(measure.moments, samples)), None
+        if measure.range and not any(case.missing for case in cases):
+            size = size_for(unit_summary(cases), measure.unit(self.limit), self.basis, tails)
+        return self._judge(samples, measure.mean(samples, self.basis, tails), size)
+
+    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
+        measure = Measure.of(self.score, samples)
+        return self._judge(
+            samples, measure.early(found), size_after_stopping(found, measure.unit(self.limit), len(samples))
+        )
+
+    def _judge(self, samples: Sequence[CaseSample], found: Estimate, size: Needed | None) -> Verdict:
+        measure = Measure.of(self.score, samples)
+        cases = list(map(measure.moments, samples))
         mean = "no mean" if found.value is None else f"a mean of {number_text(found.value)}"
         if (ends := found.ends) is None:
             reason = f"{mean}, with no interval: {found.why_no_interval}"
             return Verdict(
                 GateStatus.INCONCLUSIVE, reason, found.value, could_fail=any(c.missing for c in cases)
             )
+        if isinstance(self.limit, Percentage) and ends.best > 1:
+            reason = (
+                f"{mean} is not on a scale from 0 to 1. Write the limit in the score's own units, without %"
+            )
+            return Verdict(GateStatus.INCONCLUSIVE, reason, found.value)
         observed = self.basis == "observed"
         passes = ends.low >= self.limit - ROUNDING if observed else ends.low > self.limit
         status = status_of(passes=passes, fails=ends.high < self.limit - ROUNDING)
@@ -72,16 +93,12 @@ class MinMean(_ScoreGate, kind="min_mean"):
         reason = mean + ("" if observed else f" ({number_text(ends.low)} to {number_text(ends.high)})")
         reason += f" {relation.get(status, 'could be on either side of')} {self.limit_text()}"
         means = {s.case.label: own for s in samples if (own := measure.case_mean(s)) is not None}
-        size = None
-        if status is GateStatus.INCONCLUSIVE and measure.range and not any(case.missing for case in cases):
-            limit = (self.limit - measure.range[0]) / (measure.range[1] - measure.range[0])
-            size = size_for(unit_summary(cases), limit, self.basis, tails)
         return self._verdict(
             status,
             reason + _without_evidence(cases),
             found,
             cases=[case for case in sorted(means, key=means.__getitem__) if means[case] < self.limit],
-            to_settle=size,
+            to_settle=size if status is GateStatus.INCONCLUSIVE else None,
             could_fail=ends.worst_high < self.limit - ROUNDING,
         )
 
@@ -114,11 +131,17 @@ class MaxDrop(_ScoreGate, kind="max_drop"):
         return number_text(self.margin) if self.score else percent(self.margin)
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        return self._judge(samples, tails, None)
+
+    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
+        return self._judge(samples, self.tails, found)
+
+    def _judge(self, samples: Sequence[CaseSample], tails: Tails, early: Sequential | None) -> Verdict:
         paired = [sample for sample in samples if sample.baseline]
         if why := _not_comparable(paired, samples):
-            return Verdict(GateStatus.INCONCLUSIVE, why, could_fail=bool(paired))
+            return Verdict(GateStatus.INCONCLUSIVE, why, could_fail=True)
         measure = Measure.of(self.score, paired)
-        found = measure.change(paired, self.basis, tails)
+        found = measure.early(early, change=True) if early else measure.change(paired, self.basis, tails)
         moments = [side for pair in measure.pairs(paired) for side in pair]
         if found.ends is None:
             change = "no figure" if found.value is None else change_text(found.value, rate=not self.score)
@@ -140,15 +163,17 @@ class MaxDrop(_ScoreGate, kind="max_drop"):
         reason += (
             f", on {len(paired):,} of {counted(len(samples), 'case')}" if len(paired) < len(samples) else ""
         )
-        settleable = (
-            status is GateStatus.INCONCLUSIVE and measure.range and not any(m.missing for m in moments)
-        )
+        size = None
+        if status is GateStatus.INCONCLUSIVE and early:
+            size = size_after_stopping(early, -measure.unit(self.margin, change=True), len(paired))
+        elif status is GateStatus.INCONCLUSIVE and measure.range and not any(m.missing for m in moments):
+            size = self._size(measure.extremes(paired)[0], measure, tails)
         return self._verdict(
             status,
             reason + _without_evidence(moments),
             found,
             cases=[case for case, old, new in case_changes(measure, paired) if new < old],
-            to_settle=self._size(measure.extremes(paired)[0], measure, tails) if settleable else None,
+            to_settle=size,
             could_fail=not passes and self._fails(worst, worst_high),
         )
 
@@ -157,7 +182,7 @@ class MaxDrop(_ScoreGate, kind="max_drop"):
         return high < 0 and change <= -self.margin + slack
 
     def _size(self, seen: Difference, measure: Measure, tails: Tails) -> Needed | None:
-        margin = self.margin / measure.scaled(1, change=True)
+        margin = measure.unit(self.margin, change=True)
 
         def settles(cases: int, repeats: int) -> bool:
             larger = seen.resized(cases, repeats)
@@ -202,6 +227,8 @@ def _not_comparable(paired: Sequence[CaseSample], samples: Sequence[CaseSample])
         return NO_BASELINE
     if 2 * len(paired) < len(samples):
         return f"only {len(paired):,} of {counted(len(samples), 'case')} are the same in the baseline"
+    if any(sample.case.holdout for sample in samples) and not any(sample.case.holdout for sample in paired):
+        return "the baseline has none of the held-back cases. Save it from a run with --holdout"
     changed = {name for s in paired for name in s.checks if s.baseline and name not in s.baseline.checks}
     if changed:
         return f"the baseline was not checked with today's {listed(sorted(changed))}"

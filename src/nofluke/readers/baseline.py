@@ -27,6 +27,12 @@ def baseline_text(snapshot: Snapshot) -> str:
     return "\n".join(["{", *lines, '  "cases": {', ",\n".join(cases), "  }", "}", ""])
 
 
+def is_baseline(path: Path) -> bool:
+    """By its opening, so that a damaged one can be written again."""
+    with path.open("rb") as file:
+        return bool(re.search(rb'^\W*\{\s*"format": \d+,\s*"suite": .*\s*"target": ', file.read(2000)))
+
+
 def read_baseline(path: Path) -> Snapshot:
     try:
         data = parse_json(read_text(path))

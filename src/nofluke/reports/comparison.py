@@ -48,11 +48,14 @@ def _lines(found: Comparison, most_slices: int) -> Iterator[str]:
 
 
 def _change(found: Change, rate: bool) -> str:
-    if found.difference is None or found.baseline_value is None or found.candidate_value is None:
+    if found.difference is None:
         return "no evidence"
-    text = percent if rate else number_text
-    figures = f"{text(found.baseline_value)} to {text(found.candidate_value)}"
-    figures += f", {change_text(found.difference, found.low, found.high, rate=rate)}"
+    text, figures = (
+        percent if rate else number_text,
+        change_text(found.difference, found.low, found.high, rate=rate),
+    )
+    if found.baseline_value is not None and found.candidate_value is not None:
+        figures = f"{text(found.baseline_value)} to {text(found.candidate_value)}, {figures}"
     if found.low is None:
         figures += f", with no interval on {counted(found.cases, 'case')}"
     return (

@@ -36,7 +36,7 @@ def markdown(report: Report) -> str:
     for gate in report.gates:
         label = _text(outline.gate_label(report, gate))
         lines.append(f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_text(gate.reason)} |")
-    for line in outline.target_lines(report):
+    for line in (*outline.target_lines(report), *outline.savings_lines(report)):
         lines += ["", _text(line)]
     for title, found in comparison_sections(report, _MOST_SLICES):
         lines += [

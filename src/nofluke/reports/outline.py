@@ -64,6 +64,15 @@ def target_lines(report: Report) -> Iterator[str]:
         yield (f"{name}: " if len(report.targets) > 1 else "") + " ".join(sentences)
 
 
+def savings_lines(report: Report) -> Iterator[str]:
+    if saved := report.savings:
+        used, fixed = (f" and {dollars(cost)}" if cost else "" for cost in (saved.cost, saved.fixed_cost))
+        yield (
+            f"repeats: auto used {counted(saved.calls, 'call')}{used}; "
+            f"{saved.fixed_repeats} fixed repeats take {saved.fixed_calls:,}{fixed}."
+        )
+
+
 def _counts(target: TargetReport) -> Iterator[str]:
     errors = f", and {target.errors:,} gave no evidence" if target.errors else ""
     did = "passed every check" if target.gives_verdicts else "were scored"

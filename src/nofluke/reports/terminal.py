@@ -63,7 +63,7 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
             indent = 4 if line.startswith(" ") else 2
             page.add(" " * indent, line.lstrip(), indent)
     page.lines.append("")
-    for line in outline.target_lines(report):
+    for line in (*outline.target_lines(report), *outline.savings_lines(report)):
         page.add("  ", line, 2)
     shipped = report.decision is Decision.SHIP
     if cases := outline.explaining_cases(report, 1 if shipped else _MOST_CASES):

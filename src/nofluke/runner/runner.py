@@ -18,6 +18,7 @@ from nofluke.core.units import counted, dollars
 from nofluke.core.values import quote
 from nofluke.runner.calling import Caller
 from nofluke.runner.checking import Checker
+from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
 
@@ -58,8 +59,7 @@ class Runner:
         self._checker = Checker(suite.timeout)
         self._outages = Outages(stored)
         self._waiting: deque[Slot] = deque()
-        self._early: dict[int, Observation] = {}  # finished ahead of their turn
-        self._started = self._consumed = 0
+        self._order = InOrder()
         self._changed = asyncio.Event()
         self._end: RunEnd | None = None
 
@@ -88,7 +88,7 @@ class Runner:
 
     async def _serve(self) -> None:
         while slot := await self._next_slot():
-            turn, self._started = self._started, self._started + 1
+            turn = self._order.start()
             if observation := await self._observe(slot):
                 self._hand_over(turn, observation)
             await self._journal.keep_up()
@@ -99,21 +99,18 @@ class Runner:
                 self._waiting.extend(self._schedule.draw())
             if self._waiting:
                 return self._waiting.popleft()
-            if self._consumed == self._started:
+            if self._order.handed_over == self._order.started:
                 break
             self._changed.clear()
             await self._changed.wait()
         return None
 
     def _hand_over(self, turn: int, observation: Observation) -> None:
-        """Results reach the schedule in its own order: fast ones first would bias a rule that stops early."""
-        self._early[turn] = observation
-        while due := self._early.pop(self._consumed, None):
-            self._consumed += 1
+        for due in self._order.finish(turn, observation):
             self._schedule.consume(due)
             self._changed.set()
             self._outages.count(due)
-        self._progress(self._consumed + len(self._early), self._schedule.expected)
+        self._progress(self._order.finished, self._schedule.expected)
 
     async def _observe(self, slot: Slot) -> Observation | None:
         ready, stored, caller = (

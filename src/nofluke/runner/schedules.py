@@ -3,8 +3,10 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from nofluke.core.run import Observation
+from nofluke.core.run import Observation, Schedule
 from nofluke.core.trial import Slot
+
+FollowUp = Callable[[Sequence[Observation]], list[Slot]]
 
 
 def rounds(planned: Mapping[str, Mapping[str, int]], seed: int) -> Iterator[list[Slot]]:
@@ -26,27 +28,39 @@ def rounds(planned: Mapping[str, Mapping[str, int]], seed: int) -> Iterator[list
 
 
 class FixedSchedule:
-    """Runs its batches, then what each follow-up in turn makes of all the results so far."""
-
-    def __init__(
-        self,
-        batches: Iterator[list[Slot]],
-        expected: int,
-        follow_ups: Sequence[Callable[[Sequence[Observation]], list[Slot]]] = (),
-    ) -> None:
+    def __init__(self, batches: Iterator[list[Slot]], expected: int) -> None:
         self.expected = expected
         self._batches = batches
-        self._follow_ups = list(follow_ups)
+
+    def draw(self) -> Sequence[Slot]:
+        return next(self._batches, [])
+
+    def consume(self, observation: Observation) -> None:
+        pass
+
+
+class WithFollowUps:
+    """Runs a schedule to its end, then what each follow-up in turn makes of all the results so far."""
+
+    def __init__(self, first: Schedule, follow_ups: Sequence[FollowUp]) -> None:
+        self._first, self._follow_ups = first, list(follow_ups)
+        self._first_is_over = False
         self._drawn = 0
         self._results: list[Observation] = []
 
+    @property
+    def expected(self) -> int:
+        return self._drawn if self._first_is_over else self._first.expected
+
     def draw(self) -> Sequence[Slot]:
-        batch = next(self._batches, [])
+        batch = [] if self._first_is_over else self._first.draw()
         while not batch and self._follow_ups and len(self._results) == self._drawn:
+            self._first_is_over = True
             batch = self._follow_ups.pop(0)(self._results)
-            self.expected += len(batch)
         self._drawn += len(batch)
         return batch
 
     def consume(self, observation: Observation) -> None:
         self._results.append(observation)
+        if not self._first_is_over:
+            self._first.consume(observation)

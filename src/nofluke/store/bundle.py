@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import itertools
 import json
 import zlib
 from collections.abc import Iterable, Iterator
@@ -37,6 +38,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
     "look": (tables.looks, "revealed made"),
 }
 _DISMISSAL = ("person", "reason", "made")
+_CHANGED_BY_PRUNING = ("body", "reason", "resumable")
 _AT_ONCE = 50
 
 
@@ -126,29 +128,55 @@ def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
     readers.get(kind, dict)()
 
 
-def import_records(database: Database, records: Iterable[Record]) -> dict[str, bool]:
-    """Each run's id, and whether it is new. A run that is already here only gains its dismissals."""
-    runs: dict[str, bool] = {}
-    batch: list[dict[str, Any]] = []
-    key, is_new, batch_kind = None, False, "run"
+def is_bundle(path: Path) -> bool:
+    try:
+        with gzip.open(path, "rb") as file:
+            return file.read(17) == b'["nofluke-bundle"'
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def import_records(database: Database, records: Iterable[Record]) -> dict[str, str]:
+    """What became of each run: new, updated or unchanged. One that went on since gains what it lacked."""
+    runs: dict[str, str] = {}
+    key, run_id = None, ""
     with database.transaction() as connection:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
-        for kind, fields in records:
-            if batch and (kind != batch_kind or len(batch) >= _AT_ONCE):
-                connection.execute(_RECORDS[batch_kind][0].insert(), batch)
-                batch = []
+        for kind, group in itertools.groupby(records, key=lambda record: record[0]):
+            rows = (fields for _, fields in group)
             if kind == "run":
-                key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == fields["id"]))
-                runs[fields["id"]] = is_new = key is None
-                key = key or connection.scalar(tables.runs.insert().returning(tables.runs.c.key), fields)
+                for fields in rows:
+                    run_id = fields["id"]
+                    key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == run_id))
+                    runs.setdefault(run_id, "unchanged" if key else "new")
+                    key = key or connection.scalar(tables.runs.insert().returning(tables.runs.c.key), fields)
             elif kind == "dismissal":
-                _add_dismissal(connection, key, fields)
-            elif is_new:
-                batch.append({**fields, "run": key})
-                batch_kind = kind
-        if batch:
-            connection.execute(_RECORDS[batch_kind][0].insert(), batch)
+                for fields in rows:
+                    _add_dismissal(connection, key, fields)
+            else:
+                lacking = _not_yet_stored(connection, kind, key, run_id, rows)
+                while batch := [{**fields, "run": key} for fields in itertools.islice(lacking, _AT_ONCE)]:
+                    connection.execute(_RECORDS[kind][0].insert(), batch)
+                    runs[run_id] = "new" if runs[run_id] == "new" else "updated"
     return runs
+
+
+def _not_yet_stored(
+    connection: Connection, kind: str, key: int | None, run_id: str, rows: Iterator[dict[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """A run's rows are only ever added, so one copy must be the start of the other."""
+    table, fields = _RECORDS[kind]
+    names = [name for name in fields.split() if name not in _CHANGED_BY_PRUNING]
+    query = select(table.c.run, *(table.c[name] for name in names)).where(table.c.run == key)
+    stored = [row[1:] for row in connection.execute(query.order_by(*table.primary_key))]
+    for position, row in enumerate(rows):
+        same = tuple(row[name] for name in names)
+        if same not in stored if kind == "look" else position >= len(stored):
+            yield row
+        elif kind != "look" and same != stored[position]:
+            raise SuiteError(
+                f"run {run_id} went on differently in this store and in the bundle. Nothing was imported"
+            )
 
 
 def _add_dismissal(connection: Connection, run: int | None, fields: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nofluke.core.run import (
+    Auto,
     BlockerFailure,
     CaseRecord,
     CheckRecord,
@@ -15,6 +16,7 @@ from nofluke.core.run import (
     Remembered,
     Run,
     RunEnd,
+    Sequential,
     Stop,
     TargetRecord,
     Unpaired,
@@ -140,7 +142,9 @@ def run_of(text: str) -> Run:
         **{**past, "last": {name: LastRun(*last) for name, last in past["last"].items()}}
     )
     plan["saved_baseline"] = plan["saved_baseline"] and Snapshot.from_data(plan["saved_baseline"])
-    return Run(**{**plan, "unpaired": Unpaired(*plan["unpaired"])})
+    return Run(
+        **{**plan, "unpaired": Unpaired(*plan["unpaired"]), "auto": plan["auto"] and Auto(*plan["auto"])}
+    )
 
 
 def as_stored(run: Run, secrets: Secrets) -> Run:
@@ -174,6 +178,8 @@ def end_of(text: str) -> RunEnd:
         BlockerFailure(**{**found, "check": CheckRecord(*found["check"])})
         for found in end["earlier_failures"]
     ]
+    for slices in (slices for gates in end["settled"].values() for slices in gates.values()):
+        slices.update({name: Sequential(*found) for name, found in slices.items()})
     return RunEnd(
         **{**end, "stop": Stop(end["stop"]), "earlier_failures": earlier, "looks": Looks(*end["looks"])}
     )

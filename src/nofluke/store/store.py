@@ -18,7 +18,16 @@ from nofluke.store import codec
 from nofluke.store.database import Database, database_file
 from nofluke.store.journal import SqlJournal
 from nofluke.store.past import Past
-from nofluke.store.tables import blocker_failures, dismissals, endings, key_of, results, runs, trials
+from nofluke.store.tables import (
+    blocker_failures,
+    dismissals,
+    endings,
+    key_of,
+    results,
+    runs,
+    summaries,
+    trials,
+)
 
 _AT_ONCE = 500
 
@@ -71,11 +80,17 @@ class Store:
             key = connection.execute(select(key_of(run.id))).scalar_one()
         return SqlJournal(self.database, key, run, secrets)
 
-    def run_ids(self, part: str = "", suite: str | None = None, *, rechecks: bool = True) -> list[str]:
-        """Newest first, those that begin or end with `part`."""
+    def run_ids(
+        self, part: str = "", suite: str | None = None, *, rechecks: bool = True, noise: bool = True
+    ) -> list[str]:
+        """Newest first, those that begin or end with `part`. Without rechecks, noise runs go too."""
         query = select(runs.c.id).order_by(runs.c.started.desc(), runs.c.key)
         query = query if suite is None else query.where(runs.c.suite == suite)
         query = query if rechecks else query.where(runs.c.recheck_of.is_(None))
+        if not rechecks or not noise:
+            query = query.where(
+                runs.c.key.not_in(select(summaries.c.run).where(summaries.c.noise_batch.is_not(None)))
+            )
         with self.database.transaction() as connection:
             return [
                 found for found in connection.scalars(query) if found.startswith(part) or found.endswith(part)
@@ -85,7 +100,10 @@ class Store:
         """The run whose id begins or ends with `name`, or else the latest or previous one."""
         back = {None: 0, "latest": 0, "previous": 1}.get(name)
         name = name if back is None else None
-        found = self.run_ids(name) if name else self.run_ids(suite=suite, rechecks=rechecks)[back:]
+        ordinary = self.run_ids(suite=suite, rechecks=rechecks, noise=False)
+        found = self.run_ids(name) if name else (ordinary or self.run_ids(suite=suite) * rechecks)[back:]
+        if back and ordinary and not found:
+            raise SuiteError(f"there is no previous run in {self._name}, only the latest")
         if name and len(found) != 1:
             problem = "several runs match" if found else "there is no run"
             latest = ", ".join((found or self.run_ids())[:3]) or "none"

@@ -90,7 +90,8 @@ def _property(schema: Json, late: str) -> Json:
     rest = {key: value for key, value in schema.items() if key not in ("title", "default", "description")}
     choices = [choice for choice in rest.get("anyOf", [rest]) if choice != {"type": "null"}]
     takes_text = any(
-        not choice or ("string" in choice.get("type", ()) and "enum" not in choice) for choice in choices
+        not choice or ("string" in choice.get("type", ()) and not {"enum", "const"} & choice.keys())
+        for choice in choices
     )
     choices += [] if takes_text else [_ref(late)]
     return {**notes, **(choices[0] if len(choices) == 1 else {"anyOf": choices})}

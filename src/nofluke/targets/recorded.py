@@ -36,6 +36,7 @@ class Recorded(Target, kind="recorded"):
 
     _content: str = PrivateAttr()
     _spool: IO[bytes] = PrivateAttr()  # rows wait on disk, so memory does not grow with the outputs
+    _rows: dict[str, list[tuple[int, int, str | None]]] = PrivateAttr()  # attempt, offset and place
     _offsets: dict[str, dict[tuple[int, int], int]] = PrivateAttr()
     _shared: dict[str, Row] = PrivateAttr()  # for each id, the fields on which its rows agree
 
@@ -46,13 +47,15 @@ class Recorded(Target, kind="recorded"):
             )
         path = workspace.file(self.file)
         self._spool = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self._offsets, self._shared = {}, {}
+        self._rows, self._shared = {}, {}
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
         for row in read_rows(path, names, self.sheet, self.encoding):
             try:
                 self._add(row)
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
+        self._offsets = {case: _positions(rows) for case, rows in self._rows.items()}
+        self._rows.clear()
         self._content = files_fingerprint([path])
 
     def _add(self, row: Row) -> None:
@@ -65,8 +68,7 @@ class Recorded(Target, kind="recorded"):
             storable(as_text(row["id"]).strip()) if row.get("id") not in (None, "") else id_for(row["input"])
         )
         trial_from(_reply(row), Slot("", "", 0))  # a bad row is found before anything runs
-        offsets = self._offsets.setdefault(row["id"], {})
-        offsets[_position(row, offsets)] = self._spool.tell()
+        self._rows.setdefault(row["id"], []).append((_attempt(row), self._spool.tell(), row.place))
         self._spool.write(json.dumps(row).encode() + b"\n")
         for name in ANSWER_NAMES:
             row.pop(name, None)
@@ -127,17 +129,30 @@ def _reply(row: dict[str, Any]) -> Reply:
     )
 
 
-def _position(row: Row, taken: dict[tuple[int, int], int]) -> tuple[int, int]:
-    """A first attempt opens a new repeat. A later one continues the newest that is waiting for it."""
+def _attempt(row: Row) -> int:
     attempt = as_number(1 if row.get("attempt") is None else row["attempt"])
     if attempt is None or attempt < 1 or not attempt.is_integer():
-        raise ValueError(f"attempt: {quote(row['attempt'])} is not a whole number. The first attempt is 1")
-    if attempt == 1:
-        return next((repeat + 1 for repeat, number in reversed(taken) if number == 1), 0), 1
-    for repeat, number in reversed(taken):
-        if number == attempt - 1 and (repeat, attempt) not in taken:
-            return repeat, int(attempt)
-    raise ValueError(f"attempt {attempt:g} has no attempt {attempt - 1:g} above it. Put the rows in order")
+        raise ValueError(f"attempt: attempts count 1, 2, 3 and so on, not {quote(row['attempt'])}")
+    return int(attempt)
+
+
+def _positions(rows: list[tuple[int, int, str | None]]) -> dict[tuple[int, int], int]:
+    """A first attempt opens a repeat. A later one continues the newest that is waiting for it."""
+    if sum(attempt == 1 for attempt, _, _ in rows) == 1:
+        rows = sorted(rows)  # one repeat leaves no doubt
+    positions: dict[tuple[int, int], int] = {}
+    reached: list[int] = []  # each repeat's last attempt so far
+    for attempt, offset, place in rows:
+        reached += [0] * (attempt == 1)
+        repeat = next(
+            (index for index in reversed(range(len(reached))) if reached[index] == attempt - 1), None
+        )
+        if repeat is None:
+            raise SuiteError(
+                f"attempt {attempt} has no attempt {attempt - 1} above it. Put the rows in order", place
+            )
+        reached[repeat], positions[repeat, attempt] = attempt, offset
+    return positions
 
 
 def _keep_shared(shared: Row, row: Row) -> None:

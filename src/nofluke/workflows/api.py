@@ -6,7 +6,7 @@ import contextvars
 import logging
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
@@ -20,7 +20,7 @@ class RunOptions(TypedDict, total=False):
     """The flags of `nofluke run`."""
 
     target: str | Sequence[str] | None
-    repeats: int | None
+    repeats: int | Literal["auto"] | None
     profile: str | None
     concurrency: int | None
     seed: int | None

@@ -10,7 +10,7 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
 from nofluke.core.workspace import Workspace, shown
 from nofluke.gates.samples import samples_of
-from nofluke.readers.baseline import baseline_text, read_baseline
+from nofluke.readers.baseline import baseline_text, is_baseline, read_baseline
 from nofluke.store.store import Store
 from nofluke.workflows.binding import placed
 from nofluke.workflows.opening import Listener, PathLike
@@ -119,11 +119,7 @@ def write_baseline(
     folder = Path(suite or ".") if suite is None or Path(suite).is_dir() else Path(suite).parent
     declared = run.baseline if run.baseline and run.baseline.endswith(".json") else DEFAULT_FILE
     path = Path(output) if output else folder / declared
-    if (
-        path.exists()
-        and '"fingerprint"' not in path.read_text("utf-8", "replace")[:2000]
-        and path.stat().st_size
-    ):
+    if path.is_file() and path.stat().st_size and not is_baseline(path):
         raise SuiteError("this is not a baseline, so it was left alone. Choose another --output", shown(path))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from nofluke.core.templates import has_template
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import ReadyCase
-from nofluke.workflows.naming import check_names
+from nofluke.workflows.naming import check_names, goes_by
 
 Bound = tuple[Check, CheckRecord]
 
@@ -41,7 +41,11 @@ def bind_checks(
         Composite.declared(name, entry, place_of(suite.scores, name) or suite.place_of("scores"))
         for name, entry in suite.scores.items()
     ]
-    binder = _Binder(everywhere, {gate.score_name for gate in suite.gates}, composites, workspace)
+    gated = {gate.score_name for gate in suite.gates if gate.score_name}
+    if len(everywhere) == 1 and any(gate.needs_score for gate in suite.gates):
+        gated.add(everywhere[0].name or everywhere[0].kind)
+    held_back = [check for case in cases if case.holdout for check in case.checks]
+    binder = _Binder(everywhere, held_back, gated, composites, workspace)
     ready, records = {}, []
     unused: dict[int, Check] = {id(check): check for check in (*everywhere, *composites)}
     for case in cases:
@@ -97,6 +101,7 @@ def _record(name: str, check: Check, declared: str) -> CheckRecord:
         check.gives_verdict,
         check.gives_score,
         check.score_range,
+        check.lower_is_better,
     )
 
 
@@ -106,13 +111,18 @@ class _Binder:
     def __init__(
         self,
         checks: Sequence[Check],
-        gated: set[str | None],
+        held_back: Sequence[Check],
+        gated: set[str],
         composites: Sequence[Composite],
         workspace: Workspace,
     ) -> None:
         self._workspace = workspace
         self._keys = {id(check): _sameness(check) for check in checks}
-        self._names = check_names({self._keys[id(check)]: check for check in checks}, workspace.secrets.hide)
+        self._names = check_names(
+            {self._keys[id(check)]: check for check in checks},
+            workspace.secrets.hide,
+            set(map(_sameness, held_back)),
+        )
         self._read_as_scores = gated | {part for composite in composites for part in composite.parts}
         self._done: dict[object, Bound] = {}
         known = list(self._names.values())
@@ -137,7 +147,11 @@ class _Binder:
 
     def _bind(self, name: str, check: Check, key: object, case: Case) -> Bound:
         templated = has_template(check.given())
-        check = check.as_score() if name in self._read_as_scores else check
+        if any(
+            word == name or (word not in self._names.values() and goes_by(check, word))
+            for word in self._read_as_scores
+        ):
+            check = check.as_score()
         with placed(check.place, case if templated else None):
             filled = check.filled_in(case)
             if (same := (key, filled.options_fingerprint())) not in self._done:

@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.snapshot import Snapshot
@@ -68,5 +67,4 @@ def _gates(run: Run, max_drop: str | None) -> list[dict[str, object]]:
         raise SuiteError(
             "--max-drop is for the pass rate, and this run has only scores. Put a gate in the suite"
         )
-    gates = [gate for gate in map(Gate.parse, run.gates) if gate.name != MaxDrop.kind]
-    return [gate.entry() for gate in (*gates, MaxDrop(max_drop, name=MaxDrop.kind))]
+    return [*run.gates, MaxDrop(max_drop, name="--max-drop").entry()]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate
 from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
-from nofluke.core.run import Ledger, Run, Unpaired
+from nofluke.core.run import Ledger, Run, Sequential, Unpaired
+from nofluke.core.trial import Status
 from nofluke.core.units import change_text, counted, listed
-from nofluke.gates.measures import Measure
-from nofluke.gates.samples import narrowed, samples_of, slices_of
+from nofluke.gates.measures import PASS_RATE, Estimate, Measure
+from nofluke.gates.samples import narrowed, opening_of, samples_of, slices_of
 from nofluke.gates.scores import case_changes, mostly_crashed
 from nofluke.workflows.snapshots import is_same_case, sample_from, usage_of
 
@@ -36,6 +37,13 @@ class Baseline:
             f"Another model answered for {target} than in the baseline: {listed(models)}, "
             f"not {listed(self.models)}."
         ]
+
+    def crashes(self) -> list[str]:
+        statuses = [trial.status for sample in self.samples.values() for trial in sample.trials]
+        crashed = statuses.count(Status.CRASHED)
+        return [
+            f"The baseline crashed in {crashed:,} of {len(statuses):,} trials, which flatters the others."
+        ] * bool(crashed)
 
     def notes(self) -> Iterator[str]:
         for what, cases in self.unpaired._asdict().items():
@@ -77,7 +85,10 @@ def comparisons_of(
     )
     _, cost, latency = usage_of(samples)
     scores = dict.fromkeys(
-        check.name for sample in samples for check in sample.case.checks if check.gives_score
+        check.name
+        for sample in samples
+        for check in sample.case.checks
+        if check.gives_score and not check.lower_is_better
     )
     for score in (None, *scores):
         if not (paired := list(_reading(score, samples))):
@@ -121,13 +132,40 @@ def _reading(score: str | None, samples: Sequence[CaseSample]) -> Iterator[CaseS
 
 
 def _change(measure: Measure, paired: Sequence[CaseSample]) -> Change:
+    cases, paired = len(paired), [s for s in opening_of(paired) if s.baseline and s.baseline.planned]
+    if not paired:
+        return Change("not established", cases, None, None, None, None, None)
     found = measure.change(paired, "suite", USUAL_TAILS)
     before = measure.mean([sample.baseline for sample in paired if sample.baseline], "observed", USUAL_TAILS)
-    verdict = "not established"
-    if found.ends and not mostly_crashed(paired):
-        verdict = "better" if found.ends.low > 0 else "worse" if found.ends.high < 0 else verdict
     after = measure.mean(paired, "observed", USUAL_TAILS)
-    return Change(verdict, len(paired), before.value, after.value, found.value, *found.interval)
+    return Change(_verdict(found, paired), cases, before.value, after.value, found.value, *found.interval)
+
+
+def _verdict(found: Estimate, paired: Sequence[CaseSample]) -> str:
+    if found.ends is None or mostly_crashed(paired):
+        return "not established"
+    return "better" if found.ends.low > 0 else "worse" if found.ends.high < 0 else "not established"
+
+
+def with_early_result(
+    found: Comparison, early: Sequential | None, samples: Sequence[CaseSample]
+) -> Comparison:
+    """With the figures of the gate that stopped the run, so that the two cannot disagree."""
+    if early is None:
+        return found
+    estimate = Measure.of(None if found.metric == PASS_RATE else found.metric, samples).early(
+        early, change=True
+    )
+    low, high = estimate.interval
+    return dataclasses.replace(
+        found,
+        verdict=_verdict(estimate, samples),
+        difference=estimate.value,
+        low=low,
+        high=high,
+        baseline_value=None,  # the test estimates only their difference
+        candidate_value=None,
+    )
 
 
 def overfitting_warnings(comparisons: Sequence[Comparison]) -> Iterator[str]:

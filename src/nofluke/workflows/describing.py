@@ -18,6 +18,7 @@ from nofluke.store.codec import as_stored
 from nofluke.workflows.binding import placed
 from nofluke.workflows.health import warnings_before
 from nofluke.workflows.preparing import Prepared
+from nofluke.workflows.sizing import auto_of, live_repeats
 
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 
@@ -30,7 +31,10 @@ def describe_run(prepared: Prepared, options: dict[str, Any], workspace: Workspa
     ]
     run = new_run(prepared, targets, options, workspace)
     notes = [*run.not_assessed, *_rows_left_out(prepared)]
-    return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=prepared.suite.drift)
+    auto, drift = auto_of(prepared), prepared.suite.drift
+    # A mere warning would rerun most cases that fail once, which undoes the saving.
+    drift = "off" if auto and drift == "warn" else drift
+    return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=drift, auto=auto)
 
 
 def new_run(
@@ -53,7 +57,8 @@ def new_run(
             "cases": _unordered([(case.values, case.blocker, case.holdout) for case in prepared.records]),
             "checks": _unordered(list({check for case in prepared.records for check in case.checks})),
             "gates": fingerprint(gates, suite.drift),
-            "repeats": _unordered([count for target in targets for count in set(target.planned.values())]),
+            "repeats": _unordered([count for target in targets for count in set(target.planned.values())])
+            + f"{suite.max_repeats}" * (suite.repeats == "auto"),
             "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
             "baseline": fingerprint(suite.baseline and (prepared.baseline or str(suite.baseline))),
         },
@@ -91,10 +96,9 @@ def _target_record(
     with placed(target.place):
         sources = files_fingerprint(map(workspace.file, target.sources)) if target.sources else None
     answers, skipped = target.answers(), {*unpaired.added, *unpaired.edited} if unpaired else set()
+    repeats = live_repeats(prepared, name)
     planned = {
-        case.id: prepared.suite.repeats
-        if target.live
-        else max(1, sum(n == 1 for _, n in answers.get(case.id, ())))
+        case.id: repeats[case.id] if target.live else max(1, sum(n == 1 for _, n in answers.get(case.id, ())))
         for case in prepared.records
         if case.label not in skipped
     }

@@ -1,10 +1,10 @@
 """What running, resuming and rechecking share: store the run, work through it, and record how it ended."""
 
 import asyncio
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from nofluke.core.report import Report
-from nofluke.core.run import Ledger, Run, RunEnd, Schedule, Stop
+from nofluke.core.run import Ledger, Run, RunEnd, Schedule, Settled, Stop
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
@@ -34,7 +34,13 @@ def under_way(run: Run, store: Store) -> RunEnd:
 
 
 async def execute(
-    run: Run, work: Work, schedule: Schedule, store: Store, workspace: Workspace, listener: Listener
+    run: Run,
+    work: Work,
+    schedule: Schedule,
+    store: Store,
+    workspace: Workspace,
+    listener: Listener,
+    settled: Callable[[], Settled] = dict,
 ) -> Report:
     def conclude(end: RunEnd) -> Report:
         ledger = store.ledger(run)
@@ -43,6 +49,7 @@ async def execute(
             workspace.secrets.hide(end.reason),
             earlier_failures(run, store),
             store.past.looks(run.suite),
+            settled(),
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))

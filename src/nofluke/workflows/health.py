@@ -1,15 +1,17 @@
 """Warnings that a suite is weaker than it looks."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.check import Check
-from nofluke.core.gate import CaseSample
+from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import TargetRecord
 from nofluke.core.templates import names_in
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, listed, seconds
 from nofluke.gates.deciding import NOTHING_TO_READ
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
+from nofluke.gates.sequential import stops_early
 from nofluke.workflows.preparing import Prepared
 
 
@@ -35,7 +37,7 @@ def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> I
     for target in targets:
         samples = samples_of(target, prepared.records, ())
         for gate in prepared.gates:
-            groups = {"": read_by(gate, samples)}
+            groups = {"": read_by(gate, most_samples(gate, prepared, target, samples))}
             if gate.every_slice and gate.by:
                 groups.update(
                     {
@@ -47,8 +49,26 @@ def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> I
                 if not group:
                     yield f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
                 elif why := gate.out_of_reach(group):
-                    yield f"The gate {gate.name} cannot pass{where} at this size: {why}."
+                    yield (
+                        f"The gate {gate.name} cannot pass{where} at this size: {why}.{_knob(gate, prepared)}"
+                    )
                     break
+
+
+def _knob(gate: Gate, prepared: Prepared) -> str:
+    if prepared.suite.repeats != "auto" or gate.basis == "traffic":
+        return ""
+    return f" Under auto, raise {'max' if gate.can_stop_early else 'min'}_repeats."
+
+
+def most_samples(
+    gate: Gate, prepared: Prepared, target: TargetRecord, samples: list[CaseSample]
+) -> list[CaseSample]:
+    """The cases, with as many trials planned as the gate could get."""
+    suite = prepared.suite
+    if suite.repeats != "auto" or not target.live or not stops_early(gate, samples, live_baseline=True):
+        return samples
+    return [dataclasses.replace(sample, planned=suite.max_repeats) for sample in samples]
 
 
 def _unread(prepared: Prepared) -> Iterator[str]:
@@ -95,8 +115,9 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
     )
     if suite.budget.calls is not None and suite.budget.calls < calls:
         yield (
-            f"The budget of {counted(suite.budget.calls, 'call')} ends before the {calls:,} planned, "
-            "so this cannot ship."
+            f"The budget of {counted(suite.budget.calls, 'call')}, as the run began, "
+            f"ends before the {calls:,} planned, "
+            "so it cannot ship without more."
         )
     needs_cost = (
         suite.budget.cost is not None
@@ -115,7 +136,7 @@ def warnings_after(target: TargetRecord, samples: Sequence[CaseSample]) -> Itera
     answers = [[trial for trial in sample.trials if trial.status is Status.ANSWERED] for sample in samples]
     repeated = [sample.trials for sample in samples if len(sample.trials) > 1]
     identical = all(len({trial.output_hash for trial in trials}) == 1 for trials in repeated)
-    if target.live and repeated and identical and all(answers):
+    if target.live and 2 * len(repeated) > len(samples) and identical and any(answers):
         yield (
             f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
             "here but not in production, the intervals are too narrow."

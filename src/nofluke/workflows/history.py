@@ -46,7 +46,10 @@ def _past_run(summary: Summary, before: Summary | None, only: str | None) -> Pas
             for part in {**old.parts, **snapshot.parts}
             if old.parts.get(part) != snapshot.parts.get(part)
         ]
-        changed += ["cases or checks"] if before.conditions != summary.conditions else []
+        then, now = (
+            {id_: (c.content, c.checks) for id_, c in side.cases.items()} for side in (old, snapshot)
+        )
+        changed += ["cases or checks"] if then != now else []
     means: dict[str, list[float]] = {}
     for counts in snapshot.cases.values():
         for name, values in counts.scores.items():

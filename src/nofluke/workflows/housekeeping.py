@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.workspace import shown
-from nofluke.store.bundle import import_records, read_bundle, write_bundle
+from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
 from nofluke.store.store import Store
 from nofluke.workflows.opening import PathLike, store_location
 
@@ -18,7 +18,7 @@ def export_runs(
     with Store(store_location(suite, store)) as opened:
         ids = list(dict.fromkeys(opened.run(name).id for name in names)) or opened.run_ids()[::-1]
         try:
-            if output.is_file() and output.stat().st_size and output.read_bytes()[:2] != b"\x1f\x8b":
+            if output.is_file() and output.stat().st_size and not is_bundle(output):
                 raise SuiteError(
                     "this is not a bundle, so it was left alone. Choose another --output", shown(output)
                 )
@@ -29,8 +29,8 @@ def export_runs(
     return ids
 
 
-def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike | None) -> dict[str, bool]:
-    """Each run's id, and whether it was new. Every bundle is read through before the store is touched."""
+def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike | None) -> dict[str, str]:
+    """What became of each run. Every bundle is read through before the store is touched."""
     for bundle in bundles:
         deque(read_bundle(bundle), maxlen=0)
     with Store(store_location(suite, store), create=True) as opened:
@@ -44,8 +44,18 @@ def prune(keep: int, suite: PathLike | None, store: PathLike | None) -> list[str
     if keep < 0:
         raise SuiteError("--keep takes 0 or more")
     with Store(store_location(suite, store)) as opened:
-        old = [run for name in opened.suites() for run in opened.run_ids(suite=name)[keep:]]
+        old = [run for name in opened.suites() for run in _no_longer_needed(opened, name, keep)]
         pruned = [run for run in old if not opened.past.is_pruned(run)]
         if pruned:
             opened.past.prune(pruned)
     return pruned
+
+
+def _no_longer_needed(store: Store, suite: str, keep: int) -> list[str]:
+    """The run that --resume would take stays whole, and so does the baseline of the latest one."""
+    everything, kept = store.run_ids(suite=suite), store.run_ids(suite=suite, rechecks=False)[:keep]
+    if not kept:
+        return everything if keep == 0 else everything[keep:]
+    unfinished, baseline = store.latest_unfinished(suite), store.run(kept[0]).saved_baseline
+    spared = {unfinished and unfinished.id, baseline and baseline.run}
+    return [run for run in everything[everything.index(kept[-1]) + 1 :] if run not in spared]

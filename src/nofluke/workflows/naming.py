@@ -1,7 +1,8 @@
 """Names for checks and gates that have none."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 from nofluke.core.check import Check
@@ -34,8 +35,22 @@ def _choices(kind: str, *details: str) -> list[str]:
     return [kind, *(f"{kind}:{detail}" for detail in details), ":".join([kind, *details])]
 
 
-def check_names(checks: Mapping[K, Check], hide: Callable[[str], str]) -> dict[K, str]:
-    def value(check: Check) -> str:
+def goes_by(check: Check, word: str) -> bool:
+    """Besides its name, a score answers to its kind, its recorded field or its function."""
+    value = next(iter(check.entry().values()))
+    return (
+        word == check.kind
+        or (isinstance(value, str) and word == re.split("[:.]", value)[-1])
+        or word == value
+    )
+
+
+def check_names(
+    checks: Mapping[K, Check], hide: Callable[[str], str], held_back: Collection[K]
+) -> dict[K, str]:
+    def value(key: K, check: Check) -> str:
+        if key in held_back:  # its value may be the answer
+            return check.options_fingerprint()[:6]
         main = next(iter(check.entry().values()))
         text = (
             "" if main is None else ",".join(map(as_text, main if isinstance(main, list | tuple) else [main]))
@@ -44,7 +59,7 @@ def check_names(checks: Mapping[K, Check], hide: Callable[[str], str]) -> dict[K
 
     given = {key: check.name for key, check in checks.items() if check.name}
     unnamed = {
-        key: _choices(check.kind or type(check).__name__, value(check), check.at or "")
+        key: _choices(check.kind or type(check).__name__, value(key, check), check.at or "")
         for key, check in checks.items()
         if not check.name
     }

@@ -6,7 +6,7 @@ from typing import Any
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.past import Band, Noise
 from nofluke.core.run import Stop
-from nofluke.core.suite import Budget
+from nofluke.core.suite import DEFAULT_REPEATS, Budget
 from nofluke.runner.runner import Work
 from nofluke.store.store import Store
 from nofluke.workflows.describing import describe_run
@@ -29,9 +29,10 @@ async def measure_noise(
         live = {name: target for name, target in prepared.targets.items() if target.live}
         if not live:
             raise SuiteError("recorded answers are the same every time. `nofluke noise` needs a live target")
-        plain = prepared.suite.model_copy(update={"baseline": None, "drift": "off"})
+        repeats = DEFAULT_REPEATS if prepared.suite.repeats == "auto" else prepared.suite.repeats
+        plain = prepared.suite.model_copy(update={"baseline": None, "drift": "off", "repeats": repeats})
         prepared = dataclasses.replace(prepared, suite=plain, targets=live, gates=[])
-        planned = runs * len(live) * len(prepared.cases) * plain.repeats
+        planned = runs * len(live) * len(prepared.cases) * repeats
         if planned > (plain.budget.calls or planned):
             raise SuiteError(
                 f"{runs} runs take {planned:,} calls, over the budget. Lower --runs, or raise it"
@@ -46,7 +47,7 @@ async def measure_noise(
                 begin(run, opened_store, workspace)
                 work = Work(plain.model_copy(update={"budget": budget}), live, prepared.cases, run.seed)
                 report = await execute(
-                    run, work, schedule_of(run, prepared), opened_store, workspace, listener
+                    run, work, schedule_of(run, prepared)[0], opened_store, workspace, listener
                 )
                 if report.stop is not Stop.FINISHED:
                     raise RunStopped(f"Stopped in run {number} of {runs}. {report.stop_reason}")
@@ -59,7 +60,7 @@ async def measure_noise(
                 bands[name] = {
                     metric: Band(*measured) for metric, measured in noise_of(snapshots[::-1]).items()
                 }
-            return Noise(plain.name, runs, plain.repeats, bands)
+            return Noise(plain.name, runs, repeats, bands)
 
 
 def _less(budget: Budget, spent: float) -> Budget:

@@ -71,6 +71,11 @@ def _planned_for_today(target: TargetRecord, source: Run, today: list[CaseRecord
 
 def _left_out(source: Run, today: Run) -> list[str]:
     notes = [f"Today's code: these are the outputs of run {source.id}."]
+    if source.auto:
+        notes.append(
+            "Gates read only its opening rounds, since `repeats: "
+            "auto` drew the rest for the checks of the time."
+        )
     usable = set.intersection(*(_same_question(target, source, today) for target in source.judged))
     if unanswered := [case.label for case in today.cases if case.id not in usable]:
         notes.append(

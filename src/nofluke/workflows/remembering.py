@@ -1,5 +1,6 @@
 """What earlier runs say about this one. It is gathered at the start and stored, so a report never changes."""
 
+import itertools
 import statistics
 from collections.abc import Iterator, Sequence
 
@@ -10,10 +11,12 @@ from nofluke.core.snapshot import CaseCounts, Snapshot
 from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.gates.measures import PASS_RATE
 from nofluke.stats.drift import noise_band
+from nofluke.stats.intervals import half_width
 from nofluke.store.past import Past
 from nofluke.workflows.snapshots import has_same_checks, is_same_case
 
 RUNS_OF_HISTORY = 30
+RUNS_THAT_STEER = 10
 ENOUGH_HISTORY = 50  # trials of a case
 MOST_EARLIER_DECISIONS = 20
 MOST_NOISE_RUNS = 100
@@ -44,9 +47,12 @@ def remember(run: Run, past: Past) -> Remembered:
     noise = {target.name: _noise(run, target.fingerprint, past) for target in run.targets}
     if run.saved_baseline and run.baseline:
         noise[run.baseline] = _noise(run, run.saved_baseline.fingerprint, past)
+    steering = {
+        target.name: rough_history(run, target, past) for target in judged if target.live and run.auto
+    }
     watched = [target for target in judged if target.live and run.drift != "off"]
     return Remembered(
-        {target.name: _history(run, target, past) for target in watched}, lasts, decisions, noise
+        {target.name: _history(run, target, past) for target in watched}, lasts, decisions, noise, steering
     )
 
 
@@ -73,12 +79,32 @@ def _history(run: Run, target: TargetRecord, past: Past) -> dict[str, list[int]]
     return history
 
 
+def rough_history(run: Run, target: TargetRecord, past: Past | None) -> dict[str, list[int]]:
+    """Each case's passes and trials under any version of the target: a guess, on which no verdict rests."""
+    recent = (
+        (found.snapshot for found in past.summaries(RUNS_THAT_STEER, run.suite, target=target.name))
+        if past
+        else ()
+    )
+    history: dict[str, list[int]] = {}
+    for snapshot in itertools.chain(recent, filter(None, [run.saved_baseline])):
+        for case, counts in snapshot.cases.items():
+            passes, trials = history.get(case, (0, 0))
+            history[case] = [passes + counts.passed, trials + counts.passed + counts.failed]
+    return {case.label: history[case.label] for case in run.cases if case.label in history}
+
+
 def _last_run(run: Run, target: TargetRecord, last: Snapshot) -> LastRun:
     parts = [
         part for part in {**last.parts, **target.parts} if last.parts.get(part) != target.parts.get(part)
     ]
     changed = [f"the {part}" for part in parts]
-    cases = [case for case in run.cases if case.id in target.planned]
+    # Held-back cases that the last run merely left out are not new.
+    cases = [
+        case
+        for case in run.cases
+        if case.id in target.planned and (case.label in last.cases or not case.holdout)
+    ]
     same = [case for case in cases if is_same_case(case, last)]
     if not all(has_same_checks(case, last.cases[case.label]) for case in same):
         changed.append("the checks")
@@ -129,10 +155,10 @@ def noise_of(snapshots: Sequence[Snapshot]) -> dict[str, tuple[list[float], floa
             variance = sum(
                 Moments.of([v for run in runs for v in run]).variance / len(runs[0]) for runs in by_case
             )
-            found[score or PASS_RATE] = (
-                figures,
-                noise_band(figures, variance / len(by_case) ** 2, USUAL_TAILS.passing),
-            )
+            band = noise_band(figures, variance / len(by_case) ** 2, USUAL_TAILS.passing)
+            # Runs without a failure do not show that there can be none.
+            floor = 0 if score else half_width(0, sum(len(runs[0]) for runs in by_case), USUAL_TAILS.passing)
+            found[score or PASS_RATE] = figures, max(band, floor)
     return found
 
 

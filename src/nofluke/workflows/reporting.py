@@ -1,18 +1,20 @@
 """The decision, as a function of what is stored. `run`, a resumed run and `report` all come through here."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, Gate, GateStatus
-from nofluke.core.report import Comparison, Decision, Example, GateReport, Report
-from nofluke.core.run import Ledger, Run, RunEnd, Stop, TargetRecord
+from nofluke.core.report import Comparison, Decision, Example, GateReport, Report, Savings
+from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
+from nofluke.core.trial import Outcome, Status
 from nofluke.gates.deciding import decide_gate
 from nofluke.gates.drift import drift_gate, drift_of, drift_text
 from nofluke.gates.implied import blockers_gate, crashes_gate, missing_baseline_gate, unfinished_gate
+from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import checks_read, samples_of
 from nofluke.store.store import Store
 from nofluke.workflows import advice, standing
-from nofluke.workflows.comparing import baseline_of, comparisons_of, overfitting_warnings
+from nofluke.workflows.comparing import baseline_of, comparisons_of, overfitting_warnings, with_early_result
 from nofluke.workflows.health import warnings_after
 from nofluke.workflows.remembering import changes_since_last, earlier_runs, thin_history
 from nofluke.workflows.summarising import MOST_EXAMPLES, ReadEvidence, example_of, summarise
@@ -29,7 +31,7 @@ def build_report(
     declared, baseline = [Gate.parse(entry) for entry in run.gates], baseline_of(run, ledger)
     gates: list[GateReport] = []
     comparisons: list[Comparison] = []
-    targets, changes, warnings = {}, list[str](), list(run.warnings)
+    targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
     not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
     for target in run.targets:
         samples = samples_of(target, run.cases, ledger.observations.values())
@@ -38,15 +40,19 @@ def build_report(
         history = run.past.history.get(target.name, {})
         drift = drift_of(samples, history)
         decided = _gates_of(run, target, samples, declared, end) if judged else []
-        if judged and run.drift == "gate" and target.live:
+        if judged and run.drift == "gate":
             decided.append(drift_gate(target.name, samples, history, drift))
         elif confirmed := [found for found in drift if found.confirmed]:
             changes.append(f"{target.name}: {drift_text(confirmed)}.")
         compared = (
             list(comparisons_of(run, target.name, baseline, samples, declared)) if baseline and judged else []
         )
+        whole = _whole_suite_results(declared, samples, end.settled.get(target.name, {}))
+        compared = [with_early_result(found, whole.get((found.metric, True)), samples) for found in compared]
         shown = [sample for sample in samples if reveal or not sample.case.holdout]
-        summary = summarise(target, samples, _examples(shown, declared, decided, compared, read), end.looks)
+        summary = summarise(
+            target, samples, _examples(shown, declared, decided, compared, read), end.looks, whole
+        )
         own_blockers = None if judged else blockers_gate(target.name, samples, ())
         targets[target.name] = dataclasses.replace(
             summary, drift=drift, blockers=own_blockers.reason if own_blockers else None
@@ -69,6 +75,7 @@ def build_report(
         stop_reason=end.reason,
         recheck_of=run.recheck_of,
         calls=ledger.started,
+        savings=_savings(run, ledger),
         gates=gates,
         targets=targets,
         comparisons=comparisons,
@@ -86,7 +93,10 @@ def _gates_of(
     lost = run.baseline if len(run.judged) == len(run.targets) and run.saved_baseline is None else None
     gates = [
         blockers_gate(target.name, samples, standing.standing_against(target, end.earlier_failures)),
-        *(decide_gate(gate, target.name, samples) for gate in declared),
+        *(
+            decide_gate(gate, target.name, samples, end.settled.get(target.name, {}).get(str(gate.name), {}))
+            for gate in declared
+        ),
         crashes_gate(target.name, samples, declared),
         unfinished_gate(target.name, samples, finished=end.stop is Stop.FINISHED),
         missing_baseline_gate(target.name, lost)
@@ -94,6 +104,33 @@ def _gates_of(
         else None,
     ]
     return [gate for gate in gates if gate]
+
+
+def _whole_suite_results(
+    gates: list[Gate], samples: list[CaseSample], settled: Mapping[str, Mapping[str, Sequential]]
+) -> dict[tuple[str, bool], Sequential]:
+    """By metric, and whether it is a change: the betting tests that also speak for the target as a whole."""
+    found = {}
+    for gate in gates:
+        result = settled.get(str(gate.name), {}).get(OVERALL)
+        if result and not gate.checks and not gate.tags:
+            found[gate.score_name or PASS_RATE, gate.needs_baseline] = result
+    # Gates leave out blockers, which changes nothing so long as none failed.
+    blocked = found and any(
+        trial.outcome(check.name for check in sample.case.blocking_checks) is Outcome.FAIL
+        for sample in samples
+        for trial in sample.trials
+        if sample.case.blocker or trial.status is Status.ANSWERED
+    )
+    return {} if blocked else found
+
+
+def _savings(run: Run, ledger: Ledger) -> Savings | None:
+    if run.auto is None:
+        return None
+    fixed = run.auto.max_repeats * sum(len(target.planned) for target in run.targets if target.live)
+    cost = ledger.cost or None
+    return Savings(ledger.calls, cost, run.auto.max_repeats, fixed, cost and cost / ledger.calls * fixed)
 
 
 def _decision(gates: Sequence[GateReport]) -> Decision:
@@ -114,7 +151,9 @@ def _examples(
     named = {case for gate in troubled.values() for case in gate.cases[:10]}
     named |= {change.id for comparison in compared for change in comparison.changes[:10]}
     examples: dict[str, Example] = {}
-    for sample in sorted(samples, key=lambda s: (s.case.label not in named, s.tally().passed / s.planned)):
+    for sample in sorted(
+        samples, key=lambda s: (s.case.label not in named, s.tally().passed / max(1, len(s.trials)))
+    ):
         suspects = [check.name for check in sample.case.blocking_checks]
         suspects += [
             name

@@ -17,6 +17,7 @@ from nofluke.workflows.opening import Listener, Opened, PathLike, chosen_options
 from nofluke.workflows.preparing import prepare
 from nofluke.workflows.remembering import remember
 from nofluke.workflows.scheduling import schedule_of
+from nofluke.workflows.sizing import with_opening_for_saved_baseline
 from nofluke.workflows.standing import lapsed_failures
 
 
@@ -46,13 +47,15 @@ async def run_suite(
                 opened_store.end_run(run, under_way(run, opened_store), resumable=True)
             else:
                 run = await with_saved_baseline(run, prepared, opened_store, workspace)
+                run = with_opening_for_saved_baseline(run, prepared.gates)
                 warnings = [*run.warnings, *lapsed_failures(run, opened_store)]
                 run = dataclasses.replace(run, warnings=warnings, past=remember(run, opened_store.past))
                 begin(run, opened_store, workspace)
             for warning in run.warnings:
                 listener.announce(f"Warning: {warning}")
             work = Work(prepared.suite, prepared.targets, prepared.cases, run.seed)
-            return await execute(run, work, schedule_of(run, prepared), opened_store, workspace, listener)
+            schedule, settled = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
+            return await execute(run, work, schedule, opened_store, workspace, listener, settled)
 
 
 def _unfinished(found: Opened) -> Run:

@@ -1,30 +1,73 @@
 """The trials of a run, in order: the planned rounds, later attempts, and reruns of suspects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from nofluke.core.gate import CaseSample
-from nofluke.core.run import Observation, Run, TargetRecord
+from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.run import Observation, Run, Schedule, Settled, TargetRecord
 from nofluke.core.trial import Outcome, Slot
+from nofluke.gates.deciding import decide_gate
 from nofluke.gates.drift import is_suspect
 from nofluke.gates.rates import RERUNS
 from nofluke.gates.samples import read_by, samples_of
-from nofluke.runner.schedules import FixedSchedule, rounds
+from nofluke.gates.sequential import stops_early, wagers_of
+from nofluke.runner.adaptive import AdaptiveSchedule, Steering
+from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
 from nofluke.workflows.preparing import Prepared
 
-FollowUp = Callable[[Sequence[Observation]], list[Slot]]
+
+def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
+    if run.auto is None:
+        planned = {target.name: target.planned for target in run.targets}
+        return FixedSchedule(
+            rounds(planned, run.seed), sum(sum(counts.values()) for counts in planned.values())
+        )
+    live_baseline = any(target.live and target.name == run.baseline for target in run.targets)
+    steerings, fixed = [], {}
+    for target in (target for target in run.judged if target.live):
+        samples, history = samples_of(target, run.cases, ()), run.past.steering.get(target.name, {})
+        early = [gate for gate in gates if stops_early(gate, samples, live_baseline=live_baseline)]
+        fixed[target.name] = [
+            g for g in gates if g not in early and not (g.reads_every_draw or g.needs_baseline)
+        ]
+        wagers = [wager for gate in early for wager in wagers_of(gate, samples, history)]
+        steerings.append(Steering(run, target, wagers, run.auto.max_repeats))
+
+    def fails_already(target: TargetRecord, opening: Sequence[Observation]) -> bool:
+        samples = samples_of(target, run.cases, opening) if fixed[target.name] else []
+        return any(
+            decide_gate(g, target.name, samples, {}).status is GateStatus.FAIL for g in fixed[target.name]
+        )
+
+    return AdaptiveSchedule(run, steerings, run.auto.concurrency, fails_already)
 
 
-def schedule_of(run: Run, prepared: Prepared) -> FixedSchedule:
-    planned = {target.name: target.planned for target in run.targets}
+def schedule_of(
+    run: Run, prepared: Prepared, stored: Collection[Slot] = ()
+) -> tuple[Schedule, Callable[[], Settled]]:
+    """The schedule, and a way to ask what its betting tests have found."""
+    first = first_stage(run, prepared.gates)
+    adaptive = first if isinstance(first, AdaptiveSchedule) else None
     most_attempts = max(target.attempts for target in prepared.targets.values())
-    follow_ups = [
+
+    def left_in_flight(results: Sequence[Observation]) -> list[Slot]:
+        """Stored draws that a resumed run did not reach. They may still lack their checks."""
+        reached = {found.slot for found in results}
+        return [slot for slot in stored if slot.attempt == 1 and not slot.rerun and slot not in reached]
+
+    def reruns(results: Sequence[Observation]) -> list[Slot]:
+        return [
+            slot
+            for slot in _reruns(run, prepared, results)
+            if not (adaptive and adaptive.has_failed(slot.target))
+        ]
+
+    follow_ups: list[FollowUp] = [
+        left_in_flight,
         lambda _: list(_recorded_attempts(run, prepared)),
         *(_next_attempts(attempt, prepared) for attempt in range(2, most_attempts + 1)),
-        lambda results: _reruns(run, prepared, results),
+        reruns,
     ]
-    return FixedSchedule(
-        rounds(planned, run.seed), sum(sum(counts.values()) for counts in planned.values()), follow_ups
-    )
+    return WithFollowUps(first, follow_ups), adaptive.settled if adaptive else dict
 
 
 def _recorded_attempts(run: Run, prepared: Prepared) -> Iterator[Slot]:

@@ -7,8 +7,10 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
+from nofluke.core.score import refuse_percentages
 from nofluke.gates.samples import checks_read
 from nofluke.runner.runner import ReadyCase
+from nofluke.workflows.naming import goes_by
 
 _NO_LIMIT = (
     "is a score with no limit, so it neither passes nor fails. Give it `min:`, or gate on it with `min_mean`"
@@ -16,7 +18,7 @@ _NO_LIMIT = (
 
 
 def with_score(gate: Gate, cases: Mapping[str, ReadyCase]) -> Gate:
-    """The gate with its score's real name. A recorded score also goes by its field."""
+    """The gate with its score's real name."""
     wanted = gate.score_name
     if wanted is None and not gate.needs_score:
         return gate
@@ -24,11 +26,21 @@ def with_score(gate: Gate, cases: Mapping[str, ReadyCase]) -> Gate:
         name: check for ready in cases.values() for name, check in ready.checks.items() if check.gives_score
     }
     found = [name for name in scores if name == wanted] or [
-        name for name, check in scores.items() if wanted in (None, check.kind, check.main_value)
+        name for name, check in scores.items() if wanted is None or goes_by(check, wanted)
     ]
     if len(found) != 1:
         problem = f'there is no score "{wanted}"' if wanted and not found else "name one score with `score:`"
-        raise SuiteError(f"{problem}. {suggest(wanted or '', scores)}")
+        hint = (
+            suggest(wanted or "", scores)
+            if scores
+            else "Give the check a `name:`, and use it under `score:`."
+        )
+        raise SuiteError(f"{problem}. {hint}")
+    if scores[found[0]].lower_is_better:
+        raise SuiteError(
+            f'{gate.kind} takes higher as better, and "{found[0]}" has only a `max:`. Gate its pass_rate'
+        )
+    refuse_percentages(scores[found[0]].score_range, gate.main_value)
     return gate.model_copy(update={"score": found[0]})
 
 

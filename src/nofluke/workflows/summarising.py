@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
 from nofluke.core.report import CaseReport, CheckReport, Example, HoldoutReport, ScoreReport, TargetReport
-from nofluke.core.run import Looks, Observation, TargetRecord
+from nofluke.core.run import Looks, Observation, Sequential, TargetRecord
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.gates.bounds import RateBounds
-from nofluke.gates.measures import Measure
+from nofluke.gates.measures import PASS_RATE, Estimate, Measure
+from nofluke.gates.samples import opening_of
 from nofluke.stats.repeats import pass_all_k, pass_any_k, quantile
 
 ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
@@ -21,13 +22,22 @@ _EXCERPT = 500
 
 
 def summarise(
-    target: TargetRecord, samples: Sequence[CaseSample], examples: Mapping[str, Example], looks: Looks
+    target: TargetRecord,
+    samples: Sequence[CaseSample],
+    examples: Mapping[str, Example],
+    looks: Looks,
+    early: Mapping[tuple[str, bool], Sequential],
 ) -> TargetReport:
+    """Counts take in every trial. Rates come from `early`, or else from the planned trials."""
     cases = [_case_report(sample, examples.get(sample.case.label)) for sample in samples]
-    tallies = [Tally(case.passed, case.failed, case.errors) for case in cases if case.trials]
+    opening = [sample for sample in opening_of(samples) if sample.trials]
+    tallies = [Tally(p, f, missing - s.not_run) for s in opening for p, f, missing in [s.tally()]]
     passes, sizes = [tally.passed for tally in tallies], [tally.total for tally in tallies]
     bounds = RateBounds.of(tallies) if tallies else None
     low, high = bounds.interval("suite", USUAL_TAILS) if bounds else (None, None)
+    rate = bounds.worst.rate if bounds else None
+    if found := early.get((PASS_RATE, False)):
+        rate, low, high = found.worst, found.low, found.high
     traffic_low, traffic_high = bounds.interval("traffic", USUAL_TAILS) if bounds else (None, None)
     every = [trial for sample in samples for trial in sample.every_trial]
     times = sorted(
@@ -36,13 +46,13 @@ def summarise(
     costs = [trial.cost for trial in every if trial.cost is not None]
     return TargetReport(
         fingerprint=target.fingerprint,
-        trials=sum(sizes),
-        passed=sum(passes),
+        trials=sum(case.trials for case in cases),
+        passed=sum(case.passed for case in cases),
         failed=sum(case.failed for case in cases),
         errors=sum(case.errors for case in cases),
         not_run=sum(sample.not_run for sample in samples),
         retries=sum(trial.tries - 1 for trial in every),
-        pass_rate=bounds.worst.rate if bounds else None,
+        pass_rate=rate,
         low=low,
         high=high,
         traffic_low=traffic_low,
@@ -50,7 +60,7 @@ def summarise(
         pass_all_k={str(k): rate for k, rate in pass_all_k(passes, sizes).items()} if tallies else {},
         pass_any_k={str(k): rate for k, rate in pass_any_k(passes, sizes).items()} if tallies else {},
         checks=_check_reports(samples),
-        scores=_score_reports(samples),
+        scores=_score_reports(samples, early),
         cases=cases,
         models=sorted({trial.model for trial in every if trial.model}),
         input_tokens=_total(trial.input_tokens for trial in every),
@@ -58,8 +68,8 @@ def summarise(
         cost=math.fsum(costs) if costs else None,
         median_latency=quantile(times, 0.5) if times else None,
         p95_latency=quantile(times, 0.95) if times else None,
-        first_attempt_rate=bounds.worst.rate if bounds else None,
-        eventual_rate=_mean(_eventual_rate(sample) for sample in samples if sample.trials),
+        first_attempt_rate=rate,
+        eventual_rate=_mean(map(_eventual_rate, opening)) if any(s.later_attempts for s in samples) else rate,
         later_attempts=sum(len(sample.later_attempts) for sample in samples),
         gives_verdicts=any(check.gives_verdict for sample in samples for check in sample.case.checks),
         holdout=_holdout_report(samples, cases, looks),
@@ -72,7 +82,7 @@ def _mean(values: Iterable[float]) -> float | None:
 
 
 def _eventual_rate(sample: CaseSample) -> float:
-    attempts = (*sample.trials, *sample.later_attempts)
+    attempts = [t for t in (*sample.trials, *sample.later_attempts) if t.slot.repeat < sample.planned]
     return len({t.slot.repeat for t in attempts if t.outcome(sample.checks) is Outcome.PASS}) / len(
         sample.trials
     )
@@ -126,13 +136,19 @@ def _check_reports(samples: Sequence[CaseSample]) -> dict[str, CheckReport]:
     }
 
 
-def _score_reports(samples: Sequence[CaseSample]) -> dict[str, ScoreReport]:
+def _score_reports(
+    samples: Sequence[CaseSample], early: Mapping[tuple[str, bool], Sequential]
+) -> dict[str, ScoreReport]:
     reports = {}
     for name in dict.fromkeys(
         check.name for sample in samples for check in sample.case.checks if check.gives_score
     ):
         scored = [sample for sample in samples if name in sample.checks]
-        found = Measure.of(name, scored).mean(scored, "suite", USUAL_TAILS)
+        measure, found = Measure.of(name, scored), Estimate(None)
+        if (name, False) in early:
+            found = measure.early(early[name, False])
+        elif opening := opening_of(scored):
+            found = measure.mean(opening, "suite", USUAL_TAILS)
         reports[name] = ScoreReport(found.value, *found.interval)
     return reports
 

@@ -15,7 +15,10 @@ checks:
   - not_contains: INTERNAL
     blocker: true               # one failure holds the release
 
-repeats: 20
+repeats: auto                   # stop as soon as the gates are decided
 
 gates:
   - pass_rate: 80%              # the whole interval must clear it
+
+profiles:
+  nightly: {repeats: 20}        # fixed repeats also watch for drift: --profile nightly

@@ -1,8 +1,7 @@
-"""How often the shipped 95% intervals hold the true rate: python benchmarks/coverage.py [RUNS]"""
+"""How often the shipped 95% intervals hold the true rate."""
 
 import itertools
-import sys
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 from suites import KINDS, pass_chances
@@ -31,11 +30,8 @@ def coverage(index: int, runs: int) -> dict[str, float]:
     return {basis: count / runs for basis, count in held.items()}
 
 
-def main(runs: int) -> bool:
-    with ProcessPoolExecutor() as pool:
-        found = list(
-            zip(SETTINGS, pool.map(coverage, range(len(SETTINGS)), itertools.repeat(runs)), strict=True)
-        )
+def main(pool: Executor, runs: int = 5000) -> bool:
+    found = list(zip(SETTINGS, pool.map(coverage, range(len(SETTINGS)), itertools.repeat(runs)), strict=True))
     print(
         f"Worst coverage over {len(SETTINGS)} settings, "
         f"{runs:,} runs each\n\n| Kind | suite | traffic |\n|---|---|---|"
@@ -47,7 +43,3 @@ def main(runs: int) -> bool:
         ]
         print(f"| {kind} | {worst[0]:.3f} | {worst[1]:.3f} |")
     return all(min(held.values()) >= TARGET for _, held in found)
-
-
-if __name__ == "__main__":
-    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 5000))

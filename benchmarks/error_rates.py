@@ -1,0 +1,22 @@
+"""Error rates and calls by seeded simulation: python benchmarks/error_rates.py [PART ...]"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import changes
+import intervals
+import stopping
+
+PARTS = {
+    "coverage": intervals.main,
+    "changes": changes.main,
+    "calls": stopping.calls,
+    "stopping": stopping.wrong_decisions,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"unknown part {unknown.pop()}. Choose from: {', '.join(PARTS)}")
+    with ProcessPoolExecutor() as pool:
+        missed = [name for name in sys.argv[1:] or PARTS if not PARTS[name](pool)]
+    sys.exit(f"Missed a target: {', '.join(missed)}" if missed else 0)

@@ -1,0 +1,204 @@
+"""`repeats: auto`: opening rounds, then draws where they teach most, until the gates are decided.
+
+Every plan is made inside `consume`, from results taken in order. What is drawn therefore depends on the seed
+and the results alone, never on timing, and a resumed run retraces its steps.
+"""
+
+import random
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.core.gate import GateStatus
+from nofluke.core.run import Observation, Run, Settled, TargetRecord
+from nofluke.core.trial import Outcome, Slot, Status
+from nofluke.gates.sequential import Wager
+from nofluke.runner.schedules import rounds
+from nofluke.stats.betting import Stakes
+
+
+class Draw(NamedTuple):
+    steering: "Steering"
+    case: str
+    bets: list[tuple[Wager, Stakes]]
+    paired: bool
+
+
+class Steering:
+    """One target's tests, which share its draws."""
+
+    def __init__(self, run: Run, target: TargetRecord, wagers: list[Wager], most_repeats: int) -> None:
+        self.target, self.wagers = target, wagers
+        self.has_failed = False
+        self._blocking = {case.id: [check.name for check in case.blocking_checks] for case in run.cases}
+        self._blocker_cases = {case.id for case in run.cases if case.blocker}
+        self._cases = list({case: None for wager in wagers for case in wager.members})
+        index = {case: place for place, case in enumerate(self._cases)}
+        self._places = {id(wager): np.array([index[case] for case in wager.members]) for wager in wagers}
+        self._luck = random.Random(f"{run.seed} {target.name}")
+        self._planned = 0
+        self._rounds = min((target.planned[case] for case in self._cases), default=0)
+        self._slots_a_draw = 1 + any(wager.gate.needs_baseline for wager in wagers)
+        self.cap = most_repeats * len(self._cases)
+
+    @property
+    def is_open(self) -> bool:
+        return not self.has_failed and any(wager.is_open for wager in self.wagers)
+
+    @property
+    def draws_left(self) -> int:
+        return max(0, self.cap - self._planned) if self.is_open else 0
+
+    @property
+    def slots_left(self) -> int:
+        return max(0, self.cap - max(self._planned, self._rounds * len(self._cases))) * self._slots_a_draw
+
+    def watch_blockers(self, found: Observation) -> None:
+        names = self._blocking[found.slot.case]
+        counts = found.status is Status.ANSWERED or found.slot.case in self._blocker_cases
+        self.has_failed |= bool(names) and counts and found.outcome(names) is Outcome.FAIL
+
+    def open_with(self, results: dict[Slot, Observation], baseline: str) -> None:
+        """Bet on each opening round as a whole, and look once they are all in."""
+        for repeat in range(self._rounds):
+            for wager in self.wagers:
+                stakes = wager.test.stakes(
+                    None, (self.cap - self._planned) * len(wager.members) / len(self._cases)
+                )
+                for case in wager.members:
+                    pair = (
+                        results[Slot(self.target.name, case, repeat)],
+                        results.get(Slot(baseline, case, repeat)),
+                    )
+                    wager.test.observe(*wager.seen(*pair), stakes)
+            self._planned += len(self._cases)
+        for wager in self.wagers:
+            self._look(wager)
+
+    def plan(self) -> list[Draw]:
+        wagers = [wager for wager in self.wagers if wager.is_open]
+        least = 4 if any(wager.gate.needs_baseline for wager in wagers) else 8
+        size = min(least * max(1, self._planned // (10 * least)), self.draws_left)
+        chances = np.zeros(len(self._cases))
+        for wager in wagers:
+            chances[self._places[id(wager)]] += wager.test.interest() / len(wagers)
+        bets = []
+        for wager in wagers:
+            own = chances[self._places[id(wager)]]
+            bets.append((wager, wager.test.stakes(own, (self.cap - self._planned) * own.sum())))
+        self._planned += size
+        draws = []
+        for case in self._luck.choices(self._cases, cum_weights=chances.cumsum().tolist(), k=size):
+            own_bets = [bet for bet in bets if case in bet[0].members]
+            draws.append(Draw(self, case, own_bets, any(wager.gate.needs_baseline for wager, _ in own_bets)))
+        return draws
+
+    def settle(self, draw: Draw, candidate: Observation, baseline: Observation | None) -> None:
+        for wager, stakes in draw.bets:
+            if wager.test.status is GateStatus.INCONCLUSIVE:  # a decided test is frozen
+                wager.test.observe(*wager.seen(candidate, baseline), stakes)
+                self._look(wager)
+
+    def _look(self, wager: Wager) -> None:
+        wager.test.look()
+        self.has_failed |= wager.test.status is GateStatus.FAIL
+
+
+class AdaptiveSchedule:
+    def __init__(
+        self,
+        run: Run,
+        steerings: Sequence[Steering],
+        concurrency: int,
+        fails_already: Callable[[TargetRecord, Sequence[Observation]], bool],
+    ) -> None:
+        """`fails_already` says whether a gate that reads only the opening rounds has failed on them."""
+        self.steerings = {steering.target.name: steering for steering in steerings}
+        self._baseline, self._fails_already = run.baseline or "", fails_already
+        planned = {target.name: target.planned for target in run.targets}
+        self._opening = [slot for batch in rounds(planned, run.seed) for slot in batch]
+        self._opening_size = len(self._opening)
+        self._opened: dict[Slot, Observation] = {}
+        self._repeats = Counter(
+            {(name, case): count for name in planned for case, count in planned[name].items()}
+        )
+        # Twice the calls in flight, so that one slow answer does not idle the others.
+        self._window = 2 * concurrency - 1
+        self._queue: deque[Draw] = deque()  # planned, and not yet handed out
+        self._running: deque[Draw] = deque()
+        self._first_of_pair: Observation | None = None
+        self._unconsumed = 0  # planned draws
+        self._handed_out = 0
+        self._over = False
+        if not self._opening:
+            self._open()
+
+    @property
+    def expected(self) -> int:
+        """The most it could come to, until the gates are decided."""
+        left = len(self._queue) + sum(steering.slots_left for steering in self.steerings.values())
+        return max(self._opening_size, self._handed_out) + (0 if self._over else left)
+
+    def draw(self) -> Sequence[Slot]:
+        slots, self._opening = self._opening, []
+        if not slots and self._queue and self._undecided():
+            draw = self._queue.popleft()
+            names = [draw.steering.target.name, *([self._baseline] if draw.paired else [])]
+            slots = [Slot(name, draw.case, self._repeats[name, draw.case]) for name in names]
+            self._repeats.update((name, draw.case) for name in names)
+            self._running.append(draw)
+        self._handed_out += len(slots)
+        return slots
+
+    def _undecided(self) -> bool:
+        """Once false it stays so. Results still in flight are stored, and bet on by no one."""
+        self._over = self._over or not any(steering.is_open for steering in self.steerings.values())
+        return not self._over
+
+    def consume(self, observation: Observation) -> None:
+        if steering := self.steerings.get(observation.slot.target):
+            steering.watch_blockers(observation)
+        if len(self._opened) < self._opening_size:
+            self._opened[observation.slot] = observation
+            if len(self._opened) == self._opening_size:
+                self._open()
+        elif self._running[0].paired and self._first_of_pair is None:
+            self._first_of_pair = observation
+        else:
+            draw, first, self._first_of_pair = self._running.popleft(), self._first_of_pair, None
+            if not self._over:
+                draw.steering.settle(draw, first or observation, observation if first else None)
+                self._unconsumed -= 1
+                self._plan_ahead()
+
+    def _open(self) -> None:
+        for steering in self.steerings.values():
+            steering.open_with(self._opened, self._baseline)
+            steering.has_failed |= self._fails_already(steering.target, list(self._opened.values()))
+        self._plan_ahead()
+
+    def _plan_ahead(self) -> None:
+        while self._undecided() and self._unconsumed < self._window:
+            draws = [
+                draw
+                for steering in self.steerings.values()
+                if steering.draws_left
+                for draw in steering.plan()
+            ]
+            if not draws:
+                return
+            self._queue += draws
+            self._unconsumed += len(draws)
+
+    def has_failed(self, target: str) -> bool:
+        return target in self.steerings and self.steerings[target].has_failed
+
+    def settled(self) -> Settled:
+        found: Settled = {}
+        for name, steering in self.steerings.items():
+            for wager in steering.wagers:
+                if result := wager.test.result():
+                    found.setdefault(name, {}).setdefault(str(wager.gate.name), {})[wager.slice] = result
+        return found
