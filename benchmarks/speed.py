@@ -1,7 +1,9 @@
-"""CPU and memory of whole runs, beside a bare aiohttp loop: python benchmarks/speed.py"""
+"""Whole runs beside a bare aiohttp loop and pydantic-evals: python benchmarks/speed.py"""
 
 import json
+import os
 import sqlite3
+import statistics
 import sys
 import tempfile
 from contextlib import closing
@@ -9,11 +11,12 @@ from pathlib import Path
 
 from loopback import MODEL, Usage, bare_loop, measure, server
 
-REPEATS, CONCURRENCY, ROUNDS = 5, 64, 3
+REPEATS, ROUNDS = 5, 3
+PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)  # one that has pydantic-evals
 CHECKS = [{"contains": "billing"}, {"matches": r"\d{4}"}, "is_json"]
 
 
-def nofluke_run(url: str, trials: int) -> Usage:
+def nofluke_run(url: str, trials: int, concurrency: int = 64) -> Usage:
     with tempfile.TemporaryDirectory() as folder:
         rows = (json.dumps({"id": index, "input": f"ticket {index}"}) for index in range(trials // REPEATS))
         Path(folder, "cases.jsonl").write_text("\n".join(rows))
@@ -23,7 +26,7 @@ def nofluke_run(url: str, trials: int) -> Usage:
             "checks": CHECKS,
             "gates": [{"pass_rate": "90%"}],
             "repeats": REPEATS,
-            "concurrency": CONCURRENCY,
+            "concurrency": concurrency,
         }
         Path(folder, "nofluke.yaml").write_text(json.dumps(suite))
         usage = measure([sys.executable, "-m", "nofluke", "run"], folder)
@@ -36,20 +39,45 @@ def nofluke_run(url: str, trials: int) -> Usage:
         return usage
 
 
+def beside_the_others(trials: int, concurrency: int, delay: float, figure: str) -> tuple[float, float, Usage]:
+    """Our figure and the peer's, each over the bare loop's in the same round."""
+    peer = [PEER_PYTHON, str(Path(__file__).with_name("peer.py"))]
+    with server(delay=delay) as url:
+        rounds = [
+            (
+                nofluke_run(url, trials, concurrency),
+                measure([*peer, url, *map(str, (trials // REPEATS, REPEATS, concurrency))]),
+                measure(bare_loop(url, trials, concurrency)),
+            )
+            for _ in range(ROUNDS)
+        ]
+    ratios = [[getattr(run, figure) / getattr(found[2], figure) for run in found[:2]] for found in rounds]
+    ours, theirs = map(statistics.median, zip(*ratios, strict=True))
+    return ours, theirs, sorted(found[0] for found in rounds)[ROUNDS // 2]
+
+
 def main() -> bool:
-    print(f"Medians of {ROUNDS}\n\n| Workload | CPU, times the bare loop | Peak memory |\n|---|---|---|")
-    within = True
-    for title, trials, size in (("10,000 trials", 10_000, 0), ("2,000 outputs of 200 kB", 2_000, 200_000)):
-        with server(size) as url:
-            pairs = [
-                (nofluke_run(url, trials), measure(bare_loop(url, trials, CONCURRENCY)))
-                for _ in range(ROUNDS)
-            ]
-        ratio = sorted(ours.cpu / bare.cpu for ours, bare in pairs)[ROUNDS // 2]
-        memory = sorted(ours.megabytes for ours, _ in pairs)[ROUNDS // 2]
-        print(f"| {title} | {ratio:.1f} | {memory:.0f} MB |")
-        within &= memory < (300 if size else 200)
-    return within
+    cpu, peer_cpu, small = beside_the_others(10_000, 64, 0, "cpu")
+    wall, peer_wall, _ = beside_the_others(1_000, 100, 0.2, "wall")
+    with server() as url:
+        large = nofluke_run(url, 100_000)
+    with server(size=200_000) as url:
+        heavy = nofluke_run(url, 2_000)
+    commands = [sys.executable, "-m", "nofluke", "--help"], [sys.executable, "-c", "import aiohttp"]
+    start = statistics.median(measure(commands[0]).wall / measure(commands[1]).wall for _ in range(9))
+    rows = [
+        ("CPU for 2,000 × 5 trials, times the bare loop", cpu, 3, f"{peer_cpu:.2f}"),
+        ("Wall time for 200 × 5 at 200 ms, times the bare loop", wall, 1.4, f"{peer_wall:.2f}"),
+        ("Peak MB at 10,000 trials", small.megabytes, 160, ""),
+        ("Peak MB at 100,000 trials", large.megabytes, 300, ""),
+        ("Time for 100,000 trials, times that for 10,000", large.wall / small.wall, 11, ""),
+        ("Peak MB for 2,000 outputs of 200 kB", heavy.megabytes, 300, ""),
+        ("--help, times importing aiohttp", start, 1, ""),
+    ]
+    print("| Measure | nofluke | Target | pydantic-evals |\n|---|---|---|---|")
+    for title, found, target, peer in rows:
+        print(f"| {title} | {found:.3g} | {target} | {peer} |")
+    return all(found <= target for _, found, target, _ in rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Calls and wrong SHIPs under `repeats: auto`, through the shipped schedule and gates."""
 
 import csv
-import heapq
 import math
 import os
 import random
@@ -15,10 +14,10 @@ from suites import case, pass_chances
 
 from nofluke.core.gate import Gate
 from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
-from nofluke.core.trial import Outcome, Status
+from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
-from nofluke.runner.ordering import InOrder
+from nofluke.runner.rehearsal import rehearse
 from nofluke.workflows.scheduling import first_stage
 
 MAX_REPEATS = 10
@@ -52,19 +51,15 @@ def play(setting: Setting, seed: int) -> tuple[AdaptiveSchedule, int]:
     history = Remembered(steering={"new": {str(index): [passes, 10] for index, passes in enumerate(past)}})
     auto = Auto(MAX_REPEATS, setting.workers)
     run = Run("", "", "", seed, None, targets, cases, [], {}, baseline="old", auto=auto, past=history)
-    schedule, order, waiting, flying, now = first_stage(run, [setting.gate]), InOrder(), [], [], 0.0
-    while True:
-        while len(flying) < setting.workers and (waiting := waiting or list(schedule.draw())[::-1]):
-            slot = waiting.pop()
-            passed = bool(luck.random() < chances[slot.target][int(slot.case)])
-            status = Status.UNAVAILABLE if not passed and luck.random() < setting.outages else Status.ANSWERED
-            ends = now + (1 if passed else setting.failure_time) * luck.uniform(0.9, 1.1)
-            heapq.heappush(flying, (ends, order.start(), Observation(0, slot, status, _OUTCOMES[passed], {})))
-        if not flying:
-            return schedule, order.started
-        now, turn, observation = heapq.heappop(flying)
-        for due in order.finish(turn, observation):
-            schedule.consume(due)
+    schedule = first_stage(run, [setting.gate])
+
+    def answer(slot: Slot) -> tuple[Observation, float]:
+        passed = bool(luck.random() < chances[slot.target][int(slot.case)])
+        status = Status.UNAVAILABLE if not passed and luck.random() < setting.outages else Status.ANSWERED
+        took = (1 if passed else setting.failure_time) * luck.uniform(0.9, 1.1)
+        return Observation(0, slot, status, _OUTCOMES[passed], {}), took
+
+    return schedule, rehearse(schedule, setting.workers, answer)
 
 
 def _share(setting: Setting, seeds: range) -> tuple[int, int, int]:

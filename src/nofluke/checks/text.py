@@ -204,7 +204,7 @@ class _PatternSearch(TextCheck):
         ]
         pattern = _compiled(self.main_value, self.ignore_case)
         try:
-            return any(pattern.search(form, timeout=_LONGEST_SEARCH) for form in forms)
+            return any(pattern.search(form, timeout=_LONGEST_SEARCH, concurrent=False) for form in forms)
         except TimeoutError:
             raise NoflukeError(
                 "no result: the pattern backtracks too much. Avoid repeats inside repeats"

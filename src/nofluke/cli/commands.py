@@ -8,6 +8,7 @@ import typer
 from nofluke.cli import over_time
 from nofluke.cli.options import (
     Concurrency,
+    Holdout,
     Json,
     Junit,
     Markdown,
@@ -69,7 +70,7 @@ def run(
     repeats: Repeats = None,
     profile: Profile = None,
     concurrency: Concurrency = None,
-    holdout: Annotated[bool, typer.Option("--holdout", help="Run the held-back cases too.")] = False,
+    holdout: Holdout = False,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Fixes the order of trials and context.seed.")
     ] = None,
@@ -94,6 +95,29 @@ def run(
     Outputs(json, junit, markdown).finish(
         lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
     )
+
+
+@app.command()
+def plan(
+    suite: SuiteArgument = None,
+    target: Targets = None,
+    repeats: Repeats = None,
+    profile: Profile = None,
+    concurrency: Concurrency = None,
+    holdout: Holdout = False,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Say what a run would take and could show. It calls nothing."""
+    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.reports.plan import plan_lines
+    from nofluke.workflows.plan import plan
+
+    choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}
+    found = wait_with_progress(
+        lambda listener: plan(suite, store, listener, holdout=holdout, **choices), [json]
+    )
+    deliver_listing(found, plan_lines(found), json)
 
 
 @app.command()

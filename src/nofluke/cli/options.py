@@ -17,6 +17,7 @@ Targets = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run onl
 OneTarget = Annotated[str | None, typer.Option(metavar="NAME", help="Only this target.")]
 Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each case, or auto.")]
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")]
+Holdout = Annotated[bool, typer.Option("--holdout", help="Run the held-back cases too.")]
 Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
 Json = Annotated[
     str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")

@@ -1,5 +1,6 @@
 """The process round a command: streams, signals, errors and the exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -10,6 +11,7 @@ from typing import NoReturn
 from nofluke.cli.commands import app
 from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # the default of 700 rescans a run's records again and again
 _LONGEST_EXIT = 3.0
 
 
@@ -19,7 +21,9 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # how CI cancels a job
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     code = invoke(sys.argv[1:])
+    gc.freeze()  # nothing is gained by collecting at exit
     try:
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` must not change the exit code

@@ -65,7 +65,8 @@ class Case(Declared):
 
     def visible(self) -> Fields:
         """Everything that a target may see."""
-        return Fields({k: v for k, v in self.values().items() if k not in ("expected", self._expected_as)})
+        hidden = "expected", self._expected_as
+        return Fields({name: value for name, value in self.values().items() if name not in hidden})
 
     def detached(self) -> "Case":
         """A copy that shares no data with this one."""

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 else:
     from pydantic import BaseModel
 
+    _PRIVATE = BaseModel.__pydantic_private__
+
 
 class Declared(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True)
@@ -36,6 +38,15 @@ class Declared(BaseModel):
 
     def __init__(self, /, **options: Any) -> None:
         self._fill(options, None, None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Reads a private attribute several times faster than pydantic does."""
+            try:
+                return _PRIVATE.__get__(self)[name]
+            except (AttributeError, KeyError, TypeError):
+                return super().__getattr__(name)
 
     @classmethod
     def build(cls, data: Any, place: str | None = None, context: Any = None) -> Self:

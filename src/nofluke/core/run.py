@@ -192,8 +192,7 @@ class RunEnd:
     settled: Settled = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
+class Observation(NamedTuple):
     """A trial and its results without their text, small enough to keep a whole run in memory."""
 
     number: int

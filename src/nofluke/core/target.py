@@ -84,6 +84,10 @@ class Target(Kind):
     def timeout_advice(self) -> str:
         return ""
 
+    def guess_cost(self, context: Context) -> float | None:
+        """US dollars for one call, before any has been made."""
+        return None
+
     def reads(self) -> set[str] | None:
         """The case fields besides `input` that can change its answer. None means any."""
         return None

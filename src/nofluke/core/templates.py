@@ -24,12 +24,16 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
 
     A lone `{{ x }}` keeps the type of x. Inside other text, x goes through `escape`.
     """
+    if isinstance(value, str):
+        return _render_text(value, fields, escape) if "{{" in value or "{%" in value else value
     if isinstance(value, dict):
         return {key: render(item, fields, escape) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [render(item, fields, escape) for item in value]
-    if not isinstance(value, str) or not has_template(value):
-        return value
+    return value
+
+
+def _render_text(value: str, fields: Fields, escape: Escape | None) -> Any:
     if (lone := _LONE_NAME.fullmatch(value)) and lone[1] in fields:
         return fields[lone[1]]
     names, fill = _compile(value, escape)
@@ -48,7 +52,11 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
 
 def names_in(value: Any) -> set[str]:
     """The fields that the templates in a value read."""
-    return {name for text in texts_in(value) if has_template(text) for name in _compile(text, None)[0]}
+    names: set[str] = set()
+    for text in filter(has_template, texts_in(value)):
+        lone = _LONE_NAME.fullmatch(text)  # the commonest template needs no Jinja
+        names |= {lone[1]} if lone else _compile(text, None)[0]
+    return names
 
 
 @functools.lru_cache(maxsize=512)

@@ -20,6 +20,7 @@ class Workspace:
     ) -> None:
         self.root = root.resolve()
         self.announce = announce
+        self.will_call = True  # False under `nofluke plan`, which needs no key
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)
         self.user_calls = UserCalls(share_loop=share_loop)

@@ -84,7 +84,8 @@ class Endpoint:
         self.provider = provider = PROVIDERS[prefix]
         self.url = _address(provider, base_url)
         key = (api_key or next(filter(None, map(os.environ.get, provider.key_variables)), "")).strip()
-        if not key and provider.key_variables and provider.url and self.url.startswith(provider.url):
+        hosted = provider.key_variables and provider.url and self.url.startswith(provider.url)
+        if hosted and not key and workspace.will_call:
             raise SuiteError(
                 f"{name} needs a key. Set {provider.key_variables[0]} in the environment or in .env"
             )

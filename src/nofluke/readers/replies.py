@@ -1,6 +1,7 @@
 """Makes a trial of whatever a target returned."""
 
 import dataclasses
+import functools
 import json
 import re
 from typing import Any
@@ -25,18 +26,15 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         output = said[-1] if said else "" if any(isinstance(step, ToolCall) for step in steps) else NOT_GIVEN
     latency = _measure("latency", measured if reply.latency is None else reply.latency)
     input_tokens, output_tokens = (_measure(n, getattr(reply, n)) for n in ("input_tokens", "output_tokens"))
-    captured = Evidence.NOTHING
-    for evidence, present in (
-        (Evidence.OUTPUT, output is not NOT_GIVEN),
-        (Evidence.LATENCY, latency is not None),
-        (Evidence.TOKENS, input_tokens is not None or output_tokens is not None),
-        (Evidence.COST, reply.cost is not None),
-        (Evidence.TOOL_CALLS, reply.messages is not None),
-        (Evidence.RETRIEVED, reply.retrieved is not None),
-        (Evidence.STATE, reply.state is not None),
-    ):
-        if present:
-            captured |= evidence
+    captured = _evidence(
+        output is not NOT_GIVEN,
+        latency is not None,
+        input_tokens is not None or output_tokens is not None,
+        reply.cost is not None,
+        reply.messages is not None,
+        reply.retrieved is not None,
+        reply.state is not None,
+    )
     output = None if output is NOT_GIVEN else _as_data(output)
     final = without_reasoning(output) if isinstance(output, str) else output
     return Trial(
@@ -56,6 +54,12 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         cost=_measure("cost", reply.cost),
         model=None if reply.model is None else str(reply.model),
     )
+
+
+@functools.cache
+def _evidence(*present: bool) -> Evidence:
+    """One truth for each kind of Evidence, in its order."""
+    return Evidence(sum(kind.value for kind, there in zip(Evidence, present, strict=True) if there))
 
 
 def without_reasoning(text: str) -> str:

@@ -2,12 +2,11 @@
 
 import asyncio
 import dataclasses
-import os
+import random
 import time
 import zlib
 from dataclasses import dataclass
 
-from nofluke.core.case import Case
 from nofluke.core.errors import RunStopped, Unavailable, describe
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target
@@ -17,12 +16,19 @@ from nofluke.core.values import Fields
 from nofluke.readers.replies import trial_from
 from nofluke.runner.pacing import Pacer
 
+_SESSIONS = random.Random()  # its own, so that a target which seeds `random` cannot repeat one
 
-def context_for(case: Case, slot: Slot, run_seed: int) -> Context:
+
+def context_for(visible: Fields, slot: Slot, run_seed: int) -> Context:
     # The target's name stays out of the seed, so that versions meet the same luck.
     seed = zlib.crc32(repr((run_seed, *slot[1:])).encode()) >> 1
     return Context(
-        case.id, Fields(plain(case.visible())), slot.repeat, slot.attempt, seed, os.urandom(16).hex()
+        slot.case,
+        Fields(plain(visible)),
+        slot.repeat,
+        slot.attempt,
+        seed,
+        f"{_SESSIONS.getrandbits(128):032x}",
     )
 
 
@@ -33,21 +39,21 @@ class Caller:
     timeout: float
     seed: int
 
-    async def trial(self, case: Case, slot: Slot) -> Trial:
+    async def trial(self, visible: Fields, slot: Slot) -> Trial:
         """Raises only RunStopped."""
         if self.target.live:
-            found, tries = await self.pacer.retrying(lambda: self._try(case, slot))
+            found, tries = await self.pacer.retrying(lambda: self._try(visible, slot))
         else:
             try:
-                found, tries = await self._try(case, slot), 1
+                found, tries = await self._try(visible, slot), 1
             except Unavailable as outage:
                 found, tries = outage, 1
         if isinstance(found, Unavailable):
             return Trial(slot, Status.UNAVAILABLE, str(found), tries=tries)
         return found if tries == 1 else dataclasses.replace(found, tries=tries)
 
-    async def _try(self, case: Case, slot: Slot) -> Trial:
-        context, started = context_for(case, slot, self.seed), time.perf_counter()
+    async def _try(self, visible: Fields, slot: Slot) -> Trial:
+        context, started = context_for(visible, slot, self.seed), time.perf_counter()
         try:
             async with asyncio.timeout(self.timeout) as deadline:
                 reply = await self.target.call(context)

@@ -15,7 +15,7 @@ from nofluke.core.suite import Suite
 from nofluke.core.target import Target
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.units import counted, dollars
-from nofluke.core.values import quote
+from nofluke.core.values import Fields, quote
 from nofluke.runner.calling import Caller
 from nofluke.runner.checking import Checker
 from nofluke.runner.ordering import InOrder
@@ -29,6 +29,7 @@ GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back aft
 class ReadyCase:
     case: Case
     checks: dict[str, Check]  # by name, filled in and prepared
+    visible: Fields  # what a target may see of it
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +131,7 @@ class Runner:
             self._stop(self._end or RunEnd(Stop.BUDGET, spent))
             return None
         self._calls += caller.target.live
-        trial = _failed_if_no_answer(await caller.trial(ready.case, slot), ready)
+        trial = _failed_if_no_answer(await caller.trial(ready.visible, slot), ready)
         if caller.target.live:
             self._cost += trial.cost or 0
             self._outages.saw(trial)

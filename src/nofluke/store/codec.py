@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ _STEP_NAMES = {kind: name for name, kind in _STEPS.items()}
 _AS_THEY_ARE = ("problem", "output", "raw", "reasoning", "state")
 _MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries")
 
+_STATUSES = {status.value: status for status in Status}
+_observed = operator.itemgetter(*Observation._fields[5:])
 _PRUNED: dict[str, Any] = {"captured": 0, "ending": "complete", "problem": "the output was pruned"}
 
 NOTHING: Mapping[str, Any] = {}
@@ -80,14 +83,7 @@ def observation_of(
     row: Mapping[Any, Any], outcomes: Mapping[str, Outcome] = NOTHING, scores: Mapping[str, float] = NOTHING
 ) -> Observation:
     return Observation(
-        number=row["number"],
-        slot=slot_of(row),
-        status=Status(row["status"]),
-        outcomes=outcomes,
-        scores=scores,
-        cut_off=row["cut_off"],
-        output_hash=row["output_hash"],
-        **{name: row[name] for name in _MEASURES},
+        row["number"], slot_of(row), _STATUSES[row["status"]], outcomes, scores, *_observed(row)
     )
 
 

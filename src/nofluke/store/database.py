@@ -1,13 +1,15 @@
 """Opens the SQLite file, and brings its schema up to date."""
 
 import contextlib
+import itertools
+import operator
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect
+from sqlalchemy import URL, Connection, Table, create_engine, event, inspect
 from sqlalchemy.exc import SQLAlchemyError
 
 from nofluke.core.errors import RunStopped, SuiteError
@@ -18,6 +20,7 @@ FILE_NAME = "store.db"
 
 _FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _LOCK_WAIT = 30
+_MOST_PARAMETERS = 999  # in one statement, on any SQLite
 
 
 def database_file(location: Path) -> Path:
@@ -42,7 +45,7 @@ class Database:
         self._file = file
         self._engine = create_engine(
             URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": _LOCK_WAIT},
+            connect_args={"timeout": _LOCK_WAIT, "cached_statements": 0},  # one would keep its last outputs
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
@@ -98,6 +101,17 @@ class Database:
                 raise SuiteError("a newer nofluke wrote this store. Upgrade nofluke", shown(self._file))
             elif version != HEAD:
                 migrate(connection)
+
+
+def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Many rows a statement. `executemany` hands the GIL back and forth for each, which slows the calls."""
+    names = list(rows[0])
+    columns, marks = ", ".join(f'"{name}"' for name in names), f"({', '.join('?' * len(names))})"
+    at_once, values_of = _MOST_PARAMETERS // len(names), operator.itemgetter(*names)
+    for start in range(0, len(rows), at_once):
+        batch = rows[start : start + at_once]
+        statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * len(batch))}"
+        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(map(values_of, batch))))
 
 
 def _version(connection: Connection) -> str | None:

@@ -1,7 +1,6 @@
 """The one writer of a run's evidence. It commits in batches, from a thread of its own."""
 
 import asyncio
-import dataclasses
 import json
 import threading
 import time
@@ -17,7 +16,7 @@ from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
 from nofluke.core.values import shorten, storable
 from nofluke.store import codec, tables
-from nofluke.store.database import Database
+from nofluke.store.database import Database, insert_many
 
 _EVERY = 0.05  # seconds between commits
 _OVERDUE = 0.1  # new calls wait once unsaved evidence is this old, which bounds what a crash loses
@@ -39,7 +38,7 @@ class SqlJournal:
         # Each entry is saved whole or not at all.
         self._unsaved: deque[list[tuple[Table, dict[str, Any]]]] = deque()
         self._unsaved_size = 0
-        self._saved_at = time.monotonic()
+        self._saved_at = self._yielded_at = time.monotonic()
         self._outcomes: dict[Any, Mapping[str, Outcome]] = {}
         self._fault: RunStopped | None = None
         self._saving = threading.Lock()
@@ -76,7 +75,7 @@ class SqlJournal:
                 rows.append((tables.blocker_failures, row))
         self._unsaved.append(rows)
         shared = self._outcomes.setdefault(tuple(outcomes.items()), outcomes)
-        return dataclasses.replace(observation, outcomes=shared, scores=scores or codec.NOTHING)
+        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING)
 
     def trial(self, number: int) -> Trial:
         query = select(tables.trials).where(
@@ -86,7 +85,9 @@ class SqlJournal:
             return codec.trial_of(connection.execute(query).mappings().one(), self._secrets)
 
     async def keep_up(self) -> None:
-        await asyncio.sleep(0)  # lets a signal in where the target never waits
+        if (now := time.monotonic()) - self._yielded_at > _EVERY / 10:
+            self._yielded_at = now
+            await asyncio.sleep(0)  # lets a signal in where the target never waits
         if self._is_behind():
             async with self._catching_up:
                 if self._is_behind():
@@ -123,7 +124,7 @@ class SqlJournal:
                 if batches:
                     with self._database.transaction() as connection:
                         for table, rows in batches.items():
-                            connection.execute(table.insert(), rows)
+                            insert_many(connection, table, rows)
             except RunStopped as fault:
                 self._unsaved.extendleft(reversed(entries))
                 self._fault = fault

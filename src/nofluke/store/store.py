@@ -145,9 +145,9 @@ class Store:
         with self.database.transaction() as connection:
             outcomes, scores = _verdicts(connection, run)
             query = select(*(column for column in trials.c if column.name != "body"))
-            for row in connection.execute(
-                query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number)
-            ).mappings():
+            rows = connection.execute(query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number))
+            names = list(rows.keys())
+            for row in (dict(zip(names, values, strict=True)) for values in rows):
                 number = row["number"]
                 found = codec.observation_of(
                     row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)

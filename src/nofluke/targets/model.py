@@ -17,9 +17,10 @@ from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import Endpoint, ModelName, Url
 from nofluke.providers.prices import is_priced, listed_cost
-from nofluke.providers.wire import Completion, Json
+from nofluke.providers.wire import Json, Usage
 from nofluke.readers.text import read_text
 
+_CHARACTERS_A_TOKEN, _USUAL_ANSWER = 4, 200  # for a guess at the cost
 _DATED = re.compile(r"(20\d\d-?\d\d-?\d\d|-\d{4}|-\d{3})(-|$)")
 _MOVING = re.compile(r"^(gpt-\d|chatgpt|o\d|claude|gemini)|latest$")
 
@@ -107,21 +108,30 @@ class Model(Target, kind="model"):
             messages=completion.tool_messages or ([] if "tools" in self.params else None),
             input_tokens=completion.usage.input,
             output_tokens=completion.usage.output,
-            cost=self._cost(completion),
+            cost=self._cost(completion.usage, completion.model),
             model=completion.model,
             reasoning=completion.reasoning,
             ending=completion.ending,
         )
 
-    def _cost(self, completion: Completion) -> float | None:
-        usage, endpoint = completion.usage, self._endpoint
+    def guess_cost(self, context: Context) -> float | None:
+        limit = next(
+            (value for key, value in self.params.items() if re.fullmatch(r"max_\w*tokens", key)), None
+        )
+        answer = min(limit, _USUAL_ANSWER) if isinstance(limit, int) else _USUAL_ANSWER
+        return self._cost(
+            Usage(len(as_text(self._conversation(context))) // _CHARACTERS_A_TOKEN, answer), None
+        )
+
+    def _cost(self, usage: Usage, answered_by: str | None) -> float | None:
+        endpoint = self._endpoint
         if self.price is None and endpoint.provider.prices is None:
             return 0.0
         if not isinstance(usage.input, int) or not isinstance(usage.output, int):
             return None
         if self.price is not None:
             return float(usage.input * self.price.input + usage.output * self.price.output) / 1e6
-        return listed_cost(endpoint.provider.prices or "", [completion.model, endpoint.model], usage)
+        return listed_cost(endpoint.provider.prices or "", [answered_by, endpoint.model], usage)
 
     def identity(self) -> dict[str, Any]:
         return {

@@ -58,7 +58,7 @@ def bind_checks(
             if not case.blocker and composite.applies_to(case) and bound.keys() >= set(composite.parts):
                 unused.pop(id(composite), None)
                 binder.add_composite(bound, composite)
-        ready[case.id] = ReadyCase(case, {name: check for name, (check, _) in bound.items()})
+        ready[case.id] = ReadyCase(case, {name: check for name, (check, _) in bound.items()}, case.visible())
         checks = tuple(record for _, record in bound.values())
         records.append(CaseRecord(case.id, case.values(), case.blocker, checks, case.holdout))
     for check in (*everywhere, *composites):

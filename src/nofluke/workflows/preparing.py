@@ -113,7 +113,7 @@ def _rehearse(name: str, target: Target, cases: Sequence[Case]) -> None:
         with placed(target.place, case):
             if target.live and "input" not in case.model_fields_set and target.reads() == set():
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
-            target.rehearse(context_for(case, Slot(name, case.id, 0), 0))
+            target.rehearse(context_for(case.visible(), Slot(name, case.id, 0), 0))
 
 
 def _cases(

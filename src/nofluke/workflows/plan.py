@@ -1,0 +1,161 @@
+"""What a run would take and could show. It calls nothing and writes nothing."""
+
+import contextlib
+import dataclasses
+import random
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nofluke.core.plan import GateOutlook, Plan
+from nofluke.core.run import Observation, Remembered, Run, TargetRecord
+from nofluke.core.snapshot import Snapshot
+from nofluke.core.suite import SavedBaseline
+from nofluke.core.trial import Outcome, Slot, Status
+from nofluke.core.units import percent
+from nofluke.gates.implied import BLOCKERS
+from nofluke.gates.outlook import outlook_of
+from nofluke.gates.samples import read_by, samples_of
+from nofluke.readers.baseline import read_baseline
+from nofluke.runner.calling import context_for
+from nofluke.runner.rehearsal import rehearse
+from nofluke.stats.intervals import clopper_pearson
+from nofluke.store.database import database_file
+from nofluke.store.store import Store
+from nofluke.workflows.describing import describe_run
+from nofluke.workflows.health import most_samples
+from nofluke.workflows.opening import Listener, PathLike, chosen_options, opened
+from nofluke.workflows.preparing import Prepared, prepare
+from nofluke.workflows.remembering import rough_history
+from nofluke.workflows.scheduling import first_stage
+from nofluke.workflows.sizing import with_opening_for_saved_baseline
+
+History = Mapping[str, Mapping[str, Sequence[int]]]
+
+_REHEARSED_CALLS = 30_000  # in all, which bounds the time that planning takes
+_MOST_REHEARSALS = 30
+_CASES_PRICED = 200
+
+
+async def plan(suite: PathLike | None, store: PathLike | None, listener: Listener, **choices: Any) -> Plan:
+    options = chosen_options(suite, store, choices)
+    async with opened(suite, store, listener, share_loop=False) as found:
+        workspace = found.workspace
+        workspace.will_call = False
+        prepared = prepare(found.load(options), workspace, options)
+        run, declared = describe_run(prepared, options, workspace), prepared.suite.baseline
+        if isinstance(declared, SavedBaseline) and (workspace.root / (declared.file or "")).is_file():
+            run = dataclasses.replace(run, saved_baseline=read_baseline(workspace.root / str(declared.file)))
+        run = with_opening_for_saved_baseline(run, prepared.gates)
+        with (
+            Store(found.store) if database_file(found.store).is_file() else contextlib.nullcontext() as stored
+        ):
+            past = stored.past if stored else None
+            history = {target.name: rough_history(run, target, past) for target in run.targets}
+            latest = {
+                name: next((s.snapshot for s in past.summaries(1, run.suite, target=name)), None)
+                if past
+                else None
+                for name in history
+            }
+        return _plan(
+            run, prepared, history, {name: last or run.saved_baseline for name, last in latest.items()}
+        )
+
+
+def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, Snapshot | None]) -> Plan:
+    suite, live = prepared.suite, [target for target in run.targets if target.live]
+    least = sum(sum(target.planned.values()) for target in live)
+    unread = sum(sum(target.planned.values()) for target in run.targets) - least
+    most = first_stage(run, prepared.gates).expected - unread
+    assumptions, calls = ["Reruns of suspect cases and later attempts come on top."], most
+    if (
+        most > least
+        and all(history[t.name] for t in live)
+        and not any(gate.score_name for gate in prepared.gates)
+    ):
+        calls = _rehearsed_calls(run, prepared, history, most) - unread
+        assumptions.append("The expected calls assume that each case passes as often as in earlier runs.")
+    elif most > least:
+        assumptions.append("With no earlier pass rates to go by, cost and time are for the most calls.")
+    costs = [_cost_of_a_call(target, prepared, latest[target.name], assumptions) for target in live]
+    times = [last.median_latency if (last := latest[target.name]) else None for target in live]
+    cost, latency = _mean_if_known(costs), _mean_if_known(times)
+    waits = [calls * latency / min(suite.concurrency, max(calls, 1))] if latency is not None else []
+    waits += [60 * calls / suite.requests_per_minute] if suite.requests_per_minute else []
+    if not any(history.values()):
+        assumptions.append(
+            "With no history, every case is taken to be equally flaky, which is the cautious guess."
+        )
+    return Plan(
+        suite=run.suite,
+        cases=len(run.cases),
+        repeats=suite.repeats,
+        calls=calls,
+        least_calls=least,
+        most_calls=most,
+        cost=None if cost is None else cost * calls,
+        seconds=max(waits, default=None),
+        gates=[
+            found for target in run.judged for found in _outlooks(run, target, prepared, history[target.name])
+        ],
+        assumptions=list(dict.fromkeys(assumptions)),
+        warnings=run.warnings,
+    )
+
+
+def _mean_if_known(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known and len(known) == len(values) else None
+
+
+def _cost_of_a_call(
+    target: TargetRecord, prepared: Prepared, last: Snapshot | None, assumptions: list[str]
+) -> float | None:
+    if last and last.mean_cost is not None and last.parts.get("model") == target.parts.get("model"):
+        return last.mean_cost
+    cases = list(prepared.cases.items())[:_CASES_PRICED]
+    contexts = [context_for(ready.visible, Slot(target.name, case, 0), 0) for case, ready in cases]
+    guess = _mean_if_known(list(map(prepared.targets[target.name].guess_cost, contexts)))
+    if guess:
+        assumptions.append("The cost assumes four characters a token, and answers of up to 200 tokens.")
+    return guess
+
+
+def _rehearsed_calls(run: Run, prepared: Prepared, history: History, most: int) -> int:
+    luck, cases = random.Random(0), {case.id: case for case in run.cases}
+    steering = {
+        name: {case: list(counts) for case, counts in found.items()} for name, found in history.items()
+    }
+
+    def answer(slot: Slot) -> tuple[Observation, float]:
+        case = cases[slot.case]
+        passes, trials = history[slot.target].get(case.label, (1, 1))
+        outcome = Outcome.PASS if luck.random() * trials <= passes else Outcome.FAIL
+        outcomes = {c.name: Outcome.PASS if c.blocker or case.blocker else outcome for c in case.checks}
+        return Observation(0, slot, Status.ANSWERED, outcomes, {}), 1.0
+
+    used = []
+    for seed in range(max(1, min(_MOST_REHEARSALS, _REHEARSED_CALLS // most))):
+        schedule = first_stage(
+            dataclasses.replace(run, seed=seed, past=Remembered(steering=steering)), prepared.gates
+        )
+        used.append(rehearse(schedule, prepared.suite.concurrency, answer))
+    return round(statistics.fmean(used))
+
+
+def _outlooks(
+    run: Run, target: TargetRecord, prepared: Prepared, history: Mapping[str, Sequence[int]]
+) -> Iterator[GateOutlook]:
+    samples = samples_of(target, run.cases, ())
+    if guarded := [sample for sample in samples if sample.case.blocking_checks]:
+        trials = sum(sample.planned for sample in guarded)
+        allowed = percent(1 - clopper_pearson(1, trials, 0.025).low)
+        shows = (
+            f"one failure holds the release; none in {trials:,} trials still allows a true rate of {allowed}"
+        )
+        yield GateOutlook(BLOCKERS, target.name, len(guarded), trials, True, shows, more="repeats")
+    for gate in prepared.gates:
+        yield outlook_of(
+            gate, target.name, read_by(gate, most_samples(gate, prepared, target, samples)), history
+        )
