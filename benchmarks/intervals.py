@@ -25,7 +25,7 @@ def coverage(index: int, runs: int) -> dict[str, float]:
         ("traffic", luck.choice(population, (runs, cases)), population.mean()),
     ):
         for passes in luck.binomial(trials, chances, (runs, cases)):
-            low, high = getattr(RateSummary.of(passes, trials), basis)(TAIL)
+            low, high = getattr(RateSummary.of(passes.tolist(), trials.tolist()), basis)(TAIL)
             held[basis] += low - 1e-12 <= truth <= high + 1e-12
     return {basis: count / runs for basis, count in held.items()}
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 from nofluke.cli.commands import app
 from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # the default of 700 rescans a run's records again and again
+_COLLECT_AFTER = 50_000, 50, 100  # the defaults rescan a run's records again and again
 _LONGEST_EXIT = 3.0
 
 
@@ -21,7 +21,9 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # how CI cancels a job
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECT_AFTER)
+    # Idle threads of NumPy's and SciPy's BLAS otherwise spin for a tenth of a second each.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     code = invoke(sys.argv[1:])
     gc.freeze()  # nothing is gained by collecting at exit
     try:

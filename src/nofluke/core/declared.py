@@ -103,7 +103,7 @@ class Declared(BaseModel):
             raise SuiteError(self._explain(first), place_of(data, *first["loc"]) or place) from None
         except SuiteError as error:
             raise error.at(place) from None
-        self._place, self._places = place, getattr(data, "places", None)
+        self._place, self._places = place, getattr(data, "places", None) or None
 
     @classmethod
     def _explain(cls, error: Mapping[str, Any]) -> str:

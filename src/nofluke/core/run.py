@@ -18,6 +18,8 @@ def hash_of(trial: Trial) -> int:
     return zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace")) if has_output else -1
 
 
+# Reading an enum member is slow, and `outcome` runs several times a trial.
+_ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, Outcome.ERROR
 _BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 
@@ -215,15 +217,15 @@ class Observation(NamedTuple):
 
     def outcome(self, checks: Iterable[str]) -> Outcome:
         """Pass, fail or error over these checks. A crash fails them all."""
-        if self.status is not Status.ANSWERED:
-            return Outcome.FAIL if self.status is Status.CRASHED else Outcome.ERROR
-        overall = Outcome.PASS
+        if self.status is not _ANSWERED:
+            return _FAIL if self.status is Status.CRASHED else _ERROR
+        overall, outcomes = _PASS, self.outcomes
         for name in checks:
-            outcome = self.outcomes.get(name)
-            if outcome is Outcome.FAIL:
-                return outcome
-            if outcome is not Outcome.PASS:
-                overall = Outcome.ERROR
+            outcome = outcomes.get(name)
+            if outcome is _FAIL:
+                return _FAIL
+            if outcome is not _PASS:
+                overall = _ERROR
         return overall
 
     def unchecked(self, checks: Iterable[str]) -> list[str]:

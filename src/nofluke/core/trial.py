@@ -132,9 +132,14 @@ class Result:
 
     @classmethod
     def of(cls, passed: bool, reason: str = "", *, score: float | None = None) -> "Result":
+        if passed and not reason and score is None:
+            return _PLAIN_PASS
         return cls(Outcome.PASS if passed else Outcome.FAIL, reason, score)
 
     @classmethod
     def error(cls, reason: str) -> "Result":
         """The check could not tell. This is missing evidence, never a pass."""
         return cls(Outcome.ERROR, reason)
+
+
+_PLAIN_PASS = Result(Outcome.PASS)

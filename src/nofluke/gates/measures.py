@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Moments, Tails
+from nofluke.core.gate import CaseSample, EvidenceKind, Gate, Moments, Tails
 from nofluke.core.run import Observation, Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, interval_of
+from nofluke.gates.samples import read_by
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
 from nofluke.stats.scores import Difference, unit_summary
 
@@ -154,3 +155,17 @@ def _by_student(case_values: list[float], missing: bool, basis: EvidenceKind, ta
     if passing is None or failing is None:
         return Estimate(value, why_no_interval=f"a score without a `range:` takes {FEWEST_CASES_FOR_T} cases")
     return Estimate(value, Ends(passing.low, failing.high, value, value, failing.high))
+
+
+def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: bool) -> bool:
+    """Other gates read the opening rounds, where every case has the same number of trials."""
+    read = read_by(gate, samples)
+    if (
+        not read
+        or not gate.can_stop_early
+        or gate.basis != "suite"
+        or (gate.needs_baseline and not live_baseline)
+    ):
+        return False
+    measure = Measure.of(gate.score_name, read)
+    return measure.range is not None and (gate.needs_baseline or 0 < measure.unit(gate.main_value) < 1)

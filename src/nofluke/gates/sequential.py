@@ -39,20 +39,6 @@ class Wager:
         return place, Seen(value, self.measure.value(baseline, checks) if baseline else None)
 
 
-def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: bool) -> bool:
-    """Other gates read the opening rounds, where every case has the same number of trials."""
-    read = read_by(gate, samples)
-    if (
-        not read
-        or not gate.can_stop_early
-        or gate.basis != "suite"
-        or (gate.needs_baseline and not live_baseline)
-    ):
-        return False
-    measure = Measure.of(gate.score_name, read)
-    return measure.range is not None and (gate.needs_baseline or 0 < measure.unit(gate.main_value) < 1)
-
-
 def wagers_of(
     gate: Gate, samples: Sequence[CaseSample], history: Mapping[str, Sequence[int]]
 ) -> Iterator[Wager]:

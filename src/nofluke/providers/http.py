@@ -3,10 +3,10 @@
 import email.utils
 import functools
 import json
+import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from nofluke.core.errors import RunStopped, TargetFailed, Unavailable, describe
@@ -16,8 +16,7 @@ from nofluke.core.workspace import Workspace
 LARGEST_REPLY = 64 << 20
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     content_type: str
@@ -67,6 +66,12 @@ class Client:
         self._aiohttp = aiohttp
         self._session: aiohttp.ClientSession | None = None
         self._route = functools.cache(_route)
+        self._address = functools.lru_cache(256)(self._parsed)
+
+    def _parsed(self, url: str) -> tuple[Any, dict[str, Any]]:
+        from yarl import URL
+
+        return URL(url), self._route(*urlsplit(url)[:2])
 
     async def send(self, method: str, url: str, headers: Mapping[str, str], body: Any) -> Response:
         """Raises Unavailable if the connection breaks. The caller sets the timeout."""
@@ -80,14 +85,14 @@ class Client:
         data = None if body is None else json.dumps(body).encode()
         if data is not None:
             headers = {"content-type": "application/json", **{k.lower(): v for k, v in headers.items()}}
-        scheme, host = urlsplit(url)[:2]
         try:
+            address, route = self._address(url)
             async with self._session.request(
-                method, url, data=data, headers=headers, allow_redirects=False, **self._route(scheme, host)
+                method, address, data=data, headers=headers, allow_redirects=False, **route
             ) as response:
                 content = bytearray()
-                async for chunk in response.content.iter_any():
-                    content += chunk
+                while not response.content.at_eof():
+                    content += await response.content.readany()
                     if len(content) > LARGEST_REPLY:
                         raise TargetFailed(f"the reply is larger than {LARGEST_REPLY >> 20} MB")
         except (aiohttp.ClientError, OSError) as error:
@@ -97,13 +102,18 @@ class Client:
             raise RunStopped(
                 f"HTTP {response.status}: redirected to {moved}. Put the final address in the suite"
             )
-        return Response(
-            response.status, response.headers, response.content_type, _decode(content, response.charset)
-        )
+        media, charset = _media_type(response.headers.get("content-type", ""))
+        return Response(response.status, response.headers, media, _decode(content, charset))
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+@functools.lru_cache(64)
+def _media_type(header: str) -> tuple[str, str | None]:
+    charset = re.search(r'charset="?([\w-]+)', header, re.IGNORECASE)
+    return header.partition(";")[0].strip().lower(), charset[1] if charset else None
 
 
 def _decode(content: bytearray, charset: str | None) -> str:

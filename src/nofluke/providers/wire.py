@@ -1,6 +1,5 @@
 """The three wire formats that reach nearly every model."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from nofluke.core.trial import Ending
@@ -17,8 +16,7 @@ class Usage(NamedTuple):
     cache_write: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Completion:
+class Completion(NamedTuple):
     text: str
     ending: Ending
     reasoning: str | None

@@ -76,6 +76,8 @@ def without_reasoning(text: str) -> str:
 def _measure(name: str, value: Any) -> float | None:
     if value is None:
         return None
+    if type(value) is int and 0 <= value < _LARGEST_MEASURE:
+        return value
     number = as_number(value if isinstance(value, int | float) else str(value))
     if number is None or not 0 <= number < _LARGEST_MEASURE:
         raise ValueError(f"{name} must be a number, 0 or more, not {quote(value)}")

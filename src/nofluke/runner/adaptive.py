@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.core.gate import GateStatus
-from nofluke.core.run import Observation, Run, Settled, TargetRecord
+from nofluke.core.gate import Gate, GateStatus
+from nofluke.core.run import Auto, Observation, Run, Settled, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
-from nofluke.gates.sequential import Wager
+from nofluke.gates.deciding import decide_gate
+from nofluke.gates.measures import stops_early
+from nofluke.gates.samples import samples_of
+from nofluke.gates.sequential import Wager, wagers_of
 from nofluke.runner.schedules import rounds
 from nofluke.stats.betting import Stakes
 
@@ -202,3 +205,24 @@ class AdaptiveSchedule:
                 if result := wager.test.result():
                     found.setdefault(name, {}).setdefault(str(wager.gate.name), {})[wager.slice] = result
         return found
+
+
+def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSchedule:
+    live_baseline = any(target.live and target.name == run.baseline for target in run.targets)
+    steerings, fixed = [], {}
+    for target in (target for target in run.judged if target.live):
+        samples, history = samples_of(target, run.cases, ()), run.past.steering.get(target.name, {})
+        early = [gate for gate in gates if stops_early(gate, samples, live_baseline=live_baseline)]
+        fixed[target.name] = [
+            g for g in gates if g not in early and not (g.reads_every_draw or g.needs_baseline)
+        ]
+        wagers = [wager for gate in early for wager in wagers_of(gate, samples, history)]
+        steerings.append(Steering(run, target, wagers, auto.max_repeats))
+
+    def fails_already(target: TargetRecord, opening: Sequence[Observation]) -> bool:
+        samples = samples_of(target, run.cases, opening) if fixed[target.name] else []
+        return any(
+            decide_gate(g, target.name, samples, {}).status is GateStatus.FAIL for g in fixed[target.name]
+        )
+
+    return AdaptiveSchedule(run, steerings, auto.concurrency, fails_already)

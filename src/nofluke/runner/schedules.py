@@ -58,9 +58,12 @@ class WithFollowUps:
             self._first_is_over = True
             batch = self._follow_ups.pop(0)(self._results)
         self._drawn += len(batch)
+        if self._first_is_over and not self._follow_ups:
+            self._results.clear()  # the report reads its own copy from the store
         return batch
 
     def consume(self, observation: Observation) -> None:
-        self._results.append(observation)
+        if self._follow_ups:
+            self._results.append(observation)
         if not self._first_is_over:
             self._first.consume(observation)

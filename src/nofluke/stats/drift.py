@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from scipy.special import ndtri, stdtrit
+from nofluke.stats import quantiles
 
 K = TypeVar("K")
 
@@ -38,5 +38,5 @@ def noise_band(run_values: Sequence[float], variance_of_one_run: float, tail: fl
     The spread between runs catches a provider that has good and bad hours. A few runs can agree by luck, so
     the spread that the repeats predict is a floor.
     """
-    between = float(stdtrit(len(run_values) - 1, 1 - tail)) * statistics.stdev(run_values)
-    return math.sqrt(2) * max(between, float(ndtri(1 - tail)) * math.sqrt(variance_of_one_run))
+    between = quantiles.student(1 - tail, len(run_values) - 1) * statistics.stdev(run_values)
+    return math.sqrt(2) * max(between, quantiles.normal(1 - tail) * math.sqrt(variance_of_one_run))

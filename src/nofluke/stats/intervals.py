@@ -1,12 +1,12 @@
 """Intervals for a rate measured by repeating cases. Cases count equally, whatever their trials."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+from nofluke.stats import quantiles
 
 FEWEST_CASES_FOR_T = 10
 
@@ -18,14 +18,14 @@ class Interval(NamedTuple):
 
 def clopper_pearson(rate: float, size: float, tail: float) -> Interval:
     hits, misses = rate * size, (1 - rate) * size
-    low = betaincinv(hits, misses + 1, tail) if hits > 1e-9 else 0.0
-    high = betaincinv(hits + 1, misses, 1 - tail) if misses > 1e-9 else 1.0
-    return Interval(float(low), float(high))
+    low = quantiles.beta(tail, hits, misses + 1) if hits > 1e-9 else 0.0
+    high = quantiles.beta(1 - tail, hits + 1, misses) if misses > 1e-9 else 1.0
+    return Interval(low, high)
 
 
 def half_width(variance_of_mean: float, size: float, tail: float) -> float:
     """Stays above zero when no variance was seen."""
-    z = float(ndtri(1 - tail))
+    z = quantiles.normal(1 - tail)
     floor = z * z / (2 * size)
     return floor + math.sqrt(z * z * variance_of_mean + floor * floor)
 
@@ -38,7 +38,7 @@ def _traffic_low(mean: float, mean_square: float, cases: int, tail: float) -> fl
         return 0.0
     variance = (mean_square * share - m * m) / (cases + 2)
     weight = m * (1 - m) / variance - 1
-    return float(betaincinv(m * weight, (1 - m) * weight, tail))
+    return quantiles.beta(tail, m * weight, (1 - m) * weight)
 
 
 def traffic_interval(mean: float, mean_square: float, cases: int, tail: float) -> Interval:
@@ -61,21 +61,18 @@ class RateSummary:
 
     @classmethod
     def of(cls, passes: Sequence[int], trials: Sequence[int]) -> "RateSummary":
-        sizes = np.asarray(trials, dtype=float)
-        rates = np.asarray(passes) / sizes
-        rate = math.fsum(rates) / len(rates)
-        within = np.where(
-            sizes > 1, rates * (1 - rates) * sizes / np.maximum(sizes - 1, 1), (rates - rate) ** 2
-        )
-        return cls(
-            cases=len(rates),
-            repeats=int(sizes.min()),
-            rate=rate,
-            mean_square=float(np.mean(rates**2)),
-            within=float(within.mean()),
-            variance_of_rate=float(np.sum(within / sizes)) / len(rates) ** 2,
-            repeated=bool(sizes.max() > 1),
-        )
+        cases = len(trials)
+        groups = [
+            (hits / size, size, n / cases)
+            for (hits, size), n in Counter(zip(passes, trials, strict=True)).items()
+        ]
+        rate = math.fsum(hits / size for hits, size in zip(passes, trials, strict=True)) / cases
+        mean_square = within = of_rate = 0.0
+        for own, size, share in groups:
+            variance = own * (1 - own) * size / (size - 1) if size > 1 else (own - rate) ** 2
+            mean_square, within = mean_square + share * own * own, within + share * variance
+            of_rate += share * variance / size / cases
+        return cls(cases, min(trials), rate, mean_square, within, of_rate, max(trials) > 1)
 
     def suite(self, tail: float) -> Interval:
         """For these cases, run again and again."""
@@ -103,6 +100,7 @@ def student_interval(case_means: Sequence[float], tail: float) -> Interval | Non
     """For a number with no known range. Too few cases give none."""
     if len(case_means) < FEWEST_CASES_FOR_T:
         return None
-    values = np.asarray(case_means, dtype=float)
-    half = float(stdtrit(len(values) - 1, 1 - tail) * values.std(ddof=1)) / math.sqrt(len(values))
-    return Interval(float(values.mean()) - half, float(values.mean()) + half)
+    cases, mean = len(case_means), math.fsum(case_means) / len(case_means)
+    variance = math.fsum((value - mean) ** 2 for value in case_means) / (cases - 1)
+    half = quantiles.student(1 - tail, cases - 1) * math.sqrt(variance / cases)
+    return Interval(mean - half, mean + half)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import operator
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -76,7 +77,9 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
 
 
 def slot_of(row: Mapping[Any, Any]) -> Slot:
-    return Slot(row["target"], row["case_id"], row["repeat"], row["attempt"], row["rerun"])
+    return Slot(
+        sys.intern(row["target"]), sys.intern(row["case_id"]), row["repeat"], row["attempt"], row["rerun"]
+    )
 
 
 def observation_of(
@@ -114,21 +117,32 @@ def _hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
 def run_text(run: Run, secrets: Secrets) -> str:
     plan = _shallow(run)
     plan["targets"] = list(map(_shallow, run.targets))
+    checks = {check: None for case in run.cases for check in case.checks}  # most are shared
+    plan["checks"], numbers = list(checks), {check: number for number, check in enumerate(checks)}
     plan.update(past=_shallow(run.past), saved_baseline=run.saved_baseline and run.saved_baseline.data())
-    plan["cases"] = [{**_shallow(case), "values": _hidden_values(case.values, secrets)} for case in run.cases]
+    plan["cases"] = [
+        {
+            **_shallow(case),
+            "values": _hidden_values(case.values, secrets),
+            "checks": [numbers[check] for check in case.checks],
+        }
+        for case in run.cases
+    ]
     plan.update({name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin")})
     return json.dumps(plan, default=str)
 
 
 def run_of(text: str) -> Run:
     plan = json.loads(text)
+    checks = [CheckRecord(*check) for check in plan.pop("checks")]
+    checks = [check._replace(range=check.range and tuple(check.range)) for check in checks]
     plan["targets"] = [TargetRecord(**target) for target in plan["targets"]]
     plan["cases"] = [
         CaseRecord(
             **{
                 **case,
                 "values": Fields(case["values"]),
-                "checks": tuple(CheckRecord(*c) for c in case["checks"]),
+                "checks": tuple(checks[number] for number in case["checks"]),
             }
         )
         for case in plan["cases"]

@@ -1,6 +1,7 @@
 """Reads and writes runs."""
 
 import json
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -148,7 +149,7 @@ class Store:
             rows = connection.execute(query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number))
             names = list(rows.keys())
             for row in (dict(zip(names, values, strict=True)) for values in rows):
-                number = row["number"]
+                number, row["model"] = row["number"], row["model"] and sys.intern(row["model"])
                 found = codec.observation_of(
                     row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)
                 )

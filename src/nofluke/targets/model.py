@@ -83,6 +83,7 @@ class Model(Target, kind="model"):
             read_text(workspace.file(as_text(text["file"]))) if isinstance(text, dict) else text
             for text in (self.system, self.prompt)
         ]
+        _ = self.reports_cost  # loads the price list now, where it cannot add to a call's latency
         if not names_in(self._templates):
             raise SuiteError(
                 "the prompt uses nothing from the case, so every case is the same. Add {{ input }}"

@@ -1,6 +1,7 @@
 """What running, resuming and rechecking share: store the run, work through it, and record how it ended."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Collection, Iterator
 
 from nofluke.core.report import Report
@@ -10,6 +11,7 @@ from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
 from nofluke.gates.samples import samples_of
 from nofluke.runner.runner import Runner, Work
+from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
 from nofluke.workflows.opening import Listener
 from nofluke.workflows.reporting import stored_report
@@ -57,6 +59,8 @@ async def execute(
         store.past.add_summaries(run, list(_summaries(run, ledger, report)))
         return report
 
+    if not _runs_users_code(run):  # which might be importing NumPy at the same moment
+        threading.Thread(target=load_scipy, name="nofluke-import").start()  # while the first calls wait
     stored, journal = store.ledger(run), store.journal(run, workspace.secrets)
     try:
         try:
@@ -68,8 +72,15 @@ async def execute(
             conclude(RunEnd(Stop.INTERRUPTED, "Interrupted. Every finished trial is saved."))
         )
         raise
-    del schedule, stored  # the report reads its own copy from the store
+    del stored  # the report reads its own copy
     return conclude(end)
+
+
+def _runs_users_code(run: Run) -> bool:
+    kinds = {target.kind for target in run.targets} | {
+        check.kind for case in run.cases for check in case.checks
+    }
+    return not kinds.isdisjoint({"python", "similar"})
 
 
 def _has_errors(work: Work, ledger: Ledger) -> bool:

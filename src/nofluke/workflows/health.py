@@ -10,8 +10,8 @@ from nofluke.core.templates import names_in
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, listed, seconds
 from nofluke.gates.deciding import NOTHING_TO_READ
+from nofluke.gates.measures import stops_early
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
-from nofluke.gates.sequential import stops_early
 from nofluke.workflows.preparing import Prepared
 
 

@@ -1,18 +1,19 @@
 """The trials of a run, in order: the planned rounds, later attempts, and reruns of suspects."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Observation, Run, Schedule, Settled, TargetRecord
 from nofluke.core.trial import Outcome, Slot
-from nofluke.gates.deciding import decide_gate
 from nofluke.gates.drift import is_suspect
 from nofluke.gates.rates import RERUNS
 from nofluke.gates.samples import read_by, samples_of
-from nofluke.gates.sequential import stops_early, wagers_of
-from nofluke.runner.adaptive import AdaptiveSchedule, Steering
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
 from nofluke.workflows.preparing import Prepared
+
+if TYPE_CHECKING:
+    from nofluke.runner.adaptive import AdaptiveSchedule
 
 
 def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
@@ -21,24 +22,9 @@ def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
         return FixedSchedule(
             rounds(planned, run.seed), sum(sum(counts.values()) for counts in planned.values())
         )
-    live_baseline = any(target.live and target.name == run.baseline for target in run.targets)
-    steerings, fixed = [], {}
-    for target in (target for target in run.judged if target.live):
-        samples, history = samples_of(target, run.cases, ()), run.past.steering.get(target.name, {})
-        early = [gate for gate in gates if stops_early(gate, samples, live_baseline=live_baseline)]
-        fixed[target.name] = [
-            g for g in gates if g not in early and not (g.reads_every_draw or g.needs_baseline)
-        ]
-        wagers = [wager for gate in early for wager in wagers_of(gate, samples, history)]
-        steerings.append(Steering(run, target, wagers, run.auto.max_repeats))
+    from nofluke.runner.adaptive import adaptive_schedule  # it brings in NumPy
 
-    def fails_already(target: TargetRecord, opening: Sequence[Observation]) -> bool:
-        samples = samples_of(target, run.cases, opening) if fixed[target.name] else []
-        return any(
-            decide_gate(g, target.name, samples, {}).status is GateStatus.FAIL for g in fixed[target.name]
-        )
-
-    return AdaptiveSchedule(run, steerings, run.auto.concurrency, fails_already)
+    return adaptive_schedule(run, run.auto, gates)
 
 
 def schedule_of(
@@ -46,7 +32,7 @@ def schedule_of(
 ) -> tuple[Schedule, Callable[[], Settled]]:
     """The schedule, and a way to ask what its betting tests have found."""
     first = first_stage(run, prepared.gates)
-    adaptive = first if isinstance(first, AdaptiveSchedule) else None
+    adaptive = cast("AdaptiveSchedule", first) if run.auto else None
     most_attempts = max(target.attempts for target in prepared.targets.values())
 
     def left_in_flight(results: Sequence[Observation]) -> list[Slot]:
@@ -90,6 +76,8 @@ def _next_attempts(attempt: int, prepared: Prepared) -> FollowUp:
 
 
 def _reruns(run: Run, prepared: Prepared, results: Sequence[Observation]) -> list[Slot]:
+    if not any(run.past.history.values()) and not any(gate.reads_every_draw for gate in prepared.gates):
+        return []
     live = [target for target in run.targets if target.live]
     calls = sum(found.slot.target in {target.name for target in live} for found in results)
     room = (prepared.suite.budget.calls or float("inf")) - calls

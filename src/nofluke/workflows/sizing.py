@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Auto, Run
 from nofluke.core.suite import DEFAULT_REPEATS
-from nofluke.gates.sequential import stops_early
+from nofluke.gates.measures import stops_early
 from nofluke.workflows.preparing import Prepared
 
 TRIALS_OF_A_BLOCKER_CASE = 10

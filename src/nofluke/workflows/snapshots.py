@@ -1,5 +1,6 @@
 """Samples to counts, and counts back to samples."""
 
+import functools
 import statistics
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -32,10 +33,11 @@ def snapshot_of(
     run: Run, target: TargetRecord, samples: Sequence[CaseSample], drifted: Collection[str] = ()
 ) -> Snapshot:
     reads = fields_read(target, run.cases)
+    prints = functools.cache(lambda checks: {check.name: check.fingerprint for check in checks})
     cases = {
         sample.case.label: CaseCounts(
             content_of(sample.case.values, reads),
-            {check.name: check.fingerprint for check in sample.case.checks},
+            prints(sample.case.checks),
             dict(sorted(Counter(_pattern(trial, sample.checks) for trial in sample.trials).items())),
             {
                 check.name: sorted(
