@@ -18,7 +18,7 @@ from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
 from nofluke.runner.rehearsal import rehearse
-from nofluke.workflows.scheduling import first_stage
+from nofluke.workflows.execution.scheduling import first_stage
 
 MAX_REPEATS = 10
 RUNS_FOR_CALLS, RUNS_FOR_ERRORS = 1000, 5000

@@ -213,3 +213,19 @@ def test_money_is_set_against_fixed_repeats(project, server):
     keys = {"target": server.model(price={"input": 1, "output": 0}), "cases": scripted_cases([0] * 50)}
     run = project.suite(repeats="auto", gates=[{"pass_rate": 0.8}], **keys).run()
     assert "used 50 calls and $0.05; 20 fixed repeats take 1,000 and $1.00" in run.err
+
+
+def test_compare_does_not_reuse_a_verdict_against_another_baseline(project):
+    good = (
+        project.suite(LUCKY, target={"python": "bot.py:always"}, cases=with_rates([0] * 90))
+        .run()
+        .report["run"]
+    )
+    targets = {name: {"python": "bot.py:answer"} for name in ("old", "new")}
+    assert (
+        auto(
+            project, with_rates([0] * 90), [{"max_drop": 0.1}], target=None, targets=targets, baseline="old"
+        ).code
+        == 0
+    )
+    assert project.cli("compare", good, "latest").code == 1

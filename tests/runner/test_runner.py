@@ -58,7 +58,7 @@ def test_the_schedule_gets_results_in_its_own_order(project, monkeypatch):
         finished.append(context.case)
         return "good"
 
-    monkeypatch.setattr("nofluke.workflows.scheduling.FixedSchedule", Watched)
+    monkeypatch.setattr("nofluke.workflows.execution.scheduling.FixedSchedule", Watched)
     asyncio.run(nofluke.arun(suite_of(last_first, repeats=1)))
     assert consumed == drawn == finished[::-1]
 

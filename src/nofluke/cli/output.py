@@ -14,7 +14,7 @@ from nofluke.reports.junit import junit as draw_junit
 from nofluke.reports.markdown import markdown as draw_markdown
 from nofluke.reports.terminal import summary
 from nofluke.workflows.api import wait_for
-from nofluke.workflows.opening import Listener
+from nofluke.workflows.setup.opening import Listener
 
 STDOUT = "-"
 

@@ -1,1 +1,1 @@
-"""One file for each job, and the steps that jobs share."""
+"""One file for each job. The packages beside them hold the steps that jobs share."""

@@ -10,8 +10,8 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
-from nofluke.workflows.opening import Listener, PathLike
 from nofluke.workflows.run import run_suite
+from nofluke.workflows.setup.opening import Listener, PathLike
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.gates.samples import samples_of
 from nofluke.readers.baseline import baseline_text, is_baseline, read_baseline
 from nofluke.store.store import Store
-from nofluke.workflows.binding import placed
-from nofluke.workflows.opening import Listener, PathLike
-from nofluke.workflows.preparing import Prepared
-from nofluke.workflows.rechecking import check_again, describe_recheck
-from nofluke.workflows.snapshots import is_same_case, lacks_checks, snapshot_of
+from nofluke.workflows.execution.rechecking import check_again, describe_recheck
+from nofluke.workflows.memory.snapshots import is_same_case, lacks_checks, snapshot_of
+from nofluke.workflows.setup.binding import placed
+from nofluke.workflows.setup.opening import Listener, PathLike
+from nofluke.workflows.setup.preparing import Prepared
 from nofluke.workflows.stored import stored_run
 
 DEFAULT_FILE = "baseline.json"

@@ -4,18 +4,19 @@ import dataclasses
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.gate import Gate
 from nofluke.core.report import Report
-from nofluke.core.run import Run
+from nofluke.core.run import Run, RunEnd
 from nofluke.core.snapshot import Snapshot
 from nofluke.gates.scores import MaxDrop
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME
+from nofluke.workflows.assessment.reporting import build_report
 from nofluke.workflows.baselines import one_target, set_beside, snapshot_in
-from nofluke.workflows.opening import Listener, PathLike, opened
-from nofluke.workflows.preparing import prepare
-from nofluke.workflows.reporting import stored_report
-from nofluke.workflows.snapshots import lacks_checks
+from nofluke.workflows.memory.snapshots import lacks_checks
+from nofluke.workflows.setup.opening import Listener, PathLike, opened
+from nofluke.workflows.setup.preparing import prepare
 from nofluke.workflows.stored import stored_run
 
 _HOW_TO_CHOOSE = "RUN:TARGET"
@@ -45,7 +46,20 @@ async def compare(
                 run = await set_beside(run, label, snapshot, prepared, opened_store, found.workspace)
         else:
             run = await set_beside(run, label, snapshot, None, opened_store, None)
-        return stored_report(opened_store, run)
+        end, ledger = _without_its_own_baseline(run, opened_store.end_of(run)), opened_store.ledger(run)
+        return build_report(
+            dataclasses.replace(run, auto=None), end, ledger, lambda n: opened_store.evidence(run, n)
+        )
+
+
+def _without_its_own_baseline(run: Run, end: RunEnd) -> RunEnd:
+    """What `repeats: auto` found against another baseline says nothing about this one."""
+    paired = {gate.name for gate in map(Gate.parse, run.gates) if gate.needs_baseline}
+    settled = {
+        target: {name: found for name, found in gates.items() if name not in paired}
+        for target, gates in end.settled.items()
+    }
+    return dataclasses.replace(end, settled=settled)
 
 
 def _first_side(words: str, second: Run, candidate: str, store: Store) -> tuple[str, Snapshot]:

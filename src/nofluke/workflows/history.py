@@ -8,8 +8,8 @@ from nofluke.core.past import History, PastCase, PastRun
 from nofluke.core.places import suggest
 from nofluke.core.snapshot import Summary
 from nofluke.gates.bounds import RateBounds
-from nofluke.workflows.opening import PathLike
-from nofluke.workflows.remembering import pass_rate_of
+from nofluke.workflows.memory.remembering import pass_rate_of
+from nofluke.workflows.setup.opening import PathLike
 from nofluke.workflows.stored import stored_run
 
 

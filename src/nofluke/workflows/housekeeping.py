@@ -8,7 +8,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.workspace import shown
 from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
 from nofluke.store.store import Store
-from nofluke.workflows.opening import PathLike, store_location
+from nofluke.workflows.setup.opening import PathLike, store_location
 
 
 def export_runs(

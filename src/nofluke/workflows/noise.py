@@ -9,12 +9,12 @@ from nofluke.core.run import Stop
 from nofluke.core.suite import DEFAULT_REPEATS, Budget
 from nofluke.runner.runner import Work
 from nofluke.store.store import Store
-from nofluke.workflows.describing import describe_run
-from nofluke.workflows.executing import begin, execute
-from nofluke.workflows.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.preparing import prepare
-from nofluke.workflows.remembering import MOST_NOISE_RUNS, noise_of
-from nofluke.workflows.scheduling import schedule_of
+from nofluke.workflows.execution.executing import begin, execute
+from nofluke.workflows.execution.scheduling import schedule_of
+from nofluke.workflows.memory.remembering import MOST_NOISE_RUNS, noise_of
+from nofluke.workflows.setup.describing import describe_run
+from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
+from nofluke.workflows.setup.preparing import prepare
 
 
 async def measure_noise(

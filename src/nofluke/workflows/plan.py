@@ -22,13 +22,13 @@ from nofluke.runner.rehearsal import rehearse
 from nofluke.stats.intervals import clopper_pearson
 from nofluke.store.database import database_file
 from nofluke.store.store import Store
-from nofluke.workflows.describing import describe_run
-from nofluke.workflows.health import most_samples
-from nofluke.workflows.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.preparing import Prepared, prepare
-from nofluke.workflows.remembering import rough_history
-from nofluke.workflows.scheduling import first_stage
-from nofluke.workflows.sizing import with_opening_for_saved_baseline
+from nofluke.workflows.execution.scheduling import first_stage
+from nofluke.workflows.memory.remembering import rough_history
+from nofluke.workflows.setup.describing import describe_run
+from nofluke.workflows.setup.health import most_samples
+from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
+from nofluke.workflows.setup.preparing import Prepared, prepare
+from nofluke.workflows.setup.sizing import with_opening_for_saved_baseline
 
 History = Mapping[str, Mapping[str, Sequence[int]]]
 

@@ -4,9 +4,9 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.store.store import Store
 from nofluke.workflows.baselines import with_saved_baseline
-from nofluke.workflows.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.preparing import prepare
-from nofluke.workflows.rechecking import check_again, describe_recheck
+from nofluke.workflows.execution.rechecking import check_again, describe_recheck
+from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
+from nofluke.workflows.setup.preparing import prepare
 
 
 async def recheck(

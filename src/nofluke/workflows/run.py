@@ -11,14 +11,14 @@ from nofluke.runner.runner import Work
 from nofluke.store.database import database_file
 from nofluke.store.store import Store
 from nofluke.workflows.baselines import with_saved_baseline
-from nofluke.workflows.describing import describe_run
-from nofluke.workflows.executing import begin, execute, under_way
-from nofluke.workflows.opening import Listener, Opened, PathLike, chosen_options, opened
-from nofluke.workflows.preparing import prepare
-from nofluke.workflows.remembering import remember
-from nofluke.workflows.scheduling import schedule_of
-from nofluke.workflows.sizing import with_opening_for_saved_baseline
-from nofluke.workflows.standing import lapsed_failures
+from nofluke.workflows.execution.executing import begin, execute, under_way
+from nofluke.workflows.execution.scheduling import schedule_of
+from nofluke.workflows.memory.remembering import remember
+from nofluke.workflows.memory.standing import lapsed_failures
+from nofluke.workflows.setup.describing import describe_run
+from nofluke.workflows.setup.opening import Listener, Opened, PathLike, chosen_options, opened
+from nofluke.workflows.setup.preparing import prepare
+from nofluke.workflows.setup.sizing import with_opening_for_saved_baseline
 
 
 async def run_suite(

@@ -12,9 +12,9 @@ from nofluke.reports.terminal import case_in_full
 from nofluke.store.store import Store
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import find_suite, suite_name
-from nofluke.workflows.opening import PathLike, store_location
-from nofluke.workflows.reporting import stored_report
-from nofluke.workflows.standing import failures_against, one_of_each
+from nofluke.workflows.assessment.reporting import stored_report
+from nofluke.workflows.memory.standing import failures_against, one_of_each
+from nofluke.workflows.setup.opening import PathLike, store_location
 
 
 @contextlib.contextmanager

@@ -3,22 +3,16 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
 from nofluke.core.report import CaseReport, CheckReport, Example, HoldoutReport, ScoreReport, TargetReport
-from nofluke.core.run import Looks, Observation, Sequential, TargetRecord
-from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
-from nofluke.core.values import as_text, shorten
+from nofluke.core.run import Looks, Sequential, TargetRecord
+from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.samples import opening_of
 from nofluke.stats.repeats import pass_all_k, pass_any_k, quantile
-
-ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
-
-MOST_EXAMPLES = 100
-_EXCERPT = 500
 
 
 def summarise(
@@ -151,38 +145,3 @@ def _score_reports(
             found = measure.mean(opening, "suite", USUAL_TAILS)
         reports[name] = ScoreReport(found.value, *found.interval)
     return reports
-
-
-def example_of(
-    sample: CaseSample, suspects: Sequence[str], read: ReadEvidence, score: str | None
-) -> Example | None:
-    """The trial that best explains a case. `suspects` are the checks to prefer, the weightiest first.
-
-    Where every trial passed, it is the lowest on `score`, if one is given.
-    """
-    names = list(dict.fromkeys([*suspects, *sample.checks]))
-
-    def weight(trial: Observation) -> int:
-        if trial.status is Status.CRASHED:
-            return len(names)
-        failed = [rank for rank, name in enumerate(names) if trial.outcomes.get(name) is Outcome.FAIL]
-        return failed[0] if failed else len(names) + 1
-
-    troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
-    scored = [trial for trial in sample.trials if score in trial.scores]
-    if not troubled and not scored:
-        return None
-    chosen = min(troubled or scored, key=lambda t: (weight(t) if troubled else t.scores[score or ""], t.slot))
-    trial, results = read(chosen.number)
-    outcome = chosen.outcome(names)
-    check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
-    check = check if chosen.status is Status.ANSWERED else None
-    result = results.get(check or "", Result.error("not checked yet"))
-    reason = trial.problem or result.reason or "failed"
-    values = sample.case.values
-    return Example(
-        shorten(as_text(values["input"]), _EXCERPT) if "input" in values else None,
-        shorten(trial.raw or trial.text, _EXCERPT) if Evidence.OUTPUT in trial.captured else None,
-        check,
-        shorten(reason, _EXCERPT),
-    )

@@ -8,7 +8,7 @@ from nofluke.core.report import GateReport, TargetReport
 from nofluke.core.run import Run, RunEnd, Stop
 from nofluke.core.units import counted, listed
 from nofluke.gates.implied import CRASHES, UNFINISHED
-from nofluke.workflows.standing import standing_against
+from nofluke.workflows.memory.standing import standing_against
 
 
 def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport]) -> Iterator[str]:

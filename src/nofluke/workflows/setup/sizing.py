@@ -7,7 +7,7 @@ from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Auto, Run
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.gates.measures import stops_early
-from nofluke.workflows.preparing import Prepared
+from nofluke.workflows.setup.preparing import Prepared
 
 TRIALS_OF_A_BLOCKER_CASE = 10
 

@@ -14,7 +14,7 @@ from nofluke.core.templates import has_template
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import ReadyCase
-from nofluke.workflows.naming import check_names, goes_by
+from nofluke.workflows.setup.naming import check_names, goes_by
 
 Bound = tuple[Check, CheckRecord]
 

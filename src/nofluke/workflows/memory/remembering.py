@@ -13,7 +13,7 @@ from nofluke.gates.measures import PASS_RATE
 from nofluke.stats.drift import noise_band
 from nofluke.stats.intervals import half_width
 from nofluke.store.past import Past
-from nofluke.workflows.snapshots import has_same_checks, is_same_case
+from nofluke.workflows.memory.snapshots import has_same_checks, is_same_case
 
 RUNS_OF_HISTORY = 30
 RUNS_THAT_STEER = 10

@@ -4,20 +4,27 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, Gate, GateStatus
-from nofluke.core.report import Comparison, Decision, Example, GateReport, Report, Savings
+from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.deciding import decide_gate
 from nofluke.gates.drift import drift_gate, drift_of, drift_text
 from nofluke.gates.implied import blockers_gate, crashes_gate, missing_baseline_gate, unfinished_gate
 from nofluke.gates.measures import PASS_RATE
-from nofluke.gates.samples import checks_read, samples_of
+from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
-from nofluke.workflows import advice, standing
-from nofluke.workflows.comparing import baseline_of, comparisons_of, overfitting_warnings, with_early_result
-from nofluke.workflows.health import warnings_after
-from nofluke.workflows.remembering import changes_since_last, earlier_runs, thin_history
-from nofluke.workflows.summarising import MOST_EXAMPLES, ReadEvidence, example_of, summarise
+from nofluke.workflows.assessment import advice
+from nofluke.workflows.assessment.comparing import (
+    baseline_of,
+    comparisons_of,
+    overfitting_warnings,
+    with_early_result,
+)
+from nofluke.workflows.assessment.examples import ReadEvidence, examples_of
+from nofluke.workflows.assessment.summarising import summarise
+from nofluke.workflows.memory import standing
+from nofluke.workflows.memory.remembering import changes_since_last, earlier_runs, thin_history
+from nofluke.workflows.setup.health import warnings_after
 
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
@@ -51,7 +58,7 @@ def build_report(
         compared = [with_early_result(found, whole.get((found.metric, True)), samples) for found in compared]
         shown = [sample for sample in samples if reveal or not sample.case.holdout]
         summary = summarise(
-            target, samples, _examples(shown, declared, decided, compared, read), end.looks, whole
+            target, samples, examples_of(shown, declared, decided, compared, read), end.looks, whole
         )
         own_blockers = None if judged else blockers_gate(target.name, samples, ())
         targets[target.name] = dataclasses.replace(
@@ -138,34 +145,3 @@ def _decision(gates: Sequence[GateReport]) -> Decision:
     if GateStatus.FAIL in statuses:
         return Decision.HOLD
     return Decision.SHIP if statuses == {GateStatus.PASS} else Decision.INCONCLUSIVE
-
-
-def _examples(
-    samples: list[CaseSample],
-    declared: list[Gate],
-    decided: list[GateReport],
-    compared: list[Comparison],
-    read: ReadEvidence,
-) -> dict[str, Example]:
-    troubled = {gate.name: gate for gate in decided if gate.status is not GateStatus.PASS}
-    named = {case for gate in troubled.values() for case in gate.cases[:10]}
-    named |= {change.id for comparison in compared for change in comparison.changes[:10]}
-    examples: dict[str, Example] = {}
-    for sample in sorted(
-        samples, key=lambda s: (s.case.label not in named, s.tally().passed / max(1, len(s.trials)))
-    ):
-        suspects = [check.name for check in sample.case.blocking_checks]
-        suspects += [
-            name
-            for gate in declared
-            if gate.name in troubled
-            for name in checks_read(gate, sample.case) or ()
-        ]
-        score = next(
-            (g.score_name for g in declared if g.name in troubled and g.score_name in sample.checks), None
-        )
-        if example := example_of(sample, suspects, read, score if sample.case.label in named else None):
-            examples[sample.case.label] = example
-        if len(examples) >= MOST_EXAMPLES:
-            break
-    return examples

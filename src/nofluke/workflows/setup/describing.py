@@ -15,10 +15,10 @@ from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code import files_fingerprint
 from nofluke.store.codec import as_stored
-from nofluke.workflows.binding import placed
-from nofluke.workflows.health import warnings_before
-from nofluke.workflows.preparing import Prepared
-from nofluke.workflows.sizing import auto_of, live_repeats
+from nofluke.workflows.setup.binding import placed
+from nofluke.workflows.setup.health import warnings_before
+from nofluke.workflows.setup.preparing import Prepared
+from nofluke.workflows.setup.sizing import auto_of, live_repeats
 
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 

@@ -12,7 +12,7 @@ from nofluke.core.units import counted, listed, seconds
 from nofluke.gates.deciding import NOTHING_TO_READ
 from nofluke.gates.measures import stops_early
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
-from nofluke.workflows.preparing import Prepared
+from nofluke.workflows.setup.preparing import Prepared
 
 
 def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:

@@ -12,7 +12,7 @@ from nofluke.core.units import change_text, counted, listed
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.samples import narrowed, opening_of, samples_of, slices_of
 from nofluke.gates.scores import case_changes, mostly_crashed
-from nofluke.workflows.snapshots import is_same_case, sample_from, usage_of
+from nofluke.workflows.memory.snapshots import is_same_case, sample_from, usage_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,9 +17,9 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
-from nofluke.workflows.binding import bind_checks, placed
-from nofluke.workflows.naming import named_gates
-from nofluke.workflows.selecting import confirm_selection, with_score
+from nofluke.workflows.setup.binding import bind_checks, placed
+from nofluke.workflows.setup.naming import named_gates
+from nofluke.workflows.setup.selecting import confirm_selection, with_score
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from nofluke.gates.drift import is_suspect
 from nofluke.gates.rates import RERUNS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
-from nofluke.workflows.preparing import Prepared
+from nofluke.workflows.setup.preparing import Prepared
 
 if TYPE_CHECKING:
     from nofluke.runner.adaptive import AdaptiveSchedule

@@ -12,11 +12,11 @@ from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import Work
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
-from nofluke.workflows.describing import new_run
-from nofluke.workflows.executing import begin, execute
-from nofluke.workflows.opening import Listener
-from nofluke.workflows.preparing import Prepared
-from nofluke.workflows.snapshots import fields_read
+from nofluke.workflows.execution.executing import begin, execute
+from nofluke.workflows.memory.snapshots import fields_read
+from nofluke.workflows.setup.describing import new_run
+from nofluke.workflows.setup.opening import Listener
+from nofluke.workflows.setup.preparing import Prepared
 
 
 def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:

@@ -13,10 +13,10 @@ from nofluke.gates.samples import samples_of
 from nofluke.runner.runner import Runner, Work
 from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
-from nofluke.workflows.opening import Listener
-from nofluke.workflows.reporting import stored_report
-from nofluke.workflows.snapshots import snapshot_of
-from nofluke.workflows.standing import earlier_failures
+from nofluke.workflows.assessment.reporting import stored_report
+from nofluke.workflows.memory.snapshots import snapshot_of
+from nofluke.workflows.memory.standing import earlier_failures
+from nofluke.workflows.setup.opening import Listener
 
 
 def _is_own(run: Run) -> bool:

@@ -1,0 +1,81 @@
+"""Picks the trials that explain a decision."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.report import Comparison, Example, GateReport
+from nofluke.core.run import Observation
+from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
+from nofluke.core.values import as_text, shorten
+from nofluke.gates.samples import checks_read
+
+ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
+
+MOST_EXAMPLES = 100
+_EXCERPT = 500
+
+
+def examples_of(
+    samples: list[CaseSample],
+    declared: list[Gate],
+    decided: list[GateReport],
+    compared: list[Comparison],
+    read: ReadEvidence,
+) -> dict[str, Example]:
+    troubled = {gate.name: gate for gate in decided if gate.status is not GateStatus.PASS}
+    named = {case for gate in troubled.values() for case in gate.cases[:10]}
+    named |= {change.id for comparison in compared for change in comparison.changes[:10]}
+    examples: dict[str, Example] = {}
+    for sample in sorted(
+        samples, key=lambda s: (s.case.label not in named, s.tally().passed / max(1, len(s.trials)))
+    ):
+        suspects = [check.name for check in sample.case.blocking_checks]
+        suspects += [
+            name
+            for gate in declared
+            if gate.name in troubled
+            for name in checks_read(gate, sample.case) or ()
+        ]
+        score = next(
+            (g.score_name for g in declared if g.name in troubled and g.score_name in sample.checks), None
+        )
+        if example := _example_of(sample, suspects, read, score if sample.case.label in named else None):
+            examples[sample.case.label] = example
+        if len(examples) >= MOST_EXAMPLES:
+            break
+    return examples
+
+
+def _example_of(
+    sample: CaseSample, suspects: Sequence[str], read: ReadEvidence, score: str | None
+) -> Example | None:
+    """The trial that best explains a case. `suspects` are the checks to prefer, the weightiest first.
+
+    Where every trial passed, it is the lowest on `score`, if one is given.
+    """
+    names = list(dict.fromkeys([*suspects, *sample.checks]))
+
+    def weight(trial: Observation) -> int:
+        if trial.status is Status.CRASHED:
+            return len(names)
+        failed = [rank for rank, name in enumerate(names) if trial.outcomes.get(name) is Outcome.FAIL]
+        return failed[0] if failed else len(names) + 1
+
+    troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
+    scored = [trial for trial in sample.trials if score in trial.scores]
+    if not troubled and not scored:
+        return None
+    chosen = min(troubled or scored, key=lambda t: (weight(t) if troubled else t.scores[score or ""], t.slot))
+    trial, results = read(chosen.number)
+    outcome = chosen.outcome(names)
+    check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
+    check = check if chosen.status is Status.ANSWERED else None
+    result = results.get(check or "", Result.error("not checked yet"))
+    reason = trial.problem or result.reason or "failed"
+    values = sample.case.values
+    return Example(
+        shorten(as_text(values["input"]), _EXCERPT) if "input" in values else None,
+        shorten(trial.raw or trial.text, _EXCERPT) if Evidence.OUTPUT in trial.captured else None,
+        check,
+        shorten(reason, _EXCERPT),
+    )

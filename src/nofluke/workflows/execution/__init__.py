@@ -1,0 +1,1 @@
+"""Schedules a described run, works through it and records its end."""

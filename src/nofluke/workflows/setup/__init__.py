@@ -1,0 +1,1 @@
+"""From a suite to a described run, with every mistake found before any call."""
