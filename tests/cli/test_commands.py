@@ -47,7 +47,7 @@ def test_an_internal_error_is_exit_5_without_a_traceback(project, monkeypatch):
 
 
 def test_a_terminal_gets_a_bar_and_a_log_gets_lines(project):
-    assert project.suite().cli("run").err == "Running 5 trials\n"
+    assert project.suite().cli("run").err == "Running up to 5 trials\n"
     ours, theirs = pty.openpty()
     environment = {key: value for key, value in os.environ.items() if key not in ("CI", "NO_COLOR")}
     command = [sys.executable, "-m", "nofluke", "run"]

@@ -153,7 +153,6 @@ def test_other_gates_read_only_the_opening_round(project):
     run = auto(project, with_rates([1] * 16 + [0] * 4), gates, min_repeats=0)
     assert (run.code, run.gate("counted")["value"], run.target["pass_all_k"]) == (0, 0.8, {"1": 0.8})
     assert run.report["calls"] > 20
-    assert project.cli("recheck").code == 3
 
 
 @pytest.mark.parametrize(
@@ -229,3 +228,50 @@ def test_compare_does_not_reuse_a_verdict_against_another_baseline(project):
         == 0
     )
     assert project.cli("compare", good, "latest").code == 1
+
+
+def test_a_recheck_keeps_what_still_holds_and_never_ships_against_the_draws(project):
+    cases = with_rates([1] * 38, topic="x") + with_rates([0], 38, topic="y")
+    bot = "def answer(rate, context):\n    return 'good' if rate or not context.repeat else 'bad'"
+    gates = [{"pass_rate": 0.8, "by": "topic"}]
+    first = project.suite(bot, cases=cases, gates=gates, repeats="auto").run()
+    same = project.cli("recheck", "--json", "-")
+    assert (first.code, same.report["gates"]) == (1, first.report["gates"])
+    changed = project.suite(cases=cases, gates=gates, repeats="auto", checks=[{"contains": "good"}]).cli(
+        "recheck"
+    )
+    assert changed.code == 3
+    assert "over every trial drawn" in changed.out
+
+
+@pytest.mark.parametrize(
+    ("gate", "code"),
+    [
+        ({"pass_rate": 1}, 1),
+        ({"pass_rate": 0.9, "per": "case"}, 1),
+        ({"pass_rate": 0.999, "evidence": "observed"}, 3),
+    ],
+)
+def test_a_counted_claim_cannot_ignore_a_later_failure(project, gate, code):
+    bot = "def answer(rate, context):\n    return 'bad' if context.repeat == 1 and not rate else 'good'"
+    cases, gates = with_rates([1] * 4 + [0]), [{"pass_rate": 0.8}, gate]
+    assert project.suite(bot, cases=cases, gates=gates, repeats="auto").run("--seed", 1).code == code
+
+
+def test_a_budget_that_refused_only_spare_draws_does_not_spoil_the_decision(project, monkeypatch):
+    monkeypatch.setenv("JITTER", "0.05")
+    run = auto(project, with_rates([1] * 10), [{"pass_rate": 0.75}], concurrency=64, budget={"calls": 60})
+    assert (run.code, run.target["pass_rate"]) == (0, 1)
+
+
+def test_history_and_baselines_after_auto(project):
+    keys = {"cases": with_rates([1] * 90 + [0.5] * 10), "gates": [{"pass_rate": 0.7}], "min_repeats": 0}
+    auto(project, **keys)
+    second = project.run()
+    last = project.cli("history", "--json", "-").report["runs"][-1]
+    assert (second.report["changes"], last["changed"], last["low"]) == ([], [], second.target["low"])
+    assert "did not draw every case" in project.cli("baseline").err
+
+
+def test_the_advice_is_sized_for_the_flag_that_it_names(project):
+    assert "--repeats 184" in auto(project, with_rates([1, 1]), [{"pass_rate": 0.99}]).err

@@ -27,7 +27,8 @@ def test_history_gives_the_calls_cost_and_time_to_expect(project, server):
     keys.update(repeats="auto", gates=[{"pass_rate": 0.9}])
     before = plan(project, **keys)
     assert (before["least_calls"], before["most_calls"], before["seconds"]) == (20, 400, None)
-    project.run()
+    assert plan(project, budget={"calls": 100}, **keys)["most_calls"] == 100
+    project.suite(**keys).run()
     after, used = plan(project, **keys), project.run().report["calls"]
     assert 0.7 * used < after["calls"] < 1.3 * used
     assert after["cost"] == pytest.approx(after["calls"] / 1000)

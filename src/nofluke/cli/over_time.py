@@ -71,6 +71,11 @@ def baseline(
     run, suite = run_or_suite(run, suite)
     path, snapshot = write_baseline(run, target, output, suite, store)
     print(f"Wrote {path} from run {snapshot.run}. Commit it, and name it under `baseline: {{file: …}}`.")
+    if min(counts.trials for counts in snapshot.cases.values()) == 1:
+        print(
+            "Some cases have one trial, so it can show only large drops. For more, "
+            "save a run with --repeats 10."
+        )
 
 
 @app.command()

@@ -47,7 +47,9 @@ class ConsoleListener(Listener):
             self._bar.update(self._bar.task_ids[0], completed=done, total=expected)
         else:
             self.announce(
-                f"{done:,} of {expected:,} trials done" if done else f"Running {counted(expected, 'trial')}"
+                f"{done:,} of {expected:,} trials done"
+                if done
+                else f"Running up to {counted(expected, 'trial')}"
             )
 
 

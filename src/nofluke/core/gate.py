@@ -132,7 +132,7 @@ class Gate(Kind):
     needs_score: ClassVar[bool] = False
     needs_baseline: ClassVar[bool] = False
     can_stop_early: ClassVar[bool] = False  # it has `decide_early`
-    reads_every_draw: ClassVar[bool] = False  # uneven repeats do not bias it
+    reruns_suspects: ClassVar[bool] = False  # it has `reruns`
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
@@ -163,6 +163,11 @@ class Gate(Kind):
     def basis(self) -> EvidenceKind:
         """The kind of evidence that it really uses."""
         return self.evidence or "suite"
+
+    @property
+    def reads_every_draw(self) -> bool:
+        """Whether it takes in all that `repeats: auto` drew, as a claim about each case or trial must."""
+        return self.reruns_suspects
 
     @property
     def score_name(self) -> str | None:

@@ -17,9 +17,9 @@ class PastRun:
     started: str
     target: str
     decision: str
-    pass_rate: float
-    low: float
-    high: float
+    pass_rate: float | None
+    low: float | None
+    high: float | None
     scores: dict[str, float]
     commit: str | None
     models: list[str]

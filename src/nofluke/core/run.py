@@ -259,6 +259,16 @@ class Schedule(Protocol):
         """Take a result. They come in the order drawn, whatever the order they finished in."""
 
 
+class Bets(Protocol):
+    """The side of a schedule that stops early."""
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it needs no more draws."""
+
+    def settled(self) -> Settled: ...
+
+
 class Journal(Protocol):
     """Where the runner puts evidence."""
 

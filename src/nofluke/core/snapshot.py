@@ -70,6 +70,11 @@ class Summary:
     finished: bool
     conditions: str  # a fingerprint of the cases and checks
     noise_batch: str | None = None  # shared by the runs of one `nofluke noise`
+    pass_rate: tuple[float | None, float | None, float | None] = (
+        None,
+        None,
+        None,
+    )  # as reported, with its interval
 
 
 def content_of(values: Fields, reads: list[str]) -> str:

@@ -22,7 +22,7 @@ def decide_gate(
             return gate.decide_early(group, early[name])
         even = group if gate.reads_every_draw else opening_of(group)
         if even:
-            return gate.decide(even, tails)
+            return _unless_contradicted(gate, gate.decide(even, tails), even, group)
         return Verdict(GateStatus.INCONCLUSIVE, "no trial was drawn for it" if group else NOTHING_TO_READ)
 
     read = read_by(gate, samples)
@@ -61,6 +61,24 @@ def decide_gate(
         trials_to_settle=trials,
         cases_to_settle=size.cases if size and size.cases > len(read) else None,
         repeats_to_settle=size.repeats if size and size.cases <= len(read) else None,
+    )
+
+
+def _unless_contradicted(
+    gate: Gate, verdict: Verdict, read: Sequence[CaseSample], everything: Sequence[CaseSample]
+) -> Verdict:
+    """Later draws are too uneven to decide a gate on the opening rounds, but they can stop its pass."""
+    tried = [sample for sample in everything if sample.trials]
+    if verdict.status is GateStatus.FAIL or sum(len(s.trials) for s in tried) == sum(
+        len(s.trials) for s in read
+    ):
+        return verdict
+    counted_all = gate.model_copy(update={"evidence": "observed"}).decide(tried, gate.tails)
+    if counted_all.status is not GateStatus.FAIL:
+        return verdict
+    reason = f"in the opening rounds, {verdict.reason}; but over every trial drawn, {counted_all.reason}"
+    return dataclasses.replace(
+        verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=counted_all.cases, could_fail=True
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.plan import GateOutlook
-from nofluke.core.units import change_text, percent
+from nofluke.core.units import change_text, counted, percent
 from nofluke.gates.bounds import interval_of
 from nofluke.gates.deciding import NOTHING_TO_READ
 from nofluke.gates.rates import RERUNS, EachCase, PassRate
@@ -123,6 +123,7 @@ def _each_case_outlook(gate: EachCase, suite: _Suite) -> tuple[str, float | None
     if (drop := _first(caught)) is None:
         return "can leave a weak case undecided, but cannot show it to be under the limit", None
     return (
-        f"fails a case whose true rate is {percent(max(0, gate.limit - drop))} or less, once it is rerun",
+        f"fails a case whose true rate is {percent(max(0, gate.limit - drop))} or less, "
+        f"if its first {counted(suite.repeats, 'trial')} make it a suspect",
         drop,
     )

@@ -1,5 +1,7 @@
 """Gates on how often trials pass."""
 
+import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,7 +10,7 @@ from pydantic import Field, model_validator
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
 from nofluke.core.run import Sequential
 from nofluke.core.units import Rate, counted, listed, percent, percent_range
-from nofluke.gates.bounds import ROUNDING, RateBounds, size_after_stopping, size_for, status_of
+from nofluke.gates.bounds import ROUNDING, RateBounds, size_for, status_of
 from nofluke.stats.intervals import clopper_pearson
 
 RERUNS = 30
@@ -50,6 +52,10 @@ class PassRate(Gate, kind="pass_rate"):
         if self.limit == 1 or (self.per == "case" and self.evidence != "traffic"):
             return "observed"
         return self.evidence or "suite"
+
+    @property
+    def reads_every_draw(self) -> bool:
+        return self.limit == 1 or self.per == "case"
 
     def limit_text(self) -> str:
         return percent(self.limit)
@@ -94,7 +100,15 @@ class PassRate(Gate, kind="pass_rate"):
         reason += f"; {counted(found.missing, 'trial')} without evidence counted as not passing" * bool(
             found.missing
         )
+        reason += f", after {counted(found.draws, 'trial')}"
         tried = [sample for sample in samples if sample.trials]
+        # Sized for fixed repeats, since that is the flag which the report suggests.
+        seen = RateBounds.of([sample.tally() for sample in tried]).worst
+        rate = found.worst if found.worst > self.limit else found.best
+        so_far = dataclasses.replace(seen, rate=rate).resized(
+            len(samples), math.ceil(found.draws / len(samples))
+        )
+        size = size_for(so_far, self.limit, "suite", self.tails)
         return Verdict(
             status,
             reason,
@@ -102,8 +116,8 @@ class PassRate(Gate, kind="pass_rate"):
             found.low,
             found.high,
             cases=worst_first(tried, [sample.tally() for sample in tried]),
-            to_settle=size_after_stopping(found, self.limit, len(samples))
-            if status is GateStatus.INCONCLUSIVE
+            to_settle=size
+            if status is GateStatus.INCONCLUSIVE and not found.worst <= self.limit <= found.best
             else None,
             could_fail=bool(found.missing) and found.worst < self.limit,
         )
@@ -123,7 +137,7 @@ class PassRate(Gate, kind="pass_rate"):
 class EachCase(Gate, kind="each_case"):
     """No case passes less often than this. A case counted under it is run 30 more times to be sure."""
 
-    reads_every_draw = True
+    reruns_suspects = True
 
     limit: Rate = Field(description="Like 50% or 0.5.")
 

@@ -69,7 +69,8 @@ def savings_lines(report: Report) -> Iterator[str]:
         used, fixed = (f" and {dollars(cost)}" if cost else "" for cost in (saved.cost, saved.fixed_cost))
         yield (
             f"repeats: auto used {counted(saved.calls, 'call')}{used}; "
-            f"{saved.fixed_repeats} fixed repeats take {saved.fixed_calls:,}{fixed}."
+            f"{saved.fixed_repeats} fixed repeats take {saved.fixed_calls:,}{fixed}. "
+            "It draws flaky cases more often, so its rates are weighted and differ from the counts."
         )
 
 
@@ -117,7 +118,10 @@ def _details(target: TargetReport) -> Iterator[str]:
     usage += [f"answered by {listed(target.models, 3)}"] if target.models else []
     if usage:
         yield f"({', '.join(usage)})"
-    if never := [case.id for case in target.cases if case.failed and not case.passed]:
+    enough = min(2, max((case.trials for case in target.cases), default=0)) or 1
+    if never := [
+        c.id for c in target.cases if c.failed + c.reruns >= enough and not c.passed + c.reruns_passed
+    ]:
         yield f"Never passed: {listed(never)}."
 
 

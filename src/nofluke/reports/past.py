@@ -34,7 +34,8 @@ def history_lines(history: History) -> Iterator[str]:
 
 
 def _run_row(number: int, run: PastRun) -> tuple[str, ...]:
-    rate = f"{percent(run.pass_rate)} ({percent_range(run.low, run.high)})"
+    rate = "" if run.pass_rate is None else percent(run.pass_rate)
+    rate += "" if run.low is None or run.high is None else f" ({percent_range(run.low, run.high)})"
     scores = ", ".join(f"{name} {number_text(mean)}" for name, mean in run.scores.items())
     commit = (run.commit or "")[:7]
     return (

@@ -134,7 +134,7 @@ class AdaptiveSchedule:
         self._first_of_pair: Observation | None = None
         self._unconsumed = 0  # planned draws
         self._handed_out = 0
-        self._over = False
+        self.is_over = False
         if not self._opening:
             self._open()
 
@@ -142,7 +142,7 @@ class AdaptiveSchedule:
     def expected(self) -> int:
         """The most it could come to, until the gates are decided."""
         left = len(self._queue) + sum(steering.slots_left for steering in self.steerings.values())
-        return max(self._opening_size, self._handed_out) + (0 if self._over else left)
+        return max(self._opening_size, self._handed_out) + (0 if self.is_over else left)
 
     def draw(self) -> Sequence[Slot]:
         slots, self._opening = self._opening, []
@@ -157,8 +157,8 @@ class AdaptiveSchedule:
 
     def _undecided(self) -> bool:
         """Once false it stays so. Results still in flight are stored, and bet on by no one."""
-        self._over = self._over or not any(steering.is_open for steering in self.steerings.values())
-        return not self._over
+        self.is_over = self.is_over or not any(steering.is_open for steering in self.steerings.values())
+        return not self.is_over
 
     def consume(self, observation: Observation) -> None:
         if steering := self.steerings.get(observation.slot.target):
@@ -171,7 +171,7 @@ class AdaptiveSchedule:
             self._first_of_pair = observation
         else:
             draw, first, self._first_of_pair = self._running.popleft(), self._first_of_pair, None
-            if not self._over:
+            if not self.is_over:
                 draw.steering.settle(draw, first or observation, observation if first else None)
                 self._unconsumed -= 1
                 self._plan_ahead()
@@ -214,7 +214,7 @@ def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSc
         samples, history = samples_of(target, run.cases, ()), run.past.steering.get(target.name, {})
         early = [gate for gate in gates if stops_early(gate, samples, live_baseline=live_baseline)]
         fixed[target.name] = [
-            g for g in gates if g not in early and not (g.reads_every_draw or g.needs_baseline)
+            g for g in gates if g not in early and not (g.reruns_suspects or g.needs_baseline)
         ]
         wagers = [wager for gate in early for wager in wagers_of(gate, samples, history)]
         steerings.append(Steering(run, target, wagers, auto.max_repeats))

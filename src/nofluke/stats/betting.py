@@ -59,6 +59,7 @@ class BettingTest:
         self._counts = np.zeros(self.size)
         self._sum = self._sum_worst = self._sum_best = 0.0
         self._spread_seen = self._spread_predicted = 1.0
+        self._values: set[float] = set()  # the first two that were seen
         self._log: list[tuple[float, float, Stakes]] = []
         self._forecast: tuple[Array, Array, list[Array]] | None = None
 
@@ -114,6 +115,8 @@ class BettingTest:
         new, old = seen
         worst = (new or 0.0) - (1.0 if old is None else old)
         best = (1.0 if new is None else new) - (old or 0.0)
+        if len(self._values) < 2:
+            self._values |= {worst, best}
         centre, weight = stakes.predicted[case], stakes.weights[case]
         worst, best = stakes.mean + (worst - centre) * weight, stakes.mean + (best - centre) * weight
         gain, loss, (passing, failing) = worst - self.pass_at, self.fail_at - best, self._wealth
@@ -167,6 +170,8 @@ class BettingTest:
         high = _edge(lambda c: rules_out(on_fail, c - best, highest - c, self.tails.failing), 1.0, self.floor)
         low, high = min(low, high), max(low, high)
         least, most = (min(max(total / self.draws, low), high) for total in (self._sum_worst, self._sum_best))
+        if not self.floor and len(self._values) == 1 and low <= (only := min(self._values)) <= high:
+            least = most = only  # weights would blur it, and 99.99% after no failure only puzzles
         return Sequential(least, most, low, high, self.draws, self.draws - self.known)
 
 

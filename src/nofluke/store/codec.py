@@ -164,18 +164,19 @@ def as_stored(run: Run, secrets: Secrets) -> Run:
 
 def summary_row(summary: Summary) -> dict[str, Any]:
     row, snapshot = _shallow(summary), summary.snapshot
-    del row["snapshot"]
+    body = json.dumps({"snapshot": row.pop("snapshot").data(), "pass_rate": row.pop("pass_rate")})
     return {
         **row,
         "target": snapshot.target,
         "fingerprint": snapshot.fingerprint,
-        "body": json.dumps(snapshot.data()),
+        "body": body,
     }
 
 
 def summary_of(row: Mapping[Any, Any]) -> Summary:
-    snapshot = Snapshot.from_data(json.loads(row["body"]))
-    return Summary(snapshot, row["decision"], row["finished"], row["conditions"], row["noise_batch"])
+    body = json.loads(row["body"])
+    snapshot, rate = Snapshot.from_data(body["snapshot"]), tuple(body["pass_rate"])
+    return Summary(snapshot, row["decision"], row["finished"], row["conditions"], row["noise_batch"], rate)
 
 
 def end_text(end: RunEnd) -> str:

@@ -28,6 +28,10 @@ def snapshot_in(store: Store, run: Run, target: str | None, how_to_choose: str) 
     samples = samples_of(record, run.cases, store.ledger(run).observations.values())
     if store.end_of(run).stop is not Stop.FINISHED or any(sample.not_run for sample in samples):
         raise SuiteError(f"run {run.id} is unfinished, so it cannot be a baseline. Finish it with --resume")
+    if not all(sample.trials for sample in samples):
+        raise SuiteError(
+            f"run {run.id} did not draw every case, so it cannot be a baseline. Run with --repeats 10"
+        )
     return snapshot_of(run, record, samples)
 
 

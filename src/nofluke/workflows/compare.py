@@ -8,6 +8,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import Run, RunEnd
 from nofluke.core.snapshot import Snapshot
+from nofluke.gates.samples import samples_of
 from nofluke.gates.scores import MaxDrop
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
@@ -35,6 +36,11 @@ async def compare(
     with stored_run(name, suite, store, rechecks=False) as (opened_store, run):
         candidate = one_target(run, target or None, _HOW_TO_CHOOSE)
         label, snapshot = _first_side(first, run, candidate.name, opened_store)
+        if run.auto:  # the first side counts every draw, so this side must too
+            samples = samples_of(candidate, run.cases, opened_store.ledger(run).observations.values())
+            candidate = dataclasses.replace(
+                candidate, planned={s.case.id: len(s.trials) + s.not_run for s in samples}
+            )
         run = dataclasses.replace(run, targets=[candidate], gates=_gates(run, max_drop), warnings=[])
         suite = suite or run.options.get("suite", DEFAULT_NAME)
         if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240

@@ -3,12 +3,9 @@
 import statistics
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.gate import USUAL_TAILS, Tally
 from nofluke.core.past import History, PastCase, PastRun
 from nofluke.core.places import suggest
 from nofluke.core.snapshot import Summary
-from nofluke.gates.bounds import RateBounds
-from nofluke.workflows.memory.remembering import pass_rate_of
 from nofluke.workflows.setup.opening import PathLike
 from nofluke.workflows.stored import stored_run
 
@@ -37,7 +34,6 @@ def history(
 
 def _past_run(summary: Summary, before: Summary | None, only: str | None) -> PastRun:
     snapshot = summary.snapshot
-    tallies = [Tally(c.passed, c.failed, c.trials - c.passed - c.failed) for c in snapshot.cases.values()]
     changed = []
     if before:
         old = before.snapshot
@@ -49,7 +45,7 @@ def _past_run(summary: Summary, before: Summary | None, only: str | None) -> Pas
         then, now = (
             {id_: (c.content, c.checks) for id_, c in side.cases.items()} for side in (old, snapshot)
         )
-        changed += ["cases or checks"] if then != now else []
+        changed += ["cases or checks"] if then != now and before.conditions != summary.conditions else []
     means: dict[str, list[float]] = {}
     for counts in snapshot.cases.values():
         for name, values in counts.scores.items():
@@ -59,8 +55,7 @@ def _past_run(summary: Summary, before: Summary | None, only: str | None) -> Pas
         snapshot.started,
         snapshot.target,
         "noise" if summary.noise_batch else summary.decision,
-        pass_rate_of(snapshot),
-        *RateBounds.of(tallies).interval("suite", USUAL_TAILS),
+        *summary.pass_rate,
         {name: statistics.fmean(values) for name, values in means.items() if values},
         snapshot.commit,
         snapshot.models,

@@ -78,6 +78,15 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
         assumptions.append("The expected calls assume that each case passes as often as in earlier runs.")
     elif most > least:
         assumptions.append("With no earlier pass rates to go by, cost and time are for the most calls.")
+    if (limit := suite.budget.calls) is not None and limit < most:
+        calls, most = min(calls, limit), max(limit, least)
+        assumptions.append(f"The budget stops the run at {limit:,} calls.")
+        repeats = max(1, limit // (len(run.cases) * len(live)))
+        prepared = (
+            dataclasses.replace(prepared, suite=suite.model_copy(update={"max_repeats": repeats}))
+            if run.auto
+            else prepared
+        )
     costs = [_cost_of_a_call(target, prepared, latest[target.name], assumptions) for target in live]
     times = [last.median_latency if (last := latest[target.name]) else None for target in live]
     cost, latency = _mean_if_known(costs), _mean_if_known(times)

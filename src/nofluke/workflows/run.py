@@ -54,8 +54,8 @@ async def run_suite(
             for warning in run.warnings:
                 listener.announce(f"Warning: {warning}")
             work = Work(prepared.suite, prepared.targets, prepared.cases, run.seed)
-            schedule, settled = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
-            return await execute(run, work, schedule, opened_store, workspace, listener, settled)
+            schedule, bets = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
+            return await execute(run, work, schedule, opened_store, workspace, listener, bets)
 
 
 def _unfinished(found: Opened) -> Run:

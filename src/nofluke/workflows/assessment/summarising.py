@@ -29,7 +29,8 @@ def summarise(
     passes, sizes = [tally.passed for tally in tallies], [tally.total for tally in tallies]
     bounds = RateBounds.of(tallies) if tallies else None
     low, high = bounds.interval("suite", USUAL_TAILS) if bounds else (None, None)
-    rate = bounds.worst.rate if bounds else None
+    counted_rate = _mean(case.passed / case.trials for case in cases if case.trials)
+    rate = bounds.worst.rate if bounds else counted_rate
     if found := early.get((PASS_RATE, False)):
         rate, low, high = found.worst, found.low, found.high
     traffic_low, traffic_high = bounds.interval("traffic", USUAL_TAILS) if bounds else (None, None)
@@ -63,7 +64,7 @@ def summarise(
         median_latency=quantile(times, 0.5) if times else None,
         p95_latency=quantile(times, 0.95) if times else None,
         first_attempt_rate=rate,
-        eventual_rate=_mean(map(_eventual_rate, opening)) if any(s.later_attempts for s in samples) else rate,
+        eventual_rate=_eventual_rate(samples, rate, counted_rate),
         later_attempts=sum(len(sample.later_attempts) for sample in samples),
         gives_verdicts=any(check.gives_verdict for sample in samples for check in sample.case.checks),
         holdout=_holdout_report(samples, cases, looks),
@@ -75,11 +76,19 @@ def _mean(values: Iterable[float]) -> float | None:
     return statistics.fmean(found) if found else None
 
 
-def _eventual_rate(sample: CaseSample) -> float:
-    attempts = [t for t in (*sample.trials, *sample.later_attempts) if t.slot.repeat < sample.planned]
-    return len({t.slot.repeat for t in attempts if t.outcome(sample.checks) is Outcome.PASS}) / len(
-        sample.trials
+def _eventual_rate(
+    samples: Sequence[CaseSample], first: float | None, counted_first: float | None
+) -> float | None:
+    """Later attempts rescue a share of the failures, whichever way the first rate was estimated."""
+    if first is None or counted_first in (None, 1) or not any(sample.later_attempts for sample in samples):
+        return first
+    eventual = statistics.fmean(
+        len({t.slot.repeat for t in (*s.trials, *s.later_attempts) if t.outcome(s.checks) is Outcome.PASS})
+        / len(s.trials)
+        for s in samples
+        if s.trials
     )
+    return round(1 - (1 - first) * (1 - eventual) / (1 - (counted_first or 0)), 12)
 
 
 def _holdout_report(

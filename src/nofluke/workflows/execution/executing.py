@@ -2,10 +2,10 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
-from nofluke.core.report import Report
-from nofluke.core.run import Ledger, Run, RunEnd, Schedule, Settled, Stop
+from nofluke.core.report import Decision, Report
+from nofluke.core.run import Bets, Ledger, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
@@ -42,7 +42,7 @@ async def execute(
     store: Store,
     workspace: Workspace,
     listener: Listener,
-    settled: Callable[[], Settled] = dict,
+    bets: Bets | None = None,
 ) -> Report:
     def conclude(end: RunEnd) -> Report:
         ledger = store.ledger(run)
@@ -51,7 +51,7 @@ async def execute(
             workspace.secrets.hide(end.reason),
             earlier_failures(run, store),
             store.past.looks(run.suite),
-            settled(),
+            bets.settled() if bets else {},
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))
@@ -73,6 +73,10 @@ async def execute(
         )
         raise
     del stored  # the report reads its own copy
+    if end.stop is Stop.BUDGET and bets and bets.is_over:  # it refused only draws that were not needed
+        report = conclude(RunEnd(Stop.FINISHED))
+        if report.decision is not Decision.INCONCLUSIVE:
+            return report
     return conclude(end)
 
 
@@ -95,4 +99,8 @@ def _summaries(run: Run, ledger: Ledger, report: Report) -> Iterator[Summary]:
         samples = samples_of(target, run.cases, ledger.observations.values())
         drifted = {found.case for found in report.targets[target.name].drift if found.confirmed}
         snapshot, finished = snapshot_of(run, target, samples, drifted), report.stop is Stop.FINISHED
-        yield Summary(snapshot, report.decision, finished, run.conditions, run.options.get("noise_batch"))
+        found = report.targets[target.name]
+        rate = (found.pass_rate, found.low, found.high) if found.gives_verdicts else (None, None, None)
+        yield Summary(
+            snapshot, report.decision, finished, run.conditions, run.options.get("noise_batch"), rate
+        )

@@ -5,7 +5,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
-from nofluke.core.run import CaseRecord, Run, TargetRecord
+from nofluke.core.run import CaseRecord, Run, Settled, TargetRecord
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
@@ -45,10 +45,28 @@ async def check_again(
     if not kept:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
     begin(run, store, workspace, [found.number for found in kept])
+    bets = _CarriedOver(source, run, store.end_of(source).settled)
     schedule = FixedSchedule(iter([[found.slot for found in kept]]), len(kept))
     return await execute(
-        run, Work(prepared.suite, {}, prepared.cases, run.seed), schedule, store, workspace, listener
+        run, Work(prepared.suite, {}, prepared.cases, run.seed), schedule, store, workspace, listener, bets
     )
+
+
+class _CarriedOver:
+    """What `repeats: auto` found still holds for a gate that is unchanged, on unchanged cases and checks."""
+
+    is_over = True
+
+    def __init__(self, source: Run, today: Run, settled: Settled) -> None:
+        unchanged = (source.conditions, source.baseline) == (today.conditions, today.baseline)
+        same = {gate["name"] for gate in today.gates if unchanged and gate in source.gates}
+        self._settled = {
+            target: {name: found for name, found in gates.items() if name in same}
+            for target, gates in settled.items()
+        }
+
+    def settled(self) -> Settled:
+        return self._settled
 
 
 def _same_question(target: TargetRecord, source: Run, today: Run) -> set[str]:
@@ -71,10 +89,9 @@ def _planned_for_today(target: TargetRecord, source: Run, today: list[CaseRecord
 
 def _left_out(source: Run, today: Run) -> list[str]:
     notes = [f"Today's code: these are the outputs of run {source.id}."]
-    if source.auto:
+    if source.auto and (source.conditions, source.gates) != (today.conditions, today.gates):
         notes.append(
-            "Gates read only its opening rounds, since `repeats: "
-            "auto` drew the rest for the checks of the time."
+            "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
         )
     usable = set.intersection(*(_same_question(target, source, today) for target in source.judged))
     if unanswered := [case.label for case in today.cases if case.id not in usable]:

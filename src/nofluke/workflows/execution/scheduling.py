@@ -1,10 +1,10 @@
 """The trials of a run, in order: the planned rounds, later attempts, and reruns of suspects."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
 from nofluke.core.gate import CaseSample, Gate
-from nofluke.core.run import Observation, Run, Schedule, Settled, TargetRecord
+from nofluke.core.run import Bets, Observation, Run, Schedule, TargetRecord
 from nofluke.core.trial import Outcome, Slot
 from nofluke.gates.drift import is_suspect
 from nofluke.gates.rates import RERUNS
@@ -27,10 +27,8 @@ def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
     return adaptive_schedule(run, run.auto, gates)
 
 
-def schedule_of(
-    run: Run, prepared: Prepared, stored: Collection[Slot] = ()
-) -> tuple[Schedule, Callable[[], Settled]]:
-    """The schedule, and a way to ask what its betting tests have found."""
+def schedule_of(run: Run, prepared: Prepared, stored: Collection[Slot] = ()) -> tuple[Schedule, Bets | None]:
+    """The schedule, and its betting tests if it has any."""
     first = first_stage(run, prepared.gates)
     adaptive = cast("AdaptiveSchedule", first) if run.auto else None
     most_attempts = max(target.attempts for target in prepared.targets.values())
@@ -53,7 +51,7 @@ def schedule_of(
         *(_next_attempts(attempt, prepared) for attempt in range(2, most_attempts + 1)),
         reruns,
     ]
-    return WithFollowUps(first, follow_ups), adaptive.settled if adaptive else dict
+    return WithFollowUps(first, follow_ups), adaptive
 
 
 def _recorded_attempts(run: Run, prepared: Prepared) -> Iterator[Slot]:
@@ -76,7 +74,7 @@ def _next_attempts(attempt: int, prepared: Prepared) -> FollowUp:
 
 
 def _reruns(run: Run, prepared: Prepared, results: Sequence[Observation]) -> list[Slot]:
-    if not any(run.past.history.values()) and not any(gate.reads_every_draw for gate in prepared.gates):
+    if not any(run.past.history.values()) and not any(gate.reruns_suspects for gate in prepared.gates):
         return []
     live = [target for target in run.targets if target.live]
     calls = sum(found.slot.target in {target.name for target in live} for found in results)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from nofluke.core.gate import USUAL_TAILS, Moments
 from nofluke.core.report import EarlierRun, TargetReport
 from nofluke.core.run import LastRun, Remembered, Run, TargetRecord
-from nofluke.core.snapshot import CaseCounts, Snapshot
+from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
 from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.gates.measures import PASS_RATE
 from nofluke.stats.drift import noise_band
@@ -40,7 +40,7 @@ def remember(run: Run, past: Past) -> Remembered:
         for summary in sorted(same, key=lambda summary: summary.snapshot.started)
     }
     lasts = {
-        target.name: _last_run(run, target, summary.snapshot)
+        target.name: _last_run(run, target, summary)
         for target in run.targets
         for summary in past.summaries(1, run.suite, target=target.name, finished=True)
     }
@@ -94,7 +94,8 @@ def rough_history(run: Run, target: TargetRecord, past: Past | None) -> dict[str
     return {case.label: history[case.label] for case in run.cases if case.label in history}
 
 
-def _last_run(run: Run, target: TargetRecord, last: Snapshot) -> LastRun:
+def _last_run(run: Run, target: TargetRecord, summary: Summary) -> LastRun:
+    last = summary.snapshot
     parts = [
         part for part in {**last.parts, **target.parts} if last.parts.get(part) != target.parts.get(part)
     ]
@@ -111,7 +112,7 @@ def _last_run(run: Run, target: TargetRecord, last: Snapshot) -> LastRun:
     added = sum(case.label not in last.cases for case in cases)
     removed = len(last.cases.keys() - {case.label for case in cases} - set(run.held_back))
     moves = {"added": added, "removed": removed, "edited": len(cases) - len(same) - added}
-    if any(moves.values()):
+    if any(moves.values()) and summary.conditions != run.conditions:  # auto need not draw every case
         changed.append(
             f"the cases ({', '.join(f'{count:,} {what}' for what, count in moves.items() if count)})"
         )

@@ -34,6 +34,13 @@ def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> I
         and not any(case.blocking_checks for case in prepared.records)
     ):
         yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
+    suite = prepared.suite
+    if suite.repeats == "auto" and suite.min_repeats < 3 and any(target.live for target in targets):
+        for gate in (gate for gate in prepared.gates if gate.reads_every_draw):
+            yield (
+                f"The gate {gate.name} may see a case only once under auto, and miss a flaky one. "
+                "Raise min_repeats."
+            )
     for target in targets:
         samples = samples_of(target, prepared.records, ())
         for gate in prepared.gates:
