@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loopback import MODEL, Usage, bare_loop, measure, server
 
-REPEATS, ROUNDS = 5, 3
+REPEATS, ROUNDS = 5, 5
 PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)  # one that has pydantic-evals
 CHECKS = [{"contains": "billing"}, {"matches": r"\d{4}"}, "is_json"]
 
@@ -56,11 +56,18 @@ def beside_the_others(trials: int, concurrency: int, delay: float, figure: str) 
     return ours, theirs, sorted(found[0] for found in rounds)[ROUNDS // 2]
 
 
+def ten_times_the_size() -> tuple[float, float]:
+    """How much longer 100,000 trials take than 10,000 in the same round, and their peak memory."""
+    with server() as url:
+        rounds = [(nofluke_run(url, 10_000), nofluke_run(url, 100_000)) for _ in range(3)]
+    growth = statistics.median(large.wall / small.wall for small, large in rounds)
+    return growth, max(large.megabytes for _, large in rounds)
+
+
 def main() -> bool:
     cpu, peer_cpu, small = beside_the_others(10_000, 64, 0, "cpu")
     wall, peer_wall, _ = beside_the_others(1_000, 100, 0.2, "wall")
-    with server() as url:
-        large = nofluke_run(url, 100_000)
+    growth, large = ten_times_the_size()
     with server(size=200_000) as url:
         heavy = nofluke_run(url, 2_000)
     commands = [sys.executable, "-m", "nofluke", "--help"], [sys.executable, "-c", "import aiohttp"]
@@ -69,8 +76,8 @@ def main() -> bool:
         ("CPU for 2,000 × 5 trials, times the bare loop", cpu, 3, f"{peer_cpu:.2f}"),
         ("Wall time for 200 × 5 at 200 ms, times the bare loop", wall, 1.4, f"{peer_wall:.2f}"),
         ("Peak MB at 10,000 trials", small.megabytes, 160, ""),
-        ("Peak MB at 100,000 trials", large.megabytes, 300, ""),
-        ("Time for 100,000 trials, times that for 10,000", large.wall / small.wall, 11, ""),
+        ("Peak MB at 100,000 trials", large, 300, ""),
+        ("Time for 100,000 trials, times that for 10,000", growth, 11, ""),
         ("Peak MB for 2,000 outputs of 200 kB", heavy.megabytes, 300, ""),
         ("--help, times importing aiohttp", start, 1, ""),
     ]

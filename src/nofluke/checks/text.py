@@ -21,6 +21,7 @@ from nofluke.core.workspace import Workspace
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
 _LONGEST_SEARCH = 1.0  # seconds
+_SHORT_TEXT = 5000
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
 
 
@@ -55,6 +56,11 @@ def _words_in_a_cell(value: Any) -> Any:
 def _compiled(pattern: str, ignore_case: bool) -> Any:
     """Unlike `re`, this module can give up on a pattern that backtracks without end."""
     return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_simple(pattern: str) -> bool:
+    return "(" not in pattern and sum(map(pattern.count, "*+?{")) <= 1
 
 
 def _pattern(pattern: str) -> str:
@@ -203,8 +209,10 @@ class _PatternSearch(TextCheck):
             *([self.normal(text)] if self.ignore_punctuation else []),
         ]
         pattern = _compiled(self.main_value, self.ignore_case)
+        # Keeping time costs more than most searches, and a simple pattern cannot run away on a short text.
+        timeout = None if len(text) < _SHORT_TEXT and _is_simple(self.main_value) else _LONGEST_SEARCH
         try:
-            return any(pattern.search(form, timeout=_LONGEST_SEARCH, concurrent=False) for form in forms)
+            return any(pattern.search(form, timeout=timeout, concurrent=False) for form in forms)
         except TimeoutError:
             raise NoflukeError(
                 "no result: the pattern backtracks too much. Avoid repeats inside repeats"

@@ -45,7 +45,7 @@ class Database:
         self._file = file
         self._engine = create_engine(
             URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": _LOCK_WAIT, "cached_statements": 0},  # one would keep its last outputs
+            connect_args={"timeout": _LOCK_WAIT},
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
@@ -107,9 +107,11 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str
     """Many rows a statement. `executemany` hands the GIL back and forth for each, which slows the calls."""
     names = list(rows[0])
     columns, marks = ", ".join(f'"{name}"' for name in names), f"({', '.join('?' * len(names))})"
-    at_once, values_of = _MOST_PARAMETERS // len(names), operator.itemgetter(*names)
-    for start in range(0, len(rows), at_once):
-        batch = rows[start : start + at_once]
+    most, values_of, start = _MOST_PARAMETERS // len(names), operator.itemgetter(*names), 0
+    while start < len(rows):
+        # Powers of two, so that a few prepared statements serve every batch.
+        batch = rows[start : start + (1 << (min(most, len(rows) - start).bit_length() - 1))]
+        start += len(batch)
         statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * len(batch))}"
         connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(map(values_of, batch))))
 
