@@ -4,12 +4,14 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import changes
+import corrected
 import intervals
 import stopping
 
 PARTS = {
     "coverage": intervals.main,
     "changes": changes.main,
+    "corrected": corrected.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
 }

@@ -62,3 +62,13 @@ def test_similar_on_the_real_embedding_model(project, model_url):
         project.suite(ECHO, cases=cases, checks=[{"similar": reference, "min": 0.7}], repeats=1).run().target
     )
     assert [(case["passed"], case["failed"]) for case in found["cases"]] == [(1, 0), (1, 0), (0, 1), (0, 1)]
+
+
+def test_a_rubric_is_held_to_its_schema(project, model_url):
+    judge = {"model": "openai:local", "base_url": model_url, "params": {"temperature": 0, "max_tokens": 200}}
+    checks = [{"rubric": {"english": "The output is in English"}}]
+    cases = [{"input": "Good morning."}]
+    run = project.suite(ECHO, judge=judge, cases=cases, checks=checks, repeats=1, timeout="5m").run()
+    found = run.target["judges"]["rubric.english"]
+    assert (found["answers"], found["unjudged"], found["standing"]) == (1, 0, "unlicensed")
+    assert run.code == 3

@@ -1,6 +1,7 @@
 """The official SDKs' types say whether we speak each format rightly."""
 
 import email.utils
+import json
 import time
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from nofluke.providers.http import retry_after
 from nofluke.providers.wire import Chat, Messages, Responses
+from tests.judging import entry
 from tests.support import Answer, chat
 
 
@@ -218,3 +220,15 @@ def test_retry_after():
     assert retry_after({"retry-after": "9"}) == 9
     assert retry_after({"retry-after": "soon"}) is None
     assert 0 < retry_after({"retry-after": email.utils.formatdate(time.time() + 1000, usegmt=True)}) <= 1000
+
+
+@pytest.mark.parametrize("provider", FORMATS)
+def test_a_judge_asks_for_structured_output(project, server, provider):
+    _, params_type, _, reply = FORMATS[provider]
+    server.script = lambda request: reply(json.dumps({"polite": entry(True)}))
+    judge = server.model(f"{provider}:m", trust="uncalibrated")
+    run = project.suite(judge=judge, checks=[{"rubric": {"polite": "Is polite"}}], repeats=1).run()
+    (request,) = server.requests
+    assert run.code == 0
+    assert as_the_sdk_sees(params_type, request.body) == request.body
+    assert '"enum": ["PASS", "FAIL", "UNCERTAIN"]' in json.dumps(request.body)

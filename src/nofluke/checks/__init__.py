@@ -1,6 +1,9 @@
 """The built-in checks. Subclass `Check` to add one."""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.judges.prefers import Prefers
+from nofluke.checks.judges.rubric import Rubric
+from nofluke.checks.judges.settings import Judge
 from nofluke.checks.own import Python, Recorded, RecordedScore
 from nofluke.checks.ranking import Mrr, Ndcg, Recall
 from nofluke.checks.refusal import Refuses
@@ -31,6 +34,7 @@ __all__ = [
     "HasNumber",
     "IsJson",
     "JsonSchema",
+    "Judge",
     "Matches",
     "MaxCost",
     "MaxLatency",
@@ -42,12 +46,14 @@ __all__ = [
     "NotContains",
     "NotMatches",
     "OneOf",
+    "Prefers",
     "Python",
     "Recall",
     "Recorded",
     "RecordedScore",
     "Refuses",
     "Required",
+    "Rubric",
     "Score",
     "Similar",
 ]

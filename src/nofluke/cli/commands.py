@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli import over_time
+from nofluke.cli import cases, judges, over_time
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
@@ -210,3 +210,5 @@ def schema() -> None:
 
 
 app.add_typer(over_time.app)
+app.add_typer(judges.app, name="judge")
+app.add_typer(cases.app, name="cases")

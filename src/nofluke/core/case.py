@@ -12,7 +12,7 @@ from nofluke.core.declared import Declared
 from nofluke.core.kinds import parse_each
 from nofluke.core.places import plain
 from nofluke.core.units import Flag, Label, Labels
-from nofluke.core.values import Fields, as_text, fingerprint
+from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
 
 Checks = Annotated[tuple[Any, ...], BeforeValidator(parse_each(Check)), WithJsonSchema({"x-ref": "checks"})]
 
@@ -53,6 +53,14 @@ class Case(Declared):
     @property
     def fields(self) -> Fields:
         return Fields(self.model_extra or {})
+
+    @property
+    def awaits_acceptance(self) -> bool:
+        """A model wrote it, and no person has put their name to it."""
+        if not self.model_extra or not self.fields.get("suggested_by"):
+            return False
+        person = self.fields.get("accepted_by")
+        return not isinstance(person, str) or not person.strip() or yes_or_no(person) is False
 
     def values(self) -> Fields:
         """Everything that a check's templates can use."""

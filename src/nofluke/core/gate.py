@@ -1,13 +1,14 @@
 """The base class of gates, and what they read and return."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
+from nofluke.core.judging import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.run import CaseRecord, Observation, Sequential
 from nofluke.core.trial import Outcome
@@ -73,6 +74,7 @@ class CaseSample:
     reruns: Sequence[Observation] = ()
     later_attempts: Sequence[Observation] = ()
     baseline: "CaseSample | None" = None  # the same case in the version compared with
+    judges: Mapping[str, JudgeRecord] | None = None
 
     @property
     def every_trial(self) -> list[Observation]:
@@ -131,7 +133,6 @@ class Gate(Kind):
 
     needs_score: ClassVar[bool] = False
     needs_baseline: ClassVar[bool] = False
-    can_stop_early: ClassVar[bool] = False  # it has `decide_early`
     reruns_suspects: ClassVar[bool] = False  # it has `reruns`
 
     name: Label | None = Field(None, description="What reports call it.")
@@ -163,6 +164,16 @@ class Gate(Kind):
     def basis(self) -> EvidenceKind:
         """The kind of evidence that it really uses."""
         return self.evidence or "suite"
+
+    @property
+    def can_stop_early(self) -> bool:
+        """Whether it has `decide_early`."""
+        return False
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether it reads a judge's rate as corrected by labels."""
+        return False
 
     @property
     def reads_every_draw(self) -> bool:

@@ -89,6 +89,44 @@ class ScoreReport:
 
 
 @dataclass(frozen=True, slots=True)
+class CorrectedRate:
+    value: float | None
+    low: float
+    high: float
+    labels_from: str  # this run, or other runs
+    labels: int
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeReport:
+    """One criterion. The counts are of the judge's own verdicts, whether or not they may gate."""
+
+    check: str  # the one that it is a criterion of
+    standing: str  # licensed, waived or unlicensed
+    licence: str
+    answers: int
+    passed: int
+    failed: int
+    uncertain: int
+    unjudged: int
+    labelled: int
+    pass_rate: float | None  # of those that it passed or failed
+    low: float | None
+    high: float | None
+    corrected: CorrectedRate | None
+    calibration: dict[str, float] | None
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeUsage:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    models: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class DriftReport:
     """A case that looked worse than its history. Today's counts include its reruns."""
 
@@ -204,6 +242,7 @@ class TargetReport:
     holdout: HoldoutReport | None
     drift: list[DriftReport] = field(default_factory=list)
     blockers: str | None = None  # for a baseline, which no gate judges
+    judges: dict[str, JudgeReport] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,6 +259,7 @@ class Report:
     recheck_of: str | None
     calls: int
     savings: Savings | None
+    judging: JudgeUsage | None
     gates: list[GateReport]
     targets: dict[str, TargetReport]
     comparisons: list[Comparison]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
+from nofluke.core.judging import JudgeRecord, Spent
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
@@ -35,10 +36,22 @@ class CheckRecord(NamedTuple):
     gives_score: bool = False
     range: Sequence[float] | None = None
     lower_is_better: bool = False
+    judge: str | None = None  # the fingerprint of the exact judge of one criterion
+    criterion: str = ""
+    counts: bool = True  # false where the judge may not gate this case
+    relative: bool = False  # it compares with the baseline's answer, so the baseline has no rate of its own
 
     @property
     def fingerprint(self) -> str:
-        return self.declared[:8] + self.filled_in[:8]
+        return self.declared[:8] + self.filled_in[:8] + ("" if self.counts else "?")
+
+    @property
+    def group(self) -> str:
+        """The name of the whole check, where this is one of its criteria."""
+        return self.name.removesuffix(f".{self.criterion}") if self.criterion else self.name
+
+    def answers_to(self, word: str) -> bool:
+        return word in (self.name, self.kind, self.group, self.criterion)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +149,7 @@ class Run:
     drift: str = "off"
     auto: Auto | None = None  # with it, `planned` holds only the opening rounds
     past: Remembered = field(default_factory=Remembered)
+    judges: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
 
     @property
     def judged(self) -> list[TargetRecord]:
@@ -194,6 +208,13 @@ class RunEnd:
     settled: Settled = field(default_factory=dict)
 
 
+class Said(NamedTuple):
+    """A judge's own verdict."""
+
+    verdict: Outcome
+    labelled: bool  # a person's label stands in its place
+
+
 class Observation(NamedTuple):
     """A trial and its results without their text, small enough to keep a whole run in memory."""
 
@@ -210,6 +231,14 @@ class Observation(NamedTuple):
     tries: int = 1
     cut_off: bool = False
     output_hash: int = -1
+    said: Mapping[str, Said] | None = None  # `outcomes` holds only what counts as evidence
+
+    def as_shown(self) -> "Observation":
+        """With the verdicts of judges that may not gate, for reports."""
+        if not self.said:
+            return self
+        verdicts = {name: said.verdict for name, said in self.said.items() if not said.labelled}
+        return self._replace(outcomes={**self.outcomes, **verdicts})
 
     @property
     def is_blank(self) -> bool:
@@ -241,8 +270,10 @@ class Ledger:
 
     observations: dict[Slot, Observation] = field(default_factory=dict)
     started: int = 0  # trials
-    calls: int = 0  # those on live targets, which a budget counts
-    cost: float = 0.0
+    calls: int = 0  # trials that called a live target or a judge, which a budget counts
+    cost: float = 0.0  # judges' included
+    judging: Spent = field(default_factory=Spent)
+    judge_models: frozenset[str] = frozenset()
 
 
 class Schedule(Protocol):
@@ -276,8 +307,10 @@ class Journal(Protocol):
 
     def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation: ...
 
-    def trial(self, number: int) -> Trial:
-        """A trial stored before this journal was opened."""
+    def trial(self, number: int) -> Trial: ...
+
+    def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
+        """In a recheck, what the same judge said of this trial before."""
 
     async def keep_up(self) -> None:
         """Wait while the disk is behind. Raises RunStopped if it cannot be written."""

@@ -111,6 +111,9 @@ class Suite(Declared):
         Any, BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v), _schema("cases")
     ] = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")
+    judge: Annotated[Any, _schema("judge")] = Field(
+        None, description="The model behind `rubric` and `prefers`."
+    )
     scores: Annotated[Any, BeforeValidator(_scores), WithJsonSchema({"type": "object"})] = Field(
         {}, description="Weighted means of other checks, by name."
     )

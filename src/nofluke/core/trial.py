@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import Any, Final, Literal, NamedTuple
 
+from nofluke.core.judging import Ruling
 from nofluke.core.values import Fields, as_text
 
 NOT_GIVEN: Final[Any] = ...
@@ -129,6 +130,17 @@ class Result:
     outcome: Outcome
     reason: str = ""
     score: float | None = None
+    ruling: Ruling | None = None  # for a judged check
+
+    @property
+    def explained(self) -> str:
+        """The reason, with who gave it if a judge did."""
+        ruling = self.ruling
+        if ruling is None or (ruling.verdict == Outcome.ERROR and not ruling.labelled_by):
+            return self.reason
+        sure = "" if ruling.confidence is None else f" (confidence {ruling.confidence:g})"
+        label = f"labelled {self.outcome.upper()} by {ruling.labelled_by}; " if ruling.labelled_by else ""
+        return f"{label}the judge says {ruling.verdict.upper()}{sure}: {self.reason}"
 
     @classmethod
     def of(cls, passed: bool, reason: str = "", *, score: float | None = None) -> "Result":

@@ -20,6 +20,7 @@ class Workspace:
     ) -> None:
         self.root = root.resolve()
         self.announce = announce
+        self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
         self.will_call = True  # False under `nofluke plan`, which needs no key
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)

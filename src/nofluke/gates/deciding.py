@@ -7,7 +7,7 @@ from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import OVERALL, Sequential
 from nofluke.core.units import counted, listed
-from nofluke.gates.samples import opening_of, read_by, slices_of
+from nofluke.gates.samples import opening_of, read_by, slices_of, unlicensed_note
 
 NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
 
@@ -50,7 +50,7 @@ def decide_gate(
         kind=gate.kind,
         target=target,
         status=verdict.status,
-        reason=reason,
+        reason=reason + unlicensed_note(read) * (verdict.status is GateStatus.INCONCLUSIVE),
         evidence=gate.basis,
         value=verdict.value,
         low=verdict.low,
@@ -69,8 +69,10 @@ def _unless_contradicted(
 ) -> Verdict:
     """Later draws are too uneven to decide a gate on the opening rounds, but they can stop its pass."""
     tried = [sample for sample in everything if sample.trials]
-    if verdict.status is GateStatus.FAIL or sum(len(s.trials) for s in tried) == sum(
-        len(s.trials) for s in read
+    if (
+        verdict.status is GateStatus.FAIL
+        or gate.is_corrected
+        or sum(len(s.trials) for s in tried) == sum(len(s.trials) for s in read)
     ):
         return verdict
     counted_all = gate.model_copy(update={"evidence": "observed"}).decide(tried, gate.tails)

@@ -9,7 +9,7 @@ from nofluke.core.run import BlockerFailure
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed, percent
 from nofluke.gates.drift import DRIFT
-from nofluke.gates.samples import checks_read
+from nofluke.gates.samples import checks_read, narrowed, unlicensed_note
 from nofluke.stats.intervals import clopper_pearson
 
 BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "baseline"
@@ -46,7 +46,8 @@ def blockers_gate(
         status = GateStatus.FAIL
     elif unchecked or silent:
         status = GateStatus.INCONCLUSIVE
-        reasons += [f"an output went unchecked on {listed(unchecked, 3)}"] if unchecked else []
+        note = unlicensed_note(narrowed(s, tuple(c.name for c in s.case.blocking_checks)) for s in guarded)
+        reasons += [f"an output went unchecked on {listed(unchecked, 3)}{note}"] if unchecked else []
         reasons += [f"there is no output to check on {listed(silent, 3)}"] if silent else []
     else:
         status = GateStatus.PASS

@@ -9,7 +9,7 @@ from nofluke.core.gate import CaseSample, EvidenceKind, Gate, Moments, Tails
 from nofluke.core.run import Observation, Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, interval_of
-from nofluke.gates.samples import read_by
+from nofluke.gates.samples import read_by, unlicensed
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
 from nofluke.stats.scores import Difference, unit_summary
 
@@ -163,6 +163,7 @@ def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: boo
     if (
         not read
         or not gate.can_stop_early
+        or unlicensed(read)  # no number of draws would give evidence
         or gate.basis != "suite"
         or (gate.needs_baseline and not live_baseline)
     ):

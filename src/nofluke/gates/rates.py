@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
 from nofluke.core.run import Sequential
-from nofluke.core.units import Rate, counted, listed, percent, percent_range
+from nofluke.core.units import Flag, Rate, counted, listed, percent, percent_range
 from nofluke.gates.bounds import ROUNDING, RateBounds, size_for, status_of
+from nofluke.gates.corrected import corrected_rate
 from nofluke.stats.intervals import clopper_pearson
 
 RERUNS = 30
@@ -35,17 +36,26 @@ def _whole_case(tally: Tally) -> Tally:
 class PassRate(Gate, kind="pass_rate"):
     """The share of trials that pass every check it reads."""
 
-    can_stop_early = True
-
     limit: Rate = Field(description="Like 90% or 0.9.")
     per: Literal["trial", "case"] = Field("trial", description="`case` counts cases that passed every time.")
+    corrected: Flag = Field(False, description="Correct one judged criterion's rate for the judge's errors.")
 
     @model_validator(mode="after")
     def _evidence_is_possible(self) -> "PassRate":
         if self.evidence not in (None, self.basis):
             what = "100%" if self.limit == 1 else "`per: case`"
             raise ValueError(f"no `{self.evidence}` interval can show {what}. Remove `evidence:`")
+        if self.corrected and (self.basis != "suite" or self.by or self.per == "case"):
+            raise ValueError("`corrected` takes a limit under 100%, and no `by`, `per` or `evidence`")
         return self
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.corrected
+
+    @property
+    def can_stop_early(self) -> bool:
+        return not self.corrected
 
     @property
     def basis(self) -> EvidenceKind:
@@ -61,6 +71,8 @@ class PassRate(Gate, kind="pass_rate"):
         return percent(self.limit)
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        if self.corrected:
+            return self._decide_corrected(samples, tails)
         tallies = [sample.tally() for sample in samples]
         bounds = RateBounds.of(list(map(_whole_case, tallies)) if self.per == "case" else tallies)
         status, rate = bounds.status(self.limit, self.basis, tails), bounds.worst.rate
@@ -92,6 +104,20 @@ class PassRate(Gate, kind="pass_rate"):
             to_settle=bounds.to_settle(self.limit, self.basis, tails) if undecided else None,
             could_fail=bounds.could_fail(self.limit, self.basis, tails),
         )
+
+    def _decide_corrected(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        found = corrected_rate(samples, tails.passing, gating=True, whole=not self.tags)
+        if isinstance(found, str):
+            return Verdict(GateStatus.INCONCLUSIVE, found, could_fail=True)
+        status = status_of(passes=found.low > self.limit, fails=found.high < self.limit)
+        rate = "a rate" if found.value is None else percent(found.value)
+        reason = (
+            f"{rate} ({percent_range(found.low, found.high)}) "
+            f"{_RELATIONS[status].format(self.limit_text())}, "
+            f"corrected by {counted(found.labels, 'label')} from {found.labels_from}"
+        )
+        cases = worst_first(samples, [sample.tally() for sample in samples])
+        return Verdict(status, reason, found.value, found.low, found.high, cases)
 
     def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
         status = status_of(passes=found.low > self.limit, fails=found.high < self.limit)

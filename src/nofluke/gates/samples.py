@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from nofluke.core.case import labels_of
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import CaseRecord, Observation, TargetRecord
+from nofluke.core.units import listed
 
 NO_VALUE = "(none)"
 
@@ -48,7 +49,8 @@ def checks_read(gate: Gate, case: CaseRecord) -> tuple[str, ...] | None:
         for check in case.checks
         if not (case.blocker or check.blocker)
         and (check.name == gate.score_name if gate.score_name else check.gives_verdict)
-        and (not gate.checks or check.name in gate.checks or check.kind in gate.checks)
+        and (not gate.checks or any(map(check.answers_to, gate.checks)))
+        and not (check.relative and gate.needs_baseline)
     )
     return names or None
 
@@ -90,3 +92,15 @@ def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseS
         for label in dict.fromkeys(labels_of(sample.case.values, field) or [NO_VALUE]):
             slices.setdefault(label, []).append(sample)
     return dict(sorted(slices.items()))
+
+
+def unlicensed(samples: Iterable[CaseSample]) -> list[str]:
+    """The checks that these samples read, and whose judge may not gate."""
+    return list(
+        {c.group: None for s in samples for c in s.case.checks if not c.counts and c.name in s.checks}
+    )
+
+
+def unlicensed_note(samples: Iterable[CaseSample]) -> str:
+    names = unlicensed(samples)
+    return f"; the judge of {listed(names, 3)} has no licence to gate" if names else ""

@@ -20,8 +20,6 @@ _BASES = {"suite": "", "traffic": " for inputs like these", "observed": ", on th
 
 
 class _ScoreGate(Gate):
-    can_stop_early = True
-
     score: Label | None = Field(None, description="The name of a score.")
 
     @model_validator(mode="after")
@@ -29,6 +27,10 @@ class _ScoreGate(Gate):
         if self.checks and (self.score or self.needs_score):
             raise ValueError("a gate on a score reads no other checks. Use `score:` without `checks:`")
         return self
+
+    @property
+    def can_stop_early(self) -> bool:
+        return True
 
     @property
     def score_name(self) -> str | None:

@@ -30,7 +30,7 @@ def stops_the_run(status: int, text: str) -> str | None:
     if status in (404, 405) or (status in (400, 422) and _NO_SUCH_MODEL.search(text)):
         return "Check the model's name and the base_url"
     if status in (400, 422) and _BAD_PARAMETER.search(text):
-        return "Check the target's params"
+        return "Check the params"
     return None
 
 

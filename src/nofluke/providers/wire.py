@@ -33,6 +33,9 @@ class Wire(Protocol):
     def read(self, reply: Json, request: Json) -> Completion:
         """Raises LookupError, TypeError or AttributeError for a reply in another shape."""
 
+    def structured(self, schema: Json) -> Json:
+        """The params that ask for JSON of this schema."""
+
 
 def _parts(parts: Any, kind: str, key: str = "text") -> str:
     return "".join(part.get(key) or "" for part in parts or [] if part.get("type") == kind)
@@ -42,6 +45,14 @@ class Chat:
     """OpenAI Chat Completions."""
 
     path = "/chat/completions"
+
+    def structured(self, schema: Json) -> Json:
+        return {
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": schema},
+            }
+        }
 
     def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
         opening = [] if system is None else [{"role": "system", "content": system}]
@@ -73,6 +84,11 @@ class Responses:
     """OpenAI Responses."""
 
     path = "/responses"
+
+    def structured(self, schema: Json) -> Json:
+        return {
+            "text": {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}}
+        }
 
     def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
         opening = {} if system is None else {"instructions": system}
@@ -115,6 +131,9 @@ class Messages:
     """Anthropic Messages."""
 
     path = "/messages"
+
+    def structured(self, schema: Json) -> Json:
+        return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
 
     def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
         rules = [system, *(message["content"] for message in messages if message["role"] == "system")]

@@ -1,12 +1,12 @@
 """The one reader for files of rows, whatever their format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
-from nofluke.core.values import loose, parse_json, quote
+from nofluke.core.values import Fields, loose, parse_json, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
@@ -41,6 +41,20 @@ def read_rows(
     if empty:
         raise SuiteError("there are no rows in this file, so no cases", shown(path))
     names.confirm_mapping(shown(path))
+
+
+def read_plain_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[Fields, str]]:
+    """Rows as they are written, with their places. `columns` help to find a table's header."""
+    if not path.is_file():
+        raise SuiteError("there is no such file", shown(path))
+    empty = True
+    for data, place in _raw_rows(path, Names(dict.fromkeys(columns, ()), {}), None, None):
+        if not isinstance(data, dict):
+            raise SuiteError(f"a row needs named fields, not {quote(data)}", place)
+        empty = False
+        yield Fields(data), place
+    if empty:
+        raise SuiteError("there are no rows in this file", shown(path))
 
 
 def _raw_rows(path: Path, names: Names, sheet: str | None, encoding: str | None) -> Iterator[tuple[Any, Any]]:

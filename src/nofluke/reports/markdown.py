@@ -45,6 +45,8 @@ def markdown(report: Report) -> str:
             "",
             *(f"{'  ' * line.startswith(' ')}- {_text(line)}" for line in found),
         ]
+    if judged := list(outline.judge_lines(report)):
+        lines += ["", "### Judges", "", *(f"- {_text(line)}" for line in judged)]
     if cases := outline.explaining_cases(report, _MOST_CASES):
         lines += ["", "### Cases to look at", ""]
     for title, case in cases:

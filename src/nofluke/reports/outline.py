@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import CaseReport, Decision, GateReport, Report, TargetReport
+from nofluke.core.report import CaseReport, Decision, GateReport, JudgeReport, Report, TargetReport
 from nofluke.core.units import (
     change_text,
     counted,
@@ -20,6 +20,8 @@ from nofluke.core.units import (
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
+_STANDINGS = {"waived": "Trusted without calibration.", "unlicensed": "May not gate."}
+_MOST_JUDGE_LINES = 10
 # Control characters, lone surrogates, and marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
@@ -62,6 +64,51 @@ def target_lines(report: Report) -> Iterator[str]:
     for name, target in report.targets.items():
         sentences = [*_counts(target), *([] if name in baselines else _details(target)), *_over_time(target)]
         yield (f"{name}: " if len(report.targets) > 1 else "") + " ".join(sentences)
+
+
+def judge_lines(report: Report) -> Iterator[str]:
+    for name, target in report.targets.items():
+        checks: dict[str, dict[str, JudgeReport]] = {}
+        for criterion, found in target.judges.items():
+            checks.setdefault(found.check, {})[criterion] = found
+        lines = [line for check, criteria in checks.items() for line in _check_lines(check, criteria, target)]
+        lines[_MOST_JUDGE_LINES:] = [f"{len(lines) - _MOST_JUDGE_LINES} more are in the --json report."] * (
+            len(lines) > _MOST_JUDGE_LINES
+        )
+        yield from (f"{name}: {line}" if len(report.targets) > 1 else line for line in lines)
+    if (usage := report.judging) and usage.calls:
+        parts = [
+            counted(usage.calls, "judge call"),
+            counted(usage.input_tokens + usage.output_tokens, "token"),
+        ]
+        parts += [dollars(usage.cost)] * bool(usage.cost) + [f"answered by {listed(usage.models, 3)}"] * bool(
+            usage.models
+        )
+        yield f"({', '.join(parts)})"
+
+
+def _check_lines(check: str, criteria: dict[str, JudgeReport], target: TargetReport) -> Iterator[str]:
+    if len(criteria) > 1:
+        whole, each = target.checks[check], [target.checks[name] for name in criteria]
+        yield (
+            f"{check}: {whole.passed:,} of "
+            f"{counted(whole.passed + whole.failed + whole.errors, 'reply', 'replies')} and "
+            f"{sum(c.passed for c in each):,} of {sum(c.passed + c.failed + c.errors for c in each):,} "
+            "criteria pass."
+        )
+    for name, found in criteria.items():
+        counts = {"pass": found.passed, "fail": found.failed, "uncertain": found.uncertain}
+        line = f"{name}: {found.answers - found.unjudged:,} of {found.answers:,} judged"
+        line += "".join(f", {count:,} {word}" for word, count in counts.items() if count)
+        line += f"; {found.labelled:,} labelled by people" * bool(found.labelled)
+        if (fixed := found.corrected) and found.pass_rate is not None and fixed.value is not None:
+            line += (
+                f". The judge's {percent(found.pass_rate)} is {percent(fixed.value)} "
+                f"({percent_range(fixed.low, fixed.high)}) corrected by labels from {fixed.labels_from}"
+            )
+        yield f"{line}. " + (
+            f"Licensed: {found.licence}." if found.standing == "licensed" else _STANDINGS[found.standing]
+        )
 
 
 def savings_lines(report: Report) -> Iterator[str]:

@@ -65,18 +65,11 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     page.lines.append("")
     for line in (*outline.target_lines(report), *outline.savings_lines(report)):
         page.add("  ", line, 2)
-    shipped = report.decision is Decision.SHIP
-    if cases := outline.explaining_cases(report, 1 if shipped else _MOST_CASES):
-        page.heading("Weakest case" if shipped else "Cases to look at")
-    for title, case in cases:
-        page.add("  ", f"{title}: {outline.case_tally(case)}", 2)
-        for label, text in outline.example_lines(case):
-            room = (page.width or 120) - 12
-            page.add(
-                "    " + page.styled(f"{label:<8}", _DIM),
-                shorten(text, room * (3 if label == "why" else 1)),
-                12,
-            )
+    if judged := list(outline.judge_lines(report)):
+        page.heading("Judges")
+    for line in judged:
+        page.add("  ", line, 4)
+    _add_cases(page, report)
     for title, lines in outline.notes(report):
         page.heading(title)
         more = (
@@ -87,6 +80,20 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
         for line in lines[:_MOST_NOTES] + more if more else lines:
             page.add("  - ", line, 4)
     return "\n".join(page.lines) + "\n"
+
+
+def _add_cases(page: _Page, report: Report) -> None:
+    shipped, room = report.decision is Decision.SHIP, (page.width or 120) - 12
+    if cases := outline.explaining_cases(report, 1 if shipped else _MOST_CASES):
+        page.heading("Weakest case" if shipped else "Cases to look at")
+    for title, case in cases:
+        page.add("  ", f"{title}: {outline.case_tally(case)}", 2)
+        for label, text in outline.example_lines(case):
+            page.add(
+                "    " + page.styled(f"{label:<8}", _DIM),
+                shorten(text, room * (3 if label == "why" else 1)),
+                12,
+            )
 
 
 def _add_gates(page: _Page, report: Report) -> None:
@@ -109,7 +116,7 @@ def case_in_full(case: CaseRecord, trials: Iterable[tuple[Trial, Mapping[str, Re
         yield one_line(_trial_title(trial, [results.get(check.name) for check in case.checks]))
         yield from _trial_lines(trial)
         for name, result in results.items():
-            reason = f": {result.reason}" if result.reason else ""
+            reason = f": {result.explained}" if result.explained else ""
             yield _field(
                 result.outcome if result.outcome is Outcome.PASS else result.outcome.upper(), name + reason
             )

@@ -28,13 +28,8 @@ class Checker:
 
     async def apply(self, check: Check, case: Case, trial: Trial) -> Result:
         """Raises only RunStopped."""
-        needs = check.needs | Evidence.OUTPUT if check.at else check.needs
-        if needs not in trial.captured:
-            absent = next(iter(needs & ~trial.captured))
-            name = str(absent.name).lower().replace("_", " ")
-            return Result.error(f"the trial has no {name}{_HOW_TO_CAPTURE.get(absent, '')}")
         try:
-            narrowed = _narrowed(check, trial)
+            narrowed = narrowed_for(check, trial)
             verdict: Any = check.judge(case, narrowed)
             if not isinstance(verdict, Result) and inspect.isawaitable(verdict):
                 verdict = await self._awaited(verdict, check, case, narrowed)
@@ -47,7 +42,7 @@ class Checker:
             verdict = Result.error(str(error))
         except Exception as error:
             verdict = Result.error(f"the check raised {describe(error)}")
-        return _vetted(verdict, trial)
+        return vetted(verdict, trial)
 
     async def _awaited(self, first: Awaitable[Any], check: Check, case: Case, trial: Trial) -> Any:
         started = [first]
@@ -64,7 +59,13 @@ class Checker:
         return Result.error(str(verdict)) if isinstance(verdict, Unavailable) else verdict
 
 
-def _narrowed(check: Check, trial: Trial) -> Trial:
+def narrowed_for(check: Check, trial: Trial) -> Trial:
+    """Raises NoflukeError if the evidence is missing, and AssertionError if the output lacks the part."""
+    needs = check.needs | Evidence.OUTPUT if check.at else check.needs
+    if needs not in trial.captured:
+        absent = next(iter(needs & ~trial.captured))
+        name = str(absent.name).lower().replace("_", " ")
+        raise NoflukeError(f"the trial has no {name}{_HOW_TO_CAPTURE.get(absent, '')}")
     if check.unwrap and isinstance(trial.output, str) and (inside := unfenced(trial.output)) != trial.output:
         trial = dataclasses.replace(trial, output=inside, raw=trial.raw or trial.output)
     if check.at is None:
@@ -75,7 +76,7 @@ def _narrowed(check: Check, trial: Trial) -> Trial:
         raise AssertionError(f"the output has nothing at {check.at}") from None
 
 
-def _vetted(verdict: Any, trial: Trial) -> Result:
+def vetted(verdict: Any, trial: Trial) -> Result:
     if not isinstance(verdict, Result) or not isinstance(verdict.outcome, Outcome):
         return Result.error(f"the check returned {verdict!r:.80}, not a Result")
     score = verdict.score

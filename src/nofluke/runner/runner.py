@@ -2,14 +2,16 @@
 
 import asyncio
 import dataclasses
+import functools
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Journal, Ledger, Observation, RunEnd, Schedule, Stop
+from nofluke.core.run import CheckRecord, Journal, Ledger, Observation, RunEnd, Schedule, Stop
 from nofluke.core.secrets import hidden_name
 from nofluke.core.suite import Suite
 from nofluke.core.target import Target
@@ -18,6 +20,8 @@ from nofluke.core.units import counted, dollars
 from nofluke.core.values import Fields, quote
 from nofluke.runner.calling import Caller
 from nofluke.runner.checking import Checker
+from nofluke.runner.hearing import Court
+from nofluke.runner.judging import Bench, Brief, Judging, rival_slot
 from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
@@ -30,6 +34,7 @@ class ReadyCase:
     case: Case
     checks: dict[str, Check]  # by name, filled in and prepared
     visible: Fields  # what a target may see of it
+    judged: tuple[CheckRecord, ...] = ()  # one for each criterion; those of one check share it in `checks`
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +43,7 @@ class Work:
     targets: Mapping[str, Target]  # prepared; slots of any other target are only checked
     cases: Mapping[str, ReadyCase]
     seed: int
+    judging: Judging = field(default_factory=Judging)
 
 
 class Runner:
@@ -58,6 +64,10 @@ class Runner:
             for name, target in work.targets.items()
         }
         self._checker = Checker(suite.timeout)
+        self._bench = Bench(work.judging, Court(limit, suite.timeout), journal)
+        compares = any(record.relative for ready in work.cases.values() for record in ready.judged)
+        self._rival_target = work.judging.baseline if compares else None
+        self._rivals: dict[Slot, asyncio.Future[Observation | None]] = {}
         self._outages = Outages(stored)
         self._waiting: deque[Slot] = deque()
         self._order = InOrder()
@@ -90,7 +100,8 @@ class Runner:
     async def _serve(self) -> None:
         while slot := await self._next_slot():
             turn = self._order.start()
-            if observation := await self._observe(slot):
+            observe = self._observe_once if slot.target == self._rival_target else self._observe
+            if observation := await observe(slot):
                 self._hand_over(turn, observation)
             await self._journal.keep_up()
 
@@ -113,6 +124,31 @@ class Runner:
             self._outages.count(due)
         self._progress(self._order.finished, self._schedule.expected)
 
+    async def _observe_once(self, slot: Slot) -> Observation | None:
+        """A baseline's trial is made by whoever needs it first: the schedule, or a check that compares."""
+        if slot in self._rivals:
+            return await asyncio.shield(self._rivals[slot])
+        self._rivals[slot], observation = asyncio.get_running_loop().create_future(), None
+        try:
+            observation = await self._observe(slot)
+        finally:
+            self._rivals[slot].set_result(observation)
+        return observation
+
+    async def _rival(self, slot: Slot) -> Trial | None:
+        baseline, repeats = self._rival_target, self._work.judging.baseline_repeats.get(slot.case)
+        if baseline in (None, slot.target) or repeats is None:
+            return None
+        caller = self._callers.get(str(baseline))
+        wanted = rival_slot(
+            slot,
+            str(baseline),
+            repeats,
+            lambda same: same in self._stored or bool(caller and caller.target.live),
+        )
+        found = await self._observe_once(wanted) if caller or wanted in self._stored else None
+        return found and self._journal.trial(found.number)
+
     async def _observe(self, slot: Slot) -> Observation | None:
         ready, stored, caller = (
             self._work.cases[slot.case],
@@ -127,10 +163,8 @@ class Runner:
                 else stored
             )
         assert caller is not None
-        if caller.target.live and (spent := self._budget_spent()):
-            self._stop(self._end or RunEnd(Stop.BUDGET, spent))
+        if caller.target.live and not self._may_spend(counted_call=True):
             return None
-        self._calls += caller.target.live
         trial = _failed_if_no_answer(await caller.trial(ready.visible, slot), ready)
         if caller.target.live:
             self._cost += trial.cost or 0
@@ -144,23 +178,52 @@ class Runner:
         ready = self._work.cases[trial.slot.case]
         hidden = hidden_name(trial.raw or trial.text) if read_back else None
         results: dict[str, Result] = {}
-        for name in names:
-            if ready.checks[name].parts:
-                trial = dataclasses.replace(trial, scores=_numbers(ready, observation, results))
-            results[name] = await self._checker.apply(ready.checks[name], ready.case, trial)
-            if hidden and results[name].outcome is Outcome.PASS:
-                results[name] = Result.error(
-                    f"the secret {hidden} was removed from this output. Set it to check it"
-                )
-        return self._journal.add_results(observation, results)
+        try:
+            for name in names:
+                check = ready.checks[name]
+                if check.parts:
+                    trial = dataclasses.replace(trial, scores=_numbers(ready, observation, results))
+                if not ready.judged or not isinstance(check, Judged):
+                    results[name] = await self._checker.apply(check, ready.case, trial)
+                    if hidden and results[name].outcome is Outcome.PASS:
+                        results[name] = Result.error(
+                            f"the secret {hidden} was removed from this output. Set it to check it"
+                        )
+                elif name not in results:
+                    records = [r for r in ready.judged if ready.checks[r.name] is check and r.name in names]
+                    rival = await self._rival(trial.slot) if check.needs_rival else None
+                    brief = Brief(check, records, ready.case, observation.number, trial, rival)
+                    await self._bench.decide(
+                        brief, results, functools.partial(self._may_judge, observation, results)
+                    )
+                    self._cost += sum(
+                        found.ruling.spent.cost
+                        for r in records
+                        if (found := results.get(r.name)) and found.ruling
+                    )
+        finally:
+            observation = self._journal.add_results(observation, results)
+        return observation
 
-    def _budget_spent(self) -> str | None:
+    def _may_judge(self, observation: Observation, results: Mapping[str, Result]) -> bool:
+        """An answer that was only read counts as a call once a judge is asked about it."""
+        caller = self._callers.get(observation.slot.target)
+        asked = observation.said or any(
+            found.ruling and found.ruling.spent.calls for found in results.values()
+        )
+        return self._may_spend(counted_call=not asked and not (caller and caller.target.live))
+
+    def _may_spend(self, *, counted_call: bool) -> bool:
         budget = self._work.suite.budget
-        if budget.calls is not None and self._calls >= budget.calls:
-            return f"The budget of {counted(budget.calls, 'call')} is spent."
-        if budget.cost is not None and self._cost > 0 and self._cost >= budget.cost * (1 - 1e-9):
-            return f"The budget of {dollars(budget.cost)} is spent."
-        return None
+        if counted_call and budget.calls is not None and self._calls >= budget.calls:
+            spent = counted(budget.calls, "call")
+        elif budget.cost is not None and self._cost > 0 and self._cost >= budget.cost * (1 - 1e-9):
+            spent = dollars(budget.cost)
+        else:
+            self._calls += counted_call
+            return True
+        self._stop(self._end or RunEnd(Stop.BUDGET, f"The budget of {spent} is spent."))
+        return False
 
 
 def _numbers(ready: ReadyCase, stored: Observation, fresh: Mapping[str, Result]) -> dict[str, float]:

@@ -34,6 +34,11 @@ _RECORDS: dict[str, tuple[Table, str]] = {
         "cut_off output_hash body",
     ),
     "result": (tables.results, "trial check_name outcome score reason"),
+    "ruling": (
+        tables.rulings,
+        "trial check_name judge item verdict confidence labelled_by models calls input_tokens output_tokens "
+        "cost",
+    ),
     "blocker_failure": (tables.blocker_failures, "target target_fingerprint case_id check_record reason"),
     "look": (tables.looks, "revealed made"),
 }
@@ -123,6 +128,7 @@ def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
         "summary": lambda: codec.summary_of(fields),
         "trial": lambda: codec.trial_of(fields),
         "result": lambda: Outcome(fields["outcome"]),
+        "ruling": lambda: Outcome(fields["verdict"]),
         "blocker_failure": lambda: CheckRecord(*json.loads(fields["check_record"])),
     }
     readers.get(kind, dict)()

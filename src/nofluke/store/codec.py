@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from nofluke.core.judging import JudgeRecord, Ruling, Spent
 from nofluke.core.run import (
     Auto,
     BlockerFailure,
@@ -35,7 +36,7 @@ _AS_THEY_ARE = ("problem", "output", "raw", "reasoning", "state")
 _MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries")
 
 _STATUSES = {status.value: status for status in Status}
-_observed = operator.itemgetter(*Observation._fields[5:])
+_observed = operator.itemgetter(*Observation._fields[5:-1])
 _PRUNED: dict[str, Any] = {"captured": 0, "ending": "complete", "problem": "the output was pruned"}
 
 NOTHING: Mapping[str, Any] = {}
@@ -107,6 +108,17 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
     )
 
 
+def ruling_row(ruling: Ruling) -> dict[str, Any]:
+    row = _shallow(ruling)
+    row.update(row.pop("spent")._asdict(), verdict=str(ruling.verdict))
+    return {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
+
+
+def ruling_of(row: Mapping[Any, Any]) -> Ruling:
+    own = {field.name: row[field.name] for field in dataclasses.fields(Ruling) if field.name != "spent"}
+    return Ruling(**own, spent=Spent(*(row[name] for name in Spent._fields)))
+
+
 def _hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
     """Names, ids and tags stay as they are, since gates select cases by them."""
     return {
@@ -117,6 +129,7 @@ def _hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
 def run_text(run: Run, secrets: Secrets) -> str:
     plan = _shallow(run)
     plan["targets"] = list(map(_shallow, run.targets))
+    plan["judges"] = {judge: _shallow(record) for judge, record in run.judges.items()}
     checks = {check: None for case in run.cases for check in case.checks}  # most are shared
     plan["checks"], numbers = list(checks), {check: number for number, check in enumerate(checks)}
     plan.update(past=_shallow(run.past), saved_baseline=run.saved_baseline and run.saved_baseline.data())
@@ -147,6 +160,7 @@ def run_of(text: str) -> Run:
         )
         for case in plan["cases"]
     ]
+    plan["judges"] = {judge: JudgeRecord(**record) for judge, record in plan["judges"].items()}
     past = plan["past"]
     plan["past"] = Remembered(
         **{**past, "last": {name: LastRun(*last) for name, last in past["last"].items()}}

@@ -1,6 +1,7 @@
 """The one writer of a run's evidence. It commits in batches, from a thread of its own."""
 
 import asyncio
+import dataclasses
 import json
 import threading
 import time
@@ -8,10 +9,11 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Table, func, select
+from sqlalchemy import Table, and_, func, select
 
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Observation, Run
+from nofluke.core.judging import Spent
+from nofluke.core.run import Observation, Run, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
 from nofluke.core.values import shorten, storable
@@ -27,6 +29,7 @@ _LONGEST_REASON = 4000
 class SqlJournal:
     def __init__(self, database: Database, key: int, run: Run, secrets: Secrets) -> None:
         self._database, self._key, self._secrets = database, key, secrets
+        self._source = run.recheck_of
         self._fingerprints = {target.name: target.fingerprint for target in run.targets}
         self._held_back = {case.id: case.label for case in run.cases if case.holdout}
         self._blocking = {
@@ -36,6 +39,7 @@ class SqlJournal:
             last = select(func.max(tables.trials.c.number)).where(tables.trials.c.run == key)
             self._number: int = connection.scalar(last) or 0
         # Each entry is saved whole or not at all.
+        self._last_saved = self._number
         self._unsaved: deque[list[tuple[Table, dict[str, Any]]]] = deque()
         self._unsaved_size = 0
         self._saved_at = self._yielded_at = time.monotonic()
@@ -57,6 +61,7 @@ class SqlJournal:
     def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation:
         slot, rows = observation.slot, []
         outcomes, scores = dict(observation.outcomes), dict(observation.scores)
+        said = observation.said
         for name, result in results.items():
             reason = result.reason and storable(
                 shorten(self._secrets.hide(str(result.reason)), _LONGEST_REASON)
@@ -67,6 +72,11 @@ class SqlJournal:
                 scores[name] = float(result.score)
             verdict = {"check_name": name, "outcome": result.outcome.value, "score": scores.get(name)}
             rows.append((tables.results, {**row, "trial": observation.number, **verdict}))
+            if ruling := result.ruling:
+                said = {**(said or {}), name: Said(Outcome(ruling.verdict), ruling.labelled_by is not None)}
+                place = {"run": self._key, "trial": observation.number, "check_name": name}
+                rows.append((tables.rulings, {**place, **codec.ruling_row(ruling)}))
+                row["reason"] = dataclasses.replace(result, reason=reason).explained
             if result.outcome is Outcome.FAIL and (check := self._blocking[slot.case].get(name)):
                 row.update(target=slot.target, target_fingerprint=self._fingerprints[slot.target])
                 row.update(case_id=slot.case, check_record=json.dumps(check))
@@ -75,9 +85,36 @@ class SqlJournal:
                 rows.append((tables.blocker_failures, row))
         self._unsaved.append(rows)
         shared = self._outcomes.setdefault(tuple(outcomes.items()), outcomes)
-        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING)
+        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING, said=said)
+
+    def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
+        if self._source is None:
+            return None
+        rulings, results, runs = tables.rulings, tables.results, tables.runs
+        same_check = [results.c[name] == rulings.c[name] for name in ("run", "trial", "check_name")]
+        query = (
+            select(rulings, results.c.reason)
+            .select_from(rulings.join(runs).join(results, and_(*same_check)))
+            .where(rulings.c.item == item, rulings.c.judge == judge, rulings.c.trial == number)
+            .where(
+                rulings.c.verdict != Outcome.ERROR,
+                func.coalesce(runs.c.recheck_of, runs.c.id) == self._source,
+            )
+            .order_by(rulings.c.key, results.c.key.desc())
+        )
+        with self._database.transaction() as connection:
+            row = connection.execute(query.limit(1)).mappings().first()
+        if row is None:
+            return None
+        ruling = dataclasses.replace(codec.ruling_of(row), labelled_by=None, spent=Spent())
+        return Result(Outcome(ruling.verdict), row["reason"], ruling=ruling)
 
     def trial(self, number: int) -> Trial:
+        if number > self._last_saved:
+            self._last_saved = self._number
+            self._save()
+        if self._fault:
+            raise self._fault
         query = select(tables.trials).where(
             tables.trials.c.run == self._key, tables.trials.c.number == number
         )

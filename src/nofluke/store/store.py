@@ -10,7 +10,8 @@ from typing import Any, Self
 from sqlalchemy import Connection, func, literal, select
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import BlockerFailure, CheckRecord, Ledger, Observation, Run, RunEnd
+from nofluke.core.judging import Spent
+from nofluke.core.run import BlockerFailure, CheckRecord, Ledger, Observation, Run, RunEnd, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.core.values import storable
@@ -25,6 +26,7 @@ from nofluke.store.tables import (
     endings,
     key_of,
     results,
+    rulings,
     runs,
     summaries,
     trials,
@@ -145,6 +147,7 @@ class Store:
         started, calls, cost = 0, 0, 0.0
         with self.database.transaction() as connection:
             outcomes, scores = _verdicts(connection, run)
+            said, judged, judging, models = _rulings(connection, run)
             query = select(*(column for column in trials.c if column.name != "body"))
             rows = connection.execute(query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number))
             names = list(rows.keys())
@@ -153,11 +156,13 @@ class Store:
                 found = codec.observation_of(
                     row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)
                 )
-                observations[found.slot] = found
+                observations[found.slot] = found._replace(said=said[number]) if number in said else found
                 started += run.recheck_of is None
                 if found.slot.target in live:
                     calls, cost = calls + 1, cost + (found.cost or 0)
-        return Ledger(observations, started, calls, cost)
+                else:
+                    calls += number in judged
+        return Ledger(observations, started, calls, cost + judging.cost, judging, frozenset(models))
 
     def evidence(self, run: Run, number: int) -> tuple[Trial, dict[str, Result]]:
         """One trial in full, with its results."""
@@ -167,8 +172,15 @@ class Store:
             )
             trial = codec.trial_of(row.mappings().one())
             query = select(results).where(results.c.run == key_of(run.id), results.c.trial == number)
+            ruled = select(rulings).where(rulings.c.run == key_of(run.id), rulings.c.trial == number)
+            how = {
+                found["check_name"]: codec.ruling_of(found)
+                for found in connection.execute(ruled.order_by(rulings.c.key)).mappings()
+            }
             return trial, {
-                found.check_name: Result(Outcome(found.outcome), found.reason, found.score)
+                found.check_name: Result(
+                    Outcome(found.outcome), found.reason, found.score, how.get(found.check_name)
+                )
                 for found in connection.execute(query.order_by(results.c.key))
             }
 
@@ -231,3 +243,21 @@ def _verdicts(connection: Connection, run: Run) -> tuple[dict[int, Mapping[str, 
         if score is not None:
             scores.setdefault(trial, {})[name] = score
     return outcomes, scores
+
+
+def _rulings(
+    connection: Connection, run: Run
+) -> tuple[dict[int, dict[str, Said]], set[int], Spent, set[str]]:
+    """Verdicts by trial, the trials that a judge was asked about, what that took, and who answered."""
+    said: dict[int, dict[str, Said]] = {}
+    asked, spent, models = set[int](), Spent(), set[str]()
+    query = select(rulings).where(rulings.c.run == key_of(run.id)).order_by(rulings.c.key)
+    for row in connection.execute(query) if run.judges else ():
+        said.setdefault(row.trial, {})[sys.intern(row.check_name)] = Said(
+            Outcome(row.verdict), row.labelled_by is not None
+        )
+        models.update(filter(None, row.models.split(",")))
+        if row.calls:
+            asked.add(row.trial)
+            spent = spent.plus((row.calls, row.input_tokens, row.output_tokens, row.cost))
+    return said, asked, spent, models

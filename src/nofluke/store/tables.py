@@ -76,6 +76,26 @@ results = Table(
     Index("ix_results_trial", "run", "trial"),
 )
 
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("trial", Integer, nullable=False),
+    Column("check_name", Text, nullable=False),
+    Column("judge", Text, nullable=False),
+    Column("item", Text, nullable=False, index=True),
+    Column("verdict", Text, nullable=False),
+    Column("confidence", Float),
+    Column("labelled_by", Text),
+    Column("models", Text, nullable=False),
+    Column("calls", Integer, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("cost", Float, nullable=False),
+    Index("ix_rulings_trial", "run", "trial"),
+)
+
 blocker_failures = Table(
     "blocker_failures",
     metadata,

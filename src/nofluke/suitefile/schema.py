@@ -4,6 +4,7 @@ import inspect
 import json
 from typing import Any
 
+from nofluke.checks.judges.settings import Judge
 from nofluke.core.case import Case
 from nofluke.core.check import NEVER_TEMPLATES, Check
 from nofluke.core.declared import Declared
@@ -11,7 +12,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
 from nofluke.core.suite import Budget, CaseFile, SavedBaseline, Suite
 from nofluke.core.target import Target
-from nofluke.targets.model import Price
+from nofluke.providers.models import Price
 
 Json = dict[str, Any]
 
@@ -32,6 +33,7 @@ def schema_text() -> str:
         "budget": _object(Budget),
         "baseline": {"anyOf": [{"type": "string"}, _object(SavedBaseline)]},
         "price": _object(Price),
+        "judge": {"anyOf": [{"type": "string"}, _object(Judge)]},
         "target": _any_kind(Target),
         "targets": {"type": "object", "additionalProperties": _ref("target")},
         "check": _any_kind(Check),

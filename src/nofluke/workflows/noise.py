@@ -7,9 +7,8 @@ from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.past import Band, Noise
 from nofluke.core.run import Stop
 from nofluke.core.suite import DEFAULT_REPEATS, Budget
-from nofluke.runner.runner import Work
 from nofluke.store.store import Store
-from nofluke.workflows.execution.executing import begin, execute
+from nofluke.workflows.execution.executing import begin, execute, work_of
 from nofluke.workflows.execution.scheduling import schedule_of
 from nofluke.workflows.memory.remembering import MOST_NOISE_RUNS, noise_of
 from nofluke.workflows.setup.describing import describe_run
@@ -45,13 +44,15 @@ async def measure_noise(
                 batch = batch or run.id
                 run = dataclasses.replace(run, warnings=[], options={**options, "noise_batch": batch})
                 begin(run, opened_store, workspace)
-                work = Work(plain.model_copy(update={"budget": budget}), live, prepared.cases, run.seed)
+                work = dataclasses.replace(
+                    work_of(run, prepared, live), suite=plain.model_copy(update={"budget": budget})
+                )
                 report = await execute(
                     run, work, schedule_of(run, prepared)[0], opened_store, workspace, listener
                 )
                 if report.stop is not Stop.FINISHED:
                     raise RunStopped(f"Stopped in run {number} of {runs}. {report.stop_reason}")
-                budget = _less(budget, sum(target.cost or 0 for target in report.targets.values()))
+                budget = _less(budget, opened_store.ledger(run).cost)
             bands = {}
             for name in live:
                 snapshots = [

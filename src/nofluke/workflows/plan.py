@@ -7,12 +7,15 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from nofluke.checks.judges.base import Judged
+from nofluke.core.judging import Material
 from nofluke.core.plan import GateOutlook, Plan
 from nofluke.core.run import Observation, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.units import percent
+from nofluke.core.values import as_text
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outlook import outlook_of
 from nofluke.gates.samples import read_by, samples_of
@@ -35,6 +38,7 @@ History = Mapping[str, Mapping[str, Sequence[int]]]
 _REHEARSED_CALLS = 30_000  # in all, which bounds the time that planning takes
 _MOST_REHEARSALS = 30
 _CASES_PRICED = 200
+_USUAL_OUTPUT = 800  # characters
 
 
 async def plan(suite: PathLike | None, store: PathLike | None, listener: Listener, **choices: Any) -> Plan:
@@ -90,6 +94,13 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
     costs = [_cost_of_a_call(target, prepared, latest[target.name], assumptions) for target in live]
     times = [last.median_latency if (last := latest[target.name]) else None for target in live]
     cost, latency = _mean_if_known(costs), _mean_if_known(times)
+    cost = None if cost is None else cost * calls
+    if prepared.judges.declared:
+        asks, each = _judging_a_trial(prepared)
+        assumptions.append(
+            f"About {round(asks * (calls + unread)):,} judge calls come on top; the time leaves them out."
+        )
+        cost = None if each is None or (cost is None and live) else (cost or 0) + each * (calls + unread)
     waits = [calls * latency / min(suite.concurrency, max(calls, 1))] if latency is not None else []
     waits += [60 * calls / suite.requests_per_minute] if suite.requests_per_minute else []
     if not any(history.values()):
@@ -103,7 +114,7 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
         calls=calls,
         least_calls=least,
         most_calls=most,
-        cost=None if cost is None else cost * calls,
+        cost=cost,
         seconds=max(waits, default=None),
         gates=[
             found for target in run.judged for found in _outlooks(run, target, prepared, history[target.name])
@@ -129,6 +140,19 @@ def _cost_of_a_call(
     if guess:
         assumptions.append("The cost assumes four characters a token, and answers of up to 200 tokens.")
     return guess
+
+
+def _judging_a_trial(prepared: Prepared) -> tuple[float, float | None]:
+    """The judge calls for one trial, and their cost."""
+    cases, costs = list(prepared.cases.values())[:_CASES_PRICED], []
+    for ready in cases:
+        for check in {
+            id(check): check for check in ready.checks.values() if isinstance(check, Judged)
+        }.values():
+            request = check.rules + check.prompt(Material(as_text(ready.case.input), " " * _USUAL_OUTPUT))
+            costs += [model.guess_cost(request) for model in check.voters] * check.asks_a_vote
+    mean = _mean_if_known(costs)
+    return len(costs) / len(cases), None if mean is None else mean * len(costs) / len(cases)
 
 
 def _rehearsed_calls(run: Run, prepared: Prepared, history: History, most: int) -> int:

@@ -7,11 +7,10 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.suite import Suite
-from nofluke.runner.runner import Work
 from nofluke.store.database import database_file
 from nofluke.store.store import Store
 from nofluke.workflows.baselines import with_saved_baseline
-from nofluke.workflows.execution.executing import begin, execute, under_way
+from nofluke.workflows.execution.executing import begin, execute, under_way, work_of
 from nofluke.workflows.execution.scheduling import schedule_of
 from nofluke.workflows.memory.remembering import remember
 from nofluke.workflows.memory.standing import lapsed_failures
@@ -53,7 +52,7 @@ async def run_suite(
                 begin(run, opened_store, workspace)
             for warning in run.warnings:
                 listener.announce(f"Warning: {warning}")
-            work = Work(prepared.suite, prepared.targets, prepared.cases, run.seed)
+            work = work_of(run, prepared, prepared.targets)
             schedule, bets = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
             return await execute(run, work, schedule, opened_store, workspace, listener, bets)
 

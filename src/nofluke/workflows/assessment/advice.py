@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import GateReport, TargetReport
-from nofluke.core.run import Run, RunEnd, Stop
+from nofluke.core.run import Ledger, Run, RunEnd, Stop
+from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.implied import CRASHES, UNFINISHED
 from nofluke.workflows.memory.standing import standing_against
@@ -30,7 +31,7 @@ def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport
 def _command(run: Run, verb: str, *words: str) -> str:
     """A command that finds the same suite and store as the one that made the run."""
     options, flags = run.options, []
-    if "suite" in options and (verb == "run" or "store" not in options):
+    if "suite" in options and (verb in ("run", "judge") or "store" not in options):
         flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
     if verb == "run" and "--resume" not in words:
         flags += ["--holdout"] if "holdout" in options else []
@@ -40,9 +41,7 @@ def _command(run: Run, verb: str, *words: str) -> str:
     return shlex.join(["nofluke", verb, *(flags + list(words) if verb == "run" else list(words) + flags)])
 
 
-def next_steps(
-    run: Run, end: RunEnd, gates: Sequence[GateReport], targets: Mapping[str, TargetReport]
-) -> Iterator[str]:
+def next_steps(run: Run, end: RunEnd, gates: Sequence[GateReport], ledger: Ledger) -> Iterator[str]:
     resume = _command(run, "run", "--resume")
     live = {target.name for target in run.targets if target.live}
     open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]
@@ -53,8 +52,9 @@ def next_steps(
     elif end.stop is not Stop.FINISHED:
         first = {Stop.BUDGET: "Raise the budget, then finish", Stop.FAULT: "Fix the cause, then finish"}
         yield f"{first.get(end.stop, 'Finish')} the run, keeping what is saved: {resume}"
-    elif open_gates and any(targets[name].errors for name in live):
+    elif open_gates and _could_be_retried(ledger, live):
         yield f"Try the trials without evidence again: {resume}"
+    yield from _for_judges(run, ledger) if open_gates else ()
     if end.stop is Stop.FINISHED and not failed:
         yield from _ways_to_settle(run, open_gates, live)
     if any(standing_against(target, end.earlier_failures) for target in run.judged):
@@ -72,6 +72,26 @@ def next_steps(
     )
     if case and end.stop is Stop.FINISHED:
         yield f"Read a case's trials in full: {_command(run, 'show', case)}"
+
+
+def _could_be_retried(ledger: Ledger, live: set[str]) -> bool:
+    return any(
+        found.status is Status.UNAVAILABLE or Outcome.ERROR in found.outcomes.values()
+        for slot, found in ledger.observations.items()
+        if slot.target in live or found.said
+    )
+
+
+def _for_judges(run: Run, ledger: Ledger) -> Iterator[str]:
+    sample = _command(run, "judge", "sample")
+    if any(not check.counts for case in run.cases for check in case.checks):
+        yield f"Have people label some outputs, to calibrate the judge: {sample}"
+    if any(
+        said == (Outcome.UNCERTAIN, False)
+        for found in ledger.observations.values()
+        for said in (found.said or {}).values()
+    ):
+        yield f"Have a person review the uncertain verdicts: {sample} --uncertain"
 
 
 def _ways_to_settle(run: Run, gates: Sequence[GateReport], live: set[str]) -> Iterator[str]:

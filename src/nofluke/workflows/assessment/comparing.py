@@ -124,7 +124,7 @@ def comparisons_of(
 def _reading(score: str | None, samples: Sequence[CaseSample]) -> Iterator[CaseSample]:
     for sample in samples:
         shared = sample.baseline.checks if sample.baseline else ()
-        checks = [check for check in sample.case.checks if check.name in shared]
+        checks = [check for check in sample.case.checks if check.name in shared and not check.relative]
         if names := tuple(
             check.name for check in checks if (check.name == score if score else check.gives_verdict)
         ):

@@ -71,7 +71,7 @@ def _example_of(
     check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
     check = check if chosen.status is Status.ANSWERED else None
     result = results.get(check or "", Result.error("not checked yet"))
-    reason = trial.problem or result.reason or "failed"
+    reason = trial.problem or result.explained or "failed"
     values = sample.case.values
     return Example(
         shorten(as_text(values["input"]), _EXCERPT) if "input" in values else None,

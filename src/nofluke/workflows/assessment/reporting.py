@@ -21,6 +21,7 @@ from nofluke.workflows.assessment.comparing import (
     with_early_result,
 )
 from nofluke.workflows.assessment.examples import ReadEvidence, examples_of
+from nofluke.workflows.assessment.judges import as_shown, judge_reports, judge_usage, judge_warnings
 from nofluke.workflows.assessment.summarising import summarise
 from nofluke.workflows.memory import standing
 from nofluke.workflows.memory.remembering import changes_since_last, earlier_runs, thin_history
@@ -42,6 +43,7 @@ def build_report(
     not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
     for target in run.targets:
         samples = samples_of(target, run.cases, ledger.observations.values())
+        samples = [dataclasses.replace(s, judges=run.judges) for s in samples] if run.judges else samples
         judged = target.name != run.baseline
         samples = baseline.paired(samples) if baseline and judged else samples
         history = run.past.history.get(target.name, {})
@@ -51,18 +53,24 @@ def build_report(
             decided.append(drift_gate(target.name, samples, history, drift))
         elif confirmed := [found for found in drift if found.confirmed]:
             changes.append(f"{target.name}: {drift_text(confirmed)}.")
+        seen = list(map(as_shown, samples))
+        # A saved baseline holds only what counted as evidence.
+        alike = samples if run.saved_baseline else seen
         compared = (
-            list(comparisons_of(run, target.name, baseline, samples, declared)) if baseline and judged else []
+            list(comparisons_of(run, target.name, baseline, alike, declared)) if baseline and judged else []
         )
         whole = _whole_suite_results(declared, samples, end.settled.get(target.name, {}))
         compared = [with_early_result(found, whole.get((found.metric, True)), samples) for found in compared]
-        shown = [sample for sample in samples if reveal or not sample.case.holdout]
+        shown = [sample for sample in seen if reveal or not sample.case.holdout]
         summary = summarise(
-            target, samples, examples_of(shown, declared, decided, compared, read), end.looks, whole
+            target, seen, examples_of(shown, declared, decided, compared, read), end.looks, whole
         )
         own_blockers = None if judged else blockers_gate(target.name, samples, ())
         targets[target.name] = dataclasses.replace(
-            summary, drift=drift, blockers=own_blockers.reason if own_blockers else None
+            summary,
+            judges=judge_reports(run, target.name, samples),
+            drift=drift,
+            blockers=own_blockers.reason if own_blockers else None,
         )
         gates, comparisons = gates + decided, comparisons + compared
         changes += baseline.other_model(target.name, summary.models) if baseline and judged else []
@@ -83,14 +91,15 @@ def build_report(
         recheck_of=run.recheck_of,
         calls=ledger.started,
         savings=_savings(run, ledger),
+        judging=judge_usage(run, ledger),
         gates=gates,
         targets=targets,
         comparisons=comparisons,
         changes=changes,
         earlier_runs=earlier_runs(run),
         not_assessed=[*not_assessed, *advice.not_assessed(gates, targets)],
-        warnings=[*overfitting_warnings(comparisons), *warnings],
-        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, targets))),
+        warnings=[*overfitting_warnings(comparisons), *warnings, *judge_warnings(run, ledger, targets)],
+        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger))),
     )
 
 

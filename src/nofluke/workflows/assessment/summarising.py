@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
 from nofluke.core.report import CaseReport, CheckReport, Example, HoldoutReport, ScoreReport, TargetReport
-from nofluke.core.run import Looks, Sequential, TargetRecord
+from nofluke.core.run import CheckRecord, Looks, Sequential, TargetRecord
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
@@ -126,11 +126,15 @@ def _case_report(sample: CaseSample, example: Example | None) -> CaseReport:
 def _check_reports(samples: Sequence[CaseSample]) -> dict[str, CheckReport]:
     counts: dict[str, Counter[Outcome]] = {}
     for sample in samples:
+        parts: dict[str, list[CheckRecord]] = {}
         for check in sample.case.checks:
+            for name in dict.fromkeys((check.group, check.name)):
+                parts.setdefault(name, []).append(check)
+        for name, checks in parts.items():
             # As in the gates: a crash fails an ordinary check, and gives a blocker nothing to see.
-            unseen = check.blocker and not sample.case.blocker
-            counts.setdefault(check.name, Counter()).update(
-                Outcome.ERROR if unseen and trial.status is Status.CRASHED else trial.outcome((check.name,))
+            unseen, names = checks[0].blocker and not sample.case.blocker, [check.name for check in checks]
+            counts.setdefault(name, Counter()).update(
+                Outcome.ERROR if unseen and trial.status is Status.CRASHED else trial.outcome(names)
                 for trial in sample.trials
             )
     return {

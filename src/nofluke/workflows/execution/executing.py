@@ -2,14 +2,16 @@
 
 import asyncio
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Bets, Ledger, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import Summary
+from nofluke.core.target import Target
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
 from nofluke.gates.samples import samples_of
+from nofluke.runner.judging import Judging
 from nofluke.runner.runner import Runner, Work
 from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
@@ -17,11 +19,18 @@ from nofluke.workflows.assessment.reporting import stored_report
 from nofluke.workflows.memory.snapshots import snapshot_of
 from nofluke.workflows.memory.standing import earlier_failures
 from nofluke.workflows.setup.opening import Listener
+from nofluke.workflows.setup.preparing import Prepared
 
 
 def _is_own(run: Run) -> bool:
     """Whether it is a run that --resume could pick up: not a recheck, nor a part of `nofluke noise`."""
     return run.recheck_of is None and "noise_batch" not in run.options
+
+
+def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work:
+    repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
+    judging = Judging(run.judges, prepared.judges.labels.verdicts(), run.baseline, repeats)
+    return Work(prepared.suite, targets, prepared.cases, run.seed, judging)
 
 
 def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:

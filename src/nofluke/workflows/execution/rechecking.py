@@ -9,10 +9,9 @@ from nofluke.core.run import CaseRecord, Run, Settled, TargetRecord
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.runner.runner import Work
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
-from nofluke.workflows.execution.executing import begin, execute
+from nofluke.workflows.execution.executing import begin, execute, work_of
 from nofluke.workflows.memory.snapshots import fields_read
 from nofluke.workflows.setup.describing import new_run
 from nofluke.workflows.setup.opening import Listener
@@ -29,6 +28,7 @@ def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], w
         seed=source.seed,
         origin=source.origin,
         recheck_of=source.id,
+        judges=prepared.judges.for_recheck_of(source.id),
         baseline=baseline if len(names) > 1 else None,
         unpaired=source.unpaired,
         not_assessed=[*_left_out(source, run), *run.not_assessed],
@@ -38,18 +38,16 @@ def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], w
 async def check_again(
     run: Run, source: Run, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
 ) -> Report:
-    usable = {target.name: _same_question(target, source, run) for target in source.targets}
+    usable = {target.name: same_question(target, source, run) for target in source.targets}
     kept = [
         found for slot, found in store.ledger(source).observations.items() if slot.case in usable[slot.target]
     ]
     if not kept:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
     begin(run, store, workspace, [found.number for found in kept])
-    bets = _CarriedOver(source, run, store.end_of(source).settled)
+    bets = _CarriedOver(source, run, store)
     schedule = FixedSchedule(iter([[found.slot for found in kept]]), len(kept))
-    return await execute(
-        run, Work(prepared.suite, {}, prepared.cases, run.seed), schedule, store, workspace, listener, bets
-    )
+    return await execute(run, work_of(run, prepared, {}), schedule, store, workspace, listener, bets)
 
 
 class _CarriedOver:
@@ -57,7 +55,8 @@ class _CarriedOver:
 
     is_over = True
 
-    def __init__(self, source: Run, today: Run, settled: Settled) -> None:
+    def __init__(self, source: Run, today: Run, store: Store) -> None:
+        self._runs, self._store, settled = (source, today), store, store.end_of(source).settled
         unchanged = (source.conditions, source.baseline) == (today.conditions, today.baseline)
         same = {gate["name"] for gate in today.gates if unchanged and gate in source.gates}
         self._settled = {
@@ -66,10 +65,14 @@ class _CarriedOver:
         }
 
     def settled(self) -> Settled:
-        return self._settled
+        if not self._runs[0].judges or not any(self._settled.values()):
+            return self._settled
+        then, now = (self._store.ledger(run).observations for run in self._runs)
+        relabelled = any(found.said and found.outcomes != then[slot].outcomes for slot, found in now.items())
+        return {} if relabelled else self._settled
 
 
-def _same_question(target: TargetRecord, source: Run, today: Run) -> set[str]:
+def same_question(target: TargetRecord, source: Run, today: Run) -> set[str]:
     """The cases for which the target would be sent today what it was sent then."""
     names = ["input", *fields_read(target, source.cases)]
 
@@ -93,7 +96,7 @@ def _left_out(source: Run, today: Run) -> list[str]:
         notes.append(
             "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
         )
-    usable = set.intersection(*(_same_question(target, source, today) for target in source.judged))
+    usable = set.intersection(*(same_question(target, source, today) for target in source.judged))
     if unanswered := [case.label for case in today.cases if case.id not in usable]:
         notes.append(
             f"{counted(len(unanswered), 'case')} added or edited since that run: {listed(unanswered)}."

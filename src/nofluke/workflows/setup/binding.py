@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.checks.composite import Composite
+from nofluke.checks.judges.base import Judged
+from nofluke.checks.judges.settings import Judge, judge_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -31,7 +33,8 @@ def placed(place: str | None, case: Case | None = None) -> Iterator[None]:
 
 def bind_checks(
     suite: Suite, cases: Sequence[Case], workspace: Workspace
-) -> tuple[dict[str, ReadyCase], list[CaseRecord]]:
+) -> tuple[dict[str, ReadyCase], list[CaseRecord], list[tuple[str, Judged]]]:
+    """The third part holds each judged check as it was declared, with its name."""
     everywhere = [*suite.checks, *(check for case in cases for check in case.checks)]
     if not everywhere:
         raise SuiteError(
@@ -45,7 +48,9 @@ def bind_checks(
     if len(everywhere) == 1 and any(gate.needs_score for gate in suite.gates):
         gated.add(everywhere[0].name or everywhere[0].kind)
     held_back = [check for case in cases if case.holdout for check in case.checks]
-    binder = _Binder(everywhere, held_back, gated, composites, workspace)
+    binder = _Binder(
+        everywhere, held_back, gated, composites, judge_of(suite.judge, suite.place_of("judge")), workspace
+    )
     ready, records = {}, []
     unused: dict[int, Check] = {id(check): check for check in (*everywhere, *composites)}
     for case in cases:
@@ -72,7 +77,7 @@ def bind_checks(
             raise SuiteError(
                 f'{what} applies to the case "{case.id}", so it could not fail. Add a check', case.place
             )
-    return ready, records
+    return ready, records, binder.judged
 
 
 def _confirm_conditions(check: Check, cases: Sequence[Case]) -> None:
@@ -105,6 +110,26 @@ def _record(name: str, check: Check, declared: str) -> CheckRecord:
     )
 
 
+def criterion_name(check: str, key: str) -> str:
+    return f"{check}.{key}" if key else check
+
+
+def judge_fingerprint(declared: Judged, key: str) -> str:
+    return fingerprint(declared.options_fingerprint(), key)
+
+
+def _criteria(found: Bound, declared: Judged) -> Iterator[Bound]:
+    """Each criterion is a check of its own to gates and reports."""
+    filled, whole = found
+    assert isinstance(filled, Judged)
+    for key in filled.criteria:
+        judge = judge_fingerprint(declared, key)
+        record = whole._replace(
+            name=criterion_name(whole.name, key), declared=fingerprint(judge, whole.blocker)
+        )
+        yield filled, record._replace(judge=judge, criterion=key, relative=filled.needs_rival)
+
+
 class _Binder:
     """Prepares each check once for all the cases on which it comes out the same."""
 
@@ -114,6 +139,7 @@ class _Binder:
         held_back: Sequence[Check],
         gated: set[str],
         composites: Sequence[Composite],
+        judge: Judge,
         workspace: Workspace,
     ) -> None:
         self._workspace = workspace
@@ -125,23 +151,30 @@ class _Binder:
         )
         self._read_as_scores = gated | {part for composite in composites for part in composite.parts}
         self._done: dict[object, Bound] = {}
+        self._judged: dict[tuple[str, int], Judged] = {}
+        for check in checks:
+            if isinstance(check, Judged):
+                with placed(check.place):
+                    self._judged[self._keys[id(check)]] = check.under(judge)
+        self.judged = [(self._names[key], check) for key, check in self._judged.items()]
         known = list(self._names.values())
         for composite in composites:
             if composite.name in known:
                 raise SuiteError(f'a check is already called "{composite.name}". Rename one', composite.place)
             for part in composite.parts:
-                if part not in known:
+                if part not in known and part.rpartition(".")[0] not in dict(self.judged):
                     raise SuiteError(f'there is no check "{part}". {suggest(part, known)}', composite.place)
             known.append(str(composite.name))
 
     def add(self, bound: dict[str, Bound], check: Check, case: Case) -> None:
         key = self._keys[id(check)]
         name = self._names[key]
-        found = self._done.get(key) or self._bind(name, check, key, case)
-        if bound.setdefault(name, found) is not found:
-            raise SuiteError(
-                f'two checks on the case "{case.id}" are called "{name}". Rename one', check.place
-            )
+        found = self._done.get(key) or self._bind(name, self._judged.get(key, check), key, case)
+        for own, record in _criteria(found, self._judged[key]) if key in self._judged else [found]:
+            if bound.setdefault(record.name, (own, record))[0] is not own:
+                raise SuiteError(
+                    f'two checks on the case "{case.id}" are called "{name}". Rename one', check.place
+                )
         with placed(check.place, case):
             found[0].rehearse(case)
 

@@ -42,7 +42,11 @@ def new_run(
 ) -> Run:
     now, suite = datetime.now(UTC), prepared.suite
     gates = [gate.entry() for gate in prepared.gates]
-    held = prepared.held_back
+    held, unaccepted = prepared.held_back, prepared.unaccepted
+    notes = [f"{counted(len(held), 'held-back case')}, which only --holdout runs."] * bool(held)
+    notes += [f"{counted(len(unaccepted), 'model-written case')} with no name under `accepted_by`."] * bool(
+        unaccepted
+    )
     run = Run(
         id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
         suite=suite.name,
@@ -67,7 +71,8 @@ def new_run(
         warnings=warnings_before(
             prepared, [target for target in targets if target.name != prepared.baseline]
         ),
-        not_assessed=[f"{counted(len(held), 'held-back case')}, which only --holdout runs."] if held else [],
+        not_assessed=[*prepared.judges.not_assessed, *notes],
+        judges=prepared.judges.records,
         baseline=prepared.baseline,
         held_back=held,
     )

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import TargetRecord
@@ -17,6 +18,7 @@ from nofluke.workflows.setup.preparing import Prepared
 
 def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:
     found = [
+        *prepared.judges.warnings,
         *_unreachable_gates(prepared, targets),
         *_unread(prepared),
         *_checks_as_data(prepared),
@@ -131,6 +133,12 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
         or any(Evidence.COST in check.needs for check in checks.values())
         or any(gate.kind == "max_mean_cost" for gate in prepared.gates)
     )
+    judges = (model for check in checks.values() if isinstance(check, Judged) for model in check.voters)
+    for model in judges if suite.budget.cost is not None else ():
+        if not model.is_priced:
+            yield (
+                f"No price is known for the judge {model.name}, so the budget misses it. Set `price:` on it."
+            )
     for name, target in prepared.targets.items():
         if needs_cost and target.reports_cost is False:
             yield (

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TypeVar
 
+from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
@@ -52,6 +53,11 @@ def check_names(
         if key in held_back:  # its value may be the answer
             return check.options_fingerprint()[:6]
         main = next(iter(check.entry().values()))
+        if isinstance(check, Judged) and isinstance(main, dict):
+            main = [
+                name if name and not name.isdigit() else as_text(entry["criterion"])
+                for name, entry in main.items()
+            ]
         text = (
             "" if main is None else ",".join(map(as_text, main if isinstance(main, list | tuple) else [main]))
         )

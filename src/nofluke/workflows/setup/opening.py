@@ -88,6 +88,7 @@ async def opened(
     root = file.parent if file else Path()
     with dotenv_applied(root):
         workspace = Workspace(root, announce=listener.announce, share_loop=share_loop)
+        workspace.suite_file = file.name if file else ""
         try:
             async with workspace.cleanup:
                 name = source.name if isinstance(source, Suite) else suite_name(source)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
@@ -18,6 +19,7 @@ from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
 from nofluke.workflows.setup.binding import bind_checks, placed
+from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
 from nofluke.workflows.setup.naming import named_gates
 from nofluke.workflows.setup.selecting import confirm_selection, with_score
 
@@ -31,6 +33,8 @@ class Prepared:
     gates: list[Gate]  # each with its name
     held_back: list[str]  # cases that were left out
     known_ids: set[str]  # theirs too
+    judges: Judges
+    unaccepted: list[str]  # model-written cases that were left out
 
     @property
     def baseline(self) -> str | None:
@@ -56,7 +60,17 @@ def prepare(
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)
     ]
-    ready, records = bind_checks(suite, cases, workspace)
+    unaccepted = [case for case in cases if case.awaits_acceptance]
+    if len(unaccepted) == len(cases):
+        raise SuiteError(
+            "every case is model-written. Accept some, by a name under `accepted_by`", suite.place_of("cases")
+        )
+    ready, records, judged = bind_checks(
+        suite, [case for case in cases if not case.awaits_acceptance], workspace
+    )
+    _confirm_rivals(suite, judged)
+    judges = apply_licences(ready, records, judged, workspace)
+    judges.warnings += same_model_warnings(judged, suite.named_targets())
     gates = []
     for gate in suite.gates:
         with placed(gate.place):
@@ -81,6 +95,8 @@ def prepare(
         named_gates(gates),
         [case.label for case in held_back],
         {case.id for case in cases},
+        judges,
+        [case.id for case in unaccepted],
     )
 
 
@@ -95,6 +111,17 @@ def _confirm_baseline(suite: Suite, *, filtered: bool) -> None:
         if gate.needs_baseline and name is None:
             raise SuiteError(
                 f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}", gate.place
+            )
+
+
+def _confirm_rivals(suite: Suite, judged: Sequence[tuple[str, Judged]]) -> None:
+    for _, check in judged:
+        if check.needs_rival and not isinstance(suite.baseline, str):
+            raise SuiteError(
+                "this compares with the baseline's answers, so `baseline:` must name a target. For saved "
+                "answers, "
+                "use a `recorded` one",
+                check.place,
             )
 
 

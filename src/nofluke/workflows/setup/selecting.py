@@ -51,9 +51,7 @@ def confirm_selection(gate: Gate, cases: Sequence[CaseRecord]) -> None:
             raise SuiteError(f'no case has the tag "{tag}". {suggest(tag, tags)}')
     cases = [case for case in cases if not gate.tags or not set(gate.tags).isdisjoint(case.values["tags"])]
     for wanted in gate.checks:
-        found = [
-            (case, check) for case in cases for check in case.checks if wanted in (check.name, check.kind)
-        ]
+        found = [(case, check) for case in cases for check in case.checks if check.answers_to(wanted)]
         if not found:
             names = [check.name for case in cases for check in case.checks]
             raise SuiteError(f'the cases of this gate have no check "{wanted}". {suggest(wanted, names)}')
@@ -66,5 +64,19 @@ def confirm_selection(gate: Gate, cases: Sequence[CaseRecord]) -> None:
             raise SuiteError(f'no case of this gate but a blocker has the score "{gate.score_name}"')
         for check in (check for case in cases for check in case.checks if not check.gives_verdict):
             raise SuiteError(f'"{check.name}" {_NO_LIMIT}')
+    _confirm_judged(gate, cases)
     if gate.by and not any(labels_of(case.values, gate.by) for case in cases):
         raise SuiteError(f'by: no case has a "{gate.by}". {suggest(gate.by, cases[0].values)}')
+
+
+def _confirm_judged(gate: Gate, cases: Sequence[CaseRecord]) -> None:
+    read = {
+        c.name: c.judge for case in cases for c in case.checks if c.name in (checks_read(gate, case) or ())
+    }
+    if gate.is_corrected and (len(read) != 1 or not all(read.values())):
+        judged = [check.name for case in cases for check in case.checks if check.judge]
+        raise SuiteError(
+            f"`corrected` reads one judged criterion. Name it under `checks:`. {suggest('', judged)}"
+        )
+    if gate.needs_baseline and not read and any(check.relative for case in cases for check in case.checks):
+        raise SuiteError("`prefers` already compares with the baseline. Gate it with pass_rate")

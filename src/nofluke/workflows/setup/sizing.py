@@ -36,6 +36,7 @@ def _needs_every_case(prepared: Prepared) -> bool:
     return (
         not prepared.gates
         or prepared.suite.drift == "gate"
+        or any(check.relative for case in prepared.records for check in case.checks)
         or any(case.blocking_checks and not case.blocker for case in prepared.records)
         or not all(stops_early(gate, samples, live_baseline=live_baseline) for gate in prepared.gates)
     )

@@ -62,6 +62,22 @@ def upgrade() -> None:
     )
     op.create_index("ix_results_trial", "results", ["run", "trial"])
     op.create_table(
+        "rulings",
+        _key(),
+        _run(),
+        *_required(sa.Integer, "trial"),
+        *_required(sa.Text, "check_name", "judge"),
+        sa.Column("item", sa.Text, nullable=False, index=True),
+        *_required(sa.Text, "verdict"),
+        sa.Column("confidence", sa.Float),
+        sa.Column("labelled_by", sa.Text),
+        *_required(sa.Text, "models"),
+        *_required(sa.Integer, "calls"),
+        *_required(sa.BigInteger, "input_tokens", "output_tokens"),
+        *_required(sa.Float, "cost"),
+    )
+    op.create_index("ix_rulings_trial", "rulings", ["run", "trial"])
+    op.create_table(
         "blocker_failures",
         _key(),
         _run(),

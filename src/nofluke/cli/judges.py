@@ -1,0 +1,217 @@
+"""`nofluke judge …`"""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_or_suite
+
+if TYPE_CHECKING:
+    from nofluke.workflows.judges.outputs import JudgedSuite
+    from nofluke.workflows.setup.opening import Listener
+
+T = TypeVar("T")
+app = typer.Typer(help="Label outputs, and check a judge against the labels.", no_args_is_help=True)
+
+CheckName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this check or criterion.")]
+Names = Annotated[
+    str | None, typer.Option(metavar="A,B", help="The names that the probe signs answers with.")
+]
+
+
+def _on_suite(
+    job: "Callable[[JudgedSuite], Awaitable[T]]",
+    suite: str | None,
+    store: str | None,
+    profile: str | None,
+    json: str | None = None,
+    *,
+    calls: bool = False,
+) -> T:
+    from nofluke.cli.output import wait_with_progress
+    from nofluke.workflows.judges.outputs import judged_suite
+
+    async def opened(listener: "Listener") -> T:
+        async with judged_suite(suite, store, profile, listener, calls=calls) as found:
+            return await job(found)
+
+    return wait_with_progress(opened, [json])
+
+
+def _flags(suite: str | None, profile: str | None) -> str:
+    import shlex
+
+    return "".join(
+        f" --{name} {shlex.quote(value)}" for name, value in (("suite", suite), ("profile", profile)) if value
+    )
+
+
+@app.command()
+def sample(
+    run: RunName = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .xlsx to write.")
+    ] = None,
+    size: Annotated[
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
+    ] = 60,
+    failures: Annotated[
+        bool, typer.Option("--failures", help="Take half from those that the judge failed.")
+    ] = False,
+    uncertain: Annotated[bool, typer.Option("--uncertain", help="Only the uncertain verdicts.")] = False,
+    disputed: Annotated[
+        bool, typer.Option("--disputed", help="Only those on which people are split.")
+    ] = False,
+    check: CheckName = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes the draw.")] = None,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+) -> None:
+    """Write a blind sheet of a run's outputs for people to label."""
+    import shlex
+
+    from nofluke.core.units import counted
+    from nofluke.workflows.judges.sample import Way, sample
+
+    if failures + uncertain + disputed > 1:
+        raise typer.BadParameter("choose one of --failures, --uncertain and --disputed")
+    way: Way = (
+        "oversampled" if failures else "uncertain" if uncertain else "disputed" if disputed else "random"
+    )
+    run, suite = run_or_suite(run, suite)
+    sheet = _on_suite(lambda found: sample(found, run, output, way, size, check, seed), suite, store, profile)
+    if not sheet.rows:
+        print("No such output is left to label, so no sheet was written.")
+        return
+    print(
+        f"Wrote {counted(sheet.rows, 'row')} to {sheet.path}"
+        + (f", from run {sheet.run}." if sheet.run else ".")
+    )
+    print("Write pass or fail under `verdict`. To add a bad answer of your own, add a row with no id.")
+    adjudicate = " --adjudicate" * disputed
+    print(
+        f"Then: nofluke judge labels {shlex.quote(str(sheet.path))} --rater "
+        f"NAME{adjudicate}{_flags(suite, profile)}"
+    )
+
+
+@app.command()
+def labels(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A filled sheet.")],
+    rater: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For rows that name none. By default, the file's name.")
+    ] = None,
+    adjudicate: Annotated[
+        bool, typer.Option("--adjudicate", help="These verdicts overrule the raters'.")
+    ] = False,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+) -> None:
+    """Read people's verdicts back from a sheet."""
+    from nofluke.core.units import counted, listed
+    from nofluke.readers.labels import LABELS_FILE
+    from nofluke.reports.outline import one_line
+    from nofluke.workflows.judges.labels import add_labels
+
+    added = _on_suite(
+        lambda found: add_labels(found, file, rater, adjudicate=adjudicate), suite, store, profile
+    )
+    counts = {
+        "changed": added.changed,
+        "already there": added.unchanged,
+        "on answers of your own": added.written,
+        "left blank": added.blank,
+    }
+    others, flags = (
+        "".join(f", {count:,} {what}" for what, count in counts.items() if count),
+        _flags(suite, profile),
+    )
+    print(
+        one_line(f"{counted(added.new, 'new label')} from {listed(added.raters)} in {LABELS_FILE}{others}.")
+    )
+    if added.disputed:
+        print(
+            f"People are split on {counted(added.disputed, 'output')}. To adjudicate: nofluke judge sample "
+            f"--disputed{flags}"
+        )
+    print(f"To test the judge on them: nofluke judge calibrate{flags}")
+    print(f"To apply them to the last run: nofluke recheck{flags}")
+
+
+@app.command()
+def calibrate(
+    by: Annotated[str | None, typer.Option(metavar="FIELDS", help="More case fields to slice on.")] = None,
+    probes: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Outputs to probe for bias; 0 for none.")
+    ] = 20,
+    names: Names = None,
+    reveal: Annotated[bool, typer.Option("--reveal", help="Show the held-back disagreements too.")] = False,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Run the judge over the labelled outputs. Exit code 1 means that it may not gate."""
+    from nofluke.cli.output import deliver_listing
+    from nofluke.reports.audit import audit_lines
+    from nofluke.workflows.judges.calibrate import calibrate
+
+    found = _on_suite(
+        lambda found: calibrate(found, by, probes, names, reveal=reveal),
+        suite,
+        store,
+        profile,
+        json,
+        calls=True,
+    )
+    deliver_listing(found, audit_lines(found, None), json)
+    raise typer.Exit(0 if all(judge.may_gate for judge in found.judges.values()) else 1)
+
+
+@app.command()
+def probe(
+    run: RunName = None,
+    size: Annotated[
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
+    ] = 20,
+    check: CheckName = None,
+    names: Names = None,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Test the judge for bias on a run's outputs, with no labels."""
+    from nofluke.cli.output import deliver_listing
+    from nofluke.reports.audit import probe_lines
+    from nofluke.workflows.judges.probe import probe
+
+    run, suite = run_or_suite(run, suite)
+    found = _on_suite(
+        lambda found: probe(found, run, check, size, names), suite, store, profile, json, calls=True
+    )
+    deliver_listing(found, probe_lines(found), json)
+
+
+@app.command()
+def audit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table with one answer a row.")],
+    human: Annotated[str, typer.Option(metavar="COLS", help="People's verdicts, combined by majority.")],
+    judge: Annotated[str, typer.Option(metavar="COLS", help="Judges' verdicts.")],
+    swapped: Annotated[
+        str | None, typer.Option(metavar="COL", help="The judge's winner, 1 or 2, in the other order.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="COL", help="A column to slice on.")] = None,
+    json: Json = None,
+) -> None:
+    """Compare judges with people in any table of verdicts, with no suite."""
+    from nofluke.cli.output import deliver_listing
+    from nofluke.reports.audit import audit_lines
+    from nofluke.workflows.judges.audit import audit
+
+    found = audit(file, human, judge, swapped, by)
+    deliver_listing(found, audit_lines(found, 3), json)

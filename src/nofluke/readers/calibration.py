@@ -1,0 +1,73 @@
+"""The calibration file: counts for each exact judge, without any output."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.judging import Confusion, Tallied
+from nofluke.core.values import parse_json
+from nofluke.core.workspace import shown
+from nofluke.readers.text import read_text
+
+CALIBRATION_FILE = "judge-calibration.json"
+CALIBRATION_FORMAT = 1
+_FIX = "Restore it, or delete it and run `nofluke judge calibrate`"
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    suite: str  # the file's name
+    profile: str | None
+    check: str
+    models: list[str]  # those that answered
+    made: str
+    overall: Tallied
+    held_back: Confusion
+    sampled: Confusion  # over trials that were drawn at random
+    slices: dict[str, dict[str, Tallied]]  # by field, then value
+    biases: list[str]
+
+
+def _named(value: Any) -> Any:
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    return {key: _named(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def calibration_text(judges: dict[str, Calibration]) -> str:
+    entries = {judge: _named(dataclasses.asdict(found)) for judge, found in sorted(judges.items())}
+    return json.dumps({"format": CALIBRATION_FORMAT, "judges": entries}, indent=1) + "\n"
+
+
+def read_calibrations(folder: Path) -> dict[str, Calibration]:
+    """By the judge's fingerprint."""
+    path = folder / CALIBRATION_FILE
+    if not path.exists():
+        return {}
+    try:
+        data = parse_json(read_text(path))
+    except ValueError as error:
+        place = f"{shown(path)}:{getattr(error, 'lineno', 1)}"
+        raise SuiteError(f"not valid JSON: {getattr(error, 'msg', error)}. {_FIX}", place) from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > CALIBRATION_FORMAT:
+        raise SuiteError("a newer nofluke wrote this calibration. Upgrade nofluke", shown(path))
+    if version != CALIBRATION_FORMAT:
+        raise SuiteError(f"this is not a calibration. {_FIX}", shown(path))
+    try:
+        judges = TypeAdapter(dict[str, Calibration]).validate_python(data.get("judges"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SuiteError(
+            f"{'.'.join(map(str, ['judges', *first['loc']]))}: {first['msg']}. {_FIX}", shown(path)
+        ) from None
+    for found in judges.values():
+        tallies = [found.overall, *(tally for values in found.slices.values() for tally in values.values())]
+        counts = [found.held_back, found.sampled, *(side for tally in tallies for side in tally)]
+        if not all(0 <= cell < 1e12 for side in counts for cell in side):
+            raise SuiteError(f'the counts of "{found.check}" are impossible. {_FIX}', shown(path))
+    return judges

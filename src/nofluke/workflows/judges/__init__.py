@@ -1,0 +1,1 @@
+"""Labels from people, and what they say about a judge."""

@@ -1,0 +1,119 @@
+"""A suite's judges, and a stored run's outputs as those judges would see them."""
+
+import contextlib
+import dataclasses
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nofluke.checks.judges.base import Judged
+from nofluke.core.case import Case
+from nofluke.core.errors import NoflukeError, SuiteError
+from nofluke.core.judging import Material
+from nofluke.core.places import suggest
+from nofluke.core.run import CheckRecord, Observation, Run
+from nofluke.core.trial import Outcome, Status
+from nofluke.core.workspace import Workspace
+from nofluke.runner.judging import material_for, rival_slot
+from nofluke.store.codec import as_stored
+from nofluke.store.store import Store
+from nofluke.workflows.execution.rechecking import same_question
+from nofluke.workflows.setup.opening import Listener, Opened, PathLike, opened
+from nofluke.workflows.setup.preparing import Prepared, prepare
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedSuite:
+    found: Opened
+    prepared: Prepared
+    profile: str | None
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.found.workspace
+
+
+@contextlib.asynccontextmanager
+async def judged_suite(
+    suite: PathLike | None, store: PathLike | None, profile: str | None, listener: Listener, *, calls: bool
+) -> AsyncIterator[JudgedSuite]:
+    async with opened(suite, store, listener, share_loop=False) as found:
+        found.workspace.will_call = calls
+        options = {"profile": profile} if profile else {}
+        prepared = prepare(found.load(options), found.workspace, options, calling=False)
+        if not prepared.judges.declared:
+            raise SuiteError("this suite has no judge. Add a check such as `rubric: Stays polite`")
+        yield JudgedSuite(found, prepared, profile)
+
+
+class Output(NamedTuple):
+    trial: Observation
+    case: Case
+    check: Judged
+    record: CheckRecord
+    verdict: Outcome  # of today's judge; an error where it gave none
+
+
+class Outputs:
+    """The first attempts of a run, on the cases that are the same today and not held back."""
+
+    def __init__(self, suite: JudgedSuite, store: Store, name: str | None) -> None:
+        self._prepared, self._store, self._secrets = suite.prepared, store, suite.workspace.secrets
+        self.run: Run = store.run(name, suite.found.name)
+        if store.past.is_pruned(self.run.id):
+            raise SuiteError(f"the outputs of run {self.run.id} were pruned. Use `nofluke run`")
+        self._trials = store.ledger(self.run).observations
+
+    def by_criterion(self, wanted: str | None) -> dict[str, list[Output]]:
+        """By the judge's fingerprint."""
+        records = [record for ready in self._prepared.cases.values() for record in ready.judged]
+        if wanted and not any(record.answers_to(wanted) for record in records):
+            raise SuiteError(
+                f'there is no judged check "{wanted}". {suggest(wanted, [r.name for r in records])}'
+            )
+        groups: dict[str, list[Output]] = {}
+        for output in self._all():
+            if wanted is None or output.record.answers_to(wanted):
+                groups.setdefault(str(output.record.judge), []).append(output)
+        if not groups:
+            raise SuiteError(f"run {self.run.id} has no answer to today's judged cases. Use `nofluke run`")
+        return groups
+
+    def _all(self) -> Iterator[Output]:
+        run = self.run
+        today = as_stored(dataclasses.replace(run, cases=self._prepared.records), self._secrets)
+        usable = {target.name: same_question(target, run, today) for target in run.targets}
+        then = {(case.id, check.judge): check.name for case in run.cases for check in case.checks}
+        for slot, trial in sorted(self._trials.items()):
+            if (
+                trial.status is not Status.ANSWERED
+                or slot.rerun
+                or slot.attempt > 1
+                or slot.case not in usable[slot.target]
+            ):
+                continue
+            ready = self._prepared.cases[slot.case]
+            for record in ready.judged:
+                check, said = (
+                    ready.checks[record.name],
+                    (trial.said or {}).get(then.get((slot.case, record.judge), "")),
+                )
+                if isinstance(check, Judged) and not (record.relative and slot.target == run.baseline):
+                    yield Output(trial, ready.case, check, record, said.verdict if said else Outcome.ERROR)
+
+    def material(self, output: Output) -> Material | None:
+        """None where there is nothing for a judge to read."""
+        slot, rival = output.trial.slot, None
+        for target in self.run.targets if output.check.needs_rival else ():
+            if target.name == self.run.baseline:
+                wanted = rival_slot(
+                    slot, target.name, target.planned.get(slot.case, 0), self._trials.__contains__
+                )
+                rival = self._trials.get(wanted)
+        try:
+            own, other = (
+                found and self._store.evidence(self.run, found.number)[0] for found in (output.trial, rival)
+            )
+            return material_for(output.check, output.case, own, other) if own else None
+        except (AssertionError, NoflukeError):
+            return None
