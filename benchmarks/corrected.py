@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+from collections import Counter
 
 import numpy as np
 from suites import pass_chances
 
 from nofluke.core.judging import Confusion
-from nofluke.stats.correction import by_other_labels, by_own_labels
+from nofluke.stats.correction import as_independent, by_other_labels, by_own_labels, independent_share
 from nofluke.workflows.judges.sample import take_until
 
 TARGET = 0.93
@@ -31,17 +32,22 @@ def one_run(luck, rate, judge, repeats, texts, size):
     good, draws = good.ravel(), luck.random(text.max() + 1)[text]
     passed = np.where(good, draws < judge[0], draws >= judge[1])
     taken, _ = take_until(size, luck.permutation(len(text)), lambda trial: f"k{text[trial]}")
-    labels = Confusion.of((bool(good[trial]), bool(passed[trial]), 1) for trial in taken)
-    return int(passed.sum()), len(passed), labels, chances.mean()
+    counts = Counter((bool(good[trial]), bool(passed[trial]), text[trial]) for trial in taken)
+    labels = [(person, judge, count) for (person, judge, _), count in counts.items()]
+    worth = independent_share(np.bincount(text).tolist())
+    return int(passed.sum()), len(passed), worth, labels, chances.mean()
 
 
 def coverage(setting):
     rate, judge, (repeats, texts), size = setting
     luck, held = np.random.default_rng(0), np.zeros(2)
-    earlier = one_run(luck, rate, judge, repeats, texts, size)[2]
+    earlier = one_run(luck, rate, judge, repeats, texts, size)[3]
     for _ in range(RUNS):
-        passed, judged, labels, truth = one_run(luck, rate, judge, repeats, texts, size)
-        found = by_own_labels(passed, judged, labels, 0.025), by_other_labels(passed, judged, earlier, 0.025)
+        passed, judged, worth, labels, truth = one_run(luck, rate, judge, repeats, texts, size)
+        found = (
+            by_own_labels(passed, judged, Confusion.of(labels), 0.025),
+            by_other_labels(passed * worth, judged * worth, as_independent(earlier), 0.025),
+        )
         held += [interval.low <= truth <= interval.high for interval in found]
         earlier = labels
     return held / RUNS

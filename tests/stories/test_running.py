@@ -83,7 +83,7 @@ def test_rate_limits_slow_the_run_and_a_wrong_answer_is_never_retried(project, s
         (Answer({"error": {"message": "bad key"}}, 401), "Check the API key", 8),
         (Answer({"error": {"code": "insufficient_quota"}}, 429), "The quota is spent", 8),
         (Answer({"error": {"code": "model_not_found"}}, 404), "Check the model's name", 8),
-        (Answer({"error": {"code": "unsupported_parameter"}}, 400), "Check the target's params", 8),
+        (Answer({"error": {"code": "unsupported_parameter"}}, 400), "Check the params", 8),
         (Answer("later", 429, {"Retry-After": "86400"}), "asks for a wait", 8),
         (Answer("", 307, {"Location": "/elsewhere"}), "redirected to /elsewhere", 8),
     ],

@@ -8,7 +8,7 @@ from nofluke.core.gate import CaseSample
 from nofluke.core.judging import Confusion, JudgeRecord
 from nofluke.core.report import CorrectedRate
 from nofluke.core.trial import Outcome
-from nofluke.stats.correction import by_other_labels, by_own_labels
+from nofluke.stats.correction import by_other_labels, by_own_labels, independent_share
 from nofluke.stats.intervals import clopper_pearson
 
 MOSTLY_LABELLED = 0.9  # below this, the rows that people skipped could bias a random sample
@@ -39,7 +39,9 @@ def corrected_rate(
     if own and not any(sample.case.holdout for sample in samples):
         source, labels, found = "this run", counts.labels, by_own_labels(passed, judged, counts.labels, tail)
     elif whole and known.sampled and (labels := Confusion(*known.sampled)).total:
-        source, found = "other runs", by_other_labels(passed, judged, labels, tail)
+        outputs = Counter((s.case.id, trial.output_hash) for s in samples for trial in s.trials if trial.said)
+        worth = independent_share(list(outputs.values()))
+        source, found = "other runs", by_other_labels(passed * worth, judged * worth, labels, tail)
     else:
         return "a corrected rate takes labels on a random sample, from `nofluke judge sample`"
     trials = judged + counts.others.total()

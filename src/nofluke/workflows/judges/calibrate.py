@@ -10,7 +10,6 @@ from nofluke.checks.judges.base import Vote
 from nofluke.core.audit import Audit, Disagreement, JudgeAudit, Probe
 from nofluke.core.case import labels_of
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.judging import Confusion
 from nofluke.core.places import suggest
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
@@ -18,6 +17,7 @@ from nofluke.core.values import Fields, fingerprint, loose, shorten
 from nofluke.core.workspace import shown
 from nofluke.readers.calibration import CALIBRATION_FILE, Calibration, calibration_text, read_calibrations
 from nofluke.readers.labels import Verdict
+from nofluke.stats.correction import as_independent
 from nofluke.workflows.judges.analysis import Rated, audit_of, between_people, by_slice, tallied, word
 from nofluke.workflows.judges.asking import Asker, Question
 from nofluke.workflows.judges.matching import Match, Weights, matches, weights_of
@@ -161,7 +161,9 @@ def _calibration(
         f"{datetime.now(UTC):%Y-%m-%d}",
         tallied(rated),
         tallied([found for found in rated if found.held_back]).counted,
-        Confusion.of((found.person, found.judge, weights.trials.get(found.about.id, 0)) for found in rated),
+        as_independent(
+            [(found.person, found.judge, weights.trials.get(found.about.id, 0)) for found in rated]
+        ),
         by_slice(rated),
         [probe.finding for probe in probes if probe.biased],
     )
