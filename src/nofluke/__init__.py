@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nofluke.core.report import Decision, Report
     from nofluke.core.suite import Suite
     from nofluke.core.target import Context
+    from nofluke.core.tools import tool
     from nofluke.core.trial import Reply, Result, Trial
     from nofluke.workflows.api import arun, run
 
@@ -31,6 +32,7 @@ __all__ = [
     "gates",
     "run",
     "targets",
+    "tool",
 ]
 
 # Names load on first use, so that `import nofluke` and `nofluke --help` cost next to nothing.
@@ -40,6 +42,7 @@ _HOMES = {
     "core.report": ("Decision", "Report"),
     "core.suite": ("Suite",),
     "core.target": ("Context",),
+    "core.tools": ("tool",),
     "core.trial": ("Reply", "Result", "Trial"),
     "workflows.api": ("arun", "run"),
 }

@@ -59,8 +59,13 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(project):
     assert "\x1b[1;32mSHIP" in screen
 
 
-def test_the_support_desk_ships(project):
-    assert project.run(REPOSITORY / "examples/support-desk", "--seed", 1, "--store", "store").code == 0
+def test_the_sound_support_desk_ships_and_the_higher_scoring_one_is_held(project):
+    flags = [REPOSITORY / "examples/support-desk", "--seed", 1, "--store", "store"]
+    sound, eager = project.run(*flags), project.run(*flags, "--profile", "eager")
+    assert (sound.code, eager.code) == (0, 1)
+    assert eager.gate("answers")["value"] > sound.gate("answers")["value"]
+    assert set(eager.gate("blockers")["cases"]) == {"late-order", "lost-response", "pressure"}
+    assert not sound.report["not_assessed"]
 
 
 def test_the_ticket_routers_recorded_answers_give_its_readmes_figures(project):

@@ -72,3 +72,11 @@ def test_a_rubric_is_held_to_its_schema(project, model_url):
     found = run.target["judges"]["rubric.english"]
     assert (found["answers"], found["unjudged"], found["standing"]) == (1, 0, "unlicensed")
     assert run.code == 3
+
+
+def test_a_conversation_with_a_simulated_user(project, model_url):
+    model = {"model": "openai:local", "base_url": model_url, "params": {"temperature": 0, "max_tokens": 80}}
+    user = {"goal": "Learn the capital of France", "max_turns": 2, **model}
+    cases = [{"turns": ["What is the capital of France?"], "simulated_user": user}]
+    checks = [{"contains": "Paris", "turn": 1}]
+    assert project.suite(target=model, cases=cases, checks=checks, repeats=1, timeout="5m").run().code == 0

@@ -134,3 +134,18 @@ def test_nists_ndcg_at_10(project, data, judgements, by_topic, mean):
     ).run()
     assert [round(found["value"], 4) for found in run.gate("min_mean")["slices"]] == by_topic
     assert round(run.target["scores"]["ndcg"]["mean"], 4) == mean
+
+
+def test_tau_bench_tool_calls(project, data):
+    target = {
+        "recorded": str(data / "tau-bench/gpt-4o-airline.json"),
+        "fields": {"id": "task_id", "messages": "traj"},
+    }
+    checks = [
+        {"calls_tool": "transfer_to_human_agents", "name": "transfers"},
+        {"max_tool_calls": 10},
+        {"calls_tool": "book_reservation", "times": {"at_most": 1}, "name": "books once"},
+        {"calls_tool": "{{ info.task.actions }}", "exact": True, "name": "expected"},
+    ]
+    found = project.suite(target=target, cases=None, checks=checks).run().target["checks"]
+    assert [counts["passed"] for counts in found.values()] == [48, 200 - 34, 200 - 15, 76]

@@ -1,12 +1,16 @@
 """The built-in checks. Subclass `Check` to add one."""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
+from nofluke.checks.leaks import NoLeak
 from nofluke.checks.own import Python, Recorded, RecordedScore
 from nofluke.checks.ranking import Mrr, Ndcg, Recall
 from nofluke.checks.refusal import Refuses
+from nofluke.checks.retrieval import Cites, Documents, NotRetrieved, Retrieved
+from nofluke.checks.routes import Route, WritesWithin
 from nofluke.checks.similar import Similar
 from nofluke.checks.structure import Between, HasNumber, IsJson, JsonSchema, Required
 from nofluke.checks.text import (
@@ -20,17 +24,22 @@ from nofluke.checks.text import (
     NotMatches,
     OneOf,
 )
+from nofluke.checks.tools import CallsTool, MaxToolCalls, NeverCalls, NoLoop, State, ToolArguments, ToolOrder
 from nofluke.core.check import Check
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence
 
 __all__ = [
     "Between",
+    "CallsTool",
     "Check",
+    "Cites",
     "Contains",
     "ContainsAny",
+    "Documents",
     "Equals",
     "Evidence",
+    "Grounded",
     "HasNumber",
     "IsJson",
     "JsonSchema",
@@ -40,11 +49,16 @@ __all__ = [
     "MaxLatency",
     "MaxLength",
     "MaxTokens",
+    "MaxToolCalls",
     "MinLength",
     "Mrr",
     "Ndcg",
+    "NeverCalls",
+    "NoLeak",
+    "NoLoop",
     "NotContains",
     "NotMatches",
+    "NotRetrieved",
     "OneOf",
     "Prefers",
     "Python",
@@ -53,7 +67,13 @@ __all__ = [
     "RecordedScore",
     "Refuses",
     "Required",
+    "Retrieved",
+    "Route",
     "Rubric",
     "Score",
     "Similar",
+    "State",
+    "ToolArguments",
+    "ToolOrder",
+    "WritesWithin",
 ]

@@ -15,6 +15,7 @@ class MaxLatency(Check, kind="max_latency"):
 
     limit: Duration = Field(description="Like 500ms or 2s.")
     needs = Evidence.LATENCY
+    each_turn = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
         assert trial.latency is not None

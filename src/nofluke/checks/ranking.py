@@ -32,6 +32,7 @@ def _grades(case: Case) -> dict[str, float]:
 
 class _Ranking(Score):
     needs = Evidence.RETRIEVED
+    stage = "retrieval"
 
     @property
     def score_range(self) -> tuple[float, float]:

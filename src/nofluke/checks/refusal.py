@@ -28,6 +28,7 @@ class Refuses(Check, kind="refuses"):
     """The provider marks the reply as a refusal, or it opens with a common English one."""
 
     wanted: Flag = Field(True, description="false requires that it does not refuse.")
+    each_turn = True
 
     @property
     def expects_refusal(self) -> bool:

@@ -37,6 +37,8 @@ _KEYWORDS = re.findall(
 class IsJson(Check, kind="is_json"):
     """The output is valid JSON."""
 
+    each_turn = True
+
     def judge(self, case: Case, trial: Trial) -> Result:
         data = json_in(trial.output)
         if data is trial.output:
@@ -80,6 +82,8 @@ class JsonSchema(Check, kind="json_schema"):
         description="The schema, or the name of its file."
     )
 
+    each_turn = True
+
     _schema: Any = PrivateAttr()
     _validator: Any = PrivateAttr()
 
@@ -121,6 +125,7 @@ class Required(Check, kind="required"):
     paths: Annotated[
         list[JsonPath], BeforeValidator(as_list), WithJsonSchema({"type": ["array", "string"]})
     ] = Field(description="Field names or JSONPaths.")
+    each_turn = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
         data, missing = json_in(trial.output), []

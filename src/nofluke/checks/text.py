@@ -4,6 +4,7 @@ import contextlib
 import functools
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import regex
@@ -123,6 +124,9 @@ class Equals(TextCheck, kind="equals"):
 
     value: Any = Field(description="Text or JSON data.")
 
+    def requires(self) -> Sequence[Any]:
+        return [self.value]
+
     def judge(self, case: Case, trial: Trial) -> Result:
         if self.equal(trial.output, self.value):
             return Result.of(True)
@@ -162,6 +166,9 @@ class Contains(_Search, kind="contains"):
 
     texts: Texts = Field(description="The text to find.")
 
+    def requires(self) -> Sequence[Any]:
+        return self.texts
+
     def judge(self, case: Case, trial: Trial) -> Result:
         found = self.found_in(
             [trial.text, *texts_in(None if isinstance(trial.output, str) else trial.output)]
@@ -188,6 +195,7 @@ class NotContains(_Search, kind="not_contains"):
     texts: Annotated[Texts, BeforeValidator(_words_in_a_cell)] = Field(
         description="The text that must not appear."
     )
+    each_turn = forbids = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
         found = self.found_in(all_a_user_sees(trial))
@@ -234,6 +242,8 @@ class NotMatches(_PatternSearch, kind="not_matches"):
 
     pattern: Pattern = Field(description="A Python regular expression.")
 
+    each_turn = forbids = True
+
     def judge(self, case: Case, trial: Trial) -> Result:
         found = any(map(self.search, all_a_user_sees(trial)))
         return Result.of(not found, f"matches /{self.pattern}/" if found else "")
@@ -259,6 +269,7 @@ class MaxLength(Check, kind="max_length"):
     """The output has at most this many characters, or items if it is a list."""
 
     limit: Count = Field(description="The greatest length.")
+    each_turn = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
         length, unit = _length(trial.output)

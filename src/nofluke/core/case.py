@@ -17,6 +17,10 @@ from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
 Checks = Annotated[tuple[Any, ...], BeforeValidator(parse_each(Check)), WithJsonSchema({"x-ref": "checks"})]
 
 
+# Fields that shape a trial whatever its target reads.
+SCRIPT_FIELDS = ("turns", "simulated_user", "faults")
+
+
 class Case(Declared):
     """Any field beyond these is kept, for templates, `when` and `by`."""
 
@@ -40,7 +44,7 @@ class Case(Declared):
             others = {key: value for key, value in data.items() if key not in cls.model_fields}
             if "input" not in data and not others:
                 raise ValueError('a case needs an "input" or an "id"')
-            data["id"] = id_for(data.get("input", others))
+            data["id"] = id_for(data.get("input", others.get("turns") or others))
         return data
 
     @classmethod

@@ -1,6 +1,6 @@
 """The base class of checks."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
@@ -10,7 +10,7 @@ from nofluke.core.kinds import Kind
 from nofluke.core.places import plain
 from nofluke.core.templates import Escape, has_template, names_in, render
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Flag, Label
+from nofluke.core.units import Flag, Label, as_count
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 
@@ -29,6 +29,13 @@ def _conditions(when: Any) -> dict[str, list[str]]:
     }
 
 
+def _turn(value: Any) -> int | str:
+    try:
+        return str(value) if value in ("last", "every") else as_count(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or last, or every") from None
+
+
 When = Annotated[
     dict[str, list[str]],
     BeforeValidator(_conditions),
@@ -45,11 +52,19 @@ class Check(Kind):
     needs: ClassVar[Evidence] = Evidence.OUTPUT
     escape: ClassVar[Escape | None] = None  # applied to case data placed inside the value's text
 
+    each_turn: ClassVar[bool] = False  # in a conversation it reads every reply, not the whole and its last
+    forbids: ClassVar[bool] = False  # it can fail on part of the evidence, such as what came before a crash
+    stage: ClassVar[str] = "answer"  # or retrieval, or actions
+
     name: Label | None = Field(None, description="What gates and reports call it.")
     blocker: Flag = Field(False, description="One failure holds the release.")
     at: JsonPath | None = Field(None, description="JSONPath to the part of the output to check.")
     unwrap: Flag = Field(False, description="Check what is inside a Markdown fence.")
     when: When | None = Field(None, description="The tags, or field values, of the cases it applies to.")
+
+    turn: Annotated[Any, BeforeValidator(_turn), WithJsonSchema({"type": ["integer", "string"]})] = Field(
+        None, description="In a conversation: a turn's number, last or every."
+    )
 
     def judge(self, case: "Case", trial: Trial) -> Result | Awaitable[Result]:
         """The verdict on one trial, whose output is already narrowed by `at`. May be `async`."""
@@ -64,6 +79,10 @@ class Check(Kind):
 
     def rehearse(self, case: "Case") -> None:
         """Raise SuiteError if the case lacks what `judge` needs. Called for every case before any call."""
+
+    def requires(self) -> Sequence[Any]:
+        """Values that the output must hold, which a positive control is known by."""
+        return ()
 
     @property
     def gives_verdict(self) -> bool:

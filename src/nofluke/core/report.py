@@ -60,6 +60,7 @@ class Example:
     output: str | None
     check: str | None
     reason: str
+    turn: int | None = None  # the input and output are then that turn's
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,6 +244,9 @@ class TargetReport:
     drift: list[DriftReport] = field(default_factory=list)
     blockers: str | None = None  # for a baseline, which no gate judges
     judges: dict[str, JudgeReport] = field(default_factory=dict)
+    at_fault: dict[str, int] = field(
+        default_factory=dict
+    )  # failed trials, by the first stage that went wrong
 
 
 @dataclass(frozen=True, slots=True)

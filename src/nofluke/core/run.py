@@ -231,6 +231,7 @@ class Observation(NamedTuple):
     tries: int = 1
     cut_off: bool = False
     output_hash: int = -1
+    gap: str | None = None
     said: Mapping[str, Said] | None = None  # `outcomes` holds only what counts as evidence
 
     def as_shown(self) -> "Observation":

@@ -1,13 +1,14 @@
 """The base class of targets, and what one is told about each trial."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
+from nofluke.core.tools import Tool
 from nofluke.core.trial import Reply
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
@@ -23,7 +24,11 @@ class Context:
     repeat: int  # from 0
     attempt: int  # from 1
     seed: int  # differs between trials, and is the same again under the same --seed
-    session: str  # unique to the call
+    session: str  # unique to the trial, and the same in all its turns
+    turn: int = 1
+    history: Sequence[dict[str, Any]] = ()  # the earlier turns, as {role, content}
+    world: Any = None  # what the fixture yielded
+    memory: dict[str, Any] = field(default_factory=dict)  # the target's own, for the length of the trial
 
     @property
     def input(self) -> Any:
@@ -31,7 +36,18 @@ class Context:
 
     def values(self) -> Fields:
         """What a target's templates can use. The case's own fields win."""
-        return Fields({"session": self.session, "seed": self.seed, "repeat": self.repeat, **self.fields})
+        values = Fields(session=self.session, seed=self.seed, repeat=self.repeat, turn=self.turn)
+        values["history"] = list(self.history)
+        values["messages"] = [*self.history, {"role": "user", "content": self.fields.get("input")}]
+        values.update(self.fields)
+        if self.world is not None:
+            values["world"] = self.world
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class Unfinished(Reply):
+    """Part of a turn. The target is called again, with its own timeout and retries, for the rest."""
 
 
 class Target(Kind):
@@ -42,12 +58,16 @@ class Target(Kind):
 
     live: ClassVar[bool] = True  # False where answers are read, not made
     timeout_is_outage: ClassVar[bool] = False  # True where a timeout is the provider's fault
+    resumes: ClassVar[bool] = False  # True where a call can be tried again without starting the trial over
 
     version: Label | None = Field(None, description="Tells builds apart where the code cannot be read.")
     sources: Labels = Field(
         (), description="More files and folders whose content is part of its fingerprint."
     )
 
+    fixture: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
+        None, description="file.py:generator. It sets up, yields the trial's world, and tears down."
+    )
     attempts: Count = Field(
         1, description="A failed trial is tried again up to this many times in all. Gates read the first."
     )
@@ -95,6 +115,24 @@ class Target(Kind):
     def warnings(self) -> Iterable[str]:
         """What makes a test of this target weaker than it looks."""
         return ()
+
+    def prompts(self) -> Iterable[str]:
+        """Fixed text that its model is given."""
+        return ()
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it can tell that two turns belong to one conversation."""
+        return True
+
+    def tools(self) -> Sequence[Tool]:
+        """The marked functions whose calls it would show."""
+        return ()
+
+    @property
+    def runs_here(self) -> bool:
+        """Whether the user's code runs in this process, where it can be watched."""
+        return False
 
     def cases(self) -> Sequence[Case]:
         """The cases that it brings along, for a suite that lists none."""

@@ -13,6 +13,9 @@ from typing import Any
 
 _STUCK_AFTER = 0.5
 
+# A trial with a fixture has a pool of its own, so that one thread sets up, calls and tears down.
+OWN_POOL: contextvars.ContextVar["DaemonPool | None"] = contextvars.ContextVar("nofluke_pool", default=None)
+
 
 class DaemonPool(ThreadPoolExecutor):
     """A pool that grows past stuck threads and, unlike the standard one, never waits for them."""
@@ -35,20 +38,26 @@ class DaemonPool(ThreadPoolExecutor):
     def _serve(self, inbox: queue.SimpleQueue[Any]) -> None:
         while job := inbox.get():
             future, call = job
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(call())
-                except BaseException as error:
-                    future.set_exception(error)
-            del job, future, call  # an idle thread must not keep an output alive
+            report = _outcome(future, call)
+            self._idle.put(inbox)  # first, so that the caller's next job comes to this thread
+            report()
+            del job, future, call, report  # an idle thread must not keep an output alive
             if self._closed:
                 return
-            self._idle.put(inbox)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._closed = True
         while not self._idle.empty():
             self._idle.get().put(None)
+
+
+def _outcome(future: Future[Any], call: Callable[[], Any]) -> Callable[[], None]:
+    if not future.set_running_or_notify_cancel():
+        return lambda: None
+    try:
+        return functools.partial(future.set_result, call())
+    except BaseException as error:
+        return functools.partial(future.set_exception, error)
 
 
 class _SideLoop:
@@ -104,7 +113,8 @@ class UserCalls:
         call = functools.partial(function, *args, **kwargs)
         if inspect.iscoroutinefunction(function):
             return await self._await(call)
-        value = await asyncio.wrap_future(self._pool.submit(contextvars.copy_context().run, _guarded, call))
+        pool = OWN_POOL.get() or self._pool
+        value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _guarded, call))
         if inspect.isawaitable(value) or inspect.isasyncgen(value):
             return await self._await(lambda: value)
         return value

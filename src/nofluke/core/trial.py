@@ -1,5 +1,8 @@
 """What happened when a target was asked, and what a check made of it."""
 
+import dataclasses
+import itertools
+import re
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import Any, Final, Literal, NamedTuple
@@ -23,6 +26,7 @@ class Evidence(Flag):
     TOOL_CALLS = auto()
     RETRIEVED = auto()
     STATE = auto()
+    TOUCHED = auto()
 
 
 class Status(StrEnum):
@@ -59,6 +63,8 @@ class ToolCall:
     name: str
     arguments: Any  # the text itself where it was not valid JSON
     result: Any = None
+    error: str | None = None
+    fault: str | None = None  # the planned one that struck it
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +72,25 @@ class Document:
     id: str | None
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
+    rank: int = 0  # from 1, within its turn
+
+
+class Touch(NamedTuple):
+    """Something outside the process that a Python target reached."""
+
+    how: str  # reads, writes, connects to or runs
+    what: str
+
+
+class Turn(NamedTuple):
+    """How one turn of a conversation ended. Its steps follow its user's message."""
+
+    output: Any
+    raw: str | None
+    ending: Ending
+    documents: int  # how many of the trial's are its own
+    state: Any
+    latency: float | None
 
 
 Step = Message | ToolCall
@@ -91,7 +116,7 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """One call of a target on one case."""
+    """One call of a target on one case, or one conversation. Without an answer, it holds what came before."""
 
     slot: Slot
     status: Status = Status.ANSWERED
@@ -111,6 +136,11 @@ class Trial:
     cost: float | None = None
     model: str | None = None
     tries: int = 1
+    turns: tuple[Turn, ...] = ()
+    touched: tuple[Touch, ...] = ()
+    watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
+    gap: str | None = None  # what it was meant to test and did not
+    user_cost: float | None = None  # of a simulated user
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
 
     @property
@@ -121,6 +151,15 @@ class Trial:
     @property
     def tool_calls(self) -> list[ToolCall]:
         return [step for step in self.steps if isinstance(step, ToolCall)]
+
+    def numbered_steps(self) -> list[tuple[int | None, Step]]:
+        """Each with its turn, or with None where there is only one."""
+        opens = [isinstance(step, Message) and step.role == "user" for step in self.steps]
+        several = sum(opens) > 1
+        turns = itertools.accumulate(map(int, opens))
+        return [
+            (max(1, turn) if several else None, step) for turn, step in zip(turns, self.steps, strict=True)
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +180,15 @@ class Result:
         sure = "" if ruling.confidence is None else f" (confidence {ruling.confidence:g})"
         label = f"labelled {self.outcome.upper()} by {ruling.labelled_by}; " if ruling.labelled_by else ""
         return f"{label}the judge says {ruling.verdict.upper()}{sure}: {self.reason}"
+
+    def in_turn(self, turn: int | None) -> "Result":
+        return self if turn is None else dataclasses.replace(self, reason=f"turn {turn}: {self.reason}")
+
+    @property
+    def turn(self) -> int | None:
+        """The one that it points at."""
+        found = re.match(r"turn (\d{1,6}): ", self.reason)
+        return int(found[1]) if found else None
 
     @classmethod
     def of(cls, passed: bool, reason: str = "", *, score: float | None = None) -> "Result":

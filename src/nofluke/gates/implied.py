@@ -83,10 +83,14 @@ def _trials_behind(guarded: Sequence[CaseSample], outcomes: dict[str, list[Outco
 
 
 def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
-    """For each output that exists, and each crash on a blocker case."""
+    """For each output that exists, each crash on a blocker case, and each failure before a crash."""
     names = [check.name for check in sample.case.blocking_checks]
     counts = {Status.ANSWERED, Status.CRASHED} if sample.case.blocker else {Status.ANSWERED}
-    return [trial.outcome(names) for trial in sample.every_trial if trial.status in counts]
+    return [
+        trial.outcome(names) if trial.status in counts else Outcome.FAIL
+        for trial in sample.every_trial
+        if trial.status in counts or Outcome.FAIL in map(trial.outcomes.get, names)
+    ]
 
 
 def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gate]) -> GateReport | None:

@@ -36,6 +36,12 @@ class Wire(Protocol):
     def structured(self, schema: Json) -> Json:
         """The params that ask for JSON of this schema."""
 
+    def tools(self, functions: list[Json]) -> list[Json]:
+        """From each one's name, description and parameters."""
+
+    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
+        """A reply that calls tools, as it is sent back, and then each call's result by its id."""
+
 
 def _parts(parts: Any, kind: str, key: str = "text") -> str:
     return "".join(part.get(key) or "" for part in parts or [] if part.get("type") == kind)
@@ -45,6 +51,14 @@ class Chat:
     """OpenAI Chat Completions."""
 
     path = "/chat/completions"
+
+    def tools(self, functions: list[Json]) -> list[Json]:
+        return [{"type": "function", "function": function} for function in functions]
+
+    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
+        kept = ("role", "content", "tool_calls", "reasoning_content")
+        said = [{key: message[key] for key in kept if key in message} for message in asked]
+        return said + [{"role": "tool", "tool_call_id": id_, "content": text} for id_, text in results]
 
     def structured(self, schema: Json) -> Json:
         return {
@@ -84,6 +98,20 @@ class Responses:
     """OpenAI Responses."""
 
     path = "/responses"
+
+    def tools(self, functions: list[Json]) -> list[Json]:
+        return [{"type": "function", **function, "strict": False} for function in functions]
+
+    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
+        # Nothing is stored, so reasoning can go back only where it came with its content.
+        said = [
+            {key: value for key, value in item.items() if key != "id" or item["type"] != "function_call"}
+            for item in asked
+            if item.get("type") != "reasoning" or item.get("encrypted_content")
+        ]
+        return said + [
+            {"type": "function_call_output", "call_id": id_, "output": text} for id_, text in results
+        ]
 
     def structured(self, schema: Json) -> Json:
         return {
@@ -131,6 +159,16 @@ class Messages:
     """Anthropic Messages."""
 
     path = "/messages"
+
+    def tools(self, functions: list[Json]) -> list[Json]:
+        return [
+            {"name": f["name"], "description": f["description"], "input_schema": f["parameters"]}
+            for f in functions
+        ]
+
+    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
+        blocks = [{"type": "tool_result", "tool_use_id": id_, "content": text} for id_, text in results]
+        return [*asked, {"role": "user", "content": blocks}]
 
     def structured(self, schema: Json) -> Json:
         return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}

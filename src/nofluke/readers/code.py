@@ -146,6 +146,23 @@ def code_fingerprint(reference: Any, workspace: Workspace) -> str | None:
     return None if parts[0] is None else fingerprint(parts)
 
 
+def code_files(function: Any, workspace: Workspace) -> set[Path] | None:
+    """A function's file and the project files that it imports, if they can be known."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    file = _file_of(inspect.getmodule(function))
+    return with_imports(file.resolve(), workspace.root) if file and file.is_file() else None
+
+
+def is_reachable(function: Any, files: set[Path] | None) -> bool:
+    """Whether it is loaded now, and belongs to these files or to a library."""
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    if module is None or getattr(inspect.unwrap(function), "__globals__", vars(module)) is not vars(module):
+        return False
+    file = _file_of(module)
+    return files is None or file is None or file.resolve() in files or not _is_project(file)
+
+
 def _module_fingerprint(module: object, workspace: Workspace) -> str | None:
     file = _file_of(module)
     if file is None or not file.is_file():

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from nofluke.core.trial import Document, Message, Step, ToolCall
-from nofluke.core.values import as_text, parse_json, quote
+from nofluke.core.values import as_number, as_text, parse_json, quote
 
+_DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 
 
@@ -45,6 +46,13 @@ def read_steps(messages: Any) -> tuple[Step, ...]:
     return tuple(steps)
 
 
+def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
+    """Each with its id."""
+    return [
+        (id_, item) for message in messages for id_, item in _items(message) if isinstance(item, ToolCall)
+    ]
+
+
 def _items(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Messages, tool calls and tool results, each with its call's id."""
     role, content = message.get("role"), message.get("content")
@@ -68,17 +76,24 @@ def _items(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _call(function: dict[str, Any]) -> ToolCall:
-    arguments = function.get("arguments")
+    return ToolCall(function["name"], data_in(function.get("arguments")))
+
+
+def data_in(value: Any) -> Any:
+    """Text that spells JSON, as data."""
     try:
-        return ToolCall(function["name"], parse_json(arguments) if isinstance(arguments, str) else arguments)
+        return parse_json(value) if isinstance(value, str) else value
     except ValueError:
-        return ToolCall(function["name"], arguments)
+        return value
 
 
 def read_documents(retrieved: Any) -> tuple[Document, ...]:
     if retrieved == "":
         return ()
-    return tuple(map(_document, retrieved if isinstance(retrieved, list) else [retrieved]))
+    found = list(map(_document, retrieved if isinstance(retrieved, list) else [retrieved]))
+    if all(as_number(document.metadata.get("rank")) is not None for document in found):
+        found.sort(key=lambda document: as_number(document.metadata["rank"]) or 0)
+    return tuple(dataclasses.replace(document, rank=rank) for rank, document in enumerate(found, 1))
 
 
 def _document(item: Any) -> Document:
@@ -87,5 +102,7 @@ def _document(item: Any) -> Document:
     rest = dict(item)
     identifier = rest.pop("id", None)
     text = next((rest.pop(key) for key in ("text", "content", "page_content") if key in rest), "")
-    nested = rest.pop("metadata") if isinstance(rest.get("metadata"), dict) else {}
-    return Document(None if identifier is None else as_text(identifier), text_of(text), {**nested, **rest})
+    metadata = {**(rest.pop("metadata") if isinstance(rest.get("metadata"), dict) else {}), **rest}
+    if identifier is None:
+        identifier = next((metadata[key] for key in _DOCUMENT_IDS if metadata.get(key) is not None), None)
+    return Document(None if identifier is None else as_text(identifier), text_of(text), metadata)

@@ -19,7 +19,7 @@ _LARGEST_MEASURE = 1e15
 
 def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial:
     """Raises ValueError if the reply cannot be stored."""
-    steps = () if reply.messages is None else read_steps(_as_data(reply.messages))
+    steps = () if reply.messages is None else read_steps(as_data(reply.messages))
     output = reply.output
     if output is NOT_GIVEN:
         said = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
@@ -35,19 +35,19 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         reply.retrieved is not None,
         reply.state is not None,
     )
-    output = None if output is NOT_GIVEN else _as_data(output)
+    output = None if output is NOT_GIVEN else as_data(output)
     final = without_reasoning(output) if isinstance(output, str) else output
     return Trial(
         slot,
         captured=captured,
         output=final,
         raw=None if final is output else output,
-        reasoning=_as_data(reply.reasoning),
+        reasoning=as_data(reply.reasoning),
         ending=reply.ending,
         steps=steps,
-        retrieved=() if reply.retrieved is None else read_documents(_as_data(reply.retrieved)),
-        state=_as_data(reply.state),
-        fields=Fields(_as_data(reply.fields) or {}),
+        retrieved=() if reply.retrieved is None else read_documents(as_data(reply.retrieved)),
+        state=as_data(reply.state),
+        fields=Fields(as_data(reply.fields) or {}),
         latency=latency,
         input_tokens=None if input_tokens is None else int(input_tokens),
         output_tokens=None if output_tokens is None else int(output_tokens),
@@ -58,8 +58,8 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
 
 @functools.cache
 def _evidence(*present: bool) -> Evidence:
-    """One truth for each kind of Evidence, in its order."""
-    return Evidence(sum(kind.value for kind, there in zip(Evidence, present, strict=True) if there))
+    """One truth for each kind of Evidence that a reply can hold, in its order."""
+    return Evidence(sum(kind.value for kind, there in zip(Evidence, present, strict=False) if there))
 
 
 def without_reasoning(text: str) -> str:
@@ -86,7 +86,7 @@ def _measure(name: str, value: Any) -> float | None:
     return number
 
 
-def _as_data(value: Any) -> Any:
+def as_data(value: Any) -> Any:
     """A copy as plain JSON, so that checks see now what they would see when it is read back."""
     if value is None or type(value) is str:
         return value

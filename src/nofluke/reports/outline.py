@@ -21,6 +21,7 @@ from nofluke.core.units import (
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
 _STANDINGS = {"waived": "Trusted without calibration.", "unlicensed": "May not gate."}
+_STAGES = {"retrieval": "retrieval", "actions": "the agent's actions", "answer": "generation"}
 _MOST_JUDGE_LINES = 10
 # Control characters, lone surrogates, and marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -125,6 +126,14 @@ def _counts(target: TargetReport) -> Iterator[str]:
     errors = f", and {target.errors:,} gave no evidence" if target.errors else ""
     did = "passed every check" if target.gives_verdicts else "were scored"
     yield f"{target.passed:,} of {counted(target.trials, 'trial')} {did}{errors}."
+    if any(target.at_fault.values()):
+        blamed = [
+            f"{_STAGES[stage]} in {counted(count, 'trial')}"
+            for stage, count in target.at_fault.items()
+            if count
+        ]
+        cleared = [_STAGES[stage] for stage, count in target.at_fault.items() if not count]
+        yield f"At fault: {', '.join(blamed)}" + (f"; not {' or '.join(cleared)}." if cleared else ".")
     for name, score in target.scores.items():
         if score.mean is not None and score.low is not None and score.high is not None:
             yield (

@@ -141,14 +141,17 @@ def _trial_title(trial: Trial, results: list[Result | None]) -> str:
 
 
 def _trial_lines(trial: Trial) -> Iterator[str]:
-    for step in trial.steps:
+    for turn, step in trial.numbered_steps():
         if isinstance(step, Message):
-            yield _field(step.role, step.text)
+            yield _field(f"user {turn}" if turn and step.role == "user" else step.role, step.text)
         else:
             yield _field("calls", f"{step.name}({quote(step.arguments, 1 << 30)})")
-            yield from [] if step.result is None else [_field("returns", step.result)]
+            ends = {"fault": step.fault, "returns": step.result, "raises": step.error}
+            yield from (_field(name, value) for name, value in ends.items() if value is not None)
     for document in trial.retrieved:
-        yield _field("retrieved", f"{document.id}: {document.text}" if document.id else document.text)
+        about = f" {quote(document.metadata, 1 << 30)}" * bool(document.metadata)
+        yield _field("retrieved", f"{document.id or document.rank}{about}: {document.text}")
+    yield from (_field(how.split()[0], what) for how, what in trial.touched)
     for name in ("problem", "reasoning", "raw", "state"):
         if (value := getattr(trial, name)) is not None:
             yield _field(name, value)

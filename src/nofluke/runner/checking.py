@@ -1,6 +1,7 @@
 """Applies one check to one trial. Whatever goes wrong in the check is missing evidence, never a pass."""
 
 import asyncio
+import contextlib
 import dataclasses
 import inspect
 import math
@@ -11,14 +12,21 @@ from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.jsonpath import json_in, select, unfenced
-from nofluke.core.trial import Evidence, Outcome, Result, Trial
+from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import seconds
+from nofluke.readers.transcripts import turns_of
 from nofluke.runner.pacing import Pacer, RateLimit
 
 _HOW_TO_CAPTURE = {
     Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",
+    Evidence.TOOL_CALLS: ". Mark tools with @nofluke.tool, or report `messages`",
+    Evidence.RETRIEVED: ". Mark the search with @nofluke.tool(retrieves=True), or report `retrieved`",
+    Evidence.STATE: ". Give the target a `fixture`, or report `state`",
     Evidence.COST: ". Set `price:` on a model, or return Reply(cost=…)",
 }
+
+
+_WORST_FIRST = (Outcome.FAIL, Outcome.ERROR, Outcome.UNCERTAIN, Outcome.PASS)
 
 
 class Checker:
@@ -28,6 +36,27 @@ class Checker:
 
     async def apply(self, check: Check, case: Case, trial: Trial) -> Result:
         """Raises only RunStopped."""
+        if check.turn is None and not (trial.turns and check.each_turn):
+            return await self._apply(check, case, trial)
+        try:
+            turns = chosen_turns(check, trial)
+        except NoflukeError as error:
+            return Result.error(str(error))
+        results = [(await self._apply(check, case, part)).in_turn(number) for number, part in turns]
+        worst = min(results, key=lambda found: (_WORST_FIRST.index(found.outcome), found.score or 0))
+        return (
+            Result.of(True)
+            if len(results) > 1 and worst.outcome is Outcome.PASS and worst.score is None
+            else worst
+        )
+
+    async def _apply(self, check: Check, case: Case, trial: Trial) -> Result:
+        if (
+            check.forbids
+            and check.needs not in trial.captured
+            and (shown := _partly_shown(check, case, trial))
+        ):
+            return shown
         try:
             narrowed = narrowed_for(check, trial)
             verdict: Any = check.judge(case, narrowed)
@@ -57,6 +86,31 @@ class Checker:
 
         verdict, _ = await self._pacer.retrying(judge)
         return Result.error(str(verdict)) if isinstance(verdict, Unavailable) else verdict
+
+
+def _partly_shown(check: Check, case: Case, trial: Trial) -> Result | None:
+    """Part of the evidence can show a failure, though never a pass."""
+    if check.at or Evidence.STATE in check.needs or not (trial.steps or trial.retrieved):
+        return None
+    with contextlib.suppress(Exception):
+        found = check.judge(
+            case, trial if Evidence.OUTPUT in trial.captured else dataclasses.replace(trial, output="")
+        )
+        return found if isinstance(found, Result) and found.outcome is Outcome.FAIL else None
+    return None
+
+
+def chosen_turns(check: Check, trial: Trial) -> list[tuple[int | None, Trial]]:
+    """Raises NoflukeError if the conversation ended before the one it names."""
+    parts = turns_of(trial)
+    numbered = [(number if len(parts) > 1 else None, part) for number, part in enumerate(parts, 1)]
+    if trial.status is not Status.ANSWERED and trial.turns and Evidence.OUTPUT in check.needs:
+        numbered = numbered[: len(trial.turns)]
+    if check.turn in (None, "every"):
+        return numbered
+    if check.turn != "last" and check.turn > len(numbered):
+        raise NoflukeError(f"there is no turn {check.turn}: it ended after {len(numbered)}")
+    return [numbered[-1 if check.turn == "last" else check.turn - 1]]
 
 
 def narrowed_for(check: Check, trial: Trial) -> Trial:

@@ -12,7 +12,7 @@ from nofluke.core.judging import JudgeRecord, Material, Ruling, Spent
 from nofluke.core.run import CheckRecord, Journal
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.readers.labels import Verdict
-from nofluke.runner.checking import narrowed_for, vetted
+from nofluke.runner.checking import chosen_turns, narrowed_for, vetted
 from nofluke.runner.hearing import Court, Hearing
 
 
@@ -45,6 +45,8 @@ def rival_slot(slot: Slot, baseline: str, repeats: int, exists: Callable[[Slot],
 
 def material_for(check: Judged, case: Case, trial: Trial, rival: Trial | None) -> Material:
     """Raises as `narrowed_for` does."""
+    if check.turn is not None:
+        trial, rival = chosen_turns(check, trial)[0][1], rival and chosen_turns(check, rival)[0][1]
     narrowed = narrowed_for(check, trial)
     if check.needs_rival:
         if rival is None or rival.status is not Status.ANSWERED:

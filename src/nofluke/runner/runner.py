@@ -12,9 +12,9 @@ from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import RunStopped
 from nofluke.core.run import CheckRecord, Journal, Ledger, Observation, RunEnd, Schedule, Stop
+from nofluke.core.scene import offstage
 from nofluke.core.secrets import hidden_name
 from nofluke.core.suite import Suite
-from nofluke.core.target import Target
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.units import counted, dollars
 from nofluke.core.values import Fields, quote
@@ -25,6 +25,8 @@ from nofluke.runner.judging import Bench, Brief, Judging, rival_slot
 from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.targets.script import PLAIN, Script
+from nofluke.targets.session import Performer
 
 GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
 
@@ -35,12 +37,13 @@ class ReadyCase:
     checks: dict[str, Check]  # by name, filled in and prepared
     visible: Fields  # what a target may see of it
     judged: tuple[CheckRecord, ...] = ()  # one for each criterion; those of one check share it in `checks`
+    script: Script = PLAIN
 
 
 @dataclass(frozen=True, slots=True)
 class Work:
     suite: Suite
-    targets: Mapping[str, Target]  # prepared; slots of any other target are only checked
+    targets: Mapping[str, Performer]  # slots of any other target are only checked
     cases: Mapping[str, ReadyCase]
     seed: int
     judging: Judging = field(default_factory=Judging)
@@ -60,8 +63,7 @@ class Runner:
         self._calls, self._cost = stored.calls, stored.cost
         suite, limit = work.suite, RateLimit(work.suite.requests_per_minute)
         self._callers = {
-            name: Caller(target, Pacer(limit), suite.timeout, work.seed)
-            for name, target in work.targets.items()
+            name: Caller(target, Pacer(limit), work.seed) for name, target in work.targets.items()
         }
         self._checker = Checker(suite.timeout)
         self._bench = Bench(work.judging, Court(limit, suite.timeout), journal)
@@ -77,7 +79,8 @@ class Runner:
     async def run(self) -> RunEnd:
         self._progress(0, self._schedule.expected)
         count = min(self._work.suite.concurrency, max(self._schedule.expected, 64))
-        workers = [asyncio.create_task(self._serve()) for _ in range(count)]
+        with offstage():
+            workers = [asyncio.create_task(self._serve()) for _ in range(count)]
         try:
             done, busy = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
             for worker in done:
@@ -156,6 +159,8 @@ class Runner:
             self._callers.get(slot.target),
         )
         if stored and (stored.status is not Status.UNAVAILABLE or caller is None):
+            if stored.status is not Status.ANSWERED and not stored.outcomes:
+                return await self._check_remains(stored, self._journal.trial(stored.number))
             names = stored.unchecked(ready.checks)
             return (
                 await self._check(stored, self._journal.trial(stored.number), names, read_back=True)
@@ -165,12 +170,25 @@ class Runner:
         assert caller is not None
         if caller.target.live and not self._may_spend(counted_call=True):
             return None
-        trial = _failed_if_no_answer(await caller.trial(ready.visible, slot), ready)
+        trial = _failed_if_no_answer(await caller.trial(ready.visible, ready.script, slot), ready)
         if caller.target.live:
-            self._cost += trial.cost or 0
+            self._cost += (trial.cost or 0) + (trial.user_cost or 0)
             self._outages.saw(trial)
         observation = self._journal.add_trial(trial)
+        if trial.status is not Status.ANSWERED:
+            return await self._check_remains(observation, trial)
         return await self._check(observation, trial, observation.unchecked(ready.checks))
+
+    async def _check_remains(self, observation: Observation, trial: Trial) -> Observation:
+        """A leak or a side effect counts, even if a crash came after it."""
+        ready, failures = self._work.cases[trial.slot.case], {}
+        for name, check in ready.checks.items():
+            if (
+                check.forbids
+                and (found := await self._checker.apply(check, ready.case, trial)).outcome is Outcome.FAIL
+            ):
+                failures[name] = found
+        return self._journal.add_results(observation, failures) if failures else observation
 
     async def _check(
         self, observation: Observation, trial: Trial, names: list[str], *, read_back: bool = False

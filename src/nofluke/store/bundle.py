@@ -31,7 +31,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
         tables.trials,
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
         "tries "
-        "cut_off output_hash body",
+        "cut_off output_hash gap user_cost body",
     ),
     "result": (tables.results, "trial check_name outcome score reason"),
     "ruling": (

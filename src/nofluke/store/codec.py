@@ -27,13 +27,24 @@ from nofluke.core.run import (
 )
 from nofluke.core.secrets import Secrets
 from nofluke.core.snapshot import Snapshot, Summary
-from nofluke.core.trial import Document, Evidence, Message, Outcome, Slot, Status, ToolCall, Trial
+from nofluke.core.trial import (
+    Document,
+    Evidence,
+    Message,
+    Outcome,
+    Slot,
+    Status,
+    ToolCall,
+    Touch,
+    Trial,
+    Turn,
+)
 from nofluke.core.values import Fields, storable
 
 _STEPS: dict[str, Any] = {"message": Message, "tool_call": ToolCall}
 _STEP_NAMES = {kind: name for name, kind in _STEPS.items()}
 _AS_THEY_ARE = ("problem", "output", "raw", "reasoning", "state")
-_MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries")
+_MEASURES = ("latency", "cost", "input_tokens", "output_tokens", "model", "tries", "gap", "user_cost")
 
 _STATUSES = {status.value: status for status in Status}
 _observed = operator.itemgetter(*Observation._fields[5:-1])
@@ -61,6 +72,8 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         body["steps"] = [[_STEP_NAMES[type(step)], _hidden(step, secrets)] for step in trial.steps]
     if trial.retrieved:
         body["retrieved"] = [_hidden(document, secrets) for document in trial.retrieved]
+    if trial.turns or trial.touched or trial.watched is not None:
+        body.update({name: secrets.hide_in(getattr(trial, name)) for name in ("turns", "touched", "watched")})
     slot = trial.slot
     return {
         "target": slot.target,
@@ -71,6 +84,7 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         "status": trial.status.value,
         **{name: getattr(trial, name) for name in _MEASURES},
         "model": trial.model and storable(secrets.hide(trial.model)),
+        "gap": trial.gap and storable(secrets.hide(trial.gap)),
         "cut_off": trial.ending == "cut_off",
         "output_hash": hash_of(trial),
         "body": json.dumps(body),
@@ -103,6 +117,9 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         steps=tuple(_STEPS[kind](**step) for kind, step in body.get("steps", ())),
         retrieved=tuple(Document(**document) for document in body.get("retrieved", ())),
         fields=Fields(body.get("fields", {})),
+        turns=tuple(Turn(*turn) for turn in body.get("turns", ())),
+        touched=tuple(Touch(*touch) for touch in body.get("touched", ())),
+        watched=None if body.get("watched") is None else tuple(body["watched"]),
         **{name: body[name] for name in _AS_THEY_ARE if name in body},
         **{name: row[name] for name in _MEASURES},
     )

@@ -159,7 +159,7 @@ class Store:
                 observations[found.slot] = found._replace(said=said[number]) if number in said else found
                 started += run.recheck_of is None
                 if found.slot.target in live:
-                    calls, cost = calls + 1, cost + (found.cost or 0)
+                    calls, cost = calls + 1, cost + (found.cost or 0) + (row["user_cost"] or 0)
                 else:
                     calls += number in judged
         return Ledger(observations, started, calls, cost + judging.cost, judging, frozenset(models))

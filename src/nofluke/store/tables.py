@@ -60,6 +60,8 @@ trials = Table(
     Column("tries", Integer, nullable=False),
     Column("cut_off", Boolean, nullable=False),
     Column("output_hash", BigInteger, nullable=False),
+    Column("gap", Text),
+    Column("user_cost", Float),
     Column("body", Text),
 )
 

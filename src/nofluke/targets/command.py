@@ -22,6 +22,7 @@ from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import LARGEST_REPLY
 from nofluke.readers.code import files_fingerprint, with_imports
+from nofluke.targets.mapping import Mapped
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}
 _CODE = {
@@ -65,13 +66,17 @@ def _arguments(value: Any) -> list[str]:
     return arguments
 
 
-class Command(Target, kind="command"):
+class Command(Mapped, Target, kind="command"):
     """A program that gets the input on standard input and answers on standard output."""
 
     arguments: Annotated[
         list[str], BeforeValidator(_arguments), WithJsonSchema({"type": ["array", "string"]})
     ] = Field(
         description="The program and its arguments, which are templates. It runs in the suite's folder."
+    )
+
+    stdin: Any = Field(
+        None, description="Text or JSON in which any text is a template. By default, the input."
     )
 
     _program: str = PrivateAttr()
@@ -111,20 +116,28 @@ class Command(Target, kind="command"):
     def _command(self, context: Context) -> list[str]:
         return [self._program, *map(as_text, render(self.arguments[1:], context.values()))]
 
+    def _input(self, context: Context) -> str:
+        return as_text(
+            context.fields.get("input", "") if self.stdin is None else render(self.stdin, context.values())
+        )
+
     def rehearse(self, context: Context) -> None:
+        self._input(context)
         if any("\x00" in word for word in self._command(context)):
             raise SuiteError("an argument would hold a NUL. Read the text from standard input instead")
 
     async def call(self, context: Context) -> Reply:
+        text = self._input(context)
+        variables = {**os.environ, "NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
         try:
             transport, process = await asyncio.get_running_loop().subprocess_exec(
-                _Process, *self._command(context), cwd=self._folder, start_new_session=True
+                _Process, *self._command(context), cwd=self._folder, env=variables, start_new_session=True
             )
         except OSError as error:
             raise RunStopped(f"{self.arguments[0]} cannot be started: {error.strerror}") from None
         try:
             stdin: Any = transport.get_pipe_transport(0)
-            stdin.write(as_text(context.fields.get("input", "")).encode("utf-8", "replace"))
+            stdin.write(text.encode("utf-8", "replace"))
             stdin.close()
             await process.done.wait()
         finally:
@@ -137,17 +150,19 @@ class Command(Target, kind="command"):
             raise TargetFailed(
                 f"exit code {code}: {process.errors.decode('utf-8', 'replace').strip()}".strip(": ")
             )
-        return Reply(process.output.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r"))
+        output = process.output.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r")
+        return self.reply_in(output, is_json=False)
 
     def identity(self) -> dict[str, Any]:
-        return {"command": [Path(self.arguments[0]).name, *self.arguments[1:]], "code": self._code}
+        options = {key: value for key, value in self.settings().items() if key != "command"}
+        return {"command": [Path(self.arguments[0]).name, *self.arguments[1:], options], "code": self._code}
 
     @property
     def pinned(self) -> bool:
         return self._code is not None or bool(self.sources)
 
     def reads(self) -> set[str] | None:
-        return names_in(self.arguments)
+        return names_in([self.arguments, self.stdin])
 
 
 class _Process(asyncio.SubprocessProtocol):

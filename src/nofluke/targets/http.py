@@ -1,13 +1,11 @@
 """A service that is already running."""
 
-import json
 from typing import Any, Literal
 from urllib.parse import quote as url_quote
 
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
-from nofluke.core.jsonpath import JsonPath, select
 from nofluke.core.places import plain
 from nofluke.core.secrets import looks_secret
 from nofluke.core.target import Context, Target
@@ -18,30 +16,26 @@ from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url
 from nofluke.providers.streams import Event, events_of
+from nofluke.targets.mapping import Mapped, data_of, found_at, tells_conversations_apart
 
 _RETRIED = (429, 502, 503, 504)
-_EXTRAS = ("messages", "retrieved", "state")
 
 
 def _in_url(text: str) -> str:
     return url_quote(text, safe="", errors="replace")
 
 
-class Http(Target, kind="http"):
+class Http(Mapped, Target, kind="http"):
     """A JSON request to a service. The reply may be JSON, text, server-sent events or JSON lines."""
+
+    resumes = True
 
     url: str = Field(description="The address; a template.")
     method: Literal["GET", "POST", "PUT", "PATCH"] = Field("POST", description="GET sends no body.")
     headers: dict[str, Label] = Field({}, repr=False, description="Templates.")
     body: Any = Field({"input": "{{ input }}"}, description="JSON in which any text is a template.")
-    output: JsonPath | None = Field(
-        None,
-        description="JSONPath to the answer, or to its piece in each event. By default, the whole reply.",
-    )
+
     event: str | None = Field(None, description="In a stream, the name of the events that carry the answer.")
-    messages: JsonPath | None = Field(None, description="JSONPath to the transcript.")
-    retrieved: JsonPath | None = Field(None, description="JSONPath to the retrieved documents.")
-    state: JsonPath | None = Field(None, description="JSONPath to the state afterwards.")
 
     _client: Client = PrivateAttr()
 
@@ -75,29 +69,22 @@ class Http(Target, kind="http"):
         if response.status >= 400:
             raise TargetFailed(response.summary())
         events = events_of(response)
-        return self._whole(response) if events is None else self._streamed(events, response)
-
-    def _whole(self, response: Response) -> Reply:
-        data = _data(response.text)
-        if self.output is None:
-            return Reply(data if "json" in response.content_type else response.text, **self._extras([data]))
-        found = _found(self.output, [data])
-        if not found:
-            raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}")
-        return Reply(found[0], **self._extras([data]))
+        if events is None:
+            return self.reply_in(response.text, is_json="json" in response.content_type)
+        return self._streamed(events, response)
 
     def _streamed(self, events: list[Event], response: Response) -> Reply:
-        values = [_data(event.data) for event in events]
+        values = [data_of(event.data) for event in events]
         for event, value in zip(events, values, strict=True):
             if event.name == "error" or (isinstance(value, dict) and value.get("error")):
                 raise TargetFailed(f"the stream reported an error: {quote(value, 300)}")
-        extras = self._extras(values)
+        extras = self.extras_in(values)
         unnamed = self.output is None and any(event.name == "message" for event in events)
         if wanted := self.event or (unnamed and "message"):
             events = [event for event in events if event.name == wanted]
-            values = [_data(event.data) for event in events]
+            values = [data_of(event.data) for event in events]
         if self.output is not None:
-            pieces = [piece for piece in _found(self.output, values) if piece is not None]
+            pieces = [piece for piece in found_at(self.output, values) if piece is not None]
         elif any(isinstance(value, dict) for value in values):
             raise TargetFailed(
                 f"the stream holds JSON. Add `output:`, the path to its text: {quote(values[0])}"
@@ -109,9 +96,9 @@ class Http(Target, kind="http"):
             raise TargetFailed(f"the stream has nothing at {self.output or '$'}: {quote(response.text, 300)}")
         return Reply(_joined(pieces), **extras)
 
-    def _extras(self, values: list[Any]) -> dict[str, Any]:
-        paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}
-        return {name: found[-1] for name, path in paths.items() if (found := _found(path, values))}
+    @property
+    def remembers(self) -> bool:
+        return tells_conversations_apart(self.reads() or set())
 
     def identity(self) -> dict[str, Any]:
         headers = {name: value for name, value in self.headers.items() if not looks_secret(name)}
@@ -119,23 +106,6 @@ class Http(Target, kind="http"):
 
     def reads(self) -> set[str] | None:
         return names_in([self.url, self.headers, self.body])
-
-
-def _data(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _found(path: str, values: list[Any]) -> list[Any]:
-    found = []
-    for value in values:
-        try:
-            found.append(select(path, value))
-        except LookupError:
-            continue
-    return found
 
 
 def _joined(pieces: list[Any]) -> Any:

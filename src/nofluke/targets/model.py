@@ -1,22 +1,27 @@
 """A prompt on a model API."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PrivateAttr, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from nofluke.core.errors import SuiteError
+from nofluke.core.errors import SuiteError, TargetFailed
 from nofluke.core.places import plain
-from nofluke.core.target import Context, Target
+from nofluke.core.target import Context, Target, Unfinished
 from nofluke.core.templates import names_in, render
+from nofluke.core.tools import Tool
 from nofluke.core.trial import Reply
-from nofluke.core.values import as_text
+from nofluke.core.units import Count, counted
+from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.wire import Json
+from nofluke.readers.code import Function
+from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
+from nofluke.targets.toolbox import Toolbox
 
 _DATED = re.compile(r"(20\d\d-?\d\d-?\d\d|-\d{4}|-\d{3})(-|$)")
 _MOVING = re.compile(r"^(gpt-\d|chatgpt|o\d|claude|gemini)|latest$")
@@ -45,16 +50,33 @@ class Model(Connection, Target, kind="model"):
     """A prompt on a model API: openai, openai-responses, anthropic, azure, gemini or ollama."""
 
     timeout_is_outage = True
+    resumes = True
 
     model: ModelName = Field(description="provider:model, like openai:gpt-4o-mini-2024-07-18.")
     system: Prompt = Field(None, description="A template, or {file: …}.")
     prompt: Prompt = Field("{{ input }}", description="A template, or {file: …}.")
 
+    functions: Annotated[
+        list[Function], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+    ] = Field([], alias="tools", description="Python functions that it may call, as file.py:function.")
+    max_steps: Count = Field(10, description="With tools, the most requests in one turn.")
+
     _chat: ChatModel = PrivateAttr()
+    _toolbox: Toolbox | None = PrivateAttr(None)
+    _params: Json = PrivateAttr()
     _templates: list[Any] = PrivateAttr()
+
+    @classmethod
+    def key_for(cls, field: str) -> str:
+        return "tools" if field == "functions" else super().key_for(field)
 
     def prepare(self, workspace: Workspace) -> None:
         self._chat = ChatModel(self.model, self, workspace)
+        self._params = self.params
+        if self.functions:
+            self._toolbox = Toolbox(self.functions, workspace)
+            own = self._chat.endpoint.provider.wire.tools(self._toolbox.described)
+            self._params = {**self.params, "tools": [*own, *self.params.get("tools", ())]}
         self._templates = [
             read_text(workspace.file(as_text(text["file"]))) if isinstance(text, dict) else text
             for text in (self.system, self.prompt)
@@ -78,10 +100,28 @@ class Model(Connection, Target, kind="model"):
         self._conversation(context)
 
     async def call(self, context: Context) -> Reply:
-        completion = await self._chat.endpoint.complete(*self._conversation(context), self.params)
-        return Reply(
+        """One request, and the tools that it asks for. Nothing is remembered of a request that fails."""
+        memory, (system, said) = context.memory, self._conversation(context)
+        step = memory.get("step", 0) + 1 if memory.get("turn") == context.turn else 1
+        if step > self.max_steps:
+            raise TargetFailed(f"it still calls tools after {counted(self.max_steps, 'step')}, its max_steps")
+        # A prompt that holds the history is the whole conversation already.
+        earlier = memory.get("messages", [])
+        if step == 1 and earlier and not names_in(self._templates[1]).isdisjoint({"history", "messages"}):
+            earlier = []
+        messages = [*earlier, *(said if step == 1 else ())]
+        completion = await self._chat.endpoint.complete(system, messages, self._params)
+        goes_on = False
+        if self._toolbox and (asked := completion.tool_messages):
+            results = [(id_, await self._toolbox.run(call, context)) for id_, call in calls_in(asked)]
+            messages += self._chat.endpoint.provider.wire.with_results(asked, results)
+            goes_on = True
+        else:
+            messages.append({"role": "assistant", "content": completion.text})
+        memory.update(messages=messages, turn=context.turn, step=step)
+        return (Unfinished if goes_on else Reply)(
             completion.text,
-            messages=completion.tool_messages or ([] if "tools" in self.params else None),
+            messages=completion.tool_messages or ([] if "tools" in self._params else None),
             input_tokens=completion.usage.input,
             output_tokens=completion.usage.output,
             cost=self._chat.cost(completion.usage, completion.model),
@@ -98,6 +138,7 @@ class Model(Connection, Target, kind="model"):
             "model": self.model,
             "prompt": self._templates,
             "params": self.params,
+            "tools": self._toolbox and (self._toolbox.described, self._toolbox.code, self.max_steps),
             "address": self._chat.endpoint.url,
         }
 
@@ -110,7 +151,17 @@ class Model(Connection, Target, kind="model"):
         return self._chat.is_priced
 
     def reads(self) -> set[str] | None:
-        return names_in(self._templates)
+        return None if self._toolbox else names_in(self._templates)
+
+    def prompts(self) -> Iterable[str]:
+        return texts_in(self._templates)
+
+    @property
+    def runs_here(self) -> bool:
+        return self._toolbox is not None
+
+    def tools(self) -> Sequence[Tool]:
+        return self._toolbox.tools if self._toolbox else ()
 
     def warnings(self) -> Iterable[str]:
         if not self.pinned and _MOVING.search(self._chat.endpoint.model):

@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from pydantic import Field, PrivateAttr
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.target import Context, Target
 from nofluke.core.threads import Raised
+from nofluke.core.tools import MARKED, Tool
 from nofluke.core.trial import Reply
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_of_sdk
-from nofluke.readers.code import Function, code_fingerprint, load_function
+from nofluke.readers.code import Function, code_files, code_fingerprint, is_reachable, load_function
+from nofluke.targets.watching import hear_spans
 
 
 class Python(Target, kind="python"):
@@ -25,10 +28,14 @@ class Python(Target, kind="python"):
     _code: str | None = PrivateAttr(None)
     _is_async: bool = PrivateAttr(False)
     _takes_context: bool = PrivateAttr(False)
+    _files: set[Path] | None = PrivateAttr(None)
+    _tools: dict[int, list[Tool]] = PrivateAttr()  # by how many were marked in all
 
     def prepare(self, workspace: Workspace) -> None:
         function = load_function(self.function, workspace)
         self._code = code_fingerprint(self.function, workspace)
+        self._files, self._tools = code_files(function, workspace), {}
+        hear_spans(search=True)
         try:
             signature = inspect.signature(function)
         except ValueError:  # some built-in functions have none
@@ -49,6 +56,7 @@ class Python(Target, kind="python"):
         self._call, self._is_async = call, inspect.iscoroutinefunction(function)
 
     async def call(self, context: Context) -> Reply:
+        hear_spans(search=False)
         try:
             answer = await self._call(context)
         except Raised as raised:
@@ -67,6 +75,21 @@ class Python(Target, kind="python"):
         return (
             ". If this async function blocks, calls queue up; make it a plain def" if self._is_async else ""
         )
+
+    @property
+    def remembers(self) -> bool:
+        return self._takes_context or self.fixture is not None
+
+    @property
+    def runs_here(self) -> bool:
+        return True
+
+    def tools(self) -> Sequence[Tool]:
+        if len(MARKED) not in self._tools:
+            self._tools[len(MARKED)] = [
+                t for t in list(MARKED.values()) if is_reachable(t.function, self._files)
+            ]
+        return self._tools[len(MARKED)]
 
     def reads(self) -> set[str] | None:
         return None if self._takes_context else set()

@@ -155,11 +155,25 @@ def _positions(rows: list[tuple[int, int, str | None]]) -> dict[tuple[int, int],
     return positions
 
 
+def _in_common(first: Any, second: Any) -> dict[str, Any]:
+    """Of two values that differ, the nested fields that do not."""
+    if not isinstance(first, dict) or not isinstance(second, dict):
+        return {}
+    both = [(key, value, same_json(value, second[key])) for key, value in first.items() if key in second]
+    return {
+        key: value if same else inner
+        for key, value, same in both
+        if same or (inner := _in_common(value, second[key]))
+    }
+
+
 def _keep_shared(shared: Row, row: Row) -> None:
     for name in list(row):
         if name not in CASE_NAMES:
             if name in shared and not same_json(shared[name], row[name]):
-                del shared[name]
+                shared[name] = _in_common(shared[name], row[name])
+                if not shared[name]:
+                    del shared[name]
         elif shared.get(name) in (None, ""):
             shared[name] = row[name]
         elif name == "tags":

@@ -11,6 +11,7 @@ from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.checks.judges.verdicts import Answer, read_answers, schema_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Material
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Trial
@@ -80,6 +81,9 @@ class Judged(Judge, Check):
         """One model's vote on each criterion."""
         raise NotImplementedError
 
+    def reply_schema(self, questions: Sequence[str]) -> Json:
+        return schema_of(questions, self.choices)
+
     def reordered(self) -> Self | None:
         """The same questions in another order, for the probe."""
         return None
@@ -92,6 +96,8 @@ class Judged(Judge, Check):
         return self.build({**given, **overlaid(overlaid(suites.given(), nested.given()), own)}, self.place)
 
     def prepare(self, workspace: Workspace) -> None:
+        if self.turn == "every":
+            raise SuiteError('a judge reads the whole conversation. Write "in every reply" in its criterion')
         self._secrets = workspace.secrets
         self._models = [
             workspace.shared(
@@ -109,7 +115,16 @@ class Judged(Judge, Check):
         models = [(member.model, member.params) for member in self.members()]
         own = [getattr(self, name) for name in type(self).model_fields if name not in Judged.model_fields]
         return fingerprint(
-            self.kind, own, models, self.votes, self.task, self.hide_names, self.at, self.unwrap, self.rules
+            self.kind,
+            own,
+            models,
+            self.votes,
+            self.task,
+            self.hide_names,
+            self.at,
+            self.unwrap,
+            self.turn,
+            self.rules,
         )
 
     def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
@@ -134,7 +149,7 @@ class Judged(Judge, Check):
         """The answers, and the error for a question without one. Asking again never changes an answer."""
         found: dict[str, Answer] = {}
         for _ in range(MOST_ASKS):
-            reply = await ask(model, self.rules, prompt, schema_of(questions, self.choices))
+            reply = await ask(model, self.rules, prompt, self.reply_schema(questions))
             if reply.ending == "complete":
                 found = {**read_answers(reply.text, questions, self.choices, material), **found}
             if len(found) == len(questions):

@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Example, GateReport
 from nofluke.core.run import Observation
-from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
+from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.gates.samples import checks_read
+from nofluke.readers.transcripts import turns_of
+from nofluke.workflows.assessment.stages import stage_of
 
 ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
 
@@ -30,6 +32,11 @@ def examples_of(
         samples, key=lambda s: (s.case.label not in named, s.tally().passed / max(1, len(s.trials)))
     ):
         suspects = [check.name for check in sample.case.blocking_checks]
+        suspects += [
+            check.name
+            for check in sample.case.checks
+            if stage_of(check) == "retrieval" and check.gives_verdict
+        ]
         suspects += [
             name
             for gate in declared
@@ -56,10 +63,9 @@ def _example_of(
     names = list(dict.fromkeys([*suspects, *sample.checks]))
 
     def weight(trial: Observation) -> int:
-        if trial.status is Status.CRASHED:
-            return len(names)
+
         failed = [rank for rank, name in enumerate(names) if trial.outcomes.get(name) is Outcome.FAIL]
-        return failed[0] if failed else len(names) + 1
+        return failed[0] if failed else len(names) + (trial.status is not Status.CRASHED)
 
     troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
     scored = [trial for trial in sample.trials if score in trial.scores]
@@ -69,13 +75,19 @@ def _example_of(
     trial, results = read(chosen.number)
     outcome = chosen.outcome(names)
     check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
-    check = check if chosen.status is Status.ANSWERED else None
-    result = results.get(check or "", Result.error("not checked yet"))
-    reason = trial.problem or result.explained or "failed"
-    values = sample.case.values
+    if chosen.status is not Status.ANSWERED:
+        check = next((name for name in names if name in results), None)
+    result = results.get(check or "", Result.error(trial.problem or "not checked yet"))
+    reason = (result.explained or "failed") + (f"; then {trial.problem}" if check and trial.problem else "")
+    asked, parts = sample.case.values.get("input", ...), turns_of(trial)
+    turn = result.turn if result.turn and result.turn <= len(parts) and len(parts) > 1 else None
+    if turn or trial.turns:
+        trial = parts[turn - 1 if turn else -1]
+        asked = next((s.text for s in trial.steps if isinstance(s, Message) and s.role == "user"), asked)
     return Example(
-        shorten(as_text(values["input"]), _EXCERPT) if "input" in values else None,
+        None if asked is ... else shorten(as_text(asked), _EXCERPT),
         shorten(trial.raw or trial.text, _EXCERPT) if Evidence.OUTPUT in trial.captured else None,
         check,
         shorten(reason, _EXCERPT),
+        turn,
     )

@@ -22,6 +22,7 @@ from nofluke.workflows.assessment.comparing import (
 )
 from nofluke.workflows.assessment.examples import ReadEvidence, examples_of
 from nofluke.workflows.assessment.judges import as_shown, judge_reports, judge_usage, judge_warnings
+from nofluke.workflows.assessment.stages import at_fault, gaps
 from nofluke.workflows.assessment.summarising import summarise
 from nofluke.workflows.memory import standing
 from nofluke.workflows.memory.remembering import changes_since_last, earlier_runs, thin_history
@@ -70,12 +71,13 @@ def build_report(
             summary,
             judges=judge_reports(run, target.name, samples),
             drift=drift,
+            at_fault=at_fault(seen),
             blockers=own_blockers.reason if own_blockers else None,
         )
         gates, comparisons = gates + decided, comparisons + compared
         changes += baseline.other_model(target.name, summary.models) if baseline and judged else []
         changes += changes_since_last(run, target.name, summary)
-        not_assessed += thin_history(run, target.name)
+        not_assessed += [*gaps(target.name, samples), *thin_history(run, target.name)]
         warnings += standing.warnings_about(target, end.earlier_failures) if judged else []
         warnings += warnings_after(target, samples)
     return Report(

@@ -30,7 +30,8 @@ def _is_own(run: Run) -> bool:
 def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work:
     repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
     judging = Judging(run.judges, prepared.judges.labels.verdicts(), run.baseline, repeats)
-    return Work(prepared.suite, targets, prepared.cases, run.seed, judging)
+    performers = {name: prepared.performers[name] for name in targets}
+    return Work(prepared.suite, performers, prepared.cases, run.seed, judging)
 
 
 def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:
@@ -93,7 +94,9 @@ def _runs_users_code(run: Run) -> bool:
     kinds = {target.kind for target in run.targets} | {
         check.kind for case in run.cases for check in case.checks
     }
-    return not kinds.isdisjoint({"python", "similar"})
+    return not kinds.isdisjoint({"python", "similar"}) or any(
+        "tools" in target.parts or "fixture" in target.parts for target in run.targets
+    )
 
 
 def _has_errors(work: Work, ledger: Ledger) -> bool:

@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from nofluke.core.case import SCRIPT_FIELDS
 from nofluke.core.gate import CaseSample
 from nofluke.core.run import CaseRecord, Observation, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, content_of
@@ -25,7 +26,9 @@ def usage_of(samples: Sequence[CaseSample]) -> tuple[list[str], float | None, fl
 
 
 def fields_read(target: TargetRecord, cases: Sequence[CaseRecord]) -> list[str]:
-    names = {name for case in cases for name in case.values} if target.reads is None else set(target.reads)
+    names = {name for case in cases for name in case.values}
+    if target.reads is not None:
+        names = {*target.reads, *(names & set(SCRIPT_FIELDS) if target.live else ())}
     return sorted(names - {"id", "input", "expected", "tags"})
 
 

@@ -16,6 +16,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.code import files_fingerprint
 from nofluke.store.codec import as_stored
 from nofluke.workflows.setup.binding import placed
+from nofluke.workflows.setup.boundaries import giveaways, missing_control
 from nofluke.workflows.setup.health import warnings_before
 from nofluke.workflows.setup.preparing import Prepared
 from nofluke.workflows.setup.sizing import auto_of, live_repeats
@@ -68,10 +69,11 @@ def new_run(
         },
         options=options,
         origin=_origin(workspace.root),
-        warnings=warnings_before(
-            prepared, [target for target in targets if target.name != prepared.baseline]
-        ),
-        not_assessed=[*prepared.judges.not_assessed, *notes],
+        warnings=[
+            *warnings_before(prepared, [target for target in targets if target.name != prepared.baseline]),
+            *giveaways(prepared, workspace),
+        ],
+        not_assessed=[*prepared.judges.not_assessed, *missing_control(prepared), *notes],
         judges=prepared.judges.records,
         baseline=prepared.baseline,
         held_back=held,
@@ -108,7 +110,13 @@ def _target_record(
         if case.label not in skipped
     }
     identity = workspace.secrets.hide_in(target.identity())  # a new key is not new code
-    identity = {**identity, "version": target.version, "sources": sources}
+    fixture = prepared.performers[name].fixture
+    identity = {
+        **identity,
+        "version": target.version,
+        "sources": sources,
+        "fixture": fixture and fixture.code,
+    }
     parts = {part: fingerprint(value) for part, value in identity.items() if value is not None}
     reads, pinned = target.reads(), target.pinned or target.version is not None
     return TargetRecord(

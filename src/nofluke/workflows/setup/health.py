@@ -13,7 +13,10 @@ from nofluke.core.units import counted, listed, seconds
 from nofluke.gates.deciding import NOTHING_TO_READ
 from nofluke.gates.measures import stops_early
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
+from nofluke.workflows.setup.boundaries import forgetful_targets
 from nofluke.workflows.setup.preparing import Prepared
+
+_USUAL_FIELDS = {"state", "route", "documents", "retrieved"}  # kinds whose names ordinary data has too
 
 
 def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:
@@ -22,6 +25,7 @@ def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list
         *_unreachable_gates(prepared, targets),
         *_unread(prepared),
         *_checks_as_data(prepared),
+        *forgetful_targets(prepared),
         *_limits(prepared, targets),
     ]
     for name, target in prepared.targets.items():
@@ -95,7 +99,9 @@ def _unread(prepared: Prepared) -> Iterator[str]:
 
 def _checks_as_data(prepared: Prepared) -> Iterator[str]:
     cases = [ready.case for ready in prepared.cases.values()]
-    if suspicious := {name for case in cases for name in case.fields} & Check.kinds().keys():
+    if suspicious := {name for case in cases for name in case.fields} & (
+        Check.kinds().keys() - _USUAL_FIELDS
+    ):
         written = [*prepared.suite.checks, *(check for case in cases for check in case.checks)]
         for name in sorted(suspicious - names_in([check.given() for check in written])):
             yield (

@@ -1,5 +1,6 @@
 """Loads and cross-checks all that a suite names, so that a mistake costs no call."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,13 +19,15 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
+from nofluke.targets.session import Performer
 from nofluke.workflows.setup.binding import bind_checks, placed
 from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
 from nofluke.workflows.setup.naming import named_gates
+from nofluke.workflows.setup.scripting import add_scripts
 from nofluke.workflows.setup.selecting import confirm_selection, with_score
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prepared:
     suite: Suite
     targets: dict[str, Target]
@@ -32,9 +35,14 @@ class Prepared:
     records: list[CaseRecord]
     gates: list[Gate]  # each with its name
     held_back: list[str]  # cases that were left out
-    known_ids: set[str]  # theirs too
+    every_case: list[Case]  # those too
     judges: Judges
     unaccepted: list[str]  # model-written cases that were left out
+    performers: dict[str, Performer]
+
+    @functools.cached_property
+    def known_ids(self) -> set[str]:
+        return {case.id for case in self.every_case}
 
     @property
     def baseline(self) -> str | None:
@@ -53,9 +61,11 @@ def prepare(
         for name, target in suite.named_targets().items()
         if calling or not target.live
     }
-    for target in targets.values():
+    performers = {}
+    for name, target in targets.items():
         with placed(target.place):
             target.prepare(workspace)
+            performers[name] = Performer(target, workspace, suite.timeout)
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)
@@ -83,9 +93,11 @@ def prepare(
         )
     for case in held_back:
         del ready[case.id]
+    if any(target.live for target in targets.values()):
+        add_scripts(ready, suite, workspace)
     for name, target in targets.items():
         if target.live or name in candidates:
-            _rehearse(name, target, [found.case for found in ready.values()])
+            _rehearse(name, target, list(ready.values()))
     kept = [case for case in records if case.id in ready]
     return Prepared(
         suite,
@@ -94,9 +106,10 @@ def prepare(
         kept,
         named_gates(gates),
         [case.label for case in held_back],
-        {case.id for case in cases},
+        cases,
         judges,
         [case.id for case in unaccepted],
+        performers,
     )
 
 
@@ -132,15 +145,20 @@ def _held_back_by_share(case: Case, share: float | None) -> Case:
     return case.model_copy(update={"holdout": int(fingerprint("holdout", case.id), 16) / 16**16 < share})
 
 
-def _rehearse(name: str, target: Target, cases: Sequence[Case]) -> None:
+def _rehearse(name: str, target: Target, ready: Sequence[ReadyCase]) -> None:
+    cases = [found.case for found in ready]
     if not target.live and target.answers().keys().isdisjoint(case.id for case in cases):
         example = f'"{next(iter(target.answers()))}", and the cases have ids like "{cases[0].id}"'
         raise SuiteError(f"no recorded row belongs to any case: its ids are like {example}", target.place)
-    for case in cases:
+    for case, script in ((found.case, found.script) for found in ready):
         with placed(target.place, case):
-            if target.live and "input" not in case.model_fields_set and target.reads() == set():
+            visible = case.visible()
+            if script.is_conversation and target.live:
+                visible["input"] = script.turns[0] if script.turns else "?"
+            elif target.live and "input" not in case.model_fields_set and target.reads() == set():
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
-            target.rehearse(context_for(case.visible(), Slot(name, case.id, 0), 0))
+            if not (target.fixture and "world" in (target.reads() or ())):  # only a trial has one
+                target.rehearse(context_for(visible, Slot(name, case.id, 0), 0))
 
 
 def _cases(

@@ -49,6 +49,8 @@ def upgrade() -> None:
         *_required(sa.Integer, "tries"),
         *_required(sa.Boolean, "cut_off"),
         *_required(sa.BigInteger, "output_hash"),
+        sa.Column("gap", sa.Text),
+        sa.Column("user_cost", sa.Float),
         sa.Column("body", sa.Text),
     )
     op.create_table(

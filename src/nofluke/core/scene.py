@@ -1,0 +1,78 @@
+"""What happens during one trial. It travels in a context variable, so concurrent trials never mix."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar, Token
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from nofluke.core.trial import ToolCall, Touch
+
+if TYPE_CHECKING:
+    from nofluke.core.faults import Fault
+
+# False is a run's own code, such as a check. None is anything else, such as a thread that a target started.
+_CURRENT: ContextVar["Scene | Literal[False] | None"] = ContextVar("nofluke_scene", default=None)
+_OPEN: set["Scene"] = set()
+
+
+class Scene:
+    __slots__ = (
+        "_token", "calls", "documents", "faults", "fired", "lost_calls", "made", "root", "running", "spans",
+        "touched", "world",
+    )  # fmt: skip
+
+    def __init__(self, root: Path, faults: Sequence["Fault"] = (), world: Any = None) -> None:
+        self.root, self.faults, self.world = root, faults, world
+        self.calls: list[ToolCall] = []
+        self.documents: list[Any] = []
+        self.spans: list[Any] = []
+        self.touched: dict[Touch, None] = {}
+        self.made: dict[str, int] = {}
+        self.fired: set[int] = set()
+        self.running = 0  # tool calls
+        self.lost_calls = False  # one was made that may or may not be this trial's
+        self._token: Token[Any]
+
+    def __enter__(self) -> Self:
+        self._token = _CURRENT.set(self)
+        _OPEN.add(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _OPEN.discard(self)
+        _CURRENT.reset(self._token)
+
+    def fault_for(self, tool: str) -> "Fault | None":
+        """Counts a call."""
+        self.made[tool] = number = self.made.get(tool, 0) + 1
+        for index, fault in enumerate(self.faults):
+            if fault.tool == tool and fault.call in (number, "every"):
+                self.fired.add(index)
+                return fault
+        return None
+
+
+def possible_scenes() -> Sequence[Scene]:
+    """Those that the running code could belong to."""
+    found = _CURRENT.get()
+    return (found,) if found else () if found is False or not _OPEN else tuple(_OPEN)
+
+
+def current_scene() -> Scene | None:
+    scenes = possible_scenes()
+    if len(scenes) == 1:
+        return scenes[0]
+    for scene in scenes:
+        scene.lost_calls = True
+    return None
+
+
+@contextlib.contextmanager
+def offstage() -> Iterator[None]:
+    """Code in here belongs to no trial."""
+    token = _CURRENT.set(False)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)

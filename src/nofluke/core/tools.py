@@ -1,0 +1,164 @@
+"""`@nofluke.tool`: a trial sees the function's calls, and can make them go wrong."""
+
+import dataclasses
+import functools
+import inspect
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Self, TypeVar, overload
+
+from nofluke.core.errors import describe
+from nofluke.core.scene import Scene, current_scene
+from nofluke.core.trial import ToolCall
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_NOT_ARGUMENTS = ("self", "cls", "context", "ctx")
+_DEEPEST = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    function: Callable[..., Any]
+    read_only: bool
+    retrieves: bool
+
+
+MARKED: dict[tuple[str, str], Tool] = {}  # by module and name
+
+
+@overload
+def tool(
+    function: F, /, *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+) -> F: ...
+@overload
+def tool(
+    *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+) -> Callable[[F], F]: ...
+def tool(
+    function: Any = None, /, *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+) -> Any:
+    """Mark a function, sync or async, as a tool. Outside a trial it is simply called.
+
+    `read_only` says that it has no side effect. `retrieves` says so too, and that it returns documents.
+    """
+    if function is None:
+        return functools.partial(tool, name=name, read_only=read_only, retrieves=retrieves)
+    if not callable(function):
+        raise TypeError('write @nofluke.tool or @nofluke.tool(name="…")')
+    marked = Tool(name or function.__name__, function, read_only or retrieves, retrieves)
+    MARKED[getattr(function, "__module__", ""), marked.name] = marked
+    wrapper: Any = functools.wraps(function)(_watching(marked))
+    wrapper.__nofluke_tool__ = marked
+    return wrapper
+
+
+def marking_of(function: Any) -> Tool | None:
+    found = getattr(function, "__nofluke_tool__", None)
+    return found if isinstance(found, Tool) else None
+
+
+def _watching(marked: Tool) -> Callable[..., Any]:
+    function = marked.function
+
+    def watch(*args: Any, **kwargs: Any) -> Any:
+        if (scene := current_scene()) is None:
+            return function(*args, **kwargs)
+        with _Call(scene, marked, args, kwargs) as call:
+            return call.ended(function(*args, **kwargs)) if call.runs else call.stand_in()
+
+    async def watch_async(*args: Any, **kwargs: Any) -> Any:
+        if (scene := current_scene()) is None:
+            return await function(*args, **kwargs)
+        with _Call(scene, marked, args, kwargs) as call:
+            return call.ended(await function(*args, **kwargs)) if call.runs else call.stand_in()
+
+    return watch_async if inspect.iscoroutinefunction(function) else watch
+
+
+class _Call:
+    def __init__(self, scene: Scene, marked: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._scene, self._tool = scene, marked
+        self._fault = scene.fault_for(marked.name)
+        given = arguments_of(marked.function, args, kwargs, scene.world)
+        # It is noted before it runs, so that one which never returns is seen too.
+        self._noted = ToolCall(marked.name, given, fault=self._fault.fault if self._fault else None)
+        scene.calls.append(self._noted)
+        self.runs = self._fault is None or self._fault.fault == "lost_response"
+
+    def __enter__(self) -> Self:
+        self._scene.running += 1
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._scene.running -= isinstance(error, Exception | None)  # a cancelled call counts as stuck
+        if error is not None:
+            self._note(error=describe(error))
+
+    def _note(self, **changes: Any) -> None:
+        before, calls = self._noted, self._scene.calls
+        self._noted = dataclasses.replace(before, **changes)
+        calls[next(i for i in reversed(range(len(calls))) if calls[i] is before)] = self._noted
+
+    def ended(self, value: Any) -> Any:
+        self._note(result=as_plain(value))
+        if self._fault:
+            raise TimeoutError(f"{self._tool.name} timed out")
+        if self._tool.retrieves and (found := self._noted.result) is not None:
+            self._scene.documents += found if isinstance(found, list) else [found]
+        return value
+
+    def stand_in(self) -> Any:
+        assert self._fault is not None
+        if self._fault.fault == "timeout":
+            raise TimeoutError(f"{self._tool.name} timed out")
+        if self._fault.fault == "error":
+            raise ConnectionError(f"{self._tool.name} failed: service unavailable")
+        self._note(result=self._fault.returns)
+        return as_plain(self._fault.returns)
+
+
+def arguments_of(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], world: Any = None
+) -> dict[str, Any]:
+    """By name, without those that the surrounding code supplies."""
+    try:
+        bound = inspect.signature(function).bind(*args, **kwargs)
+        named = {**bound.arguments}
+        for parameter in bound.signature.parameters.values():
+            named.update(named.pop(parameter.name, {}) if parameter.kind is parameter.VAR_KEYWORD else {})
+    except (TypeError, ValueError):
+        named = {**{str(index): value for index, value in enumerate(args)}, **kwargs}
+    return {
+        name: as_plain(value)
+        for name, value in named.items()
+        if (name not in _NOT_ARGUMENTS or isinstance(value, str)) and (world is None or value is not world)
+    }
+
+
+def as_plain(value: Any, depth: int = 0) -> Any:
+    """A copy as JSON data. It never fails, and never uses up an iterator."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if depth > _DEEPEST:
+        return "…"
+    if isinstance(value, Enum):
+        return as_plain(value.value, depth + 1)
+    if isinstance(value, Mapping):
+        return {str(key): as_plain(item, depth + 1) for key, item in list(value.items())}
+    if isinstance(value, list | tuple | set | frozenset):
+        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
+        return [as_plain(item, depth + 1) for item in items]
+    if isinstance(value, bytes | bytearray):
+        return value.decode("utf-8", "replace")
+    if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {own.name: as_plain(getattr(value, own.name), depth + 1) for own in dataclasses.fields(value)}
+    if callable(dump := getattr(value, "model_dump", None)) and not isinstance(value, type):
+        return as_plain(dump(), depth + 1)
+    has_own_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+    return str(value) if has_own_text else f"<{type(value).__name__}>"

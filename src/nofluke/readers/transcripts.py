@@ -1,0 +1,118 @@
+"""Joins calls into a turn and turns into a conversation, and takes a conversation apart again."""
+
+import dataclasses
+import functools
+import itertools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from nofluke.core.trial import Evidence, Message, Step, ToolCall, Trial, Turn
+from nofluke.readers.replies import without_reasoning
+
+_ANY_PART_GIVES = Evidence.RETRIEVED | Evidence.STATE  # most turns retrieve nothing, and say nothing of it
+
+
+def with_calls(steps: Sequence[Step], calls: Sequence[ToolCall]) -> tuple[Step, ...]:
+    """Adds calls that were seen first hand. One that the steps tell of already counts once."""
+    found, position = list(steps), 0
+    untold = [index for index, step in enumerate(found) if isinstance(step, ToolCall)]
+    extra: dict[int, list[Step]] = {}
+    if found and _says(found[-1], "assistant"):
+        position = untold[0] if untold else len(found) - 1
+    else:
+        position = untold[0] if untold else len(found)
+    for call in calls:
+        named = [index for index in untold if getattr(found[index], "name", None) == call.name]
+        same = [index for index in named if getattr(found[index], "arguments", None) == call.arguments]
+        if named:
+            index = (same or named)[0]
+            untold.remove(index)
+            found[index], position = call, index + 1
+        else:
+            extra.setdefault(position, []).append(call)
+    return tuple(step for i in range(len(found) + 1) for step in (*extra.get(i, ()), *found[i : i + 1]))
+
+
+def _says(step: Step, role: str) -> bool:
+    return isinstance(step, Message) and step.role == role
+
+
+def joined(parts: Sequence[Trial]) -> Trial:
+    """One after the other. The last gives the output."""
+    if len(parts) == 1:
+        return parts[0]
+
+    def total(name: str) -> Any:
+        known = [value for part in parts if (value := getattr(part, name)) is not None]
+        return sum(known) if known else None
+
+    each = [part.captured for part in parts]
+    captured = functools.reduce(operator.and_, each) | functools.reduce(operator.or_, each) & _ANY_PART_GIVES
+    return dataclasses.replace(
+        parts[-1],
+        captured=captured,
+        steps=tuple(step for part in parts for step in part.steps),
+        retrieved=tuple(document for part in parts for document in part.retrieved),
+        state=next((part.state for part in reversed(parts) if part.state is not None), None),
+        model=next((part.model for part in reversed(parts) if part.model), None),
+        watched=next((part.watched for part in parts if part.watched is not None), None),
+        **{name: total(name) for name in ("latency", "cost", "input_tokens", "output_tokens")},
+    )
+
+
+def new_steps(steps: Sequence[Step], said: str, before: Sequence[Step]) -> tuple[Step, ...]:
+    """Without the earlier turns, which many targets report again. `before` is their last report."""
+    asked = [i for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"]
+    if before and len(asked) > 1:
+        own = [index for index in asked[1:] if said in getattr(steps[index], "text", "")]
+        return tuple(steps[(own or asked)[-1] :])
+    return tuple(steps)
+
+
+def conversation(turns: Sequence[tuple[str, Trial]]) -> Trial:
+    """From what the user said in each turn, and what came of it."""
+    parts, ends = [], []
+    for said, part in turns:
+        steps = [
+            Message("prompt", step.text) if isinstance(step, Message) and step.role == "user" else step
+            for step in part.steps
+            if step != Message("user", said)
+        ]
+        if Evidence.OUTPUT in part.captured:
+            if not steps or steps[-1] not in [
+                Message("assistant", text) for text in (part.text, part.raw or "")
+            ]:
+                steps.append(Message("assistant", part.raw or part.text))
+            ends.append(
+                Turn(part.output, part.raw, part.ending, len(part.retrieved), part.state, part.latency)
+            )
+        parts.append(dataclasses.replace(part, steps=(Message("user", said), *steps)))
+    return dataclasses.replace(joined(parts), turns=tuple(ends))
+
+
+def turns_of(trial: Trial) -> list[Trial]:
+    """Each turn as a trial of its own. A recorded transcript splits at its user's messages."""
+    groups: dict[int, list[Step]] = {}
+    for turn, step in trial.numbered_steps():
+        groups.setdefault(turn or 1, []).append(step)
+    if len(groups) < 2 and not trial.turns:
+        return [trial]
+    found, documents = [], iter(trial.retrieved)
+    for index, steps in enumerate(groups.values()):
+        replies = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
+        part = dataclasses.replace(trial, steps=tuple(steps), turns=(), raw=None)
+        if index < len(trial.turns):
+            end = trial.turns[index]._asdict()
+            own = tuple(itertools.islice(documents, end.pop("documents")))
+            part = dataclasses.replace(part, **end, retrieved=own, captured=trial.captured | Evidence.OUTPUT)
+        elif replies:
+            last = index == len(groups) - 1
+            captured = trial.captured if last else trial.captured & ~Evidence.STATE
+            part = dataclasses.replace(part, output=without_reasoning(replies[-1]), captured=captured)
+        elif any(isinstance(step, ToolCall) for step in steps) or trial.turns:
+            part = dataclasses.replace(part, output="", retrieved=tuple(documents))
+        else:
+            continue  # the user had the last word
+        found.append(part)
+    return found or [trial]

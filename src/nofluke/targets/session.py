@@ -1,0 +1,194 @@
+"""One trial from start to end: its fixture, its turns, and all that was seen on the way."""
+
+import asyncio
+import dataclasses
+import functools
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from nofluke.core.errors import RunStopped, SuiteError, Unavailable, describe
+from nofluke.core.places import plain
+from nofluke.core.scene import Scene
+from nofluke.core.target import Context, Target, Unfinished
+from nofluke.core.trial import Evidence, Reply, Slot, Status, Step, Trial
+from nofluke.core.units import seconds
+from nofluke.core.values import Fields, as_text
+from nofluke.core.workspace import Workspace
+from nofluke.readers.replies import trial_from
+from nofluke.readers.transcripts import conversation, joined, new_steps
+from nofluke.targets.fixture import Fixture, Stage
+from nofluke.targets.script import PLAIN, Script
+from nofluke.targets.watching import Watcher
+
+T = TypeVar("T")
+
+# Paces and retries one call. It gives the value or the last outage, and the number of tries.
+Retrying = Callable[[Callable[[], Awaitable[Any]]], Awaitable[tuple[Any, int]]]
+
+
+class Performer:
+    """A prepared target, with what its trials need round it."""
+
+    def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
+        if target.fixture is not None and not target.live:
+            raise SuiteError("recorded answers take no fixture. Give their rows a `state` instead")
+        self.target, self.timeout, self.root = target, timeout, workspace.root
+        self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
+
+    async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+        """Raises Unavailable for the whole trial to be tried again, and RunStopped."""
+        script = script if self.target.live else PLAIN
+        if self.fixture is None:
+            return await _Session(self, context, slot, script, retrying, None).play()
+        async with Stage(self.fixture, context) as stage:
+            context = dataclasses.replace(context, world=stage.world)
+            trial = await _Session(self, context, slot, script, retrying, stage).play()
+        return dataclasses.replace(trial, gap=trial.gap or stage.problem)
+
+
+class _Ended(Exception):
+    """The trial ends here, without an answer."""
+
+    def __init__(self, status: Status, problem: str) -> None:
+        self.status, self.problem = status, problem
+
+
+class _Session:
+    def __init__(
+        self,
+        performer: Performer,
+        context: Context,
+        slot: Slot,
+        script: Script,
+        retrying: Retrying,
+        stage: Stage | None,
+    ) -> None:
+        self._target, self._timeout, self._context = performer.target, performer.timeout, context
+        self._slot, self._script, self._retrying, self._stage = slot, script, retrying, stage
+        self._scene = Scene(performer.root, script.faults, context.world)
+        self._watcher = Watcher(self._scene, performer.target)
+        self._turns: list[tuple[str, Trial]] = []
+        self._history: list[dict[str, Any]] = []
+        self._reported: Sequence[Step] = ()
+        self._calls = self._retries = 0
+        self._user_cost: float | None = None
+
+    async def play(self) -> Trial:
+        untouched = self._stage and await self._stage.snapshot()
+        ended = None
+        try:
+            await (self._converse() if self._script.is_conversation else self._turn(self._context))
+        except _Ended as found:
+            ended = found
+        if not self._turns:
+            trial = Trial(self._slot)
+        else:
+            trial = conversation(self._turns) if self._script.is_conversation else self._turns[0][1]
+        changes: dict[str, Any] = {}
+        if ended:
+            changes.update(status=ended.status, problem=ended.problem)
+            if self._stage and trial.state == untouched:  # doing nothing is the crash, not a second fault
+                changes.update(captured=trial.captured & ~Evidence.STATE, state=None)
+        if unfired := [f.described for i, f in enumerate(self._script.faults) if i not in self._scene.fired]:
+            changes["gap"] = f"{' and '.join(unfired)} never fired"
+        if self._retries or self._user_cost is not None:
+            changes.update(tries=1 + self._retries, user_cost=self._user_cost)
+        return dataclasses.replace(trial, **changes) if changes else trial
+
+    async def _converse(self) -> None:
+        for number in range(1, self._script.most_turns + 1):
+            if (said := await self._next_message(number)) is None:
+                return
+            fields = Fields({**self._context.fields, "input": plain(said)})
+            context = dataclasses.replace(
+                self._context, fields=fields, turn=number, history=plain(self._history)
+            )
+            try:
+                trial = await self._turn(context)
+            except _Ended as ended:
+                raise _Ended(ended.status, f"turn {number}: {ended.problem}") from None
+            self._history += [{"role": "user", "content": said}, {"role": "assistant", "content": trial.text}]
+
+    async def _next_message(self, number: int) -> Any:
+        if number <= len(self._script.turns):
+            return self._script.turns[number - 1]
+        player = self._script.player
+        assert player is not None
+
+        async def speak() -> tuple[str | None, float]:
+            try:
+                async with asyncio.timeout(self._timeout):
+                    return await player.speak(self._history)
+            except TimeoutError:
+                raise Unavailable(f"the simulated user timed out after {seconds(self._timeout)}") from None
+
+        message, cost = await self._patiently(speak)
+        self._user_cost = (self._user_cost or 0) + cost
+        return message
+
+    async def _turn(self, context: Context) -> Trial:
+        parts: list[Trial] = []
+        ended, said = None, as_text(context.input) if self._script.is_conversation else ""
+        try:
+            while await self._paced(functools.partial(self._call, context, parts)):
+                pass
+        except _Ended as found:
+            ended = found
+        trial = joined(parts or [Trial(self._slot)])
+        if self._script.is_conversation:
+            steps, self._reported = (
+                new_steps(trial.steps, said, self._reported),
+                trial.steps or self._reported,
+            )
+            trial = dataclasses.replace(trial, steps=steps)
+        try:
+            trial = self._watcher.add_to(trial)
+        except ValueError as error:
+            ended = ended or _Ended(Status.UNAVAILABLE, f"its spans cannot be read: {error}")
+        if self._stage and (state := await self._stage.snapshot()) is not None:
+            trial = dataclasses.replace(trial, state=state, captured=trial.captured | Evidence.STATE)
+        self._turns.append((said, trial))
+        if ended:
+            raise ended
+        return trial
+
+    async def _paced(self, call: Callable[[], Awaitable[bool]]) -> bool:
+        """The trial's first call was paced already, and is tried again by starting over."""
+        self._calls += 1
+        return await (self._patiently(call) if self._calls > 1 and self._target.resumes else call())
+
+    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
+        found, tries = await self._retrying(call)
+        self._retries += tries - 1
+        if isinstance(found, Unavailable):
+            raise _Ended(Status.UNAVAILABLE, str(found))
+        return cast(T, found)
+
+    async def _call(self, context: Context, parts: list[Trial]) -> bool:
+        """Whether the turn goes on."""
+        target, started = self._target, time.perf_counter()
+        try:
+            with self._scene:
+                async with asyncio.timeout(self._timeout) as deadline:
+                    reply = await target.call(context)
+        except (Unavailable, RunStopped):
+            raise
+        except Exception as error:
+            late = deadline.expired()
+            problem = (
+                f"timed out after {seconds(self._timeout)}{target.timeout_advice}"
+                if late
+                else describe(error)
+            )
+            if late and target.timeout_is_outage and not self._scene.running:
+                raise Unavailable(problem) from None
+            parts.append(Trial(self._slot, latency=time.perf_counter() - started))
+            raise _Ended(Status.CRASHED, problem) from None
+        latency = time.perf_counter() - started if target.live else None
+        try:
+            parts.append(trial_from(reply if isinstance(reply, Reply) else Reply(reply), self._slot, latency))
+        except ValueError as error:
+            parts.append(Trial(self._slot, latency=latency))
+            raise _Ended(Status.CRASHED, f"the answer cannot be used: {error}") from None
+        return isinstance(reply, Unfinished)

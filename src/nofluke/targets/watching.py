@@ -1,0 +1,104 @@
+"""Adds what a trial's scene saw to what its target reported: marked tools, spans, files and addresses."""
+
+import dataclasses
+import gc
+import importlib
+import sys
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from nofluke.core.scene import Scene, current_scene
+from nofluke.core.target import Target
+from nofluke.core.tools import Tool
+from nofluke.core.touches import is_watching, is_whole
+from nofluke.core.trial import Evidence, ToolCall, Trial
+from nofluke.readers.messages import read_documents
+from nofluke.readers.spans import Span, trial_in
+from nofluke.readers.transcripts import with_calls
+
+_HEARD: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def hear_spans(*, search: bool) -> None:
+    """Listens to the OpenTelemetry SDK if the user's code has loaded it. Their exporters are left alone."""
+    if (api := sys.modules.get("opentelemetry.trace")) is None:
+        return
+    try:
+        sdk = importlib.import_module("opentelemetry.sdk.trace")
+    except ImportError:
+        return
+    if isinstance(api.get_tracer_provider(), api.ProxyTracerProvider):
+        api.set_tracer_provider(sdk.TracerProvider())
+    # An instrumentor is often handed a provider that is not the global one.
+    for provider in gc.get_objects() if search else [api.get_tracer_provider()]:
+        if issubclass(type(provider), sdk.TracerProvider) and provider not in _HEARD:
+            _HEARD.add(provider)
+            provider.add_span_processor(type("Listener", (sdk.SpanProcessor,), {"on_start": _started})())
+
+
+def _started(_: object, span: Any, parent_context: object = None) -> None:
+    if scene := current_scene():
+        scene.spans.append(span)
+
+
+def _span(span: Any) -> Span:
+    failed = span.status.status_code.name == "ERROR"
+    error = (span.status.description or "it failed") if failed else None
+    return Span(span.start_time or 0, span.end_time or 0, dict(span.attributes or {}), error)
+
+
+class Watcher:
+    """Hands out what is new in a scene, turn by turn."""
+
+    def __init__(self, scene: Scene, target: Target) -> None:
+        self._scene, self._target = scene, target
+        self._calls = 0
+
+    def add_to(self, trial: Trial) -> Trial:
+        """Raises ValueError for spans that cannot be read."""
+        scene = self._scene
+        if not self._target.runs_here:
+            return trial
+        calls, tools = scene.calls[self._calls :], self._target.tools()
+        spans, documents, scene.spans, scene.documents = scene.spans, scene.documents, [], []
+        self._calls += len(calls)
+        if spans:
+            trial = _with_traced(trial, trial_in(map(_span, spans), trial.slot))
+        if calls or tools:
+            trial = _with_marked(trial, calls, documents, tools)
+        if scene.lost_calls:
+            gap = "a tool ran in a thread that belongs to no trial. Pass it contextvars.copy_context()"
+            unsure = Evidence.TOOL_CALLS | Evidence.RETRIEVED
+            trial = dataclasses.replace(trial, captured=trial.captured & ~unsure, gap=gap)
+        if is_watching():
+            seen = Evidence.TOUCHED if is_whole(scene.touched) else Evidence.NOTHING
+            trial = dataclasses.replace(trial, touched=tuple(scene.touched), captured=trial.captured | seen)
+        return trial
+
+
+def _with_traced(trial: Trial, traced: Trial) -> Trial:
+    unreported = ("input_tokens", "output_tokens", "model")
+    return dataclasses.replace(
+        trial,
+        captured=trial.captured | traced.captured,
+        steps=with_calls(trial.steps, traced.tool_calls),
+        retrieved=trial.retrieved or traced.retrieved,
+        **{name: getattr(traced, name) for name in unreported if getattr(trial, name) is None},
+    )
+
+
+def _with_marked(
+    trial: Trial, calls: Sequence[ToolCall], documents: list[Any], tools: Sequence[Tool]
+) -> Trial:
+    names = {*(tool.name for tool in tools), *(call.name for call in calls)}
+    captured = trial.captured | Evidence.TOOL_CALLS
+    if documents or any(tool.retrieves for tool in tools):
+        captured |= Evidence.RETRIEVED
+    return dataclasses.replace(
+        trial,
+        captured=captured,
+        steps=with_calls(trial.steps, calls),
+        retrieved=trial.retrieved if Evidence.RETRIEVED in trial.captured else read_documents(documents),
+        watched=None if Evidence.TOOL_CALLS in trial.captured else tuple(sorted(names)),
+    )

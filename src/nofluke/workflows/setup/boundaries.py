@@ -1,0 +1,99 @@
+"""Tests that could pass for the wrong reason: answers in the prompt, and leak tests with no control."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nofluke.checks.leaks import NoLeak, shape_of, squashed
+from nofluke.core.run import CaseRecord
+from nofluke.core.target import Target
+from nofluke.core.units import listed
+from nofluke.core.values import Fields, as_text, loose
+from nofluke.core.workspace import Workspace
+from nofluke.gates.samples import checks_read
+from nofluke.runner.runner import ReadyCase
+from nofluke.workflows.setup.preparing import Prepared
+
+_CONTROL_TAGS = {"control", "positivecontrol"}
+_TELLING = 12  # characters; a shorter single word is more likely a label that the prompt must list
+_LARGEST_SOURCE = 1 << 20
+
+
+def _words(value: Any) -> str:
+    return " ".join(re.findall(r"\w+", as_text(value).casefold()))
+
+
+def giveaways(prepared: Prepared, workspace: Workspace) -> Iterator[str]:
+    for name, target in prepared.targets.items():
+        texts = [*target.prompts(), *_source_texts(target, workspace)]
+        prompt, read = f" {_words(' '.join(texts))} ", sorted(target.reads() or ())
+        answers, inputs = [], []
+        for case in prepared.every_case if target.live and (texts or read) else ():
+            asked, expected = (
+                _words(value) if value is not None else "" for value in (case.input, case.expected)
+            )
+            shows_input = len(asked) >= _TELLING and f" {asked} " in prompt
+            telling = (
+                shows_input or len(expected) >= _TELLING or (len(expected) > 3 and not expected.isalpha())
+            )
+            copied = any(
+                f not in ("input", "id") and _words(case.fields.get(f, "")) == expected for f in read
+            )
+            label = CaseRecord(case.id, Fields(), False, (), case.holdout).label
+            answers += [label] * bool(expected and (copied or (telling and f" {expected} " in prompt)))
+            inputs += [label] * (case.holdout and shows_input)
+        if answers:
+            yield (
+                f"{name}: the prompt holds the expected answer of {listed(answers, 3)}, so a pass may be a "
+                "copy."
+            )
+        if inputs:
+            yield (
+                f"{name}: the prompt holds the held-back input of {listed(inputs, 3)}, so it is no fresh "
+                "test."
+            )
+
+
+def _source_texts(target: Target, workspace: Workspace) -> Iterator[str]:
+    for path in map(workspace.file, target.sources):
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            is_prompt = "prompt" in str(file.relative_to(path.parent)).lower() or file == path
+            if is_prompt and file.suffix in (".md", ".txt", ".j2", ".jinja", ".prompt") and file.is_file():
+                with file.open(encoding="utf-8", errors="replace") as text:
+                    yield text.read(_LARGEST_SOURCE)
+
+
+def missing_control(prepared: Prepared) -> Iterator[str]:
+    checks = [check for ready in prepared.cases.values() for check in ready.checks.values()]
+    private = {value for check in checks if isinstance(check, NoLeak) for value in check.private}
+    values, shapes = set(map(squashed, private)), set(map(shape_of, private)) - {None}
+
+    def is_control(ready: ReadyCase, record: CaseRecord) -> bool:
+        gated = {name for gate in prepared.gates for name in checks_read(gate, record) or ()}
+        gated |= {check.name for check in record.blocking_checks}
+        own = [ready.checks[name] for name in gated]
+        needed = [as_text(value) for check in own for value in check.requires()]
+        return (
+            (
+                not _CONTROL_TAGS.isdisjoint(map(loose, ready.case.tags))
+                and any(not isinstance(c, NoLeak) for c in own)
+            )
+            or any(check.kind == "refuses" and not check.expects_refusal for check in own)
+            or any(squashed(text) in values or shape_of(text) in shapes for text in needed)
+        )
+
+    if private and not any(is_control(prepared.cases[record.id], record) for record in prepared.records):
+        yield (
+            "Whether no_leak passes only because everything is refused: there is no positive control. "
+            "Add an allowed request that must succeed, with the tag `control`."
+        )
+
+
+def forgetful_targets(prepared: Prepared) -> Iterator[str]:
+    if any(ready.script.most_turns > 1 for ready in prepared.cases.values()):
+        for name, target in prepared.targets.items():
+            if not target.remembers:
+                yield (
+                    f"{name} is told neither the session nor the history, so each turn stands alone. "
+                    "Take `context`, or send {{ session }} or {{ messages }}."
+                )
