@@ -23,6 +23,15 @@ class Material(NamedTuple):
         """The id that a label is kept under. It opens with a letter, so a spreadsheet leaves it alone."""
         return "k" + fingerprint(wording, *self)
 
+    def any_wording(self, criterion: str) -> str:
+        """The id of this output under a criterion's name."""
+        return fingerprint(self, criterion)
+
+
+def label_name(check: str, key: str) -> str:
+    """A criterion's own name where it has one, since a check is renamed when a second of its kind arrives."""
+    return key if key and not key.isdigit() else f"{check}.{key}".rstrip(".")
+
 
 class Confusion(NamedTuple):
     """A judge against people. Counts are fractions where answers were oversampled."""

@@ -20,6 +20,7 @@ class _Counts(NamedTuple):
     others: Counter[Outcome]  # crashes, and trials that the judge did not decide
     labels: Confusion
     drawn: int
+    overruled: int  # the judge passed them, and a person did not
 
 
 def corrected_rate(
@@ -38,9 +39,13 @@ def corrected_rate(
     own = counts.drawn and counts.labels.total >= MOSTLY_LABELLED * counts.drawn
     if own and not any(sample.case.holdout for sample in samples):
         source, labels, found = "this run", counts.labels, by_own_labels(passed, judged, counts.labels, tail)
+    elif counts.labels.total and not own:
+        left = counts.drawn - round(counts.labels.total)
+        return f"{left} of the {counts.drawn} trials drawn from this run have no label yet"
     elif whole and known.sampled and (labels := Confusion(*known.sampled)).total:
         outputs = Counter((s.case.id, trial.output_hash) for s in samples for trial in s.trials if trial.said)
         worth = independent_share(list(outputs.values()))
+        passed -= counts.overruled  # the old labels cannot know of failures that people found since
         source, found = "other runs", by_other_labels(passed * worth, judged * worth, labels, tail)
     else:
         return "a corrected rate takes labels on a random sample, from `nofluke judge sample`"
@@ -59,7 +64,7 @@ def corrected_rate(
 
 def _count(samples: Sequence[CaseSample], known: JudgeRecord, *, gating: bool) -> _Counts:
     judged, others = Counter[Outcome](), Counter({Outcome.ERROR: sum(sample.not_run for sample in samples)})
-    numbers, labels, drawn = set(known.drawn), [], 0
+    numbers, labels, drawn, overruled = set(known.drawn), [], 0, 0
     for sample in samples:
         for trial in sample.trials:
             said, outcome = (trial.said or {}).get(sample.checks[0]), trial.outcome(sample.checks)
@@ -68,6 +73,7 @@ def _count(samples: Sequence[CaseSample], known: JudgeRecord, *, gating: bool) -
                 continue
             judged[said.verdict] += 1
             drawn += trial.number in numbers
+            overruled += said.verdict is Outcome.PASS and outcome is Outcome.FAIL
             if trial.number in numbers and said.labelled:
                 labels.append((outcome is Outcome.PASS, said.verdict is Outcome.PASS, 1.0))
-    return _Counts(judged, others, Confusion.of(labels), drawn)
+    return _Counts(judged, others, Confusion.of(labels), drawn, overruled)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nofluke.core.case import labels_of
 from nofluke.core.judging import Confusion, Tallied
 from nofluke.core.units import counted, percent
-from nofluke.core.values import Fields
+from nofluke.core.values import Fields, loose
 from nofluke.stats.agreement import share
 
 FEWEST_KNOWN = 20
@@ -52,8 +52,7 @@ def _shortfall(tallied: Tallied, limits: Limits) -> str | None:
             if share(side.errors, side.total).high < side.limit and oversampled:
                 reasons.append(
                     "the answers that it failed were oversampled, and say little of those it misses, so "
-                    "label more "
-                    "that it passed or add bad answers of your own"
+                    "label more that it passed or add bad answers of your own"
                 )
     return "; ".join(reasons) or None
 
@@ -77,6 +76,7 @@ class Licence:
         cls,
         overall: Tallied,
         held_back: Confusion,
+        real: Confusion,
         slices: Mapping[str, Mapping[str, Tallied]],
         limits: Limits,
     ) -> "Licence":
@@ -87,6 +87,8 @@ class Licence:
         refusal, tuned = _shortfall(overall, limits), _over_the_limit(held_back, limits)
         if tuned and not refusal:
             return cls(f"on the held-back labels {tuned}", barred, set(), "")
+        if not refusal and (on_real := _over_the_limit(real, limits)):  # written answers are often easier
+            return cls(f"on real outputs {on_real}", barred, set(), "")
         # Of many slices one could pass by luck, so they count only where a bad one explains the refusal.
         fields = {field for field, _ in barred}
         earned = {
@@ -107,7 +109,9 @@ class Licence:
         """Why the judge may not gate this case."""
 
         def holds(part: tuple[str, str]) -> bool:
-            return part[1] in labels_of(values, part[0])
+            return loose(part[1]).rstrip(".") in (
+                loose(name).rstrip(".") for name in labels_of(values, part[0])
+            )
 
         for field, name in filter(holds, self.barred):
             return f"on {field} {name} {self.barred[field, name]}"

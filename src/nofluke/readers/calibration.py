@@ -31,6 +31,9 @@ class Calibration:
     sampled: Confusion  # over trials that were drawn at random
     slices: dict[str, dict[str, Tallied]]  # by field, then value
     biases: list[str]
+    real: Confusion  # without the answers that people wrote
+    wordings: list[str]  # fingerprints of the criterion as it was filled in
+    addresses: str  # a fingerprint of where the judge was served
 
 
 def _named(value: Any) -> Any:
@@ -67,7 +70,7 @@ def read_calibrations(folder: Path) -> dict[str, Calibration]:
         ) from None
     for found in judges.values():
         tallies = [found.overall, *(tally for values in found.slices.values() for tally in values.values())]
-        counts = [found.held_back, found.sampled, *(side for tally in tallies for side in tally)]
+        counts = [found.held_back, found.sampled, found.real, *(side for tally in tallies for side in tally)]
         if not all(0 <= cell < 1e12 for side in counts for cell in side):
             raise SuiteError(f'the counts of "{found.check}" are impossible. {_FIX}', shown(path))
     return judges

@@ -78,8 +78,11 @@ class Labels:
     draws: list[Draw] = field(default_factory=list)
     votes: dict[str, dict[str, bool]] = field(default_factory=dict)  # by item, then rater; the newest counts
     rulings: dict[str, Verdict] = field(default_factory=dict)  # adjudications
+    notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and rater
 
     def take(self, record: Record) -> None:
+        if isinstance(record, Label):
+            self.notes[record.item, record.rater] = record.note
         if isinstance(record, Item):
             self.items.setdefault((record.suite, record.id), record)
         elif isinstance(record, Draw):

@@ -102,7 +102,9 @@ def _check_lines(check: str, criteria: dict[str, JudgeReport], target: TargetRep
         line = f"{name}: {found.answers - found.unjudged:,} of {found.answers:,} judged"
         line += "".join(f", {count:,} {word}" for word, count in counts.items() if count)
         line += f"; {found.labelled:,} labelled by people" * bool(found.labelled)
-        if (fixed := found.corrected) and found.pass_rate is not None and fixed.value is not None:
+        if (fixed := found.corrected) and fixed.high - fixed.low > 0.8:
+            line += ". The labels are too few to correct its rate"
+        elif fixed and found.pass_rate is not None and fixed.value is not None:
             line += (
                 f". The judge's {percent(found.pass_rate)} is {percent(fixed.value)} "
                 f"({percent_range(fixed.low, fixed.high)}) corrected by labels from {fixed.labels_from}"
@@ -122,9 +124,14 @@ def savings_lines(report: Report) -> Iterator[str]:
         )
 
 
+def _is_hearsay(target: TargetReport) -> bool:
+    return any(judge.standing == "unlicensed" for judge in target.judges.values())
+
+
 def _counts(target: TargetReport) -> Iterator[str]:
     errors = f", and {target.errors:,} gave no evidence" if target.errors else ""
     did = "passed every check" if target.gives_verdicts else "were scored"
+    did += ", by the word of a judge with no licence" * _is_hearsay(target)
     yield f"{target.passed:,} of {counted(target.trials, 'trial')} {did}{errors}."
     if any(target.at_fault.values()):
         blamed = [
@@ -160,7 +167,12 @@ def _over_time(target: TargetReport) -> Iterator[str]:
 
 
 def _details(target: TargetReport) -> Iterator[str]:
-    if target.gives_verdicts and target.traffic_low is not None and target.traffic_high is not None:
+    if (
+        target.gives_verdicts
+        and not _is_hearsay(target)
+        and target.traffic_low is not None
+        and target.traffic_high is not None
+    ):
         yield f"On inputs like these, expect {percent_range(target.traffic_low, target.traffic_high)}%."
     k = min(5, len(target.pass_all_k))
     if k > 1 and 0 < target.passed < target.trials:

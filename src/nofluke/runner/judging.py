@@ -1,14 +1,14 @@
 """Gives a judged check its results: from a label, from an earlier verdict, or by asking the judge."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import NoflukeError
-from nofluke.core.judging import JudgeRecord, Material, Ruling, Spent
+from nofluke.core.judging import JudgeRecord, Material, Ruling, Spent, label_name
 from nofluke.core.run import CheckRecord, Journal
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.readers.labels import Verdict
@@ -24,6 +24,7 @@ class Judging:
     labels: Mapping[str, Verdict] = field(default_factory=dict)  # by item
     baseline: str | None = None
     baseline_repeats: Mapping[str, int] = field(default_factory=dict)  # by case id
+    doubted: Collection[str] = ()  # outputs that a judge may not pass until a person settles them
 
 
 class Brief(NamedTuple):
@@ -79,7 +80,7 @@ class Bench:
         items = {record: material.item(check.criteria[record.criterion]) for record in brief.records}
         for record, item in list(items.items()):
             if earlier := self._journal.earlier_verdict(brief.number, str(record.judge), item):
-                results[record.name] = self._as_evidence(earlier, record)
+                results[record.name] = self._as_evidence(earlier, record, material)
                 del items[record]
         if items and may_ask():
             await self._ask(brief, material, items, results)
@@ -97,11 +98,11 @@ class Bench:
                 outcome, reason, confidence = vote[:3] if vote else (Outcome.ERROR, "not judged yet", None)
                 ruling = Ruling(str(record.judge), item, outcome, confidence, None, models, spent)
                 results[record.name] = self._as_evidence(
-                    vetted(Result(outcome, reason, ruling=ruling), brief.trial), record
+                    vetted(Result(outcome, reason, ruling=ruling), brief.trial), record, material
                 )
                 spent = Spent()
 
-    def _as_evidence(self, result: Result, record: CheckRecord) -> Result:
+    def _as_evidence(self, result: Result, record: CheckRecord, material: Material) -> Result:
         """A person's label comes first. A judge's verdict counts only under its licence."""
         ruling, known = result.ruling, self._judging.judges[str(record.judge)]
         assert ruling is not None
@@ -111,6 +112,13 @@ class Bench:
                 result, outcome=outcome, ruling=dataclasses.replace(ruling, labelled_by=label.by)
             )
         outcome = Outcome(ruling.verdict)
+        ids = (ruling.item, material.any_wording(label_name(record.group, record.criterion)))
+        if outcome is Outcome.PASS and any(id_ in self._judging.doubted for id_ in ids):
+            doubt = (
+                "a person failed this output, in a dispute or under other wording, so it needs a new label"
+            )
+            ruling = dataclasses.replace(ruling, verdict=Outcome.UNCERTAIN, confidence=None)
+            return Result(Outcome.UNCERTAIN, doubt, ruling=ruling)
         strangers = known.standing == "licensed" and not set(ruling.models.split(",")) <= set(known.models)
         counts = outcome is Outcome.ERROR or (record.counts and not strangers)
         return dataclasses.replace(result, outcome=outcome if counts else Outcome.UNCERTAIN)

@@ -1,5 +1,6 @@
 """Reads and writes runs."""
 
+import functools
 import json
 import sys
 from collections.abc import Collection, Iterable, Mapping
@@ -7,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, func, literal, select
+from sqlalchemy import Connection, and_, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Spent
@@ -207,6 +208,46 @@ class Store:
                 )
                 for row in connection.execute(query)
             ]
+
+    def add_labelled_failures(self, failed: Mapping[str, str]) -> None:
+        """Blockers that people failed after their runs. `failed` holds the raters, by item."""
+        same_trial = and_(trials.c.run == rulings.c.run, trials.c.number == rulings.c.trial)
+        query = (
+            select(
+                runs.c.id,
+                rulings.c.run,
+                rulings.c.item,
+                rulings.c.check_name,
+                trials.c.target,
+                trials.c.case_id,
+            )
+            .select_from(rulings.join(runs).join(trials, same_trial))
+            .where(rulings.c.labelled_by.is_(None))
+            .distinct()
+        )
+        items, run_of = list(failed), functools.cache(self.run)
+        for start in range(0, len(items), _AT_ONCE):
+            with self.database.transaction() as connection:
+                found = connection.execute(
+                    query.where(rulings.c.item.in_(items[start : start + _AT_ONCE]))
+                ).all()
+            for row in found:
+                self._add_failure(run_of(row.id), row, f"labelled FAIL by {failed[row.item]}")
+
+    def _add_failure(self, run: Run, row: Any, reason: str) -> None:
+        case = next(case for case in run.cases if case.id == row.case_id)
+        target = next(target for target in run.targets if target.name == row.target)
+        for check in (check for check in case.blocking_checks if check.name == row.check_name):
+            same = {
+                "run": row.run,
+                "target": target.name,
+                "case_id": case.label,
+                "check_record": json.dumps(check),
+            }
+            with self.database.transaction() as connection:
+                if connection.scalar(select(blocker_failures.c.key).filter_by(**same).limit(1)) is None:
+                    values = {**same, "target_fingerprint": target.fingerprint, "reason": storable(reason)}
+                    connection.execute(blocker_failures.insert(), values)
 
     def dismiss(self, failures: Iterable[BlockerFailure], person: str, reason: str) -> None:
         record = {

@@ -38,6 +38,8 @@ async def run_suite(
         prepared = prepare(found.load(options), workspace, options)
         run = describe_run(prepared, options, workspace)
         with Store(found.store, create=True) as opened_store:
+            verdicts = prepared.judges.labels.verdicts()
+            opened_store.add_labelled_failures({item: v.by for item, v in verdicts.items() if not v.passed})
             if unfinished:
                 _refuse_changes(unfinished, run)
                 run = unfinished

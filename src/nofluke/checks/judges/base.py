@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, WithJsonSchema
 
-from nofluke.checks.judges.material import material_of, without_names
+from nofluke.checks.judges.material import NameHider, material_of
 from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.checks.judges.verdicts import Answer, read_answers, schema_of
 from nofluke.core.case import Case
@@ -15,7 +15,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Material
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Trial
-from nofluke.core.values import fingerprint, quote
+from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel
 from nofluke.providers.wire import Completion, Json
@@ -60,6 +60,10 @@ class Judged(Judge, Check):
     def criteria(self) -> dict[str, str]:
         """The wording of each, by key."""
         raise NotImplementedError
+
+    @property
+    def addresses(self) -> str:
+        return fingerprint([model.endpoint.url.partition("?")[0] for model in self._models])
 
     @property
     def needs_rival(self) -> bool:
@@ -128,13 +132,12 @@ class Judged(Judge, Check):
         )
 
     def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
+        subject = as_text([case.input, case.fields.get("context")])
+        hider = NameHider([trial.model, rival.model if rival else None], subject)
+
         def clean(text: str) -> str:
             text = self._secrets.hide(text)
-            return (
-                without_names(text, [trial.model, rival.model if rival else None])
-                if self.hide_names
-                else text
-            )
+            return hider.hide(text) if self.hide_names else text
 
         return material_of(case, trial, self.compared_with(case, rival), clean)
 
@@ -148,10 +151,19 @@ class Judged(Judge, Check):
     ) -> tuple[dict[str, Answer], Vote]:
         """The answers, and the error for a question without one. Asking again never changes an answer."""
         found: dict[str, Answer] = {}
+        hinted: dict[str, set[str]] = {}
         for _ in range(MOST_ASKS):
             reply = await ask(model, self.rules, prompt, self.reply_schema(questions))
             if reply.ending == "complete":
-                found = {**read_answers(reply.text, questions, self.choices, material), **found}
+                for question, answer in read_answers(reply.text, questions, self.choices, material).items():
+                    said = hinted.setdefault(question, set())
+                    said.add(answer.verdict)
+                    if len(said) > 1:
+                        answer = Answer(
+                            "UNCERTAIN", 0.0, f"asked again, it changed its verdict: {answer.reason}"
+                        )
+                    if answer.confidence >= 0:
+                        found.setdefault(question, answer)
             if len(found) == len(questions):
                 break
         ending = {"complete": "", "cut_off": ", cut off at the token limit", "refused": ", a refusal"}[

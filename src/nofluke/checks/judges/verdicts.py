@@ -13,7 +13,7 @@ from nofluke.readers.replies import without_reasoning
 
 class Answer(NamedTuple):
     verdict: str
-    confidence: float
+    confidence: float  # negative where the verdict is readable but the rest is not
     reason: str
 
 
@@ -52,10 +52,10 @@ def _answer(entry: Any, choices: Collection[str]) -> Answer | None:
         return None
     verdict, reason, sure = map(Fields(entry).get, ("verdict", "reason", "confidence"))
     confidence = as_number(sure.rstrip("% ") if isinstance(sure, str) else sure)
-    if not isinstance(verdict, str) or not isinstance(reason, str) or confidence is None:
+    if not isinstance(verdict, str) or verdict.strip().upper() not in choices:
         return None
-    if verdict.strip().upper() not in choices or not 0 <= confidence <= 100:
-        return None
+    if not isinstance(reason, str) or confidence is None or not 0 <= confidence <= 100:
+        return Answer(verdict.strip().upper(), -1.0, reason if isinstance(reason, str) else "")
     return Answer(verdict.strip().upper(), confidence / 100 if confidence > 1 else confidence, reason.strip())
 
 

@@ -18,6 +18,7 @@ from nofluke.store.store import Store
 from nofluke.workflows.assessment.reporting import stored_report
 from nofluke.workflows.memory.snapshots import snapshot_of
 from nofluke.workflows.memory.standing import earlier_failures
+from nofluke.workflows.setup.licensing import doubted_outputs
 from nofluke.workflows.setup.opening import Listener
 from nofluke.workflows.setup.preparing import Prepared
 
@@ -29,7 +30,8 @@ def _is_own(run: Run) -> bool:
 
 def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work:
     repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
-    judging = Judging(run.judges, prepared.judges.labels.verdicts(), run.baseline, repeats)
+    labels = prepared.judges.labels
+    judging = Judging(run.judges, labels.verdicts(), run.baseline, repeats, doubted_outputs(labels))
     performers = {name: prepared.performers[name] for name in targets}
     return Work(prepared.suite, performers, prepared.cases, run.seed, judging)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nofluke.core.audit import Agreement, Disagreement, JudgeAudit, PeopleAgreement, SliceAgreement
 from nofluke.core.judging import Confusion, Tallied
+from nofluke.core.values import loose
 from nofluke.gates.licence import Licence, Limits
 from nofluke.stats.agreement import TAIL, kappa, kappa_interval, outweighs, share
 
@@ -20,6 +21,7 @@ class Rated(NamedTuple):
     slices: Sequence[tuple[str, str]] = ()
     weight: float = 1.0
     held_back: bool = False
+    written: bool = False
 
 
 def tallied(rated: Sequence[Rated]) -> Tallied:
@@ -29,10 +31,16 @@ def tallied(rated: Sequence[Rated]) -> Tallied:
     )
 
 
+def on_real_outputs(rated: Sequence[Rated]) -> Confusion:
+    return tallied([found for found in rated if not found.written]).counted
+
+
 def by_slice(rated: Iterable[Rated]) -> dict[str, dict[str, Tallied]]:
     groups: dict[str, dict[str, list[Rated]]] = {}
+    spellings: dict[tuple[str, str], str] = {}
     for found in rated:
         for field, name in found.slices:
+            name = spellings.setdefault((field, loose(name).rstrip(".")), name)
             groups.setdefault(field, {}).setdefault(name, []).append(found)
     return {field: {name: tallied(names[name]) for name in sorted(names)} for field, names in groups.items()}
 
@@ -63,7 +71,7 @@ def agreement_of(tally: Tallied) -> Agreement:
 def audit_of(rated: Sequence[Rated], blank: int, limits: Limits, *, reveal: bool = False) -> JudgeAudit:
     overall, slices = tallied(rated), by_slice(rated)
     held_back = tallied([found for found in rated if found.held_back])
-    licence = Licence.of(overall, held_back.counted, slices, limits)
+    licence = Licence.of(overall, held_back.counted, on_real_outputs(rated), slices, limits)
     lenient, strict = overall.weighted.missed_failures, overall.weighted.false_alarms
     return JudgeAudit(
         **dataclasses.asdict(agreement_of(overall)),

@@ -40,7 +40,7 @@ def audit(file: Path, human: str, judge: str, swapped: str | None, by: str | Non
         raise SuiteError("--swapped takes one column for each of --judge")
     if len(set(map(loose, [*people, *judges, *swaps]))) < len(people) + len(judges) + len(swaps):
         raise SuiteError("a column is named twice, and would only agree with itself. Name each once")
-    rows = _read(file, [*people, *judges, *swaps], fields, pairwise=bool(swaps))
+    rows = _read(file, [*people, *judges, *swaps], fields, list(zip(judges, swaps, strict=False)))
     votes = [{name: row.verdicts[name] for name in people if name in row.verdicts} for row in rows]
     agreed = [(row, found.passed) for row, own in zip(rows, votes, strict=True) if (found := majority(own))]
     audits = {
@@ -55,13 +55,16 @@ def _columns(text: str | None) -> list[str]:
     return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
-def _read(file: Path, columns: list[str], fields: list[str], *, pairwise: bool) -> list[_Row]:
-    read, rows, seen = first_wins if pairwise else verdict_in, [], Fields()
+def _read(file: Path, columns: list[str], fields: list[str], pairs: list[tuple[str, str]]) -> list[_Row]:
+    read, rows, seen = first_wins if pairs else verdict_in, [], Fields()
     for row, place in read_plain_rows(file, [*columns, *fields]):
         seen.update(row)
         verdicts = {
             name: found for name in columns if (found := read(_cell(row, name), name, place)) is not None
         }
+        for first, second in ((a, b) for pair in pairs for a, b in (pair, pair[::-1])):
+            if second in verdicts and loose(as_text(_cell(row, first))) in ("tie", "0"):
+                verdicts[first] = not verdicts[second]  # a tie in one order only is a change of mind
         slices = [(field, name) for field in fields for name in dict.fromkeys(labels_of(row, field))]
         texts = (_text(row, name, *{**CASE_NAMES, **ANSWER_NAMES}[name]) for name in ("input", "output"))
         rows.append(_Row(_text(row, "id") or place, verdicts, slices, *texts))

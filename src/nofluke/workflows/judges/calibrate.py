@@ -10,6 +10,7 @@ from nofluke.checks.judges.base import Vote
 from nofluke.core.audit import Audit, Disagreement, JudgeAudit, Probe
 from nofluke.core.case import labels_of
 from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.judging import label_name
 from nofluke.core.places import suggest
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
@@ -18,13 +19,21 @@ from nofluke.core.workspace import shown
 from nofluke.readers.calibration import CALIBRATION_FILE, Calibration, calibration_text, read_calibrations
 from nofluke.readers.labels import Verdict
 from nofluke.stats.correction import as_independent
-from nofluke.workflows.judges.analysis import Rated, audit_of, between_people, by_slice, tallied, word
+from nofluke.workflows.judges.analysis import (
+    Rated,
+    audit_of,
+    between_people,
+    by_slice,
+    on_real_outputs,
+    tallied,
+    word,
+)
 from nofluke.workflows.judges.asking import Asker, Question
 from nofluke.workflows.judges.matching import Match, Weights, matches, weights_of
 from nofluke.workflows.judges.outputs import JudgedSuite
 from nofluke.workflows.judges.probe import both_kinds, names_in, probes_of
 from nofluke.workflows.setup.binding import criterion_name
-from nofluke.workflows.setup.licensing import label_name, limits_of, same_model_warnings
+from nofluke.workflows.setup.licensing import limits_of, same_model_warnings
 
 _HELD_BACK_ONE_IN = 3
 _MOST_SLICES = 8  # a field with more values is sliced only on request
@@ -44,6 +53,10 @@ async def calibrate(
     labels, workspace = suite.prepared.judges.labels, suite.workspace
     verdicts, stored = labels.verdicts(), read_calibrations(workspace.root)
     if not (matched := matches(suite, verdicts.keys())):
+        if others := sorted({item.suite for item in labels.items.values()} - {workspace.suite_file}):
+            raise SuiteError(
+                f"the labels here were drawn for {listed(others)}. Calibrate with --suite {others[0]}"
+            )
         raise SuiteError(
             "there are no labels for this suite's criteria. After a run, `nofluke judge sample` writes a "
             "sheet, and "
@@ -72,7 +85,9 @@ async def calibrate(
             probes=probed.get(judge, []),
         )
         models = sorted({model for found in group for model in asker.models[found.question.key]})
-        made[judge] = _calibration(suite, first, rated, weights, models, probed.get(judge, []))
+        made[judge] = _calibration(
+            suite, [found.match for found in group], rated, weights, models, probed.get(judge, [])
+        )
     _write(suite, stored, made)
     disputed = [item.id for item in labels.disputed(workspace.suite_file)]
     people = between_people(labels.votes.get(item.id, {}) for item in labels.of_suite(workspace.suite_file))
@@ -140,14 +155,22 @@ def _rated(group: Sequence[_Heard], fields: Sequence[str], weights: Weights) -> 
             held_back = int(fingerprint("held back", item.shown), 16) % _HELD_BACK_ONE_IN == 0
             about = Disagreement(item.id, word(person.passed), word(passed), *texts)
             rated.append(
-                Rated(person.passed, passed, about, slices, weights.items.get(item.id, 1.0), held_back)
+                Rated(
+                    person.passed,
+                    passed,
+                    about,
+                    slices,
+                    weights.items.get(item.id, 1.0),
+                    held_back,
+                    item.origin == "written",
+                )
             )
     return rated
 
 
 def _calibration(
     suite: JudgedSuite,
-    match: Match,
+    matched: Sequence[Match],
     rated: Sequence[Rated],
     weights: Weights,
     models: list[str],
@@ -156,7 +179,7 @@ def _calibration(
     return Calibration(
         suite.workspace.suite_file,
         suite.profile,
-        label_name(match.check_name, match.key),
+        label_name(matched[0].check_name, matched[0].key),
         models,
         f"{datetime.now(UTC):%Y-%m-%d}",
         tallied(rated),
@@ -166,6 +189,9 @@ def _calibration(
         ),
         by_slice(rated),
         [probe.finding for probe in probes if probe.biased],
+        on_real_outputs(rated),
+        sorted({fingerprint(match.check.criteria[match.key]) for match in matched}),
+        matched[0].check.addresses,
     )
 
 

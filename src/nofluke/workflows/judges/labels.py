@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
+from nofluke.core.judging import label_name
 from nofluke.core.places import suggest
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import Fields, as_text, loose, quote
@@ -21,7 +22,6 @@ from nofluke.readers.verdicts import verdict_in
 from nofluke.reports.sheets import cell_text
 from nofluke.workflows.judges.outputs import JudgedSuite
 from nofluke.workflows.setup.binding import criterion_name
-from nofluke.workflows.setup.licensing import label_name
 
 _COLUMNS = ("id", "criterion", "input", "output", "transcript", "compared_with", "verdict", "rater", "note")
 _RATERS_COLUMN = re.compile(r"verdict\W*[\s_:(-](\w[^)]*)\)?", re.IGNORECASE)
@@ -67,7 +67,20 @@ async def add_labels(suite: JudgedSuite, file: Path, rater: str | None, *, adjud
     }
     written = [item for item in items.values() if (item.suite, item.id) not in labels.items]
     fresh = [label for key, label in found.items() if before[key] != label.passed]
-    records: list[Record] = [*written, *fresh]
+    if not rater and any(
+        label.rater == file.stem.casefold() and before[label.item, label.rater] is not None for label in fresh
+    ):
+        raise SuiteError(
+            "this would change labels from a sheet of the same name. Say whose these are: --rater "
+            f"NAME, or --rater {file.stem} to correct them",
+            shown(file),
+        )
+    noted = [
+        label
+        for key, label in found.items()
+        if before[key] == label.passed and label.note not in ("", labels.notes.get(key))
+    ]
+    records: list[Record] = [*written, *fresh, *noted]
     append_labels(workspace.root, records)
     for record in records:
         labels.take(record)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.judging import label_name
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
 from nofluke.readers.labels import Draw, Item, Origin, append_labels
 from nofluke.reports.sheets import write_sheet
 from nofluke.store.store import Store
 from nofluke.workflows.judges.outputs import JudgedSuite, Output, Outputs
-from nofluke.workflows.setup.licensing import label_name
 
 T = TypeVar("T")
 Way = Literal["random", "oversampled", "uncertain", "disputed"]

@@ -107,7 +107,8 @@ def _last_run(run: Run, target: TargetRecord, summary: Summary) -> LastRun:
         if case.id in target.planned and (case.label in last.cases or not case.holdout)
     ]
     same = [case for case in cases if is_same_case(case, last)]
-    if not all(has_same_checks(case, last.cases[case.label]) for case in same):
+    same_checks = all(has_same_checks(case, last.cases[case.label]) for case in same)
+    if not all(has_same_checks(case, last.cases[case.label], any_licence=True) for case in same):
         changed.append("the checks")
     added = sum(case.label not in last.cases for case in cases)
     removed = len(last.cases.keys() - {case.label for case in cases} - set(run.held_back))
@@ -116,7 +117,7 @@ def _last_run(run: Run, target: TargetRecord, summary: Summary) -> LastRun:
         changed.append(
             f"the cases ({', '.join(f'{count:,} {what}' for what, count in moves.items() if count)})"
         )
-    comparable = len(same) == len(cases) == len(last.cases) and "the checks" not in changed
+    comparable = len(same) == len(cases) == len(last.cases) and same_checks
     return LastRun(last.run, changed, last.models, pass_rate_of(last) if comparable else None)
 
 

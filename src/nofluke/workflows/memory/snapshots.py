@@ -77,8 +77,10 @@ def is_same_case(case: CaseRecord, snapshot: Snapshot) -> bool:
     return counts is not None and counts.content == content_of(case.values, snapshot.reads)
 
 
-def has_same_checks(case: CaseRecord, counts: CaseCounts) -> bool:
-    return {check.fingerprint for check in case.checks} == set(counts.checks.values())
+def has_same_checks(case: CaseRecord, counts: CaseCounts, *, any_licence: bool = False) -> bool:
+    mark = "?" if any_licence else ""
+    now, then = (check.fingerprint for check in case.checks), counts.checks.values()
+    return {found.rstrip(mark) for found in now} == {found.rstrip(mark) for found in then}
 
 
 def lacks_checks(run: Run, snapshot: Snapshot) -> bool:

@@ -1,14 +1,17 @@
 """Looks up each judge's calibration, and marks the cases on which its verdicts count."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nofluke.checks.judges.base import Judged
-from nofluke.core.judging import JudgeRecord
+from nofluke.core.judging import JudgeRecord, label_name
 from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.target import Target
+from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
+from nofluke.core.values import fingerprint, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.gates.licence import Licence, Limits
 from nofluke.readers.calibration import Calibration, read_calibrations
@@ -17,6 +20,8 @@ from nofluke.runner.runner import ReadyCase
 
 _WAIVE = "or add `trust: uncalibrated` to the check, and reports will say that it is unchecked"
 _NEVER = "it has not been calibrated"
+_UNSEEN = "the case gives it a criterion on which it was not calibrated"
+_FEWEST_OWN_WORDS = 3
 _CHANGED = "its model, rubric or settings changed since it was calibrated"
 
 
@@ -42,9 +47,14 @@ class Judges:
         }
 
 
-def label_name(check: str, key: str) -> str:
-    """A criterion's own name where it has one, since a check is renamed when a second of its kind arrives."""
-    return key if key and not key.isdigit() else f"{check}.{key}".rstrip(".")
+def doubted_outputs(labels: Labels) -> set[str]:
+    """Those on which people are split, by item; and those that they failed, by `any_wording`."""
+    verdicts = labels.verdicts()
+    failed = [item for item in labels.items.values() if item.id in verdicts and not verdicts[item.id].passed]
+    return {
+        *(labels.votes.keys() - verdicts.keys()),
+        *(item.shown.any_wording(item.criterion) for item in failed),
+    }
 
 
 def limits_of(check: Judged) -> Limits:
@@ -95,6 +105,14 @@ class _Licensor:
         self._licences: dict[tuple[str, Limits], Licence] = {}
         self._refused: dict[str, dict[str, set[str]]] = {}  # case ids, by reason and check
         self._waived: dict[str, None] = {}
+        # Where a case supplies nearly all the words, each wording is a rubric of its own.
+        self._from_the_case = {
+            name
+            for name, declared in judges.declared
+            for wording in texts_in(declared.main_value)
+            if has_template(wording)
+            and len(re.sub(r"(?s)\{[{%].*?[%}]\}", " ", wording).split()) < _FEWEST_OWN_WORDS
+        }
         self._biases: dict[str, None] = {}
 
     def mark(self, record: CheckRecord, ready: ReadyCase, case: CaseRecord) -> CheckRecord:
@@ -110,6 +128,16 @@ class _Licensor:
             self._biases.update(
                 dict.fromkeys(f"The judge of {record.name} is biased: {bias}." for bias in found.biases)
             )
+            if check.addresses != found.addresses:
+                self._biases[
+                    f"The judge of {record.group} is served from another address than when it was "
+                    "calibrated. Unless that is the same model, run `nofluke judge calibrate`."
+                ] = None
+            if (
+                record.group in self._from_the_case
+                and fingerprint(check.criteria[record.criterion]) not in found.wordings
+            ):
+                refusal = _UNSEEN
         if check.trust == "uncalibrated":
             refusal, known = (
                 None,
@@ -124,7 +152,9 @@ class _Licensor:
 
     def _licence(self, judge: str, found: Calibration, limits: Limits) -> Licence:
         if (judge, limits) not in self._licences:
-            self._licences[judge, limits] = Licence.of(found.overall, found.held_back, found.slices, limits)
+            self._licences[judge, limits] = Licence.of(
+                found.overall, found.held_back, found.real, found.slices, limits
+            )
         return self._licences[judge, limits]
 
     def warnings(self) -> Iterator[str]:
