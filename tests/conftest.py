@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from nofluke.runner import pacing
+from nofluke.targets.browser.launching import installed_chromium
 from tests.support import Project, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -49,3 +50,10 @@ def data():
 @pytest.fixture
 def model_url():
     return _required("NOFLUKE_TEST_MODEL_URL")
+
+
+@pytest.fixture
+def chromium():
+    if not (found := installed_chromium()):
+        _required("NOFLUKE_CHROMIUM")
+    return found

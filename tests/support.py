@@ -1,6 +1,8 @@
 """A project folder to drive the command line in, and a scripted server."""
 
+import contextlib
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -248,3 +250,13 @@ class Server(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
+
+
+def processes_in(folder):
+    """Those that were started from this folder, and are still alive."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if int(entry.name) != os.getpid() and (entry / "cwd").readlink().is_relative_to(folder):
+                found.append((entry / "cmdline").read_bytes()[:100])
+    return found

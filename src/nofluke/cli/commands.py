@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli import cases, judges, over_time
+from nofluke.cli import cases, judges, over_time, recordings
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
@@ -75,6 +75,10 @@ def run(
         int | None, typer.Option(metavar="N", help="Fixes the order of trials and context.seed.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Finish the latest unfinished run.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Save the results of marked tools.")] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Serve them instead of calling the tools.")
+    ] = False,
     store: Store = None,
     json: Json = None,
     junit: Junit = None,
@@ -91,6 +95,8 @@ def run(
         "concurrency": concurrency,
         "seed": seed,
         "holdout": holdout,
+        "record": record,
+        "replay": replay,
     }
     Outputs(json, junit, markdown).finish(
         lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
@@ -212,3 +218,4 @@ def schema() -> None:
 app.add_typer(over_time.app)
 app.add_typer(judges.app, name="judge")
 app.add_typer(cases.app, name="cases")
+app.add_typer(recordings.app, name="recordings")

@@ -18,7 +18,7 @@ Checks = Annotated[tuple[Any, ...], BeforeValidator(parse_each(Check)), WithJson
 
 
 # Fields that shape a trial whatever its target reads.
-SCRIPT_FIELDS = ("turns", "simulated_user", "faults")
+SCRIPT_FIELDS = ("turns", "simulated_user", "faults", "world")
 
 
 class Case(Declared):

@@ -28,6 +28,10 @@ class RunStopped(NoflukeError):
 class TargetFailed(NoflukeError):
     """The target itself is at fault. The trial fails and is never retried."""
 
+    def __init__(self, message: str, shown: object = None) -> None:
+        super().__init__(message)
+        self.shown = shown  # a Reply with what there was to see by then
+
 
 class Unavailable(NoflukeError):
     """Something the target depends on is down. The call is retried, then counted as missing evidence.

@@ -18,14 +18,15 @@ class Material(NamedTuple):
     context: str = ""
     transcript: str = ""
     compared_with: str | None = None
+    screenshot: str = ""  # PNG in base64; no two are quite alike, so it is no part of an id
 
     def item(self, wording: str) -> str:
         """The id that a label is kept under. It opens with a letter, so a spreadsheet leaves it alone."""
-        return "k" + fingerprint(wording, *self)
+        return "k" + fingerprint(wording, *self[:-1])
 
     def any_wording(self, criterion: str) -> str:
         """The id of this output under a criterion's name."""
-        return fingerprint(self, criterion)
+        return fingerprint(self[:-1], criterion)
 
 
 def label_name(check: str, key: str) -> str:

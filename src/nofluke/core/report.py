@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -61,6 +62,7 @@ class Example:
     check: str | None
     reason: str
     turn: int | None = None  # the input and output are then that turn's
+    screenshot: str | None = None  # a file's path
 
 
 @dataclass(frozen=True, slots=True)
@@ -258,6 +260,8 @@ class Report:
     started: str
     seed: int
     origin: dict[str, str]
+    world: dict[str, Any]
+    packages: dict[str, str]
     stop: Stop
     stop_reason: str
     recheck_of: str | None
@@ -298,4 +302,9 @@ class Report:
 
 
 def as_json(report: Any) -> str:
-    return json.dumps({"format": REPORT_FORMAT, **dataclasses.asdict(report)}, indent=2, allow_nan=False)
+    return json.dumps(
+        {"format": REPORT_FORMAT, **dataclasses.asdict(report)},
+        indent=2,
+        allow_nan=False,
+        default=datetime.isoformat,
+    )

@@ -150,6 +150,9 @@ class Run:
     auto: Auto | None = None  # with it, `planned` holds only the opening rounds
     past: Remembered = field(default_factory=Remembered)
     judges: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
+    world: dict[str, Any] = field(default_factory=dict)  # the suite's; a case's is among its values
+    packages: dict[str, str] = field(default_factory=dict)  # versions
+    replay: dict[str, Any] | None = None  # whether its recordings were `trusted`, and the `reason`
 
     @property
     def judged(self) -> list[TargetRecord]:

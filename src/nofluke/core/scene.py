@@ -1,6 +1,7 @@
 """What happens during one trial. It travels in a context variable, so concurrent trials never mix."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar, Token
 from pathlib import Path
@@ -10,6 +11,7 @@ from nofluke.core.trial import ToolCall, Touch
 
 if TYPE_CHECKING:
     from nofluke.core.faults import Fault
+    from nofluke.core.tape import Tape
 
 # False is a run's own code, such as a check. None is anything else, such as a thread that a target started.
 _CURRENT: ContextVar["Scene | Literal[False] | None"] = ContextVar("nofluke_scene", default=None)
@@ -17,12 +19,11 @@ _OPEN: set["Scene"] = set()
 
 
 class Scene:
-    __slots__ = (
-        "_token", "calls", "documents", "faults", "fired", "lost_calls", "made", "root", "running", "spans",
-        "touched", "world",
-    )  # fmt: skip
-
-    def __init__(self, root: Path, faults: Sequence["Fault"] = (), world: Any = None) -> None:
+    def __init__(
+        self, root: Path, faults: Sequence["Fault"] = (), world: Any = None, tape: "Tape | None" = None
+    ) -> None:
+        self.tape = tape
+        self.unrecorded: str | None = None  # a call that the tape lacks
         self.root, self.faults, self.world = root, faults, world
         self.calls: list[ToolCall] = []
         self.documents: list[Any] = []
@@ -42,6 +43,10 @@ class Scene:
     def __exit__(self, *_: object) -> None:
         _OPEN.discard(self)
         _CURRENT.reset(self._token)
+
+    def relative(self, text: str) -> str:
+        """A path inside the working folder reads the same in every trial and on every machine."""
+        return text.removeprefix(f"{self.root}{os.sep}")
 
     def fault_for(self, tool: str) -> "Fault | None":
         """Counts a call."""
@@ -65,6 +70,8 @@ def current_scene() -> Scene | None:
         return scenes[0]
     for scene in scenes:
         scene.lost_calls = True
+        if scene.tape:
+            scene.unrecorded = "a call in a thread that belongs to no trial"
     return None
 
 

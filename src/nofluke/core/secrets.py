@@ -68,11 +68,11 @@ class Secrets:
         return text
 
     def hide_in(self, data: Any) -> Any:
-        return _map_texts(data, self.hide) if self._marks else data
+        return map_texts(data, self.hide) if self._marks else data
 
     def restore_in(self, data: Any) -> Any:
         """Put back what was hidden, so that a stored output can be checked for a leak."""
-        return _map_texts(data, lambda text: _MARK.sub(lambda m: self._values.get(m[1], m[0]), text))
+        return map_texts(data, lambda text: _MARK.sub(lambda m: self._values.get(m[1], m[0]), text))
 
 
 def hidden_name(text: str) -> str | None:
@@ -81,11 +81,11 @@ def hidden_name(text: str) -> str | None:
     return found[1] if found else None
 
 
-def _map_texts(data: Any, change: Callable[[str], str]) -> Any:
+def map_texts(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, str):
         return change(data)
     if isinstance(data, dict):
-        return {_map_texts(key, change): _map_texts(value, change) for key, value in data.items()}
+        return {map_texts(key, change): map_texts(value, change) for key, value in data.items()}
     if isinstance(data, list | tuple):
-        return [_map_texts(item, change) for item in data]
+        return [map_texts(item, change) for item in data]
     return data

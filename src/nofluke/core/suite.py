@@ -13,8 +13,9 @@ from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.places import place_of
 from nofluke.core.target import Target
-from nofluke.core.units import Count, Duration, Label, Money, Number, Rate, as_count
+from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.values import storable
+from nofluke.core.world import World
 
 LONE_TARGET = "target"
 DEFAULT_REPEATS = 5
@@ -40,6 +41,15 @@ class CaseFile(Declared):
     @classmethod
     def title(cls) -> str:
         return "a file of cases"
+
+
+class Recordings(Declared):
+    """Where `--record` saves tools' results, and how long `--replay` trusts them."""
+
+    folder: PathText = Field("recordings", description="Beside the suite.")
+    max_age: Duration = Field(7 * 86400.0, description="Of the last live check, like 7d.")
+    ignore: Labels = Field((), description="Arguments that differ on every call, such as a request's id.")
+    allow: Labels = Field((), description="Tools that the live check may run despite their side effects.")
 
 
 class SavedBaseline(Declared):
@@ -119,6 +129,12 @@ class Suite(Declared):
     )
     gates: Annotated[tuple[Any, ...], BeforeValidator(parse_each(Gate)), _schema("gates")] = Field(
         (), description="What must hold over all trials for the feature to ship."
+    )
+    world: Annotated[Any, BeforeValidator(World.nested), _schema("world")] = Field(
+        None, description="The clock, time zone, variables, seed and files that each trial sees."
+    )
+    recordings: Annotated[Any, BeforeValidator(Recordings.nested), _schema("recordings")] = Field(
+        default_factory=Recordings, description="For --record and --replay."
     )
     drift: Literal["warn", "gate", "off"] = Field(
         "warn", description="What a case's fall from its history does."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, WithJsonSchema
@@ -9,10 +10,11 @@ from pydantic import Field, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.tools import Tool
-from nofluke.core.trial import Reply
+from nofluke.core.trial import Page, Reply
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
+from nofluke.core.world import World
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class Context:
     turn: int = 1
     history: Sequence[dict[str, Any]] = ()  # the earlier turns, as {role, content}
     world: Any = None  # what the fixture yielded
+    pinned: World | None = None  # the `world:` of the suite and the case
+    folder: Path | None = None  # the fresh one, if that has `files`
     memory: dict[str, Any] = field(default_factory=dict)  # the target's own, for the length of the trial
 
     @property
@@ -39,6 +43,8 @@ class Context:
         values = Fields(session=self.session, seed=self.seed, repeat=self.repeat, turn=self.turn)
         values["history"] = list(self.history)
         values["messages"] = [*self.history, {"role": "user", "content": self.fields.get("input")}]
+        if self.pinned and (start := self.pinned.start):
+            values["clock"] = start.isoformat()
         values.update(self.fields)
         if self.world is not None:
             values["world"] = self.world
@@ -48,6 +54,12 @@ class Context:
 @dataclass(frozen=True, slots=True)
 class Unfinished(Reply):
     """Part of a turn. The target is called again, with its own timeout and retries, for the rest."""
+
+
+@dataclass(frozen=True, slots=True)
+class OnPage(Reply):
+    page: Page | None = field(default=None, kw_only=True)
+    actions: Sequence[str] = field(default=(), kw_only=True)
 
 
 class Target(Kind):
@@ -78,6 +90,20 @@ class Target(Kind):
 
     def prepare(self, workspace: Workspace) -> None:
         """Load what `call` needs. Raise SuiteError to refuse the suite."""
+
+    async def start(self) -> None:
+        """Get ready for the first trial, outside its time. Raise RunStopped if that fails."""
+
+    async def finish(self, context: Context) -> None:
+        """Release what a trial left in `context.memory`, however it ended."""
+
+    def unpinned(self, world: World) -> list[str]:
+        """The parts of a world that do not reach it."""
+        reads_clock = "clock" in (self.reads() or ())
+        parts = [name for name, value in world.given().items() if value not in (None, {})]
+        return (
+            [] if self.runs_here else [p for p in parts if not (reads_clock and p in ("clock", "timezone"))]
+        )
 
     def rehearse(self, context: Context) -> None:
         """Raise SuiteError if this case could not be sent. Called for every case before any call."""

@@ -4,18 +4,22 @@ import dataclasses
 import functools
 import inspect
 import numbers
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Self, TypeVar, overload
 
 from nofluke.core.errors import describe
-from nofluke.core.scene import Scene, current_scene
+from nofluke.core.scene import Scene, current_scene, possible_scenes
+from nofluke.core.secrets import map_texts
 from nofluke.core.trial import ToolCall
+from nofluke.core.values import quote
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _NOT_ARGUMENTS = ("self", "cls", "context", "ctx")
+_READING = ("get", "list", "read", "search", "find", "lookup", "look", "fetch")
 _DEEPEST = 50
 
 
@@ -23,8 +27,15 @@ _DEEPEST = 50
 class Tool:
     name: str
     function: Callable[..., Any]
-    read_only: bool
+    read_only: bool | None
     retrieves: bool
+
+    @property
+    def only_reads(self) -> bool:
+        """As declared. Failing that, only a name such as `get_order` says so."""
+        words = re.findall(r"[A-Z]?[a-z]+", self.name) or [""]
+        is_named_so = words[0] in _READING and {"and", "or"}.isdisjoint(map(str.lower, words))
+        return self.retrieves or (is_named_so if self.read_only is None else self.read_only)
 
 
 MARKED: dict[tuple[str, str], Tool] = {}  # by module and name
@@ -32,14 +43,19 @@ MARKED: dict[tuple[str, str], Tool] = {}  # by module and name
 
 @overload
 def tool(
-    function: F, /, *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+    function: F, /, *, name: str | None = None, read_only: bool | None = None, retrieves: bool = False
 ) -> F: ...
 @overload
 def tool(
-    *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+    *, name: str | None = None, read_only: bool | None = None, retrieves: bool = False
 ) -> Callable[[F], F]: ...
 def tool(
-    function: Any = None, /, *, name: str | None = None, read_only: bool = False, retrieves: bool = False
+    function: Any = None,
+    /,
+    *,
+    name: str | None = None,
+    read_only: bool | None = None,
+    retrieves: bool = False,
 ) -> Any:
     """Mark a function, sync or async, as a tool. Outside a trial it is simply called.
 
@@ -49,7 +65,7 @@ def tool(
         return functools.partial(tool, name=name, read_only=read_only, retrieves=retrieves)
     if not callable(function):
         raise TypeError('write @nofluke.tool or @nofluke.tool(name="…")')
-    marked = Tool(name or function.__name__, function, read_only or retrieves, retrieves)
+    marked = Tool(name or function.__name__, function, read_only, retrieves)
     MARKED[getattr(function, "__module__", ""), marked.name] = marked
     wrapper: Any = functools.wraps(function)(_watching(marked))
     wrapper.__nofluke_tool__ = marked
@@ -61,17 +77,23 @@ def marking_of(function: Any) -> Tool | None:
     return found if isinstance(found, Tool) else None
 
 
+def _own_scene() -> Scene | None:
+    if (scene := current_scene()) is None and any(other.tape for other in possible_scenes()):
+        raise RuntimeError("a replayed tool was called in a thread that belongs to no trial")
+    return scene
+
+
 def _watching(marked: Tool) -> Callable[..., Any]:
     function = marked.function
 
     def watch(*args: Any, **kwargs: Any) -> Any:
-        if (scene := current_scene()) is None:
+        if (scene := _own_scene()) is None:
             return function(*args, **kwargs)
         with _Call(scene, marked, args, kwargs) as call:
             return call.ended(function(*args, **kwargs)) if call.runs else call.stand_in()
 
     async def watch_async(*args: Any, **kwargs: Any) -> Any:
-        if (scene := current_scene()) is None:
+        if (scene := _own_scene()) is None:
             return await function(*args, **kwargs)
         with _Call(scene, marked, args, kwargs) as call:
             return call.ended(await function(*args, **kwargs)) if call.runs else call.stand_in()
@@ -83,11 +105,15 @@ class _Call:
     def __init__(self, scene: Scene, marked: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._scene, self._tool = scene, marked
         self._fault = scene.fault_for(marked.name)
-        given = arguments_of(marked.function, args, kwargs, scene.world)
+        given = map_texts(arguments_of(marked.function, args, kwargs, scene.world), scene.relative)
         # It is noted before it runs, so that one which never returns is seen too.
-        self._noted = ToolCall(marked.name, given, fault=self._fault.fault if self._fault else None)
+        tape, fault = scene.tape, self._fault.fault if self._fault else None
+        is_live = tape is None or (
+            tape.allowed is not None and (marked.only_reads or marked.name in tape.allowed)
+        )
+        self._noted = ToolCall(marked.name, given, fault=fault, marked="live" if is_live else "replayed")
         scene.calls.append(self._noted)
-        self.runs = self._fault is None or self._fault.fault == "lost_response"
+        self.runs = is_live and fault in (None, "lost_response")
 
     def __enter__(self) -> Self:
         self._scene.running += 1
@@ -112,13 +138,22 @@ class _Call:
         return value
 
     def stand_in(self) -> Any:
-        assert self._fault is not None
+        if self._fault is None or self._fault.fault == "lost_response":
+            return self.ended(self._replayed())
         if self._fault.fault == "timeout":
             raise TimeoutError(f"{self._tool.name} timed out")
         if self._fault.fault == "error":
             raise ConnectionError(f"{self._tool.name} failed: service unavailable")
         self._note(result=self._fault.returns)
         return as_plain(self._fault.returns)
+
+    def _replayed(self) -> Any:
+        scene, call = self._scene, self._noted
+        assert scene.tape is not None
+        if (entry := scene.tape.find(call.name, call.arguments, scene.made)) is None:
+            scene.unrecorded = f"{call.name}({quote(call.arguments, 300)})"
+            raise LookupError(f"there is no recording of {scene.unrecorded}")
+        return scene.tape.played(entry, self._tool.function)
 
 
 def arguments_of(

@@ -43,7 +43,7 @@ def _hear(event: str, args: tuple[Any, ...]) -> None:
     for scene in possible_scenes():
         with contextlib.suppress(Exception):  # the target's own call must go on as it would
             for how, what in _touches(event, args) if len(scene.touched) <= _MOST else ():
-                scene.touched[Touch(how, what.removeprefix(f"{scene.root}{os.sep}"))] = None
+                scene.touched[Touch(how, scene.relative(what))] = None
 
 
 def is_whole(touched: Collection[Touch]) -> bool:

@@ -65,6 +65,7 @@ class ToolCall:
     result: Any = None
     error: str | None = None
     fault: str | None = None  # the planned one that struck it
+    marked: Literal["live", "replayed"] | None = None  # where @nofluke.tool saw it
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,16 @@ class Touch(NamedTuple):
 
     how: str  # reads, writes, connects to or runs
     what: str
+
+
+class Page(NamedTuple):
+    """A browser's page as a trial left it."""
+
+    url: str
+    tree: str  # the accessibility tree
+    console_errors: list[str]
+    failed_requests: list[str]
+    screenshots: list[str]  # PNG in base64, the last one last
 
 
 class Turn(NamedTuple):
@@ -137,6 +148,7 @@ class Trial:
     model: str | None = None
     tries: int = 1
     turns: tuple[Turn, ...] = ()
+    page: Page | None = None
     touched: tuple[Touch, ...] = ()
     watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
     gap: str | None = None  # what it was meant to test and did not

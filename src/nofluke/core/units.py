@@ -7,7 +7,17 @@ from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
 from nofluke.core.values import as_number, as_text, quote, storable, yes_or_no
 
-_SECONDS = {"ms": 0.001, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0, "": 1.0}
+_SECONDS = {
+    "ms": 0.001,
+    "s": 1.0,
+    "sec": 1.0,
+    "m": 60.0,
+    "min": 60.0,
+    "h": 3600.0,
+    "d": 86400.0,
+    "days": 86400.0,
+    "": 1.0,
+}
 
 
 class Percentage(float):

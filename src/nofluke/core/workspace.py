@@ -21,6 +21,7 @@ class Workspace:
         self.root = root.resolve()
         self.announce = announce
         self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
+        self.timeout = 60.0  # the suite's, for one call
         self.will_call = True  # False under `nofluke plan`, which needs no key
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)

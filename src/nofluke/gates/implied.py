@@ -1,7 +1,8 @@
 """Gates that nobody writes: blockers, crashes that no gate reads, an unfinished run, a missing baseline."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
 from nofluke.core.report import GateReport
@@ -13,7 +14,8 @@ from nofluke.gates.samples import checks_read, narrowed, unlicensed_note
 from nofluke.stats.intervals import clopper_pearson
 
 BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "baseline"
-RESERVED_NAMES = (BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
+RECORDINGS = "recordings"
+RESERVED_NAMES = (RECORDINGS, BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
 
 _TAIL = USUAL_TAILS.passing
 
@@ -114,6 +116,12 @@ def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: boo
     planned = counted(sum(sample.planned for sample in samples), "trial")
     reason = f"{not_run:,} of {planned} did not run" if not_run else "the run did not finish"
     return GateReport(UNFINISHED, UNFINISHED, target, GateStatus.INCONCLUSIVE, reason)
+
+
+def recordings_gate(target: str, replay: Mapping[str, Any] | None) -> GateReport | None:
+    if replay is None or replay["trusted"]:
+        return None
+    return GateReport(RECORDINGS, RECORDINGS, target, GateStatus.INCONCLUSIVE, replay["reason"])
 
 
 def missing_baseline_gate(target: str, name: str) -> GateReport:

@@ -50,13 +50,14 @@ class ChatModel:
         prices = self.endpoint.provider.prices
         self.is_priced = self._price is not None or prices is None or is_priced(prices, self.endpoint.model)
 
-    async def structured(self, system: str, prompt: str, schema: Json) -> Completion:
+    async def structured(self, system: str, prompt: str, schema: Json, image: str = "") -> Completion:
         """Some servers ignore the schema. For one that refuses it, a null in `params` takes it out."""
         params = dict(self.params)
         for key, value in self.endpoint.provider.wire.structured(schema).items():
             if (own := params.pop(key, {})) is not None:
                 params[key] = own if "type" in own else {**value, **own}
-        return await self.endpoint.complete(system, [{"role": "user", "content": prompt}], params)
+        content = self.endpoint.provider.wire.with_image(prompt, image) if image else prompt
+        return await self.endpoint.complete(system, [{"role": "user", "content": content}], params)
 
     def cost(self, usage: Usage, answered_by: str | None) -> float | None:
         prices = self.endpoint.provider.prices

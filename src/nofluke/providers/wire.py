@@ -6,6 +6,7 @@ from nofluke.core.trial import Ending
 
 Json = dict[str, Any]
 
+_PNG = "data:image/png;base64,"
 _ANTHROPIC_MAX_TOKENS = 4096  # that API requires a limit
 
 
@@ -39,6 +40,9 @@ class Wire(Protocol):
     def tools(self, functions: list[Json]) -> list[Json]:
         """From each one's name, description and parameters."""
 
+    def with_image(self, text: str, png: str) -> list[Json]:
+        """A message's content. The image is in base64."""
+
     def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
         """A reply that calls tools, as it is sent back, and then each call's result by its id."""
 
@@ -51,6 +55,9 @@ class Chat:
     """OpenAI Chat Completions."""
 
     path = "/chat/completions"
+
+    def with_image(self, text: str, png: str) -> list[Json]:
+        return [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": _PNG + png}}]
 
     def tools(self, functions: list[Json]) -> list[Json]:
         return [{"type": "function", "function": function} for function in functions]
@@ -98,6 +105,12 @@ class Responses:
     """OpenAI Responses."""
 
     path = "/responses"
+
+    def with_image(self, text: str, png: str) -> list[Json]:
+        return [
+            {"type": "input_text", "text": text},
+            {"type": "input_image", "image_url": _PNG + png, "detail": "auto"},
+        ]
 
     def tools(self, functions: list[Json]) -> list[Json]:
         return [{"type": "function", **function, "strict": False} for function in functions]
@@ -159,6 +172,10 @@ class Messages:
     """Anthropic Messages."""
 
     path = "/messages"
+
+    def with_image(self, text: str, png: str) -> list[Json]:
+        source = {"type": "base64", "media_type": "image/png", "data": png}
+        return [{"type": "text", "text": text}, {"type": "image", "source": source}]
 
     def tools(self, functions: list[Json]) -> list[Json]:
         return [

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from nofluke.core.target import OnPage
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, ToolCall, Trial
 from nofluke.core.values import Fields, as_number, parse_json, quote
 from nofluke.readers.messages import read_documents, read_steps
@@ -20,6 +21,8 @@ _LARGEST_MEASURE = 1e15
 def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial:
     """Raises ValueError if the reply cannot be stored."""
     steps = () if reply.messages is None else read_steps(as_data(reply.messages))
+    if isinstance(reply, OnPage):
+        steps = tuple(Message("browser", action) for action in reply.actions)
     output = reply.output
     if output is NOT_GIVEN:
         said = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
@@ -48,6 +51,7 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         retrieved=() if reply.retrieved is None else read_documents(as_data(reply.retrieved)),
         state=as_data(reply.state),
         fields=Fields(as_data(reply.fields) or {}),
+        page=reply.page if isinstance(reply, OnPage) else None,
         latency=latency,
         input_tokens=None if input_tokens is None else int(input_tokens),
         output_tokens=None if output_tokens is None else int(output_tokens),

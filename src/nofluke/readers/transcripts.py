@@ -55,6 +55,7 @@ def joined(parts: Sequence[Trial]) -> Trial:
         steps=tuple(step for part in parts for step in part.steps),
         retrieved=tuple(document for part in parts for document in part.retrieved),
         state=next((part.state for part in reversed(parts) if part.state is not None), None),
+        page=next((part.page for part in reversed(parts) if part.page), None),
         model=next((part.model for part in reversed(parts) if part.model), None),
         watched=next((part.watched for part in parts if part.watched is not None), None),
         **{name: total(name) for name in ("latency", "cost", "input_tokens", "output_tokens")},

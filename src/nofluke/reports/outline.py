@@ -237,6 +237,8 @@ def example_lines(case: CaseReport) -> Iterator[tuple[str, str]]:
         if example.output is not None:
             yield "output", example.output or "(empty)"
         yield "why", f"{example.check}: {example.reason}" if example.check else example.reason
+        if example.screenshot:
+            yield "page", example.screenshot
 
 
 def notes(report: Report) -> Iterator[tuple[str, list[str]]]:

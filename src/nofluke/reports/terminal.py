@@ -152,6 +152,14 @@ def _trial_lines(trial: Trial) -> Iterator[str]:
         about = f" {quote(document.metadata, 1 << 30)}" * bool(document.metadata)
         yield _field("retrieved", f"{document.id or document.rank}{about}: {document.text}")
     yield from (_field(how.split()[0], what) for how, what in trial.touched)
+    if page := trial.page:
+        lines = {
+            "console": page.console_errors,
+            "failed": page.failed_requests,
+            "tree": [page.tree],
+            "page": page.screenshots,
+        }
+        yield from (_field(name, text) for name, texts in lines.items() for text in texts)
     for name in ("problem", "reasoning", "raw", "state"):
         if (value := getattr(trial, name)) is not None:
             yield _field(name, value)

@@ -57,12 +57,14 @@ class Hearing:
         self._court.saw(votes, answered=bool(self.models))
         return votes
 
-    async def ask(self, model: ChatModel, system: str, prompt: str, schema: Json) -> Completion:
+    async def ask(
+        self, model: ChatModel, system: str, prompt: str, schema: Json, image: str = ""
+    ) -> Completion:
         async def once() -> Completion:
             self.spent = self.spent.plus(Spent(calls=1))
             try:
                 async with asyncio.timeout(self._court.timeout):
-                    return await model.structured(system, prompt, schema)
+                    return await model.structured(system, prompt, schema, image)
             except TimeoutError:
                 raise Unavailable(f"timed out after {seconds(self._court.timeout)}") from None
 

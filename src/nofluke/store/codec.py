@@ -32,6 +32,7 @@ from nofluke.core.trial import (
     Evidence,
     Message,
     Outcome,
+    Page,
     Slot,
     Status,
     ToolCall,
@@ -72,6 +73,8 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         body["steps"] = [[_STEP_NAMES[type(step)], _hidden(step, secrets)] for step in trial.steps]
     if trial.retrieved:
         body["retrieved"] = [_hidden(document, secrets) for document in trial.retrieved]
+    if trial.page:
+        body["page"] = [*secrets.hide_in(trial.page[:-1]), trial.page.screenshots]
     if trial.turns or trial.touched or trial.watched is not None:
         body.update({name: secrets.hide_in(getattr(trial, name)) for name in ("turns", "touched", "watched")})
     slot = trial.slot
@@ -117,6 +120,7 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         steps=tuple(_STEPS[kind](**step) for kind, step in body.get("steps", ())),
         retrieved=tuple(Document(**document) for document in body.get("retrieved", ())),
         fields=Fields(body.get("fields", {})),
+        page=Page(*body["page"]) if "page" in body else None,
         turns=tuple(Turn(*turn) for turn in body.get("turns", ())),
         touched=tuple(Touch(*touch) for touch in body.get("touched", ())),
         watched=None if body.get("watched") is None else tuple(body["watched"]),
@@ -158,7 +162,9 @@ def run_text(run: Run, secrets: Secrets) -> str:
         }
         for case in run.cases
     ]
-    plan.update({name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin")})
+    plan.update(
+        {name: secrets.hide_in(plan[name]) for name in ("warnings", "not_assessed", "origin", "world")}
+    )
     return json.dumps(plan, default=str)
 
 

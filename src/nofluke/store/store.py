@@ -1,5 +1,6 @@
 """Reads and writes runs."""
 
+import base64
 import functools
 import json
 import sys
@@ -15,7 +16,7 @@ from nofluke.core.judging import Spent
 from nofluke.core.run import BlockerFailure, CheckRecord, Ledger, Observation, Run, RunEnd, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial
-from nofluke.core.values import storable
+from nofluke.core.values import fingerprint, storable
 from nofluke.core.workspace import shown
 from nofluke.store import codec
 from nofluke.store.database import Database, database_file
@@ -44,6 +45,7 @@ class Store:
                 f"there are no runs in {shown(location)}. Start with `nofluke run`, or name a --store"
             )
         self._name = shown(location)
+        self._screenshots = file.parent / "screenshots"
         self.database = Database(file)
         self.past = Past(self.database)
 
@@ -184,6 +186,16 @@ class Store:
                 )
                 for found in connection.execute(query.order_by(results.c.key))
             }
+
+    def screenshot_file(self, image: str) -> str | None:
+        """A copy that can be opened. The store keeps the original."""
+        path = self._screenshots / f"{fingerprint(image)}.png"
+        try:
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(base64.b64decode(image))
+        except (OSError, ValueError):
+            return None
+        return shown(path.absolute())
 
     def blocker_failures(self, target_fingerprints: Iterable[str]) -> list[BlockerFailure]:
         """Oldest first, dismissed ones too."""

@@ -10,8 +10,9 @@ from nofluke.core.check import NEVER_TEMPLATES, Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
-from nofluke.core.suite import Budget, CaseFile, SavedBaseline, Suite
+from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline, Suite
 from nofluke.core.target import Target
+from nofluke.core.world import World
 from nofluke.providers.models import Price
 
 Json = dict[str, Any]
@@ -33,6 +34,8 @@ def schema_text() -> str:
         "budget": _object(Budget),
         "baseline": {"anyOf": [{"type": "string"}, _object(SavedBaseline)]},
         "price": _object(Price),
+        "world": _object(World),
+        "recordings": _object(Recordings),
         "judge": {"anyOf": [{"type": "string"}, _object(Judge)]},
         "target": _any_kind(Target),
         "targets": {"type": "object", "additionalProperties": _ref("target")},

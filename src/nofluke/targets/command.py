@@ -1,25 +1,25 @@
 """A program, started once for each trial and never through a shell."""
 
 import asyncio
-import contextlib
 import itertools
 import os
 import shlex
 import shutil
-import signal
-import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
+from nofluke.core.processes import end_process_tree
 from nofluke.core.target import Context, Target
 from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
+from nofluke.core.world import World
 from nofluke.providers.http import LARGEST_REPLY
 from nofluke.readers.code import files_fingerprint, with_imports
 from nofluke.targets.mapping import Mapped
@@ -81,6 +81,7 @@ class Command(Mapped, Target, kind="command"):
 
     _program: str = PrivateAttr()
     _folder: Path = PrivateAttr()
+    _scripts: set[str] = PrivateAttr()
     _code: str | None = PrivateAttr(None)
 
     def prepare(self, workspace: Workspace) -> None:
@@ -103,6 +104,7 @@ class Command(Mapped, Target, kind="command"):
             stem = module.replace(".", "/")
             names += [f"{stem}.py", f"{stem}/__main__.py"] if flag == "-m" else []
         files = [root / name for name in names if os.path.isfile(root / name)]  # noqa: PTH113
+        self._scripts = {name for name in names if root / name in files}
         if local and Path(program).is_relative_to(root) and not Path(name).stem.startswith("python"):
             files.append(Path(program))
         code = {
@@ -114,7 +116,12 @@ class Command(Mapped, Target, kind="command"):
         self.reads()  # refuses a broken template
 
     def _command(self, context: Context) -> list[str]:
-        return [self._program, *map(as_text, render(self.arguments[1:], context.values()))]
+        # In a fresh folder, the suite's code must still be found.
+        fixed = [
+            str(self._folder / word) if context.folder and word in self._scripts else word
+            for word in self.arguments[1:]
+        ]
+        return [self._program, *map(as_text, render(fixed, context.values()))]
 
     def _input(self, context: Context) -> str:
         return as_text(
@@ -128,10 +135,14 @@ class Command(Mapped, Target, kind="command"):
 
     async def call(self, context: Context) -> Reply:
         text = self._input(context)
-        variables = {**os.environ, "NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
+        variables = _variables(context)
         try:
             transport, process = await asyncio.get_running_loop().subprocess_exec(
-                _Process, *self._command(context), cwd=self._folder, env=variables, start_new_session=True
+                _Process,
+                *self._command(context),
+                cwd=context.folder or self._folder,
+                env=variables,
+                start_new_session=True,
             )
         except OSError as error:
             raise RunStopped(f"{self.arguments[0]} cannot be started: {error.strerror}") from None
@@ -141,7 +152,7 @@ class Command(Mapped, Target, kind="command"):
             stdin.close()
             await process.done.wait()
         finally:
-            _end_process_tree(transport)
+            end_process_tree(transport.get_pid())
             await process.exited.wait()
             transport.close()
         if len(process.output) > LARGEST_REPLY:
@@ -153,6 +164,14 @@ class Command(Mapped, Target, kind="command"):
         output = process.output.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r")
         return self.reply_in(output, is_json=False)
 
+    def unpinned(self, world: World) -> list[str]:
+        with Path(self._program).open("rb") as program:
+            start = program.read(200).partition(b"\n")[0]
+        is_python = Path(self._program).name.startswith(("python", "uv")) or (
+            start[:2] == b"#!" and b"python" in start
+        )
+        return [] if is_python else [part for part in super().unpinned(world) if part in ("clock", "seed")]
+
     def identity(self) -> dict[str, Any]:
         options = {key: value for key, value in self.settings().items() if key != "command"}
         return {"command": [Path(self.arguments[0]).name, *self.arguments[1:], options], "code": self._code}
@@ -163,6 +182,20 @@ class Command(Mapped, Target, kind="command"):
 
     def reads(self) -> set[str] | None:
         return names_in([self.arguments, self.stdin])
+
+
+def _variables(context: Context) -> dict[str, str]:
+    own = {"NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
+    if (world := context.pinned) is None:
+        return {**os.environ, **own}
+    found = {**world.environment(), **own}
+    if (seed := world.seed_for(context.seed)) is not None:
+        found["NOFLUKE_SEED"] = str(seed)
+    found["NOFLUKE_LIBRARIES"] = sysconfig.get_path("platlib")
+    found["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(Path(__file__).with_name("startup")), found.get("PYTHONPATH")])
+    )
+    return found
 
 
 class _Process(asyncio.SubprocessProtocol):
@@ -199,14 +232,4 @@ def _check_interpreter(program: Path) -> None:
     if not start.startswith(b"#!") or not shutil.which(interpreter):
         raise SuiteError(
             f"{program.name} cannot be started. Its first line must name an interpreter: #!/bin/sh"
-        )
-
-
-def _end_process_tree(transport: asyncio.SubprocessTransport) -> None:
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(transport.get_pid(), signal.SIGKILL)
-    elif transport.get_returncode() is None:
-        subprocess.run(
-            ["taskkill", "/F", "/T", "/PID", str(transport.get_pid())], capture_output=True, check=False
         )

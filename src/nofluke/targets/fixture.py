@@ -17,6 +17,8 @@ from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code import code_fingerprint, load_function
 
+_LEAST_PATIENCE = 10.0  # a timeout that is tight for the target must not cut a tear-down short
+
 
 class Fixture:
     def __init__(self, reference: Any, workspace: Workspace, timeout: float) -> None:
@@ -116,6 +118,3 @@ class Stage:
             fault = Unavailable(f"the fixture's {title} failed: {describe(cause)}")
             fault.retry = isinstance(cause, Unavailable)
             raise fault from None
-
-
-_LEAST_PATIENCE = 10.0  # a timeout that is tight for the target must not cut a tear-down short

@@ -9,8 +9,11 @@ from pydantic import Field
 from nofluke.core.case import SCRIPT_FIELDS, Case
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.faults import Fault, faults_in
+from nofluke.core.tape import Tape
 from nofluke.core.units import Count, Label
 from nofluke.core.values import as_text, fingerprint, quote
+from nofluke.core.workspace import Workspace
+from nofluke.core.world import World
 from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.structured import objects_in, record
@@ -43,11 +46,15 @@ class SimulatedUser(Connection):
         return "the simulated user"
 
 
-@dataclass(frozen=True, slots=True)
 class Player:
-    user: SimulatedUser
-    model: ChatModel
-    hide: Callable[[str], str]
+    def __init__(self, user: SimulatedUser, workspace: Workspace) -> None:
+        """The user names its model and says how to reach it."""
+        key = (
+            "user",
+            fingerprint({name: getattr(user, name) for name in ("model", *Connection.model_fields)}),
+        )
+        self.user, self.hide = user, workspace.secrets.hide
+        self.model = workspace.shared(key, lambda: ChatModel(str(user.model), user, workspace))
 
     async def speak(self, history: Sequence[Mapping[str, Any]]) -> tuple[str | None, float]:
         """The next message, or None to leave, and its cost. No fault here is the target's."""
@@ -72,6 +79,8 @@ class Script:
     turns: tuple[Any, ...] = ()  # none where the case is a single call
     player: Player | None = None
     faults: tuple[Fault, ...] = ()
+    world: World | None = None
+    tape: Tape | None = None
 
     @property
     def is_conversation(self) -> bool:
@@ -85,19 +94,20 @@ class Script:
 PLAIN = Script()
 
 
-def script_of(case: Case, play: Callable[[SimulatedUser], Player]) -> Script:
+def script_of(case: Case, world: World | None, play: Callable[[SimulatedUser], Player]) -> Script:
     fields = case.fields
-    turns, user, faults = (
-        None if (value := data_in(fields.get(name))) == "" else value for name in SCRIPT_FIELDS[:3]
+    turns, user, faults, own = (
+        None if (value := data_in(fields.get(name))) == "" else value for name in SCRIPT_FIELDS
     )
-    if turns is None and user is None and not faults:
+    world = World.build(own).under(world) if isinstance(own, dict | World) else world
+    if turns is None and user is None and not faults and world is None:
         return PLAIN
     said = _turns(turns) if turns is not None else ()
     opening = (case.input,) if case.input not in (None, "") and (said or user) else ()
     player = (
         None if user is None else play(SimulatedUser.build({"goal": user} if isinstance(user, str) else user))
     )
-    return Script(said if said[:1] == opening else opening + said, player, faults_in(faults or ()))
+    return Script(said if said[:1] == opening else opening + said, player, faults_in(faults or ()), world)
 
 
 def _turns(value: Any) -> tuple[Any, ...]:

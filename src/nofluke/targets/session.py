@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from nofluke.core.errors import RunStopped, SuiteError, Unavailable, describe
+from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.places import plain
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target, Unfinished
@@ -18,6 +18,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import conversation, joined, new_steps
 from nofluke.targets.fixture import Fixture, Stage
+from nofluke.targets.pinning import fresh_folder
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.watching import Watcher
 
@@ -34,11 +35,29 @@ class Performer:
         if target.fixture is not None and not target.live:
             raise SuiteError("recorded answers take no fixture. Give their rows a `state` instead")
         self.target, self.timeout, self.root = target, timeout, workspace.root
+        self.on_trial: Callable[[Trial], None] | None = None
+        self._started: asyncio.Task[None] | None = None
+        self._cleanup = workspace.cleanup
         self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         """Raises Unavailable for the whole trial to be tried again, and RunStopped."""
         script = script if self.target.live else PLAIN
+        if script.world is None:
+            trial = await self.act(context, slot, script, retrying)
+        else:
+            async with fresh_folder(script.world, self.root) as folder:
+                context = dataclasses.replace(context, pinned=script.world, folder=folder)
+                trial = await self.act(context, slot, script, retrying)
+        if self.on_trial:
+            self.on_trial(trial)
+        return trial
+
+    async def act(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+        if self._started is None:
+            self._started = asyncio.create_task(self.target.start())
+            self._cleanup.callback(self._started.cancel)
+        await asyncio.shield(self._started)
         if self.fixture is None:
             return await _Session(self, context, slot, script, retrying, None).play()
         async with Stage(self.fixture, context) as stage:
@@ -66,7 +85,7 @@ class _Session:
     ) -> None:
         self._target, self._timeout, self._context = performer.target, performer.timeout, context
         self._slot, self._script, self._retrying, self._stage = slot, script, retrying, stage
-        self._scene = Scene(performer.root, script.faults, context.world)
+        self._scene = Scene(context.folder or performer.root, script.faults, context.world, script.tape)
         self._watcher = Watcher(self._scene, performer.target)
         self._turns: list[tuple[str, Trial]] = []
         self._history: list[dict[str, Any]] = []
@@ -81,6 +100,10 @@ class _Session:
             await (self._converse() if self._script.is_conversation else self._turn(self._context))
         except _Ended as found:
             ended = found
+        finally:
+            await self._target.finish(self._context)
+        if missing := self._scene.unrecorded:  # even if the target made light of it
+            ended = _Ended(Status.UNAVAILABLE, f"there is no recording of {missing}. Run with --record")
         if not self._turns:
             trial = Trial(self._slot)
         else:
@@ -183,7 +206,10 @@ class _Session:
             )
             if late and target.timeout_is_outage and not self._scene.running:
                 raise Unavailable(problem) from None
-            parts.append(Trial(self._slot, latency=time.perf_counter() - started))
+            shown = (
+                error.shown if isinstance(error, TargetFailed) and isinstance(error.shown, Reply) else Reply()
+            )
+            parts.append(trial_from(shown, self._slot, time.perf_counter() - started))
             raise _Ended(Status.CRASHED, problem) from None
         latency = time.perf_counter() - started if target.live else None
         try:

@@ -26,6 +26,8 @@ class RunOptions(TypedDict, total=False):
     seed: int | None
     resume: bool
     holdout: bool
+    record: bool
+    replay: bool
     store: PathLike | None
 
 

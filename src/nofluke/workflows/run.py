@@ -14,6 +14,7 @@ from nofluke.workflows.execution.executing import begin, execute, under_way, wor
 from nofluke.workflows.execution.scheduling import schedule_of
 from nofluke.workflows.memory.remembering import remember
 from nofluke.workflows.memory.standing import lapsed_failures
+from nofluke.workflows.recordings import replayed, start_recording
 from nofluke.workflows.setup.describing import describe_run
 from nofluke.workflows.setup.opening import Listener, Opened, PathLike, chosen_options, opened
 from nofluke.workflows.setup.preparing import prepare
@@ -29,7 +30,7 @@ async def run_suite(
     share_loop: bool = False,
     **choices: Any,
 ) -> Report:
-    """`choices` are profile, targets, repeats, concurrency, seed and holdout. None means not chosen."""
+    """`choices` are profile, targets, repeats, concurrency, seed, holdout, record and replay."""
     options = chosen_options(suite, store, choices)
     async with opened(suite, store, listener, share_loop=share_loop) as found:
         workspace = found.workspace
@@ -37,6 +38,11 @@ async def run_suite(
         options = {**unfinished.options, **options} if unfinished else options
         prepared = prepare(found.load(options), workspace, options)
         run = describe_run(prepared, options, workspace)
+        if options.get("record") and options.get("replay"):
+            raise SuiteError("choose one of --record and --replay")
+        if options.get("record"):
+            start_recording(prepared, workspace, resumed=bool(unfinished))
+        run = replayed(run, prepared, workspace) if options.get("replay") else run
         with Store(found.store, create=True) as opened_store:
             verdicts = prepared.judges.labels.verdicts()
             opened_store.add_labelled_failures({item: v.by for item, v in verdicts.items() if not v.passed})

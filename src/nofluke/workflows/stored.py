@@ -12,7 +12,7 @@ from nofluke.reports.terminal import case_in_full
 from nofluke.store.store import Store
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import find_suite, suite_name
-from nofluke.workflows.assessment.reporting import stored_report
+from nofluke.workflows.assessment.reporting import reader_of, stored_report
 from nofluke.workflows.memory.standing import failures_against, one_of_each
 from nofluke.workflows.setup.opening import PathLike, store_location
 
@@ -61,7 +61,7 @@ def show(
             (found for slot, found in opened.ledger(run).observations.items() if slot.case == case.id),
             key=lambda found: (found.slot.target, found.slot.rerun, found.slot),
         )
-        yield from case_in_full(case, (opened.evidence(run, found.number) for found in trials))
+        yield from case_in_full(case, (reader_of(opened, run)(found.number) for found in trials))
 
 
 def dismiss(

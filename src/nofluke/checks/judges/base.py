@@ -1,6 +1,7 @@
 """The base class of checks that ask a model."""
 
 import functools
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -20,8 +21,9 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel
 from nofluke.providers.wire import Completion, Json
 
-Ask = Callable[[ChatModel, str, str, Json], Awaitable[Completion]]  # paced, retried and counted
+Ask = Callable[[ChatModel, str, str, Json, str], Awaitable[Completion]]  # paced, retried and counted
 
+_SEEING = re.compile(r":(gpt-4o|gpt-4\.1|gpt-5|claude|gemini)")
 MOST_ASKS = 3
 LONE = ""  # the key of a check's only, unnamed criterion
 
@@ -128,6 +130,7 @@ class Judged(Judge, Check):
             self.at,
             self.unwrap,
             self.turn,
+            self.vision,
             self.rules,
         )
 
@@ -139,7 +142,11 @@ class Judged(Judge, Check):
             text = self._secrets.hide(text)
             return hider.hide(text) if self.hide_names else text
 
-        return material_of(case, trial, self.compared_with(case, rival), clean)
+        found = material_of(case, trial, self.compared_with(case, rival), clean)
+        sees = all(_SEEING.search(m.model) for m in self.members()) if self.vision is None else self.vision
+        if sees and trial.page and trial.page.screenshots and found.compared_with is None:
+            return found._replace(screenshot=trial.page.screenshots[-1])
+        return found
 
     async def rule(self, material: Material, ask: Ask) -> dict[str, Vote]:
         """Every model's votes, combined."""
@@ -153,7 +160,7 @@ class Judged(Judge, Check):
         found: dict[str, Answer] = {}
         hinted: dict[str, set[str]] = {}
         for _ in range(MOST_ASKS):
-            reply = await ask(model, self.rules, prompt, self.reply_schema(questions))
+            reply = await ask(model, self.rules, prompt, self.reply_schema(questions), material.screenshot)
             if reply.ending == "complete":
                 for question, answer in read_answers(reply.text, questions, self.choices, material).items():
                     said = hinted.setdefault(question, set())

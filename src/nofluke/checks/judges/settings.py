@@ -39,6 +39,9 @@ class Judge(Connection):
     votes: Count = Field(1, description="How often each model is asked. A split is uncertain.")
     task: str = Field("", description="What the feature is meant to do, for the judge.")
     hide_names: Flag = Field(True, description="Take the names of models out of what the judge reads.")
+    vision: Flag | None = Field(
+        None, description="Show it a page's screenshot. By default, if it is known to see."
+    )
     trust: Literal["calibrated", "uncalibrated"] = Field(
         "calibrated", description="`uncalibrated` lets it gate without a licence, and reports say so."
     )

@@ -34,7 +34,7 @@ def read_answers(
 ) -> dict[str, Answer]:
     """The questions that the reply answers."""
     found: dict[str, list[Answer]] = {question: [] for question in questions}
-    data = _letters(" ".join(filter(None, material)))
+    data = _letters(" ".join(filter(None, material[:-1])))
     for reply in map(Fields, objects_in(without_reasoning(text))):
         for question, answers in found.items():
             answer = _answer(reply.get(question, reply if len(found) == 1 else None), choices)

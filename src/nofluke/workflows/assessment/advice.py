@@ -8,7 +8,7 @@ from nofluke.core.report import GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
-from nofluke.gates.implied import CRASHES, UNFINISHED
+from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 from nofluke.workflows.memory.standing import standing_against
 
 
@@ -34,7 +34,7 @@ def _command(run: Run, verb: str, *words: str) -> str:
     if "suite" in options and (verb in ("run", "judge") or "store" not in options):
         flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
     if verb == "run" and "--resume" not in words:
-        flags += ["--holdout"] if "holdout" in options else []
+        flags += [f"--{name}" for name in ("holdout", "replay") if name in options]
         flags += ["--profile", options["profile"]] if "profile" in options else []
         flags += [word for target in options.get("targets", ()) for word in ("--target", target)]
     flags += ["--store", options["store"]] if "store" in options else []
@@ -102,5 +102,7 @@ def _ways_to_settle(run: Run, gates: Sequence[GateReport], live: set[str]) -> It
             yield f"Grow the cases that {gate.name} reads to about {gate.cases_to_settle:,}."
         elif gate.repeats_to_settle and gate.target not in live:
             yield f"Record about {gate.repeats_to_settle:,} answers for each case of {gate.target}."
+        elif gate.kind == RECORDINGS:
+            yield f"Check the recordings against the real tools: {_command(run, 'recordings', 'verify')}"
         elif gate.kind == CRASHES:
             yield "Fix the crashes, or add a pass_rate gate that reads those cases."

@@ -90,4 +90,5 @@ def _example_of(
         check,
         shorten(reason, _EXCERPT),
         turn,
+        trial.page.screenshots[-1] if trial.page and trial.page.screenshots else None,
     )

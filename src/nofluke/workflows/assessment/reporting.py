@@ -6,10 +6,16 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
-from nofluke.core.trial import Outcome, Status
+from nofluke.core.trial import Outcome, Result, Status, Trial
 from nofluke.gates.deciding import decide_gate
 from nofluke.gates.drift import drift_gate, drift_of, drift_text
-from nofluke.gates.implied import blockers_gate, crashes_gate, missing_baseline_gate, unfinished_gate
+from nofluke.gates.implied import (
+    blockers_gate,
+    crashes_gate,
+    missing_baseline_gate,
+    recordings_gate,
+    unfinished_gate,
+)
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
@@ -31,7 +37,20 @@ from nofluke.workflows.setup.health import warnings_after
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
     end, ledger = store.end_of(run), ledger or store.ledger(run)
-    return build_report(run, end, ledger, lambda number: store.evidence(run, number), reveal=reveal)
+    return build_report(run, end, ledger, reader_of(store, run), reveal=reveal)
+
+
+def reader_of(store: Store, run: Run) -> ReadEvidence:
+    """Its trials name their screenshots by path, for people to open."""
+
+    def read(number: int) -> tuple[Trial, Mapping[str, Result]]:
+        trial, results = store.evidence(run, number)
+        if trial.page:
+            paths = list(filter(None, map(store.screenshot_file, trial.page.screenshots)))
+            trial = dataclasses.replace(trial, page=trial.page._replace(screenshots=paths))
+        return trial, results
+
+    return read
 
 
 def build_report(
@@ -42,6 +61,7 @@ def build_report(
     comparisons: list[Comparison] = []
     targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
     not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
+    not_assessed += [f"The real tools, which were replayed: {run.replay['reason']}."] if run.replay else []
     for target in run.targets:
         samples = samples_of(target, run.cases, ledger.observations.values())
         samples = [dataclasses.replace(s, judges=run.judges) for s in samples] if run.judges else samples
@@ -88,6 +108,8 @@ def build_report(
         started=run.started,
         seed=run.seed,
         origin=run.origin,
+        world=run.world,
+        packages=run.packages,
         stop=end.stop,
         stop_reason=end.reason,
         recheck_of=run.recheck_of,
@@ -116,6 +138,7 @@ def _gates_of(
             for gate in declared
         ),
         crashes_gate(target.name, samples, declared),
+        recordings_gate(target.name, run.replay),
         unfinished_gate(target.name, samples, finished=end.stop is Stop.FINISHED),
         missing_baseline_gate(target.name, lost)
         if lost and not any(g.needs_baseline for g in declared)

@@ -20,6 +20,7 @@ from nofluke.workflows.setup.boundaries import giveaways, missing_control
 from nofluke.workflows.setup.health import warnings_before
 from nofluke.workflows.setup.preparing import Prepared
 from nofluke.workflows.setup.sizing import auto_of, live_repeats
+from nofluke.workflows.setup.worlds import fixed_seeds, packages, unpinned_parts, world_identity
 
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 
@@ -64,6 +65,7 @@ def new_run(
             "gates": fingerprint(gates, suite.drift),
             "repeats": _unordered([count for target in targets for count in set(target.planned.values())])
             + f"{suite.max_repeats}" * (suite.repeats == "auto"),
+            "use of recordings": fingerprint(options.get("record"), options.get("replay")),
             "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
             "baseline": fingerprint(suite.baseline and (prepared.baseline or str(suite.baseline))),
         },
@@ -72,8 +74,16 @@ def new_run(
         warnings=[
             *warnings_before(prepared, [target for target in targets if target.name != prepared.baseline]),
             *giveaways(prepared, workspace),
+            *fixed_seeds(prepared),
         ],
-        not_assessed=[*prepared.judges.not_assessed, *missing_control(prepared), *notes],
+        not_assessed=[
+            *prepared.judges.not_assessed,
+            *missing_control(prepared),
+            *unpinned_parts(prepared),
+            *notes,
+        ],
+        world=suite.world.given() if suite.world else {},
+        packages=packages(),
         judges=prepared.judges.records,
         baseline=prepared.baseline,
         held_back=held,
@@ -117,6 +127,7 @@ def _target_record(
         "sources": sources,
         "fixture": fixture and fixture.code,
     }
+    identity["world"] = world_identity(prepared, workspace) if target.live else None
     parts = {part: fingerprint(value) for part, value in identity.items() if value is not None}
     reads, pinned = target.reads(), target.pinned or target.version is not None
     return TargetRecord(

@@ -1,5 +1,6 @@
 """Loads and cross-checks all that a suite names, so that a mistake costs no call."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
+from nofluke.runner.workers.pool import WorkerPerformer
+from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 from nofluke.workflows.setup.binding import bind_checks, placed
 from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
@@ -61,11 +64,14 @@ def prepare(
         for name, target in suite.named_targets().items()
         if calling or not target.live
     }
-    performers = {}
+    performers: dict[str, Performer] = {}
+    workspace.timeout = suite.timeout
     for name, target in targets.items():
-        with placed(target.place):
+        with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             target.prepare(workspace)
-            performers[name] = Performer(target, workspace, suite.timeout)
+            performers[name] = (WorkerPerformer if target.runs_here else Performer)(
+                target, workspace, suite.timeout
+            )
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)
@@ -158,7 +164,10 @@ def _rehearse(name: str, target: Target, ready: Sequence[ReadyCase]) -> None:
             elif target.live and "input" not in case.model_fields_set and target.reads() == set():
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
             if not (target.fixture and "world" in (target.reads() or ())):  # only a trial has one
-                target.rehearse(context_for(visible, Slot(name, case.id, 0), 0))
+                context = context_for(visible, Slot(name, case.id, 0), 0)
+                target.rehearse(
+                    dataclasses.replace(context, pinned=script.world) if script.world else context
+                )
 
 
 def _cases(

@@ -1,0 +1,94 @@
+"""The recordings folder: a file of tool calls for each case, and the result of the last live check."""
+
+import dataclasses
+import json
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import AwareDatetime, TypeAdapter
+
+from nofluke.core.errors import RunStopped, SuiteError, describe
+from nofluke.core.tape import Entry
+from nofluke.core.values import fingerprint, shorten
+from nofluke.core.workspace import shown
+from nofluke.readers.text import read_text
+
+RECORDINGS_FORMAT = 1
+LIVE_CHECK_FILE = "live-check.json"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    case: str
+    made: AwareDatetime
+    calls: list[Entry]
+
+
+@dataclass(frozen=True, slots=True)
+class LiveCheck:
+    """Its fields are also those of `nofluke recordings verify --json`."""
+
+    made: AwareDatetime
+    passed: bool
+    compared: list[str]  # tools
+    skipped: list[str]
+    differences: list[str]
+    problems: list[str]  # what kept it from comparing
+
+
+def _file_of(folder: Path, case: str) -> Path:
+    # The hash keeps ids apart that differ only in case, or in signs that a file's name cannot hold.
+    return folder / f"{re.sub(r'[^a-z0-9]+', '-', case.lower())[:60].strip('-')}-{fingerprint(case)[:6]}.json"
+
+
+def read_recording(folder: Path, case: str) -> Recording | None:
+    found = _read(_file_of(folder, case), Recording)
+    if found and not all(isinstance(entry.arguments, dict) for entry in found.calls):
+        raise SuiteError(
+            "a call's arguments must be named. Restore it, or record it again", shown(_file_of(folder, case))
+        )
+    return found
+
+
+def write_recording(folder: Path, recording: Recording) -> None:
+    calls = [{k: v for k, v in entry._asdict().items() if k != "error" or v} for entry in recording.calls]
+    _write(_file_of(folder, recording.case), {**dataclasses.asdict(recording), "calls": calls})
+
+
+def read_live_check(folder: Path) -> LiveCheck | None:
+    return _read(folder / LIVE_CHECK_FILE, LiveCheck)
+
+
+def write_live_check(folder: Path, check: LiveCheck) -> None:
+    _write(folder / LIVE_CHECK_FILE, dataclasses.asdict(check))
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
+    if not path.is_file():
+        return None
+    try:
+        data = json.loads(read_text(path))
+        if data["format"] > RECORDINGS_FORMAT:
+            raise SuiteError("a newer nofluke wrote this. Upgrade nofluke", shown(path))
+        return TypeAdapter(kind).validate_python(data)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        problem = " ".join(describe(error).splitlines()[:3])
+        raise SuiteError(
+            f"this file is damaged ({shorten(problem, 200)}). Restore or delete it", shown(path)
+        ) from None
+
+
+def _write(path: Path, data: dict[str, Any]) -> None:
+    text = json.dumps(
+        {"format": RECORDINGS_FORMAT, **data}, indent=1, ensure_ascii=False, default=datetime.isoformat
+    )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".part").write_text(text + "\n", "utf-8", "backslashreplace", "\n")
+        path.with_suffix(".part").replace(path)
+    except OSError as error:
+        raise RunStopped(f"{shown(path)} cannot be written: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""The feature as a person meets it, in Chromium."""

@@ -1,0 +1,176 @@
+"""Record tools' results, replay them, and check the recordings against the real tools."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.run import Run
+from nofluke.core.scene import offstage
+from nofluke.core.tape import Entry, Tape
+from nofluke.core.trial import Slot, Status, Trial
+from nofluke.core.units import listed, number_text
+from nofluke.core.values import yes_or_no
+from nofluke.core.workspace import Workspace, shown
+from nofluke.readers.recordings import (
+    LiveCheck,
+    Recording,
+    read_live_check,
+    read_recording,
+    write_live_check,
+    write_recording,
+)
+from nofluke.readers.shapes import shape_changes
+from nofluke.runner.calling import Caller
+from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.workflows.setup.opening import Listener, PathLike, opened
+from nofluke.workflows.setup.preparing import Prepared, prepare
+
+_DAY = 86400
+
+
+def _folder(prepared: Prepared, workspace: Workspace) -> Path:
+    if not any(target.runs_here for target in prepared.targets.values()):
+        raise SuiteError(
+            "only tools in this process can be recorded. Use a python target, or a model with `tools`"
+        )
+    return workspace.root / str(prepared.suite.recordings.folder)
+
+
+def _entries(trial: Trial, tape: Tape) -> list[Entry]:
+    """The calls that really ran, to their end."""
+    return [
+        Entry(call.name, *tape.cleaned([call.arguments, call.result, None if call.fault else call.error]))
+        for call in trial.tool_calls
+        if call.marked == "live" and call.fault in (None, "lost_response")
+    ]
+
+
+def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) -> None:
+    """Repeats add the calls that earlier ones did not make. What older runs recorded is replaced."""
+    folder, tape = _folder(prepared, workspace), Tape((), workspace.secrets, prepared.suite.recordings.ignore)
+    kept: dict[str, list[Entry]] = {}
+
+    def keep(trial: Trial) -> None:
+        case, is_first = trial.slot.case, trial.slot.case not in kept
+        if trial.status is not Status.ANSWERED:
+            return
+        if is_first:
+            earlier = read_recording(folder, case) if resumed else None
+            kept[case] = earlier.calls if earlier else []
+        known, before = Counter(tape.key(*entry[:2]) for entry in kept[case]), len(kept[case])
+        for entry in _entries(trial, tape):
+            known[key := tape.key(*entry[:2])] -= 1
+            kept[case] += [entry] * (known[key] < 0)
+        if is_first or len(kept[case]) > before:
+            write_recording(folder, Recording(case, _now(), kept[case]))
+
+    for performer in prepared.performers.values():
+        performer.on_trial = keep
+
+
+def _load_tapes(prepared: Prepared, workspace: Workspace, allowed: Collection[str] | None) -> list[Recording]:
+    folder, found = _folder(prepared, workspace), []
+    for id_, ready in prepared.cases.items():
+        recording = read_recording(folder, id_)
+        found += [recording] if recording else []
+        tape = Tape(
+            recording.calls if recording else (), workspace.secrets, prepared.suite.recordings.ignore, allowed
+        )
+        prepared.cases[id_] = dataclasses.replace(ready, script=dataclasses.replace(ready.script, tape=tape))
+    if not any(recording.calls for recording in found):
+        raise SuiteError(
+            f"{shown(folder)} holds no tool call of these cases. Mark tools with @nofluke.tool, and run "
+            "with --record"
+        )
+    return found
+
+
+def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
+    """A recording is its own live check until there is a newer one."""
+    oldest = min(recording.made for recording in _load_tapes(prepared, workspace, None))
+    check, limit = read_live_check(_folder(prepared, workspace)), prepared.suite.recordings.max_age
+    fresh = check if check and check.made >= oldest else None
+    age = (_now() - (fresh.made if fresh else oldest)).total_seconds()
+    what = (
+        f"the {'last live check' if fresh else 'oldest recording'} is {number_text(round(age / _DAY, 1))} "
+        "days old"
+    )
+    if check and not check.passed:
+        trusted, reason = (
+            False,
+            f"the last live check failed: {listed([*check.differences, *check.problems], 3)}",
+        )
+    else:
+        trusted, reason = -_DAY < age <= limit, f"{what}; max_age is {number_text(limit / _DAY)}"
+    notes = (
+        [f"Whether {listed(fresh.skipped)} still reply as recorded: the live check did not run them."]
+        if fresh and fresh.skipped
+        else []
+    )
+    return dataclasses.replace(
+        run, replay={"trusted": trusted, "reason": reason}, not_assessed=[*run.not_assessed, *notes]
+    )
+
+
+async def verify(
+    suite: PathLike | None, profile: str | None, allow: Sequence[str], listener: Listener
+) -> LiveCheck:
+    async with opened(suite, None, listener, share_loop=False) as found:
+        options, workspace = {"profile": profile} if profile else {}, found.workspace
+        prepared = prepare(found.load(options), workspace, options)
+        recordings = _load_tapes(prepared, workspace, {*allow, *prepared.suite.recordings.allow})
+        live = [
+            r
+            for r in prepared.cases.values()
+            if yes_or_no(r.case.fields.get("live")) or "live" in r.case.tags
+        ]
+        if not live:
+            raise SuiteError("no case is marked live. Add `live: true` to those that may call the real tools")
+        pacer, tape = Pacer(RateLimit(prepared.suite.requests_per_minute)), Tape((), workspace.secrets)
+        with offstage():
+            trials = [
+                await Caller(performer, pacer, 0).trial(
+                    ready.visible, ready.script, Slot(name, ready.case.id, 0)
+                )
+                for name, performer in prepared.performers.items()
+                for ready in live
+                if performer.target.runs_here
+            ]
+        check = _compared(recordings, trials, tape)
+        write_live_check(_folder(prepared, workspace), check)
+        return check
+
+
+def _compared(recordings: Sequence[Recording], trials: Sequence[Trial], tape: Tape) -> LiveCheck:
+    before = [entry for recording in recordings for entry in recording.calls]
+    now = [entry for trial in trials for entry in _entries(trial, tape)]
+    recorded, differences = {entry.tool for entry in before}, []
+    for entry in (entry for entry in now if entry.tool in recorded):
+        own = [old for old in before if old.tool == entry.tool]
+        own = [old for old in own if old.arguments == entry.arguments] or own
+        answered = [old.result for old in own if old.error is None]
+        if entry.error and len(answered) == len(own):
+            differences.append(f"{entry.tool} now raises {entry.error}")
+        elif not entry.error:
+            differences += [f"{entry.tool}: {change}" for change in shape_changes(answered, [entry.result])]
+    compared = recorded & {entry.tool for entry in now}
+    problems = [tape.secrets.hide(f"{trial.slot.case}: {trial.problem}") for trial in trials if trial.problem]
+    problems += ["no recorded tool ran. Mark those that only read with read_only=True, or --allow one"] * (
+        not compared
+    )
+    passed = not differences and not problems
+    return LiveCheck(
+        _now(),
+        passed,
+        sorted(compared),
+        sorted(recorded - compared),
+        list(dict.fromkeys(differences)),
+        problems,
+    )
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,69 @@
+"""What a run notes about its surroundings."""
+
+import contextlib
+import importlib.metadata
+import platform
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from nofluke.core.units import listed
+from nofluke.core.workspace import Workspace
+from nofluke.core.world import World
+from nofluke.readers.code import files_fingerprint
+from nofluke.workflows.setup.preparing import Prepared
+
+_KEY_PACKAGES = {
+    "anthropic": "anthropic",
+    "google.genai": "google-genai",
+    "langchain_core": "langchain-core",
+    "langgraph": "langgraph",
+    "litellm": "litellm",
+    "llama_index.core": "llama-index-core",
+    "nofluke": "nofluke",
+    "openai": "openai",
+    "agents": "openai-agents",
+    "playwright": "playwright",
+    "pydantic_ai": "pydantic-ai-slim",
+    "torch": "torch",
+    "transformers": "transformers",
+}
+
+
+def packages() -> dict[str, str]:
+    """Of the libraries that shape an AI feature's answers, those that are loaded."""
+    found = {"python": platform.python_version()}
+    for name in (name for module, name in _KEY_PACKAGES.items() if module in sys.modules):
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            found[name] = importlib.metadata.version(name)
+    return found
+
+
+def _worlds(prepared: Prepared) -> list[World]:
+    return list(
+        {id(world): world for ready in prepared.cases.values() if (world := ready.script.world)}.values()
+    )
+
+
+def world_identity(prepared: Prepared, workspace: Workspace) -> Any:
+    files = {name for world in _worlds(prepared) for name in world.files or ()}
+    own = prepared.suite.world and workspace.secrets.hide_in(prepared.suite.world.given())
+    return (own, files_fingerprint(map(workspace.file, files))) if own or files else None
+
+
+def unpinned_parts(prepared: Prepared) -> Iterator[str]:
+    for name, target in prepared.targets.items():
+        parts = {part: None for world in _worlds(prepared) if target.live for part in target.unpinned(world)}
+        if parts:
+            hint = " Pass it {{ clock }}." * ("clock" in parts)
+            yield (
+                f"{name}: the world's {listed(list(parts))} cannot be set inside this {target.kind} "
+                f"target.{hint}"
+            )
+
+
+def fixed_seeds(prepared: Prepared) -> Iterator[str]:
+    if any(isinstance(world.seed, int) for world in _worlds(prepared)):
+        yield (
+            "The world's seed is the same in every repeat, which can hide flakiness. `seed: trial` varies it."
+        )
