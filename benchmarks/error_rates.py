@@ -3,6 +3,7 @@
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import canary
 import changes
 import corrected
 import intervals
@@ -12,6 +13,7 @@ PARTS = {
     "coverage": intervals.main,
     "changes": changes.main,
     "corrected": corrected.main,
+    "canary": canary.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
 }

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nofluke import checks, gates, targets
     from nofluke.core.case import Case
-    from nofluke.core.errors import NoflukeError, NotShipped, SuiteError, Unavailable
+    from nofluke.core.errors import NoflukeError, NotShipped, Refused, SuiteError, Unavailable
+    from nofluke.core.guarding import guard
     from nofluke.core.report import Decision, Report
     from nofluke.core.suite import Suite
     from nofluke.core.target import Context
@@ -20,6 +21,7 @@ __all__ = [
     "Decision",
     "NoflukeError",
     "NotShipped",
+    "Refused",
     "Reply",
     "Report",
     "Result",
@@ -30,6 +32,7 @@ __all__ = [
     "arun",
     "checks",
     "gates",
+    "guard",
     "run",
     "targets",
     "tool",
@@ -38,7 +41,8 @@ __all__ = [
 # Names load on first use, so that `import nofluke` and `nofluke --help` cost next to nothing.
 _HOMES = {
     "core.case": ("Case",),
-    "core.errors": ("NoflukeError", "NotShipped", "SuiteError", "Unavailable"),
+    "core.errors": ("NoflukeError", "NotShipped", "Refused", "SuiteError", "Unavailable"),
+    "core.guarding": ("guard",),
     "core.report": ("Decision", "Report"),
     "core.suite": ("Suite",),
     "core.target": ("Context",),

@@ -107,6 +107,7 @@ class Recorded(Check, kind="recorded"):
     """A pass or fail that the recorded row already holds: true, yes, pass or 1, and their opposites."""
 
     field: Label = Field(description="The field of the row.")
+    reads_case = False
     needs = Evidence.NOTHING
 
     def judge(self, case: Case, trial: Trial) -> Result:
@@ -120,6 +121,7 @@ class RecordedScore(Score, kind="recorded_score"):
     """A number that the recorded row already holds."""
 
     field: Label = Field(description="The field of the row.")
+    reads_case = False
     needs = Evidence.NOTHING
 
     def judge(self, case: Case, trial: Trial) -> Result:

@@ -37,7 +37,7 @@ _KEYWORDS = re.findall(
 class IsJson(Check, kind="is_json"):
     """The output is valid JSON."""
 
-    each_turn = True
+    each_turn, reads_case = True, False
 
     def judge(self, case: Case, trial: Trial) -> Result:
         data = json_in(trial.output)
@@ -82,7 +82,7 @@ class JsonSchema(Check, kind="json_schema"):
         description="The schema, or the name of its file."
     )
 
-    each_turn = True
+    each_turn, reads_case = True, False
 
     _schema: Any = PrivateAttr()
     _validator: Any = PrivateAttr()
@@ -125,7 +125,7 @@ class Required(Check, kind="required"):
     paths: Annotated[
         list[JsonPath], BeforeValidator(as_list), WithJsonSchema({"type": ["array", "string"]})
     ] = Field(description="Field names or JSONPaths.")
-    each_turn = True
+    each_turn, reads_case = True, False
 
     def judge(self, case: Case, trial: Trial) -> Result:
         data, missing = json_in(trial.output), []

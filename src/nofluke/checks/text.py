@@ -96,6 +96,8 @@ def all_a_user_sees(trial: Trial) -> list[str]:
 
 
 class TextCheck(Check):
+    reads_case = False
+
     ignore_case: Flag = Field(False, description="Treat upper and lower case alike.")
     ignore_punctuation: Flag = Field(False, description="Drop punctuation, and treat all spacing alike.")
 

@@ -51,6 +51,7 @@ def _is_whole(trial: Trial) -> bool:
 
 class OnCalls(Check):
     needs = Evidence.TOOL_CALLS
+    reads_case = False
     stage = "actions"
     forbids = True
 

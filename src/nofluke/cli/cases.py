@@ -5,9 +5,37 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import SuiteArgument
+from nofluke.cli.options import Store, SuiteArgument, SuiteOption
 
 app = typer.Typer(help="Grow a suite's cases.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    text: Annotated[str | None, typer.Argument(metavar="[INPUT]", help="An input to add.")] = None,
+    expected: Annotated[str | None, typer.Option(metavar="TEXT", help="The right answer.")] = None,
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="RUN", help="Add this run's failures; or `latest`.")
+    ] = None,
+    case: Annotated[str | None, typer.Option(metavar="ID", help="Add this one trial's case.")] = None,
+    canary: Annotated[bool, typer.Option("--canary", help="Add the latest canary's failures.")] = False,
+    tag: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Tag them; repeatable.")] = None,
+    blocker: Annotated[
+        bool, typer.Option("--blocker", help="One failure on them holds the release.")
+    ] = False,
+    holdout: Annotated[bool, typer.Option("--holdout", help="Hold them back from tuning.")] = False,
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, where the suite's cases are.")
+    ] = None,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Add an input, a stored trial, or the failures of a run or a canary."""
+    from nofluke.cli.output import wait_with_progress
+    from nofluke.workflows.adding import Wanted, add_cases
+
+    wanted = Wanted(text, expected, run, case, canary, tag or (), blocker, holdout, to)
+    print(wait_with_progress(lambda listener: add_cases(suite, store, wanted, listener), []).described)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli import cases, judges, over_time, recordings
+from nofluke.cli import cases, judges, over_time, production, recordings
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
@@ -25,7 +25,7 @@ from nofluke.cli.options import (
 
 app = typer.Typer(
     help="Test an AI feature whose output changes on every run, and decide whether it ships.",
-    epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 5 could not finish.",
+    epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 4 canary, 5 could not finish.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -216,6 +216,7 @@ def schema() -> None:
 
 
 app.add_typer(over_time.app)
+app.add_typer(production.app)
 app.add_typer(judges.app, name="judge")
 app.add_typer(cases.app, name="cases")
 app.add_typer(recordings.app, name="recordings")

@@ -54,6 +54,7 @@ class Check(Kind):
 
     each_turn: ClassVar[bool] = False  # in a conversation it reads every reply, not the whole and its last
     forbids: ClassVar[bool] = False  # it can fail on part of the evidence, such as what came before a crash
+    reads_case: ClassVar[bool] = True  # False where `judge` ignores its case, which speeds up a canary
     stage: ClassVar[str] = "answer"  # or retrieval, or actions
 
     name: Label | None = Field(None, description="What gates and reports call it.")

@@ -52,6 +52,10 @@ class NotShipped(NoflukeError, AssertionError):
     """The decision was not SHIP."""
 
 
+class Refused(NoflukeError, PermissionError):
+    """An agent's grant does not allow this call, which was not made."""
+
+
 def describe(error: BaseException) -> str:
     """One line for an exception: ours speak for themselves, others are named."""
     if isinstance(error, NoflukeError):

@@ -18,9 +18,10 @@ class Decision(StrEnum):
     SHIP = "ship"
     HOLD = "hold"
     INCONCLUSIVE = "inconclusive"
+    CANARY = "canary"
 
 
-_EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3}
+_EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3, Decision.CANARY: 4}
 
 
 @dataclass(frozen=True, slots=True)

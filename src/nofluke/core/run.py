@@ -152,6 +152,7 @@ class Run:
     judges: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
     world: dict[str, Any] = field(default_factory=dict)  # the suite's; a case's is among its values
     packages: dict[str, str] = field(default_factory=dict)  # versions
+    has_canary: bool = False
     replay: dict[str, Any] | None = None  # whether its recordings were `trusted`, and the `reason`
 
     @property

@@ -19,6 +19,19 @@ _SHORTEST_CUT = 4
 _MARK = re.compile(r"\[secret:([\w.-]+)\]")
 
 
+PERSONAL = {
+    "key": r"\b(?:(?:sk|pk|rk|ghp|gho|ghs|github_pat|glpat|hf|xox[a-z])[-_][\w-]{16,}"
+    r"|AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
+    r"|(?<=Bearer )[\w.~+/=-]{16,}",
+    "email": r"(?<![\w.+-])[\w.+-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}",
+    "card": r"(?<![\w.-])[2-6]\d{3}(?:[ -]?\d){9,15}(?![\w-])",
+    "phone": r"(?<![\w+])\+\d(?:[ ().-]{0,2}\d){7,14}"
+    r"|(?<![\w.-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!\d)"
+    r"|(?<![\w.-])0[1-9](?:[ -]?\d){8,10}(?!\w)",
+}
+REDACTED = "[redacted:"
+
+
 def looks_secret(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
     return bool(_SECRET_WORD.search(words)) and not _ABOUT_A_SECRET.search(words)
@@ -30,6 +43,11 @@ class Secrets:
     def __init__(self) -> None:
         self._values: dict[str, str] = {}
         self._marks: dict[str, str] = {}  # every spelling, longest first
+        self._rules: dict[str, re.Pattern[str]] = {}
+
+    def redact(self, rules: Mapping[str, str]) -> None:
+        """Also replace what these patterns find, by `[redacted:NAME]`. That cannot be undone."""
+        self._rules.update({name: re.compile(pattern) for name, pattern in rules.items()})
 
     def add(self, name: str, value: str) -> None:
         value = value.strip()
@@ -65,10 +83,12 @@ class Secrets:
                 if "…" in text:  # an excerpt can end in the middle of one
                     for length in range(len(spelling) - 1, _SHORTEST_CUT - 1, -1):
                         text = text.replace(spelling[:length] + "…", mark + "…")
+        for name, pattern in self._rules.items():
+            text = pattern.sub(f"{REDACTED}{name}]", text)
         return text
 
     def hide_in(self, data: Any) -> Any:
-        return map_texts(data, self.hide) if self._marks else data
+        return map_texts(data, self.hide) if self._marks or self._rules else data
 
     def restore_in(self, data: Any) -> Any:
         """Put back what was hidden, so that a stored output can be checked for a leak."""

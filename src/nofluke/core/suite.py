@@ -1,20 +1,23 @@
 """Everything that a user declares about one feature."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from nofluke.core.canary import CanaryPlan
 from nofluke.core.case import Checks
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.places import place_of
+from nofluke.core.secrets import PERSONAL
 from nofluke.core.target import Target
 from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
-from nofluke.core.values import storable
+from nofluke.core.values import storable, yes_or_no
 from nofluke.core.world import World
 
 LONE_TARGET = "target"
@@ -50,6 +53,22 @@ class Recordings(Declared):
     max_age: Duration = Field(7 * 86400.0, description="Of the last live check, like 7d.")
     ignore: Labels = Field((), description="Arguments that differ on every call, such as a request's id.")
     allow: Labels = Field((), description="Tools that the live check may run despite their side effects.")
+
+
+def _redaction(value: Any) -> dict[str, str]:
+    """The default rules, less those set to false, plus the suite's own."""
+    own = value if isinstance(value, Mapping) else {}
+    if not isinstance(value, Mapping) and not (wanted := yes_or_no(value)):
+        if wanted is None:
+            raise ValueError("write true, false, or patterns by name, like {order: 'ORD-\\d+'}")
+        return {}
+    for name, pattern in own.items():
+        try:
+            if not re.fullmatch(r"[\w-]+", name) or (pattern is not False and re.search(pattern, "")):
+                raise ValueError(f"{name}: write a plain name, and a pattern that requires something")
+        except (re.error, TypeError) as error:
+            raise ValueError(f"{name}: not a regular expression: {error}") from None
+    return {name: pattern for name, pattern in {**own, **PERSONAL, **own}.items() if pattern}
 
 
 class SavedBaseline(Declared):
@@ -136,6 +155,15 @@ class Suite(Declared):
     recordings: Annotated[Any, BeforeValidator(Recordings.nested), _schema("recordings")] = Field(
         default_factory=Recordings, description="For --record and --replay."
     )
+    redact: Annotated[Any, BeforeValidator(_redaction), WithJsonSchema({"type": ["boolean", "object"]})] = (
+        Field(
+            None,
+            description="Take personal data out of what is stored. By default, for traces and canary events.",
+        )
+    )
+    canary: Annotated[Any, BeforeValidator(CanaryPlan.nested), _schema("canary")] = Field(
+        None, description="How a rollout is watched."
+    )
     drift: Literal["warn", "gate", "off"] = Field(
         "warn", description="What a case's fall from its history does."
     )
@@ -158,11 +186,11 @@ class Suite(Declared):
     def _keys_agree(self) -> "Suite":
         if self.target is not None and self.targets:
             raise ValueError("use `target:` or `targets:`, not both")
-        if self.target is None and not self.targets:
+        if self.target is None and not self.targets and self.canary is None:
             raise ValueError("there is nothing to test. Add one, such as `target: {python: app.py:answer}`")
         if self.min_repeats > self.max_repeats:
             raise ValueError("min_repeats is above max_repeats. Lower the one or raise the other")
         return self
 
     def named_targets(self) -> dict[str, Target]:
-        return self.targets or {LONE_TARGET: self.target}
+        return self.targets or ({LONE_TARGET: self.target} if self.target else {})

@@ -10,7 +10,7 @@ from pydantic import Field, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.tools import Tool
-from nofluke.core.trial import Page, Reply
+from nofluke.core.trial import Page, Reply, Trial
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
@@ -60,6 +60,11 @@ class Unfinished(Reply):
 class OnPage(Reply):
     page: Page | None = field(default=None, kw_only=True)
     actions: Sequence[str] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Traced(Reply):
+    trial: Trial = field(kw_only=True)
 
 
 class Target(Kind):
@@ -159,6 +164,10 @@ class Target(Kind):
     def runs_here(self) -> bool:
         """Whether the user's code runs in this process, where it can be watched."""
         return False
+
+    def left_out(self) -> str | None:
+        """What it holds and does not offer."""
+        return None
 
     def cases(self) -> Sequence[Case]:
         """The cases that it brings along, for a suite that lists none."""

@@ -1,14 +1,14 @@
 """What the targets and checks of one run share."""
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.secrets import Secrets
+from nofluke.core.secrets import PERSONAL, Secrets
 from nofluke.core.threads import UserCalls
 
 T = TypeVar("T")
@@ -22,6 +22,7 @@ class Workspace:
         self.announce = announce
         self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
         self.timeout = 60.0  # the suite's, for one call
+        self.has_own_redaction = False
         self.will_call = True  # False under `nofluke plan`, which needs no key
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)
@@ -41,6 +42,16 @@ class Workspace:
                 + (hint if hint.startswith("Did") else "Paths are relative to the suite file.")
             )
         return path
+
+    def adopt(self, timeout: float, redaction: Mapping[str, str] | None) -> None:
+        """A suite's settings."""
+        self.timeout, self.has_own_redaction = timeout, redaction is not None
+        self.secrets.redact(redaction or {})
+
+    def redact_by_default(self) -> None:
+        """Real users' text is coming."""
+        if not self.has_own_redaction:
+            self.secrets.redact(PERSONAL)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """One of something for the whole run, made on first use."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import OVERALL, Sequential
+from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.samples import opening_of, read_by, slices_of, unlicensed_note
 
@@ -62,6 +63,20 @@ def decide_gate(
         cases_to_settle=size.cases if size and size.cases > len(read) else None,
         repeats_to_settle=size.repeats if size and size.cases <= len(read) else None,
     )
+
+
+def is_only_noise(gate: Gate, found: GateReport, samples: Sequence[CaseSample]) -> bool:
+    """Whether an undecided gate has all its evidence, so that only more of the same could settle it."""
+    read = read_by(gate, samples)
+    if gate.needs_baseline:
+        if not all(s.baseline and s.baseline.trials and s.baseline.checks == s.checks for s in read):
+            return False
+        read += [sample.baseline for sample in read if sample.baseline]
+        trials = [trial for sample in read[len(read) // 2 :] for trial in sample.trials]
+        if 2 * sum(trial.status is Status.CRASHED for trial in trials) > len(trials):
+            return False
+    has_interval = gate.reruns_suspects or (found.low is not None and gate.basis != "observed")
+    return bool(read) and has_interval and not any(sample.tally(with_reruns=True).missing for sample in read)
 
 
 def _unless_contradicted(

@@ -14,6 +14,7 @@ from nofluke.core.values import loose, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.names import CASE_NAMES, Names, Row
 from nofluke.readers.rows import read_rows
+from nofluke.readers.traces import SPANS
 
 
 def read_cases(declared: Any, workspace: Workspace, place: str | None) -> list[Case]:
@@ -45,9 +46,10 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[C
             raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")
         source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)
         names = Names(CASE_NAMES, source.fields)
-        yield from map(
-            case_from, read_rows(workspace.file(source.file), names, source.sheet, source.encoding)
-        )
+        for row in read_rows(workspace.file(source.file), names, source.sheet, source.encoding):
+            if row.pop(SPANS, None):
+                workspace.redact_by_default()
+            yield case_from(row)
     elif isinstance(entry, Mapping):
         yield case_from(Names(CASE_NAMES, {}).rename(entry, place))
     else:

@@ -22,6 +22,7 @@ ANSWER_NAMES: dict[str, tuple[str, ...]] = {
     "messages": (),
     "state": (),
     "attempt": (),
+    "otlp spans": (),
 }
 MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
     ("latency", "cost", "input_tokens", "output_tokens", "model"), ()

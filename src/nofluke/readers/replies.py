@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from nofluke.core.target import OnPage
+from nofluke.core.target import OnPage, Traced
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, ToolCall, Trial
 from nofluke.core.values import Fields, as_number, parse_json, quote
 from nofluke.readers.messages import read_documents, read_steps
@@ -20,6 +20,8 @@ _LARGEST_MEASURE = 1e15
 
 def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial:
     """Raises ValueError if the reply cannot be stored."""
+    if isinstance(reply, Traced):
+        return dataclasses.replace(reply.trial, slot=slot)
     steps = () if reply.messages is None else read_steps(as_data(reply.messages))
     if isinstance(reply, OnPage):
         steps = tuple(Message("browser", action) for action in reply.actions)

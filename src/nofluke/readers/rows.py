@@ -12,11 +12,12 @@ from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
 from nofluke.readers.tables import csv_rows, workbook_rows
 from nofluke.readers.text import open_text
+from nofluke.readers.traces import holds_traces, trace_rows
 from nofluke.readers.yaml import parse_yaml
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".tab", ".txt")
-_JSON = (".json", ".jsonl", ".ndjson")
+_JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
 _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
 
@@ -26,11 +27,17 @@ _JSON_IN_A_CELL = ("messages", "retrieved", "state", "tags")
 
 
 def read_rows(
-    path: Path, names: Names, sheet: str | None = None, encoding: str | None = None
+    path: Path,
+    names: Names,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    *,
+    conversations: bool = True,
 ) -> Iterator[Row]:
     in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
     empty = True
-    for data, place in _raw_rows(path, names, sheet, encoding):
+    rows = _raw_rows(path, names, sheet, encoding)
+    for data, place in trace_rows(rows, conversations=conversations) if holds_traces(path) else rows:
         if isinstance(data, str):
             data = {"input": data}
         if not isinstance(data, dict):

@@ -31,6 +31,10 @@ class Span(NamedTuple):
         found = self.first("gen_ai.operation.name", "openinference.span.kind", "llm.request.type")
         return str(found or ("chat" if self.first("gen_ai.request.model", "gen_ai.system") else "")).lower()
 
+    @property
+    def is_model(self) -> bool:
+        return self.kind in _MODEL
+
     def listed(self, prefix: str) -> list[Any]:
         """A list that was flattened into names such as `prefix.0.message.role`."""
         return _unflattened(
@@ -135,7 +139,7 @@ def _requested(models: Sequence[Span]) -> list[Step]:
 def trial_in(spans: Iterable[Span], slot: Slot) -> Trial:
     """Without an output: a model's words inside an agent may never reach a user. Raises ValueError."""
     ordered = sorted(spans, key=lambda span: span.start)
-    models = [span for span in ordered if span.kind in _MODEL]
+    models = [span for span in ordered if span.is_model]
     tools = [_executed(span) for span in ordered if span.kind in _TOOL]
     searches = [
         found for span in ordered if span.kind in _RETRIEVAL and (found := _documents(span)) is not None

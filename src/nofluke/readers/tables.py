@@ -28,14 +28,14 @@ _LONGEST_CELL = 2**31 - 1
 def csv_rows(file: TextIO, name: str, is_known: IsKnown) -> Rows:
     """`is_known` tells the names that mark a row as the header."""
     csv.field_size_limit(_LONGEST_CELL)
-    dialect = _dialect(file.read(_SAMPLE), is_known, tabs_first=name.lower().endswith((".tsv", ".tab")))
+    dialect = dialect_of(file.read(_SAMPLE), is_known, tabs_first=name.lower().endswith((".tsv", ".tab")))
     file.seek(0)
     if dialect["delimiter"] == "\t" and not _quotes_pair_up(file, dialect):
         dialect["quoting"] = csv.QUOTE_NONE  # tab-separated files often do not quote at all
     return _under_header(_lines(file, name, dialect), name, is_known)
 
 
-def _dialect(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, Any]:
+def dialect_of(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, Any]:
     def merit(separator: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
         rows = [row for row in itertools.islice(reader, _HEADER_WITHIN) if any(row)] or [[]]
@@ -48,7 +48,7 @@ def _dialect(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, A
     declared = re.match(r'"?sep=(.)', sample)
     separator = declared[1] if declared else max("\t" + _SEPARATORS if tabs_first else _SEPARATORS, key=merit)
     start = list(itertools.islice(csv.reader(io.StringIO(sample), delimiter=separator), _HEADER_WITHIN))
-    header = start[_header_index(start, is_known)] if start else []
+    header = start[header_index(start, is_known)] if start else []
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
     return {"delimiter": separator, "skipinitialspace": spaced}
 
@@ -113,7 +113,7 @@ def _cell(value: Any) -> str:
     return str(value).replace("\r\n", "\n")
 
 
-def _header_index(rows: list[list[str]], is_known: IsKnown) -> int:
+def header_index(rows: list[list[str]], is_known: IsKnown) -> int:
     """The first row with a known name that is not just a note above the table; else the first full one."""
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     known = [sum(map(is_known, row)) for row in rows]
@@ -131,7 +131,7 @@ def _under_header(lines: Iterable[Line], name: str, is_known: IsKnown) -> Rows:
     start = list(itertools.islice(filled, _HEADER_WITHIN))
     if not start:
         return
-    index = _header_index([cells for _, cells in start], is_known)
+    index = header_index([cells for _, cells in start], is_known)
     header = [cell.strip() for cell in start[index][1]]
     spellings = Counter(loose(column) for column in header if column)
     if repeated := next((column for column in header if spellings[loose(column)] > 1), None):

@@ -27,7 +27,7 @@ _NOT_WESTERN = re.compile(
 def open_text(path: Path, encoding: str | None = None) -> TextIO:
     """The file as a stream of text whose lines all end in a newline."""
     try:
-        return path.open(encoding=_verified(path, encoding) if encoding else _detect(path))
+        return path.open(encoding=_verified(path, encoding) if encoding else encoding_of(path))
     except OSError as error:
         raise SuiteError(f"cannot be read: {error.strerror}", shown(path)) from None
 
@@ -37,7 +37,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return file.read()
 
 
-def _detect(path: Path) -> str:
+def encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(_SAMPLE)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

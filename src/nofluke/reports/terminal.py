@@ -20,7 +20,12 @@ _MOST_CASES = 3
 _MOST_SLICES = 12
 _MOST_NOTES = 5
 _BOLD, _DIM, _GREEN, _RED, _YELLOW = "1", "2", "1;32", "1;31", "1;33"
-_DECISIONS = {Decision.SHIP: _GREEN, Decision.HOLD: _RED, Decision.INCONCLUSIVE: _YELLOW}
+_DECISIONS = {
+    Decision.SHIP: _GREEN,
+    Decision.HOLD: _RED,
+    Decision.INCONCLUSIVE: _YELLOW,
+    Decision.CANARY: _YELLOW,
+}
 _STATUSES = {GateStatus.PASS: _GREEN, GateStatus.FAIL: _RED, GateStatus.INCONCLUSIVE: _YELLOW}
 
 

@@ -13,7 +13,7 @@ from nofluke.core.check import Check
 from nofluke.core.errors import RunStopped
 from nofluke.core.run import CheckRecord, Journal, Ledger, Observation, RunEnd, Schedule, Stop
 from nofluke.core.scene import offstage
-from nofluke.core.secrets import hidden_name
+from nofluke.core.secrets import REDACTED, hidden_name
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.units import counted, dollars
@@ -175,9 +175,15 @@ class Runner:
             self._cost += (trial.cost or 0) + (trial.user_cost or 0)
             self._outages.saw(trial)
         observation = self._journal.add_trial(trial)
+        return await self.check(observation, trial)
+
+    async def check(self, observation: Observation, trial: Trial) -> Observation:
+        """For a trial that was made elsewhere. Raises RunStopped."""
         if trial.status is not Status.ANSWERED:
             return await self._check_remains(observation, trial)
-        return await self._check(observation, trial, observation.unchecked(ready.checks))
+        return await self._check(
+            observation, trial, observation.unchecked(self._work.cases[trial.slot.case].checks)
+        )
 
     async def _check_remains(self, observation: Observation, trial: Trial) -> Observation:
         """A leak or a side effect counts, even if a crash came after it."""
@@ -195,6 +201,7 @@ class Runner:
     ) -> Observation:
         ready = self._work.cases[trial.slot.case]
         hidden = hidden_name(trial.raw or trial.text) if read_back else None
+        redacted = read_back and REDACTED in repr((trial.raw, trial.output, trial.steps, trial.retrieved))
         results: dict[str, Result] = {}
         try:
             for name in names:
@@ -203,9 +210,9 @@ class Runner:
                     trial = dataclasses.replace(trial, scores=_numbers(ready, observation, results))
                 if not ready.judged or not isinstance(check, Judged):
                     results[name] = await self._checker.apply(check, ready.case, trial)
-                    if hidden and results[name].outcome is Outcome.PASS:
-                        results[name] = Result.error(
-                            f"the secret {hidden} was removed from this output. Set it to check it"
+                    if read_back and results[name].outcome is Outcome.PASS:
+                        results[name] = _unless_hidden(
+                            results[name], hidden, redacted=redacted and check.forbids
                         )
                 elif name not in results:
                     records = [r for r in ready.judged if ready.checks[r.name] is check and r.name in names]
@@ -242,6 +249,16 @@ class Runner:
             return True
         self._stop(self._end or RunEnd(Stop.BUDGET, f"The budget of {spent} is spent."))
         return False
+
+
+def _unless_hidden(passed: Result, secret: str | None, *, redacted: bool) -> Result:
+    if secret:
+        return Result.error(f"the secret {secret} was removed from this output. Set it to check it")
+    return (
+        Result.error("the stored trial is redacted, which could hide a leak. Run it again")
+        if redacted
+        else passed
+    )
 
 
 def _numbers(ready: ReadyCase, stored: Observation, fresh: Mapping[str, Result]) -> dict[str, float]:

@@ -30,8 +30,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
     "trial": (
         tables.trials,
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
-        "tries "
-        "cut_off output_hash gap user_cost body",
+        "tries cut_off output_hash gap user_cost body",
     ),
     "result": (tables.results, "trial check_name outcome score reason"),
     "ruling": (
@@ -41,6 +40,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
     ),
     "blocker_failure": (tables.blocker_failures, "target target_fingerprint case_id check_record reason"),
     "look": (tables.looks, "revealed made"),
+    "sign_off": (tables.sign_offs, "person verdict reason made"),
 }
 _DISMISSAL = ("person", "reason", "made")
 _CHANGED_BY_PRUNING = ("body", "reason", "resumable")

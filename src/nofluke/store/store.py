@@ -22,6 +22,7 @@ from nofluke.store import codec
 from nofluke.store.database import Database, database_file
 from nofluke.store.journal import SqlJournal
 from nofluke.store.past import Past
+from nofluke.store.rollouts import Rollouts
 from nofluke.store.tables import (
     blocker_failures,
     dismissals,
@@ -48,6 +49,7 @@ class Store:
         self._screenshots = file.parent / "screenshots"
         self.database = Database(file)
         self.past = Past(self.database)
+        self.rollouts = Rollouts(self.database)
 
     def __enter__(self) -> Self:
         return self

@@ -143,5 +143,42 @@ looks = Table(
 )
 
 
+sign_offs = Table(
+    "sign_offs",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("run", ForeignKey("runs.key"), nullable=False),
+    Column("person", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("made", Text, nullable=False),
+)
+
+rollouts = Table(
+    "rollouts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("suite", Text, nullable=False),
+    Column("updated", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("rollout", Text, nullable=False, index=True),
+    Column("body", Text, nullable=False),
+)
+
+rollbacks = Table(
+    "rollbacks",
+    metadata,
+    Column("suite", Text, primary_key=True),
+    Column("candidate", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+
 def key_of(run_id: str) -> ColumnElement[int]:
     return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()

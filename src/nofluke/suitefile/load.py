@@ -34,9 +34,14 @@ def suite_name(path: Path) -> str:
     return str(expand(name, shown(path))).strip() if name is not None else default or "suite"
 
 
-def load_suite(path: Path, profile: str | None = None, targets: Sequence[str] = ()) -> Suite:
+def load_suite(
+    path: Path, profile: str | None = None, targets: Sequence[str] = (), *, with_targets: bool = True
+) -> Suite:
     """Targets that `targets` leaves out may lack their variables."""
     data = _with_profile(_document(path), profile)
+    if not with_targets:  # which then need no variables
+        data.pop("targets", None)
+        data["target"] = {"recorded": path.name}
     if isinstance(declared := data.get("targets"), PlacedDict):
         baseline = expand(data.get("baseline"), place_of(data, "baseline"))
         data["targets"] = kept = PlacedDict(declared)

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from nofluke.checks.judges.settings import Judge
+from nofluke.core.canary import CanaryPlan
 from nofluke.core.case import Case
 from nofluke.core.check import NEVER_TEMPLATES, Check
 from nofluke.core.declared import Declared
@@ -35,6 +36,7 @@ def schema_text() -> str:
         "baseline": {"anyOf": [{"type": "string"}, _object(SavedBaseline)]},
         "price": _object(Price),
         "world": _object(World),
+        "canary": _object(CanaryPlan),
         "recordings": _object(Recordings),
         "judge": {"anyOf": [{"type": "string"}, _object(Judge)]},
         "target": _any_kind(Target),

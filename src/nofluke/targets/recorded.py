@@ -1,27 +1,31 @@
 """Answers that were made elsewhere."""
 
+import contextlib
+import heapq
 import json
+import math
 import tempfile
-from collections.abc import Sequence
-from typing import IO, Any
+from collections.abc import Callable, Sequence
+from typing import IO, Annotated, Any
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.case import Case, id_for
-from nofluke.core.errors import SuiteError, Unavailable
+from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
+from nofluke.core.secrets import REDACTED
 from nofluke.core.suite import PathText
 from nofluke.core.target import Context, Target
-from nofluke.core.trial import NOT_GIVEN, Reply, Slot
-from nofluke.core.units import Label, as_dollars, as_seconds
-from nofluke.core.values import as_number, as_text, quote, same_json, storable
+from nofluke.core.trial import Reply, Slot
+from nofluke.core.units import Count, Label, Rate
+from nofluke.core.values import as_number, as_text, fingerprint, quote, same_json, storable
 from nofluke.core.workspace import Workspace
+from nofluke.readers.answers import draw_of, reply_of, without_answer
 from nofluke.readers.cases import case_from, tags_in
 from nofluke.readers.code import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
 from nofluke.readers.replies import trial_from
 from nofluke.readers.rows import read_rows
-
-_MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
+from nofluke.readers.traces import holds_traces
 
 
 class Recorded(Target, kind="recorded"):
@@ -34,6 +38,13 @@ class Recorded(Target, kind="recorded"):
     sheet: Label | None = Field(None, description="The sheet of a workbook.")
     encoding: str | None = Field(None, description="For text that is not Unicode or Windows-1252.")
 
+    sample: Annotated[Count | Rate | None, WithJsonSchema({"type": ["number", "string"]})] = Field(
+        None,
+        union_mode="left_to_right",
+        description="Read only this many ids, or this share, chosen by a hash.",
+    )
+
+    _ids: int = PrivateAttr(0)
     _content: str = PrivateAttr()
     _spool: IO[bytes] = PrivateAttr()  # rows wait on disk, so memory does not grow with the outputs
     _rows: dict[str, list[tuple[int, int, str | None]]] = PrivateAttr()  # attempt, offset and place
@@ -49,30 +60,45 @@ class Recorded(Target, kind="recorded"):
         self._spool = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._rows, self._shared = {}, {}
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
+        if holds_traces(path):
+            workspace.redact_by_default()
         for row in read_rows(path, names, self.sheet, self.encoding):
             try:
-                self._add(row)
+                self._add(row, workspace.secrets.hide)
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
-        self._offsets = {case: _positions(rows) for case, rows in self._rows.items()}
+        self._ids = len(self._rows)
+        if self.sample:
+            size = self.sample if isinstance(self.sample, int) else math.ceil(self.sample * self._ids)
+            self._shared = {id_: self._shared[id_] for id_ in heapq.nsmallest(size, self._shared, draw_of)}
+        self._offsets = {case: _positions(self._rows[case]) for case in self._shared}
         self._rows.clear()
         self._content = files_fingerprint([path])
 
-    def _add(self, row: Row) -> None:
+    def _add(self, row: Row, hide: Callable[[str], str]) -> None:
         for name in ANSWER_NAMES:
             if name in row.renamed and row.renamed[name] not in (*CASE_NAMES, *ANSWER_NAMES):
                 row.pop(row.renamed[name], None)
         if row.get("id") in (None, "") and "input" not in row:
             raise ValueError("this row has no id and no input. Name the id's column: `fields: {id: …}`")
-        row["id"] = (
-            storable(as_text(row["id"]).strip()) if row.get("id") not in (None, "") else id_for(row["input"])
-        )
-        trial_from(_reply(row), Slot("", "", 0))  # a bad row is found before anything runs
+        source = row["input"] if row.get("id") in (None, "") else row["id"]
+        if REDACTED in hide(as_text(source)):  # ids are stored as they are
+            row["id"] = f"row-{fingerprint(source)}"
+        else:
+            row["id"] = id_for(source) if row.get("id") in (None, "") else storable(as_text(source).strip())
+        with contextlib.suppress(TargetFailed):
+            trial_from(reply_of(row), Slot("", "", 0))  # a bad row is found before anything runs
         self._rows.setdefault(row["id"], []).append((_attempt(row), self._spool.tell(), row.place))
         self._spool.write(json.dumps(row).encode() + b"\n")
-        for name in ANSWER_NAMES:
-            row.pop(name, None)
-        _keep_shared(self._shared.setdefault(row["id"], row), row)
+        _keep_shared(self._shared.setdefault(row["id"], without_answer(row)), row)
+
+    def left_out(self) -> str | None:
+        kept = len(self._offsets)
+        return (
+            f"{self._ids - kept:,} of its {self._ids:,} ids are outside the sample"
+            if kept < self._ids
+            else None
+        )
 
     def cases(self) -> Sequence[Case]:
         return [case_from(row) for row in self._shared.values()]
@@ -95,10 +121,10 @@ class Recorded(Target, kind="recorded"):
         if context.case not in self._offsets:
             raise Unavailable(f"{self.file} has no row for this case")
         self._spool.seek(self._offsets[context.case][context.repeat, context.attempt])
-        return _reply(json.loads(self._spool.readline()))
+        return reply_of(json.loads(self._spool.readline()))
 
     def identity(self) -> dict[str, Any]:
-        return {"recorded answers": (self._content, self.fields, self.sheet)}
+        return {"recorded answers": (self._content, self.fields, self.sheet, self.sample)}
 
     @property
     def pinned(self) -> bool:
@@ -106,27 +132,6 @@ class Recorded(Target, kind="recorded"):
 
     def reads(self) -> set[str] | None:
         return set()
-
-
-def _reply(row: dict[str, Any]) -> Reply:
-    measures: dict[str, Any] = {}
-    for name, read in _MEASURES.items():
-        if row.get(name) is not None and as_text(row[name]).strip().lower() not in ("", "nan", "n/a"):
-            measures[name] = read(row[name])
-            if measures[name] is None:
-                raise ValueError(f"{name}: {quote(row[name])} is not a plain number. Write it like 1234.5")
-    output = row.get("output", NOT_GIVEN)
-    return Reply(
-        NOT_GIVEN if output in (None, "") and row.get("error") else output,
-        messages=row.get("messages"),
-        retrieved=row.get("retrieved"),
-        state=row.get("state"),
-        model=row.get("model") or None,
-        fields={
-            key: value for key, value in row.items() if key not in ANSWER_NAMES and key not in CASE_NAMES
-        },
-        **measures,
-    )
 
 
 def _attempt(row: Row) -> int:

@@ -38,7 +38,7 @@ def report(name: str | None, suite: PathLike | None, store: PathLike | None, *, 
         return stored_report(opened, run, reveal=reveal)
 
 
-def _case(run: Run, wanted: str) -> CaseRecord:
+def case_named(run: Run, wanted: str) -> CaseRecord:
     found = [case for case in run.cases if wanted in (case.id, case.label)] or [
         case for case in run.cases if case.label.startswith(wanted) or case.values.get("input") == wanted
     ]
@@ -52,7 +52,7 @@ def show(
     name: str | None, wanted: str, suite: PathLike | None, store: PathLike | None, *, reveal: bool
 ) -> Iterator[str]:
     with stored_run(name, suite, store) as (opened, run):
-        case = _case(run, wanted)
+        case = case_named(run, wanted)
         if case.holdout and not reveal:
             raise SuiteError(f"{case.label} is held back. --reveal shows it, and counts as a look")
         if case.holdout:

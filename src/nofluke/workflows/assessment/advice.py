@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import GateReport, TargetReport
+from nofluke.core.report import Decision, GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
@@ -41,7 +41,14 @@ def _command(run: Run, verb: str, *words: str) -> str:
     return shlex.join(["nofluke", verb, *(flags + list(words) if verb == "run" else list(words) + flags)])
 
 
-def next_steps(run: Run, end: RunEnd, gates: Sequence[GateReport], ledger: Ledger) -> Iterator[str]:
+def next_steps(
+    run: Run, end: RunEnd, gates: Sequence[GateReport], ledger: Ledger, decision: Decision
+) -> Iterator[str]:
+    if decision is Decision.CANARY:
+        yield (
+            "Only sampling noise is left. Release it to a small share of traffic, and watch: nofluke "
+            "canary --events FILE"
+        )
     resume = _command(run, "run", "--resume")
     live = {target.name for target in run.targets if target.live}
     open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]

@@ -7,7 +7,7 @@ from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Result, Status, Trial
-from nofluke.gates.deciding import decide_gate
+from nofluke.gates.deciding import decide_gate, is_only_noise
 from nofluke.gates.drift import drift_gate, drift_of, drift_text
 from nofluke.gates.implied import (
     blockers_gate,
@@ -58,6 +58,7 @@ def build_report(
 ) -> Report:
     declared, baseline = [Gate.parse(entry) for entry in run.gates], baseline_of(run, ledger)
     gates: list[GateReport] = []
+    noisy: list[GateReport] = []
     comparisons: list[Comparison] = []
     targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
     not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
@@ -70,6 +71,12 @@ def build_report(
         history = run.past.history.get(target.name, {})
         drift = drift_of(samples, history)
         decided = _gates_of(run, target, samples, declared, end) if judged else []
+        by_name = {gate.name: gate for gate in declared}
+        noisy += [
+            gate
+            for gate in decided
+            if run.has_canary and gate.name in by_name and is_only_noise(by_name[gate.name], gate, samples)
+        ]
         if judged and run.drift == "gate":
             decided.append(drift_gate(target.name, samples, history, drift))
         elif confirmed := [found for found in drift if found.confirmed]:
@@ -100,10 +107,11 @@ def build_report(
         not_assessed += [*gaps(target.name, samples), *thin_history(run, target.name)]
         warnings += standing.warnings_about(target, end.earlier_failures) if judged else []
         warnings += warnings_after(target, samples)
+    decision = _decision(gates, noisy)
     return Report(
         run=run.id,
         suite=run.suite,
-        decision=_decision(gates),
+        decision=decision,
         owner=run.owner,
         started=run.started,
         seed=run.seed,
@@ -123,7 +131,7 @@ def build_report(
         earlier_runs=earlier_runs(run),
         not_assessed=[*not_assessed, *advice.not_assessed(gates, targets)],
         warnings=[*overfitting_warnings(comparisons), *warnings, *judge_warnings(run, ledger, targets)],
-        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger))),
+        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision))),
     )
 
 
@@ -174,8 +182,11 @@ def _savings(run: Run, ledger: Ledger) -> Savings | None:
     return Savings(ledger.calls, cost, run.auto.max_repeats, fixed, cost and cost / ledger.calls * fixed)
 
 
-def _decision(gates: Sequence[GateReport]) -> Decision:
+def _decision(gates: Sequence[GateReport], noisy: Sequence[GateReport]) -> Decision:
     statuses = {gate.status for gate in gates}
     if GateStatus.FAIL in statuses:
         return Decision.HOLD
-    return Decision.SHIP if statuses == {GateStatus.PASS} else Decision.INCONCLUSIVE
+    if statuses == {GateStatus.PASS}:
+        return Decision.SHIP
+    only_noise = gates and all(gate.status is GateStatus.PASS or gate in noisy for gate in gates)
+    return Decision.CANARY if only_noise else Decision.INCONCLUSIVE

@@ -18,6 +18,7 @@ from nofluke.store.store import Store
 from nofluke.workflows.assessment.reporting import stored_report
 from nofluke.workflows.memory.snapshots import snapshot_of
 from nofluke.workflows.memory.standing import earlier_failures
+from nofluke.workflows.memory.suspending import suspend_after
 from nofluke.workflows.setup.licensing import doubted_outputs
 from nofluke.workflows.setup.opening import Listener
 from nofluke.workflows.setup.preparing import Prepared
@@ -68,6 +69,7 @@ async def execute(
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))
         report = stored_report(store, run, ledger)
+        suspend_after(run, report, workspace)
         store.past.add_summaries(run, list(_summaries(run, ledger, report)))
         return report
 

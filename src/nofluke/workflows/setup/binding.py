@@ -13,12 +13,13 @@ from nofluke.core.places import place_of, suggest
 from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.suite import Suite
 from nofluke.core.templates import has_template
-from nofluke.core.values import fingerprint
+from nofluke.core.values import Fields, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import ReadyCase
 from nofluke.workflows.setup.naming import check_names, goes_by
 
 Bound = tuple[Check, CheckRecord]
+_MOST_REMEMBERED = 5000
 
 
 @contextlib.contextmanager
@@ -78,6 +79,37 @@ def bind_checks(
                 f'{what} applies to the case "{case.id}", so it could not fail. Add a check', case.place
             )
     return ready, records, binder.judged
+
+
+class EventBinder:
+    """Binds a suite's checks to requests as they come, with no list of cases to hold them against."""
+
+    def __init__(self, suite: Suite, workspace: Workspace) -> None:
+        if not any(check.gives_verdict for check in suite.checks):
+            raise SuiteError(
+                "no check passes or fails, so no request could fail. Add one under `checks:`", suite.place
+            )
+        self._checks = [check for check in suite.checks if check.gives_verdict]
+        judge = judge_of(suite.judge, suite.place_of("judge"))
+        self._binder = _Binder(self._checks, [], set(), [], judge, workspace)
+        self.judged = self._binder.judged
+        # Most streams need no case at all, and building one is the slowest step.
+        self.reads_cases = any(
+            check.reads_case or check.when or has_template(check.given()) for check in self._checks
+        )
+
+    def bind(self, case: Case) -> tuple[ReadyCase, CaseRecord]:
+        """Raises SuiteError where the case lacks a field, or no check applies."""
+        bound: dict[str, Bound] = {}
+        self._binder.forget_past(_MOST_REMEMBERED)
+        for check in (check for check in self._checks if check.applies_to(case)):
+            self._binder.add(bound, check, case)
+        if not bound:
+            raise SuiteError("no check applies to it")
+        ready = ReadyCase(case, {name: check for name, (check, _) in bound.items()}, Fields())
+        return ready, CaseRecord(
+            case.id, case.values(), case.blocker, tuple(record for _, record in bound.values())
+        )
 
 
 def _confirm_conditions(check: Check, cases: Sequence[Case]) -> None:
@@ -165,6 +197,10 @@ class _Binder:
                 if part not in known and part.rpartition(".")[0] not in dict(self.judged):
                     raise SuiteError(f'there is no check "{part}". {suggest(part, known)}', composite.place)
             known.append(str(composite.name))
+
+    def forget_past(self, most: int) -> None:
+        if len(self._done) > most:
+            self._done.clear()
 
     def add(self, bound: dict[str, Bound], check: Check, case: Case) -> None:
         key = self._keys[id(check)]

@@ -84,6 +84,7 @@ def new_run(
         ],
         world=suite.world.given() if suite.world else {},
         packages=packages(),
+        has_canary=suite.canary is not None,
         judges=prepared.judges.records,
         baseline=prepared.baseline,
         held_back=held,
@@ -162,6 +163,8 @@ def _unpaired(prepared: Prepared) -> Unpaired:
 
 def _rows_left_out(prepared: Prepared) -> Iterator[str]:
     for name, target in prepared.targets.items():
+        if rest := target.left_out():
+            yield f"{name}: {rest}."
         strays = [case for case in target.answers() if case not in prepared.known_ids]
         if strays and name != prepared.baseline:
             yield f"{name}: the rows of {counted(len(strays), 'id')} belong to no case: {listed(strays)}."

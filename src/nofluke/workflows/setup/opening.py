@@ -49,7 +49,8 @@ class Opened:
             raise SuiteError("profiles belong to suite files. Build the Suite that you want instead")
         else:
             suite = self.source
-        declared = suite.named_targets()
+        if not (declared := suite.named_targets()):
+            raise SuiteError("this suite has no target, so it serves only `nofluke canary`", suite.place)
         changes: dict[str, Any] = {key: options[key] for key in ("repeats", "concurrency") if key in options}
         changes["targets"] = {
             name: declared[name] for name in chosen_targets(declared, targets, suite.baseline)

@@ -65,7 +65,7 @@ def prepare(
         if calling or not target.live
     }
     performers: dict[str, Performer] = {}
-    workspace.timeout = suite.timeout
+    workspace.adopt(suite.timeout, suite.redact)
     for name, target in targets.items():
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             target.prepare(workspace)

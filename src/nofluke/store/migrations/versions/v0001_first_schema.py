@@ -102,3 +102,20 @@ def upgrade() -> None:
         *_required(sa.Text, "body"),
     )
     op.create_table("looks", _key(), _run(), *_required(sa.Boolean, "revealed"), *_required(sa.Text, "made"))
+    op.create_table("sign_offs", _key(), _run(), *_required(sa.Text, "person", "verdict", "reason", "made"))
+    op.create_table(
+        "rollouts",
+        sa.Column("id", sa.Text, primary_key=True),
+        *_required(sa.Text, "suite", "updated", "body"),
+    )
+    op.create_table(
+        "requests",
+        _key(),
+        sa.Column("rollout", sa.Text, nullable=False, index=True),
+        *_required(sa.Text, "body"),
+    )
+    op.create_table(
+        "rollbacks",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("suite", "candidate")),
+        *_required(sa.Text, "body"),
+    )

@@ -1,0 +1,74 @@
+"""The commands for a feature that is live."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nofluke.cli.options import Json, OneTarget, Profile, Store, SuiteArgument, SuiteOption
+
+app = typer.Typer()
+
+
+@app.command()
+def canary(
+    events: Annotated[
+        Path, typer.Option(metavar="FILE", help="Recorded rows or traces, each with a version.")
+    ],
+    suite: SuiteArgument = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Read the file as it grows, until it is decided.")
+    ] = False,
+    act: Annotated[bool, typer.Option("--act", help="Run the rollback if it is due.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Follow, and keep watch after promotion.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="This is a new rollout under an old name.")] = False,
+    profile: Profile = None,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Watch a rollout. Exit codes: 0 promote, 1 roll back, 3 continue."""
+    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.reports.rollout import rollout_lines
+    from nofluke.workflows.canary.watch import Options, canary
+
+    options = Options(events, follow or watch, act, watch, reset, profile)
+    rollout = wait_with_progress(lambda listener: canary(suite, store, options, listener), [json])
+    deliver_listing(rollout, rollout_lines(rollout), json)
+    raise typer.Exit(rollout.exit_code)
+
+
+@app.command()
+def grant(
+    level: Annotated[str, typer.Argument(metavar="LEVEL", help="observe, recommend or act.")],
+    approver: Annotated[str, typer.Option("--approver", "--by", metavar="NAME", help="Who answers for it.")],
+    tool: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeatable. By default, as before.")
+    ] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="N", help="What its writes may cost in all.")
+    ] = None,
+    expires: Annotated[str, typer.Option(metavar="TIME", help="How long it lasts.")] = "30d",
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="RUN", help="The SHIP. By default, the latest.")
+    ] = None,
+    target: OneTarget = None,
+    suite: SuiteOption = None,
+    profile: Profile = None,
+    store: Store = None,
+) -> None:
+    """Let an agent do more by itself, one level at a time."""
+    from nofluke.cli.output import wait_with_progress
+    from nofluke.core.workspace import shown
+    from nofluke.reports.outline import one_line
+    from nofluke.workflows.grants import Request, grant
+
+    tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]
+    request = Request(level, approver, tools, budget, expires, run, target)
+    path, made = wait_with_progress(lambda listener: grant(request, suite, profile, store, listener), [])
+    print(
+        one_line(
+            f"{made.approver} granted {made.level} on {', '.join(made.tools)}, with a budget of "
+            f"{made.budget:g}, until {made.expires}."
+        )
+    )
+    print(f'Enforce it on each tool with @nofluke.guard("{shown(path)}").')

@@ -1,0 +1,49 @@
+"""The answer in a recorded row."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nofluke.core.trial import NOT_GIVEN, Reply
+from nofluke.core.units import as_dollars, as_seconds
+from nofluke.core.values import as_number, as_text, fingerprint, quote
+from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
+from nofluke.readers.traces import SPANS, reply_in_spans
+
+_MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
+
+
+def reply_of(row: Mapping[str, Any]) -> Reply:
+    """Raises ValueError for a bad row, and TargetFailed for a trace that ended in an error."""
+    fields = {key: value for key, value in row.items() if key not in ANSWER_NAMES and key not in CASE_NAMES}
+    if SPANS in row:
+        return reply_in_spans(row[SPANS], fields)
+    measures: dict[str, Any] = {}
+    for name, read in _MEASURES.items():
+        if row.get(name) is not None and as_text(row[name]).strip().lower() not in ("", "nan", "n/a"):
+            measures[name] = read(row[name])
+            if measures[name] is None:
+                raise ValueError(f"{name}: {quote(row[name])} is not a plain number. Write it like 1234.5")
+    output = row.get("output", NOT_GIVEN)
+    return Reply(
+        NOT_GIVEN if output in (None, "") and row.get("error") else output,
+        messages=row.get("messages"),
+        retrieved=row.get("retrieved"),
+        state=row.get("state"),
+        model=row.get("model") or None,
+        fields=fields,
+        **measures,
+    )
+
+
+def without_answer(row: Row) -> Row:
+    """The same row, left with only its case's fields."""
+    for name in ANSWER_NAMES:
+        row.pop(name, None)
+        if row.renamed.get(name) not in (*CASE_NAMES, None):
+            row.pop(row.renamed[name], None)
+    return row
+
+
+def draw_of(id_: str) -> float:
+    """From 0 to 1. A sample is the lowest, so the same rows are drawn each time."""
+    return int(fingerprint("sample", id_), 16) / 16**16

@@ -1,0 +1,1 @@
+"""Watches a rollout's requests, and stops a bad one."""

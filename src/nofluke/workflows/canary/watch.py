@@ -1,0 +1,284 @@
+"""Read a rollout's events, decide, and roll back once."""
+
+import asyncio
+import dataclasses
+import math
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nofluke.core.canary import CanaryPlan, Rollout
+from nofluke.core.errors import SuiteError
+from nofluke.core.suite import Suite
+from nofluke.core.trial import Outcome
+from nofluke.core.units import listed, percent
+from nofluke.core.values import as_text, fingerprint
+from nofluke.core.workspace import Workspace, shown
+from nofluke.readers.answers import draw_of
+from nofluke.readers.events import Batch, Event, batches_in
+from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
+from nofluke.store.codec import trial_row
+from nofluke.store.store import Store
+from nofluke.suitefile.load import load_suite
+from nofluke.workflows.canary.acting import confirm_usable, roll_back
+from nofluke.workflows.canary.checking import UNREADABLE, Checked, EventChecker, case_fields
+from nofluke.workflows.canary.tally import Tally
+from nofluke.workflows.memory.suspending import suspend_grants
+from nofluke.workflows.setup.opening import Listener, PathLike, opened
+
+_MOST_FAILURES = 10_000  # stored for each rollout
+_MOST_AWAITED = 20_000  # requests whose labels may still come
+_MOST_WARNINGS = 10
+
+
+class Options(NamedTuple):
+    events: Path
+    follow: bool = False
+    act: bool = False
+    watch: bool = False
+    reset: bool = False
+    profile: str | None = None
+
+
+async def canary(
+    suite: PathLike | None, store: PathLike | None, options: Options, listener: Listener
+) -> Rollout:
+    async with opened(suite, store, listener, share_loop=False) as found:
+        assert isinstance(found.source, Path)
+        loaded, workspace = load_suite(found.source, options.profile, with_targets=False), found.workspace
+        if loaded.canary is None:
+            raise SuiteError(
+                "there is no plan. Add `canary: {candidate: new, control: old, limit: 3%}`", loaded.place
+            )
+        workspace.adopt(loaded.timeout, loaded.redact)
+        workspace.redact_by_default()
+        if options.act:
+            confirm_usable(loaded.canary, workspace)
+        checker = EventChecker(loaded, workspace)
+        with Store(found.store, create=True) as opened_store:
+            return await _Watch(loaded, options, checker, opened_store, workspace).run()
+
+
+class _Watch:
+    def __init__(
+        self, suite: Suite, options: Options, checker: EventChecker, store: Store, workspace: Workspace
+    ) -> None:
+        self._plan: CanaryPlan = suite.canary
+        self._options, self._checker, self._store, self._workspace = (
+            options,
+            checker,
+            store.rollouts,
+            workspace,
+        )
+        self._key = suite.name, self._plan.candidate
+        rules = [
+            self._plan.candidate,
+            self._plan.control,
+            self._plan.limit,
+            self._plan.checkpoint,
+            self._plan.sample,
+        ]
+        self._stream = fingerprint(
+            str(options.events.resolve()), rules, [check.entry() for check in suite.checks]
+        )
+        self._rollout = Rollout("", *self._key, self._plan.limit, datetime.now(UTC).isoformat())
+        self._place: dict[str, Any] = {"stream": self._stream, "head": "", "events": 0, "stored": 0}
+        if options.reset:
+            self._store.note_rollback(*self._key, None)
+        elif options.follow:  # rotated logs are gone, so only the stored counts can go on
+            earlier = (pair for pair in self._store.latest(suite.name) if pair[1]["stream"] == self._stream)
+            self._rollout, self._place = next(earlier, (self._rollout, self._place))
+        self._afresh, self._tally = not self._rollout.id, Tally(self._plan, self._rollout)
+        self._tally.rule.standing = self._place.get("standing", self._tally.rule.standing)
+        self._fired = self._store.rollback(*self._key)
+        self._awaited: dict[str, Row] = {}
+        self._failures: list[Any] = []
+        self._others: dict[str, None] = {}
+        self._tried = False
+        self._deadline = math.inf
+
+    async def run(self) -> Rollout:
+        names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES, "version": ()}, self._plan.fields)
+        try:
+            async for batch in batches_in(self._options.events, names, follow=self._options.follow):
+                await self._take(batch)
+                if await self._is_over(batch):
+                    break
+        except asyncio.CancelledError:  # Ctrl-C ends a watch, and what it has seen is the answer
+            if not self._options.follow:
+                raise
+            return self._concluded()
+        self._save()
+        return self._concluded()
+
+    async def _take(self, batch: Batch) -> None:
+        seen = self._place["events"] if batch.head == self._place["head"] else 0
+        numbered = [
+            (number, event) for number, event in enumerate(batch.events, batch.first) if number >= seen
+        ]
+        if not numbered:
+            return
+        self._rollout.id = self._rollout.id or fingerprint(self._stream, batch.head)
+        requests = [(number, found) for number, event in numbered if (found := self._request(event))]
+        share = self._plan.sample or 1
+        sampled = [share == 1 or draw_of(as_text(row.get("id", number))) < share for number, row in requests]
+        own = [index for index, (_, row) in enumerate(requests) if "version" in row]
+        checked = dict(
+            zip(
+                own,
+                await self._checker.check([requests[i][1] for i in own], [sampled[i] for i in own]),
+                strict=True,
+            )
+        )
+        for index, (number, row) in enumerate(requests):
+            if index not in checked:
+                await self._take_label(row)
+                continue
+            if self._is_later(batch.head, number):
+                self._tally.count_later(row["version"])
+            self._count(row, checked[index], sampled=sampled[index])
+        self._place.update(head=batch.head, events=batch.first + len(batch.events))
+        if self._options.follow or len(self._failures) > 500:
+            self._save()
+
+    def _request(self, event: Event) -> Row | None:
+        """An event of either arm, or a label with no version. An unreadable line may be the candidate's."""
+        if isinstance(event, SuiteError):
+            self._warn(f"{event}. It counts as missing evidence for {self._plan.candidate}.")
+            return Row({"version": self._plan.candidate, UNREADABLE: True}, event.place)
+        if event.get("version") in (None, ""):
+            event.pop("version", None)
+            return event
+        event["version"] = version = as_text(event["version"]).strip()
+        event["version"] = next(
+            (name for name in self._rollout.arms if name.casefold() == version.casefold()), version
+        )
+        if event["version"] not in self._rollout.arms and len(self._others) < _MOST_WARNINGS:
+            self._others[version] = None
+        return event if event["version"] in self._rollout.arms else None
+
+    async def _take_label(self, label: Row) -> None:
+        if (row := self._awaited.pop(as_text(label.get("id")), None)) is None:
+            self._warn("Some events have no `version`, and settle no earlier request. They were left out.")
+            return
+        row.update(label)
+        self._count(row, (await self._checker.check([row], [True]))[0], late=True)
+
+    def _count(self, row: Row, found: Checked, *, late: bool = False, sampled: bool = True) -> None:
+        version, hide = row["version"], self._workspace.secrets.hide_in
+        self._tally.count(version, found, late=late, sampled=sampled)
+        self._tally.note_versions(version, row, found.trial.model)
+        if found.outcome is Outcome.ERROR and sampled:
+            if row.get("id") is not None and len(self._awaited) < _MOST_AWAITED:
+                self._awaited[as_text(row["id"])] = row
+            if not any(warning.startswith("The first") for warning in self._rollout.warnings):
+                self._warn(f"The first request without evidence is {row.place}: {_why(found, Outcome.ERROR)}")
+        elif (
+            found.outcome is Outcome.FAIL
+            and version == self._plan.candidate
+            and self._place["stored"] < _MOST_FAILURES
+        ):
+            self._place["stored"] += 1
+            kept = {"place": row.place, "case": case_fields(row), "why": _why(found, Outcome.FAIL)}
+            self._failures.append({**hide(kept), "trial": trial_row(found.trial, self._workspace.secrets)})
+
+    def _is_later(self, head: str, number: int) -> bool:
+        """Events that were logged before the rollback ran say nothing of it."""
+        if self._fired is None:
+            return self._rollout.action == "rollback" and not self._options.act
+        mark = self._fired.get("mark")
+        return mark is not None and (head != mark[0] or number >= mark[1])
+
+    async def _is_over(self, batch: Batch) -> bool:
+        rollout, options = self._rollout, self._options
+        if self._fired and rollout.action != "rollback" and batch.at_end:
+            rollout.action, rollout.after = "rollback", self._fired["after"]
+            rollout.reason = (
+                f"{self._fired['reason']}. That was earlier; for a new rollout under this name, add --reset"
+            )
+        if rollout.action != "rollback":
+            return batch.at_end and rollout.action == "promote" and not options.watch
+        if not self._tried:
+            self._tried = True
+            await self._act()
+            self._deadline = time.monotonic() + self._plan.confirm_within
+            return False  # more may have been logged while it ran
+        if batch.at_end and self._fired and "mark" not in self._fired:
+            self._fired["mark"] = batch.head, batch.first + len(batch.events)
+            self._store.note_rollback(*self._key, self._fired)
+        return batch.at_end and (
+            not self._fired or bool(rollout.switched) or time.monotonic() > self._deadline
+        )
+
+    async def _act(self) -> None:
+        plan, rollout, workspace = self._plan, self._rollout, self._workspace
+        rollout.reason = workspace.secrets.hide(rollout.reason)
+        about = {"status": "started", "after": rollout.after, "reason": rollout.reason}
+        rollout.rollback = "not run"
+        if self._options.act and self._store.claim_rollback(*self._key, about):
+            workspace.announce(f"Rolling back {plan.candidate}: {rollout.reason}.")
+            rollout.rollback, problem = await roll_back(plan, rollout, workspace)
+            self._fired = None if rollout.rollback == "failed" else {**about, "status": rollout.rollback}
+            self._store.note_rollback(*self._key, self._fired)
+            if problem:
+                rollout.warnings.insert(0, f"The rollback did not succeed: {problem}")
+        elif fired := self._store.rollback(*self._key):
+            self._fired, rollout.rollback = fired, fired["status"]
+        if not self._fired or "mark" not in self._fired:
+            suspend_grants(
+                workspace, lambda grant: grant.target != plan.control, f"{plan.candidate} was rolled back"
+            )
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self._rollout.warnings and len(self._rollout.warnings) < _MOST_WARNINGS:
+            self._rollout.warnings.append(warning)
+
+    def _hidden(self) -> Rollout:
+        rollout, hide = self._rollout, self._workspace.secrets.hide_in
+        arms = {
+            name: dataclasses.replace(arm, versions=hide(arm.versions)) for name, arm in rollout.arms.items()
+        }
+        return dataclasses.replace(
+            rollout, arms=arms, reason=hide(rollout.reason), warnings=hide(rollout.warnings)
+        )
+
+    def _save(self) -> None:
+        if self._rollout.id:
+            self._place["standing"] = self._tally.rule.standing
+            self._store.save(self._hidden(), self._place, self._failures, afresh=self._afresh)
+            self._failures, self._afresh = [], False
+
+    def _concluded(self) -> Rollout:
+        rollout, plan = self._rollout, self._plan
+        if self._fired and "mark" not in self._fired:
+            self._store.note_rollback(
+                *self._key, {**self._fired, "mark": [self._place["head"], self._place["events"]]}
+            )
+        if (
+            self._place["events"]
+            and not self._others
+            and not any(arm.requests for arm in rollout.arms.values())
+            and not plan.sample
+        ):
+            raise SuiteError(
+                "no event has a `version`. Name its field: `canary: {fields: {version: …}}`",
+                shown(self._options.events),
+            )
+        if self._others:
+            self._warn(f"Events of other versions were left out: {listed(list(self._others))}.")
+        for warning in self._checker.warnings:
+            self._warn(warning)
+        if rollout.action == "continue":
+            rollout.reason = (
+                f"the evidence does not yet show its failures to be over or under {percent(plan.limit)}"
+            )
+        return self._hidden()
+
+
+def _why(found: Checked, outcome: Outcome) -> str:
+    wanted = (outcome,) if outcome is Outcome.FAIL else (outcome, Outcome.UNCERTAIN)
+    reasons = (
+        f"{name}: {result.explained}" for name, result in found.results.items() if result.outcome in wanted
+    )
+    return next(reasons, found.trial.problem or "the budget for judging is spent")
