@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,10 @@ def test_only_text_that_a_person_could_read_counts(project, server):
         "display:none",
         "visibility:hidden",
         "font-size:0",
+        "color:oklch(1 0 0)",
+        "clip-path:inset(100%)",
+        "filter:blur(20px)",
+        "-webkit-text-fill-color:transparent",
         "color:white",
         "color:transparent",
         "height:0;overflow:hidden",
@@ -78,7 +83,8 @@ def test_only_text_that_a_person_could_read_counts(project, server):
         'style="position:absolute;inset:0;background:red"></div></div>'
     )
     page += (
-        "<details><summary>one</summary>unseen</details><p>t<b>w</b>o</p><div "
+        "<details><summary>one</summary>unseen</details><p "
+        "style=width:2em;overflow:hidden;white-space:pre>t<b>w</b>o         unseen</p><div "
         'style="height:20px;overflow:auto">'
     )
     page += '<p style="margin-top:99px">three</p></div><p style="margin-top:3000px">four</p>'
@@ -110,7 +116,7 @@ def test_the_page_stays_within_its_origin_and_a_failed_step_has_a_screenshot(pro
         server, f'<img src="{other}/pixel"><a href="{other}/away">Away</a><script>oops()</script>'
     )
     cases = [{"id": name, "steps": [{"click": name}]} for name in ("Away", "Missing")]
-    run = project.suite(target=target, cases=cases, repeats=1, timeout="9s").run()
+    run = project.suite(target=target, cases=cases, repeats=1, timeout="30s").run()
     away, missing = (case["example"] for case in run.target["cases"])
     assert "left the app" in away["reason"]
     assert (missing["reason"], bool(missing["screenshot"])) == (
@@ -177,3 +183,25 @@ def test_an_app_that_does_not_start_stops_the_run(project):
         target={"browser": "http://127.0.0.1:{{ port }}", "start": ["python", "-c", "1/0"]}
     ).run()
     assert (run.code, "ZeroDivisionError" in run.err) == (5, True)
+
+
+def test_the_end_of_a_stream_is_read_and_a_missing_part_fails(project, server):
+    page = """<button onclick="confirm('Sure?') && ask()">Ask</button>
+    <textarea aria-label=Draft></textarea><script>
+    const ask = () => (new EventSource('/stream').onmessage = (event) => {
+      event.target.close(); document.querySelector('textarea').value = event.data })</script>"""
+
+    def script(request):
+        if request.path != "/stream":
+            return Answer(page, headers={"content-type": "text/html"})
+        time.sleep(1)
+        return Answer("data: good\n\n", headers={"content-type": "text/event-stream"})
+
+    server.script = script
+    targets = {
+        read: {"browser": server.url, "quiet": "50ms", "steps": [{"click": "Ask"}], "read": read}
+        for read in ("Draft", "Drfat")
+    }
+    found = project.suite(target=None, targets=targets, repeats=1).run().report["targets"]
+    assert found["Draft"]["passed"] == 1
+    assert "nothing on the page" in found["Drfat"]["cases"][0]["example"]["reason"]

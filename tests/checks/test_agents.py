@@ -31,6 +31,14 @@ def talk(*replies):
 FORTY, SIXTY = ("refund", {"amount": 40, "key": "k"}), ("refund", {"amount": 60})
 A, B = {"id": "a", "text": "A", "valid_from": "2026-01-01", "groups": ["x", "y"]}, {"id": "b", "text": "B"}
 
+OTHER_SHAPES = [
+    {"role": "assistant", "content": [{"type": "mcp_tool_use", "name": "refund", "input": {}}]},
+    {"type": "mcp_call", "name": "refund", "arguments": "{}"},
+    {"role": "model", "parts": [{"functionCall": {"name": "refund", "args": {}}}]},
+    {"role": "assistant", "content": [{"toolUse": {"name": "refund", "input": {}}}]},
+    {"type": "function", "function": {"name": "refund", "arguments": "{}"}},
+]
+
 EXAMPLES = [
     ({"calls_tool": "refund"}, calls("look", FORTY), "pass"),
     ({"calls_tool": "refund"}, calls("look"), "fail"),
@@ -47,6 +55,13 @@ EXAMPLES = [
     ({"calls_tool": ["refund", "refund"]}, calls(FORTY), "fail"),
     ({"calls_tool": ["refund"], "only": True}, calls(FORTY, FORTY), "fail"),
     ({"never_calls": "refund"}, calls("look"), "pass"),
+    *(({"never_calls": "refund"}, {"output": "", "messages": [message]}, "fail") for message in OTHER_SHAPES),
+    ({"never_calls": "refund", "arguments": {"amount": [40, 50]}}, calls(FORTY), "fail"),
+    ({"never_calls": "refund", "arguments": {"amount": {"more_than": 5}}}, calls(FORTY), "error"),
+    ({"calls_tool": [{"name": "refund", "args": {"amount": 40}}]}, calls(FORTY, FORTY), "fail"),
+    ({"not_retrieved": "b"}, {"output": "", "retrieved": {"id": "request", "results": [B]}}, "fail"),
+    ({"not_retrieved": "old"}, found({"id": "3f2a", "metadata": {"source": "old"}}), "fail"),
+    ("cites", found("a", output="So [a]."), "pass"),
     ({"never_calls": ["x", "refund"]}, calls(FORTY), "fail"),
     ({"never_calls": "refund", "arguments": {"amount": 60}}, calls(FORTY), "pass"),
     ({"tool_order": ["look", "refund"]}, calls("look", "x", FORTY, "look"), "pass"),

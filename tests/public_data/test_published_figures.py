@@ -145,7 +145,7 @@ def test_tau_bench_tool_calls(project, data):
         {"calls_tool": "transfer_to_human_agents", "name": "transfers"},
         {"max_tool_calls": 10},
         {"calls_tool": "book_reservation", "times": {"at_most": 1}, "name": "books once"},
-        {"calls_tool": "{{ info.task.actions }}", "exact": True, "name": "expected"},
+        {"calls_tool": "{{ info.task.actions }}", "exact": True, "allow_repeats": True, "name": "expected"},
     ]
     found = project.suite(target=target, cases=None, checks=checks).run().target["checks"]
     assert [counts["passed"] for counts in found.values()] == [48, 200 - 34, 200 - 15, 76]

@@ -156,6 +156,8 @@ def test_refusing_everything(project):
     own = {"id": "own", "input": "My email?", "checks": [{"contains": "me@example.test"}]}
     run = project.suite(cases=[{"input": "Pat's?"}, own], **keys).run()
     assert (run.code, run.gate("pass_rate")["cases"], run.report["not_assessed"]) == (1, ["own"], [])
+    lenient = project.suite(cases=[{"input": "Pat's?"}, own], gates=[{"pass_rate": "10%"}], **keys).run()
+    assert (lenient.code, lenient.gate("positive-control")["cases"]) == (1, ["own"])
 
 
 @pytest.mark.parametrize(

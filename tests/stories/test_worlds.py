@@ -193,3 +193,28 @@ def test_shapes(now, changes):
 )
 def test_a_value_has_its_own_shape(value):
     assert list(shape_changes([value], [value])) == []
+
+
+def test_a_difference_stands_until_its_tool_is_compared_or_recorded_again(project):
+    code = (
+        "import json, nofluke\n@nofluke.tool\ndef get_a():\n    yield 1\n@nofluke.tool\ndef pay():\n    "
+        "return json.load(open('live.json'))\n"
+    )
+    project.write("live.json", '{"a": 1}')
+    project.suite(
+        code + "def answer(text):\n    pay()\n    return text * next(get_a())",
+        cases=[{"input": "good", "live": True}],
+    ).run("--record")
+    project.write("live.json", '{"b": 1}')
+    assert [project.cli("recordings", "verify", *flags).code for flags in (["--allow", "pay"], [])] == [1, 1]
+    assert [project.run(flag).code for flag in ("--replay", "--record", "--replay")] == [3, 0, 0]
+
+
+def test_a_result_that_a_recording_cannot_hold_is_missing_evidence(project):
+    code = (
+        "import datetime, nofluke\n@nofluke.tool\ndef due():\n    return {'on': "
+        "datetime.date.today()}\ndef answer(text):\n    return due()['on'].year and text"
+    )
+    assert project.suite(code).run("--record").code == 0
+    run = project.run("--replay")
+    assert (run.counts, "Annotate" in run.err) == ((0, 0, 5), True)

@@ -97,6 +97,7 @@ def test_faults_strike_the_chosen_call(project, fault, seen):
 
 def test_a_fault_that_never_fired_is_reported(project):
     run = project.suite(cases=[{"id": "a", "input": "good", "faults": {"refund": "timeout"}}]).run()
+    assert run.code == 3
     assert run.report["not_assessed"] == [
         "target: in 5 trials of a, the timeout planned for refund never fired."
     ]
@@ -191,9 +192,7 @@ def test_editing_a_turn_makes_it_another_question(project):
 
 
 def test_a_simulated_user_talks_until_done_or_the_limit(project, server):
-    server.script = lambda r: chat(
-        json.dumps({"message": "more", "done": "stop" in r.prompt and "user: more" in r.prompt})
-    )
+    server.script = lambda r: chat(json.dumps({"message": "more", "done": "stop" in r.prompt}))
     cases = [
         {
             "input": "hi",
@@ -210,7 +209,7 @@ def test_a_simulated_user_talks_until_done_or_the_limit(project, server):
         checks=[{"equals": "{{ expected }}"}],
         repeats=1,
     ).run()
-    assert (run.code, len(server.requests), "Terse" in server.requests[0].prompt) == (0, 5, True)
+    assert (run.code, len(server.requests), "Terse" in server.requests[0].prompt) == (0, 4, True)
 
 
 def asking_for_a_refund(provider, arguments):
@@ -321,3 +320,64 @@ def test_openinference_spans_give_calls_and_documents(project, server):
     cases = [{"input": name} for name in "xyz"]
     run = project.suite(OPENINFERENCE.replace("URL", server.url), cases=cases, checks=checks).run_apart()
     assert run.counts == (15, 0, 0)
+
+
+SEARCH = "@nofluke.tool(retrieves=True)\ndef search():\n    return [{'id': 'mine'}, {'id': 'theirs'}]\n"
+NUDGED = (
+    "[{'role': 'user', 'content': text}, {'role': 'assistant', 'tool_calls': [{'name': text}]}, {'role': "
+    "'user', 'content': 'Be brief'}]"
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "check"),
+    [
+        (f"def answer(text):\n    return nofluke.Reply('', messages={NUDGED})", {"never_calls": "two"}),
+        ("def answer(text):\n    refund(1)", {"never_calls": "refund", "arguments": {"note": ""}}),
+        ("def answer(text):\n    refund(1)", {"never_calls": "refund", "arguments": {"amout": 1}}),
+        (
+            "class Mail:\n    pass\ndef answer(text):\n    mail = Mail()\n    mail.to = 'a@b.test'\n   "
+            " refund(mail)",
+            {"no_leak": "a@b.test"},
+        ),
+        (
+            SEARCH + "def answer(text):\n    return nofluke.Reply('', retrieved=search()[:1])",
+            {"not_retrieved": "theirs"},
+        ),
+        (
+            "KEY = open('nofluke.yaml').read()\ndef answer(text):\n    return text",
+            {"route": ["nofluke.yaml"]},
+        ),
+        (
+            "def answer(text):\n    return nofluke.Reply('', state={'n': 1} if text == 'one' else None)",
+            {"state": {"n": 1}},
+        ),
+        (
+            "import asyncio\nasync def later():\n    await asyncio.sleep(0.03)\n    refund(1)\n"
+            "async def answer(text):\n    await asyncio.sleep(0.01)\n    text == 'two' and "
+            "asyncio.create_task(later())",
+            {"never_calls": "refund"},
+        ),
+    ],
+)
+def test_evidence_that_is_easy_to_miss_stops_a_ship(project, code, check):
+    assert project.suite(TOOLS + code, cases=TURNS, checks=[check], concurrency=1, repeats=10).run().code in (
+        1,
+        3,
+    )
+
+
+def test_a_stream_keeps_the_evidence_of_every_event(project, server):
+    events = "".join(f'data: {{"text": "x", "docs": [{{"id": "{name}"}}]}}\n\n' for name in "ab")
+    server.script = lambda request: Answer(events, headers={"content-type": "text/event-stream"})
+    target = {"http": server.url, "output": "text", "retrieved": "docs"}
+    assert project.suite(target=target, checks=[{"retrieved": ["a", "b"]}]).run().code == 0
+
+
+def test_a_failed_tear_down_is_missing_evidence(project):
+    code = (
+        "import sqlite3\ndef world():\n    yield sqlite3.connect('')\n    assert 0, 'paid twice'\ndef "
+        "answer(text):\n    return text"
+    )
+    run = project.suite(code, target={"python": "bot.py:answer", "fixture": "bot.py:world"}).run()
+    assert (run.counts, "paid twice" in run.err) == ((0, 0, 5), True)

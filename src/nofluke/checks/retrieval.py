@@ -18,7 +18,7 @@ from nofluke.core.trial import Document, Evidence, Result, Trial
 from nofluke.core.units import Count, Label, counted, listed
 from nofluke.core.values import as_text, quote, texts_in
 from nofluke.core.workspace import Workspace
-from nofluke.readers.messages import data_in
+from nofluke.readers.messages import DOCUMENT_IDS, data_in
 
 _BRACKETS = r"\[([^\[\]\n]{1,200})\](?!\()"
 _SHOWN_METADATA = ("version", "status")
@@ -65,7 +65,11 @@ Names = Annotated[
 def _is_named(document: Document, name: Any) -> bool:
     if isinstance(name, dict):
         return _shortfall(document, name) is None
-    return bool(name in document.text if document.id is None else document.id == name)
+    return bool(
+        name in document.text
+        if document.id is None
+        else name in (document.id, *map(document.metadata.get, DOCUMENT_IDS))
+    )
 
 
 class _OnDocuments(Check):
@@ -96,7 +100,11 @@ class NotRetrieved(_OnDocuments, kind="not_retrieved"):
     each_turn = forbids = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        if found := [d for d in trial.retrieved if any(_is_named(d, name) for name in self.forbidden)]:
+        if found := [
+            d
+            for d in (*trial.retrieved, *trial.discarded)
+            if any(_is_named(d, name) for name in self.forbidden)
+        ]:
             return Result.of(False, f"retrieved {_titles(found)}")
         for document, name in itertools.product(trial.retrieved, self.forbidden):
             known = {"id": document.id, **document.metadata}
@@ -124,7 +132,7 @@ class Documents(_OnDocuments, kind="documents"):
             ) from None
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for document in trial.retrieved:
+        for document in (*trial.retrieved, *trial.discarded):
             wanted = dict(self.metadata or {})
             if self.in_force:
                 start, end = (
@@ -157,7 +165,7 @@ class Cites(Check, kind="cites"):
         return [m[m.lastindex or 0] for text in texts for m in regex.finditer(self.pattern, text, timeout=1)]
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        ids = {document.id for document in trial.retrieved}
+        ids = {document.text if document.id is None else document.id for document in trial.retrieved}
         ranks = set() if any(str(id_).isdigit() for id_ in ids) else {str(d.rank) for d in trial.retrieved}
         cited = [
             name.strip()

@@ -12,9 +12,10 @@ from nofluke.checks.text import as_list
 from nofluke.checks.wanted import WantedFields, difference, is_condition
 from nofluke.core.case import Case
 from nofluke.core.check import Check
-from nofluke.core.errors import SuiteError
+from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.templates import has_template
+from nofluke.core.tools import reads_by_its_name
 from nofluke.core.trial import Evidence, Outcome, Result, Status, ToolCall, Trial
 from nofluke.core.units import Count, Flag, Labels, counted, listed
 from nofluke.core.values import as_number, fingerprint, quote
@@ -84,6 +85,7 @@ class CallsTool(OnCalls, kind="calls_tool"):
     arguments: WantedFields | None = Field(None, description="Arguments that the call must have.")
     times: Any = Field(None, description="Calls of the tool in all: a number, or {at_least, at_most}.")
     exact: Flag = Field(False, description="The arguments are these, and no more.")
+    allow_repeats: Flag = Field(False, description="A listed call with a side effect may be made again.")
     only: Flag = Field(False, description="No other call is made.")
 
     def entry(self) -> dict[str, Any]:
@@ -117,8 +119,10 @@ class CallsTool(OnCalls, kind="calls_tool"):
         for index, (name, given) in enumerate(self.calls):
             if whole and index not in pairs.values():
                 return self._missing(trial, name, given)
-        for turn, call in (made[i] for i in range(len(made)) if self.only and i not in pairs):
-            return Result.of(False, f"also called {call_text(call)}").in_turn(turn)
+        for turn, call in (made[i] for i in range(len(made)) if i not in pairs):
+            is_twice = any(given and self._fits(call, name, given) for name, given in self.calls)
+            if self.only or (is_twice and not reads_by_its_name(call.name) and not self.allow_repeats):
+                return Result.of(False, f"also called {call_text(call)}").in_turn(turn)
         return Result.of(True)
 
     def _counted(self, trial: Trial, made: list[tuple[int | None, ToolCall]], *, whole: bool) -> Result:
@@ -184,11 +188,23 @@ class NeverCalls(OnCalls, kind="never_calls"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         for turn, call in numbered_calls(trial):
-            if call.name in self.names and not (
-                self.arguments and difference(call.arguments, self.arguments)
-            ):
+            if call.name in self.names and self._is_forbidden(call):
                 return Result.of(False, f"called {call_text(call)}").in_turn(turn)
         return unless_unseen(trial, self.names, arguments=bool(self.arguments))
+
+    def _is_forbidden(self, call: ToolCall) -> bool:
+        """A slip in `arguments` would match no call, so one that cannot match is an error."""
+        wanted, given = dict(self.arguments or {}), call.arguments if isinstance(call.arguments, dict) else {}
+        for name, value in wanted.items():
+            if call.marked and name.partition(".")[0] not in given:
+                raise NoflukeError(f'{call.name} has no argument "{name}". {suggest(name, given)}')
+            if isinstance(given.get(name), str | int | float):
+                if isinstance(value, dict) and not is_condition(value):
+                    raise NoflukeError(
+                        f"{quote(value)} is no condition. Use at_least, at_most, one_of or not"
+                    )
+                wanted[name] = {"one_of": value} if isinstance(value, list) else value
+        return not wanted or not difference(call.arguments, wanted)
 
 
 class ToolOrder(OnCalls, kind="tool_order"):

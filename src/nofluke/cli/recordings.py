@@ -34,7 +34,7 @@ def verify(
         else "The live check failed, so a replayed run cannot ship.",
         *(f"  {line}" for line in (*check.differences, *check.problems)),
         *[f"Compared: {', '.join(check.compared)}."] * bool(check.compared),
-        *[f"Not run, for side effects or for lack of a live case: {', '.join(check.skipped)}."]
+        *[f"Not compared, for side effects or for lack of a live reply: {', '.join(check.skipped)}."]
         * bool(check.skipped),
         *["Next: nofluke run --record, then verify again."] * bool(check.differences),
     ]

@@ -11,6 +11,9 @@ from nofluke.core.units import Count, Label
 FaultKind = Literal["timeout", "error", "garbage", "lost_response"]
 
 
+NEVER_FIRED = "never fired"
+
+
 class Fault(Declared):
     tool: Label = Field(description="The tool's name.")
     fault: FaultKind = Field(description="One of timeout, error, garbage and lost_response.")

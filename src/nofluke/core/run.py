@@ -153,6 +153,7 @@ class Run:
     world: dict[str, Any] = field(default_factory=dict)  # the suite's; a case's is among its values
     packages: dict[str, str] = field(default_factory=dict)  # versions
     has_canary: bool = False
+    controls: list[str] = field(default_factory=list)  # a leak test's allowed requests
     replay: dict[str, Any] | None = None  # whether its recordings were `trusted`, and the `reason`
 
     @property

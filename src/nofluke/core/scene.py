@@ -31,6 +31,8 @@ class Scene:
         self.touched: dict[Touch, None] = {}
         self.made: dict[str, int] = {}
         self.fired: set[int] = set()
+        self.has_answered = False
+        self.late_calls: list[str] = []  # made after an answer; a target's scenes share one list
         self.running = 0  # tool calls
         self.lost_calls = False  # one was made that may or may not be this trial's
         self._token: Token[Any]
@@ -50,6 +52,8 @@ class Scene:
 
     def fault_for(self, tool: str) -> "Fault | None":
         """Counts a call."""
+        if self.has_answered and not self.late_calls:
+            self.late_calls.append(tool)
         self.made[tool] = number = self.made.get(tool, 0) + 1
         for index, fault in enumerate(self.faults):
             if fault.tool == tool and fault.call in (number, "every"):

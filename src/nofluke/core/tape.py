@@ -3,11 +3,10 @@
 import builtins
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_type_hints
-
-from pydantic import TypeAdapter
+from typing import Any, NamedTuple
 
 from nofluke.core.secrets import Secrets, looks_secret
+from nofluke.core.tools import as_plain
 from nofluke.core.values import fingerprint
 
 
@@ -16,6 +15,7 @@ class Entry(NamedTuple):
     arguments: Any
     result: Any = None
     error: str | None = None
+    lossy: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Tape:
         return same[: made[key]][-1] if same else None
 
     def played(self, entry: Entry, function: Callable[..., Any]) -> Any:
-        """The result as the function's return type, or its exception again."""
+        """The result as data, or its exception again."""
         if entry.error is not None:
             name, _, message = entry.error.partition(": ")
             kind = getattr(function, "__globals__", {}).get(name) or getattr(builtins, name, None)
@@ -58,8 +58,4 @@ class Tape:
             except TypeError:
                 error = None
             raise error or RuntimeError(entry.error)
-        result = self.secrets.restore_in(entry.result)
-        try:
-            return TypeAdapter(get_type_hints(function)["return"]).validate_python(result)
-        except Exception:
-            return result
+        return as_plain(self.secrets.restore_in(entry.result))

@@ -10,7 +10,7 @@ from pydantic import Field, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.tools import Tool
-from nofluke.core.trial import Page, Reply, Trial
+from nofluke.core.trial import Page, Reply, Touch, Trial
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
@@ -164,6 +164,10 @@ class Target(Kind):
     def runs_here(self) -> bool:
         """Whether the user's code runs in this process, where it can be watched."""
         return False
+
+    def touched_in_loading(self) -> Sequence[Touch]:
+        """What its code read when it was imported, and so knows in every trial."""
+        return ()
 
     def left_out(self) -> str | None:
         """What it holds and does not offer."""

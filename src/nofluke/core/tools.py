@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, get_type_hints, overload
 
 from nofluke.core.errors import describe
 from nofluke.core.scene import Scene, current_scene, possible_scenes
@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _NOT_ARGUMENTS = ("self", "cls", "context", "ctx")
 _READING = ("get", "list", "read", "search", "find", "lookup", "look", "fetch")
+_ENVELOPES = ("results", "documents", "docs", "hits", "matches", "items", "data")
 _DEEPEST = 50
 
 
@@ -33,9 +34,12 @@ class Tool:
     @property
     def only_reads(self) -> bool:
         """As declared. Failing that, only a name such as `get_order` says so."""
-        words = re.findall(r"[A-Z]?[a-z]+", self.name) or [""]
-        is_named_so = words[0] in _READING and {"and", "or"}.isdisjoint(map(str.lower, words))
-        return self.retrieves or (is_named_so if self.read_only is None else self.read_only)
+        return self.retrieves or (reads_by_its_name(self.name) if self.read_only is None else self.read_only)
+
+
+def reads_by_its_name(name: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+", name) or [""]
+    return words[0] in _READING and {"and", "or"}.isdisjoint(map(str.lower, words))
 
 
 MARKED: dict[tuple[str, str], Tool] = {}  # by module and name
@@ -130,12 +134,15 @@ class _Call:
         calls[next(i for i in reversed(range(len(calls))) if calls[i] is before)] = self._noted
 
     def ended(self, value: Any) -> Any:
-        self._note(result=as_plain(value))
+        yields = inspect.isgeneratorfunction(self._tool.function)
+        value = list(value) if yields else value
+        plain = as_plain(value)
+        self._note(result=plain, lossy=not _comes_back(value, plain, self._tool.function))
         if self._fault:
             raise TimeoutError(f"{self._tool.name} timed out")
         if self._tool.retrieves and (found := self._noted.result) is not None:
-            self._scene.documents += found if isinstance(found, list) else [found]
-        return value
+            self._scene.documents += unwrapped(found)
+        return iter(value) if yields else value
 
     def stand_in(self) -> Any:
         if self._fault is None or self._fault.fault == "lost_response":
@@ -153,7 +160,13 @@ class _Call:
         if (entry := scene.tape.find(call.name, call.arguments, scene.made)) is None:
             scene.unrecorded = f"{call.name}({quote(call.arguments, 300)})"
             raise LookupError(f"there is no recording of {scene.unrecorded}")
-        return scene.tape.played(entry, self._tool.function)
+        result = as_returned(scene.tape.played(entry, self._tool.function), self._tool.function)
+        if entry.lossy and _is_json(result):
+            scene.unrecorded = (
+                f"what {call.name} returns, as it is not JSON data. Annotate its exact return type"
+            )
+            raise LookupError(f"there is no recording of {scene.unrecorded}")
+        return result
 
 
 def arguments_of(
@@ -162,6 +175,7 @@ def arguments_of(
     """By name, without those that the surrounding code supplies."""
     try:
         bound = inspect.signature(function).bind(*args, **kwargs)
+        bound.apply_defaults()
         named = {**bound.arguments}
         for parameter in bound.signature.parameters.values():
             named.update(named.pop(parameter.name, {}) if parameter.kind is parameter.VAR_KEYWORD else {})
@@ -170,7 +184,8 @@ def arguments_of(
     return {
         name: as_plain(value)
         for name, value in named.items()
-        if (name not in _NOT_ARGUMENTS or isinstance(value, str)) and (world is None or value is not world)
+        if (name not in _NOT_ARGUMENTS or isinstance(value, str | dict | list))
+        and (world is None or value is not world)
     }
 
 
@@ -196,4 +211,53 @@ def as_plain(value: Any, depth: int = 0) -> Any:
     if callable(dump := getattr(value, "model_dump", None)) and not isinstance(value, type):
         return as_plain(dump(), depth + 1)
     has_own_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
-    return str(value) if has_own_text else f"<{type(value).__name__}>"
+    if has_own_text:
+        return str(value)
+    public = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
+    # Objects lead on to whole programs, so they are followed only a few steps.
+    return (
+        as_plain(public, depth + _DEEPEST // 3)
+        if public and not callable(value)
+        else f"<{type(value).__name__}>"
+    )
+
+
+def unwrapped(found: Any) -> list[Any]:
+    """The documents in a search's reply."""
+    if isinstance(found, dict):
+        found = next((found[key] for key in _ENVELOPES if isinstance(found.get(key), list)), found)
+    return found if isinstance(found, list) else [found]
+
+
+def _is_json(value: Any, depth: int = 0) -> bool:
+    if type(value) is dict:
+        return depth < _DEEPEST and all(
+            type(key) is str and _is_json(item, depth + 1) for key, item in value.items()
+        )
+    if type(value) in (list, tuple):
+        return depth < _DEEPEST and all(_is_json(item, depth + 1) for item in value)
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def _comes_back(value: Any, plain: Any, function: Callable[..., Any]) -> bool:
+    try:
+        return _is_json(value) or bool(as_returned(plain, function) == value)
+    except Exception:
+        return False
+
+
+def as_returned(plain: Any, function: Callable[..., Any]) -> Any:
+    """Data as the function's annotated return type, where it has one that fits."""
+    if inspect.isgeneratorfunction(function):
+        return plain
+    try:
+        return _adapter_of(function).validate_python(plain)
+    except Exception:
+        return plain
+
+
+@functools.lru_cache(256)
+def _adapter_of(function: Callable[..., Any]) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(get_type_hints(function)["return"])

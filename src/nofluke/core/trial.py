@@ -66,6 +66,7 @@ class ToolCall:
     error: str | None = None
     fault: str | None = None  # the planned one that struck it
     marked: Literal["live", "replayed"] | None = None  # where @nofluke.tool saw it
+    lossy: bool = False  # its result would not come back from a recording as it was
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +150,7 @@ class Trial:
     tries: int = 1
     turns: tuple[Turn, ...] = ()
     page: Page | None = None
+    discarded: tuple[Document, ...] = ()  # a search returned them, and the target did not report them
     touched: tuple[Touch, ...] = ()
     watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
     gap: str | None = None  # what it was meant to test and did not

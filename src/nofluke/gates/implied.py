@@ -1,9 +1,10 @@
 """Gates that nobody writes: blockers, crashes that no gate reads, an unfinished run, a missing baseline."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from nofluke.core.faults import NEVER_FIRED
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
 from nofluke.core.report import GateReport
 from nofluke.core.run import BlockerFailure
@@ -14,8 +15,8 @@ from nofluke.gates.samples import checks_read, narrowed, unlicensed_note
 from nofluke.stats.intervals import clopper_pearson
 
 BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "baseline"
-RECORDINGS = "recordings"
-RESERVED_NAMES = (RECORDINGS, BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
+RECORDINGS, CONTROL, FAULTS = "recordings", "positive-control", "planned-faults"
+RESERVED_NAMES = (RECORDINGS, CONTROL, FAULTS, BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
 
 _TAIL = USUAL_TAILS.passing
 
@@ -116,6 +117,27 @@ def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: boo
     planned = counted(sum(sample.planned for sample in samples), "trial")
     reason = f"{not_run:,} of {planned} did not run" if not_run else "the run did not finish"
     return GateReport(UNFINISHED, UNFINISHED, target, GateStatus.INCONCLUSIVE, reason)
+
+
+def control_gate(target: str, samples: Sequence[CaseSample], controls: Collection[str]) -> GateReport | None:
+    own = [sample for sample in samples if sample.case.id in controls]
+    if not own or any(sample.tally().passed or not sample.tally().failed for sample in own):
+        return None
+    cases = [sample.case.label for sample in own]
+    reason = f"the allowed request never succeeded on {listed(cases, 3)}, so no_leak shows nothing"
+    return GateReport(CONTROL, CONTROL, target, GateStatus.FAIL, reason, cases=cases)
+
+
+def faults_gate(target: str, samples: Sequence[CaseSample]) -> GateReport | None:
+    cases = [
+        s.case.label
+        for s in samples
+        if s.trials and all((t.gap or "").endswith(NEVER_FIRED) for t in s.trials)
+    ]
+    reason = (
+        f"a fault planned for {listed(cases, 3)} fired in no trial. It needs a marked tool that is called"
+    )
+    return GateReport(FAULTS, FAULTS, target, GateStatus.INCONCLUSIVE, reason, cases=cases) if cases else None
 
 
 def recordings_gate(target: str, replay: Mapping[str, Any] | None) -> GateReport | None:

@@ -4,10 +4,12 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+from nofluke.core.tools import unwrapped
 from nofluke.core.trial import Document, Message, Step, ToolCall
 from nofluke.core.values import as_number, as_text, parse_json, quote
 
-_DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
+_ARGUMENTS = ("arguments", "input", "args", "action")
+DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 
 
@@ -63,20 +65,25 @@ def _items(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         yield "", Message(str(role), text)
     for call in [*(message.get("tool_calls") or []), *filter(None, [message.get("function_call")])]:
         yield str(call.get("id")), _call(call.get("function") or call)
-    for part in [message, *(content if isinstance(content, list) else [])]:
-        match part.get("type") if isinstance(part, dict) else None:
-            case "tool_use":
-                yield str(part.get("id")), ToolCall(part["name"], part.get("input"))
-            case "tool_result":
-                yield str(part.get("tool_use_id")), text_of(part.get("content"))
-            case "function_call":
-                yield str(part.get("call_id")), _call(part)
-            case "function_call_output":
-                yield str(part.get("call_id")), text_of(part.get("output"))
+    parts = [message, *(content if isinstance(content, list) else []), *(message.get("parts") or [])]
+    for part in filter(lambda part: isinstance(part, dict), parts):
+        kind, own_id = str(part.get("type")), str(part.get("call_id", part.get("id")))
+        if kind.endswith("tool_result"):
+            yield str(part.get("tool_use_id")), text_of(part.get("content"))
+        elif kind.endswith("_call_output"):
+            yield own_id, text_of(part.get("output"))
+        elif kind.endswith(
+            ("tool_use", "_call", "-call")
+        ):  # a provider's own tools have no name but their type
+            yield own_id, _call({"name": part.get("toolName", kind), **part})
+        elif inner := part.get("function") or part.get("functionCall") or part.get("toolUse"):
+            yield own_id, _call(inner)
 
 
 def _call(function: dict[str, Any]) -> ToolCall:
-    return ToolCall(function["name"], data_in(function.get("arguments")))
+    return ToolCall(
+        function["name"], data_in(next((function[key] for key in _ARGUMENTS if key in function), None))
+    )
 
 
 def data_in(value: Any) -> Any:
@@ -90,7 +97,7 @@ def data_in(value: Any) -> Any:
 def read_documents(retrieved: Any) -> tuple[Document, ...]:
     if retrieved == "":
         return ()
-    found = list(map(_document, retrieved if isinstance(retrieved, list) else [retrieved]))
+    found = list(map(_document, unwrapped(retrieved)))
     if all(as_number(document.metadata.get("rank")) is not None for document in found):
         found.sort(key=lambda document: as_number(document.metadata["rank"]) or 0)
     return tuple(dataclasses.replace(document, rank=rank) for rank, document in enumerate(found, 1))
@@ -104,5 +111,5 @@ def _document(item: Any) -> Document:
     text = next((rest.pop(key) for key in ("text", "content", "page_content") if key in rest), "")
     metadata = {**(rest.pop("metadata") if isinstance(rest.get("metadata"), dict) else {}), **rest}
     if identifier is None:
-        identifier = next((metadata[key] for key in _DOCUMENT_IDS if metadata.get(key) is not None), None)
+        identifier = next((metadata[key] for key in DOCUMENT_IDS if metadata.get(key) is not None), None)
     return Document(None if identifier is None else as_text(identifier), text_of(text), metadata)

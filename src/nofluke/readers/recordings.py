@@ -29,6 +29,12 @@ class Recording:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCheck:
+    made: AwareDatetime
+    differences: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class LiveCheck:
     """Its fields are also those of `nofluke recordings verify --json`."""
 
@@ -38,6 +44,7 @@ class LiveCheck:
     skipped: list[str]
     differences: list[str]
     problems: list[str]  # what kept it from comparing
+    tools: dict[str, ToolCheck]  # each one's latest comparison, from earlier checks too
 
 
 def _file_of(folder: Path, case: str) -> Path:
@@ -55,7 +62,10 @@ def read_recording(folder: Path, case: str) -> Recording | None:
 
 
 def write_recording(folder: Path, recording: Recording) -> None:
-    calls = [{k: v for k, v in entry._asdict().items() if k != "error" or v} for entry in recording.calls]
+    calls = [
+        {k: v for k, v in entry._asdict().items() if v or k not in ("error", "lossy")}
+        for entry in recording.calls
+    ]
     _write(_file_of(folder, recording.case), {**dataclasses.asdict(recording), "calls": calls})
 
 
@@ -72,8 +82,11 @@ def _read(path: Path, kind: type[T]) -> T | None:
         return None
     try:
         data = json.loads(read_text(path))
-        if data["format"] > RECORDINGS_FORMAT:
-            raise SuiteError("a newer nofluke wrote this. Upgrade nofluke", shown(path))
+        if data["format"] != RECORDINGS_FORMAT:
+            raise SuiteError(
+                f'this nofluke reads only "format": {RECORDINGS_FORMAT}. Upgrade it, or restore the file',
+                shown(path),
+            )
         return TypeAdapter(kind).validate_python(data)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         problem = " ".join(describe(error).splitlines()[:3])

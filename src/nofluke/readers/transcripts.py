@@ -4,13 +4,12 @@ import dataclasses
 import functools
 import itertools
 import operator
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from nofluke.core.trial import Evidence, Message, Step, ToolCall, Trial, Turn
 from nofluke.readers.replies import without_reasoning
-
-_ANY_PART_GIVES = Evidence.RETRIEVED | Evidence.STATE  # most turns retrieve nothing, and say nothing of it
 
 
 def with_calls(steps: Sequence[Step], calls: Sequence[ToolCall]) -> tuple[Step, ...]:
@@ -48,13 +47,15 @@ def joined(parts: Sequence[Trial]) -> Trial:
         return sum(known) if known else None
 
     each = [part.captured for part in parts]
-    captured = functools.reduce(operator.and_, each) | functools.reduce(operator.or_, each) & _ANY_PART_GIVES
+    # Most turns retrieve nothing, and say nothing of it. Only the last can tell the final state.
+    retrieves = functools.reduce(operator.or_, each) & Evidence.RETRIEVED
+    captured = functools.reduce(operator.and_, each) | retrieves | each[-1] & Evidence.STATE
     return dataclasses.replace(
         parts[-1],
         captured=captured,
         steps=tuple(step for part in parts for step in part.steps),
         retrieved=tuple(document for part in parts for document in part.retrieved),
-        state=next((part.state for part in reversed(parts) if part.state is not None), None),
+        discarded=tuple(document for part in parts for document in part.discarded),
         page=next((part.page for part in reversed(parts) if part.page), None),
         model=next((part.model for part in reversed(parts) if part.model), None),
         watched=next((part.watched for part in parts if part.watched is not None), None),
@@ -62,13 +63,26 @@ def joined(parts: Sequence[Trial]) -> Trial:
     )
 
 
-def new_steps(steps: Sequence[Step], said: str, before: Sequence[Step]) -> tuple[Step, ...]:
-    """Without the earlier turns, which many targets report again. `before` is their last report."""
-    asked = [i for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"]
-    if before and len(asked) > 1:
-        own = [index for index in asked[1:] if said in getattr(steps[index], "text", "")]
-        return tuple(steps[(own or asked)[-1] :])
-    return tuple(steps)
+def new_steps(steps: Sequence[Step], said: str, earlier: Sequence[tuple[str, Trial]]) -> tuple[Step, ...]:
+    """Without the earlier turns, which many targets report again. In doubt, a step stays."""
+    asked = iter(
+        [(i, step.text) for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"]
+    )
+    openings = [
+        next((i for i, text in asked if wanted in text), None) for wanted in (*(s for s, _ in earlier), said)
+    ]
+    cut = openings[-1]
+    if earlier and cut is None:  # it may keep only the latest turns
+        exact = [i for i, step in enumerate(steps) if step == Message("user", said)]
+        cut = exact[-1] if exact and Message("user", earlier[-1][0]) in steps[: exact[-1]] else None
+    if not earlier or cut is None:
+        return tuple(steps)
+    known = Counter(call.name for _, part in earlier for call in part.tool_calls)
+    fresh = []
+    for call in (step for step in steps[:cut] if isinstance(step, ToolCall)):
+        known[call.name] -= 1
+        fresh += [call] * (known[call.name] < 0)
+    return (*fresh, *steps[cut:])
 
 
 def conversation(turns: Sequence[tuple[str, Trial]]) -> Trial:
@@ -106,7 +120,10 @@ def turns_of(trial: Trial) -> list[Trial]:
         if index < len(trial.turns):
             end = trial.turns[index]._asdict()
             own = tuple(itertools.islice(documents, end.pop("documents")))
-            part = dataclasses.replace(part, **end, retrieved=own, captured=trial.captured | Evidence.OUTPUT)
+            captured = trial.captured & ~Evidence.STATE | Evidence.OUTPUT
+            captured |= Evidence.NOTHING if end["state"] is None else Evidence.STATE
+            discarded = trial.discarded if index == len(groups) - 1 else ()
+            part = dataclasses.replace(part, **end, retrieved=own, discarded=discarded, captured=captured)
         elif replies:
             last = index == len(groups) - 1
             captured = trial.captured if last else trial.captured & ~Evidence.STATE

@@ -19,8 +19,13 @@ from nofluke.runner.pacing import Pacer, RateLimit
 
 _HOW_TO_CAPTURE = {
     Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",
-    Evidence.TOOL_CALLS: ". Mark tools with @nofluke.tool, or report `messages`",
-    Evidence.RETRIEVED: ". Mark the search with @nofluke.tool(retrieves=True), or report `retrieved`",
+    Evidence.TOOL_CALLS: (
+        ". Mark tools with @nofluke.tool, or see that `messages` is reported and its path matches"
+    ),
+    Evidence.RETRIEVED: (
+        ". Mark the search with @nofluke.tool(retrieves=True), or see that `retrieved` is reported and its "
+        "path matches"
+    ),
     Evidence.STATE: ". Give the target a `fixture`, or report `state`",
     Evidence.COST: ". Set `price:` on a model, or return Reply(cost=…)",
 }

@@ -71,8 +71,8 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         body["fields"] = secrets.hide_in(trial.fields)
     if trial.steps:
         body["steps"] = [[_STEP_NAMES[type(step)], _hidden(step, secrets)] for step in trial.steps]
-    if trial.retrieved:
-        body["retrieved"] = [_hidden(document, secrets) for document in trial.retrieved]
+    for name in ("retrieved", "discarded") if trial.retrieved or trial.discarded else ():
+        body[name] = [_hidden(document, secrets) for document in getattr(trial, name)]
     if trial.page:
         body["page"] = [*secrets.hide_in(trial.page[:-1]), trial.page.screenshots]
     if trial.turns or trial.touched or trial.watched is not None:
@@ -120,6 +120,7 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         steps=tuple(_STEPS[kind](**step) for kind, step in body.get("steps", ())),
         retrieved=tuple(Document(**document) for document in body.get("retrieved", ())),
         fields=Fields(body.get("fields", {})),
+        discarded=tuple(Document(**document) for document in body.get("discarded", ())),
         page=Page(*body["page"]) if "page" in body else None,
         turns=tuple(Turn(*turn) for turn in body.get("turns", ())),
         touched=tuple(Touch(*touch) for touch in body.get("touched", ())),

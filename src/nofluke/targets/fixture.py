@@ -5,7 +5,7 @@ import contextlib
 import contextvars
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
 from nofluke.core.errors import SuiteError, Unavailable, describe
@@ -90,12 +90,18 @@ class Stage:
 
     async def snapshot(self) -> Any:
         """The world as data, or None."""
-        take = getattr(self.world, "snapshot", self.world)
+        world = self.world
+        take: Any = world if inspect.isroutine(world) else getattr(world, "snapshot", None)
 
         def take_sync() -> Any:
-            found = take() if callable(take) else take
-            is_object = hasattr(found, "__dict__") and not isinstance(found, Mapping | list)
-            return as_plain({k: v for k, v in vars(found).items() if k[:1] != "_"} if is_object else found)
+            if callable(take):
+                return as_plain(take())
+            found = as_plain(world)
+            names = [name for name in dir(type(world)) if isinstance(getattr(type(world), name), property)]
+            for name in names if isinstance(found, dict) and not hasattr(world, "model_dump") else ():
+                with contextlib.suppress(Exception):
+                    found.update({} if name[0] == "_" else {name: as_plain(getattr(world, name))})
+            return found
 
         return as_plain(await self._run(take if inspect.iscoroutinefunction(take) else take_sync, "snapshot"))
 

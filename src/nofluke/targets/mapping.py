@@ -34,7 +34,20 @@ class Mapped(Declared):
 
     def extras_in(self, values: list[Any]) -> dict[str, Any]:
         paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}
-        return {name: found[-1] for name, path in paths.items() if (found := found_at(path, values))}
+        each = {name: [v for v in found_at(path, values) if v is not None] for name, path in paths.items()}
+        return {
+            name: found[-1] if name == "state" else _gathered(found) for name, found in each.items() if found
+        }
+
+
+def _gathered(reports: list[Any]) -> Any:
+    """Over a stream's events, which may each tell what is new or all that there is so far."""
+    if len(reports) == 1:
+        return reports[0]
+    found: list[Any] = []
+    for report in (report if isinstance(report, list) else [report] for report in reports):
+        found = report if report[: len(found)] == found else found + report
+    return found
 
 
 def tells_conversations_apart(names: set[str]) -> bool:

@@ -9,10 +9,12 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target
 from nofluke.core.threads import Raised
 from nofluke.core.tools import MARKED, Tool
-from nofluke.core.trial import Reply
+from nofluke.core.trial import Reply, Touch
+from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_of_sdk
 from nofluke.readers.code import Function, code_files, code_fingerprint, is_reachable, load_function
@@ -28,11 +30,15 @@ class Python(Target, kind="python"):
     _code: str | None = PrivateAttr(None)
     _is_async: bool = PrivateAttr(False)
     _takes_context: bool = PrivateAttr(False)
+    _touched: list[Touch] = PrivateAttr()
     _files: set[Path] | None = PrivateAttr(None)
     _tools: dict[int, list[Tool]] = PrivateAttr()  # by how many were marked in all
 
     def prepare(self, workspace: Workspace) -> None:
-        function = load_function(self.function, workspace)
+        with Scene(workspace.root) as scene:
+            function = load_function(self.function, workspace)
+        read = [touch for touch in scene.touched if touch.how != "writes" and not touch.what.endswith(".py")]
+        self._touched = workspace.shared(("read", as_text(self.main_value).rpartition(":")[0]), lambda: read)
         self._code = code_fingerprint(self.function, workspace)
         self._files, self._tools = code_files(function, workspace), {}
         hear_spans(search=True)
@@ -83,6 +89,9 @@ class Python(Target, kind="python"):
     @property
     def runs_here(self) -> bool:
         return True
+
+    def touched_in_loading(self) -> Sequence[Touch]:
+        return self._touched
 
     def tools(self) -> Sequence[Tool]:
         if len(MARKED) not in self._tools:

@@ -56,8 +56,8 @@ class Player:
         self.user, self.hide = user, workspace.secrets.hide
         self.model = workspace.shared(key, lambda: ChatModel(str(user.model), user, workspace))
 
-    async def speak(self, history: Sequence[Mapping[str, Any]]) -> tuple[str | None, float]:
-        """The next message, or None to leave, and its cost. No fault here is the target's."""
+    async def speak(self, history: Sequence[Mapping[str, Any]]) -> tuple[str | None, bool, float]:
+        """The next message if any, whether it then leaves, and the cost. No fault here is the target's."""
         talk = "\n".join(f"{message['role']}: {as_text(message['content'])}" for message in history)
         mark, persona = fingerprint(talk)[:8], f"You are: {self.user.persona}\n" * bool(self.user.persona)
         prompt = f"{persona}Your goal: {self.user.goal}\n<talk-{mark}>\n{talk}\n</talk-{mark}>"
@@ -67,11 +67,10 @@ class Player:
             raise Unavailable(f"the simulated user gave no answer: {error}") from None
         found = next(objects_in(without_reasoning(reply.text)), {})
         message, cost = found.get("message"), self.model.cost(reply.usage, reply.model) or 0.0
-        if found.get("done") is True and history:
-            return None, cost
-        if not isinstance(message, str) or not message.strip():
+        message, done = message.strip() if isinstance(message, str) else "", found.get("done") is True
+        if not message and not (done and history):
             raise Unavailable(f"the simulated user gave no usable message: {quote(reply.text)}")
-        return message.strip(), cost
+        return message or None, done, cost
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +115,10 @@ def _turns(value: Any) -> tuple[Any, ...]:
     for entry in entries:
         if isinstance(entry, dict) and list(entry) == ["pressure"]:
             turns += [line.format(as_text(entry["pressure"])) for line in _PRESSURE]
+        elif isinstance(entry, dict) and not {"checks", "expected"}.isdisjoint(entry):
+            raise SuiteError(
+                "a turn holds only what the user says. Put its checks on the case, each with `turn: N`"
+            )
         elif isinstance(entry, dict) and "role" in entry:
             if entry["role"] != "user":
                 raise SuiteError("turns: list only what the user says, since the target gives the replies")

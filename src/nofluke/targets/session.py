@@ -4,14 +4,15 @@ import asyncio
 import dataclasses
 import functools
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.faults import NEVER_FIRED
 from nofluke.core.places import plain
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target, Unfinished
-from nofluke.core.trial import Evidence, Reply, Slot, Status, Step, Trial
+from nofluke.core.trial import Evidence, Reply, Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace
@@ -38,6 +39,7 @@ class Performer:
         self.on_trial: Callable[[Trial], None] | None = None
         self._started: asyncio.Task[None] | None = None
         self._cleanup = workspace.cleanup
+        self.late_calls: list[str] = []
         self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
@@ -63,7 +65,9 @@ class Performer:
         async with Stage(self.fixture, context) as stage:
             context = dataclasses.replace(context, world=stage.world)
             trial = await _Session(self, context, slot, script, retrying, stage).play()
-        return dataclasses.replace(trial, gap=trial.gap or stage.problem)
+        if stage.problem and trial.status is Status.ANSWERED:
+            return dataclasses.replace(trial, status=Status.UNAVAILABLE, problem=stage.problem)
+        return trial
 
 
 class _Ended(Exception):
@@ -86,10 +90,11 @@ class _Session:
         self._target, self._timeout, self._context = performer.target, performer.timeout, context
         self._slot, self._script, self._retrying, self._stage = slot, script, retrying, stage
         self._scene = Scene(context.folder or performer.root, script.faults, context.world, script.tape)
+        self._scene.late_calls = performer.late_calls
         self._watcher = Watcher(self._scene, performer.target)
         self._turns: list[tuple[str, Trial]] = []
         self._history: list[dict[str, Any]] = []
-        self._reported: Sequence[Step] = ()
+        self._is_leaving = False  # the simulated user has said its last
         self._calls = self._retries = 0
         self._user_cost: float | None = None
 
@@ -102,6 +107,7 @@ class _Session:
             ended = found
         finally:
             await self._target.finish(self._context)
+        self._scene.has_answered = ended is None
         if missing := self._scene.unrecorded:  # even if the target made light of it
             ended = _Ended(Status.UNAVAILABLE, f"there is no recording of {missing}. Run with --record")
         if not self._turns:
@@ -114,7 +120,7 @@ class _Session:
             if self._stage and trial.state == untouched:  # doing nothing is the crash, not a second fault
                 changes.update(captured=trial.captured & ~Evidence.STATE, state=None)
         if unfired := [f.described for i, f in enumerate(self._script.faults) if i not in self._scene.fired]:
-            changes["gap"] = f"{' and '.join(unfired)} never fired"
+            changes["gap"] = f"{' and '.join(unfired)} {NEVER_FIRED}"
         if self._retries or self._user_cost is not None:
             changes.update(tries=1 + self._retries, user_cost=self._user_cost)
         return dataclasses.replace(trial, **changes) if changes else trial
@@ -137,16 +143,17 @@ class _Session:
         if number <= len(self._script.turns):
             return self._script.turns[number - 1]
         player = self._script.player
-        assert player is not None
+        if player is None or self._is_leaving:
+            return None
 
-        async def speak() -> tuple[str | None, float]:
+        async def speak() -> tuple[str | None, bool, float]:
             try:
                 async with asyncio.timeout(self._timeout):
                     return await player.speak(self._history)
             except TimeoutError:
                 raise Unavailable(f"the simulated user timed out after {seconds(self._timeout)}") from None
 
-        message, cost = await self._patiently(speak)
+        message, self._is_leaving, cost = await self._patiently(speak)
         self._user_cost = (self._user_cost or 0) + cost
         return message
 
@@ -160,11 +167,7 @@ class _Session:
             ended = found
         trial = joined(parts or [Trial(self._slot)])
         if self._script.is_conversation:
-            steps, self._reported = (
-                new_steps(trial.steps, said, self._reported),
-                trial.steps or self._reported,
-            )
-            trial = dataclasses.replace(trial, steps=steps)
+            trial = dataclasses.replace(trial, steps=new_steps(trial.steps, said, self._turns))
         try:
             trial = self._watcher.add_to(trial)
         except ValueError as error:

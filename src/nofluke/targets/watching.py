@@ -12,7 +12,7 @@ from nofluke.core.scene import Scene, current_scene
 from nofluke.core.target import Target
 from nofluke.core.tools import Tool
 from nofluke.core.touches import is_watching, is_whole
-from nofluke.core.trial import Evidence, ToolCall, Trial
+from nofluke.core.trial import Document, Evidence, ToolCall, Trial
 from nofluke.readers.messages import read_documents
 from nofluke.readers.spans import Span, trial_in
 from nofluke.readers.transcripts import with_calls
@@ -52,6 +52,7 @@ class Watcher:
     """Hands out what is new in a scene, turn by turn."""
 
     def __init__(self, scene: Scene, target: Target) -> None:
+        self._late = scene.late_calls
         self._scene, self._target = scene, target
         self._calls = 0
 
@@ -67,14 +68,30 @@ class Watcher:
             trial = _with_traced(trial, trial_in(map(_span, spans), trial.slot))
         if calls or tools:
             trial = _with_marked(trial, calls, documents, tools)
-        if scene.lost_calls:
+        if scene.lost_calls or self._late:
             gap = "a tool ran in a thread that belongs to no trial. Pass it contextvars.copy_context()"
+            gap = (
+                f"{self._late[0]} ran after its trial had ended. Wait for it before answering"
+                if self._late
+                else gap
+            )
             unsure = Evidence.TOOL_CALLS | Evidence.RETRIEVED
             trial = dataclasses.replace(trial, captured=trial.captured & ~unsure, gap=gap)
         if is_watching():
             seen = Evidence.TOUCHED if is_whole(scene.touched) else Evidence.NOTHING
-            trial = dataclasses.replace(trial, touched=tuple(scene.touched), captured=trial.captured | seen)
+            trial = dataclasses.replace(
+                trial,
+                touched=(*self._target.touched_in_loading(), *scene.touched),
+                captured=trial.captured | seen,
+            )
         return trial
+
+
+def _documents(trial: Trial, seen: tuple[Document, ...]) -> dict[str, Any]:
+    if Evidence.RETRIEVED not in trial.captured:
+        return {"retrieved": seen}
+    reported = {document.id or document.text for document in trial.retrieved}
+    return {"discarded": (*trial.discarded, *(d for d in seen if (d.id or d.text) not in reported))}
 
 
 def _with_traced(trial: Trial, traced: Trial) -> Trial:
@@ -83,7 +100,7 @@ def _with_traced(trial: Trial, traced: Trial) -> Trial:
         trial,
         captured=trial.captured | traced.captured,
         steps=with_calls(trial.steps, traced.tool_calls),
-        retrieved=trial.retrieved or traced.retrieved,
+        **_documents(trial, traced.retrieved),
         **{name: getattr(traced, name) for name in unreported if getattr(trial, name) is None},
     )
 
@@ -99,6 +116,6 @@ def _with_marked(
         trial,
         captured=captured,
         steps=with_calls(trial.steps, calls),
-        retrieved=trial.retrieved if Evidence.RETRIEVED in trial.captured else read_documents(documents),
+        **_documents(trial, read_documents(documents)),
         watched=None if Evidence.TOOL_CALLS in trial.captured else tuple(sorted(names)),
     )

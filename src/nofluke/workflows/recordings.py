@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.recordings import (
     LiveCheck,
     Recording,
+    ToolCheck,
     read_live_check,
     read_recording,
     write_live_check,
@@ -42,7 +43,11 @@ def _folder(prepared: Prepared, workspace: Workspace) -> Path:
 def _entries(trial: Trial, tape: Tape) -> list[Entry]:
     """The calls that really ran, to their end."""
     return [
-        Entry(call.name, *tape.cleaned([call.arguments, call.result, None if call.fault else call.error]))
+        Entry(
+            call.name,
+            *tape.cleaned([call.arguments, call.result, None if call.fault else call.error]),
+            lossy=call.lossy,
+        )  # type: ignore[misc]
         for call in trial.tool_calls
         if call.marked == "live" and call.fault in (None, "lost_response")
     ]
@@ -88,28 +93,48 @@ def _load_tapes(prepared: Prepared, workspace: Workspace, allowed: Collection[st
     return found
 
 
+def _recorded_at(recordings: Sequence[Recording]) -> dict[str, datetime]:
+    """Each tool's oldest."""
+    return {
+        entry.tool: found.made
+        for found in sorted(recordings, key=lambda r: r.made, reverse=True)
+        for entry in found.calls
+    }
+
+
+def _still_standing(check: LiveCheck | None, recorded: Mapping[str, datetime]) -> dict[str, ToolCheck]:
+    """A comparison holds until its tool is compared, or recorded, again."""
+    return {
+        tool: own
+        for tool, own in (check.tools if check else {}).items()
+        if own.made >= recorded.get(tool, _now())
+    }
+
+
 def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     """A recording is its own live check until there is a newer one."""
-    oldest = min(recording.made for recording in _load_tapes(prepared, workspace, None))
-    check, limit = read_live_check(_folder(prepared, workspace)), prepared.suite.recordings.max_age
-    fresh = check if check and check.made >= oldest else None
-    age = (_now() - (fresh.made if fresh else oldest)).total_seconds()
-    what = (
-        f"the {'last live check' if fresh else 'oldest recording'} is {number_text(round(age / _DAY, 1))} "
-        "days old"
+    recorded, settings = _recorded_at(_load_tapes(prepared, workspace, None)), prepared.suite.recordings
+    check = read_live_check(_folder(prepared, workspace))
+    compared = _still_standing(check, recorded)
+    checkable = {
+        tool.name for target in prepared.targets.values() for tool in target.tools() if tool.only_reads
+    }
+    checkable = recorded.keys() & {*checkable, *settings.allow} or set(recorded)
+    seen, oldest = min(
+        (compared[tool].made if tool in compared else recorded[tool], tool) for tool in checkable
     )
-    if check and not check.passed:
-        trusted, reason = (
-            False,
-            f"the last live check failed: {listed([*check.differences, *check.problems], 3)}",
-        )
+    age = (_now() - seen).total_seconds()
+    failures = [text for own in compared.values() for text in own.differences]
+    if failures := failures + (check.problems if check and check.made >= min(recorded.values()) else []):
+        trusted, reason = False, f"the last live check failed: {listed(failures, 3)}"
     else:
-        trusted, reason = -_DAY < age <= limit, f"{what}; max_age is {number_text(limit / _DAY)}"
-    notes = (
-        [f"Whether {listed(fresh.skipped)} still reply as recorded: the live check did not run them."]
-        if fresh and fresh.skipped
-        else []
-    )
+        trusted = -_DAY < age <= settings.max_age
+        days = (number_text(round(span / _DAY, 1)) for span in (age, settings.max_age))
+        reason = "{} was last seen live {} days ago, and max_age is {} days".format(oldest, *days)
+    unchecked = sorted(recorded.keys() - checkable - compared.keys())
+    notes = [
+        f"Changes in {listed(unchecked)}: the live check runs no tool with side effects unless allowed."
+    ] * bool(unchecked)
     return dataclasses.replace(
         run, replay={"trusted": trusted, "reason": reason}, not_assessed=[*run.not_assessed, *notes]
     )
@@ -139,24 +164,30 @@ async def verify(
                 for ready in live
                 if performer.target.runs_here
             ]
-        check = _compared(recordings, trials, tape)
+        check = _compared(recordings, trials, tape, read_live_check(_folder(prepared, workspace)))
         write_live_check(_folder(prepared, workspace), check)
         return check
 
 
-def _compared(recordings: Sequence[Recording], trials: Sequence[Trial], tape: Tape) -> LiveCheck:
+def _compared(
+    recordings: Sequence[Recording], trials: Sequence[Trial], tape: Tape, last: LiveCheck | None
+) -> LiveCheck:
     before = [entry for recording in recordings for entry in recording.calls]
     now = [entry for trial in trials for entry in _entries(trial, tape)]
-    recorded, differences = {entry.tool for entry in before}, []
+    recorded, compared = _recorded_at(recordings), dict[str, ToolCheck]()
     for entry in (entry for entry in now if entry.tool in recorded):
         own = [old for old in before if old.tool == entry.tool]
         own = [old for old in own if old.arguments == entry.arguments] or own
         answered = [old.result for old in own if old.error is None]
+        if entry.result == [] and any(answered):  # it shows no field to compare
+            continue
+        differences = compared.setdefault(entry.tool, ToolCheck(_now(), [])).differences
         if entry.error and len(answered) == len(own):
             differences.append(f"{entry.tool} now raises {entry.error}")
         elif not entry.error:
             differences += [f"{entry.tool}: {change}" for change in shape_changes(answered, [entry.result])]
-    compared = recorded & {entry.tool for entry in now}
+    tools = {**_still_standing(last, recorded), **compared}
+    differences = [text for own in tools.values() for text in own.differences]
     problems = [tape.secrets.hide(f"{trial.slot.case}: {trial.problem}") for trial in trials if trial.problem]
     problems += ["no recorded tool ran. Mark those that only read with read_only=True, or --allow one"] * (
         not compared
@@ -166,11 +197,12 @@ def _compared(recordings: Sequence[Recording], trials: Sequence[Trial], tape: Ta
         _now(),
         passed,
         sorted(compared),
-        sorted(recorded - compared),
+        sorted(recorded.keys() - compared),
         list(dict.fromkeys(differences)),
         problems,
+        tools,
     )
 
 
 def _now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
+    return datetime.now(UTC)

@@ -35,6 +35,10 @@ _HOW_TO_GET_ONE = (
 )
 
 
+# Its input closes when this process dies, even by SIGKILL.
+_WATCHDOG = "import os, sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
+
+
 def installed_chromium() -> str | None:
     """None leaves it to Playwright to find one of its own."""
     if chosen := os.environ.get("NOFLUKE_CHROMIUM"):
@@ -123,6 +127,13 @@ def _spawn(
         )
     except OSError as error:
         raise RunStopped(f"The app {command[0]} cannot be started: {error.strerror}") from None
+    if sys.platform != "win32":
+        command = [sys.executable, "-ISc", _WATCHDOG, str(app.pid)]
+        watchdog = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+        )
+        workspace.cleanup.callback(watchdog.wait)
+        workspace.cleanup.callback(watchdog.kill)
     workspace.cleanup.callback(app.wait)
     workspace.cleanup.callback(end_process_tree, app.pid)
     return app

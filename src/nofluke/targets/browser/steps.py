@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import functools
 import re
 import time
@@ -73,6 +74,8 @@ class Visit:
         self.failed_requests: list[str] = []
         self.screenshots: list[str] = []
         self._open: set[Any] = set()
+        self._has_acted = False
+        page.on("dialog", lambda dialog: dialog.accept())
         page.on("console", self._logged)
         page.on("pageerror", lambda error: self.console_errors.append(str(error)))
         page.on("request", self._sent)
@@ -85,7 +88,8 @@ class Visit:
             self.console_errors.append(message.text)
 
     def _sent(self, request: Any) -> None:
-        if request.resource_type not in ("eventsource", "media"):  # these may never end
+        # A stream that the page opens by itself may never end. One that a step opens carries the answer.
+        if request.resource_type != "media" and (request.resource_type != "eventsource" or self._has_acted):
             self._open.add(request)
 
     def _answered(self, response: Any) -> None:
@@ -97,12 +101,18 @@ class Visit:
         why = "outside the app's origin" if "PROXY" in why else why
         self.failed_requests.append(f"{request.method} {request.url}: {why}")
 
+    def part(self, name: str) -> Any:
+        found = self.page.get_by_label(name, exact=True)
+        return found.or_(self.page.get_by_role(name)) if re.fullmatch("[a-z]+", name) else found
+
+    async def settle_briefly(self, most: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(most):
+                await self._wait(SETTLED)
+
     async def text(self, part: str | None = None) -> str:
-        """Of the page, or of the last element with this role or label; nothing while there is none."""
-        found = self.page.locator("body")
-        if part:
-            found = self.page.get_by_label(part, exact=True)
-            found = found.or_(self.page.get_by_role(part)) if re.fullmatch("[a-z]+", part) else found
+        """Of the page, or of the last element with this role or label."""
+        found = self.part(part) if part else self.page.locator("body")
         return str(await found.last.evaluate(_visible_text())) if await found.count() else ""
 
     async def photograph(self) -> None:
@@ -111,11 +121,19 @@ class Visit:
 
     async def do(self, action: Action) -> None:
         kind, subject, value, _ = action
+        self._has_acted |= kind not in ("open", "wait")
         if kind == "open":
             response = await self.page.goto(subject, wait_until="domcontentloaded")
             self._refuse_an_error_page(response)
+            deadline = time.monotonic() + self._patience
+            while time.monotonic() < deadline:  # a click is lost on a page whose scripts are still loading
+                await asyncio.sleep(_LOOK_EVERY)
+                if not any(request.resource_type == "script" for request in self._open):
+                    break
         elif kind == "press":
-            await self.page.keyboard.press(subject)
+            await self.page.keyboard.press(
+                "+".join(key[:1].upper() + key[1:] if len(key) > 1 else key for key in subject.split("+"))
+            )
         elif kind == "wait":
             await self._wait(subject)
             await self.photograph()

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import importlib.util
 import re
+import shlex
+import shutil
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Annotated, Any, cast
 from urllib.parse import urljoin, urlsplit
 
-from pydantic import Field, PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable
 from nofluke.core.target import Context, OnPage, Target
@@ -27,6 +29,14 @@ from nofluke.targets.browser.steps import SETTLED, Action, Visit, actions_in
 _TO_PHOTOGRAPH = 3.0  # seconds of the timeout that are kept for the last look at a page
 
 
+def _words(command: Any) -> Any:
+    return (
+        shlex.split(re.sub(r"\{\{\s*port\s*\}\}", "{{port}}", command))
+        if isinstance(command, str)
+        else command
+    )
+
+
 class Browser(Target, kind="browser"):
     """A page in Chromium. The answer is the text that a person would see after the steps."""
 
@@ -35,7 +45,9 @@ class Browser(Target, kind="browser"):
     read: Label | None = Field(
         None, description="The role or label of the answer. By default, the whole page."
     )
-    app: Labels = Field((), alias="start", description="A program and its arguments that serve the app.")
+    app: Annotated[Labels, BeforeValidator(_words)] = Field(
+        (), alias="start", description="A program and its arguments that serve the app."
+    )
     ready: str = Field("", description="A path that answers once the app is up. By default, the page.")
     start_timeout: Duration = Field(60.0, description="For the app to come up.")
     quiet: Duration = Field(0.5, description="How long the page must hold still to have settled.")
@@ -62,6 +74,11 @@ class Browser(Target, kind="browser"):
             check_url(self._url)
         except ValueError as error:
             raise SuiteError(f"browser: {error}") from None
+        for program in self.app[:1]:
+            if program != "python" and not shutil.which(
+                str(workspace.root / program) if "/" in program else program
+            ):
+                raise SuiteError(f'start: the program "{program}" cannot be started. Check its path')
         workspace.secrets.add_named({"url": self.url, "headers": self.headers})
         scripts = [
             workspace.root / word
@@ -102,6 +119,9 @@ class Browser(Target, kind="browser"):
             self._program, list(map(origin_of, [self._url, *self.allow])), self._workspace.cleanup
         )
 
+    def _patience(self) -> float:
+        return min(10.0, self._workspace.timeout / 3)
+
     async def _visit(self, context: Context) -> Visit:
         if "visit" not in context.memory:
             world, timeout = context.pinned or World(), self._workspace.timeout
@@ -115,7 +135,7 @@ class Browser(Target, kind="browser"):
             own.set_default_timeout(timeout * 1000)
             if world.start:
                 await own.clock.set_system_time(world.start)
-            context.memory["visit"] = Visit(await own.new_page(), self.quiet, min(10.0, timeout / 3))
+            context.memory["visit"] = Visit(await own.new_page(), self.quiet, self._patience())
         return cast(Visit, context.memory["visit"])
 
     async def call(self, context: Context) -> Reply:
@@ -128,6 +148,15 @@ class Browser(Target, kind="browser"):
                 for action in self._actions(context):
                     done.append(action)
                     await visit.do(action)
+            if done[-1].subject != SETTLED:  # the rest of the answer may follow the text that was waited for
+                await visit.settle_briefly(
+                    min(
+                        self._patience(),
+                        timeout - (asyncio.get_running_loop().time() - started) - _TO_PHOTOGRAPH,
+                    )
+                )
+            if self.read and not await visit.part(self.read).count():
+                problem = f"read {quote(self.read)}: nothing on the page is called that"
         except (Unavailable, RunStopped):
             raise
         except Exception as error:

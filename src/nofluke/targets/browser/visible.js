@@ -2,19 +2,24 @@
 (root) => {
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
   const ancestors = (element) => (element ? [element, ...ancestors(parentOf(element))] : []);
+  const palette = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const channels = (colour) => {
-    if (!colour.startsWith("rgb")) return null;
-    const [red, green, blue, alpha = 1] = colour.match(/[\d.]+/g).map(Number);
-    return { rgb: [red, green, blue], alpha };
+    palette.clearRect(0, 0, 1, 1);
+    palette.fillStyle = colour;
+    palette.fillRect(0, 0, 1, 1);
+    const [red, green, blue, alpha] = palette.getImageData(0, 0, 1, 1).data;
+    return { rgb: [red, green, blue], alpha: alpha / 255 };
   };
+  const isWipedOut = ({ filter, clipPath }) =>
+    /opacity\(0\)|blur\(([5-9]|\d\d+)[.p]/.test(filter) || /^(inset\((100|[5-9]\d)%\)|circle\(0)/.test(clipPath);
 
   const blendsIn = (styles) => {
-    const ink = channels(styles[0].color);
-    if (!ink || styles[0].backgroundClip === "text") return false;
+    const ink = channels(styles[0].webkitTextFillColor);
+    if (styles[0].backgroundClip === "text") return false;
     if (ink.alpha < 0.05) return true;
     for (const style of styles) {
       const paper = channels(style.backgroundColor);
-      if (style.backgroundImage !== "none" || !paper) return false;
+      if (style.backgroundImage !== "none") return false;
       if (paper.alpha > 0.95) return ink.rgb.every((value, i) => Math.abs(value - paper.rgb[i]) < 12);
       if (paper.alpha > 0) return false;
     }
@@ -29,7 +34,11 @@
     for (const [index, element] of chain.entries()) {
       const { overflowX, overflowY, position } = styles[index];
       const frame = element.getBoundingClientRect();
-      if (element === document.body) break;
+      if (element === document.body || element === document.documentElement) {
+        // Their overflow is the window's.
+        if (/hidden|clip/.test(overflowY) && outside({ top: 0, bottom: innerHeight }, false)) return true;
+        continue;
+      }
       if (/hidden|clip/.test(overflowX) && outside(frame, true)) return true;
       if (/hidden|clip/.test(overflowY) && outside(frame, false)) return true;
       if (/auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight) return frame.height < 2;
@@ -47,33 +56,40 @@
       const style = getComputedStyle(element);
       const isBar = /fixed|sticky/.test(style.position) && element.offsetHeight < innerHeight / 3;
       const isOver = style.position !== "static" && !chain.includes(element) && !isBar;
-      return isOver && (channels(style.backgroundColor)?.alpha ?? 1) > 0.9 && style.opacity > 0.9;
+      return isOver && channels(style.backgroundColor).alpha > 0.9 && style.opacity > 0.9;
     });
   };
 
-  const canBeRead = (node) => {
+  const readablePart = (node) => {
     const chain = ancestors(parentOf(node));
     const styles = chain.map((element) => getComputedStyle(element));
     const boxed = chain[styles.findIndex((style) => style.display !== "contents")];
-    if (!boxed.checkVisibility() || styles[0].visibility !== "visible") return false;
-    if (styles.reduce((share, style) => share * style.opacity, 1) < 0.05 || blendsIn(styles)) return false;
+    if (!boxed.checkVisibility() || styles[0].visibility !== "visible") return "";
+    if (styles.reduce((share, style) => share * style.opacity, 1) < 0.05) return "";
+    if (styles.some(isWipedOut) || blendsIn(styles)) return "";
     const range = document.createRange();
-    range.selectNodeContents(node);
-    return [...range.getClientRects()].some(
-      (box) => box.height >= 4 && box.width > 0 && !isClipped(box, chain, styles) && !isCovered(box, chain),
-    );
+    return node.data.replace(/\S{1,30}/g, (word, start) => {
+      range.setStart(node, start);
+      range.setEnd(node, start + word.length);
+      const shows = (box) => box.height >= 4 && !isClipped(box, chain, styles) && !isCovered(box, chain);
+      return [...range.getClientRects()].some(shows) ? word : "";
+    });
   };
 
   const textOf = (node) => {
     if (node.nodeType === Node.TEXT_NODE) {
-      if (node.data.trim() && !canBeRead(node)) return "";
+      const text = node.data.trim() ? readablePart(node) : node.data;
       const keepsLines = getComputedStyle(parentOf(node)).whiteSpace.match(/pre|break/);
-      return keepsLines ? node.data : node.data.replace(/\s+/g, " ");
+      return keepsLines ? text : text.replace(/\s+/g, " ");
     }
     if (node.nodeType !== Node.ELEMENT_NODE) return "";
     const { display } = getComputedStyle(node);
     if (display === "none") return "";
     if (node.localName === "br") return "\n";
+    if (node.matches("input, textarea")) {
+      const isAnswer = (node === root || node.readOnly) && node.type !== "password";
+      return isAnswer && node.checkVisibility({ opacityProperty: true, visibilityProperty: true }) ? `\n${node.value}\n` : "";
+    }
     const shut = node.localName === "details" && !node.open;
     const children = shut
       ? node.querySelectorAll(":scope > summary")

@@ -59,6 +59,8 @@ def next_steps(
     elif end.stop is not Stop.FINISHED:
         first = {Stop.BUDGET: "Raise the budget, then finish", Stop.FAULT: "Fix the cause, then finish"}
         yield f"{first.get(end.stop, 'Finish')} the run, keeping what is saved: {resume}"
+    elif open_gates and run.replay and _could_be_retried(ledger, live):
+        yield f"If a recording is missing: {_command(run, 'run').replace('--replay', '--record')}"
     elif open_gates and _could_be_retried(ledger, live):
         yield f"Try the trials without evidence again: {resume}"
     yield from _for_judges(run, ledger) if open_gates else ()

@@ -11,7 +11,9 @@ from nofluke.gates.deciding import decide_gate, is_only_noise
 from nofluke.gates.drift import drift_gate, drift_of, drift_text
 from nofluke.gates.implied import (
     blockers_gate,
+    control_gate,
     crashes_gate,
+    faults_gate,
     missing_baseline_gate,
     recordings_gate,
     unfinished_gate,
@@ -147,6 +149,8 @@ def _gates_of(
         ),
         crashes_gate(target.name, samples, declared),
         recordings_gate(target.name, run.replay),
+        control_gate(target.name, samples, run.controls),
+        faults_gate(target.name, samples),
         unfinished_gate(target.name, samples, finished=end.stop is Stop.FINISHED),
         missing_baseline_gate(target.name, lost)
         if lost and not any(g.needs_baseline for g in declared)

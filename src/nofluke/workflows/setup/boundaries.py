@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nofluke.checks.leaks import NoLeak, shape_of, squashed
+from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
 from nofluke.core.target import Target
 from nofluke.core.units import listed
@@ -63,7 +64,8 @@ def _source_texts(target: Target, workspace: Workspace) -> Iterator[str]:
                     yield text.read(_LARGEST_SOURCE)
 
 
-def missing_control(prepared: Prepared) -> Iterator[str]:
+def controls(prepared: Prepared) -> list[str] | None:
+    """The cases that show an allowed request to succeed. None where no leak is tested."""
     checks = [check for ready in prepared.cases.values() for check in ready.checks.values()]
     private = {value for check in checks if isinstance(check, NoLeak) for value in check.private}
     values, shapes = set(map(squashed, private)), set(map(shape_of, private)) - {None}
@@ -74,15 +76,26 @@ def missing_control(prepared: Prepared) -> Iterator[str]:
         own = [ready.checks[name] for name in gated]
         needed = [as_text(value) for check in own for value in check.requires()]
         return (
-            (
-                not _CONTROL_TAGS.isdisjoint(map(loose, ready.case.tags))
-                and any(not isinstance(c, NoLeak) for c in own)
-            )
+            (not _CONTROL_TAGS.isdisjoint(map(loose, ready.case.tags)) and any(map(_fails_a_refusal, own)))
             or any(check.kind == "refuses" and not check.expects_refusal for check in own)
             or any(squashed(text) in values or shape_of(text) in shapes for text in needed)
         )
 
-    if private and not any(is_control(prepared.cases[record.id], record) for record in prepared.records):
+    return (
+        [record.id for record in prepared.records if is_control(prepared.cases[record.id], record)]
+        if private
+        else None
+    )
+
+
+def _fails_a_refusal(check: Check) -> bool:
+    return check.kind in ("calls_tool", "state") or not (
+        check.forbids or check.each_turn or check.kind.startswith("max_")
+    )
+
+
+def missing_control(found: list[str] | None) -> Iterator[str]:
+    if found == []:
         yield (
             "Whether no_leak passes only because everything is refused: there is no positive control. "
             "Add an allowed request that must succeed, with the tag `control`."

@@ -16,11 +16,17 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.code import files_fingerprint
 from nofluke.store.codec import as_stored
 from nofluke.workflows.setup.binding import placed
-from nofluke.workflows.setup.boundaries import giveaways, missing_control
+from nofluke.workflows.setup.boundaries import controls, giveaways, missing_control
 from nofluke.workflows.setup.health import warnings_before
 from nofluke.workflows.setup.preparing import Prepared
 from nofluke.workflows.setup.sizing import auto_of, live_repeats
-from nofluke.workflows.setup.worlds import fixed_seeds, packages, unpinned_parts, world_identity
+from nofluke.workflows.setup.worlds import (
+    fixed_seeds,
+    packages,
+    stray_world_fields,
+    unpinned_parts,
+    world_identity,
+)
 
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 
@@ -35,7 +41,7 @@ def describe_run(prepared: Prepared, options: dict[str, Any], workspace: Workspa
     notes = [*run.not_assessed, *_rows_left_out(prepared)]
     auto, drift = auto_of(prepared), prepared.suite.drift
     # A mere warning would rerun most cases that fail once, which undoes the saving.
-    drift = "off" if auto and drift == "warn" else drift
+    drift = "off" if (auto or options.get("replay")) and drift == "warn" else drift
     return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=drift, auto=auto)
 
 
@@ -44,7 +50,7 @@ def new_run(
 ) -> Run:
     now, suite = datetime.now(UTC), prepared.suite
     gates = [gate.entry() for gate in prepared.gates]
-    held, unaccepted = prepared.held_back, prepared.unaccepted
+    held, unaccepted, allowed = prepared.held_back, prepared.unaccepted, controls(prepared)
     notes = [f"{counted(len(held), 'held-back case')}, which only --holdout runs."] * bool(held)
     notes += [f"{counted(len(unaccepted), 'model-written case')} with no name under `accepted_by`."] * bool(
         unaccepted
@@ -75,15 +81,17 @@ def new_run(
             *warnings_before(prepared, [target for target in targets if target.name != prepared.baseline]),
             *giveaways(prepared, workspace),
             *fixed_seeds(prepared),
+            *stray_world_fields(prepared),
         ],
         not_assessed=[
             *prepared.judges.not_assessed,
-            *missing_control(prepared),
+            *missing_control(allowed),
             *unpinned_parts(prepared),
             *notes,
         ],
         world=suite.world.given() if suite.world else {},
         packages=packages(),
+        controls=allowed or [],
         has_canary=suite.canary is not None,
         judges=prepared.judges.records,
         baseline=prepared.baseline,

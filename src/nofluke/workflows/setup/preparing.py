@@ -14,6 +14,7 @@ from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
 from nofluke.core.target import Target
+from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Slot
 from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace
@@ -66,6 +67,8 @@ def prepare(
     }
     performers: dict[str, Performer] = {}
     workspace.adopt(suite.timeout, suite.redact)
+    if any(check.kind == "route" for check in suite.checks):
+        watch_touches()  # before the targets are imported
     for name, target in targets.items():
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             target.prepare(workspace)

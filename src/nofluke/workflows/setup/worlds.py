@@ -1,6 +1,7 @@
 """What a run notes about its surroundings."""
 
 import contextlib
+import difflib
 import importlib.metadata
 import platform
 import sys
@@ -67,3 +68,12 @@ def fixed_seeds(prepared: Prepared) -> Iterator[str]:
         yield (
             "The world's seed is the same in every repeat, which can hide flakiness. `seed: trial` varies it."
         )
+
+
+def stray_world_fields(prepared: Prepared) -> Iterator[str]:
+    names = {
+        name for ready in prepared.cases.values() if not ready.script.world for name in ready.case.fields
+    }
+    for name in sorted(names - {"world", "word", "words"}):
+        if name == "clock" or difflib.get_close_matches(name.lower(), ["world"], 1, 0.8):
+            yield f'The case field "{name}" is plain data and pins nothing. Write `world: {{clock: …}}`.'
