@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TESTS ?= --ignore tests/browser --ignore tests/live
 
 .PHONY: demo test lint format schema
 

@@ -86,6 +86,43 @@ def test_late_or_missing_labels_never_favour_promotion(project):
         assert (found.code, found.report["arms"]["new"]["requests"]) == (code, 600)
 
 
+def test_what_comes_after_a_promotion_can_overturn_it(project):
+    good, checks = [{"id": i, "version": "new", "ok": True} for i in range(300)], [{"recorded": "ok"}]
+    assert canary(planned(project, good, checks)).code == 0
+    assert canary(planned(project, good + [{"version": "new"}] * 100, checks)).code == 3
+    assert canary(planned(project, good + [{"id": i, "ok": False} for i in range(50)], checks)).code == 1
+    unlabelled = [{"id": i, "version": "new"} for i in range(520)]
+    labels = [{"id": i, "ok": i % 2} for i in range(520)]
+    assert canary(planned(project, unlabelled + labels, checks, checkpoint=500)).code == 1
+
+
+def test_a_request_that_fails_before_it_reaches_a_model_counts(project):
+    def trace(number, name, failed):
+        told = [
+            {"key": "openinference.span.kind", "value": {"stringValue": "CHAIN"}},
+            {"key": "output.value", "value": {"stringValue": "good"}},
+        ]
+        span = {
+            "traceId": str(number),
+            "spanId": "1",
+            "name": name,
+            **({"status": {"code": 2}} if failed else {"attributes": told}),
+        }
+        return {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
+
+    project.rows("t.jsonl", [trace(1, "chat", True), trace(2, "chat", False), trace(3, "health", True)])
+    assert project.suite(target={"recorded": "t.jsonl"}, cases=None).run().counts == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("c.csv", "input\n"), ("c.json", "[]"), ("c.yaml", "# None yet\n")]
+)
+def test_an_empty_file_can_be_added_to(project, name, text):
+    project.write(name, text).chmod(0o600)
+    assert project.suite(cases=name).cli("cases", "add", "good").code == 0
+    assert (project.run().code, (project.folder / name).stat().st_mode & 0o777) == (0, 0o600)
+
+
 @pytest.mark.parametrize(
     ("later", "switched"), [(only("new", 1) + only("old", 30), True), (stream(size=30), False)]
 )
@@ -147,7 +184,15 @@ def test_events_are_redacted_but_their_leaks_are_seen(project):
         "Write to pat@example.test, call +44 20 7946 0958, pay 4111 1111 1111 1111 with "
         "sk-abcdefghijklmnopqrstu"
     )
-    events = [{"version": "new", "input": text, "output": text, "model": "m1", "prompt_version": 7}]
+    events = [
+        {
+            "version": "new",
+            "input": {"card": 4111111111111111},
+            "output": text,
+            "model": "m1",
+            "prompt_version": 7,
+        }
+    ]
     found = canary(planned(project, events, [{"no_leak": "pat@example.test", "blocker": True}]))
     assert (found.code, found.report["arms"]["new"]["versions"]) == (
         1,
@@ -297,7 +342,13 @@ def test_a_grant_needs_todays_code_and_ends_with_time_or_a_rollback(project):
     project.cli(*flags, "--expires", "1ms")
     with pytest.raises(nofluke.Refused, match="expired"):
         look()
-    assert (project.cli(*flags).code, look(), canary(project).code) == (0, 1, 1)
+    assert (project.cli(*flags).code, canary(project).code, look(), canary(project, "--act").code) == (
+        0,
+        1,
+        1,
+        1,
+    )
+    assert "rolled back after" in project.cli(*flags).err
     with pytest.raises(nofluke.Refused, match="rolled back"):
         look()
 

@@ -29,6 +29,7 @@ class Python(Score, kind="python"):
         False, description="It returns a number. Implied by a limit, a range or a gate on it."
     )
     needs = Evidence.NOTHING
+    stage = "other"
 
     _loaded: Any = PrivateAttr()
     _calls: UserCalls = PrivateAttr()
@@ -109,6 +110,7 @@ class Recorded(Check, kind="recorded"):
     field: Label = Field(description="The field of the row.")
     reads_case = False
     needs = Evidence.NOTHING
+    stage = "other"
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
@@ -123,6 +125,7 @@ class RecordedScore(Score, kind="recorded_score"):
     field: Label = Field(description="The field of the row.")
     reads_case = False
     needs = Evidence.NOTHING
+    stage = "other"
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)

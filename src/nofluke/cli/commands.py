@@ -9,6 +9,7 @@ from nofluke.cli import cases, judges, over_time, production, recordings
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
+    Html,
     Json,
     Junit,
     Markdown,
@@ -83,6 +84,7 @@ def run(
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    html: Html = None,
 ) -> None:
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
     from nofluke.cli.output import Outputs
@@ -98,7 +100,7 @@ def run(
         "record": record,
         "replay": replay,
     }
-    Outputs(json, junit, markdown).finish(
+    Outputs(json, junit, markdown, html, suite, store).finish(
         lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
     )
 
@@ -151,13 +153,42 @@ def report(
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    html: Html = None,
     reveal: Reveal = False,
 ) -> None:
     """Draw a stored run's report again."""
     from nofluke.cli.output import Outputs
     from nofluke.workflows import stored
 
-    Outputs(json, junit, markdown).deliver(stored.report(*run_or_suite(run, suite), store, reveal=reveal))
+    run, suite = run_or_suite(run, suite)
+    Outputs(json, junit, markdown, html, suite, store).deliver(
+        stored.report(run, suite, store, reveal=reveal)
+    )
+
+
+@app.command()
+def view(
+    suite: SuiteArgument = None,
+    store: Store = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="By default, a free one.")] = 0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+) -> None:
+    """Browse runs, label outputs and sign off, in a local web app."""
+    import asyncio
+    import contextlib
+    import sys
+    import threading
+    import webbrowser
+
+    from nofluke.web.server import serve
+
+    def ready(address: str) -> None:
+        print(f"Open {address}\nCtrl-C ends it.", flush=True)
+        if sys.stdout.isatty() and not no_open:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(serve(suite, store, port, ready))
 
 
 @app.command()
@@ -169,13 +200,15 @@ def recheck(
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    html: Html = None,
 ) -> None:
     """Apply today's checks and gates to stored outputs."""
     from nofluke.cli.output import Outputs
     from nofluke.workflows.recheck import recheck
 
-    Outputs(json, junit, markdown).finish(
-        lambda listener: recheck(*run_or_suite(run, suite), store, profile, listener)
+    run, suite = run_or_suite(run, suite)
+    Outputs(json, junit, markdown, html, suite, store).finish(
+        lambda listener: recheck(run, suite, store, profile, listener)
     )
 
 

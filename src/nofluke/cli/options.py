@@ -23,6 +23,7 @@ Json = Annotated[
     str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
 ]
 Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
+Html = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as one HTML file, with its trials.")]
 Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as Markdown.")]
 
 

@@ -49,11 +49,25 @@ def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> 
 
 
 class Outputs:
-    def __init__(self, json: str | None, junit: str | None, markdown: str | None) -> None:
+    def __init__(
+        self,
+        json: str | None,
+        junit: str | None,
+        markdown: str | None,
+        html: str | None,
+        suite: str | None,
+        store: str | None,
+    ) -> None:
+        def draw_html(report: Report) -> str:
+            from nofluke.workflows.pages.standalone import html_report
+
+            return html_report(report, suite, store)
+
         formats = [
             (json, lambda report: report.to_json() + "\n"),
             (junit, draw_junit),
             (markdown, draw_markdown),
+            (html, draw_html),
         ]
         wanted = [(path, draw) for path, draw in formats if path is not None]
         self._files: dict[str, Callable[[Report], str]] = dict(wanted)

@@ -7,6 +7,7 @@ import typer
 
 from nofluke.cli.options import (
     Concurrency,
+    Html,
     Json,
     Junit,
     Markdown,
@@ -42,12 +43,13 @@ def compare(
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
+    html: Html = None,
 ) -> None:
     """Compare two stored runs, case by case."""
     from nofluke.cli.output import Outputs
     from nofluke.workflows.compare import compare
 
-    Outputs(json, junit, markdown).finish(
+    Outputs(json, junit, markdown, html, suite, store).finish(
         lambda listener: compare(first, second, max_drop, suite, store, listener)
     )
 

@@ -47,7 +47,9 @@ def grant(
     budget: Annotated[
         float | None, typer.Option(metavar="N", help="What its writes may cost in all.")
     ] = None,
-    expires: Annotated[str, typer.Option(metavar="TIME", help="How long it lasts.")] = "30d",
+    expires: Annotated[
+        str | None, typer.Option(metavar="TIME", help="How long it lasts; 30d by default.")
+    ] = None,
     run: Annotated[
         str | None, typer.Option("--run", metavar="RUN", help="The SHIP. By default, the latest.")
     ] = None,

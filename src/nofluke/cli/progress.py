@@ -1,5 +1,6 @@
 """A bar on a terminal, and a plain line now and then anywhere else."""
 
+import contextlib
 import os
 import sys
 import time
@@ -32,7 +33,8 @@ class ConsoleListener(Listener):
             self._bar.stop()
 
     def announce(self, message: str) -> None:
-        print(one_line(message), file=sys.stderr, flush=True)
+        with contextlib.suppress(BrokenPipeError):  # `| head` must not end a run
+            print(one_line(message), file=sys.stderr, flush=True)
 
     def interrupted(self, report: Report) -> None:
         self.partial = report

@@ -55,7 +55,7 @@ class Check(Kind):
     each_turn: ClassVar[bool] = False  # in a conversation it reads every reply, not the whole and its last
     forbids: ClassVar[bool] = False  # it can fail on part of the evidence, such as what came before a crash
     reads_case: ClassVar[bool] = True  # False where `judge` ignores its case, which speeds up a canary
-    stage: ClassVar[str] = "answer"  # or retrieval, or actions
+    stage: ClassVar[str] = "answer"  # or retrieval, actions or other
 
     name: Label | None = Field(None, description="What gates and reports call it.")
     blocker: Flag = Field(False, description="One failure holds the release.")

@@ -215,6 +215,16 @@ class EarlierRun:
 
 
 @dataclass(frozen=True, slots=True)
+class SignOff:
+    """A person's word, which stands beside the decision and never changes it."""
+
+    person: str
+    verdict: str  # ship or hold
+    reason: str
+    made: str
+
+
+@dataclass(frozen=True, slots=True)
 class TargetReport:
     fingerprint: str
     trials: int
@@ -277,6 +287,7 @@ class Report:
     not_assessed: list[str]
     warnings: list[str]
     next_steps: list[str]
+    sign_offs: list[SignOff] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

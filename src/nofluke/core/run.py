@@ -176,6 +176,7 @@ class Sequential(NamedTuple):
     missing: int
 
 
+UNDER_WAY = "The run was killed, or is still going."
 OVERALL = ""
 Settled = dict[str, dict[str, dict[str, Sequential]]]  # by target, gate, and slice or OVERALL
 

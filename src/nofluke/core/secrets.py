@@ -88,7 +88,7 @@ class Secrets:
         return text
 
     def hide_in(self, data: Any) -> Any:
-        return map_texts(data, self.hide) if self._marks or self._rules else data
+        return map_texts(data, self.hide, numbers=bool(self._rules)) if self._marks or self._rules else data
 
     def restore_in(self, data: Any) -> Any:
         """Put back what was hidden, so that a stored output can be checked for a leak."""
@@ -101,11 +101,21 @@ def hidden_name(text: str) -> str | None:
     return found[1] if found else None
 
 
-def map_texts(data: Any, change: Callable[[str], str]) -> Any:
+def map_texts(data: Any, change: Callable[[str], str], *, numbers: bool = False) -> Any:
+    """With `numbers`, a long whole number is read as text too, since it may be a card's."""
     if isinstance(data, str):
         return change(data)
     if isinstance(data, dict):
-        return {map_texts(key, change): map_texts(value, change) for key, value in data.items()}
+        return {
+            map_texts(key, change): map_texts(value, change, numbers=numbers) for key, value in data.items()
+        }
     if isinstance(data, list | tuple):
-        return [map_texts(item, change) for item in data]
+        return [map_texts(item, change, numbers=numbers) for item in data]
+    if (
+        numbers
+        and isinstance(data, int)
+        and 10**9 < data < 10**20
+        and (text := change(str(data))) != str(data)
+    ):
+        return text
     return data

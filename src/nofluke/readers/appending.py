@@ -60,7 +60,10 @@ def _yaml(text: str, rows: Sequence[Mapping[str, Any]]) -> str:
         return _before_the_bracket(text, node.end_mark.index - 1, rows, " " * (node.start_mark.column + 1))
     lines = text.split("\n")
     end, indent = (len(lines) - 1, "") if node is None else (node.end_mark.line, " " * node.start_mark.column)
-    while node is not None and re.fullmatch(r"(#.*)?", lines[end - 1]):  # they belong to what follows
+    keeps_blanks = re.search(r"[|>]\d?\+", text)
+    while (
+        node is not None and not keeps_blanks and re.fullmatch(r"(#.*)?", lines[end - 1])
+    ):  # they belong to what follows
         end -= 1
     added = [
         f"{indent}{' ' if index else '-'} {name if name.isidentifier() else _flow(name)}: {_flow(value)}"

@@ -13,11 +13,13 @@ from nofluke.core.suite import CaseFile
 from nofluke.core.values import loose, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.names import CASE_NAMES, Names, Row
-from nofluke.readers.rows import read_rows
+from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.traces import SPANS
 
 
-def read_cases(declared: Any, workspace: Workspace, place: str | None) -> list[Case]:
+def read_cases(
+    declared: Any, workspace: Workspace, place: str | None, *, may_be_empty: bool = False
+) -> list[Case]:
     entries = [declared] if isinstance(declared, str | os.PathLike | Mapping | Case) else declared
     if not hasattr(entries, "__iter__"):
         raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
@@ -28,7 +30,8 @@ def read_cases(declared: Any, workspace: Workspace, place: str | None) -> list[C
             for case in _cases_of(entry, workspace, here):
                 _add(cases, case, f"case {index + 1}")
         except SuiteError as error:
-            raise error.at(here) from None
+            if not (may_be_empty and isinstance(error, NoRows)):
+                raise error.at(here) from None
     return list(cases.values())
 
 

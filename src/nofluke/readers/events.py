@@ -1,6 +1,7 @@
 """A log of requests, read as it stands or followed as it grows."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -13,9 +14,9 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
-from nofluke.readers.rows import read_rows
+from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.spans import Span
-from nofluke.readers.traces import holds_traces, is_batch, row_of, spans_in
+from nofluke.readers.traces import Routes, holds_traces, is_batch, row_of, spans_in
 
 _BATCH = 1000
 _LOOK_EVERY = 0.1
@@ -38,6 +39,7 @@ class _Lines:
     def __init__(self, file: BinaryIO, path: Path, names: Names) -> None:
         self._file, self._path, self._names, self._name = file, path, names, shown(path)
         self._start, self._rest, self._line, self._count = b"", b"", 0, 0
+        self._routes = Routes()
         self._traces: dict[str, tuple[float, dict[str, Span], str]] = {}
 
     def is_replaced(self) -> bool:
@@ -103,7 +105,7 @@ class _Lines:
             wait = _TRACE_SETTLES if any(span.is_root for span in spans.values()) else _TRACE_GIVEN_UP
             if everything or time.monotonic() - seen > wait:
                 del self._traces[trace]
-                if row := row_of(trace, [list(spans.values())]):
+                if row := row_of(trace, [list(spans.values())], self._routes):
                     yield self._names.rename(row, place)
 
 
@@ -135,9 +137,10 @@ async def batches_in(path: Path, names: Names, *, follow: bool) -> AsyncIterator
 
 def _whole_file(path: Path, names: Names) -> Iterator[Batch]:
     rows, head, count = read_rows(path, names, conversations=False), "", 0
-    while events := list(itertools.islice(rows, _BATCH)):
-        head, count = head or fingerprint(events[0]), count + len(events)
-        yield Batch(head, count - len(events), list(events), False)
+    with contextlib.suppress(NoRows):
+        while events := list(itertools.islice(rows, _BATCH)):
+            head, count = head or fingerprint(events[0]), count + len(events)
+            yield Batch(head, count - len(events), list(events), False)
     yield Batch(head, count, [], True)
 
 

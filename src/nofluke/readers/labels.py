@@ -50,7 +50,7 @@ class Draw:
 class Label:
     item: str
     rater: str
-    passed: bool
+    passed: bool | None  # None takes the rater's label back
     adjudicates: bool
     note: str
     made: str
@@ -87,6 +87,14 @@ class Labels:
             self.items.setdefault((record.suite, record.id), record)
         elif isinstance(record, Draw):
             self.draws.append(record)
+        elif record.passed is None:
+            if record.adjudicates:
+                self.rulings.pop(record.item, None)
+            elif (
+                self.votes.get(record.item, {}).pop(record.rater, None) is not None
+                and not self.votes[record.item]
+            ):
+                del self.votes[record.item]
         elif record.adjudicates:
             self.rulings[record.item] = Verdict(record.passed, record.rater)
         else:

@@ -26,6 +26,10 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "average")
 _JSON_IN_A_CELL = ("messages", "retrieved", "state", "tags")
 
 
+class NoRows(SuiteError):
+    """A mistake for a run, but not for a file that is about to be added to."""
+
+
 def read_rows(
     path: Path,
     names: Names,
@@ -46,7 +50,7 @@ def read_rows(
         row = names.rename(data, place)
         yield _from_cells(row) if in_table else row
     if empty:
-        raise SuiteError("there are no rows in this file, so no cases", shown(path))
+        raise NoRows("there are no rows in this file, so no cases", shown(path))
     names.confirm_mapping(shown(path))
 
 

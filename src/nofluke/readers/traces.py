@@ -37,6 +37,7 @@ _CONVENTIONS = (
 )
 _OUTER = ("invoke_agent", "invoke_workflow", "agent", "chain")
 _LONGEST_FIELD = 1000
+_MOST_ROUTES = 1000
 
 
 class Found(NamedTuple):
@@ -91,6 +92,7 @@ def spans_in(batch: Any, place: str) -> list[Found]:
                     if status.get("code") in (2, "STATUS_CODE_ERROR")
                     else None
                 )
+                shared["span.name"] = str(span.get("name", ""))
                 start, end = (int(_get(span, f"{side}TimeUnixNano", 0)) for side in ("start", "end"))
                 own = Span(
                     start,
@@ -110,7 +112,10 @@ def trace_rows(
 ) -> Iterator[tuple[dict[str, Any], str]]:
     """In the order that they began. Spans come in any order, so they wait on disk."""
     with contextlib.closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE spans (trace, id, start, talk, place, body, UNIQUE (trace, id))")
+        spool.execute(
+            "CREATE TABLE spans (trace, id, start, talk, is_root, is_ai, place, body, UNIQUE (trace, id))"
+        )
+        routes = Routes()
         for batch, place in batches:
             rows = [
                 (
@@ -118,12 +123,14 @@ def trace_rows(
                     ascii(id_),
                     float(span.start),
                     span.first(*_CONVERSATION) and ascii(span.first(*_CONVERSATION)),
+                    span.is_root,
+                    bool(span.kind),
                     place,
                     json.dumps([trace, span]),
                 )
                 for trace, id_, span in spans_in(batch, place)
             ]
-            spool.executemany("INSERT OR IGNORE INTO spans VALUES (?, ?, ?, ?, ?, ?)", rows)
+            spool.executemany("INSERT OR IGNORE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         query = (
             "WITH t AS (SELECT trace, min(start) AS start, coalesce(max(talk), trace) AS talk FROM "
             "spans GROUP BY trace) "
@@ -131,21 +138,44 @@ def trace_rows(
             f"min(start) OVER (PARTITION BY {'talk' if conversations else 'trace'}) AS began FROM t "
             "ORDER BY began, own, start"
         )
+        roots = "SELECT body FROM spans WHERE is_root AND trace IN (SELECT trace FROM spans WHERE is_ai)"
+        for (body,) in spool.execute(roots):
+            routes.learn(Span(*json.loads(body)[1]))
         for _, traces in itertools.groupby(spool.execute(query), operator.itemgetter(0)):
             stored = [
                 spool.execute("SELECT place, body FROM spans WHERE trace = ?", [t[1]]).fetchall()
                 for t in traces
             ]
             turns = [[Span(*json.loads(body)[1]) for _, body in turn] for turn in stored]
-            if row := row_of(json.loads(stored[0][0][1])[0], turns, conversation=conversations):
+            if row := row_of(json.loads(stored[0][0][1])[0], turns, routes, conversation=conversations):
                 yield row, stored[0][0][0]
 
 
-def row_of(trace: str, turns: list[list[Span]], *, conversation: bool = False) -> dict[str, Any] | None:
-    """None where no model, tool or agent took part."""
-    turns = [
-        sorted(turn, key=lambda s: (not s.is_root, s.start)) for turn in turns if any(s.kind for s in turn)
-    ]
+class Routes:
+    """Tells the feature's requests from the rest of a service's, such as its health checks."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+
+    def learn(self, root: Span) -> None:
+        if root.is_root and len(self._names) < _MOST_ROUTES:
+            self._names.add(root.first("span.name"))
+
+    def belongs(self, spans: Sequence[Span]) -> bool:
+        """One that failed before it reached a model is known by its root's name. The root comes first."""
+        if any(span.kind for span in spans):
+            self.learn(spans[0])
+            return True
+        return bool(spans[0].error) and (not self._names or spans[0].first("span.name") in self._names)
+
+
+def row_of(
+    trace: str, turns: list[list[Span]], routes: Routes, *, conversation: bool = False
+) -> dict[str, Any] | None:
+    """None for requests that are not the feature's."""
+    turns = list(
+        filter(routes.belongs, (sorted(turn, key=lambda s: (not s.is_root, s.start)) for turn in turns))
+    )
     if not turns:
         return None
     spans = [span for turn in reversed(turns) for span in turn]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import CaseReport, Decision, GateReport, JudgeReport, Report, TargetReport
+from nofluke.core.report import CaseReport, Decision, GateReport, JudgeReport, Report, SignOff, TargetReport
 from nofluke.core.units import (
     change_text,
     counted,
@@ -21,7 +21,12 @@ from nofluke.core.units import (
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
 _STANDINGS = {"waived": "Trusted without calibration.", "unlicensed": "May not gate."}
-_STAGES = {"retrieval": "retrieval", "actions": "the agent's actions", "answer": "generation"}
+_STAGES = {
+    "retrieval": "retrieval",
+    "actions": "the agent's actions",
+    "answer": "generation",
+    "other": "something else",
+}
 _MOST_JUDGE_LINES = 10
 # Control characters, lone surrogates, and marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -51,8 +56,15 @@ def gate_label(report: Report, gate: GateReport) -> str:
     return f"{gate.target}: {gate.name}" if len(report.targets) > 1 else gate.name
 
 
+def sign_off_text(report: Report, found: SignOff) -> str:
+    agrees = (found.verdict == Decision.SHIP) == (report.decision is Decision.SHIP)
+    did = "signed off this decision" if agrees else f"overrode it, and chose to {found.verdict}"
+    return f"{found.person} {did} on {found.made[:10]}: {found.reason}"
+
+
 def top_lines(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the gates."""
+    yield from (sign_off_text(report, found) for found in report.sign_offs)
     yield from report.changes
     if report.earlier_runs:
         counts = Counter(earlier.decision.upper() for earlier in report.earlier_runs)
@@ -139,7 +151,9 @@ def _counts(target: TargetReport) -> Iterator[str]:
             for stage, count in target.at_fault.items()
             if count
         ]
-        cleared = [_STAGES[stage] for stage, count in target.at_fault.items() if not count]
+        cleared = [
+            _STAGES[stage] for stage, count in target.at_fault.items() if not count and stage != "other"
+        ]
         yield f"At fault: {', '.join(blamed)}" + (f"; not {' or '.join(cleared)}." if cleared else ".")
     for name, score in target.scores.items():
         if score.mean is not None and score.low is not None and score.high is not None:

@@ -32,7 +32,9 @@ def _lines(rollout: Rollout) -> Iterator[str]:
     yield ""
     if rollout.rollback:
         yield _ROLLBACKS[rollout.rollback]
-        yield switch_text(rollout)
+        yield (
+            "If you rolled back when it was decided: " if rollout.rollback == "not run" else ""
+        ) + switch_text(rollout)
     yield from (f"Warning: {warning}" for warning in rollout.warnings)
     if rollout.arms[rollout.candidate].failed:
         yield "Next, make cases of the failures: nofluke cases add --canary --holdout"

@@ -30,10 +30,11 @@ class Rule:
         self._worse, self._better = _steps(limit, _ODDS), _steps(limit, (1 / ratio for ratio in _ODDS))
         self.standing = [0.0] * len(_ODDS)
 
-    def decide(self, requests: int, failed: int, errors: int) -> Action:
+    def decide(self, requests: int, failed: int, errors: int, *, late: bool = False) -> Action:
+        """A `late` label reopens the last checkpoint."""
         if self._checkpoint:
             look, past = divmod(requests, self._checkpoint)
-            if past:
+            if past and not (late and look):
                 return "continue"
             # Each look takes half of the error rate that is left.
             is_over, tail = failed / requests > self._limit, ALPHA / 2 ** min(look, 60)

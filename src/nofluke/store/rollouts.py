@@ -64,6 +64,14 @@ class Rollouts:
             body = connection.scalar(select(rollbacks.c.body).filter_by(suite=suite, candidate=candidate))
         return json.loads(body) if body else None
 
+    def rolled_back_since(self, moment: str) -> list[str]:
+        with self._database.transaction() as connection:
+            return [
+                row.candidate
+                for row in connection.execute(select(rollbacks))
+                if json.loads(row.body)["made"] > moment
+            ]
+
     def claim_rollback(self, suite: str, candidate: str, about: Mapping[str, Any]) -> bool:
         """Only one caller ever gets True, whatever the number of processes."""
         with self._database.transaction() as connection:

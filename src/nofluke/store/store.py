@@ -4,12 +4,12 @@ import base64
 import functools
 import json
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, and_, func, literal, select
+from sqlalchemy import Connection, Table, and_, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Spent
@@ -171,23 +171,28 @@ class Store:
 
     def evidence(self, run: Run, number: int) -> tuple[Trial, dict[str, Result]]:
         """One trial in full, with its results."""
+        return self.evidence_of(run.id, [number])[number]
+
+    def evidence_of(self, run_id: str, numbers: Sequence[int]) -> dict[int, tuple[Trial, dict[str, Result]]]:
+        def rows(table: Table, number: Any) -> Any:
+            query = select(table).where(table.c.run == key_of(run_id), number.in_(numbers))
+            return connection.execute(query.order_by(*table.primary_key)).mappings()
+
         with self.database.transaction() as connection:
-            row = connection.execute(
-                select(trials).where(trials.c.run == key_of(run.id), trials.c.number == number)
-            )
-            trial = codec.trial_of(row.mappings().one())
-            query = select(results).where(results.c.run == key_of(run.id), results.c.trial == number)
-            ruled = select(rulings).where(rulings.c.run == key_of(run.id), rulings.c.trial == number)
+            found = {
+                row["number"]: (codec.trial_of(row), dict[str, Result]())
+                for row in rows(trials, trials.c.number)
+            }
             how = {
-                found["check_name"]: codec.ruling_of(found)
-                for found in connection.execute(ruled.order_by(rulings.c.key)).mappings()
+                (row["trial"], row["check_name"]): codec.ruling_of(row)
+                for row in rows(rulings, rulings.c.trial)
             }
-            return trial, {
-                found.check_name: Result(
-                    Outcome(found.outcome), found.reason, found.score, how.get(found.check_name)
+            for row in rows(results, results.c.trial):
+                number, name = row["trial"], row["check_name"]
+                found[number][1][name] = Result(
+                    Outcome(row["outcome"]), row["reason"], row["score"], how.get((number, name))
                 )
-                for found in connection.execute(query.order_by(results.c.key))
-            }
+        return found
 
     def screenshot_file(self, image: str) -> str | None:
         """A copy that can be opened. The store keeps the original."""

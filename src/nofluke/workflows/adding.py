@@ -1,5 +1,7 @@
 """Make cases of what went wrong."""
 
+import contextlib
+import shutil
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,7 +22,7 @@ from nofluke.readers.appending import with_rows
 from nofluke.readers.cases import names_a_file, read_cases, tags_in
 from nofluke.readers.messages import data_in
 from nofluke.readers.names import CASE_NAMES, Names
-from nofluke.readers.rows import read_rows
+from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.text import encoding_of, read_text
 from nofluke.readers.yaml import parse_yaml
 from nofluke.store.store import Store
@@ -42,6 +44,7 @@ class Wanted(NamedTuple):
     blocker: bool = False
     holdout: bool = False
     to: Path | None = None
+    rollout: str | None = None  # of the canary; by default the latest
 
 
 class Added(NamedTuple):
@@ -55,7 +58,9 @@ class Added(NamedTuple):
     @property
     def described(self) -> str:
         parts = [f"Added {counted(len(self.ids), 'case')} to {shown(self.path)}."]
-        parts += [f"Left out {counted(self.duplicates, 'duplicate')}."] * bool(self.duplicates)
+        parts += [
+            f"Left out {counted(self.duplicates, 'duplicate')}, and changed no case that was there."
+        ] * bool(self.duplicates)
         parts += [f"Left out {self.without_input:,} with no input."] * bool(self.without_input)
         parts += [f"Fill in their {listed(self.lacking)}, which the checks use."] * bool(self.lacking)
         return " ".join(parts + ["List the file under `cases:`."] * (bool(self.ids) and not self.is_listed))
@@ -72,7 +77,11 @@ async def add_cases(
         assert isinstance(found.source, Path)
         loaded, workspace = load_suite(found.source, with_targets=False), found.workspace
         path, source = _destination(loaded, found.source, wanted.to, workspace)
-        known = [] if loaded.cases is None else read_cases(loaded.cases, workspace, loaded.place_of("cases"))
+        known = (
+            []
+            if loaded.cases is None
+            else read_cases(loaded.cases, workspace, loaded.place_of("cases"), may_be_empty=True)
+        )
         is_listed = source is not None or path == found.source.resolve()
         known += _cases_in(path, workspace) if not is_listed else []
         used = names_in([check.given() for check in loaded.checks])
@@ -85,7 +94,9 @@ async def add_cases(
             Counter[bool](),
         )
         for values, origin in _candidates(wanted, found.store):
-            row = _row(values, kept - {"id", "origin", "live"}, origin, wanted)
+            row = _row(
+                workspace.secrets.hide_in(dict(values)), kept - {"id", "origin", "live"}, origin, wanted
+            )
             if (key := _sameness(row)) is None or key in seen or row["id"] in ids:
                 skipped[key is None] += 1
                 continue
@@ -110,7 +121,7 @@ def _destination(
 
 
 def _cases_in(path: Path, workspace: Workspace) -> list[Case]:
-    return read_cases(path, workspace, None) if path.is_file() and path.stat().st_size else []
+    return read_cases(path, workspace, None, may_be_empty=True) if path.is_file() else []
 
 
 def _candidates(wanted: Wanted, store: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
@@ -119,7 +130,11 @@ def _candidates(wanted: Wanted, store: Path) -> Iterator[tuple[Mapping[str, Any]
         return
     with Store(store) as opened_store:
         if wanted.canary:
-            if not (latest := opened_store.rollouts.latest(most=1)):
+            if not (
+                latest := [
+                    pair for pair in opened_store.rollouts.latest() if wanted.rollout in (None, pair[0].id)
+                ]
+            ):
                 raise SuiteError("no canary has run here. Start with `nofluke canary --events FILE`")
             rollout = latest[0][0]
             for failure in opened_store.rollouts.failures(rollout.id):
@@ -173,16 +188,15 @@ def _append(path: Path, rows: list[dict[str, Any]], source: CaseFile | None, wor
         encoding = (source and source.encoding) or (encoding_of(path) if old else "utf-8")
         text, spellings = old.decode(encoding), dict(mapped)
         if old and path.name != workspace.suite_file:
-            spellings.update(
-                next(
-                    read_rows(path, Names(CASE_NAMES, mapped), encoding=(source and source.encoding) or None)
-                ).renamed
-            )
+            with contextlib.suppress(NoRows):
+                spellings.update(next(read_rows(path, Names(CASE_NAMES, mapped), None, encoding)).renamed)
         renamed = [{spellings.get(name, name): value for name, value in row.items()} for row in rows]
         new = with_rows(text.replace("\r\n", "\n"), path.suffix.lower(), renamed)
         partial.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes((new.replace("\n", "\r\n") if "\r\n" in text else new).encode(encoding))
         _confirm_readable(partial, rows, source, workspace, is_suite=path.name == workspace.suite_file)
+        if old:
+            shutil.copymode(path, partial)
         partial.replace(path)
     except (ValueError, OSError, SuiteError) as error:
         raise SuiteError(f"nothing was added: {error}. Name a YAML file with --to", shown(path)) from None

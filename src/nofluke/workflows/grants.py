@@ -31,7 +31,7 @@ class Request(NamedTuple):
     approver: str
     tools: Sequence[str]
     budget: float | None
-    expires: str
+    expires: str | None
     run: str | None
     target: str | None
 
@@ -39,7 +39,7 @@ class Request(NamedTuple):
 async def grant(
     request: Request, suite: PathLike | None, profile: str | None, store: PathLike | None, listener: Listener
 ) -> tuple[Path, Grant]:
-    lasts = as_seconds(request.expires)
+    lasts = as_seconds(request.expires or "30d")
     if request.level not in LEVELS:
         raise SuiteError(f"there is no level {quote(request.level)}. {suggest(request.level, LEVELS)}")
     if not request.approver.strip():
@@ -60,23 +60,22 @@ async def grant(
             allowed = LEVELS[LEVELS.index(request.level) - step + (not (last and last.suspended))]
             raise SuiteError(f"a grant rises one level at a time. Grant {allowed} first")
         tools = list(request.tools or (last.tools if last else ()))
-        if (
-            last
-            and step < 0
-            and not last.suspended
-            and not last.has_expired
-            and set(tools) <= set(last.tools)
-        ):
-            made = dataclasses.replace(
-                last, level=request.level, tools=tools
-            )  # trusting less takes no evidence
+        budget = request.budget if request.budget is not None else last.budget if last else 0.0
+        expires = (now + timedelta(seconds=lasts)).isoformat(timespec="seconds")
+        lowered = last and dataclasses.replace(
+            last,
+            level=request.level,
+            tools=tools,
+            budget=budget,
+            expires=expires if request.expires else last.expires,
+        )
+        if last and lowered and step < 0 and _is_within(lowered, last):
+            made = lowered  # trusting less takes no evidence
         else:
-            budget = request.budget if request.budget is not None else last.budget if last else 0.0
             if not tools or (request.level != "observe" and not budget):
                 raise SuiteError("name the tools with --tool, and above observe give a --budget")
             with Store(found.store) as opened_store:
                 run = _evidence(opened_store, opened_store.run(request.run, today.suite), target, today, last)
-            expires = (now + timedelta(seconds=lasts)).isoformat(timespec="seconds")
             made = Grant(
                 os.urandom(8).hex(),
                 "",
@@ -93,6 +92,11 @@ async def grant(
         made = dataclasses.replace(made, made=now.isoformat(), approver=request.approver.strip())
         _write(path, [*log, made])
         return path, made
+
+
+def _is_within(new: Grant, old: Grant) -> bool:
+    is_less = set(new.tools) <= set(old.tools) and new.budget <= old.budget and new.expires <= old.expires
+    return is_less and not old.suspended and not old.has_expired
 
 
 def _target(run: Run, wanted: str | None) -> TargetRecord:
@@ -118,6 +122,10 @@ def _evidence(store: Store, run: Run, target: TargetRecord, today: Run, last: Gr
     for later in store.past.summaries(1, run.suite, noise=False, fingerprint=target.fingerprint):
         if later.snapshot.started > run.started and later.decision == Decision.HOLD:
             raise SuiteError(f"the later run {later.snapshot.run} of this version is HOLD")
+    for candidate in store.rollouts.rolled_back_since(store.run(run.recheck_of or run.id).started):
+        raise SuiteError(
+            f"{candidate} was rolled back after run {run.id}. Add its failures as cases, and run again"
+        )
     if last and last.suspended and store.run(run.recheck_of or run.id).started < last.made:
         raise SuiteError(f"the grant was suspended after run {run.id}. Run the suite again")
     return run

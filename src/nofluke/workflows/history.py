@@ -1,6 +1,7 @@
 """A suite's rate, and each case's, over its stored runs."""
 
 import statistics
+from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.past import History, PastCase, PastRun
@@ -24,12 +25,17 @@ def history(
     ids = {found: None for summary in summaries for found in summary.snapshot.cases}
     if case is not None and case not in ids:
         raise SuiteError(f'these runs have no case "{case}". {suggest(case, ids)}')
+    return History(latest.suite, past_runs(summaries, case))
+
+
+def past_runs(summaries: Sequence[Summary], case: str | None) -> list[PastRun]:
+    """From summaries, oldest first."""
     previous: dict[str, Summary] = {}
     runs = []
     for summary in summaries:
         runs.append(_past_run(summary, previous.get(summary.snapshot.target), case))
         previous[summary.snapshot.target] = summary
-    return History(latest.suite, runs)
+    return runs
 
 
 def _past_run(summary: Summary, before: Summary | None, only: str | None) -> PastRun:

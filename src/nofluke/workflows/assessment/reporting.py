@@ -39,7 +39,8 @@ from nofluke.workflows.setup.health import warnings_after
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
     end, ledger = store.end_of(run), ledger or store.ledger(run)
-    return build_report(run, end, ledger, reader_of(store, run), reveal=reveal)
+    report = build_report(run, end, ledger, reader_of(store, run), reveal=reveal)
+    return dataclasses.replace(report, sign_offs=store.past.sign_offs(run.id))
 
 
 def reader_of(store: Store, run: Run) -> ReadEvidence:

@@ -9,7 +9,7 @@ from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
 
-STAGES = ("retrieval", "actions", "answer")
+STAGES = ("retrieval", "actions", "answer", "other")
 
 
 def stage_of(check: CheckRecord) -> str:
@@ -20,7 +20,10 @@ def stage_of(check: CheckRecord) -> str:
 def at_fault(samples: Sequence[CaseSample]) -> dict[str, int]:
     """A wrong document explains what follows from it, so each trial counts at its first stage."""
     counts: Counter[str] = Counter()
-    if all(stage_of(check) == "answer" for check in {c for sample in samples for c in sample.case.checks}):
+    if all(
+        stage_of(check) in ("answer", "other")
+        for check in {c for sample in samples for c in sample.case.checks}
+    ):
         return {}
     for sample in samples:
         stages = {check.name: stage_of(check) for check in sample.case.checks}

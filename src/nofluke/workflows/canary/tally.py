@@ -26,18 +26,21 @@ class Tally:
         self.streak = 0  # later requests in a row that missed the candidate
         self.share = 0.5
 
-    def count(self, version: str, found: Checked, *, late: bool = False, sampled: bool = True) -> None:
-        """A `late` result settles a request that was counted as missing evidence."""
+    def count(
+        self, version: str, found: Checked, *, was: Outcome | None = None, sampled: bool = True
+    ) -> None:
+        """With `was`, a late label has changed a request that is counted already."""
+        late = was is not None
         arm, failed = self.rollout.arms[version], found.outcome is Outcome.FAIL
         if sampled:
-            arm.requests, arm.failed = arm.requests + (not late), arm.failed + failed
-            arm.errors += (found.outcome is Outcome.ERROR) - late
+            arm.requests, arm.failed = arm.requests + (not late), arm.failed + failed - (was is Outcome.FAIL)
+            arm.errors += (found.outcome is Outcome.ERROR) - (was is Outcome.ERROR)
         if arm is self._own:
-            self._decide(found, sampled=sampled)
+            self._decide(found, sampled=sampled, late=late)
             if sampled and not late:
                 self._plot()
 
-    def _decide(self, found: Checked, *, sampled: bool) -> None:
+    def _decide(self, found: Checked, *, sampled: bool, late: bool) -> None:
         rollout, arm, plan = self.rollout, self._own, self._plan
         if rollout.action == "rollback":
             return
@@ -46,19 +49,27 @@ class Tally:
                 "rollback", f"the blocker {found.blocker} failed: {found.results[found.blocker].explained}"
             )
         elif sampled and rollout.action == "promote":
-            if self.rule.raises_alarm(failed=found.outcome is Outcome.FAIL):
+            if found.outcome is not Outcome.ERROR and self.rule.raises_alarm(
+                failed=found.outcome is Outcome.FAIL
+            ):
                 self._settle(
                     "rollback", f"since its promotion, failures have risen above {percent(plan.limit)}"
                 )
         elif sampled:
             rollout.after = arm.requests
-            if (action := self.rule.decide(arm.requests, arm.failed, arm.errors)) != "continue":
+            if (action := self.rule.decide(arm.requests, arm.failed, arm.errors, late=late)) != "continue":
                 how = "at the checkpoint" if plan.checkpoint else "by the sequential rule"
                 side = "over" if action == "rollback" else "under"
                 self._settle(
                     action,
                     f"{arm.failed:,} of {arm.requests:,} failed, which is {side} {percent(plan.limit)} {how}",
                 )
+
+    @property
+    def action(self) -> Action:
+        """A promotion is withheld while the requests since then contradict it."""
+        is_over = self._own.failed + self._own.errors > self._plan.limit * self._own.requests
+        return "continue" if is_over and self.rollout.action == "promote" else self.rollout.action
 
     def _settle(self, action: Action, reason: str) -> None:
         self.rollout.action, self.rollout.reason, self.rollout.after = action, reason, self._own.requests

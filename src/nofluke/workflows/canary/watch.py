@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import math
 import time
+from collections import OrderedDict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ from nofluke.workflows.setup.opening import Listener, PathLike, opened
 _MOST_FAILURES = 10_000  # stored for each rollout
 _MOST_AWAITED = 20_000  # requests whose labels may still come
 _MOST_WARNINGS = 10
+_WAITS_TO_RETRY = (1, 4, 15)
 
 
 class Options(NamedTuple):
@@ -88,14 +90,21 @@ class _Watch:
             self._store.note_rollback(*self._key, None)
         elif options.follow:  # rotated logs are gone, so only the stored counts can go on
             earlier = (pair for pair in self._store.latest(suite.name) if pair[1]["stream"] == self._stream)
-            self._rollout, self._place = next(earlier, (self._rollout, self._place))
+            if (last := next(earlier, None)) and (options.watch or last[0].action != "promote"):
+                self._rollout, self._place = last
+                workspace.announce(
+                    f"Going on with the rollout of {last[0].started[:16]}. --reset starts a new one."
+                )
         self._afresh, self._tally = not self._rollout.id, Tally(self._plan, self._rollout)
         self._tally.rule.standing = self._place.get("standing", self._tally.rule.standing)
         self._fired = self._store.rollback(*self._key)
-        self._awaited: dict[str, Row] = {}
+        self._recent: OrderedDict[str, tuple[Row, Outcome, bool]] = (
+            OrderedDict()
+        )  # and whether it was sampled
         self._failures: list[Any] = []
         self._others: dict[str, None] = {}
         self._tried = False
+        self._has_versions = not self._afresh
         self._deadline = math.inf
 
     async def run(self) -> Rollout:
@@ -159,19 +168,28 @@ class _Watch:
         return event if event["version"] in self._rollout.arms else None
 
     async def _take_label(self, label: Row) -> None:
-        if (row := self._awaited.pop(as_text(label.get("id")), None)) is None:
-            self._warn("Some events have no `version`, and settle no earlier request. They were left out.")
+        earlier = self._recent.pop(as_text(label.get("id")), None)
+        if earlier:
+            earlier[0].update(label)
+        (found,) = await self._checker.check([earlier[0] if earlier else label], [not earlier or earlier[2]])
+        if earlier:
+            self._count(earlier[0], found, was=earlier[1], sampled=earlier[2])
             return
-        row.update(label)
-        self._count(row, (await self._checker.check([row], [True]))[0], late=True)
+        self._warn(
+            "Some events have no `version` and match no recent request. Their failures count as "
+            "missing evidence."
+        )
+        if found.outcome is Outcome.FAIL:  # it may be the candidate's
+            self._tally.count(self._plan.candidate, found._replace(outcome=Outcome.ERROR, blocker=None))
 
-    def _count(self, row: Row, found: Checked, *, late: bool = False, sampled: bool = True) -> None:
+    def _count(self, row: Row, found: Checked, *, was: Outcome | None = None, sampled: bool = True) -> None:
         version, hide = row["version"], self._workspace.secrets.hide_in
-        self._tally.count(version, found, late=late, sampled=sampled)
+        self._tally.count(version, found, was=was, sampled=sampled)
         self._tally.note_versions(version, row, found.trial.model)
+        self._has_versions = True
+        if row.get("id") is not None:
+            self._remember(as_text(row["id"]), row, found.outcome, sampled)
         if found.outcome is Outcome.ERROR and sampled:
-            if row.get("id") is not None and len(self._awaited) < _MOST_AWAITED:
-                self._awaited[as_text(row["id"])] = row
             if not any(warning.startswith("The first") for warning in self._rollout.warnings):
                 self._warn(f"The first request without evidence is {row.place}: {_why(found, Outcome.ERROR)}")
         elif (
@@ -182,6 +200,16 @@ class _Watch:
             self._place["stored"] += 1
             kept = {"place": row.place, "case": case_fields(row), "why": _why(found, Outcome.FAIL)}
             self._failures.append({**hide(kept), "trial": trial_row(found.trial, self._workspace.secrets)})
+
+    def _remember(self, id_: str, row: Row, outcome: Outcome, sampled: bool) -> None:
+        if id_ in self._recent and self._recent[id_][0]["version"] == row["version"]:
+            self._warn(
+                "Some requests share an id. Each was counted, so copies in the log would overstate the "
+                "evidence."
+            )
+        self._recent[id_] = row, outcome, sampled
+        if len(self._recent) > _MOST_AWAITED:
+            self._recent.popitem(last=False)
 
     def _is_later(self, head: str, number: int) -> bool:
         """Events that were logged before the rollback ran say nothing of it."""
@@ -198,7 +226,7 @@ class _Watch:
                 f"{self._fired['reason']}. That was earlier; for a new rollout under this name, add --reset"
             )
         if rollout.action != "rollback":
-            return batch.at_end and rollout.action == "promote" and not options.watch
+            return batch.at_end and self._tally.action == "promote" and not options.watch
         if not self._tried:
             self._tried = True
             await self._act()
@@ -214,18 +242,27 @@ class _Watch:
     async def _act(self) -> None:
         plan, rollout, workspace = self._plan, self._rollout, self._workspace
         rollout.reason = workspace.secrets.hide(rollout.reason)
-        about = {"status": "started", "after": rollout.after, "reason": rollout.reason}
+        about = {
+            "status": "started",
+            "after": rollout.after,
+            "reason": rollout.reason,
+            "made": datetime.now(UTC).isoformat(),
+        }
         rollout.rollback = "not run"
         if self._options.act and self._store.claim_rollback(*self._key, about):
             workspace.announce(f"Rolling back {plan.candidate}: {rollout.reason}.")
             rollout.rollback, problem = await roll_back(plan, rollout, workspace)
+            for wait in _WAITS_TO_RETRY if self._options.follow else ():
+                if rollout.rollback == "failed":
+                    await asyncio.sleep(wait)
+                    rollout.rollback, problem = await roll_back(plan, rollout, workspace)
             self._fired = None if rollout.rollback == "failed" else {**about, "status": rollout.rollback}
             self._store.note_rollback(*self._key, self._fired)
             if problem:
                 rollout.warnings.insert(0, f"The rollback did not succeed: {problem}")
         elif fired := self._store.rollback(*self._key):
             self._fired, rollout.rollback = fired, fired["status"]
-        if not self._fired or "mark" not in self._fired:
+        if self._options.act and (not self._fired or "mark" not in self._fired):
             suspend_grants(
                 workspace, lambda grant: grant.target != plan.control, f"{plan.candidate} was rolled back"
             )
@@ -236,11 +273,19 @@ class _Watch:
 
     def _hidden(self) -> Rollout:
         rollout, hide = self._rollout, self._workspace.secrets.hide_in
+        undecided = (
+            f"the evidence does not yet show its failures to be over or under {percent(rollout.limit)}"
+        )
+        reason = undecided if self._tally.action == "continue" else rollout.reason
         arms = {
             name: dataclasses.replace(arm, versions=hide(arm.versions)) for name, arm in rollout.arms.items()
         }
         return dataclasses.replace(
-            rollout, arms=arms, reason=hide(rollout.reason), warnings=hide(rollout.warnings)
+            rollout,
+            action=self._tally.action,
+            arms=arms,
+            reason=hide(reason),
+            warnings=hide(rollout.warnings),
         )
 
     def _save(self) -> None:
@@ -250,17 +295,12 @@ class _Watch:
             self._failures, self._afresh = [], False
 
     def _concluded(self) -> Rollout:
-        rollout, plan = self._rollout, self._plan
+
         if self._fired and "mark" not in self._fired:
             self._store.note_rollback(
                 *self._key, {**self._fired, "mark": [self._place["head"], self._place["events"]]}
             )
-        if (
-            self._place["events"]
-            and not self._others
-            and not any(arm.requests for arm in rollout.arms.values())
-            and not plan.sample
-        ):
+        if self._place["events"] and not self._others and not self._has_versions:
             raise SuiteError(
                 "no event has a `version`. Name its field: `canary: {fields: {version: …}}`",
                 shown(self._options.events),
@@ -269,10 +309,6 @@ class _Watch:
             self._warn(f"Events of other versions were left out: {listed(list(self._others))}.")
         for warning in self._checker.warnings:
             self._warn(warning)
-        if rollout.action == "continue":
-            rollout.reason = (
-                f"the evidence does not yet show its failures to be over or under {percent(plan.limit)}"
-            )
         return self._hidden()
 
 

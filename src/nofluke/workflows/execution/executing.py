@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 
 from nofluke.core.report import Decision, Report
-from nofluke.core.run import Bets, Ledger, Run, RunEnd, Schedule, Stop
+from nofluke.core.run import UNDER_WAY, Bets, Ledger, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import Summary
 from nofluke.core.target import Target
 from nofluke.core.trial import Status
@@ -45,7 +45,7 @@ def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] 
 
 def under_way(run: Run, store: Store) -> RunEnd:
     """The ending that holds until a real one is written, so a killed run reads as unfinished."""
-    return RunEnd(Stop.INTERRUPTED, "The run was killed, or is still going.", earlier_failures(run, store))
+    return RunEnd(Stop.INTERRUPTED, UNDER_WAY, earlier_failures(run, store))
 
 
 async def execute(

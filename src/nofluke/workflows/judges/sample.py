@@ -10,7 +10,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.judging import label_name
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
-from nofluke.readers.labels import Draw, Item, Origin, append_labels
+from nofluke.readers.labels import Draw, Item, Origin, Record, append_labels
 from nofluke.reports.sheets import write_sheet
 from nofluke.store.store import Store
 from nofluke.workflows.judges.outputs import JudgedSuite, Output, Outputs
@@ -36,22 +36,35 @@ async def sample(
     seed: int | None,
 ) -> Sheet:
     workspace, labels, luck = suite.workspace, suite.prepared.judges.labels, random.Random(seed)
-    path, draws = _free_path(output), list[Draw]()
+    path = _free_path(output)
     if way == "disputed":
         items, run = labels.disputed(workspace.suite_file), None
     else:
-        with Store(suite.found.store) as store:
-            drawer = _Drawer(suite, Outputs(suite, store, run), way, luck)
-            for outputs in drawer.outputs.by_criterion(check).values():
-                drawer.draw(outputs, size)
-        items, draws, run = list(drawer.items.values()), drawer.draws, drawer.outputs.run.id
-        append_labels(workspace.root, [*(i for i in items if (i.suite, i.id) not in labels.items), *draws])
-        items = [item for item in items if item.id not in drawer.labelled]
+        items, run = draw_items(suite, run, way, size, check, luck)
     if items:
         # In the order of a hash, which gives nothing away and keeps one output's criteria together.
         items.sort(key=lambda item: (item.shown.item(""), item.criterion))
         write_sheet(path, _rows(items), {"verdict": ["pass", "fail"]})
     return Sheet(path, len(items), run)
+
+
+def draw_items(
+    suite: JudgedSuite, run: str | None, way: Origin, size: int, check: str | None, luck: random.Random
+) -> tuple[list[Item], str]:
+    """Notes the draw in the labels file. Gives the outputs that still lack a label, and their run."""
+    with Store(suite.found.store) as store:
+        drawer = _Drawer(suite, Outputs(suite, store, run), way, luck)
+        for outputs in drawer.outputs.by_criterion(check).values():
+            drawer.draw(outputs, size)
+    labels = suite.prepared.judges.labels
+    records: list[Record] = [
+        *(i for i in drawer.items.values() if (i.suite, i.id) not in labels.items),
+        *drawer.draws,
+    ]
+    append_labels(suite.workspace.root, records)
+    for record in records:
+        labels.take(record)
+    return [item for item in drawer.items.values() if item.id not in drawer.labelled], drawer.outputs.run.id
 
 
 def _free_path(output: Path | None) -> Path:

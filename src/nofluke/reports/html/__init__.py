@@ -1,0 +1,1 @@
+"""The pages' components, which the HTML report and `nofluke view` share."""

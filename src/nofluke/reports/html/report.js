@@ -1,0 +1,122 @@
+const MEANINGS = {
+  ship: "Every requirement is met.",
+  hold: "This version should not be released.",
+  inconclusive: "The evidence does not show that this version can be released.",
+  canary: "Nothing failed, and only chance leaves doubt. Release it to a small share of traffic, and watch.",
+};
+
+function verdict({ report, headline, notices }) {
+  const against = report.gates.filter((gate) => gate.status === (report.decision === "hold" ? "fail" : "inconclusive"));
+  const [tone, sign] = MARKS[report.decision];
+  const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: report.calls.toLocaleString("en"), Commit: report.origin.commit?.slice(0, 10) };
+  return h(`.card.verdict.${tone}`,
+    h("p.muted", headline),
+    h("h1", h("span.sign", { "aria-hidden": "true" }, sign), report.decision.toUpperCase()),
+    h("p.lead", MEANINGS[report.decision]),
+    when(against.length, () => list(against.map((gate) => `${gateName(report, gate)}: ${sentence(gate.reason)}`))),
+    when(!report.gates.length, () => h("p", "The suite sets no requirement.")),
+    notices.map((line) => h("p.notice", line)),
+    h("dl.facts", Object.entries(facts).map(([name, value]) => when(value, () => h("div", h("dt", name), h("dd", value))))));
+}
+
+const GATE_WORDS = {
+  blockers: "Blockers", pass_rate: "Pass rate", each_case: "Every case", max_drop: "Change from the baseline", min_mean: "Mean score",
+  max_p95_latency: "Speed", max_mean_cost: "Cost",
+};
+const gateName = (report, gate) =>
+  (Object.keys(report.targets).length > 1 ? `${gate.target}: ` : "") + (gate.name === gate.kind ? (GATE_WORDS[gate.kind] ?? gate.name) : gate.name);
+const rowsBehind = (data, gate) => gate.cases.map((id) => data.rows.find((row) => row.id === id && row.target === gate.target)).filter(Boolean);
+
+function gateView(source, data, gate) {
+  const limit = gate.kind === "max_drop" ? -gate.limit : gate.limit;
+  const options = { limit, unit: gate.unit, isMaximum: ["seconds", "dollars"].includes(gate.unit) };
+  const bar = (found) => when(found.value != null && gate.limit != null, () =>
+    h("div", interval(found, { ...options, tone: MARKS[found.status][0] }), h("p.figure", figureText(found, gate.unit))));
+  const rows = gate.status === "pass" ? [] : rowsBehind(data, gate);
+  return [
+    h(".measure",
+      h("div", h("h3", gateName(data.report, gate), badge(gate.status)), h("p.muted", sentence(gate.reason)),
+        when(rows.length, () => h("p.actions", h("span.muted", "Weakest cases"), rows.map((row) => caseLink(source, row))))),
+      bar(gate)),
+    when(gate.slices.length, () => h("details.slices", { open: gate.slices.some((slice) => slice.status === "fail") },
+      h("summary", count(gate.slices.length, "slice")),
+      gate.slices.map((slice) => h(".measure", h("h4", slice.name, badge(slice.status)), bar(slice))))),
+  ];
+}
+
+function blockers(source, data) {
+  const gates = data.report.gates.filter((gate) => gate.kind === "blockers");
+  return when(gates.length, () => section("Blockers",
+    h("p.muted", "One failure here holds the release, whatever the averages say."),
+    gates.map((gate) => h(".card.flush",
+      h(".measure.whole", h("div", h("h3", gateName(data.report, gate), badge(gate.status)), h("p.muted", sentence(gate.reason)))),
+      rowsBehind(data, gate).map((row) => h(".measure.whole",
+        h("div", caseLink(source, row), when(row.worst != null, () => excerpt(source, row.run, row.worst)))))))));
+}
+
+function trends({ trend, report }) {
+  const charts = [...Map.groupBy(trend, (run) => run.target)].filter(([target]) => target in report.targets).flatMap(([target, runs]) => {
+    const metrics = [["Pass rate", "rate", (run) => ({ value: run.pass_rate, low: run.low, high: run.high })],
+      ...Object.keys(runs.at(-1).scores).map((name) => [name, "number", (run) => ({ value: run.scores[name] })])];
+    return metrics.map(([name, unit, valueOf]) => {
+      const known = runs.filter((run) => valueOf(run).value != null);
+      const label = Object.keys(report.targets).length > 1 ? `${target}: ${name}` : name;
+      return when(known.length > 1, () => h(".card", h("h3", label), trendChart(label, known, valueOf, { unit })));
+    });
+  });
+  return when(charts.some(Boolean), () => section("Over time", charts));
+}
+
+function judgeView(name, judge) {
+  const matrix = judge.calibration;
+  return h(".card.pairs",
+    h("div", h("h3", name, badge(judge.standing)), h("p", withCode(sentence(judge.licence))),
+      h("p.muted", `Of ${count(judge.answers, "answer")}, it passed ${judge.passed}, failed ${judge.failed} and left ${judge.uncertain + judge.unjudged} open.`),
+      when(judge.corrected?.value != null, () => h("p.muted", `Corrected for its errors, the rate is ${figureText(judge.corrected, "rate")}.`))),
+    when(matrix, () => table(`${name} against people`, ["Calibration", "Judge passed", "Judge failed"], [
+      ["People passed", `${matrix.both_pass}`, count(matrix.false_alarms, "false alarm")],
+      ["People failed", `${matrix.missed_failures} missed`, `${matrix.both_fail}`]])));
+}
+
+function judges({ report }) {
+  const several = Object.keys(report.targets).length > 1;
+  const found = Object.entries(report.targets).flatMap(([target, own]) =>
+    Object.entries(own.judges).map(([name, judge]) => judgeView(several ? `${target}: ${name}` : name, judge)));
+  return when(found.length, () => section("Judges", found.slice(0, 30), when(found.length > 30, () => h("p.muted", `${found.length - 30} more are in the JSON report.`))));
+}
+
+function usage({ report }) {
+  const figure = (value, unit) => (value == null ? "–" : unit ? UNITS[unit](value) : value.toLocaleString("en"));
+  const tokens = (own) => figure(own.input_tokens == null ? null : own.input_tokens + own.output_tokens);
+  const rows = Object.entries(report.targets).map(([name, own]) =>
+    [name, figure(own.median_latency, "seconds"), figure(own.p95_latency, "seconds"), tokens(own), figure(own.cost, "dollars"), own.models.join(", ") || "–"]);
+  const { judging } = report;
+  if (judging?.calls) rows.push(["Judges", "–", "–", tokens(judging), figure(judging.cost, "dollars"), judging.models.join(", ")]);
+  return when(rows.some((row) => row.slice(1).some((cell) => cell !== "–")), () => section("Cost and latency",
+    h(".card.flush", table("Cost and latency", ["Target", "Median", "p95", "Tokens", "Cost", "Answered by"], rows))));
+}
+
+function reportView(source, data, state = {}, beside = null) {
+  const { report } = data;
+  const gates = report.gates.filter((gate) => gate.kind !== "blockers");
+  const notes = (title, lines) => when(lines.length, () => section(title, h(".card", list(lines))));
+  return [
+    verdict(data),
+    beside,
+    blockers(source, data),
+    section("Requirements",
+      when(gates.length, () => [
+        h("p.muted", "The dot is the estimate, and the bar is its interval. A requirement is met when the whole bar clears the hatched side."),
+        h(".card.flush", gates.map((gate) => gateView(source, data, gate)))]),
+      data.findings.map((line) => h("p.muted", line))),
+    data.comparisons.map((found) => comparison(source, found)),
+    caseGrid(source, data, state),
+    tolerance(source, data),
+    trends(data),
+    judges(data),
+    usage(data),
+    notes("Not assessed", [...report.not_assessed, ...[data.left_out].filter(Boolean)]),
+    notes("Warnings", report.warnings),
+    notes("What could change the outcome", report.next_steps),
+  ];
+}

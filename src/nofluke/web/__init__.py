@@ -1,0 +1,1 @@
+"""`nofluke view`: a local web app over the store."""

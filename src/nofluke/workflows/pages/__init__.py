@@ -1,0 +1,1 @@
+"""The data behind the HTML report and `nofluke view`."""
