@@ -167,6 +167,7 @@ class Request:
     headers: dict
     body: object
     at: float
+    method: str
 
     @property
     def prompt(self):
@@ -206,7 +207,12 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             headers = {name.lower(): value for name, value in self.headers.items()}
             request = Request(
-                len(server.requests), self.path, headers, json.loads(raw or "null"), time.monotonic()
+                len(server.requests),
+                self.path,
+                headers,
+                json.loads(raw or "null"),
+                time.monotonic(),
+                self.command,
             )
             server.requests.append(request)
         answer = server.script(request)
@@ -227,7 +233,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
         self.close_connection = "content-length" in answer.headers
 
-    do_GET = do_POST
+    do_GET = do_PATCH = do_POST
 
     def log_message(self, *_):
         pass

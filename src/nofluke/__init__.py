@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nofluke.core.tools import tool
     from nofluke.core.trial import Reply, Result, Trial
     from nofluke.workflows.api import arun, run
+    from nofluke.workflows.asserting import passes
 
 __all__ = [
     "Case",
@@ -33,6 +34,7 @@ __all__ = [
     "checks",
     "gates",
     "guard",
+    "passes",
     "run",
     "targets",
     "tool",
@@ -48,6 +50,7 @@ _HOMES = {
     "core.target": ("Context",),
     "core.tools": ("tool",),
     "core.trial": ("Reply", "Result", "Trial"),
+    "workflows.asserting": ("passes",),
     "workflows.api": ("arun", "run"),
 }
 

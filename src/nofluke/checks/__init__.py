@@ -6,7 +6,7 @@ from nofluke.checks.judges.prefers import Prefers
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
 from nofluke.checks.leaks import NoLeak
-from nofluke.checks.own import Python, Recorded, RecordedScore
+from nofluke.checks.own import Python, Recorded, RecordedScore, Todo
 from nofluke.checks.ranking import Mrr, Ndcg, Recall
 from nofluke.checks.refusal import Refuses
 from nofluke.checks.retrieval import Cites, Documents, NotRetrieved, Retrieved
@@ -73,6 +73,7 @@ __all__ = [
     "Score",
     "Similar",
     "State",
+    "Todo",
     "ToolArguments",
     "ToolOrder",
     "WritesWithin",

@@ -14,7 +14,7 @@ from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
 from nofluke.core.threads import Raised, UserCalls
-from nofluke.core.trial import Evidence, Result, Trial
+from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Flag, Label
 from nofluke.core.values import as_number, as_text, quote, yes_or_no
 from nofluke.core.workspace import Workspace
@@ -132,3 +132,13 @@ class RecordedScore(Score, kind="recorded_score"):
         if (score := as_number(value)) is None:
             return Result.error(f"{self.field} is {quote(value)}, which is not a plain number")
         return self.result(score, f"{self.field} is")
+
+
+class Todo(Check, kind="todo"):
+    """Something that is not tested yet. It never passes."""
+
+    what: Label = Field(description="What should be checked here.")
+    needs = Evidence.NOTHING
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        return Result(Outcome.UNCERTAIN, f"still to be replaced: {self.what}")

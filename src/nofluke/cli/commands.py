@@ -1,11 +1,10 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nofluke.cli import cases, judges, over_time, production, recordings
+from nofluke.cli import cases, judges, over_time, production, recordings, starting
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
@@ -28,7 +27,6 @@ app = typer.Typer(
     help="Test an AI feature whose output changes on every run, and decide whether it ships.",
     epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 4 canary, 5 could not finish.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -51,17 +49,6 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-@app.command()
-def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
-    """Write a starter suite that runs at once, with no key."""
-    import shlex
-
-    from nofluke.workflows.init import init
-
-    print(f"Wrote {', '.join(map(str, init(folder)))}.")
-    print("Next: nofluke run" + ("" if folder == Path() else f" {shlex.quote(str(folder))}"))
 
 
 @app.command()
@@ -248,6 +235,7 @@ def schema() -> None:
     write_stdout(schema_text())
 
 
+app.add_typer(starting.app)
 app.add_typer(over_time.app)
 app.add_typer(production.app)
 app.add_typer(judges.app, name="judge")

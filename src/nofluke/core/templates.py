@@ -7,7 +7,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.places import suggest
-from nofluke.core.values import Fields, as_text, quote, texts_in
+from nofluke.core.values import Fields, as_text, parse_json, quote, texts_in
 
 Escape = Callable[[str], str]
 
@@ -82,6 +82,7 @@ def _compile(source: str, escape: Escape | None) -> tuple[set[str], Callable[[di
         finalize=finalize,
         comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
     )
+    environment.filters["fromjson"] = parse_json
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     try:
         names = meta.find_undeclared_variables(environment.parse(source))

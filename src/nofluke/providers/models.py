@@ -16,6 +16,16 @@ from nofluke.providers.wire import Completion, Json, Usage
 _CHARACTERS_A_TOKEN, _USUAL_ANSWER = 4, 200  # for a guess at the cost
 
 
+def is_dated(model: str) -> bool:
+    return bool(re.search(r"(20\d\d-?\d\d-?\d\d|-\d{4}|-\d{3})(-|$)", model))
+
+
+def may_be_an_alias(model: str) -> bool:
+    return not is_dated(model) and bool(
+        re.search(r"(^|[:/])(gpt-\d|chatgpt|o\d|claude|gemini)|latest$", model)
+    )
+
+
 def _params(params: Json) -> Json:
     for key in ("model", "messages", "input", "stream"):
         if params.get(key):

@@ -41,13 +41,17 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, *, untouched: bool = False) -> None:
+        """An `untouched` one is read without so much as a lock file."""
         self._file = file
+        query = {"immutable": "1", "uri": "true"} if untouched else {}
         self._engine = create_engine(
-            URL.create("sqlite", database=str(file)),
+            URL.create("sqlite", database=file.absolute().as_uri() if untouched else str(file), query=query),
             connect_args={"timeout": _LOCK_WAIT},
             hide_parameters=True,
         )
+        if untouched:
+            return
         event.listen(self._engine, "connect", _configure)
         try:
             self._make_folder()

@@ -39,7 +39,7 @@ _AT_ONCE = 500
 
 
 class Store:
-    def __init__(self, location: Path, *, create: bool = False) -> None:
+    def __init__(self, location: Path, *, create: bool = False, untouched: bool = False) -> None:
         file = database_file(location)
         if not create and not file.is_file():
             raise SuiteError(
@@ -47,7 +47,7 @@ class Store:
             )
         self._name = shown(location)
         self._screenshots = file.parent / "screenshots"
-        self.database = Database(file)
+        self.database = Database(file, untouched=untouched)
         self.past = Past(self.database)
         self.rollouts = Rollouts(self.database)
 

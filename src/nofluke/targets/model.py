@@ -1,6 +1,5 @@
 """A prompt on a model API."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -16,21 +15,24 @@ from nofluke.core.units import Count, counted
 from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import ModelName
-from nofluke.providers.models import ChatModel, Connection
+from nofluke.providers.models import ChatModel, Connection, is_dated, may_be_an_alias
 from nofluke.providers.wire import Json
 from nofluke.readers.code import Function
 from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
 from nofluke.targets.toolbox import Toolbox
 
-_DATED = re.compile(r"(20\d\d-?\d\d-?\d\d|-\d{4}|-\d{3})(-|$)")
-_MOVING = re.compile(r"^(gpt-\d|chatgpt|o\d|claude|gemini)|latest$")
-
 
 def _prompt(value: Any) -> Any:
     if isinstance(value, str) or (isinstance(value, dict) and list(value) == ["file"]):
         return plain(value)
-    raise ValueError("write the text, or {file: prompt.md}")
+    if (
+        isinstance(value, list)
+        and value
+        and all(isinstance(m, dict) and {"role", "content"} <= m.keys() for m in value)
+    ):
+        return plain(value)
+    raise ValueError("write the text, a list of {role, content}, or {file: prompt.md}")
 
 
 Prompt = Annotated[
@@ -38,7 +40,7 @@ Prompt = Annotated[
     AfterValidator(_prompt),
     WithJsonSchema(
         {
-            "type": ["string", "object"],
+            "type": ["string", "object", "array"],
             "properties": {"file": {"type": "string"}},
             "additionalProperties": False,
         }
@@ -144,7 +146,7 @@ class Model(Connection, Target, kind="model"):
 
     @property
     def pinned(self) -> bool:
-        return bool(_DATED.search(self.model))
+        return is_dated(self.model)
 
     @property
     def reports_cost(self) -> bool | None:
@@ -164,7 +166,7 @@ class Model(Connection, Target, kind="model"):
         return self._toolbox.tools if self._toolbox else ()
 
     def warnings(self) -> Iterable[str]:
-        if not self.pinned and _MOVING.search(self._chat.endpoint.model):
+        if may_be_an_alias(self._chat.endpoint.model):
             yield (
                 f"{self._chat.endpoint.model} may be an alias, which the provider can point at another "
                 "model. "

@@ -1,31 +1,124 @@
-"""Write a suite that runs at once, with no key."""
+"""Write a suite that runs at once with no key, a CI workflow, or a skill for coding agents."""
 
+import importlib.metadata
+import json
+import re
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from nofluke.core.case import id_for
 from nofluke.core.errors import SuiteError
+from nofluke.core.places import suggest
 from nofluke.core.workspace import shown
+from nofluke.readers.appending import with_rows
+from nofluke.readers.names import CASE_NAMES, Names
+from nofluke.readers.rows import read_rows
+from nofluke.readers.text import read_text
+from nofluke.readers.yaml import parse_yaml
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.schema import schema_text
+from nofluke.workflows.writing import write_new
+
+TEMPLATES = ("basic", "classifier", "rag", "agent", "conversation")
+_SKILL_FOLDERS = (".claude/skills", ".agents/skills", ".cursor/skills")
+_PROFILES = {"pr": "{repeats: auto}", "nightly": "{repeats: 20}"}
+_UNKNOWN_REPOSITORY = "OWNER/nofluke"
 
 
-def init(folder: Path) -> list[Path]:
-    """The files written. Nothing of the user's is overwritten."""
-    if (folder / DEFAULT_NAME).exists():
-        raise SuiteError("this already exists. Run it, or name another folder", shown(folder / DEFAULT_NAME))
-    starter = files("nofluke.workflows") / "starter"
-    bot = "bot.py"
-    while (folder / bot).exists():
-        bot = f"starter_{bot}"
+class Started(NamedTuple):
+    written: list[Path]
+    notes: list[str]
+
+
+def _starter(name: str) -> str:
+    return (files("nofluke.workflows") / "starter" / name).read_text("utf-8")
+
+
+def init(folder: Path, template: str | None, inputs: Path | None, ci: str | None, *, agent: bool) -> Started:
+    """Nothing of the user's is overwritten."""
+    if template not in (None, *TEMPLATES):
+        raise SuiteError(f'there is no template "{template}". {suggest(template, TEMPLATES)}')
+    if template and inputs:
+        raise SuiteError("choose one of --template and --from")
+    contents, notes, has_suite = dict[str, str](), list[str](), (folder / DEFAULT_NAME).exists()
+    if template or inputs or not (agent or ci) or (ci and not has_suite):
+        contents.update(_suite_files(folder, "inputs" if inputs else template or "basic", inputs))
+    if agent:
+        contents.update({f"{place}/nofluke/SKILL.md": _starter("SKILL.md") for place in _SKILL_FOLDERS})
+    if ci:
+        contents.update(_workflow(folder, ci, notes))
+    written = write_new(folder, contents)
+    if ci and has_suite:
+        notes += _add_profiles(folder / DEFAULT_NAME)
+    return Started(written, notes)
+
+
+def _suite_files(folder: Path, template: str, inputs: Path | None) -> dict[str, str]:
+    def free(name: str) -> str:
+        return free(f"starter_{name}") if (folder / name).exists() else name
+
+    suite = _starter(f"{template}/{DEFAULT_NAME}") + _starter("profiles.yaml")
+    bot, cases = free("bot.py"), free("cases.yaml")
     contents = {
-        DEFAULT_NAME: (starter / DEFAULT_NAME).read_text("utf-8").replace("bot.py", bot),
-        bot: (starter / "bot.py").read_text("utf-8"),
-        "nofluke.schema.json": schema_text(),
+        DEFAULT_NAME: "# yaml-language-server: $schema=nofluke.schema.json\n"
+        + suite.replace("bot.py", bot).replace("cases.yaml", cases),
+        bot: _starter(f"{template}/bot.py"),
     }
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in contents.items():
-            (folder / name).write_text(text, "utf-8")
-    except OSError as error:
-        raise SuiteError(f"cannot be written to: {error.strerror}", shown(folder)) from None
-    return [folder / name for name in contents]
+    contents.update({cases: _cases_from(inputs)} if inputs else {})
+    return {
+        **contents,
+        **({} if (folder / "nofluke.schema.json").exists() else {"nofluke.schema.json": schema_text()}),
+    }
+
+
+def _cases_from(path: Path) -> str:
+    """Without repeated inputs. A text file has one on each line."""
+    if path.suffix.lower() == ".txt":
+        rows: Iterable[Mapping[str, Any]] = ({"input": line.strip()} for line in read_text(path).splitlines())
+    else:
+        rows = read_rows(path, Names(CASE_NAMES, {}))
+    kept = ("input", "expected", "tags")
+    cases = {
+        id_for(row["input"]): {k: row[k] for k in kept if k in row}
+        for row in rows
+        if row.get("input") not in (None, "")
+    }
+    if not cases:
+        raise SuiteError(
+            "it has no inputs. Call their column `input`, or put one on each line of a .txt file", shown(path)
+        )
+    return with_rows("", ".yaml", list(cases.values()))
+
+
+def _workflow(folder: Path, ci: str, notes: list[str]) -> dict[str, str]:
+    if ci not in ("github", "gitlab"):
+        raise SuiteError("--ci takes github or gitlab")
+    origin = json.loads(importlib.metadata.distribution("nofluke").read_text("direct_url.json") or "{}")
+    found = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
+    repository, version = (
+        (found[1], origin.get("vcs_info", {}).get("commit_id", "main"))
+        if found
+        else (_UNKNOWN_REPOSITORY, "main")
+    )
+    notes += [
+        f"In the workflow, replace {_UNKNOWN_REPOSITORY} with the repository that you got nofluke from."
+    ] * (not found)
+    notes.append("Give the job your model's key, and NOFLUKE_WEBHOOK for alerts on drift.")
+    name = ".github/workflows/nofluke.yml" if ci == "github" else ".gitlab-ci.yml"
+    if ci == "gitlab" and (folder / name).exists():
+        name = ".gitlab/nofluke.yml"
+        notes.append(f"Add `include: {name}` to .gitlab-ci.yml.")
+    return {name: _starter(f"{ci}.yml").replace("REPOSITORY", repository).replace("VERSION", version)}
+
+
+def _add_profiles(path: Path) -> list[str]:
+    text, suite = read_text(path), parse_yaml(read_text(path), shown(path))
+    own = suite.get("profiles") if isinstance(suite, dict) else None
+    if not (lacking := [f"{name}: {keys}" for name, keys in _PROFILES.items() if name not in (own or ())]):
+        return []
+    if own is not None or not re.search(r"(?m)^\w+:", text):
+        return [f"The workflow needs these under `profiles:` in {path.name}: {', '.join(lacking)}."]
+    path.write_text(text.rstrip("\n") + "\n" + _starter("profiles.yaml"), "utf-8")
+    return [f"Added the profiles pr and nightly to {path.name}."]

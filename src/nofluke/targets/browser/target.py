@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import re
 import shlex
 import shutil
@@ -13,6 +12,7 @@ from urllib.parse import urljoin, urlsplit
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable
+from nofluke.core.extras import require_extra
 from nofluke.core.target import Context, OnPage, Target
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Page, Reply
@@ -66,8 +66,7 @@ class Browser(Target, kind="browser"):
         return "start" if field == "app" else super().key_for(field)
 
     def prepare(self, workspace: Workspace) -> None:
-        if importlib.util.find_spec("playwright") is None:
-            raise SuiteError('the browser target needs an extra. From the clone: pip install ".[browser]"')
+        require_extra("browser", "playwright", "the browser target")
         self._workspace, self._program, self._port = workspace, installed_chromium(), free_port()
         self._url = self._with_port(self.url)
         try:

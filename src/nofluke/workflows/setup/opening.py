@@ -55,6 +55,12 @@ class Opened:
         changes["targets"] = {
             name: declared[name] for name in chosen_targets(declared, targets, suite.baseline)
         }
+        if cap := options.get("budget"):  # it can only tighten the suite's
+            limits = {
+                key: [own for own in (cap.get(key), getattr(suite.budget, key)) if own is not None]
+                for key in ("calls", "cost")
+            }
+            changes["budget"] = {key: min(own) for key, own in limits.items() if own}
         validated = Suite.build(changes)
         return suite.model_copy(update={key: getattr(validated, key) for key in changes})
 

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=nofluke.schema.json
 target:
   python: bot.py:answer
   # To test a prompt on a real model, replace the line above with these:
@@ -19,6 +18,3 @@ repeats: auto                   # stop as soon as the gates are decided
 
 gates:
   - pass_rate: 80%              # the whole interval must clear it
-
-profiles:
-  nightly: {repeats: 20}        # fixed repeats also watch for drift: --profile nightly

@@ -1,0 +1,1 @@
+"""`nofluke mcp`: the same jobs, for coding agents."""

@@ -1,0 +1,1 @@
+"""`nofluke convert`: a promptfoo configuration as a suite."""

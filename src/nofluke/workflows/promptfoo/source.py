@@ -1,0 +1,132 @@
+"""What the parts of a conversion share: the configuration's files, its templates, and the notes so far."""
+
+import contextlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.case import SCRIPT_FIELDS
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import plain, suggest
+from nofluke.core.secrets import map_texts
+from nofluke.core.templates import names_in
+from nofluke.core.values import loose, shorten
+from nofluke.core.workspace import shown
+from nofluke.readers.names import CASE_NAMES
+from nofluke.readers.text import read_text
+from nofluke.readers.yaml import parse_yaml
+
+FILE = "file://"
+BRIDGE = "promptfoo_bridge.py"
+# As a case's fields, these would mean something else here.
+_TAKEN = {
+    "id",
+    "tags",
+    "blocker",
+    "holdout",
+    "checks",
+    "expected",
+    "live",
+    *SCRIPT_FIELDS,
+    *CASE_NAMES["expected"],
+}
+_CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+
+
+class NotCarried(Exception):
+    """This part has no equivalent."""
+
+
+def field_for(variable: str) -> str:
+    return f"var_{variable}" if loose(variable) in map(loose, _TAKEN) else variable
+
+
+def template(value: Any) -> Any:
+    """From Nunjucks to Jinja, which differ in a few names. Raises NotCarried."""
+
+    def in_code(code: re.Match[str]) -> str:
+        if variable := re.fullmatch(r"\{\{\s*env\.(\w+)\s*\}\}", code[0]):
+            return f"${{{variable[1]}}}"
+        text = re.sub(r"\|\s*dump\b", "| tojson", re.sub(r"\|\s*load\b", "| fromjson", code[0]))
+        return re.sub(
+            r"""("[^"]*"|'[^']*')|(?<![\w.])\w+""", lambda word: word[1] or field_for(word[0]), text
+        )
+
+    def in_text(text: str) -> str:
+        return _CODE.sub(
+            in_code, re.sub(r"(?s)\{#.*?#\}", "", text).replace("${", "$${").replace("$${{", "${{")
+        )
+
+    found = map_texts(value, in_text)
+    try:
+        names_in(found)
+    except SuiteError as error:
+        raise NotCarried(error.problem) from None
+    return found
+
+
+@dataclass(slots=True)
+class Source:
+    path: Path
+    notes: dict[str, None] = field(default_factory=dict)  # carried over, with a difference
+    missing: dict[str, None] = field(default_factory=dict)  # not carried over
+    functions: dict[str, str] = field(default_factory=dict)  # the bridge's names, by their code
+
+    def files(self, reference: str) -> list[Path]:
+        name = reference.removeprefix(FILE)
+        found = (
+            sorted(self.path.parent.glob(name))
+            if "*" in name and not Path(name).is_absolute()
+            else [self.path.parent / name]
+        )
+        if not found or not found[0].is_file():
+            beside = [entry.name for entry in self.path.parent.iterdir() if entry != self.path]
+            raise SuiteError(
+                f'it names the file "{name}", which is missing. {suggest(name, beside)}', shown(self.path)
+            )
+        return found
+
+    def loaded(self, value: Any) -> Any:
+        """With each `file://` of text or data replaced by its content. One of code stays."""
+        if isinstance(value, dict):
+            return {key: self.loaded(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.loaded, value))
+        if not isinstance(value, str) or not value.startswith(FILE) or is_code(value):
+            return value
+        path = self.files(value)[0]
+        if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4"):
+            raise NotCarried(f"the file {path.name}, which is not text")
+        return data_of(path) if path.suffix in (".yaml", ".yml", ".json") else read_text(path).strip()
+
+    def todo(self, what: str) -> dict[str, Any]:
+        what = shorten(" ".join(what.split()), 300)
+        self.missing[what] = None
+        return {"todo": re.sub(r"\{(?=[{%])|\$(?=\{)", r"\g<0> ", what)}
+
+    def bridged(self, kind: str, code: str) -> str:
+        """A function of the bridge. `code` calls it NAME."""
+        return f"{BRIDGE}:{self.functions.setdefault(code, f'{kind}_{len(self.functions) + 1}')}"
+
+    def python_function(self, reference: str, usual: str) -> str:
+        """Code that gives it."""
+        file, _, name = re.sub(r"^(file://|python:)", "", reference).partition(".py")
+        self.files(f"{file}.py")
+        return f"load({file + '.py'!r}, {name.lstrip(':') or usual!r})"
+
+
+def is_code(reference: str) -> bool:
+    return bool(re.search(r"\.(py|[cm]?js|ts|rb|go)(:[\w.]+)?$", reference))
+
+
+def data_of(path: Path) -> Any:
+    text = read_text(path)
+    with contextlib.suppress(ValueError):
+        return json.loads(text)
+    return plain(parse_yaml(text, shown(path)))
+
+
+def each(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]

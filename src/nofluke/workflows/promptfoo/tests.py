@@ -1,0 +1,106 @@
+"""promptfoo's tests as cases."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nofluke.core.case import id_for
+from nofluke.core.errors import SuiteError
+from nofluke.core.values import as_text, quote
+from nofluke.core.workspace import shown
+from nofluke.readers.rows import read_plain_rows
+from nofluke.workflows.promptfoo.assertions import assertion_in, checks_for
+from nofluke.workflows.promptfoo.source import FILE, NotCarried, Source, data_of, each, field_for, is_code
+
+_MOST_COMBINATIONS = 10_000
+
+
+def tests_in(entries: Any, source: Source, gaps: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for entry in each(entries):
+        if isinstance(entry, dict) and "path" not in entry:
+            yield entry
+        elif not isinstance(entry, str) or is_code(entry) or "://" in entry.removeprefix(FILE):
+            gaps.append(source.todo(f"the tests from {quote(entry)}"))
+        else:
+            for path in source.files(entry):
+                if path.suffix in (".yaml", ".yml", ".json"):
+                    yield from tests_in(data_of(path), source, gaps)
+                else:
+                    rows = (dict(row) for row, _ in read_plain_rows(path, ["__expected"]))
+                    yield from rows if path.suffix == ".jsonl" else map(_from_cells, rows)
+
+
+def _from_cells(row: Mapping[str, str]) -> dict[str, Any]:
+    test: dict[str, Any] = {"vars": {}, "assert": [], "metadata": {}}
+    for name, cell in row.items():
+        if not name.startswith("__"):
+            test["vars"][name] = cell
+        elif name.startswith("__expected"):
+            test["assert"] += [assertion_in(cell.strip())] if cell.strip() else []
+        elif name.startswith("__metadata:"):
+            items = [item.strip().replace("\\,", ",") for item in re.split(r"(?<!\\),", cell)]
+            test["metadata"][name.partition(":")[2].removesuffix("[]")] = (
+                items if name.endswith("[]") else cell
+            )
+        elif cell.strip():
+            test[name.removeprefix("__")] = cell
+    return test
+
+
+def gaps_in(test: Mapping[str, Any], source: Source) -> list[dict[str, Any]]:
+    """What would change a test's verdict, and has no equivalent."""
+    for key in test.keys() & {"threshold", "metric"}:
+        source.notes[f"A test's `{key}` is not used: every check must pass."] = None
+    own = test.keys() - {"vars", "assert", "metadata", "description", "options", "threshold", "metric"}
+    options = (test.get("options") or {}).keys() - {"provider", "disableVarExpansion", "runSerially"}
+    return [
+        source.todo(f"a test's `{key}`")
+        for key in (*sorted(own), *(f"options.{key}" for key in sorted(options)))
+    ]
+
+
+def cases_of(test: Mapping[str, Any], default: Mapping[str, Any], source: Source) -> Iterator[dict[str, Any]]:
+    """A list of texts in a variable gives a case for each."""
+    checks = [*checks_for(test.get("assert"), source), *gaps_in(test, source)]
+    values: dict[str, Any] = {}
+    for own in (default.get("vars"), test.get("vars")):
+        for name, value in (data_of(source.files(own)[0]) if isinstance(own, str) else own or {}).items():
+            try:
+                values[name] = source.loaded(value)
+                if isinstance(values[name], str) and values[name].startswith(FILE):
+                    raise NotCarried(value)
+            except NotCarried as gap:
+                values[name] = ""
+                checks.append(source.todo(f"the variable {name}, from {gap}"))
+    expands = not any((side.get("options") or {}).get("disableVarExpansion") for side in (default, test))
+    choices = [
+        v if expands and isinstance(v, list) and v and isinstance(v[0], str) else [v] for v in values.values()
+    ]
+    if math.prod(map(len, choices)) > _MOST_COMBINATIONS:
+        raise SuiteError(
+            f"one test's lists give over {_MOST_COMBINATIONS:,} cases. Shorten them", shown(source.path)
+        )
+    metadata = {
+        name if name == "tags" else field_for(name): value
+        for name, value in (test.get("metadata") or {}).items()
+    }
+    for combination in itertools.product(*choices):
+        fields = {field_for(name): value for name, value in zip(values, combination, strict=True)}
+        asked = fields.get("input", combination[0] if len(combination) == 1 else dict(fields))
+        name = test.get("description") or id_for(" ".join(map(as_text, combination)))
+        yield {"id": as_text(name), "input": asked, **metadata, **fields, "checks": list(checks)}
+
+
+def as_conversations(cases: Sequence[dict[str, Any]], variable: str) -> list[dict[str, Any]]:
+    """Tests that share a conversationId are its turns."""
+    talks: dict[str, dict[str, Any]] = {}
+    for case in cases:
+        name = as_text(case.get("conversationId", "conversation"))
+        talk = talks.setdefault(name, {**case, "id": name, "turns": [], "checks": []})
+        talk["turns"].append(case.get(field_for(variable), ""))
+        talk["checks"] += [{**check, "turn": len(talk["turns"])} for check in case["checks"]]
+    return [
+        {k: v for k, v in talk.items() if k not in ("input", field_for(variable))} for talk in talks.values()
+    ]

@@ -1,0 +1,26 @@
+"""A stand-in for your agent. Mark your own tools, and make `answer` call your code."""
+
+import contextlib
+from collections.abc import Iterator
+
+import nofluke
+
+Ledger = dict[str, dict[str, int]]
+
+
+def ledger() -> Iterator[Ledger]:
+    """Each trial gets a world of its own."""
+    yield {"refunds": {}}
+
+
+@nofluke.tool
+def refund(world: Ledger, order: str, amount: int) -> None:
+    world["refunds"].setdefault(order, amount)
+
+
+def answer(request: str, context: nofluke.Context) -> str:
+    for _ in range(2 * ("refund" in request)):
+        with contextlib.suppress(TimeoutError):
+            refund(context.world, order="A42", amount=40)
+            return "Your refund is on its way."
+    return "A colleague will help you."

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+
+import nofluke
+from nofluke import checks, gates
+from tests.support import scripted_cases
+
+TESTS = """
+import itertools, pytest, nofluke
+from nofluke import checks
+
+CALLS, SESSIONS = itertools.count(), []
+
+@pytest.fixture(scope="module")
+def shared():
+    SESSIONS.append(1)
+
+@pytest.fixture
+def fresh():
+    found = []
+    yield found
+    assert found == [1]
+
+@pytest.mark.nofluke(repeats=20, pass_rate="80%")
+@pytest.mark.parametrize("word", ["a", "b"])
+def test_fresh_fixtures(fresh, shared, tmp_path, monkeypatch, caplog, word):
+    fresh.append(1)
+    (tmp_path / "once").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert SESSIONS == [1]
+    assert nofluke.passes(word, checks.Equals("{{ expected }}"), expected=word)
+
+class TestInAClass:
+    @pytest.mark.nofluke
+    async def test_async(self):
+        assert not hasattr(self, "seen")
+        self.seen = True
+
+@pytest.mark.asyncio
+@pytest.mark.nofluke
+async def test_under_pytest_asyncio(fresh):
+    fresh.append(1)
+
+@pytest.mark.nofluke(repeats=20, pass_rate="80%")
+def test_undecided():
+    assert next(CALLS) % 20
+
+@pytest.mark.nofluke(repeats="auto", pass_rate="80%")
+def test_held():
+    assert nofluke.passes("prose", "is_json")
+
+@pytest.mark.nofluke
+def test_skipped():
+    pytest.skip()
+
+@pytest.mark.nofluke(pas_rate=1)
+def test_misspelt():
+    pass
+"""
+
+
+def pytest_in(project, *flags):
+    command = [sys.executable, "-m", "pytest", "-q", "-rA", "-p", "no:cacheprovider", *flags]
+    return subprocess.run(command, cwd=project.folder, capture_output=True, text=True, check=False).stdout
+
+
+def test_marked_tests_are_repeated_and_gated_under_xdist(project):
+    project.write("test_bot.py", TESTS)
+    out = pytest_in(project, "-n", "2")
+    assert "3 failed, 4 passed, 1 skipped" in out, out
+    for text in (
+        "INCONCLUSIVE  test_bot.py::test_undecided: 95%",
+        "HOLD  test_bot.py::test_held",
+        "is_json: not JSON",
+        'mean "pass_rate"',
+    ):
+        assert text in out
+
+
+def test_reruns_are_refused(project):
+    project.write("test_bot.py", "import pytest\n@pytest.mark.nofluke\ndef test_it():\n    pass")
+    project.suite()
+    out = pytest_in(project, "--reruns", "1")
+    assert ("refuses to run" in out, "2 errors" in out, "passed" in out.splitlines()[-1]) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_project_that_does_not_use_it_loads_none_of_it(project):
+    project.write(
+        "test_it.py",
+        "import sys\ndef test_it():\n    assert sorted(m for m in sys.modules if 'nofluke' in m) == "
+        "['nofluke', 'nofluke.pytest_plugin']",
+    )
+    assert "1 passed" in pytest_in(project)
+
+
+def test_yaml_python_and_pytest_agree(project):
+    def result(report):
+        return report["decision"], report["gates"], report["targets"]["target"]["cases"]
+
+    cases = scripted_cases([1] * 5 + [0] * 15)
+    from_yaml = project.suite(cases=cases, gates=[{"pass_rate": "90%"}]).run("--store", "a").report
+    suite = nofluke.Suite(
+        target="bot.py:answer", cases=cases, checks=[checks.Equals("good")], gates=[gates.PassRate("90%")]
+    )
+    from_python = json.loads(nofluke.run(suite, store="b").to_json())
+    assert "INCONCLUSIVE  nofluke.yaml::suite" in pytest_in(project)
+    assert result(from_yaml) == result(from_python) == result(project.cli("report", "--json", "-").report)
