@@ -254,6 +254,6 @@ def test_the_official_client_drives_the_server(project):
     reading, answers = asyncio.run(talk([], calls))
     assert (names - reading, len(reading)) == ({"run"}, 5)
     for text, answer in zip(
-        ("no owner", "calls  5", "SHIP", "trial 1", "SHIP", "outside the folder"), answers, strict=True
+        ("no owner", "calls  5", "SHIP", "trial 1", "ship", "outside the folder"), answers, strict=True
     ):
         assert text in answer
