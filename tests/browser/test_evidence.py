@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.judging import answers, judged, judging
 from tests.stories.test_production import planned, stream
-from tests.support import ECHO, REPOSITORY, finish, verdicts, wait_until
+from tests.support import ECHO, REPOSITORY, finish, scores, verdicts, wait_until
 
 MARKUP = '</script><img src=x onerror="console.error(1)"><script>console.error(2)</script><!--'
 
@@ -199,3 +199,40 @@ def test_the_app_answers_only_its_own_user(project, view):
     assert status(f"/api/trial?{token}&run={run}&number=1") == 400
     assert [status(f"/api/sign_off?{token}", "POST", body) for body in ("[]", "{", '{"run": 1}')] == [400] * 3
     assert [status(f"/api/sign_off?{token}"), status(f"/api/close?{token}")] == [404] * 2
+
+
+def test_the_app_compares_one_target_and_keeps_the_runs_own_decision(project, tab, view):
+    project.write("other.py", "def answer(text):\n    return 'bad'")
+    project.suite(target=None, targets={"x": {"python": "bot.py:answer"}, "y": {"python": "other.py:answer"}})
+    first, second = (project.run_apart().report["run"] for _ in range(2))
+    tab.goto(f"{view()}#run?id={second}&against={first}")
+    tab.get_by_role("link", name="x", exact=True).click()
+    expect(tab.locator(".verdict")).to_contain_text(
+        re.compile("Comparison: x against.*own decision was HOLD")
+    )
+    expect(tab.locator(".case")).to_have_count(1)
+
+
+def test_the_grid_shows_scores_and_late_failures(project, tab):
+    project.rows("rows.jsonl", scores([0.9, 0.1]))
+    recorded = {"target": {"recorded": "rows.jsonl"}, "cases": None}
+    project.suite(
+        **recorded,
+        checks=[{"recorded_score": "q", "name": "q"}],
+        gates=[{"min_mean": 0.9, "score": "q", "evidence": "observed"}],
+    )
+    opened(project, tab)
+    expect(tab.locator(".case")).to_have_text([re.compile("c1.*Scoredq 0.1"), re.compile("c0.*q 0.9")])
+    expect(tab.locator(".verdict")).to_contain_text("The mean q is 0.5, and the requirement is 0.9.")
+    project.rows("rows.jsonl", verdicts([150], 200))
+    opened(project.suite(**recorded, checks=[{"recorded": "ok"}]), tab)
+    expect(tab.locator(".case .cell.bad")).to_have_count(50)
+
+
+def test_a_case_held_back_later_is_hidden_on_both_sides(project):
+    for holdout, code in ((False, None), (True, "def answer(text):\n    return 'bad'")):
+        cases = [{"id": "a", "input": "unseen words", "holdout": holdout}, {"id": "b", "input": "good"}]
+        project.suite(code, cases=cases).run_apart(*["--holdout"] * holdout)
+    finish(project.spawn("compare", "--html", "c.html"))
+    page = (project.folder / "c.html").read_text()
+    assert ('"lost"' in page, "unseen words" in page) == (True, False)

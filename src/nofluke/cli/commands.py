@@ -147,6 +147,8 @@ def report(
     from nofluke.cli.output import Outputs
     from nofluke.workflows import stored
 
+    if reveal and html:
+        raise typer.BadParameter("an HTML report never holds held-back text. Leave out --html or --reveal")
     run, suite = run_or_suite(run, suite)
     Outputs(json, junit, markdown, html, suite, store).deliver(
         stored.report(run, suite, store, reveal=reveal)

@@ -30,17 +30,19 @@ def _lines(rollout: Rollout) -> Iterator[str]:
         versions = "".join(f"; {part} {listed(seen, 3)}" for part, seen in arm.versions.items())
         yield f"  {name}: {arm.failed:,} of {arm.requests:,} failed{rate}{errors}{versions}"
     yield ""
-    if rollout.rollback:
-        yield _ROLLBACKS[rollout.rollback]
-        yield (
-            "If you rolled back when it was decided: " if rollout.rollback == "not run" else ""
-        ) + switch_text(rollout)
+    yield from rollback_lines(rollout)
     yield from (f"Warning: {warning}" for warning in rollout.warnings)
     if rollout.arms[rollout.candidate].failed:
         yield "Next, make cases of the failures: nofluke cases add --canary --holdout"
 
 
-def switch_text(rollout: Rollout) -> str:
+def rollback_lines(rollout: Rollout) -> Iterator[str]:
+    if rollout.rollback:
+        yield _ROLLBACKS[rollout.rollback]
+        yield "If you rolled back when it was decided: " * (rollout.rollback == "not run") + _switch(rollout)
+
+
+def _switch(rollout: Rollout) -> str:
     later = (
         f"{rollout.later_to_candidate:,} of {counted(rollout.later_requests, 'later request')} reached "
         f"{rollout.candidate}"

@@ -46,8 +46,8 @@ function runsPage(query, signal) {
       else fill(status, "Choose one run under Before, and one under After.");
     };
     return [h("h1", "Runs"), h("form.flow", { onsubmit: compare },
-      h(".card.flush", table("Runs", ["Started", "Suite", "Decision", "Trials", "Run", "Before", "After"], runs.map((run) =>
-        [link(date(run.started), "run", { id: run.id }), run.suite, decisionBadge(run), run.trials.toLocaleString("en"), run.id.slice(-6), choose("Before", run), choose("After", run)]))),
+      h(".card.flush", table("Runs", ["Started", "Decision", "Before", "After", "Suite", "Trials", "Run"], runs.map((run) =>
+        [link(date(run.started), "run", { id: run.id }), decisionBadge(run), choose("Before", run), choose("After", run), run.suite, run.trials.toLocaleString("en"), run.id.slice(-6)]))),
       h(".toolbar", h(".actions", h("button", "Compare"), status),
         h(".actions", when(skip, () => link("Newer", "runs", { skip: skip - 50 })), when(more, () => link("Older", "runs", { skip: skip + 50 })))))];
   });
@@ -71,6 +71,9 @@ function signOff({ report }) {
 function runPage(query, signal) {
   const state = {};
   return following(signal, () => api("run", Object.fromEntries(query)), (data) => {
+    if (data.choose) {
+      return [h("h1", "Compare which target?"), h("p.actions", data.choose.map((target) => link(target, "run", { ...Object.fromEntries(query), target })))];
+    }
     const source = {
       trial: (run, number) => api("trial", { run, number }),
       search: (run, text) => api("search", { run, text }),

@@ -35,6 +35,7 @@ async function labelling(rater, adjudicate, signal) {
   const press = (action) => (saving = saving.then(() => reporting(status, async () => {
     await action();
     draw();
+    scrollTo(0, 0);
     return `${done.filter((passed) => passed !== null).length} labelled, ${items.length - position} to go.`;
   })));
   document.addEventListener("keydown", (event) => {

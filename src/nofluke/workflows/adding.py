@@ -57,6 +57,11 @@ class Added(NamedTuple):
 
     @property
     def described(self) -> str:
+        if self.duplicates and not self.ids and not self.without_input:
+            return (
+                "Added nothing: the suite already has "
+                f"{'this case' if self.duplicates == 1 else 'these cases'}."
+            )
         parts = [f"Added {counted(len(self.ids), 'case')} to {shown(self.path)}."]
         parts += [
             f"Left out {counted(self.duplicates, 'duplicate')}, and changed no case that was there."

@@ -1,7 +1,10 @@
-const KINDS = { all: "All", dead: "Dead", flaky: "Flaky", unknown: "No evidence", solid: "Solid" };
+const KINDS = { all: "All", dead: "Dead", flaky: "Flaky", incomplete: "Incomplete", scored: "Scored", solid: "Solid" };
 const [ROWS_A_PAGE, MOST_CELLS] = [25, 120];
 
-const tally = (row) => `${row.cells.split("P").length - 1} of ${row.cells.length}`;
+const tally = (row) => [
+  when(!row.cells.includes("S"), () => `${row.cells.split("P").length - 1} of ${row.cells.length + row.not_run}`),
+  ...Object.entries(row.scores).map(([name, mean]) => `${name} ${UNITS.number(mean)}`),
+].map((text) => when(text, () => h("span.muted", text)));
 
 function caseLink(source, row) {
   return row.worst == null ? h("span", row.id) : h("button.link", { onclick: () => openTrial(source, row, row.worst) }, row.id);
@@ -9,7 +12,11 @@ function caseLink(source, row) {
 
 // The name opens the worst trial, and its dialog steps through the rest, so the cells stay out of the tab order.
 function caseRow(source, row, showsTarget) {
-  const cells = [...row.cells.slice(0, MOST_CELLS)].map((letter, i) => {
+  const weight = ([, letter]) => "FEPS".indexOf(letter);
+  const kept = [...[...row.cells].entries()].sort((a, b) => weight(a) - weight(b)).slice(0, MOST_CELLS).sort(([a], [b]) => a - b);
+  const unrun = Array.from({ length: Math.min(row.not_run, MOST_CELLS - kept.length) }, () => h("span.cell.unrun", { title: "Not run" }));
+  const more = row.cells.length + row.not_run - MOST_CELLS;
+  const cells = kept.map(([i, letter]) => {
     const [tone, sign, words] = MARKS[OUTCOMES[letter]];
     const title = `${i < row.cells.length - row.reruns ? "Trial" : "Rerun"} ${i + 1}: ${words}`;
     return row.held ? h(`span.cell.${tone}`, { title }, sign)
@@ -21,8 +28,8 @@ function caseRow(source, row, showsTarget) {
       when(showsTarget, () => h("span.tag", row.target)),
       when(row.rank === 0, () => h("span.tag.bad", "blocker")),
       h("p.muted.clip", row.held ? "Held back, so its text stays hidden" : row.input)),
-    h(".cells", cells, when(row.cells.length > MOST_CELLS, () => h("span.muted", `+${row.cells.length - MOST_CELLS}`))),
-    h(".tally", h("b", KINDS[row.kind]), h("span.muted", tally(row))));
+    h(".cells", cells, unrun, when(more > 0, () => h("span.muted", `+${more}, failures shown first`))),
+    h(".tally", h("b", KINDS[row.kind]), tally(row)));
 }
 
 // `state` outlives a redraw, so that a live run keeps its reader's filter.

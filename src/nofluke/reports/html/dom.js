@@ -41,7 +41,7 @@ const UNITS = {
 
 const MARKS = {
   pass: ["good", "✓", "Pass"], fail: ["bad", "✕", "Fail"], inconclusive: ["open", "?", "Undecided"],
-  error: ["open", "?", "No evidence"], uncertain: ["open", "?", "Uncertain"],
+  scored: ["plain", "·", "Scored"], error: ["open", "?", "No evidence"], uncertain: ["open", "?", "Uncertain"],
   better: ["good", "↑", "Better"], worse: ["bad", "↓", "Worse"], "not established": ["plain", "≈", "No clear change"],
   ship: ["good", "✓", "Ship"], hold: ["bad", "✕", "Hold"], canary: ["open", "→", "Canary"],
   promote: ["good", "✓", "Promote"], rollback: ["bad", "✕", "Roll back"], continue: ["open", "→", "Continue"],

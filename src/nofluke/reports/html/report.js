@@ -8,12 +8,14 @@ const MEANINGS = {
 function verdict({ report, headline, notices }) {
   const against = report.gates.filter((gate) => gate.status === (report.decision === "hold" ? "fail" : "inconclusive"));
   const [tone, sign] = MARKS[report.decision];
-  const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: report.calls.toLocaleString("en"), Commit: report.origin.commit?.slice(0, 10) };
+  const trials = Object.values(report.targets).reduce((sum, own) => sum + own.trials, 0);
+  const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: trials.toLocaleString("en"), Commit: report.origin.commit?.slice(0, 10) };
   return h(`.card.verdict.${tone}`,
     h("p.muted", headline),
     h("h1", h("span.sign", { "aria-hidden": "true" }, sign), report.decision.toUpperCase()),
     h("p.lead", MEANINGS[report.decision]),
-    when(against.length, () => list(against.map((gate) => `${gateName(report, gate)}: ${sentence(gate.reason)}`))),
+    when(against.length, () => list(against.map((gate) =>
+      (gate.plain ? whose(report, gate) + sentence(gate.plain) : `${gateName(report, gate)}: ${sentence(gate.reason)}`)))),
     when(!report.gates.length, () => h("p", "The suite sets no requirement.")),
     notices.map((line) => h("p.notice", line)),
     h("dl.facts", Object.entries(facts).map(([name, value]) => when(value, () => h("div", h("dt", name), h("dd", value))))));
@@ -23,23 +25,33 @@ const GATE_WORDS = {
   blockers: "Blockers", pass_rate: "Pass rate", each_case: "Every case", max_drop: "Change from the baseline", min_mean: "Mean score",
   max_p95_latency: "Speed", max_mean_cost: "Cost",
 };
-const gateName = (report, gate) =>
-  (Object.keys(report.targets).length > 1 ? `${gate.target}: ` : "") + (gate.name === gate.kind ? (GATE_WORDS[gate.kind] ?? gate.name) : gate.name);
+const whose = (report, gate) => (report.gates.some((other) => other.target !== gate.target) ? `${gate.target}: ` : "");
+
+function gateName(report, gate) {
+  const isUsual = gate.is_unnamed && GATE_WORDS[gate.kind] && (gate.about || gate.name === gate.kind);
+  return whose(report, gate) + (isUsual ? GATE_WORDS[gate.kind] + (gate.about ? ` (${[gate.about].flat().join(", ")})` : "") : gate.name);
+}
+
 const rowsBehind = (data, gate) => gate.cases.map((id) => data.rows.find((row) => row.id === id && row.target === gate.target)).filter(Boolean);
 
 function gateView(source, data, gate) {
   const limit = gate.kind === "max_drop" ? -gate.limit : gate.limit;
-  const options = { limit, unit: gate.unit, isMaximum: ["seconds", "dollars"].includes(gate.unit) };
+  const ends = axis([limit, ...[gate, ...gate.slices].flatMap((found) => [found.value, found.low, found.high])], ...(gate.unit === "rate" ? [0, 1] : []));
+  const failsOnASlice = gate.slices.some((slice) => slice.status === "fail");
+  const tone = (found) => (found === gate && failsOnASlice ? "plain" : MARKS[found.status][0]);
+  const options = { limit, ends, unit: gate.unit, isMaximum: ["seconds", "dollars"].includes(gate.unit) };
   const bar = (found) => when(found.value != null && gate.limit != null, () =>
-    h("div", interval(found, { ...options, tone: MARKS[found.status][0] }), h("p.figure", figureText(found, gate.unit))));
-  const rows = gate.status === "pass" ? [] : rowsBehind(data, gate);
+    h("div", interval(found, { ...options, tone: tone(found) }), h("p.figure", figureText(found, gate.unit))));
+  const rows = gate.status === "pass" ? [] : rowsBehind(data, gate).filter((row) => /[FES]/.test(row.cells) || Object.keys(row.scores).length);
   return [
     h(".measure",
       h("div", h("h3", gateName(data.report, gate), badge(gate.status)), h("p.muted", sentence(gate.reason)),
+        when(gate.kind === "max_drop", () => h("p.muted", "It fails when the dot is past the limit and the whole bar is below zero.")),
         when(rows.length, () => h("p.actions", h("span.muted", "Weakest cases"), rows.map((row) => caseLink(source, row))))),
       bar(gate)),
-    when(gate.slices.length, () => h("details.slices", { open: gate.slices.some((slice) => slice.status === "fail") },
+    when(gate.slices.length, () => h("details.slices", { open: failsOnASlice },
       h("summary", count(gate.slices.length, "slice")),
+      h("p.muted", "One failing slice fails the requirement. Their intervals are widened, since one of many could look bad by chance."),
       gate.slices.map((slice) => h(".measure", h("h4", slice.name, badge(slice.status)), bar(slice))))),
   ];
 }
@@ -117,6 +129,6 @@ function reportView(source, data, state = {}, beside = null) {
     usage(data),
     notes("Not assessed", [...report.not_assessed, ...[data.left_out].filter(Boolean)]),
     notes("Warnings", report.warnings),
-    notes("What could change the outcome", report.next_steps),
+    notes("What could change the outcome", report.next_steps.filter((step) => !step.includes("nofluke show "))),
   ];
 }

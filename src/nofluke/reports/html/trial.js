@@ -1,4 +1,4 @@
-const OUTCOMES = { P: "pass", F: "fail", E: "error" };
+const OUTCOMES = { P: "pass", F: "fail", E: "error", S: "scored" };
 
 const block = (title, text) => when(text != null, () => [h("h3", title), h("pre", text === "" ? "(empty)" : text)]);
 const folded = (title, text) => when(text, () => h("details", h("summary", title), h("pre", text)));
@@ -90,7 +90,7 @@ function excerpt(source, run, number, { withInput = true } = {}) {
     return [
       when(withInput, () => line("Asked", said("user") ?? trial.input)),
       line("Answer", said("assistant") ?? trial.output),
-      line("Why", failure ? `${failure.check}: ${failure.reason}` : trial.problem),
+      line("Why", failure?.reason ? `${failure.check}: ${failure.reason}` : (trial.problem ?? trial.gap ?? failure?.check)),
     ];
   });
   return node;

@@ -4,6 +4,7 @@ import dataclasses
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from nofluke.core.gate import CaseSample
@@ -14,12 +15,14 @@ from nofluke.core.values import as_text, shorten, texts_in
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
 from nofluke.reports import outline
+from nofluke.reports.plain import plain_reason
 from nofluke.store.store import Store
 from nofluke.workflows.assessment.judges import as_shown
 from nofluke.workflows.history import past_runs
 from nofluke.workflows.memory.snapshots import sample_from
 
 _LETTERS = {Outcome.PASS: "P", Outcome.FAIL: "F", Outcome.ERROR: "E"}
+_KINDS = ("dead", "flaky", "incomplete", "scored", "solid")  # worst first
 _MOST_CHANGES = 100  # on each side
 _MOST_SAMPLES = 20
 _MOST_RUNS = 60
@@ -34,6 +37,7 @@ def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
     samples = {
         t.name: list(map(as_shown, samples_of(t, run.cases, ledger.observations.values())))
         for t in run.targets
+        if t.name in report.targets
     }
     baseline = next((found.baseline for found in report.comparisons), None)
     rows = [
@@ -41,15 +45,14 @@ def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
         for name, own in samples.items()
         for sample in own
     ]
-    rows.sort(
-        key=lambda row: (row["baseline"], row["rank"], row["cells"].count("P") / max(1, len(row["cells"])))
-    )
+    rows.sort(key=lambda row: (row["baseline"], row["rank"], row.pop("merit")))
     before_run, before = _other_side(store, run, baseline, samples)
     light = {name: dataclasses.replace(target, cases=[]) for name, target in report.targets.items()}
     summary = dataclasses.asdict(dataclasses.replace(report, targets=light, comparisons=[]))
     entries = {entry["name"]: entry for entry in run.gates}
-    for gate in summary["gates"]:
-        is_score = entries.get(gate["name"], {}).get("score")
+    for gate, found in zip(summary["gates"], report.gates, strict=True):
+        entry = entries.get(found.name, {})
+        is_score = entry.get("score")
         unit = (
             ("number" if is_score else "points")
             if gate["kind"] == "max_drop"
@@ -57,13 +60,23 @@ def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
         )
         gate.update(
             unit=unit,
+            plain=plain_reason(found, entry),
+            about=is_score or entry.get("checks"),
+            is_unnamed=found.name.partition(":")[0] == found.kind,
             cases=gate["cases"][:8],
             slices=sorted(gate["slices"], key=lambda s: s["status"] != "fail")[:50],
         )
+    is_pruned = store.past.is_pruned(run.id)
+    notices = [
+        report.stop_reason,
+        report.recheck_of
+        and f"This applies newer checks and gates to the outputs of run {report.recheck_of}.",
+        is_pruned and "This run was pruned. Its counts stay, and its outputs are gone.",
+    ]
     return {
         "report": summary,
         "headline": outline.headline(report),
-        "notices": [*filter(None, [report.stop_reason]), *outline.top_lines(report)],
+        "notices": [*filter(None, notices), *outline.top_lines(report)],
         "findings": [*outline.target_lines(report), *outline.savings_lines(report)],
         "live": report.stop is Stop.INTERRUPTED and report.stop_reason == UNDER_WAY,
         "rows": rows,
@@ -72,23 +85,31 @@ def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
             for found in report.comparisons
         ],
         "trend": trend(store, run.suite, until=run.started),
-        "samples": _samples(rows),
+        "samples": _samples([] if is_pruned else rows),
     }
 
 
 def _row(run: str, target: str, sample: CaseSample, *, is_baseline: bool) -> Row:
     case, trials = sample.case, sorted(sample.every_trial, key=lambda t: (t.slot.rerun, t.slot))
     cells = "".join(_LETTERS[trial.outcome(sample.checks)] for trial in trials)
+    if not any(check.gives_verdict for check in case.checks):
+        cells = cells.replace("P", "S")  # only scored, so there was nothing to pass
+    means = (
+        {
+            check.name: fmean(values)
+            for check in case.checks
+            if (values := [trial.scores[check.name] for trial in trials if check.name in trial.scores])
+        }
+        if any(trial.scores for trial in trials)
+        else {}
+    )
+    first_score = next(
+        (means[c.name] * (-1 if c.lower_is_better else 1) for c in case.checks if c.name in means), 0
+    )
     blocked = [
         t.number for t in trials if any(t.outcomes.get(c.name) is Outcome.FAIL for c in case.blocking_checks)
     ]
-    kind = (
-        ("flaky" if "P" in cells else "dead")
-        if "F" in cells
-        else "solid"
-        if set(cells) == {"P"}
-        else "unknown"
-    )
+    kind = _kind(cells, sample.not_run)
     turns = case.values.get("turns")
     asked = case.values.get("input", next(texts_in(turns), ""))
     shown = {
@@ -102,15 +123,26 @@ def _row(run: str, target: str, sample: CaseSample, *, is_baseline: bool) -> Row
         "baseline": is_baseline,
         "id": case.label,
         "kind": kind,
-        "rank": 0 if blocked else ("dead", "flaky", "unknown", "solid").index(kind) + 1,
+        "rank": 0 if blocked else _KINDS.index(kind) + 1,
+        "merit": (cells.count("P") / max(1, len(cells)), first_score),
+        "scores": dict(list(means.items())[:2]),
+        "not_run": sample.not_run,
         "cells": cells,
         "reruns": len(sample.reruns),
         **({"held": True} if case.holdout else {**shown, "worst": _worst(trials, cells, blocked)}),
     }
 
 
+def _kind(cells: str, not_run: int) -> str:
+    if "F" in cells:
+        return "flaky" if "P" in cells else "dead"
+    if "E" in cells or not_run or not cells:
+        return "incomplete"
+    return "scored" if "S" in cells else "solid"
+
+
 def _worst(trials: Sequence[Observation], cells: str, blocked: Sequence[int]) -> int | None:
-    position = next((cells.index(letter) for letter in "FEP" if letter in cells), None)
+    position = next((cells.index(letter) for letter in "FEPS" if letter in cells), None)
     return blocked[0] if blocked else None if position is None else trials[position].number
 
 
@@ -137,6 +169,7 @@ def _comparison(found: Comparison, *sides: tuple[str | None, list[CaseSample]]) 
         *found.changes[found.regressed :][:_MOST_CHANGES],
     ]
     by_label = [{sample.case.label: sample for sample in samples} for _, samples in sides]
+    held = {sample.case.id for _, samples in sides for sample in samples if sample.case.holdout}
 
     def value(sample: CaseSample, trial: Observation) -> float | None:
         is_rate = found.metric == PASS_RATE
@@ -146,7 +179,7 @@ def _comparison(found: Comparison, *sides: tuple[str | None, list[CaseSample]]) 
 
     def pick(side: int, label: str, *, best: bool) -> tuple[str, int] | None:
         sample, run = by_label[side].get(label), sides[side][0]
-        if run is None or sample is None or sample.case.holdout or not sample.trials:
+        if run is None or sample is None or sample.case.id in held or not sample.trials:
             return None
         return run, (max if best else min)(sample.trials, key=lambda trial: value(sample, trial) or 0).number
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import SignOff
 from nofluke.core.values import as_text, storable
-from nofluke.reports.rollout import switch_text
+from nofluke.reports.rollout import rollback_lines
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
 from nofluke.workflows.adding import Wanted, add_cases
@@ -40,16 +40,21 @@ class Viewer:
         found = self._store.past.listing(max(0, int(skip)), _PAGE + 1)
         return {"runs": found[:_PAGE], "more": len(found) > _PAGE}
 
-    def run(self, id: str, against: str = "") -> Any:
+    def run(self, id: str, against: str = "", target: str = "") -> Any:
         run = self._run(id)
         if not against:
             return dossier(self._store, run, stored_report(self._store, run))
-        chosen = run.judged[0].name
+        if not target and len(run.judged) > 1:
+            return {"choose": [own.name for own in run.judged]}
+        chosen = target or run.judged[0].name
         with self._suite_in_use:
             report = asyncio.run(
                 compare(against, f"{run.id}:{chosen}", None, self._suite, self._location, Listener())
             )
-        return dossier(self._store, run, report)
+        found, own = dossier(self._store, run, report), stored_report(self._store, run).decision
+        found["headline"] = f"Comparison: {chosen} against run {against}"
+        found["notices"].insert(0, f"The run's own decision was {own.upper()}, and this does not change it.")
+        return found
 
     def trial(self, run: str, number: str) -> Any:
         own = self._run(run)
@@ -78,7 +83,7 @@ class Viewer:
         return [
             {
                 **dataclasses.asdict(rollout),
-                "switch": switch_text(rollout) if rollout.rollback else None,
+                "switch": " ".join(rollback_lines(rollout)),
                 "failures": [
                     {"input": as_text(f["case"].get("input", "")), "why": f["why"]}
                     for f in self._store.rollouts.failures(rollout.id, 10)
