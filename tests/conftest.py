@@ -1,13 +1,15 @@
 import os
 import threading
+import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import make_url
 
 from nofluke.runner import pacing
 from nofluke.targets.browser.launching import installed_chromium
-from tests.support import Project, Server
+from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -18,6 +20,7 @@ def _isolated(monkeypatch):
     for name in os.environ:
         if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_API", "OLLAMA_")):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("NOFLUKE_STORE", raising=False)
     monkeypatch.setenv("NOFLUKE_DEBUG", "1")
     monkeypatch.setattr(pacing, "FIRST_WAIT", 0.002)
 
@@ -57,3 +60,21 @@ def chromium():
     if not (found := installed_chromium()):
         _required("NOFLUKE_CHROMIUM")
     return found
+
+
+@pytest.fixture
+def postgres():
+    """The address of an empty database."""
+    server, name = make_url(_required("NOFLUKE_TEST_POSTGRES")), f"nofluke_{uuid.uuid4().hex}"
+    execute_on(server, f"CREATE DATABASE {name}")
+    yield server.set(database=name).render_as_string(hide_password=False)
+    execute_on(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_store(request, project, monkeypatch):
+    """Makes each kind the default store in turn, and gives its address."""
+    if request.param == "sqlite":
+        return f"sqlite:///{project.folder}/.nofluke/store.db"
+    monkeypatch.setenv("NOFLUKE_STORE", address := request.getfixturevalue("postgres"))
+    return address

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from sqlalchemy import NullPool, create_engine, make_url
+
 from nofluke.cli.process import invoke
 
 REPOSITORY = Path(__file__).parent.parent
@@ -33,6 +35,21 @@ def answer(text, context):
     world = pathlib.Path("world.json")
     failures = json.loads(world.read_text()) if world.exists() else {}
     return "bad" if context.repeat % 10 < failures.get(context.case, 0) else "good"
+"""
+
+
+# Its trials from the 20th on wait for the file `go`.
+WAITING = """
+import os, pathlib, time
+
+def answer(text, context):
+    with open("calls", "a") as log:
+        log.write(f"{os.getpid()}\\n")
+    while context.repeat >= 20 and not os.path.exists("go"):
+        pathlib.Path(f"waiting-{os.getpid()}").touch()
+        pathlib.Path("waiting").touch()
+        time.sleep(0.01)
+    return text
 """
 
 
@@ -132,10 +149,10 @@ class Project:
         """The JSON report is in `out`, and the terminal's in `err`."""
         return self.cli("run", "--json", "-", *arguments)
 
-    def spawn(self, *arguments):
+    def spawn(self, *arguments, **options):
         command = [sys.executable, "-m", "nofluke", *map(str, arguments)]
         return subprocess.Popen(
-            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
         )
 
     def run_apart(self, *arguments):
@@ -151,6 +168,18 @@ def finish(process):
     finally:
         process.kill()
     return Finished(process.returncode, out, err)
+
+
+def engine_of(address):
+    url = make_url(address)
+    driver = "sqlite" if url.drivername == "sqlite" else "postgresql+psycopg"
+    return create_engine(url.set(drivername=driver), poolclass=NullPool)
+
+
+def execute_on(address, statement):
+    with engine_of(address).execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+        found = connection.exec_driver_sql(statement)
+        return found.all() if found.returns_rows else None
 
 
 def wait_until(condition):

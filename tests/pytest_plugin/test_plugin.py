@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -110,3 +111,54 @@ def test_yaml_python_and_pytest_agree(project):
     from_python = json.loads(nofluke.run(suite, store="b").to_json())
     assert "INCONCLUSIVE  nofluke.yaml::suite" in pytest_in(project)
     assert result(from_yaml) == result(from_python) == result(project.cli("report", "--json", "-").report)
+
+
+HIDDEN_FAILURES = """
+import collections, logging, unittest, pytest
+
+SEEN, mark = collections.Counter(), pytest.mark.nofluke(repeats=20, pass_rate="50%")
+
+def count(name):
+    SEEN[name] += 1
+    return SEEN[name]
+
+class TestOldStyle(unittest.TestCase):
+    @mark
+    def test_hold_plainly(self):
+        self.assertEqual(1, 2)
+
+    @mark
+    def test_hold_in_a_subtest(self):
+        with self.subTest():
+            self.fail()
+
+    @mark
+    def test_ship_despite_one_failure(self):
+        self.assertNotEqual(count("one"), 3)
+
+@mark
+def test_hold_with_subtests(subtests):
+    with subtests.test():
+        assert False
+
+@mark
+def test_hold_on_an_old_log_line(caplog):
+    if count("log") == 1:
+        logging.warning("escalated")
+    assert "escalated" in caplog.text
+
+@mark
+def test_hold_before_a_late_skip():
+    assert count("skip") == 20
+    pytest.skip("rate limited")
+"""
+
+
+def test_no_way_of_failing_counts_as_a_pass(project):
+    project.folder /= ".hidden"
+    project.write("test_bot.py", HIDDEN_FAILURES)
+    out = pytest_in(project.suite())
+    assert "5 failed, 2 passed" in out, out
+    decisions = re.findall(r"(?m)^([A-Z]+)  test_bot.py\S*::test_([a-z]+)\w+: ", out)
+    assert sorted(decisions) == [("HOLD", "hold")] * 5 + [("SHIP", "ship")]
+    assert ("self.assertEqual(1, 2)" in out, "nofluke run" in out) == (True, False)

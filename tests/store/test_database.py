@@ -1,62 +1,152 @@
-import sqlite3
-from contextlib import closing
+import shutil
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
-from nofluke.store.database import migrate
+from nofluke.store import database
 from nofluke.store.tables import HEAD, metadata
-from tests.support import finish
+from tests.support import ECHO, WAITING, engine_of, execute_on, finish, wait_until
+
+LATER_MIGRATION = """
+import sqlalchemy as sa
+from alembic import op
+revision, down_revision = "9000", "{head}"
+def upgrade():
+    op.add_column("runs", sa.Column("later", sa.Text))
+    {then}
+"""
 
 
-def test_the_migrations_give_the_current_schema_and_a_working_store(project):
-    engine = create_engine("sqlite:///migrated.db")
-    with engine.begin() as connection:
-        migrate(connection, "head")
+def version(address):
+    return execute_on(address, "select version_num from nofluke_version")[0][0]
+
+
+def test_the_migrations_give_the_current_schema_and_a_working_store(project, any_store):
+    (project.folder / ".nofluke").mkdir()
+    with engine_of(any_store).begin() as connection:
+        database.migrate(connection, "head")
         context = MigrationContext.configure(connection, opts={"version_table": "nofluke_version"})
         assert (context.get_current_revision(), compare_metadata(context, metadata)) == (HEAD, [])
-    engine.dispose()
-    assert project.suite().run("--store", "migrated.db").code == 0
+    assert project.suite().run().code == 0
 
 
-def change(path, statement):
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute(statement)
+@pytest.fixture
+def next_release(project, monkeypatch):
+    def install(then="pass"):
+        shutil.copytree(Path(database.__file__).with_name("migrations"), "migrations", dirs_exist_ok=True)
+        project.write("migrations/versions/v9000.py", LATER_MIGRATION.format(head=HEAD, then=then))
+        monkeypatch.setattr(database, "MIGRATIONS", str(project.folder / "migrations"))
+        monkeypatch.setattr(database, "HEAD", "9000")
+
+    return install
 
 
-def test_a_newer_store_and_a_strangers_database_are_refused(project):
+def test_sqlite_migrates_by_itself_after_a_backup(project, next_release):
+    before = project.suite().run().report
+    next_release()
+    assert project.cli("report", "--json", "-").report == before
+    backup = f"sqlite:///.nofluke/store-backup-{HEAD}.db"
+    assert (version("sqlite:///.nofluke/store.db"), version(backup)) == ("9000", HEAD)
+    assert execute_on(backup, "select count(*) from trials") == [(5,)]
+
+
+def test_a_shared_store_migrates_only_when_told(project, postgres, next_release):
+    before = project.suite().run("--store", postgres).report
+    next_release()
+    refused = project.run("--store", postgres)
+    assert (refused.code, "nofluke migrate" in refused.err, version(postgres)) == (2, True, HEAD)
+    assert [project.cli("migrate", "--store", postgres).out.split()[-1] for _ in "12"] == [
+        f"{HEAD}.",
+        "date.",
+    ]
+    assert project.cli("report", "--store", postgres, "--json", "-").report == before
+
+
+def test_a_migration_that_fails_changes_nothing(project, any_store, next_release):
     project.suite().run()
-    change(".nofluke/store.db", "update nofluke_version set version_num = '9999'")
-    change("other.db", "create table customers (name)")
-    for flags, message in [([], "a newer nofluke"), (["--store", "other.db"], "not a nofluke store")]:
-        run = project.run(*flags)
-        assert run.code == 2
-        assert message in run.err
+    next_release("op.execute('drop table missing')")
+    assert (project.cli("migrate").code, version(any_store)) == (5, HEAD)
+    assert len(execute_on(any_store, "select * from runs")[0]) == len(metadata.tables["runs"].c)
 
 
-@pytest.mark.parametrize("store", ["broken.db", "broken.db/inside"])
-def test_a_store_that_cannot_be_used_is_left_alone(project, store):
-    path = project.write("broken.db", "not a database, but somebody's notes" * 9)
-    run = project.suite().run("--store", store)
-    assert (run.code, path.read_text()) == (5, "not a database, but somebody's notes" * 9)
-    assert "cannot be used" in run.err
-
-
-def test_a_store_that_fails_midway_stops_the_run_and_keeps_what_it_had(project):
+def test_a_newer_store_is_refused_untouched(project, any_store):
     project.suite().run()
-    change(
-        ".nofluke/store.db",
-        "create trigger full before insert on trials when new.repeat > 150 begin select "
-        "abs(-9223372036854775808); end",
-    )
-    assert project.suite(repeats=200).run().code == 5
-    change(".nofluke/store.db", "drop trigger full")
-    assert project.run("--resume").counts == (200, 0, 0)
+    execute_on(any_store, "update nofluke_version set version_num = '9999'")
+    for command in ("run", "migrate", "prune"):
+        refused = project.cli(command)
+        assert (refused.code, "a newer nofluke" in refused.err) == (2, True)
+    assert (version(any_store), execute_on(any_store, "select count(*) from runs")) == ("9999", [(1,)])
 
 
-def test_runs_at_once_share_a_new_store(project):
+def test_a_strangers_database_is_refused_untouched(project, postgres):
+    for address, store in (("sqlite:///other.db", "other.db"), (postgres, postgres)):
+        execute_on(address, "create table runs (distance integer)")
+        before = Path("other.db").read_bytes()
+        refused = project.suite().run("--store", store)
+        assert (refused.code, "not a nofluke store" in refused.err) == (2, True)
+        assert Path("other.db").read_bytes() == before
+
+
+def test_reading_makes_no_store(project, any_store):
+    project.suite()
+    assert [project.cli(*words).code for words in (["history"], ["run", "--resume"], ["plan"])] == [2, 2, 0]
+    assert not (project.folder / ".nofluke").exists()
+
+
+def test_four_runs_at_once_share_a_new_store(project, any_store):
     project.suite(repeats=50)
-    runs = [finish(process) for process in [project.spawn("run", "--json", "-") for _ in range(3)]]
-    assert [run.counts for run in runs] == [(50, 0, 0)] * 3
+    runs = [finish(process) for process in [project.spawn("run", "--json", "-") for _ in range(4)]]
+    assert [run.counts for run in runs] == [(50, 0, 0)] * 4
+    assert execute_on(any_store, "select count(*) from trials") == [(200,)]
+
+
+def test_only_one_process_works_on_a_run(project, any_store):
+    project.suite(WAITING, repeats=30)
+    for flags in ([], ["--resume"]):
+        (project.folder / "waiting").unlink(missing_ok=True)
+        first = project.spawn("run", *flags)
+        wait_until((project.folder / "waiting").exists)
+        second = project.run("--resume")
+        first.kill()
+        finish(first)
+        assert (second.code, "still going in another process" in second.err) == (2, True)
+    project.write("go", "")
+    assert project.run("--resume").counts == (30, 0, 0)
+    assert not list(project.folder.glob(".nofluke/*.lock"))
+
+
+def test_any_text_and_number_comes_back_as_it_was(project, any_store):
+    odd = "a\x00\t\\N\\.\n%s '😀"
+    code = "import nofluke\ndef answer(text):\n    return text + '\\ud800'"
+    checks = [{"equals": "x", "name": odd}, {"recorded_score": "q"}]
+    project.rows("rows.jsonl", [{"id": odd, "input": odd, "output": odd + "\ud800", "q": 0.1 + 0.2}])
+    run = project.suite(code, name=odd, target={"recorded": "rows.jsonl"}, cases=None, checks=checks).run()
+    assert (run.counts, run.target["scores"]["recorded_score"]["mean"]) == ((0, 1, 0), 0.1 + 0.2)
+    assert project.cli("report", "--json", "-").report == run.report
+
+
+def test_runs_move_between_the_two_kinds(project, postgres):
+    before = project.suite(ECHO, checks=[{"equals": "x", "blocker": True}]).run().report
+    for source, destination in ((".nofluke", postgres), (postgres, "copy")):
+        project.cli("export", "--store", source, "-o", "runs.gz")
+        assert "Imported 1 run" in project.cli("import", "runs.gz", "--store", destination).out
+        assert project.cli("report", "--store", destination, "--json", "-").report == before
+
+
+def test_the_password_is_neither_stored_nor_shown(project, postgres):
+    url = engine_of(postgres).url.set(drivername="postgresql")
+    url = url.set(password=url.password or "pw")
+    run = project.suite(checks=[{"equals": "x"}]).run("--store", url.render_as_string(hide_password=False))
+    missing = project.run("--store", url.set(database="missing").render_as_string(hide_password=False))
+    assert (run.code, missing.code, "--store postgresql://" in run.out) == (1, 5, True)
+    assert f":{url.password}@" not in f"{run}{missing}{execute_on(postgres, 'select plan from runs')}"
+
+
+@pytest.mark.parametrize(
+    "store", ["mysql://u:hunter2@h/d", "postgresql://u:hunter2@h:port/d", "postgresql://u:a@hunter2@h/d"]
+)
+def test_a_bad_address_is_not_repeated(project, store):
+    run = project.suite().run("--store", store)
+    assert (run.code, "--store" in run.err, "hunter2" in run.err) == (2, True, False)

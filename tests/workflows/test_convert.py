@@ -83,3 +83,77 @@ def test_assertions_keep_their_meaning(project, monkeypatch, assertion, codes):
     for word, code in zip("ab", codes, strict=True):
         monkeypatch.setenv("SAY", word)
         assert project.run().code == code
+
+
+NO_SECRET = {"type": "not-contains", "value": "SECRET"}
+PROVIDER = """
+from __future__ import annotations
+import dataclasses
+
+@dataclasses.dataclass
+class Answer:
+    output: str
+
+def call_api(prompt, options, context):
+    return vars(Answer(prompt))
+"""
+
+
+@pytest.mark.parametrize(
+    ("changes", "test", "counts"),
+    [
+        ({}, {"vars": {"q": "file://docs/*.txt"}}, (1, 1)),
+        ({"providers": ["file://providers/*.yaml"]}, {"vars": {"q": "SECRET"}}, (0, 2)),
+        (
+            {
+                "prompts": [{"raw": "SECRET", "label": "b:1"}],
+                "providers": [{"id": "echo", "prompts": ["b*"]}],
+            },
+            {},
+            (0, 1),
+        ),
+        ({"providers": ["echo", {"id": "echo", "prompts": ["none"]}]}, {}, (0, 0)),
+        ({}, {"vars": {"q": "the {{thing}}", "thing": "SECRET"}}, (0, 1)),
+        (
+            {},
+            {"vars": {"q": "b", "no": "a, b"}, "assert": [{"type": "not-contains-any", "value": "{{no}}"}]},
+            (0, 1),
+        ),
+        ({"prompts": ["{% if q.length %}{{q}}{% endif %}"]}, {"vars": {"q": "SECRET"}}, (0, 1)),
+        (
+            {"prompts": ["Hi {{q}}{{input}}"]},
+            {"vars": {"other": "SECRET"}, "metadata": {"q": "SECRET"}},
+            (1, 0),
+        ),
+        ({"prompts": ["{{env.WORD}}"]}, {}, (0, 1)),
+        ({"providers": ["file://own.py"]}, {"vars": {"q": "fine"}}, (1, 0)),
+    ],
+)
+def test_nothing_changes_its_meaning_silently(project, monkeypatch, changes, test, counts):
+    monkeypatch.setenv("WORD", "SECRET")
+    project.write("own.py", PROVIDER)
+    for name, text in (("a", "fine"), ("b", "SECRET")):
+        project.write(f"docs/{name}.txt", text)
+        project.write(f"providers/{name}.yaml", f"{{id: echo, label: {name}}}")
+    config = {
+        "prompts": ["{{q}}"],
+        "providers": ["echo"],
+        "tests": [{"assert": [NO_SECRET], **test}],
+        **changes,
+    }
+    project.cli("convert", project.write("promptfooconfig.yaml", json.dumps(config)))
+    targets = project.run().report["targets"].values()
+    assert tuple(sum(target[outcome] for target in targets) for outcome in ("passed", "failed")) == counts
+
+
+def test_an_http_body_may_filter_the_prompt_and_a_cell_may_quote_commas(project, server):
+    server.script = lambda request: {"output": request.body["m"]}
+    http = {"url": server.url, "body": {"m": "{{ prompt | upper }}"}, "transformResponse": "json.output"}
+    project.write("tests.csv", 'q,__expected\n"a, b","contains-all: ""A, B"", SAY"')
+    config = {
+        "prompts": ["Say {{q}}"],
+        "providers": [{"id": "http", "config": http}],
+        "tests": "file://tests.csv",
+    }
+    project.cli("convert", project.write("promptfooconfig.yaml", json.dumps(config)))
+    assert (project.run().code, server.requests[0].body) == (0, {"m": "SAY A, B"})

@@ -257,3 +257,26 @@ def test_the_official_client_drives_the_server(project):
         ("no owner", "calls  5", "SHIP", "trial 1", "ship", "outside the folder"), answers, strict=True
     ):
         assert text in answer
+
+
+def test_a_start_from_a_table_keeps_every_field(project):
+    project.write("in.csv", "input,topic,blocker\nHi,a,yes\nHi,b,\nHi,b,\n,c,")
+    done, run = project.cli("init", "--from", "in.csv"), project.run()
+    assert ("Left out 2 rows" in done.out, len(run.target["cases"]), run.gate("blockers")["status"]) == (
+        True,
+        2,
+        "pass",
+    )
+
+
+def test_assess_sees_an_edited_prompt_declared_tools_and_marked_tests(project):
+    prompt = project.write("prompts/system.md", "Be brief.")
+    project.write("app.py", 'T = [{"function": {"name": "refund"}}]\ndef refund():\n    requests.post("/")')
+    project.write("test_it.py", "@pytest.mark.nofluke\ndef test_it():\n    pass")
+    run = project.suite(target={"python": "bot.py:answer", "sources": ["prompts"]}).run().report["run"]
+    assert assessed(project)[1]["prompt", "prompts/system.md", 1]["evidence"] == run
+    os.utime(prompt, (2**32, 2**32))
+    observed = assessed(project)[1]
+    assert observed["prompt", "prompts/system.md", 1]["evidence"] is None
+    assert "system.md has changed" in observed["run", "nofluke.yaml", None]["text"]
+    assert {("tool", "app.py", 2), ("marked test", "test_it.py", 2)} <= observed.keys()

@@ -67,6 +67,9 @@ def run(
     replay: Annotated[
         bool, typer.Option("--replay", help="Serve them instead of calling the tools.")
     ] = False,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the trials on a Dask cluster, or on local:N.")
+    ] = None,
     store: Store = None,
     json: Json = None,
     junit: Junit = None,
@@ -88,7 +91,9 @@ def run(
         "replay": replay,
     }
     Outputs(json, junit, markdown, html, suite, store).finish(
-        lambda listener: run_suite(suite, store, listener, resume=resume, share_loop=False, **choices)
+        lambda listener: run_suite(
+            suite, store, listener, resume=resume, cluster=cluster, share_loop=False, **choices
+        )
     )
 
 

@@ -11,7 +11,13 @@ RunName = Annotated[
     typer.Argument(metavar="[RUN]", help="A run's id, or its start or end. By default, the latest."),
 ]
 SuiteOption = Annotated[str | None, typer.Option("--suite", metavar="FILE", help="The suite file.")]
-Store = Annotated[str | None, typer.Option(metavar="PATH", help="By default, .nofluke beside the suite.")]
+Store = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PLACE",
+        help="A folder or postgresql://…. By default NOFLUKE_STORE, or .nofluke beside the suite.",
+    ),
+]
 Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
 Targets = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")]
 OneTarget = Annotated[str | None, typer.Option(metavar="NAME", help="Only this target.")]

@@ -171,3 +171,11 @@ def prune(
         f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
         "Their counts and decisions stay."
     )
+
+
+@app.command()
+def migrate(suite: SuiteOption = None, store: Store = None) -> None:
+    """Bring a shared store up to this version."""
+    from nofluke.workflows.housekeeping import migrate_store
+
+    print(migrate_store(suite, store))

@@ -76,6 +76,13 @@ class Secrets:
             self.add(name, unquote(parts.password or ""))
             self.add_named(dict(parse_qsl(parts.query)))
 
+    def seen_in(self, data: bytes) -> dict[str, str]:
+        """Those that it holds in any spelling, for another process to hide too."""
+        marks = {
+            mark for spelling, mark in self._marks.items() if spelling.encode("utf-8", "replace") in data
+        }
+        return {name: value for name, value in self._values.items() if f"[secret:{name}]" in marks}
+
     def hide(self, text: str) -> str:
         for spelling, mark in self._marks.items():
             if spelling[:_SHORTEST_CUT] in text:

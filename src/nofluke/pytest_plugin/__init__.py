@@ -30,9 +30,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if file_path.suffix not in _SUFFIXES:
         return None
-    is_named_so = file_path.stem.rpartition(".")[2] == "nofluke" and not any(
-        p[0] == "." for p in file_path.parts[-3:-1]
-    )
+    is_a_workflow = file_path.parent.name == ".gitlab" or file_path.parts[-3:-1] == (".github", "workflows")
+    is_named_so = file_path.stem.rpartition(".")[2] == "nofluke" and not is_a_workflow
     if not is_named_so and not (
         parent.session.isinitpath(file_path) and re.search(rb"\btargets?\b", file_path.read_bytes())
     ):

@@ -12,11 +12,11 @@ from nofluke.reports.terminal import summary
 from nofluke.workflows.api import run
 
 
-def conclude(item: pytest.Item, report: Report) -> None:
+def conclude(item: pytest.Item, report: Report, details: str = "") -> None:
     gates = "; ".join(gate.reason for gate in report.gates)
     item.user_properties.append(("nofluke", one_line(f"{report.decision.upper()}  {item.nodeid}: {gates}")))
     if report.exit_code:
-        pytest.fail(summary(report), pytrace=False)
+        pytest.fail(f"{summary(report)}\n{details}".rstrip(), pytrace=False)
 
 
 class SuiteFile(pytest.File):

@@ -28,7 +28,7 @@ _SHORTEST_PROMPT = 4  # words
 
 
 class Part(NamedTuple):
-    kind: str  # model call, model, prompt, retrieval or tool
+    kind: str  # model call, model, prompt, retrieval, tool or marked test
     line: int
     name: str
     effect: str | None = None  # of a tool: a call that writes, or "" where nothing says that it only reads
@@ -50,11 +50,22 @@ def parts_in(source: bytes) -> list[Part]:
         return imported.get(first, first) + dot + rest
 
     found: list[Part] = []
+    declared = {
+        name: node.lineno for node in nodes if isinstance(node, ast.Dict) and (name := _tool_name(node))
+    }
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+    found += [
+        Part("tool", line, name, None if reads_by_its_name(name) else "")
+        for name, line in declared.items()
+        if name not in defined
+    ]
     for node in nodes:
         if isinstance(node, ast.Call):
             found += _in_call(node, called(node.func))
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            found += _as_tool(node, called)
+            found += _as_tool(node, called, is_declared=node.name in declared)
+            if any(called(mark).endswith("mark.nofluke") for mark in node.decorator_list):
+                found.append(Part("marked test", node.lineno, node.name))
         for name, value in _named_values(node):
             found += _in_value(name, value)
     return sorted(set(found), key=lambda part: (part.line, part.kind, part.name))
@@ -79,6 +90,22 @@ def _in_call(call: ast.Call, name: str) -> Iterator[Part]:
         yield Part("retrieval", call.lineno, name)
 
 
+def _items(node: ast.Dict) -> dict[object, ast.expr]:
+    pairs = zip(node.keys, node.values, strict=True)
+    return {key.value: value for key, value in pairs if isinstance(key, ast.Constant)}
+
+
+def _tool_name(node: ast.Dict) -> str | None:
+    """Of a tool that is declared as the model APIs take it."""
+    items = _items(node)
+    if isinstance(inner := items.get("function"), ast.Dict):
+        items = _items(inner)
+    elif items.keys().isdisjoint({"parameters", "input_schema"}):
+        return None
+    name = getattr(items.get("name"), "value", None)
+    return name if isinstance(name, str) else None
+
+
 def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
     if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
         yield (
@@ -88,11 +115,7 @@ def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
     elif isinstance(node, ast.keyword) and node.arg:
         yield node.arg, node.value
     elif isinstance(node, ast.Dict):
-        items = {
-            key.value: value
-            for key, value in zip(node.keys, node.values, strict=True)
-            if isinstance(key, ast.Constant)
-        }
+        items = _items(node)
         if getattr(items.get("role"), "value", None) in ("system", "developer") and "content" in items:
             yield "system", items["content"]
         if "model" in items:
@@ -115,7 +138,7 @@ def _in_value(name: str, value: ast.expr) -> Iterator[Part]:
 
 
 def _as_tool(
-    function: ast.FunctionDef | ast.AsyncFunctionDef, called: Callable[[ast.expr], str]
+    function: ast.FunctionDef | ast.AsyncFunctionDef, called: Callable[[ast.expr], str], *, is_declared: bool
 ) -> Iterator[Part]:
     marks = [mark for mark in function.decorator_list if _TOOL_MARKS.search(called(mark))]
     options = {
@@ -127,7 +150,7 @@ def _as_tool(
     name = str(options.get("name") or function.name)
     if options.get("retrieves") is True:
         yield Part("retrieval", function.lineno, name)
-    elif marks:
+    elif marks or is_declared:
         calls = [node for line in function.body for node in ast.walk(line) if isinstance(node, ast.Call)]
         writes = [
             called(call.func) for call in calls if _WRITES.search(called(call.func)) or _opens_to_write(call)

@@ -75,3 +75,23 @@ class Pacer:
         if again and not shared:
             await asyncio.sleep(wait)
         return again
+
+
+class DistantPacer(Pacer):
+    """For a trial's later calls in another process. It counts them, for `pace_afterwards`."""
+
+    def __init__(self) -> None:
+        super().__init__(RateLimit(None))
+        self.calls = 0
+
+    async def _wait_for_turn(self) -> None:
+        self.calls += 1
+        await super()._wait_for_turn()
+
+
+async def pace_afterwards(
+    retrying: Callable[[Callable[[], Awaitable[None]]], Awaitable[object]], calls: int
+) -> None:
+    """Takes the turns that calls made elsewhere did not wait for, so that the rate holds over the run."""
+    for _ in range(calls):
+        await retrying(lambda: asyncio.sleep(0))

@@ -50,8 +50,7 @@ _AT_ONCE = 50
 def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None:
     partial, digest = path.with_name(path.name + ".part"), hashlib.sha256()
     try:
-        with database.transaction() as connection, gzip.open(partial, "wb", compresslevel=6) as file:
-            connection.exec_driver_sql("BEGIN")  # one view of the store, whatever is being written to it
+        with database.snapshot() as connection, gzip.open(partial, "wb", compresslevel=6) as file:
             for record in _records(connection, run_ids):
                 line = json.dumps(record).encode() + b"\n"
                 digest.update(line)
@@ -146,8 +145,7 @@ def import_records(database: Database, records: Iterable[Record]) -> dict[str, s
     """What became of each run: new, updated or unchanged. One that went on since gains what it lacked."""
     runs: dict[str, str] = {}
     key, run_id = None, ""
-    with database.transaction() as connection:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    with database.exclusive() as connection:
         for kind, group in itertools.groupby(records, key=lambda record: record[0]):
             rows = (fields for _, fields in group)
             if kind == "run":

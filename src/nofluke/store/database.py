@@ -1,142 +1,129 @@
-"""Opens the SQLite file, and brings its schema up to date."""
+"""What both databases share: transactions, faults in the user's words, and the schema's version."""
 
 import contextlib
-import itertools
-import operator
-import sqlite3
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Literal
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect
+from sqlalchemy import Connection, Engine, Table, inspect
 from sqlalchemy.exc import SQLAlchemyError
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.workspace import shown
+from nofluke.store.location import Location
 from nofluke.store.tables import HEAD, metadata
 
-FILE_NAME = "store.db"
+LOCK_WAIT = 30  # seconds
+MIGRATIONS = "nofluke.store:migrations"
 
-_FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
-_LOCK_WAIT = 30
-_MOST_PARAMETERS = 999  # in one statement, on any SQLite
-
-
-def database_file(location: Path) -> Path:
-    """A store is named by its folder, or by its file."""
-    return location if location.suffix in _FILE_SUFFIXES or location.is_file() else location / FILE_NAME
-
-
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    for tries_left in reversed(range(50)):
-        try:
-            connection.execute("PRAGMA journal_mode=WAL")
-            break
-        except sqlite3.OperationalError as error:  # this one statement does not wait for a lock
-            if "locked" not in str(error) or not tries_left:
-                raise
-            time.sleep(0.1)
-    connection.execute("PRAGMA synchronous=NORMAL")
+# An `untouched` store is read without so much as a lock file.
+Opening = Literal["existing", "create", "migrate", "untouched"]
 
 
 class Database:
-    def __init__(self, file: Path, *, untouched: bool = False) -> None:
-        """An `untouched` one is read without so much as a lock file."""
-        self._file = file
-        query = {"immutable": "1", "uri": "true"} if untouched else {}
-        self._engine = create_engine(
-            URL.create("sqlite", database=file.absolute().as_uri() if untouched else str(file), query=query),
-            connect_args={"timeout": _LOCK_WAIT},
-            hide_parameters=True,
-        )
-        if untouched:
-            return
-        event.listen(self._engine, "connect", _configure)
-        try:
-            self._make_folder()
-            self._bring_up_to_date()
-        except BaseException:
-            self.close()
-            raise
+    def __init__(self, location: Location, engine: Engine) -> None:
+        self.location, self._engine = location, engine
+        self.migrated_from: str | None = None
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with self._faults(), self._engine.begin() as connection:
+        with self.faults(), self._engine.begin() as connection:
             yield connection
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """One view of the store, whatever is being written to it, read as a stream."""
+        raise NotImplementedError
+
+    def exclusive(self) -> AbstractContextManager[Connection]:
+        """A transaction that no other exclusive one overlaps."""
+        raise NotImplementedError
+
+    def lock(self, name: str) -> AbstractContextManager[bool]:
+        """Whether it was had, without waiting. It ends with the process, however that ends."""
+        raise NotImplementedError
+
+    def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        raise NotImplementedError
+
+    def compact(self) -> None:
+        """Give back the room of what was removed."""
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _is_foreign(self, tables: set[str]) -> bool:
+        """Whether a database with these tables, and no version, is somebody else's."""
+        raise NotImplementedError
+
+    def _before_migrating(self, version: str, opening: Opening) -> None:
+        raise NotImplementedError
+
+    def _advice(self, cause: str) -> str:
+        raise NotImplementedError
+
     @contextlib.contextmanager
-    def _faults(self) -> Iterator[None]:
+    def faults(self) -> Iterator[None]:
+        driver = self._engine.dialect.loaded_dbapi
         try:
             yield
-        except (SQLAlchemyError, sqlite3.Error, OSError) as error:
+        except (SQLAlchemyError, driver.Error, OSError) as error:
             cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
-            if isinstance(cause, sqlite3.IntegrityError):
+            if isinstance(cause, driver.IntegrityError):
                 raise RunStopped("Another process is writing the same run. Let it finish.") from None
+            words = str(cause).strip().partition("\n")[0].rstrip(".")
             raise RunStopped(
-                f"The store {shown(self._file)} cannot be used: {cause}. Repair that, "
-                "or choose another with --store."
+                f"The store {self.location.name} cannot be used: {words}. {self._advice(words)}"
             ) from None
 
-    def _make_folder(self) -> None:
-        folder = self._file.parent
-        if not folder.is_dir():
-            with self._faults():
-                folder.mkdir(parents=True, exist_ok=True)
-                if self._file.name == FILE_NAME:
-                    (folder / ".gitignore").write_text("*\n")
-
-    def _bring_up_to_date(self) -> None:
+    def open(self, opening: Opening) -> None:
+        """Makes or migrates the schema. What it refuses, it leaves as it was."""
         with self.transaction() as connection:
-            if _version(connection) == HEAD:
-                return
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            version = _version(connection)
-            if version is None and inspect(connection).get_table_names():
-                raise SuiteError(
-                    "this database is not a nofluke store. Choose another --store", shown(self._file)
-                )
+            version = self._usable_version(connection)
+        if version is None and opening != "create":
+            raise no_runs(self.location)
+        if version == HEAD:
+            return
+        with self.exclusive() as connection:
+            version = self._usable_version(connection)  # another process may have been quicker
             if version is None:
                 _create(connection)
-            elif version > HEAD:
-                raise SuiteError("a newer nofluke wrote this store. Upgrade nofluke", shown(self._file))
             elif version != HEAD:
-                migrate(connection)
+                self._before_migrating(version, opening)
+                migrate(connection, HEAD)
+                self.migrated_from = version
+
+    def _usable_version(self, connection: Connection) -> str | None:
+        tables = set(inspect(connection).get_table_names())
+        if "nofluke_version" not in tables:
+            if self._is_foreign(tables):
+                raise SuiteError(
+                    "this database is not a nofluke store. Choose another --store", self.location.name
+                )
+            return None
+        version: str = connection.exec_driver_sql("SELECT version_num FROM nofluke_version").scalar_one()
+        if version > HEAD:
+            raise SuiteError("a newer nofluke wrote this store. Upgrade nofluke", self.location.name)
+        return version
 
 
-def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Many rows a statement. `executemany` hands the GIL back and forth for each, which slows the calls."""
-    names = list(rows[0])
-    columns, marks = ", ".join(f'"{name}"' for name in names), f"({', '.join('?' * len(names))})"
-    most, values_of, start = _MOST_PARAMETERS // len(names), operator.itemgetter(*names), 0
-    while start < len(rows):
-        # Powers of two, so that a few prepared statements serve every batch.
-        batch = rows[start : start + (1 << (min(most, len(rows) - start).bit_length() - 1))]
-        start += len(batch)
-        statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * len(batch))}"
-        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(map(values_of, batch))))
+class NoRuns(SuiteError):
+    """There is no store yet."""
 
 
-def _version(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("nofluke_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM nofluke_version").scalar()
+def no_runs(location: Location) -> NoRuns:
+    return NoRuns(f"there are no runs in {location.name}. Start with `nofluke run`, or name a --store")
 
 
 def _create(connection: Connection) -> None:
     """The same schema as the migrations give, without the time it takes to import Alembic."""
-    metadata.create_all(connection)
+    metadata.create_all(connection, checkfirst=False)
     connection.exec_driver_sql("CREATE TABLE nofluke_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
     connection.exec_driver_sql(f"INSERT INTO nofluke_version VALUES ('{HEAD}')")
 
 
-def migrate(connection: Connection, revision: str = HEAD) -> None:
+def migrate(connection: Connection, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "nofluke.store:migrations")
+    config.set_main_option("script_location", MIGRATIONS)
     command.upgrade(config, revision)

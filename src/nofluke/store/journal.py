@@ -18,7 +18,7 @@ from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
 from nofluke.core.values import shorten, storable
 from nofluke.store import codec, tables
-from nofluke.store.database import Database, insert_many
+from nofluke.store.database import Database
 
 _EVERY = 0.05  # seconds between commits
 _OVERDUE = 0.1  # new calls wait once unsaved evidence is this old, which bounds what a crash loses
@@ -161,7 +161,7 @@ class SqlJournal:
                 if batches:
                     with self._database.transaction() as connection:
                         for table, rows in batches.items():
-                            insert_many(connection, table, rows)
+                            self._database.insert_many(connection, table, rows)
             except RunStopped as fault:
                 self._unsaved.extendleft(reversed(entries))
                 self._fault = fault

@@ -120,5 +120,4 @@ class Past:
                 connection.execute(trials.update().where(trials.c.run == key).values(body=None))
                 connection.execute(results.update().where(results.c.run == key).values(reason=""))
                 connection.execute(endings.update().where(endings.c.run == key).values(resumable=False))
-        with self._database.transaction() as connection:
-            connection.exec_driver_sql("VACUUM")
+        self._database.compact()

@@ -1,12 +1,12 @@
 """Reads and writes runs."""
 
 import base64
+import contextlib
 import functools
 import json
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import Connection, Table, and_, func, literal, select
@@ -19,10 +19,13 @@ from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.core.values import fingerprint, storable
 from nofluke.core.workspace import shown
 from nofluke.store import codec
-from nofluke.store.database import Database, database_file
+from nofluke.store.database import Database, NoRuns, Opening
 from nofluke.store.journal import SqlJournal
+from nofluke.store.location import Location
 from nofluke.store.past import Past
+from nofluke.store.postgres import PostgresDatabase
 from nofluke.store.rollouts import Rollouts
+from nofluke.store.sqlite import SqliteDatabase
 from nofluke.store.tables import (
     blocker_failures,
     dismissals,
@@ -39,15 +42,14 @@ _AT_ONCE = 500
 
 
 class Store:
-    def __init__(self, location: Path, *, create: bool = False, untouched: bool = False) -> None:
-        file = database_file(location)
-        if not create and not file.is_file():
-            raise SuiteError(
-                f"there are no runs in {shown(location)}. Start with `nofluke run`, or name a --store"
-            )
-        self._name = shown(location)
-        self._screenshots = file.parent / "screenshots"
-        self.database = Database(file, untouched=untouched)
+    def __init__(self, location: Location, opening: Opening = "existing") -> None:
+        self._name = location.name
+        self.database = _database(location, opening)
+        try:
+            self.database.open(opening)
+        except BaseException:
+            self.database.close()
+            raise
         self.past = Past(self.database)
         self.rollouts = Rollouts(self.database)
 
@@ -56,6 +58,16 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.database.close()
+
+    @contextlib.contextmanager
+    def working_on(self, run: Run) -> Iterator[None]:
+        """Keeps every other process from resuming it."""
+        with self.database.lock(run.id) as is_ours:
+            if not is_ours:
+                raise SuiteError(
+                    f"run {run.id} is still going in another process. Let it finish, or leave out --resume"
+                )
+            yield
 
     def add_run(
         self, run: Run, end: RunEnd, secrets: Secrets, copied: Collection[int], *, resumable: bool
@@ -196,8 +208,8 @@ class Store:
 
     def screenshot_file(self, image: str) -> str | None:
         """A copy that can be opened. The store keeps the original."""
-        path = self._screenshots / f"{fingerprint(image)}.png"
         try:
+            path = self.database.location.folder() / "screenshots" / f"{fingerprint(image)}.png"
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(base64.b64decode(image))
         except (OSError, ValueError):
@@ -278,6 +290,20 @@ class Store:
             connection.execute(
                 dismissals.insert(), [{"failure": failure.id, **record} for failure in failures]
             )
+
+
+def _database(location: Location, opening: Opening) -> Database:
+    return PostgresDatabase(location) if location.url else SqliteDatabase(location, opening)
+
+
+@contextlib.contextmanager
+def store_if_any(location: Location, opening: Opening = "existing") -> Iterator[Store | None]:
+    try:
+        store = Store(location, opening)
+    except NoRuns:
+        store = None
+    with store or contextlib.nullcontext():
+        yield store
 
 
 def _add_ending(connection: Connection, run_id: str, end: RunEnd, *, resumable: bool) -> None:

@@ -17,6 +17,8 @@ from sqlalchemy.types import BigInteger
 
 HEAD = "0001"
 
+_LONG_KEY = BigInteger().with_variant(Integer, "sqlite")
+
 metadata = MetaData()
 
 # Large text comes last in each row, so that a scan of the other columns does not read it.
@@ -68,7 +70,7 @@ trials = Table(
 results = Table(
     "results",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", _LONG_KEY, primary_key=True),
     Column("run", ForeignKey("runs.key"), nullable=False),
     Column("trial", Integer, nullable=False),
     Column("check_name", Text, nullable=False),
@@ -81,7 +83,7 @@ results = Table(
 rulings = Table(
     "rulings",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", _LONG_KEY, primary_key=True),
     Column("run", ForeignKey("runs.key"), nullable=False),
     Column("trial", Integer, nullable=False),
     Column("check_name", Text, nullable=False),

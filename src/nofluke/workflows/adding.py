@@ -25,6 +25,7 @@ from nofluke.readers.names import CASE_NAMES, Names
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.text import encoding_of, read_text
 from nofluke.readers.yaml import parse_yaml
+from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.load import load_suite
 from nofluke.workflows.setup.opening import Listener, PathLike, opened
@@ -129,7 +130,7 @@ def _cases_in(path: Path, workspace: Workspace) -> list[Case]:
     return read_cases(path, workspace, None, may_be_empty=True) if path.is_file() else []
 
 
-def _candidates(wanted: Wanted, store: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
+def _candidates(wanted: Wanted, store: Location) -> Iterator[tuple[Mapping[str, Any], str]]:
     if wanted.input is not None:
         yield {"input": wanted.input}, f"typed in on {datetime.now(UTC):%Y-%m-%d}"
         return

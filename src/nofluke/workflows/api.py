@@ -28,6 +28,7 @@ class RunOptions(TypedDict, total=False):
     holdout: bool
     record: bool
     replay: bool
+    cluster: str | None
     store: PathLike | None
 
 

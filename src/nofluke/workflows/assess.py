@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,9 @@ from nofluke.readers.code import files_fingerprint, with_imports
 from nofluke.readers.features import Part, parts_in
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
-from nofluke.store.database import database_file
-from nofluke.store.store import Store
+from nofluke.store.location import Location
+from nofluke.store.store import store_if_any
 from nofluke.suitefile.load import DEFAULT_NAME, suite_name
-from nofluke.workflows.setup.opening import STORE_FOLDER
 
 _SKIPPED = {"node_modules", "__pycache__", "site-packages", "venv", "build", "dist"}
 _LARGEST_FILE = 2 << 20
@@ -102,7 +102,9 @@ class _Assessor:
                     "A run reaches the code that its target imports, though it may not execute every line.",
                 )
             )
-        if not suites:
+        if not suites and any(finding.kind == "marked test" for finding in found.observed):
+            found.smallest_run.append(shlex.join(["pytest", "-m", "nofluke", str(self._given)]))
+        elif not suites:
             found.proposed.append(
                 Finding(
                     "suite", "There is no suite. Write one for the model call whose failure would cost most."
@@ -136,6 +138,10 @@ class _Assessor:
 
     def _describe(self, part: Part, path: Path, suites: Sequence[_Suite]) -> None:
         found = self._found
+        if part.kind == "marked test":
+            self._add(found.observed, part.kind, f"marked test {part.name}", path, part.line)
+            self._add(found.not_assessed, part.kind, f"what {part.name} reaches", path, part.line)
+            return
         if part.kind == "model":
             if may_be_an_alias(part.name):
                 self._add(
@@ -234,9 +240,9 @@ class _Assessor:
         self._last_run(suite, {name: _reach(suite, own) for name, own in targets.items()})
 
     def _last_run(self, suite: _Suite, code: Mapping[str, str | None]) -> None:
-        location, last = suite.path.parent / STORE_FOLDER, None
-        if database_file(location).is_file():
-            with Store(location, untouched=True) as store:
+        last = None
+        with store_if_any(Location.of(None, suite.path.parent), "untouched") as store:
+            if store:
                 last = next(store.past.summaries(1, suite_name(suite.path), noise=False, finished=True), None)
         if last is None:
             self._add(
@@ -245,13 +251,30 @@ class _Assessor:
             return
         run, today = last.snapshot.run, code.get(last.snapshot.target)
         is_stale = last.snapshot.target not in code or today not in (None, last.snapshot.parts.get("code"))
-        suite.evidence = None if is_stale else run
+        changed = (
+            "the code" if is_stale else _saved_since(suite, last.snapshot.started, skip_code=bool(today))
+        )
+        suite.evidence = None if changed else run
         text = (
-            f"its last run, {run}, is {last.decision.upper()}" + ", but the code has changed since" * is_stale
+            f"its last run, {run}, is {last.decision.upper()}"
+            + f", but {changed} has changed since" * bool(changed)
         )
         self._add(self._found.observed, "run", text, suite.path, None, suite.evidence)
-        if today is None and not is_stale:
+        if today is None and not changed:
             self._add(self._found.assumed, "run", f"its target is as it was in run {run}", suite.path)
+
+
+def _saved_since(suite: _Suite, moment: str, *, skip_code: bool) -> str | None:
+    """A prompt or a case can be fingerprinted only by loading the suite, so its file's date stands in."""
+    named = (
+        suite.path.parent / text for text in texts_in([suite.data.get("cases"), suite.data.get("checks")])
+    )
+    paths = {suite.path, *suite.reaches, *filter(os.path.isfile, named)}
+    since = datetime.fromisoformat(moment).timestamp()
+    for file in sorted(file for path in paths for file in (_files(path) if path.is_dir() else [path])):
+        if not (skip_code and file.suffix == ".py") and file.stat().st_mtime > since:
+            return file.name
+    return None
 
 
 def _reach(suite: _Suite, target: Mapping[str, Any]) -> str | None:

@@ -1,4 +1,4 @@
-"""Move runs between stores, and drop old outputs."""
+"""Move runs between stores, migrate a store, and drop old outputs."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -33,10 +33,18 @@ def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike
     """What became of each run. Every bundle is read through before the store is touched."""
     for bundle in bundles:
         deque(read_bundle(bundle), maxlen=0)
-    with Store(store_location(suite, store), create=True) as opened:
+    with Store(store_location(suite, store), "create") as opened:
         return import_records(
             opened.database, (record for bundle in bundles for record in read_bundle(bundle))
         )
+
+
+def migrate_store(suite: PathLike | None, store: PathLike | None) -> str:
+    location = store_location(suite, store)
+    with Store(location, "migrate") as opened:
+        if version := opened.database.migrated_from:
+            return f"Migrated {location.name} from schema {version}."
+    return f"{location.name} is up to date."
 
 
 def prune(keep: int, suite: PathLike | None, store: PathLike | None) -> list[str]:

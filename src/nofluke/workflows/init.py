@@ -3,14 +3,16 @@
 import importlib.metadata
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nofluke.core.case import id_for
 from nofluke.core.errors import SuiteError
-from nofluke.core.places import suggest
+from nofluke.core.places import plain, suggest
+from nofluke.core.units import counted
+from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.readers.appending import with_rows
 from nofluke.readers.names import CASE_NAMES, Names
@@ -44,7 +46,7 @@ def init(folder: Path, template: str | None, inputs: Path | None, ci: str | None
         raise SuiteError("choose one of --template and --from")
     contents, notes, has_suite = dict[str, str](), list[str](), (folder / DEFAULT_NAME).exists()
     if template or inputs or not (agent or ci) or (ci and not has_suite):
-        contents.update(_suite_files(folder, "inputs" if inputs else template or "basic", inputs))
+        contents.update(_suite_files(folder, "inputs" if inputs else template or "basic", inputs, notes))
     if agent:
         contents.update({f"{place}/nofluke/SKILL.md": _starter("SKILL.md") for place in _SKILL_FOLDERS})
     if ci:
@@ -55,7 +57,7 @@ def init(folder: Path, template: str | None, inputs: Path | None, ci: str | None
     return Started(written, notes)
 
 
-def _suite_files(folder: Path, template: str, inputs: Path | None) -> dict[str, str]:
+def _suite_files(folder: Path, template: str, inputs: Path | None, notes: list[str]) -> dict[str, str]:
     def free(name: str) -> str:
         return free(f"starter_{name}") if (folder / name).exists() else name
 
@@ -66,25 +68,29 @@ def _suite_files(folder: Path, template: str, inputs: Path | None) -> dict[str, 
         + suite.replace("bot.py", bot).replace("cases.yaml", cases),
         bot: _starter(f"{template}/bot.py"),
     }
-    contents.update({cases: _cases_from(inputs)} if inputs else {})
+    contents.update({cases: _cases_from(inputs, notes)} if inputs else {})
     return {
         **contents,
         **({} if (folder / "nofluke.schema.json").exists() else {"nofluke.schema.json": schema_text()}),
     }
 
 
-def _cases_from(path: Path) -> str:
-    """Without repeated inputs. A text file has one on each line."""
+def _cases_from(path: Path, notes: list[str]) -> str:
+    """With every field, and without repeated rows. A text file has one input on each line."""
     if path.suffix.lower() == ".txt":
-        rows: Iterable[Mapping[str, Any]] = ({"input": line.strip()} for line in read_text(path).splitlines())
+        rows: Iterable[Mapping[str, Any]] = (
+            {"input": line.strip()} for line in read_text(path).splitlines() if line.strip()
+        )
     else:
         rows = read_rows(path, Names(CASE_NAMES, {}))
-    kept = ("input", "expected", "tags")
-    cases = {
-        id_for(row["input"]): {k: row[k] for k in kept if k in row}
-        for row in rows
-        if row.get("input") not in (None, "")
-    }
+    every = [plain(dict(row)) for row in rows]
+    cases = {fingerprint(row): row for row in every if row.get("input") not in (None, "") or "turns" in row}
+    inputs = Counter(fingerprint(case.get("input")) for case in cases.values())
+    for key, case in cases.items():
+        if inputs[fingerprint(case.get("input"))] > 1:
+            case.setdefault("id", f"case-{key[:8]}")
+    if left_out := len(every) - len(cases):
+        notes.append(f"Left out {counted(left_out, 'row')} with no input, or the same as another.")
     if not cases:
         raise SuiteError(
             "it has no inputs. Call their column `input`, or put one on each line of a .txt file", shown(path)

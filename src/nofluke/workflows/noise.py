@@ -37,7 +37,7 @@ async def measure_noise(
                 f"{runs} runs take {planned:,} calls, over the budget. Lower --runs, or raise it"
             )
         batch, budget = None, plain.budget
-        with Store(found.store, create=True) as opened_store:
+        with Store(found.store, "create") as opened_store:
             for number in range(1, runs + 1):
                 listener.announce(f"Run {number} of {runs}")
                 run = describe_run(prepared, options, workspace)

@@ -1,6 +1,5 @@
 """What a run would take and could show. It calls nothing and writes nothing."""
 
-import contextlib
 import dataclasses
 import random
 import statistics
@@ -23,8 +22,7 @@ from nofluke.readers.baseline import read_baseline
 from nofluke.runner.calling import context_for
 from nofluke.runner.rehearsal import rehearse
 from nofluke.stats.intervals import clopper_pearson
-from nofluke.store.database import database_file
-from nofluke.store.store import Store
+from nofluke.store.store import store_if_any
 from nofluke.workflows.execution.scheduling import first_stage
 from nofluke.workflows.memory.remembering import rough_history
 from nofluke.workflows.setup.describing import describe_run
@@ -51,9 +49,7 @@ async def plan(suite: PathLike | None, store: PathLike | None, listener: Listene
         if isinstance(declared, SavedBaseline) and (workspace.root / (declared.file or "")).is_file():
             run = dataclasses.replace(run, saved_baseline=read_baseline(workspace.root / str(declared.file)))
         run = with_opening_for_saved_baseline(run, prepared.gates)
-        with (
-            Store(found.store) if database_file(found.store).is_file() else contextlib.nullcontext() as stored
-        ):
+        with store_if_any(found.store) as stored:
             past = stored.past if stored else None
             history = {target.name: rough_history(run, target, past) for target in run.targets}
             latest = {

@@ -7,8 +7,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.suite import Suite
-from nofluke.store.database import database_file
-from nofluke.store.store import Store
+from nofluke.store.store import Store, store_if_any
 from nofluke.workflows.baselines import with_saved_baseline
 from nofluke.workflows.execution.executing import begin, execute, under_way, work_of
 from nofluke.workflows.execution.scheduling import schedule_of
@@ -27,6 +26,7 @@ async def run_suite(
     listener: Listener,
     *,
     resume: bool = False,
+    cluster: str | None = None,
     share_loop: bool = False,
     **choices: Any,
 ) -> Report:
@@ -43,7 +43,11 @@ async def run_suite(
         if options.get("record"):
             start_recording(prepared, workspace, resumed=bool(unfinished))
         run = replayed(run, prepared, workspace) if options.get("replay") else run
-        with Store(found.store, create=True) as opened_store:
+        if cluster is not None:
+            from nofluke.workflows.cluster.sending import on_cluster
+
+            prepared.performers.update(await on_cluster(cluster, prepared, workspace))
+        with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):
             verdicts = prepared.judges.labels.verdicts()
             opened_store.add_labelled_failures({item: v.by for item, v in verdicts.items() if not v.passed})
             if unfinished:
@@ -66,10 +70,9 @@ async def run_suite(
 
 
 def _unfinished(found: Opened) -> Run:
-    if database_file(found.store).is_file():
-        with Store(found.store) as store:
-            if run := store.latest_unfinished(found.name):
-                return run
+    with store_if_any(found.store) as store:
+        if store and (run := store.latest_unfinished(found.name)):
+            return run
     raise SuiteError(f"there is no unfinished run of {found.name} to resume. Leave out --resume to start one")
 
 

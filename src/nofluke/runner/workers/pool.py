@@ -2,10 +2,7 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import functools
-import importlib.machinery
-import inspect
 import pickle
 import secrets
 import subprocess
@@ -21,7 +18,9 @@ from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
+from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.channel import Channel, Role
+from nofluke.runner.workers.parcel import PackedScript, packed
 from nofluke.targets.script import Script
 from nofluke.targets.session import Performer, Retrying
 
@@ -98,7 +97,7 @@ class WorkerPerformer(Performer):
     @functools.cached_property
     def _role(self) -> Role:
         return Role(
-            pickled(self.target),
+            packed(self.target),
             self.root,
             [str(Path(folder).absolute()) for folder in sys.path],
             self.timeout,
@@ -111,11 +110,9 @@ class WorkerPerformer(Performer):
         nursery = self._workspace.shared("nursery", lambda: _Nursery(self._workspace))
         key = id(self), fingerprint(script.world.given())  # a module may read its world when it is imported
         worker = await self._worker_for(key, nursery)
-        worker.channel.send(
-            context, slot, dataclasses.replace(script, player=None), script.player and script.player.user
-        )
+        worker.channel.send(context, slot, PackedScript.of(script))
         try:
-            kind, value = await self._answer(worker)
+            kind, value, *rest = await self._answer(worker)
         except (EOFError, TimeoutError) as error:
             _dismiss(worker)
             died = isinstance(error, EOFError)
@@ -133,6 +130,7 @@ class WorkerPerformer(Performer):
             nursery.idle.append((key, worker))
         if kind == "raised":
             raise value
+        await pace_afterwards(retrying, *rest)
         return cast(Trial, value)
 
     async def _worker_for(self, key: object, nursery: _Nursery) -> _Worker:
@@ -156,6 +154,10 @@ class WorkerPerformer(Performer):
             patience = self.timeout + _GRACE
 
 
+def performer_of(target: Target, workspace: Workspace, timeout: float) -> Performer:
+    return (WorkerPerformer if target.runs_here else Performer)(target, workspace, timeout)
+
+
 async def _let_go(worker: _Worker) -> None:
     try:
         worker.channel.send()
@@ -165,24 +167,3 @@ async def _let_go(worker: _Worker) -> None:
                     await worker.channel.receive()
     finally:
         _dismiss(worker)
-
-
-def pickled(target: Target) -> bytes:
-    import cloudpickle
-
-    options = target.given()
-    for function in filter(callable, [*options.values(), *options.get("functions", ())]):
-        module = inspect.getmodule(function)
-        top = module.__name__.partition(".")[0] if module else "__main__"
-        if (
-            module
-            and top not in ("__main__", *sys.builtin_module_names)
-            and not importlib.machinery.PathFinder.find_spec(top)
-        ):
-            cloudpickle.register_pickle_by_value(module)  # a worker could not import it
-    try:
-        return bytes(cloudpickle.dumps((type(target), options)))
-    except Exception as error:
-        raise RunStopped(
-            f"The target cannot be sent to a worker process ({describe(error)}). Name it as file.py:function."
-        ) from None

@@ -2,9 +2,7 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import os
-import pickle
 import sys
 from typing import NoReturn
 
@@ -14,10 +12,10 @@ from nofluke.core.target import Context
 from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
-from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.pacing import DistantPacer
 from nofluke.runner.workers.channel import Channel, Role
+from nofluke.runner.workers.parcel import PackedScript, unpacked
 from nofluke.targets.pinning import pinned_process
-from nofluke.targets.script import Player, Script, SimulatedUser
 from nofluke.targets.session import Performer
 
 HEARTBEAT = 0.25
@@ -51,36 +49,32 @@ class _Actor:
         self._role, self._channel = role, channel
         self._workspace = Workspace(role.root, share_loop=False)
         self._performer: Performer | None = None
-        self._pacer = Pacer(RateLimit(None))
         if role.watches_touches:
             watch_touches()
 
-    async def act(self, context: Context, slot: Slot, script: Script, user: SimulatedUser | None) -> None:
-        world = script.world
+    async def act(self, context: Context, slot: Slot, packed: PackedScript) -> None:
+        world, pacer = packed.script.world, DistantPacer()
         assert world is not None
         beating = asyncio.create_task(self._beat())
         try:
-            script = dataclasses.replace(script, player=Player(user, self._workspace) if user else None)
+            script = packed.unpacked(self._workspace)
             # Once for the imports, so that they use up neither the clock nor the seed.
             with offstage(), pinned_process(world, context.folder, context.seed):
                 performer = self._loaded()
             with offstage(), pinned_process(world, context.folder, context.seed):
-                self._channel.send("trial", await performer.act(context, slot, script, self._pacer.retrying))
+                trial = await performer.act(context, slot, script, pacer.retrying)
+                self._channel.send("trial", trial, pacer.calls)
         except (Unavailable, RunStopped) as error:
             self._channel.send("raised", error)
         except Exception as error:
-            self._channel.send("trial", Trial(slot, Status.CRASHED, f"in its world, {describe(error)}"))
+            self._channel.send("trial", Trial(slot, Status.CRASHED, f"in its world, {describe(error)}"), 0)
         finally:
             beating.cancel()
             sys.stdout.flush()
 
     def _loaded(self) -> Performer:
         if self._performer is None:
-            kind, options = pickle.loads(self._role.target)
-            target = kind.build(
-                {"tools" if name == "functions" else name: value for name, value in options.items()}
-            )
-            target.prepare(self._workspace)
+            target = unpacked(self._role.target, self._workspace)
             self._performer = Performer(target, self._workspace, self._role.timeout)
         return self._performer
 

@@ -58,7 +58,7 @@ async def canary(
         if options.act:
             confirm_usable(loaded.canary, workspace)
         checker = EventChecker(loaded, workspace)
-        with Store(found.store, create=True) as opened_store:
+        with Store(found.store, "create") as opened_store:
             return await _Watch(loaded, options, checker, opened_store, workspace).run()
 
 

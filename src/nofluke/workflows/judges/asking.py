@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.checks.judges.base import Judged, Vote
@@ -15,7 +14,6 @@ from nofluke.core.units import counted, dollars
 from nofluke.core.values import fingerprint
 from nofluke.runner.hearing import Court, Hearing
 from nofluke.runner.pacing import RateLimit
-from nofluke.store.database import database_file
 from nofluke.store.store import Store
 from nofluke.workflows.judges.outputs import JudgedSuite
 
@@ -38,8 +36,8 @@ class Asker:
     def __init__(self, suite: JudgedSuite) -> None:
         self._suite, self._workspace = suite.prepared.suite, suite.workspace
         self._court = Court(RateLimit(self._suite.requests_per_minute), self._suite.timeout)
-        self._file: Path = database_file(suite.found.store).with_name(_UNFINISHED)
-        Store(suite.found.store, create=True).database.close()  # for its folder, which git ignores
+        with Store(suite.found.store, "create") as store, store.database.faults():
+            self._file = suite.found.store.folder() / _UNFINISHED
         self._votes: dict[str, dict[str, Vote]] = {}
         self.models: dict[str, list[str]] = {}  # who answered each question
         self.spent = Spent()

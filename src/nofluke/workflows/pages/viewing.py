@@ -28,8 +28,8 @@ _PAGE = 50
 
 class Viewer:
     def __init__(self, suite: PathLike | None, store: PathLike | None) -> None:
-        self._suite, self._location = suite, store_location(suite, store)
-        self._store = Store(self._location)
+        self._suite, self._location = suite, store
+        self._store = Store(store_location(suite, store))
         self._run = functools.lru_cache(8)(self._store.run)
         self._suite_in_use = threading.Lock()  # loading one changes the environment and the import path
 

@@ -1,6 +1,7 @@
 """promptfoo's assertions as checks."""
 
 import ast
+import csv
 import re
 import textwrap
 from collections.abc import Mapping
@@ -48,9 +49,8 @@ def assertion_in(cell: str) -> dict[str, Any]:
     if not found or not (kind.removeprefix("i") in _SEARCHES or kind in (*_RUBRICS, *_OTHERS.split())):
         return {"type": "equals", "value": cell}
     value: Any = (found[4] or "").strip() or None
-    value = (
-        [part.strip() for part in value.split(",")] if value and kind.endswith(("-all", "-any")) else value
-    )
+    if value and kind.endswith(("-all", "-any")):
+        value = [part.strip() for part in next(csv.reader([value], skipinitialspace=True))]
     return {
         "type": (found[1] or "") + kind,
         "value": value,
@@ -113,8 +113,8 @@ def _check(entry: Any, source: Source) -> dict[str, Any]:
 
 def _on_text(kind: str, value: Any, *, negated: bool) -> dict[str, Any] | None:
     if pair := _SEARCHES.get(kind.removeprefix("i")):
-        if kind.endswith(("-all", "-any")) and isinstance(value, str) and not has_template(value):
-            value = [part.strip() for part in value.split(",")]
+        if kind.endswith(("-all", "-any")) and isinstance(value, str):
+            value = _as_list(value)
         own = pair[negated]
         return {own: value, **({"ignore_case": True} if kind[0] == "i" else {})} if own else None
     if kind == "equals" and not negated:
@@ -126,6 +126,15 @@ def _on_text(kind: str, value: Any, *, negated: bool) -> dict[str, Any] | None:
         )
         return {"not_matches" if negated else "matches": rf"\A{literal}" + r"\Z" * (kind == "equals")}
     return None
+
+
+def _as_list(value: str) -> Any:
+    """promptfoo splits on commas after it has filled in the variables."""
+    if not has_template(value):
+        return [part.strip() for part in value.split(",")]
+    if not (lone := re.fullmatch(r"\s*\{\{\s*([\w.]+)\s*\}\}\s*", value)):
+        raise NotCarried("its list is built by a template")
+    return "{{ X.split(',') | map('trim') | list if X is string else X }}".replace("X", lone[1])
 
 
 def _judged(kind: str, value: Any, source: Source) -> dict[str, Any] | None:
@@ -154,6 +163,7 @@ def _measured(kind: str, value: Any, threshold: Any) -> dict[str, Any] | None:
 
 
 def _python(value: str, entry: Mapping[str, Any], source: Source, *, negated: bool) -> dict[str, Any]:
+    source.notes['A Python assertion has context["prompt"] only with a Python or echo provider.'] = None
     if value.startswith(FILE):
         body = f"assertion = {source.python_function(value, 'get_assert')}"
     elif has_template(value):

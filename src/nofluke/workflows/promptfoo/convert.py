@@ -55,16 +55,23 @@ def convert(path: Path) -> Converted:
     if source.functions:
         functions = [code.replace("NAME", name, 1) for code, name in source.functions.items()]
         helpers = (files("nofluke.workflows.promptfoo") / "bridge.py.txt").read_text("utf-8")
-        contents[BRIDGE] = "\n\n\n".join([helpers.rstrip(), *functions]) + "\n"
+        contents[BRIDGE] = "\n\n\n".join([helpers.rstrip(), *_followed(source.code), *functions]) + "\n"
     written = write_new(path.parent, contents)
     return Converted(
         written, len(suite["targets"]), len(suite["cases"]), list(source.notes), list(source.missing)
     )
 
 
+def _followed(code: Collection[str]) -> list[str]:
+    """Imports that never run, for a fingerprint to follow."""
+    modules = [Path(file).with_suffix("").parts for file in code]
+    lines = [f"\n    import {'.'.join(parts)}" for parts in modules if all(map(str.isidentifier, parts))]
+    return ["if False:  # so that an edit to these counts as new code" + "".join(lines)] * bool(lines)
+
+
 def _suite(config: dict[str, Any], source: Source) -> dict[str, Any]:
     default = config.get("defaultTest") or {}
-    default = data_of(source.files(default)[0]) if isinstance(default, str) else default
+    default = source.data(default) if isinstance(default, str) else default
     checks = [*checks_for(default.get("assert"), source), *gaps_in(default, source)]
     checks += [
         source.todo(f"the configuration's `{key}`") for key in sorted(config.keys() - _USED - _HARMLESS)
@@ -83,10 +90,11 @@ def _suite(config: dict[str, Any], source: Source) -> dict[str, Any]:
             if p.turn_variable != variable
         ]
         prompts = [prompt for prompt in prompts if prompt.turn_variable == variable]
+    source.asked_for = names_in([prompt.content for prompt in prompts])
     targets = _targets(config.get("providers", config.get("targets")), prompts, source, checks)
     tests = list(tests_in(config.get("tests"), source, checks)) or [{}]
     cases = [case for test in tests for case in cases_of(test, default, source)]
-    cases = as_conversations(cases, variable) if variable else cases
+    cases = as_conversations(cases, variable, source) if variable else cases
     _complete(
         cases, names_in([[prompt.content for prompt in prompts], checks]), source, has_checks=bool(checks)
     )
@@ -114,9 +122,13 @@ def _targets(
 ) -> dict[str, Any]:
     targets: dict[str, Any] = {}
     for provider in providers_in(entries, source):
-        for prompt in (
-            prompt for prompt in prompts if prompt.label in provider.get("prompts", [prompt.label])
-        ):
+        wanted = provider.get("prompts", ["*"])
+        gaps += [
+            source.todo(f"the provider {provider.get('id')} (no prompt is labelled {label})")
+            for label in wanted
+            if prompts and not any(_is_named(prompt, label) for prompt in prompts)
+        ]
+        for prompt in (prompt for prompt in prompts if any(_is_named(prompt, label) for label in wanted)):
             name = re.sub(
                 r"[^\w.]+",
                 "-",
@@ -132,6 +144,11 @@ def _targets(
             shown(source.path),
         )
     return targets
+
+
+def _is_named(prompt: Prompt, label: str) -> bool:
+    start = label.removesuffix("*") if label.endswith("*") else f"{label}:"
+    return prompt.label == label or prompt.label.startswith(start)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

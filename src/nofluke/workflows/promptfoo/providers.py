@@ -6,11 +6,20 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from nofluke.core.secrets import map_texts
-from nofluke.core.templates import has_template
+from nofluke.core.templates import has_template, names_in
 from nofluke.core.values import as_text, quote, texts_in
 from nofluke.readers.messages import data_in
 from nofluke.readers.text import read_text
-from nofluke.workflows.promptfoo.source import FILE, NotCarried, Source, data_of, each, is_code, template
+from nofluke.workflows.promptfoo.source import (
+    FILE,
+    NotCarried,
+    Source,
+    data_of,
+    each,
+    is_code,
+    python_file,
+    template,
+)
 
 _PREFIXES = {
     "openai:responses:": "openai-responses:",
@@ -34,6 +43,7 @@ _COMPATIBLE = {
 }
 _CONNECTION = {"apiBaseUrl": "base_url", "apiKey": "api_key", "headers": "headers"}
 _NOT_CHAT = re.compile(r"openai:(assistant|embeddings?|image|completion|realtime|moderation):")
+_PROMPT = re.compile(r"\{\{\s*prompt\s*\}\}")
 _HISTORY = re.compile(r"\{%-?\s*for \w+ in _conversation\s*-?%\}.*?\{%-?\s*endfor\s*-?%\}", re.DOTALL)
 
 
@@ -100,7 +110,8 @@ def _prompt(text: str, label: str | None, number: int) -> Prompt:
 def providers_in(entries: Any, source: Source) -> Iterator[dict[str, Any]]:
     for entry in each(entries):
         if isinstance(entry, str) and entry.startswith(FILE) and not is_code(entry):
-            yield from providers_in(data_of(source.files(entry)[0]), source)
+            for path in source.files(entry):
+                yield from providers_in(data_of(path), source)
         elif isinstance(entry, dict) and "id" not in entry and len(entry) == 1:
             yield from ({**(options or {}), "id": id_} for id_, options in entry.items())
         else:
@@ -111,6 +122,7 @@ def model_of(provider: Mapping[str, Any], source: Source) -> dict[str, Any]:
     """Raises NotCarried."""
     id_, config = str(provider.get("id")), dict(source.loaded(provider.get("config") or {}))
     service, _, name = id_.partition(":")
+    model: dict[str, Any]
     if service in _COMPATIBLE:
         variable = service.upper()
         model = {
@@ -130,10 +142,13 @@ def model_of(provider: Mapping[str, Any], source: Source) -> dict[str, Any]:
     if variable := config.pop("apiKeyEnvar", None):
         model["api_key"] = f"${{{variable}}}"
     model.update({ours: config.pop(theirs) for theirs, ours in _CONNECTION.items() if theirs in config})
-    config.update(config.pop("passthrough", {}))
-    for key in [key for key in config if key != key.lower()]:  # promptfoo's own, which no API takes
+    if organization := config.pop("organization", None):
+        model["headers"] = {**dict(model.get("headers", {})), "OpenAI-Organization": organization}
+    passed_through = config.pop("passthrough", {})
+    for key in [key for key in config if key != key.lower() or key == "cost"]:  # promptfoo's own
         del config[key]
         source.notes[f"The option `{key}` of {id_} is not used."] = None
+    config.update(passed_through)
     if "temperature" not in config:
         source.notes["A temperature is sent only if you set one. promptfoo sends 0 to most models."] = None
     return {**model, **({"params": config} if config else {})}
@@ -149,6 +164,7 @@ def target_of(provider: Mapping[str, Any], prompt: Prompt, source: Source) -> di
         function = "echo" if id_ == "echo" else source.python_function(id_, "call_api")
         call = f"answer({function}, {prompt.content!r}, {source.loaded(config)!r}, context)"
         target = {"python": source.bridged("target", f"def NAME(_, context):\n    return {call}")}
+        target.update({} if id_ == "echo" else {"sources": [python_file(id_)]})
     elif id_.startswith("exec:"):
         target = {"command": [*shlex.split(id_.removeprefix("exec:")), as_text(prompt.content)]}
     elif id_.startswith("http"):
@@ -173,7 +189,10 @@ def _http(id_: str, config: Mapping[str, Any], prompt: str) -> dict[str, Any]:
         raise NotCarried("its transformResponse is JavaScript")
     request = {"http": config.get("url", id_), "method": str(config.get("method", "POST")).upper()}
     request.update({key: data_in(config[key]) for key in ("headers", "body") if key in config})
-    filled = map_texts(
-        template(request), lambda text: re.sub(r"\{\{\s*prompt\s*\}\}", lambda _: prompt, text)
-    )
-    return {**filled, "output": f"${path[1]}"}
+
+    def with_prompt(text: str) -> str:
+        if "prompt" in names_in(_PROMPT.sub("", text)):  # under a filter
+            return f"{{% set prompt %}}{prompt}{{% endset %}}{text}"
+        return _PROMPT.sub(lambda _: prompt, text)
+
+    return {**map_texts(template(request), with_prompt), "output": f"${path[1]}"}

@@ -49,7 +49,8 @@ def template(value: Any) -> Any:
     def in_code(code: re.Match[str]) -> str:
         if variable := re.fullmatch(r"\{\{\s*env\.(\w+)\s*\}\}", code[0]):
             return f"${{{variable[1]}}}"
-        text = re.sub(r"\|\s*dump\b", "| tojson", re.sub(r"\|\s*load\b", "| fromjson", code[0]))
+        text = re.sub(r"([\w.]+)\.length\b", r"(\1|length)", code[0])
+        text = re.sub(r"\|\s*dump\b", "| tojson", re.sub(r"\|\s*load\b", "| fromjson", text))
         return re.sub(
             r"""("[^"]*"|'[^']*')|(?<![\w.])\w+""", lambda word: word[1] or field_for(word[0]), text
         )
@@ -73,6 +74,8 @@ class Source:
     notes: dict[str, None] = field(default_factory=dict)  # carried over, with a difference
     missing: dict[str, None] = field(default_factory=dict)  # not carried over
     functions: dict[str, str] = field(default_factory=dict)  # the bridge's names, by their code
+    code: dict[str, None] = field(default_factory=dict)  # the files that the bridge loads
+    asked_for: set[str] = field(default_factory=set)  # the variables that prompts read
 
     def files(self, reference: str) -> list[Path]:
         name = reference.removeprefix(FILE)
@@ -88,6 +91,12 @@ class Source:
             )
         return found
 
+    def data(self, reference: str) -> Any:
+        first, *others = self.files(reference)
+        if others:
+            raise SuiteError(f'"{reference}" matches several files, where one is needed', shown(self.path))
+        return data_of(first)
+
     def loaded(self, value: Any) -> Any:
         """With each `file://` of text or data replaced by its content. One of code stays."""
         if isinstance(value, dict):
@@ -96,6 +105,8 @@ class Source:
             return list(map(self.loaded, value))
         if not isinstance(value, str) or not value.startswith(FILE) or is_code(value):
             return value
+        if "*" in value:
+            return [self.loaded(f"{FILE}{path.absolute()}") for path in self.files(value)]
         path = self.files(value)[0]
         if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4"):
             raise NotCarried(f"the file {path.name}, which is not text")
@@ -112,9 +123,14 @@ class Source:
 
     def python_function(self, reference: str, usual: str) -> str:
         """Code that gives it."""
-        file, _, name = re.sub(r"^(file://|python:)", "", reference).partition(".py")
-        self.files(f"{file}.py")
-        return f"load({file + '.py'!r}, {name.lstrip(':') or usual!r})"
+        file, name = python_file(reference), reference.rpartition(".py")[2].lstrip(":")
+        self.files(file)
+        self.code[file] = None
+        return f"load({file!r}, {name or usual!r})"
+
+
+def python_file(reference: str) -> str:
+    return re.sub(r"^(file://|python:)", "", reference).rpartition(".py")[0] + ".py"
 
 
 def is_code(reference: str) -> bool:

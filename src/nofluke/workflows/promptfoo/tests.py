@@ -8,13 +8,24 @@ from typing import Any
 
 from nofluke.core.case import id_for
 from nofluke.core.errors import SuiteError
-from nofluke.core.values import as_text, quote
+from nofluke.core.templates import has_template, render
+from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.rows import read_plain_rows
 from nofluke.workflows.promptfoo.assertions import assertion_in, checks_for
-from nofluke.workflows.promptfoo.source import FILE, NotCarried, Source, data_of, each, field_for, is_code
+from nofluke.workflows.promptfoo.source import (
+    FILE,
+    NotCarried,
+    Source,
+    data_of,
+    each,
+    field_for,
+    is_code,
+    template,
+)
 
 _MOST_COMBINATIONS = 10_000
+_DEEPEST_VARIABLES = 5
 
 
 def tests_in(entries: Any, source: Source, gaps: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -66,7 +77,7 @@ def cases_of(test: Mapping[str, Any], default: Mapping[str, Any], source: Source
     checks = [*checks_for(test.get("assert"), source), *gaps_in(test, source)]
     values: dict[str, Any] = {}
     for own in (default.get("vars"), test.get("vars")):
-        for name, value in (data_of(source.files(own)[0]) if isinstance(own, str) else own or {}).items():
+        for name, value in (source.data(own) if isinstance(own, str) else own or {}).items():
             try:
                 values[name] = source.loaded(value)
                 if isinstance(values[name], str) and values[name].startswith(FILE):
@@ -82,23 +93,46 @@ def cases_of(test: Mapping[str, Any], default: Mapping[str, Any], source: Source
         raise SuiteError(
             f"one test's lists give over {_MOST_COMBINATIONS:,} cases. Shorten them", shown(source.path)
         )
-    metadata = {
-        name if name == "tags" else field_for(name): value
-        for name, value in (test.get("metadata") or {}).items()
-    }
+    metadata = {_metadata_field(name, source): value for name, value in (test.get("metadata") or {}).items()}
     for combination in itertools.product(*choices):
         fields = {field_for(name): value for name, value in zip(values, combination, strict=True)}
-        asked = fields.get("input", combination[0] if len(combination) == 1 else dict(fields))
+        gaps = [source.todo(f"the variable {name} ({why})") for name, why in _fill_in(fields).items()]
+        everything = next(iter(fields.values())) if len(fields) == 1 else dict(fields)
+        asked = fields.get("input", "" if "input" in source.asked_for else everything)
         name = test.get("description") or id_for(" ".join(map(as_text, combination)))
-        yield {"id": as_text(name), "input": asked, **metadata, **fields, "checks": list(checks)}
+        yield {"id": as_text(name), "input": asked, **metadata, **fields, "checks": [*checks, *gaps]}
 
 
-def as_conversations(cases: Sequence[dict[str, Any]], variable: str) -> list[dict[str, Any]]:
+def _metadata_field(name: str, source: Source) -> str:
+    """Metadata must not reach a prompt that reads a variable of the same name."""
+    field = name if name == "tags" else field_for(name)
+    return f"metadata_{name}" if loose(field) in map(loose, source.asked_for) else field
+
+
+def _fill_in(fields: dict[str, Any]) -> dict[str, str]:
+    """promptfoo renders variables inside variables, and data here is never a template. Gives what failed."""
+    problems = {}
+    for _ in range(_DEEPEST_VARIABLES):
+        for name, value in fields.items():
+            if isinstance(value, str) and has_template(value):
+                try:
+                    fields[name] = as_text(render(template(value), Fields(fields)))
+                except (NotCarried, SuiteError) as error:
+                    problems[name] = str(error)
+    return problems
+
+
+def as_conversations(cases: Sequence[dict[str, Any]], variable: str, source: Source) -> list[dict[str, Any]]:
     """Tests that share a conversationId are its turns."""
     talks: dict[str, dict[str, Any]] = {}
     for case in cases:
         name = as_text(case.get("conversationId", "conversation"))
         talk = talks.setdefault(name, {**case, "id": name, "turns": [], "checks": []})
+        talk["checks"] += [
+            source.todo(f"the variable {other}, which changes between turns")
+            for other in sorted(source.asked_for - {field_for(variable)})
+            if case.get(other) != talk.get(other)
+        ]
         talk["turns"].append(case.get(field_for(variable), ""))
         talk["checks"] += [{**check, "turn": len(talk["turns"])} for check in case["checks"]]
     return [

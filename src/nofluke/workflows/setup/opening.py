@@ -11,10 +11,9 @@ from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
+from nofluke.store.location import Location
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import DEFAULT_NAME, chosen_targets, find_suite, load_suite, suite_name
-
-STORE_FOLDER = ".nofluke"
 
 PathLike = str | os.PathLike[str]
 
@@ -38,7 +37,7 @@ class Opened:
 
     source: Suite | Path
     name: str
-    store: Path
+    store: Location
     workspace: Workspace
 
     def load(self, options: dict[str, Any]) -> Suite:
@@ -69,7 +68,10 @@ def chosen_options(
     suite: Suite | PathLike | None, store: PathLike | None, choices: dict[str, Any]
 ) -> dict[str, Any]:
     """The flags that were given, as a run stores them."""
-    paths = {"suite": None if isinstance(suite, Suite) else suite, "store": store}
+    paths = {
+        "suite": None if isinstance(suite, Suite) else suite,
+        "store": store and Location.of(os.fspath(store)).name,
+    }
     given = {
         key: value
         for key, value in choices.items()
@@ -78,12 +80,11 @@ def chosen_options(
     return {**given, **{key: str(path) for key, path in paths.items() if path is not None}}
 
 
-def store_location(suite: PathLike | None, store: PathLike | None) -> Path:
-    if store is not None:
-        if "://" in os.fspath(store):
-            raise SuiteError("--store takes a folder, or the name of an SQLite file")
-        return Path(store)
-    return (Path() if suite is None else find_suite(Path(suite)).parent) / STORE_FOLDER
+def store_location(suite: PathLike | None, store: PathLike | None) -> Location:
+    """The flag, else NOFLUKE_STORE, else the folder beside the suite."""
+    root = Path() if suite is None else find_suite(Path(suite)).parent
+    with dotenv_applied(root):
+        return Location.of(os.fspath(store or os.environ.get("NOFLUKE_STORE", "")) or None, root)
 
 
 @contextlib.asynccontextmanager
@@ -99,6 +100,7 @@ async def opened(
         try:
             async with workspace.cleanup:
                 name = source.name if isinstance(source, Suite) else suite_name(source)
+                workspace.secrets.add_url(os.fspath(store or ""))
                 yield Opened(source, name, store_location(file, store), workspace)
         except SuiteError as error:
             raise SuiteError(workspace.secrets.hide(error.problem), error.place) from None

@@ -21,7 +21,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
-from nofluke.runner.workers.pool import WorkerPerformer
+from nofluke.runner.workers.pool import performer_of
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 from nofluke.workflows.setup.binding import bind_checks, placed
@@ -72,9 +72,7 @@ def prepare(
     for name, target in targets.items():
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             target.prepare(workspace)
-            performers[name] = (WorkerPerformer if target.runs_here else Performer)(
-                target, workspace, suite.timeout
-            )
+            performers[name] = performer_of(target, workspace, suite.timeout)
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)

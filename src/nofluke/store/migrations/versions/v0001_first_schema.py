@@ -17,6 +17,10 @@ def _key() -> sa.Column[int]:
     return sa.Column("key", sa.Integer, primary_key=True)
 
 
+def _long_key() -> sa.Column[int]:
+    return sa.Column("key", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+
 def _run(**options: Any) -> sa.Column[int]:
     return sa.Column("run", sa.Integer, sa.ForeignKey("runs.key"), nullable=False, **options)
 
@@ -55,7 +59,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "results",
-        _key(),
+        _long_key(),
         _run(),
         *_required(sa.Integer, "trial"),
         *_required(sa.Text, "check_name", "outcome"),
@@ -65,7 +69,7 @@ def upgrade() -> None:
     op.create_index("ix_results_trial", "results", ["run", "trial"])
     op.create_table(
         "rulings",
-        _key(),
+        _long_key(),
         _run(),
         *_required(sa.Integer, "trial"),
         *_required(sa.Text, "check_name", "judge"),

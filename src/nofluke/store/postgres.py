@@ -1,0 +1,88 @@
+"""A store that a team shares."""
+
+import contextlib
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Table, create_engine, event, func, select
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.extras import require_extra
+from nofluke.core.values import fingerprint
+from nofluke.store.database import LOCK_WAIT, Database, Opening
+from nofluke.store.location import Location
+from nofluke.store.tables import metadata
+
+# So that a server which falls silent is an error, and not a wait without end.
+_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 1000 * LOCK_WAIT}
+_ROWS_AT_ONCE = 100
+
+
+class PostgresDatabase(Database):
+    def __init__(self, location: Location) -> None:
+        require_extra("postgres", "psycopg", "a PostgreSQL store")
+        assert location.url is not None
+        usual = {**_PATIENCE, "application_name": "nofluke", "client_encoding": "utf8"}
+        engine = create_engine(
+            location.url.set(drivername="postgresql+psycopg"),
+            connect_args={name: value for name, value in usual.items() if name not in location.url.query},
+            hide_parameters=True,
+            pool_pre_ping=True,
+        )
+        event.listen(engine, "connect", _configure)
+        super().__init__(location, engine)
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        with self.transaction() as connection:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection.execution_options(yield_per=_ROWS_AT_ONCE)
+
+    @contextlib.contextmanager
+    def exclusive(self) -> Iterator[Connection]:
+        with self.transaction() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_lock_number("store"))))
+            yield connection
+
+    @contextlib.contextmanager
+    def lock(self, name: str) -> Iterator[bool]:
+        with self.faults():
+            holder = self._engine.connect()
+        try:
+            with self.faults(), holder.begin():
+                is_ours = bool(holder.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))))
+            yield is_ours
+        finally:
+            holder.invalidate()  # the lock goes with the connection
+            holder.close()
+
+    def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        columns, values_of = ", ".join(f'"{name}"' for name in rows[0]), operator.itemgetter(*rows[0])
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(values_of(row))
+
+    def _is_foreign(self, tables: set[str]) -> bool:
+        return not tables.isdisjoint(metadata.tables)
+
+    def _before_migrating(self, version: str, opening: Opening) -> None:
+        if opening != "migrate":
+            raise SuiteError(
+                "an older nofluke wrote this store, and will refuse it once it is migrated. When everyone "
+                "has upgraded, back it up and run `nofluke migrate` on it",
+                self.location.name,
+            )
+
+    def _advice(self, cause: str) -> str:
+        return "Check the server and the address. What was stored is kept, and --resume finishes a run."
+
+
+def _configure(connection: Any, _: Any) -> None:
+    connection.execute(f"SET lock_timeout = '{LOCK_WAIT}s'")
+    connection.commit()
+
+
+def _lock_number(name: str) -> int:
+    return int(fingerprint("nofluke", name), 16) >> 1

@@ -1,0 +1,180 @@
+"""Sends trials to a cluster in batches. The schedule, budget, rate limit, checks and store stay here."""
+
+import asyncio
+import contextlib
+import importlib.metadata
+import os
+import pickle
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.suite import Suite
+from nofluke.core.target import Context, Target
+from nofluke.core.touches import is_watching
+from nofluke.core.trial import Slot, Trial
+from nofluke.core.units import seconds
+from nofluke.core.workspace import Workspace
+from nofluke.runner.pacing import pace_afterwards
+from nofluke.runner.workers.parcel import PackedScript, packed
+from nofluke.targets.script import Script
+from nofluke.targets.session import Performer, Retrying
+from nofluke.workflows.cluster import relay
+from nofluke.workflows.cluster.connecting import PATIENCE, connect
+from nofluke.workflows.cluster.messages import Answer, Job, Setting, code_of
+from nofluke.workflows.setup.preparing import Prepared
+
+LONGEST_WITHOUT_WORKERS = 60.0
+
+_ROLL_CALL_EVERY = 0.25
+_BATCH_SECONDS = 0.1  # a batch answers as one, so slow trials go alone
+_LOST = "its worker was lost"
+
+
+async def on_cluster(address: str, prepared: Prepared, workspace: Workspace) -> dict[str, Performer]:
+    """Performers for the live targets."""
+    live = {name: target for name, target in prepared.targets.items() if target.live}
+    setting = pickle.dumps(_setting(live, prepared.suite, workspace))
+    cluster = _Cluster(await connect(address, workspace.cleanup), setting, workspace)
+    workspace.cleanup.push_async_callback(cluster.close)
+    return {name: _DistantPerformer(prepared.performers[name], cluster, workspace) for name in live}
+
+
+def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> Setting:
+    installed = {Path(sys.prefix), Path(sys.base_prefix)}
+    folders = (Path(folder).absolute() for folder in sys.path)
+    return Setting(
+        importlib.metadata.version("nofluke"),
+        workspace.root,
+        Path.cwd(),
+        [str(folder) for folder in folders if not any(map(folder.is_relative_to, installed))],
+        {name: (packed(target), code_of(target, workspace)) for name, target in live.items()},
+        dict(suite.world.env) if suite.world else {},
+        suite.timeout,
+        is_watching(),
+    )
+
+
+class _Cluster:
+    """Each task is tied to one worker. Dask would otherwise run a lost one again, uncounted."""
+
+    def __init__(self, client: Any, setting: bytes, workspace: Workspace) -> None:
+        self._client, self._setting, self._workspace = client, setting, workspace
+        self._run = os.urandom(8).hex()
+        self._lost: dict[str, asyncio.Future[None]] = {}  # by worker; done when it leaves
+        self._load: Counter[str] = Counter()
+        self._waiting: list[tuple[Job, asyncio.Future[Answer]]] = []
+        self._trial_seconds = _BATCH_SECONDS
+        self._fault: RunStopped | None = None
+        self._tasks = {asyncio.create_task(self._call_the_roll())}
+
+    async def answer(self, job: Job) -> Answer:
+        answer: asyncio.Future[Answer] = asyncio.Future()
+        if not self._waiting:  # those that come in the same turn of the loop can share a batch
+            asyncio.get_running_loop().call_soon(self._dispatch)
+        self._waiting.append((job, answer))
+        return await answer
+
+    def _dispatch(self) -> None:
+        if not self._lost and not self._fault:
+            return  # the roll call comes back to them
+        shares: dict[str, list[tuple[Job, asyncio.Future[Answer]]]] = {}
+        for job, answer in self._waiting:
+            if answer.done():
+                continue
+            if self._fault:
+                answer.set_result(Answer(self._fault))
+                continue
+            worker = min(self._lost, key=self._load.__getitem__)
+            self._load[worker] += 1
+            shares.setdefault(worker, []).append((job, answer))
+        self._waiting.clear()
+        size = max(1, int(_BATCH_SECONDS / max(self._trial_seconds, 1e-4)))
+        for worker, share in shares.items():
+            for start in range(0, len(share), size):
+                task = asyncio.create_task(
+                    self._send(worker, self._lost[worker], share[start : start + size])
+                )
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
+
+    async def _send(
+        self, worker: str, lost: asyncio.Future[None], batch: list[tuple[Job, asyncio.Future[Answer]]]
+    ) -> None:
+        try:
+            answers = await self._answers(worker, lost, [job for job, _ in batch])
+        except Exception as error:
+            advice = "The scheduler and each worker need nofluke installed."
+            answers = [Answer(RunStopped(f"The cluster cannot run trials ({describe(error)}). {advice}"))]
+        self._load[worker] -= len(batch)
+        self._trial_seconds = max(0.8 * self._trial_seconds, *(answer.seconds for answer in answers))
+        for index, (_, waiting) in enumerate(batch):
+            if not waiting.done():
+                waiting.set_result(answers[index % len(answers)])  # a fault stands for the whole batch
+
+    async def _answers(self, worker: str, lost: asyncio.Future[None], jobs: list[Job]) -> list[Answer]:
+        from distributed import KilledWorker
+
+        arguments = self._run, worker, self._setting, pickle.dumps(jobs)
+        task = self._client.submit(relay.perform_batch, *arguments, workers=[worker], pure=False)
+        result = asyncio.ensure_future(task)
+        try:
+            await asyncio.wait([result, lost], return_when=asyncio.FIRST_COMPLETED)
+            data = result.result() if result.done() and not result.cancelled() else None
+        except KilledWorker:
+            data = None
+        finally:
+            result.cancel()
+            task.release()
+        if data is None:
+            return [Answer(self._fault or Unavailable(_LOST))]
+        answers, secrets = pickle.loads(data)
+        for name, value in secrets.items():
+            self._workspace.secrets.add(name, value)
+        return list(pickle.loads(answers))
+
+    async def _call_the_roll(self) -> None:
+        staffed = time.monotonic()
+        while self._fault is None:
+            try:
+                async with asyncio.timeout(PATIENCE + self._workspace.timeout):  # a check may hold the loop
+                    present = set(await self._client.scheduler.ncores_running())
+            except Exception as error:
+                present = set()
+                self._fault = RunStopped(f"The cluster's scheduler was lost ({describe(error)}).")
+            for worker in self._lost.keys() - present:
+                self._lost.pop(worker).set_result(None)
+            self._lost.update({worker: asyncio.Future() for worker in sorted(present - self._lost.keys())})
+            staffed = time.monotonic() if present else staffed
+            if time.monotonic() - staffed > LONGEST_WITHOUT_WORKERS:
+                self._fault = RunStopped(f"The cluster had no worker for {seconds(LONGEST_WITHOUT_WORKERS)}.")
+            self._dispatch()
+            await asyncio.sleep(_ROLL_CALL_EVERY)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        if self._lost:
+            with contextlib.suppress(Exception):  # a host that is left ends by itself
+                async with asyncio.timeout(2 * PATIENCE):
+                    await self._client.run(relay.release, self._run, on_error="ignore")
+
+
+class _DistantPerformer(Performer):
+    def __init__(self, near: Performer, cluster: _Cluster, workspace: Workspace) -> None:
+        super().__init__(near.target, workspace, near.timeout)
+        self.on_trial, self._cluster = near.on_trial, cluster
+
+    async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+        answer = await self._cluster.answer(Job(context, slot, PackedScript.of(script)))
+        if not isinstance(answer.outcome, Trial):
+            raise answer.outcome
+        await pace_afterwards(retrying, answer.later_calls)
+        if self.on_trial:
+            self.on_trial(answer.outcome)
+        return answer.outcome
