@@ -250,7 +250,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         answer = answer if isinstance(answer, Answer) else Answer(answer)
         is_text = isinstance(answer.body, str)
-        content = (answer.body if is_text else json.dumps(answer.body)).encode()
+        content = answer.body
+        if not isinstance(content, bytes):
+            content = (content if is_text else json.dumps(content)).encode()
         self.send_response(answer.status)
         usual = {
             "content-type": "text/plain" if is_text else "application/json",

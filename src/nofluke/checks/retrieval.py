@@ -14,6 +14,7 @@ from nofluke.checks.wanted import WantedFields, difference, is_condition
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import LONGEST_SEARCH
 from nofluke.core.trial import Document, Evidence, Result, Trial
 from nofluke.core.units import Count, Label, counted, listed
 from nofluke.core.values import as_text, quote, texts_in
@@ -162,7 +163,11 @@ class Cites(Check, kind="cites"):
         if isinstance(data, list) and (data is not output or self.at or not isinstance(output, str)):
             return [as_text(item.get("id") if isinstance(item, dict) else item) for item in data]
         texts = texts_in(data) if isinstance(data, dict) else [as_text(output)]
-        return [m[m.lastindex or 0] for text in texts for m in regex.finditer(self.pattern, text, timeout=1)]
+        return [
+            m[m.lastindex or 0]
+            for text in texts
+            for m in regex.finditer(self.pattern, text, timeout=LONGEST_SEARCH)
+        ]
 
     def judge(self, case: Case, trial: Trial) -> Result:
         ids = {document.text if document.id is None else document.id for document in trial.retrieved}

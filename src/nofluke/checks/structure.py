@@ -16,7 +16,7 @@ from nofluke.core.jsonpath import JsonPath, json_in, select
 from nofluke.core.places import plain
 from nofluke.core.trial import Result, Trial
 from nofluke.core.units import Number
-from nofluke.core.values import as_number, as_text, quote, shorten
+from nofluke.core.values import as_number, as_text, parse_loose_json, quote, shorten
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
@@ -97,7 +97,7 @@ class JsonSchema(Check, kind="json_schema"):
             path = None if schema.lstrip().startswith("{") else workspace.file(schema)
             text = read_text(path) if path else schema
             try:
-                schema = json.loads(text)
+                schema = parse_loose_json(text)
             except ValueError:
                 schema = plain(parse_yaml(text, shown(path) if path else "json_schema"))
         _refuse_a_toothless_schema(schema)

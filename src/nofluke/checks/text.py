@@ -14,6 +14,7 @@ from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.jsonpath import json_in, unfenced
+from nofluke.core.limits import LONGEST_SEARCH
 from nofluke.core.trial import Message, Result, Trial
 from nofluke.core.units import Count, Flag
 from nofluke.core.values import as_text, parse_json, quote, same_json, texts_in
@@ -21,7 +22,6 @@ from nofluke.core.workspace import Workspace
 
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
-_LONGEST_SEARCH = 1.0  # seconds
 _SHORT_TEXT = 5000
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
 
@@ -220,7 +220,7 @@ class _PatternSearch(TextCheck):
         ]
         pattern = _compiled(self.main_value, self.ignore_case)
         # Keeping time costs more than most searches, and a simple pattern cannot run away on a short text.
-        timeout = None if len(text) < _SHORT_TEXT and _is_simple(self.main_value) else _LONGEST_SEARCH
+        timeout = None if len(text) < _SHORT_TEXT and _is_simple(self.main_value) else LONGEST_SEARCH
         try:
             return any(pattern.search(form, timeout=timeout, concurrent=False) for form in forms)
         except TimeoutError:

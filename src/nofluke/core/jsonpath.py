@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from nofluke.core.values import parse_json, quote
 
-_FENCE = re.compile(r"```[\w+-]*[ \t]*\r?\n?(.*?)```", re.DOTALL)
+_FENCE = re.compile(r"```[\w+-]*+[ \t]*+\r?+\n?+(.*?)```", re.DOTALL)
 
 
 @functools.lru_cache(maxsize=512)

@@ -1,11 +1,14 @@
 """Keeps credentials out of everything stored or printed."""
 
 import contextlib
+import functools
 import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from nofluke.core.limits import LONGEST_SEARCH
 
 _SECRET_WORD = re.compile(
     r"secret|password|passwd|(^|_)((api|auth|access)?(keys?|token)|pass|pat|credentials?|auth|authorization"
@@ -21,7 +24,7 @@ _MARK = re.compile(r"\[secret:([\w.-]+)\]")
 
 PERSONAL = {
     "key": r"\b(?:(?:sk|pk|rk|ghp|gho|ghs|github_pat|glpat|hf|xox[a-z])[-_][\w-]{16,}"
-    r"|AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
+    r"|AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|(?<!-)eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]+)"
     r"|(?<=Bearer )[\w.~+/=-]{16,}",
     "email": r"(?<![\w.+-])[\w.+-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}",
     "card": r"(?<![\w.-])[2-6]\d{3}(?:[ -]?\d){9,15}(?![\w-])",
@@ -43,11 +46,11 @@ class Secrets:
     def __init__(self) -> None:
         self._values: dict[str, str] = {}
         self._marks: dict[str, str] = {}  # every spelling, longest first
-        self._rules: dict[str, re.Pattern[str]] = {}
+        self._rules: dict[str, Callable[[str, str], str]] = {}
 
     def redact(self, rules: Mapping[str, str]) -> None:
         """Also replace what these patterns find, by `[redacted:NAME]`. That cannot be undone."""
-        self._rules.update({name: re.compile(pattern) for name, pattern in rules.items()})
+        self._rules.update({name: _replacer(pattern) for name, pattern in rules.items()})
 
     def add(self, name: str, value: str) -> None:
         value = value.strip()
@@ -90,8 +93,8 @@ class Secrets:
                 if "…" in text:  # an excerpt can end in the middle of one
                     for length in range(len(spelling) - 1, _SHORTEST_CUT - 1, -1):
                         text = text.replace(spelling[:length] + "…", mark + "…")
-        for name, pattern in self._rules.items():
-            text = pattern.sub(f"{REDACTED}{name}]", text)
+        for name, replace in self._rules.items():
+            text = replace(f"{REDACTED}{name}]", text)
         return text
 
     def hide_in(self, data: Any) -> Any:
@@ -100,6 +103,22 @@ class Secrets:
     def restore_in(self, data: Any) -> Any:
         """Put back what was hidden, so that a stored output can be checked for a leak."""
         return map_texts(data, lambda text: _MARK.sub(lambda m: self._values.get(m[1], m[0]), text))
+
+
+def _replacer(pattern: str) -> Callable[[str, str], str]:
+    if pattern in PERSONAL.values():
+        return re.compile(pattern).sub
+    return functools.partial(_replace_in_time, pattern)
+
+
+def _replace_in_time(pattern: str, mark: str, text: str) -> str:
+    """A text that a suite's own pattern cannot get through goes whole."""
+    import regex
+
+    try:
+        return str(regex.sub(pattern, mark, text, timeout=LONGEST_SEARCH))
+    except TimeoutError:
+        return mark
 
 
 def hidden_name(text: str) -> str | None:

@@ -1,6 +1,6 @@
 """The types of options, as people write them, and their wording in reports."""
 
-import re
+import string
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
@@ -38,11 +38,10 @@ def _rate(value: Any) -> float:
 
 
 def as_seconds(value: Any) -> float | None:
-    match = re.fullmatch(r"(.*?)\s*([a-z]*)", as_text(value).strip().lower())
-    number = as_number(match[1]) if match else None
-    if match is None or number is None or match[2] not in _SECONDS:
-        return None
-    return number * _SECONDS[match[2]]
+    text = as_text(value).strip().lower()
+    digits = text.rstrip(string.ascii_lowercase)
+    number, unit = as_number(digits), _SECONDS.get(text.removeprefix(digits))
+    return None if number is None or unit is None else number * unit
 
 
 def _duration(value: Any) -> float:

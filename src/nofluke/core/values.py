@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from nofluke.core.limits import TOO_DEEP, within_depth
+
 
 class WrittenNumber(float):
     """A decimal that keeps its spelling, so that `1.10` is still "1.10" where text is wanted."""
@@ -94,9 +96,17 @@ _STRICT_JSON = json.JSONDecoder(parse_constant=_not_json)
 def parse_json(text: str) -> Any:
     """Strict JSON. Raises ValueError."""
     try:
-        return _STRICT_JSON.decode(text)
+        return within_depth(_STRICT_JSON.decode(text), text)
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise ValueError(TOO_DEEP) from None
+
+
+def parse_loose_json(text: str) -> Any:
+    """Takes NaN and Infinity too. Raises ValueError."""
+    try:
+        return within_depth(json.loads(text), text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
 
 
 def same_json(left: Any, right: Any) -> bool:

@@ -1,6 +1,5 @@
 """Where `provider:model` is served, and how to call it."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pydantic import AfterValidator
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.values import quote
+from nofluke.core.values import parse_loose_json, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_of
 from nofluke.providers.http import Client, Response, check_url
@@ -113,14 +112,14 @@ class Endpoint:
         request = wire.request(self.model, system, messages, params)
         response = await self._post(wire.path, request)
         try:
-            return wire.read(json.loads(response.text), request)
+            return wire.read(parse_loose_json(response.text), request)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _unreadable(response) from None
 
     async def embed(self, texts: list[str]) -> list[Any]:
         response = await self._post("/embeddings", {"model": self.model, "input": texts})
         try:
-            rows = sorted(json.loads(response.text)["data"], key=lambda row: row.get("index", 0))
+            rows = sorted(parse_loose_json(response.text)["data"], key=lambda row: row.get("index", 0))
             return [row["embedding"] for row, _ in zip(rows, texts, strict=True)]
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _unreadable(response) from None

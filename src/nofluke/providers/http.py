@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from nofluke.core.errors import RunStopped, TargetFailed, Unavailable, describe
+from nofluke.core.limits import LARGEST_REPLY, megabytes
 from nofluke.core.values import as_number, shorten
 from nofluke.core.workspace import Workspace
-
-LARGEST_REPLY = 64 << 20
 
 
 class Response(NamedTuple):
@@ -94,7 +93,7 @@ class Client:
                 while not response.content.at_eof():
                     content += await response.content.readany()
                     if len(content) > LARGEST_REPLY:
-                        raise TargetFailed(f"the reply is larger than {LARGEST_REPLY >> 20} MB")
+                        raise TargetFailed(f"the reply is larger than {megabytes(LARGEST_REPLY)}")
         except (aiohttp.ClientError, OSError) as error:
             raise Unavailable(f"the connection failed: {describe(error)}") from None
         if 300 <= response.status < 400:

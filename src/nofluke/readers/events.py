@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import json
 import os
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -11,16 +10,16 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.values import fingerprint
+from nofluke.core.limits import LARGEST_TEXT, MEGABYTE
+from nofluke.core.values import fingerprint, parse_loose_json
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.spans import Span
 from nofluke.readers.traces import Routes, holds_traces, is_batch, row_of, spans_in
 
-_BATCH = 1000
+_BATCH, _LARGEST_BATCH = 1000, 8 * MEGABYTE
 _LOOK_EVERY = 0.1
-_LONGEST_LINE = 64 << 20
 _TRACE_SETTLES, _TRACE_GIVEN_UP = 2.0, 60.0  # seconds after its last span, with and without its root
 
 Event = Row | SuiteError  # the error is a line that cannot be read
@@ -65,9 +64,9 @@ class _Lines:
     def batch(self, *, last: bool = False) -> Batch:
         events: list[Event] = []
         at_end, size = False, 0
-        while len(events) < _BATCH and size < _LONGEST_LINE // 8:
-            self._rest += self._file.readline(_LONGEST_LINE)
-            if at_end := not self._rest.endswith(b"\n") and len(self._rest) < _LONGEST_LINE:
+        while len(events) < _BATCH and size < _LARGEST_BATCH:
+            self._rest += self._file.readline(LARGEST_TEXT)
+            if at_end := not self._rest.endswith(b"\n") and len(self._rest) < LARGEST_TEXT:
                 # The last line may lack only its line end, or still be half-written.
                 events += (
                     [e for e in self._events(self._rest) if not isinstance(e, SuiteError)] if last else []
@@ -87,7 +86,7 @@ class _Lines:
         try:
             if not text:
                 return []
-            if not isinstance(data := json.loads(text), dict):
+            if not isinstance(data := parse_loose_json(text), dict):
                 raise ValueError("it is not an object")
             if not is_batch(data):
                 return [self._names.rename(data, place)]
@@ -111,7 +110,7 @@ class _Lines:
 
 def _is_json_lines(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf").strip()
+        start = file.readline(LARGEST_TEXT).removeprefix(b"\xef\xbb\xbf").strip()
     return (
         not start
         or (start.startswith(b'{"') and start.endswith(b"}"))

@@ -3,10 +3,13 @@
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import TOO_DEEP, within_depth
+from nofluke.readers.text import read_rest
 
 _GAP = re.compile(r"\s*")
 
@@ -14,8 +17,7 @@ _GAP = re.compile(r"\s*")
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data = dict(pairs)
     if len(data) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f'"{next(key for key in data if keys.count(key) > 1)}" is written twice')
+        raise ValueError(f'"{Counter(key for key, _ in pairs).most_common(1)[0][0]}" is written twice')
     return data
 
 
@@ -27,11 +29,11 @@ def json_rows(file: TextIO, name: str) -> Iterator[tuple[Any, str]]:
     lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
     for number, line in itertools.islice(lines, 1):
         try:
-            first = _DECODER.decode(line.strip())
+            first = within_depth(_DECODER.decode(line.strip()), line)
         except (ValueError, RecursionError):
             first = None
         if not isinstance(first, dict):
-            yield from _Document("\n" * (number - 1) + line + file.read(), name).rows()
+            yield from _Document("\n" * (number - 1) + line + read_rest(file, name), name).rows()
             return
         yield first, f"{name}:{number}"
     for number, line in lines:
@@ -71,13 +73,14 @@ class _Document:
         place = f"{self._name}:{self._line}"
         try:
             value, end = _DECODER.raw_decode(self._text, self._at)
+            within_depth(value, self._text[self._at : end])
         except json.JSONDecodeError as error:
             self._move(error.pos)
             raise self._error(f"{error.msg.removesuffix(' at')} at column {error.colno}") from None
         except ValueError as error:
             raise self._error(str(error)) from None
         except RecursionError:
-            raise self._error("nested too deeply") from None
+            raise self._error(TOO_DEEP) from None
         self._move(end)
         return value, place
 

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from nofluke.core.target import OnPage, Traced
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, ToolCall, Trial
-from nofluke.core.values import Fields, as_number, parse_json, quote
+from nofluke.core.values import Fields, as_number, parse_json, parse_loose_json, quote
 from nofluke.readers.messages import read_documents, read_steps
 
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -97,7 +97,7 @@ def as_data(value: Any) -> Any:
     if value is None or type(value) is str:
         return value
     try:
-        return json.loads(json.dumps(value, default=_convert))
+        return parse_loose_json(json.dumps(value, default=_convert))
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"it is neither text nor JSON data ({error})") from None
 

@@ -10,9 +10,10 @@ from nofluke.core.values import Fields, loose, parse_json, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
-from nofluke.readers.tables import csv_rows, workbook_rows
-from nofluke.readers.text import open_text
+from nofluke.readers.tables import csv_rows
+from nofluke.readers.text import open_text, read_rest
 from nofluke.readers.traces import holds_traces, trace_rows
+from nofluke.readers.workbooks import workbook_rows
 from nofluke.readers.yaml import parse_yaml
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -81,7 +82,7 @@ def _raw_rows(path: Path, names: Names, sheet: str | None, encoding: str | None)
         elif suffix in _JSON:
             for value, place in json_rows(file, name):
                 yield from _unwrapped(value, place, names)
-        elif (document := parse_yaml(file.read(), name)) is not None:
+        elif (document := parse_yaml(read_rest(file, name), name)) is not None:
             yield from _unwrapped(document, place_of(document) or name, names)
 
 

@@ -1,44 +1,40 @@
-"""CSV, TSV and workbooks: finds the separator, the sheet and the header. Every cell is text."""
+"""CSV and TSV, and the header of any table. Every cell is text."""
 
 import csv
-import datetime
 import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, TextIO
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.places import suggest
+from nofluke.core.limits import LARGEST_TEXT
 from nofluke.core.values import loose
-from nofluke.core.workspace import shown
 
 Line = tuple[int, list[str]]
 IsKnown = Callable[[str], bool]
 Rows = Iterator[tuple[dict[str, str], str]]
 
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
 _SAMPLE = 1 << 18
-_LONGEST_CELL = 2**31 - 1
 
 
 def csv_rows(file: TextIO, name: str, is_known: IsKnown) -> Rows:
     """`is_known` tells the names that mark a row as the header."""
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(LARGEST_TEXT)
     dialect = dialect_of(file.read(_SAMPLE), is_known, tabs_first=name.lower().endswith((".tsv", ".tab")))
     file.seek(0)
     if dialect["delimiter"] == "\t" and not _quotes_pair_up(file, dialect):
         dialect["quoting"] = csv.QUOTE_NONE  # tab-separated files often do not quote at all
-    return _under_header(_lines(file, name, dialect), name, is_known)
+    return under_header(_lines(file, name, dialect), name, is_known)
 
 
 def dialect_of(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, Any]:
     def merit(separator: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
-        rows = [row for row in itertools.islice(reader, _HEADER_WITHIN) if any(row)] or [[]]
+        rows = [row for row in itertools.islice(reader, HEADER_WITHIN) if any(row)] or [[]]
         known = max(sum(map(is_known, row)) for row in rows)
         width, count = Counter(map(len, rows)).most_common(1)[0]
         if known and any(len(row) == 1 and is_known(row[0]) for row in rows[:1]):
@@ -47,7 +43,7 @@ def dialect_of(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str,
 
     declared = re.match(r'"?sep=(.)', sample)
     separator = declared[1] if declared else max("\t" + _SEPARATORS if tabs_first else _SEPARATORS, key=merit)
-    start = list(itertools.islice(csv.reader(io.StringIO(sample), delimiter=separator), _HEADER_WITHIN))
+    start = list(itertools.islice(csv.reader(io.StringIO(sample), delimiter=separator), HEADER_WITHIN))
     header = start[header_index(start, is_known)] if start else []
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
     return {"delimiter": separator, "skipinitialspace": spaced}
@@ -78,41 +74,6 @@ def _lines(file: TextIO, name: str, dialect: dict[str, Any]) -> Iterator[Line]:
         ) from None
 
 
-def workbook_rows(path: Path, sheet: str | None, is_known: IsKnown) -> Rows:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    name = shown(path)
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise SuiteError(f'there is no sheet "{sheet}". {suggest(sheet, book.sheet_names)}', name)
-            visible = [
-                found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible
-            ]
-            sheets = {
-                title: [list(map(_cell, row)) for row in book.get_sheet_by_name(title).to_python(False)]
-                for title in ([sheet] if sheet else visible)
-            }
-    except (CalamineError, OSError) as error:
-        raise SuiteError(f"cannot be read as a workbook ({error}). Save it again as .xlsx", name) from None
-    filled = [title for title, rows in sheets.items() if any(map(any, rows))]
-    likely = [title for title in filled if any(any(map(is_known, r)) for r in sheets[title][:_HEADER_WITHIN])]
-    titles = likely or filled
-    if len(titles) > 1:
-        raise SuiteError(f"several sheets hold a table: {', '.join(titles)}. Name one with `sheet:`", name)
-    return _under_header(enumerate(sheets[titles[0]] if titles else [], 1), name, is_known)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.15g}"  # as many digits as a spreadsheet shows
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    return str(value).replace("\r\n", "\n")
-
-
 def header_index(rows: list[list[str]], is_known: IsKnown) -> int:
     """The first row with a known name that is not just a note above the table; else the first full one."""
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -126,9 +87,9 @@ def header_index(rows: list[list[str]], is_known: IsKnown) -> int:
     return next((index for index, width in enumerate(widths) if usual and width >= usual[0][0]), 0)
 
 
-def _under_header(lines: Iterable[Line], name: str, is_known: IsKnown) -> Rows:
+def under_header(lines: Iterable[Line], name: str, is_known: IsKnown) -> Rows:
     filled = ((number, cells) for number, cells in lines if any(cell.strip() for cell in cells))
-    start = list(itertools.islice(filled, _HEADER_WITHIN))
+    start = list(itertools.islice(filled, HEADER_WITHIN))
     if not start:
         return
     index = header_index([cells for _, cells in start], is_known)

@@ -1,11 +1,13 @@
 """Opens text in whatever encoding it was saved."""
 
 import codecs
+import os
 import re
 from pathlib import Path
 from typing import TextIO
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import LARGEST_TEXT, megabytes
 from nofluke.core.workspace import shown
 
 _MARKS = [
@@ -34,7 +36,17 @@ def open_text(path: Path, encoding: str | None = None) -> TextIO:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     with open_text(path, encoding) as file:
-        return file.read()
+        return read_rest(file, shown(path))
+
+
+def read_rest(file: TextIO, name: str) -> str:
+    if os.fstat(file.fileno()).st_size > LARGEST_TEXT:
+        raise SuiteError(
+            f"this is read whole, and is over the limit of {megabytes(LARGEST_TEXT)}. "
+            "Split it, or save rows as JSON Lines or CSV",
+            name,
+        )
+    return file.read()
 
 
 def encoding_of(path: Path) -> str:
@@ -51,7 +63,7 @@ def encoding_of(path: Path) -> str:
     if line is None:
         return "utf-8"
     if _is_western(path):
-        return "cp1252"
+        return _verified(path, "cp1252")
     from charset_normalizer import from_bytes
 
     guess = from_bytes(start).best()
@@ -65,7 +77,7 @@ def encoding_of(path: Path) -> str:
 def _is_western(path: Path) -> bool:
     try:
         with path.open(encoding="cp1252") as file:
-            return not any(_NOT_WESTERN.search(line) for line in file)
+            return not any(map(_NOT_WESTERN.search, iter(lambda: file.readline(_SAMPLE), "")))
     except UnicodeError:
         return False
 
@@ -81,13 +93,21 @@ def _verified(path: Path, encoding: str) -> str:
 
 
 def _first_bad_line(path: Path, encoding: str) -> int | None:
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    """Raises SuiteError for a line that is too long to hold."""
+    decoder, line, length = codecs.getincrementaldecoder(encoding)(), 1, 0
     with path.open("rb") as file:
         while True:
             chunk = file.read(_SAMPLE)
             try:
-                line += decoder.decode(chunk, final=not chunk).count("\n")
+                text = decoder.decode(chunk, final=not chunk)
             except UnicodeError as error:
                 return line + chunk[: getattr(error, "start", 0)].count(b"\n")
             if not chunk:
                 return None
+            line += text.count("\n")
+            length = 0 if "\n" in text or "\r" in text else length + len(text)
+            if length > LARGEST_TEXT:
+                raise SuiteError(
+                    f"this line is over the limit of {megabytes(LARGEST_TEXT)}. Put one row on each line",
+                    f"{shown(path)}:{line}",
+                )

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import DEEPEST, LARGEST_TEXT, LARGEST_YAML, MOST_ALIASED_VALUES, TOO_DEEP, megabytes
 from nofluke.core.places import PlacedDict, PlacedList
 from nofluke.core.values import WrittenNumber
 
 _TAG = "tag:yaml.org,2002:"
-_MOST_VALUES_PER_CHARACTER = 200  # only aliases of aliases get near it
 _HINTS = {
     "\t": "Indent with spaces, not tabs",
     "\\t": "Indent with spaces, not tabs",
@@ -22,6 +22,9 @@ def parse_yaml(text: str, name: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    if len(text) > LARGEST_YAML:
+        limit = megabytes(LARGEST_YAML)
+        raise SuiteError(f"this is over the limit of {limit} for YAML. Keep cases as JSON Lines or CSV", name)
     try:
         root = YAML(typ="safe", pure=True).compose(text)
         return None if root is None else _Builder(name, len(text)).value(root)
@@ -37,21 +40,30 @@ def parse_yaml(text: str, name: str) -> Any:
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise SuiteError(f"not valid YAML: {problem}. {hint}", f"{name}:{line}") from None
     except RecursionError:
-        raise SuiteError("nested too deeply, or an alias contains itself", name) from None
+        raise SuiteError(TOO_DEEP, name) from None
 
 
 class _Builder:
     def __init__(self, name: str, size: int) -> None:
         self._name = name
-        self._room = _MOST_VALUES_PER_CHARACTER * size
+        self._values_left, self._text_left, self._depth = 2 * size + MOST_ALIASED_VALUES, LARGEST_TEXT, 0
 
     def _place(self, node: Any) -> str:
         return f"{self._name}:{node.start_mark.line + 1}"
 
     def value(self, node: Any) -> Any:
-        self._room -= 1
-        if self._room < 0:
+        self._values_left -= 1
+        self._text_left -= len(node.value) if node.id == "scalar" else 0
+        if min(self._values_left, self._text_left) < 0:
             raise SuiteError("its aliases expand too far. Write the values out", self._name)
+        if self._depth >= DEEPEST and node.id != "scalar":
+            raise SuiteError(f"{TOO_DEEP}. An alias may contain itself", self._place(node))
+        self._depth += 1
+        value = self._built(node)
+        self._depth -= 1
+        return value
+
+    def _built(self, node: Any) -> Any:
         if not str(node.tag).startswith(_TAG):
             raise SuiteError(f'unknown tag "{node.tag}". Quote text that starts with "!"', self._place(node))
         if node.id == "mapping":

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, select
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import LARGEST_UNPACKED, megabytes
 from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
@@ -90,7 +91,10 @@ def read_bundle(path: Path) -> Iterator[Record]:
     digest = hashlib.sha256()
     try:
         with gzip.open(path, "rb") as file:
-            for number, line in enumerate(file):
+            for number, line in enumerate(iter(lambda: file.readline(LARGEST_UNPACKED), b"")):
+                if len(line) == LARGEST_UNPACKED:
+                    limit = megabytes(LARGEST_UNPACKED)
+                    raise SuiteError(f"a record unpacks to over the limit of {limit}", shown(path))
                 kind, fields = json.loads(line)
                 if number == 0:
                     _confirm_header(kind, fields, path)

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
+from nofluke.core.limits import LARGEST_REPLY, megabytes
 from nofluke.core.processes import end_process_tree
 from nofluke.core.target import Context, Target
 from nofluke.core.templates import has_template, names_in, render
@@ -20,7 +21,6 @@ from nofluke.core.trial import Reply
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
-from nofluke.providers.http import LARGEST_REPLY
 from nofluke.readers.code import files_fingerprint, with_imports
 from nofluke.targets.mapping import Mapped
 
@@ -156,7 +156,7 @@ class Command(Mapped, Target, kind="command"):
             await process.exited.wait()
             transport.close()
         if len(process.output) > LARGEST_REPLY:
-            raise TargetFailed(f"the output is larger than {LARGEST_REPLY >> 20} MB")
+            raise TargetFailed(f"the output is larger than {megabytes(LARGEST_REPLY)}")
         if code := transport.get_returncode():
             raise TargetFailed(
                 f"exit code {code}: {process.errors.decode('utf-8', 'replace').strip()}".strip(": ")

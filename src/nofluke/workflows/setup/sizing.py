@@ -3,7 +3,9 @@
 import dataclasses
 from collections.abc import Sequence
 
+from nofluke.core.errors import SuiteError
 from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.run import Auto, Run
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.gates.measures import stops_early
@@ -21,6 +23,9 @@ def auto_of(prepared: Prepared) -> Auto | None:
 def live_repeats(prepared: Prepared, target: str) -> dict[str, int]:
     """By case id. Under `repeats: auto`, these are the opening rounds."""
     suite = prepared.suite
+    most = suite.max_repeats if suite.repeats == "auto" else suite.repeats
+    if prepared.targets[target].live and most * len(prepared.cases) > MOST_TRIALS:
+        raise SuiteError(f"this is over the limit of {MOST_TRIALS:,} trials of a target. Use fewer repeats")
     if auto_of(prepared) is None:
         return dict.fromkeys(prepared.cases, DEFAULT_REPEATS if suite.repeats == "auto" else suite.repeats)
     opening = max(suite.min_repeats, _needs_every_case(prepared))
