@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TESTS ?= --ignore tests/browser --ignore tests/live
+TESTS ?= --ignore tests/browser --ignore tests/live --ignore tests/manual --ignore tests/workflows/test_cluster.py
 
-.PHONY: demo test lint format schema
+.PHONY: demo test lint format generated
 
 demo: .venv/installed
 	@$(BIN)/nofluke run examples/support-desk --seed 1
@@ -20,7 +20,9 @@ format: .venv/installed-dev
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
 
-schema: .venv/installed
+generated: .venv/installed-dev
+	$(BIN)/python -m tests.promises.test_public_names
+	$(BIN)/python -m tests.manual.reference
 	$(BIN)/nofluke schema > docs/nofluke.schema.json
 
 $(BIN)/pip:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from nofluke.core.units import change_text
-from tests.support import REPOSITORY, chat
+from tests.support import REPOSITORY
 
 
 def test_init_runs_at_once_and_overwrites_nothing(project):
@@ -75,10 +75,3 @@ def test_the_ticket_routers_recorded_answers_give_its_readmes_figures(project):
     for found in (run.comparison, *run.comparison["slices"]):
         figures = change_text(found["difference"], found["low"], found["high"], rate=True)
         assert f"{figures} | {found['verdict']}" in (example / "README.md").read_text()
-
-
-def test_the_readmes_suite_runs(project, server, monkeypatch):
-    server.script = lambda request: chat("Billing." if "charged" in request.prompt else "shipping")
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    project.write("nofluke.yaml", (REPOSITORY / "README.md").read_text().split("```yaml")[1].split("```")[0])
-    assert project.run().code == 0

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Store, SuiteArgument, SuiteOption
+from nofluke.cli.options import Store, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer(help="Grow a suite's cases.", no_args_is_help=True)
 
@@ -41,11 +41,12 @@ def add(
 @app.command()
 def suggest(
     suite: SuiteArgument = None,
+    suite_option: SuiteOption = None,
     model: Annotated[
         str | None, typer.Option(metavar="PROVIDER:MODEL", help="By default, the suite's judge.")
     ] = None,
-    count: Annotated[
-        int, typer.Option("--count", "-n", metavar="N", min=1, max=1000, help="How many to propose.")
+    size: Annotated[
+        int, typer.Option("--size", "-n", metavar="N", min=1, max=1000, help="How many to propose.")
     ] = 20,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new YAML file.")] = Path(
         "suggested-cases.yaml"
@@ -56,6 +57,7 @@ def suggest(
     from nofluke.core.units import counted
     from nofluke.workflows.suggest import suggest_cases
 
-    written = wait_with_progress(lambda listener: suggest_cases(suite, model, count, output, listener), [])
+    suite = one_suite(suite, suite_option)
+    written = wait_with_progress(lambda listener: suggest_cases(suite, model, size, output, listener), [])
     print(f"Wrote {counted(written, 'model-written case')} to {output}.")
     print("List it under `cases:`. A case runs once a person puts their name under its `accepted_by`.")

@@ -38,3 +38,10 @@ def run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | 
     if run and not suite and (run.endswith((".yaml", ".yml")) or Path(run, "nofluke.yaml").is_file()):
         return None, run
     return run, suite
+
+
+def one_suite(argument: str | None, option: str | None) -> str | None:
+    """Every command that reads a suite takes --suite, also where it can be the argument."""
+    if argument and option:
+        raise typer.BadParameter("name the suite once, as the argument or with --suite")
+    return argument or option

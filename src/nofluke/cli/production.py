@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Json, OneTarget, Profile, Store, SuiteArgument, SuiteOption
+from nofluke.cli.options import Json, OneTarget, Profile, Store, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer()
 
@@ -16,6 +16,7 @@ def canary(
         Path, typer.Option(metavar="FILE", help="Recorded rows or traces, each with a version.")
     ],
     suite: SuiteArgument = None,
+    suite_option: SuiteOption = None,
     follow: Annotated[
         bool, typer.Option("--follow", help="Read the file as it grows, until it is decided.")
     ] = False,
@@ -31,6 +32,7 @@ def canary(
     from nofluke.reports.rollout import rollout_lines
     from nofluke.workflows.canary.watch import Options, canary
 
+    suite = one_suite(suite, suite_option)
     options = Options(events, follow or watch, act, watch, reset, profile)
     rollout = wait_with_progress(lambda listener: canary(suite, store, options, listener), [json])
     deliver_listing(rollout, rollout_lines(rollout), json)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Json, Profile, SuiteArgument, SuiteOption
+from nofluke.cli.options import Json, Profile, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer(help="Keep recorded tool results true.", no_args_is_help=True)
 
@@ -12,11 +12,11 @@ app = typer.Typer(help="Keep recorded tool results true.", no_args_is_help=True)
 @app.command()
 def verify(
     suite: SuiteArgument = None,
+    suite_option: SuiteOption = None,
     allow: Annotated[
         list[str] | None,
         typer.Option(metavar="TOOL", help="Run this tool despite its side effects; repeatable."),
     ] = None,
-    suite_option: SuiteOption = None,
     profile: Profile = None,
     json: Json = None,
 ) -> None:
@@ -26,7 +26,7 @@ def verify(
     from nofluke.workflows.recordings import verify
 
     check = wait_with_progress(
-        lambda listener: verify(suite or suite_option, profile, allow or (), listener), [json]
+        lambda listener: verify(one_suite(suite, suite_option), profile, allow or (), listener), [json]
     )
     lines = [
         "The recordings still hold."

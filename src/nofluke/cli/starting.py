@@ -81,7 +81,7 @@ def mcp(
         float | None, typer.Option(metavar="USD", min=0, help="Dollars over all its runs.")
     ] = None,
 ) -> None:
-    """Serve assess, plan, report, show and history to a coding agent."""
+    """Serve a coding agent over MCP. It offers assess, plan, report, show and history."""
     from nofluke.core.extras import require_extra
 
     require_extra("mcp", "mcp", "the MCP server")
@@ -102,7 +102,7 @@ def publish(
         str, typer.Option("--name", metavar="NAME", help="Each name keeps one comment.")
     ] = "nofluke",
 ) -> None:
-    """In CI, take a run's reports to the pull request and to a webhook."""
+    """Take a run's reports to the pull request and to a webhook."""
     import asyncio
 
     from nofluke.reports.outline import one_line
@@ -110,3 +110,12 @@ def publish(
 
     for line in asyncio.run(publish(markdown, json, name)):
         print(one_line(line))
+
+
+@app.command()
+def schema() -> None:
+    """Print the suite file's JSON Schema, for editors."""
+    from nofluke.cli.output import write_stdout
+    from nofluke.suitefile.schema import schema_text
+
+    write_stdout(schema_text())

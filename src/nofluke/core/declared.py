@@ -103,6 +103,8 @@ class Declared(BaseModel):
             raise SuiteError(self._explain(first), place_of(data, *first["loc"]) or place) from None
         except SuiteError as error:
             raise error.at(place) from None
+        except UnicodeEncodeError as error:  # pydantic cannot carry a message with a lone surrogate
+            raise SuiteError(error.object, place) from None
         self._place, self._places = place, getattr(data, "places", None) or None
 
     @classmethod

@@ -15,6 +15,8 @@ REPORT_FORMAT = 1
 
 
 class Decision(StrEnum):
+    """Whether it ships."""
+
     SHIP = "ship"
     HOLD = "hold"
     INCONCLUSIVE = "inconclusive"
@@ -264,6 +266,8 @@ class TargetReport:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """A run's decision and the evidence for it. It is true only for SHIP."""
+
     run: str
     suite: str
     decision: Decision

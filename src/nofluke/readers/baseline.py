@@ -4,13 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
 from nofluke.core.errors import SuiteError
 from nofluke.core.snapshot import CRASHED, UNAVAILABLE, CaseCounts, Snapshot
-from nofluke.core.values import parse_json
 from nofluke.core.workspace import shown
-from nofluke.readers.text import read_text
+from nofluke.readers.formats import read_versioned
 
 BASELINE_FORMAT = 1
 
@@ -34,21 +31,7 @@ def is_baseline(path: Path) -> bool:
 
 
 def read_baseline(path: Path) -> Snapshot:
-    try:
-        data = parse_json(read_text(path))
-    except ValueError as error:
-        place = f"{shown(path)}:{getattr(error, 'lineno', 1)}"
-        raise SuiteError(f"not valid JSON: {getattr(error, 'msg', error)}. {_FIX}", place) from None
-    version = data.get("format") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > BASELINE_FORMAT:
-        raise SuiteError("a newer nofluke wrote this baseline. Upgrade nofluke", shown(path))
-    if version != BASELINE_FORMAT or "cases" not in data:
-        raise SuiteError("this is not a baseline file. `nofluke baseline` writes one", shown(path))
-    try:
-        snapshot = TypeAdapter(Snapshot).validate_python(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise SuiteError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. {_FIX}", shown(path)) from None
+    snapshot = read_versioned(path, Snapshot, "baseline", BASELINE_FORMAT, _FIX)
     for case, counts in snapshot.cases.items():
         if not _adds_up(counts):
             raise SuiteError(f'the counts of the case "{case}" do not add up. {_FIX}', shown(path))

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Confusion, Tallied
-from nofluke.core.values import parse_json
 from nofluke.core.workspace import shown
-from nofluke.readers.text import read_text
+from nofluke.readers.formats import read_versioned
 
 CALIBRATION_FILE = "judge-calibration.json"
 CALIBRATION_FORMAT = 1
@@ -41,6 +38,11 @@ def _named(value: Any) -> Any:
     return {key: _named(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
+@dataclass(frozen=True, slots=True)
+class _File:
+    judges: dict[str, Calibration]
+
+
 def calibration_text(judges: dict[str, Calibration]) -> str:
     entries = {judge: _named(dataclasses.asdict(found)) for judge, found in sorted(judges.items())}
     return json.dumps({"format": CALIBRATION_FORMAT, "judges": entries}, indent=1) + "\n"
@@ -51,23 +53,7 @@ def read_calibrations(folder: Path) -> dict[str, Calibration]:
     path = folder / CALIBRATION_FILE
     if not path.exists():
         return {}
-    try:
-        data = parse_json(read_text(path))
-    except ValueError as error:
-        place = f"{shown(path)}:{getattr(error, 'lineno', 1)}"
-        raise SuiteError(f"not valid JSON: {getattr(error, 'msg', error)}. {_FIX}", place) from None
-    version = data.get("format") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > CALIBRATION_FORMAT:
-        raise SuiteError("a newer nofluke wrote this calibration. Upgrade nofluke", shown(path))
-    if version != CALIBRATION_FORMAT:
-        raise SuiteError(f"this is not a calibration. {_FIX}", shown(path))
-    try:
-        judges = TypeAdapter(dict[str, Calibration]).validate_python(data.get("judges"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise SuiteError(
-            f"{'.'.join(map(str, ['judges', *first['loc']]))}: {first['msg']}. {_FIX}", shown(path)
-        ) from None
+    judges = read_versioned(path, _File, "calibration", CALIBRATION_FORMAT, _FIX).judges
     for found in judges.values():
         tallies = [found.overall, *(tally for values in found.slices.values() for tally in values.values())]
         counts = [found.held_back, found.sampled, found.real, *(side for tally in tallies for side in tally)]

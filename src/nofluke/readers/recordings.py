@@ -8,13 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import AwareDatetime, TypeAdapter
+from pydantic import AwareDatetime
 
-from nofluke.core.errors import RunStopped, SuiteError, describe
+from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.tape import Entry
-from nofluke.core.values import fingerprint, shorten
+from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
-from nofluke.readers.text import read_text
+from nofluke.readers.formats import read_versioned
 
 RECORDINGS_FORMAT = 1
 LIVE_CHECK_FILE = "live-check.json"
@@ -80,19 +80,7 @@ def write_live_check(folder: Path, check: LiveCheck) -> None:
 def _read(path: Path, kind: type[T]) -> T | None:
     if not path.is_file():
         return None
-    try:
-        data = json.loads(read_text(path))
-        if data["format"] != RECORDINGS_FORMAT:
-            raise SuiteError(
-                f'this nofluke reads only "format": {RECORDINGS_FORMAT}. Upgrade it, or restore the file',
-                shown(path),
-            )
-        return TypeAdapter(kind).validate_python(data)
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
-        problem = " ".join(describe(error).splitlines()[:3])
-        raise SuiteError(
-            f"this file is damaged ({shorten(problem, 200)}). Restore or delete it", shown(path)
-        ) from None
+    return read_versioned(path, kind, "recording", RECORDINGS_FORMAT, "Restore or delete it")
 
 
 def _write(path: Path, data: dict[str, Any]) -> None:

@@ -94,6 +94,8 @@ def spans_in(batch: Any, place: str) -> list[Found]:
                 )
                 shared["span.name"] = str(span.get("name", ""))
                 start, end = (int(_get(span, f"{side}TimeUnixNano", 0)) for side in ("start", "end"))
+                if max(abs(start), abs(end)) >= 2**64:
+                    raise ValueError("a time is out of range")
                 own = Span(
                     start,
                     end,

@@ -108,7 +108,16 @@ def read_bundle(path: Path) -> Iterator[Record]:
                 digest.update(line)
     except FileNotFoundError:
         raise SuiteError("there is no such file", shown(path)) from None
-    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ):
         pass
     raise SuiteError(
         "this is not a whole nofluke bundle, so nothing was imported. Export it again", shown(path)

@@ -2,24 +2,22 @@
 
 import base64
 import contextlib
-import functools
-import json
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from sqlalchemy import Connection, Table, and_, func, literal, select
+from sqlalchemy import Connection, Table, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Spent
-from nofluke.core.run import BlockerFailure, CheckRecord, Ledger, Observation, Run, RunEnd, Said
+from nofluke.core.run import Ledger, Observation, Run, RunEnd, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial
-from nofluke.core.values import fingerprint, storable
+from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.store import codec
 from nofluke.store.database import Database, NoRuns, Opening
+from nofluke.store.failures import Failures
 from nofluke.store.journal import SqlJournal
 from nofluke.store.location import Location
 from nofluke.store.past import Past
@@ -27,8 +25,6 @@ from nofluke.store.postgres import PostgresDatabase
 from nofluke.store.rollouts import Rollouts
 from nofluke.store.sqlite import SqliteDatabase
 from nofluke.store.tables import (
-    blocker_failures,
-    dismissals,
     endings,
     key_of,
     results,
@@ -51,6 +47,7 @@ class Store:
             self.database.close()
             raise
         self.past = Past(self.database)
+        self.failures = Failures(self.database, self.run)
         self.rollouts = Rollouts(self.database)
 
     def __enter__(self) -> Self:
@@ -215,81 +212,6 @@ class Store:
         except (OSError, ValueError):
             return None
         return shown(path.absolute())
-
-    def blocker_failures(self, target_fingerprints: Iterable[str]) -> list[BlockerFailure]:
-        """Oldest first, dismissed ones too."""
-        query = (
-            select(blocker_failures, runs.c.id, dismissals.c.person, dismissals.c.reason.label("because"))
-            .select_from(blocker_failures.join(runs).outerjoin(dismissals))
-            .where(blocker_failures.c.target_fingerprint.in_(list(target_fingerprints)))
-            .order_by(blocker_failures.c.key)
-        )
-        with self.database.transaction() as connection:
-            return [
-                BlockerFailure(
-                    row.key,
-                    row.id,
-                    row.target,
-                    row.target_fingerprint,
-                    row.case_id,
-                    CheckRecord(*json.loads(row.check_record)),
-                    row.reason,
-                    row.person,
-                    row.because,
-                )
-                for row in connection.execute(query)
-            ]
-
-    def add_labelled_failures(self, failed: Mapping[str, str]) -> None:
-        """Blockers that people failed after their runs. `failed` holds the raters, by item."""
-        same_trial = and_(trials.c.run == rulings.c.run, trials.c.number == rulings.c.trial)
-        query = (
-            select(
-                runs.c.id,
-                rulings.c.run,
-                rulings.c.item,
-                rulings.c.check_name,
-                trials.c.target,
-                trials.c.case_id,
-            )
-            .select_from(rulings.join(runs).join(trials, same_trial))
-            .where(rulings.c.labelled_by.is_(None))
-            .distinct()
-        )
-        items, run_of = list(failed), functools.cache(self.run)
-        for start in range(0, len(items), _AT_ONCE):
-            with self.database.transaction() as connection:
-                found = connection.execute(
-                    query.where(rulings.c.item.in_(items[start : start + _AT_ONCE]))
-                ).all()
-            for row in found:
-                self._add_failure(run_of(row.id), row, f"labelled FAIL by {failed[row.item]}")
-
-    def _add_failure(self, run: Run, row: Any, reason: str) -> None:
-        case = next(case for case in run.cases if case.id == row.case_id)
-        target = next(target for target in run.targets if target.name == row.target)
-        for check in (check for check in case.blocking_checks if check.name == row.check_name):
-            same = {
-                "run": row.run,
-                "target": target.name,
-                "case_id": case.label,
-                "check_record": json.dumps(check),
-            }
-            with self.database.transaction() as connection:
-                if connection.scalar(select(blocker_failures.c.key).filter_by(**same).limit(1)) is None:
-                    values = {**same, "target_fingerprint": target.fingerprint, "reason": storable(reason)}
-                    connection.execute(blocker_failures.insert(), values)
-
-    def dismiss(self, failures: Iterable[BlockerFailure], person: str, reason: str) -> None:
-        record = {
-            "person": storable(person),
-            "reason": storable(reason),
-            "made": datetime.now(UTC).isoformat(),
-        }
-        with self.database.transaction() as connection:
-            connection.execute(
-                dismissals.insert(), [{"failure": failure.id, **record} for failure in failures]
-            )
 
 
 def _database(location: Location, opening: Opening) -> Database:

@@ -8,6 +8,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, PlacedList, place_of, suggest
 from nofluke.core.suite import Suite
 from nofluke.core.target import Target
+from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.cases import names_a_file
 from nofluke.readers.text import read_text
@@ -31,7 +32,7 @@ def suite_name(path: Path) -> str:
     """Known without loading the rest, which may need a profile or variables."""
     name = _document(path).get("name")
     default = path.resolve().parent.name if path.stem == "nofluke" else path.stem
-    return str(expand(name, shown(path))).strip() if name is not None else default or "suite"
+    return storable(str(expand(name, shown(path))).strip() if name is not None else default or "suite")
 
 
 def load_suite(
@@ -71,13 +72,11 @@ def _document(path: Path) -> PlacedDict:
 
 
 def _with_profile(data: PlacedDict, name: str | None) -> PlacedDict:
-    profiles = data.pop("profiles", None) or {}
+    place, profiles = place_of(data, "profiles"), data.pop("profiles", None) or {}
     if not isinstance(profiles, dict) or not all(
         isinstance(found, PlacedDict) for found in profiles.values()
     ):
-        raise SuiteError(
-            "write profiles like `nightly: {repeats: 20}`", place_of(data, "profiles") or data.place
-        )
+        raise SuiteError("write profiles like `nightly: {repeats: 20}`", place)
     for title, profile in profiles.items():
         for key in profile:
             if key not in Suite.model_fields or key == "name":

@@ -49,7 +49,7 @@ async def run_suite(
             prepared.performers.update(await on_cluster(cluster, prepared, workspace))
         with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):
             verdicts = prepared.judges.labels.verdicts()
-            opened_store.add_labelled_failures({item: v.by for item, v in verdicts.items() if not v.passed})
+            opened_store.failures.add_labelled({item: v.by for item, v in verdicts.items() if not v.passed})
             if unfinished:
                 _refuse_changes(unfinished, run)
                 run = unfinished

@@ -88,5 +88,5 @@ def dismiss(
             raise SuiteError(
                 f"no such blocker failure stands against run {run.id}. Standing: {standing or 'none'}"
             )
-        opened.dismiss(chosen, person.strip(), reason.strip())
+        opened.failures.dismiss(chosen, person.strip(), reason.strip())
     return one_of_each(chosen)

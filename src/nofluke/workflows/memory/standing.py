@@ -13,7 +13,7 @@ def failures_against(run: Run, store: Store) -> list[BlockerFailure]:
     filled_in = {(case.label, check.declared): check.filled_in for case in run.cases for check in case.checks}
     return [
         failure
-        for failure in store.blocker_failures(target.fingerprint for target in run.targets)
+        for failure in store.failures.against(target.fingerprint for target in run.targets)
         if failure.check.declared in declared
         and filled_in.get((failure.case, failure.check.declared), failure.check.filled_in)
         == failure.check.filled_in
@@ -24,7 +24,7 @@ def lapsed_failures(run: Run, store: Store) -> Iterator[str]:
     """Failures of this code that stopped counting only because their check was edited."""
     standing = {failure.id for failure in failures_against(run, store)}
     names = {check.name for case in run.cases for check in case.checks}
-    for failure in one_of_each(store.blocker_failures(target.fingerprint for target in run.targets)):
+    for failure in one_of_each(store.failures.against(target.fingerprint for target in run.targets)):
         if failure.id not in standing and not failure.dismissed_by and failure.check.name in names:
             yield (
                 f"This code failed an earlier form of the blocker {failure.check.name} in run {failure.run}. "

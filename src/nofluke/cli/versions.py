@@ -1,4 +1,4 @@
-"""The commands that work across runs."""
+"""The commands that compare runs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,12 +19,11 @@ from nofluke.cli.options import (
     SuiteArgument,
     SuiteOption,
     Targets,
+    one_suite,
     run_or_suite,
 )
 
 app = typer.Typer()
-
-DEFAULT_BUNDLE = Path("nofluke-runs.jsonl.gz")
 
 
 @app.command()
@@ -102,6 +101,7 @@ def history(
 @app.command()
 def noise(
     suite: SuiteArgument = None,
+    suite_option: SuiteOption = None,
     runs: Annotated[int, typer.Option(metavar="N", help="How many times to run the suite.")] = 5,
     target: Targets = None,
     repeats: Repeats = None,
@@ -115,67 +115,9 @@ def noise(
     from nofluke.reports.past import noise_lines
     from nofluke.workflows.noise import measure_noise
 
+    suite = one_suite(suite, suite_option)
     choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}
     found = wait_with_progress(
         lambda listener: measure_noise(suite, store, runs, listener, **choices), [json]
     )
     deliver_listing(found, noise_lines(found), json)
-
-
-@app.command()
-def export(
-    runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="By default, every run.")
-    ] = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The bundle.")
-    ] = DEFAULT_BUNDLE,
-    suite: SuiteOption = None,
-    store: Store = None,
-) -> None:
-    """Write whole runs to a bundle."""
-    from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import export_runs
-
-    print(f"Wrote {counted(len(export_runs(runs or [], output, suite, store)), 'run')} to {output}.")
-
-
-@app.command("import")
-def import_(
-    bundles: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `nofluke export`.")],
-    suite: SuiteOption = None,
-    store: Store = None,
-) -> None:
-    """Add the runs in bundles to the store."""
-    from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import import_runs
-
-    new = list(import_runs(bundles, suite, store).values())
-    others = f"{new.count('updated'):,} brought up to date, {new.count('unchanged'):,} already here"
-    print(f"Imported {counted(new.count('new'), 'run')}; {others}.")
-
-
-@app.command()
-def prune(
-    keep: Annotated[
-        int, typer.Option(metavar="N", help="Each suite's latest runs that keep their outputs.")
-    ] = 10,
-    suite: SuiteOption = None,
-    store: Store = None,
-) -> None:
-    """Drop old runs' outputs, and keep their counts."""
-    from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import prune
-
-    print(
-        f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
-        "Their counts and decisions stay."
-    )
-
-
-@app.command()
-def migrate(suite: SuiteOption = None, store: Store = None) -> None:
-    """Bring a shared store up to this version."""
-    from nofluke.workflows.housekeeping import migrate_store
-
-    print(migrate_store(suite, store))

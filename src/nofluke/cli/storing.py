@@ -1,0 +1,71 @@
+"""The commands that look after the store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nofluke.cli.options import Store, SuiteOption
+
+app = typer.Typer()
+
+DEFAULT_BUNDLE = Path("nofluke-runs.jsonl.gz")
+
+
+@app.command()
+def export(
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="By default, every run.")
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The bundle.")
+    ] = DEFAULT_BUNDLE,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Write whole runs to a bundle."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import export_runs
+
+    print(f"Wrote {counted(len(export_runs(runs or [], output, suite, store)), 'run')} to {output}.")
+
+
+@app.command("import")
+def import_(
+    bundles: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `nofluke export`.")],
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Add the runs in bundles to the store."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import import_runs
+
+    new = list(import_runs(bundles, suite, store).values())
+    others = f"{new.count('updated'):,} brought up to date, {new.count('unchanged'):,} already here"
+    print(f"Imported {counted(new.count('new'), 'run')}; {others}.")
+
+
+@app.command()
+def prune(
+    keep: Annotated[
+        int, typer.Option(metavar="N", help="Each suite's latest runs that keep their outputs.")
+    ] = 10,
+    suite: SuiteOption = None,
+    store: Store = None,
+) -> None:
+    """Drop old runs' outputs, and keep their counts."""
+    from nofluke.core.units import counted
+    from nofluke.workflows.housekeeping import prune
+
+    print(
+        f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
+        "Their counts and decisions stay."
+    )
+
+
+@app.command()
+def migrate(suite: SuiteOption = None, store: Store = None) -> None:
+    """Bring a shared store up to this version."""
+    from nofluke.workflows.housekeeping import migrate_store
+
+    print(migrate_store(suite, store))

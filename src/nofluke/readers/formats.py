@@ -1,0 +1,35 @@
+"""What our own JSON files share: a version, and errors that say where the damage is."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.values import parse_json
+from nofluke.core.workspace import shown
+from nofluke.readers.text import read_text
+
+T = TypeVar("T")
+
+
+def read_versioned(path: Path, kind: type[T], noun: str, newest: int, fix: str) -> T:
+    """`fix` is the sentence that ends a message about damage."""
+    try:
+        data: Any = parse_json(read_text(path))
+    except ValueError as error:
+        place = f"{shown(path)}:{getattr(error, 'lineno', 1)}"
+        raise SuiteError(f"not valid JSON: {getattr(error, 'msg', error)}. {fix}", place) from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise SuiteError(f"a newer nofluke wrote this {noun}. Upgrade nofluke", shown(path))
+    if version != newest:
+        raise SuiteError(f"this is not a {noun} file. {fix}", shown(path))
+    try:
+        return TypeAdapter(kind).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SuiteError(
+            f"this {noun} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}. {fix}",
+            shown(path),
+        ) from None

@@ -1,0 +1,62 @@
+"""What earlier versions wrote must open whole. A new format gets a folder, and an old one is never edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import nofluke
+from nofluke.store.location import Location
+from nofluke.store.store import Store
+from tests.judging import is_good, judging
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda folder: folder.name)
+def old(request, project):
+    shutil.copytree(request.param, project.folder, dirs_exist_ok=True)
+    return project
+
+
+def still_holds(before, now):
+    """A later version may add fields."""
+    if isinstance(before, dict):
+        return all(name in now and still_holds(value, now[name]) for name, value in before.items())
+    if isinstance(before, list):
+        return len(before) == len(now) and all(map(still_holds, before, now))
+    return now == (pytest.approx(before) if isinstance(before, float) else before)
+
+
+def assert_every_report_holds(project, *flags):
+    reports = list(map(json.loads, Path("reports.jsonl").read_text().splitlines()))
+    assert len(reports) >= 7
+    for before in reports:
+        assert still_holds(before, project.cli("report", before["run"], "--json", "-", *flags).report)
+    assert "search(" in project.cli("show", reports[0]["run"], "talk", *flags).out
+    assert project.cli("run", "suite.yaml", "--resume", "--json", "-", *flags).counts == (20, 0, 0)
+
+
+def test_a_store_opens(old):
+    assert_every_report_holds(old, "--store", "store.db")
+    with Store(Location.of("store.db")) as store:
+        assert [rollout.action for rollout, _ in store.rollouts.latest()] == ["rollback"]
+
+
+def test_a_bundle_opens(old, any_store):
+    assert old.cli("import", "runs.jsonl.gz").code == 0
+    assert_every_report_holds(old)
+
+
+def test_a_baseline_and_recordings_open(old):
+    assert old.cli("recordings", "verify", "suite.yaml").code == 0
+    run = old.run("suite.yaml", "--replay", "--holdout")
+    assert (run.code, run.gate("max_drop")["status"], run.report["comparisons"][0]["cases"]) == (0, "pass", 3)
+
+
+def test_labels_a_licence_and_a_grant_open(old, server, monkeypatch):
+    server.script = judging(is_good)
+    monkeypatch.setenv("JUDGE_URL", server.url)
+    (judge,) = old.run("judged.yaml").target["judges"].values()
+    assert (judge["standing"], judge["labelled"]) == ("licensed", 44)
+    with pytest.raises(nofluke.Refused, match="suspended"):
+        nofluke.guard("grants/desk.json", read_only=True)(nofluke.tool(name="search")(lambda: None))()
