@@ -15,7 +15,14 @@ USUAL, MOST = 2000, 11  # rows, and the most that ten times as many may multiply
 
 def write_files(folder: Path, size: int) -> None:
     rows = [
-        {"id": n, "input": f"question {n}", "output": f"good {n} " * 20, "topic": n % 20, "ok": n % 9 > 0}
+        {
+            "id": n,
+            "input": f"question {n}",
+            "output": f"good {n} " * 20,
+            "topic": n % 20,
+            "ok": n % 9 > 0,
+            "judge": n % 8 > 0,
+        }
         for n in range(size)
     ]
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
@@ -67,7 +74,7 @@ def jobs(size: int) -> Iterator[tuple[str, Usage]]:
             yield f"`{line.split()[0]}`", nofluke(f"{line} --store rows.jsonl.db")
         yield "`import`", nofluke("import runs.gz")
         yield "`canary`", nofluke("canary --events events.jsonl")
-        yield "`judge audit`", nofluke("judge audit rows.csv --human ok --judge ok --by topic")
+        yield "`judge audit`", nofluke("judge audit rows.csv --human ok --judge judge --by topic")
 
 
 if __name__ == "__main__":
