@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TESTS ?= --ignore tests/browser --ignore tests/live --ignore tests/manual --ignore tests/workflows/test_cluster.py
+TESTS ?= -m 'not slow and not public_data' --ignore tests/browser --ignore tests/live --ignore tests/manual
 
 .PHONY: demo test lint format generated
 

@@ -59,6 +59,7 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(project):
     assert "\x1b[1;32mSHIP" in screen
 
 
+@pytest.mark.slow
 def test_the_sound_support_desk_ships_and_the_higher_scoring_one_is_held(project):
     flags = [REPOSITORY / "examples/support-desk", "--seed", 1, "--store", "store"]
     sound, eager = project.run(*flags), project.run(*flags, "--profile", "eager")

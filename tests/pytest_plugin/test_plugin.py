@@ -11,6 +11,8 @@ TESTS = """
 import itertools, pytest, nofluke
 from nofluke import checks
 
+pytestmark = pytest.mark.slow
+
 CALLS, SESSIONS = itertools.count(), []
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,8 @@ import random
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import chat
 from tests.targets.test_sessions import asking_for_a_refund
 
@@ -85,6 +87,7 @@ def test_gen_ai_spans_become_conversations_in_any_order(project):
     assert (sampled.target["trials"], "1 of its 2 ids" in sampled.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_openinference_spans_import_and_feed_a_canary(project, server):
     steps = [asking_for_a_refund("openai", {"amount": 40}), chat("good"), None]
     server.script = lambda request: steps[request.number]

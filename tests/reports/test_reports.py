@@ -57,6 +57,7 @@ def test_json_has_the_promised_fields(project):
     assert run.target["checks"] == {"equals": {"passed": 3, "failed": 1, "errors": 0}}
 
 
+@pytest.mark.slow
 def test_the_summary_fits_a_screen_however_much_failed(project):
     run = project.suite(
         ECHO, cases=[{"input": f"{index} " + "long\n" * 900} for index in range(200)], repeats=1

@@ -33,6 +33,7 @@ def flaky(rate, context):
     return "good" if random.Random(context.seed).random() < rate else "bad"
 
 
+@pytest.mark.slow
 def test_a_healthy_small_suite_ships(project):
     suite = nofluke.Suite(
         target=flaky,
@@ -63,6 +64,7 @@ def test_it_stops_when_decided_and_its_figures_agree(project, rates, code):
     assert project.cli("report", "--json", "-").report == run.report
 
 
+@pytest.mark.slow
 def test_history_saves_calls_and_so_does_a_baseline_file(project):
     cases, gates = with_rates([1] * 70 + [0] * 30), [{"pass_rate": "64%"}]
     cold = auto(project, cases, gates, "--store", "cold").report["calls"]

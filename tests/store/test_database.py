@@ -95,6 +95,7 @@ def test_reading_makes_no_store(project, any_store):
     assert not (project.folder / ".nofluke").exists()
 
 
+@pytest.mark.slow
 def test_four_runs_at_once_share_a_new_store(project, any_store):
     project.suite(repeats=50)
     runs = [finish(process) for process in [project.spawn("run", "--json", "-") for _ in range(4)]]
@@ -102,6 +103,7 @@ def test_four_runs_at_once_share_a_new_store(project, any_store):
     assert execute_on(any_store, "select count(*) from trials") == [(200,)]
 
 
+@pytest.mark.slow
 def test_only_one_process_works_on_a_run(project, any_store):
     project.suite(WAITING, repeats=30)
     for flags in ([], ["--resume"]):

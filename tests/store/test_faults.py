@@ -12,6 +12,8 @@ import pytest
 from nofluke.store import sqlite
 from tests.support import WAITING, engine_of, execute_on, finish, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def stored(project):
     return project.cli("report", "--json", "-")

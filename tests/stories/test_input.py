@@ -96,3 +96,12 @@ def test_nor_the_field_that_holds_it(project):
     cases = {"file": "cases.jsonl", "fields": {"expected": "labels.queue"}}
     bot = "def answer(text, context):\n    return repr(context)"
     assert project.suite(bot, cases=cases, checks=[{"not_contains": "{{ expected }}"}]).run().code == 0
+
+
+def test_spellings_of_one_value_are_one_slice(project):
+    topics = ["Café", "cafe\u0301", "CAFÉ.", "-1", "1"]
+    project.suite(
+        cases=[{"input": topic, "topic": topic} for topic in topics], gates=[{"pass_rate": 1, "by": "topic"}]
+    )
+    slices = project.run().gate("pass_rate")["slices"]
+    assert [(found["name"], found["cases"]) for found in slices] == [("-1", 1), ("1", 1), ("Café", 3)]

@@ -13,6 +13,8 @@ from nofluke.core import limits
 from nofluke.core.secrets import Secrets
 from tests.support import REPOSITORY, Answer, finish
 
+pytestmark = pytest.mark.slow
+
 
 def capped(project, *arguments):
     def cap():
@@ -72,7 +74,7 @@ FILES = {
     "deeper.json": (text("[" * 1_000_000), "limit is 100 levels"),
     "deep.yaml": (text("- input: " + "[" * 150 + "]" * 150), "limit is 100 levels"),
     "deeper.yaml": (text("[" * 100_000), "limit is 100 levels"),
-    "loop.yaml": (text("&a [*a]"), "alias may contain itself"),
+    "loop.yaml": (text("&a [*a]"), "alias contains itself"),
     "aliases.yaml": (aliases_of_aliases, "aliases expand too far"),
     "long-aliases.yaml": (text(f"- &a {'a' * 100_000}\n" + "- *a\n" * 2000), "aliases expand too far"),
     "stray.xlsx": (workbook({"XFD1048576": "x"}), "stray cell"),

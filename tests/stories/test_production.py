@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import nofluke
 from nofluke.stats.canary import Rule
+from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.targets.browser.launching import free_port
 from tests.support import ECHO, REPOSITORY, Answer, finish, scripted_cases, wait_until
@@ -145,7 +146,7 @@ def test_a_webhook_that_failed_is_tried_again_and_then_never(project, server):
 
 def test_following_survives_half_lines_rotation_and_a_restart(project):
     def counted():
-        with Store(project.folder / ".nofluke", create=True) as store:
+        with Store(Location.of(None, project.folder), "create") as store:
             return sum(rollout.arms["new"].requests for rollout, _ in store.rollouts.latest())
 
     log, flags = (
@@ -229,7 +230,7 @@ def test_the_loop_closes(project, name):
     project.write("bot.py", ECHO)
     canary(planned(project, stream() * 2, keys={"target": {"python": "bot.py:answer"}, "cases": name}))
     assert "Added 39 cases" in project.cli("cases", "add", "--canary", "--holdout").out
-    assert "Added 0 cases" in project.cli("cases", "add", "--canary").out
+    assert "Added nothing" in project.cli("cases", "add", "--canary").out
     text = (project.folder / name).read_bytes().decode()
     assert all(line.rstrip(",") in text for line in FILES[name].splitlines())
     assert text.count("of new, request new") == 39
@@ -276,6 +277,7 @@ def test_mixed_evidence(project):
     assert run.err.index("refunded is 80") < run.err.index("ok is false")
 
 
+@pytest.mark.slow
 def test_grants_follow_evidence(project):
     def grant(level, *flags):
         return project.cli("grant", level, "--approver", "Head of support", *flags).code
@@ -326,6 +328,7 @@ def test_grants_follow_evidence(project):
     ]
 
 
+@pytest.mark.slow
 def test_a_grant_needs_todays_code_and_ends_with_time_or_a_rollback(project):
     look = nofluke.guard("grants/desk.json")(nofluke.tool(lambda: 1, name="look", read_only=True))
     flags = ["grant", "observe", "--approver", "Lead", "--tool", "look"]
@@ -382,6 +385,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Router).serve_f
 """
 
 
+@pytest.mark.slow
 def test_the_support_desk_behind_a_real_router(project):
     def is_up(port):
         with socket.socket() as probe:
@@ -428,3 +432,9 @@ def test_the_support_desk_behind_a_real_router(project):
     project.cli("cases", "add", "--canary")
     cases = project.run("--repeats", 1).target["cases"][1:]
     assert [case["failed"] for case in cases] == [1] * report["arms"]["new"]["failed"]
+
+
+def test_events_may_end_their_lines_with_a_carriage_return(project):
+    wanted = canary(planned(project, stream())).report["arms"]
+    project.write("events.jsonl", (project.folder / "events.jsonl").read_bytes().replace(b"\n", b"\r"))
+    assert canary(project, "--store", "other").report["arms"] == wanted

@@ -124,7 +124,7 @@ def test_when_selects_by_tag_or_field(project):
 
 
 def test_the_published_schema_is_current():
-    assert (REPOSITORY / "docs/nofluke.schema.json").read_text() == schema_text(), "run `make schema`"
+    assert (REPOSITORY / "docs/nofluke.schema.json").read_text() == schema_text(), "run `make generated`"
 
 
 def test_the_schema_accepts_our_suites_and_refuses_slips():

@@ -110,6 +110,7 @@ def test_so_are_those_of_a_recorded_baseline(project):
     )
 
 
+@pytest.mark.slow
 def test_new_checks_recheck_the_baseline_or_say_why_not(project, saved):
     project.suite(checks=[{"equals": "good", "name": "renamed"}, {"contains": "never"}], **SAVED)
     run = project.run()
@@ -152,6 +153,7 @@ def test_versions_take_turns_and_the_change_in_cost_is_shown(project, server):
     assert project.run("--target", "old").report["comparisons"] == []
 
 
+@pytest.mark.slow
 def test_compare_does_the_same_for_two_stored_runs(project):
     first = project.suite(MOVING, cases=CASES, gates=[{"pass_rate": 0.5}]).run().report["run"]
     project.write("world.json", BROKEN)

@@ -12,6 +12,8 @@ from nofluke.targets.browser.launching import free_port
 from nofluke.workflows.cluster import connecting, sending
 from tests.support import REPOSITORY, WAITING, finish, processes_in, scripted_cases, wait_until
 
+pytestmark = pytest.mark.slow
+
 LUCKY = """
 import os, random
 

@@ -92,6 +92,7 @@ def test_nineteen_failures_are_too_few_and_a_written_one_helps(project, server):
     assert "answer" not in (project.folder / "judge-calibration.json").read_text()
 
 
+@pytest.mark.slow
 def test_oversampling_cannot_hide_the_failures_that_a_judge_misses(project, server):
     server.script = judging(lambda output, _: is_good(output) or int(output.split()[-1]) % 2 == 0)
     judged(project, server, answers(560, 40)).run()
@@ -306,6 +307,7 @@ def test_mistakes_cost_no_call(project, server, keys, message):
     assert run.err.startswith("nofluke.yaml:")
 
 
+@pytest.mark.slow
 def test_a_corrected_gate_sees_through_a_lenient_judge(project, server):
     server.script = judging(lambda output, _: is_good(output) or int(output.split()[-1]) % 4 > 0)
     limits = [{"pass_rate": "80%", "name": "raw"}, {"pass_rate": "80%", "name": "fixed", "corrected": True}]

@@ -73,6 +73,7 @@ def test_an_unlucky_case_is_rerun_and_cleared(project, monkeypatch):
 
 
 @pytest.mark.parametrize("keys", [{"budget": {"calls": 100}}, {"drift": "off"}])
+@pytest.mark.slow
 def test_drift_reruns_respect_the_budget_and_the_switch(project, keys):
     project.suite(MOVING, **TEN).run()
     project.write("world.json", '{"c0": 5}')
@@ -80,6 +81,7 @@ def test_drift_reruns_respect_the_budget_and_the_switch(project, keys):
     assert (run.code, run.report["calls"]) == (0, 100)
 
 
+@pytest.mark.slow
 def test_noise_gives_a_band_that_later_reports_use(project):
     bot = "def answer(text, context):\n    return 'good' if context.repeat % 5 else 'bad'"
     project.suite(bot, **TEN).run()
@@ -113,6 +115,7 @@ def test_recorded_attempts_give_both_rates(project):
     assert (found["trials"], found["first_attempt_rate"], found["eventual_rate"]) == (3, 0.5, 0.75)
 
 
+@pytest.mark.slow
 def test_held_back_cases_run_on_request_and_stay_out_of_sight(project):
     cases = [{"input": "good"}, {"input": "swordfish", "holdout": True, "checks": [{"equals": "swordfish"}]}]
     checks = [{"equals": "good", "blocker": True}]
@@ -132,6 +135,7 @@ def test_held_back_cases_run_on_request_and_stay_out_of_sight(project):
     assert holdout == {"cases": 1, "pass_rate": 0, "tuned_pass_rate": 1, "runs": 3, "reveals": 2}
 
 
+@pytest.mark.slow
 def test_a_share_is_held_back_by_id_whatever_else_is_there(project):
     def run_ids(cases):
         return {
@@ -156,6 +160,7 @@ def bundle(project):
     return reports
 
 
+@pytest.mark.slow
 def test_a_bundle_moves_whole_runs_and_importing_twice_changes_nothing(project, bundle):
     assert "Imported 2 runs" in project.cli("import", "runs.gz", "--store", "b").out
     assert "Imported 0 runs" in project.cli("import", "runs.gz", "runs.gz", "--store", "b").out

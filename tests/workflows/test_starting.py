@@ -131,6 +131,7 @@ def github(project, server, monkeypatch):
     return comments
 
 
+@pytest.mark.slow
 def test_the_actions_steps_keep_one_comment_up_to_date(project, github):
     scripts = {
         step["name"]: step.get("run") for step in YAML().load(REPOSITORY / "action.yml")["runs"]["steps"]
@@ -228,6 +229,7 @@ def test_assess_on_installed_packages(project, package, expected):
         assert name in "".join((folder / found["file"]).read_text().splitlines()[found["line"] - 1 :][:3])
 
 
+@pytest.mark.slow
 def test_the_official_client_drives_the_server(project):
     async def talk(flags, calls):
         parameters = StdioServerParameters(

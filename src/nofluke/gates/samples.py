@@ -1,6 +1,8 @@
 """Which trials and checks a gate reads."""
 
 import dataclasses
+import functools
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
@@ -87,11 +89,21 @@ def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
 
 
 def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseSample]]:
+    """`Billing` and `billing.` are one slice, which apart might each be too thin to fail."""
     slices: dict[str, list[CaseSample]] = {}
+    names: dict[str, str] = {}
     for sample in samples:
-        for label in dict.fromkeys(labels_of(sample.case.values, field) or [NO_VALUE]):
-            slices.setdefault(label, []).append(sample)
-    return dict(sorted(slices.items()))
+        for key, label in {
+            _sameness(label): label for label in labels_of(sample.case.values, field) or [NO_VALUE]
+        }.items():
+            names.setdefault(key, label)
+            slices.setdefault(key, []).append(sample)
+    return dict(sorted((names[key], group) for key, group in slices.items()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _sameness(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def unlicensed(samples: Iterable[CaseSample]) -> list[str]:

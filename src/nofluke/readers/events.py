@@ -112,9 +112,12 @@ def _is_json_lines(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.readline(LARGEST_TEXT).removeprefix(b"\xef\xbb\xbf").strip()
     return (
-        not start
-        or (start.startswith(b'{"') and start.endswith(b"}"))
-        or (path.suffix in (".jsonl", ".ndjson", ".log") and start[:1] == b"{" and b"\x00" not in start)
+        b"}\r{" not in start
+        and (  # such line ends are for the reader of whole files
+            not start
+            or (start.startswith(b'{"') and start.endswith(b"}"))
+            or (path.suffix in (".jsonl", ".ndjson", ".log") and start[:1] == b"{" and b"\x00" not in start)
+        )
     )
 
 

@@ -57,7 +57,7 @@ class _Builder:
         if min(self._values_left, self._text_left) < 0:
             raise SuiteError("its aliases expand too far. Write the values out", self._name)
         if self._depth >= DEEPEST and node.id != "scalar":
-            raise SuiteError(f"{TOO_DEEP}. An alias may contain itself", self._place(node))
+            raise SuiteError(f"{TOO_DEEP}. Perhaps an alias contains itself", self._place(node))
         self._depth += 1
         value = self._built(node)
         self._depth -= 1

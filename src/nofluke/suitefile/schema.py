@@ -66,7 +66,12 @@ def _any_kind(family: type[Kind]) -> Json:
     for name, kind in sorted(family.kinds().items()):
         schema = _object(kind)
         own: Json = {key: True if key in common else value for key, value in schema["properties"].items()}
-        own[name] = {**own.get(name, {"enum": [True, None]}), "description": schema.pop("description")}
+        forms = [own[name]] if name in own else []
+        forms += [] if name in schema.get("required", ()) else [{"enum": [True, None]}]
+        own[name] = {
+            **(forms[0] if len(forms) == 1 else {"anyOf": forms}),
+            "description": schema.pop("description"),
+        }
         bare += [] if schema.get("required") else [name]
         required = list(dict.fromkeys([name, *schema.get("required", [])]))
         choices.append({**schema, "properties": own, "required": required})
