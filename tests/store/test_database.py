@@ -6,6 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from nofluke.store import database
+from nofluke.store.location import Location
+from nofluke.store.store import Store
 from nofluke.store.tables import HEAD, metadata
 from tests.support import ECHO, WAITING, engine_of, execute_on, finish, wait_until
 
@@ -147,8 +149,54 @@ def test_the_password_is_neither_stored_nor_shown(project, postgres):
 
 
 @pytest.mark.parametrize(
-    "store", ["mysql://u:hunter2@h/d", "postgresql://u:hunter2@h:port/d", "postgresql://u:a@hunter2@h/d"]
+    "store",
+    [
+        "mysql://u:hunter2@h/d",
+        "postgresql://u:hunter2@h:port/d",
+        "postgresql://u:a@hunter2@h/d",
+        "host=h password=hunter2",
+        "postgresql:/u:hunter2@h/d",
+        "postgresql://u@h/d?password=a@hunter2",
+        "postgresql://h/d?port=hunter2",
+    ],
 )
 def test_a_bad_address_is_not_repeated(project, store):
     run = project.suite().run("--store", store)
     assert (run.code, "--store" in run.err, "hunter2" in run.err) == (2, True, False)
+
+
+def test_commands_keep_to_their_own_suite_in_a_shared_store(project, postgres, monkeypatch):
+    monkeypatch.setenv("NOFLUKE_STORE", postgres)
+    project.suite(name="theirs").run()
+    Path("nofluke.yaml").rename("theirs.yaml")
+    project.suite(name="mine", checks=[{"equals": "x"}]).run()
+    project.run("theirs.yaml")
+    assert (project.cli("report").code, project.cli("history", "--json", "-").report["suite"]) == (1, "mine")
+    assert (
+        "of 1 run" in project.cli("prune", "--keep", 0).out,
+        project.cli("recheck", "theirs.yaml").code,
+    ) == (True, 0)
+    Path("nofluke.yaml").unlink()
+    assert "mine, theirs. Choose one" in project.cli("report").err
+
+
+def test_a_bundle_gives_pruned_outputs_back(project, any_store):
+    before = project.suite(checks=[{"equals": "x"}]).run().report
+    for words in (["export", "-o", "runs.gz"], ["prune", "--keep", 0]):
+        project.cli(*words)
+    assert project.cli("report", "--json", "-").report != before
+    assert "1 brought up to date" in project.cli("import", "runs.gz").out
+    assert project.cli("report", "--json", "-").report == before
+
+
+def test_a_lock_outlasts_the_servers_patience(postgres):
+    execute_on(
+        postgres, f"alter database {engine_of(postgres).url.database} set idle_session_timeout = '500ms'"
+    )
+    locks = (
+        "select count(*) from pg_locks where locktype = 'advisory' and database = (select oid from "
+        "pg_database where datname = current_database())"
+    )
+    with Store(Location.of(postgres), "create") as store, store.database.lock("a"):
+        execute_on(postgres, "select pg_sleep(1)")
+        assert execute_on(postgres, locks) == [(1,)]

@@ -82,7 +82,13 @@ def test_a_damaged_store(project):
 def test_a_database_that_drops_midway(project, postgres, monkeypatch):
     monkeypatch.setenv("NOFLUKE_STORE", postgres)
     name, server = engine_of(postgres).url.database, os.environ["NOFLUKE_TEST_POSTGRES"]
-    running = project.suite(WAITING, repeats=3000).spawn("run")
+    leaks_once = WAITING.replace(
+        "return text", "return 'LEAK' if context.repeat == 20 and os.path.exists('down') else text"
+    )
+    project.write("down", "")
+    running = project.suite(
+        leaks_once, repeats=3000, checks=[{"equals": "good", "blocker": True}], gates=None
+    ).spawn("run")
     wait_until((project.folder / "waiting").exists)
     wait_until(lambda: execute_on(postgres, "select count(*) from results") == [(20,)])
     execute_on(server, f"alter database {name} allow_connections false")
@@ -92,4 +98,7 @@ def test_a_database_that_drops_midway(project, postgres, monkeypatch):
     assert (stopped.code, "--resume finishes" in stopped.err, "Traceback" in stopped.err) == (5, True, False)
     assert len((project.folder / "calls").read_text().split()) < 3000
     execute_on(server, f"alter database {name} allow_connections true")
-    assert (stored(project).counts, project.run("--resume").counts) == ((20, 0, 0), (3000, 0, 0))
+    Path("down").unlink()
+    assert ("A blocker failed on a." in stopped.err, stored(project).counts) == (True, (20, 0, 0))
+    assert project.run("--resume").counts == (2999, 1, 0)
+    assert not list(project.folder.glob(".nofluke/unsaved*"))

@@ -152,3 +152,11 @@ def test_the_manual_states_every_limit():
                 f" {limits.megabytes(value) if name.startswith('LARGEST') else format(int(value), ',')} "
                 in page
             )
+
+
+def test_patterns_in_a_path_and_huge_counts_are_limited_too(project):
+    check = {"equals": 1, "at": "$[?match(@, '(a|a)+')]"}
+    project.suite("def answer(text):\n    return ['a' * 40 + '!']", checks=[check], repeats=1)
+    assert capped(project, "run", "--json", "-").counts == (0, 0, 1)
+    done = capped(project.suite(checks=[{"matches": "(a{60000}){60000}"}]), "run")
+    assert (done.code, "counts too high" in done.err) == (2, True)

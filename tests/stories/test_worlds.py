@@ -220,3 +220,8 @@ def test_a_result_that_a_recording_cannot_hold_is_missing_evidence(project):
     assert project.suite(code).run("--record").code == 0
     run = project.run("--replay")
     assert (run.counts, "Annotate" in run.err) == ((0, 0, 5), True)
+
+
+def test_a_replayed_write_leaves_state_without_evidence(project):
+    project.cli("init", "--template", "agent")
+    assert [project.run(*flags).code for flags in (["--record"], ["--replay"], [])] == [0, 3, 0]

@@ -166,3 +166,23 @@ def test_a_cluster_that_cannot_work_is_named(project, cluster, monkeypatch):
         True,
     ) * 2
     assert [project.run("--cluster", text).code for text in ("local", "local:0", "local:two")] == [2] * 3
+
+
+def test_a_native_crash_is_not_tried_again(project):
+    code = "import os\ndef answer(text, context):\n    return os.abort() if context.repeat == 1 else text"
+    run = project.suite(code, repeats=3, concurrency=1).run("--cluster", "local:1")
+    assert (run.code, run.counts, run.target["retries"], "SIGABRT" in run.out) == (1, (2, 1, 0), 0, True)
+
+
+def test_variables_that_the_suite_names_reach_the_workers(project, cluster, monkeypatch):
+    cluster.hire(1)
+    monkeypatch.setenv("PROMPT", "bad")
+    code = "import os\ndef answer(text):\n    return os.environ.get('PROMPT', 'good')"
+    project.suite(code, target={"python": "bot.py:answer", "version": "${PROMPT:-good}"})
+    assert project.run("--cluster", cluster.address).counts == (0, 5, 0)
+
+
+def test_a_browser_and_its_app_travel(project, chromium):
+    suite = REPOSITORY / "examples/support-desk/browser.yaml"
+    run = project.run(suite, "--store", "store", "--repeats", 1, "--cluster", "local:2")
+    assert (run.report["stop"], run.counts[0] > 0, run.counts[2]) == ("finished", True, 0), run.err

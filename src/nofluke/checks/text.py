@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from nofluke.core.workspace import Workspace
 
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
+_MOST_COPIES = 1_000_000  # the library writes out each counted repeat
 _SHORT_TEXT = 5000
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
 
@@ -67,6 +69,11 @@ def _is_simple(pattern: str) -> bool:
 def _pattern(pattern: str) -> str:
     if "\b" in pattern:
         raise ValueError("in double quotes, \\b is a backspace. Put the pattern in single quotes")
+    groups, counts = (
+        list(map(int, re.findall(rf"{start}\{{(\d{{1,12}})", pattern))) for start in (r"\)", r"(?<!\))")
+    )
+    if math.prod(filter(None, groups)) * max([1, *counts]) > _MOST_COPIES:
+        raise ValueError(f"{quote(pattern)} counts too high to compile. Use `min_length`, or + for the count")
     try:
         compiled = _compiled(pattern, False)
     except (regex.error, OverflowError, RecursionError) as error:

@@ -33,6 +33,7 @@ class Scene:
         self.fired: set[int] = set()
         self.has_answered = False
         self.late_calls: list[str] = []  # made after an answer; a target's scenes share one list
+        self.skipped_a_write = False  # a replay did, so the state says nothing of the agent
         self.running = 0  # tool calls
         self.lost_calls = False  # one was made that may or may not be this trial's
         self._token: Token[Any]

@@ -117,6 +117,7 @@ class _Call:
         )
         self._noted = ToolCall(marked.name, given, fault=fault, marked="live" if is_live else "replayed")
         scene.calls.append(self._noted)
+        scene.skipped_a_write |= not is_live and not marked.only_reads
         self.runs = is_live and fault in (None, "lost_response")
 
     def __enter__(self) -> Self:

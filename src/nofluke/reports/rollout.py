@@ -39,7 +39,8 @@ def _lines(rollout: Rollout) -> Iterator[str]:
 def rollback_lines(rollout: Rollout) -> Iterator[str]:
     if rollout.rollback:
         yield _ROLLBACKS[rollout.rollback]
-        yield "If you rolled back when it was decided: " * (rollout.rollback == "not run") + _switch(rollout)
+    if rollout.rollback and (rollout.rollback != "not run" or rollout.switched):
+        yield _switch(rollout)
 
 
 def _switch(rollout: Rollout) -> str:

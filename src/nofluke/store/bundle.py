@@ -1,15 +1,16 @@
 """Whole runs in one file: gzipped JSON Lines between a header and a checksum."""
 
+import functools
 import gzip
 import hashlib
 import itertools
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, func, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_UNPACKED, megabytes
@@ -44,6 +45,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
     "sign_off": (tables.sign_offs, "person verdict reason made"),
 }
 _DISMISSAL = ("person", "reason", "made")
+_PRUNED = {"trial": "body", "result": "reason"}
 _CHANGED_BY_PRUNING = ("body", "reason", "resumable")
 _AT_ONCE = 50
 
@@ -160,7 +162,7 @@ def import_records(database: Database, records: Iterable[Record]) -> dict[str, s
     key, run_id = None, ""
     with database.exclusive() as connection:
         for kind, group in itertools.groupby(records, key=lambda record: record[0]):
-            rows = (fields for _, fields in group)
+            rows: Iterator[dict[str, Any]] = (fields for _, fields in group)
             if kind == "run":
                 for fields in rows:
                     run_id = fields["id"]
@@ -171,11 +173,35 @@ def import_records(database: Database, records: Iterable[Record]) -> dict[str, s
                 for fields in rows:
                     _add_dismissal(connection, key, fields)
             else:
+                if kind in _PRUNED and runs[run_id] != "new":
+                    rows = _restoring(
+                        connection, kind, key, rows, functools.partial(runs.update, {run_id: "updated"})
+                    )
                 lacking = _not_yet_stored(connection, kind, key, run_id, rows)
                 while batch := [{**fields, "run": key} for fields in itertools.islice(lacking, _AT_ONCE)]:
                     connection.execute(_RECORDS[kind][0].insert(), batch)
                     runs[run_id] = "new" if runs[run_id] == "new" else "updated"
     return runs
+
+
+def _restoring(
+    connection: Connection,
+    kind: str,
+    key: int | None,
+    rows: Iterable[dict[str, Any]],
+    note: Callable[[], None],
+) -> Iterator[dict[str, Any]]:
+    """The same rows, after they have put back what pruning took."""
+    table, name = _RECORDS[kind][0], _PRUNED[kind]
+    own = table.c.number if kind == "trial" else table.c.key
+    query = select(own, func.coalesce(table.c[name], "") == "").where(table.c.run == key).order_by(own)
+    stored = iter(connection.execute(query).all())
+    for row in rows:
+        place, is_empty = next(stored, (None, False))
+        if is_empty and row[name]:
+            connection.execute(table.update().where(table.c.run == key, own == place), {name: row[name]})
+            note()
+        yield row
 
 
 def _not_yet_stored(

@@ -16,9 +16,11 @@ from nofluke.core.judging import Spent
 from nofluke.core.run import Observation, Run, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
+from nofluke.core.units import listed
 from nofluke.core.values import shorten, storable
 from nofluke.store import codec, tables
 from nofluke.store.database import Database
+from nofluke.store.unsaved import set_aside
 
 _EVERY = 0.05  # seconds between commits
 _OVERDUE = 0.1  # new calls wait once unsaved evidence is this old, which bounds what a crash loses
@@ -29,7 +31,7 @@ _LONGEST_REASON = 4000
 class SqlJournal:
     def __init__(self, database: Database, key: int, run: Run, secrets: Secrets) -> None:
         self._database, self._key, self._secrets = database, key, secrets
-        self._source = run.recheck_of
+        self._run_id, self._source = run.id, run.recheck_of
         self._fingerprints = {target.name: target.fingerprint for target in run.targets}
         self._held_back = {case.id: case.label for case in run.cases if case.holdout}
         self._blocking = {
@@ -139,7 +141,15 @@ class SqlJournal:
         self._fault = None
         self._save()
         if self._fault:
-            raise self._fault
+            raise RunStopped(f"{self._fault} {self._set_aside()}".rstrip())
+
+    def _set_aside(self) -> str:
+        rows = [pair for entry in self._unsaved for pair in entry]
+        failed = [row["case_id"] for table, row in rows if table is tables.blocker_failures]
+        warning = f"A blocker failed on {listed(failed)}. " * bool(failed)
+        if set_aside(self._database, self._run_id, rows):
+            return f"{warning}The last trials wait in a file, and the next run from here stores them."
+        return f"{warning}The last trials could not be kept."
 
     def _is_behind(self) -> bool:
         return self._unsaved_size > _MOST_UNSAVED or time.monotonic() - self._saved_at > _OVERDUE

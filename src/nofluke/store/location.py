@@ -1,5 +1,6 @@
 """Where a store is: an SQLite file, or a PostgreSQL database."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ STORE_FOLDER = ".nofluke"
 FILE_NAME = "store.db"
 
 _FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+# A mistyped one must not become the name of a folder.
+_AN_ADDRESS = re.compile(r"://|^\s*postgres\S*:|(^|\s)(host|dbname|user|password)\s*=", re.IGNORECASE)
 _SCHEMES = ("postgresql", "postgres")
 
 
@@ -25,7 +28,7 @@ class Location:
     @classmethod
     def of(cls, store: str | None, root: Path = Path()) -> "Location":
         """`root` is the suite's folder. A local store is named by its folder, or by its file."""
-        if store is not None and "://" in store:
+        if store is not None and _AN_ADDRESS.search(store):
             url = _url(store)
             bare = url._replace(password=None).difference_update_query(["password", "sslpassword"])
             return cls(bare.render_as_string(), root / STORE_FOLDER / FILE_NAME, url)
@@ -50,6 +53,8 @@ def _url(text: str) -> URL:
         url = None
     if url is None or url.get_backend_name() not in _SCHEMES:
         raise SuiteError("--store takes a folder, an SQLite file, or postgresql://USER@HOST/DATABASE")
-    if "@" in f"{url.host}{url.database}":
+    if not all(str(url.query.get(name, 0)).isdigit() for name in ("port", "connect_timeout")):
+        raise SuiteError("--store: the port and the timeout must be numbers")
+    if "@" in f"{url.host}{url.database}{text.partition('?')[2]}":
         raise SuiteError("--store: write an @ in the password as %40, or put the password in PGPASSWORD")
     return url.set(drivername="postgresql")

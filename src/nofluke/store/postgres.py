@@ -17,6 +17,7 @@ from nofluke.store.tables import metadata
 # So that a server which falls silent is an error, and not a wait without end.
 _PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 1000 * LOCK_WAIT}
 _ROWS_AT_ONCE = 100
+_STAY_WHEN_IDLE = "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
 
 
 class PostgresDatabase(Database):
@@ -51,6 +52,7 @@ class PostgresDatabase(Database):
             holder = self._engine.connect()
         try:
             with self.faults(), holder.begin():
+                holder.exec_driver_sql(_STAY_WHEN_IDLE)
                 is_ours = bool(holder.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))))
             yield is_ours
         finally:

@@ -33,6 +33,7 @@ from nofluke.store.tables import (
     summaries,
     trials,
 )
+from nofluke.store.unsaved import recover
 
 _AT_ONCE = 500
 
@@ -43,6 +44,8 @@ class Store:
         self.database = _database(location, opening)
         try:
             self.database.open(opening)
+            if opening == "create":
+                recover(self.database)
         except BaseException:
             self.database.close()
             raise

@@ -35,6 +35,12 @@ def dotenv_applied(folder: Path) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
+def variables_named(suite: Path) -> dict[str, str | None]:
+    """Those that a suite file reads, with their values here. Where things are on this machine stays out."""
+    names = {found[2] for found in _VARIABLE.finditer(read_text(suite)) if not found[1]}
+    return {name: os.environ.get(name) for name in names - {"HOME", "PATH", "PWD"}}
+
+
 def expand(data: Any, place: str | None, *, typed: bool = False) -> Any:
     """Fill in variables. Under `params`, which go out as they are, a lone variable can be a number."""
     if isinstance(data, PlacedDict):

@@ -115,6 +115,8 @@ class _Session:
         else:
             trial = conversation(self._turns) if self._script.is_conversation else self._turns[0][1]
         changes: dict[str, Any] = {}
+        if self._scene.skipped_a_write:
+            changes.update(captured=trial.captured & ~Evidence.STATE, state=None)
         if ended:
             changes.update(status=ended.status, problem=ended.problem)
             if self._stage and trial.state == untouched:  # doing nothing is the crash, not a second fault
@@ -174,6 +176,8 @@ class _Session:
             ended = ended or _Ended(Status.UNAVAILABLE, f"its spans cannot be read: {error}")
         if self._stage and (state := await self._stage.snapshot()) is not None:
             trial = dataclasses.replace(trial, state=state, captured=trial.captured | Evidence.STATE)
+        if self._scene.skipped_a_write:
+            trial = dataclasses.replace(trial, state=None, captured=trial.captured & ~Evidence.STATE)
         self._turns.append((said, trial))
         if ended:
             raise ended

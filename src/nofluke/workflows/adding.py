@@ -29,7 +29,7 @@ from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.load import load_suite
 from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.stored import case_named
+from nofluke.workflows.stored import case_named, suite_meant
 
 _NEW_FILE = "cases.yaml"
 _ALWAYS_KEPT = ("input", "expected", "tags", *SCRIPT_FIELDS)
@@ -99,7 +99,7 @@ async def add_cases(
             [],
             Counter[bool](),
         )
-        for values, origin in _candidates(wanted, found.store):
+        for values, origin in _candidates(wanted, found.store, found.source):
             row = _row(
                 workspace.secrets.hide_in(dict(values)), kept - {"id", "origin", "live"}, origin, wanted
             )
@@ -130,15 +130,18 @@ def _cases_in(path: Path, workspace: Workspace) -> list[Case]:
     return read_cases(path, workspace, None, may_be_empty=True) if path.is_file() else []
 
 
-def _candidates(wanted: Wanted, store: Location) -> Iterator[tuple[Mapping[str, Any], str]]:
+def _candidates(wanted: Wanted, store: Location, suite: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
     if wanted.input is not None:
         yield {"input": wanted.input}, f"typed in on {datetime.now(UTC):%Y-%m-%d}"
         return
     with Store(store) as opened_store:
+        meant = suite_meant(suite if store.url else None, opened_store)
         if wanted.canary:
             if not (
                 latest := [
-                    pair for pair in opened_store.rollouts.latest() if wanted.rollout in (None, pair[0].id)
+                    pair
+                    for pair in opened_store.rollouts.latest(None if wanted.rollout else meant)
+                    if wanted.rollout in (None, pair[0].id)
                 ]
             ):
                 raise SuiteError("no canary has run here. Start with `nofluke canary --events FILE`")
@@ -147,7 +150,7 @@ def _candidates(wanted: Wanted, store: Location) -> Iterator[tuple[Mapping[str, 
                 where = failure["case"].get("id", failure["place"])
                 yield failure["case"], f"canary {rollout.id} of {rollout.candidate}, request {where}"
             return
-        run = opened_store.run(wanted.run)
+        run = opened_store.run(wanted.run, meant)
         checks = {case.id: [check.name for check in case.checks] for case in run.cases}
         observed = opened_store.ledger(run).observations.items()
         failed = {

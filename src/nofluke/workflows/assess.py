@@ -22,9 +22,9 @@ from nofluke.readers.code import files_fingerprint, with_imports
 from nofluke.readers.features import Part, parts_in
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
-from nofluke.store.location import Location
 from nofluke.store.store import store_if_any
 from nofluke.suitefile.load import DEFAULT_NAME, suite_name
+from nofluke.workflows.setup.opening import store_location
 
 _SKIPPED = {"node_modules", "__pycache__", "site-packages", "venv", "build", "dist"}
 _LARGEST_FILE = 2 << 20
@@ -241,7 +241,11 @@ class _Assessor:
 
     def _last_run(self, suite: _Suite, code: Mapping[str, str | None]) -> None:
         last = None
-        with store_if_any(Location.of(None, suite.path.parent), "untouched") as store:
+        if (location := store_location(suite.path, None)).url:
+            text = "its runs are in a shared database, and assess uses no network. See `nofluke history`"
+            self._add(self._found.not_assessed, "run", text, suite.path)
+            return
+        with store_if_any(location, "untouched") as store:
             if store:
                 last = next(store.past.summaries(1, suite_name(suite.path), noise=False, finished=True), None)
         if last is None:

@@ -9,6 +9,7 @@ from nofluke.core.workspace import shown
 from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
 from nofluke.store.store import Store
 from nofluke.workflows.setup.opening import PathLike, store_location
+from nofluke.workflows.stored import suite_meant
 
 
 def export_runs(
@@ -16,7 +17,8 @@ def export_runs(
 ) -> list[str]:
     """The named runs, or all of them."""
     with Store(store_location(suite, store)) as opened:
-        ids = list(dict.fromkeys(opened.run(name).id for name in names)) or opened.run_ids()[::-1]
+        meant = suite_meant(suite, opened) if {"latest", "previous"} & set(names) else None
+        ids = list(dict.fromkeys(opened.run(name, meant).id for name in names)) or opened.run_ids()[::-1]
         try:
             if output.is_file() and output.stat().st_size and not is_bundle(output):
                 raise SuiteError(
@@ -48,11 +50,16 @@ def migrate_store(suite: PathLike | None, store: PathLike | None) -> str:
 
 
 def prune(keep: int, suite: PathLike | None, store: PathLike | None) -> list[str]:
-    """Drops the outputs of all but each suite's latest runs, and returns the runs that lost theirs."""
+    """Drops the outputs of all but a suite's latest runs, and returns the runs that lost theirs."""
     if keep < 0:
         raise SuiteError("--keep takes 0 or more")
     with Store(store_location(suite, store)) as opened:
-        old = [run for name in opened.suites() for run in _no_longer_needed(opened, name, keep)]
+        meant = suite_meant(suite, opened)
+        old = [
+            run
+            for name in ([meant] if meant else opened.suites())
+            for run in _no_longer_needed(opened, name, keep)
+        ]
         pruned = [run for run in old if not opened.past.is_pruned(run)]
         if pruned:
             opened.past.prune(pruned)

@@ -8,7 +8,9 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.run import BlockerFailure, CaseRecord, Run
+from nofluke.core.units import listed
 from nofluke.reports.terminal import case_in_full
+from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import find_suite, suite_name
@@ -16,19 +18,37 @@ from nofluke.workflows.assessment.reporting import reader_of, stored_report
 from nofluke.workflows.memory.standing import failures_against, one_of_each
 from nofluke.workflows.setup.opening import PathLike, store_location
 
+_USUAL_FILES = ("nofluke.yaml", "nofluke.yml")
+
 
 @contextlib.contextmanager
 def stored_run(
     name: str | None, suite: PathLike | None, store: PathLike | None, *, rechecks: bool = True
 ) -> Iterator[tuple[Store, Run]]:
-    """The named run, or the latest; of one suite if that is given."""
-    title = None
-    if suite is not None:
-        file = find_suite(Path(suite))
-        with dotenv_applied(file.parent):
-            title = suite_name(file)
+    """The named run, or the latest of the suite that is meant."""
     with Store(store_location(suite, store)) as opened:
+        title = suite_meant(suite, opened) if name in (None, "latest", "previous") else None
         yield opened, opened.run(name, title, rechecks=rechecks)
+
+
+def suite_meant(suite: PathLike | None, store: Store) -> str | None:
+    """The one given. In a store that other folders use too, the one here. None is any."""
+    location, here = store.database.location, next(filter(Path.is_file, map(Path, _USUAL_FILES)), None)
+    if suite is not None:
+        return _title(find_suite(Path(suite)))
+    if not location.url and location.file.resolve() == Location.of(None).file.resolve():
+        return None
+    known = store.suites()
+    if here and (location.url or _title(here) in known):
+        return _title(here)
+    if location.url and len(known) > 1:
+        raise SuiteError(f"this store holds the suites {listed(sorted(known))}. Choose one with --suite FILE")
+    return None
+
+
+def _title(file: Path) -> str:
+    with dotenv_applied(file.parent):
+        return suite_name(file)
 
 
 def report(name: str | None, suite: PathLike | None, store: PathLike | None, *, reveal: bool) -> Report:

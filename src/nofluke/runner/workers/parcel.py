@@ -54,8 +54,6 @@ def packed(target: Target) -> bytes:
 def unpacked(data: bytes, workspace: Workspace) -> Target:
     """Prepared for its first call."""
     kind, options = pickle.loads(data)
-    target: Target = kind.build(
-        {"tools" if name == "functions" else name: value for name, value in options.items()}
-    )
+    target: Target = kind.build({kind.model_fields[name].alias or name: own for name, own in options.items()})
     target.prepare(workspace)
     return target

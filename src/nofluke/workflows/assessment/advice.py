@@ -31,7 +31,7 @@ def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport
 def _command(run: Run, verb: str, *words: str) -> str:
     """A command that finds the same suite and store as the one that made the run."""
     options, flags = run.options, []
-    if "suite" in options and (verb in ("run", "judge") or "store" not in options):
+    if "suite" in options:
         flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
     if verb == "run" and "--resume" not in words:
         flags += [f"--{name}" for name in ("holdout", "replay") if name in options]

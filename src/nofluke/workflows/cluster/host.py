@@ -48,6 +48,7 @@ class _Host:
         os.chdir(setting.folder if setting.folder.is_dir() else workspace.root)
         sys.path[:0] = [folder for folder in setting.path if Path(folder).is_dir()]
         workspace.cleanup.enter_context(dotenv_applied(workspace.root))
+        workspace.cleanup.enter_context(variables_set(setting.environment))
         workspace.secrets.add_named(os.environ)
         workspace.timeout = setting.timeout
         if setting.watches_touches:

@@ -20,6 +20,7 @@ class Setting(NamedTuple):
     folder: Path  # the current one
     path: list[str]  # where the project's own modules are imported from
     targets: dict[str, tuple[bytes, str]]  # each packed, with its `code_of`
+    environment: dict[str, str | None]  # what the suite file reads, which the target's code may read too
     variables: dict[str, str | None]  # the suite's world's
     timeout: float
     watches_touches: bool

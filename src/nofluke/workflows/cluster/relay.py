@@ -7,17 +7,27 @@ import asyncio
 import contextlib
 import itertools
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from nofluke.core.processes import end_process_tree
 
 _LONGEST_TEAR_DOWN = 10.0
+_CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE")
 
 _hosts: dict[tuple[str, str], "_Host"] = {}  # by run and worker, since workers can share a process
 _starting = threading.Lock()
+
+
+class Death(NamedTuple):
+    """A host ended under a batch."""
+
+    crash: str | None = None  # the signal, where it is one that a program brings on itself
+    batches: int = 0  # that it was working on
 
 
 class _Host:
@@ -28,7 +38,7 @@ class _Host:
         )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
-        self._waiting: dict[int, Future[bytes | None]] = {}
+        self._waiting: dict[int, Future[bytes | Death]] = {}
         self._numbers, self._writing = itertools.count(), threading.Lock()
         self.is_gone = False
         self._send(setting)
@@ -39,11 +49,11 @@ class _Host:
             pickle.dump(message, self._input)
             self._input.flush()
 
-    def perform(self, batch: bytes) -> bytes | None:
-        answer: Future[bytes | None] = Future()
+    def perform(self, batch: bytes) -> bytes | Death:
+        answer: Future[bytes | Death] = Future()
         with self._writing:
             if self.is_gone:
-                return None
+                return Death()
             self._waiting[number := next(self._numbers)] = answer
             self._send((number, batch))
         return answer.result()
@@ -55,9 +65,12 @@ class _Host:
                 self._waiting.pop(number).set_result(answers)
         with self._writing:
             self.is_gone = True
-        for answer in self._waiting.values():
-            answer.set_result(None)
         self.close()
+        crash = next(
+            (name for name in _CRASHES if getattr(signal, name, None) == -self._process.returncode), None
+        )
+        for answer in self._waiting.values():
+            answer.set_result(Death(crash, len(self._waiting)))
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -69,8 +82,7 @@ class _Host:
             self._process.wait()
 
 
-def perform_batch(run: str, worker: str, setting: bytes, batch: bytes) -> bytes | None:
-    """None if the host died."""
+def perform_batch(run: str, worker: str, setting: bytes, batch: bytes) -> bytes | Death:
     from distributed import secede
 
     secede()  # type: ignore[no-untyped-call]  # this thread only waits

@@ -16,11 +16,12 @@ from nofluke.core.errors import RunStopped, Unavailable, describe
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target
 from nofluke.core.touches import is_watching
-from nofluke.core.trial import Slot, Trial
+from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.parcel import PackedScript, packed
+from nofluke.suitefile.environment import variables_named
 from nofluke.targets.script import Script
 from nofluke.targets.session import Performer, Retrying
 from nofluke.workflows.cluster import relay
@@ -32,7 +33,6 @@ LONGEST_WITHOUT_WORKERS = 60.0
 
 _ROLL_CALL_EVERY = 0.25
 _BATCH_SECONDS = 0.1  # a batch answers as one, so slow trials go alone
-_LOST = "its worker was lost"
 
 
 async def on_cluster(address: str, prepared: Prepared, workspace: Workspace) -> dict[str, Performer]:
@@ -53,6 +53,7 @@ def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> 
         Path.cwd(),
         [str(folder) for folder in folders if not any(map(folder.is_relative_to, installed))],
         {name: (packed(target), code_of(target, workspace)) for name, target in live.items()},
+        variables_named(workspace.root / workspace.suite_file) if workspace.suite_file else {},
         dict(suite.world.env) if suite.world else {},
         suite.timeout,
         is_watching(),
@@ -124,14 +125,14 @@ class _Cluster:
         result = asyncio.ensure_future(task)
         try:
             await asyncio.wait([result, lost], return_when=asyncio.FIRST_COMPLETED)
-            data = result.result() if result.done() and not result.cancelled() else None
+            data = result.result() if result.done() and not result.cancelled() else relay.Death()
         except KilledWorker:
-            data = None
+            data = relay.Death()
         finally:
             result.cancel()
             task.release()
-        if data is None:
-            return [Answer(self._fault or Unavailable(_LOST))]
+        if isinstance(data, relay.Death):
+            return [Answer(self._fault or _after(data, jobs))]
         answers, secrets = pickle.loads(data)
         for name, value in secrets.items():
             self._workspace.secrets.add(name, value)
@@ -163,6 +164,19 @@ class _Cluster:
             with contextlib.suppress(Exception):  # a host that is left ends by itself
                 async with asyncio.timeout(2 * PATIENCE):
                     await self._client.run(relay.release, self._run, on_error="ignore")
+
+
+def _after(death: relay.Death, jobs: list[Job]) -> Trial | Unavailable:
+    """A crash is the target's own doing, so trying again would draw until it passed."""
+    if death.crash is None:
+        return Unavailable("its worker was lost")
+    if death.batches == len(jobs) == 1:
+        return Trial(jobs[0].slot, Status.CRASHED, f"its process died of {death.crash}")
+    gap = Unavailable(
+        f"its process died of {death.crash} in one of several trials. `world: {{}}` tells which"
+    )
+    gap.retry = False
+    return gap
 
 
 class _DistantPerformer(Performer):
