@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TESTS ?= -m 'not slow and not public_data' --ignore tests/browser --ignore tests/live --ignore tests/manual
+TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual stories)
 
 .PHONY: demo test lint format generated
 

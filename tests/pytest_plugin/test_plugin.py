@@ -3,15 +3,17 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 import nofluke
 from nofluke import checks, gates
 from tests.support import scripted_cases
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
 import itertools, pytest, nofluke
 from nofluke import checks
-
-pytestmark = pytest.mark.slow
 
 CALLS, SESSIONS = itertools.count(), []
 

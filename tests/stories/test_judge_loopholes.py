@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.judging import (
     answers,
     calibrate,
@@ -29,7 +27,6 @@ def lenient(server):
     server.script = judging(lambda output, _: not output.startswith("bad"))
 
 
-@pytest.mark.slow
 def test_a_corrected_gate_does_not_pass_over_this_runs_labels(project, server):
     lenient(server)
     gates = [{"pass_rate": "80%", "corrected": True}]

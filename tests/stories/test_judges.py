@@ -111,7 +111,6 @@ def test_a_fair_judge_passes_the_probes(project, server):
     ]
 
 
-@pytest.mark.slow
 def test_agreement_only_on_easy_cases(project, server):
     rows = answers(50, 50, level="easy") + answers(10, 10, 100, level="hard")
     wrong = {row["output"] for row in (rows[0], rows[50], *rows[100:104], *rows[110:115])}
@@ -133,7 +132,6 @@ def test_agreement_only_on_easy_cases(project, server):
     assert "hard it missed 5 of 10" in run.err
 
 
-@pytest.mark.slow
 def test_rare_and_severe(project, server):
     server.script = judging(lambda *_: True)
     finished = calibrated(judged(project, server, answers(95, 5)))

@@ -13,8 +13,6 @@ from nofluke.core import limits
 from nofluke.core.secrets import Secrets
 from tests.support import REPOSITORY, Answer, finish
 
-pytestmark = pytest.mark.slow
-
 
 def capped(project, *arguments):
     def cap():

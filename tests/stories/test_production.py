@@ -277,7 +277,6 @@ def test_mixed_evidence(project):
     assert run.err.index("refunded is 80") < run.err.index("ok is false")
 
 
-@pytest.mark.slow
 def test_grants_follow_evidence(project):
     def grant(level, *flags):
         return project.cli("grant", level, "--approver", "Head of support", *flags).code
@@ -328,7 +327,6 @@ def test_grants_follow_evidence(project):
     ]
 
 
-@pytest.mark.slow
 def test_a_grant_needs_todays_code_and_ends_with_time_or_a_rollback(project):
     look = nofluke.guard("grants/desk.json")(nofluke.tool(lambda: 1, name="look", read_only=True))
     flags = ["grant", "observe", "--approver", "Lead", "--tool", "look"]
@@ -385,7 +383,6 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Router).serve_f
 """
 
 
-@pytest.mark.slow
 def test_the_support_desk_behind_a_real_router(project):
     def is_up(port):
         with socket.socket() as probe:

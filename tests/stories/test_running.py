@@ -202,7 +202,6 @@ def totals(run):
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.slow
 def test_kill_and_resume_equals_an_unbroken_run(project, seed):
     cases = scripted_cases([0] * 30 + [1] * 5 + [4] * 4 + [99])
     project.suite(

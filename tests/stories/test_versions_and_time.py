@@ -91,7 +91,6 @@ def test_weighted_score(project):
     assert 0.6 < overall["low"] < 0.7 < overall["high"] < 0.8
 
 
-@pytest.mark.slow
 def test_quiet_drift(project):
     keys = {"cases": scripted_cases([0] * 10), "repeats": 10, "gates": [{"pass_rate": "85%"}]}
     project.suite(MOVING, **keys)

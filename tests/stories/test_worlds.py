@@ -191,12 +191,10 @@ def test_shapes(now, changes):
 @given(
     st.recursive(st.none() | st.integers() | st.text(), lambda s: st.lists(s) | st.dictionaries(st.text(), s))
 )
-@pytest.mark.slow
 def test_a_value_has_its_own_shape(value):
     assert list(shape_changes([value], [value])) == []
 
 
-@pytest.mark.slow
 def test_a_difference_stands_until_its_tool_is_compared_or_recorded_again(project):
     code = (
         "import json, nofluke\n@nofluke.tool\ndef get_a():\n    yield 1\n@nofluke.tool\ndef pay():\n    "

@@ -1,12 +1,15 @@
 """The process round a command: streams, signals, errors and the exit code."""
 
+import functools
 import gc
 import io
 import os
 import signal
 import sys
 import threading
-from typing import NoReturn
+from typing import Any, NoReturn
+
+import typer.main
 
 from nofluke.cli.commands import app
 from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
@@ -39,10 +42,15 @@ def main() -> NoReturn:
     sys.exit(code)
 
 
+@functools.cache
+def _command() -> Any:
+    return typer.main.get_command(app)
+
+
 def invoke(arguments: list[str]) -> int:
     """Run a command and return its exit code."""
     try:
-        app(arguments, prog_name="nofluke")
+        _command()(arguments, prog_name="nofluke")
     except SystemExit as exit:
         return EXIT_STOPPED if exit.code == 130 else int(exit.code or 0)
     except NoflukeError as error:

@@ -30,7 +30,10 @@ def find_suite(path: Path) -> Path:
 
 def suite_name(path: Path) -> str:
     """Known without loading the rest, which may need a profile or variables."""
-    name = _document(path).get("name")
+    return _name(_document(path).get("name"), path)
+
+
+def _name(name: Any, path: Path) -> str:
     default = path.resolve().parent.name if path.stem == "nofluke" else path.stem
     return storable(str(expand(name, shown(path))).strip() if name is not None else default or "suite")
 
@@ -50,7 +53,7 @@ def load_suite(
             del kept[name]
     for key, value in data.items():
         data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
-    data.setdefault("name", suite_name(path))
+    data.setdefault("name", _name(None, path))
     return Suite.build(data)
 
 
