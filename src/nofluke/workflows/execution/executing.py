@@ -73,7 +73,9 @@ async def execute(
         store.past.add_summaries(run, list(_summaries(run, ledger, report)))
         return report
 
-    if not _runs_users_code(run):  # which might be importing NumPy at the same moment
+    if _limits_latency(run):  # an import beside the calls would add to their measured time
+        load_scipy()
+    elif not _runs_users_code(run):  # which might be importing NumPy at the same moment
         threading.Thread(target=load_scipy, name="nofluke-import").start()  # while the first calls wait
     stored, journal = store.ledger(run), store.journal(run, workspace.secrets)
     try:
@@ -92,6 +94,12 @@ async def execute(
         if report.decision is not Decision.INCONCLUSIVE:
             return report
     return conclude(end)
+
+
+def _limits_latency(run: Run) -> bool:
+    return any("max_p95_latency" in gate for gate in run.gates) or any(
+        check.kind == "max_latency" for case in run.cases for check in case.checks
+    )
 
 
 def _runs_users_code(run: Run) -> bool:
