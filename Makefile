@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST ?= $(BIN)/pytest
 TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual stories)
 
 .PHONY: demo test lint format generated
@@ -8,7 +9,7 @@ demo: .venv/installed
 	@$(BIN)/nofluke run examples/support-desk --seed 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 3 $(TESTS)
+	$(PYTEST) -q -n 3 $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
