@@ -50,8 +50,9 @@ def _decoded(text: str) -> Iterator[tuple[str, str]]:
     yield " in percent or HTML encoding", html.unescape(unquote(text))
     yield " in escapes", _ESCAPE.sub(lambda found: chr(int(found[1] or found[2], 16)), text)
     for token in _BASE64.findall(text):
+        standard = re.sub(r"\s", "", token).replace("-", "+").replace("_", "/")
         for start in range(4):
-            digits = re.sub(r"\s", "", token)[start:].replace("-", "+").replace("_", "/")
+            digits = standard[start:]
             digits = digits[:-1] if len(digits) % 4 == 1 else digits
             yield " in base64", base64.b64decode(digits + "===").decode("utf-8", "replace")
     for token in _HEX.findall(text):

@@ -30,12 +30,13 @@ def find_suite(path: Path) -> Path:
 
 def suite_name(path: Path) -> str:
     """Known without loading the rest, which may need a profile or variables."""
-    return _name(_document(path).get("name"), path)
+    name = _document(path).get("name")
+    return _default_name(path) if name is None else storable(str(expand(name, shown(path))).strip())
 
 
-def _name(name: Any, path: Path) -> str:
+def _default_name(path: Path) -> str:
     default = path.resolve().parent.name if path.stem == "nofluke" else path.stem
-    return storable(str(expand(name, shown(path))).strip() if name is not None else default or "suite")
+    return storable(default or "suite")
 
 
 def load_suite(
@@ -53,7 +54,7 @@ def load_suite(
             del kept[name]
     for key, value in data.items():
         data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
-    data.setdefault("name", _name(None, path))
+    data.setdefault("name", _default_name(path))
     return Suite.build(data)
 
 

@@ -8,7 +8,7 @@ from nofluke.core.report import Decision, Report
 from nofluke.core.run import UNDER_WAY, Bets, Ledger, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import Summary
 from nofluke.core.target import Target
-from nofluke.core.trial import Status
+from nofluke.core.trial import Evidence, Status
 from nofluke.core.workspace import Workspace
 from nofluke.gates.samples import samples_of
 from nofluke.runner.judging import Judging
@@ -73,7 +73,7 @@ async def execute(
         store.past.add_summaries(run, list(_summaries(run, ledger, report)))
         return report
 
-    if _limits_latency(run):  # an import beside the calls would add to their measured time
+    if _limits_latency(run, work):  # an import beside the calls would add to their measured time
         load_scipy()
     elif not _runs_users_code(run):  # which might be importing NumPy at the same moment
         threading.Thread(target=load_scipy, name="nofluke-import").start()  # while the first calls wait
@@ -96,9 +96,9 @@ async def execute(
     return conclude(end)
 
 
-def _limits_latency(run: Run) -> bool:
+def _limits_latency(run: Run, work: Work) -> bool:
     return any("max_p95_latency" in gate for gate in run.gates) or any(
-        check.kind == "max_latency" for case in run.cases for check in case.checks
+        Evidence.LATENCY in check.needs for ready in work.cases.values() for check in ready.checks.values()
     )
 
 
