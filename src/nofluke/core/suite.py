@@ -13,8 +13,8 @@ from nofluke.core.case import Checks
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
+from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import place_of
-from nofluke.core.secrets import PERSONAL
 from nofluke.core.target import Target
 from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.values import storable, yes_or_no

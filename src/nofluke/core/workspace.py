@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import suggest
-from nofluke.core.secrets import PERSONAL, Secrets
+from nofluke.core.secrets import Secrets
 from nofluke.core.threads import UserCalls
 
 T = TypeVar("T")
