@@ -30,7 +30,13 @@ class Workspace:
         self.user_calls = UserCalls(share_loop=share_loop)
         self.cleanup = AsyncExitStack()
         self.cleanup.callback(self.user_calls.close)
+        self.warnings: list[str] = []
         self._shared: dict[Hashable, Any] = {}
+
+    def warn(self, message: str) -> None:
+        """Adds a warning to the run's report. A file can be read several times, so repeats are dropped."""
+        if message not in self.warnings:
+            self.warnings.append(message)
 
     def file(self, name: str) -> Path:
         """An existing file or folder, named relative to the suite."""

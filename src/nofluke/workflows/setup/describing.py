@@ -78,6 +78,7 @@ def new_run(
         options=options,
         origin=_origin(workspace.root),
         warnings=[
+            *workspace.warnings,
             *warnings_before(prepared, [target for target in targets if target.name != prepared.baseline]),
             *giveaways(prepared, workspace),
             *fixed_seeds(prepared),
