@@ -13,12 +13,13 @@ from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
-from nofluke.core.threads import Raised, UserCalls
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Flag, Label
+from nofluke.core.user_code.calls import Raised, UserCalls
 from nofluke.core.values import as_number, as_text, quote, yes_or_no
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code import Function, code_fingerprint, load_function
+from nofluke.readers.code.fingerprints import code_fingerprint
+from nofluke.readers.code.loading import Function, load_function
 
 
 class Python(Score, kind="python"):

@@ -10,7 +10,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import suggest
 from nofluke.core.secrets import Secrets
-from nofluke.core.threads import UserCalls
+from nofluke.core.user_code.calls import UserCalls
 
 T = TypeVar("T")
 

@@ -20,10 +20,10 @@ from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target
-from nofluke.core.threads import DaemonPool
 from nofluke.core.trial import Reply, Result, Trial
+from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.pytest_plugin.suites import conclude
-from nofluke.readers.code import files_fingerprint
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.store.location import STORE_FOLDER
 from nofluke.workflows.api import run
 

@@ -21,7 +21,8 @@ from nofluke.core.trial import Reply
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
-from nofluke.readers.code import files_fingerprint, with_imports
+from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.readers.code.project_files import with_imports
 from nofluke.targets.mapping import Mapped
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}

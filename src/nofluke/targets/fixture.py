@@ -11,11 +11,13 @@ from typing import Any, Self
 from nofluke.core.errors import SuiteError, Unavailable, describe
 from nofluke.core.scene import offstage
 from nofluke.core.target import Context
-from nofluke.core.threads import OWN_POOL, DaemonPool, Raised
 from nofluke.core.tools import as_plain
+from nofluke.core.user_code.calls import OWN_POOL, Raised
+from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code import code_fingerprint, load_function
+from nofluke.readers.code.fingerprints import code_fingerprint
+from nofluke.readers.code.loading import load_function
 
 _LEAST_PATIENCE = 10.0  # a timeout that is tight for the target must not cut a tear-down short
 

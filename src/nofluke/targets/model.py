@@ -17,7 +17,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection, is_dated, may_be_an_alias
 from nofluke.providers.wire import Json
-from nofluke.readers.code import Function
+from nofluke.readers.code.loading import Function
 from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
 from nofluke.targets.toolbox import Toolbox

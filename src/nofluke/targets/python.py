@@ -11,13 +11,15 @@ from pydantic import Field, PrivateAttr
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target
-from nofluke.core.threads import Raised
 from nofluke.core.tools import MARKED, Tool
 from nofluke.core.trial import Reply, Touch
+from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_of_sdk
-from nofluke.readers.code import Function, code_files, code_fingerprint, is_reachable, load_function
+from nofluke.readers.code.fingerprints import code_fingerprint
+from nofluke.readers.code.loading import Function, load_function
+from nofluke.readers.code.project_files import code_files, is_reachable
 from nofluke.targets.watching import hear_spans
 
 

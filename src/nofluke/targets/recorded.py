@@ -21,7 +21,7 @@ from nofluke.core.values import as_number, as_text, fingerprint, quote, same_jso
 from nofluke.core.workspace import Workspace
 from nofluke.readers.answers import draw_of, reply_of, without_answer
 from nofluke.readers.cases import case_from, tags_in
-from nofluke.readers.code import files_fingerprint
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
 from nofluke.readers.replies import trial_from
 from nofluke.readers.rows import read_rows

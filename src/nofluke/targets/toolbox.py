@@ -10,13 +10,14 @@ from pydantic import ConfigDict, Field, ValidationError, create_model
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.scene import current_scene
 from nofluke.core.target import Context
-from nofluke.core.threads import Raised
 from nofluke.core.tools import Tool, as_plain, marking_of, tool
 from nofluke.core.trial import ToolCall
+from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.wire import Json
-from nofluke.readers.code import code_fingerprint, load_function
+from nofluke.readers.code.fingerprints import code_fingerprint
+from nofluke.readers.code.loading import load_function
 
 
 class Toolbox:

@@ -18,7 +18,8 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.providers.models import may_be_an_alias
 from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
-from nofluke.readers.code import files_fingerprint, with_imports
+from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.readers.code.project_files import with_imports
 from nofluke.readers.features import Part, parts_in
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml

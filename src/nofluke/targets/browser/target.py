@@ -22,7 +22,8 @@ from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
 from nofluke.providers.endpoints import Url
 from nofluke.providers.http import check_url
-from nofluke.readers.code import files_fingerprint, with_imports
+from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.readers.code.project_files import with_imports
 from nofluke.targets.browser.launching import free_port, installed_chromium, launch, origin_of, start_app
 from nofluke.targets.browser.steps import SETTLED, Action, Visit, actions_in
 

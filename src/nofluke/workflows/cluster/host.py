@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 from nofluke.core.errors import RunStopped, Unavailable, describe
 from nofluke.core.scene import offstage
-from nofluke.core.threads import DaemonPool
 from nofluke.core.touches import watch_touches
+from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import DistantPacer
 from nofluke.runner.workers.parcel import unpacked

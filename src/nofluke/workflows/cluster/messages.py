@@ -8,7 +8,7 @@ from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code import files_fingerprint
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.runner.workers.parcel import PackedScript, functions_of
 
 

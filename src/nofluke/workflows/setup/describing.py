@@ -13,7 +13,7 @@ from nofluke.core.target import Target
 from nofluke.core.units import counted, listed
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code import files_fingerprint
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.store.codec import as_stored
 from nofluke.workflows.setup.binding import placed
 from nofluke.workflows.setup.boundaries import controls, giveaways, missing_control

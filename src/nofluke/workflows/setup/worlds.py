@@ -11,7 +11,7 @@ from typing import Any
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
-from nofluke.readers.code import files_fingerprint
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.workflows.setup.preparing import Prepared
 
 _KEY_PACKAGES = {

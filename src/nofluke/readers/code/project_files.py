@@ -1,0 +1,97 @@
+"""Finds the project files behind a function, without running them."""
+
+import ast
+import functools
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nofluke.core.workspace import Workspace
+
+_OUR_CODE = Path(__file__).resolve().parents[2]
+
+
+def import_root(path: Path) -> Path:
+    folder = path.parent
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder
+
+
+def file_of(module: object) -> Path | None:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return Path(file).absolute() if isinstance(file, str) else None
+
+
+def is_project(path: Path) -> bool:
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    library = Path(inspect.__file__).parent
+    return (
+        not (installed or path.is_relative_to(library) or path.is_relative_to(_OUR_CODE)) and path.is_file()
+    )
+
+
+def code_files(function: Any, workspace: Workspace) -> set[Path] | None:
+    """A function's file and the project files that it imports, if they can be known."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    file = file_of(inspect.getmodule(function))
+    return with_imports(file.resolve(), workspace.root) if file and file.is_file() else None
+
+
+def is_reachable(function: Any, files: set[Path] | None) -> bool:
+    """Whether it is loaded now, and belongs to these files or to a library."""
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    if module is None or getattr(inspect.unwrap(function), "__globals__", vars(module)) is not vars(module):
+        return False
+    file = file_of(module)
+    return files is None or file is None or file.resolve() in files or not is_project(file)
+
+
+def with_imports(start: Path, root: Path) -> set[Path]:
+    """A Python file and the project files it imports, read from the source so that late imports count."""
+    found, queue = {start}, [start]
+    while queue:
+        file = queue.pop()
+        for imported in _imported_by(file, [start.parent, import_root(start), root]):
+            if imported not in found and is_project(imported):
+                found.add(imported)
+                queue.append(imported)
+    return found
+
+
+def _imported_by(file: Path, folders: list[Path]) -> Iterator[Path]:
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):
+        return
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names, level = [alias.name for alias in node.names], 0
+        elif isinstance(node, ast.ImportFrom):
+            names, level = (
+                [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names],
+                node.level,
+            )
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            for folder in file.parents[level - 1 : level] if level else [*folders, *_installed_in(parts[0])]:
+                for depth in range(1, len(parts) + 1):
+                    stem = folder.joinpath(*parts[:depth])
+                    yield from (path.resolve() for path in (Path(f"{stem}.py"), stem / "__init__.py"))
+
+
+def _installed_in(package: str) -> list[Path]:
+    """Where a package is imported from, which finds a project installed in editable mode."""
+    try:
+        spec = None if package in sys.stdlib_module_names else importlib.util.find_spec(package)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    return [Path(place).parent for place in spec.submodule_search_locations or filter(None, [spec.origin])]
