@@ -95,7 +95,7 @@ def test_changed_cases_are_reported_not_compared(project, saved):
     run = project.suite(**{**SAVED, "cases": cases}).run()
     change = run.comparison
     assert (change["added"], change["removed"], change["edited"]) == (["new"], ["c0"], ["c1"])
-    assert (run.code, change["cases"], change["regressed"], len(run.report["not_assessed"])) == (0, 28, 0, 4)
+    assert (run.code, change["cases"], change["regressed"], len(run.report["not_assessed"])) == (3, 28, 0, 4)
 
 
 def test_so_are_those_of_a_recorded_baseline(project):

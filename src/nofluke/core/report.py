@@ -292,6 +292,7 @@ class Report:
     warnings: list[str]
     next_steps: list[str]
     sign_offs: list[SignOff] = field(default_factory=list)
+    cases_gated: int = 0  # those that a gate read, for every candidate
 
     @property
     def exit_code(self) -> int:

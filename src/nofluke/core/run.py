@@ -155,6 +155,7 @@ class Run:
     has_canary: bool = False
     controls: list[str] = field(default_factory=list)  # a leak test's allowed requests
     replay: dict[str, Any] | None = None  # whether its recordings were `trusted`, and the `reason`
+    missing_candidates: list[str] = field(default_factory=list)  # it cannot ship without judging these
 
     @property
     def judged(self) -> list[TargetRecord]:

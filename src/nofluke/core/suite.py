@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema, model_validator
 
 from nofluke.core.canary import CanaryPlan
 from nofluke.core.case import Checks
@@ -182,6 +182,8 @@ class Suite(Declared):
         default_factory=Budget, description="The run stops when this is spent."
     )
 
+    _declared_names: tuple[str, ...] = PrivateAttr(())
+
     @model_validator(mode="after")
     def _keys_agree(self) -> "Suite":
         if self.target is not None and self.targets:
@@ -191,6 +193,17 @@ class Suite(Declared):
         if self.min_repeats > self.max_repeats:
             raise ValueError("min_repeats is above max_repeats. Lower the one or raise the other")
         return self
+
+    @property
+    def declared_names(self) -> tuple[str, ...]:
+        """The names of all its targets, including those that `--target` left out."""
+        return self._declared_names or tuple(self.named_targets())
+
+    def chosen_from(self, names: Iterable[str]) -> "Suite":
+        """A copy which knows that its targets were chosen from these."""
+        copy = self.model_copy()
+        copy._declared_names = tuple(names)
+        return copy
 
     def named_targets(self) -> dict[str, Target]:
         return self.targets or ({LONE_TARGET: self.target} if self.target else {})

@@ -8,15 +8,20 @@ from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import OVERALL, Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
+from nofluke.gates.coverage import unless_new_cases_fail
 from nofluke.gates.samples import opening_of, read_by, slices_of, unlicensed_note
 
 NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
 
 
 def decide_gate(
-    gate: Gate, target: str, samples: Sequence[CaseSample], early: Mapping[str, Sequential]
+    gate: Gate,
+    target: str,
+    samples: Sequence[CaseSample],
+    early: Mapping[str, Sequential],
+    gates: Sequence[Gate] = (),
 ) -> GateReport:
-    """`early` holds what `repeats: auto` found for it, overall and by slice."""
+    """`early` holds what `repeats: auto` found for it, overall and by slice. `gates` are all the suite's."""
 
     def decide(name: str, group: Sequence[CaseSample], tails: Tails) -> Verdict:
         if name in early:
@@ -38,6 +43,7 @@ def decide_gate(
             for name, found in verdicts.items()
         ]
         verdict = _with_slices(gate, verdict, verdicts)
+    verdict = unless_new_cases_fail(gate, verdict, read, gates)
     reason, size, trials = verdict.reason, verdict.to_settle, None
     if size:
         trials = size.cases * size.repeats

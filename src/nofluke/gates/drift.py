@@ -61,13 +61,18 @@ def _could_be_caught(sample: CaseSample, history: History, cases: int) -> bool:
     )
 
 
+def cases_with_history(samples: Sequence[CaseSample], history: History) -> list[CaseSample]:
+    """The cases that the drift gate reads."""
+    return [sample for sample in samples if _could_be_caught(sample, history, len(samples))]
+
+
 def drift_gate(
     target: str, samples: Sequence[CaseSample], history: History, found: Sequence[DriftReport]
 ) -> GateReport:
     if confirmed := [report for report in found if report.confirmed]:
         cases = [report.case for report in confirmed]
         return GateReport(DRIFT, DRIFT, target, GateStatus.FAIL, drift_text(confirmed), cases=cases)
-    tested = [sample for sample in samples if _could_be_caught(sample, history, len(samples))]
+    tested = cases_with_history(samples, history)
     if 2 * len(tested) <= len(samples):
         reason = (
             f"only {len(tested):,} of {counted(len(samples), 'case')} have enough history to show a fall; "

@@ -17,6 +17,7 @@ from nofluke.stats.intervals import clopper_pearson
 BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "baseline"
 RECORDINGS, CONTROL, FAULTS = "recordings", "positive-control", "planned-faults"
 RESERVED_NAMES = (RECORDINGS, CONTROL, FAULTS, BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
+CANDIDATES = "missing-candidates"  # not reserved, since a released suite may have a gate of this name
 
 _TAIL = USUAL_TAILS.passing
 
@@ -144,6 +145,13 @@ def recordings_gate(target: str, replay: Mapping[str, Any] | None) -> GateReport
     if replay is None or replay["trusted"]:
         return None
     return GateReport(RECORDINGS, RECORDINGS, target, GateStatus.INCONCLUSIVE, replay["reason"])
+
+
+def candidates_gate(target: str, missing: Sequence[str]) -> GateReport | None:
+    if not missing:
+        return None
+    reason = f"this run did not judge {listed(list(missing))}, which the suite has as a candidate"
+    return GateReport(CANDIDATES, CANDIDATES, target, GateStatus.INCONCLUSIVE, reason)
 
 
 def missing_baseline_gate(target: str, name: str) -> GateReport:

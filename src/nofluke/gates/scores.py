@@ -155,6 +155,8 @@ class MaxDrop(_ScoreGate, kind="max_drop"):
         observed = self.basis == "observed"
         passes = low >= -self.margin - ROUNDING if observed else low > -self.margin
         status = GateStatus.PASS if passes else status_of(passes=False, fails=self._fails(best, high))
+        if status is not GateStatus.FAIL and (crashed := _candidate_crashed(paired)):
+            return crashed
         outcome = {
             GateStatus.PASS: "worse, within the margin" if high < 0 else "no drop as large as the margin",
             GateStatus.FAIL: "worse, with an estimate past the margin",
@@ -222,6 +224,21 @@ def case_changes(measure: Measure, paired: Sequence[CaseSample]) -> list[tuple[s
 def mostly_crashed(paired: Sequence[CaseSample]) -> bool:
     trials = [trial for sample in paired if sample.baseline for trial in sample.baseline.trials]
     return 2 * sum(trial.status is not Status.ANSWERED for trial in trials) > len(trials)
+
+
+def _candidate_crashed(paired: Sequence[CaseSample]) -> Verdict | None:
+    """A crash counts as no worse than a wrong answer, so a poor baseline would hide a dead candidate."""
+    trials = [trial for sample in paired for trial in sample.trials]
+    unanswered = [trial for trial in trials if trial.status is not Status.ANSWERED]
+    if 2 * len(unanswered) <= len(trials):
+        return None
+    ids = {trial.slot.case for trial in unanswered}
+    reason = (
+        f"the candidate crashed or gave no answer in {len(unanswered):,} of {counted(len(trials), 'trial')}, "
+        "so the comparison settles nothing"
+    )
+    cases = [sample.case.label for sample in paired if sample.case.id in ids]
+    return Verdict(GateStatus.INCONCLUSIVE, reason, cases=cases, could_fail=True)
 
 
 def _not_comparable(paired: Sequence[CaseSample], samples: Sequence[CaseSample]) -> str | None:

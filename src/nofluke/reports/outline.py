@@ -41,7 +41,7 @@ def one_line(text: str) -> str:
 
 
 def headline(report: Report) -> str:
-    cases = len({case.id for target in report.targets.values() for case in target.cases})
+    cases = report.cases_gated
     covers = "on this one case" if cases == 1 else f"on these {cases:,} cases"
     return f"{report.suite}, {covers}" if report.decision is Decision.SHIP else report.suite
 

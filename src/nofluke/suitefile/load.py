@@ -55,7 +55,8 @@ def load_suite(
     for key, value in data.items():
         data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
     data.setdefault("name", _default_name(path))
-    return Suite.build(data)
+    suite = Suite.build(data)
+    return suite.chosen_from(map(storable, declared)) if targets and declared else suite
 
 
 def chosen_targets(declared: Collection[str], wanted: Sequence[str], baseline: object) -> list[str]:

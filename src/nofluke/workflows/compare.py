@@ -41,7 +41,15 @@ async def compare(
             candidate = dataclasses.replace(
                 candidate, planned={s.case.id: len(s.trials) + s.not_run for s in samples}
             )
-        run = dataclasses.replace(run, targets=[candidate], gates=_gates(run, max_drop), warnings=[])
+        others = [found.name for found in run.judged if found.name != candidate.name]
+        notes = [f"The target {other} of run {run.id}, which is not the one compared." for other in others]
+        run = dataclasses.replace(
+            run,
+            targets=[candidate],
+            gates=_gates(run, max_drop),
+            warnings=[],
+            not_assessed=[*notes, *run.not_assessed],
+        )
         suite = suite or run.options.get("suite", DEFAULT_NAME)
         if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240
             async with opened(suite, store, listener, share_loop=False) as found:

@@ -1,5 +1,6 @@
 """What a report leaves open, and what to do next."""
 
+import dataclasses
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -49,6 +50,9 @@ def next_steps(
             "Only sampling noise is left. Release it to a small share of traffic, and watch: nofluke "
             "canary --events FILE"
         )
+    if run.missing_candidates:
+        unfiltered = {key: value for key, value in run.options.items() if key != "targets"}
+        yield f"Run every target: {_command(dataclasses.replace(run, options=unfiltered), 'run')}"
     resume = _command(run, "run", "--resume")
     live = {target.name for target in run.targets if target.live}
     open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]

@@ -7,10 +7,12 @@ from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Result, Status, Trial
+from nofluke.gates.coverage import cases_read
 from nofluke.gates.deciding import decide_gate, is_only_noise
-from nofluke.gates.drift import drift_gate, drift_of, drift_text
+from nofluke.gates.drift import History, cases_with_history, drift_gate, drift_of, drift_text
 from nofluke.gates.implied import (
     blockers_gate,
+    candidates_gate,
     control_gate,
     crashes_gate,
     faults_gate,
@@ -63,6 +65,7 @@ def build_report(
     gates: list[GateReport] = []
     noisy: list[GateReport] = []
     comparisons: list[Comparison] = []
+    gated = {case.id for case in run.cases}
     targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
     not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
     not_assessed += [f"The real tools, which were replayed: {run.replay['reason']}."] if run.replay else []
@@ -74,6 +77,8 @@ def build_report(
         history = run.past.history.get(target.name, {})
         drift = drift_of(samples, history)
         decided = _gates_of(run, target, samples, declared, end) if judged else []
+        if judged:
+            gated &= _cases_gated(run, declared, samples, history)
         by_name = {gate.name: gate for gate in declared}
         noisy += [
             gate
@@ -135,17 +140,25 @@ def build_report(
         not_assessed=[*not_assessed, *advice.not_assessed(gates, targets)],
         warnings=[*overfitting_warnings(comparisons), *warnings, *judge_warnings(run, ledger, targets)],
         next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision))),
+        cases_gated=len(gated),
     )
+
+
+def _cases_gated(run: Run, declared: list[Gate], samples: list[CaseSample], history: History) -> set[str]:
+    watched_for_drift = cases_with_history(samples, history) if run.drift == "gate" else []
+    return cases_read(declared, samples) | {sample.case.id for sample in watched_for_drift}
 
 
 def _gates_of(
     run: Run, target: TargetRecord, samples: list[CaseSample], declared: list[Gate], end: RunEnd
 ) -> list[GateReport]:
     lost = run.baseline if len(run.judged) == len(run.targets) and run.saved_baseline is None else None
+    settled = end.settled.get(target.name, {})
     gates = [
+        candidates_gate(target.name, run.missing_candidates),
         blockers_gate(target.name, samples, standing.standing_against(target, end.earlier_failures)),
         *(
-            decide_gate(gate, target.name, samples, end.settled.get(target.name, {}).get(str(gate.name), {}))
+            decide_gate(gate, target.name, samples, settled.get(str(gate.name), {}), declared)
             for gate in declared
         ),
         crashes_gate(target.name, samples, declared),

@@ -13,6 +13,7 @@ from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
 from nofluke.workflows.execution.executing import begin, execute, work_of
 from nofluke.workflows.memory.snapshots import fields_read
+from nofluke.workflows.setup.absent_targets import with_absent_targets
 from nofluke.workflows.setup.describing import new_run
 from nofluke.workflows.setup.opening import Listener
 from nofluke.workflows.setup.preparing import Prepared
@@ -23,7 +24,7 @@ def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], w
     run = new_run(prepared, targets, options, workspace)
     names = [target.name for target in targets]
     baseline = next((name for name in (prepared.suite.baseline, source.baseline) if name in names), None)
-    return dataclasses.replace(
+    run = dataclasses.replace(
         run,
         seed=source.seed,
         origin=source.origin,
@@ -36,6 +37,7 @@ def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], w
         unpaired=source.unpaired,
         not_assessed=[*_left_out(source, run), *run.not_assessed],
     )
+    return with_absent_targets(run, prepared.suite, chosen=bool(source.options.get("targets")))
 
 
 async def check_again(

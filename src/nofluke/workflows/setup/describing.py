@@ -15,6 +15,7 @@ from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.store.codec import as_stored
+from nofluke.workflows.setup.absent_targets import with_absent_targets
 from nofluke.workflows.setup.binding import placed
 from nofluke.workflows.setup.boundaries import controls, giveaways, missing_control
 from nofluke.workflows.setup.health import warnings_before
@@ -38,6 +39,7 @@ def describe_run(prepared: Prepared, options: dict[str, Any], workspace: Workspa
         for name, target in prepared.targets.items()
     ]
     run = new_run(prepared, targets, options, workspace)
+    run = with_absent_targets(run, prepared.suite, chosen=True)
     notes = [*run.not_assessed, *_rows_left_out(prepared)]
     auto, drift = auto_of(prepared), prepared.suite.drift
     # A mere warning would rerun most cases that fail once, which undoes the saving.

@@ -61,7 +61,8 @@ class Opened:
             }
             changes["budget"] = {key: min(own) for key, own in limits.items() if own}
         validated = Suite.build(changes)
-        return suite.model_copy(update={key: getattr(validated, key) for key in changes})
+        changed = suite.model_copy(update={key: getattr(validated, key) for key in changes})
+        return changed.chosen_from(suite.declared_names)
 
 
 def chosen_options(
