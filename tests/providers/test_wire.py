@@ -14,7 +14,7 @@ from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter, ValidationError
 
-from nofluke.providers.http import retry_after
+from nofluke.providers.waits import retry_after
 from nofluke.providers.wire import Chat, Messages, Responses
 from tests.judging import entry
 from tests.support import Answer, chat

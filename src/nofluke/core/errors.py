@@ -33,6 +33,18 @@ class TargetFailed(NoflukeError):
         self.shown = shown  # a Reply with what there was to see by then
 
 
+class RequestRejected(TargetFailed):
+    """A 4xx of no known meaning. The trial fails, unless every case turns out to get the same one."""
+
+    def __init__(self, message: str, status: int, wording: str) -> None:
+        super().__init__(message)
+        self.status, self.wording = status, wording
+
+
+class ProviderRefused(TargetFailed):
+    """A provider's filter turned the request down. It counts as a refusal, which a case may expect."""
+
+
 class Unavailable(NoflukeError):
     """Something the target depends on is down. The call is retried, then counted as missing evidence.
 
@@ -46,6 +58,8 @@ class Unavailable(NoflukeError):
         self.retry_after = retry_after
         self.rate_limited = rate_limited
         self.retry = True  # False where the server says that another try is pointless
+        self.is_down = False  # True where nothing answers at all, as during a restart
+        self.shown: object = None  # a Reply that was paid for and is no answer; with it, there is no retry
 
 
 class NotShipped(NoflukeError, AssertionError):

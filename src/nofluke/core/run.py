@@ -249,6 +249,11 @@ class Observation(NamedTuple):
         return self._replace(outcomes={**self.outcomes, **verdicts})
 
     @property
+    def is_withdrawn(self) -> bool:
+        """Whether it replaces a failure that was the account's or the configuration's. No call was made."""
+        return self.tries == 0
+
+    @property
     def is_blank(self) -> bool:
         return self.output_hash in _BLANK_HASHES
 

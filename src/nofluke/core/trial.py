@@ -105,6 +105,13 @@ class Turn(NamedTuple):
     latency: float | None
 
 
+class Rejection(NamedTuple):
+    """The 4xx that ended a trial."""
+
+    status: int
+    wording: str
+
+
 Step = Message | ToolCall
 
 
@@ -147,7 +154,7 @@ class Trial:
     output_tokens: int | None = None
     cost: float | None = None
     model: str | None = None
-    tries: int = 1
+    tries: int = 1  # 0 where a failure was withdrawn, since it was not the feature's
     turns: tuple[Turn, ...] = ()
     page: Page | None = None
     discarded: tuple[Document, ...] = ()  # a search returned them, and the target did not report them
@@ -156,6 +163,7 @@ class Trial:
     gap: str | None = None  # what it was meant to test and did not
     user_cost: float | None = None  # of a simulated user
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
+    rejection: Rejection | None = None  # for the runner to compare with others; it is not stored
 
     @property
     def text(self) -> str:

@@ -1,20 +1,25 @@
 """Where `provider:model` is served, and how to call it."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
-from nofluke.core.errors import SuiteError
+from nofluke.core.errors import SuiteError, Unavailable
 from nofluke.core.places import suggest
 from nofluke.core.values import parse_loose_json, quote
 from nofluke.core.workspace import Workspace
-from nofluke.providers.faults import fault_of
-from nofluke.providers.http import Client, Response, check_url
+from nofluke.providers.faults import fault_inside, fault_of
+from nofluke.providers.http import Client, check_url
 from nofluke.providers.wire import Chat, Completion, Json, Messages, Responses, Wire
+
+T = TypeVar("T")
+
+_AZURE_ADDRESS = re.compile(r"\.azure(-api)?\.(com|net|us|cn)\b|/deployments/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,35 +105,36 @@ class Endpoint:
             raise SuiteError("the key or a header holds a line break. Put it on one line")
         self._client = Client.of(workspace)
 
-    async def _post(self, path: str, body: Json) -> Response:
+    @property
+    def is_azure(self) -> bool:
+        """Whether the model's name is a deployment's, which its owner chose."""
+        return self.provider is PROVIDERS["azure"] or bool(_AZURE_ADDRESS.search(self.url))
+
+    async def _post(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
+        """Sends a request, and gives its JSON reply to `read` unless that is an error."""
         address, mark, query = self.url.partition("?")
         response = await self._client.send("POST", address + path + mark + query, self._headers, body)
         if response.status >= 400:
             raise fault_of(response)
-        return response
+        try:
+            reply = parse_loose_json(response.text)
+            if fault := fault_inside(response, reply):
+                raise fault
+            return read(reply)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise Unavailable(f"the reply is not in this API's format. {response.summary()}") from None
 
     async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
         wire = self.provider.wire
         request = wire.request(self.model, system, messages, params)
-        response = await self._post(wire.path, request)
-        try:
-            return wire.read(parse_loose_json(response.text), request)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise _unreadable(response) from None
+        return await self._post(wire.path, request, lambda reply: wire.read(reply, request))
 
     async def embed(self, texts: list[str]) -> list[Any]:
-        response = await self._post("/embeddings", {"model": self.model, "input": texts})
-        try:
-            rows = sorted(parse_loose_json(response.text)["data"], key=lambda row: row.get("index", 0))
+        def read(reply: Json) -> list[Any]:
+            rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
             return [row["embedding"] for row, _ in zip(rows, texts, strict=True)]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise _unreadable(response) from None
 
-
-def _unreadable(response: Response) -> Exception:
-    fault = response.unavailable()
-    fault.args = (f"the reply is not in this API's format. {fault}",)
-    return fault
+        return await self._post("/embeddings", {"model": self.model, "input": texts}, read)
 
 
 def _address(provider: Provider, base_url: str | None) -> str:

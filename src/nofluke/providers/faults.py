@@ -1,65 +1,165 @@
-"""Whose fault a model API's error is."""
+"""Whose fault an API's error is.
+
+Providers give one status to very different things: a 400 may be a spent account, a wrong parameter, a
+refusal or a prompt that is too long. The wordings below tell the known ones apart. An unknown 4xx is a
+`RequestRejected`, which fails its trial unless every case gets it (see `runner/rejections.py`).
+"""
 
 import re
-from collections.abc import Mapping
+from typing import Any
 
-from nofluke.core.errors import NoflukeError, RunStopped, TargetFailed, Unavailable
-from nofluke.providers.http import Response, retry_after
+from nofluke.core.errors import NoflukeError, ProviderRefused, RequestRejected, RunStopped, TargetFailed
+from nofluke.core.values import as_number, as_text, parse_loose_json, texts_in
+from nofluke.providers.http import Response
 
-_SPENT = re.compile(
-    r"insufficient_quota|billing_hard_limit_reached|_spend_limit_(exceeded|reached)|credit balance is too low"
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_SPENT = _any_of(
+    r"insufficient_quota|billing_hard_limit_reached|_spend_limit_(exceeded|reached)",
+    r"credit balance is too low",
+    r"specified (\w+ ){0,2}usage limits",
 )
-_BAD_KEY = re.compile(r"invalid_api_key|API_KEY_INVALID|API key not valid|valid API key")
-_NO_SUCH_MODEL = re.compile(
-    r"model_not_found|DeploymentNotFound|(unknown|invalid|not a valid) model|model \S+ (does not exist"
-    r"|not found)",
-    re.IGNORECASE,
+# A code counts only as the value of `code`, since an error about a parameter may name one too.
+_REFUSED = _any_of(
+    r"code\W{1,8}(content_filter|ResponsibleAIPolicyViolation|(image_)?content_policy_violation)\b",
+    r"code\W{1,8}(bio|cyber)_policy\b",
+    r"flagged_input|requires moderation|metadata\W{1,8}reasons\W",
+    r"(input|prompt) (was |is |has been )?flagged|flagged by (the )?moderation",
+    r"content management policy|blocked by content filtering policy|Content Exists Risk",
 )
-_BAD_PARAMETER = re.compile(
-    r"(unsupported|unknown)_(parameter|value)|Unrecognized request argument|Extra inputs"
+_ABOUT_THE_CASE = _any_of(
+    r"context[_ ](length|window|size)|(prompt|input) is too long|string_above_max_length",
+    r"exceeds the maximum number of tokens",
+    r"tool_use_failed|json_validate_failed",  # Groq's, for what the model wrote
 )
+_ADVICE_FOR_A_BAD_REQUEST = {
+    "Check the API key": _any_of(r"invalid_api_key|API_KEY_INVALID|API key not valid|valid API key"),
+    "Check the model's name and the base_url": _any_of(
+        r"model_not_found|DeploymentNotFound|(unknown|invalid|not a valid) model",
+        r"model \S+ (does not exist|not found)|model identifier is invalid",
+    ),
+    "This model needs the Responses API for this request. In a model target, write `openai-responses:` "
+    "in place of `openai:`": _any_of(
+        r"tools with (a )?reasoning.effort (are|is) not supported",
+        r"(use|only supported in) /?v1/responses",
+    ),
+    "Check the params": _any_of(
+        r"(unsupported|unknown)_(parameter|value)|Unrecognized request argument|Extra inputs",
+        r"(temperature|top_p|top_k)\W{1,3}is deprecated",
+    ),
+}
 _RETRIED = (408, 409, 429)
 
-
-def stops_the_run(status: int, text: str) -> str | None:
-    """The advice for an error that every further call would meet."""
-    if status == 402 or _SPENT.search(text):
-        return "The quota is spent"
-    if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
-        return "Check the API key"
-    if status in (404, 405) or (status in (400, 422) and _NO_SUCH_MODEL.search(text)):
-        return "Check the model's name and the base_url"
-    if status in (400, 422) and _BAD_PARAMETER.search(text):
-        return "Check the params"
-    return None
-
-
-def is_retried(status: int, headers: Mapping[str, str]) -> bool:
-    return headers.get("x-should-retry") == "true" or status in _RETRIED or status >= 500
+# For an error that comes inside a 200, where a word may stand in for the status.
+_STATUS_OF_A_WORD = {
+    "invalid_api_key": 401,
+    "authentication_error": 401,
+    "model_not_found": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
 
 
 def fault_of(response: Response) -> NoflukeError:
-    if advice := stops_the_run(response.status, response.text):
+    """What an error status from a model API means."""
+    if fault := fault_in_wording(response):
+        return fault
+    if advice := _advice_for(response.status, response.text):
         return RunStopped(f"{advice}. {response.summary()}")
-    if not is_retried(response.status, response.headers):
-        return TargetFailed(f"the request was refused. {response.summary()}")
-    fault = response.unavailable()
-    fault.retry = response.headers.get("x-should-retry") != "false"
-    return fault
+    if is_retried(response):
+        outage = response.unavailable()
+        outage.retry = response.headers.get("x-should-retry") != "false"
+        return outage
+    return failure_of(response, f"the request was refused. {response.summary()}")
 
 
-def fault_of_sdk(error: BaseException, message: str) -> NoflukeError | None:
-    """The same sorting for an exception that an SDK raised inside a Python target."""
-    response = getattr(error, "response", None)
-    status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
-    status = status or getattr(error, "status", None)
-    if not isinstance(status, int):
-        lost = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
-        return Unavailable(message) if lost else None
-    headers = getattr(response, "headers", None) or getattr(error, "headers", None)
-    headers = {str(k).lower(): str(v) for k, v in headers.items()} if isinstance(headers, Mapping) else {}
-    if not is_retried(status, headers):
+def fault_in_wording(response: Response) -> NoflukeError | None:
+    """A refusal or spent quota. Both keep their wording when a user's own service passes them on."""
+    if response.status < 500 and not is_retried(response) and _REFUSED.search(response.text):
+        return ProviderRefused(f"the provider refused. {response.summary()}")
+    if _SPENT.search(response.text):
+        return RunStopped(f"The quota is spent. {response.summary()}")
+    return None
+
+
+def _advice_for(status: int, text: str) -> str | None:
+    """What to do about an error that every further call would meet. None for any other error."""
+    if status == 402:
+        return "The quota is spent"
+    if status in (401, 403):
+        return "Check the API key"
+    if status in (400, 404, 422):
+        for advice, wording in _ADVICE_FOR_A_BAD_REQUEST.items():
+            if wording.search(text):
+                return advice
+    return "Check the model's name and the base_url" if status in (404, 405) else None
+
+
+def is_retried(response: Response) -> bool:
+    status = response.status
+    return response.headers.get("x-should-retry") == "true" or status in _RETRIED or status >= 500
+
+
+def failure_of(response: Response, message: str) -> TargetFailed:
+    """The failure for a status that is neither retried nor known to stop the run."""
+    if response.status >= 500 or response.status == 413 or _ABOUT_THE_CASE.search(response.text):
+        return TargetFailed(message)
+    try:
+        wording = " ".join(texts_in(parse_loose_json(response.text)))
+    except ValueError:
+        wording = response.text
+    return RequestRejected(message, response.status, wording)
+
+
+def status_in(error: Any) -> int | None:
+    """The error status that a JSON error gives for itself, at its top or under `error`."""
+    if not isinstance(error, dict):
         return None
-    if _SPENT.search(f"{message} {getattr(error, 'code', '')}"):
-        return RunStopped(f"The quota is spent. {message}")
-    return Unavailable(message, retry_after=retry_after(headers), rate_limited=status == 429)
+    for key in ("code", "status", "status_code", "statusCode", "type"):
+        value = error.get(key)
+        number = as_number(value) or _STATUS_OF_A_WORD.get(str(value), 0)
+        if 400 <= number < 600:
+            return int(number)
+    return status_in(error.get("error"))
+
+
+def as_error_response(response: Response, error: Any, default_status: int) -> Response:
+    """An error that came inside a 200, as the response that it should have been."""
+    status = status_in(error) or default_status
+    return response._replace(status=status, text=as_text(error), sent_as=response.status)
+
+
+def fault_inside(response: Response, reply: Any) -> NoflukeError | None:
+    """The fault that a model API reports in a 200, perhaps beside part of an answer."""
+    if isinstance(reply, list) and reply:  # Gemini wraps its errors in a list
+        reply = reply[0]
+    if not isinstance(reply, dict):
+        return None
+    if error := broken_choice(reply):
+        broken = as_error_response(response, error, 500)
+        return fault_in_wording(broken._replace(status=400)) or broken.unavailable()
+    if error := reply.get("error"):
+        return fault_of_bare_error(response, error)
+    return None
+
+
+def fault_of_bare_error(response: Response, error: Any) -> NoflukeError:
+    """For a model API's error that has no status of its own. In doubt, it is an outage."""
+    if status_in(error) is None and (fault := fault_in_wording(as_error_response(response, error, 400))):
+        return fault
+    return fault_of(as_error_response(response, error, 500))
+
+
+def broken_choice(reply: dict[str, Any]) -> Any:
+    """The error of a Chat Completions reply or chunk that the provider broke off, or None."""
+    choices = reply.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices else None
+    if not isinstance(choice, dict):
+        return None
+    finish = choice.get("finish_reason")
+    if finish in ("error", "abort", "insufficient_system_resource"):
+        return choice.get("error") or reply.get("error") or f"finish_reason is {finish}"
+    return choice.get("error") or None

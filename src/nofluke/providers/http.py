@@ -1,18 +1,17 @@
 """One HTTP client for a run. It never retries, redirects or keeps cookies."""
 
-import email.utils
 import functools
 import json
 import re
-import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from nofluke.core.errors import RunStopped, TargetFailed, Unavailable, describe
 from nofluke.core.limits import LARGEST_REPLY, megabytes
-from nofluke.core.values import as_number, shorten
+from nofluke.core.values import shorten
 from nofluke.core.workspace import Workspace
+from nofluke.providers.waits import asked_wait
 
 
 class Response(NamedTuple):
@@ -20,26 +19,20 @@ class Response(NamedTuple):
     headers: Mapping[str, str]
     content_type: str
     text: str
+    sent_as: int | None = None  # the status that it really came with, for an error inside a 200
+    described_as: str | None = None  # for one that is known only from an SDK's exception
+    ends_by_closing: bool = False  # it has no stated length, so a broken connection looks like its end
 
     def summary(self) -> str:
-        return f"HTTP {self.status}: {shorten(' '.join(self.text[:4000].split()), 400)}".rstrip(": ")
+        opening = f"HTTP {self.sent_as} with an error" if self.sent_as else f"HTTP {self.status}"
+        own = f"{opening}: {shorten(' '.join(self.text[:4000].split()), 400)}".rstrip(": ")
+        return self.described_as or own
 
     def unavailable(self) -> Unavailable:
-        return Unavailable(
-            self.summary(), retry_after=retry_after(self.headers), rate_limited=self.status == 429
-        )
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a server asks us to wait."""
-    if (milliseconds := as_number(headers.get("retry-after-ms"))) is not None:
-        return max(0.0, milliseconds / 1000)
-    if not (value := headers.get("retry-after")):
-        return None
-    if (seconds := as_number(value)) is not None:
-        return max(0.0, seconds)
-    date = email.utils.parsedate_tz(value)
-    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
+        wait = asked_wait(self.status, self.headers, self.text) if self.status >= 400 else None
+        outage = Unavailable(self.summary(), retry_after=wait, rate_limited=self.status == 429)
+        outage.is_down = self.status in (502, 503, 504) and self.sent_as is None
+        return outage
 
 
 def check_url(url: str) -> str:
@@ -95,14 +88,18 @@ class Client:
                     if len(content) > LARGEST_REPLY:
                         raise TargetFailed(f"the reply is larger than {megabytes(LARGEST_REPLY)}")
         except (aiohttp.ClientError, OSError) as error:
-            raise Unavailable(f"the connection failed: {describe(error)}") from None
+            outage = Unavailable(f"the connection failed: {describe(error)}")
+            outage.is_down = True
+            raise outage from None
         if 300 <= response.status < 400:
             moved = response.headers.get("location", "another address")
             raise RunStopped(
                 f"HTTP {response.status}: redirected to {moved}. Put the final address in the suite"
             )
         media, charset = _media_type(response.headers.get("content-type", ""))
-        return Response(response.status, response.headers, media, _decode(content, charset))
+        has_length = "content-length" in response.headers or "transfer-encoding" in response.headers
+        text = _decode(content, charset)
+        return Response(response.status, response.headers, media, text, ends_by_closing=not has_length)
 
     async def close(self) -> None:
         if self._session:

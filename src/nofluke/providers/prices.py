@@ -6,6 +6,17 @@ from nofluke.providers.wire import Usage
 
 
 @functools.cache
+def provider_at(url: str) -> str | None:
+    """The list's id for whoever serves this address, such as `groq`."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, None, url).id
+    except LookupError:
+        return None
+
+
+@functools.cache
 def is_priced(provider: str, model: str) -> bool:
     return _cost(provider, model, Usage(1, 1)) is not None
 

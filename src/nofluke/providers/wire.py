@@ -3,11 +3,18 @@
 from typing import Any, NamedTuple, Protocol
 
 from nofluke.core.trial import Ending
+from nofluke.providers.versions import CLAUDE_4_6, claude_generation
 
 Json = dict[str, Any]
 
 _PNG = "data:image/png;base64,"
-_ANTHROPIC_MAX_TOKENS = 4096  # that API requires a limit
+
+# Anthropic requires a limit. Its newer models think by default, and thinking counts against the limit.
+_ANTHROPIC_MAX_TOKENS, _ANTHROPIC_MAX_TOKENS_WITH_THINKING = 4096, 16_000
+
+# The values of `finish_reason` that compatible servers use, in lower case. Gemini adds details to some.
+_FILTERED = ("content_filter", "safety", "recitation", "prohibited_content", "blocklist", "spii", "guardrail")
+_AT_A_LIMIT = ("length", "model_length", "max_tokens")
 
 
 class Usage(NamedTuple):
@@ -24,6 +31,8 @@ class Completion(NamedTuple):
     model: str | None
     usage: Usage
     tool_messages: list[Json] | None  # the reply as messages, if it calls tools
+    commentary: str = ""  # what it told the user before its answer
+    defect: str | None = None  # why the model's reply is no answer
 
 
 class Wire(Protocol):
@@ -63,7 +72,7 @@ class Chat:
         return [{"type": "function", "function": function} for function in functions]
 
     def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
-        kept = ("role", "content", "tool_calls", "reasoning_content")
+        kept = ("role", "content", "tool_calls", "reasoning_content", "reasoning_details", "extra_content")
         said = [{key: message[key] for key in kept if key in message} for message in asked]
         return said + [{"role": "tool", "tool_call_id": id_, "content": text} for id_, text in results]
 
@@ -81,24 +90,36 @@ class Chat:
 
     def read(self, reply: Json, request: Json) -> Completion:
         choice = reply["choices"][0]
-        message, finish = choice["message"], choice.get("finish_reason")
+        finish = (choice.get("finish_reason") or "").lower()
+        filtered, cut_off = finish.startswith(_FILTERED), finish in _AT_A_LIMIT
+        malformed = "malformed_function_call" in finish
+        # Gemini leaves the message out when there is nothing in it.
+        message = (choice.get("message") or {}) if filtered or cut_off or malformed else choice["message"]
         content, refusal = message.get("content"), message.get("refusal")
         usage = reply.get("usage") or {}
         cached = usage.get("prompt_tokens_details") or {}
-        refused = refusal or finish == "content_filter"
         return Completion(
             text=(content if isinstance(content, str) else _parts(content, "text")) or refusal or "",
-            ending="refused" if refused else "cut_off" if finish == "length" else "complete",
+            ending="refused" if refusal or filtered else "cut_off" if cut_off else "complete",
             reasoning=message.get("reasoning_content") or message.get("reasoning"),
             model=reply.get("model"),
             usage=Usage(
                 usage.get("prompt_tokens"),
-                usage.get("completion_tokens"),
+                _billed_output(usage),
                 cached.get("cached_tokens") or 0,
                 cached.get("cache_write_tokens") or 0,
             ),
             tool_messages=[{"role": "assistant", **message}] if message.get("tool_calls") else None,
+            defect="the model wrote a malformed tool call" if malformed else None,
         )
+
+
+def _billed_output(usage: Json) -> Any:
+    """Gemini counts thinking only in the total, and bills it as output."""
+    prompt, completion, total = (usage.get(f"{part}_tokens") for part in ("prompt", "completion", "total"))
+    if isinstance(prompt, int) and isinstance(total, int) and total > prompt:
+        return max(completion or 0, total - prompt)
+    return completion
 
 
 class Responses:
@@ -139,7 +160,12 @@ class Responses:
         items = reply["output"]
         if reply.get("status") in ("failed", "cancelled", "queued", "in_progress"):
             raise LookupError("no finished response")
-        said = [part for item in items if item.get("type") == "message" for part in item["content"]]
+        messages = [item for item in items if item.get("type") == "message"]
+        final = [item for item in messages if item.get("phase") == "final_answer"]
+        final = final or [item for item in messages if item.get("phase") != "commentary"]
+        said = [part for item in final for part in item["content"]]
+        remarks = [part for item in messages if item not in final for part in item["content"]]
+        calls_tools = any(item.get("type") == "function_call" for item in items)
         thoughts = [
             part.get("text") or ""
             for item in items
@@ -148,14 +174,16 @@ class Responses:
         ]
         usage = reply.get("usage") or {}
         cached = usage.get("input_tokens_details") or {}
-        refusal = _parts(said, "refusal", "refusal")
+        refusal = _parts([*remarks, *said], "refusal", "refusal")
         incomplete = (reply.get("incomplete_details") or {}).get("reason")
         # llama.cpp says "completed" when it stops at the limit.
         at_limit = (usage.get("output_tokens") or 0) >= (request.get("max_output_tokens") or float("inf"))
         refused = refusal or incomplete == "content_filter"
+        ending: Ending = "refused" if refused else "cut_off" if incomplete or at_limit else "complete"
+        only_commentary = messages and not final and not calls_tools and ending == "complete"
         return Completion(
             text=_parts(said, "output_text") or refusal,
-            ending="refused" if refused else "cut_off" if incomplete or at_limit else "complete",
+            ending=ending,
             reasoning="\n".join(thoughts) or None,
             model=reply.get("model"),
             usage=Usage(
@@ -164,7 +192,9 @@ class Responses:
                 cached.get("cached_tokens") or 0,
                 cached.get("cache_write_tokens") or 0,
             ),
-            tool_messages=items if any(item.get("type") == "function_call" for item in items) else None,
+            tool_messages=items if calls_tools else None,
+            commentary=_parts(remarks, "output_text"),
+            defect="the model gave commentary and no final answer" if only_commentary else None,
         )
 
 
@@ -194,10 +224,15 @@ class Messages:
         rules = [system, *(message["content"] for message in messages if message["role"] == "system")]
         opening = {"system": "\n\n".join(map(str, filter(None, rules)))} if any(rules) else {}
         turns = [message for message in messages if message["role"] != "system"]
-        return {"model": model, **opening, "messages": turns, "max_tokens": _ANTHROPIC_MAX_TOKENS, **params}
+        thinks = claude_generation(model) >= CLAUDE_4_6
+        limit = _ANTHROPIC_MAX_TOKENS_WITH_THINKING if thinks else _ANTHROPIC_MAX_TOKENS
+        return {"model": model, **opening, "messages": turns, "max_tokens": limit, **params}
 
     def read(self, reply: Json, request: Json) -> Completion:
         blocks, stop = reply["content"], reply.get("stop_reason")
+        defect = None
+        if stop == "schema_enforcement_failed":  # the API says to discard the reply and its tool calls
+            blocks, defect = [], f"the model's reply did not match the schema ({stop})"
         usage = reply.get("usage") or {}
         read, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
         fresh = usage.get("input_tokens")
@@ -212,4 +247,5 @@ class Messages:
                 None if fresh is None else fresh + read + written, usage.get("output_tokens"), read, written
             ),
             tool_messages=[{"role": "assistant", "content": blocks}] if calls_tools else None,
+            defect=defect,
         )

@@ -25,6 +25,7 @@ from nofluke.runner.judging import Bench, Brief, Judging, rival_slot
 from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.rejections import Rejections
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.session import Performer
 
@@ -71,6 +72,7 @@ class Runner:
         self._rival_target = work.judging.baseline if compares else None
         self._rivals: dict[Slot, asyncio.Future[Observation | None]] = {}
         self._outages = Outages(stored)
+        self._rejections = Rejections(stored, len(work.cases))
         self._waiting: deque[Slot] = deque()
         self._order = InOrder()
         self._changed = asyncio.Event()
@@ -94,6 +96,8 @@ class Runner:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
+            if reason := self._rejections.withdraw(self._journal):
+                self._end = RunEnd(Stop.FAULT, reason)
         return self._end or RunEnd(Stop.FINISHED)
 
     def _stop(self, end: RunEnd) -> None:
@@ -125,6 +129,7 @@ class Runner:
             self._schedule.consume(due)
             self._changed.set()
             self._outages.count(due)
+            self._rejections.count(due)
         self._progress(self._order.finished, self._schedule.expected)
 
     async def _observe_once(self, slot: Slot) -> Observation | None:
@@ -158,7 +163,11 @@ class Runner:
             self._stored.get(slot),
             self._callers.get(slot.target),
         )
-        if stored and (stored.status is not Status.UNAVAILABLE or caller is None):
+        # A leak before an outage is a failure, which a retry must not erase.
+        is_final = stored and (
+            stored.status is not Status.UNAVAILABLE or Outcome.FAIL in stored.outcomes.values()
+        )
+        if stored and (is_final or caller is None):
             if stored.status is not Status.ANSWERED and not stored.outcomes:
                 return await self._check_remains(stored, self._journal.trial(stored.number))
             names = stored.unchecked(ready.checks)
@@ -170,12 +179,14 @@ class Runner:
         assert caller is not None
         if caller.target.live and not self._may_spend(counted_call=True):
             return None
+        self._rejections.starting(slot)
         trial = _failed_if_no_answer(await caller.trial(ready.visible, ready.script, slot), ready)
         if caller.target.live:
             self._cost += (trial.cost or 0) + (trial.user_cost or 0)
             self._outages.saw(trial)
-        observation = self._journal.add_trial(trial)
-        return await self.check(observation, trial)
+        observation = await self.check(self._journal.add_trial(trial), trial)
+        self._rejections.finished(trial, observation, ready.visible)
+        return observation
 
     async def check(self, observation: Observation, trial: Trial) -> Observation:
         """For a trial that was made elsewhere. Raises RunStopped."""
@@ -277,8 +288,13 @@ def _numbers(ready: ReadyCase, stored: Observation, fresh: Mapping[str, Result])
 
 
 def _failed_if_no_answer(trial: Trial, ready: ReadyCase) -> Trial:
-    if trial.ending == "refused" and not any(check.expects_refusal for check in ready.checks.values()):
-        problem = f"the provider refused: {quote(trial.output)}"
+    if trial.status is not Status.ANSWERED:
+        return trial
+    refused = trial.ending == "refused" or any(t.ending == "refused" and not t.output for t in trial.turns)
+    if refused and not any(check.expects_refusal for check in ready.checks.values()):
+        problem = trial.problem or "the provider refused"
+        if trial.ending == "refused" and trial.output:
+            problem += f": {quote(trial.output)}"
     elif trial.ending == "cut_off" and trial.output == "" and trial.raw is None:
         problem = "the answer was cut off at the token limit before it began"
     else:

@@ -174,6 +174,8 @@ class Store:
                     row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)
                 )
                 observations[found.slot] = found._replace(said=said[number]) if number in said else found
+                if found.is_withdrawn:
+                    continue
                 started += run.recheck_of is None
                 if found.slot.target in live:
                     calls, cost = calls + 1, cost + (found.cost or 0) + (row["user_cost"] or 0)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from nofluke.core.errors import SuiteError, TargetFailed
+from nofluke.core.errors import ProviderRefused, SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target, Unfinished
 from nofluke.core.templates import names_in, render
@@ -15,8 +15,9 @@ from nofluke.core.units import Count, counted
 from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import ModelName
-from nofluke.providers.models import ChatModel, Connection, is_dated, may_be_an_alias
-from nofluke.providers.wire import Json
+from nofluke.providers.models import ChatModel, Connection
+from nofluke.providers.versions import is_dated, is_pinned, may_be_an_alias
+from nofluke.providers.wire import Completion, Json, Messages, Usage
 from nofluke.readers.code.loading import Function
 from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
@@ -112,7 +113,7 @@ class Model(Connection, Target, kind="model"):
         if step == 1 and earlier and not names_in(self._templates[1]).isdisjoint({"history", "messages"}):
             earlier = []
         messages = [*earlier, *(said if step == 1 else ())]
-        completion = await self._chat.endpoint.complete(system, messages, self._params)
+        completion = await self._complete(system, messages)
         goes_on = False
         if self._toolbox and (asked := completion.tool_messages):
             results = [(id_, await self._toolbox.run(call, context)) for id_, call in calls_in(asked)]
@@ -121,9 +122,39 @@ class Model(Connection, Target, kind="model"):
         else:
             messages.append({"role": "assistant", "content": completion.text})
         memory.update(messages=messages, turn=context.turn, step=step)
-        return (Unfinished if goes_on else Reply)(
+        return self._reply(completion, Unfinished if goes_on else Reply)
+
+    async def _complete(self, system: str | None, messages: list[Json]) -> Completion:
+        """Raises for a reply that is neither an answer nor a whole request for tools."""
+        try:
+            completion = await self._chat.endpoint.complete(system, messages, self._params)
+        except ProviderRefused as refusal:
+            refusal.shown = self._reply(Completion("", "refused", None, None, Usage(0, 0), None))
+            raise
+        if completion.defect:
+            raise TargetFailed(completion.defect, self._reply(completion))
+        if completion.ending == "refused":
+            return completion._replace(tool_messages=None)
+        cut_in_a_call = self._toolbox and completion.tool_messages
+        if completion.ending == "cut_off" and (cut_in_a_call or not completion.text):
+            if isinstance(self._chat.endpoint.provider.wire, Messages) and "max_tokens" not in self.params:
+                gap = Unavailable(
+                    "the default max_tokens ran out before the answer. Set a higher max_tokens in `params`"
+                )
+                gap.shown = self._reply(completion)
+                raise gap
+            if cut_in_a_call:
+                raise TargetFailed("a tool call was cut off at the token limit", self._reply(completion))
+        return completion
+
+    def _reply(self, completion: Completion, kind: type[Reply] = Reply) -> Reply:
+        messages = completion.tool_messages
+        if not messages and completion.commentary:  # a user may see it, so checks for leaks must
+            texts = (completion.commentary, completion.text)
+            messages = [{"role": "assistant", "content": text} for text in texts]
+        return kind(
             completion.text,
-            messages=completion.tool_messages or ([] if "tools" in self._params else None),
+            messages=messages or ([] if "tools" in self._params else None),
             input_tokens=completion.usage.input,
             output_tokens=completion.usage.output,
             cost=self._chat.cost(completion.usage, completion.model),
@@ -146,7 +177,7 @@ class Model(Connection, Target, kind="model"):
 
     @property
     def pinned(self) -> bool:
-        return is_dated(self.model)
+        return is_dated(self.model) if self._chat.endpoint.is_azure else is_pinned(self.model)
 
     @property
     def reports_cost(self) -> bool | None:
@@ -166,10 +197,15 @@ class Model(Connection, Target, kind="model"):
         return self._toolbox.tools if self._toolbox else ()
 
     def warnings(self) -> Iterable[str]:
-        if may_be_an_alias(self._chat.endpoint.model):
+        endpoint = self._chat.endpoint
+        if endpoint.is_azure and not self.pinned and self.version is None:
             yield (
-                f"{self._chat.endpoint.model} may be an alias, which the provider can point at another "
-                "model. "
+                f"{endpoint.model} may be an alias: an Azure deployment's name says nothing about its "
+                "version. Set `version:` on the target."
+            )
+        elif may_be_an_alias(endpoint.model):
+            yield (
+                f"{endpoint.model} may be an alias, which the provider can point at another model. "
                 "Pin a dated version if there is one."
             )
         if "seed" in self.params:

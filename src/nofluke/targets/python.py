@@ -16,7 +16,7 @@ from nofluke.core.trial import Reply, Touch
 from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
-from nofluke.providers.faults import fault_of_sdk
+from nofluke.providers.sdk_errors import fault_of_sdk
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.loading import Function, load_function
 from nofluke.readers.code.project_files import code_files, is_reachable

@@ -7,12 +7,20 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
-from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.errors import (
+    ProviderRefused,
+    RequestRejected,
+    RunStopped,
+    SuiteError,
+    TargetFailed,
+    Unavailable,
+    describe,
+)
 from nofluke.core.faults import NEVER_FIRED
 from nofluke.core.places import plain
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target, Unfinished
-from nofluke.core.trial import Evidence, Reply, Slot, Status, Trial
+from nofluke.core.trial import Evidence, Rejection, Reply, Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace
@@ -202,8 +210,16 @@ class _Session:
             with self._scene:
                 async with asyncio.timeout(self._timeout) as deadline:
                     reply = await target.call(context)
-        except (Unavailable, RunStopped):
+        except RunStopped:
             raise
+        except Unavailable as outage:
+            if outage.shown is None:
+                raise
+            parts.append(self._remains(outage, started))
+            raise _Ended(Status.UNAVAILABLE, str(outage)) from None
+        except ProviderRefused as refusal:
+            parts.append(self._remains(refusal, started))
+            return False
         except Exception as error:
             late = deadline.expired()
             problem = (
@@ -213,10 +229,7 @@ class _Session:
             )
             if late and target.timeout_is_outage and not self._scene.running:
                 raise Unavailable(problem) from None
-            shown = (
-                error.shown if isinstance(error, TargetFailed) and isinstance(error.shown, Reply) else Reply()
-            )
-            parts.append(trial_from(shown, self._slot, time.perf_counter() - started))
+            parts.append(self._remains(error, started))
             raise _Ended(Status.CRASHED, problem) from None
         latency = time.perf_counter() - started if target.live else None
         try:
@@ -225,3 +238,16 @@ class _Session:
             parts.append(Trial(self._slot, latency=latency))
             raise _Ended(Status.CRASHED, f"the answer cannot be used: {error}") from None
         return isinstance(reply, Unfinished)
+
+    def _remains(self, error: Exception, started: float) -> Trial:
+        """What there is to keep of a call that raised."""
+        shown = error.shown if isinstance(error, TargetFailed | Unavailable) else None
+        reply = shown if isinstance(shown, Reply) else Reply()
+        if isinstance(error, ProviderRefused):  # its message is not the feature's text, so no check reads it
+            reply = dataclasses.replace(reply, output="", ending="refused")
+        trial = trial_from(reply, self._slot, time.perf_counter() - started)
+        if isinstance(error, ProviderRefused):
+            return dataclasses.replace(trial, problem=str(error))
+        if isinstance(error, RequestRejected):
+            return dataclasses.replace(trial, rejection=Rejection(error.status, error.wording))
+        return trial

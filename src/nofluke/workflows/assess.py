@@ -15,7 +15,7 @@ from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import counted
 from nofluke.core.values import fingerprint, texts_in
 from nofluke.core.workspace import Workspace, shown
-from nofluke.providers.models import may_be_an_alias
+from nofluke.providers.versions import may_be_an_alias
 from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
 from nofluke.readers.code.fingerprints import files_fingerprint

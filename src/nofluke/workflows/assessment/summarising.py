@@ -46,7 +46,7 @@ def summarise(
         failed=sum(case.failed for case in cases),
         errors=sum(case.errors for case in cases),
         not_run=sum(sample.not_run for sample in samples),
-        retries=sum(trial.tries - 1 for trial in every),
+        retries=sum(trial.tries - 1 for trial in every if not trial.is_withdrawn),
         pass_rate=rate,
         low=low,
         high=high,

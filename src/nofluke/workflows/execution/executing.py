@@ -59,12 +59,14 @@ async def execute(
 ) -> Report:
     def conclude(end: RunEnd) -> Report:
         ledger = store.ledger(run)
+        # The betting tests took withdrawn trials for failures. A resume works them out afresh.
+        has_withdrawn = any(found.is_withdrawn for found in ledger.observations.values())
         end = RunEnd(
             end.stop,
             workspace.secrets.hide(end.reason),
             earlier_failures(run, store),
             store.past.looks(run.suite),
-            bets.settled() if bets else {},
+            bets.settled() if bets and not has_withdrawn else {},
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))
