@@ -71,6 +71,7 @@ class Outputs:
         ]
         wanted = [(path, draw) for path, draw in formats if path is not None]
         self._files: dict[str, Callable[[Report], str]] = dict(wanted)
+        self._folder = Path.cwd()
         if len(self._files) < len(wanted):
             raise SuiteError("two reports would go to the same place. Give each its own path")
         for path in self._files.keys() - {STDOUT}:
@@ -85,6 +86,7 @@ class Outputs:
     def deliver(self, report: Report) -> NoReturn:
         screen = sys.stderr if STDOUT in self._files else sys.stdout
         try:
+            os.chdir(self._folder)  # a call that timed out is still running, and may have left it
             for path, draw in self._files.items():
                 _write(path, draw(report))
         finally:

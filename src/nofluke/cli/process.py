@@ -18,6 +18,23 @@ _COLLECT_AFTER = 50_000, 50, 100  # the defaults rescan a run's records again an
 _LONGEST_EXIT = 3.0
 
 
+class _ExitGuard:
+    """Keeps `os._exit` in users' code, which nothing can catch, from choosing this process's exit code."""
+
+    def __init__(self) -> None:
+        self.code: int | None = None  # once the command has ended
+        self.exit_now = os._exit
+        self._process = os.getpid()
+        os._exit = self._guarded_exit
+
+    def _guarded_exit(self, status: int) -> NoReturn:
+        if os.getpid() != self._process:  # a forked child
+            self.exit_now(status)
+        if self.code is None:
+            os.write(2, f"The run did not finish: something called os._exit({status}).\n".encode())
+        self.exit_now(EXIT_STOPPED if self.code is None else self.code)
+
+
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -29,14 +46,15 @@ def main() -> NoReturn:
     gc.set_threshold(*_COLLECT_AFTER)
     # Idle threads of NumPy's and SciPy's BLAS otherwise spin for a tenth of a second each.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    code = invoke(sys.argv[1:])
+    exit_guard = _ExitGuard()
+    exit_guard.code = code = invoke(sys.argv[1:])
     gc.freeze()  # nothing is gained by collecting at exit
     try:
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` must not change the exit code
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # Python waits at exit for threads that a stuck target left behind.
-    watchdog = threading.Timer(_LONGEST_EXIT, os._exit, [code])
+    watchdog = threading.Timer(_LONGEST_EXIT, exit_guard.exit_now, [code])
     watchdog.daemon = True
     watchdog.start()
     sys.exit(code)

@@ -20,6 +20,7 @@ class Workspace:
         self, root: Path, *, announce: Callable[[str], None] = lambda _: None, share_loop: bool = True
     ) -> None:
         self.root = root.resolve()
+        self.starting_folder = Path.cwd()  # users' code may change the current one
         self.announce = announce
         self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
         self.timeout = 60.0  # the suite's, for one call
@@ -29,9 +30,14 @@ class Workspace:
         self.secrets.add_named(os.environ)
         self.user_calls = UserCalls(share_loop=share_loop)
         self.cleanup = AsyncExitStack()
+        self.cleanup.callback(self._return_to_starting_folder)
         self.cleanup.callback(self.user_calls.close)
         self.warnings: list[str] = []
         self._shared: dict[Hashable, Any] = {}
+
+    def _return_to_starting_folder(self) -> None:
+        if self.starting_folder.is_dir():
+            os.chdir(self.starting_folder)
 
     def warn(self, message: str) -> None:
         """Adds a warning to the run's report. A file can be read several times, so repeats are dropped."""

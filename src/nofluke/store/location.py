@@ -22,7 +22,9 @@ _SCHEMES = ("postgresql", "postgres")
 @dataclass(frozen=True, slots=True)
 class Location:
     name: str  # for messages and stored runs, so without a password
-    file: Path  # the SQLite file. Scratch files go beside it, under PostgreSQL too
+    # The SQLite file. Scratch files go beside it, under PostgreSQL too.
+    # It is absolute, since a target may change the current folder.
+    file: Path
     url: URL | None = field(default=None, repr=False)
 
     @classmethod
@@ -31,9 +33,10 @@ class Location:
         if store is not None and _AN_ADDRESS.search(store):
             url = _url(store)
             bare = url._replace(password=None).difference_update_query(["password", "sslpassword"])
-            return cls(bare.render_as_string(), root / STORE_FOLDER / FILE_NAME, url)
+            return cls(bare.render_as_string(), root.absolute() / STORE_FOLDER / FILE_NAME, url)
         path = root / STORE_FOLDER if store is None else Path(store)
-        return cls(shown(path), path if path.suffix in _FILE_SUFFIXES or path.is_file() else path / FILE_NAME)
+        file = path if path.suffix in _FILE_SUFFIXES or path.is_file() else path / FILE_NAME
+        return cls(shown(path), file.absolute())
 
     def folder(self) -> Path:
         """Made if need be, and then ignored by git. Raises OSError."""

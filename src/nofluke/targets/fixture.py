@@ -13,7 +13,6 @@ from nofluke.core.scene import offstage
 from nofluke.core.target import Context
 from nofluke.core.tools import as_plain
 from nofluke.core.user_code.calls import OWN_POOL, Raised
-from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint
@@ -52,7 +51,7 @@ class Stage:
         self.problem: str | None = None  # in the tear-down
 
     async def __aenter__(self) -> Self:
-        pool = DaemonPool()
+        pool = self._fixture.calls.pool_for_one_trial()
         self._undo.callback(pool.shutdown)
         self._undo.callback(OWN_POOL.reset, OWN_POOL.set(pool))
         self._variables = contextvars.copy_context()

@@ -1,5 +1,6 @@
 """A function in this process."""
 
+import dataclasses
 import inspect
 import traceback
 from collections.abc import Sequence
@@ -8,12 +9,14 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from nofluke.core.errors import SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target
 from nofluke.core.tools import MARKED, Tool
 from nofluke.core.trial import Reply, Touch
-from nofluke.core.user_code.calls import Raised
+from nofluke.core.user_code.calls import Raised, UserCalls
+from nofluke.core.user_code.streams import UnjoinedText, is_stream
+from nofluke.core.user_code.thread_advice import thread_advice
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.sdk_errors import fault_of_sdk
@@ -29,6 +32,7 @@ class Python(Target, kind="python"):
     function: Function = Field(description="file.py:function or package.module:function.")
 
     _call: Any = PrivateAttr()
+    _user_calls: UserCalls = PrivateAttr()
     _code: str | None = PrivateAttr(None)
     _is_async: bool = PrivateAttr(False)
     _takes_context: bool = PrivateAttr(False)
@@ -62,14 +66,28 @@ class Python(Target, kind="python"):
             return workspace.user_calls.call(function, context.input, **extra)
 
         self._call, self._is_async = call, inspect.iscoroutinefunction(function)
+        self._user_calls = workspace.user_calls
 
     async def call(self, context: Context) -> Reply:
         hear_spans(search=False)
         try:
             answer = await self._call(context)
+            reply = answer if isinstance(answer, Reply) else Reply(answer)
+            if is_stream(stream := reply.output):
+                reply = dataclasses.replace(reply, output=await self._user_calls.call(lambda: stream))
         except Raised as raised:
+            if advice := thread_advice(raised.error, is_async=self._is_async):
+                raise RunStopped(
+                    f"The target raised {describe(raised.error).rstrip('.')}. {advice}."
+                ) from None
             raise _fault(raised.error) from None
-        return answer if isinstance(answer, Reply) else Reply(answer)
+        if isinstance(pieces := reply.output, UnjoinedText):
+            kind = type(pieces.first_other_piece).__name__
+            raise TargetFailed(
+                f"its stream has a piece of type {kind}, so it cannot be joined. Yield only text",
+                shown=dataclasses.replace(reply, output=pieces.text),
+            )
+        return reply
 
     def identity(self) -> dict[str, Any]:
         return {"code": (self.entry()["python"].rpartition(":")[2], self._code)}

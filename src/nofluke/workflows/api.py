@@ -8,6 +8,7 @@ from collections.abc import Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
+from nofluke.core.errors import EXIT_STOPPED
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.workflows.run import run_suite
@@ -63,8 +64,16 @@ def _start(suite: Suite | PathLike, options: RunOptions, *, share_loop: bool) ->
 
 def wait_for(job: Coroutine[Any, Any, T]) -> T:
     """Ctrl-C cancels the job, lets it save, and then raises KeyboardInterrupt."""
-    if not _in_a_loop():
-        return asyncio.run(job)
+    try:
+        return _wait_beside_running_loop(job) if _in_a_loop() else asyncio.run(job)
+    except SystemExit as exit:  # from a plugin or a signal handler. Its code is no decision
+        logging.getLogger("nofluke").error(
+            f"The run did not finish: something called sys.exit({exit.code!r})."
+        )
+        raise SystemExit(EXIT_STOPPED) from exit
+
+
+def _wait_beside_running_loop(job: Coroutine[Any, Any, T]) -> T:
     started: Future[asyncio.Task[Any]] = Future()
 
     async def tracked() -> T:

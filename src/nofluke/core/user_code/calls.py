@@ -4,50 +4,20 @@ import asyncio
 import contextvars
 import functools
 import inspect
-import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, TypeVar
 
+from nofluke.core.user_code.busy_time import BUSY_TIME
+from nofluke.core.user_code.side_loop import SideLoop
+from nofluke.core.user_code.signals import handlers_deferred
+from nofluke.core.user_code.streams import joined
 from nofluke.core.user_code.thread_pool import DaemonPool
 
-_STUCK_AFTER = 0.5
+T = TypeVar("T")
 
 # A trial with a fixture has a pool of its own, so that one thread sets up, calls and tears down.
-OWN_POOL: contextvars.ContextVar["DaemonPool | None"] = contextvars.ContextVar("nofluke_pool", default=None)
-
-
-class _SideLoop:
-    """An event loop in a thread of its own, where a coroutine that blocks cannot stop our timeouts."""
-
-    def __init__(self, pool: DaemonPool) -> None:
-        self.loop = asyncio.new_event_loop()
-        self.loop.set_default_executor(pool)
-        self._asked: float | None = None
-        self._thread = threading.Thread(target=self._serve, daemon=True, name="nofluke-loop")
-        self._thread.start()
-
-    def _serve(self) -> None:
-        self.loop.run_forever()
-        if tasks := asyncio.all_tasks(self.loop):
-            for task in tasks:
-                task.cancel()
-            self.loop.run_until_complete(asyncio.wait(tasks))
-        self.loop.close()
-
-    def ask_if_alive(self) -> None:
-        if self._asked is None and not self.loop.is_closed():
-            self._asked = time.monotonic()
-            self.loop.call_soon_threadsafe(setattr, self, "_asked", None)
-
-    @property
-    def stuck(self) -> bool:
-        asked = self._asked
-        return asked is not None and time.monotonic() - asked > _STUCK_AFTER
-
-    def close(self) -> None:
-        self.loop.call_soon_threadsafe(self.loop.stop)
-        self._thread.join(_STUCK_AFTER)
+OWN_POOL: contextvars.ContextVar[DaemonPool | None] = contextvars.ContextVar("nofluke_pool", default=None)
 
 
 class Raised(Exception):
@@ -63,32 +33,67 @@ class UserCalls:
     def __init__(self, *, share_loop: bool) -> None:
         self._share_loop = share_loop
         self._pool = DaemonPool()
-        self._side_loops: list[_SideLoop] = []
+        self._side_loops: list[SideLoop] = []
+        self._first_function_is_async: bool | None = None
+
+    def run_import(self, load: Callable[[], T]) -> T:
+        """Imports in the thread that will make the calls. No event loop runs there yet."""
+        if self._share_loop:  # async functions will run in this very thread
+            return load()
+        with handlers_deferred():
+            variables = contextvars.copy_context()
+            before = dict(variables)
+            loaded: T = self._pool.submit(variables.run, load).result()
+        for variable, value in variables.items():  # what the module set must reach its calls
+            if variable not in before or before[variable] is not value:
+                variable.set(value)
+        return loaded
+
+    def note_loaded(self, function: Callable[..., Any]) -> None:
+        """Targets are loaded first. If the first is async, the importing thread goes to the event loop."""
+        if self._first_function_is_async is None:
+            is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+            self._first_function_is_async = is_async
+
+    def pool_for_one_trial(self) -> DaemonPool:
+        self._start_loop_in_importing_thread()
+        return self._pool.lend_first_thread()
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """The function's value. Raises Raised."""
+        """The function's value, with a stream joined. Raises Raised."""
+        self._start_loop_in_importing_thread()
         call = functools.partial(function, *args, **kwargs)
         if inspect.iscoroutinefunction(function):
-            return await self._await(call)
-        pool = OWN_POOL.get() or self._pool
-        value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _guarded, call))
-        if inspect.isawaitable(value) or inspect.isasyncgen(value):
-            return await self._await(lambda: value)
+            value = await self._await(call)
+        else:
+            value = await self._in_thread(call)
+            if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
+                value = await self._await(lambda: value)
+        if isinstance(value, Iterator):  # from an async function. Reading it may block
+            return await self._in_thread(lambda: value)
         return value
+
+    def _in_thread(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+        pool = OWN_POOL.get() or self._pool
+        return asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _guarded, call))
 
     async def _await(self, start: Callable[[], Any]) -> Any:
         side = None if self._share_loop else self._side_loop()
         loop = side.loop if side else asyncio.get_running_loop()
         try:
-            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(start), loop))
+            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_guarded_async(start), loop))
         except asyncio.CancelledError:
             if side:
                 side.ask_if_alive()
             raise
 
-    def _side_loop(self) -> _SideLoop:
+    def _start_loop_in_importing_thread(self) -> None:
+        if self._first_function_is_async and not self._share_loop and not self._side_loops:
+            self._side_loops.append(SideLoop(self._pool.lend_first_thread(), self._pool))
+
+    def _side_loop(self) -> SideLoop:
         if not self._side_loops or self._side_loops[-1].stuck:
-            self._side_loops.append(_SideLoop(self._pool))
+            self._side_loops.append(SideLoop(DaemonPool(), self._pool))
         return self._side_loops[-1]
 
     def close(self) -> None:
@@ -97,24 +102,26 @@ class UserCalls:
         self._pool.shutdown()
 
 
-def _joined(pieces: list[Any]) -> Any:
-    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
-
-
 def _guarded(call: Callable[[], Any]) -> Any:
+    busy = BUSY_TIME.get()
+    started = time.thread_time() if busy else 0.0
     try:
         value = call()
-        return _joined(list(value)) if inspect.isgenerator(value) else value
+        return joined(list(value)) if isinstance(value, Iterator) else value
     except BaseException as error:
         raise Raised(error) from error
+    finally:
+        if busy:  # a thread that computes holds the interpreter's lock
+            busy.seconds += time.thread_time() - started
 
 
-async def _awaited(start: Callable[[], Any]) -> Any:
+async def _guarded_async(start: Callable[[], Any]) -> Any:
     try:
         value = start()
         if inspect.isawaitable(value):
-            value = await value
-        return _joined([piece async for piece in value]) if inspect.isasyncgen(value) else value
+            busy = BUSY_TIME.get()
+            value = await (busy.add_steps_of(value) if busy else value)
+        return joined([piece async for piece in value]) if isinstance(value, AsyncIterator) else value
     except GeneratorExit:
         raise
     except BaseException as error:

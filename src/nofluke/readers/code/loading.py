@@ -40,6 +40,7 @@ def load_function(reference: Any, workspace: Workspace) -> Callable[..., Any]:
         raise SuiteError(f'{where} has no function "{name}". {suggest(name, own)}') from None
     if not callable(function):
         raise SuiteError(f'"{name}" in {where} is not a function')
+    workspace.user_calls.note_loaded(function)
     return function  # type: ignore[no-any-return]
 
 
@@ -70,14 +71,24 @@ class _Imports:
     def load(self, where: str) -> ModuleType:
         if where not in self._loaded:
             path = self._workspace.file(where).resolve() if where.endswith(".py") else None
+            load = (
+                functools.partial(self._load_file, path)
+                if path
+                else functools.partial(importlib.import_module, where)
+            )
+            arguments, sys.argv = sys.argv, [where]  # a module that parses its arguments must not see ours
             try:
-                self._loaded[where] = self._load_file(path) if path else importlib.import_module(where)
+                self._loaded[where] = (
+                    load() if _is_inside_an_import() else self._workspace.user_calls.run_import(load)
+                )
             except (Exception, SystemExit) as error:
                 frames = [
                     f for f in traceback.extract_tb(error.__traceback__) if is_project(Path(f.filename))
                 ]
                 line = f" ({shown(Path(frames[-1].filename))}:{frames[-1].lineno})" if frames else ""
                 raise SuiteError(f"{where} cannot be imported: {describe(error)}{line}") from None
+            finally:
+                sys.argv = arguments
         return self._loaded[where]
 
     def _load_file(self, path: Path) -> ModuleType:
@@ -110,3 +121,12 @@ class _Imports:
         for folder in map(str, self._folders):
             if folder in sys.path:
                 sys.path.remove(folder)
+
+
+def _is_inside_an_import() -> bool:
+    """Whether a project module started the run as it was imported. Another thread would wait for its lock."""
+    for module in list(sys.modules.values()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        if getattr(spec, "_initializing", False) and (file := file_of(module)) and is_project(file):
+            return True
+    return False

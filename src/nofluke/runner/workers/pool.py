@@ -41,6 +41,7 @@ class _Nursery:
         self._server: asyncio.Server | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._opening = asyncio.Lock()
+        self._folder = workspace.starting_folder
         self.idle: list[tuple[object, _Worker]] = []  # each with its target and world, the oldest first
         workspace.cleanup.callback(self._close)
 
@@ -48,7 +49,7 @@ class _Nursery:
         async with self._opening:
             if self._server is None:
                 self._server = await asyncio.start_server(self._greet, "127.0.0.1", 0)
-                self._process = _start_nursery()
+                self._process = _start_nursery(self._folder)
         assert self._process is not None and self._process.stdin is not None
         token = secrets.token_hex(16)
         self._expected[token] = arrival = asyncio.Future[_Worker]()
@@ -78,10 +79,10 @@ class _Nursery:
             self._process.wait()
 
 
-def _start_nursery() -> subprocess.Popen[bytes]:
+def _start_nursery(folder: Path) -> subprocess.Popen[bytes]:
     # -P keeps a user's random.py in the current folder from hiding the standard one.
     command = [sys.executable, "-P", "-m", "nofluke.runner.workers.nursery"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, bufsize=0, start_new_session=True)
 
 
 def _dismiss(worker: _Worker) -> None:

@@ -50,7 +50,7 @@ def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> 
     return Setting(
         importlib.metadata.version("nofluke"),
         workspace.root,
-        Path.cwd(),
+        workspace.starting_folder,
         [str(folder) for folder in folders if not any(map(folder.is_relative_to, installed))],
         {name: (packed(target), code_of(target, workspace)) for name, target in live.items()},
         variables_named(workspace.root / workspace.suite_file) if workspace.suite_file else {},

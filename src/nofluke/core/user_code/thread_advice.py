@@ -1,0 +1,26 @@
+"""Recognises errors that come from the way nofluke calls a function, and not from the function."""
+
+_ONE_AT_A_TIME = "set `concurrency: 1`, which imports and calls it in one thread"
+
+# By a part of the error's message.
+_ADVICE = {
+    "SQLite objects created in a thread can only be used in that same thread": (
+        f"Connect with check_same_thread=False, or name the function as file.py:function and {_ONE_AT_A_TIME}"
+    ),
+    "annot switch to a different thread": (  # greenlet, which Playwright's sync API uses
+        f"Start the browser inside the function, or {_ONE_AT_A_TIME}"
+    ),
+    "signal only works in main thread": (
+        "Calls run in threads. Use `timeout` in place of an alarm, or run it as a `command` target"
+    ),
+}
+_SHARED_LOOP_ADVICE = f"Its calls share one event loop. Use asyncio.run in the function, or {_ONE_AT_A_TIME}"
+
+
+def thread_advice(error: BaseException, *, is_async: bool) -> str | None:
+    """What to change, if this error would not have happened in a plain program."""
+    message = str(error)
+    # Inside an async function, a plain program gets this one too.
+    if message == "This event loop is already running" and not is_async:
+        return _SHARED_LOOP_ADVICE
+    return next((advice for part, advice in _ADVICE.items() if part in message), None)
