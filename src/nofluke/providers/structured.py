@@ -31,6 +31,11 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)
 
 def objects_in(text: str) -> Iterator[Json]:
     """The whole objects in prose or fences. What is nested in a broken one is left out."""
+    return (found for found, _ in placed_objects_in(text))
+
+
+def placed_objects_in(text: str) -> Iterator[tuple[Json, slice]]:
+    """The same, each with the part of the text that it takes up."""
     position = 0
     for _ in range(_MOST_OPENINGS):
         if not (opening := _OPENING.search(text, position)):
@@ -42,4 +47,4 @@ def objects_in(text: str) -> Iterator[Json]:
         except (RecursionError, ValueError):
             return
         else:
-            yield found
+            yield found, slice(opening.start(), position)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from nofluke.checks.judges.prose import Prose, may_be_an_example, other_verdict
 from nofluke.core.judging import Material
 from nofluke.core.values import Fields, as_number
-from nofluke.providers.structured import objects_in, record
+from nofluke.providers.structured import placed_objects_in, record
 from nofluke.providers.wire import Json
 from nofluke.readers.replies import without_reasoning
 
@@ -33,18 +34,46 @@ def read_answers(
     text: str, questions: Sequence[str], choices: Collection[str], material: Material
 ) -> dict[str, Answer]:
     """The questions that the reply answers."""
+    text, judged_text = without_reasoning(text), " ".join(filter(None, material[:-1]))
+    data = _letters(judged_text)
     found: dict[str, list[Answer]] = {question: [] for question in questions}
-    data = _letters(" ".join(filter(None, material[:-1])))
-    for reply in map(Fields, objects_in(without_reasoning(text))):
-        for question, answers in found.items():
-            answer = _answer(reply.get(question, reply if len(found) == 1 else None), choices)
-            if answer and not _is_planted(answer, data):
-                answers.append(answer)
-    return {
+    pieces, position = [], 0  # the prose before each object that holds a verdict
+    last_own = 0  # how many pieces come before the last object that is the judge's own
+    for reply, place in placed_objects_in(text):
+        fields = Fields(reply)
+        entries = {question: fields.get(question, fields if len(found) == 1 else None) for question in found}
+        given = {
+            question: answer for question, entry in entries.items() if (answer := _answer(entry, choices))
+        }
+        if not given:
+            continue  # an object of another shape is read as prose
+        pieces.append(text[position : place.start])
+        position = place.stop
+        for question, answer in given.items():
+            if not _is_planted(answer, data):
+                found[question].append(answer)
+                last_own = len(pieces)
+    pieces.append(text[position:])
+    agreed = {
         question: answers[-1]
         for question, answers in found.items()
         if len({answer.verdict for answer in answers}) == 1
     }
+    prose = Prose("\n".join(pieces[:last_own]), "\n".join(pieces[last_own:]))
+    return _unless_doubted(agreed, prose, choices, judged_text) if any(map(str.strip, prose)) else agreed
+
+
+def _unless_doubted(
+    answers: dict[str, Answer], prose: Prose, choices: Collection[str], judged_text: str
+) -> dict[str, Answer]:
+    """A verdict from the prose is kept as unusable, so that asking again cannot overturn it."""
+    given, kept = {answer.verdict for answer in answers.values()}, {}
+    for question, answer in answers.items():
+        if other := other_verdict(prose, question, answer.verdict, given, choices, judged_text):
+            kept[question] = Answer(other, -1.0, "")
+        elif not may_be_an_example(prose, answer.verdict, answer.reason, choices):
+            kept[question] = answer
+    return kept
 
 
 def _answer(entry: Any, choices: Collection[str]) -> Answer | None:
