@@ -96,6 +96,8 @@ class Bench:
             for record, item in items.items() if spent.calls else ():
                 vote = votes.get(record.criterion)
                 outcome, reason, confidence = vote[:3] if vote else (Outcome.ERROR, "not judged yet", None)
+                if vote and brief.trial.page and not material.screenshot:
+                    reason += " (the judge was not shown the screenshot)"
                 ruling = Ruling(str(record.judge), item, outcome, confidence, None, models, spent)
                 results[record.name] = self._as_evidence(
                     vetted(Result(outcome, reason, ruling=ruling), brief.trial), record, material

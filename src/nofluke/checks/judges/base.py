@@ -16,6 +16,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.judging import Material
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Trial
+from nofluke.core.units import listed
 from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel
@@ -76,6 +77,16 @@ class Judged(Judge, Check):
     def anchors(self) -> set[str]:
         """Example answers that the judge is shown, and so cannot be tested on."""
         return set()
+
+    @property
+    def why_no_screenshot(self) -> str | None:
+        """Why the judge is not shown a page's screenshot, or None if it is."""
+        if self.vision is not None:
+            return None if self.vision else "`vision` is off"
+        unknown = [member.model for member in self.members() if not _SEEING.search(member.model)]
+        if unknown:
+            return f"{listed(unknown)} is not known to see images. If it does, set `vision: true`"
+        return None
 
     def compared_with(self, case: Case, rival: Trial | None) -> str | None:
         return None
@@ -143,8 +154,7 @@ class Judged(Judge, Check):
             return hider.hide(text) if self.hide_names else text
 
         found = material_of(case, trial, self.compared_with(case, rival), clean)
-        sees = all(_SEEING.search(m.model) for m in self.members()) if self.vision is None else self.vision
-        if sees and trial.page and trial.page.screenshots and found.compared_with is None:
+        if trial.page and trial.page.screenshots and self.why_no_screenshot is None:
             return found._replace(screenshot=trial.page.screenshots[-1])
         return found
 

@@ -62,6 +62,10 @@ class Prefers(Judged, kind="prefers"):
     def needs_rival(self) -> bool:
         return self.against == "baseline"
 
+    @property
+    def why_no_screenshot(self) -> str | None:
+        return "a comparison reads only the two answers"
+
     def rehearse(self, case: Case) -> None:
         if not self.needs_rival and case.expected in (None, ""):
             raise SuiteError("there is no `expected` to compare with. Add one, or write `against: baseline`")

@@ -19,6 +19,7 @@ from nofluke.workflows.setup.absent_targets import with_absent_targets
 from nofluke.workflows.setup.binding import placed
 from nofluke.workflows.setup.boundaries import controls, giveaways, missing_control
 from nofluke.workflows.setup.health import warnings_before
+from nofluke.workflows.setup.licensing import unseen_screenshots
 from nofluke.workflows.setup.preparing import Prepared
 from nofluke.workflows.setup.sizing import auto_of, live_repeats
 from nofluke.workflows.setup.worlds import (
@@ -88,6 +89,7 @@ def new_run(
         ],
         not_assessed=[
             *prepared.judges.not_assessed,
+            *unseen_screenshots(prepared.judges.declared, targets),
             *missing_control(allowed),
             *unpinned_parts(prepared),
             *notes,

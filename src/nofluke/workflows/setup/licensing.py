@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from nofluke.checks.judges.base import Judged
 from nofluke.core.judging import JudgeRecord, label_name
-from nofluke.core.run import CaseRecord, CheckRecord
+from nofluke.core.run import CaseRecord, CheckRecord, TargetRecord
 from nofluke.core.target import Target
 from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
@@ -73,6 +73,15 @@ def same_model_warnings(declared: Sequence[tuple[str, Judged]], targets: Mapping
         str(target.main_value).partition(":")[2] for target in targets.values() if target.kind == "model"
     }
     return list(map(same_model, sorted(judging & answering)))
+
+
+def unseen_screenshots(
+    declared: Sequence[tuple[str, Judged]], targets: Sequence[TargetRecord]
+) -> Iterator[str]:
+    if any(target.kind == "browser" for target in targets):
+        for name, check in declared:
+            if why := check.why_no_screenshot:
+                yield f"How the page looks: the judge of {name} was not shown the screenshot, because {why}."
 
 
 def apply_licences(
