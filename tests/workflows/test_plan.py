@@ -62,3 +62,17 @@ def test_the_smallest_drop_is_caught_about_four_times_in_five(project):
         [RateSummary.of(passes, [5] * 40).suite(USUAL_TAILS.failing).high < 0.9 for passes in runs]
     )
     assert 0.75 < caught < 0.87
+
+
+def test_a_conversation_is_priced_turn_by_turn(project, server):
+    def cost(case, **target):
+        model = server.model(price={"input": 1e6, "output": 0}, **target)  # a dollar a token
+        return project.suite(target=model, cases=[case], repeats=1).cli("plan", "--json", "-").report["cost"]
+
+    single = cost({"input": "Where is it?"})
+    assert cost({"turns": ["Where is it?"]}) == single
+    # The second request also holds the first turn, with an answer of 200 tokens.
+    assert 2 * single + 200 < cost({"turns": ["Where is it?"] * 2}) < 3 * single + 220
+    assert cost({"simulated_user": {"goal": "A refund", "max_turns": 2, **server.model()}}) > 200
+    assert cost({"turns": ["Hi"], "world": {"clock": "2028-02-01"}}, system="It is {{ clock }}") > 0
+    assert not server.requests

@@ -164,7 +164,10 @@ class Model(Connection, Target, kind="model"):
         )
 
     def guess_cost(self, context: Context) -> float | None:
-        return self._chat.guess_cost(as_text(self._conversation(context)))
+        request = as_text(self._conversation(context))
+        if context.history and names_in(self._templates[1]).isdisjoint({"history", "messages"}):
+            request += as_text(list(context.history))  # the earlier turns are sent again
+        return self._chat.guess_cost(request)
 
     def identity(self) -> dict[str, Any]:
         return {

@@ -12,15 +12,17 @@ from nofluke.core.plan import GateOutlook, Plan
 from nofluke.core.run import Observation, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
+from nofluke.core.target import Context, Target
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.units import percent
-from nofluke.core.values import as_text
+from nofluke.core.values import Fields, as_text
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outlook import outlook_of
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.readers.baseline import read_baseline
 from nofluke.runner.calling import context_for
 from nofluke.runner.rehearsal import rehearse
+from nofluke.runner.runner import ReadyCase
 from nofluke.stats.intervals import clopper_pearson
 from nofluke.store.store import store_if_any
 from nofluke.workflows.execution.scheduling import first_stage
@@ -37,6 +39,7 @@ _REHEARSED_CALLS = 30_000  # in all, which bounds the time that planning takes
 _MOST_REHEARSALS = 30
 _CASES_PRICED = 200
 _USUAL_OUTPUT = 800  # characters
+_USUAL_MESSAGE = 200  # characters from a simulated user
 
 
 async def plan(suite: PathLike | None, store: PathLike | None, listener: Listener, **choices: Any) -> Plan:
@@ -98,7 +101,12 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
         )
         cost = None if each is None or (cost is None and live) else (cost or 0) + each * (calls + unread)
     waits = [calls * latency / min(suite.concurrency, max(calls, 1))] if latency is not None else []
-    waits += [60 * calls / suite.requests_per_minute] if suite.requests_per_minute else []
+    turns = statistics.fmean(ready.script.most_turns for ready in prepared.cases.values())
+    waits += [60 * calls * turns / suite.requests_per_minute] if suite.requests_per_minute else []
+    if turns > 1:
+        assumptions.append("A conversation counts as one call. Its cost and time are for all its turns.")
+    if any(ready.script.player for ready in prepared.cases.values()):
+        assumptions.append("A simulated user is taken to use all its turns, and its own cost comes on top.")
     if not any(history.values()):
         assumptions.append(
             "With no history, every case is taken to be equally flaky, which is the cautious guess."
@@ -130,12 +138,36 @@ def _cost_of_a_call(
 ) -> float | None:
     if last and last.mean_cost is not None and last.parts.get("model") == target.parts.get("model"):
         return last.mean_cost
-    cases = list(prepared.cases.items())[:_CASES_PRICED]
-    contexts = [context_for(ready.visible, Slot(target.name, case, 0), 0) for case, ready in cases]
-    guess = _mean_if_known(list(map(prepared.targets[target.name].guess_cost, contexts)))
+    cases = list(prepared.cases.values())[:_CASES_PRICED]
+    guess = _mean_if_known([_cost_of_a_trial(prepared.targets[target.name], ready) for ready in cases])
     if guess:
         assumptions.append("The cost assumes four characters a token, and answers of up to 200 tokens.")
     return guess
+
+
+def _cost_of_a_trial(target: Target, ready: ReadyCase) -> float | None:
+    if target.fixture and "world" in (target.reads() or ()):
+        return None  # its prompt cannot be rendered without running the fixture
+    costs = [target.guess_cost(context) for context in _turns(ready)]
+    known = [cost for cost in costs if cost is not None]
+    return sum(known) if len(known) == len(costs) else None
+
+
+def _turns(ready: ReadyCase) -> Iterator[Context]:
+    """What the target would be given in each turn, with blanks of the usual length for what is not known."""
+    script = ready.script
+    first = dataclasses.replace(
+        context_for(ready.visible, Slot("", ready.case.id, 0), 0), pinned=script.world
+    )
+    if not script.is_conversation:
+        yield first
+        return
+    simulated = [" " * _USUAL_MESSAGE] * (script.most_turns - len(script.turns))
+    history: list[dict[str, Any]] = []
+    for number, said in enumerate([*script.turns, *simulated], 1):
+        fields = Fields({**first.fields, "input": said})
+        yield dataclasses.replace(first, fields=fields, turn=number, history=list(history))
+        history += [{"role": "user", "content": said}, {"role": "assistant", "content": " " * _USUAL_OUTPUT}]
 
 
 def _judging_a_trial(prepared: Prepared) -> tuple[float, float | None]:
