@@ -81,6 +81,7 @@ class Rollout:
         default_factory=list
     )  # the candidate's requests, failed, errors
     warnings: list[str] = field(default_factory=list)
+    withheld: str = ""  # why it cannot be promoted, whatever its rate
 
     @property
     def exit_code(self) -> int:

@@ -1,9 +1,10 @@
 """Events enter the pipeline at its checking step."""
 
 import asyncio
+import contextlib
 import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
@@ -23,6 +24,8 @@ from nofluke.runner.runner import ReadyCase, Runner, Work
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.workflows.setup.binding import EventBinder
 from nofluke.workflows.setup.licensing import apply_licences, doubted_outputs
+
+T = TypeVar("T")
 
 UNREADABLE = "unreadable line"  # the only field of a row that stands for one, besides its version
 _NO_CASE = "request"
@@ -55,6 +58,8 @@ class EventChecker:
         self._spent = Spent()
         self.warnings: dict[str, None] = {}
         self._shared = None if self._binder.reads_cases else self._binder.bind(Case(id=_NO_CASE))
+        for error in self._shared.unbound.values() if self._shared else ():
+            raise error  # it depends on no request, so the suite is at fault
 
     async def check(self, rows: Sequence[Row], judged: Sequence[bool]) -> list[Checked]:
         """A row that is not `judged` meets only the checks that ask no model."""
@@ -76,8 +81,8 @@ class EventChecker:
         waiting, found = iter(enumerate(trials)), dict[int, Checked]()
 
         async def serve() -> None:
-            for number, trial in waiting:
-                found[number] = await _checked(number, trial, runner, notes, ready, records)
+            for number, (trial, gaps) in waiting:
+                found[number] = _with_gaps(await _checked(number, trial, runner, notes, ready, records), gaps)
 
         with offstage():
             await asyncio.gather(*(serve() for _ in range(self._suite.concurrency)))
@@ -93,22 +98,49 @@ class EventChecker:
 
     def _trial(
         self, row: Row, id_: str, ready: dict[str, ReadyCase], records: dict[str, CaseRecord]
-    ) -> Trial:
+    ) -> tuple[Trial, dict[str, Result]]:
+        """The request as a trial, and an error for each check or field that could not be used.
+
+        The rest is still checked, so that no flaw in a row hides a blocker's failure.
+        """
         slot = Slot("", _NO_CASE if self._shared else id_, 0)
         if UNREADABLE in row:
-            return Trial(slot, Status.UNAVAILABLE, "the line cannot be read")
+            return Trial(slot, Status.UNAVAILABLE, "the line cannot be read"), {}
+        gaps: dict[str, Result] = {}
+        bound = self._shared or self._binder.bind(
+            _from_usable_fields(lambda part: _case_of(part, id_), row, gaps)
+        )
+        gaps.update({name: Result.error(error.problem) for name, error in bound.unbound.items()})
+        if not bound.ready.checks and not bound.unbound:
+            return Trial(slot, Status.UNAVAILABLE, "no check applies to it"), gaps
+        ready[slot.case], records[slot.case] = bound.ready, bound.record
+        return _from_usable_fields(lambda part: _trial_of(part, slot), row, gaps), gaps
+
+
+def _from_usable_fields(build: Callable[[Mapping[str, Any]], T], row: Row, gaps: dict[str, Result]) -> T:
+    """Builds from the row, or else from those of its fields that work. The others are added to `gaps`."""
+    with contextlib.suppress(SuiteError, ValueError):
+        return build(row)
+    usable: dict[str, Any] = {}
+    for name, value in row.items():
         try:
-            ready[slot.case], records[slot.case] = self._shared or self._binder.bind(_case_of(row, id_))
-            return trial_from(reply_of(row), slot)
-        except TargetFailed as crash:
-            return dataclasses.replace(
-                trial_from(cast(Reply, crash.shown), slot), status=Status.CRASHED, problem=str(crash)
-            )
+            build({**usable, name: value})
         except (SuiteError, ValueError) as error:
-            return Trial(slot, Status.UNAVAILABLE, str(error))
+            gaps[f"the field {name}"] = Result.error(str(error))
+        else:
+            usable[name] = value
+    return build(usable)
 
 
-def case_fields(row: Row) -> dict[str, Any]:
+def _trial_of(row: Mapping[str, Any], slot: Slot) -> Trial:
+    try:
+        return trial_from(reply_of(row), slot)
+    except TargetFailed as crash:
+        shown = trial_from(cast(Reply, crash.shown), slot)
+        return dataclasses.replace(shown, status=Status.CRASHED, problem=str(crash))
+
+
+def case_fields(row: Mapping[str, Any]) -> dict[str, Any]:
     """Never its `checks`: a log must not be able to name code to run."""
     return {
         name: value
@@ -117,13 +149,21 @@ def case_fields(row: Row) -> dict[str, Any]:
     }
 
 
-def _case_of(row: Row, id_: str) -> Case:
+def _case_of(row: Mapping[str, Any], id_: str) -> Case:
     fields = {
         name: value
         for name, value in case_fields(row).items()
         if name not in CASE_NAMES or value not in (None, "")
     }
     return Case.build({**fields, "id": id_, "tags": tags_in(fields.get("tags"))})
+
+
+def _with_gaps(found: Checked, gaps: Mapping[str, Result]) -> Checked:
+    """A request that was only partly checked can fail, but cannot pass."""
+    if not gaps:
+        return found
+    outcome = Outcome.FAIL if found.outcome is Outcome.FAIL else Outcome.ERROR
+    return found._replace(outcome=outcome, results={**gaps, **found.results})
 
 
 async def _checked(

@@ -67,9 +67,10 @@ class Tally:
 
     @property
     def action(self) -> Action:
-        """A promotion is withheld while the requests since then contradict it."""
+        """A promotion is withheld while later requests contradict it, or a blocker may have failed."""
         is_over = self._own.failed + self._own.errors > self._plan.limit * self._own.requests
-        return "continue" if is_over and self.rollout.action == "promote" else self.rollout.action
+        is_withheld = is_over or bool(self.rollout.withheld)
+        return "continue" if is_withheld and self.rollout.action == "promote" else self.rollout.action
 
     def _settle(self, action: Action, reason: str) -> None:
         self.rollout.action, self.rollout.reason, self.rollout.after = action, reason, self._own.requests

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from nofluke.core.canary import CanaryPlan, Rollout
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
-from nofluke.core.trial import Outcome
+from nofluke.core.trial import Evidence, Outcome
 from nofluke.core.units import listed, percent
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace, shown
@@ -142,7 +142,7 @@ class _Watch:
         )
         for index, (number, row) in enumerate(requests):
             if index not in checked:
-                await self._take_label(row)
+                await self._take_label(row, sampled=sampled[index])
                 continue
             if self._is_later(batch.head, number):
                 self._tally.count_later(row["version"])
@@ -167,7 +167,7 @@ class _Watch:
             self._others[version] = None
         return event if event["version"] in self._rollout.arms else None
 
-    async def _take_label(self, label: Row) -> None:
+    async def _take_label(self, label: Row, *, sampled: bool) -> None:
         earlier = self._recent.pop(as_text(label.get("id")), None)
         if earlier:
             earlier[0].update(label)
@@ -179,8 +179,15 @@ class _Watch:
             "Some events have no `version` and match no recent request. Their failures count as "
             "missing evidence."
         )
-        if found.outcome is Outcome.FAIL:  # it may be the candidate's
-            self._tally.count(self._plan.candidate, found._replace(outcome=Outcome.ERROR, blocker=None))
+        # It may be the candidate's. That is enough to withhold a promotion, but not to roll back.
+        if _may_have_failed(label, found):
+            missing = found._replace(outcome=Outcome.ERROR, blocker=None)
+            self._tally.count(self._plan.candidate, missing, sampled=sampled)
+        if found.blocker and not self._rollout.withheld:
+            self._rollout.withheld = (
+                f"the blocker {found.blocker} failed at {label.place}, on a request with no `version` that "
+                f"may be the candidate's: {found.results[found.blocker].explained}"
+            )
 
     def _count(self, row: Row, found: Checked, *, was: Outcome | None = None, sampled: bool = True) -> None:
         version, hide = row["version"], self._workspace.secrets.hide_in
@@ -276,7 +283,7 @@ class _Watch:
         undecided = (
             f"the evidence does not yet show its failures to be over or under {percent(rollout.limit)}"
         )
-        reason = undecided if self._tally.action == "continue" else rollout.reason
+        reason = (rollout.withheld or undecided) if self._tally.action == "continue" else rollout.reason
         arms = {
             name: dataclasses.replace(arm, versions=hide(arm.versions)) for name, arm in rollout.arms.items()
         }
@@ -285,6 +292,7 @@ class _Watch:
             action=self._tally.action,
             arms=arms,
             reason=hide(reason),
+            withheld=hide(rollout.withheld),
             warnings=hide(rollout.warnings),
         )
 
@@ -310,6 +318,21 @@ class _Watch:
         for warning in self._checker.warnings:
             self._warn(warning)
         return self._hidden()
+
+
+def _may_have_failed(row: Row, found: Checked) -> bool:
+    """Whether a row with no version failed, or is a request that got no answer.
+
+    A label that passes, or a line that is no request, lacks an answer too and counts for nothing.
+    """
+    if found.outcome is not Outcome.ERROR:
+        return found.outcome is Outcome.FAIL
+    if row.get("error"):
+        return True
+    if Evidence.OUTPUT in found.trial.captured:
+        return False
+    passes_a_check = any(result.outcome is Outcome.PASS for result in found.results.values())
+    return "input" in row or ("id" in row and not passes_a_check)
 
 
 def _why(found: Checked, outcome: Outcome) -> str:

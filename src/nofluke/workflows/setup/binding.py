@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from nofluke.checks.composite import Composite
 from nofluke.checks.judges.base import Judged
@@ -81,6 +82,12 @@ def bind_checks(
     return ready, records, binder.judged
 
 
+class BoundEvent(NamedTuple):
+    ready: ReadyCase
+    record: CaseRecord
+    unbound: dict[str, SuiteError]  # why each of the other checks cannot be applied, by name
+
+
 class EventBinder:
     """Binds a suite's checks to requests as they come, with no list of cases to hold them against."""
 
@@ -98,18 +105,22 @@ class EventBinder:
             check.reads_case or check.when or has_template(check.given()) for check in self._checks
         )
 
-    def bind(self, case: Case) -> tuple[ReadyCase, CaseRecord]:
-        """Raises SuiteError where the case lacks a field, or no check applies."""
+    def bind(self, case: Case) -> BoundEvent:
+        """A check that needs a field which this request lacks is set aside, and the others still apply."""
         bound: dict[str, Bound] = {}
+        unbound: dict[str, SuiteError] = {}
         self._binder.forget_past(_MOST_REMEMBERED)
         for check in (check for check in self._checks if check.applies_to(case)):
-            self._binder.add(bound, check, case)
-        if not bound:
-            raise SuiteError("no check applies to it")
+            with_this = dict(bound)
+            try:
+                self._binder.add(with_this, check, case)
+            except SuiteError as error:
+                unbound[self._binder.name_of(check)] = error
+            else:
+                bound = with_this
         ready = ReadyCase(case, {name: check for name, (check, _) in bound.items()}, Fields())
-        return ready, CaseRecord(
-            case.id, case.values(), case.blocker, tuple(record for _, record in bound.values())
-        )
+        records = tuple(record for _, record in bound.values())
+        return BoundEvent(ready, CaseRecord(case.id, case.values(), case.blocker, records), unbound)
 
 
 def _confirm_conditions(check: Check, cases: Sequence[Case]) -> None:
@@ -197,6 +208,9 @@ class _Binder:
                 if part not in known and part.rpartition(".")[0] not in dict(self.judged):
                     raise SuiteError(f'there is no check "{part}". {suggest(part, known)}', composite.place)
             known.append(str(composite.name))
+
+    def name_of(self, check: Check) -> str:
+        return self._names[self._keys[id(check)]]
 
     def forget_past(self, most: int) -> None:
         if len(self._done) > most:
