@@ -204,6 +204,13 @@ class BlockerFailure:
     dismissed_because: str | None = None
 
 
+class IdleMarks(NamedTuple):
+    """The checks that passed on a target whose marked tools never ran."""
+
+    void: list[str]  # on documents, with no retriever seen to run: their passes do not count
+    unproven: list[str]  # on calls, with no tool seen to run: their passes count, and reports say so
+
+
 @dataclass(frozen=True, slots=True)
 class RunEnd:
     """How a run stopped, and what the store knew then. Later events never change its report."""
@@ -213,6 +220,7 @@ class RunEnd:
     earlier_failures: list[BlockerFailure] = field(default_factory=list)
     looks: Looks = field(default_factory=Looks)
     settled: Settled = field(default_factory=dict)
+    idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
 
 
 class Said(NamedTuple):

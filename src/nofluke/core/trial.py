@@ -27,6 +27,7 @@ class Evidence(Flag):
     RETRIEVED = auto()
     STATE = auto()
     TOUCHED = auto()
+    SEARCH = auto()  # RETRIEVED was reported or seen, and not just inferred from a retriever's mark
 
 
 class Status(StrEnum):

@@ -48,7 +48,7 @@ def joined(parts: Sequence[Trial]) -> Trial:
 
     each = [part.captured for part in parts]
     # Most turns retrieve nothing, and say nothing of it. Only the last can tell the final state.
-    retrieves = functools.reduce(operator.or_, each) & Evidence.RETRIEVED
+    retrieves = functools.reduce(operator.or_, each) & (Evidence.RETRIEVED | Evidence.SEARCH)
     captured = functools.reduce(operator.and_, each) | retrieves | each[-1] & Evidence.STATE
     return dataclasses.replace(
         parts[-1],

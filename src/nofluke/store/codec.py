@@ -13,6 +13,7 @@ from nofluke.core.run import (
     BlockerFailure,
     CaseRecord,
     CheckRecord,
+    IdleMarks,
     LastRun,
     Looks,
     Observation,
@@ -229,6 +230,7 @@ def end_of(text: str) -> RunEnd:
     ]
     for slices in (slices for gates in end["settled"].values() for slices in gates.values()):
         slices.update({name: Sequential(*found) for name, found in slices.items()})
+    end["idle_marks"] = {target: IdleMarks(*found) for target, found in end.get("idle_marks", {}).items()}
     return RunEnd(
         **{**end, "stop": Stop(end["stop"]), "earlier_failures": earlier, "looks": Looks(*end["looks"])}
     )

@@ -66,6 +66,9 @@ class Watcher:
         self._calls += len(calls)
         if spans:
             trial = _with_traced(trial, trial_in(map(_span, spans), trial.slot))
+        retrievers = {tool.name for tool in tools if tool.retrieves}
+        if Evidence.RETRIEVED in trial.captured or any(call.name in retrievers for call in calls):
+            trial = dataclasses.replace(trial, captured=trial.captured | Evidence.SEARCH)
         if calls or tools:
             trial = _with_marked(trial, calls, documents, tools)
         if scene.lost_calls or self._late:

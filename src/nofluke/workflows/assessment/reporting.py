@@ -23,7 +23,7 @@ from nofluke.gates.implied import (
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
-from nofluke.workflows.assessment import advice
+from nofluke.workflows.assessment import advice, idle_marks
 from nofluke.workflows.assessment.comparing import (
     baseline_of,
     comparisons_of,
@@ -61,13 +61,20 @@ def reader_of(store: Store, run: Run) -> ReadEvidence:
 def build_report(
     run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, *, reveal: bool = False
 ) -> Report:
+    ledger = idle_marks.without_void_passes(run, end, ledger)
+    read = idle_marks.without_void_results(run, end, read)
+    end = dataclasses.replace(end, settled=idle_marks.without_void_bets(run, end))
     declared, baseline = [Gate.parse(entry) for entry in run.gates], baseline_of(run, ledger)
     gates: list[GateReport] = []
     noisy: list[GateReport] = []
     comparisons: list[Comparison] = []
     gated = {case.id for case in run.cases}
     targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
-    not_assessed = [*run.not_assessed, *(baseline.notes() if baseline else ())]
+    not_assessed = [
+        *run.not_assessed,
+        *idle_marks.idle_mark_notes(run, end),
+        *(baseline.notes() if baseline else ()),
+    ]
     not_assessed += [f"The real tools, which were replayed: {run.replay['reason']}."] if run.replay else []
     for target in run.targets:
         samples = samples_of(target, run.cases, ledger.observations.values())

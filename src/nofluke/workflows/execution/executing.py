@@ -15,6 +15,7 @@ from nofluke.runner.judging import Judging
 from nofluke.runner.runner import Runner, Work
 from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
+from nofluke.workflows.assessment.idle_marks import find_idle_marks
 from nofluke.workflows.assessment.reporting import stored_report
 from nofluke.workflows.memory.snapshots import snapshot_of
 from nofluke.workflows.memory.standing import earlier_failures
@@ -67,6 +68,7 @@ async def execute(
             earlier_failures(run, store),
             store.past.looks(run.suite),
             bets.settled() if bets and not has_withdrawn else {},
+            find_idle_marks(run, work.cases, ledger, store),
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))

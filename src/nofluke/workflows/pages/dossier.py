@@ -17,6 +17,7 @@ from nofluke.gates.samples import samples_of
 from nofluke.reports import outline
 from nofluke.reports.plain import plain_reason
 from nofluke.store.store import Store
+from nofluke.workflows.assessment.idle_marks import without_void_passes
 from nofluke.workflows.assessment.judges import as_shown
 from nofluke.workflows.history import past_runs
 from nofluke.workflows.memory.snapshots import sample_from
@@ -33,7 +34,7 @@ Row = dict[str, Any]
 
 
 def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
-    ledger = store.ledger(run)
+    ledger = without_void_passes(run, store.end_of(run), store.ledger(run))
     samples = {
         t.name: list(map(as_shown, samples_of(t, run.cases, ledger.observations.values())))
         for t in run.targets
