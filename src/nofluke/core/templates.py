@@ -7,7 +7,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.places import suggest
-from nofluke.core.values import Fields, as_text, parse_json, quote, texts_in
+from nofluke.core.values import Fields, quote, texts_in
 
 Escape = Callable[[str], str]
 
@@ -61,35 +61,14 @@ def names_in(value: Any) -> set[str]:
 
 @functools.lru_cache(maxsize=512)
 def _compile(source: str, escape: Escape | None) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
-    from jinja2 import StrictUndefined, TemplateSyntaxError, meta
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
+    from jinja2 import TemplateSyntaxError
 
-    def defined(value: Any) -> Any:
-        if isinstance(value, StrictUndefined):
-            str(value)  # raises, naming what is undefined
-        if isinstance(value, list | tuple | dict):
-            for item in value.values() if isinstance(value, dict) else value:
-                defined(item)
-        return value
+    from nofluke.core.template_sandbox import Sandbox
 
-    def finalize(value: Any) -> str:
-        text = as_text(defined(value))
-        return escape(text) if escape else text
-
-    environment = ImmutableSandboxedEnvironment(
-        undefined=StrictUndefined,
-        keep_trailing_newline=True,
-        finalize=finalize,
-        comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
-    )
-    environment.filters["fromjson"] = parse_json
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     try:
-        names = meta.find_undeclared_variables(environment.parse(source))
         if lone := _LONE.fullmatch(source):
-            expression = environment.compile_expression(lone[1].strip("-"), undefined_to_none=False)
-            return names, lambda values: defined(expression(values))
-        return names, environment.from_string(source).render
+            return Sandbox(escape).compile_value(lone[1].strip("-"))
+        return Sandbox(escape).compile_text(source)
     except TemplateSyntaxError as error:
         raise SuiteError(
             f"{quote(source)} is not a valid template: {error.message}. "
