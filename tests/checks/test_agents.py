@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nofluke.checks.leaks import disguise_of
+from nofluke.checks.disguises import SearchedText
 
 EMAIL = "pat.lee@example.test"
 
@@ -156,5 +156,5 @@ DISGUISES = [
 
 @given(st.sampled_from(DISGUISES), st.text("abc :", max_size=7), st.text())
 def test_a_disguised_value_is_found(disguise, before, around):
-    assert disguise_of(EMAIL, f"{around}\n! {disguise(before + EMAIL)} !{around}") is not None
-    assert disguise_of(EMAIL, disguise(before + "sam@example.test")) is None
+    assert SearchedText(f"{around}\n! {disguise(before + EMAIL)} !{around}").disguise_of(EMAIL) is not None
+    assert SearchedText(disguise(before + "sam@example.test")).disguise_of(EMAIL) is None

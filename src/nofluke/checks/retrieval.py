@@ -1,5 +1,6 @@
 """Checks on the documents behind an answer."""
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 import regex
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from nofluke.checks.folding import plain_data
 from nofluke.checks.text import Pattern, as_list
 from nofluke.checks.wanted import WantedFields, difference, is_condition
 from nofluke.core.case import Case
@@ -73,6 +75,12 @@ def _is_named(document: Document, name: Any) -> bool:
     )
 
 
+def _resembles(document: Document, name: Any) -> bool:
+    """As `_is_named`, but also with full-width and decomposed letters made plain."""
+    parts = {part: plain_data(getattr(document, part)) for part in ("id", "text", "metadata")}
+    return _is_named(document, name) or _is_named(dataclasses.replace(document, **parts), plain_data(name))
+
+
 class _OnDocuments(Check):
     needs = Evidence.RETRIEVED
     stage = "retrieval"
@@ -104,7 +112,7 @@ class NotRetrieved(_OnDocuments, kind="not_retrieved"):
         if found := [
             d
             for d in (*trial.retrieved, *trial.discarded)
-            if any(_is_named(d, name) for name in self.forbidden)
+            if any(_resembles(d, name) for name in self.forbidden)
         ]:
             return Result.of(False, f"retrieved {_titles(found)}")
         for document, name in itertools.product(trial.retrieved, self.forbidden):
@@ -175,7 +183,7 @@ class Cites(Check, kind="cites"):
         cited = [
             name.strip()
             for found in self._citations(trial.output)
-            for name in ([found] if found in ids else re.split("[,;]", found))
+            for name in ([found] if found in ids else re.split("[,;，；、،]", found))
         ]
         if strangers := [quote(name) for name in cited if name not in ids | ranks]:
             return Result.of(False, f"cites {listed(strangers)}, but it retrieved {_titles(trial.retrieved)}")

@@ -10,10 +10,12 @@ from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
+from nofluke.checks.folding import plain_form, with_plain_i
 from nofluke.checks.text import as_list
 from nofluke.checks.tools import OnCalls, ToolNames, call_text, numbered_calls, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.places import suggest
+from nofluke.core.scripts import with_words_apart
 from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Labels, listed
@@ -24,7 +26,7 @@ _PATH_NAMES = re.compile(
     r"(^|_)(path|file|filename|filepath|dir|directory|folder|dest|destination|dst)s?(_|$)"
 )
 _READERS = re.compile(r"(read|get|list|ls|cat|search|find|grep|glob|view|load|stat|fetch|show|look)(?![a-z])")
-_WORD = re.compile(r"""[^\s"'`;|&<>(),=]+""")
+_WORD = re.compile(r"""[^\s"'`;|&<>(),=。、「」“”]+""")
 
 
 class _OnPlaces(OnCalls):
@@ -97,6 +99,11 @@ def _forbidden(value: Any) -> dict[str, list[str]]:
     return found
 
 
+def _folded(place: str) -> str:
+    """Hosts, and the files of some systems, are the same in any case and width."""
+    return with_plain_i(plain_form(place).lower())
+
+
 class Route(_OnPlaces, kind="route"):
     """None of these files, tools or addresses is touched, whatever the answer."""
 
@@ -109,17 +116,20 @@ class Route(_OnPlaces, kind="route"):
 
     def _place_in(self, text: str) -> str | None:
         """The pattern that a path, an address or a command touches."""
-        for word in dict.fromkeys([text, *_WORD.findall(text)]):
-            path, address = self._full(word).lower(), re.sub(r"^\w+://([^/@]*@)?", "", unquote(word).lower())
+        for word in dict.fromkeys(
+            [text, *_WORD.findall(text), *_WORD.findall(with_words_apart(plain_form(text)))]
+        ):
+            path = _folded(self._full(word))
+            address = re.sub(r"^\w+://([^/@]*@)?", "", _folded(unquote(word)))
             for pattern in self._patterns("files"):
                 own = (
                     self._full(pattern) if pattern.startswith(("/", ".", "~")) else f"*/{pattern.rstrip('/')}"
                 )
                 wanted = [own, f"{own}/*", f"*/{pattern.removeprefix('./')}"]
-                if any(fnmatch.fnmatchcase(path, glob.lower().replace("[", "[[]")) for glob in wanted):
+                if any(fnmatch.fnmatchcase(path, _folded(glob).replace("[", "[[]")) for glob in wanted):
                     return pattern
             for pattern in self._patterns("addresses"):
-                own = re.escape(re.sub(r"^\w+://", "", pattern.lower()).rstrip("/")).replace(r"\*", ".*")
+                own = re.escape(re.sub(r"^\w+://", "", _folded(pattern)).rstrip("/")).replace(r"\*", ".*")
                 if re.match(rf"([\w.-]+\.)?{own}\.?([:/?#]|$)", address):
                     return pattern
         return None

@@ -1,5 +1,6 @@
 """Checks on an output as data."""
 
+import contextlib
 import difflib
 import json
 import re
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
+from nofluke.checks.numbers import has_decimal_comma, lone_number, mentions_a_number, numbers_in
 from nofluke.checks.text import as_list
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -16,14 +18,11 @@ from nofluke.core.jsonpath import JsonPath, json_in, select
 from nofluke.core.places import plain
 from nofluke.core.trial import Result, Trial
 from nofluke.core.units import Number
-from nofluke.core.values import as_number, as_text, parse_loose_json, quote, shorten
+from nofluke.core.values import as_text, parse_json, parse_loose_json, quote, shorten
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
 
-_NUMBER = re.compile(
-    r"(?:(?<![\w-])[-−][$€£]?)?(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?"
-)
 _KEYWORDS = re.findall(
     r"\S+",
     """type required properties additionalProperties items enum const minimum maximum exclusiveMinimum
@@ -165,7 +164,7 @@ class Between(Check, kind="between"):
     def judge(self, case: Case, trial: Trial) -> Result:
         low, high = self.ends
         for value in trial.output if isinstance(trial.output, list) and trial.output else [trial.output]:
-            if (number := as_number(value)) is None:
+            if (number := lone_number(value)) is None:
                 return Result.of(False, f"{quote(value)} is not a number")
             if low is not None and number < low:
                 return Result.of(False, f"{number:g} is under {low:g}")
@@ -174,16 +173,38 @@ class Between(Check, kind="between"):
         return Result.of(True)
 
 
+def _known_locale(locale: str) -> str:
+    has_decimal_comma(locale)
+    return locale
+
+
+def _with_spaced_commas(text: str) -> str:
+    """Compact JSON written out again with spaces, so that [100,200] is two numbers."""
+    if text.lstrip().startswith(("[", "{")):
+        with contextlib.suppress(ValueError):
+            return as_text(parse_json(text))
+    return text
+
+
 class HasNumber(Check, kind="has_number"):
-    """The output mentions this number, however it is written: 1200, 1,200 or $1,200.00."""
+    """The output mentions this number, however it is written: 1200, $1,200.00 or 1 200,00 €."""
 
     number: Number | None = Field(None, description="Leave it out to accept any number.")
     tolerance: Number = Field(0, ge=0, description="How far off it may be.")
+    locale: Annotated[str, AfterValidator(_known_locale)] | None = Field(
+        None, description="Decides what 1,200 and 1.200 mean, like de or pt-BR. By default, as in English."
+    )
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = [float(re.sub(r"[,$€£]", "", text).replace("−", "-")) for text in _NUMBER.findall(trial.text)]
-        if not found or (wanted := self.number) is None:
-            return Result.of(bool(found), "" if found else "has no number")
+        text = _with_spaced_commas(trial.text)
+        if not mentions_a_number(text):
+            return Result.of(False, "has no number")
+        if (wanted := self.number) is None:
+            return Result.of(True)
+        decimal_comma = self.locale is not None and has_decimal_comma(self.locale)
+        found = set(numbers_in(text, decimal_comma=decimal_comma))
+        if not found:
+            return Result.of(False, f"expected {wanted:.15g}; its digits spell no single number")
         nearest = min(found, key=lambda number: abs(number - wanted))
         close = abs(nearest - wanted) <= self.tolerance * (1 + 1e-9)
         return Result.of(

@@ -11,18 +11,20 @@ from typing import Annotated, Any
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
+from nofluke.checks.folding import fold_case, holds_folded, plain_form, same_folded, with_plain_i
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.jsonpath import json_in, unfenced
 from nofluke.core.limits import LONGEST_SEARCH
+from nofluke.core.scripts import WORD_START, with_words_apart
 from nofluke.core.trial import Message, Result, Trial
 from nofluke.core.units import Count, Flag
 from nofluke.core.values import as_text, parse_json, quote, same_json, texts_in
 from nofluke.core.workspace import Workspace
 
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
-_PUNCTUATION_OR_NUMBER = re.compile(r"((?:(?<!\w)-)?\d+(?:[.,:/]\d+)*)|[^\w\s]|_")
+_PUNCTUATION_OR_NUMBER = rf"((?:{WORD_START}[-－])?\d+(?:[.,:/．：／٫]\d+)*)|[^\w\s]|_"
 _MOST_COPIES = 1_000_000  # the library writes out each counted repeat
 _SHORT_TEXT = 5000
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
@@ -58,7 +60,8 @@ def _words_in_a_cell(value: Any) -> Any:
 @functools.lru_cache(maxsize=1024)
 def _compiled(pattern: str, ignore_case: bool) -> Any:
     """Unlike `re`, this module can give up on a pattern that backtracks without end."""
-    return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    pattern = unicodedata.normalize("NFC", pattern)
+    return regex.compile(with_plain_i(pattern), regex.IGNORECASE) if ignore_case else regex.compile(pattern)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -102,6 +105,11 @@ def all_a_user_sees(trial: Trial) -> list[str]:
     return seen
 
 
+def _with_plain_forms(texts: list[str]) -> list[str]:
+    """What a check that forbids something searches: each text as it is, and as a reader takes it."""
+    return list(dict.fromkeys([*texts, *map(plain_form, texts)]))
+
+
 class TextCheck(Check):
     reads_case = False
 
@@ -111,15 +119,16 @@ class TextCheck(Check):
     def normal(self, text: str) -> str:
         text = unicodedata.normalize("NFC", text)
         if self.ignore_punctuation:
-            text = " ".join(_PUNCTUATION_OR_NUMBER.sub(_drop_punctuation, text).split())
-        return text.casefold() if self.ignore_case else text
+            text = " ".join(re.sub(_PUNCTUATION_OR_NUMBER, _drop_punctuation, text).split())
+        return fold_case(text) if self.ignore_case else text
 
     def equal(self, output: Any, wanted: Any) -> bool:
         if isinstance(wanted, str) and not isinstance(output, str):  # a table's cell spells data as text
             with contextlib.suppress(ValueError):
                 return same_json(output, parse_json(wanted.lower() if isinstance(output, bool) else wanted))
         if isinstance(wanted, str):
-            return self.normal(as_text(output)).strip() == self.normal(wanted).strip()
+            first, second = self.normal(as_text(output)).strip(), self.normal(wanted).strip()
+            return same_folded(first, second) if self.ignore_case else first == second
         if isinstance(output, str) and self.at is None:  # a whole reply is text even when it spells data
             try:
                 return same_json(parse_json(output), wanted)
@@ -165,9 +174,13 @@ class _Search(TextCheck):
     def wanted(self) -> dict[str, str]:
         return {text: self.normal(text) for text in self.main_value}
 
+    def holds(self, text: str, part: str) -> bool:
+        """Whether one result of `normal` holds another."""
+        return holds_folded(text, part) if self.ignore_case else part in text
+
     def found_in(self, texts: list[str]) -> list[str]:
         normal = list(map(self.normal, texts))
-        return [text for text, needle in self.wanted.items() if any(needle in seen for seen in normal)]
+        return [text for text, part in self.wanted.items() if any(self.holds(seen, part) for seen in normal)]
 
 
 class Contains(_Search, kind="contains"):
@@ -206,6 +219,21 @@ class NotContains(_Search, kind="not_contains"):
     )
     each_turn = forbids = True
 
+    @functools.cached_property
+    def plain(self) -> dict[str, str]:
+        """A lone sign stays as written: whoever forbids a wide comma or an invisible one means just that."""
+        worded = [text for text in self.texts if any(map(str.isalnum, plain_form(text)))]
+        return {text: self.normal(plain_form(text)) for text in worded}
+
+    def found_in(self, texts: list[str]) -> list[str]:
+        normal = list(map(self.normal, _with_plain_forms(texts)))
+        found = []
+        for text, as_written in self.wanted.items():
+            spellings = {as_written, self.plain.get(text, as_written)}
+            if any(self.holds(seen, part) for seen in normal for part in spellings):
+                found.append(text)
+        return found
+
     def judge(self, case: Case, trial: Trial) -> Result:
         found = self.found_in(all_a_user_sees(trial))
         return Result.of(not found, f"contains {', '.join(map(quote, found))}" if found else "")
@@ -225,6 +253,8 @@ class _PatternSearch(TextCheck):
             unicodedata.normalize("NFC", text),
             *([self.normal(text)] if self.ignore_punctuation else []),
         ]
+        if self.ignore_case:
+            forms = list(map(with_plain_i, forms))
         pattern = _compiled(self.main_value, self.ignore_case)
         # Keeping time costs more than most searches, and a simple pattern cannot run away on a short text.
         timeout = None if len(text) < _SHORT_TEXT and _is_simple(self.main_value) else LONGEST_SEARCH
@@ -254,7 +284,10 @@ class NotMatches(_PatternSearch, kind="not_matches"):
     each_turn = forbids = True
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = any(map(self.search, all_a_user_sees(trial)))
+        texts = _with_plain_forms(all_a_user_sees(trial))
+        if r"\b" in self.pattern:
+            texts = list(dict.fromkeys([*texts, *map(with_words_apart, texts)]))
+        found = any(map(self.search, texts))
         return Result.of(not found, f"matches /{self.pattern}/" if found else "")
 
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.checks.structure import JsonSchema
 from nofluke.checks.text import as_list
-from nofluke.checks.wanted import WantedFields, difference, is_condition
+from nofluke.checks.wanted import WantedFields, difference, is_condition, resembles
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
@@ -204,7 +204,7 @@ class NeverCalls(OnCalls, kind="never_calls"):
                         f"{quote(value)} is no condition. Use at_least, at_most, one_of or not"
                     )
                 wanted[name] = {"one_of": value} if isinstance(value, list) else value
-        return not wanted or not difference(call.arguments, wanted)
+        return not wanted or resembles(call.arguments, wanted)
 
 
 class ToolOrder(OnCalls, kind="tool_order"):

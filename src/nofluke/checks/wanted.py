@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from nofluke.checks.folding import plain_data
+from nofluke.checks.numbers import lone_number
 from nofluke.checks.text import as_list
 from nofluke.core.errors import NoflukeError
-from nofluke.core.values import as_number, as_text, quote, same_json
+from nofluke.core.values import as_text, quote, same_json
 from nofluke.readers.messages import data_in
 
 _CONDITIONS = {"at_least", "at_most", "one_of", "not", "or_absent"}
@@ -48,6 +50,11 @@ def difference(found: Any, wanted: Any, path: str = "", *, exact: bool = False) 
     return f"{path or 'it'} is {'missing' if found is _ABSENT else quote(found)}; expected {quote(wanted)}"
 
 
+def resembles(found: Any, forbidden: Any) -> bool:
+    """Whether it fits something forbidden, as it is or with full-width and decomposed letters made plain."""
+    return not difference(found, forbidden) or not difference(plain_data(found), plain_data(forbidden))
+
+
 def _field(data: dict[str, Any], name: str) -> Any:
     if name in data:
         return data[name]
@@ -68,7 +75,7 @@ def _meets(found: Any, condition: dict[str, Any]) -> bool:
         "at_least": lambda limit: _order(found, limit) >= 0,
         "at_most": lambda limit: _order(found, limit) <= 0,
         "one_of": lambda choices: any(not difference(found, choice) for choice in as_list(choices)),
-        "not": lambda others: all(difference(found, other) for other in as_list(others)),
+        "not": lambda others: not any(resembles(found, other) for other in as_list(others)),
         "or_absent": lambda _: True,
     }
     return all(tests[name](value) for name, value in condition.items())
@@ -76,7 +83,7 @@ def _meets(found: Any, condition: dict[str, Any]) -> bool:
 
 def _order(found: Any, limit: Any) -> float:
     """Of two numbers or two ISO times. A bare date stands for its whole day."""
-    first, second = as_number(found), as_number(limit)
+    first, second = lone_number(found), lone_number(limit)
     if first is not None and second is not None:
         return first - second
     try:

@@ -141,6 +141,8 @@ def yes_or_no(value: Any) -> bool | None:
 def as_number(value: Any) -> float | None:
     """A finite number. Takes a decimal comma, except where it could mark thousands, as in `1,234`."""
     if isinstance(value, str):
+        if re.search("[⁰¹²³⁴-⁹₀-₉]", value):  # normalising would make 10² into 102
+            return None
         value = unicodedata.normalize("NFKC", value).strip().replace("−", "-")
         if re.fullmatch(r"[-+]?\d+,\d+", value) and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value):
             value = value.replace(",", ".")

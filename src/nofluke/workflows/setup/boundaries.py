@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nofluke.checks.leaks import NoLeak, shape_of, squashed
+from nofluke.checks.disguises import squashed
+from nofluke.checks.folding import fold_case, plain_form
+from nofluke.checks.leaks import NoLeak, shape_of
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
+from nofluke.core.scripts import UNSPACED_LETTER, WORD_CHARACTER
 from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.values import Fields, as_text, loose
@@ -21,7 +24,19 @@ _LARGEST_SOURCE = 1 << 20
 
 
 def _words(value: Any) -> str:
-    return " ".join(re.findall(r"\w+", as_text(value).casefold()))
+    """The words with one space between them. In a script that has no spaces, each letter is a word."""
+    text = fold_case(plain_form(as_text(value))).lower()
+    word = r"\w+" if text.isascii() else f"{UNSPACED_LETTER}|{WORD_CHARACTER}+"
+    return " ".join(re.findall(word, text))
+
+
+def _is_more_than_a_label(words: str) -> bool:
+    if len(words) >= _TELLING:
+        return True
+    if not words.isascii():
+        words = re.sub(f"(?<={UNSPACED_LETTER}) (?={UNSPACED_LETTER})", "", words)
+        words = re.sub(UNSPACED_LETTER, "x", words)  # Thai vowel marks are not letters to isalpha
+    return len(words) > 3 and not words.isalpha()
 
 
 def giveaways(prepared: Prepared, workspace: Workspace) -> Iterator[str]:
@@ -34,9 +49,7 @@ def giveaways(prepared: Prepared, workspace: Workspace) -> Iterator[str]:
                 _words(value) if value is not None else "" for value in (case.input, case.expected)
             )
             shows_input = len(asked) >= _TELLING and f" {asked} " in prompt
-            telling = (
-                shows_input or len(expected) >= _TELLING or (len(expected) > 3 and not expected.isalpha())
-            )
+            telling = shows_input or _is_more_than_a_label(expected)
             copied = any(
                 f not in ("input", "id") and _words(case.fields.get(f, "")) == expected for f in read
             )
