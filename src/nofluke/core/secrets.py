@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from nofluke.core.limits import LONGEST_SEARCH
-from nofluke.core.personal_data import PERSONAL
+from nofluke.core.personal_data import PERSONAL, PERSONAL_IN_IDS
 
 _SECRET_WORD = re.compile(
     r"secret|password|passwd|(^|_)((api|auth|access)?(keys?|token)|pass|pat|credentials?|auth|authorization"
@@ -37,10 +37,20 @@ class Secrets:
         self._values: dict[str, str] = {}
         self._marks: dict[str, str] = {}  # every spelling, longest first
         self._rules: dict[str, Callable[[str, str], str]] = {}
+        self._patterns: dict[str, str] = {}
 
     def redact(self, rules: Mapping[str, str]) -> None:
         """Also replace what these patterns find, by `[redacted:NAME]`. That cannot be undone."""
         self._rules.update({name: _replacer(pattern) for name, pattern in rules.items()})
+        self._patterns.update(rules)
+
+    def for_ids(self) -> "Secrets":
+        """A copy for text that is about to be hashed. What it hides stays the same between versions."""
+        frozen = Secrets()
+        frozen._values, frozen._marks = dict(self._values), dict(self._marks)
+        for name, pattern in self._patterns.items():
+            frozen.redact({name: PERSONAL_IN_IDS[name] if pattern == PERSONAL.get(name) else pattern})
+        return frozen
 
     def add(self, name: str, value: str) -> None:
         value = value.strip()
@@ -96,7 +106,7 @@ class Secrets:
 
 
 def _replacer(pattern: str) -> Callable[[str, str], str]:
-    if pattern in PERSONAL.values():
+    if pattern in (*PERSONAL.values(), *PERSONAL_IN_IDS.values()):
         return re.compile(pattern).sub
     return functools.partial(_replace_in_time, pattern)
 

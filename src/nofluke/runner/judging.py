@@ -44,7 +44,9 @@ def rival_slot(slot: Slot, baseline: str, repeats: int, exists: Callable[[Slot],
     return same if not slot.rerun and exists(same) else same._replace(repeat=slot.repeat % max(1, repeats))
 
 
-def material_for(check: Judged, case: Case, trial: Trial, rival: Trial | None) -> Material:
+def material_for(
+    check: Judged, case: Case, trial: Trial, rival: Trial | None, *, for_old_ids: bool = False
+) -> Material:
     """Raises as `narrowed_for` does."""
     if check.turn is not None:
         trial, rival = chosen_turns(check, trial)[0][1], rival and chosen_turns(check, rival)[0][1]
@@ -56,7 +58,7 @@ def material_for(check: Judged, case: Case, trial: Trial, rival: Trial | None) -
             rival = narrowed_for(check, rival)
         except (AssertionError, NoflukeError) as error:
             raise NoflukeError(f"in the baseline, {error}") from None
-    return check.material(case, narrowed, rival if check.needs_rival else None)
+    return check.material(case, narrowed, rival if check.needs_rival else None, for_old_ids=for_old_ids)
 
 
 class Bench:
@@ -77,16 +79,42 @@ class Bench:
             plain = Result(Outcome.FAIL if isinstance(error, AssertionError) else Outcome.ERROR, str(error))
             results.update((record.name, plain) for record in brief.records)
             return
-        items = {record: material.item(check.criteria[record.criterion]) for record in brief.records}
+        known_as = self._as_labelled(brief, material)
+        items = {record: known_as.item(check.criteria[record.criterion]) for record in brief.records}
         for record, item in list(items.items()):
             if earlier := self._journal.earlier_verdict(brief.number, str(record.judge), item):
-                results[record.name] = self._as_evidence(earlier, record, material)
+                results[record.name] = self._as_evidence(earlier, record, known_as)
                 del items[record]
         if items and may_ask():
-            await self._ask(brief, material, items, results)
+            await self._ask(brief, material, known_as, items, results)
+
+    def _as_labelled(self, brief: Brief, material: Material) -> Material:
+        """The material that the output's label ids are made from.
+
+        The first release hid less beside Chinese and similar letters. What was labelled then keeps its ids.
+        """
+
+        def has_a_label(shown: Material) -> bool:
+            for record in brief.records:
+                item = shown.item(brief.check.criteria[record.criterion])
+                reworded = shown.any_wording(label_name(record.group, record.criterion))
+                if item in labels or item in doubted or reworded in doubted:
+                    return True
+            return False
+
+        labels, doubted = self._judging.labels, self._judging.doubted
+        if not (labels or doubted) or has_a_label(material):
+            return material
+        old = material_for(brief.check, brief.case, brief.trial, brief.rival, for_old_ids=True)
+        return old if has_a_label(old) else material
 
     async def _ask(
-        self, brief: Brief, material: Material, items: Mapping[CheckRecord, str], results: dict[str, Result]
+        self,
+        brief: Brief,
+        material: Material,
+        known_as: Material,
+        items: Mapping[CheckRecord, str],
+        results: dict[str, Result],
     ) -> None:
         hearing, votes = Hearing(self._court), {}
         try:
@@ -100,7 +128,7 @@ class Bench:
                     reason += " (the judge was not shown the screenshot)"
                 ruling = Ruling(str(record.judge), item, outcome, confidence, None, models, spent)
                 results[record.name] = self._as_evidence(
-                    vetted(Result(outcome, reason, ruling=ruling), brief.trial), record, material
+                    vetted(Result(outcome, reason, ruling=ruling), brief.trial), record, known_as
                 )
                 spent = Spent()
 

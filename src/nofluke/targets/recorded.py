@@ -10,20 +10,20 @@ from typing import IO, Annotated, Any
 
 from pydantic import Field, PrivateAttr, WithJsonSchema
 
-from nofluke.core.case import Case, id_for
+from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
-from nofluke.core.secrets import REDACTED
 from nofluke.core.suite import PathText
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Reply, Slot
 from nofluke.core.units import Count, Label, Rate
-from nofluke.core.values import as_number, as_text, fingerprint, quote, same_json, storable
+from nofluke.core.values import as_number, as_text, quote, same_json
 from nofluke.core.workspace import Workspace
 from nofluke.readers.answers import draw_of, reply_of, without_answer
 from nofluke.readers.cases import case_from, tags_in
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
 from nofluke.readers.replies import trial_from
+from nofluke.readers.row_ids import RowIds
 from nofluke.readers.rows import read_rows
 from nofluke.readers.traces import holds_traces
 
@@ -62,9 +62,10 @@ class Recorded(Target, kind="recorded"):
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
         if holds_traces(path):
             workspace.redact_by_default()
+        id_of = RowIds(workspace.secrets).of
         for row in read_rows(path, names, self.sheet, self.encoding):
             try:
-                self._add(row, workspace.secrets.hide)
+                self._add(row, id_of)
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
         self._ids = len(self._rows)
@@ -75,17 +76,13 @@ class Recorded(Target, kind="recorded"):
         self._rows.clear()
         self._content = files_fingerprint([path])
 
-    def _add(self, row: Row, hide: Callable[[str], str]) -> None:
+    def _add(self, row: Row, id_of: Callable[[Row], str]) -> None:
         for name in ANSWER_NAMES:
             if name in row.renamed and row.renamed[name] not in (*CASE_NAMES, *ANSWER_NAMES):
                 row.pop(row.renamed[name], None)
         if row.get("id") in (None, "") and "input" not in row:
             raise ValueError("this row has no id and no input. Name the id's column: `fields: {id: …}`")
-        source = row["input"] if row.get("id") in (None, "") else row["id"]
-        if REDACTED in hide(as_text(source)):  # ids are stored as they are
-            row["id"] = f"row-{fingerprint(source)}"
-        else:
-            row["id"] = id_for(source) if row.get("id") in (None, "") else storable(as_text(source).strip())
+        row["id"] = id_of(row)
         with contextlib.suppress(TargetFailed):
             trial_from(reply_of(row), Slot("", "", 0))  # a bad row is found before anything runs
         self._rows.setdefault(row["id"], []).append((_attempt(row), self._spool.tell(), row.place))

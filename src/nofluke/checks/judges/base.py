@@ -145,12 +145,16 @@ class Judged(Judge, Check):
             self.rules,
         )
 
-    def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
+    def material(
+        self, case: Case, trial: Trial, rival: Trial | None = None, *, for_old_ids: bool = False
+    ) -> Material:
+        """With `for_old_ids`, it hides only what the first release hid, and is not to be shown."""
+        secrets = self._secrets.for_ids() if for_old_ids else self._secrets
         subject = as_text([case.input, case.fields.get("context")])
-        hider = NameHider([trial.model, rival.model if rival else None], subject)
+        hider = NameHider([trial.model, rival.model if rival else None], subject, for_old_ids=for_old_ids)
 
         def clean(text: str) -> str:
-            text = self._secrets.hide(text)
+            text = secrets.hide(text)
             return hider.hide(text) if self.hide_names else text
 
         found = material_of(case, trial, self.compared_with(case, rival), clean)

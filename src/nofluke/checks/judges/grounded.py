@@ -39,10 +39,12 @@ class Grounded(Judged, kind="grounded"):
     def criteria(self) -> dict[str, str]:
         return {LONE: "Every claim in the output is supported by the context"}
 
-    def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
+    def material(
+        self, case: Case, trial: Trial, rival: Trial | None = None, *, for_old_ids: bool = False
+    ) -> Material:
         if not any(document.text.strip() for document in trial.retrieved) and not case.fields.get("context"):
             raise NoflukeError("no text was retrieved, so there is nothing to ground the answer in")
-        return super().material(case, trial, rival)
+        return super().material(case, trial, rival, for_old_ids=for_old_ids)
 
     def prompt(self, material: Material) -> str:
         task = [f"The product's task: {self.task}"] * bool(self.task)

@@ -133,7 +133,7 @@ def _target_record(
         for case in prepared.records
         if case.label not in skipped
     }
-    identity = workspace.secrets.hide_in(target.identity())  # a new key is not new code
+    identity = workspace.secrets.for_ids().hide_in(target.identity())  # a new key is not new code
     fixture = prepared.performers[name].fixture
     identity = {
         **identity,

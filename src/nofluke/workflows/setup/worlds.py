@@ -48,7 +48,7 @@ def _worlds(prepared: Prepared) -> list[World]:
 
 def world_identity(prepared: Prepared, workspace: Workspace) -> Any:
     files = {name for world in _worlds(prepared) for name in world.files or ()}
-    own = prepared.suite.world and workspace.secrets.hide_in(prepared.suite.world.given())
+    own = prepared.suite.world and workspace.secrets.for_ids().hide_in(prepared.suite.world.given())
     return (own, files_fingerprint(map(workspace.file, files))) if own or files else None
 
 
