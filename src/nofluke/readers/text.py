@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 from pathlib import Path
 from typing import TextIO
 
@@ -10,20 +9,15 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_TEXT, megabytes
 from nofluke.core.workspace import shown
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# These are offered to the library so that it does not take them for Windows-1252. They are too
+# alike to be told apart on a short file, so the user has to name them.
+_REFUSED = ("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5")
+# A lone "à" is a Russian letter too, so one of those must be this many times as likely to win.
+_LEAD = 10
+_NOISE = 0.005  # confidences below this say nothing
+_PIECE = 64
 _SAMPLE = 1 << 16
-
-# Western text has its accents one or two at a time. Runs of them, these rare signs, or a sign
-# between letters mean that the bytes are another code page's.
-_NOT_WESTERN = re.compile(
-    r"[À-ÿ]{4}|[^\x00-\x7f]{6}|[ƒ†‡ˆ˜¤¦¨¬¯¸]|[^\W\d][¹³¼½¾¿±¶¥£][a-z]|[ÃÂ][^\x00-\x7f\w]"
-)
 
 
 def open_text(path: Path, encoding: str | None = None) -> TextIO:
@@ -50,36 +44,42 @@ def read_rest(file: TextIO, name: str) -> str:
 
 
 def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(_SAMPLE)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise SuiteError("this is a workbook or an archive, not text. Name a workbook .xlsx", shown(path))
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return _verified(path, encoding)
-    if start.count(0) > len(start) // 5:
-        return _verified(path, "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be")
-    line = _first_bad_line(path, "utf-8")
-    if line is None:
-        return "utf-8"
-    if _is_western(path):
-        return _verified(path, "cp1252")
-    from charset_normalizer import from_bytes
+    """The encoding in which the whole file can be read. Raises SuiteError."""
+    if not (sample := _telling_part(path)):
+        return _verified(path, "utf-8")
+    import chardet  # it takes longer to load than most files take to read
 
-    guess = from_bytes(start).best()
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_READ + _REFUSED, compat_names=False
+    )
+    best = guesses[0]
+    if best["encoding"] is None:
+        raise SuiteError(
+            "this is a workbook or other binary data, not text. Name a workbook .xlsx", shown(path)
+        )
+    for guess in guesses:
+        if guess["encoding"] in _READ and (guess["confidence"] + _NOISE) * _LEAD >= best["confidence"]:
+            return _verified(path, guess["encoding"])
     raise SuiteError(
         "this is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8, or name the "
-        f"encoding beside the file, such as `encoding: {guess.encoding if guess else 'cp1251'}`",
-        f"{shown(path)}:{line}",
+        f"encoding beside the file, such as `encoding: {best['encoding']}`",
+        f"{shown(path)}:{_first_bad_line(path, 'utf-8') or 1}",
     )
 
 
-def _is_western(path: Path) -> bool:
-    try:
-        with path.open(encoding="cp1252") as file:
-            return not any(map(_NOT_WESTERN.search, iter(lambda: file.readline(_SAMPLE), "")))
-    except UnicodeError:
-        return False
+def _telling_part(path: Path) -> bytes:
+    """The pieces of the file that are not plain ASCII. In a large file they can be few, and come late."""
+    sample = bytearray()
+    with path.open("rb") as file:
+        while len(sample) < _SAMPLE and (chunk := file.read(_SAMPLE)):
+            if not _is_plain(chunk):
+                pieces = (chunk[start : start + _PIECE] for start in range(0, len(chunk), _PIECE))
+                sample += b"".join(piece for piece in pieces if not _is_plain(piece))
+    return bytes(sample)
+
+
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
 
 
 def _verified(path: Path, encoding: str) -> str:
