@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from nofluke.core.case import Case
+from nofluke.core.cells import cell_data_or_text
 from nofluke.core.errors import SuiteError
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Result, Trial
@@ -15,7 +16,7 @@ from nofluke.core.values import as_number, as_text, parse_json, quote
 
 def _grades(case: Case) -> dict[str, float]:
     """The relevant documents. A list of ids means a grade of 1 for each."""
-    relevance: Any = case.fields.get("relevance")
+    relevance: Any = cell_data_or_text(case.fields.get("relevance"))
     if isinstance(relevance, str):
         try:
             relevance = parse_json(relevance) if relevance.lstrip()[:1] in "[{" else relevance.split(",")

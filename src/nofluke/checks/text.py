@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from nofluke.checks.folding import fold_case, holds_folded, plain_form, same_folded, with_plain_i
 from nofluke.core.case import Case
+from nofluke.core.cells import PythonCell, cell_data_or_text
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.jsonpath import json_in, unfenced
@@ -26,6 +27,7 @@ from nofluke.core.workspace import Workspace
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = rf"((?:{WORD_START}[-－])?\d+(?:[.,:/．：／٫]\d+)*)|[^\w\s]|_"
 _MOST_COPIES = 1_000_000  # the library writes out each counted repeat
+_CITATION = re.compile(r"\[[0-9]{1,3}\]")
 _SHORT_TEXT = 5000
 _ANY_OUTPUTS = ("", "x", "0", " \n", "Some words.\nAnd 2 more!")
 
@@ -42,7 +44,8 @@ def _texts(value: Any) -> list[str]:
 
 
 def as_list(value: Any) -> list[Any]:
-    """A list, also from a table's cell that holds one as JSON."""
+    """A list, also from a table's cell that holds one as JSON or as pandas writes it."""
+    value = _list_in_a_python_cell(value)
     if isinstance(value, str) and value.lstrip().startswith("["):
         with contextlib.suppress(ValueError):
             value = parse_json(value)
@@ -52,7 +55,23 @@ def as_list(value: Any) -> list[Any]:
     return items
 
 
+def _list_in_a_python_cell(value: Any) -> Any:
+    """Without the missing values that pad it. Anything else stays as it is."""
+    if isinstance(value, PythonCell) and isinstance(items := value.data(), list):
+        return [item for item in items if item is not None]
+    return value
+
+
+def _words_in_a_python_cell(value: Any) -> Any:
+    """A cell such as `[1, 2]` may be the very text that is wanted."""
+    items = _list_in_a_python_cell(value)
+    is_words = isinstance(items, list) and items and all(isinstance(item, str) for item in items)
+    return items if is_words else value
+
+
 def _words_in_a_cell(value: Any) -> Any:
+    if isinstance(value, PythonCell) and not _CITATION.fullmatch(value):
+        return _list_in_a_python_cell(value)
     items = as_list(value)
     return items if all(isinstance(item, str) for item in items) else value
 
@@ -123,6 +142,8 @@ class TextCheck(Check):
         return fold_case(text) if self.ignore_case else text
 
     def equal(self, output: Any, wanted: Any) -> bool:
+        if isinstance(wanted, PythonCell) and (data := cell_data_or_text(wanted)) is not wanted:
+            return self.equal(output, str(wanted)) or self.equal(output, data)
         if isinstance(wanted, str) and not isinstance(output, str):  # a table's cell spells data as text
             with contextlib.suppress(ValueError):
                 return same_json(output, parse_json(wanted.lower() if isinstance(output, bool) else wanted))
@@ -186,7 +207,7 @@ class _Search(TextCheck):
 class Contains(_Search, kind="contains"):
     """The output contains this text, or every text of a list."""
 
-    texts: Texts = Field(description="The text to find.")
+    texts: Annotated[Texts, BeforeValidator(_words_in_a_python_cell)] = Field(description="The text to find.")
 
     def requires(self) -> Sequence[Any]:
         return self.texts

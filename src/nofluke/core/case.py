@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, WithJsonSchema, model_validator
 
+from nofluke.core.cells import cell_data_or_text
 from nofluke.core.check import Check
 from nofluke.core.declared import Declared
 from nofluke.core.kinds import parse_each
@@ -95,7 +96,7 @@ class Case(Declared):
 def labels_of(values: Fields, field: str) -> list[str]:
     """The groups that a field puts a case in: one for each item of a list, none if it is blank."""
     try:
-        value = values.dig(field)
+        value = cell_data_or_text(values.dig(field))
     except KeyError:
         return []
     items = value if isinstance(value, list) else [value]

@@ -1,22 +1,38 @@
 """The answer in a recorded row."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from nofluke.core.trial import NOT_GIVEN, Reply
+from nofluke.core.trial import NOT_GIVEN, Evidence, Reply, Slot
 from nofluke.core.units import as_dollars, as_seconds
 from nofluke.core.values import as_number, as_text, fingerprint, quote
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
+from nofluke.readers.replies import trial_from
 from nofluke.readers.traces import SPANS, reply_in_spans
 
 _MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
+# The fields that a trial can do without, and what each gives it.
+OPTIONAL_FIELDS = {
+    "messages": Evidence.TOOL_CALLS,
+    "retrieved": Evidence.RETRIEVED,
+    "state": Evidence.STATE,
+    "latency": Evidence.LATENCY,
+    "cost": Evidence.COST,
+    "input_tokens": Evidence.TOKENS,
+    "output_tokens": Evidence.TOKENS,
+}
 
 
-def reply_of(row: Mapping[str, Any]) -> Reply:
+def reply_of(row: Mapping[str, Any], without: Collection[str] = ()) -> Reply:
     """Raises ValueError for a bad row, and TargetFailed for a trace that ended in an error."""
     fields = {key: value for key, value in row.items() if key not in ANSWER_NAMES and key not in CASE_NAMES}
     if SPANS in row:
         return reply_in_spans(row[SPANS], fields)
+    for name, problem in row.unreadable.items() if isinstance(row, Row) else ():
+        if name not in without:
+            raise ValueError(problem)
+    row = {name: value for name, value in row.items() if name not in without and not _is_missing(name, value)}
     measures: dict[str, Any] = {}
     for name, read in _MEASURES.items():
         if row.get(name) is not None and as_text(row[name]).strip().lower() not in ("", "nan", "n/a"):
@@ -33,6 +49,23 @@ def reply_of(row: Mapping[str, Any]) -> Reply:
         fields=fields,
         **measures,
     )
+
+
+def _is_missing(name: str, value: Any) -> bool:
+    """pandas marks an empty cell of any type as NaN."""
+    return name in OPTIONAL_FIELDS and isinstance(value, float) and math.isnan(value)
+
+
+def unreadable_fields(row: Row) -> dict[str, str]:
+    """The optional fields that cannot be read, each with the reason."""
+    problems = dict(row.unreadable)
+    for name in OPTIONAL_FIELDS:
+        if name in row and name not in problems:
+            try:
+                trial_from(reply_of({name: row[name]}), Slot("", "", 0))
+            except ValueError as error:
+                problems[name] = str(error)
+    return problems
 
 
 def without_answer(row: Row) -> Row:

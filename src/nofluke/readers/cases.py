@@ -2,19 +2,28 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
 from nofluke.core.suite import CaseFile
-from nofluke.core.values import loose, quote, yes_or_no
+from nofluke.core.values import fingerprint, loose, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.names import CASE_NAMES, Names, Row
+from nofluke.readers.notes import RowNote, note_foreign_checks
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.traces import SPANS
+
+_ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went through pandas twice
+
+
+class _Found(NamedTuple):
+    case: Case
+    content: str | None = None  # of a file's row that has no id, as a fingerprint
 
 
 def read_cases(
@@ -24,14 +33,22 @@ def read_cases(
     if not hasattr(entries, "__iter__"):
         raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
     cases: dict[str, Case] = {}
+    contents: set[str] = set()
+    duplicates = RowNote("identical to an earlier row and without an id, so counted as one case with it.")
     for index, entry in enumerate(entries):
         here = place_of(entries, index) or place
         try:
-            for case in _cases_of(entry, workspace, here):
+            for case, content in _cases_of(entry, workspace, here):
+                if content in contents:
+                    duplicates.add(case.place)
+                    continue
+                if content:
+                    contents.add(content)
                 _add(cases, case, f"case {index + 1}")
         except SuiteError as error:
             if not (may_be_empty and isinstance(error, NoRows)):
                 raise error.at(here) from None
+    duplicates.say(workspace.warn)
     return list(cases.values())
 
 
@@ -41,22 +58,29 @@ def names_a_file(entry: Any) -> bool:
     return isinstance(entry, str | os.PathLike)
 
 
-def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[Case]:
+def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_Found]:
     if isinstance(entry, Case):
-        yield entry
+        yield _Found(entry)
     elif names_a_file(entry):
         if isinstance(entry, str) and "." not in entry[-7:-2]:
             raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")
         source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)
         names = Names(CASE_NAMES, source.fields)
-        for row in read_rows(workspace.file(source.file), names, source.sheet, source.encoding):
+        path = workspace.file(source.file)
+        for row in read_rows(path, names, source.sheet, source.encoding, warn=workspace.warn):
             if row.pop(SPANS, None):
                 workspace.redact_by_default()
-            yield case_from(row)
+            content = _content_of(row) if row.get("id") is None else None
+            yield _Found(case_from(row), content)
     elif isinstance(entry, Mapping):
-        yield case_from(Names(CASE_NAMES, {}).rename(entry, place))
+        note_foreign_checks(entry, "cases", workspace.warn)
+        yield _Found(case_from(Names(CASE_NAMES, {}).rename(entry, place)))
     else:
         raise SuiteError(f"{quote(entry)} is not a case. Write `- input: …`")
+
+
+def _content_of(row: Row) -> str:
+    return fingerprint({name: value for name, value in row.items() if not _ROW_NUMBER.fullmatch(name)})
 
 
 def _add(cases: dict[str, Case], case: Case, position: str) -> None:

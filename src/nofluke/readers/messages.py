@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+from nofluke.core.cells import PythonCell
 from nofluke.core.tools import unwrapped
 from nofluke.core.trial import Document, Message, Step, ToolCall
 from nofluke.core.values import as_number, as_text, parse_json, quote
@@ -87,8 +88,10 @@ def _call(function: dict[str, Any]) -> ToolCall:
 
 
 def data_in(value: Any) -> Any:
-    """Text that spells JSON, as data."""
+    """Text that spells JSON, or a cell that pandas wrote, as data."""
     try:
+        if isinstance(value, PythonCell):
+            return value.data()
         return parse_json(value) if isinstance(value, str) else value
     except ValueError:
         return value

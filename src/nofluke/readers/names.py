@@ -1,11 +1,12 @@
 """Our field names, and what other tools call them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, place_of, suggest
-from nofluke.core.values import Fields, loose
+from nofluke.core.values import Fields, as_number, loose, yes_or_no
 
 CASE_NAMES: dict[str, tuple[str, ...]] = {
     "id": (),
@@ -29,10 +30,21 @@ MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
 )
 
 
+# Public data sets keep the right answer under these names, beside a column for what the model said.
+_OFTEN_THE_RIGHT_ANSWER = ("answer", "response")
+_LIKE_AN_OUTPUT = re.compile(
+    r"(?:.*prediction|pred|predicted|generated|generation|completion|hypothesis|reply|output|response)s?"
+    r"|(?:pred|predicted|generated|model|llm|ai|bot|chatbot|assistant|agent|rag|system|actual|candidate"
+    r"|(?:chat)?gpt.*|claude.*|gemini.*|llama.*)"
+    r"(?:answer|output|response|reply|text|label|completion|generation|pred|result)s?"
+)
+
+
 class Row(PlacedDict):
     """A row under our names. A renamed field also keeps the file's name, so templates can use either."""
 
     renamed: dict[str, str]
+    unreadable: dict[str, str]  # optional fields that cannot be read, each with the reason
 
 
 class Names:
@@ -53,7 +65,7 @@ class Names:
 
     def rename(self, data: Mapping[str, Any], place: str | None) -> Row:
         row = Row(data, place)
-        row.renamed = {}
+        row.renamed, row.unreadable = {}, {}
         self._first_keys = self._first_keys or list(data)
         spelled = {loose(key): key for key in data if key not in self._mapped.values()}
         for ours, theirs in self._ours.items():
@@ -64,14 +76,7 @@ class Names:
             elif key := spelled.get(loose(ours)):
                 row.put(ours, row.pop(key), place_of(data, key))
             elif found := [spelled[loose(name)] for name in theirs if loose(name) in spelled]:
-                if len(found) > 1:
-                    raise SuiteError(
-                        f'"{found[0]}" and "{found[1]}" could both be the {ours}. '
-                        f"Choose with `fields: {{{ours}: {found[0]}}}` beside the file's name",
-                        place,
-                    )
-                row.put(ours, data[found[0]], place_of(data, found[0]))
-                row.renamed[ours] = found[0]
+                _take_alias(row, {key: data[key] for key in spelled.values()}, ours, found)
         return row
 
     def _take_mapped(self, row: Row, data: Mapping[str, Any], ours: str) -> None:
@@ -96,3 +101,40 @@ class Names:
                 + suggest(theirs, self._first_keys),
                 place,
             )
+
+
+def _take_alias(row: Row, unmapped: Mapping[str, Any], ours: str, found: list[str]) -> None:
+    """`found` holds the row's other names for ours."""
+    if len(found) > 1:
+        problem = (
+            f'"{found[0]}" and "{found[1]}" could both be the {ours}. '
+            f"Choose with `fields: {{{ours}: {found[0]}}}` beside the file's name"
+        )
+        if ours != "retrieved":
+            raise SuiteError(problem, row.place)
+        row.unreadable[ours] = problem  # it matters only if a check reads documents
+        return
+    if ours == "output":
+        _confirm_no_other_output(found[0], unmapped, row.place)
+    row.put(ours, unmapped[found[0]], place_of(row, found[0]))
+    row.renamed[ours] = found[0]
+
+
+def _confirm_no_other_output(taken: str, data: Mapping[str, Any], place: str | None) -> None:
+    if loose(taken) not in _OFTEN_THE_RIGHT_ANSWER:
+        return
+    for key, value in data.items():
+        if key != taken and _could_be_the_output(key, value):
+            raise SuiteError(
+                f'"{taken}" and "{key}" could both be the output. If "{taken}" is the right answer, write '
+                f"`fields: {{output: {key}, expected: {taken}}}` beside the file's name; "
+                f"if it is the model's, `fields: {{output: {taken}}}`",
+                place,
+            )
+
+
+def _could_be_the_output(key: str, value: Any) -> bool:
+    if loose(key) == "result":  # LangChain's name for the output, and many people's for a verdict
+        is_verdict = yes_or_no(value) is not None or as_number(value) is not None
+        return isinstance(value, str) and bool(value.strip()) and not is_verdict
+    return len(key) < 100 and bool(_LIKE_AN_OUTPUT.fullmatch(loose(key)))

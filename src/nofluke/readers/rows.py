@@ -1,15 +1,19 @@
 """The one reader for files of rows, whatever their format."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from nofluke.core.cells import PythonCell, marked
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
 from nofluke.core.values import Fields, loose, parse_json, quote
 from nofluke.core.workspace import shown
+from nofluke.readers.inputless import InputlessRows
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
+from nofluke.readers.notes import Warn, note_foreign_checks, say_nothing
 from nofluke.readers.tables import csv_rows
 from nofluke.readers.text import open_text, read_rest
 from nofluke.readers.traces import holds_traces, trace_rows
@@ -24,7 +28,13 @@ _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
 
 _ABSENT_IF_BLANK = ("id", "expected", "tags", "blocker", "holdout", "checks", "attempt", "messages", "state")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average")
-_JSON_IN_A_CELL = ("messages", "retrieved", "state", "tags")
+_DATA_IN_A_CELL = ("messages", "retrieved", "state", "tags")
+_ALWAYS_TEXT = ("id", "input", "output", "checks")
+
+_INSPECT_LOG = (
+    "this is a log of Inspect, which cannot be read as it is. Write its samples as JSON Lines, such as with "
+    "`jq -c '.samples[] | {id, input, target, messages, output: .output.choices[0].message.content}'`"
+)
 
 
 class NoRows(SuiteError):
@@ -38,18 +48,26 @@ def read_rows(
     encoding: str | None = None,
     *,
     conversations: bool = True,
+    warn: Warn = say_nothing,
 ) -> Iterator[Row]:
+    """A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`."""
     in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
     empty = True
-    rows = _raw_rows(path, names, sheet, encoding)
+    inputless = InputlessRows(in_table=in_table)
+    rows = _raw_rows(path, names, sheet, encoding, warn)
     for data, place in trace_rows(rows, conversations=conversations) if holds_traces(path) else rows:
         if isinstance(data, str):
             data = {"input": data}
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
-        empty = False
+        note_foreign_checks(data, shown(path), warn)
         row = names.rename(data, place)
-        yield _from_cells(row) if in_table else row
+        if in_table:
+            _read_cells(row)
+        if inputless.keeps(row):
+            empty = False
+            yield row
+    inputless.say(warn)
     if empty:
         raise NoRows("there are no rows in this file, so no cases", shown(path))
     names.confirm_mapping(shown(path))
@@ -60,7 +78,7 @@ def read_plain_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[Fields
     if not path.is_file():
         raise SuiteError("there is no such file", shown(path))
     empty = True
-    for data, place in _raw_rows(path, Names(dict.fromkeys(columns, ()), {}), None, None):
+    for data, place in _raw_rows(path, Names(dict.fromkeys(columns, ()), {}), None, None, None):
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, not {quote(data)}", place)
         empty = False
@@ -69,26 +87,33 @@ def read_plain_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[Fields
         raise SuiteError("there are no rows in this file", shown(path))
 
 
-def _raw_rows(path: Path, names: Names, sheet: str | None, encoding: str | None) -> Iterator[tuple[Any, Any]]:
+def _raw_rows(
+    path: Path, names: Names, sheet: str | None, encoding: str | None, warn: Warn | None
+) -> Iterator[tuple[Any, Any]]:
     suffix, name = path.suffix.lower(), shown(path)
     if suffix in _WORKBOOKS:
-        yield from workbook_rows(path, sheet, names.is_known)
+        yield from workbook_rows(path, sheet, names.is_known, warn)
         return
     if suffix not in _TABLES + _JSON + _YAML:
         raise SuiteError("its name must end in .yaml, .json, .jsonl, .csv, .tsv or .xlsx", name)
     with open_text(path, encoding) as file:
+        if warn and not encoding and file.encoding == "cp1252":
+            warn(f"{name} is not UTF-8, and was read as Windows-1252. If that is wrong, name its `encoding`.")
         if suffix in _TABLES:
-            yield from csv_rows(file, name, names.is_known)
+            yield from csv_rows(file, name, names.is_known, warn)
         elif suffix in _JSON:
             for value, place in json_rows(file, name):
-                yield from _unwrapped(value, place, names)
+                yield from _unwrapped(value, place, names, name, warn or say_nothing)
         elif (document := parse_yaml(read_rest(file, name), name)) is not None:
-            yield from _unwrapped(document, place_of(document) or name, names)
+            yield from _unwrapped(document, place_of(document) or name, names, name, warn or say_nothing)
 
 
-def _unwrapped(value: Any, place: str, names: Names) -> Iterator[tuple[Any, str]]:
+def _unwrapped(value: Any, place: str, names: Names, file: str, warn: Warn) -> Iterator[tuple[Any, str]]:
     """The rows in a list, in `{"cases": [...]}`, or the one row itself."""
     if isinstance(value, dict) and not any(map(names.is_known, value)):
+        note_foreign_checks(value, file, warn)
+        if isinstance(value.get("eval"), dict) and "samples" in value:
+            raise SuiteError(_INSPECT_LOG, place)
         value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), value)
     if not isinstance(value, list):
         yield value, place
@@ -97,24 +122,40 @@ def _unwrapped(value: Any, place: str, names: Names) -> Iterator[tuple[Any, str]
         yield item, place_of(value, index) or f"{place} (item {index + 1})"
 
 
-def _from_cells(row: Row) -> Row:
+def _read_cells(row: Row) -> None:
     if loose(row.get("id", "")) in _TOTALS and not any(row.get(name) for name in ("input", "output")):
         raise SuiteError("this looks like a row of totals, not a case. Remove it", row.place)
     for name in _ABSENT_IF_BLANK:
         if name in row and not row[name].strip():
             del row[name]
-    for name in _JSON_IN_A_CELL:
-        if row.get(name, "").lstrip().startswith(("[", "{")):
-            try:
-                row[name] = parse_json(row[name])
-            except ValueError as error:
-                raise SuiteError(f"the {name} cell is not valid JSON: {error}", row.place) from None
+    for name, cell in row.items():
+        if name not in _ALWAYS_TEXT:
+            row[name] = marked(cell)
+    for name in filter(row.__contains__, _DATA_IN_A_CELL):
+        try:
+            row[name] = _data_in_cell(row[name])
+        except ValueError as error:
+            row.unreadable[name] = f"the {name} cell cannot be read: {error}"
+    if "tags" in row.unreadable:
+        # Tags are words, so `[urgent, refund]` needs no quotes to be understood.
+        words = (word.strip(" '\"") for word in re.split(r"[\[\]{},]", row["tags"]))
+        row["tags"] = list(filter(None, words))
+        del row.unreadable["tags"]
     if "checks" in row:
         try:
             row["checks"] = _placed_at(parse_yaml(row["checks"], ""), row.place)
         except SuiteError as error:
             raise SuiteError(f"the checks cell: {error.problem}", row.place) from None
-    return row
+
+
+def _data_in_cell(cell: str) -> Any:
+    """Raises ValueError."""
+    if isinstance(cell, PythonCell):
+        return cell.data()
+    try:
+        return parse_json(cell) if cell.lstrip().startswith(("[", "{")) else cell
+    except ValueError as error:
+        raise ValueError(f"it is not valid JSON: {error}") from None
 
 
 def _placed_at(data: Any, place: str | None) -> Any:

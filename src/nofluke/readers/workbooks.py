@@ -12,6 +12,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_UNPACKED, MOST_CELLS, megabytes
 from nofluke.core.places import suggest
 from nofluke.core.workspace import shown
+from nofluke.readers.notes import Warn
 from nofluke.readers.tables import HEADER_WITHIN, IsKnown, Rows, under_header
 
 _FILLED_CELL = re.compile(
@@ -21,7 +22,7 @@ _SHARED_TEXT = re.compile(rb"""\st=["']s["'][^<>]*+>\s*+<(?:\w+:)?v>(\d{1,12})""
 _TOO_LARGE = f"it unpacks to over the limit of {megabytes(LARGEST_UNPACKED)}. Save it as CSV"
 
 
-def workbook_rows(path: Path, sheet: str | None, is_known: IsKnown) -> Rows:
+def workbook_rows(path: Path, sheet: str | None, is_known: IsKnown, warn: Warn | None) -> Rows:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     name = shown(path)
@@ -52,7 +53,9 @@ def workbook_rows(path: Path, sheet: str | None, is_known: IsKnown) -> Rows:
     titles = likely or filled
     if len(titles) > 1:
         raise SuiteError(f"several sheets hold a table: {', '.join(titles)}. Name one with `sheet:`", name)
-    return under_header(enumerate(sheets[titles[0]] if titles else [], 1), name, is_known)
+    if warn and len(filled) > 1:
+        warn(f'{name}: only the sheet "{titles[0]}" was read. Choose another with `sheet:`')
+    return under_header(enumerate(sheets[titles[0]] if titles else [], 1), name, is_known, warn)
 
 
 def _confirm_size(path: Path) -> None:

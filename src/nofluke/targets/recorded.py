@@ -14,14 +14,15 @@ from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.suite import PathText
 from nofluke.core.target import Context, Target
-from nofluke.core.trial import Reply, Slot
+from nofluke.core.trial import Evidence, Reply, Slot
 from nofluke.core.units import Count, Label, Rate
 from nofluke.core.values import as_number, as_text, quote, same_json
-from nofluke.core.workspace import Workspace
-from nofluke.readers.answers import draw_of, reply_of, without_answer
+from nofluke.core.workspace import Workspace, shown
+from nofluke.readers.answers import OPTIONAL_FIELDS, draw_of, reply_of, unreadable_fields, without_answer
 from nofluke.readers.cases import case_from, tags_in
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
+from nofluke.readers.packed_cells import JoinedDocuments, QuotedOutputs
 from nofluke.readers.replies import trial_from
 from nofluke.readers.row_ids import RowIds
 from nofluke.readers.rows import read_rows
@@ -50,6 +51,7 @@ class Recorded(Target, kind="recorded"):
     _rows: dict[str, list[tuple[int, int, str | None]]] = PrivateAttr()  # attempt, offset and place
     _offsets: dict[str, dict[tuple[int, int], int]] = PrivateAttr()
     _shared: dict[str, Row] = PrivateAttr()  # for each id, the fields on which its rows agree
+    _unreadable: dict[str, SuiteError] = PrivateAttr()  # optional fields, each with its first fault
 
     def prepare(self, workspace: Workspace) -> None:
         if self.attempts > 1:
@@ -58,16 +60,21 @@ class Recorded(Target, kind="recorded"):
             )
         path = workspace.file(self.file)
         self._spool = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self._rows, self._shared = {}, {}
+        self._rows, self._shared, self._unreadable = {}, {}, {}
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
         if holds_traces(path):
             workspace.redact_by_default()
         id_of = RowIds(workspace.secrets).of
-        for row in read_rows(path, names, self.sheet, self.encoding):
+        documents, quoted = JoinedDocuments(), QuotedOutputs(shown(path))
+        for row in read_rows(path, names, self.sheet, self.encoding, warn=workspace.warn):
+            documents.split(row)
+            quoted.see(row)
             try:
                 self._add(row, id_of)
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
+        documents.say(workspace.warn)
+        quoted.say(workspace.warn)
         self._ids = len(self._rows)
         if self.sample:
             size = self.sample if isinstance(self.sample, int) else math.ceil(self.sample * self._ids)
@@ -83,11 +90,32 @@ class Recorded(Target, kind="recorded"):
         if row.get("id") in (None, "") and "input" not in row:
             raise ValueError("this row has no id and no input. Name the id's column: `fields: {id: …}`")
         row["id"] = id_of(row)
-        with contextlib.suppress(TargetFailed):
-            trial_from(reply_of(row), Slot("", "", 0))  # a bad row is found before anything runs
+        left_out = self._try_out(row)
         self._rows.setdefault(row["id"], []).append((_attempt(row), self._spool.tell(), row.place))
-        self._spool.write(json.dumps(row).encode() + b"\n")
+        self._spool.write(json.dumps([row, left_out]).encode() + b"\n")
         _keep_shared(self._shared.setdefault(row["id"], without_answer(row)), row)
+
+    def _try_out(self, row: Row) -> list[str]:
+        """Finds a bad row before anything runs. Gives the fields to do without. Raises ValueError."""
+        try:
+            with contextlib.suppress(TargetFailed):
+                trial_from(reply_of(row), Slot("", "", 0))
+        except ValueError:
+            problems = unreadable_fields(row)
+            if "messages" in problems and "output" not in row:  # they were to give the output
+                raise
+            trial_from(reply_of(row, problems), Slot("", "", 0))
+            for name, problem in problems.items():
+                self._unreadable.setdefault(name, SuiteError(problem, row.place))
+            return list(problems)
+        return []
+
+    def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
+        """Refuses a field that could not be read if the suite may need it, and else notes it."""
+        for name, error in self._unreadable.items():
+            if OPTIONAL_FIELDS[name] in needed:
+                raise error
+            workspace.warn(f"{error.place}: {error.problem}. No check reads it, so it is left out.")
 
     def left_out(self) -> str | None:
         kept = len(self._offsets)
@@ -118,7 +146,7 @@ class Recorded(Target, kind="recorded"):
         if context.case not in self._offsets:
             raise Unavailable(f"{self.file} has no row for this case")
         self._spool.seek(self._offsets[context.case][context.repeat, context.attempt])
-        return reply_of(json.loads(self._spool.readline()))
+        return reply_of(*json.loads(self._spool.readline()))
 
     def identity(self) -> dict[str, Any]:
         return {"recorded answers": (self._content, self.fields, self.sheet, self.sample)}

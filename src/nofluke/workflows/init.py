@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nofluke.core.cells import cell_data_or_text
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import plain, suggest
 from nofluke.core.units import counted
@@ -83,7 +84,7 @@ def _cases_from(path: Path, notes: list[str]) -> str:
         )
     else:
         rows = read_rows(path, Names(CASE_NAMES, {}))
-    every = [plain(dict(row)) for row in rows]
+    every = [{name: plain(cell_data_or_text(value)) for name, value in row.items()} for row in rows]
     cases = {fingerprint(row): row for row in every if row.get("input") not in (None, "") or "turns" in row}
     inputs = Counter(fingerprint(case.get("input")) for case in cases.values())
     for key, case in cases.items():

@@ -27,6 +27,7 @@ from nofluke.targets.session import Performer
 from nofluke.workflows.setup.binding import bind_checks, placed
 from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
 from nofluke.workflows.setup.naming import named_gates
+from nofluke.workflows.setup.recorded_fields import confirm_recorded_fields
 from nofluke.workflows.setup.scripting import add_scripts
 from nofluke.workflows.setup.selecting import confirm_selection, with_score
 
@@ -85,6 +86,7 @@ def prepare(
     ready, records, judged = bind_checks(
         suite, [case for case in cases if not case.awaits_acceptance], workspace
     )
+    confirm_recorded_fields(targets.values(), ready.values(), suite.gates, workspace)
     _confirm_rivals(suite, judged)
     judges = apply_licences(ready, records, judged, workspace)
     judges.warnings += same_model_warnings(judged, suite.named_targets())

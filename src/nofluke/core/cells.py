@@ -1,0 +1,76 @@
+"""A table's cell that holds a list or a dict as pandas writes one.
+
+Such a cell can also be meant as text: `['a', 'b']` may be the very answer that a model should print. So it
+stays text, with the same fingerprint, and becomes data only where a list or a dict is wanted.
+"""
+
+import contextlib
+import re
+from typing import Any
+
+from nofluke.core.python_literals import parse_python_literal
+from nofluke.core.values import parse_json, quote
+
+# A list of texts, dicts or objects, or of numbers with its middle left out. Prose does not start so.
+_SURELY_A_LIST = re.compile(r"""\[\s*(?:'|\{'|".*"[\s,]+'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )""")
+
+
+class PythonCell(str):
+    """Text from a table that spells data in Python's way."""
+
+    __slots__ = ()
+
+    def data(self) -> Any:
+        """Raises ValueError."""
+        try:
+            return parse_python_literal(self)
+        except ValueError as error:
+            raise ValueError(
+                f"{quote(self, 60)} looks like a Python list, but {error}. Write the cell as JSON"
+            ) from None
+
+
+class CellList(list[Any]):
+    """What a template sees: a list to loop over or index, which prints as the cell was written."""
+
+    def __init__(self, cell: PythonCell) -> None:
+        super().__init__(cell.data())
+        self._cell = cell
+
+    def __str__(self) -> str:
+        return str(self._cell)
+
+    def __getattr__(self, name: str) -> Any:
+        """Templates may go on using the methods of text, such as `split`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._cell, name)
+
+
+def marked(cell: str) -> str:
+    """The cell as a PythonCell if Python wrote it. JSON and prose stay plain text."""
+    text = cell.strip()
+    if not text.startswith(("[", "(", "{")):
+        return cell
+    with contextlib.suppress(ValueError):
+        # Python writes `[1, 2]` and `["it's"]` just as JSON does.
+        return PythonCell(cell) if repr(parse_json(text)) == text else cell
+    try:
+        parse_python_literal(text)
+    except ValueError:
+        return PythonCell(cell) if _SURELY_A_LIST.match(text[:1000]) else cell
+    return PythonCell(cell)
+
+
+def cell_data_or_text(value: Any) -> Any:
+    """The data in a PythonCell that can be read, and any other value as it is."""
+    try:
+        return value.data() if isinstance(value, PythonCell) else value
+    except ValueError:
+        return value
+
+
+def for_template(value: Any) -> Any:
+    if isinstance(value, PythonCell) and isinstance(cell_data_or_text(value), list):
+        return CellList(value)
+    return value

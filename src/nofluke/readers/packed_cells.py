@@ -1,0 +1,64 @@
+"""Recorded cells into which another tool packed its data: documents joined by bars, and outputs as JSON."""
+
+import re
+
+from nofluke.core.values import loose
+from nofluke.readers.messages import data_in
+from nofluke.readers.names import Row
+from nofluke.readers.notes import RowNote, Warn
+
+_DEEPEVAL_COLUMN = loose("retrieval_context")
+_TIGHT_BAR = re.compile(r"\S\|\S")
+_MARKDOWN_RULE = re.compile(r"\|\s*:?-{3}|-{3}:?\s*\|")
+
+
+class JoinedDocuments:
+    """Read as one document, they would all have rank 1, and pass checks on rank that they should fail."""
+
+    def __init__(self) -> None:
+        advice = "Write the cell as a JSON list to be exact."
+        self._split = RowNote(
+            f"the retrieved cell looks like several documents joined by bars (|), and was split. {advice}"
+        )
+        self._whole = RowNote(
+            f"the retrieved cell may be several documents joined by bars (|), but was read as one. {advice}"
+        )
+
+    def split(self, row: Row) -> None:
+        cell = row.get("retrieved")
+        if not isinstance(cell, str) or "|" not in cell or "retrieved" in row.unreadable:
+            return
+        # A title such as "Returns | Help centre" and a Markdown table hold bars too.
+        is_joined = loose(row.renamed.get("retrieved", "")) == _DEEPEVAL_COLUMN or _TIGHT_BAR.search(cell)
+        if is_joined and not _MARKDOWN_RULE.search(cell):
+            row["retrieved"] = [part.strip() for part in cell.split("|") if part.strip()]
+            self._split.add(row.place)
+        else:
+            self._whole.add(row.place)
+
+    def say(self, warn: Warn) -> None:
+        self._split.say(warn)
+        self._whole.say(warn)
+
+
+class QuotedOutputs:
+    """Langfuse exports every cell as JSON. A model may write quotes too, so they are noted and kept."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._quoted = self._plain = False
+
+    def see(self, row: Row) -> None:
+        output = row.get("output")
+        if self._plain or not isinstance(output, str) or not output:
+            return
+        data = data_in(output)
+        self._plain = data is output
+        self._quoted = self._quoted or isinstance(data, str)
+
+    def say(self, warn: Warn) -> None:
+        if self._quoted and not self._plain:
+            warn(
+                f"{self._file}: every output is written as JSON, as in an export from Langfuse, so checks "
+                "see its quotes and escapes. To check the text inside, give each check `at: $`"
+            )

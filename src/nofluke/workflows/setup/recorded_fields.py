@@ -1,0 +1,48 @@
+"""A field of a recorded file that cannot be read matters only if the suite may read it."""
+
+from collections.abc import Iterable
+
+from nofluke.core.check import Check
+from nofluke.core.gate import Gate
+from nofluke.core.target import Target
+from nofluke.core.trial import Evidence
+from nofluke.core.workspace import Workspace
+from nofluke.runner.runner import ReadyCase
+from nofluke.targets.recorded import Recorded
+
+_EVERYTHING = ~Evidence.NOTHING
+_STEPS_AND_DOCUMENTS = Evidence.TOOL_CALLS | Evidence.RETRIEVED
+# What these kinds use where a trial has it, beyond what they declare that they need.
+_ALSO_READ = {
+    "python": _EVERYTHING,
+    "rubric": _STEPS_AND_DOCUMENTS,
+    "prefers": _STEPS_AND_DOCUMENTS,
+    "grounded": _STEPS_AND_DOCUMENTS,
+    "no_leak": _STEPS_AND_DOCUMENTS,
+    "route": _STEPS_AND_DOCUMENTS,
+}
+_READ_BY_GATES = {"max_p95_latency": Evidence.LATENCY, "max_mean_cost": Evidence.COST}
+
+
+def confirm_recorded_fields(
+    targets: Iterable[Target], cases: Iterable[ReadyCase], gates: Iterable[Gate], workspace: Workspace
+) -> None:
+    recorded = [target for target in targets if isinstance(target, Recorded)]
+    if not recorded:
+        return
+    needed = Evidence.NOTHING
+    for check in {id(check): check for case in cases for check in case.checks.values()}.values():
+        needed |= _may_read(check)
+    for gate in gates:
+        needed |= _READ_BY_GATES.get(gate.kind, Evidence.NOTHING)
+    for target in recorded:
+        target.confirm_readable(needed, workspace)
+
+
+def _may_read(check: Check) -> Evidence:
+    if not type(check).__module__.startswith("nofluke."):  # a plugin's
+        return _EVERYTHING
+    read = check.needs | _ALSO_READ.get(check.kind, Evidence.NOTHING)
+    if check.forbids or check.each_turn or check.turn is not None:
+        read |= Evidence.TOOL_CALLS  # earlier replies are in the messages too
+    return read
