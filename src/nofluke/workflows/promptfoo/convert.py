@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.templates import names_in
-from nofluke.core.values import as_text, quote
+from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import shown
 from nofluke.reports.outline import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
-from nofluke.workflows.promptfoo.assertions import checks_for
+from nofluke.workflows.promptfoo.assertions import exact_values
 from nofluke.workflows.promptfoo.providers import Prompt, model_of, prompts_in, providers_in, target_of
 from nofluke.workflows.promptfoo.source import BRIDGE, NotCarried, Source, data_of
-from nofluke.workflows.promptfoo.tests import as_conversations, cases_of, gaps_in, tests_in
+from nofluke.workflows.promptfoo.tests import as_conversations, cases_of, gaps_in, shared_checks, tests_in
 from nofluke.workflows.writing import write_new, yaml_text
 
 _USED = {"prompts", "providers", "targets", "tests", "defaultTest", "description", "evaluateOptions"}
@@ -72,7 +72,7 @@ def _followed(code: Collection[str]) -> list[str]:
 def _suite(config: dict[str, Any], source: Source) -> dict[str, Any]:
     default = config.get("defaultTest") or {}
     default = source.data(default) if isinstance(default, str) else default
-    checks = [*checks_for(default.get("assert"), source), *gaps_in(default, source)]
+    checks = [*shared_checks(default, source), *gaps_in(default, source)]
     checks += [
         source.todo(f"the configuration's `{key}`") for key in sorted(config.keys() - _USED - _HARMLESS)
     ]
@@ -94,6 +94,8 @@ def _suite(config: dict[str, Any], source: Source) -> dict[str, Any]:
     targets = _targets(config.get("providers", config.get("targets")), prompts, source, checks)
     tests = list(tests_in(config.get("tests"), source, checks)) or [{}]
     cases = [case for test in tests for case in cases_of(test, default, source)]
+    for case in cases:
+        case["checks"] += exact_values([*checks, *case["checks"]], Fields(case), source)
     cases = as_conversations(cases, variable, source) if variable else cases
     _complete(
         cases, names_in([[prompt.content for prompt in prompts], checks]), source, has_checks=bool(checks)

@@ -12,7 +12,13 @@ from nofluke.core.templates import has_template, render
 from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.rows import read_plain_rows
-from nofluke.workflows.promptfoo.assertions import assertion_in, checks_for
+from nofluke.workflows.promptfoo.assertions import (
+    assertion_in,
+    checks_for,
+    flattened,
+    needs_variables,
+    threshold_gaps,
+)
 from nofluke.workflows.promptfoo.source import (
     FILE,
     NotCarried,
@@ -72,9 +78,16 @@ def gaps_in(test: Mapping[str, Any], source: Source) -> list[dict[str, Any]]:
     ]
 
 
+def shared_checks(test: Mapping[str, Any], source: Source) -> list[dict[str, Any]]:
+    """The checks that are the same for all of a test's cases."""
+    return checks_for([e for e in flattened(test.get("assert")) if not needs_variables(e, source)], source)
+
+
 def cases_of(test: Mapping[str, Any], default: Mapping[str, Any], source: Source) -> Iterator[dict[str, Any]]:
     """A list of texts in a variable gives a case for each."""
-    checks = [*checks_for(test.get("assert"), source), *gaps_in(test, source)]
+    own_assertions = flattened(test.get("assert"))
+    patterns = [e for e in (*flattened(default.get("assert")), *own_assertions) if needs_variables(e, source)]
+    checks = [*shared_checks(test, source), *gaps_in(test, source), *threshold_gaps([default, test], source)]
     values: dict[str, Any] = {}
     for own in (default.get("vars"), test.get("vars")):
         for name, value in (source.data(own) if isinstance(own, str) else own or {}).items():
@@ -97,10 +110,11 @@ def cases_of(test: Mapping[str, Any], default: Mapping[str, Any], source: Source
     for combination in itertools.product(*choices):
         fields = {field_for(name): value for name, value in zip(values, combination, strict=True)}
         gaps = [source.todo(f"the variable {name} ({why})") for name, why in _fill_in(fields).items()]
+        filled = checks_for(patterns, source, Fields(fields))
         everything = next(iter(fields.values())) if len(fields) == 1 else dict(fields)
         asked = fields.get("input", "" if "input" in source.asked_for else everything)
         name = test.get("description") or id_for(" ".join(map(as_text, combination)))
-        yield {"id": as_text(name), "input": asked, **metadata, **fields, "checks": [*checks, *gaps]}
+        yield {"id": as_text(name), "input": asked, **metadata, **fields, "checks": [*checks, *filled, *gaps]}
 
 
 def _metadata_field(name: str, source: Source) -> str:
