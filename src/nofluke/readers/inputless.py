@@ -17,7 +17,7 @@ class InputlessRows:
         self._rows = 0
         self._any_input = False
         self._units = RowNote(
-            "it has no input and looks like a row of units, so it is left out. If it is a case, give it an id."
+            "it has no input and looks like a row of units, so it is left out. To keep it, give it an id."
         )
         self._kept = RowNote("there is no input, yet it counts as a case. Remove the row if it is not one.")
 

@@ -7,10 +7,11 @@ from typing import Any
 from nofluke.core.cells import PythonCell
 from nofluke.core.tools import unwrapped
 from nofluke.core.trial import Document, Message, Step, ToolCall
-from nofluke.core.values import as_number, as_text, parse_json, quote
+from nofluke.core.values import as_number, as_text, loose, parse_json, quote
 
 _ARGUMENTS = ("arguments", "input", "args", "action")
 DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
+_CALL_NAMES = ("toolcall", "toolcalls", "tooluse", "functioncall", "toolinvocation", "toolinvocations")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 
 
@@ -34,7 +35,7 @@ def read_steps(messages: Any) -> tuple[Step, ...]:
     steps: list[Any] = []
     waiting: dict[str, list[int]] = {}  # ids get reused, so a result goes to the newest open call
     try:
-        for call_id, item in (found for message in messages for found in _items(message)):
+        for call_id, item in (found for message in messages for found in _all_items(message)):
             if isinstance(item, ToolCall):
                 waiting.setdefault(call_id, []).append(len(steps))
             if isinstance(item, ToolCall | Message):
@@ -54,6 +55,32 @@ def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
     return [
         (id_, item) for message in messages for id_, item in _items(message) if isinstance(item, ToolCall)
     ]
+
+
+def mentions_calls(value: Any) -> bool:
+    """Whether data of an unknown shape holds a tool call, by the names that libraries give one."""
+    if isinstance(value, list):
+        return any(map(mentions_calls, value))
+    if not isinstance(value, dict):
+        return False
+    kind = loose(str(value.get("type") or value.get("part_kind") or ""))
+    if kind.endswith(("toolresult", "calloutput", "callresponse")):  # a tool may return anything
+        return False
+    if kind in _CALL_NAMES or kind == "dynamictool" or (kind.startswith("tool") and "toolCallId" in value):
+        return True
+    return any(
+        (loose(key) in _CALL_NAMES and bool(item) and isinstance(item, list | dict)) or mentions_calls(item)
+        for key, item in value.items()
+    )
+
+
+def _all_items(message: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Raises ValueError for a call in a shape that is not read, which would pass a check that forbids it."""
+    items = list(_items(message))
+    is_result = message.get("role") in ("tool", "function")
+    if not is_result and not any(isinstance(item, ToolCall) for _, item in items) and mentions_calls(message):
+        raise ValueError(f"a tool call is in neither OpenAI's shape nor Anthropic's: {quote(message)}")
+    return items
 
 
 def _items(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:

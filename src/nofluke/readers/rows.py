@@ -55,7 +55,9 @@ def read_rows(
     empty = True
     inputless = InputlessRows(in_table=in_table)
     rows = _raw_rows(path, names, sheet, encoding, warn)
-    for data, place in trace_rows(rows, conversations=conversations) if holds_traces(path) else rows:
+    if holds_traces(path):
+        rows = trace_rows(rows, conversations=conversations, warn=warn)
+    for data, place in rows:
         if isinstance(data, str):
             data = {"input": data}
         if not isinstance(data, dict):

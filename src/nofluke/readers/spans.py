@@ -1,19 +1,33 @@
 """What spans of the OpenTelemetry GenAI and OpenInference conventions say about a trial."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from nofluke.core.trial import Reply, Slot, Step, ToolCall, Trial
-from nofluke.core.values import as_number, as_text
-from nofluke.readers.messages import calls_in, data_in, read_steps, text_of
+from nofluke.core.values import as_number, as_text, loose, texts_in
+from nofluke.readers.messages import calls_in, data_in, mentions_calls, read_steps, text_of
 from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import with_calls
 
 _MODEL = ("chat", "text_completion", "generate_content", "llm")
 _TOOL = ("execute_tool", "tool")
 _RETRIEVAL = ("retrieval", "retriever")
+# Conventions whose content is not read. Their spans are known by kind, so that none is taken for harmless.
+_OTHER_KINDS = ("langfuse.observation.type", "langsmith.span.kind", "traceloop.span.kind", "mlflow.spanType")
+_OTHER_MODEL = ("generation", "llm", "chat_model")
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_ENDED_FOR_A_CALL = ("toolcall", "toolcalls", "tooluse", "functioncall")
+_UNREAD_CALL = (
+    "a span tells of a tool call in a form that is not read. Only the OpenTelemetry GenAI and OpenInference "
+    "conventions are"
+)
+_NO_CONTENT = (
+    "a model's span holds no messages that can be read. Export their content on the spans, not as log "
+    "records, in the OpenTelemetry GenAI or OpenInference convention"
+)
 
 
 class Span(NamedTuple):
@@ -29,7 +43,20 @@ class Span(NamedTuple):
     @property
     def kind(self) -> str:
         found = self.first("gen_ai.operation.name", "openinference.span.kind", "llm.request.type")
-        return str(found or ("chat" if self.first("gen_ai.request.model", "gen_ai.system") else "")).lower()
+        if found:
+            return str(found).lower()
+        is_model = self.first("gen_ai.request.model", "gen_ai.system") or self._other_kind in _OTHER_MODEL
+        return "chat" if is_model else ""
+
+    @property
+    def _other_kind(self) -> str:
+        return str(self.first(*_OTHER_KINDS) or "").strip('"').lower()  # MLflow writes values as JSON
+
+    @property
+    def is_unread_tool(self) -> bool:
+        if self.kind in _TOOL + _RETRIEVAL:
+            return False
+        return self._other_kind == "tool" or (not self.is_model and self.first(*_TOOL_NAMES) is not None)
 
     @property
     def is_model(self) -> bool:
@@ -55,11 +82,21 @@ def messages_of(span: Span, side: Literal["input", "output"]) -> list[dict[str, 
     older = "gen_ai.prompt" if side == "input" else "gen_ai.completion"
     role = "user" if side == "input" else "assistant"
     whole = data_in(span.first(f"gen_ai.{side}.messages", older))
+    if isinstance(whole, dict):
+        whole = _messages_in_body(whole, side) or whole
     if isinstance(whole, list):
         return [_from_parts(message, role) for message in whole if isinstance(message, dict)]
     if whole is not None:
         return [{"role": role, "content": as_text(whole)}]
     return [_from_flat(flat, role) for flat in span.listed(f"llm.{side}_messages") or span.listed(older)]
+
+
+def _messages_in_body(body: dict[str, Any], side: Literal["input", "output"]) -> list[Any]:
+    """LangSmith records a chat completion's whole request and reply."""
+    items = body.get("messages" if side == "input" else "choices")
+    found = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    messages = found if side == "input" else [choice.get("message") for choice in found]
+    return messages if all(isinstance(m, dict) and "role" in m for m in messages) else []
 
 
 def _from_parts(message: dict[str, Any], role: str) -> dict[str, Any]:
@@ -136,6 +173,31 @@ def _requested(models: Sequence[Span]) -> list[Step]:
     return calls
 
 
+def _hides_a_call(model: Span) -> bool:
+    """Whether a model asked for a tool, and its messages as they are read do not show it."""
+    with contextlib.suppress(AttributeError, KeyError, TypeError):  # messages of another shape
+        if calls_in(messages_of(model, "output")):
+            return False
+    endings = [value for name, value in model.attributes.items() if "finishreason" in loose(name)]
+    if any(loose(ending) in _ENDED_FOR_A_CALL for ending in texts_in(endings)):
+        return True
+    replies = ("gen_ai.output.messages", "gen_ai.completion", "output.value")
+    return any(mentions_calls(data_in(model.first(name))) for name in replies)
+
+
+def why_calls_are_unknown(spans: Sequence[Span]) -> str | None:
+    """A sentence for the user, where these spans may hold a tool call that cannot be read."""
+    if any(span.is_unread_tool for span in spans):
+        return _UNREAD_CALL
+    if any(span.kind in _TOOL for span in spans):
+        return None
+    models = [span for span in spans if span.is_model]
+    # An instrumentation that leaves out content would also leave out a model's calls.
+    if not all(span.error or messages_of(span, "output") for span in models):
+        return _NO_CONTENT
+    return _UNREAD_CALL if any(map(_hides_a_call, models)) else None
+
+
 def trial_in(spans: Iterable[Span], slot: Slot) -> Trial:
     """Without an output: a model's words inside an agent may never reach a user. Raises ValueError."""
     ordered = sorted(spans, key=lambda span: span.start)
@@ -144,8 +206,7 @@ def trial_in(spans: Iterable[Span], slot: Slot) -> Trial:
     searches = [
         found for span in ordered if span.kind in _RETRIEVAL and (found := _documents(span)) is not None
     ]
-    # An instrumentation that leaves out content would also leave out a model's calls.
-    shows_calls = bool(tools) or (bool(models) and all(s.error or messages_of(s, "output") for s in models))
+    shows_calls = bool(tools or models) and not why_calls_are_unknown(ordered)
 
     def tokens(*names: str) -> float | None:
         counts = [count for span in models if (count := as_number(span.first(*names))) is not None]

@@ -15,10 +15,11 @@ from nofluke.core.errors import SuiteError, TargetFailed, describe
 from nofluke.core.target import Traced
 from nofluke.core.trial import NOT_GIVEN, Message, Reply, Slot
 from nofluke.core.values import Fields, as_text
-from nofluke.readers.messages import read_steps
+from nofluke.readers.messages import data_in, read_steps
 from nofluke.readers.names import CASE_NAMES
+from nofluke.readers.notes import RowNote, Warn
 from nofluke.readers.replies import trial_from
-from nofluke.readers.spans import Span, messages_of, trial_in
+from nofluke.readers.spans import Span, messages_of, trial_in, why_calls_are_unknown
 from nofluke.readers.transcripts import conversation
 
 SPANS = "otlp spans"  # a row's field: the spans of each of its turns
@@ -110,7 +111,7 @@ def spans_in(batch: Any, place: str) -> list[Found]:
 
 
 def trace_rows(
-    batches: Iterable[tuple[Any, str]], *, conversations: bool
+    batches: Iterable[tuple[Any, str]], *, conversations: bool, warn: Warn
 ) -> Iterator[tuple[dict[str, Any], str]]:
     """In the order that they began. Spans come in any order, so they wait on disk."""
     with contextlib.closing(sqlite3.connect("")) as spool:
@@ -118,6 +119,7 @@ def trace_rows(
             "CREATE TABLE spans (trace, id, start, talk, is_root, is_ai, place, body, UNIQUE (trace, id))"
         )
         routes = Routes()
+        notes: dict[str, RowNote] = {}
         for batch, place in batches:
             rows = [
                 (
@@ -126,7 +128,7 @@ def trace_rows(
                     float(span.start),
                     span.first(*_CONVERSATION) and ascii(span.first(*_CONVERSATION)),
                     span.is_root,
-                    bool(span.kind),
+                    bool(span.kind) or span.is_unread_tool,
                     place,
                     json.dumps([trace, span]),
                 )
@@ -150,7 +152,14 @@ def trace_rows(
             ]
             turns = [[Span(*json.loads(body)[1]) for _, body in turn] for turn in stored]
             if row := row_of(json.loads(stored[0][0][1])[0], turns, routes, conversation=conversations):
-                yield row, stored[0][0][0]
+                place = stored[0][0][0]
+                if why := next(filter(None, map(why_calls_are_unknown, row[SPANS])), None):
+                    notes.setdefault(why, RowNote(f"{why}. No check on tool calls can pass there.")).add(
+                        place
+                    )
+                yield row, place
+        for note in notes.values():
+            note.say(warn)
 
 
 class Routes:
@@ -165,7 +174,7 @@ class Routes:
 
     def belongs(self, spans: Sequence[Span]) -> bool:
         """One that failed before it reached a model is known by its root's name. The root comes first."""
-        if any(span.kind for span in spans):
+        if any(span.kind or span.is_unread_tool for span in spans):
             self.learn(spans[0])
             return True
         return bool(spans[0].error) and (not self._names or spans[0].first("span.name") in self._names)
@@ -210,6 +219,10 @@ def _last_text(messages: list[dict[str, Any]], role: str) -> str | None:
     return None
 
 
+def _plain_text(value: Any) -> str | None:
+    return value if isinstance(value, str) and not isinstance(data_in(value), list | dict) else None
+
+
 def _exchange(spans: Sequence[Span]) -> tuple[Any, Any]:
     """What the user said and was told, by the outermost span that knows, or else by the models."""
     models = [span for span in spans if span.is_model]
@@ -225,6 +238,9 @@ def _exchange(spans: Sequence[Span]) -> tuple[Any, Any]:
     ]
     asked += [_last_text(messages_of(span, "input"), "user") for span in models[:1]]
     told += [_last_text(messages_of(span, "output"), "assistant") for span in models[-1:]]
+    # OpenInference may give a model's text alone. JSON there is its whole request or reply.
+    asked += [_plain_text(span.first("input.value")) for span in models[:1]]
+    told += [_plain_text(span.first("output.value")) for span in models[-1:]]
     first, second = (next((text for text in texts if text is not None), None) for texts in (asked, told))
     return first, second
 

@@ -51,7 +51,7 @@ class Recorded(Target, kind="recorded"):
     _rows: dict[str, list[tuple[int, int, str | None]]] = PrivateAttr()  # attempt, offset and place
     _offsets: dict[str, dict[tuple[int, int], int]] = PrivateAttr()
     _shared: dict[str, Row] = PrivateAttr()  # for each id, the fields on which its rows agree
-    _unreadable: dict[str, SuiteError] = PrivateAttr()  # optional fields, each with its first fault
+    _unreadable: dict[Evidence, SuiteError] = PrivateAttr()  # what some rows lack, with the first cause
 
     def prepare(self, workspace: Workspace) -> None:
         if self.attempts > 1:
@@ -102,18 +102,19 @@ class Recorded(Target, kind="recorded"):
                 trial_from(reply_of(row), Slot("", "", 0))
         except ValueError:
             problems = unreadable_fields(row)
-            if "messages" in problems and "output" not in row:  # they were to give the output
-                raise
-            trial_from(reply_of(row, problems), Slot("", "", 0))
+            rest = trial_from(reply_of(row, problems), Slot("", "", 0))
+            # In a row that gives no output either, the bad field may be where the output was meant to be.
+            has_answer = Evidence.OUTPUT in rest.captured or row.get("error")
+            also_lost = Evidence.NOTHING if has_answer else Evidence.OUTPUT
             for name, problem in problems.items():
-                self._unreadable.setdefault(name, SuiteError(problem, row.place))
+                self._unreadable.setdefault(OPTIONAL_FIELDS[name] | also_lost, SuiteError(problem, row.place))
             return list(problems)
         return []
 
     def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
         """Refuses a field that could not be read if the suite may need it, and else notes it."""
-        for name, error in self._unreadable.items():
-            if OPTIONAL_FIELDS[name] in needed:
+        for lost, error in self._unreadable.items():
+            if lost & needed:
                 raise error
             workspace.warn(f"{error.place}: {error.problem}. No check reads it, so it is left out.")
 
