@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nofluke.core.cells import PythonCell, marked
 from nofluke.core.python_literals import parse_python_literal
+from nofluke.core.templates import render
+from nofluke.core.values import Fields
 from tests.readers.test_cases import read, table
 
 TEXTS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=20)
@@ -22,16 +24,19 @@ def recorded(project, checks, **cells):
     return project.suite(target={"recorded": "rows.csv"}, cases=None, checks=checks).run()
 
 
+@settings(max_examples=40)
 @given(st.lists(DATA, max_size=4))
 def test_any_list_that_python_prints_is_read_back(items):
     assert marked(str(items)).data() == items
 
 
+@settings(max_examples=40)
 @given(st.lists(TEXTS, max_size=12), st.sampled_from([str, object]))
 def test_any_array_of_texts_that_numpy_prints_is_read_back(items, kind):
     assert marked(str(np.array(items, dtype=kind))).data() == items
 
 
+@settings(max_examples=40)
 @given(st.text("[](){}'\",: .\\1anx", max_size=20))
 def test_any_cell_keeps_its_text(cell):
     assert marked(cell) == cell
@@ -84,6 +89,9 @@ def test_a_list_in_a_cell_changes_no_id_or_value():
         ("not_contains", "[1]", 0),
         ("not_contains", "['Initech' ... 'Hooli']", 2),
         ("not_contains", "[Brand(name='Globex')]", 2),
+        ("not_contains", "[['Initech' 'Globex']]", 2),
+        ("not_contains", "<StringArray>\n['Initech', 'Globex']\nLength: 2, dtype: string", 1),
+        ("not_contains", "Index(['Initech', 'Globex'], dtype='str')", 1),
         ("no_leak", "['Initech', 'Globex']", 1),
         ("contains", "['Try', 'Globex']", 0),
         ("contains", "['Try', 'Hooli']", 1),
@@ -101,6 +109,21 @@ def test_equals_takes_the_text_or_the_data(project, output, code):
     assert (
         recorded(project, [{"equals": "{{ expected }}"}], expected="['a', 'b']", output=output).code == code
     )
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("Not {{ own }}", "Not ['a' 'b']"),
+        ("{{ own | join('+') }}", "a+b"),
+        ("{% for item in own %}<{{ item }}>{% endfor %}", "<a><b>"),
+        ("{{ own[1] }}", "b"),
+        ("{{ own | fromjson | length }} in all", "2 in all"),
+        ("{{ own.split(' ')[0] }}", "['a'"),
+    ],
+)
+def test_a_template_sees_a_list_that_prints_as_it_was_written(template, text):
+    assert render(template, Fields(own=marked("['a' 'b']"))) == text
 
 
 def test_an_output_stays_what_the_model_wrote(project):

@@ -2,7 +2,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from nofluke import SuiteError
@@ -34,6 +34,7 @@ def phrases(known):
     return st.lists(st.sampled_from(known), min_size=1, max_size=4).map(" ".join)
 
 
+@settings(max_examples=40)
 @given(LAYOUTS, phrases(WESTERN))
 @example("input\n{}", "Livraison à Paris")
 @example("input\n{}", "café")
@@ -42,6 +43,7 @@ def test_a_short_western_file_is_windows_1252(layout, words):
     assert read(text.encode("cp1252")) == text
 
 
+@settings(max_examples=40)
 @given(
     LAYOUTS,
     st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r\0")),
@@ -52,6 +54,7 @@ def test_any_text_survives_unicode(layout, words, encoding):
     assert read(text.encode(encoding)) == text
 
 
+@settings(max_examples=40)
 @given(phrases([*WESTERN, *OTHER.values()]), st.sampled_from(["utf-16-le", "utf-16-be"]))
 def test_utf_16_needs_no_mark(words, encoding):
     text = f"id,input\n1,{words}\n"

@@ -86,6 +86,11 @@ def test_identical_recorded_rows_are_repeats(project):
     assert project.suite(target={"recorded": "rows.jsonl"}, cases=None).run().counts == (3, 0, 0)
 
 
+def test_columns_are_not_taken_for_a_row(read):
+    with pytest.raises(SuiteError, match='orient="records"'):
+        read("c.json", json.dumps({"input": {"0": "a", "1": "b"}, "expected": {"0": "c", "1": "d"}}))
+
+
 def test_a_log_of_inspect_is_named(read):
     with pytest.raises(SuiteError, match="a log of Inspect"):
         read("log.json", json.dumps({"version": 2, "eval": {"task": "t"}, "samples": [{"id": 1}]}))

@@ -71,7 +71,10 @@ def _words_in_a_python_cell(value: Any) -> Any:
 
 def _words_in_a_cell(value: Any) -> Any:
     if isinstance(value, PythonCell) and not _CITATION.fullmatch(value):
-        return _list_in_a_python_cell(value)
+        items = _list_in_a_python_cell(value)
+        if isinstance(items, list) and any(isinstance(item, list) for item in items):
+            raise ValueError(f"{quote(value)} is a list of lists. Write one list of the texts to forbid")
+        return items
     items = as_list(value)
     return items if all(isinstance(item, str) for item in items) else value
 

@@ -11,8 +11,10 @@ from typing import Any
 from nofluke.core.python_literals import parse_python_literal
 from nofluke.core.values import parse_json, quote
 
+_START = re.compile(r"[\[({]|<\w+Array>\n|(?:array|Index|frozenset|dict_keys|dict_values)\([\[{]")
+_PANDAS_ARRAY = re.compile(r"<\w+Array>\n(\[.*\])\nLength: ", re.DOTALL)
 # A list of texts, dicts or objects, or of numbers with its middle left out. Prose does not start so.
-_SURELY_A_LIST = re.compile(r"""\[\s*(?:'|\{'|".*"[\s,]+'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )""")
+_SURELY_A_LIST = re.compile(r"""\[\s*(?:'|\{'|".*"[\s,]+'|b'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )""")
 
 
 class PythonCell(str):
@@ -23,7 +25,8 @@ class PythonCell(str):
     def data(self) -> Any:
         """Raises ValueError."""
         try:
-            return parse_python_literal(self)
+            array = _PANDAS_ARRAY.match(self.strip())
+            return parse_python_literal(array[1] if array else self)
         except ValueError as error:
             raise ValueError(
                 f"{quote(self, 60)} looks like a Python list, but {error}. Write the cell as JSON"
@@ -50,8 +53,10 @@ class CellList(list[Any]):
 def marked(cell: str) -> str:
     """The cell as a PythonCell if Python wrote it. JSON and prose stay plain text."""
     text = cell.strip()
-    if not text.startswith(("[", "(", "{")):
+    if not _START.match(text):
         return cell
+    if _PANDAS_ARRAY.match(text):
+        return PythonCell(cell)
     with contextlib.suppress(ValueError):
         # Python writes `[1, 2]` and `["it's"]` just as JSON does.
         return PythonCell(cell) if repr(parse_json(text)) == text else cell

@@ -17,7 +17,7 @@ _TOKEN = re.compile(
         (?P<text>'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")
       | (?P<number>[-+]?[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?(?=[\s,:\])}]))
       | (?P<word>(?:None|True|False|nan|NaT|<NA>)(?=[\s,:\])}]))
-      | (?P<wrapper>(?:array|list|np\.\w+|Timestamp)\()
+      | (?P<wrapper>(?:array|list|np\.\w+|Timestamp|Decimal|Index|frozenset|dict_keys|dict_values)\()
       | (?P<option>(?:dtype|tz)=[^()]++)
       | (?P<sign>[\[\](){},:])
     )""",

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from nofluke.core.cells import CellList, PythonCell
 from nofluke.core.values import as_text, parse_json
 
 _FUNCTION = "_function_"  # put before the names of Jinja's own functions, so that they hide no field
@@ -40,6 +41,12 @@ def _only_data(value: Any) -> Any:
     raise NotData(f"it gives a Python {kind.__name__}, which is not text or data. {advice}")
 
 
+def _from_json(text: Any) -> Any:
+    if isinstance(text, CellList):
+        return list(text)
+    return text.data() if isinstance(text, PythonCell) else parse_json(text)
+
+
 def _filtered(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
@@ -49,7 +56,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def __init__(self, escape: Callable[[str], str] | None) -> None:
         def finalize(value: Any) -> str:
-            text = as_text(_only_data(value))
+            text = str(value) if isinstance(value, CellList) else as_text(_only_data(value))
             return escape(text) if escape else text
 
         super().__init__(
@@ -59,7 +66,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
         )
         self.globals = {_FUNCTION + name: function for name, function in self.globals.items()}
-        self.filters.update(fromjson=parse_json, _method=super().getattr, _only_data=_only_data)
+        self.filters.update(fromjson=_from_json, _method=super().getattr, _only_data=_only_data)
         self.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
     def compile_text(self, source: str) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:

@@ -117,11 +117,22 @@ def _unwrapped(value: Any, place: str, names: Names, file: str, warn: Warn) -> I
         if isinstance(value.get("eval"), dict) and "samples" in value:
             raise SuiteError(_INSPECT_LOG, place)
         value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), value)
+    if _holds_columns(value):
+        raise SuiteError(
+            'this holds columns, not rows. In pandas, save it with `to_json(path, orient="records")`', place
+        )
     if not isinstance(value, list):
         yield value, place
         return
     for index, item in enumerate(value):
         yield item, place_of(value, index) or f"{place} (item {index + 1})"
+
+
+def _holds_columns(value: Any) -> bool:
+    """By default pandas writes `{"input": {"0": …, "1": …}, …}`, which would be read as one row."""
+    if not isinstance(value, dict) or len(value) < 2:
+        return False
+    return all(isinstance(cells, dict) and cells and all(map(str.isdigit, cells)) for cells in value.values())
 
 
 def _read_cells(row: Row) -> None:
