@@ -60,6 +60,7 @@ _STATUS_OF_A_WORD = {
     "model_not_found": 404,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
+    "overloaded_error": 503,
 }
 
 
@@ -138,9 +139,8 @@ def fault_inside(response: Response, reply: Any) -> NoflukeError | None:
         reply = reply[0]
     if not isinstance(reply, dict):
         return None
-    if error := broken_choice(reply):
-        broken = as_error_response(response, error, 500)
-        return fault_in_wording(broken._replace(status=400)) or broken.unavailable()
+    if fault := fault_in_choice(response, reply):
+        return fault
     if error := reply.get("error"):
         return fault_of_bare_error(response, error)
     return None
@@ -153,13 +153,15 @@ def fault_of_bare_error(response: Response, error: Any) -> NoflukeError:
     return fault_of(as_error_response(response, error, 500))
 
 
-def broken_choice(reply: dict[str, Any]) -> Any:
-    """The error of a Chat Completions reply or chunk that the provider broke off, or None."""
+def fault_in_choice(response: Response, reply: dict[str, Any]) -> NoflukeError | None:
+    """The fault of a Chat Completions reply or chunk that the provider broke off, or None."""
     choices = reply.get("choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
     if not isinstance(choice, dict):
         return None
     finish = choice.get("finish_reason")
-    if finish in ("error", "abort", "insufficient_system_resource"):
-        return choice.get("error") or reply.get("error") or f"finish_reason is {finish}"
-    return choice.get("error") or None
+    if finish not in ("error", "abort", "insufficient_system_resource") and not choice.get("error"):
+        return None
+    error = choice.get("error") or reply.get("error") or f"finish_reason is {finish}"
+    broken = as_error_response(response, error, 500)
+    return fault_in_wording(broken._replace(status=400)) or broken.unavailable()

@@ -1,11 +1,12 @@
 """A service that is already running."""
 
+import re
 from typing import Any, Literal
 from urllib.parse import quote as url_quote
 
 from pydantic import Field, PrivateAttr
 
-from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
+from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
 from nofluke.core.secrets import looks_secret
 from nofluke.core.target import Context, Target
@@ -15,10 +16,12 @@ from nofluke.core.units import Label
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url
-from nofluke.providers.streams import Event, events_of
+from nofluke.providers.streams import Event, confirm_whole, events_of, is_cut_json
+from nofluke.targets.error_replies import fault_in_data, fault_in_event, fault_of_page, fault_of_status
 from nofluke.targets.mapping import Mapped, data_of, found_at, tells_conversations_apart
 
-_RETRIED = (429, 502, 503, 504)
+# An `output:` that takes the whole reply, or a field that marks an error, says that errors are answers here.
+_READS_ERRORS = re.compile(r"\$|\W*(errors?|status|success|ok)\b.*")
 
 
 def _in_url(text: str) -> str:
@@ -62,22 +65,28 @@ class Http(Mapped, Target, kind="http"):
 
     async def call(self, context: Context) -> Reply:
         response = await self._client.send(self.method, *self._request(context))
-        if response.status in (401, 403):
-            raise RunStopped(f"Check the credentials in `headers:`. {response.summary()}")
-        if response.status in _RETRIED:
-            raise response.unavailable()
         if response.status >= 400:
-            raise TargetFailed(response.summary())
+            raise fault_of_status(response)
         events = events_of(response)
-        if events is None:
-            return self.reply_in(response.text, is_json="json" in response.content_type)
-        return self._streamed(events, response)
+        return self._whole(response) if events is None else self._streamed(events, response)
+
+    def _whole(self, response: Response) -> Reply:
+        is_json = "json" in response.content_type
+        if is_json and response.ends_by_closing and is_cut_json(response.text):
+            raise Unavailable(f"the reply was cut: {quote(response.text[-100:])}")
+        if self.output != "$" and (page := fault_of_page(response)):
+            raise page
+        fault = fault_in_data(response, data_of(response.text), has_path=self.output is not None)
+        if fault and not _READS_ERRORS.fullmatch(self.output or ""):
+            raise fault
+        return self.reply_in(response.text, is_json=is_json)
 
     def _streamed(self, events: list[Event], response: Response) -> Reply:
         values = [data_of(event.data) for event in events]
         for event, value in zip(events, values, strict=True):
-            if event.name == "error" or (isinstance(value, dict) and value.get("error")):
-                raise TargetFailed(f"the stream reported an error: {quote(value, 300)}")
+            if fault := fault_in_event(response, event.name, value):
+                raise fault
+        confirm_whole(response, events, values)
         extras = self.extras_in(values)
         unnamed = self.output is None and any(event.name == "message" for event in events)
         if wanted := self.event or (unnamed and "message"):

@@ -1,0 +1,138 @@
+"""Errors that a service sends in place of an answer, often with a status of 200.
+
+A check such as `not_contains` passes on any error message, so one must never be taken for the output.
+"""
+
+import re
+from typing import Any
+
+from nofluke.core.errors import NoflukeError, RunStopped, TargetFailed, Unavailable
+from nofluke.core.values import loose, quote
+from nofluke.providers.faults import (
+    as_error_response,
+    failure_of,
+    fault_in_choice,
+    fault_in_wording,
+    status_in,
+)
+from nofluke.providers.http import Response
+
+_RETRIED = (429, 502, 503, 504)
+_HOW_TO_ACCEPT = "If such a reply is an answer, set `output: $`"
+
+_ERROR_KEYS = ("error", "errormessage", "errormsg", "errmsg", "err", "exception")
+_MESSAGE_KEYS = ("message", "msg", "detail", "title")
+_NO_ERROR = ("", "0", "false", "no", "none", "null", "ok", "success")
+# The keys that go round an error message, spelt as `loose` gives them. Any other may hold an answer.
+_ENVELOPE_KEY = re.compile(
+    r"err.*|exception|message|msg|details?|description|reason|title|type|object|param|path|instance|hint"
+    r"|(status)?code|status|ok|success|retry.*|stack.*|trace.*|time.*|elapsed.*|duration.*|latency.*"
+    r"|(request|session|conversation|correlation|user)?id|jsonrpc|version|model|provider|meta(data)?|usage"
+)
+
+_PAGE_START = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|meta)\b", re.I | re.S
+)
+_PASSWORD_FIELD = re.compile(r"""<input\b[^<>]{0,500}type=["']?password""", re.IGNORECASE)
+_SIGN_IN = re.compile(r"\b(sign|log)[ -]?(in|on)\b", re.IGNORECASE)
+_LONGEST_SEARCHED = 200_000  # characters of a page
+
+
+def fault_of_status(response: Response) -> NoflukeError:
+    """What an error status from the user's own service means."""
+    if fault := fault_in_wording(response):
+        return fault
+    if response.status in (401, 403):
+        return RunStopped(f"Check the credentials in `headers:`. {response.summary()}")
+    if response.status in _RETRIED:
+        return response.unavailable()
+    return failure_of(response, response.summary())
+
+
+def _fault_of_error(response: Response, error: Any, advice: str = "") -> NoflukeError:
+    """For an error inside a 200. One that gives no status is the service's failure, as a 500 is."""
+    if status_in(error):
+        return fault_of_status(as_error_response(response, error, 500))
+    untyped = as_error_response(response, error, 400)
+    return fault_in_wording(untyped) or TargetFailed(untyped.summary() + advice)
+
+
+def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeError | None:
+    """The fault that a reply reports, if any. `has_path` says that the answer is a part of it."""
+    if isinstance(data, list) and len(data) == 1:  # as Gemini and Hugging Face wrap an error
+        data = data[0]
+    if not isinstance(data, dict):
+        return None
+    if fault := fault_in_choice(response, data):
+        return fault
+    fields = {loose(key): value for key, value in data.items()}
+    errors = [fields[key] for key in _ERROR_KEYS if _tells_of_an_error(fields.get(key))]
+    # Where the whole reply is the answer, `error` may be one of its fields, as when it classifies a log.
+    is_certain = has_path or any(isinstance(error, dict) and "message" in error for error in errors)
+    is_only_an_envelope = all(
+        _ENVELOPE_KEY.fullmatch(key) or _is_empty(value) for key, value in fields.items()
+    )
+    if (errors and is_certain) or (is_only_an_envelope and (errors or _is_marked_as_failed(fields, data))):
+        return _fault_of_error(response, data, f". {_HOW_TO_ACCEPT}")
+    return None
+
+
+def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | None:
+    """The fault that one event of a stream reports, if any."""
+    if not isinstance(data, dict):
+        return _fault_of_error(response, data) if name == "error" else None
+    if fault := fault_in_choice(response, data):
+        return fault
+    # Only the stream's own marks count here: an agent's stream also tells of steps that failed on the way.
+    if (
+        name == "error"
+        or data.get("type") in ("error", "response.failed")
+        or _tells_of_an_error(data.get("error"))
+    ):
+        return _fault_of_error(response, data)
+    return None
+
+
+def _tells_of_an_error(value: Any) -> bool:
+    """Many services send `error` every time, with a value that means none."""
+    if isinstance(value, dict):
+        if value.get("code") in (0, "0", 200):
+            return False
+        return any(map(_tells_of_an_error, value.values()))
+    return value.strip().lower() not in _NO_ERROR if isinstance(value, str) else bool(value)
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(item is None for item in value.values())  # GraphQL's `data` beside its `errors`
+    return value in (None, "", [])
+
+
+def _is_marked_as_failed(fields: dict[str, Any], data: dict[str, Any]) -> bool:
+    """Each of these marks could be a verdict by itself, so it counts only beside a message."""
+    if isinstance(listed := fields.get("errors"), list) and listed:
+        return all(isinstance(error, dict) and error.keys() & _MESSAGE_KEYS for error in listed)
+    says_error = any(str(fields.get(key)).lower() == "error" for key in ("status", "type", "object"))
+    says_no = fields.get("success") is False or fields.get("ok") is False
+    has_message = any(fields.get(key) for key in _MESSAGE_KEYS)
+    return has_message and (says_error or says_no or status_in(data) is not None)
+
+
+def fault_of_page(response: Response) -> Unavailable | None:
+    """A whole web page comes from a proxy, a sign-in or a wrong address, and not from the feature."""
+    text = response.text[:_LONGEST_SEARCHED]
+    if not text.lstrip().startswith("<"):  # Flask and Express send plain strings as text/html too
+        return None
+    is_document = bool(_PAGE_START.match(text))
+    if "html" in response.content_type:
+        is_page = is_document or bool(_PASSWORD_FIELD.search(text))
+    else:  # sent as plain text, a page may be what the feature writes
+        is_page = is_document and bool(_SIGN_IN.search(text))
+    if not is_page:
+        return None
+    gap = Unavailable(
+        f"a web page came back, such as a sign-in page: {quote(text)}. "
+        f"Check the address and `headers:`. {_HOW_TO_ACCEPT}"
+    )
+    gap.retry = False
+    return gap
