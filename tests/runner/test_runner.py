@@ -77,29 +77,6 @@ def test_the_seed_fixes_the_order_and_each_trials_luck(project):
     assert len({seed for _, seed in seen(1)}) == 30
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    """Time that moves only when every task sleeps."""
-
-    class Loop(asyncio.SelectorEventLoop):
-        now = 0.0
-
-        def time(self):
-            return self.now
-
-    loop = Loop()
-    select = loop._selector.select
-
-    def skip_ahead(timeout):
-        loop.now += timeout or 0
-        return select(0)
-
-    monkeypatch.setattr(loop._selector, "select", skip_ahead)
-    monkeypatch.setattr(pacing, "time", type("Time", (), {"monotonic": loop.time}))
-    yield loop
-    loop.close()
-
-
 def start_times(clock, per_minute, outages):
     pacer, starts = pacing.Pacer(pacing.RateLimit(per_minute)), []
 
