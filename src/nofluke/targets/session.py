@@ -49,6 +49,7 @@ class Performer:
         self._cleanup = workspace.cleanup
         self.late_calls: list[str] = []
         self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
+        self.tools = list(target.tools())  # now, since a target that runs apart is unloaded afterwards
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         """Raises Unavailable for the whole trial to be tried again, and RunStopped."""

@@ -117,7 +117,7 @@ def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     check = read_live_check(_folder(prepared, workspace))
     compared = _still_standing(check, recorded)
     checkable = {
-        tool.name for target in prepared.targets.values() for tool in target.tools() if tool.only_reads
+        tool.name for performer in prepared.performers.values() for tool in performer.tools if tool.only_reads
     }
     checkable = recorded.keys() & {*checkable, *settings.allow} or set(recorded)
     seen, oldest = min(

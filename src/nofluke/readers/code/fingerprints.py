@@ -6,11 +6,12 @@ import hashlib
 import inspect
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code.loading import load_module
+from nofluke.readers.code.imports import imports_of
 from nofluke.readers.code.project_files import file_of, with_imports
 
 _NOT_SOURCE = {"__pycache__", "node_modules"}
@@ -19,16 +20,19 @@ _NOT_SOURCE = {"__pycache__", "node_modules"}
 def code_fingerprint(reference: Any, workspace: Workspace) -> str | None:
     """Follows a function's file and the project modules that it imports. None if the code cannot be known."""
     if isinstance(reference, str):
-        return _module_fingerprint(load_module(reference.rpartition(":")[0], workspace), workspace)
+        return _module_fingerprint(imports_of(workspace).load(reference.rpartition(":")[0]), workspace)
     parts = list(_behind(reference, workspace, set()))
     return None if parts[0] is None else fingerprint(parts)
 
 
-def _module_fingerprint(module: object, workspace: Workspace) -> str | None:
+def _module_fingerprint(module: ModuleType | None, workspace: Workspace) -> str | None:
     file = file_of(module)
-    if file is None or not file.is_file():
+    if module is None or file is None or not file.is_file():
         return None
-    return workspace.shared(("code", file), lambda: files_fingerprint(with_imports(file, workspace.root)))
+    known = workspace.shared("module fingerprints", dict[ModuleType, str])
+    if module not in known:
+        known[module] = files_fingerprint(with_imports(file, workspace.root))
+    return known[module]
 
 
 def _behind(function: Any, workspace: Workspace, seen: set[int]) -> Iterator[Any]:

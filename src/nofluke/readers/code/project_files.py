@@ -13,6 +13,8 @@ from typing import Any
 from nofluke.core.workspace import Workspace
 
 _OUR_CODE = Path(__file__).resolve().parents[2]
+_STANDARD_LIBRARY = Path(inspect.__file__).parent
+_IN_EVERY_PROJECT = {"tests", "conftest", "setup", "__init__", "__main__"}  # and never imported by a target
 
 
 def import_root(path: Path) -> Path:
@@ -28,11 +30,13 @@ def file_of(module: object) -> Path | None:
 
 
 def is_project(path: Path) -> bool:
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    library = Path(inspect.__file__).parent
-    return (
-        not (installed or path.is_relative_to(library) or path.is_relative_to(_OUR_CODE)) and path.is_file()
-    )
+    return not is_installed(path) and path.is_file()
+
+
+def is_installed(path: Path) -> bool:
+    """Whether it is part of Python, of a library or of nofluke."""
+    in_library = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return in_library or path.is_relative_to(_STANDARD_LIBRARY) or path.is_relative_to(_OUR_CODE)
 
 
 def code_files(function: Any, workspace: Workspace) -> set[Path] | None:
@@ -80,13 +84,13 @@ def _imported_by(file: Path, folders: list[Path]) -> Iterator[Path]:
         else:
             continue
         for parts in (name.split(".") for name in names):
-            for folder in file.parents[level - 1 : level] if level else [*folders, *_installed_in(parts[0])]:
+            for folder in file.parents[level - 1 : level] if level else [*folders, *installed_in(parts[0])]:
                 for depth in range(1, len(parts) + 1):
                     stem = folder.joinpath(*parts[:depth])
                     yield from (path.resolve() for path in (Path(f"{stem}.py"), stem / "__init__.py"))
 
 
-def _installed_in(package: str) -> list[Path]:
+def installed_in(package: str) -> list[Path]:
     """Where a package is imported from, which finds a project installed in editable mode."""
     try:
         spec = None if package in sys.stdlib_module_names else importlib.util.find_spec(package)
@@ -95,3 +99,32 @@ def _installed_in(package: str) -> list[Path]:
     if spec is None:
         return []
     return [Path(place).parent for place in spec.submodule_search_locations or filter(None, [spec.origin])]
+
+
+def shadowed_modules(start: Path, root: Path) -> dict[str, Path]:
+    """The modules beside this file that it needs, but whose names were imported from these other places."""
+    top, shadowed = import_root(start), {}
+    for file in with_imports(start, root):
+        # A lone file is loaded under another name if its own is taken.
+        if not file.is_relative_to(top) or (file == start and file.parent == top):
+            continue
+        own = top / file.relative_to(top).parts[0]
+        other = _place_of_module(own.stem)
+        if other and other != own and (is_project(other) or other.is_dir()):
+            shadowed[own.stem] = other
+    return shadowed
+
+
+def _place_of_module(name: str) -> Path | None:
+    """The file of a loaded module, or the folder of a loaded package."""
+    if name in sys.stdlib_module_names or (file := file_of(sys.modules.get(name))) is None:
+        return None
+    return file.resolve().parent if file.name == "__init__.py" else file.resolve()
+
+
+def importable_names(folder: Path) -> set[str]:
+    """The modules and packages that this folder offers once it is on `sys.path`."""
+    patterns = ("*.py", "[!.]*/*.py", "[!.]*/*/*.py")
+    files = (file for pattern in patterns for file in folder.glob(pattern))
+    names = {file.relative_to(folder).parts[0].removesuffix(".py") for file in files}
+    return {name for name in names if name.isidentifier()} - _IN_EVERY_PROJECT

@@ -51,9 +51,8 @@ def packed(target: Target) -> bytes:
         ) from None
 
 
-def unpacked(data: bytes, workspace: Workspace) -> Target:
-    """Prepared for its first call."""
+def unpacked(data: bytes) -> Target:
+    """It has yet to be prepared."""
     kind, options = pickle.loads(data)
     target: Target = kind.build({kind.model_fields[name].alias or name: own for name, own in options.items()})
-    target.prepare(workspace)
     return target

@@ -1,17 +1,14 @@
-"""Performs trials that have a world in worker processes, and the rest here."""
+"""Performs trials in worker processes if they have a world or their target runs apart, and the rest here."""
 
 import asyncio
 import contextlib
 import functools
-import pickle
 import secrets
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple, cast
 
 from nofluke.core.errors import RunStopped, describe
-from nofluke.core.processes import end_process_tree
 from nofluke.core.target import Context, Target
 from nofluke.core.touches import is_watching
 from nofluke.core.trial import Slot, Status, Trial
@@ -21,44 +18,42 @@ from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.channel import Channel, Role
 from nofluke.runner.workers.parcel import PackedScript, packed
+from nofluke.runner.workers.remote_worker import LONGEST_START, RemoteWorker
 from nofluke.targets.script import Script
 from nofluke.targets.session import Performer, Retrying
 
-_LONGEST_START = 120.0  # for the target's imports
 _GRACE = 2.0
 _MOST_IDLE = 16
-_LONGEST_TEAR_DOWN = 10.0
-
-
-class _Worker(NamedTuple):
-    pid: int
-    channel: Channel
 
 
 class _Nursery:
     def __init__(self, workspace: Workspace) -> None:
-        self._expected: dict[str, asyncio.Future[_Worker]] = {}
+        self._expected: dict[str, asyncio.Future[RemoteWorker]] = {}
         self._server: asyncio.Server | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._hired: list[RemoteWorker] = []
         self._opening = asyncio.Lock()
         self._folder = workspace.starting_folder
-        self.idle: list[tuple[object, _Worker]] = []  # each with its target and world, the oldest first
+        self.idle: list[tuple[object, RemoteWorker]] = []  # each with its target and world, the oldest first
         workspace.cleanup.callback(self._close)
 
-    async def hire(self) -> _Worker:
+    async def hire(self, role: Role) -> RemoteWorker:
         async with self._opening:
             if self._server is None:
                 self._server = await asyncio.start_server(self._greet, "127.0.0.1", 0)
                 self._process = _start_nursery(self._folder)
         assert self._process is not None and self._process.stdin is not None
         token = secrets.token_hex(16)
-        self._expected[token] = arrival = asyncio.Future[_Worker]()
+        self._expected[token] = arrival = asyncio.Future[RemoteWorker]()
         try:
             self._process.stdin.write(f"{self._server.sockets[0].getsockname()[1]} {token}\n".encode())
-            async with asyncio.timeout(_LONGEST_START):
-                return await arrival
+            async with asyncio.timeout(LONGEST_START):
+                worker = await arrival
         except OSError as error:
             raise RunStopped(f"A worker process cannot be started: {describe(error)}") from None
+        self._hired = [*(old for old in self._hired if not old.is_dismissed), worker]
+        worker.channel.send(role)
+        return worker
 
     async def _greet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Nothing is unpickled from a connection that lacks a token."""
@@ -66,13 +61,14 @@ class _Nursery:
             ValueError, KeyError, OSError, asyncio.InvalidStateError, asyncio.CancelledError
         ):
             token, pid = (await reader.readline()).decode().split()
-            self._expected.pop(token).set_result(_Worker(int(pid), Channel(reader, writer)))
+            arrival = self._expected.pop(token)
+            arrival.set_result(RemoteWorker(int(pid), Channel(reader, writer)))
             return
         writer.close()
 
     def _close(self) -> None:
-        for _, worker in self.idle:
-            _dismiss(worker)
+        for worker in self._hired:
+            worker.dismiss()
         if self._server and self._process and self._process.stdin:
             self._server.close()
             self._process.stdin.close()
@@ -85,86 +81,73 @@ def _start_nursery(folder: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, bufsize=0, start_new_session=True)
 
 
-def _dismiss(worker: _Worker) -> None:
-    end_process_tree(worker.pid)
-    worker.channel.close()
+def current_import_path() -> list[str]:
+    return [str(Path(folder).absolute()) for folder in sys.path]
 
 
 class WorkerPerformer(Performer):
     def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
         super().__init__(target, workspace, timeout)
         self._workspace = workspace
+        self._own_import_path: list[str] | None = None  # where it runs apart
+        self._shared_worker: RemoteWorker | None = None  # for its trials without a world
+        self._hiring = asyncio.Lock()
+
+    def run_apart(self, import_path: list[str]) -> None:
+        """Keeps all its trials out of this process."""
+        self._own_import_path = import_path
 
     @functools.cached_property
     def _role(self) -> Role:
-        return Role(
-            packed(self.target),
-            self.root,
-            [str(Path(folder).absolute()) for folder in sys.path],
-            self.timeout,
-            is_watching(),
-        )
+        import_path = self._own_import_path or current_import_path()
+        return Role(packed(self.target), self.root, import_path, self.timeout, is_watching())
+
+    @property
+    def _nursery(self) -> _Nursery:
+        return self._workspace.shared("nursery", lambda: _Nursery(self._workspace))
 
     async def act(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
-        if script.world is None:
+        runs_apart = self._own_import_path is not None
+        if not runs_apart and not (script.world and self.target.runs_here):
             return await super().act(context, slot, script, retrying)
-        nursery = self._workspace.shared("nursery", lambda: _Nursery(self._workspace))
-        key = id(self), fingerprint(script.world.given())  # a module may read its world when it is imported
-        worker = await self._worker_for(key, nursery)
-        worker.channel.send(context, slot, PackedScript.of(script))
+        # A module may read its world when it is imported, so a worker serves only one.
+        world_key = script.world and (id(self), fingerprint(script.world.given()))
+        worker = await (self._idle_worker(world_key) if world_key else self._running_shared_worker())
         try:
-            kind, value, *rest = await self._answer(worker)
+            answer = await worker.ask(context, slot, PackedScript.of(script), self.timeout + _GRACE)
         except (EOFError, TimeoutError) as error:
-            _dismiss(worker)
+            worker.dismiss()
             died = isinstance(error, EOFError)
-            return Trial(
-                slot,
-                Status.CRASHED,
-                "its process died" if died else f"timed out after {seconds(self.timeout)}",
-            )
+            problem = "its process died" if died else f"timed out after {seconds(self.timeout)}"
+            return Trial(slot, Status.CRASHED, problem)
         except asyncio.CancelledError:
-            await _let_go(worker)
+            await worker.let_go()
             raise
-        if kind == "trial" and value.status is Status.CRASHED and (value.latency or 0) >= self.timeout:
-            _dismiss(worker)  # the call that timed out is still running in it
-        else:
-            nursery.idle.append((key, worker))
-        if kind == "raised":
-            raise value
-        await pace_afterwards(retrying, *rest)
-        return cast(Trial, value)
+        if world_key and self._timed_out(answer.outcome):
+            worker.dismiss()  # the call is still running in it
+        elif world_key:
+            self._nursery.idle.append((world_key, worker))
+        if not isinstance(answer.outcome, Trial):
+            raise answer.outcome
+        await pace_afterwards(retrying, answer.later_calls)
+        return answer.outcome
 
-    async def _worker_for(self, key: object, nursery: _Nursery) -> _Worker:
-        for index, (own, _) in enumerate(nursery.idle):
-            if own == key:
-                return nursery.idle.pop(index)[1]
-        if len(nursery.idle) >= _MOST_IDLE:
-            _dismiss(nursery.idle.pop(0)[1])
-        role, worker = self._role, await nursery.hire()
-        worker.channel.send(role)
-        return worker
+    def _timed_out(self, outcome: object) -> bool:
+        if not isinstance(outcome, Trial) or outcome.status is not Status.CRASHED:
+            return False
+        return (outcome.latency or 0) >= self.timeout
 
-    async def _answer(self, worker: _Worker) -> tuple[Any, ...]:
-        """A worker keeps its own time. One that falls silent is stuck in code that nothing can interrupt."""
-        patience = _LONGEST_START
-        while True:
-            async with asyncio.timeout(patience):
-                message = await worker.channel.receive()
-            if message[0] != "alive":
-                return message
-            patience = self.timeout + _GRACE
+    async def _idle_worker(self, world_key: object) -> RemoteWorker:
+        idle = self._nursery.idle
+        for index, (own, _) in enumerate(idle):
+            if own == world_key:
+                return idle.pop(index)[1]
+        if len(idle) >= _MOST_IDLE:
+            idle.pop(0)[1].dismiss()
+        return await self._nursery.hire(self._role)
 
-
-def performer_of(target: Target, workspace: Workspace, timeout: float) -> Performer:
-    return (WorkerPerformer if target.runs_here else Performer)(target, workspace, timeout)
-
-
-async def _let_go(worker: _Worker) -> None:
-    try:
-        worker.channel.send()
-        with contextlib.suppress(EOFError, TimeoutError, pickle.UnpicklingError):
-            async with asyncio.timeout(_LONGEST_TEAR_DOWN):
-                while True:
-                    await worker.channel.receive()
-    finally:
-        _dismiss(worker)
+    async def _running_shared_worker(self) -> RemoteWorker:
+        async with self._hiring:
+            if self._shared_worker is None or self._shared_worker.is_dismissed:
+                self._shared_worker = await self._nursery.hire(self._role)
+            return self._shared_worker

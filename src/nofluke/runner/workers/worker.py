@@ -1,4 +1,4 @@
-"""One worker: it performs a target's trials one at a time, each in its world."""
+"""One worker, which performs a target's trials: one at a time with a world, and otherwise several."""
 
 import asyncio
 import contextlib
@@ -6,19 +6,16 @@ import os
 import sys
 from typing import NoReturn
 
-from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.scene import offstage
-from nofluke.core.target import Context
 from nofluke.core.touches import watch_touches
-from nofluke.core.trial import Slot, Status, Trial
+from nofluke.core.trial import Status, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import DistantPacer
-from nofluke.runner.workers.channel import Channel, Role
-from nofluke.runner.workers.parcel import PackedScript, unpacked
+from nofluke.runner.workers.channel import HEARTBEAT, Answer, Channel, Job, Role
+from nofluke.runner.workers.parcel import unpacked
 from nofluke.targets.pinning import pinned_process
 from nofluke.targets.session import Performer
-
-HEARTBEAT = 0.25
 
 
 def serve(port: int, token: str) -> NoReturn:
@@ -33,14 +30,16 @@ async def _serve(port: int, token: str) -> None:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.write(f"{token} {os.getpid()}\n".encode())
     channel = Channel(reader, writer)
-    actor = _Actor((await channel.receive())[0], channel)
-    acting: asyncio.Task[None] | None = None
+    actor = _Actor(await channel.receive(), channel)
+    acting: set[asyncio.Task[None]] = set()
     with contextlib.suppress(EOFError):
         while job := await channel.receive():
-            acting = asyncio.create_task(actor.act(*job))
-    if acting:
-        acting.cancel()
-        await asyncio.wait([acting])  # for the fixture's tear-down
+            task = asyncio.create_task(actor.answer(job))
+            acting.add(task)
+            task.add_done_callback(acting.discard)
+    for task in acting:
+        task.cancel()
+    await asyncio.gather(*acting, return_exceptions=True)  # for the fixtures' tear-down
 
 
 class _Actor:
@@ -52,33 +51,45 @@ class _Actor:
         if role.watches_touches:
             watch_touches()
 
-    async def act(self, context: Context, slot: Slot, packed: PackedScript) -> None:
-        world, pacer = packed.script.world, DistantPacer()
-        assert world is not None
+    async def answer(self, job: Job) -> None:
+        pacer = DistantPacer()
         beating = asyncio.create_task(self._beat())
         try:
-            script = packed.unpacked(self._workspace)
-            # Once for the imports, so that they use up neither the clock nor the seed.
-            with offstage(), pinned_process(world, context.folder, context.seed):
-                performer = self._loaded()
-            with offstage(), pinned_process(world, context.folder, context.seed):
-                trial = await performer.act(context, slot, script, pacer.retrying)
-                self._channel.send("trial", trial, pacer.calls)
+            self._send(job, await self._act(job, pacer), pacer)
         except (Unavailable, RunStopped) as error:
-            self._channel.send("raised", error)
+            self._send(job, error, pacer)
         except Exception as error:
-            self._channel.send("trial", Trial(slot, Status.CRASHED, f"in its world, {describe(error)}"), 0)
+            where = "world" if job.script.script.world else "own process"
+            self._send(job, Trial(job.slot, Status.CRASHED, f"in its {where}, {describe(error)}"), pacer)
         finally:
             beating.cancel()
-            sys.stdout.flush()
+
+    async def _act(self, job: Job, pacer: DistantPacer) -> Trial:
+        script, context = job.script.unpacked(self._workspace), job.context
+
+        def in_its_world() -> contextlib.AbstractContextManager[None]:
+            if script.world is None:
+                return contextlib.nullcontext()
+            return pinned_process(script.world, context.folder, context.seed)
+
+        # Once for the imports, so that they use up neither the clock nor the seed.
+        with offstage(), in_its_world():
+            performer = self._loaded()
+        with offstage(), in_its_world():
+            return await performer.act(context, job.slot, script, pacer.retrying)
+
+    def _send(self, job: Job, outcome: Trial | NoflukeError, pacer: DistantPacer) -> None:
+        sys.stdout.flush()
+        self._channel.send(Answer(job.number, outcome, pacer.calls))
 
     def _loaded(self) -> Performer:
         if self._performer is None:
-            target = unpacked(self._role.target, self._workspace)
+            target = unpacked(self._role.target)
+            target.prepare(self._workspace)
             self._performer = Performer(target, self._workspace, self._role.timeout)
         return self._performer
 
     async def _beat(self) -> None:
         while True:
-            self._channel.send("alive", None)
+            self._channel.send(None)
             await asyncio.sleep(HEARTBEAT)

@@ -18,7 +18,7 @@ from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import DistantPacer
 from nofluke.runner.workers.parcel import unpacked
-from nofluke.runner.workers.pool import performer_of
+from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
@@ -53,12 +53,14 @@ class _Host:
         workspace.timeout = setting.timeout
         if setting.watches_touches:
             watch_touches()
-        for name, (packed, code) in setting.targets.items():
-            with variables_set(setting.variables):
-                target = unpacked(packed, workspace)
-            if code_of(target, workspace) != code:
+        with variables_set(setting.variables):
+            targets = {name: unpacked(packed) for name, (packed, _) in setting.targets.items()}
+        self._performers = prepare_targets(
+            targets, workspace, setting.timeout, lambda _: variables_set(setting.variables)
+        )
+        for name, (_, code) in setting.targets.items():
+            if code_of(targets[name], workspace) != code:
                 raise RunStopped(f'its "{name}" has other code or settings')
-            self._performers[name] = performer_of(target, workspace, setting.timeout)
 
     async def _answer(self, job: Job) -> Answer:
         if self._fault:

@@ -41,7 +41,7 @@ async def on_cluster(address: str, prepared: Prepared, workspace: Workspace) -> 
     setting = pickle.dumps(_setting(live, prepared.suite, workspace))
     cluster = _Cluster(await connect(address, workspace.cleanup), setting, workspace)
     workspace.cleanup.push_async_callback(cluster.close)
-    return {name: _DistantPerformer(prepared.performers[name], cluster, workspace) for name in live}
+    return {name: _DistantPerformer(prepared.performers[name], cluster) for name in live}
 
 
 def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> Setting:
@@ -180,9 +180,10 @@ def _after(death: relay.Death, jobs: list[Job]) -> Trial | Unavailable:
 
 
 class _DistantPerformer(Performer):
-    def __init__(self, near: Performer, cluster: _Cluster, workspace: Workspace) -> None:
-        super().__init__(near.target, workspace, near.timeout)
-        self.on_trial, self._cluster = near.on_trial, cluster
+    def __init__(self, near: Performer, cluster: _Cluster) -> None:
+        # The base class would load the fixture again, and only a host needs it.
+        self.target, self.timeout, self.on_trial = near.target, near.timeout, near.on_trial
+        self._cluster = cluster
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         answer = await self._cluster.answer(Job(context, slot, PackedScript.of(script)))

@@ -1,8 +1,9 @@
 """Loads and cross-checks all that a suite names, so that a mistake costs no call."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
-from nofluke.runner.workers.pool import performer_of
+from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 from nofluke.workflows.setup.binding import bind_checks, placed
@@ -66,14 +67,16 @@ def prepare(
         for name, target in suite.named_targets().items()
         if calling or not target.live
     }
-    performers: dict[str, Performer] = {}
     workspace.adopt(suite.timeout, suite.redact)
     if any(check.kind == "route" for check in suite.checks):
         watch_touches()  # before the targets are imported
-    for name, target in targets.items():
+
+    @contextlib.contextmanager
+    def loading(target: Target) -> Iterator[None]:
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
-            target.prepare(workspace)
-            performers[name] = performer_of(target, workspace, suite.timeout)
+            yield
+
+    performers = prepare_targets(targets, workspace, suite.timeout, loading)
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)
