@@ -13,6 +13,7 @@ MOST_ALIASED_VALUES = 200_000  # on top of two for each character of the file
 DEEPEST = 100
 LONGEST_SEARCH = 1.0  # seconds
 MOST_TRIALS = 10_000_000  # of one target in a run
+MOST_FILES_READ = 5_000  # project files whose changes a run tracks
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"
 

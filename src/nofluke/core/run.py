@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from nofluke.core.judging import JudgeRecord, Spent
-from nofluke.core.snapshot import Snapshot
+from nofluke.core.snapshot import FileDigests, Snapshot
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
 
@@ -84,6 +84,9 @@ class TargetRecord:
     reads: list[str] | None  # the case fields that can change its answer; None for any
     planned: dict[str, int]  # trials for each case id
     parts: dict[str, str] = field(default_factory=dict)  # the fingerprint, piece by piece
+    changed_files: list[str] = field(default_factory=list)  # of those that it read in its last run
+    # The origins of blocker failures with this fingerprint, but from before one of its files was edited.
+    failed_with_other_files: list[str] = field(default_factory=list)
 
 
 class Unpaired(NamedTuple):
@@ -203,6 +206,10 @@ class BlockerFailure:
     dismissed_by: str | None = None
     dismissed_because: str | None = None
 
+    @property
+    def origin(self) -> str:
+        return f"{self.run}:{self.target}"
+
 
 class IdleMarks(NamedTuple):
     """The checks that passed on a target whose marked tools never ran."""
@@ -221,6 +228,7 @@ class RunEnd:
     looks: Looks = field(default_factory=Looks)
     settled: Settled = field(default_factory=dict)
     idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
+    files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
 
 
 class Said(NamedTuple):

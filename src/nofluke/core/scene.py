@@ -29,6 +29,7 @@ class Scene:
         self.documents: list[Any] = []
         self.spans: list[Any] = []
         self.touched: dict[Touch, None] = {}
+        self.files_read: set[Path] = set()  # in the project; a target's scenes share one set
         self.made: dict[str, int] = {}
         self.fired: set[int] = set()
         self.has_answered = False

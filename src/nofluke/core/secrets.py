@@ -1,41 +1,54 @@
 """Keeps credentials out of everything stored or printed."""
 
 import contextlib
+import copy
 import functools
 import json
 import re
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+from nofluke.core.credentials import credentials_inside, looks_secret, without_scheme
 from nofluke.core.limits import LONGEST_SEARCH
 from nofluke.core.personal_data import PERSONAL, PERSONAL_IN_IDS
 
-_SECRET_WORD = re.compile(
-    r"secret|password|passwd|(^|_)((api|auth|access)?(keys?|token)|pass|pat|credentials?|auth|authorization"
-    r"|cookie|signature|sig)\d*(_|$)"
-)
-_ABOUT_A_SECRET = re.compile(
-    r"_(path|file|dir|url|uri|endpoint|name|sock|mode|type|method|header|domain|host)$"
-)
 _SHORTEST = 8  # hiding shorter values would mangle ordinary words
 _SHORTEST_CUT = 4
 _MARK = re.compile(r"\[secret:([\w.-]+)\]")
+_ADDING = threading.Lock()
 
 REDACTED = "[redacted:"
 
 
-def looks_secret(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
-    return bool(_SECRET_WORD.search(words)) and not _ABOUT_A_SECRET.search(words)
+class _KnownValues:
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}  # by name
+        self.marks: dict[str, str] = {}  # for every spelling, longest first
+
+    def add(self, name: str, value: str) -> None:
+        value = value.strip()
+        if len(value) < _SHORTEST or value in self.marks:
+            return
+        name = re.sub(r"[^\w.-]", "_", name)
+        with _ADDING:
+            while name in self.values:
+                name += "_"
+            spellings = dict.fromkeys(
+                [value, json.dumps(value)[1:-1], quote(value, safe="")], f"[secret:{name}]"
+            )
+            # Both are replaced whole, since another thread may be reading them.
+            self.values = {**self.values, name: value}
+            self.marks = dict(sorted({**spellings, **self.marks}.items(), key=lambda item: -len(item[0])))
 
 
 class Secrets:
     """Known secret values. Each is replaced by `[secret:NAME]`."""
 
     def __init__(self) -> None:
-        self._values: dict[str, str] = {}
-        self._marks: dict[str, str] = {}  # every spelling, longest first
+        self._known = _KnownValues()
+        self._known_in_ids = _KnownValues()
         self._rules: dict[str, Callable[[str, str], str]] = {}
         self._patterns: dict[str, str] = {}
 
@@ -47,21 +60,26 @@ class Secrets:
     def for_ids(self) -> "Secrets":
         """A copy for text that is about to be hashed. What it hides stays the same between versions."""
         frozen = Secrets()
-        frozen._values, frozen._marks = dict(self._values), dict(self._marks)
+        frozen._known = copy.copy(self._known_in_ids)
         for name, pattern in self._patterns.items():
             frozen.redact({name: PERSONAL_IN_IDS[name] if pattern == PERSONAL.get(name) else pattern})
         return frozen
 
     def add(self, name: str, value: str) -> None:
-        value = value.strip()
-        if len(value) < _SHORTEST or value in self._marks:
-            return
-        name = re.sub(r"[^\w.-]", "_", name)
-        while name in self._values:
-            name += "_"
-        self._values[name] = value
-        spellings = dict.fromkeys([value, json.dumps(value)[1:-1], quote(value, safe="")], f"[secret:{name}]")
-        self._marks = dict(sorted({**spellings, **self._marks}.items(), key=lambda item: -len(item[0])))
+        self._known.add(name, value)
+        self._known_in_ids.add(name, value)
+
+    def add_found(self, values: Mapping[str, Any]) -> None:
+        """Hides the credentials inside these values, without changing any fingerprint or id."""
+        for name, value in values.items():
+            if isinstance(value, str) and "{{" not in value:
+                for credential in credentials_inside(name, value):
+                    self._known.add(name, credential)
+
+    def add_from_worker(self, secrets: Mapping[str, str]) -> None:
+        """What `seen_in` gave in another process."""
+        for name, value in secrets.items():
+            self._known.add(name, value)
 
     def add_named(self, values: Mapping[str, Any]) -> None:
         """From variables, headers or a request's body: what a name marks as secret, and what a URL holds."""
@@ -69,9 +87,10 @@ class Secrets:
             if isinstance(value, Mapping):
                 self.add_named(value)
             elif isinstance(value, str) and "{{" not in value and looks_secret(name):
-                self.add(name, re.sub(r"^(Bearer|Basic|Token)\s+", "", value, flags=re.IGNORECASE))
+                self.add(name, without_scheme(value))
             elif isinstance(value, str) and re.match(r"[\w+]+://", value):
                 self.add_url(value, name)
+        self.add_found(values)
 
     def add_url(self, url: str, name: str = "password") -> None:
         with contextlib.suppress(ValueError):
@@ -82,12 +101,14 @@ class Secrets:
     def seen_in(self, data: bytes) -> dict[str, str]:
         """Those that it holds in any spelling, for another process to hide too."""
         marks = {
-            mark for spelling, mark in self._marks.items() if spelling.encode("utf-8", "replace") in data
+            mark
+            for spelling, mark in self._known.marks.items()
+            if spelling.encode("utf-8", "replace") in data
         }
-        return {name: value for name, value in self._values.items() if f"[secret:{name}]" in marks}
+        return {name: value for name, value in self._known.values.items() if f"[secret:{name}]" in marks}
 
     def hide(self, text: str) -> str:
-        for spelling, mark in self._marks.items():
+        for spelling, mark in self._known.marks.items():
             if spelling[:_SHORTEST_CUT] in text:
                 text = text.replace(spelling, mark)
                 if "…" in text:  # an excerpt can end in the middle of one
@@ -98,11 +119,15 @@ class Secrets:
         return text
 
     def hide_in(self, data: Any) -> Any:
-        return map_texts(data, self.hide, numbers=bool(self._rules)) if self._marks or self._rules else data
+        return (
+            map_texts(data, self.hide, numbers=bool(self._rules))
+            if self._known.marks or self._rules
+            else data
+        )
 
     def restore_in(self, data: Any) -> Any:
         """Put back what was hidden, so that a stored output can be checked for a leak."""
-        return map_texts(data, lambda text: _MARK.sub(lambda m: self._values.get(m[1], m[0]), text))
+        return map_texts(data, lambda text: _MARK.sub(lambda m: self._known.values.get(m[1], m[0]), text))
 
 
 def _replacer(pattern: str) -> Callable[[str, str], str]:

@@ -8,6 +8,10 @@ from nofluke.core.values import Fields, fingerprint
 
 CRASHED, UNAVAILABLE = "crashed", "unavailable"
 
+# The project files that a target read, by name. One that it also wrote is its own state, and has no digest.
+FileDigests = dict[str, str | None]
+TOO_MANY_FILES = "…"  # a name that stands for those beyond the limit
+
 
 @dataclass(frozen=True, slots=True)
 class CaseCounts:
@@ -75,6 +79,8 @@ class Summary:
         None,
         None,
     )  # as reported, with its interval
+    files_read: FileDigests | None = None  # None where the run kept no record
+    changed_files: list[str] = field(default_factory=list)  # since the target's run before it
 
 
 def content_of(values: Fields, reads: list[str]) -> str:

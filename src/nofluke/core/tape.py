@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nofluke.core.secrets import Secrets, looks_secret
+from nofluke.core.credentials import looks_secret
+from nofluke.core.secrets import Secrets
 from nofluke.core.tools import as_plain
 from nofluke.core.values import fingerprint
 

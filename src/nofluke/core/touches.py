@@ -2,16 +2,16 @@
 
 import contextlib
 import os
-import sys
 import sysconfig
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from nofluke.core.scene import possible_scenes
 from nofluke.core.trial import Touch
+from nofluke.core.user_code.audit_events import listening
 
 _MOST = 2000
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _CHANGED = {
     **dict.fromkeys(
         ("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod", "shutil.rmtree"), slice(1)
@@ -21,16 +21,17 @@ _CHANGED = {
 }
 _RUN = {"subprocess.Popen": 1, "os.system": 0, "os.exec": 1}
 _EVENTS = frozenset({"open", "sqlite3.connect", "socket.connect", "socket.getaddrinfo", *_CHANGED, *_RUN})
-_watching: list[str] = []  # the folders of Python's own libraries, once the hook is in
+_watching: list[str] = []  # the folders of Python's own libraries, once it listens
+_for_good = contextlib.ExitStack()  # never closed
 
 
 def watch_touches() -> None:
-    """A hook cannot be taken out again, so only a check that needs one adds it."""
+    """It goes on for the life of the process, so only a check that needs it starts it."""
     if not _watching:
         _watching.extend(
             os.path.realpath(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")
         )
-        sys.addaudithook(_hear)
+        _for_good.enter_context(listening(_EVENTS, _hear))
 
 
 def is_watching() -> bool:
@@ -38,12 +39,9 @@ def is_watching() -> bool:
 
 
 def _hear(event: str, args: tuple[Any, ...]) -> None:
-    if event not in _EVENTS:
-        return
     for scene in possible_scenes():
-        with contextlib.suppress(Exception):  # the target's own call must go on as it would
-            for how, what in _touches(event, args) if len(scene.touched) <= _MOST else ():
-                scene.touched[Touch(how, scene.relative(what))] = None
+        for how, what in _touches(event, args) if len(scene.touched) <= _MOST else ():
+            scene.touched[Touch(how, scene.relative(what))] = None
 
 
 def is_whole(touched: Collection[Touch]) -> bool:
@@ -59,7 +57,7 @@ def _touches(event: str, args: tuple[Any, ...]) -> Iterator[tuple[str, str]]:
         host, port = address[:2] if isinstance(address, tuple) else (address, None)
         yield "connects to", os.fsdecode(host) + (f":{port}" if port else "")
     else:
-        writes = event in _CHANGED or (event == "open" and args[2] & _WRITING)
+        writes = event in _CHANGED or (event == "open" and args[2] & WRITING)
         for name in args[_CHANGED.get(event, slice(1))]:
             path = "" if isinstance(name, int) else os.path.realpath(os.fsdecode(name))
             is_noise = "__pycache__" in path or path == os.devnull

@@ -1,6 +1,7 @@
 """What the targets and checks of one run share."""
 
 import os
+import time
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -21,6 +22,7 @@ class Workspace:
     ) -> None:
         self.root = root.resolve()
         self.starting_folder = Path.cwd()  # users' code may change the current one
+        self.started = time.time()
         self.announce = announce
         self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
         self.timeout = 60.0  # the suite's, for one call

@@ -203,19 +203,29 @@ def as_stored(run: Run, secrets: Secrets) -> Run:
 
 def summary_row(summary: Summary) -> dict[str, Any]:
     row, snapshot = _shallow(summary), summary.snapshot
-    body = json.dumps({"snapshot": row.pop("snapshot").data(), "pass_rate": row.pop("pass_rate")})
+    body = {name: row.pop(name) for name in ("pass_rate", "files_read", "changed_files")}
+    body["snapshot"] = row.pop("snapshot").data()
     return {
         **row,
         "target": snapshot.target,
         "fingerprint": snapshot.fingerprint,
-        "body": body,
+        "body": json.dumps(body),
     }
 
 
 def summary_of(row: Mapping[Any, Any]) -> Summary:
     body = json.loads(row["body"])
     snapshot, rate = Snapshot.from_data(body["snapshot"]), tuple(body["pass_rate"])
-    return Summary(snapshot, row["decision"], row["finished"], row["conditions"], row["noise_batch"], rate)
+    return Summary(
+        snapshot,
+        row["decision"],
+        row["finished"],
+        row["conditions"],
+        row["noise_batch"],
+        rate,
+        body.get("files_read"),
+        body.get("changed_files", []),
+    )
 
 
 def end_text(end: RunEnd) -> str:

@@ -154,7 +154,10 @@ class Store:
         return codec.run_of(plan) if plan else None
 
     def end_of(self, run: Run) -> RunEnd:
-        query = select(endings.c.body).where(endings.c.run == key_of(run.id)).order_by(endings.c.key.desc())
+        return self.end_of_id(run.id)
+
+    def end_of_id(self, run_id: str) -> RunEnd:
+        query = select(endings.c.body).where(endings.c.run == key_of(run_id)).order_by(endings.c.key.desc())
         with self.database.transaction() as connection:
             return codec.end_of(connection.execute(query.limit(1)).scalar_one())
 

@@ -6,9 +6,9 @@ from urllib.parse import quote as url_quote
 
 from pydantic import Field, PrivateAttr
 
+from nofluke.core.credentials import looks_secret
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
-from nofluke.core.secrets import looks_secret
 from nofluke.core.target import Context, Target
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply

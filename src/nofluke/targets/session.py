@@ -29,6 +29,7 @@ from nofluke.readers.transcripts import conversation, joined, new_steps
 from nofluke.targets.fixture import Fixture, Stage
 from nofluke.targets.pinning import fresh_folder
 from nofluke.targets.script import PLAIN, Script
+from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.watching import Watcher
 
 T = TypeVar("T")
@@ -49,7 +50,9 @@ class Performer:
         self._cleanup = workspace.cleanup
         self.late_calls: list[str] = []
         self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
-        self.tools = list(target.tools())  # now, since a target that runs apart is unloaded afterwards
+        # These are found now, since a target that runs apart is unloaded afterwards.
+        self.tools = list(target.tools())
+        self.files = TargetFiles(target, workspace)
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         """Raises Unavailable for the whole trial to be tried again, and RunStopped."""
@@ -99,7 +102,7 @@ class _Session:
         self._target, self._timeout, self._context = performer.target, performer.timeout, context
         self._slot, self._script, self._retrying, self._stage = slot, script, retrying, stage
         self._scene = Scene(context.folder or performer.root, script.faults, context.world, script.tape)
-        self._scene.late_calls = performer.late_calls
+        self._scene.late_calls, self._scene.files_read = performer.late_calls, performer.files.read
         self._watcher = Watcher(self._scene, performer.target)
         self._turns: list[tuple[str, Trial]] = []
         self._history: list[dict[str, Any]] = []

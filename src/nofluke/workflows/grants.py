@@ -15,11 +15,12 @@ from nofluke.core.places import suggest
 from nofluke.core.report import Decision
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.suite import LONE_TARGET
-from nofluke.core.units import as_seconds
+from nofluke.core.units import as_seconds, listed
 from nofluke.core.values import quote
 from nofluke.core.workspace import shown
 from nofluke.store.store import Store
 from nofluke.workflows.assessment.reporting import stored_report
+from nofluke.workflows.memory.file_changes import with_file_changes
 from nofluke.workflows.memory.standing import failures_against, standing_against
 from nofluke.workflows.setup.describing import describe_run
 from nofluke.workflows.setup.opening import Listener, PathLike, opened
@@ -49,7 +50,8 @@ async def grant(
     async with opened(suite, store, listener, share_loop=False) as found:
         options, workspace = {"profile": profile} if profile else {}, found.workspace
         workspace.will_call = False
-        today = describe_run(prepare(found.load(options), workspace, options), options, workspace)
+        prepared = prepare(found.load(options), workspace, options)
+        today = describe_run(prepared, options, workspace)
         target = _target(today, request.target)
         name = today.suite if target.name == LONE_TARGET else target.name
         path = workspace.root / GRANTS_FOLDER / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}.json"
@@ -75,7 +77,12 @@ async def grant(
             if not tools or (request.level != "observe" and not budget):
                 raise SuiteError("name the tools with --tool, and above observe give a --budget")
             with Store(found.store) as opened_store:
-                run = _evidence(opened_store, opened_store.run(request.run, today.suite), target, today, last)
+                today = with_file_changes(today, prepared, opened_store)
+                run, target = opened_store.run(request.run, today.suite), _target(today, target.name)
+                _confirm_evidence(opened_store, run, target, today, last)
+                files_read = opened_store.end_of(run).files_read.get(target.name)
+            if changed := prepared.files[target.name].changed_since(files_read):
+                raise SuiteError(f"{listed(changed)} changed after run {run.id}. Run the suite again")
             made = Grant(
                 os.urandom(8).hex(),
                 "",
@@ -108,7 +115,7 @@ def _target(run: Run, wanted: str | None) -> TargetRecord:
     return found[0]
 
 
-def _evidence(store: Store, run: Run, target: TargetRecord, today: Run, last: Grant | None) -> Run:
+def _confirm_evidence(store: Store, run: Run, target: TargetRecord, today: Run, last: Grant | None) -> None:
     if (decision := stored_report(store, run).decision) is not Decision.SHIP:
         raise SuiteError(f"run {run.id} is {decision.upper()}, and a grant takes a SHIP")
     if not any(own.fingerprint == target.fingerprint for own in run.judged):
@@ -128,7 +135,6 @@ def _evidence(store: Store, run: Run, target: TargetRecord, today: Run, last: Gr
         )
     if last and last.suspended and store.run(run.recheck_of or run.id).started < last.made:
         raise SuiteError(f"the grant was suspended after run {run.id}. Run the suite again")
-    return run
 
 
 def _log(path: Path) -> list[Grant]:

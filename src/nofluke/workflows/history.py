@@ -7,6 +7,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.past import History, PastCase, PastRun
 from nofluke.core.places import suggest
 from nofluke.core.snapshot import Summary
+from nofluke.workflows.memory.file_changes import named_files
 from nofluke.workflows.setup.opening import PathLike
 from nofluke.workflows.stored import stored_run
 
@@ -48,6 +49,7 @@ def _past_run(summary: Summary, before: Summary | None, only: str | None) -> Pas
             for part in {**old.parts, **snapshot.parts}
             if old.parts.get(part) != snapshot.parts.get(part)
         ]
+        changed += named_files(summary.changed_files)
         then, now = (
             {id_: (c.content, c.checks) for id_, c in side.cases.items()} for side in (old, snapshot)
         )

@@ -10,6 +10,7 @@ from nofluke.core.suite import DEFAULT_REPEATS, Budget
 from nofluke.store.store import Store
 from nofluke.workflows.execution.executing import begin, execute, work_of
 from nofluke.workflows.execution.scheduling import schedule_of
+from nofluke.workflows.memory.file_changes import with_file_changes
 from nofluke.workflows.memory.remembering import MOST_NOISE_RUNS, noise_of
 from nofluke.workflows.setup.describing import describe_run
 from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
@@ -40,7 +41,7 @@ async def measure_noise(
         with Store(found.store, "create") as opened_store:
             for number in range(1, runs + 1):
                 listener.announce(f"Run {number} of {runs}")
-                run = describe_run(prepared, options, workspace)
+                run = with_file_changes(describe_run(prepared, options, workspace), prepared, opened_store)
                 batch = batch or run.id
                 run = dataclasses.replace(run, warnings=[], options={**options, "noise_batch": batch})
                 begin(run, opened_store, workspace)

@@ -7,10 +7,12 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.suite import Suite
+from nofluke.core.units import listed
 from nofluke.store.store import Store, store_if_any
 from nofluke.workflows.baselines import with_saved_baseline
 from nofluke.workflows.execution.executing import begin, execute, under_way, work_of
 from nofluke.workflows.execution.scheduling import schedule_of
+from nofluke.workflows.memory.file_changes import with_file_changes
 from nofluke.workflows.memory.remembering import remember
 from nofluke.workflows.memory.standing import lapsed_failures
 from nofluke.workflows.recordings import replayed, start_recording
@@ -51,16 +53,25 @@ async def run_suite(
             verdicts = prepared.judges.labels.verdicts()
             opened_store.failures.add_labelled({item: v.by for item, v in verdicts.items() if not v.passed})
             if unfinished:
-                _refuse_changes(unfinished, run)
+                files_read = opened_store.end_of(unfinished).files_read
+                changed_files = [
+                    file
+                    for name, own in prepared.files.items()
+                    for file in own.changed_since(files_read.get(name))
+                ]
+                _refuse_changes(unfinished, run, changed_files)
                 run = unfinished
                 if (latest := opened_store.run_ids(suite=run.suite, rechecks=False)[0]) != run.id:
                     listener.announce(f"Warning: resuming run {run.id}, though run {latest} is newer.")
-                opened_store.end_run(run, under_way(run, opened_store), resumable=True)
+                opened_store.end_run(run, under_way(run, opened_store, files_read), resumable=True)
             else:
                 run = await with_saved_baseline(run, prepared, opened_store, workspace)
                 run = with_opening_for_saved_baseline(run, prepared.gates)
+                run = with_file_changes(run, prepared, opened_store)
                 warnings = [*run.warnings, *lapsed_failures(run, opened_store)]
-                run = dataclasses.replace(run, warnings=warnings, past=remember(run, opened_store.past))
+                run = dataclasses.replace(
+                    run, warnings=warnings, past=remember(run, opened_store.past, prepared.files)
+                )
                 begin(run, opened_store, workspace)
             for warning in run.warnings:
                 listener.announce(f"Warning: {warning}")
@@ -76,9 +87,10 @@ def _unfinished(found: Opened) -> Run:
     raise SuiteError(f"there is no unfinished run of {found.name} to resume. Leave out --resume to start one")
 
 
-def _refuse_changes(unfinished: Run, today: Run) -> None:
+def _refuse_changes(unfinished: Run, today: Run, changed_files: list[str]) -> None:
     changed = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
     changed += ["seed"] if today.options.get("seed", unfinished.seed) != unfinished.seed else []
+    changed += [f"file {listed(sorted(set(changed_files)))}"] if changed_files else []
     if changed:
         raise SuiteError(
             f"the suite has changed since run {unfinished.id} began (its {' and '.join(changed)}), "

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import inspect
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.imports import imports_of
-from nofluke.readers.code.project_files import file_of, with_imports
+from nofluke.readers.code.project_files import file_digest, file_of, with_imports
 
 _NOT_SOURCE = {"__pycache__", "node_modules"}
 
@@ -63,13 +62,5 @@ def files_fingerprint(paths: Iterable[Path]) -> str:
         for file in path.rglob("*") if path.is_dir() else [path]:
             inside = file.relative_to(path).parts
             if file.is_file() and not any(part.startswith(".") or part in _NOT_SOURCE for part in inside):
-                digests.append((file.name, _digest(file)))
+                digests.append((file.name, file_digest(file)))
     return fingerprint(sorted(digests))
-
-
-def _digest(file: Path) -> str:
-    digest = hashlib.sha256()
-    with file.open("rb") as content:
-        while chunk := content.read(1 << 20):
-            digest.update(chunk.replace(b"\r", b""))
-    return digest.hexdigest()

@@ -15,6 +15,7 @@ from types import ModuleType
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace, shown
+from nofluke.readers.code.file_reads import file_reads_of
 from nofluke.readers.code.project_files import (
     file_of,
     import_root,
@@ -33,6 +34,7 @@ class Imports:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._reads = file_reads_of(workspace)
         self._before = set(sys.modules)
         self._folders: list[Path] = []  # those that it put on `sys.path`
         self._loaded: dict[str, ModuleType] = {}
@@ -58,6 +60,7 @@ class Imports:
         if where.endswith(".py"):
             path = self._workspace.file(where).resolve()
             self.search(import_root(path))
+            self._reads.add_project_of(import_root(path))
             self._warn_of_shadowed_modules(where, path)
             load = functools.partial(_load_file, path)
         else:
@@ -65,7 +68,8 @@ class Imports:
         path_before, arguments = list(sys.path), sys.argv
         sys.argv = [where]  # a module that parses its arguments must not see ours
         try:
-            module = load() if _is_inside_an_import() else self._workspace.user_calls.run_import(load)
+            with self._reads.importing():
+                module = load() if _is_inside_an_import() else self._workspace.user_calls.run_import(load)
         except (Exception, SystemExit) as error:
             raise SuiteError(f"{where} cannot be imported: {describe(error)}{_place_of(error)}") from None
         finally:

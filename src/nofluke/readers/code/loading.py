@@ -11,6 +11,7 @@ from nofluke.core.places import suggest
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.imports import imports_of
+from nofluke.readers.code.late_secrets import watch_for_secrets
 
 
 def _reference(value: Any) -> Any:
@@ -23,6 +24,7 @@ Function = Annotated[Any, AfterValidator(_reference), WithJsonSchema({"type": "s
 
 
 def load_function(reference: Any, workspace: Workspace) -> Callable[..., Any]:
+    watch_for_secrets(workspace)
     if callable(reference):
         return reference  # type: ignore[no-any-return]
     where, _, name = reference.rpartition(":")

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import hashlib
 import importlib
 import importlib.util
 import inspect
@@ -128,3 +129,11 @@ def importable_names(folder: Path) -> set[str]:
     files = (file for pattern in patterns for file in folder.glob(pattern))
     names = {file.relative_to(folder).parts[0].removesuffix(".py") for file in files}
     return {name for name in names if name.isidentifier()} - _IN_EVERY_PROJECT
+
+
+def file_digest(file: Path) -> str:
+    digest = hashlib.sha256()
+    with file.open("rb") as content:
+        while chunk := content.read(1 << 20):
+            digest.update(chunk.replace(b"\r", b""))
+    return digest.hexdigest()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nofluke.core.errors import NoflukeError
+from nofluke.core.snapshot import FileDigests
 from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Trial
 from nofluke.runner.workers.parcel import PackedScript
@@ -57,3 +58,5 @@ class Answer(NamedTuple):
     number: int  # the job's
     outcome: Trial | NoflukeError
     later_calls: int
+    files_read: FileDigests  # for the first time
+    secrets: dict[str, str]  # those in the outcome, which the run may not know

@@ -123,6 +123,8 @@ class WorkerPerformer(Performer):
         except asyncio.CancelledError:
             await worker.let_go()
             raise
+        self.files.add(answer.files_read)
+        self._workspace.secrets.add_from_worker(answer.secrets)
         if world_key and self._timed_out(answer.outcome):
             worker.dismiss()  # the call is still running in it
         elif world_key:

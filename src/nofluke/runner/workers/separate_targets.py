@@ -7,7 +7,6 @@ names are each loaded here only to be described, and then forgotten. Each runs i
 
 import contextlib
 import itertools
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -78,7 +77,6 @@ def _apart(
     import_path = current_import_path()
     with imports.set_aside(hidden=_shadowed(target, workspace)):
         performer = prepare(target)
-        workspace.secrets.add_named(os.environ)
     MARKED.update(marked)  # its tools have replaced any of the same name
     performer.run_apart(import_path)
     return performer

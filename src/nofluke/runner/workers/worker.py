@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import pickle
 import sys
 from typing import NoReturn
 
@@ -80,7 +81,9 @@ class _Actor:
 
     def _send(self, job: Job, outcome: Trial | NoflukeError, pacer: DistantPacer) -> None:
         sys.stdout.flush()
-        self._channel.send(Answer(job.number, outcome, pacer.calls))
+        files_read = self._performer.files.take_news() if self._performer else {}
+        secrets = self._workspace.secrets.seen_in(pickle.dumps(outcome))
+        self._channel.send(Answer(job.number, outcome, pacer.calls, files_read, secrets))
 
     def _loaded(self) -> Performer:
         if self._performer is None:

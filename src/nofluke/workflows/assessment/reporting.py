@@ -35,6 +35,7 @@ from nofluke.workflows.assessment.judges import as_shown, judge_reports, judge_u
 from nofluke.workflows.assessment.stages import at_fault, gaps
 from nofluke.workflows.assessment.summarising import summarise
 from nofluke.workflows.memory import standing
+from nofluke.workflows.memory.file_changes import unwatched_files_warnings
 from nofluke.workflows.memory.remembering import changes_since_last, earlier_runs, thin_history
 from nofluke.workflows.setup.health import warnings_after
 
@@ -145,7 +146,12 @@ def build_report(
         changes=changes,
         earlier_runs=earlier_runs(run),
         not_assessed=[*not_assessed, *advice.not_assessed(gates, targets)],
-        warnings=[*overfitting_warnings(comparisons), *warnings, *judge_warnings(run, ledger, targets)],
+        warnings=[
+            *overfitting_warnings(comparisons),
+            *warnings,
+            *judge_warnings(run, ledger, targets),
+            *unwatched_files_warnings(end),
+        ],
         next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision))),
         cases_gated=len(gated),
     )

@@ -73,7 +73,7 @@ class _Host:
             return Answer(error)
         except Exception as error:
             return Answer(RunStopped(f"A worker failed: {describe(error)}"))
-        return Answer(trial, time.monotonic() - started, pacer.calls)
+        return Answer(trial, time.monotonic() - started, pacer.calls, performer.files.take_news())
 
     async def serve(self, number: int, batch: bytes, output: BinaryIO) -> None:
         try:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import NoflukeError
+from nofluke.core.snapshot import FileDigests
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import fingerprint
@@ -36,6 +37,7 @@ class Answer(NamedTuple):
     outcome: Trial | NoflukeError
     seconds: float = 0.0
     later_calls: int = 0
+    files_read: FileDigests | None = None  # for the first time
 
 
 def code_of(target: Target, workspace: Workspace) -> str:

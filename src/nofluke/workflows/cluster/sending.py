@@ -134,8 +134,7 @@ class _Cluster:
         if isinstance(data, relay.Death):
             return [Answer(self._fault or _after(data, jobs))]
         answers, secrets = pickle.loads(data)
-        for name, value in secrets.items():
-            self._workspace.secrets.add(name, value)
+        self._workspace.secrets.add_from_worker(secrets)
         return list(pickle.loads(answers))
 
     async def _call_the_roll(self) -> None:
@@ -183,10 +182,11 @@ class _DistantPerformer(Performer):
     def __init__(self, near: Performer, cluster: _Cluster) -> None:
         # The base class would load the fixture again, and only a host needs it.
         self.target, self.timeout, self.on_trial = near.target, near.timeout, near.on_trial
-        self._cluster = cluster
+        self.files, self._cluster = near.files, cluster
 
     async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         answer = await self._cluster.answer(Job(context, slot, PackedScript.of(script)))
+        self.files.add(answer.files_read or {})
         if not isinstance(answer.outcome, Trial):
             raise answer.outcome
         await pace_afterwards(retrying, answer.later_calls)

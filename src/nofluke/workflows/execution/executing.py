@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import UNDER_WAY, Bets, Ledger, Run, RunEnd, Schedule, Stop
-from nofluke.core.snapshot import Summary
+from nofluke.core.snapshot import FileDigests, Summary
 from nofluke.core.target import Target
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.workspace import Workspace
@@ -17,6 +17,7 @@ from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
 from nofluke.workflows.assessment.idle_marks import find_idle_marks
 from nofluke.workflows.assessment.reporting import stored_report
+from nofluke.workflows.execution.files_record import FilesRecord
 from nofluke.workflows.memory.snapshots import snapshot_of
 from nofluke.workflows.memory.standing import earlier_failures
 from nofluke.workflows.memory.suspending import suspend_after
@@ -39,14 +40,15 @@ def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work
 
 
 def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:
-    store.add_run(run, under_way(run, store), workspace.secrets, copied, resumable=_is_own(run))
+    files_read = store.end_of_id(run.recheck_of).files_read if run.recheck_of else {}
+    store.add_run(run, under_way(run, store, files_read), workspace.secrets, copied, resumable=_is_own(run))
     if any(case.holdout for case in run.cases) and "for_baseline" not in run.options:
         store.past.add_look(run, revealed=False)
 
 
-def under_way(run: Run, store: Store) -> RunEnd:
+def under_way(run: Run, store: Store, files_read: dict[str, FileDigests]) -> RunEnd:
     """The ending that holds until a real one is written, so a killed run reads as unfinished."""
-    return RunEnd(Stop.INTERRUPTED, UNDER_WAY, earlier_failures(run, store))
+    return RunEnd(Stop.INTERRUPTED, UNDER_WAY, earlier_failures(run, store), files_read=files_read)
 
 
 async def execute(
@@ -58,6 +60,14 @@ async def execute(
     listener: Listener,
     bets: Bets | None = None,
 ) -> Report:
+    files = FilesRecord(
+        run, {name: own.files for name, own in work.targets.items()}, store, resumable=_is_own(run)
+    )
+
+    def after_each_trial(done: int, expected: int) -> None:
+        files.save_if_new()
+        listener.progress(done, expected)
+
     def conclude(end: RunEnd) -> Report:
         ledger = store.ledger(run)
         # The betting tests took withdrawn trials for failures. A resume works them out afresh.
@@ -69,12 +79,13 @@ async def execute(
             store.past.looks(run.suite),
             bets.settled() if bets and not has_withdrawn else {},
             find_idle_marks(run, work.cases, ledger, store),
+            files.digests(),
         )
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))
         report = stored_report(store, run, ledger)
         suspend_after(run, report, workspace)
-        store.past.add_summaries(run, list(_summaries(run, ledger, report)))
+        store.past.add_summaries(run, list(_summaries(run, end, ledger, report)))
         return report
 
     if _limits_latency(run, work):  # an import beside the calls would add to their measured time
@@ -84,7 +95,7 @@ async def execute(
     stored, journal = store.ledger(run), store.journal(run, workspace.secrets)
     try:
         try:
-            end = await Runner(work, schedule, journal, stored, listener.progress).run()
+            end = await Runner(work, schedule, journal, stored, after_each_trial).run()
         finally:
             journal.close()
     except asyncio.CancelledError:
@@ -122,7 +133,7 @@ def _has_errors(work: Work, ledger: Ledger) -> bool:
     )
 
 
-def _summaries(run: Run, ledger: Ledger, report: Report) -> Iterator[Summary]:
+def _summaries(run: Run, end: RunEnd, ledger: Ledger, report: Report) -> Iterator[Summary]:
     for target in run.targets if run.recheck_of is None else ():
         samples = samples_of(target, run.cases, ledger.observations.values())
         drifted = {found.case for found in report.targets[target.name].drift if found.confirmed}
@@ -130,5 +141,12 @@ def _summaries(run: Run, ledger: Ledger, report: Report) -> Iterator[Summary]:
         found = report.targets[target.name]
         rate = (found.pass_rate, found.low, found.high) if found.gives_verdicts else (None, None, None)
         yield Summary(
-            snapshot, report.decision, finished, run.conditions, run.options.get("noise_batch"), rate
+            snapshot,
+            report.decision,
+            finished,
+            run.conditions,
+            run.options.get("noise_batch"),
+            rate,
+            end.files_read.get(target.name),
+            target.changed_files,
         )

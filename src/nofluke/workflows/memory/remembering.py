@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, Moments
 from nofluke.core.report import EarlierRun, TargetReport
@@ -13,6 +13,8 @@ from nofluke.gates.measures import PASS_RATE
 from nofluke.stats.drift import noise_band
 from nofluke.stats.intervals import half_width
 from nofluke.store.past import Past
+from nofluke.targets.target_files import TargetFiles
+from nofluke.workflows.memory.file_changes import named_files
 from nofluke.workflows.memory.snapshots import has_same_checks, is_same_case
 
 RUNS_OF_HISTORY = 30
@@ -22,7 +24,7 @@ MOST_EARLIER_DECISIONS = 20
 MOST_NOISE_RUNS = 100
 
 
-def remember(run: Run, past: Past) -> Remembered:
+def remember(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> Remembered:
     judged = run.judged
     same = [
         summary
@@ -34,6 +36,7 @@ def remember(run: Run, past: Past) -> Remembered:
             fingerprint=target.fingerprint,
             conditions=run.conditions,
         )
+        if not files[target.name].is_edited_since(summary.files_read)
     ]
     decisions = {
         summary.snapshot.run: summary.decision if summary.finished else f"unfinished ({summary.decision})"
@@ -44,26 +47,31 @@ def remember(run: Run, past: Past) -> Remembered:
         for target in run.targets
         for summary in past.summaries(1, run.suite, target=target.name, finished=True)
     }
-    noise = {target.name: _noise(run, target.fingerprint, past) for target in run.targets}
+    noise = {target.name: _noise(run, target.fingerprint, past, files[target.name]) for target in run.targets}
     if run.saved_baseline and run.baseline:
-        noise[run.baseline] = _noise(run, run.saved_baseline.fingerprint, past)
+        noise[run.baseline] = _noise(run, run.saved_baseline.fingerprint, past, None)
     steering = {
         target.name: rough_history(run, target, past) for target in judged if target.live and run.auto
     }
     watched = [target for target in judged if target.live and run.drift != "off"]
     return Remembered(
-        {target.name: _history(run, target, past) for target in watched}, lasts, decisions, noise, steering
+        {target.name: _history(run, target, past, files[target.name]) for target in watched},
+        lasts,
+        decisions,
+        noise,
+        steering,
     )
 
 
-def _history(run: Run, target: TargetRecord, past: Past) -> dict[str, list[int]]:
-    """Each case's passes and trials under the same code and checks, without confirmed falls."""
+def _history(run: Run, target: TargetRecord, past: Past, files: TargetFiles) -> dict[str, list[int]]:
+    """Each case's passes and trials under the same code, files and checks, without confirmed falls."""
 
     def snapshots() -> Iterator[Snapshot]:
         saved = run.saved_baseline
         for summary in past.summaries(RUNS_OF_HISTORY, fingerprint=target.fingerprint, finished=True):
             saved = None if saved and saved.started == summary.snapshot.started else saved
-            yield summary.snapshot
+            if not files.is_edited_since(summary.files_read):
+                yield summary.snapshot
         if saved and saved.fingerprint == target.fingerprint:
             yield saved
 
@@ -99,7 +107,7 @@ def _last_run(run: Run, target: TargetRecord, summary: Summary) -> LastRun:
     parts = [
         part for part in {**last.parts, **target.parts} if last.parts.get(part) != target.parts.get(part)
     ]
-    changed = [f"the {part}" for part in parts]
+    changed = [f"the {part}" for part in parts] + named_files(target.changed_files)
     # Held-back cases that the last run merely left out are not new.
     cases = [
         case
@@ -125,12 +133,14 @@ def pass_rate_of(snapshot: Snapshot) -> float:
     return statistics.fmean(counts.passed / counts.trials for counts in snapshot.cases.values())
 
 
-def _noise(run: Run, fingerprint: str, past: Past) -> dict[str, float]:
+def _noise(run: Run, fingerprint: str, past: Past, files: TargetFiles | None) -> dict[str, float]:
     """The bands from the latest `nofluke noise` of this code on these cases, checks and repeats."""
     repeats = {count for target in run.targets for count in target.planned.values()}
     for latest in past.summaries(
         1, noise=True, fingerprint=fingerprint, conditions=run.conditions, finished=True
     ):
+        if files and files.is_edited_since(latest.files_read):
+            break
         batch = past.summaries(
             MOST_NOISE_RUNS, noise_batch=latest.noise_batch, target=latest.snapshot.target, finished=True
         )

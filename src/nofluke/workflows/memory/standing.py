@@ -24,7 +24,8 @@ def lapsed_failures(run: Run, store: Store) -> Iterator[str]:
     """Failures of this code that stopped counting only because their check was edited."""
     standing = {failure.id for failure in failures_against(run, store)}
     names = {check.name for case in run.cases for check in case.checks}
-    for failure in one_of_each(store.failures.against(target.fingerprint for target in run.targets)):
+    stored = store.failures.against(target.fingerprint for target in run.targets)
+    for failure in one_of_each(f for target in run.targets for f in _of_same_version(target, stored)):
         if failure.id not in standing and not failure.dismissed_by and failure.check.name in names:
             yield (
                 f"This code failed an earlier form of the blocker {failure.check.name} in run {failure.run}. "
@@ -43,22 +44,31 @@ def one_of_each(failures: Iterable[BlockerFailure]) -> list[BlockerFailure]:
 
 
 def earlier_failures(run: Run, store: Store) -> list[BlockerFailure]:
-    return one_of_each(failure for failure in failures_against(run, store) if failure.run != run.id)
+    earlier = [failure for failure in failures_against(run, store) if failure.run != run.id]
+    kept = {
+        failure.id for target in run.targets for failure in one_of_each(_of_same_version(target, earlier))
+    }
+    return [failure for failure in earlier if failure.id in kept]
+
+
+def _of_same_version(target: TargetRecord, failures: Iterable[BlockerFailure]) -> list[BlockerFailure]:
+    return [
+        failure
+        for failure in failures
+        if failure.target_fingerprint == target.fingerprint
+        and failure.origin not in target.failed_with_other_files
+    ]
 
 
 def standing_against(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> list[BlockerFailure]:
-    return [
-        f
-        for f in earlier
-        if target.pinned and f.target_fingerprint == target.fingerprint and not f.dismissed_by
-    ]
+    return [f for f in one_of_each(_of_same_version(target, earlier)) if target.pinned and not f.dismissed_by]
 
 
 def warnings_about(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> Iterator[str]:
     """Failures that do not hold the release, and why not."""
     groups: dict[tuple[str | None, str | None], list[BlockerFailure]] = {}
-    for failure in earlier:
-        if failure.target_fingerprint == target.fingerprint and (failure.dismissed_by or not target.pinned):
+    for failure in _of_same_version(target, earlier):
+        if failure.dismissed_by or not target.pinned:
             groups.setdefault((failure.dismissed_by, failure.dismissed_because), []).append(failure)
     for (person, because), failures in groups.items():
         cases = listed(list(dict.fromkeys(failure.case for failure in failures)), 3)

@@ -25,6 +25,7 @@ from nofluke.runner.runner import ReadyCase
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
+from nofluke.targets.target_files import TargetFiles
 from nofluke.workflows.setup.binding import bind_checks, placed
 from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
 from nofluke.workflows.setup.naming import named_gates
@@ -49,6 +50,10 @@ class Prepared:
     @functools.cached_property
     def known_ids(self) -> set[str]:
         return {case.id for case in self.every_case}
+
+    @property
+    def files(self) -> dict[str, TargetFiles]:
+        return {name: performer.files for name, performer in self.performers.items()}
 
     @property
     def baseline(self) -> str | None:
