@@ -118,6 +118,16 @@ def test_only_the_final_answer_is_the_output_and_commentary_can_still_leak(proje
     assert passed == {"equals": 1, "not_contains": 0}
 
 
+def test_the_phase_goes_back_in_later_turns(project, server):
+    server.script = lambda request: in_phases(final_answer="good")
+    project.suite(target=server.model("openai-responses:m"), cases=[{"turns": ["a", "b"]}], repeats=1).run()
+    assert server.requests[1].body["input"][1] == {
+        "role": "assistant",
+        "content": "good",
+        "phase": "final_answer",
+    }
+
+
 def test_commentary_alone_is_no_answer(project, server):
     assert once(project, server, in_phases(commentary="Let me look."), "openai-responses:m").counts == (
         0,

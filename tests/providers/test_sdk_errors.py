@@ -65,6 +65,10 @@ def _no_credential_lookups(monkeypatch, tmp_path):
         monkeypatch.setenv(name, str(tmp_path / "absent"))
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def aws_error(status, code, text="No."):
     return Answer({"message": text}, status, {"x-amzn-errortype": code})
 
@@ -76,21 +80,21 @@ def google_error(status, name, text="No."):
 @pytest.mark.parametrize(
     ("sdk", "error", "result"),
     [
-        ("openai", replies.TOOLS_WITH_REASONING, STOPS),
-        ("openai", replies.openai_error(401, "Incorrect API key provided"), STOPS),
+        slow("openai", replies.TOOLS_WITH_REASONING, STOPS),
+        slow("openai", replies.openai_error(401, "Incorrect API key provided"), STOPS),
         ("openai", replies.openai_error(404, "No thread found with id 'x'"), FAILS),
         ("anthropic", replies.USAGE_LIMITS, STOPS),
         ("anthropic", replies.LOW_CREDIT, STOPS),
-        ("anthropic", replies.TEMPERATURE_DEPRECATED, STOPS),
+        slow("anthropic", replies.TEMPERATURE_DEPRECATED, STOPS),
         ("botocore", aws_error(429, "ThrottlingException"), RETRIED),
-        ("botocore", aws_error(400, "ThrottlingException"), RETRIED),
-        ("botocore", aws_error(403, "AccessDeniedException"), STOPS),
-        ("botocore", aws_error(400, "ValidationException", "Input is too long."), FAILS),
-        ("botocore", None, RETRIED),
+        slow("botocore", aws_error(400, "ThrottlingException"), RETRIED),
+        slow("botocore", aws_error(403, "AccessDeniedException"), STOPS),
+        slow("botocore", aws_error(400, "ValidationException", "Input is too long."), FAILS),
+        slow("botocore", None, RETRIED),
         ("google", google_error(503, "UNAVAILABLE"), RETRIED),
         ("google", google_error(400, "INVALID_ARGUMENT", "API key not valid."), STOPS),
-        ("google", google_error(400, "INVALID_ARGUMENT"), FAILS),
-        ("google", None, RETRIED),
+        slow("google", google_error(400, "INVALID_ARGUMENT"), FAILS),
+        slow("google", None, RETRIED),
     ],
 )
 def test_whose_fault(project, server, sdk, error, result):
@@ -108,6 +112,7 @@ def test_a_providers_filter_is_a_refusal(project, server, error):
     )
 
 
+@pytest.mark.slow
 def test_a_wait_in_the_body_is_read(project, server):
     server.script = lambda request: google_error(429, "RESOURCE_EXHAUSTED", "Please retry in 2h.")
     run = project.suite(BOTS["google"].replace("URL", server.url), repeats=1).run()

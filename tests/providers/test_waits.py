@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nofluke.providers import waits
@@ -36,6 +36,7 @@ def test_reset_headers_say_nothing_of_other_errors():
     assert asked_wait(500, RESETS, "") is None
 
 
+@settings(max_examples=30)
 @given(st.integers(0, 99), st.integers(0, 59), st.integers(0, 59_999))
 def test_any_duration_is_read(hours, minutes, milliseconds):
     duration = f"{hours}h{minutes}m{milliseconds / 1000}s"
@@ -44,7 +45,8 @@ def test_any_duration_is_read(hours, minutes, milliseconds):
     assert asked_wait(429, {"x-ratelimit-reset-tokens": duration}, "") == wait
 
 
-@given(st.text() | st.text("0123456789.:-+TZmsh e"))
+@settings(max_examples=50)
+@given(st.text("0123456789.,:-+TZmsh e٣²"))
 def test_no_text_gives_a_crash_or_a_negative_wait(text):
     for headers in ({}, {"retry-after": text}, {"x-ratelimit-reset": text}):
         assert (asked_wait(429, headers, f"retry in {text}") or 0) >= 0

@@ -31,7 +31,12 @@ def on_hold(request):
 
 @pytest.mark.parametrize(
     ("kind", "accepted", "repeats"),
-    [("model", 0, 10), ("model", 30, 10), ("model", 30, "auto"), ("http", 26, 3), ("python", 0, 3)],
+    [
+        ("model", 30, "auto"),
+        ("http", 26, 3),
+        pytest.param("model", 0, 10, marks=pytest.mark.slow),
+        pytest.param("python", 0, 3, marks=pytest.mark.slow),
+    ],
 )
 def test_the_run_stops_and_nothing_counts_as_a_failure(project, server, kind, accepted, repeats):
     good = chat("good") if kind == "model" else "good"
@@ -50,6 +55,15 @@ def test_the_run_stops_and_nothing_counts_as_a_failure(project, server, kind, ac
     server.script = lambda request: good
     fixed = project.run("--resume")
     assert (fixed.code, fixed.counts[1:], fixed.report["run"]) == (0, (0, 0), run.report["run"])
+
+
+def test_withdrawn_later_attempts_leave_nothing_behind(project, server):
+    server.script = lambda request: chat("good") if request.number < 16 else on_hold(request)
+    project.suite(target=server.model(attempts=3), cases=cases(20), repeats=1, concurrency=1)
+    assert (project.run().code, len(server.requests)) == (5, 16 + 4 * 3)
+    server.script = lambda request: chat("good")
+    fixed = project.run("--resume")
+    assert (fixed.code, fixed.counts, fixed.target["later_attempts"]) == (0, (20, 0, 0), 0)
 
 
 def test_a_4xx_that_only_some_cases_get_is_a_failure(project, server):

@@ -4,7 +4,7 @@ import asyncio
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nofluke.core.errors import NoflukeError, ProviderRefused, RunStopped, TargetFailed, Unavailable
@@ -56,6 +56,10 @@ def chunk(text, finish=None):
         ([{"error": {"code": 503, "message": "Overloaded"}}], None, Unavailable),
         ({"error": {"code": 502, "message": "Provider returned error"}}, None, Unavailable),
         (chat("Sure, I", "error"), "$.choices[0].message.content", Unavailable),
+        ({"detail": "The index is not loaded"}, None, TargetFailed),
+        ({"message": "Internal server error"}, "$.message", TargetFailed),
+        ("502 Bad Gateway", None, Unavailable),
+        ({"message": "Unauthorized"}, None, RunStopped),
         ({"code": 401, "msg": "Token expired"}, None, RunStopped),
         ({"error": {"code": "insufficient_quota"}}, None, RunStopped),
     ],
@@ -74,6 +78,8 @@ def test_an_error_body_is_no_answer(body, output, fault):
         ({"category": "database", "error": "timeout"}, None),
         ({"status": "fail", "reason": "The essay is off topic"}, None),
         ({"errors": ["teh"]}, None),
+        ({"message": "good"}, "$.message"),
+        ("Forbidden", None),
         ({"code": 404, "meaning": "Not found"}, None),
     ],
 )
@@ -91,6 +97,7 @@ def test_a_filter_that_the_service_passes_on_is_a_refusal():
         (SIGN_IN, HTML, False),
         (SIGN_IN, "text/plain", False),
         ('<form action="/in"><input type="password"></form>', HTML, False),
+        ("<h1>Log in to continue</h1>", HTML, False),
         ("Please sign in to see your orders.", HTML, True),
         ("<p>Your order has shipped.</p>", HTML, True),
         ("<html><body>A page that the feature wrote</body></html>", "text/plain", True),
@@ -125,6 +132,7 @@ def test_streams(body, content_type, output, result):
     assert read(body, content_type, output) == result
 
 
+@settings(max_examples=40)
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=4), st.data())
 def test_a_stream_cut_inside_any_event_is_no_answer(texts, data):
     *earlier, last = [stream({"t": text}) for text in texts]

@@ -32,6 +32,7 @@ class Completion(NamedTuple):
     usage: Usage
     tool_messages: list[Json] | None  # the reply as messages, if it calls tools
     commentary: str = ""  # what it told the user before its answer
+    phase: str | None = None  # the answer's, which the Responses API wants back in later turns
     defect: str | None = None  # why the model's reply is no answer
 
 
@@ -194,6 +195,7 @@ class Responses:
             ),
             tool_messages=items if calls_tools else None,
             commentary=_parts(remarks, "output_text"),
+            phase=final[-1].get("phase") if final else None,
             defect="the model gave commentary and no final answer" if only_commentary else None,
         )
 

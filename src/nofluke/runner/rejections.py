@@ -43,8 +43,9 @@ class _Rejected:
     failed_a_check: bool
 
     def is_like(self, other: "_Rejected") -> bool:
-        """Whether the two errors differ only where they quote their cases."""
-        return self.status == other.status and self.words ^ other.words <= self.quoted | other.quoted
+        """Whether the two errors are the same, but for quotes of their cases and a word such as an id."""
+        different = (self.words ^ other.words) - self.quoted - other.quoted
+        return self.status == other.status and 2 * len(different) <= len(self.words & other.words)
 
 
 @dataclass(slots=True)

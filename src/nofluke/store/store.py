@@ -178,6 +178,8 @@ class Store:
                 )
                 observations[found.slot] = found._replace(said=said[number]) if number in said else found
                 if found.is_withdrawn:
+                    if found.slot.rerun or found.slot.attempt > 1:  # a resume may not need it again
+                        del observations[found.slot]
                     continue
                 started += run.recheck_of is None
                 if found.slot.target in live:

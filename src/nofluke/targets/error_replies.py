@@ -4,6 +4,7 @@ A check such as `not_contains` passes on any error message, so one must never be
 """
 
 import re
+from http import HTTPStatus
 from typing import Any
 
 from nofluke.core.errors import NoflukeError, RunStopped, TargetFailed, Unavailable
@@ -22,6 +23,11 @@ _HOW_TO_ACCEPT = "If such a reply is an answer, set `output: $`"
 
 _ERROR_KEYS = ("error", "errormessage", "errormsg", "errmsg", "err", "exception")
 _MESSAGE_KEYS = ("message", "msg", "detail", "title")
+_STATUS_OF_A_PHRASE = {
+    spelling.lower(): status
+    for status in (401, 403, 429, 500, 502, 503, 504)
+    for spelling in (HTTPStatus(status).phrase, f"{status} {HTTPStatus(status).phrase}")
+}
 _NO_ERROR = ("", "0", "false", "no", "none", "null", "ok", "success")
 # The keys that go round an error message, spelt as `loose` gives them. Any other may hold an answer.
 _ENVELOPE_KEY = re.compile(
@@ -34,6 +40,7 @@ _PAGE_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|meta)\b", re.I | re.S
 )
 _PASSWORD_FIELD = re.compile(r"""<input\b[^<>]{0,500}type=["']?password""", re.IGNORECASE)
+_FORM_OR_HEADING = re.compile(r"<(form|h1)\b", re.IGNORECASE)
 _SIGN_IN = re.compile(r"\b(sign|log)[ -]?(in|on)\b", re.IGNORECASE)
 _LONGEST_SEARCHED = 200_000  # characters of a page
 
@@ -61,6 +68,9 @@ def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeEr
     """The fault that a reply reports, if any. `has_path` says that the answer is a part of it."""
     if isinstance(data, list) and len(data) == 1:  # as Gemini and Hugging Face wrap an error
         data = data[0]
+    # As bare text, "Forbidden" could be a classifier's label.
+    if isinstance(data, str) and (status := _status_of_phrase(data) or 0) >= 500:
+        return fault_of_status(as_error_response(response, data, status))
     if not isinstance(data, dict):
         return None
     if fault := fault_in_choice(response, data):
@@ -74,7 +84,15 @@ def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeEr
     )
     if (errors and is_certain) or (is_only_an_envelope and (errors or _is_marked_as_failed(fields, data))):
         return _fault_of_error(response, data, f". {_HOW_TO_ACCEPT}")
+    for key in _MESSAGE_KEYS if is_only_an_envelope else ():
+        if named := _status_of_phrase(fields.get(key)):
+            return fault_of_status(as_error_response(response, data, named))
     return None
+
+
+def _status_of_phrase(text: Any) -> int | None:
+    """The status whose standard phrase is the whole of a message, such as "Bad Gateway"."""
+    return _STATUS_OF_A_PHRASE.get(text.strip().lower()) if isinstance(text, str) else None
 
 
 def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | None:
@@ -84,11 +102,8 @@ def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | N
     if fault := fault_in_choice(response, data):
         return fault
     # Only the stream's own marks count here: an agent's stream also tells of steps that failed on the way.
-    if (
-        name == "error"
-        or data.get("type") in ("error", "response.failed")
-        or _tells_of_an_error(data.get("error"))
-    ):
+    is_error_event = name == "error" or data.get("type") in ("error", "response.failed")
+    if is_error_event or _tells_of_an_error(data.get("error")):
         return _fault_of_error(response, data)
     return None
 
@@ -114,8 +129,9 @@ def _is_marked_as_failed(fields: dict[str, Any], data: dict[str, Any]) -> bool:
         return all(isinstance(error, dict) and error.keys() & _MESSAGE_KEYS for error in listed)
     says_error = any(str(fields.get(key)).lower() == "error" for key in ("status", "type", "object"))
     says_no = fields.get("success") is False or fields.get("ok") is False
+    is_only_a_detail = list(fields) == ["detail"]  # the form of FastAPI's errors
     has_message = any(fields.get(key) for key in _MESSAGE_KEYS)
-    return has_message and (says_error or says_no or status_in(data) is not None)
+    return has_message and (says_error or says_no or is_only_a_detail or status_in(data) is not None)
 
 
 def fault_of_page(response: Response) -> Unavailable | None:
@@ -124,10 +140,12 @@ def fault_of_page(response: Response) -> Unavailable | None:
     if not text.lstrip().startswith("<"):  # Flask and Express send plain strings as text/html too
         return None
     is_document = bool(_PAGE_START.match(text))
+    says_sign_in = bool(_SIGN_IN.search(text))
     if "html" in response.content_type:
-        is_page = is_document or bool(_PASSWORD_FIELD.search(text))
+        asks_to_sign_in = _PASSWORD_FIELD.search(text) or (says_sign_in and _FORM_OR_HEADING.search(text))
+        is_page = is_document or bool(asks_to_sign_in)
     else:  # sent as plain text, a page may be what the feature writes
-        is_page = is_document and bool(_SIGN_IN.search(text))
+        is_page = is_document and says_sign_in
     if not is_page:
         return None
     gap = Unavailable(

@@ -120,7 +120,8 @@ class Model(Connection, Target, kind="model"):
             messages += self._chat.endpoint.provider.wire.with_results(asked, results)
             goes_on = True
         else:
-            messages.append({"role": "assistant", "content": completion.text})
+            phase = {"phase": completion.phase} if completion.phase else {}
+            messages.append({"role": "assistant", "content": completion.text, **phase})
         memory.update(messages=messages, turn=context.turn, step=step)
         return self._reply(completion, Unfinished if goes_on else Reply)
 
