@@ -120,9 +120,10 @@ def test_no_prose_saves_a_pass_that_is_followed_by_a_stated_fail(before, between
 
 
 @pytest.mark.parametrize("check", [{"rubric": "Is polite"}, "grounded"])
-def test_such_a_reply_cannot_ship_even_if_the_next_is_a_plain_pass(project, server, check):
+@pytest.mark.parametrize("real", ["FAIL", json.dumps(entry("FAIL"))])
+def test_such_a_reply_cannot_ship_even_if_the_next_is_a_plain_pass(project, server, check, real):
     plain = json.dumps(entry("PASS"))
-    server.script = lambda request: chat(plain if request.number else f"Like {plain}. It is rude, so: FAIL")
+    server.script = lambda request: chat(plain if request.number else f"Like {plain}. It is rude, so: {real}")
     run = judged(
         project, server, [{"id": "a", "output": "Go away", "context": "Be kind"}], check, trusted=True
     ).run()

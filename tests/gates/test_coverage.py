@@ -30,6 +30,10 @@ def test_the_baseline_alone_cannot_ship(project):
         assert "Run every target: nofluke run" in found.report["next_steps"]
 
 
+def test_a_baseline_needs_a_candidate_even_when_it_is_chosen(project):
+    assert suite_of(project, "old", old="good").run("--target", "old").code == 2
+
+
 def test_one_chosen_candidate_ships_and_the_others_are_named(project):
     run = suite_of(project, "old", old="good", a="good", b="wrong", c="wrong").run("--target", "a")
     for found in (run, recheck(project)):

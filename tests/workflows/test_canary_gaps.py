@@ -35,6 +35,7 @@ def test_a_blocker_applies_though_another_field_cannot_be_read(project, flaw):
         ({"input": "x", "error": "HTTP 500"}, 50),
         ({"error": {"code": 500}, "output": None, "version": None}, 50),
         ({"input": "x", "status": 500}, 50),
+        ({"output": "good", "error": "the stream broke"}, 50),
         ({"output": "bad"}, 50),
         ({"output": "good"}, 0),
         ({"level": "info", "message": "alive"}, 0),

@@ -54,13 +54,15 @@ def read_answers(
                 found[question].append(answer)
                 last_own = len(pieces)
     pieces.append(text[position:])
-    agreed = {
-        question: answers[-1]
-        for question, answers in found.items()
-        if len({answer.verdict for answer in answers}) == 1
-    }
+    agreed = {question: _agreed(answers) for question, answers in found.items() if answers}
     prose = Prose("\n".join(pieces[:last_own]), "\n".join(pieces[last_own:]))
     return _unless_doubted(agreed, prose, choices, judged_text) if any(map(str.strip, prose)) else agreed
+
+
+def _agreed(answers: Sequence[Answer]) -> Answer:
+    """Objects that disagree give an unusable verdict, which a later PASS cannot overturn."""
+    verdicts = {answer.verdict for answer in answers}
+    return answers[-1] if len(verdicts) == 1 else Answer(min(verdicts - {"PASS", "TIE"}), -1.0, "")
 
 
 def _unless_doubted(
@@ -71,7 +73,7 @@ def _unless_doubted(
     for question, answer in answers.items():
         if other := other_verdict(prose, question, answer.verdict, given, choices, judged_text):
             kept[question] = Answer(other, -1.0, "")
-        elif not may_be_an_example(prose, answer.verdict, answer.reason, choices):
+        elif answer.confidence < 0 or not may_be_an_example(prose, answer.verdict, answer.reason, choices):
             kept[question] = answer
     return kept
 

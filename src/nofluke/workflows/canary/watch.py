@@ -325,11 +325,9 @@ def _may_have_failed(row: Row, found: Checked) -> bool:
 
     A label that passes, or a line that is no request, lacks an answer too and counts for nothing.
     """
-    if found.outcome is not Outcome.ERROR:
-        return found.outcome is Outcome.FAIL
-    if row.get("error"):
+    if found.outcome is Outcome.FAIL or row.get("error"):
         return True
-    if Evidence.OUTPUT in found.trial.captured:
+    if found.outcome is Outcome.PASS or Evidence.OUTPUT in found.trial.captured:
         return False
     passes_a_check = any(result.outcome is Outcome.PASS for result in found.results.values())
     return "input" in row or ("id" in row and not passes_a_check)

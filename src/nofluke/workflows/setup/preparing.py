@@ -57,7 +57,7 @@ class Prepared:
 
     @property
     def baseline(self) -> str | None:
-        """The target that the others are compared with. Chosen alone, it is judged like any other."""
+        """The target that the others are compared with. Chosen alone, it is judged, but cannot ship."""
         name = self.suite.baseline
         return name if isinstance(name, str) and len(self.suite.named_targets()) > 1 else None
 
@@ -66,7 +66,7 @@ def prepare(
     suite: Suite, workspace: Workspace, options: Mapping[str, Any], *, calling: bool = True
 ) -> Prepared:
     """Without `calling`, live targets are left alone, so they need no key and no import."""
-    _confirm_baseline(suite, filtered=bool(options.get("targets")))
+    _confirm_baseline(suite)
     targets = {
         name: target.model_copy()
         for name, target in suite.named_targets().items()
@@ -130,12 +130,12 @@ def prepare(
     )
 
 
-def _confirm_baseline(suite: Suite, *, filtered: bool) -> None:
+def _confirm_baseline(suite: Suite) -> None:
     name, targets, place = suite.baseline, suite.named_targets(), suite.place_of("baseline")
     if isinstance(name, str) and name not in targets:
         hint = f"For a file, write {{file: {name}}}." if "." in name else suggest(name, targets)
         raise SuiteError(f'baseline: there is no target "{name}". {hint}', place)
-    if isinstance(name, str) and len(targets) == 1 and not filtered:
+    if isinstance(name, str) and len(suite.declared_names) == 1:
         raise SuiteError("baseline: there is no other target to compare with it", place)
     for gate in suite.gates:
         if gate.needs_baseline and name is None:
