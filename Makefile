@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST ?= $(BIN)/pytest
-TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual stories)
+TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual)
 
 .PHONY: demo test lint format generated
 

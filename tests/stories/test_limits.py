@@ -13,6 +13,8 @@ from nofluke.core import limits
 from nofluke.core.secrets import Secrets
 from tests.support import REPOSITORY, Answer, finish
 
+pytestmark = pytest.mark.slow
+
 
 def capped(project, *arguments):
     def cap():

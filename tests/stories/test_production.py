@@ -144,6 +144,7 @@ def test_a_webhook_that_failed_is_tried_again_and_then_never(project, server):
     assert [request.body["candidate"] for request in server.requests] == ["new", "new"]
 
 
+@pytest.mark.slow
 def test_following_survives_half_lines_rotation_and_a_restart(project):
     def counted():
         with Store(Location.of(None, project.folder), "create") as store:
@@ -383,6 +384,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Router).serve_f
 """
 
 
+@pytest.mark.slow
 def test_the_support_desk_behind_a_real_router(project):
     def is_up(port):
         with socket.socket() as probe:

@@ -14,6 +14,8 @@ import nofluke
 from nofluke import checks, gates
 from tests.support import Answer, chat, finish, scripted_cases, wait_until
 
+pytestmark = pytest.mark.slow
+
 HANGS = {
     "sync": "def answer(text):\n    time.sleep(1e6)",
     "async": "async def answer(text):\n    await asyncio.sleep(1e6)",

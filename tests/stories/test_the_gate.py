@@ -72,6 +72,7 @@ def flaky(rate, context):
     return "good" if random.Random(context.seed).random() < rate else "bad"
 
 
+@pytest.mark.slow
 def test_a_healthy_small_suite_is_rarely_held(project):
     rates = [1] * 19 + [0.9, 0.9, 0.8, 0.8, 0.7, 0.7]
     suite = nofluke.Suite(

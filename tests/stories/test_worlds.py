@@ -67,6 +67,7 @@ def test_first_of_the_month(project, target):
     assert "nofluke" in run.report["packages"]
 
 
+@pytest.mark.slow
 def test_fifty_trials_at_once_each_see_their_own_world(project):
     code = f"""
     import datetime, os, pathlib, random, time
@@ -92,6 +93,7 @@ def test_fifty_trials_at_once_each_see_their_own_world(project):
     assert (run.counts, processes_in(project.folder), "WHO" in os.environ) == ((50, 0, 0), [], False)
 
 
+@pytest.mark.slow
 def test_a_function_without_a_file_runs_in_its_world(project):
     suite = nofluke.Suite(
         target=lambda text: date.today().isoformat(),
@@ -104,6 +106,7 @@ def test_a_function_without_a_file_runs_in_its_world(project):
 
 
 @pytest.mark.parametrize("stuck", ["time.sleep(600)", "re.match('(a*)*b', 'a' * 99)", "os._exit(1)"])
+@pytest.mark.slow
 def test_a_stuck_or_dead_worker_fails_its_trial_and_is_gone(project, stuck):
     code = f"import os, re, time\ndef answer(text, context):\n    return text if context.repeat else {stuck}"
     run = project.suite(code, world={}, timeout="1s", repeats=2, concurrency=1).run()
@@ -111,6 +114,7 @@ def test_a_stuck_or_dead_worker_fails_its_trial_and_is_gone(project, stuck):
 
 
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_worker_outlives_an_interrupted_run(project, sign):
     code = (
         "import os, time\ndef world():\n    open('up', 'w')\n    yield\n    os.remove('up')\ndef "
@@ -191,6 +195,7 @@ def test_shapes(now, changes):
 @given(
     st.recursive(st.none() | st.integers() | st.text(), lambda s: st.lists(s) | st.dictionaries(st.text(), s))
 )
+@pytest.mark.slow
 def test_a_value_has_its_own_shape(value):
     assert list(shape_changes([value], [value])) == []
 
