@@ -31,10 +31,18 @@ def hear_spans(*, search: bool) -> None:
     if isinstance(api.get_tracer_provider(), api.ProxyTracerProvider):
         api.set_tracer_provider(sdk.TracerProvider())
     # An instrumentor is often handed a provider that is not the global one.
-    for provider in gc.get_objects() if search else [api.get_tracer_provider()]:
+    # Each instance refers to its class, and asking for those is far quicker than testing every object.
+    providers = (
+        gc.get_referrers(*_with_subclasses(sdk.TracerProvider)) if search else [api.get_tracer_provider()]
+    )
+    for provider in providers:
         if issubclass(type(provider), sdk.TracerProvider) and provider not in _HEARD:
             _HEARD.add(provider)
             provider.add_span_processor(type("Listener", (sdk.SpanProcessor,), {"on_start": _started})())
+
+
+def _with_subclasses(kind: type) -> list[type]:
+    return [kind, *(found for subclass in kind.__subclasses__() for found in _with_subclasses(subclass))]
 
 
 def _started(_: object, span: Any, parent_context: object = None) -> None:
