@@ -41,7 +41,7 @@ def hear_spans(*, search: bool) -> None:
             provider.add_span_processor(type("Listener", (sdk.SpanProcessor,), {"on_start": _started})())
 
 
-def _with_subclasses(kind: type) -> list[type]:
+def _with_subclasses(kind: type[object]) -> list[type[object]]:
     return [kind, *(found for subclass in kind.__subclasses__() for found in _with_subclasses(subclass))]
 
 
