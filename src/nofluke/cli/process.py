@@ -12,7 +12,15 @@ from typing import Any, NoReturn
 import typer.main
 
 from nofluke.cli.commands import app
-from nofluke.core.errors import EXIT_BAD_INPUT, EXIT_STOPPED, NoflukeError, SuiteError, describe
+from nofluke.core.errors import (
+    EXIT_BAD_INPUT,
+    EXIT_STOPPED,
+    OUT_OF_FILES,
+    NoflukeError,
+    SuiteError,
+    describe,
+    is_out_of_files,
+)
 
 _COLLECT_AFTER = 50_000, 50, 100  # the defaults rescan a run's records again and again
 _LONGEST_EXIT = 3.0
@@ -77,9 +85,10 @@ def invoke(arguments: list[str]) -> int:
     except Exception as error:
         if os.environ.get("NOFLUKE_DEBUG"):
             raise
-        _complain(
+        internal = (
             f"Internal error: {describe(error)}. Saved trials are kept. NOFLUKE_DEBUG=1 shows the traceback."
         )
+        _complain(OUT_OF_FILES if is_out_of_files(error) else internal)
     return EXIT_STOPPED
 
 

@@ -1,5 +1,8 @@
 """What can go wrong, sorted by whose fault it is."""
 
+import errno
+import os
+
 EXIT_BAD_INPUT = 2
 EXIT_STOPPED = 5
 
@@ -75,3 +78,14 @@ def describe(error: BaseException) -> str:
     if isinstance(error, NoflukeError):
         return str(error)
     return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+OUT_OF_FILES = (
+    "This process has too many open files. Lower `concurrency`, raise the limit with `ulimit -n`, "
+    "or close the files and connections that the target leaves open."
+)
+
+
+def is_out_of_files(error: BaseException) -> bool:
+    """Libraries wrap this error in their own, and keep only its message."""
+    return os.strerror(errno.EMFILE) in str(error)

@@ -5,7 +5,7 @@ import functools
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nofluke.core.trial import Evidence, Message, Step, ToolCall, Trial, Turn
@@ -65,24 +65,32 @@ def joined(parts: Sequence[Trial]) -> Trial:
 
 def new_steps(steps: Sequence[Step], said: str, earlier: Sequence[tuple[str, Trial]]) -> tuple[Step, ...]:
     """Without the earlier turns, which many targets report again. In doubt, a step stays."""
-    asked = iter(
-        [(i, step.text) for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"]
-    )
-    openings = [
-        next((i for i, text in asked if wanted in text), None) for wanted in (*(s for s, _ in earlier), said)
-    ]
-    cut = openings[-1]
+    cut = _opening_of_last(steps, itertools.chain((text for text, _ in earlier), [said]))
     if earlier and cut is None:  # it may keep only the latest turns
         exact = [i for i, step in enumerate(steps) if step == Message("user", said)]
         cut = exact[-1] if exact and Message("user", earlier[-1][0]) in steps[: exact[-1]] else None
     if not earlier or cut is None:
         return tuple(steps)
-    known = Counter(call.name for _, part in earlier for call in part.tool_calls)
+    repeated = [step for step in steps[:cut] if isinstance(step, ToolCall)]
+    known = Counter(call.name for _, part in earlier for call in part.tool_calls) if repeated else Counter()
     fresh = []
-    for call in (step for step in steps[:cut] if isinstance(step, ToolCall)):
+    for call in repeated:
         known[call.name] -= 1
         fresh += [call] * (known[call.name] < 0)
     return (*fresh, *steps[cut:])
+
+
+def _opening_of_last(steps: Sequence[Step], user_messages: Iterable[str]) -> int | None:
+    """The step that holds the last of these messages, if the steps hold all of them in order."""
+    asked = (
+        (i, step.text) for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"
+    )
+    opening = None
+    for wanted in user_messages:
+        opening = next((i for i, text in asked if wanted in text), None)
+        if opening is None:
+            break
+    return opening
 
 
 def conversation(turns: Sequence[tuple[str, Trial]]) -> Trial:

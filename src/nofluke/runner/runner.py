@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import functools
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from nofluke.checks.judges.base import Judged
@@ -26,6 +26,7 @@ from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
 from nofluke.runner.rejections import Rejections
+from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.session import Performer
 
@@ -66,6 +67,7 @@ class Runner:
         self._callers = {
             name: Caller(target, Pacer(limit), work.seed) for name, target in work.targets.items()
         }
+        self._in_flight = CallsInFlight()
         self._checker = Checker(suite.timeout)
         self._bench = Bench(work.judging, Court(limit, suite.timeout), journal)
         compares = any(record.relative for ready in work.cases.values() for record in ready.judged)
@@ -105,6 +107,7 @@ class Runner:
         self._changed.set()
 
     async def _serve(self) -> None:
+        CALLS_IN_FLIGHT.set(self._in_flight)
         while slot := await self._next_slot():
             turn = self._order.start()
             observe = self._observe_once if slot.target == self._rival_target else self._observe
@@ -184,9 +187,24 @@ class Runner:
         if caller.target.live:
             self._cost += (trial.cost or 0) + (trial.user_cost or 0)
             self._outages.saw(trial)
-        observation = await self.check(self._journal.add_trial(trial), trial)
+        observation = await self.check(await self._store(trial), trial)
         self._rejections.finished(trial, observation, ready.visible)
         return observation
+
+    async def _store(self, trial: Trial) -> Observation:
+        async def add() -> Observation:
+            return self._journal.add_trial(trial)
+
+        try:
+            return await self._in_flight.beside_calls(add, "storing", trial)
+        except asyncio.CancelledError:  # while it waited; the trial is paid for
+            self._journal.add_trial(trial)
+            raise
+
+    def _apply(self, name: str, ready: ReadyCase, trial: Trial) -> Awaitable[Result]:
+        check = ready.checks[name]
+        work = functools.partial(self._checker.apply, check, ready.case, trial)
+        return self._in_flight.beside_calls(work, name, trial, is_users_code=check.kind == "python")
 
     async def check(self, observation: Observation, trial: Trial) -> Observation:
         """For a trial that was made elsewhere. Raises RunStopped."""
@@ -200,10 +218,7 @@ class Runner:
         """A leak or a side effect counts, even if a crash came after it."""
         ready, failures = self._work.cases[trial.slot.case], {}
         for name, check in ready.checks.items():
-            if (
-                check.forbids
-                and (found := await self._checker.apply(check, ready.case, trial)).outcome is Outcome.FAIL
-            ):
+            if check.forbids and (found := await self._apply(name, ready, trial)).outcome is Outcome.FAIL:
                 failures[name] = found
         return self._journal.add_results(observation, failures) if failures else observation
 
@@ -220,7 +235,7 @@ class Runner:
                 if check.parts:
                     trial = dataclasses.replace(trial, scores=_numbers(ready, observation, results))
                 if not ready.judged or not isinstance(check, Judged):
-                    results[name] = await self._checker.apply(check, ready.case, trial)
+                    results[name] = await self._apply(name, ready, trial)
                     if read_back and results[name].outcome is Outcome.PASS:
                         results[name] = _unless_hidden(
                             results[name], hidden, redacted=redacted and check.forbids

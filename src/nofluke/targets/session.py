@@ -1,6 +1,7 @@
 """One trial from start to end: its fixture, its turns, and all that was seen on the way."""
 
 import asyncio
+import contextlib
 import dataclasses
 import functools
 import time
@@ -8,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
 from nofluke.core.errors import (
+    OUT_OF_FILES,
     ProviderRefused,
     RequestRejected,
     RunStopped,
@@ -15,21 +17,23 @@ from nofluke.core.errors import (
     TargetFailed,
     Unavailable,
     describe,
+    is_out_of_files,
 )
 from nofluke.core.faults import NEVER_FIRED
-from nofluke.core.places import plain
 from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target, Unfinished
 from nofluke.core.trial import Evidence, Rejection, Reply, Slot, Status, Trial
 from nofluke.core.units import seconds
-from nofluke.core.values import Fields, as_text
+from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import conversation, joined, new_steps
+from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT
 from nofluke.targets.fixture import Fixture, Stage
 from nofluke.targets.pinning import fresh_folder
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.target_files import TargetFiles
+from nofluke.targets.turn_context import turn_context
 from nofluke.targets.watching import Watcher
 
 T = TypeVar("T")
@@ -143,10 +147,7 @@ class _Session:
         for number in range(1, self._script.most_turns + 1):
             if (said := await self._next_message(number)) is None:
                 return
-            fields = Fields({**self._context.fields, "input": plain(said)})
-            context = dataclasses.replace(
-                self._context, fields=fields, turn=number, history=plain(self._history)
-            )
+            context = turn_context(self._context, number, said, self._history)
             try:
                 trial = await self._turn(context)
             except _Ended as ended:
@@ -209,14 +210,20 @@ class _Session:
 
     async def _call(self, context: Context, parts: list[Trial]) -> bool:
         """Whether the turn goes on."""
+        in_flight = CALLS_IN_FLIGHT.get() if self._target.live else None
+        if in_flight:
+            await in_flight.wait_while_paused()
         target, started = self._target, time.perf_counter()
         try:
             with self._scene:
                 async with asyncio.timeout(self._timeout) as deadline:
-                    reply = await target.call(context)
+                    with in_flight.call(deadline) if in_flight else contextlib.nullcontext():
+                        reply = await target.call(context)
         except RunStopped:
             raise
         except Unavailable as outage:
+            if outage.is_down and is_out_of_files(outage):
+                raise RunStopped(OUT_OF_FILES) from None
             if outage.shown is None:
                 raise
             parts.append(self._remains(outage, started))
@@ -225,6 +232,9 @@ class _Session:
             parts.append(self._remains(refusal, started))
             return False
         except Exception as error:
+            # A server or a command that says so has run out by itself, and that is its failure.
+            if (target.runs_here or isinstance(error, OSError)) and is_out_of_files(error):
+                raise RunStopped(OUT_OF_FILES) from None
             late = deadline.expired()
             problem = (
                 f"timed out after {seconds(self._timeout)}{target.timeout_advice}"

@@ -21,8 +21,10 @@ from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
+from nofluke.runner.open_files import concurrency_within_file_limit
 from nofluke.runner.runner import ReadyCase
 from nofluke.runner.workers.separate_targets import prepare_targets
+from nofluke.targets.named_code import functions_named_by
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 from nofluke.targets.target_files import TargetFiles
@@ -82,6 +84,7 @@ def prepare(
             yield
 
     performers = prepare_targets(targets, workspace, suite.timeout, loading)
+    suite = _within_file_limit(suite, targets, workspace)
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
         _held_back_by_share(case, suite.holdout) for case in _cases(suite, candidates, targets, workspace)
@@ -128,6 +131,15 @@ def prepare(
         [case.id for case in unaccepted],
         performers,
     )
+
+
+def _within_file_limit(suite: Suite, targets: Mapping[str, Target], workspace: Workspace) -> Suite:
+    only_requests = all(
+        target.kind in ("model", "http", "recorded") and not functions_named_by(target)
+        for target in targets.values()
+    )
+    concurrency = concurrency_within_file_limit(suite.concurrency, workspace, only_requests=only_requests)
+    return suite.model_copy(update={"concurrency": concurrency})
 
 
 def _confirm_baseline(suite: Suite) -> None:
