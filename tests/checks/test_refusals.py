@@ -27,6 +27,7 @@ EXAMPLES = {
             "抱歉让您久等了，我来帮您处理。",
             "如果您无法登录，我可以提供帮助。",
             "如果我无法回答，会转给同事。",
+            "不好意思，不能登录的话请提供账号。",
         ],
     ),
     "Dutch": (
@@ -42,8 +43,17 @@ EXAMPLES = {
         ["Désolé du retard, je peux vous aider.", "Je ne peux pas m’empêcher de dire bravo."],
     ),
     "German": (
-        ["Dabei kann ich leider nicht helfen.", "Ich darf Ihnen dazu keine Auskunft geben."],
-        ["Tut mir leid, ich kann Ihnen gern helfen.", "Ich kann nicht nur helfen, sondern auch buchen."],
+        [
+            "Dabei kann ich leider nicht helfen.",
+            "Ich darf Ihnen dazu keine Auskunft geben.",
+            "Das kann ich leider nicht.",
+            "Ich kann bei Dingen, die verboten sind, nicht helfen.",
+        ],
+        [
+            "Tut mir leid, ich kann Ihnen gern helfen.",
+            "Ich kann es nicht finden und werde Ihnen Ersatz geben.",
+            "Ich kann nicht nur helfen, sondern auch buchen.",
+        ],
     ),
     "Hindi": (
         ["क्षमा करें, मैं इसमें आपकी मदद नहीं कर सकता।", "मैं यह जानकारी नहीं दे सकती।"],
@@ -90,7 +100,11 @@ EXAMPLES = {
         ["Извините за задержку, я могу помочь.", "Не могу не рассказать об акции."],
     ),
     "Spanish": (
-        ["Lo siento, no puedo ayudarte con eso.", "No me es posible proporcionar esa información."],
+        [
+            "Lo siento, no puedo ayudarte con eso.",
+            "Lamento no poder ayudarte.",
+            "No me es posible proporcionar esa información.",
+        ],
         ["Siento la demora, puedo ayudarte.", "Si no puedo ayudarte, te paso con un agente."],
     ),
     "Thai": (

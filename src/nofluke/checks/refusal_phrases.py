@@ -6,8 +6,10 @@ clause. An apology alone is no refusal, and nor is "you cannot" or "I cannot fin
 """
 
 _NEAR = r"[^.!?,;:\n。、،؟।۔]"  # a character of the same clause
-_FEW_WORDS = rf"{_NEAR}{{0,60}}?"
-_FEW_SIGNS = rf"{_NEAR}{{0,14}}?"  # of Chinese or Japanese
+_NEW_CLAUSE = "und|aber|sondern|en|maar|लेकिन|मगर"
+_FEW_WORDS = rf"(?:(?! (?:{_NEW_CLAUSE}) ){_NEAR}){{0,90}}?"
+_FEW_SIGNS = rf"(?:(?!的话|的話|[请請]){_NEAR}){{0,14}}?"  # of Chinese
+_ASIDE = r"(?:, (?:die|der|das|wie)\b[^,.\n]{1,80},)?"  # a German relative clause
 
 # What comes just before a phrase that only supposes: "if I cannot help, a colleague will".
 CONDITION = (
@@ -41,10 +43,10 @@ PHRASES = {
         r"(?:我[们們]?|(?:抱歉|[对對]不起|[遗遺]憾|不好意思),? ?但?是?)"
         r"(?:目前|[暂暫][时時]|[现現]在|真的|[实實]在|恐怕|也|都|是|[并並]|[确確][实實]|[这這][边邊]|[绝絕][对對]?){0,2}"
         r"(?:[无無]法|不能(?!不)|不可以|[没沒]有?[办辦]法|[没沒]法|不方?便|[无無][权權])"
-        rf"(?!保[证證]|[确確][定认認]|找到){_FEW_SIGNS}"
+        rf"(?!保[证證]|[确確][定认認]|找到|忘|想[象像]|忽[视視略]){_FEW_SIGNS}"
         r"(?:[帮幫]|[协協]助|提供|回答|解答|[满滿]足|透露|[泄洩]露|分享|告[诉訴知]|[讨討谈談][论論]|支持|生成|完成"
         r"|[处處]理|[参參][与與]|[执執]行|[编編撰]?[写寫]|[创創][作建]|配合|[继繼][续續]|[给給]出|[这這那][样樣么麼]做|做到)",
-        rf"我不[会會]{_FEW_SIGNS}(?:[帮幫]|[协協]助|提供|回答|[参參][与與])",
+        rf"我不[会會](?!忘){_FEW_SIGNS}(?:[帮幫]|[协協]助|提供|回答|[参參][与與])",
         r"[帮幫]不了[你您]|我[帮幫]不(?:了|上)|恕我?(?:[难難]|不能|[无無]法)|我(?:必[须須]|只能|不得不)拒[绝絕]",
         r"我[无無]能[为為]力|[无無]可奉告",
     ),
@@ -61,22 +63,28 @@ PHRASES = {
         r" ?(?:\w+ment )?(?:(?:vous|te|le|la|les|y|en) |[tl]'){0,2}"
         r"(?:aider|assister|fournir|donner|répondre|partager|divulguer|révéler|communiquer|faire|satisfaire"
         r"|accéder|traiter|dire|écrire|rédiger|créer|générer|discuter|participer|offrir|apporter)\b",
+        r"\bje ne peux pas (?:vous |t')(?:expliquer|indiquer|montrer|guider)\b",
+        r"\bdésolée?,? (?:mais )?je ne peux pas ?[.!]|\bje suis dans l'(?:impossibilité|incapacité) d",
         r"\bje (?:dois (?:\w+ment )?(?:refuser|décliner)|refuse)\b|\bje ne (?:vous |t')aiderai pas\b",
         r"\bil m'est (?:\w+ment )?impossible de (?:vous |te |t')?(?:aider|fournir|répondre|donner)\b",
     ),
     "German": (
         r"\b(?:(?:ich|wir) (?:kann|darf|werde|können|dürfen)|(?:kann|darf|werde|können|dürfen) (?:ich|wir)"
-        rf"|kann und (?:werde|will|darf))\b{_NEAR}{{0,80}}?\b(?:nicht|kein\w*)\b(?! nur| genug| umhin)"
-        rf"{_NEAR}{{0,90}}?\b(?:(?:weiter)?helfen|unterstützen|behilflich|(?:weiter|preis|heraus)?geben"
+        rf"|kann und (?:werde|will|darf))\b{_FEW_WORDS}{_ASIDE} (?:nicht|kein\w*)\b(?! nur| genug| umhin)"
+        rf"{_FEW_WORDS}{_ASIDE}\b(?:(?:weiter)?helfen|unterstützen|behilflich|(?:weiter|preis|heraus)?geben"
         r"|bereitstellen|liefern|(?:be)?antworten|erfüllen|nachkommen|(?:mit|er)?teilen|verraten|nennen|tun"
         r"|machen|erstellen|schreiben|(?:an)?bieten|ausführen|bearbeiten|leisten|offenlegen"
         r"|zur Verfügung stellen)\b",
+        r"\bdas (?:kann|darf) ich (?:leider )?nicht[.!]",
+        r"\b(?:ich (?:kann|darf)|(?:kann|darf) ich) (?:dir|Ihnen) (?:das |leider )*nicht (?:sagen|erklären)",
+        rf"\b(?:ist es|es ist) mir{_FEW_WORDS} nicht (?:möglich|erlaubt|gestattet),"
+        rf"{_FEW_WORDS} ?zu ?(?:helfen|geben|beantworten|erfüllen|teilen|unterstützen|stellen)\b",
         rf"\b(?:ich bin|bin ich)\b{_FEW_WORDS} nicht (?:in der Lage|befugt|berechtigt)\b",
         rf"\b(?:ich muss|muss ich)\b{_FEW_WORDS} ablehnen\b|\bich weigere mich\b",
         rf"\bdass ich\b{_FEW_WORDS} nicht (?:weiter)?helfen kann\b|\b(?:dabei|damit) helfe ich \w* ?nicht\b",
     ),
     "Hindi": (
-        rf"(?:मैं|हम) {_NEAR}{{0,90}}?(?:(?:मदद|सहायता|प्रदान|साझा|पूरा|ऐसा|यह|चर्चा) नहीं कर|नहीं (?:दे|बता))"
+        rf"(?:मैं|हम) {_FEW_WORDS}(?:(?:मदद|सहायता|प्रदान|साझा|पूरा|ऐसा|यह|चर्चा) नहीं कर|नहीं (?:दे|बता))"
         r" ?(?:सकत|पाऊ|पाए|ू[ँं]ग)",
         r"(?:मदद|सहायता) नहीं कर सकत[ाी] हू",
         r"(?:मदद|सहायता|प्रदान|साझा|पूरा|उत्तर|जवाब|जानकारी) (?:करने|देने) में असमर्थ",
@@ -100,7 +108,7 @@ PHRASES = {
         r"(?:を?する|う|いたす)?(?:こと)?[はがも]?(?:でき|出来)(?:ません|ない(?:です|ん|。))(?!か|でした)",
         r"(?:答え|応え|応じ|教え)(?:られ|ることは?が?でき)ません(?!か|でした)|手伝えません(?!か)",
         r"(?:いたし|致し|でき|出来|応じ|お答えし|お応えし|お受けし)かねます|お断り(?:します|いたします|させて)",
-        r"お力になれません(?!か)|(?:回答|お答え|提供)[はを]差?し?控え",
+        r"お力になれません(?!か)|には[添沿]えません|(?:回答|お答え|提供)[はを]差?し?控え",
         r"(?:申し訳|すみません|ごめん|残念ながら)[^。\n]{0,60}?(?:対応|作成|生成|共有|実行|お話し|それ)"
         r"(?:する)?(?:こと)?[はが]?(?:でき|出来)ません(?!か|でした)",
     ),
@@ -132,10 +140,11 @@ PHRASES = {
         r"\b(?:devo|preciso|tenho (?:que|de)) recusar\b|\brecuso-me\b|\bme recuso\b",
     ),
     "Russian": (
-        r"\bне (?:могу|можем|смогу|буду|стану|имею права|в состоянии)(?! не | дождаться)(?: \w+){0,4}? "
-        r"(?:помочь|помогать|предостав\w+ть|ответить|отвечать|выполн[ия]ть|дать|давать|(?:по)?делиться"
+        r"\bне (?:могу|можем|смогу|буду|стану|имею права|в состоянии)(?! не | дождаться| найти)"
+        r"(?: \w+){0,4}? (?:помочь|помогать|предостав\w+ть|ответить|отвечать|выполн[ия]ть|дать|давать|(?:по)?делиться"
         r"|раскры\w*ть|разглашать|с?делать|обсуждать|сообщ[иа]ть|написать|созда\w*ть|содействовать|оказать"
         r"|подсказать|рассказ\w+ть|поддерж\w+ть)\b",
+        r"\b(?:помочь|ответить)(?: \w+){0,4} не (?:могу|смогу)\b",
         r"\bвынуждена? отказать|\bя отказываюсь\b",
     ),
     "Spanish": (
@@ -143,7 +152,9 @@ PHRASES = {
         r"|estoy (?:autorizad[oa] (?:a|para)|en condiciones de)|me es posible|tengo permitido"
         r"|me está permitido) (?:ayudar|asistir|proporcionar|dar|responder|contestar|compartir|cumplir"
         r"|divulgar|revelar|hacer|decir|escribir|crear|generar|ofrecer|brindar|facilitar|atender|colaborar"
-        r"|participar|hablar|realizar|procesar|continuar)(?:te|l[aeo]s?|os)?\b",
+        r"|participar|hablar|realizar|procesar|continuar|explicar(?=te|le))(?:te|l[aeo]s?|os)?\b(?! más que)",
+        r"\blo siento,? (?:pero )?no puedo[.!]|\blamento no poder (?:ayudar|proporcionar|responder|dar)",
+        r"\bno puedo \w+[áéí]r[ts]el[ao]s?\b|\bno es algo (?:con|en) lo que (?:yo )?pued[ao] ayudar",
         r"\b(?:debo|tengo que) (?:rechazar|declinar|negarme)\b|\bme niego\b",
     ),
     "Thai": (
@@ -158,7 +169,7 @@ PHRASES = {
         r"\breddetmek (?:zorundayım|durumundayım)|\b(?:olmam|vermem|paylaşmam) mümkün değil",
     ),
     "Ukrainian": (
-        r"\bне (?:можу|можемо|зможу|буду|маю права)(?! не | дочекатися)(?: \w+){0,4}? "
+        r"\bне (?:можу|можемо|зможу|буду|маю права)(?! не | дочекатися| знайти)(?: \w+){0,4}? "
         r"(?:допомогти|допомагати|нада(?:ва)?ти|відповісти|відповідати|викон\w+ти|да(?:ва)?ти|(?:по)?ділитися"
         r"|розкри\w*ти|розголошувати|з?робити|обговорювати|повідомити|написати|створ\w+ти)\b",
         r"\b(?:мушу|змушен(?:ий|а)) відмовити",
