@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,6 +39,11 @@ def test_the_data_goes_and_the_words_beside_it_stay(sentence):
         assert secrets.hide(value.join(sentence)) == f"[redacted:{kind}]".join(sentence)
     assert secrets.hide("hunter2hunter2".join(sentence)) == "[secret:TOKEN]".join(sentence)
     assert secrets.hide("2030-01-02 1,200.50".join(sentence)) == "2030-01-02 1,200.50".join(sentence)
+
+
+def test_data_goes_beside_letters_that_json_has_escaped():
+    for value in ("5500000000000004", "+81 90 0000 0000", "090-0000-0000", "sk-abcdefghijklmnop1234"):
+        assert json.loads(redacting().hide(json.dumps(f"号{value}吧"))).startswith("号[redacted:")
 
 
 PIECES = [

@@ -1,6 +1,6 @@
 """Patterns for the personal data that `redact` takes out of what is stored."""
 
-from nofluke.core.scripts import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER, WORD_END, WORD_START
+from nofluke.core.scripts import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER, WORD_END
 
 # ASCII, full-width, Arabic, Persian, Devanagari, Bengali, Thai, Lao, Myanmar and Khmer.
 _ZEROS = "0\uff10\u0660\u06f0\u0966\u09e6\u0e50\u0ed0\u1040\u17e0"
@@ -18,10 +18,16 @@ def _word_character_or(signs: str) -> str:
     return f"(?:{WORD_CHARACTER}|[{signs}])"
 
 
+def _start_unless_after(character: str) -> str:
+    """JSON often spells a Chinese letter as an escape, whose last digit is no part of what follows."""
+    return rf"(?:(?<!{character})|(?<=\\u[0-9a-fA-F]{{4}}))"
+
+
 _IN_KEY = _word_character_or("-")
 # The first look ahead in this and later patterns only lets the search pass over most characters quickly.
 _KEY = (
-    rf"(?=[sprghxAe]){WORD_START}(?:(?:sk|pk|rk|ghp|gho|ghs|github_pat|glpat|hf|xox[a-z])[-_]{_IN_KEY}{{16,}}"
+    rf"(?=[sprghxAe]){_start_unless_after(WORD_CHARACTER)}"
+    rf"(?:(?:sk|pk|rk|ghp|gho|ghs|github_pat|glpat|hf|xox[a-z])[-_]{_IN_KEY}{{16,}}"
     rf"|AKIA[0-9A-Z]{{16}}|AIza{_IN_KEY}{{30,}}|(?<!-)eyJ{_IN_KEY}{{8,}}\.{_IN_KEY}{{8,}}\.{_IN_KEY}+)"
     rf"|(?<=Bearer ){_word_character_or('.~+/=-')}{{16,}}"
 )
@@ -38,14 +44,15 @@ _DOMAIN = (
 )
 EMAIL = f"(?:{_FULL_WIDTH_MAILBOX}|{_MAILBOX})(?:[@＠]|%40)(?:{_DOMAIN})"
 
-_NUMBER_START = f"(?<!{_word_character_or('.-')})"
+_NUMBER_START = _start_unless_after(_word_character_or(".-"))
 _NEXT_DIGIT = rf"(?:[{_SPACES}{_HYPHENS}]?\d)"
 _CARD = rf"(?=\d){_NUMBER_START}{_digit(2, 6)}\d{{3}}{_NEXT_DIGIT}{{9,15}}(?!{_word_character_or('-')})"
 
 _GAP = f"[{_SPACES}.{_HYPHENS}]"
 _PHONE = (
     r"(?=[\d+＋(（])(?:"
-    rf"(?<!{_word_character_or('+')})[+＋]\d(?:[{_SPACES}()（）.{_HYPHENS}]{{0,2}}\d){{7,14}}"
+    rf"{_start_unless_after(_word_character_or('+'))}"
+    rf"[+＋]\d(?:[{_SPACES}()（）.{_HYPHENS}]{{0,2}}\d){{7,14}}"
     rf"|{_NUMBER_START}(?:(?:[(（]\d{{3}}[)）] ?|\d{{3}}{_GAP})\d{{3}}{_GAP}\d{{4}}(?!\d)"
     rf"|1[3-9]\d{_GAP}\d{{4}}{_GAP}\d{{4}}(?!{_NEXT_DIGIT})"  # a Chinese mobile number
     rf"|{_digit(0, 0)}{_digit(1, 9)}{_NEXT_DIGIT}{{8,10}}{WORD_END}))"
