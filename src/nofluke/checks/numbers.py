@@ -168,6 +168,7 @@ def _values(found: Any, *, decimal_comma: bool) -> list[Fraction]:
     value = _value(digits, decimal_comma=decimal_comma)
     if value is None or _is_a_pair(found):
         items = digits.split(",")
+        items[0] = re.sub("^0(?=[0-9])", "", items[0])  # a row of CSV may open with a date: 01-02,1.5,2.5
         is_list = all(len(item) <= _LONGEST_NUMBER and _LIST_ITEM.fullmatch(item) for item in items)
         return list(map(Fraction, items)) if is_list else []
     if found["exponent"]:
