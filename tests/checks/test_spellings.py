@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from nofluke import Reply
+from nofluke.core.scripts import count_words
 from tests.checks.support import full_width, passes
 
 
@@ -62,6 +63,10 @@ def test_a_forbidden_word_ends_where_chinese_begins():
         False,
         True,
     ]
+
+
+def test_words_are_counted_where_no_space_parts_them():
+    assert [count_words(text) for text in ("Be kind to them", "你是一个客服助手", "标准")] == [4, 4, 1]
 
 
 def test_citations_may_be_parted_by_a_wide_comma():

@@ -27,6 +27,14 @@ WORD_START = f"(?<!{WORD_CHARACTER})"
 WORD_END = f"(?!{WORD_CHARACTER})"
 
 
+def count_words(text: str) -> int:
+    """About how many words a text has. Two letters of a script with no spaces count as one."""
+    if text.isascii():
+        return len(text.split())
+    spaced, letters = re.subn(UNSPACED_LETTER, " ", text)
+    return len(spaced.split()) + letters // 2
+
+
 def with_words_apart(text: str) -> str:
     """The text with a space wherever such a letter touches a number or another script's word."""
     if text.isascii():

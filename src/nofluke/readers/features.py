@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from nofluke.core.scripts import count_words
 from nofluke.core.tools import reads_by_its_name
 
 _MODEL_CALLS = re.compile(
@@ -127,7 +128,7 @@ def _in_value(name: str, value: ast.expr) -> Iterator[Part]:
     text = "".join(
         piece.value for piece in pieces if isinstance(piece, ast.Constant) and isinstance(piece.value, str)
     )
-    if _PROMPT_NAMES.search(name) and len(text.split()) >= _SHORTEST_PROMPT:
+    if _PROMPT_NAMES.search(name) and count_words(text) >= _SHORTEST_PROMPT:
         yield Part("prompt", value.lineno, name)
     elif (
         re.search(r"model(_name|_id)?$", name, re.IGNORECASE)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from nofluke.checks.judges.base import Judged
 from nofluke.core.judging import JudgeRecord, label_name
 from nofluke.core.run import CaseRecord, CheckRecord, TargetRecord
+from nofluke.core.scripts import count_words
 from nofluke.core.target import Target
 from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
@@ -120,7 +121,7 @@ class _Licensor:
             for name, declared in judges.declared
             for wording in texts_in(declared.main_value)
             if has_template(wording)
-            and len(re.sub(r"(?s)\{[{%].*?[%}]\}", " ", wording).split()) < _FEWEST_OWN_WORDS
+            and count_words(re.sub(r"(?s)\{[{%].*?[%}]\}", " ", wording)) < _FEWEST_OWN_WORDS
         }
         self._biases: dict[str, None] = {}
 
