@@ -118,6 +118,7 @@ def test_equals_takes_the_text_or_the_data(project, output, code):
         ("{{ own | join('+') }}", "a+b"),
         ("{% for item in own %}<{{ item }}>{% endfor %}", "<a><b>"),
         ("{{ own[1] }}", "b"),
+        ("{{ own | default('') }}", "['a' 'b']"),
         ("{{ own | fromjson | length }} in all", "2 in all"),
         ("{{ own.split(' ')[0] }}", "['a'"),
     ],

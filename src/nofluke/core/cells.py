@@ -11,7 +11,7 @@ from typing import Any
 from nofluke.core.python_literals import parse_python_literal
 from nofluke.core.values import parse_json, quote
 
-_START = re.compile(r"[\[({]|<\w+Array>\n|(?:array|Index|frozenset|dict_keys|dict_values)\([\[{]")
+_START = re.compile(r"\s*(?:[\[({]|<\w+Array>\n|(?:array|Index|frozenset|dict_keys|dict_values)\([\[{])")
 _PANDAS_ARRAY = re.compile(r"<\w+Array>\n(\[.*\])\nLength: ", re.DOTALL)
 # A list of texts, dicts or objects, or of numbers with its middle left out. Prose does not start so.
 _SURELY_A_LIST = re.compile(r"""\[\s*(?:'|\{'|".*"[\s,]+'|b'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )""")
@@ -38,22 +38,24 @@ class CellList(list[Any]):
 
     def __init__(self, cell: PythonCell) -> None:
         super().__init__(cell.data())
-        self._cell = cell
+        self.cell = cell
 
     def __str__(self) -> str:
-        return str(self._cell)
+        return str(self.cell)
 
     def __getattr__(self, name: str) -> Any:
         """Templates may go on using the methods of text, such as `split`."""
-        if name.startswith("_"):
+        if name.startswith("_") or name == "cell":  # asked for while a copy is being made
             raise AttributeError(name)
-        return getattr(self._cell, name)
+        return getattr(self.cell, name)
 
 
 def marked(cell: str) -> str:
     """The cell as a PythonCell if Python wrote it. JSON and prose stay plain text."""
+    if not _START.match(cell):
+        return cell
     text = cell.strip()
-    if not _START.match(text):
+    if text.startswith(('{"', '["')) and "'" not in text:  # Python would have used single quotes
         return cell
     if _PANDAS_ARRAY.match(text):
         return PythonCell(cell)

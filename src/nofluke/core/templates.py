@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from nofluke.core.cells import for_template
+from nofluke.core.cells import CellList, for_template
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.places import suggest
 from nofluke.core.values import Fields, quote, texts_in
@@ -39,7 +39,8 @@ def _render_text(value: str, fields: Fields, escape: Escape | None) -> Any:
         return fields[lone[1]]
     names, fill = _compile(value, escape)
     try:
-        return fill({name: for_template(fields[name]) for name in names if name in fields})
+        filled = fill({name: for_template(fields[name]) for name in names if name in fields})
+        return filled.cell if isinstance(filled, CellList) else filled
     except Exception as error:
         for name in sorted(names):
             if name not in fields:

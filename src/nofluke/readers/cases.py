@@ -23,7 +23,7 @@ _ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went thro
 
 class _Found(NamedTuple):
     case: Case
-    content: str | None = None  # of a file's row that has no id, as a fingerprint
+    may_repeat: bool = False  # it is a file's row with no id
 
 
 def read_cases(
@@ -33,17 +33,14 @@ def read_cases(
     if not hasattr(entries, "__iter__"):
         raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
     cases: dict[str, Case] = {}
-    contents: set[str] = set()
     duplicates = RowNote("identical to an earlier row and without an id, so counted as one case with it.")
     for index, entry in enumerate(entries):
         here = place_of(entries, index) or place
         try:
-            for case, content in _cases_of(entry, workspace, here):
-                if content in contents:
+            for case, may_repeat in _cases_of(entry, workspace, here):
+                if may_repeat and case.id in cases and _content_of(case) == _content_of(cases[case.id]):
                     duplicates.add(case.place)
                     continue
-                if content:
-                    contents.add(content)
                 _add(cases, case, f"case {index + 1}")
         except SuiteError as error:
             if not (may_be_empty and isinstance(error, NoRows)):
@@ -70,8 +67,7 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_
         for row in read_rows(path, names, source.sheet, source.encoding, warn=workspace.warn):
             if row.pop(SPANS, None):
                 workspace.redact_by_default()
-            content = _content_of(row) if row.get("id") is None else None
-            yield _Found(case_from(row), content)
+            yield _Found(case_from(row), may_repeat=row.get("id") is None)
     elif isinstance(entry, Mapping):
         note_foreign_checks(entry, "cases", workspace.warn)
         yield _Found(case_from(Names(CASE_NAMES, {}).rename(entry, place)))
@@ -79,8 +75,9 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_
         raise SuiteError(f"{quote(entry)} is not a case. Write `- input: …`")
 
 
-def _content_of(row: Row) -> str:
-    return fingerprint({name: value for name, value in row.items() if not _ROW_NUMBER.fullmatch(name)})
+def _content_of(case: Case) -> str:
+    values = {name: value for name, value in case.values().items() if not _ROW_NUMBER.fullmatch(name)}
+    return fingerprint(values, case.blocker, case.holdout, [check.entry() for check in case.checks])
 
 
 def _add(cases: dict[str, Case], case: Case, position: str) -> None:

@@ -1,5 +1,6 @@
 """Our field names, and what other tools call them."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -137,4 +138,9 @@ def _could_be_the_output(key: str, value: Any) -> bool:
     if loose(key) == "result":  # LangChain's name for the output, and many people's for a verdict
         is_verdict = yes_or_no(value) is not None or as_number(value) is not None
         return isinstance(value, str) and bool(value.strip()) and not is_verdict
+    return _is_named_like_an_output(key)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_named_like_an_output(key: str) -> bool:
     return len(key) < 100 and bool(_LIKE_AN_OUTPUT.fullmatch(loose(key)))

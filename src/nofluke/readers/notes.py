@@ -20,10 +20,8 @@ def say_nothing(message: str) -> None:
 def note_foreign_checks(data: Mapping[str, Any], file: str, warn: Warn) -> None:
     """`data` is a row, or the mapping round a file's rows."""
     for name, value in data.items():
-        if not value:
-            continue
         is_structured = name in _FOREIGN_CHECKS and isinstance(data_in(value), list | dict)
-        if is_structured or name.startswith("__expected"):
+        if (is_structured or name.startswith("__expected")) and data_in(value) not in (None, "", [], {}):
             warn(
                 f"{file}: `{name}` holds another tool's checks, which are not applied. "
                 "Write the ones that matter under `checks:`"

@@ -52,7 +52,7 @@ def read_rows(
 ) -> Iterator[Row]:
     """A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`."""
     in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
-    empty = True
+    file, empty = shown(path), True
     inputless = InputlessRows(in_table=in_table)
     rows = _raw_rows(path, names, sheet, encoding, warn)
     if holds_traces(path):
@@ -62,7 +62,7 @@ def read_rows(
             data = {"input": data}
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
-        note_foreign_checks(data, shown(path), warn)
+        note_foreign_checks(data, file, warn)
         row = names.rename(data, place)
         if in_table:
             _read_cells(row)
