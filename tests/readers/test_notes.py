@@ -176,3 +176,10 @@ def test_a_call_in_a_trace_never_passes_a_check_that_forbids_it(project, spans, 
 def test_a_models_text_may_stand_alone_in_its_span(project):
     project.rows("traces.jsonl", batch([{"openinference.span.kind": "LLM", "output.value": "good"}]))
     assert project.suite(target={"recorded": "traces.jsonl"}, cases=None).run().code == 0
+
+
+def test_the_terminal_shows_a_note_once(project):
+    project.write("c.csv", "input\ngood\ngood\n")
+    finished = project.suite(cases="c.csv").cli("run")
+    (note,) = [warning for warning in project.run().report["warnings"] if "c.csv" in warning]
+    assert (finished.out + finished.err).count(note) == 1

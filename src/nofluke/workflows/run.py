@@ -74,7 +74,8 @@ async def run_suite(
                 )
                 begin(run, opened_store, workspace)
             for warning in run.warnings:
-                listener.announce(f"Warning: {warning}")
+                if warning not in workspace.warnings:  # how a file was read is said once, in the report
+                    listener.announce(f"Warning: {warning}")
             work = work_of(run, prepared, prepared.targets)
             schedule, bets = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
             return await execute(run, work, schedule, opened_store, workspace, listener, bets)
