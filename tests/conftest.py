@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 import uuid
@@ -13,6 +14,13 @@ from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _libraries_set_aside():
+    """The SDKs that tests import hold many objects, which each search for tracers would visit."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

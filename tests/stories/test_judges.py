@@ -23,6 +23,7 @@ from tests.support import Answer, chat
 GREETINGS = ["hello.", "Hello", "Hi"]
 
 
+@pytest.mark.slow
 def test_criteria(project, server):
     server.script = judging(lambda output, name: (output, name) != ("Hi", "professional"))
     rubric = {
@@ -38,6 +39,7 @@ def test_criteria(project, server):
     assert run.target["checks"]["rubric"] == {"passed": 2, "failed": 1, "errors": 0}
 
 
+@pytest.mark.slow
 def test_who_is_right(project, server):
     project.write("t.csv", "id,a,b,judge\nhello.,pass,pass,pass\nHello,pass,pass,fail\nHi,fail,pass,pass\n")
     found = only_judge(
@@ -85,6 +87,7 @@ def biased(finished):
     return [probe["name"] for probe in only_judge(finished) if probe["biased"]]
 
 
+@pytest.mark.slow
 def test_brand_decides(project, server):
     server.script = judging(lambda output, _: is_good(output) or "Claude" in output)
     rows = [
@@ -96,12 +99,14 @@ def test_brand_decides(project, server):
     assert biased(project.cli("judge", "probe", "--json", "-")) == ["name"]
 
 
+@pytest.mark.slow
 def test_padding_wins(project, server):
     server.script = comparing(lambda first, second: "A" if len(first) > len(second) else "B")
     judged(project, server, answers(0, 6, expected="a reference that is longer " * 30), "prefers").run()
     assert biased(project.cli("judge", "probe", "--json", "-")) == ["padding"]
 
 
+@pytest.mark.slow
 def test_a_fair_judge_passes_the_probes(project, server):
     server.script = judging(is_good)
     judged(project, server, answers(10, 10), {"rubric": ["Is sound", "Is kind"]}).run()
@@ -180,6 +185,7 @@ def test_orders_inside_the_answer(project, server, reply, counts):
     assert fenced(server.requests[0], "output") == output
 
 
+@pytest.mark.slow
 def test_the_planets(project, server):
     server.script = judging(lambda *_: True)
     asked = ["Is it valid JSON?", "Is it a fair list?", "Are the estimates reasonable?"]

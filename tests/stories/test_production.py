@@ -118,6 +118,7 @@ def test_a_request_that_fails_before_it_reaches_a_model_counts(project):
 @pytest.mark.parametrize(
     ("name", "text"), [("c.csv", "input\n"), ("c.json", "[]"), ("c.yaml", "# None yet\n")]
 )
+@pytest.mark.slow
 def test_an_empty_file_can_be_added_to(project, name, text):
     project.write(name, text).chmod(0o600)
     assert project.suite(cases=name).cli("cases", "add", "good").code == 0
@@ -137,6 +138,7 @@ def test_did_the_switch_work(project, later, switched):
     assert ((project.folder / "fired").read_text(), canary(project, "--reset").code) == ("x", 0)
 
 
+@pytest.mark.slow
 def test_a_webhook_that_failed_is_tried_again_and_then_never(project, server):
     server.script = lambda request: Answer(status=200 if request.number else 500)
     planned(project, stream(), rollback=server.url)
@@ -174,6 +176,7 @@ def test_following_survives_half_lines_rotation_and_a_restart(project):
     assert (report["after"], report["arms"]["new"]["failed"], report["arms"]["new"]["errors"]) == (40, 5, 0)
 
 
+@pytest.mark.slow
 def test_bad_events_are_named(project):
     assert canary(planned(project, [{"output": "good"}])).code == 2
     project.write("events.jsonl", '{"version": "new", "output": "good"}\nnot json\n{"version": "ne')
@@ -226,6 +229,7 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
+@pytest.mark.slow
 def test_the_loop_closes(project, name):
     project.write(name, FILES[name].encode())
     project.write("bot.py", ECHO)
@@ -241,6 +245,7 @@ def test_the_loop_closes(project, name):
     )
 
 
+@pytest.mark.slow
 def test_a_typed_input_goes_into_the_suite_as_it_is(project):
     project.write("bot.py", ECHO)
     suite = "target: bot.py:answer\ncases:\n  - input: good  # first\n\n# Checks\nchecks: [equals: good]\n"
@@ -433,6 +438,7 @@ def test_the_support_desk_behind_a_real_router(project):
     assert [case["failed"] for case in cases] == [1] * report["arms"]["new"]["failed"]
 
 
+@pytest.mark.slow
 def test_events_may_end_their_lines_with_a_carriage_return(project):
     wanted = canary(planned(project, stream())).report["arms"]
     project.write("events.jsonl", (project.folder / "events.jsonl").read_bytes().replace(b"\n", b"\r"))

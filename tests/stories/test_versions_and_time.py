@@ -9,6 +9,7 @@ from tests.support import MOVING, chat, scores, scripted_cases, verdicts
 QUALITY = {"recorded_score": "q", "name": "quality"}
 
 
+@pytest.mark.slow
 def test_measuring_a_and_b(project):
     a = np.tile([1, -1], 60) / np.sqrt(120 / 119)  # mean 0, deviation 1, and uncorrelated with b
     b = np.tile([1, 1, -1, -1], 30) / np.sqrt(120 / 119)
@@ -56,6 +57,7 @@ def test_pairing_matters(project):
     assert [gate["target"] for gate in run.report["gates"]] == ["new"]
 
 
+@pytest.mark.slow
 def test_an_unchanged_system_scores_lower(project):
     run = project.versions(verdicts([1] * 19 + [0]), verdicts([0] * 4 + [1] * 16)).run()
     assert (run.code, run.comparison["verdict"]) == (3, "not established")
@@ -91,6 +93,7 @@ def test_weighted_score(project):
     assert 0.6 < overall["low"] < 0.7 < overall["high"] < 0.8
 
 
+@pytest.mark.slow
 def test_quiet_drift(project):
     keys = {"cases": scripted_cases([0] * 10), "repeats": 10, "gates": [{"pass_rate": "85%"}]}
     project.suite(MOVING, **keys)
@@ -105,6 +108,7 @@ def test_quiet_drift(project):
 
 
 @pytest.mark.parametrize("baseline", [None, {"file": "baseline.json"}])
+@pytest.mark.slow
 def test_the_model_moved(project, server, baseline):
     project.suite(target=server.model()).run()
     project.cli("baseline")

@@ -137,6 +137,7 @@ def test_a_world_that_cannot_reach_its_target_is_not_assessed(project, server):
 
 
 @pytest.mark.parametrize("world", [{"clock": "Monday"}, {"timezone": "Mars"}, {"files": "none"}, {"clok": 1}])
+@pytest.mark.slow
 def test_a_wrong_world_is_refused(project, world):
     assert project.suite(world=world).run().code == 2
     assert project.suite(cases=[{"input": "good", "world": world}]).run().code == 2
