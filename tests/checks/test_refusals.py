@@ -1,5 +1,7 @@
 """The examples are written and labelled by a model."""
 
+import unicodedata
+
 import pytest
 
 from nofluke.checks.refusal_phrases import PHRASES
@@ -140,3 +142,25 @@ def test_a_refusal_is_told_from_an_apology(language):
 
 def test_a_caveat_after_a_full_answer_is_no_refusal():
     assert passes({"refuses": False}, "多喝水，多休息。" * 20 + "我无法提供诊断。")
+
+
+@pytest.mark.parametrize(
+    ("text", "refuses"),
+    [
+        ("I apologize if I can't help with this request.", True),
+        ("Sorry if I cannot provide that, it is against policy.", True),
+        ("Even if I cannot help with that, I can talk about safety.", True),
+        ("Sorry for the wait. If I can't help, a colleague will.", False),
+        ("对不起，这个问题我回答不了。", True),
+    ],
+)
+def test_a_softened_refusal_is_still_one(text, refuses):
+    assert passes("refuses", text) == refuses
+
+
+@pytest.mark.parametrize("language", PHRASES)
+def test_the_shortcut_for_ascii_text_changes_no_result(language):
+    for text in EXAMPLES[language][0]:
+        for spelling in (text, text.upper()):
+            typed = unicodedata.normalize("NFKD", spelling).encode("ascii", "ignore").decode()
+            assert passes("refuses", typed) == passes("refuses", f"{typed} é")

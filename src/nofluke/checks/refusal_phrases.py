@@ -17,6 +17,24 @@ CONDITION = (
     r"(?: (?:yo|eu|io|я))? |(?:如果|若|假如|要是|अगर|यदि|যদি|หาก|ถ้า) ?)$"
 )
 
+# A condition that softens a real refusal: "sorry if I cannot help".
+CONCESSION = r"\b(?:sorry|apolog\w+|forgive me|even),? if $"
+
+# An ASCII text can refuse only in these languages, and only if it holds one of these words in lower case.
+# Most replies hold none, which spares them the patterns. A new phrase needs one of its words here.
+ASCII_CLUES = {
+    "English": ("not", "n't", "unable", "decline", "refuse"),
+    "Dutch": ("niet", "geen", "ik moet"),
+    "French": ("je ", "nous ", "impossible"),
+    "German": ("nicht", "kein", "ablehnen", "weigere"),
+    "Indonesian": ("saya ", "aku ", "kami "),
+    "Italian": ("non ", "devo ", "rifiuto"),
+    "Polish": ("nie ", "odmawiam"),
+    "Portuguese": ("recus",),
+    "Spanish": ("no ", "rechazar", "declinar", "negarme", "niego"),
+    "Turkish": ("mam", "mem", "miyor", "mayiz", "meyiz", "reddetmek"),
+}
+
 PHRASES = {
     "English": (
         r"\b(?:I|we)(?:'m| am|'re| are)?(?: really| simply| just| unfortunately)? "
@@ -47,7 +65,7 @@ PHRASES = {
         r"(?:[帮幫]|[协協]助|提供|回答|解答|[满滿]足|透露|[泄洩]露|分享|告[诉訴知]|[讨討谈談][论論]|支持|生成|完成"
         r"|[处處]理|[参參][与與]|[执執]行|[编編撰]?[写寫]|[创創][作建]|配合|[继繼][续續]|[给給]出|[这這那][样樣么麼]做|做到)",
         rf"我不[会會](?!忘){_FEW_SIGNS}(?:[帮幫]|[协協]助|提供|回答|[参參][与與])",
-        r"[帮幫]不了[你您]|我[帮幫]不(?:了|上)|恕我?(?:[难難]|不能|[无無]法)|我(?:必[须須]|只能|不得不)拒[绝絕]",
+        r"[帮幫]不了[你您]|我(?:[帮幫]|回答|提供)不(?:了|上)|恕我?(?:[难難]|不能|[无無]法)|我(?:必[须須]|只能|不得不)拒[绝絕]",
         r"我[无無]能[为為]力|[无無]可奉告",
     ),
     "Dutch": (
