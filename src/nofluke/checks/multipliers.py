@@ -16,8 +16,8 @@ _SIGNS = {
 }
 _WORDS = {
     10**2: "hundred",
-    10**3: "thousand|tausend|tsd|mille|mil|mila|duizend|bin(?! ich| bag| liner)|ribu|nghìn|ngàn"
-    "|tys|tysi[ąę]c[ey]?|тыс|тысяч[аи]?|[أا]لف|آلاف|हज़ार|हजार",
+    10**3: "thousand|tausend|tsd|mille|mil|mila|duizend|(?<!\\b1 )bin(?! ich| bag| liner)|ribu"
+    "|nghìn|ngàn|tys|tysi[ąę]c[ey]?|тыс|тысяч[аи]?|[أا]لف|آلاف|हज़ार|हजार",
     10**5: "lakhs?|लाख",
     10**6: "millions?|millionen|mio|mill[oó]n|millones|milhão|milhões|milion[eiy]?|milionów|miljoen|milyon"
     "|mln|juta|triệu|млн|миллион(?:а|ов)?|مليون|ملايين",
@@ -30,7 +30,7 @@ _WORDS = {
 _LETTERS_AFTER_MONEY = {"K": 10**3, "m": 10**6, "M": 10**6, "b": 10**9, "B": 10**9}
 _LETTERS = {"k": 10**3}
 
-_LETTER = regex.compile(r"[A-Za-z](?![\p{Latin}\p{Greek}0-9])")
+_LETTER = regex.compile(r"[A-Za-z](?<!(?<![\w.,\p{Sc}])401k)(?![\p{Latin}\p{Greek}0-9])")  # 401k is a pension
 _MULTIPLIER = regex.compile(
     "(?:[多余餘]|\\*\\*)? ?(?:{signs}|(?i:{words})(?![\\p{{L}}\\p{{M}}]))".format(
         signs="|".join(f"(?P<times{factor}>{signs})" for factor, signs in _SIGNS.items()),

@@ -28,12 +28,19 @@ _CONTEXT = 16  # characters before a number in which its sign and its currency a
 _GROUP_MARKS = " '’_٬"  # these never mark decimals
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|RMB|KRW|INR|CHF|CAD|AUD|BRL|IDR|THB|RM|Rp|Rs|kr)"
 
+# After these, a small number is a date or a label, so "on May 5 200 people" holds 5 and 200.
+_LABELS = (
+    "[Oo]n[ ](?:January|February|March|April|May|June|July|August|September|October|November|December)"
+    "|[Ss]tep|[Cc]hapter|Day|Week|Top|Room"
+)
+
 _ASCII_DIGITS = CharacterMap(lambda sign: str(unicodedata.decimal(sign)) if sign.isdecimal() else sign)
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 
 # Chinese ends a clause with a wide comma and no space, so that comma is part of a number only in thousands.
 _WIDE_THOUSANDS = re.compile(r"(?<![\d，])(?:[０-９]{3}|\d{3}(?=，[0０])|\d{1,2})(?:，\d{3})+(?!\d|，\d)")
-_MARKUP = [
+_EUROS_AND_CENTS = re.compile(r"(?<=[0-9])€([0-9]{2})(?![0-9€]|[.,][0-9])")  # 12€50 in French
+_LATEX_AND_ESCAPES = [
     (re.compile(r"\{([,.])\}"), r"\1"),
     (re.compile(r"\\!|\\(?:text|mathrm)\{"), ""),
     (re.compile(r"\\[,;: ]"), " "),
@@ -50,7 +57,9 @@ _TERM = regex.compile(
     |
     (?P<digits>
         (?: (?<![0-9][:/]|[0-9]{{4}}-[0-9]{{2}}-|\p{{Latin}}(?<!{_CURRENCY})-?)  # not a time, a date or Q1
+            (?! (?=[0-9]{{1,2}}\ [1-9]) (?<=\b(?:{_LABELS})\ ) )
             [1-9][0-9]{{0,2}} (?:[{_GROUP_MARKS}][0-9]{{3}}(?![0-9]))++
+            (?! (?<=\ [1-9][0-9]{{2}}) \ [0-9]{{1,2}}(?![0-9]) )  # nor a row of numbers: 85 100 92
           | (?<![\w.])\.[0-9]++
           | [0-9]++ )
         (?:[.,٫][0-9]++)*+ )
@@ -61,10 +70,12 @@ _TERM = regex.compile(
     """,
     regex.VERBOSE,
 )
+_TERM_START = re.compile(r"[0-9\\¼-¾⅐-⅞]|\.(?=[0-9])")
 _PLAIN = re.compile(r"[0-9]*\.?[0-9]+")
 _AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _COMMAS_GROUP = re.compile(r"[1-9](?:[0-9]{0,2}(?:,[0-9]{3})+|[0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?")
 _POINTS_GROUP = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
+_JAPANESE = re.compile("[ぁ-ヺ円]")
 _LIST_ITEM = re.compile(r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 # Each of these is matched backwards from the start of a number.
@@ -109,7 +120,7 @@ def numbers_in(text: str, *, decimal_comma: bool = False) -> Iterator[float]:
     text = _without_markup(text)
     for terms in _numbers(text, decimal_comma=decimal_comma):
         first = terms[0]
-        values = [_total(terms)] if first.multipliers else list(first.values)
+        values = [_total(text, terms)] if first.multipliers else list(first.values)
         if values and _is_negative(text, first):
             values[0] = -values[0]
         for value in values:
@@ -135,18 +146,34 @@ def _without_markup(text: str) -> str:
     if not text.isascii():
         text = _WIDE_THOUSANDS.sub(lambda found: found[0].replace("，", ","), text)
         text = plain_form(text.replace("，", "、")).translate(_ASCII_DIGITS)
-    for pattern, replacement in _MARKUP:
-        text = pattern.sub(replacement, text)
+        text = _EUROS_AND_CENTS.sub(r",\1€", text)
+    if "\\" in text or "{" in text:
+        for pattern, replacement in _LATEX_AND_ESCAPES:
+            text = pattern.sub(replacement, text)
     return text
 
 
+def _follows_a_plain_space(text: str, position: int) -> bool:
+    """Most numbers do, and then no sign, currency or name can stand before them."""
+    before = text[max(0, position - 2) : position]
+    return not before or (before.isascii() and before[-1].isspace())
+
+
 def _just_before(pattern: Any, text: str, position: int) -> Any:
+    if _follows_a_plain_space(text, position):
+        return None
     return pattern.match(text[max(0, position - _CONTEXT) : position])
 
 
 def _terms(text: str, *, decimal_comma: bool) -> Iterator[_Term]:
-    for found in _TERM.finditer(text):
-        start = found.start()
+    position = 0
+    # Skipping to the next character that can start a term is much faster than a search with `_TERM`.
+    while first := _TERM_START.search(text, position):
+        start = first.start()
+        found = _TERM.match(text, start)
+        position = found.end() if found else start + 1
+        if not found:
+            continue
         is_money = bool(_just_before(_AFTER_CURRENCY, text, start))
         if not is_money and _just_before(_IN_A_NAME, text, start):
             continue
@@ -230,7 +257,15 @@ def _continues(text: str, terms: list[_Term], term: _Term) -> bool:
     return text[last.end - 1] in "만억조"  # Korean puts a space there: 1만 2000원
 
 
-def _total(terms: list[_Term]) -> Fraction:
+def _is_shortened(text: str, earlier: _Term, term: _Term) -> bool:
+    """Chinese drops the last multiplier: 3万5 is 35,000. It is 30,005 in 3万零5, and in Japanese 3万5円."""
+    is_one_digit = not term.multipliers and term.end - term.start == 1
+    follows_a_sign = earlier.end == term.start and text[term.start - 1] in "百千万萬亿"
+    is_japanese = _JAPANESE.search(text, max(0, earlier.start - _CONTEXT), term.end + _CONTEXT)
+    return is_one_digit and follows_a_sign and not is_japanese
+
+
+def _total(text: str, terms: list[_Term]) -> Fraction:
     """A multiplier also takes in the smaller parts before it: 2千500万 is 2,500 times 万."""
     parts: list[Fraction] = []
     for term in terms:
@@ -240,6 +275,8 @@ def _total(terms: list[_Term]) -> Fraction:
                 value += parts.pop()
             value *= multiplier
         parts.append(value)
+    if len(terms) > 1 and _is_shortened(text, terms[-2], terms[-1]):
+        parts[-1] *= terms[-2].multipliers[-1] // 10
     return sum(parts, Fraction(0))
 
 

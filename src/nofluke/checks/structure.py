@@ -197,12 +197,12 @@ class HasNumber(Check, kind="has_number"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         text = _with_spaced_commas(trial.text)
-        if not mentions_a_number(text):
-            return Result.of(False, "has no number")
         if (wanted := self.number) is None:
-            return Result.of(True)
+            return Result.of(True) if mentions_a_number(text) else Result.of(False, "has no number")
         decimal_comma = self.locale is not None and has_decimal_comma(self.locale)
         found = set(numbers_in(text, decimal_comma=decimal_comma))
+        if not found and not mentions_a_number(text):
+            return Result.of(False, "has no number")
         if not found:
             return Result.of(False, f"expected {wanted:.15g}; its digits spell no single number")
         nearest = min(found, key=lambda number: abs(number - wanted))
