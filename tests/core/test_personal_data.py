@@ -46,6 +46,12 @@ def test_data_goes_beside_letters_that_json_has_escaped():
         assert json.loads(redacting().hide(json.dumps(f"号{value}吧"))).startswith("号[redacted:")
 
 
+@pytest.mark.parametrize("before", ["邮箱是", "联系：", "メールは", "อีเมล", "주소는"])
+def test_an_email_address_goes_and_the_escapes_round_it_stay(before):
+    hidden = redacting().hide(json.dumps(f"{before}li.wei@example.cn谢谢"))
+    assert json.loads(hidden) == f"{before}[redacted:email]谢谢"
+
+
 PIECES = [
     "sam",
     "é",

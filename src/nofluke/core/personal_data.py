@@ -34,7 +34,10 @@ _KEY = (
 
 # An address may itself be in Chinese, say. Only then can it not be told from the words beside it.
 _IN_MAILBOX = _word_character_or(".+-")
-_MAILBOX = rf"(?<!{_IN_MAILBOX}){_IN_MAILBOX}+|(?<![\w.+-])[\w.+-]+(?<={UNSPACED_LETTER})"
+# JSON's escape for a Thai, Chinese, Japanese or Korean letter, or for a wide sign, less its backslash.
+_ESCAPE = "u(?i:0e[0-9a-f]{2}|[3-9a-df][0-9a-f]{3})"
+_MAILBOX_START = rf"(?:(?<!{_IN_MAILBOX})(?!(?<=\\){_ESCAPE}{_IN_MAILBOX})|(?<=\\{_ESCAPE}))"
+_MAILBOX = rf"{_MAILBOX_START}{_IN_MAILBOX}+|(?<![\w.+-])[\w.+-]+(?<={UNSPACED_LETTER})"
 _FULL_WIDTH_MAILBOX = r"(?<![０-９Ａ-Ｚａ-ｚ．＿＋－])[０-９Ａ-Ｚａ-ｚ．＿＋－]+"
 _DOMAIN = (
     rf"{_IN_KEY}+(?:\.{_IN_KEY}+)*\.(?:中国|中國|香港|台湾|台灣|日本|한국|ไทย|[^\W\d_{UNSPACED}]{{2,}})"
