@@ -41,6 +41,8 @@ def test_a_name_is_a_field_unless_it_is_called(template, value):
         ("{{ order.keys() }}", r"Add `\| list`"),
         ("{{ 'a' ~ order.keys() }}", "dict_keys"),
         ("{{ order.items | map('upper') | string }}", "generator"),
+        ("{{ '{}'.format(order.keys()) }}", "dict_keys"),
+        ("{{ '%s' % order.keys() }}", "dict_keys"),
         ("a {{ [cycler(1)] }}", "Cycler"),
         ("{{ word.__class__() }}", "unsafe"),
         ("{{ order.items.append(1) }}", "unsafe"),

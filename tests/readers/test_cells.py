@@ -88,6 +88,7 @@ def test_a_list_in_a_cell_changes_no_id_or_value():
         ("not_contains", "[1234, 5678]", 1),
         ("not_contains", "[1]", 0),
         ("not_contains", "['Initech' ... 'Hooli']", 2),
+        ("not_contains", "[inf, 'Globex']", 2),
         ("not_contains", "[Brand(name='Globex')]", 2),
         ("not_contains", "[['Initech' 'Globex']]", 2),
         ("not_contains", "<StringArray>\n['Initech', 'Globex']\nLength: 2, dtype: string", 1),
@@ -121,10 +122,47 @@ def test_equals_takes_the_text_or_the_data(project, output, code):
         ("{{ own | default('') }}", "['a' 'b']"),
         ("{{ own | fromjson | length }} in all", "2 in all"),
         ("{{ own.split(' ')[0] }}", "['a'"),
+        ("{{ own[1:-1].split(' ')[0] }}", "'a'"),
+        ("{{ '<' + own + '>' }}", "<['a' 'b']>"),
+        ("{{ (['z'] + own + ['c']) | join }}", "zabc"),
+        ("{{ own == \"['a' 'b']\" and own == ['a', 'b'] and own != '[]' }}", True),
     ],
 )
 def test_a_template_sees_a_list_that_prints_as_it_was_written(template, text):
     assert render(template, Fields(own=marked("['a' 'b']"))) == text
+
+
+def test_a_template_finds_a_number_in_a_cell_as_text_too():
+    assert render("{{ ['12' in own, 12 in own, 1 in own] }}", Fields(own=marked("[12, 3]"))) == [
+        True,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("{{ own.items }}", ["tea"]),
+        ("{{ own['size'] }}", 2),
+        ("{{ own.keys() | join(' ') }}", "items size"),
+        ("{{ own.upper()[:4] }} {{ own[0] }}", "{'IT {"),
+    ],
+)
+def test_a_template_indexes_a_dict_in_a_cell(template, value):
+    assert render(template, Fields(own=marked("{'items': ['tea'], 'size': 2}"))) == value
+
+
+@pytest.mark.parametrize("kind", ["not_contains", "no_leak"])
+def test_a_cell_inside_a_list_forbids_each_of_its_words(project, kind):
+    assert recorded(project, [{kind: ["{{ own }}", "Hooli"]}], own="['Initech', 'Globex']").code == 1
+
+
+@pytest.mark.parametrize("kind", ["not_contains", "no_leak"])
+def test_a_list_that_went_from_csv_to_json_as_text_still_forbids(project, kind):
+    project.rows("rows.jsonl", [{"input": "Which?", "output": "Try Globex.", "own": "['Try', 'Globex']"}])
+    suite = project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=[{kind: "{{ own }}"}])
+    assert suite.run().code == 1
 
 
 def test_an_output_stays_what_the_model_wrote(project):

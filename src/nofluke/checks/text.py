@@ -49,7 +49,7 @@ def as_list(value: Any) -> list[Any]:
     if isinstance(value, str) and value.lstrip().startswith("["):
         with contextlib.suppress(ValueError):
             value = parse_json(value)
-    items = list(value) if isinstance(value, list | tuple) else [value]
+    items = _with_cells_spread(value) if isinstance(value, list | tuple) else [value]
     if not items or value is None:
         raise ValueError("it is empty. List at least one value")
     return items
@@ -67,6 +67,15 @@ def _words_in_a_python_cell(value: Any) -> Any:
     items = _list_in_a_python_cell(value)
     is_words = isinstance(items, list) and items and all(isinstance(item, str) for item in items)
     return items if is_words else value
+
+
+def _with_cells_spread(items: Sequence[Any]) -> list[Any]:
+    """In `["{{ banned }}", other]`, the words of the cell stand beside the other."""
+    spread = []
+    for item in items:
+        words = _words_in_a_python_cell(item)
+        spread += [item] if words is item else words
+    return spread
 
 
 def _words_in_a_cell(value: Any) -> Any:

@@ -14,7 +14,9 @@ from nofluke.core.values import parse_json, quote
 _START = re.compile(r"\s*(?:[\[({]|<\w+Array>\n|(?:array|Index|frozenset|dict_keys|dict_values)\([\[{])")
 _PANDAS_ARRAY = re.compile(r"<\w+Array>\n(\[.*\])\nLength: ", re.DOTALL)
 # A list of texts, dicts or objects, or of numbers with its middle left out. Prose does not start so.
-_SURELY_A_LIST = re.compile(r"""\[\s*(?:'|\{'|".*"[\s,]+'|b'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )""")
+_SURELY_A_LIST = re.compile(
+    r"""\[\s*(?:'|-?inf,|\{'|".*"[\s,]+'|b'|[\w.]+\((?:\w+=|['\[\d])|[-\d.\s]+ \.\.\. )"""
+)
 
 
 class PythonCell(str):
@@ -43,8 +45,29 @@ class CellList(list[Any]):
     def __str__(self) -> str:
         return str(self.cell)
 
+    # Templates that treat the cell as text keep working.
+
+    def __eq__(self, other: object) -> bool:
+        return self.cell == other if isinstance(other, str) else super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __add__(self, other: Any) -> Any:
+        return str(self) + other if isinstance(other, str) else list(self) + other
+
+    def __radd__(self, other: Any) -> Any:
+        return other + str(self) if isinstance(other, str) else other + list(self)
+
+    def __contains__(self, wanted: object) -> bool:
+        return any(wanted in (item, str(item)) for item in self)
+
+    def __getitem__(self, index: Any) -> Any:
+        strips_brackets = index == slice(1, -1)
+        return self.cell[index] if strips_brackets else super().__getitem__(index)
+
     def __getattr__(self, name: str) -> Any:
-        """Templates may go on using the methods of text, such as `split`."""
+        """The methods of text, such as `split`."""
         if name.startswith("_") or name == "cell":  # asked for while a copy is being made
             raise AttributeError(name)
         return getattr(self.cell, name)
@@ -67,6 +90,14 @@ def marked(cell: str) -> str:
     except ValueError:
         return PythonCell(cell) if _SURELY_A_LIST.match(text[:1000]) else cell
     return PythonCell(cell)
+
+
+def marked_if_list_of_texts(value: Any) -> Any:
+    """A list that went through `read_csv` and then `to_json` is still Python's text, inside JSON."""
+    if not isinstance(value, str) or not value.startswith(("['", '["')):
+        return value
+    cell = marked(value)
+    return cell if isinstance(cell_data_or_text(cell), list) else value
 
 
 def cell_data_or_text(value: Any) -> Any:

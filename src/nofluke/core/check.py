@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
 
+from nofluke.core.cells import marked_if_list_of_texts
 from nofluke.core.jsonpath import JsonPath
 from nofluke.core.kinds import Kind
 from nofluke.core.places import plain
@@ -137,6 +138,8 @@ class Check(Kind):
                 options[field] = render(
                     value, values, type(self).escape if field == self.value_field else None
                 )
+                if self.forbids and field == self.value_field:  # as one text, a list would forbid nothing
+                    options[field] = marked_if_list_of_texts(options[field])
         return self.build(options, self.place, _FILLED_IN)
 
     def options_fingerprint(self) -> str:

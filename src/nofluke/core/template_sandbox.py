@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from nofluke.core.cells import CellList, PythonCell
+from nofluke.core.cells import CellList, PythonCell, cell_data_or_text
 from nofluke.core.values import as_text, parse_json
 
 _FUNCTION = "_function_"  # put before the names of Jinja's own functions, so that they hide no field
@@ -47,6 +47,12 @@ def _from_json(text: Any) -> Any:
     return text.data() if isinstance(text, PythonCell) else parse_json(text)
 
 
+def _dict_in_cell(value: Any) -> Any:
+    """The dict that a table's cell spells, and any other value as it is."""
+    data = cell_data_or_text(value)
+    return data if isinstance(data, dict) else value
+
+
 def _filtered(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
@@ -66,7 +72,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
         )
         self.globals = {_FUNCTION + name: function for name, function in self.globals.items()}
-        self.filters.update(fromjson=_from_json, _method=super().getattr, _only_data=_only_data)
+        self.filters.update(fromjson=_from_json, _method=self._method, _only_data=_only_data)
         self.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
     def compile_text(self, source: str) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
@@ -81,12 +87,18 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return names, lambda values: _only_data(vars(template.make_module(values))["nofluke_value"])
 
     def getattr(self, obj: Any, attribute: str) -> Any:
+        obj = _dict_in_cell(obj)
         if isinstance(obj, Mapping) and attribute in obj:
             return obj[attribute]
         return self._unless_a_method(super().getattr(obj, attribute), attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(argument, str):
+            obj = _dict_in_cell(obj)
         return self._unless_a_method(super().getitem(obj, argument), argument)
+
+    def _method(self, obj: Any, name: str) -> Any:
+        return super().getattr(obj if hasattr(obj, name) else _dict_in_cell(obj), name)
 
     def _unless_a_method(self, found: Any, name: Any) -> Any:
         if isinstance(found, Undefined) or not callable(found):
@@ -102,10 +114,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
             called = call.node
             if isinstance(called, nodes.Getattr):
                 call.node = _filtered(called.node, "_method", nodes.Const(called.attr))
+                if called.attr == "format":
+                    call.args = [_filtered(argument, "_only_data") for argument in call.args]
             elif isinstance(called, nodes.Name) and called.name in functions:
                 called.name = _FUNCTION + called.name
         for joined in list(tree.find_all(nodes.Concat)):
             joined.nodes = [_filtered(part, "_only_data") for part in joined.nodes]
+        for formatted in list(tree.find_all(nodes.Mod)):
+            formatted.right = _filtered(formatted.right, "_only_data")
         for applied in list(tree.find_all(nodes.Filter)):
             if applied.name in _TEXT_FILTERS and applied.node is not None:
                 applied.node = _filtered(applied.node, "_only_data")
