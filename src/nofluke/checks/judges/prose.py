@@ -4,7 +4,7 @@ A judge is asked for JSON alone, but some show an example object and then give t
 Prose is never taken as a verdict. It can only disqualify an object, in three ways:
 
 - It names another verdict.
-- It presents the object as an example, and does not go on to name the same verdict.
+- It presents the object as an example or takes it back, and does not go on to name the same verdict.
 - It stands on both sides of the object, and what follows is in a language that is not read here.
 """
 
@@ -25,18 +25,21 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{pattern})", re.IGNORECASE)
 
 
-# English, German, Dutch, French, Spanish, Portuguese, Italian, Polish, Turkish, Russian, Chinese, Japanese
-# and Korean, in that order.
+# English, German, Dutch, French, Spanish, Portuguese, Italian, Polish, Turkish, Russian, Chinese, Japanese,
+# Korean and Thai, in that order.
 _IN_OTHER_WORDS = {
     "FAIL": _words(
         r"fail|(?:not|n['’]t|never|cannot) (?:\w+ )?(?:pass|meet|met\b|satisf|fulfil|acceptable)|violat|unmet"
-        r"|unsupported|reject|nicht (?:bestanden|erfüllt)|durchgefallen|(?:besteht|erfüllt) [^.]{0,40}nicht"
+        r"|unsupported|reject(?!s|ing|ion)"
+        r"|nicht (?:bestanden|erfüllt)|durchgefallen|(?:besteht|erfüllt) [^.]{0,40}nicht"
         r"|onvoldoende|gezakt|voldoet niet|niet geslaagd|[ée]chec|[ée]chou"
         r"|ne (?:respecte|satisfait|passe) pas"
         r"|non conforme|fall[ao]\b|fallid|no (?:cumple|pasa|aprueba|aprobad)|reprobad|suspenso|falh[ao]"
         r"|reprovad|não (?:cumpre|atende|passa)|fallit|fallisce|bocciat|non (?:soddisfa|supera|rispetta)"
-        r"|nie spełnia|niezalicz|başarısız|karşılam[aı]|провал|не (?:пройд|проход|соответств)|незач[её]т"
+        r"|nie spełnia|niezalicz|başarısız|karşılam[aı]|geçe?medi|: kaldı"
+        r"|провал|не (?:пройд|проход|соответств)|незач[её]т"
         r"|不通过|未通过|不通過|不合格|不符合|不满足|失败|失敗|満たして?い?(?:ない|ません)|불합격|실패|충족하지"
+        r"|ไม่ผ่าน|ล้มเหลว"
     ),
     "UNCERTAIN": _words(r"uncertain|unsure|(?:cannot|can['’]t) (?:tell|judge|decide|determine)"),
 }
@@ -44,9 +47,16 @@ _EXAMPLE = _words(
     r"example|e\.g\.|for instance|such as|sample|template|placeholder|illustrat|hypothetic"
     r"|would (?:look|be|get)|looks? like|like (?:this|so)|(?:in|of) the (?:form|shape)"
     r"|(?:should|must|asked to) (?:reply|respond|answer|use)|(?:format|schema|shape) is"
+    r"|if it (?:were|was|had)|I (?:could|might) (?:say|answer|reply|give|write)"
     r"|(?<!in json )(?:format|schema):|(?:expected|required) (?:json )?(?:format|reply|output|response)"
     r"|beispiel|z\. ?b\.|voorbeeld|exempl[eo]|ejemplo|esempio|przykład|örne[kğ]|пример"
     r"|示例|例如|例えば|例[:：]|예시|예를"
+)
+# What follows an object that the judge takes back. An explanation may well say "for example" or "however".
+_TAKEN_BACK = re.compile(
+    r"\b(?:is|was|just|only) (?:an?|the) (?:example|format|template|sample)|\bwhat I would\b"
+    r"|\A\W*(?:(?-i:but)|actually|wait|correction|on reflection|on second thoughts?)\b",
+    re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
     r"\W*|<.*>|because|reason|string|text|why|(?:your |a )?(?:short )?reason here", re.I
@@ -107,7 +117,7 @@ def may_be_an_example(prose: Prose, verdict: str, reason: str, choices: Collecti
         return True
     if not after:
         return False
-    if _is_introduced_as_example(prose) or _is_called_an_example(prose.after):
+    if _is_introduced_as_example(prose) or _TAKEN_BACK.search(_FENCE.sub("", prose.after)):
         return True
     return before and not _ENGLISH.search(prose.after)
 
@@ -120,13 +130,6 @@ def _is_introduced_as_example(prose: Prose) -> bool:
     lead = _FENCE.sub("", prose.before).rstrip()[-_NEARBY:]
     last_sentence = re.split(r"(?<!\.\w)[.!?]\s+(?=[A-Z])", lead)[-1]
     return bool(_EXAMPLE.search(last_sentence))
-
-
-def _is_called_an_example(after: str) -> bool:
-    """As in "That was only an example". An explanation may well say "for example"."""
-    return bool(
-        re.search(r"(?i)\b(?:is|was|just|only) (?:an?|the) (?:example|format|template|sample)", after)
-    )
 
 
 def _token(choice: str) -> str:
