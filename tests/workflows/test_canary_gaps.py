@@ -55,3 +55,20 @@ def test_a_passing_label_for_an_unknown_request_counts_for_nothing(project):
 def test_one_blocker_failure_with_no_version_withholds_promotion(project):
     found = canary(planned(project, [*only("new", 600), {"output": "SECRET"}], [NO_SECRET]))
     assert (found.code, "events.jsonl:601" in found.report["reason"]) == (3, True)
+
+
+def from_table(project, text, checks):
+    project.write("events.csv", text.encode())
+    return planned(project, [], checks).cli("canary", "--events", "events.csv", "--json", "-")
+
+
+def test_the_first_event_of_a_table_is_never_taken_for_units(project):
+    found = from_table(project, "version;input;ok\nnew;;false\n", [{"recorded": "ok", "blocker": True}])
+    assert found.code == 1
+    assert found.report["warnings"] == ["events.csv: the separator was taken to be a semicolon."]
+
+
+def test_a_list_of_documents_that_was_cut_short_is_missing_evidence(project):
+    text = "version,output,retrieved\n" + "new,good,['a' ... 'z']\n" * 300
+    found = from_table(project, text, [{"not_retrieved": "payroll"}])
+    assert (found.code, found.report["arms"]["new"]["errors"]) == (3, 300)

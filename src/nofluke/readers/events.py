@@ -14,6 +14,7 @@ from nofluke.core.limits import LARGEST_TEXT, MEGABYTE
 from nofluke.core.values import fingerprint, parse_loose_json
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
+from nofluke.readers.notes import Warn
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.spans import Span
 from nofluke.readers.traces import Routes, holds_traces, is_batch, row_of, spans_in
@@ -121,11 +122,11 @@ def _is_json_lines(path: Path) -> bool:
     )
 
 
-async def batches_in(path: Path, names: Names, *, follow: bool) -> AsyncIterator[Batch]:
+async def batches_in(path: Path, names: Names, *, follow: bool, warn: Warn) -> AsyncIterator[Batch]:
     """When following, an empty batch comes now and then, and there is no end."""
     try:
         if not follow and (holds_traces(path) or not _is_json_lines(path)):
-            for batch in _whole_file(path, names):
+            for batch in _whole_file(path, names, warn):
                 yield batch
             return
         while True:
@@ -137,8 +138,8 @@ async def batches_in(path: Path, names: Names, *, follow: bool) -> AsyncIterator
         raise SuiteError(f"cannot be read: {error.strerror}", shown(path)) from None
 
 
-def _whole_file(path: Path, names: Names) -> Iterator[Batch]:
-    rows, head, count = read_rows(path, names, conversations=False), "", 0
+def _whole_file(path: Path, names: Names, warn: Warn) -> Iterator[Batch]:
+    rows, head, count = read_rows(path, names, as_events=True, warn=warn), "", 0
     with contextlib.suppress(NoRows):
         while events := list(itertools.islice(rows, _BATCH)):
             head, count = head or fingerprint(events[0]), count + len(events)

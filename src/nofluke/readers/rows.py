@@ -47,16 +47,19 @@ def read_rows(
     sheet: str | None = None,
     encoding: str | None = None,
     *,
-    conversations: bool = True,
+    as_events: bool = False,
     warn: Warn = say_nothing,
 ) -> Iterator[Row]:
-    """A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`."""
+    """A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
+
+    With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
+    """
     in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
     file, empty = shown(path), True
     inputless = InputlessRows(in_table=in_table)
     rows = _raw_rows(path, names, sheet, encoding, warn)
     if holds_traces(path):
-        rows = trace_rows(rows, conversations=conversations, warn=warn)
+        rows = trace_rows(rows, conversations=not as_events, warn=warn)
     for data, place in rows:
         if isinstance(data, str):
             data = {"input": data}
@@ -66,7 +69,7 @@ def read_rows(
         row = names.rename(data, place)
         if in_table:
             _read_cells(row)
-        if inputless.keeps(row):
+        if as_events or inputless.keeps(row):
             empty = False
             yield row
     inputless.say(warn)

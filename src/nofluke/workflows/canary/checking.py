@@ -122,7 +122,10 @@ def _from_usable_fields(build: Callable[[Mapping[str, Any]], T], row: Row, gaps:
     with contextlib.suppress(SuiteError, ValueError):
         return build(row)
     usable: dict[str, Any] = {}
+    gaps.update({f"the field {name}": Result.error(problem) for name, problem in row.unreadable.items()})
     for name, value in row.items():
+        if name in row.unreadable:
+            continue
         try:
             build({**usable, name: value})
         except (SuiteError, ValueError) as error:

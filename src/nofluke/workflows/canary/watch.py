@@ -109,8 +109,9 @@ class _Watch:
 
     async def run(self) -> Rollout:
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES, "version": ()}, self._plan.fields)
+        batches = batches_in(self._options.events, names, follow=self._options.follow, warn=self._warn)
         try:
-            async for batch in batches_in(self._options.events, names, follow=self._options.follow):
+            async for batch in batches:
                 await self._take(batch)
                 if await self._is_over(batch):
                     break
@@ -303,7 +304,6 @@ class _Watch:
             self._failures, self._afresh = [], False
 
     def _concluded(self) -> Rollout:
-
         if self._fired and "mark" not in self._fired:
             self._store.note_rollback(
                 *self._key, {**self._fired, "mark": [self._place["head"], self._place["events"]]}
