@@ -97,7 +97,16 @@ def test_a_log_of_inspect_is_named(read):
 
 
 @pytest.mark.parametrize(
-    "other", ["prediction", "Model Answer", "generated_text", "gpt-4o_response", "result"]
+    "other",
+    [
+        "prediction",
+        "Model Answer",
+        "generated_text",
+        "gpt-4o_response",
+        "result",
+        "prediction_text",
+        "y_pred",
+    ],
 )
 def test_a_right_answer_is_not_taken_for_the_output(project, other):
     project.rows("rows.jsonl", [{"question": "Well?", "answer": "good", other: "I would rather not"}])

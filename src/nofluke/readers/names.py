@@ -35,8 +35,9 @@ MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
 _OFTEN_THE_RIGHT_ANSWER = ("answer", "response")
 _LIKE_AN_OUTPUT = re.compile(
     r"(?:.*prediction|pred|predicted|generated|generation|completion|hypothesis|reply|output|response)s?"
-    r"|(?:pred|predicted|generated|model|llm|ai|bot|chatbot|assistant|agent|rag|system|actual|candidate"
-    r"|(?:chat)?gpt.*|claude.*|gemini.*|llama.*)"
+    r"|ypred|(?:answer|response)(?:pred|predicted|generated|model|llm)"
+    r"|(?:pred|prediction|predicted|gen|generated|model|llm|ai|bot|chatbot|assistant|agent|rag|system"
+    r"|actual|candidate|(?:chat)?gpt.*|claude.*|gemini.*|llama.*)"
     r"(?:answer|output|response|reply|text|label|completion|generation|pred|result)s?"
 )
 
