@@ -150,7 +150,7 @@ def recordings_gate(target: str, replay: Mapping[str, Any] | None) -> GateReport
 def candidates_gate(target: str, missing: Sequence[str]) -> GateReport | None:
     if not missing:
         return None
-    reason = f"this run did not judge {listed(list(missing))}, which the suite has as a candidate"
+    reason = f"{counted(len(missing), 'candidate')} in the suite did not run: {listed(list(missing))}"
     return GateReport(CANDIDATES, CANDIDATES, target, GateStatus.INCONCLUSIVE, reason)
 
 

@@ -23,7 +23,7 @@ function verdict({ report, headline, notices }) {
 
 const GATE_WORDS = {
   blockers: "Blockers", pass_rate: "Pass rate", each_case: "Every case", max_drop: "Change from the baseline", min_mean: "Mean score",
-  max_p95_latency: "Speed", max_mean_cost: "Cost",
+  max_p95_latency: "Speed", max_mean_cost: "Cost", "missing-candidates": "Candidates",
 };
 const whose = (report, gate) => (report.gates.some((other) => other.target !== gate.target) ? `${gate.target}: ` : "");
 
