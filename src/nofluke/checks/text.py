@@ -71,7 +71,7 @@ def _words_in_a_python_cell(value: Any) -> Any:
 
 def _with_cells_spread(items: Sequence[Any]) -> list[Any]:
     """In `["{{ banned }}", other]`, the words of the cell stand beside the other."""
-    spread = []
+    spread: list[Any] = []
     for item in items:
         words = _words_in_a_python_cell(item)
         spread += [item] if words is item else words

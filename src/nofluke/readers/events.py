@@ -14,7 +14,7 @@ from nofluke.core.limits import LARGEST_TEXT, MEGABYTE
 from nofluke.core.values import fingerprint, parse_loose_json
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
-from nofluke.readers.notes import Warn
+from nofluke.readers.notes import Warn, say_nothing
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.spans import Span
 from nofluke.readers.traces import Routes, holds_traces, is_batch, row_of, spans_in
@@ -122,7 +122,9 @@ def _is_json_lines(path: Path) -> bool:
     )
 
 
-async def batches_in(path: Path, names: Names, *, follow: bool, warn: Warn) -> AsyncIterator[Batch]:
+async def batches_in(
+    path: Path, names: Names, *, follow: bool, warn: Warn = say_nothing
+) -> AsyncIterator[Batch]:
     """When following, an empty batch comes now and then, and there is no end."""
     try:
         if not follow and (holds_traces(path) or not _is_json_lines(path)):
