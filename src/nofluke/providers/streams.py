@@ -40,7 +40,7 @@ def server_sent_events(text: str) -> Iterator[Event]:
         elif field == "event":
             name = value.strip()
         elif not line:
-            if data and data != [_DONE]:
+            if name == "error" or (data and data != [_DONE]):  # an error event counts even with no data
                 yield Event(name, "\n".join(data))
             name, data = "message", []
 

@@ -21,23 +21,28 @@ from nofluke.providers.http import Response
 _RETRIED = (429, 502, 503, 504)
 _HOW_TO_ACCEPT = "If such a reply is an answer, set `output: $`"
 
-_ERROR_KEYS = ("error", "errormessage", "errormsg", "errmsg", "err", "exception")
+_ERROR_KEYS = ("error", "err", "exception")
+_ERROR_MESSAGE_KEYS = ("errormessage", "errormsg", "errmsg")
 _MESSAGE_KEYS = ("message", "msg", "detail", "title")
 _STATUS_OF_A_PHRASE = {
     spelling.lower(): status
     for status in (401, 403, 429, 500, 502, 503, 504)
     for spelling in (HTTPStatus(status).phrase, f"{status} {HTTPStatus(status).phrase}")
 }
-_NO_ERROR = ("", "0", "false", "no", "none", "null", "ok", "success")
+_NO_ERROR = ("", "-", "0", "false", "n/a", "no", "no error", "none", "null", "ok", "success")
+_CODE_KEYS = ("errcode", "errorcode", "errno", "code")
+_SUCCESS_CODES = ("0", "200", "ok", "success")
+_STEP = re.compile(r"tool|step|function", re.IGNORECASE)
 # The keys that go round an error message, spelt as `loose` gives them. Any other may hold an answer.
 _ENVELOPE_KEY = re.compile(
     r"err.*|exception|message|msg|details?|description|reason|title|type|object|param|path|instance|hint"
     r"|(status)?code|status|ok|success|retry.*|stack.*|trace.*|time.*|elapsed.*|duration.*|latency.*"
     r"|(request|session|conversation|correlation|user)?id|jsonrpc|version|model|provider|meta(data)?|usage"
+    r"|extensions"
 )
 
 _PAGE_START = re.compile(
-    r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|meta)\b", re.I | re.S
+    r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|meta|script)\b", re.I | re.S
 )
 _PASSWORD_FIELD = re.compile(r"""<input\b[^<>]{0,500}type=["']?password""", re.IGNORECASE)
 _FORM_OR_HEADING = re.compile(r"<(form|h1)\b", re.IGNORECASE)
@@ -76,18 +81,39 @@ def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeEr
     if fault := fault_in_choice(response, data):
         return fault
     fields = {loose(key): value for key, value in data.items()}
-    errors = [fields[key] for key in _ERROR_KEYS if _tells_of_an_error(fields.get(key))]
-    # Where the whole reply is the answer, `error` may be one of its fields, as when it classifies a log.
-    is_certain = has_path or any(isinstance(error, dict) and "message" in error for error in errors)
-    is_only_an_envelope = all(
-        _ENVELOPE_KEY.fullmatch(key) or _is_empty(value) for key, value in fields.items()
-    )
-    if (errors and is_certain) or (is_only_an_envelope and (errors or _is_marked_as_failed(fields, data))):
+    if _is_error_body(fields, has_path=has_path):
         return _fault_of_error(response, data, f". {_HOW_TO_ACCEPT}")
-    for key in _MESSAGE_KEYS if is_only_an_envelope else ():
+    for key in _MESSAGE_KEYS if _is_only_an_envelope(fields) else ():
         if named := _status_of_phrase(fields.get(key)):
             return fault_of_status(as_error_response(response, data, named))
     return None
+
+
+def _is_error_body(fields: dict[str, Any], *, has_path: bool) -> bool:
+    errors = _errors_in(fields)
+    if has_path and (errors or str(fields.get("status")).lower() == "error"):
+        return True
+    # Where the whole reply is the answer, `error` may be one of its fields, as when it classifies a log.
+    has_error_object = any(isinstance(error, dict) and "message" in error for error in errors)
+    if has_error_object or (errors and _says_it_failed(fields)):
+        return True
+    if "body" in fields and status_in({"status": fields.get("statuscode")}):  # a Lambda's reply, unwrapped
+        return True
+    return _is_only_an_envelope(fields) and (bool(errors) or _is_marked_as_failed(fields, has_path=has_path))
+
+
+def _errors_in(fields: dict[str, Any]) -> list[Any]:
+    """Beside a code of 0, a field such as `errmsg` only says "success" in the service's language."""
+    keys = _ERROR_KEYS if _code_in(fields) == "0" else (*_ERROR_KEYS, *_ERROR_MESSAGE_KEYS)
+    return [fields[key] for key in keys if _tells_of_an_error(fields.get(key))]
+
+
+def _code_in(fields: dict[str, Any]) -> str | None:
+    return next((str(fields[key]).lower() for key in _CODE_KEYS if fields.get(key) is not None), None)
+
+
+def _is_only_an_envelope(fields: dict[str, Any]) -> bool:
+    return all(_ENVELOPE_KEY.fullmatch(key) or _is_empty(value) for key, value in fields.items())
 
 
 def _status_of_phrase(text: Any) -> int | None:
@@ -102,8 +128,10 @@ def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | N
     if fault := fault_in_choice(response, data):
         return fault
     # Only the stream's own marks count here: an agent's stream also tells of steps that failed on the way.
-    is_error_event = name == "error" or data.get("type") in ("error", "response.failed")
-    if is_error_event or _tells_of_an_error(data.get("error")):
+    labels = [name, str(data.get("type")), str(data.get("event"))]
+    is_error_event = "error" in labels or "response.failed" in labels
+    is_about_a_step = any(map(_STEP.search, labels))
+    if is_error_event or (_tells_of_an_error(data.get("error")) and not is_about_a_step):
         return _fault_of_error(response, data)
     return None
 
@@ -111,9 +139,11 @@ def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | N
 def _tells_of_an_error(value: Any) -> bool:
     """Many services send `error` every time, with a value that means none."""
     if isinstance(value, dict):
-        if value.get("code") in (0, "0", 200):
+        if _code_in(value) in _SUCCESS_CODES:
             return False
         return any(map(_tells_of_an_error, value.values()))
+    if isinstance(value, float) and not value.is_integer():  # a measurement's error
+        return False
     return value.strip().lower() not in _NO_ERROR if isinstance(value, str) else bool(value)
 
 
@@ -123,15 +153,25 @@ def _is_empty(value: Any) -> bool:
     return value in (None, "", [])
 
 
-def _is_marked_as_failed(fields: dict[str, Any], data: dict[str, Any]) -> bool:
-    """Each of these marks could be a verdict by itself, so it counts only beside a message."""
+def _says_it_failed(fields: dict[str, Any]) -> bool:
+    says_error = any(str(fields.get(key)).lower() == "error" for key in ("status", "type", "object"))
+    says_failed = str(fields.get("status")).lower() in ("failed", "failure")
+    return says_error or says_failed or fields.get("success") is False or fields.get("ok") is False
+
+
+def _is_marked_as_failed(fields: dict[str, Any], *, has_path: bool) -> bool:
+    """Each of these marks could be a verdict by itself, so it counts only beside a message or no answer."""
     if isinstance(listed := fields.get("errors"), list) and listed:
         return all(isinstance(error, dict) and error.keys() & _MESSAGE_KEYS for error in listed)
-    says_error = any(str(fields.get(key)).lower() == "error" for key in ("status", "type", "object"))
-    says_no = fields.get("success") is False or fields.get("ok") is False
-    is_only_a_detail = list(fields) == ["detail"]  # the form of FastAPI's errors
-    has_message = any(fields.get(key) for key in _MESSAGE_KEYS)
-    return has_message and (says_error or says_no or is_only_a_detail or status_in(data) is not None)
+    if not any(fields.get(key) for key in _MESSAGE_KEYS):
+        has_empty_answer = has_path and not all(map(_ENVELOPE_KEY.fullmatch, fields))
+        return has_empty_answer and _says_it_failed(fields)
+    is_only_a_detail = list(fields) == ["detail"] and not has_path  # the form of FastAPI's errors
+    has_status = status_in({**fields, "status_code": fields.get("statuscode")}) is not None
+    has_failure_code = _code_in(fields) not in (None, *_SUCCESS_CODES)
+    # As in {"code": 10001, "msg": "…", "data": null}, where each service numbers its own errors.
+    has_own_code = "data" in fields and fields["data"] in (None, "") and has_failure_code
+    return _says_it_failed(fields) or is_only_a_detail or has_status or has_own_code
 
 
 def fault_of_page(response: Response) -> Unavailable | None:
