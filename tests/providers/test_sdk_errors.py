@@ -150,3 +150,15 @@ def test_what_only_looks_like_an_sdks_error_is_a_crash():
     assert isinstance(fault_of_sdk(ExceptionGroup("tasks", [Overloaded()]), ""), Unavailable)
     for error in (SystemExit(503), bug_in_the_handler, ConnectionError("of the feature's own")):
         assert fault_of_sdk(error, "") is None
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_outage"), [("Modell nicht erreichbar: {}", True), ("a new bug", False)]
+)
+def test_an_exception_that_quotes_the_one_it_handles_means_the_same(wording, is_outage):
+    class Busy(Exception):
+        status_code = 503
+
+    wrapper = RuntimeError(wording.format("overloaded"))
+    wrapper.__context__ = Busy("overloaded")
+    assert isinstance(fault_of_sdk(wrapper, "it failed"), Unavailable) is is_outage

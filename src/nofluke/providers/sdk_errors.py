@@ -57,13 +57,22 @@ def fault_of_sdk(error: BaseException, message: str) -> NoflukeError | None:
 
 
 def _with_causes(error: BaseException) -> Iterator[BaseException]:
-    """Follows `raise … from`, and a task group's first error. One raised while handling is a new bug."""
     link: BaseException | None = error
     for _ in range(_MOST_CAUSES):
         if link is None:
             return
         yield link
-        link = link.exceptions[0] if isinstance(link, BaseExceptionGroup) else link.__cause__
+        link = _cause_of(link)
+
+
+def _cause_of(error: BaseException) -> BaseException | None:
+    if isinstance(error, BaseExceptionGroup):
+        return error.exceptions[0]
+    if error.__cause__ is not None:
+        return error.__cause__
+    # One that is raised while handling another is a new bug, unless it passes the other's message on.
+    handled = error.__context__
+    return handled if handled is not None and str(handled) and str(handled) in str(error) else None
 
 
 def _fault_of_one(error: BaseException, message: str) -> NoflukeError | None:
