@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke
-from nofluke.core.user_code.streams import joined
+from nofluke.core.user_code.streams import UnjoinedText, joined
 from nofluke.workflows.api import wait_for
 from tests.support import finish, wait_until
 
@@ -22,6 +22,18 @@ WORKING = {
         import asyncio
         TEXT = asyncio.run(asyncio.sleep(0, "good"))
         def answer(text): return TEXT
+    """,
+    "an import that needs a running loop": """
+        import asyncio
+        WARM_UP = asyncio.get_running_loop().create_task(asyncio.sleep(0.01, "good"))
+        async def answer(text): return await WARM_UP
+    """,
+    "an object whose call is async": f"""
+        import sqlite3
+        DB = sqlite3.connect(':memory:')
+        class Bot:
+            async def __call__(self, text): return {QUERY}
+        answer = Bot()
     """,
     "the thread's own loop": """
         import asyncio
@@ -120,6 +132,19 @@ def test_a_stream_that_cannot_be_joined_does_not_pass(project, pieces):
     found = project.run()
     assert found.counts == (0, 5, 0)
     assert "Yield only text" in found.err
+
+
+def test_records_that_only_resemble_a_models_chunks_stay_a_list():
+    class CalendarEvent:
+        name = "Messe"
+
+    assert type(joined([CalendarEvent()])) is list
+    assert type(joined([{"question": "首都", "choices": ["北京", {"text": "上海"}]}])) is list
+    assert type(joined([{"choices": [{"delta": {"content": "pass"}}]}])) is UnjoinedText
+    assert (
+        type(joined([type("AIMessageChunk", (), {"__module__": "langchain_core.messages"})()]))
+        is UnjoinedText
+    )
 
 
 def test_a_stream_of_records_stays_a_list(project):

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
 from nofluke.core.user_code.busy_time import BUSY_TIME
-from nofluke.core.user_code.side_loop import SideLoop
+from nofluke.core.user_code.side_loop import SideLoop, loop_of_this_thread
 from nofluke.core.user_code.signals import handlers_deferred
 from nofluke.core.user_code.streams import joined
 from nofluke.core.user_code.thread_pool import DaemonPool
@@ -37,13 +37,13 @@ class UserCalls:
         self._first_function_is_async: bool | None = None
 
     def run_import(self, load: Callable[[], T]) -> T:
-        """Imports in the thread that will make the calls. No event loop runs there yet."""
+        """Imports in the thread that will make the calls."""
         if self._share_loop:  # async functions will run in this very thread
             return load()
         with handlers_deferred():
             variables = contextvars.copy_context()
             before = dict(variables)
-            loaded: T = self._pool.submit(variables.run, load).result()
+            loaded: T = self._pool.submit(variables.run, _imported, load).result()
         for variable, value in variables.items():  # what the module set must reach its calls
             if variable not in before or before[variable] is not value:
                 variable.set(value)
@@ -52,8 +52,7 @@ class UserCalls:
     def note_loaded(self, function: Callable[..., Any]) -> None:
         """Targets are loaded first. If the first is async, the importing thread goes to the event loop."""
         if self._first_function_is_async is None:
-            is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-            self._first_function_is_async = is_async
+            self._first_function_is_async = _is_async(function) or _is_async(type(function).__call__)
 
     def pool_for_one_trial(self) -> DaemonPool:
         self._start_loop_in_importing_thread()
@@ -100,6 +99,24 @@ class UserCalls:
         for side in self._side_loops:
             side.close()
         self._pool.shutdown()
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
+def _imported(load: Callable[[], T]) -> T:
+    """With no event loop running, unless the module needs one, as it would have under an ASGI server."""
+    try:
+        return load()
+    except RuntimeError as error:
+        if str(error) != "no running event loop":
+            raise
+
+    async def load_on_loop() -> T:
+        return load()
+
+    return loop_of_this_thread().run_until_complete(load_on_loop())
 
 
 def _guarded(call: Callable[[], Any]) -> Any:

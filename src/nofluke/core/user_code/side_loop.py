@@ -14,7 +14,7 @@ class SideLoop:
     """Runs in the first thread of `own_pool`. `executor` serves its `asyncio.to_thread`."""
 
     def __init__(self, own_pool: DaemonPool, executor: DaemonPool) -> None:
-        self.loop: asyncio.AbstractEventLoop = own_pool.submit(_loop_of_this_thread).result()
+        self.loop: asyncio.AbstractEventLoop = own_pool.submit(loop_of_this_thread).result()
         self.loop.set_default_executor(executor)
         self._asked: float | None = None
         self._is_closing = False
@@ -51,7 +51,7 @@ class SideLoop:
         self.loop.stop()
 
 
-def _loop_of_this_thread() -> asyncio.AbstractEventLoop:
+def loop_of_this_thread() -> asyncio.AbstractEventLoop:
     """A module that was imported in this thread may have bound its clients to that loop."""
     with contextlib.suppress(RuntimeError):  # `asyncio.run` leaves a thread without one
         loop = asyncio.get_event_loop()

@@ -1,12 +1,18 @@
 """Makes one value of the pieces that a function streams."""
 
 import codecs
+import re
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any
 
 _BYTES = bytes | bytearray | memoryview
 _CHUNK_CLASS_ENDINGS = ("Chunk", "Delta", "Event", "GenerateContentResponse")
-_CHUNK_FIELDS = ("delta", "choices")
+# Other classes with those endings, such as a user's `CalendarEvent`, are records.
+_ABOUT_TEXT = re.compile(r"Text|Token|Message|Stream|Completion|^Chunk$")
+_MODEL_LIBRARIES = (
+    *("openai", "anthropic", "google.", "groq", "mistralai", "cohere", "together", "litellm"),
+    *("langchain", "llama_index", "pydantic_ai", "agents.stream_events"),
+)
 
 
 class UnjoinedText(list[Any]):
@@ -41,8 +47,26 @@ def _is_text(piece: Any) -> bool:
 
 def _is_model_chunk(piece: Any) -> bool:
     if isinstance(piece, Mapping):
-        return any(isinstance(piece.get(name), str | dict | list) for name in _CHUNK_FIELDS)
-    return type(piece).__name__.endswith(_CHUNK_CLASS_ENDINGS)
+        choices = piece.get("choices")
+        return _has_delta(piece) or (isinstance(choices, list) and any(map(_is_model_choice, choices)))
+    kind = type(piece)
+    if not kind.__name__.endswith(_CHUNK_CLASS_ENDINGS):
+        return False
+    has_chunk_field = hasattr(piece, "delta") or hasattr(piece, "choices")
+    return (
+        has_chunk_field
+        or kind.__module__.startswith(_MODEL_LIBRARIES)
+        or bool(_ABOUT_TEXT.search(kind.__name__))
+    )
+
+
+def _has_delta(piece: Mapping[Any, Any]) -> bool:
+    return isinstance(piece.get("delta"), str | dict | list)
+
+
+def _is_model_choice(choice: Any) -> bool:
+    """A quiz's record has `choices` too."""
+    return isinstance(choice, Mapping) and (_has_delta(choice) or "finish_reason" in choice)
 
 
 def _text_of(pieces: Sequence[Any]) -> str:
