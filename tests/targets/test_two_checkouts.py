@@ -105,3 +105,21 @@ def test_a_check_that_gets_the_targets_module_says_so(project):
     project.write("own/check.py", "import prompts\ndef check(case, trial): return True")
     finished = project.suite(FLAT["bot.py"], checks=[{"python": "own/check.py:check"}]).run()
     assert 'own/check.py gets the module "prompts" from prompts.py' in finished.err
+
+
+def test_functions_that_choose_their_checkout_when_called(project):
+    two_checkouts(project, FLAT, "", "")
+    project.write(
+        "versions.py",
+        """
+        import sys
+        def ask(folder):
+            sys.path.insert(0, folder)
+            import prompts
+            return prompts.TEXT
+        def old(text): return ask("old")
+        def new(text): return ask("new")
+        """,
+    )
+    targets = {name: {"python": f"versions.py:{name}"} for name in OWN_CODE}
+    assert passes(project.suite(target=None, targets=targets, baseline="old", repeats=2).run()) == OWN_CODE

@@ -15,6 +15,7 @@ from nofluke.core.workspace import Workspace
 
 _OUR_CODE = Path(__file__).resolve().parents[2]
 _STANDARD_LIBRARY = Path(inspect.__file__).parent
+_EXTENDS_IMPORT_PATH = {"sys.path.insert", "sys.path.append", "sys.path.extend", "site.addsitedir"}
 _IN_EVERY_PROJECT = {"tests", "conftest", "setup", "__init__", "__main__"}  # and never imported by a target
 
 
@@ -69,12 +70,22 @@ def with_imports(start: Path, root: Path) -> set[Path]:
     return found
 
 
-def _imported_by(file: Path, folders: list[Path]) -> Iterator[Path]:
+def _nodes_of(file: Path) -> list[ast.AST]:
     try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+        return list(ast.walk(ast.parse(file.read_bytes())))
     except (SyntaxError, ValueError):
-        return
-    for node in nodes:
+        return []
+
+
+def extends_import_path_in_a_function(file: Path) -> bool:
+    """If so, the folders that it imports from are not known until it is called."""
+    functions = [node for node in _nodes_of(file) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    calls = (node for function in functions for node in ast.walk(function) if isinstance(node, ast.Call))
+    return any(ast.unparse(call.func) in _EXTENDS_IMPORT_PATH for call in calls)
+
+
+def _imported_by(file: Path, folders: list[Path]) -> Iterator[Path]:
+    for node in _nodes_of(file):
         if isinstance(node, ast.Import):
             names, level = [alias.name for alias in node.names], 0
         elif isinstance(node, ast.ImportFrom):

@@ -15,7 +15,12 @@ from nofluke.core.target import Target
 from nofluke.core.tools import MARKED
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.imports import imports_of
-from nofluke.readers.code.project_files import import_root, importable_names, shadowed_modules
+from nofluke.readers.code.project_files import (
+    extends_import_path_in_a_function,
+    import_root,
+    importable_names,
+    shadowed_modules,
+)
 from nofluke.runner.workers.parcel import functions_of
 from nofluke.runner.workers.pool import WorkerPerformer, current_import_path
 from nofluke.targets.named_code import files_named_by, modules_named_by
@@ -49,6 +54,8 @@ def _together(
 ) -> dict[str, WorkerPerformer] | None:
     """Loaded into this process, or None if one would get another's modules."""
     if _names_clash(targets, workspace) or any(_shadowed(target, workspace) for target in targets.values()):
+        return None
+    if _folders_show_only_in_calls(targets, workspace):
         return None
     folder = Path.cwd()
     code_differs = len({tuple(modules_named_by(target)) for target in targets.values()}) > 1
@@ -87,6 +94,12 @@ def _shadowed(target: Target, workspace: Workspace) -> set[str]:
     return {
         name for file in files_named_by(target, workspace) for name in shadowed_modules(file, workspace.root)
     }
+
+
+def _folders_show_only_in_calls(targets: Mapping[str, Target], workspace: Workspace) -> bool:
+    """Whether a clash cannot be ruled out, as when two functions of one file each import from a checkout."""
+    files = {file for target in targets.values() for file in files_named_by(target, workspace)}
+    return len(targets) > 1 and any(map(extends_import_path_in_a_function, files))
 
 
 def _names_clash(targets: Mapping[str, Target], workspace: Workspace) -> bool:
