@@ -21,6 +21,9 @@ TOKEN = "invented-0123456789"
         ("OTLP_HEADERS", f"team=a,Authorization=Bearer%20{TOKEN}"),
         ("SETTINGS", f'{{"region": "eu", "client_secret": "{TOKEN}"}}'),
         ("DB_PWD", TOKEN),
+        ("DB_PASSWORT", TOKEN),
+        ("MAPS_APPKEY", TOKEN),
+        ("PGPASS", TOKEN),
         ("KEYSTORE_PASSPHRASE", TOKEN),
     ],
 )
@@ -64,3 +67,21 @@ def test_a_secret_that_the_target_loads_is_not_stored(project, monkeypatch, load
     finished = project.suite(code, world=world, repeats=1).run()
     assert "[secret:LATE_API_KEY]" in finished.err
     assert TOKEN.encode() not in project.stored_bytes() + finished.out.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_hidden"),
+    [
+        ("SORT_KEY", "Kundennummer", False),
+        ("AUTH_PROVIDER", "microsoft", False),
+        ("TABLE", "partition_key=order_date", False),
+        ("FAVOURITE_MONKEY", "capuchin", False),
+        ("DB_PASSWORD", "sonnenblume", True),
+        ("MAPS_KEY", TOKEN, True),
+        ("MODEL_ACCESS", f"sk-proj-{TOKEN}", True),
+    ],
+)
+def test_a_plain_word_that_the_target_sets_is_hidden_only_under_a_name_that_is_sure(name, value, is_hidden):
+    secrets = Secrets()
+    secrets.add_found({name: value})
+    assert (secrets.hide(value) != value) is is_hidden

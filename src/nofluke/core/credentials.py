@@ -12,7 +12,16 @@ _SECRET_WORD = re.compile(
 _ABOUT_A_SECRET = re.compile(
     r"_(path|file|dir|url|uri|endpoint|name|sock|mode|type|method|header|domain|host)$"
 )
-_OTHER_SECRET_WORD = re.compile(r"(_(pwd|pw|psw|jwt|bearer|sas)|(^|_)(passphrase|passcode|privatekey))\d*$")
+_OTHER_SECRET_WORD = re.compile(
+    r"(_(pwd|pw|psw|jwt|bearer|sas)|(^|_)(passphrase|passcode|passwort|privatekey))\d*$"
+)
+# As in APPKEY or PGPASS. Ordinary words end so too, so the value must look like a token.
+_WEAK_SECRET_WORD = re.compile(r"(key|token|pass|_sk)$")
+# A name such as SORT_KEY or AUTH_PROVIDER has none of these, and may hold a plain word.
+_STRONG_SECRET_WORD = re.compile(r"secret|pass|pwd|token|(api|access|private)_?key|credential")
+_KEY_OF_A_KNOWN_SERVICE = re.compile(
+    r"(sk-|sk_live_|gsk_|hf_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{20,}"
+)
 _SHELL_FOLDERS = re.compile(r"(^|_)(old|init|orig|original|start|work|npm)_?pwd$")
 
 # Anyone who knows a webhook's address can post to it.
@@ -46,7 +55,7 @@ def without_scheme(value: str) -> str:
 def credentials_inside(name: str, value: str) -> Iterator[str]:
     """The value or parts of it: whatever would let a reader use the account."""
     words = _words(name)
-    if looks_secret(name) or (_OTHER_SECRET_WORD.search(words) and not _SHELL_FOLDERS.search(words)):
+    if _is_credential(name, value):
         yield without_scheme(value)
     if value.startswith(("http://", "https://")):
         with contextlib.suppress(ValueError):  # not an address after all
@@ -54,8 +63,22 @@ def credentials_inside(name: str, value: str) -> Iterator[str]:
     for password in _PASSWORD_IN_ADDRESS.findall(value):
         yield unquote(password)
     for setting, *spellings in _SETTING.findall(value):
-        if looks_secret(setting) or setting.lower() == "pwd":
-            yield without_scheme(unquote("".join(spellings)))
+        found = unquote("".join(spellings))
+        if _is_credential(setting, found) or setting.lower() == "pwd":
+            yield without_scheme(found)
+
+
+def _is_credential(name: str, value: str) -> bool:
+    """Hiding an ordinary word would garble stored outputs, and fail their checks in a recheck."""
+    words = _words(name)
+    if looks_secret(name):
+        is_plain_word = value.replace("_", "").isalpha() and not _is_token(value)
+        return bool(_STRONG_SECRET_WORD.search(words)) or not is_plain_word
+    if _OTHER_SECRET_WORD.search(words):
+        return not _SHELL_FOLDERS.search(words)
+    if _WEAK_SECRET_WORD.search(words) and re.fullmatch(r"[\w+=-]+", value) and _is_token(value):
+        return True
+    return bool(_KEY_OF_A_KNOWN_SERVICE.fullmatch(value))
 
 
 def _in_web_address(words: str, address: str) -> Iterator[str]:
