@@ -77,7 +77,10 @@ def test_a_blocker_failure_stands_for_the_prompt_that_failed(project, monkeypatc
     monkeypatch.delenv("SAY")
     assert project.run().code == 1
     project.write("prompt.txt", "fixed")
-    assert project.run().code == 0
+    edited = project.run()
+    assert edited.code == 0
+    assert "no longer stands, since prompt.txt changed" in " ".join(edited.report["warnings"])
+    assert "no longer stands" not in " ".join(project.run().report["warnings"])
     project.write("prompt.txt", "good")
     assert project.run().code == 1
 

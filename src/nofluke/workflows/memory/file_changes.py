@@ -31,7 +31,16 @@ def with_file_changes(run: Run, prepared: Prepared, store: Store) -> Run:
             for failure in store.failures.against([target.fingerprint])
             if own.is_edited_since(read_in(failure.run).get(failure.target))
         }
-        if last and (failure := ended.get(f"{last.snapshot.run}:{target.name}")) and not failure.dismissed_by:
+        # The last run need not be the one that failed: a rerun may have been held by that failure.
+        stood_last_time = [
+            failure
+            for failure in ended.values()
+            if last
+            and _agree(read_in(failure.run)[failure.target], last.files_read)
+            and not failure.dismissed_by
+        ]
+        if changed and stood_last_time:
+            failure = stood_last_time[-1]
             warnings.append(
                 f"{target.name}: the failure of the blocker {failure.check.name} in run {failure.run} "
                 f"no longer stands, since {listed(changed, 3)} changed."
@@ -40,6 +49,11 @@ def with_file_changes(run: Run, prepared: Prepared, store: Store) -> Run:
             dataclasses.replace(target, changed_files=changed, failed_with_other_files=list(ended))
         )
     return dataclasses.replace(run, targets=targets, warnings=warnings)
+
+
+def _agree(first: FileDigests, second: FileDigests | None) -> bool:
+    """Whether every file that both runs read had the same content."""
+    return all((second or {}).get(name) in (None, digest) for name, digest in first.items() if digest)
 
 
 def unwatched_files_warnings(end: RunEnd) -> Iterator[str]:
