@@ -123,3 +123,14 @@ def test_functions_that_choose_their_checkout_when_called(project):
     )
     targets = {name: {"python": f"versions.py:{name}"} for name in OWN_CODE}
     assert passes(project.suite(target=None, targets=targets, baseline="old", repeats=2).run()) == OWN_CODE
+
+
+def test_a_check_that_shares_a_module_with_them_is_warned_of(project):
+    project.write("outbox.py", "SENT = []")
+    project.write("rules.py", "import outbox\ndef sent_nothing(case, trial): return not outbox.SENT")
+    files = {"bot.py": "import outbox\ndef answer(text): outbox.SENT.append(text); return 'good'"}
+    checks = [{"python": "rules.py:sent_nothing"}]
+    finished = two_checkouts(project, files, "old/bot.py", "new/bot.py", checks=checks).run()
+    assert "rules.py cannot see the variables that they change in outbox.py" in " ".join(
+        finished.report["warnings"]
+    )

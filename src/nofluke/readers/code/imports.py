@@ -22,6 +22,7 @@ from nofluke.readers.code.project_files import (
     is_installed,
     is_project,
     shadowed_modules,
+    with_imports,
 )
 
 
@@ -40,6 +41,7 @@ class Imports:
         self._loaded: dict[str, ModuleType] = {}
         self._added_entries: list[str] = []  # those that the modules' own code put there
         self.folders_added_by: dict[str, set[Path]] = {}  # the same, by module
+        self.used_in_other_processes: set[Path] = set()  # the files of targets that run apart
         self._wrote_bytecode = sys.dont_write_bytecode
         # Cached bytecode misses an edit that keeps the size and falls in the same second.
         sys.dont_write_bytecode = True
@@ -78,7 +80,19 @@ class Imports:
             self._added_entries += added
             self.folders_added_by[where] = {Path(entry).resolve() for entry in added}
         self._loaded[where] = module
+        self._warn_of_unshared_variables(where, module)
         return module
+
+    def _warn_of_unshared_variables(self, where: str, module: ModuleType) -> None:
+        """A check that finds a fake outbox empty would pass, whatever the target put in its own copy."""
+        file = file_of(module)
+        if not self.used_in_other_processes or file is None or not is_project(file):
+            return
+        if shared := with_imports(file.resolve(), self._workspace.root) & self.used_in_other_processes:
+            self._workspace.warn(
+                f"The targets run in processes of their own, so {where} cannot see the variables that they "
+                f"change in {shown(min(shared))}. If it needs them, return them in the Reply's `state`."
+            )
 
     def _warn_of_shadowed_modules(self, where: str, path: Path) -> None:
         for name, other in shadowed_modules(path, self._workspace.root).items():

@@ -20,6 +20,7 @@ from nofluke.readers.code.project_files import (
     import_root,
     importable_names,
     shadowed_modules,
+    with_imports,
 )
 from nofluke.runner.workers.parcel import functions_of
 from nofluke.runner.workers.pool import WorkerPerformer, current_import_path
@@ -46,6 +47,7 @@ def prepare_targets(
         for target in reversed(by_name.values()):  # a Python check may import from these folders
             for file in files_named_by(target, workspace):
                 imports_of(workspace).search(import_root(file))
+                imports_of(workspace).used_in_other_processes |= with_imports(file, workspace.root)
     return {name: loaded.get(name) or prepare(target) for name, target in targets.items()}
 
 
