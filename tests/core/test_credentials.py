@@ -85,3 +85,11 @@ def test_a_plain_word_that_the_target_sets_is_hidden_only_under_a_name_that_is_s
     secrets = Secrets()
     secrets.add_found({name: value})
     assert (secrets.hide(value) != value) is is_hidden
+
+
+def test_a_password_with_a_slash_is_hidden_and_a_port_is_not_a_password():
+    secrets = Secrets()
+    secrets.add_named(
+        {"DB": f"postgresql://app:a/{TOKEN}@db/app", "PAGE": "https://example.test:8080/users/@me"}
+    )
+    assert secrets.hide(f"a/{TOKEN} 8080/users/") == "[secret:DB] 8080/users/"

@@ -125,12 +125,21 @@ def test_functions_that_choose_their_checkout_when_called(project):
     assert passes(project.suite(target=None, targets=targets, baseline="old", repeats=2).run()) == OWN_CODE
 
 
-def test_a_check_that_shares_a_module_with_them_is_warned_of(project):
+def run_with_an_outbox(project, first_line):
     project.write("outbox.py", "SENT = []")
     project.write("rules.py", "import outbox\ndef sent_nothing(case, trial): return not outbox.SENT")
-    files = {"bot.py": "import outbox\ndef answer(text): outbox.SENT.append(text); return 'good'"}
+    files = {"bot.py": f"{first_line}\ndef answer(text): outbox.SENT.append(text); return 'good'"}
+    files.update({"prompts.py": ""} if "prompts" in first_line else {})
     checks = [{"python": "rules.py:sent_nothing"}]
-    finished = two_checkouts(project, files, "old/bot.py", "new/bot.py", checks=checks).run()
+    return two_checkouts(project, files, "old/bot.py", "new/bot.py", checks=checks).run()
+
+
+def test_a_check_sees_the_variables_of_targets_that_share_only_their_files_name(project):
+    assert passes(run_with_an_outbox(project, "import outbox")) == {"old": (0, 2), "new": (0, 2)}
+
+
+def test_a_check_that_shares_a_module_with_them_is_warned_of(project):
+    finished = run_with_an_outbox(project, "import outbox, prompts")
     assert "rules.py cannot see the variables that they change in outbox.py" in " ".join(
         finished.report["warnings"]
     )

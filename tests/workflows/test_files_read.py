@@ -125,3 +125,11 @@ def test_a_file_counts_only_for_the_target_that_reads_it(project):
 def test_more_files_than_the_limit_are_named_as_unwatched(project, monkeypatch):
     monkeypatch.setattr(file_reads, "MOST_FILES_READ", 1)
     assert "List their folders under `sources`" in project.suite(AT_IMPORT).run().err
+
+
+def test_a_file_that_may_have_been_written_at_exit_ends_no_failure(project, monkeypatch):
+    monkeypatch.setenv("SAY", "leak")
+    assert project.suite(f"import atexit\n{FLAKY}", **BLOCKER).run().code == 1
+    monkeypatch.delenv("SAY")
+    project.write("prompt.txt", "saved as the process ended")
+    assert project.run().code == 1

@@ -34,7 +34,7 @@ _SETTING = re.compile(
         (?:"([^"]*)"|'([^']*)'|\{([^}]*)\}|((?:Bearer\ |Basic\ )?[^;,&?\s]+))""",
     re.VERBOSE,
 )
-_PASSWORD_IN_ADDRESS = re.compile(r"://[^\s:/@]*:([^\s/@]+)@")
+_PASSWORD_IN_ADDRESS = re.compile(r"://[^\s:/@]*:(?!\d+[/,?])([^\s@]+)@")  # digits there are a port
 _SCHEME = re.compile(r"^(Bearer|Basic|Token)\s+", re.IGNORECASE)
 
 

@@ -9,7 +9,13 @@ from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.file_reads import content_digest, file_reads_of
-from nofluke.readers.code.project_files import file_of, import_root, is_project, with_imports
+from nofluke.readers.code.project_files import (
+    file_of,
+    import_root,
+    is_project,
+    names_imported_by,
+    with_imports,
+)
 from nofluke.targets.named_code import files_named_by, functions_named_by
 
 
@@ -26,6 +32,7 @@ class TargetFiles:
         self._folder = import_root(entry_files[0]) if entry_files else workspace.root
         self._reads = file_reads_of(workspace) if functions else None
         self._in_fingerprint = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
+        self._code_files = set(self._in_fingerprint)
         self._in_fingerprint.update(workspace.root / source for source in target.sources)
         self.read: set[Path] = set()  # its trials' scenes add to it
         if self._reads:
@@ -81,6 +88,11 @@ class TargetFiles:
 
     def _name_of(self, file: Path) -> str:
         return Path(os.path.relpath(file, self._folder)).as_posix()
+
+    @property
+    def may_write_at_exit(self) -> bool:
+        """Such a write comes after the run has stored its record, and so would pass for a person's edit."""
+        return any("atexit" in names_imported_by(file) for file in self._code_files)
 
     def is_edited_since(self, earlier: FileDigests | None) -> bool:
         """Whether a file that an earlier run read has other content now. None is a run with no record."""

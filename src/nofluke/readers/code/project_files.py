@@ -77,6 +77,17 @@ def _nodes_of(file: Path) -> list[ast.AST]:
         return []
 
 
+def names_imported_by(file: Path) -> set[str]:
+    """The top-level modules and packages in its import statements."""
+    names = []
+    for node in _nodes_of(file):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.append(node.module)
+    return {name.split(".")[0] for name in names}
+
+
 def extends_import_path_in_a_function(file: Path) -> bool:
     """If so, the folders that it imports from are not known until it is called."""
     functions = [node for node in _nodes_of(file) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]

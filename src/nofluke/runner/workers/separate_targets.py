@@ -19,6 +19,7 @@ from nofluke.readers.code.project_files import (
     extends_import_path_in_a_function,
     import_root,
     importable_names,
+    names_imported_by,
     shadowed_modules,
     with_imports,
 )
@@ -32,8 +33,15 @@ Surrounding = Callable[[Target], contextlib.AbstractContextManager[object]]
 
 
 def prepare_targets(
-    targets: Mapping[str, Target], workspace: Workspace, timeout: float, surrounding: Surrounding
+    targets: Mapping[str, Target],
+    workspace: Workspace,
+    timeout: float,
+    surrounding: Surrounding,
+    *,
+    has_python_checks: bool = False,
 ) -> dict[str, Performer]:
+    """A Python check may read a target's variables. With one, targets stay in this process if they can."""
+
     def prepare(target: Target) -> WorkerPerformer:
         with surrounding(target):
             target.prepare(workspace)
@@ -41,7 +49,8 @@ def prepare_targets(
 
     # A function that was given as an object is loaded already, and so is the right one.
     by_name = {name: t for name, t in targets.items() if modules_named_by(t) and not functions_of(t)}
-    loaded = _together(by_name, workspace, prepare) if by_name else {}
+    harmless = _names_of_lone_files(by_name, workspace) if has_python_checks else set()
+    loaded = _together(by_name, workspace, prepare, harmless) if by_name else {}
     if loaded is None:
         loaded = {name: _apart(target, workspace, prepare) for name, target in by_name.items()}
         for target in reversed(by_name.values()):  # a Python check may import from these folders
@@ -52,10 +61,15 @@ def prepare_targets(
 
 
 def _together(
-    targets: Mapping[str, Target], workspace: Workspace, prepare: Callable[[Target], WorkerPerformer]
+    targets: Mapping[str, Target],
+    workspace: Workspace,
+    prepare: Callable[[Target], WorkerPerformer],
+    harmless: set[str],
 ) -> dict[str, WorkerPerformer] | None:
     """Loaded into this process, or None if one would get another's modules."""
-    if _names_clash(targets, workspace) or any(_shadowed(target, workspace) for target in targets.values()):
+    if _names_clash(targets, workspace, harmless) or any(
+        _shadowed(target, workspace) for target in targets.values()
+    ):
         return None
     if _folders_show_only_in_calls(targets, workspace):
         return None
@@ -64,7 +78,7 @@ def _together(
 
     def loading_showed_a_clash() -> bool:
         """Their own code may have added to `sys.path`, or changed the current folder."""
-        return _names_clash(targets, workspace) or (code_differs and Path.cwd() != folder)
+        return _names_clash(targets, workspace, harmless) or (code_differs and Path.cwd() != folder)
 
     with imports_of(workspace).set_aside() as undo:
         try:
@@ -104,10 +118,25 @@ def _folders_show_only_in_calls(targets: Mapping[str, Target], workspace: Worksp
     return len(targets) > 1 and any(map(extends_import_path_in_a_function, files))
 
 
-def _names_clash(targets: Mapping[str, Target], workspace: Workspace) -> bool:
+def _names_of_lone_files(targets: Mapping[str, Target], workspace: Workspace) -> set[str]:
+    """The targets' own files that no module imports. Such a file can be loaded under any name."""
+    files = {file for target in targets.values() for file in files_named_by(target, workspace)}
+    by_module_name = [
+        where
+        for target in targets.values()
+        for where in modules_named_by(target)
+        if not where.endswith(".py")
+    ]
+    code = {found for file in files for found in with_imports(file, workspace.root)}
+    imported = {name for file in code for name in names_imported_by(file)}
+    imported.update(where.split(".")[0] for where in by_module_name)
+    return {file.stem for file in files if import_root(file) == file.parent} - imported
+
+
+def _names_clash(targets: Mapping[str, Target], workspace: Workspace, harmless: set[str]) -> bool:
     searched = [_folders_of(target, workspace) for target in targets.values()]
     return any(
-        importable_names(own) & importable_names(other)
+        (importable_names(own) & importable_names(other)) - harmless
         for ours, theirs in itertools.permutations(searched, 2)
         for own in ours - theirs
         for other in theirs

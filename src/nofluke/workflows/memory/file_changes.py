@@ -29,7 +29,7 @@ def with_file_changes(run: Run, prepared: Prepared, store: Store) -> Run:
         ended = {
             failure.origin: failure
             for failure in store.failures.against([target.fingerprint])
-            if own.is_edited_since(read_in(failure.run).get(failure.target))
+            if own.is_edited_since(read_in(failure.run).get(failure.target)) and not own.may_write_at_exit
         }
         # The last run need not be the one that failed: a rerun may have been held by that failure.
         stood_last_time = [

@@ -83,7 +83,10 @@ def prepare(
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             yield
 
-    performers = prepare_targets(targets, workspace, suite.timeout, loading)
+    has_python_checks = any(check.kind == "python" for check in suite.checks)
+    performers = prepare_targets(
+        targets, workspace, suite.timeout, loading, has_python_checks=has_python_checks
+    )
     suite = _within_file_limit(suite, targets, workspace)
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
     cases = [
