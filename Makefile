@@ -8,6 +8,8 @@ TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser l
 demo: .venv/installed
 	@$(BIN)/nofluke run examples/support-desk --seed 1
 
+# Many tests start a process, which would otherwise compile every module again.
+test: export PYTHONDONTWRITEBYTECODE =
 test: .venv/installed-dev
 	$(PYTEST) -q -n 3 $(TESTS)
 

@@ -46,6 +46,7 @@ def test_an_internal_error_is_exit_5_without_a_traceback(project, monkeypatch):
     assert (run.code, run.err.count("\n")) == (5, 1)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_a_log_gets_lines(project):
     assert project.suite().cli("run").err == "Running up to 5 trials\n"
     ours, theirs = pty.openpty()

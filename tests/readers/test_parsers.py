@@ -69,6 +69,7 @@ def test_damaged_bytes_give_a_clear_error_or_none(name, data):
 @pytest.mark.parametrize("name", [name for name in PARSERS if not name.endswith((".csv", ".py"))])
 @settings(max_examples=60)
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_value_of_another_type_gives_a_clear_error_or_none(name, data):
     found = documents(name)
     places = list(places_in(found))

@@ -68,6 +68,7 @@ def traced(project, code, checks, **target):
     return project.suite(target={"recorded": "traces.jsonl", **target}, cases=None, checks=checks)
 
 
+@pytest.mark.slow
 def test_gen_ai_spans_become_conversations_in_any_order(project):
     checks = [{"calls_tool": "refund", "times": 1}, {"no_leak": "pat@example.test"}, {"max_latency": "60s"}]
     traced(project, GEN_AI, checks)

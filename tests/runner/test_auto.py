@@ -80,6 +80,7 @@ def test_history_saves_calls_and_so_does_a_baseline_file(project):
 
 
 @pytest.mark.parametrize("concurrency", [1, 5, 64])
+@pytest.mark.slow
 def test_timing_and_resuming_do_not_change_the_verdict(project, monkeypatch, concurrency):
     cases, gates = with_rates([1] * 20 + [0.7] * 10), [{"pass_rate": "82%"}]
     steady = auto(project, cases, gates, "--store", "a", concurrency=concurrency)
@@ -216,6 +217,7 @@ def test_money_is_set_against_fixed_repeats(project, server):
     assert "used 50 calls and $0.05; 20 fixed repeats take 1,000 and $1.00" in run.err
 
 
+@pytest.mark.slow
 def test_compare_does_not_reuse_a_verdict_against_another_baseline(project):
     good = (
         project.suite(LUCKY, target={"python": "bot.py:always"}, cases=with_rates([0] * 90))

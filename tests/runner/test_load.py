@@ -55,6 +55,7 @@ def test_a_target_that_edits_its_history_gets_a_whole_one_again(project):
 
 
 @pytest.mark.parametrize("may_raise", [True, False])
+@pytest.mark.slow
 def test_a_low_limit_on_open_files_is_raised_or_lowers_the_concurrency(project, server, may_raise):
     hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1] if may_raise else 128
     server.script = lambda request: chat("good")

@@ -185,6 +185,7 @@ def test_a_graceful_shutdown_handler_does_not_make_a_cancelled_run_pass(project)
     ("code", "exit_code"),
     [("def answer(text): os._exit(0)", 5), ("atexit.register(os._exit, 0)\ndef answer(text): pass", 1)],
 )
+@pytest.mark.slow
 def test_os_exit_does_not_choose_the_exit_code(project, code, exit_code):
     assert project.suite(f"import atexit, os\n{code}").run_apart().code == exit_code
 

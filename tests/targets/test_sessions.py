@@ -124,6 +124,7 @@ def answer(text):
 
 
 @pytest.mark.parametrize("kind", ["", "async "])
+@pytest.mark.slow
 def test_tear_down_runs_on_a_timeout_and_on_ctrl_c(project, kind):
     target = {"python": "bot.py:answer", "fixture": "bot.py:world"}
     assert project.suite(HANGING.format(kind), target=target, timeout="50ms").run().counts == (0, 5, 0)
@@ -305,12 +306,14 @@ def answer(text):
 """
 
 
+@pytest.mark.slow
 def test_a_pydantic_ai_agent_is_tested_through_its_spans(project):
     checks = [{"calls_tool": "refund", "arguments": {"amount": 0}, "times": 1}, {"max_tokens": 1000}]
     run = project.suite(PYDANTIC_AI, checks=checks, repeats=16).run_apart()
     assert (run.counts, run.target["models"]) == ((16, 0, 0), ["test"])
 
 
+@pytest.mark.slow
 def test_openinference_spans_give_calls_and_documents(project, server):
     server.script = lambda request: asking_for_a_refund("openai", {"amount": request.prompt})
     checks = [

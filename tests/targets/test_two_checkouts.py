@@ -56,6 +56,7 @@ def test_wrappers_that_put_a_checkout_on_the_path(project):
     assert passes(two_checkouts(project, PACKAGE, "use_old.py", "use_new.py").run()) == OWN_CODE
 
 
+@pytest.mark.slow
 def test_each_keeps_the_folder_that_it_moved_to(project):
     for name in ("old", "new"):
         project.write(
@@ -75,6 +76,7 @@ def test_a_package_that_the_calling_program_imported_is_not_taken_for_the_target
         del sys.modules["app"], sys.modules["app.bot"]
 
 
+@pytest.mark.slow
 def test_a_targets_fingerprint_is_the_same_beside_another_checkout(project):
     two_checkouts(project, FLAT, "old/bot.py", "new/bot.py", repeats=1)
     together = project.run().report["targets"]
@@ -82,6 +84,7 @@ def test_a_targets_fingerprint_is_the_same_beside_another_checkout(project):
     assert alone["fingerprint"] == together["new"]["fingerprint"] != together["old"]["fingerprint"]
 
 
+@pytest.mark.slow
 def test_trials_of_a_target_that_runs_apart_share_one_process_and_run_at_once(project):
     code = """
         import threading
@@ -93,6 +96,7 @@ def test_trials_of_a_target_that_runs_apart_share_one_process_and_run_at_once(pr
     assert passes(two_checkouts(project, {"bot.py": code}, "old/bot.py", "new/bot.py").run()) == OWN_CODE
 
 
+@pytest.mark.slow
 def test_a_process_that_dies_fails_its_trial_and_is_replaced(project):
     code = "import os\ndef answer(text, context): return os._exit(0) if context.repeat else 'good'"
     two_checkouts(project, {"bot.py": code}, "old/bot.py", "new/bot.py", concurrency=1)

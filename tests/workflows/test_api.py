@@ -42,6 +42,7 @@ def test_mistakes_raise_at_once():
         nofluke.run(repeat=3)
 
 
+@pytest.mark.slow
 def test_a_plugin_adds_a_check_and_a_target_through_an_entry_point(project, monkeypatch):
     project.write("site/shout-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: shout\nVersion: 1\n")
     project.write("site/shout-1.dist-info/entry_points.txt", "[nofluke.kinds]\nshout = shout\n")

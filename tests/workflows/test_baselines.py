@@ -56,6 +56,7 @@ def test_a_missing_baseline_cannot_ship_even_without_max_drop(project):
         ('"content"', '"contents"', "cases.c0.content"),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_file_is_refused(project, saved, old, new, message):
     project.write("baseline.json", Path("baseline.json").read_text().replace(old, new, 1))
     run = project.run()
@@ -82,6 +83,7 @@ def test_the_max_drop_flag_only_adds_a_gate(project):
     assert project.cli("compare", "latest:old", "latest:new", "--max-drop", "50%").code == 1
 
 
+@pytest.mark.slow
 def test_prune_spares_the_baselines_outputs(project, saved):
     project.run()
     project.run()

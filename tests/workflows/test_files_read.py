@@ -38,6 +38,7 @@ def test_an_edit_refuses_resume_until_it_is_undone(project, code, world):
     assert project.run("--resume").counts == (5, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_killed_run_knows_its_files_too(project):
     code = WAITING.replace("return text", "return pathlib.Path('prompt.txt').read_text()")
     process = project.suite(code, repeats=30, concurrency=1).spawn("run")

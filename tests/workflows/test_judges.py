@@ -70,6 +70,7 @@ def test_auto_spends_nothing_on_a_gate_that_cannot_be_decided(project, server):
         ({"rubric": {"sound": {"criterion": "The answer is sound", "fail": "nonsense"}}}, 3),
     ],
 )
+@pytest.mark.slow
 def test_a_licence_is_for_the_exact_judge(project, server, change, code):
     calibrated(judged(project, server, answers(20, 20)))
     assert judged(project, server, answers(3, 0, 100), {**SOUND, **change}).run().code == code
@@ -121,6 +122,7 @@ def test_held_back_disagreements_stay_hidden(project, server):
     )
 
 
+@pytest.mark.slow
 def test_a_recheck_applies_the_licence_and_pays_for_no_verdict_twice(project, server):
     judged(project, server, answers(60, 20), gates=[{"pass_rate": "60%"}]).run()
     label(

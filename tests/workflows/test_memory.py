@@ -193,6 +193,7 @@ def test_an_older_import_is_not_the_latest_run(project, bundle):
         lambda data: b"",
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_bundle_changes_nothing(project, bundle, damage):
     project.write("bad.gz", damage(Path("runs.gz").read_bytes()))
     assert (project.cli("import", "runs.gz", "bad.gz", "--store", "b").code, Path("b").exists()) == (2, False)

@@ -219,6 +219,7 @@ def test_assess_counts_only_a_run_of_todays_code_as_evidence(project):
     ("package", "expected"),
     [("pydantic_ai/models", True), ("huggingface_hub/inference", True), ("anthropic/lib/streaming", False)],
 )
+@pytest.mark.slow
 def test_assess_on_installed_packages(project, package, expected):
     """The last one only shows calls in docstrings."""
     folder = Path(pytest.__file__).parent.parent / package
