@@ -56,6 +56,7 @@ def documents(name):
 @pytest.mark.parametrize("name", PARSERS)
 @settings(max_examples=40)
 @given(data=st.data())
+@pytest.mark.slow
 def test_damaged_bytes_give_a_clear_error_or_none(name, data):
     sample = PARSERS[name][1].encode()
     start = data.draw(st.integers(0, len(sample)))

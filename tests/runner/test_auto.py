@@ -50,6 +50,7 @@ def test_a_healthy_small_suite_ships(project):
 @pytest.mark.parametrize(
     ("rates", "code"), [([1] * 45 + [0.8] * 5, 0), ([1] * 30 + [0.3] * 20, 1), ([1] * 45 + [0] * 5, 3)]
 )
+@pytest.mark.slow
 def test_it_stops_when_decided_and_its_figures_agree(project, rates, code):
     run = auto(project, with_rates(rates), [{"pass_rate": "90%"}])
     gate, target = run.gate("pass_rate"), run.target
@@ -162,6 +163,7 @@ def test_other_gates_read_only_the_opening_round(project):
     ("rates", "code", "verdict"), [([1] * 40, 0, "not established"), ([1] * 25 + [0.2] * 15, 1, "worse")]
 )
 @pytest.mark.parametrize("min_repeats", [0, 1])
+@pytest.mark.slow
 def test_max_drop_draws_pairs(project, rates, code, verdict, min_repeats):
     targets = {"old": {"python": "bot.py:always"}, "new": {"python": "bot.py:answer"}}
     run = auto(

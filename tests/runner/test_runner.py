@@ -65,6 +65,7 @@ def test_the_schedule_gets_results_in_its_own_order(project, monkeypatch):
     assert consumed == drawn == finished[::-1]
 
 
+@pytest.mark.slow
 def test_the_seed_fixes_the_order_and_each_trials_luck(project):
     def seen(seed):
         calls = []

@@ -63,6 +63,7 @@ def test_an_unchanged_system_scores_lower(project):
     assert (run.code, run.comparison["verdict"]) == (3, "not established")
 
 
+@pytest.mark.slow
 def test_a_slice_pays(project):
     def rows(general, accessibility):
         return verdicts(general, 5, topic="general") + verdicts(accessibility, 5, 100, topic="accessibility")

@@ -52,6 +52,7 @@ def answer(text):
 
 
 @pytest.mark.parametrize("target", [{"python": "bot.py:answer"}, {"command": [sys.executable, "bot.py"]}])
+@pytest.mark.slow
 def test_first_of_the_month(project, target):
     cases = [
         {"id": "first", "input": "x"},

@@ -137,6 +137,7 @@ def test_scores_survive_the_file(project):
     assert from_file.gate("max_drop")["reason"] == direct.gate("max_drop")["reason"]
 
 
+@pytest.mark.slow
 def test_a_stored_run_can_be_the_baseline(project, saved):
     project.write("world.json", BROKEN)
     assert project.suite(**{**SAVED, "baseline": {"run": saved.report["run"]}}).run().code == 1

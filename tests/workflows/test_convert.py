@@ -66,6 +66,7 @@ def test_a_missing_file_is_named(project, data):
         ({"type": "contains", "value": "Hi", "transform": "output.trim()"}, (3, 3)),
     ],
 )
+@pytest.mark.slow
 def test_assertions_keep_their_meaning(project, monkeypatch, assertion, codes):
     project.write(
         "own.py",

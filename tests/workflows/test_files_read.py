@@ -99,6 +99,7 @@ def test_a_failure_of_the_old_checkout_does_not_hold_a_new_one_with_another_prom
     "name",
     [".env", "config/app.env", "api_key.txt", "credentials.json", "own_state.txt", "childs_output.txt"],
 )
+@pytest.mark.slow
 def test_credentials_and_its_own_output_are_not_its_version(project, name):
     code = f"""
         import os

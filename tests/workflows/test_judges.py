@@ -162,6 +162,7 @@ def test_a_calibration_that_stops_midway_goes_on_where_it_was(project, server):
     assert "It took 40 judge calls" in calibrate(project).err
 
 
+@pytest.mark.slow
 def test_a_bias_found_in_calibration_is_repeated_in_runs(project, server):
     server.script = judging(lambda output, _: is_good(output) or len(output) > 200)
     calibrated(judged(project, server, answers(20, 20)), "--probes", 20)
@@ -333,6 +334,7 @@ def test_a_corrected_gate_sees_through_a_lenient_judge(project, server):
     )
 
 
+@pytest.mark.slow
 def test_chosen_labels_correct_nothing(project, server):
     judged(project, server, answers(50, 50), trusted=True).run()
     label(project, truth=lambda output: is_good(output) or None)

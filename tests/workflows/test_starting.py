@@ -31,6 +31,7 @@ def refund(order):
 
 
 @pytest.mark.parametrize("template", ["classifier", "rag", "agent", "conversation"])
+@pytest.mark.slow
 def test_each_template_runs_as_written(project, template):
     assert project.cli("init", "--template", template).code == 0
     run = project.run()
