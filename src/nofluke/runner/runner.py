@@ -3,8 +3,9 @@
 import asyncio
 import dataclasses
 import functools
+import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from nofluke.checks.judges.base import Judged
@@ -26,7 +27,7 @@ from nofluke.runner.ordering import InOrder
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacing import Pacer, RateLimit
 from nofluke.runner.rejections import Rejections
-from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight
+from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, kind_of_work
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.session import Performer
 
@@ -192,19 +193,29 @@ class Runner:
         return observation
 
     async def _store(self, trial: Trial) -> Observation:
+        kind, started = kind_of_work(trial, "storing"), time.perf_counter()
+        if kind in self._in_flight.quick:
+            observation = self._journal.add_trial(trial)
+            self._in_flight.note_quick_work(kind, time.perf_counter() - started)
+            return observation
+
         async def add() -> Observation:
             return self._journal.add_trial(trial)
 
         try:
-            return await self._in_flight.beside_calls(add, "storing", trial)
+            return await self._in_flight.beside_calls(add, kind)
         except asyncio.CancelledError:  # while it waited; the trial is paid for
             self._journal.add_trial(trial)
             raise
 
-    def _apply(self, name: str, ready: ReadyCase, trial: Trial) -> Awaitable[Result]:
-        check = ready.checks[name]
+    async def _apply(self, name: str, ready: ReadyCase, trial: Trial) -> Result:
+        check, kind, started = ready.checks[name], kind_of_work(trial, name), time.perf_counter()
+        if kind in self._in_flight.quick:
+            result = await self._checker.apply(check, ready.case, trial)
+            self._in_flight.note_quick_work(kind, time.perf_counter() - started)
+            return result
         work = functools.partial(self._checker.apply, check, ready.case, trial)
-        return self._in_flight.beside_calls(work, name, trial, is_users_code=check.kind == "python")
+        return await self._in_flight.beside_calls(work, kind, is_users_code=check.kind == "python")
 
     async def check(self, observation: Observation, trial: Trial) -> Observation:
         """For a trial that was made elsewhere. Raises RunStopped."""

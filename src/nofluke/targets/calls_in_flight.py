@@ -8,9 +8,9 @@ new call starts until it is done. Quick work, which is nearly all, waits for not
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterator
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from nofluke.core.trial import Trial
 from nofluke.core.user_code.busy_time import BUSY_TIME, BusyTime
@@ -24,66 +24,87 @@ _GUESS_FOR_USERS_CODE = 0.25  # seconds, until such work has been timed
 _GUESS_FOR_EACH_CHARACTER = 1e-6
 
 
+class WorkKind(NamedTuple):
+    """A kind of work on a trial, for which the time that it takes is learned."""
+
+    name: str
+    size_class: int  # the output has under 2 ** size_class characters
+
+
+def kind_of_work(trial: Trial, name: str) -> WorkKind:
+    return WorkKind(name, len(trial.output).bit_length() if isinstance(trial.output, str) else 0)
+
+
 class CallsInFlight:
     def __init__(self) -> None:
         self._deadlines: set[asyncio.Timeout] = set()  # one for each call
         self._no_calls = asyncio.Event()
-        self._no_calls.set()
         self._usual_call = 0.0  # seconds. It errs on the short side, where slow work matters most
-        self._slow_work = 0
+        self.slow_work = 0  # how many pieces are waiting or running
         self._no_slow_work = asyncio.Event()
-        self._took: dict[Hashable, float] = {}  # for each kind of work, lately
+        self._took: dict[WorkKind, float] = {}  # lately
+        # Work that was quick and awaited nothing. Callers do it directly, which saves a tenth of a run's CPU.
+        self.quick: set[WorkKind] = set()
 
     async def wait_while_paused(self) -> None:
-        while self._slow_work:
+        while self.slow_work:
             await self._no_slow_work.wait()
 
-    @contextlib.contextmanager
-    def call(self, deadline: asyncio.Timeout) -> Iterator[None]:
+    async def timing(self, call: Awaitable[T], deadline: asyncio.Timeout) -> T:
+        """Awaits a call of a target, which is in flight meanwhile."""
         self._deadlines.add(deadline)
-        self._no_calls.clear()
         started = time.perf_counter()
         try:
-            yield
+            return await call
         finally:
             took = time.perf_counter() - started
             self._usual_call = min(took, (self._usual_call + took) / 2)
             self._deadlines.remove(deadline)
-            if not self._deadlines:
+            if not self._deadlines and self.slow_work:
                 self._no_calls.set()
 
+    def note_quick_work(self, kind: WorkKind, seconds: float) -> None:
+        """For a kind in `quick`, which the caller did and timed by itself."""
+        if seconds >= SLOW:
+            self._note(kind, seconds)
+
     async def beside_calls(
-        self, work: Callable[[], Awaitable[T]], name: str, trial: Trial, *, is_users_code: bool = False
+        self, work: Callable[[], Awaitable[T]], kind: WorkKind, *, is_users_code: bool = False
     ) -> T:
-        """Does some work on a trial. How long it takes is learned by its name and the output's size."""
-        size = len(trial.output) if isinstance(trial.output, str) else 0
-        kind = name, size.bit_length()
-        guess = _GUESS_FOR_USERS_CODE if is_users_code else size * _GUESS_FOR_EACH_CHARACTER
+        guess = _GUESS_FOR_USERS_CODE if is_users_code else 2**kind.size_class * _GUESS_FOR_EACH_CHARACTER
         expected = self._took.get(kind, guess)
         if expected < SLOW or _PATIENCE * expected < self._usual_call:
             return await self._timed(work, kind)
-        self._slow_work += 1
+        self.slow_work += 1
         self._no_slow_work.clear()
         try:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._no_calls.wait(), _PATIENCE * expected)
+            if self._deadlines:
+                self._no_calls.clear()
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._no_calls.wait(), _PATIENCE * expected)
             return await self._timed(work, kind)
         finally:
-            self._slow_work -= 1
-            if not self._slow_work:
+            self.slow_work -= 1
+            if not self.slow_work:
                 self._no_slow_work.set()
 
-    async def _timed(self, work: Callable[[], Awaitable[T]], kind: Hashable) -> T:
+    async def _timed(self, work: Callable[[], Awaitable[T]], kind: WorkKind) -> T:
         busy = BusyTime()
         token = BUSY_TIME.set(busy)
         try:
             return await busy.add_steps_of(work())
         finally:
             BUSY_TIME.reset(token)
-            # A slow time fades by halves, since a check may be slow on only some outputs.
-            self._took[kind] = max(busy.seconds, self._took.get(kind, 0) / 2)
-            if busy.seconds >= SLOW:
-                self._extend_deadlines(busy.seconds)
+            self._note(kind, busy.seconds)
+            if self._took[kind] < SLOW and not busy.has_waited:
+                self.quick.add(kind)
+
+    def _note(self, kind: WorkKind, seconds: float) -> None:
+        # A slow time fades by halves, since a check may be slow on only some outputs.
+        self._took[kind] = max(seconds, self._took.get(kind, 0) / 2)
+        if seconds >= SLOW:
+            self.quick.discard(kind)
+            self._extend_deadlines(seconds)
 
     def _extend_deadlines(self, seconds: float) -> None:
         for deadline in self._deadlines:

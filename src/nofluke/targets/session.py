@@ -1,7 +1,6 @@
 """One trial from start to end: its fixture, its turns, and all that was seen on the way."""
 
 import asyncio
-import contextlib
 import dataclasses
 import functools
 import time
@@ -211,14 +210,14 @@ class _Session:
     async def _call(self, context: Context, parts: list[Trial]) -> bool:
         """Whether the turn goes on."""
         in_flight = CALLS_IN_FLIGHT.get() if self._target.live else None
-        if in_flight:
+        if in_flight and in_flight.slow_work:
             await in_flight.wait_while_paused()
         target, started = self._target, time.perf_counter()
         try:
             with self._scene:
                 async with asyncio.timeout(self._timeout) as deadline:
-                    with in_flight.call(deadline) if in_flight else contextlib.nullcontext():
-                        reply = await target.call(context)
+                    call = target.call(context)
+                    reply = await (in_flight.timing(call, deadline) if in_flight else call)
         except RunStopped:
             raise
         except Unavailable as outage:

@@ -30,6 +30,7 @@ class TargetFiles:
         entry_files = [file.resolve() for file in entry_files if is_project(file)]
         self._root = workspace.root
         self._folder = import_root(entry_files[0]) if entry_files else workspace.root
+        self.has_python_code = bool(functions)
         self._reads = file_reads_of(workspace) if functions else None
         self._in_fingerprint = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
         self._code_files = set(self._in_fingerprint)

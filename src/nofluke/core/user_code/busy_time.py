@@ -12,6 +12,7 @@ T = TypeVar("T")
 class BusyTime:
     def __init__(self) -> None:
         self.seconds = 0.0
+        self.has_waited = False
 
     @types.coroutine
     def add_steps_of(self, work: Awaitable[T]) -> Generator[Any, Any, T]:
@@ -28,7 +29,7 @@ class BusyTime:
             finally:
                 self.seconds += time.perf_counter() - started
             try:
-                error = None
+                error, self.has_waited = None, True
                 yield waiting_for
             except BaseException as thrown:  # such as a cancellation, which is the work's to handle
                 error = thrown

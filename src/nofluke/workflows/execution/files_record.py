@@ -16,6 +16,7 @@ class FilesRecord:
         self._run, self._files, self._store, self._resumable = run, files, store, resumable
         self._end = store.end_of(run)
         self._saved_size = 0
+        self._watched = [own for own in files.values() if own.has_python_code]
         for name, own in files.items():
             own.add(self._end.files_read.get(name, {}))
 
@@ -24,7 +25,9 @@ class FilesRecord:
         return {**self._end.files_read, **{name: own.digests() for name, own in self._files.items()}}
 
     def save_if_new(self) -> None:
-        size = sum(own.count_changes() for own in self._files.values())
+        if not self._watched:
+            return
+        size = sum(own.count_changes() for own in self._watched)
         is_due = size > self._saved_size if size <= _SAVED_ONE_BY_ONE else size >= 2 * self._saved_size
         if is_due:
             self._saved_size = size
