@@ -127,7 +127,9 @@ class _Warden:
     def _spend(self, grant: Grant, amount: float) -> None:
         """Before the call, and for good: a call that raised may still have had its effect."""
         try:
-            with contextlib.closing(sqlite3.connect(self.ledger, _LOCK_WAIT, isolation_level=None)) as ledger:
+            with contextlib.closing(
+                sqlite3.connect(self.ledger, timeout=_LOCK_WAIT, isolation_level=None)
+            ) as ledger:
                 ledger.execute("BEGIN IMMEDIATE")
                 ledger.execute("CREATE TABLE IF NOT EXISTS calls (grant_id, made, tool, amount, total)")
                 last = "SELECT total FROM calls WHERE grant_id = ? ORDER BY rowid DESC LIMIT 1"
