@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support import ECHO, REPOSITORY
@@ -25,7 +27,7 @@ def test_each_wire_format(project, model_url, provider):
     assert "cut off" in long["example"]["reason"]
     assert found["input_tokens"] > 20
     assert found["output_tokens"] > 24
-    assert "smollm2" in found["models"][0]
+    assert os.environ.get("NOFLUKE_TEST_MODEL_NAME", "smollm2") in found["models"][0]
 
 
 def test_an_http_target_joins_a_real_stream(project, model_url):
