@@ -86,3 +86,8 @@ def test_another_script_must_be_named(encoding):
     with pytest.raises(SuiteError, match=r"cases\.csv:2: this is not UTF-8.*`encoding: "):
         read(text.encode(encoding))
     assert read(text.encode(encoding), encoding) == text
+
+
+def test_control_characters_do_not_make_text_binary():
+    text = "input\n\x1b[31mü\x1b[0m\x07\x07\n"
+    assert read(text.encode()) == text

@@ -54,6 +54,8 @@ def encoding_of(path: Path) -> str:
     )
     best = guesses[0]
     if best["encoding"] is None:
+        if _first_bad_line(path, "utf-8") is None:  # text with many control characters, such as colours
+            return "utf-8"
         raise SuiteError(
             "this is a workbook or other binary data, not text. Name a workbook .xlsx", shown(path)
         )
