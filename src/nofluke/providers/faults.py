@@ -11,6 +11,7 @@ from typing import Any
 from nofluke.core.errors import NoflukeError, ProviderRefused, RequestRejected, RunStopped, TargetFailed
 from nofluke.core.values import as_number, as_text, parse_loose_json, texts_in
 from nofluke.providers.http import Response
+from nofluke.providers.wire import first_choice
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -155,9 +156,8 @@ def fault_of_bare_error(response: Response, error: Any) -> NoflukeError:
 
 def fault_in_choice(response: Response, reply: dict[str, Any]) -> NoflukeError | None:
     """The fault of a Chat Completions reply or chunk that the provider broke off, or None."""
-    choices = reply.get("choices")
-    choice = choices[0] if isinstance(choices, list) and choices else None
-    if not isinstance(choice, dict):
+    choice = first_choice(reply)
+    if choice is None:
         return None
     finish = choice.get("finish_reason")
     if finish not in ("error", "abort", "insufficient_system_resource") and not choice.get("error"):

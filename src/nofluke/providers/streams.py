@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nofluke.core.errors import Unavailable
 from nofluke.core.values import parse_loose_json, quote
 from nofluke.providers.http import Response
+from nofluke.providers.wire import first_choice
 
 _LINE_TYPES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/jsonlines")
 _DONE = "[DONE]"
@@ -93,9 +94,8 @@ def _lacks_its_last_event(objects: list[dict[str, Any]]) -> bool:
             return not any(kind in types for kind in last)
     ends = [found["done"] for found in objects if isinstance(found.get("done"), bool)]  # Ollama
     for found in objects:  # Chat Completions
-        choices = found.get("choices")
-        choice = choices[0] if isinstance(choices, list) and choices else None
+        choice = first_choice(found)
         is_chunk = found.get("object") == "chat.completion.chunk"
-        if isinstance(choice, dict) and (is_chunk or "finish_reason" in choice):
+        if choice is not None and (is_chunk or "finish_reason" in choice):
             ends.append(choice.get("finish_reason"))
     return bool(ends) and not any(ends)

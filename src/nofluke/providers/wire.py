@@ -115,6 +115,13 @@ class Chat:
         )
 
 
+def first_choice(reply: Json) -> Json | None:
+    """The first choice of a Chat Completions reply or chunk, or None for JSON of another shape."""
+    choices = reply.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices else None
+    return choice if isinstance(choice, dict) else None
+
+
 def _billed_output(usage: Json) -> Any:
     """Gemini counts thinking only in the total, and bills it as output."""
     prompt, completion, total = (usage.get(f"{part}_tokens") for part in ("prompt", "completion", "total"))
