@@ -32,9 +32,8 @@ class TargetFiles:
         self._folder = import_root(entry_files[0]) if entry_files else workspace.root
         self.has_python_code = bool(functions)
         self._reads = file_reads_of(workspace) if functions else None
-        self._in_fingerprint = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
-        self._code_files = set(self._in_fingerprint)
-        self._in_fingerprint.update(workspace.root / source for source in target.sources)
+        self._code_files = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
+        self._in_fingerprint = self._code_files | {workspace.root / source for source in target.sources}
         self.read: set[Path] = set()  # its trials' scenes add to it
         if self._reads:
             self._reads.add_project_of(self._folder)
@@ -49,7 +48,7 @@ class TargetFiles:
         self._read_by_imports = set(self.digests())
 
     def digests(self) -> FileDigests:
-        """Of all that it has read so far."""
+        """The digest of each project file that the target has read so far."""
         self._catch_up()
         return dict(self._digests)
 
@@ -90,9 +89,9 @@ class TargetFiles:
     def _name_of(self, file: Path) -> str:
         return Path(os.path.relpath(file, self._folder)).as_posix()
 
-    @property
+    @functools.cached_property
     def may_write_at_exit(self) -> bool:
-        """Such a write comes after the run has stored its record, and so would pass for a person's edit."""
+        """Whether its code imports `atexit`. A write after the run has ended looks like a person's edit."""
         return any("atexit" in names_imported_by(file) for file in self._code_files)
 
     def is_edited_since(self, earlier: FileDigests | None) -> bool:
