@@ -48,7 +48,7 @@ _MOST_CAUSES = 10
 def fault_of_sdk(error: BaseException, message: str) -> NoflukeError | None:
     """What an exception means, or None if it is an ordinary crash. `message` describes it."""
     # A framework wraps the SDK's exception in its own, and the SDK's knows more.
-    chain = sorted(_with_causes(error), key=lambda link: not _is_model_sdks(link))
+    chain = sorted(_with_causes(error), key=lambda link: not _is_from_model_sdk(link))
     for link in chain:
         described = message if link is error else f"{message}, from {type(link).__name__}: {link}"
         if fault := _fault_of_one(link, described):
@@ -82,7 +82,7 @@ def _fault_of_one(error: BaseException, message: str) -> NoflukeError | None:
         return _fault_without_status(error, response)
     # A 404 may also be for a file or a thread whose id the feature got wrong.
     is_about_the_model = status != 404 or re.search(r"model|deployment", response.text, re.IGNORECASE)
-    if _is_model_sdks(error) and is_about_the_model:
+    if _is_from_model_sdk(error) and is_about_the_model:
         return fault_of(response)
     if fault := fault_in_wording(response):
         return fault
@@ -100,13 +100,13 @@ def _fault_without_status(error: BaseException, response: Response) -> NoflukeEr
         return RunStopped(f"Check the credentials. {message}")
     if "ContentFilterFinishReasonError" in kinds:
         return ProviderRefused(f"the provider refused. {message}")
-    reports_an_error = _is_model_sdks(error) and "APIResponseValidationError" not in kinds
+    reports_an_error = _is_from_model_sdk(error) and "APIResponseValidationError" not in kinds
     if reports_an_error and (body := getattr(error, "body", None)):  # an error event in a stream
         return fault_of_bare_error(response, body)
     return None
 
 
-def _is_model_sdks(error: BaseException) -> bool:
+def _is_from_model_sdk(error: BaseException) -> bool:
     modules = [str(kind.__module__) for kind in type(error).__mro__]
     if any(map(_AWS_SDK.match, modules)):
         return bool(_AWS_MODEL_OPERATION.match(str(getattr(error, "operation_name", ""))))

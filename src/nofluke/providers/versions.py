@@ -13,10 +13,8 @@ CLAUDE_4_6 = (4, 6)
 # Each family's first generation whose ids are fixed versions though they have no date.
 _DATELESS_FROM = (
     (_CLAUDE, CLAUDE_4_6),
-    (
-        re.compile(rf"(?:^|[:/.])gpt-(?=\d\b){_VERSION}-[a-z]"),
-        (5, 6),
-    ),  # a bare gpt-5.6 points at one of several
+    # A suffix is required, since a bare gpt-5.6 points at one of several models.
+    (re.compile(rf"(?:^|[:/.])gpt-(?=\d\b){_VERSION}-[a-z]"), (5, 6)),
     (re.compile(rf"(?:^|[:/.])gemini-{_VERSION}-[a-z]"), (2, 5)),
 )
 

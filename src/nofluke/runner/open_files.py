@@ -8,6 +8,7 @@ from nofluke.core.workspace import Workspace
 _FOR_THE_RUN = 96  # the store, the reports, the standard streams and whatever libraries hold
 _FOR_EACH_CALL = 8  # a thread's event loop and its connections, or a child process's pipes
 _FOR_EACH_REQUEST = 2  # one connection to the target, and one to a judge
+_HEADROOM = 4  # a target may open several times what a usual call does
 
 
 def concurrency_within_file_limit(wanted: int, workspace: Workspace, *, only_requests: bool) -> int:
@@ -19,8 +20,9 @@ def concurrency_within_file_limit(wanted: int, workspace: Workspace, *, only_req
     limit, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit == resource.RLIM_INFINITY:
         return wanted
-    comfortable = _FOR_THE_RUN + 4 * _FOR_EACH_CALL * wanted
-    for needed in (comfortable, _FOR_THE_RUN + _FOR_EACH_CALL * wanted):  # macOS refuses a very high one
+    least = _FOR_THE_RUN + _FOR_EACH_CALL * wanted
+    generous = _FOR_THE_RUN + _HEADROOM * _FOR_EACH_CALL * wanted
+    for needed in (generous, least):  # macOS refuses a very high limit
         raised = needed if hard_limit == resource.RLIM_INFINITY else min(needed, hard_limit)
         if raised > limit:
             with contextlib.suppress(ValueError, OSError):

@@ -18,7 +18,8 @@ from nofluke.core.user_code.busy_time import BUSY_TIME, BusyTime
 T = TypeVar("T")
 
 SLOW = 0.01  # seconds
-# Calls that outlast this many times the work are not waited for, as it adds at most a twentieth to them.
+# Slow work waits for the calls in flight up to this many times its own length.
+# To a call that takes longer still, the work adds under a twentieth.
 _PATIENCE = 20
 _GUESS_FOR_USERS_CODE = 0.25  # seconds, until such work has been timed
 _GUESS_FOR_EACH_CHARACTER = 1e-6
@@ -71,6 +72,7 @@ class CallsInFlight:
     async def beside_calls(
         self, work: Callable[[], Awaitable[T]], kind: WorkKind, *, is_users_code: bool = False
     ) -> T:
+        """Does the work. If it is expected to be slow, new calls are paused until it is done."""
         guess = _GUESS_FOR_USERS_CODE if is_users_code else 2**kind.size_class * _GUESS_FOR_EACH_CHARACTER
         expected = self._took.get(kind, guess)
         if expected < SLOW or _PATIENCE * expected < self._usual_call:

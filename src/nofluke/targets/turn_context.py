@@ -25,6 +25,7 @@ def turn_context(first: Context, turn: int, said: Any, all_turns: list[dict[str,
     values = {field.name: getattr(first, field.name) for field in dataclasses.fields(Context)}
     values.update(turn=turn, fields=Fields({**first.fields, "input": plain(said)}))
     context = _TurnContext(**values)
+    # The constructor set `history`, which would hide the property that copies it on first use.
     del vars(context)["history"]
     vars(context)["_all_turns"] = all_turns
     return context

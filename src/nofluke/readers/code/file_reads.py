@@ -23,6 +23,7 @@ from nofluke.readers.code.late_secrets import is_env_file
 from nofluke.readers.code.project_files import file_digest, is_installed
 
 _LARGEST_HASHED = 64 << 20  # bytes; a larger file is known by its size
+_NO_DIR_FD = -1  # the last argument of a rename or remove event, where the call gave no `dir_fd`
 _PROJECT_MARKERS = (".git", "pyproject.toml")
 _NOT_CONTENT = {".git", ".nofluke", ".cache", ".venv", ".aws", ".config", ".ssh", "node_modules"}
 # A new key is not a new version, and a digest of a short secret could be reversed.
@@ -86,7 +87,7 @@ class FileReads:
         if event == "open" and not args[2] & WRITING:
             if file := self._project_file(args[0]):
                 self._note_read(file)
-        elif event == "open" or args[-1] == -1:  # otherwise the names are relative to some open folder
+        elif event == "open" or args[-1] == _NO_DIR_FD:  # with one, the names are not from the current folder
             names = args[:2] if event == "os.rename" else args[:1]
             self.written.update(filter(None, map(self._project_file, names)))
 

@@ -125,7 +125,7 @@ def installed_in(package: str) -> list[Path]:
 
 
 def shadowed_modules(start: Path, root: Path) -> dict[str, Path]:
-    """The modules beside this file that it needs, but whose names were imported from these other places."""
+    """Maps each of this file's own modules whose name is already taken to the place that took it."""
     top, shadowed = import_root(start), {}
     for file in with_imports(start, root):
         # A lone file is loaded under another name if its own is taken.

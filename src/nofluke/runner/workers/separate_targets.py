@@ -40,7 +40,10 @@ def prepare_targets(
     *,
     has_python_checks: bool = False,
 ) -> dict[str, Performer]:
-    """A Python check may read a target's variables. With one, targets stay in this process if they can."""
+    """Loads each target, and gives its performer.
+
+    A Python check may read a target's variables. With one, targets stay in this process if they can.
+    """
 
     def prepare(target: Target) -> WorkerPerformer:
         with surrounding(target):
