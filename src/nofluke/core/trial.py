@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import re
 from dataclasses import dataclass, field
-from enum import Flag, StrEnum, auto
+from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
 from nofluke.core.judging import Ruling
@@ -18,16 +18,17 @@ Ending = Literal["complete", "cut_off", "refused"]
 class Evidence(Flag):
     """What a trial captured. Not captured differs from empty: a check cannot pass on it."""
 
+    # These numbers are stored with every trial. Never change one; give a new member the next power of two.
     NOTHING = 0
-    OUTPUT = auto()
-    LATENCY = auto()
-    TOKENS = auto()
-    COST = auto()
-    TOOL_CALLS = auto()
-    RETRIEVED = auto()
-    STATE = auto()
-    TOUCHED = auto()
-    SEARCH = auto()  # RETRIEVED was reported or seen, and not just inferred from a retriever's mark
+    OUTPUT = 1
+    LATENCY = 2
+    TOKENS = 4
+    COST = 8
+    TOOL_CALLS = 16
+    RETRIEVED = 32
+    STATE = 64
+    TOUCHED = 128
+    SEARCH = 256  # RETRIEVED was reported or seen, and not just inferred from a retriever's mark
 
 
 class Status(StrEnum):

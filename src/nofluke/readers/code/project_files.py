@@ -8,12 +8,13 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.workspace import Workspace
 
-_OUR_CODE = Path(__file__).resolve().parents[2]
+_OUR_CODE = Path(str(resources.files("nofluke"))).resolve()
 _STANDARD_LIBRARY = Path(inspect.__file__).parent
 _EXTENDS_IMPORT_PATH = {"sys.path.insert", "sys.path.append", "sys.path.extend", "site.addsitedir"}
 _IN_EVERY_PROJECT = {"tests", "conftest", "setup", "__init__", "__main__"}  # and never imported by a target
