@@ -114,7 +114,7 @@ def labels(
     """Read people's verdicts back from a sheet."""
     from nofluke.core.units import counted, listed
     from nofluke.readers.labels import LABELS_FILE
-    from nofluke.reports.outline import one_line
+    from nofluke.render.outline import one_line
     from nofluke.workflows.judges.labels import add_labels
 
     added = _on_suite(
@@ -157,7 +157,7 @@ def calibrate(
 ) -> None:
     """Run the judge over the labelled outputs. Exit code 1 means that it may not gate."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.reports.audit import audit_lines
+    from nofluke.render.audit import audit_lines
     from nofluke.workflows.judges.calibrate import calibrate
 
     found = _on_suite(
@@ -187,7 +187,7 @@ def probe(
 ) -> None:
     """Test the judge for bias on a run's outputs, with no labels."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.reports.audit import probe_lines
+    from nofluke.render.audit import probe_lines
     from nofluke.workflows.judges.probe import probe
 
     run, suite = run_or_suite(run, suite)
@@ -210,7 +210,7 @@ def audit(
 ) -> None:
     """Compare judges with people in any table of verdicts, with no suite."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.reports.audit import audit_lines
+    from nofluke.render.audit import audit_lines
     from nofluke.workflows.judges.audit import audit
 
     found = audit(file, human, judge, swapped, by)

@@ -94,7 +94,7 @@ def invoke(arguments: list[str]) -> int:
 
 def _complain(message: str) -> None:
     from nofluke.core.secrets import Secrets
-    from nofluke.reports.outline import printable
+    from nofluke.render.outline import printable
 
     secrets = Secrets()
     secrets.add_named(os.environ)

@@ -29,7 +29,7 @@ def canary(
 ) -> None:
     """Watch a rollout. Exit codes: 0 promote, 1 roll back, 3 continue."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.reports.rollout import rollout_lines
+    from nofluke.render.rollout import rollout_lines
     from nofluke.workflows.canary.watch import Options, canary
 
     suite = one_suite(suite, suite_option)
@@ -63,7 +63,7 @@ def grant(
     """Let an agent do more by itself, one level at a time."""
     from nofluke.cli.output import wait_with_progress
     from nofluke.core.workspace import shown
-    from nofluke.reports.outline import one_line
+    from nofluke.render.outline import one_line
     from nofluke.workflows.grants import Request, grant
 
     tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from nofluke.core.report import Report
 from nofluke.core.units import counted
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 from nofluke.workflows.setup.opening import Listener
 
 if TYPE_CHECKING:

@@ -88,7 +88,7 @@ def plan(
 ) -> None:
     """Say what a run would take and could show. It calls nothing."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.reports.plan import plan_lines
+    from nofluke.render.plan import plan_lines
     from nofluke.workflows.plan import plan
 
     suite = one_suite(suite, suite_option)
@@ -201,7 +201,7 @@ def dismiss(
     store: Store = None,
 ) -> None:
     """Set aside a blocker's failure, on the record."""
-    from nofluke.reports.outline import one_line
+    from nofluke.render.outline import one_line
     from nofluke.workflows import stored
 
     if len(words or ()) > 2:

@@ -43,7 +43,7 @@ def convert(
 ) -> None:
     """Write a promptfoo configuration as nofluke.yaml, beside it."""
     from nofluke.core.units import counted
-    from nofluke.reports.outline import one_line
+    from nofluke.render.outline import one_line
     from nofluke.workflows.promptfoo.convert import convert
 
     done = convert(config)
@@ -66,7 +66,7 @@ def assess(
 ) -> None:
     """List a project's AI parts, and which have evidence. It only reads."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.reports.assessment import assessment_lines
+    from nofluke.render.assessment import assessment_lines
     from nofluke.workflows.assess import assess
 
     found = assess(folder)
@@ -85,7 +85,7 @@ def mcp(
     from nofluke.core.extras import require_extra
 
     require_extra("mcp", "mcp", "the MCP server")
-    from nofluke.agent.server import serve
+    from nofluke.mcp_server.server import serve
 
     serve(allow_run=allow_run, calls=max_calls, cost=max_cost)
 
@@ -105,7 +105,7 @@ def publish(
     """Take a run's reports to the pull request and to a webhook."""
     import asyncio
 
-    from nofluke.reports.outline import one_line
+    from nofluke.render.outline import one_line
     from nofluke.workflows.publishing import publish
 
     for line in asyncio.run(publish(markdown, json, name)):

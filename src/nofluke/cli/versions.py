@@ -90,7 +90,7 @@ def history(
 ) -> None:
     """Show the suite's and each case's rate over time."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.reports.past import history_lines
+    from nofluke.render.past import history_lines
     from nofluke.workflows.history import history
 
     case, suite = run_or_suite(case, suite)
@@ -112,7 +112,7 @@ def noise(
 ) -> None:
     """Measure how far the figures move with nothing changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.reports.past import noise_lines
+    from nofluke.render.past import noise_lines
     from nofluke.workflows.noise import measure_noise
 
     suite = one_suite(suite, suite_option)

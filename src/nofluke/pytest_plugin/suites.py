@@ -7,8 +7,8 @@ import pytest
 
 from nofluke.core.errors import NoflukeError
 from nofluke.core.report import Report
-from nofluke.reports.outline import one_line
-from nofluke.reports.terminal import summary
+from nofluke.render.outline import one_line
+from nofluke.render.terminal import summary
 from nofluke.workflows.api import run
 
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from pydantic import validate_call
 
 from nofluke.core.errors import NoflukeError, SuiteError, describe
-from nofluke.reports.html.page import page
+from nofluke.render.html.page import page
 from nofluke.workflows.pages.viewing import Viewer
 
 _READS = ("runs", "run", "trial", "search", "history", "canaries")

@@ -9,7 +9,7 @@ from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.run import BlockerFailure, CaseRecord, Run
 from nofluke.core.units import listed
-from nofluke.reports.terminal import case_in_full
+from nofluke.render.terminal import case_in_full
 from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.environment import dotenv_applied

@@ -19,7 +19,7 @@ from nofluke.readers.labels import Item, Label, Record, append_labels
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES
 from nofluke.readers.rows import read_plain_rows
 from nofluke.readers.verdicts import verdict_in
-from nofluke.reports.sheets import cell_text
+from nofluke.render.sheets import cell_text
 from nofluke.workflows.judges.outputs import JudgedSuite
 from nofluke.workflows.setup.binding import criterion_name
 

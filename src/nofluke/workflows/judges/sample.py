@@ -11,7 +11,7 @@ from nofluke.core.judging import label_name
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
 from nofluke.readers.labels import Draw, Item, Origin, Record, append_labels
-from nofluke.reports.sheets import write_sheet
+from nofluke.render.sheets import write_sheet
 from nofluke.store.store import Store
 from nofluke.workflows.judges.outputs import JudgedSuite, Output, Outputs
 

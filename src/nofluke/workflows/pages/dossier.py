@@ -14,8 +14,8 @@ from nofluke.core.trial import Outcome
 from nofluke.core.values import as_text, shorten, texts_in
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
-from nofluke.reports import outline
-from nofluke.reports.plain import plain_reason
+from nofluke.render import outline
+from nofluke.render.plain_reasons import plain_reason
 from nofluke.store.store import Store
 from nofluke.workflows.assessment.idle_marks import without_void_passes
 from nofluke.workflows.assessment.judges import as_shown

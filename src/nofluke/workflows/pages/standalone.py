@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nofluke.core.report import Report
-from nofluke.reports.html.page import embedded, report_page
+from nofluke.render.html.page import embedded, report_page
 from nofluke.store.store import Store
 from nofluke.workflows.pages.dossier import dossier
 from nofluke.workflows.pages.trials import trial_view

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import SignOff
 from nofluke.core.values import as_text, storable
-from nofluke.reports.rollout import rollback_lines
+from nofluke.render.rollout import rollback_lines
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
 from nofluke.workflows.adding import Wanted, add_cases

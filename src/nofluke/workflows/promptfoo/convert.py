@@ -11,7 +11,7 @@ from nofluke.core.errors import SuiteError, describe
 from nofluke.core.templates import names_in
 from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import shown
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.workflows.promptfoo.assertions import exact_values
 from nofluke.workflows.promptfoo.providers import Prompt, model_of, prompts_in, providers_in, target_of

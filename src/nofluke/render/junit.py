@@ -4,8 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import CaseReport, GateReport, Report
-from nofluke.reports import outline
-from nofluke.reports.outline import one_line, printable
+from nofluke.render import outline
+from nofluke.render.outline import one_line, printable
 
 _TAGS = {GateStatus.PASS: None, GateStatus.FAIL: "failure", GateStatus.INCONCLUSIVE: "error"}
 

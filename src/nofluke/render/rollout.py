@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nofluke.core.canary import Rollout
 from nofluke.core.units import counted, listed, percent
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 
 _ROLLBACKS = {
     "done": "The rollback has run, and will not run again.",

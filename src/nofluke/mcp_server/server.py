@@ -13,10 +13,10 @@ from mcp.types import ToolAnnotations
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.units import counted
 from nofluke.core.values import shorten
-from nofluke.reports.assessment import assessment_lines
-from nofluke.reports.past import history_lines
-from nofluke.reports.plan import plan_lines
-from nofluke.reports.terminal import summary
+from nofluke.render.assessment import assessment_lines
+from nofluke.render.past import history_lines
+from nofluke.render.plan import plan_lines
+from nofluke.render.terminal import summary
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.workflows import stored
 from nofluke.workflows.assess import assess

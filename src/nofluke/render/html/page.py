@@ -9,14 +9,14 @@ from importlib.resources import files
 from typing import Any
 
 from nofluke.core.report import Report
-from nofluke.reports.outline import one_line
-from nofluke.reports.terminal import summary
+from nofluke.render.outline import one_line
+from nofluke.render.terminal import summary
 
 _COMPONENTS = ("dom.js", "charts.js", "trial.js", "cases.js", "comparison.js", "report.js")
 
 
 def _asset(name: str) -> str:
-    return (files("nofluke.reports.html") / name).read_text("utf-8")
+    return (files("nofluke.render.html") / name).read_text("utf-8")
 
 
 def _hash(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nofluke.core.plan import Plan
 from nofluke.core.units import counted, dollars, seconds
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 
 _MORE = {
     "repeats": "More repeats would sharpen it, and so would more cases.",

@@ -3,9 +3,9 @@
 import re
 
 from nofluke.core.report import Report
-from nofluke.reports import outline
-from nofluke.reports.comparison import comparison_sections
-from nofluke.reports.outline import one_line
+from nofluke.render import outline
+from nofluke.render.comparison import comparison_sections
+from nofluke.render.outline import one_line
 
 _MOST_CASES = 10
 _MOST_SLICES = 50

@@ -7,7 +7,7 @@ from pathlib import Path
 from nofluke.core.errors import SuiteError
 from nofluke.core.values import shorten
 from nofluke.core.workspace import shown
-from nofluke.reports.outline import printable
+from nofluke.render.outline import printable
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 characters
 _NARROW = {"id": 20, "verdict": 10, "rater": 14, "note": 30}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from nofluke.core.audit import Agreement, Audit, Disagreement, JudgeAudit, Probe, Probed
 from nofluke.core.units import counted, listed, percent, percent_range
 from nofluke.core.values import shorten
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 
 _LEANS = {
     "lenient": "It leans lenient: it passes more than the people do.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from nofluke.core.past import History, Noise, PastRun
 from nofluke.core.units import change_text, counted, listed, number_text, percent, percent_range
 from nofluke.core.values import shorten
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 
 _RUNS_ACROSS = 10
 _MOST_CASES = 20

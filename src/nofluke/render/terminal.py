@@ -12,9 +12,9 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.units import dollars, seconds
 from nofluke.core.values import quote, shorten
-from nofluke.reports import outline
-from nofluke.reports.comparison import comparison_sections
-from nofluke.reports.outline import one_line, printable
+from nofluke.render import outline
+from nofluke.render.comparison import comparison_sections
+from nofluke.render.outline import one_line, printable
 
 _MOST_CASES = 3
 _MOST_SLICES = 12

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nofluke.core.assessment import Assessment
-from nofluke.reports.outline import one_line
+from nofluke.render.outline import one_line
 
 _MOST = 40
 
