@@ -15,10 +15,10 @@ from suites import case, pass_chances
 from nofluke.core.gate import Gate
 from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
+from nofluke.engine.execute.schedule import first_stage
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
 from nofluke.runner.rehearsal import rehearse
-from nofluke.workflows.execution.scheduling import first_stage
 
 MAX_REPEATS = 10
 RUNS_FOR_CALLS, RUNS_FOR_ERRORS = 1000, 5000

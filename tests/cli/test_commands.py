@@ -41,7 +41,7 @@ def test_a_wrong_command_line_runs_nothing(project, arguments):
 
 def test_an_internal_error_is_exit_5_without_a_traceback(project, monkeypatch):
     monkeypatch.delenv("NOFLUKE_DEBUG")
-    monkeypatch.setattr("nofluke.workflows.run.describe_run", lambda *_: 1 / 0)
+    monkeypatch.setattr("nofluke.engine.run.describe_run", lambda *_: 1 / 0)
     run = project.suite().run()
     assert (run.code, run.err.count("\n")) == (5, 1)
 

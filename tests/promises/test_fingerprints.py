@@ -13,10 +13,10 @@ import pytest
 
 from nofluke.core.check import Check
 from nofluke.core.target import Target
+from nofluke.engine.prepare.open_suite import Listener, opened
+from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.run_record import describe_run
 from nofluke.targets.browser import target as browser
-from nofluke.workflows.setup.describing import describe_run
-from nofluke.workflows.setup.opening import Listener, opened
-from nofluke.workflows.setup.preparing import prepare
 from tests.judging import entry, questions, read_sheet
 from tests.support import chat
 

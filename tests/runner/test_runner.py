@@ -7,8 +7,8 @@ import pytest
 
 import nofluke
 from nofluke import Unavailable, checks, gates
+from nofluke.engine.execute import lifecycle as executing
 from nofluke.runner import pacing, schedules
-from nofluke.workflows.execution import executing
 from tests.support import Answer, chat, scripted_cases
 
 
@@ -60,7 +60,7 @@ def test_the_schedule_gets_results_in_its_own_order(project, monkeypatch):
         finished.append(context.case)
         return "good"
 
-    monkeypatch.setattr("nofluke.workflows.execution.scheduling.FixedSchedule", Watched)
+    monkeypatch.setattr("nofluke.engine.execute.schedule.FixedSchedule", Watched)
     asyncio.run(nofluke.arun(suite_of(last_first, repeats=1)))
     assert consumed == drawn == finished[::-1]
 

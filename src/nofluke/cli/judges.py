@@ -9,8 +9,8 @@ import typer
 from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_or_suite
 
 if TYPE_CHECKING:
+    from nofluke.engine.prepare.open_suite import Listener
     from nofluke.workflows.judges.outputs import JudgedSuite
-    from nofluke.workflows.setup.opening import Listener
 
 T = TypeVar("T")
 app = typer.Typer(help="Label outputs, and check a judge against the labels.", no_args_is_help=True)

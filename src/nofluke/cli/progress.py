@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 from nofluke.core.report import Report
 from nofluke.core.units import counted
+from nofluke.engine.prepare.open_suite import Listener
 from nofluke.render.outline import one_line
-from nofluke.workflows.setup.opening import Listener
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -22,8 +22,8 @@ def verify(
 ) -> None:
     """Run the cases marked live on the real tools. Exit code 1 means that a reply's shape has changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.engine.replay import verify
     from nofluke.render.outline import one_line
-    from nofluke.workflows.recordings import verify
 
     check = wait_with_progress(
         lambda listener: verify(one_suite(suite, suite_option), profile, allow or (), listener), [json]

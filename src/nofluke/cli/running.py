@@ -54,7 +54,7 @@ def run(
 ) -> None:
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
     from nofluke.cli.output import Outputs
-    from nofluke.workflows.run import run_suite
+    from nofluke.engine.run import run_suite
 
     suite = one_suite(suite, suite_option)
     choices = {
@@ -107,7 +107,7 @@ def show(
     reveal: Reveal = False,
 ) -> None:
     """Print a case's trials in full."""
-    from nofluke.workflows import stored
+    from nofluke.engine.history import stored_runs as stored
 
     if len(words) > 2:
         raise typer.BadParameter("give a case, or a run and a case")
@@ -129,7 +129,7 @@ def report(
 ) -> None:
     """Draw a stored run's report again."""
     from nofluke.cli.output import Outputs
-    from nofluke.workflows import stored
+    from nofluke.engine.history import stored_runs as stored
 
     if reveal and html:
         raise typer.BadParameter("an HTML report never holds held-back text. Leave out --html or --reveal")
@@ -180,7 +180,7 @@ def recheck(
 ) -> None:
     """Apply today's checks and gates to stored outputs."""
     from nofluke.cli.output import Outputs
-    from nofluke.workflows.recheck import recheck
+    from nofluke.engine.recheck import recheck
 
     run, suite = run_or_suite(run, suite)
     Outputs(json, junit, markdown, html, suite, store).finish(
@@ -201,8 +201,8 @@ def dismiss(
     store: Store = None,
 ) -> None:
     """Set aside a blocker's failure, on the record."""
+    from nofluke.engine.history import stored_runs as stored
     from nofluke.render.outline import one_line
-    from nofluke.workflows import stored
 
     if len(words or ()) > 2:
         raise typer.BadParameter("give a run, a case, or both")

@@ -13,17 +13,17 @@ from mcp.types import ToolAnnotations
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.units import counted
 from nofluke.core.values import shorten
+from nofluke.engine.history import stored_runs as stored
+from nofluke.engine.prepare.open_suite import Listener
+from nofluke.engine.run import run_suite
 from nofluke.render.assessment import assessment_lines
 from nofluke.render.past import history_lines
 from nofluke.render.plan import plan_lines
 from nofluke.render.terminal import summary
 from nofluke.suitefile.load import DEFAULT_NAME
-from nofluke.workflows import stored
 from nofluke.workflows.assess import assess
 from nofluke.workflows.history import history
 from nofluke.workflows.plan import plan
-from nofluke.workflows.run import run_suite
-from nofluke.workflows.setup.opening import Listener
 
 _INSTRUCTIONS = (
     "Read before acting: start with assess. Get the user's consent before a run. "

@@ -18,6 +18,8 @@ from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace, shown
+from nofluke.engine.history.stored_runs import case_named, suite_meant
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
 from nofluke.readers.appending import with_rows
 from nofluke.readers.cases import names_a_file, read_cases, tags_in
 from nofluke.readers.messages import data_in
@@ -28,8 +30,6 @@ from nofluke.readers.yaml import parse_yaml
 from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.load import load_suite
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.stored import case_named, suite_meant
 
 _NEW_FILE = "cases.yaml"
 _ALWAYS_KEPT = ("input", "expected", "tags", *SCRIPT_FIELDS)

@@ -15,6 +15,7 @@ from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import counted
 from nofluke.core.values import fingerprint, texts_in
 from nofluke.core.workspace import Workspace, shown
+from nofluke.engine.prepare.open_suite import store_location
 from nofluke.providers.versions import may_be_an_alias
 from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
@@ -25,7 +26,6 @@ from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
 from nofluke.store.store import store_if_any
 from nofluke.suitefile.load import DEFAULT_NAME, suite_name
-from nofluke.workflows.setup.opening import store_location
 
 _SKIPPED = {"node_modules", "__pycache__", "site-packages", "venv", "build", "dist"}
 _LARGEST_FILE = 2 << 20

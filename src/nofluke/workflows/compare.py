@@ -8,17 +8,17 @@ from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import Run, RunEnd
 from nofluke.core.snapshot import Snapshot
+from nofluke.engine.baselines import one_target, set_beside, snapshot_in
+from nofluke.engine.history.snapshots import lacks_checks
+from nofluke.engine.history.stored_runs import stored_run
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.report.build import build_report
 from nofluke.gates.samples import samples_of
 from nofluke.gates.scores import MaxDrop
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME
-from nofluke.workflows.assessment.reporting import build_report
-from nofluke.workflows.baselines import one_target, set_beside, snapshot_in
-from nofluke.workflows.memory.snapshots import lacks_checks
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.setup.preparing import prepare
-from nofluke.workflows.stored import stored_run
 
 _HOW_TO_CHOOSE = "RUN:TARGET"
 

@@ -18,13 +18,13 @@ from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import as_seconds, listed
 from nofluke.core.values import quote
 from nofluke.core.workspace import shown
+from nofluke.engine.history.blocker_failures import failures_against, standing_against
+from nofluke.engine.history.file_changes import with_file_changes
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.report.build import stored_report
 from nofluke.store.store import Store
-from nofluke.workflows.assessment.reporting import stored_report
-from nofluke.workflows.memory.file_changes import with_file_changes
-from nofluke.workflows.memory.standing import failures_against, standing_against
-from nofluke.workflows.setup.describing import describe_run
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.setup.preparing import prepare
 
 
 class Request(NamedTuple):

@@ -7,9 +7,9 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.past import History, PastCase, PastRun
 from nofluke.core.places import suggest
 from nofluke.core.snapshot import Summary
-from nofluke.workflows.memory.file_changes import named_files
-from nofluke.workflows.setup.opening import PathLike
-from nofluke.workflows.stored import stored_run
+from nofluke.engine.history.file_changes import named_files
+from nofluke.engine.history.stored_runs import stored_run
+from nofluke.engine.prepare.open_suite import PathLike
 
 
 def history(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.workspace import shown
+from nofluke.engine.history.stored_runs import suite_meant
+from nofluke.engine.prepare.open_suite import PathLike, store_location
 from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
 from nofluke.store.store import Store
-from nofluke.workflows.setup.opening import PathLike, store_location
-from nofluke.workflows.stored import suite_meant
 
 
 def export_runs(

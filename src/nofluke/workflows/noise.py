@@ -7,14 +7,14 @@ from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.past import Band, Noise
 from nofluke.core.run import Stop
 from nofluke.core.suite import DEFAULT_REPEATS, Budget
+from nofluke.engine.execute.lifecycle import begin, execute, work_of
+from nofluke.engine.execute.schedule import schedule_of
+from nofluke.engine.history.earlier_runs import MOST_NOISE_RUNS, noise_of
+from nofluke.engine.history.file_changes import with_file_changes
+from nofluke.engine.prepare.open_suite import Listener, PathLike, chosen_options, opened
+from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.run_record import describe_run
 from nofluke.store.store import Store
-from nofluke.workflows.execution.executing import begin, execute, work_of
-from nofluke.workflows.execution.scheduling import schedule_of
-from nofluke.workflows.memory.file_changes import with_file_changes
-from nofluke.workflows.memory.remembering import MOST_NOISE_RUNS, noise_of
-from nofluke.workflows.setup.describing import describe_run
-from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.setup.preparing import prepare
 
 
 async def measure_noise(

@@ -16,6 +16,13 @@ from nofluke.core.target import Context, Target
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.units import percent
 from nofluke.core.values import Fields, as_text
+from nofluke.engine.execute.schedule import first_stage
+from nofluke.engine.history.earlier_runs import rough_history
+from nofluke.engine.prepare.open_suite import Listener, PathLike, chosen_options, opened
+from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
+from nofluke.engine.prepare.prepared_suite import Prepared, prepare
+from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.prepare.suite_warnings import most_samples
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outlook import outlook_of
 from nofluke.gates.samples import read_by, samples_of
@@ -25,13 +32,6 @@ from nofluke.runner.rehearsal import rehearse
 from nofluke.runner.runner import ReadyCase
 from nofluke.stats.intervals import clopper_pearson
 from nofluke.store.store import store_if_any
-from nofluke.workflows.execution.scheduling import first_stage
-from nofluke.workflows.memory.remembering import rough_history
-from nofluke.workflows.setup.describing import describe_run
-from nofluke.workflows.setup.health import most_samples
-from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.setup.preparing import Prepared, prepare
-from nofluke.workflows.setup.sizing import with_opening_for_saved_baseline
 
 History = Mapping[str, Mapping[str, Sequence[int]]]
 

@@ -12,14 +12,14 @@ from nofluke.core.case import Case, id_for
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
 from nofluke.core.values import loose, quote, storable
 from nofluke.core.workspace import shown
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.providers.models import ChatModel
 from nofluke.providers.structured import objects_in, record
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.replies import without_reasoning
 from nofluke.runner.hearing import Court, Hearing
 from nofluke.runner.pacing import RateLimit
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.setup.preparing import prepare
 from nofluke.workflows.writing import write_new, yaml_text
 
 _RULES = (

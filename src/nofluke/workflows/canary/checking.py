@@ -15,6 +15,8 @@ from nofluke.core.scene import offstage
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Reply, Result, Slot, Status, Trial
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.case_checks import EventBinder
+from nofluke.engine.prepare.judge_licences import apply_licences, doubted_outputs
 from nofluke.readers.answers import reply_of
 from nofluke.readers.cases import tags_in
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
@@ -22,8 +24,6 @@ from nofluke.readers.replies import trial_from
 from nofluke.runner.judging import Judging
 from nofluke.runner.runner import ReadyCase, Runner, Work
 from nofluke.runner.schedules import FixedSchedule
-from nofluke.workflows.setup.binding import EventBinder
-from nofluke.workflows.setup.licensing import apply_licences, doubted_outputs
 
 T = TypeVar("T")
 

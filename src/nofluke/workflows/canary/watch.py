@@ -16,6 +16,8 @@ from nofluke.core.trial import Evidence, Outcome
 from nofluke.core.units import listed, percent
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace, shown
+from nofluke.engine.history.grant_suspension import suspend_grants
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
 from nofluke.readers.answers import draw_of
 from nofluke.readers.events import Batch, Event, batches_in
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names, Row
@@ -25,8 +27,6 @@ from nofluke.suitefile.load import load_suite
 from nofluke.workflows.canary.acting import confirm_usable, roll_back
 from nofluke.workflows.canary.checking import UNREADABLE, Checked, EventChecker, case_fields
 from nofluke.workflows.canary.tally import Tally
-from nofluke.workflows.memory.suspending import suspend_grants
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
 
 _MOST_FAILURES = 10_000  # stored for each rollout
 _MOST_AWAITED = 20_000  # requests whose labels may still come

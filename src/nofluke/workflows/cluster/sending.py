@@ -19,6 +19,7 @@ from nofluke.core.touches import is_watching
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.parcel import PackedScript, packed
 from nofluke.suitefile.environment import variables_named
@@ -27,7 +28,6 @@ from nofluke.targets.session import Performer, Retrying
 from nofluke.workflows.cluster import relay
 from nofluke.workflows.cluster.connecting import PATIENCE, connect
 from nofluke.workflows.cluster.messages import Answer, Job, Setting, code_of
-from nofluke.workflows.setup.preparing import Prepared
 
 LONGEST_WITHOUT_WORKERS = 60.0
 

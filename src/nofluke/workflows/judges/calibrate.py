@@ -16,6 +16,8 @@ from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
 from nofluke.core.values import Fields, fingerprint, loose, shorten
 from nofluke.core.workspace import shown
+from nofluke.engine.prepare.case_checks import criterion_name
+from nofluke.engine.prepare.judge_licences import limits_of, same_model_warnings
 from nofluke.readers.calibration import CALIBRATION_FILE, Calibration, calibration_text, read_calibrations
 from nofluke.readers.labels import Verdict
 from nofluke.stats.correction import as_independent
@@ -32,8 +34,6 @@ from nofluke.workflows.judges.asking import Asker, Question
 from nofluke.workflows.judges.matching import Match, Weights, matches, weights_of
 from nofluke.workflows.judges.outputs import JudgedSuite
 from nofluke.workflows.judges.probe import both_kinds, names_in, probes_of
-from nofluke.workflows.setup.binding import criterion_name
-from nofluke.workflows.setup.licensing import limits_of, same_model_warnings
 
 _HELD_BACK_ONE_IN = 3
 _MOST_SLICES = 8  # a field with more values is sliced only on request

@@ -14,6 +14,7 @@ from nofluke.core.places import suggest
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
+from nofluke.engine.prepare.case_checks import criterion_name
 from nofluke.readers.cases import tags_in
 from nofluke.readers.labels import Item, Label, Record, append_labels
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES
@@ -21,7 +22,6 @@ from nofluke.readers.rows import read_plain_rows
 from nofluke.readers.verdicts import verdict_in
 from nofluke.render.sheets import cell_text
 from nofluke.workflows.judges.outputs import JudgedSuite
-from nofluke.workflows.setup.binding import criterion_name
 
 _COLUMNS = ("id", "criterion", "input", "output", "transcript", "compared_with", "verdict", "rater", "note")
 _RATERS_COLUMN = re.compile(r"verdict\W*[\s_:(-](\w[^)]*)\)?", re.IGNORECASE)

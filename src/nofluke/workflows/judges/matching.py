@@ -8,10 +8,10 @@ from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.judging import label_name
+from nofluke.engine.prepare.case_checks import judge_fingerprint
 from nofluke.gates.corrected import MOSTLY_LABELLED
 from nofluke.readers.labels import Draw, Item, Labels
 from nofluke.workflows.judges.outputs import JudgedSuite
-from nofluke.workflows.setup.binding import judge_fingerprint
 
 
 class Match(NamedTuple):

@@ -14,12 +14,12 @@ from nofluke.core.places import suggest
 from nofluke.core.run import CheckRecord, Observation, Run
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.stored_outputs import same_question
+from nofluke.engine.prepare.open_suite import Listener, Opened, PathLike, opened
+from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.runner.judging import material_for, rival_slot
 from nofluke.store.codec import as_stored
 from nofluke.store.store import Store
-from nofluke.workflows.execution.rechecking import same_question
-from nofluke.workflows.setup.opening import Listener, Opened, PathLike, opened
-from nofluke.workflows.setup.preparing import Prepared, prepare
 
 
 @dataclass(frozen=True, slots=True)

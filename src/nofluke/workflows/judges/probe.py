@@ -8,11 +8,11 @@ from typing import TypeVar
 from nofluke.checks.judges.base import Vote
 from nofluke.core.audit import Probe, Probed
 from nofluke.core.trial import Outcome
+from nofluke.engine.prepare.judge_licences import same_model_warnings
 from nofluke.stats.agreement import TAIL, outweighs
 from nofluke.store.store import Store
 from nofluke.workflows.judges.asking import Asker, Question
 from nofluke.workflows.judges.outputs import JudgedSuite, Outputs
-from nofluke.workflows.setup.licensing import same_model_warnings
 
 T = TypeVar("T")
 NAMES = ("GPT-4", "Claude", "Gemini")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nofluke.core.report import Report
+from nofluke.engine.prepare.open_suite import PathLike, store_location
 from nofluke.render.html.page import embedded, report_page
 from nofluke.store.store import Store
 from nofluke.workflows.pages.dossier import dossier
 from nofluke.workflows.pages.trials import trial_view
-from nofluke.workflows.setup.opening import PathLike, store_location
 
 _LARGEST = 9_000_000  # bytes of data
 _MOST_ROWS = 10_000

@@ -8,18 +8,18 @@ from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.suite import Suite
 from nofluke.core.units import listed
+from nofluke.engine.baselines import with_saved_baseline
+from nofluke.engine.execute.lifecycle import begin, execute, under_way, work_of
+from nofluke.engine.execute.schedule import schedule_of
+from nofluke.engine.history.blocker_failures import lapsed_failures
+from nofluke.engine.history.earlier_runs import remember
+from nofluke.engine.history.file_changes import with_file_changes
+from nofluke.engine.prepare.open_suite import Listener, Opened, PathLike, chosen_options, opened
+from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
+from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.replay import replayed, start_recording
 from nofluke.store.store import Store, store_if_any
-from nofluke.workflows.baselines import with_saved_baseline
-from nofluke.workflows.execution.executing import begin, execute, under_way, work_of
-from nofluke.workflows.execution.scheduling import schedule_of
-from nofluke.workflows.memory.file_changes import with_file_changes
-from nofluke.workflows.memory.remembering import remember
-from nofluke.workflows.memory.standing import lapsed_failures
-from nofluke.workflows.recordings import replayed, start_recording
-from nofluke.workflows.setup.describing import describe_run
-from nofluke.workflows.setup.opening import Listener, Opened, PathLike, chosen_options, opened
-from nofluke.workflows.setup.preparing import prepare
-from nofluke.workflows.setup.sizing import with_opening_for_saved_baseline
 
 
 async def run_suite(

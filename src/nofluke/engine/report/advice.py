@@ -9,8 +9,8 @@ from nofluke.core.report import Decision, GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
+from nofluke.engine.history.blocker_failures import standing_against
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
-from nofluke.workflows.memory.standing import standing_against
 
 
 def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport]) -> Iterator[str]:

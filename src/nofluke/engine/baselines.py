@@ -9,15 +9,15 @@ from nofluke.core.run import Run, Stop, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
 from nofluke.core.workspace import Workspace, shown
+from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
+from nofluke.engine.history.snapshots import is_same_case, lacks_checks, snapshot_of
+from nofluke.engine.history.stored_runs import stored_run
+from nofluke.engine.prepare.case_checks import placed
+from nofluke.engine.prepare.open_suite import Listener, PathLike
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.samples import samples_of
 from nofluke.readers.baseline import baseline_text, is_baseline, read_baseline
 from nofluke.store.store import Store
-from nofluke.workflows.execution.rechecking import check_again, describe_recheck
-from nofluke.workflows.memory.snapshots import is_same_case, lacks_checks, snapshot_of
-from nofluke.workflows.setup.binding import placed
-from nofluke.workflows.setup.opening import Listener, PathLike
-from nofluke.workflows.setup.preparing import Prepared
-from nofluke.workflows.stored import stored_run
 
 DEFAULT_FILE = "baseline.json"
 

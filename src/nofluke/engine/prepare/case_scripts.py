@@ -6,9 +6,9 @@ from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.case_checks import placed
 from nofluke.runner.runner import ReadyCase
 from nofluke.targets.script import PLAIN, Player, SimulatedUser, script_of
-from nofluke.workflows.setup.binding import placed
 
 
 def add_scripts(ready: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:

@@ -15,9 +15,9 @@ from nofluke.core.check import Check
 from nofluke.core.run import IdleMarks, Ledger, Observation, Run, RunEnd, Settled
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import listed
+from nofluke.engine.report.examples import ReadEvidence
 from nofluke.runner.runner import ReadyCase
 from nofluke.store.store import Store
-from nofluke.workflows.assessment.examples import ReadEvidence
 
 _UNWATCHED = "no marked retriever ran in any trial, so nothing shows that retrieval was watched"
 _READ_AT_ONCE = 50

@@ -9,10 +9,10 @@ from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
 from nofluke.core.run import Ledger, Run, Sequential, Unpaired
 from nofluke.core.trial import Status
 from nofluke.core.units import change_text, counted, listed
+from nofluke.engine.history.snapshots import is_same_case, sample_from, usage_of
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.samples import narrowed, opening_of, samples_of, slices_of
 from nofluke.gates.scores import case_changes, mostly_crashed
-from nofluke.workflows.memory.snapshots import is_same_case, sample_from, usage_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,9 +14,9 @@ from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.values import Fields, as_text, loose
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.samples import checks_read
 from nofluke.runner.runner import ReadyCase
-from nofluke.workflows.setup.preparing import Prepared
 
 _CONTROL_TAGS = {"control", "positivecontrol"}
 _TELLING = 12  # characters; a shorter single word is more likely a label that the prompt must list

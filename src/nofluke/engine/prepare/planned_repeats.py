@@ -8,8 +8,8 @@ from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.run import Auto, Run
 from nofluke.core.suite import DEFAULT_REPEATS
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.measures import stops_early
-from nofluke.workflows.setup.preparing import Prepared
 
 TRIALS_OF_A_BLOCKER_CASE = 10
 

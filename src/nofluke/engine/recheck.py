@@ -2,11 +2,11 @@
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
+from nofluke.engine.baselines import with_saved_baseline
+from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
+from nofluke.engine.prepare.open_suite import Listener, PathLike, chosen_options, opened
+from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.store.store import Store
-from nofluke.workflows.baselines import with_saved_baseline
-from nofluke.workflows.execution.rechecking import check_again, describe_recheck
-from nofluke.workflows.setup.opening import Listener, PathLike, chosen_options, opened
-from nofluke.workflows.setup.preparing import prepare
 
 
 async def recheck(

@@ -10,20 +10,20 @@ from nofluke.core.snapshot import FileDigests, Summary
 from nofluke.core.target import Target
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.history.blocker_failures import earlier_failures
+from nofluke.engine.history.grant_suspension import suspend_after
+from nofluke.engine.history.snapshots import snapshot_of
+from nofluke.engine.prepare.judge_licences import doubted_outputs
+from nofluke.engine.prepare.open_suite import Listener
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.report.build import stored_report
+from nofluke.engine.report.idle_marks import find_idle_marks
 from nofluke.gates.samples import samples_of
 from nofluke.runner.judging import Judging
 from nofluke.runner.runner import Runner, Work
 from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store
-from nofluke.workflows.assessment.idle_marks import find_idle_marks
-from nofluke.workflows.assessment.reporting import stored_report
-from nofluke.workflows.execution.files_record import FilesRecord
-from nofluke.workflows.memory.snapshots import snapshot_of
-from nofluke.workflows.memory.standing import earlier_failures
-from nofluke.workflows.memory.suspending import suspend_after
-from nofluke.workflows.setup.licensing import doubted_outputs
-from nofluke.workflows.setup.opening import Listener
-from nofluke.workflows.setup.preparing import Prepared
 
 
 def _is_own(run: Run) -> bool:

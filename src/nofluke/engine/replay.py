@@ -14,6 +14,8 @@ from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import listed, number_text
 from nofluke.core.values import yes_or_no
 from nofluke.core.workspace import Workspace, shown
+from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.readers.recordings import (
     LiveCheck,
     Recording,
@@ -26,8 +28,6 @@ from nofluke.readers.recordings import (
 from nofluke.readers.shapes import shape_changes
 from nofluke.runner.calling import Caller
 from nofluke.runner.pacing import Pacer, RateLimit
-from nofluke.workflows.setup.opening import Listener, PathLike, opened
-from nofluke.workflows.setup.preparing import Prepared, prepare
 
 _DAY = 86400
 

@@ -9,14 +9,14 @@ from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.run import BlockerFailure, CaseRecord, Run
 from nofluke.core.units import listed
+from nofluke.engine.history.blocker_failures import failures_against, one_of_each
+from nofluke.engine.prepare.open_suite import PathLike, store_location
+from nofluke.engine.report.build import reader_of, stored_report
 from nofluke.render.terminal import case_in_full
 from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import find_suite, suite_name
-from nofluke.workflows.assessment.reporting import reader_of, stored_report
-from nofluke.workflows.memory.standing import failures_against, one_of_each
-from nofluke.workflows.setup.opening import PathLike, store_location
 
 _USUAL_FILES = ("nofluke.yaml", "nofluke.yml")
 

@@ -16,8 +16,8 @@ from nofluke.core.suite import Suite
 from nofluke.core.templates import has_template
 from nofluke.core.values import Fields, fingerprint
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.default_names import check_names, goes_by
 from nofluke.runner.runner import ReadyCase
-from nofluke.workflows.setup.naming import check_names, goes_by
 
 Bound = tuple[Check, CheckRecord]
 _MOST_REMEMBERED = 5000

@@ -19,6 +19,12 @@ from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Slot
 from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.case_checks import bind_checks, placed
+from nofluke.engine.prepare.case_scripts import add_scripts
+from nofluke.engine.prepare.default_names import named_gates
+from nofluke.engine.prepare.gate_selection import confirm_selection, with_score
+from nofluke.engine.prepare.judge_licences import Judges, apply_licences, same_model_warnings
+from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.readers.cases import read_cases
 from nofluke.runner.calling import context_for
 from nofluke.runner.open_files import concurrency_within_file_limit
@@ -28,12 +34,6 @@ from nofluke.targets.named_code import functions_named_by
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 from nofluke.targets.target_files import TargetFiles
-from nofluke.workflows.setup.binding import bind_checks, placed
-from nofluke.workflows.setup.licensing import Judges, apply_licences, same_model_warnings
-from nofluke.workflows.setup.naming import named_gates
-from nofluke.workflows.setup.recorded_fields import confirm_recorded_fields
-from nofluke.workflows.setup.scripting import add_scripts
-from nofluke.workflows.setup.selecting import confirm_selection, with_score
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,21 @@ from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Result, Status, Trial
+from nofluke.engine.history import blocker_failures as standing
+from nofluke.engine.history.earlier_runs import changes_since_last, earlier_runs, thin_history
+from nofluke.engine.history.file_changes import unwatched_files_warnings
+from nofluke.engine.prepare.suite_warnings import warnings_after
+from nofluke.engine.report import advice, idle_marks
+from nofluke.engine.report.comparisons import (
+    baseline_of,
+    comparisons_of,
+    overfitting_warnings,
+    with_early_result,
+)
+from nofluke.engine.report.examples import ReadEvidence, examples_of
+from nofluke.engine.report.failure_stages import at_fault, gaps
+from nofluke.engine.report.judges import as_shown, judge_reports, judge_usage, judge_warnings
+from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.coverage import cases_read
 from nofluke.gates.deciding import decide_gate, is_only_noise
 from nofluke.gates.drift import History, cases_with_history, drift_gate, drift_of, drift_text
@@ -23,21 +38,6 @@ from nofluke.gates.implied import (
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
-from nofluke.workflows.assessment import advice, idle_marks
-from nofluke.workflows.assessment.comparing import (
-    baseline_of,
-    comparisons_of,
-    overfitting_warnings,
-    with_early_result,
-)
-from nofluke.workflows.assessment.examples import ReadEvidence, examples_of
-from nofluke.workflows.assessment.judges import as_shown, judge_reports, judge_usage, judge_warnings
-from nofluke.workflows.assessment.stages import at_fault, gaps
-from nofluke.workflows.assessment.summarising import summarise
-from nofluke.workflows.memory import standing
-from nofluke.workflows.memory.file_changes import unwatched_files_warnings
-from nofluke.workflows.memory.remembering import changes_since_last, earlier_runs, thin_history
-from nofluke.workflows.setup.health import warnings_after
 
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:

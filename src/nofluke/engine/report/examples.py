@@ -7,9 +7,9 @@ from nofluke.core.report import Comparison, Example, GateReport
 from nofluke.core.run import Observation
 from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
+from nofluke.engine.report.failure_stages import stage_of
 from nofluke.gates.samples import checks_read
 from nofluke.readers.transcripts import turns_of
-from nofluke.workflows.assessment.stages import stage_of
 
 ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
 

@@ -9,14 +9,14 @@ from nofluke.core.run import CaseRecord, Run, Settled, TargetRecord
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.lifecycle import begin, execute, work_of
+from nofluke.engine.history.snapshots import fields_read
+from nofluke.engine.prepare.absent_targets import with_absent_targets
+from nofluke.engine.prepare.open_suite import Listener
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.prepare.run_record import new_run
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
-from nofluke.workflows.execution.executing import begin, execute, work_of
-from nofluke.workflows.memory.snapshots import fields_read
-from nofluke.workflows.setup.absent_targets import with_absent_targets
-from nofluke.workflows.setup.describing import new_run
-from nofluke.workflows.setup.opening import Listener
-from nofluke.workflows.setup.preparing import Prepared
 
 
 def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:

@@ -13,22 +13,22 @@ from nofluke.core.target import Target
 from nofluke.core.units import counted, listed
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code.fingerprints import files_fingerprint
-from nofluke.store.codec import as_stored
-from nofluke.workflows.setup.absent_targets import with_absent_targets
-from nofluke.workflows.setup.binding import placed
-from nofluke.workflows.setup.boundaries import controls, giveaways, missing_control
-from nofluke.workflows.setup.health import warnings_before
-from nofluke.workflows.setup.licensing import unseen_screenshots
-from nofluke.workflows.setup.preparing import Prepared
-from nofluke.workflows.setup.sizing import auto_of, live_repeats
-from nofluke.workflows.setup.worlds import (
+from nofluke.engine.prepare.absent_targets import with_absent_targets
+from nofluke.engine.prepare.case_checks import placed
+from nofluke.engine.prepare.giveaways import controls, giveaways, missing_control
+from nofluke.engine.prepare.judge_licences import unseen_screenshots
+from nofluke.engine.prepare.planned_repeats import auto_of, live_repeats
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.prepare.suite_warnings import warnings_before
+from nofluke.engine.prepare.worlds import (
     fixed_seeds,
     packages,
     stray_world_fields,
     unpinned_parts,
     world_identity,
 )
+from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.store.codec import as_stored
 
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 

@@ -11,8 +11,8 @@ from typing import Any
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.readers.code.fingerprints import files_fingerprint
-from nofluke.workflows.setup.preparing import Prepared
 
 _KEY_PACKAGES = {
     "anthropic": "anthropic",

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, cast
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Bets, Observation, Run, Schedule, TargetRecord
 from nofluke.core.trial import Outcome, Slot
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.drift import is_suspect
 from nofluke.gates.rates import RERUNS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
-from nofluke.workflows.setup.preparing import Prepared
 
 if TYPE_CHECKING:
     from nofluke.runner.adaptive import AdaptiveSchedule

@@ -9,13 +9,13 @@ from nofluke.core.report import EarlierRun, TargetReport
 from nofluke.core.run import LastRun, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
 from nofluke.core.units import change_text, counted, listed, percent
+from nofluke.engine.history.file_changes import named_files
+from nofluke.engine.history.snapshots import has_same_checks, is_same_case
 from nofluke.gates.measures import PASS_RATE
 from nofluke.stats.drift import noise_band
 from nofluke.stats.intervals import half_width
 from nofluke.store.past import Past
 from nofluke.targets.target_files import TargetFiles
-from nofluke.workflows.memory.file_changes import named_files
-from nofluke.workflows.memory.snapshots import has_same_checks, is_same_case
 
 RUNS_OF_HISTORY = 30
 RUNS_THAT_STEER = 10

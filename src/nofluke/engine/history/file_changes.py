@@ -8,8 +8,8 @@ from nofluke.core.limits import MOST_FILES_READ
 from nofluke.core.run import Run, RunEnd
 from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
 from nofluke.core.units import listed
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.store.store import Store
-from nofluke.workflows.setup.preparing import Prepared
 
 _MOST_NAMED = 5
 
