@@ -16,9 +16,9 @@ from nofluke.core.gate import Gate
 from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import first_stage
+from nofluke.features.plan.simulated_run import rehearse
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
-from nofluke.runner.rehearsal import rehearse
 
 MAX_REPEATS = 10
 RUNS_FOR_CALLS, RUNS_FOR_ERRORS = 1000, 5000

@@ -11,10 +11,14 @@ from ruamel.yaml import YAML
 
 import nofluke
 from nofluke.cli.commands import TASKS, app
-from nofluke.core import assessment, audit, canary, past, plan
+from nofluke.core import canary
 from nofluke.core.declared import Declared
 from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline
 from nofluke.core.world import World
+from nofluke.features.calibration import result as audit
+from nofluke.features.plan import result as plan
+from nofluke.features.scan import result as assessment
+from nofluke.features.versions import result as past
 from nofluke.workflows.api import RunOptions
 from tests.support import REPOSITORY
 

@@ -12,6 +12,9 @@ from nofluke.core.trial import Slot
 from nofluke.core.units import as_dollars, as_seconds
 from nofluke.core.values import as_number, yes_or_no
 from nofluke.core.workspace import Workspace
+from nofluke.features.canary.events import batches_in
+from nofluke.features.promptfoo.convert import convert
+from nofluke.features.scan.source_parts import parts_in
 from nofluke.providers import wire
 from nofluke.providers.streams import server_sent_events
 from nofluke.providers.structured import objects_in
@@ -19,8 +22,6 @@ from nofluke.readers.answers import reply_of
 from nofluke.readers.baseline import read_baseline
 from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
-from nofluke.readers.events import batches_in
-from nofluke.readers.features import parts_in
 from nofluke.readers.labels import read_labels
 from nofluke.readers.names import CASE_NAMES, Names
 from nofluke.readers.recordings import read_live_check
@@ -28,7 +29,6 @@ from nofluke.readers.replies import trial_from, without_reasoning
 from nofluke.readers.rows import read_rows
 from nofluke.store.bundle import read_bundle
 from nofluke.suitefile.load import load_suite
-from nofluke.workflows.promptfoo.convert import convert
 from tests.support import REPOSITORY, chat
 
 STORED = REPOSITORY / "tests/promises/format-1"

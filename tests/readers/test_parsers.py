@@ -11,7 +11,7 @@ from nofluke.core.places import plain
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.text import open_text
 from nofluke.readers.yaml import parse_yaml
-from nofluke.workflows.writing import yaml_text
+from nofluke.suitefile.new_files import yaml_text
 from tests.readers.parsers import PARSERS, parse
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.text(max_size=8)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke
-from nofluke.readers.shapes import shape_changes
+from nofluke.features.recordings.shapes import shape_changes
 from tests.support import finish, processes_in, wait_until
 
 MONTHLY = """

@@ -32,7 +32,7 @@ def add(
 ) -> None:
     """Add an input, a stored trial, or the failures of a run or a canary."""
     from nofluke.cli.output import wait_with_progress
-    from nofluke.workflows.adding import Wanted, add_cases
+    from nofluke.features.cases.add import Wanted, add_cases
 
     wanted = Wanted(text, expected, run, case, canary, tag or (), blocker, holdout, to)
     print(wait_with_progress(lambda listener: add_cases(suite, store, wanted, listener), []).described)
@@ -55,7 +55,7 @@ def suggest(
     """Have a model propose paraphrases and edge cases."""
     from nofluke.cli.output import wait_with_progress
     from nofluke.core.units import counted
-    from nofluke.workflows.suggest import suggest_cases
+    from nofluke.features.cases.suggest import suggest_cases
 
     suite = one_suite(suite, suite_option)
     written = wait_with_progress(lambda listener: suggest_cases(suite, model, size, output, listener), [])

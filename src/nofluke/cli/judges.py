@@ -10,7 +10,7 @@ from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_
 
 if TYPE_CHECKING:
     from nofluke.engine.prepare.open_suite import Listener
-    from nofluke.workflows.judges.outputs import JudgedSuite
+    from nofluke.features.calibration.outputs import JudgedSuite
 
 T = TypeVar("T")
 app = typer.Typer(help="Label outputs, and check a judge against the labels.", no_args_is_help=True)
@@ -31,7 +31,7 @@ def _on_suite(
     calls: bool = False,
 ) -> T:
     from nofluke.cli.output import wait_with_progress
-    from nofluke.workflows.judges.outputs import judged_suite
+    from nofluke.features.calibration.outputs import judged_suite
 
     async def opened(listener: "Listener") -> T:
         async with judged_suite(suite, store, profile, listener, calls=calls) as found:
@@ -74,7 +74,7 @@ def sample(
     import shlex
 
     from nofluke.core.units import counted
-    from nofluke.workflows.judges.sample import Way, sample
+    from nofluke.features.calibration.sample import Way, sample
 
     if failures + uncertain + disputed > 1:
         raise typer.BadParameter("choose one of --failures, --uncertain and --disputed")
@@ -113,9 +113,9 @@ def labels(
 ) -> None:
     """Read people's verdicts back from a sheet."""
     from nofluke.core.units import counted, listed
+    from nofluke.features.calibration.labels import add_labels
     from nofluke.readers.labels import LABELS_FILE
     from nofluke.render.outline import one_line
-    from nofluke.workflows.judges.labels import add_labels
 
     added = _on_suite(
         lambda found: add_labels(found, file, rater, adjudicate=adjudicate), suite, store, profile
@@ -157,8 +157,8 @@ def calibrate(
 ) -> None:
     """Run the judge over the labelled outputs. Exit code 1 means that it may not gate."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.render.audit import audit_lines
-    from nofluke.workflows.judges.calibrate import calibrate
+    from nofluke.features.calibration.calibrate import calibrate
+    from nofluke.features.calibration.render import audit_lines
 
     found = _on_suite(
         lambda found: calibrate(found, by, probes, names, reveal=reveal),
@@ -187,8 +187,8 @@ def probe(
 ) -> None:
     """Test the judge for bias on a run's outputs, with no labels."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.render.audit import probe_lines
-    from nofluke.workflows.judges.probe import probe
+    from nofluke.features.calibration.probe import probe
+    from nofluke.features.calibration.render import probe_lines
 
     run, suite = run_or_suite(run, suite)
     found = _on_suite(
@@ -210,8 +210,8 @@ def audit(
 ) -> None:
     """Compare judges with people in any table of verdicts, with no suite."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.render.audit import audit_lines
-    from nofluke.workflows.judges.audit import audit
+    from nofluke.features.calibration.audit import audit
+    from nofluke.features.calibration.render import audit_lines
 
     found = audit(file, human, judge, swapped, by)
     deliver_listing(found, audit_lines(found, 3), json)

@@ -29,8 +29,8 @@ def canary(
 ) -> None:
     """Watch a rollout. Exit codes: 0 promote, 1 roll back, 3 continue."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.render.rollout import rollout_lines
-    from nofluke.workflows.canary.watch import Options, canary
+    from nofluke.features.canary.render import rollout_lines
+    from nofluke.features.canary.watch import Options, canary
 
     suite = one_suite(suite, suite_option)
     options = Options(events, follow or watch, act, watch, reset, profile)
@@ -63,8 +63,8 @@ def grant(
     """Let an agent do more by itself, one level at a time."""
     from nofluke.cli.output import wait_with_progress
     from nofluke.core.workspace import shown
+    from nofluke.features.grants.grant import Request, grant
     from nofluke.render.outline import one_line
-    from nofluke.workflows.grants import Request, grant
 
     tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]
     request = Request(level, approver, tools, budget, expires, run, target)

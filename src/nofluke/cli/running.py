@@ -88,8 +88,8 @@ def plan(
 ) -> None:
     """Say what a run would take and could show. It calls nothing."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.render.plan import plan_lines
-    from nofluke.workflows.plan import plan
+    from nofluke.features.plan.estimate import plan
+    from nofluke.features.plan.render import plan_lines
 
     suite = one_suite(suite, suite_option)
     choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}

@@ -29,7 +29,7 @@ def init(
     """Write a starter suite that runs at once, with no key."""
     import shlex
 
-    from nofluke.workflows.init import init
+    from nofluke.features.init.starter_files import init
 
     written, notes = init(folder, template, inputs, ci, agent=agent)
     print("\n".join([f"Wrote {', '.join(map(str, written))}.", *notes]))
@@ -43,8 +43,8 @@ def convert(
 ) -> None:
     """Write a promptfoo configuration as nofluke.yaml, beside it."""
     from nofluke.core.units import counted
+    from nofluke.features.promptfoo.convert import convert
     from nofluke.render.outline import one_line
-    from nofluke.workflows.promptfoo.convert import convert
 
     done = convert(config)
     print(
@@ -66,8 +66,8 @@ def assess(
 ) -> None:
     """List a project's AI parts, and which have evidence. It only reads."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.render.assessment import assessment_lines
-    from nofluke.workflows.assess import assess
+    from nofluke.features.scan.project import assess
+    from nofluke.features.scan.render import assessment_lines
 
     found = assess(folder)
     deliver_listing(found, assessment_lines(found), json)
@@ -105,8 +105,8 @@ def publish(
     """Take a run's reports to the pull request and to a webhook."""
     import asyncio
 
+    from nofluke.features.publish.destinations import publish
     from nofluke.render.outline import one_line
-    from nofluke.workflows.publishing import publish
 
     for line in asyncio.run(publish(markdown, json, name)):
         print(one_line(line))

@@ -25,7 +25,7 @@ def export(
 ) -> None:
     """Write whole runs to a bundle."""
     from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import export_runs
+    from nofluke.features.maintenance.store_jobs import export_runs
 
     print(f"Wrote {counted(len(export_runs(runs or [], output, suite, store)), 'run')} to {output}.")
 
@@ -38,7 +38,7 @@ def import_(
 ) -> None:
     """Add the runs in bundles to the store."""
     from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import import_runs
+    from nofluke.features.maintenance.store_jobs import import_runs
 
     new = list(import_runs(bundles, suite, store).values())
     others = f"{new.count('updated'):,} brought up to date, {new.count('unchanged'):,} already here"
@@ -55,7 +55,7 @@ def prune(
 ) -> None:
     """Drop old runs' outputs, and keep their counts."""
     from nofluke.core.units import counted
-    from nofluke.workflows.housekeeping import prune
+    from nofluke.features.maintenance.store_jobs import prune
 
     print(
         f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
@@ -66,6 +66,6 @@ def prune(
 @app.command()
 def migrate(suite: SuiteOption = None, store: Store = None) -> None:
     """Bring a shared store up to this version."""
-    from nofluke.workflows.housekeeping import migrate_store
+    from nofluke.features.maintenance.store_jobs import migrate_store
 
     print(migrate_store(suite, store))

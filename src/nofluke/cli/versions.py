@@ -46,7 +46,7 @@ def compare(
 ) -> None:
     """Compare two stored runs, case by case."""
     from nofluke.cli.output import Outputs
-    from nofluke.workflows.compare import compare
+    from nofluke.features.versions.compare import compare
 
     Outputs(json, junit, markdown, html, suite, store).finish(
         lambda listener: compare(first, second, max_drop, suite, store, listener)
@@ -90,8 +90,8 @@ def history(
 ) -> None:
     """Show the suite's and each case's rate over time."""
     from nofluke.cli.output import deliver_listing
-    from nofluke.render.past import history_lines
-    from nofluke.workflows.history import history
+    from nofluke.features.versions.history import history
+    from nofluke.features.versions.render import history_lines
 
     case, suite = run_or_suite(case, suite)
     found = history(case, target, last, suite, store)
@@ -112,8 +112,8 @@ def noise(
 ) -> None:
     """Measure how far the figures move with nothing changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.render.past import noise_lines
-    from nofluke.workflows.noise import measure_noise
+    from nofluke.features.versions.noise import measure_noise
+    from nofluke.features.versions.render import noise_lines
 
     suite = one_suite(suite, suite_option)
     choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}

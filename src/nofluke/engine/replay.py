@@ -16,6 +16,7 @@ from nofluke.core.values import yes_or_no
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
+from nofluke.features.recordings.shapes import shape_changes
 from nofluke.readers.recordings import (
     LiveCheck,
     Recording,
@@ -25,7 +26,6 @@ from nofluke.readers.recordings import (
     write_live_check,
     write_recording,
 )
-from nofluke.readers.shapes import shape_changes
 from nofluke.runner.calling import Caller
 from nofluke.runner.pacing import Pacer, RateLimit
 

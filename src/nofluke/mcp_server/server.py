@@ -16,14 +16,14 @@ from nofluke.core.values import shorten
 from nofluke.engine.history import stored_runs as stored
 from nofluke.engine.prepare.open_suite import Listener
 from nofluke.engine.run import run_suite
-from nofluke.render.assessment import assessment_lines
-from nofluke.render.past import history_lines
-from nofluke.render.plan import plan_lines
+from nofluke.features.plan.estimate import plan
+from nofluke.features.plan.render import plan_lines
+from nofluke.features.scan.project import assess
+from nofluke.features.scan.render import assessment_lines
+from nofluke.features.versions.history import history
+from nofluke.features.versions.render import history_lines
 from nofluke.render.terminal import summary
 from nofluke.suitefile.load import DEFAULT_NAME
-from nofluke.workflows.assess import assess
-from nofluke.workflows.history import history
-from nofluke.workflows.plan import plan
 
 _INSTRUCTIONS = (
     "Read before acting: start with assess. Get the user's consent before a run. "

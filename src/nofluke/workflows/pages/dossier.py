@@ -15,12 +15,12 @@ from nofluke.core.values import as_text, shorten, texts_in
 from nofluke.engine.history.snapshots import sample_from
 from nofluke.engine.report.idle_marks import without_void_passes
 from nofluke.engine.report.judges import as_shown
+from nofluke.features.versions.history import past_runs
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
 from nofluke.render import outline
 from nofluke.render.plain_reasons import plain_reason
 from nofluke.store.store import Store
-from nofluke.workflows.history import past_runs
 
 _LETTERS = {Outcome.PASS: "P", Outcome.FAIL: "F", Outcome.ERROR: "E"}
 _KINDS = ("dead", "flaky", "incomplete", "scored", "solid")  # worst first

@@ -13,13 +13,13 @@ from nofluke.core.report import SignOff
 from nofluke.core.values import as_text, storable
 from nofluke.engine.prepare.open_suite import Listener, PathLike, store_location
 from nofluke.engine.report.build import stored_report
-from nofluke.render.rollout import rollback_lines
+from nofluke.features.calibration.outputs import judged_suite
+from nofluke.features.calibration.review import give_label, queue
+from nofluke.features.canary.render import rollback_lines
+from nofluke.features.cases.add import Wanted, add_cases
+from nofluke.features.versions.compare import compare
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
-from nofluke.workflows.adding import Wanted, add_cases
-from nofluke.workflows.compare import compare
-from nofluke.workflows.judges.outputs import judged_suite
-from nofluke.workflows.judges.review import give_label, queue
 from nofluke.workflows.pages.dossier import dossier, trend
 from nofluke.workflows.pages.trials import trial_view
 
