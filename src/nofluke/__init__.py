@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nofluke import checks, gates, targets
+    from nofluke.api.passes import passes
+    from nofluke.api.run import arun, run
     from nofluke.core.case import Case
     from nofluke.core.errors import NoflukeError, NotShipped, Refused, SuiteError, Unavailable
     from nofluke.core.guarding import guard
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from nofluke.core.target import Context
     from nofluke.core.tools import tool
     from nofluke.core.trial import Reply, Result, Trial
-    from nofluke.workflows.api import arun, run
-    from nofluke.workflows.asserting import passes
 
 __all__ = [
     "Case",
@@ -50,8 +50,8 @@ _HOMES = {
     "core.target": ("Context",),
     "core.tools": ("tool",),
     "core.trial": ("Reply", "Result", "Trial"),
-    "workflows.asserting": ("passes",),
-    "workflows.api": ("arun", "run"),
+    "api.passes": ("passes",),
+    "api.run": ("arun", "run"),
 }
 
 if not TYPE_CHECKING:

@@ -10,6 +10,7 @@ import typer.main
 from ruamel.yaml import YAML
 
 import nofluke
+from nofluke.api.run import RunOptions
 from nofluke.cli.commands import TASKS, app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
@@ -19,7 +20,6 @@ from nofluke.features.calibration import result as audit
 from nofluke.features.plan import result as plan
 from nofluke.features.scan import result as assessment
 from nofluke.features.versions import result as past
-from nofluke.workflows.api import RunOptions
 from tests.support import REPOSITORY
 
 PINNED = Path(__file__).with_name("public-names.txt")

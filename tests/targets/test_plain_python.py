@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke
+from nofluke.api.run import wait_for
 from nofluke.core.user_code.streams import UnjoinedText, joined
-from nofluke.workflows.api import wait_for
 from tests.support import finish, wait_until
 
 SQLITE = "import sqlite3\nDB = sqlite3.connect(':memory:')\n"

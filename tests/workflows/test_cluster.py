@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import nofluke
+from nofluke.runner.cluster import connection as connecting
+from nofluke.runner.cluster import dispatch as sending
 from nofluke.targets.browser.launching import free_port
-from nofluke.workflows.cluster import connecting, sending
 from tests.support import REPOSITORY, WAITING, finish, processes_in, scripted_cases, wait_until
 
 pytestmark = pytest.mark.slow

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn, TextIO, TypeVar
 
+from nofluke.api.run import wait_for
 from nofluke.cli.progress import ConsoleListener
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report, as_json
@@ -14,7 +15,6 @@ from nofluke.engine.prepare.open_suite import Listener
 from nofluke.render.junit import junit as draw_junit
 from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.terminal import summary
-from nofluke.workflows.api import wait_for
 
 STDOUT = "-"
 
@@ -59,7 +59,7 @@ class Outputs:
         store: str | None,
     ) -> None:
         def draw_html(report: Report) -> str:
-            from nofluke.workflows.pages.standalone import html_report
+            from nofluke.views.html_report import html_report
 
             return html_report(report, suite, store)
 

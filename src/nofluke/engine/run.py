@@ -46,7 +46,7 @@ async def run_suite(
             start_recording(prepared, workspace, resumed=bool(unfinished))
         run = replayed(run, prepared, workspace) if options.get("replay") else run
         if cluster is not None:
-            from nofluke.workflows.cluster.sending import on_cluster
+            from nofluke.runner.cluster.dispatch import on_cluster
 
             prepared.performers.update(await on_cluster(cluster, prepared, workspace))
         with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):

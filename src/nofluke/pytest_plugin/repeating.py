@@ -13,6 +13,7 @@ import pytest
 from _pytest.logging import caplog_handler_key
 from pydantic import PrivateAttr
 
+from nofluke.api.run import run
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError, Unavailable, describe
@@ -25,7 +26,6 @@ from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.pytest_plugin.suites import conclude
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.store.location import STORE_FOLDER
-from nofluke.workflows.api import run
 
 _OF_THE_GATE = ("pass_rate", "confidence", "evidence")
 _OF_THE_SUITE = ("repeats", "min_repeats", "max_repeats", "owner")

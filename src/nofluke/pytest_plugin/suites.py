@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from nofluke.api.run import run
 from nofluke.core.errors import NoflukeError
 from nofluke.core.report import Report
 from nofluke.render.outline import one_line
 from nofluke.render.terminal import summary
-from nofluke.workflows.api import run
 
 
 def conclude(item: pytest.Item, report: Report, details: str = "") -> None:

@@ -13,7 +13,7 @@ from pydantic import validate_call
 
 from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.render.html.page import page
-from nofluke.workflows.pages.viewing import Viewer
+from nofluke.views.viewer import Viewer
 
 _READS = ("runs", "run", "trial", "search", "history", "canaries")
 _WRITES = ("review", "label", "add_case", "sign_off")  # opening the queue draws its sample

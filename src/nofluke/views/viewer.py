@@ -20,8 +20,8 @@ from nofluke.features.cases.add import Wanted, add_cases
 from nofluke.features.versions.compare import compare
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
-from nofluke.workflows.pages.dossier import dossier, trend
-from nofluke.workflows.pages.trials import trial_view
+from nofluke.views.run_view import dossier, trend
+from nofluke.views.trial_view import trial_view
 
 _PAGE = 50
 

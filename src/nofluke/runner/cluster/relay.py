@@ -32,7 +32,7 @@ class Death(NamedTuple):
 
 class _Host:
     def __init__(self, setting: bytes) -> None:
-        command = [sys.executable, "-P", "-m", "nofluke.workflows.cluster.host"]
+        command = [sys.executable, "-P", "-m", "nofluke.runner.cluster.host"]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nofluke.api.run import wait_for
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -13,7 +14,6 @@ from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
 from nofluke.runner.checking import Checker
-from nofluke.workflows.api import wait_for
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -8,8 +8,8 @@ from nofluke.core.report import Report
 from nofluke.engine.prepare.open_suite import PathLike, store_location
 from nofluke.render.html.page import embedded, report_page
 from nofluke.store.store import Store
-from nofluke.workflows.pages.dossier import dossier
-from nofluke.workflows.pages.trials import trial_view
+from nofluke.views.run_view import dossier
+from nofluke.views.trial_view import trial_view
 
 _LARGEST = 9_000_000  # bytes of data
 _MOST_ROWS = 10_000

@@ -20,14 +20,14 @@ from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.runner.cluster import relay
+from nofluke.runner.cluster.connection import PATIENCE, connect
+from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
 from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.parcel import PackedScript, packed
 from nofluke.suitefile.environment import variables_named
 from nofluke.targets.script import Script
 from nofluke.targets.session import Performer, Retrying
-from nofluke.workflows.cluster import relay
-from nofluke.workflows.cluster.connecting import PATIENCE, connect
-from nofluke.workflows.cluster.messages import Answer, Job, Setting, code_of
 
 LONGEST_WITHOUT_WORKERS = 60.0
 

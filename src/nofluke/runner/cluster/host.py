@@ -16,13 +16,13 @@ from nofluke.core.scene import offstage
 from nofluke.core.touches import watch_touches
 from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
+from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
 from nofluke.runner.pacing import DistantPacer
 from nofluke.runner.workers.parcel import unpacked
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.suitefile.environment import dotenv_applied
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
-from nofluke.workflows.cluster.messages import Answer, Job, Setting, code_of
 
 _LONGEST_IDLE = 600.0  # a run that was killed never says that it is over
 

@@ -1,1 +1,0 @@
-"""One file for each job. The packages beside them hold the steps that jobs share."""
