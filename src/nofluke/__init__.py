@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from nofluke import checks, gates, targets
     from nofluke.api.passes import passes
     from nofluke.api.run import arun, run
+    from nofluke.capture.marked_tools import tool
     from nofluke.core.case import Case
     from nofluke.core.errors import NoflukeError, NotShipped, Refused, SuiteError, Unavailable
-    from nofluke.core.guarding import guard
     from nofluke.core.report import Decision, Report
     from nofluke.core.suite import Suite
     from nofluke.core.target import Context
-    from nofluke.core.tools import tool
     from nofluke.core.trial import Reply, Result, Trial
+    from nofluke.guards.guard import guard
 
 __all__ = [
     "Case",
@@ -44,11 +44,11 @@ __all__ = [
 _HOMES = {
     "core.case": ("Case",),
     "core.errors": ("NoflukeError", "NotShipped", "Refused", "SuiteError", "Unavailable"),
-    "core.guarding": ("guard",),
+    "guards.guard": ("guard",),
     "core.report": ("Decision", "Report"),
     "core.suite": ("Suite",),
     "core.target": ("Context",),
-    "core.tools": ("tool",),
+    "capture.marked_tools": ("tool",),
     "core.trial": ("Reply", "Result", "Trial"),
     "api.passes": ("passes",),
     "api.run": ("arun", "run"),

@@ -7,7 +7,6 @@ import json
 from pathlib import Path
 
 from nofluke.core.errors import NoflukeError
-from nofluke.core.grant import read_grants
 from nofluke.core.trial import Slot
 from nofluke.core.units import as_dollars, as_seconds
 from nofluke.core.values import as_number, yes_or_no
@@ -15,6 +14,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.features.canary.events import batches_in
 from nofluke.features.promptfoo.convert import convert
 from nofluke.features.scan.source_parts import parts_in
+from nofluke.guards.grant_file import read_grants
 from nofluke.providers import wire
 from nofluke.providers.streams import server_sent_events
 from nofluke.providers.structured import objects_in

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
+from nofluke.capture.marked_tools import reads_by_its_name
 from nofluke.checks.structure import JsonSchema
 from nofluke.checks.text import as_list
 from nofluke.checks.wanted import WantedFields, difference, is_condition, resembles
@@ -15,7 +16,6 @@ from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.templates import has_template
-from nofluke.core.tools import reads_by_its_name
 from nofluke.core.trial import Evidence, Outcome, Result, Status, ToolCall, Trial
 from nofluke.core.units import Count, Flag, Labels, counted, listed
 from nofluke.core.values import as_number, fingerprint, quote

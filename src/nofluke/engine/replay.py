@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from nofluke.capture.recorded_calls import Entry, Tape
+from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import Run
-from nofluke.core.scene import offstage
-from nofluke.core.tape import Entry, Tape
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import listed, number_text
 from nofluke.core.values import yes_or_no

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from nofluke.core.faults import NEVER_FIRED
+from nofluke.capture.faults import NEVER_FIRED
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
 from nofluke.core.report import GateReport
 from nofluke.core.run import BlockerFailure

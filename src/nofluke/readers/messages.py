@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+from nofluke.capture.marked_tools import unwrapped
 from nofluke.core.cells import PythonCell
-from nofluke.core.tools import unwrapped
 from nofluke.core.trial import Document, Message, Step, ToolCall
 from nofluke.core.values import as_number, as_text, loose, parse_json, quote
 

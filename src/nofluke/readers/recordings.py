@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from pydantic import AwareDatetime
 
+from nofluke.capture.recorded_calls import Entry
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.tape import Entry
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.readers.formats import read_versioned

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from nofluke.capture.trial_capture import offstage
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import RunStopped
 from nofluke.core.run import CheckRecord, Journal, Ledger, Observation, RunEnd, Schedule, Stop
-from nofluke.core.scene import offstage
 from nofluke.core.secrets import REDACTED, hidden_name
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial

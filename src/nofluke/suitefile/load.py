@@ -11,9 +11,9 @@ from nofluke.core.target import Target
 from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.cases import names_a_file
+from nofluke.readers.environment import expand
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
-from nofluke.suitefile.environment import expand
 
 DEFAULT_NAME = "nofluke.yaml"
 

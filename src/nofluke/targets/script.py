@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
+from nofluke.capture.faults import Fault, faults_in
+from nofluke.capture.recorded_calls import Tape
 from nofluke.core.case import SCRIPT_FIELDS, Case
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
-from nofluke.core.faults import Fault, faults_in
-from nofluke.core.tape import Tape
 from nofluke.core.units import Count, Label
 from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace

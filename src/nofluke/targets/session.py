@@ -7,6 +7,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
+from nofluke.capture.faults import NEVER_FIRED
+from nofluke.capture.trial_capture import Scene
 from nofluke.core.errors import (
     OUT_OF_FILES,
     ProviderRefused,
@@ -18,8 +20,6 @@ from nofluke.core.errors import (
     describe,
     is_out_of_files,
 )
-from nofluke.core.faults import NEVER_FIRED
-from nofluke.core.scene import Scene
 from nofluke.core.target import Context, Target, Unfinished
 from nofluke.core.trial import Evidence, Rejection, Reply, Slot, Status, Trial
 from nofluke.core.units import seconds

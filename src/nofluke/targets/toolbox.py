@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
+from nofluke.capture.marked_tools import Tool, as_plain, marking_of, tool
+from nofluke.capture.trial_capture import current_scene
 from nofluke.core.errors import SuiteError, describe
-from nofluke.core.scene import current_scene
 from nofluke.core.target import Context
-from nofluke.core.tools import Tool, as_plain, marking_of, tool
 from nofluke.core.trial import ToolCall
 from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text, quote

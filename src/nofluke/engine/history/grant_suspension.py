@@ -5,11 +5,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.grant import GRANTS_FOLDER, Grant, read_grants, write_grants
 from nofluke.core.report import Report
 from nofluke.core.run import Run
 from nofluke.core.workspace import Workspace, shown
 from nofluke.gates.implied import BLOCKERS
+from nofluke.guards.grant_file import GRANTS_FOLDER, Grant, read_grants, write_grants
 
 
 def suspend_grants(workspace: Workspace, applies: Callable[[Grant], bool], why: str) -> None:

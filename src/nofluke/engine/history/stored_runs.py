@@ -12,10 +12,10 @@ from nofluke.core.units import listed
 from nofluke.engine.history.blocker_failures import failures_against, one_of_each
 from nofluke.engine.prepare.open_suite import PathLike, store_location
 from nofluke.engine.report.build import reader_of, stored_report
+from nofluke.readers.environment import dotenv_applied
 from nofluke.render.terminal import case_in_full
 from nofluke.store.location import Location
 from nofluke.store.store import Store
-from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import find_suite, suite_name
 
 _USUAL_FILES = ("nofluke.yaml", "nofluke.yml")

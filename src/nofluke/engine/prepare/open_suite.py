@@ -11,8 +11,8 @@ from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
+from nofluke.readers.environment import dotenv_applied
 from nofluke.store.location import Location
-from nofluke.suitefile.environment import dotenv_applied
 from nofluke.suitefile.load import DEFAULT_NAME, chosen_targets, find_suite, load_suite, suite_name
 
 PathLike = str | os.PathLike[str]

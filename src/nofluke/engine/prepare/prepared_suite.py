@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nofluke.capture.touches import watch_touches
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
@@ -15,7 +16,6 @@ from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
 from nofluke.core.target import Target
-from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Slot
 from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace

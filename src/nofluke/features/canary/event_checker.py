@@ -6,12 +6,12 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
+from nofluke.capture.trial_capture import offstage
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed
 from nofluke.core.judging import Spent
 from nofluke.core.run import CaseRecord, Journal, Ledger, Observation
-from nofluke.core.scene import offstage
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Reply, Result, Slot, Status, Trial
 from nofluke.core.workspace import Workspace

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.grant import GRANTS_FOLDER, LEVELS, Grant, read_grants, write_grants
 from nofluke.core.places import suggest
 from nofluke.core.report import Decision
 from nofluke.core.run import Run, TargetRecord
@@ -24,6 +23,7 @@ from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.report.build import stored_report
+from nofluke.guards.grant_file import GRANTS_FOLDER, LEVELS, Grant, read_grants, write_grants
 from nofluke.store.store import Store
 
 

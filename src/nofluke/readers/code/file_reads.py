@@ -14,10 +14,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from nofluke.capture.audit_events import listening
+from nofluke.capture.touches import WRITING
+from nofluke.capture.trial_capture import possible_scenes
 from nofluke.core.limits import MOST_FILES_READ
-from nofluke.core.scene import possible_scenes
-from nofluke.core.touches import WRITING
-from nofluke.core.user_code.audit_events import listening
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.late_secrets import is_env_file
 from nofluke.readers.code.project_files import file_digest, is_installed

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from nofluke.capture.audit_events import listening
 from nofluke.core.secrets import Secrets
-from nofluke.core.user_code.audit_events import listening
 from nofluke.core.workspace import Workspace
 
 _LARGEST_ENV_FILE = 1 << 20

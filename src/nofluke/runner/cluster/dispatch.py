@@ -12,20 +12,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from nofluke.capture.touches import is_watching
 from nofluke.core.errors import RunStopped, Unavailable, describe
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target
-from nofluke.core.touches import is_watching
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.readers.environment import variables_named
 from nofluke.runner.cluster import relay
 from nofluke.runner.cluster.connection import PATIENCE, connect
 from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
 from nofluke.runner.pacing import pace_afterwards
 from nofluke.runner.workers.parcel import PackedScript, packed
-from nofluke.suitefile.environment import variables_named
 from nofluke.targets.script import Script
 from nofluke.targets.session import Performer, Retrying
 

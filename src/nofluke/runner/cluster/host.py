@@ -11,16 +11,16 @@ import time
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from nofluke.capture.touches import watch_touches
+from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import RunStopped, Unavailable, describe
-from nofluke.core.scene import offstage
-from nofluke.core.touches import watch_touches
 from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
+from nofluke.readers.environment import dotenv_applied
 from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
 from nofluke.runner.pacing import DistantPacer
 from nofluke.runner.workers.parcel import unpacked
 from nofluke.runner.workers.separate_targets import prepare_targets
-from nofluke.suitefile.environment import dotenv_applied
 from nofluke.targets.pinning import variables_set
 from nofluke.targets.session import Performer
 

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from nofluke.capture.touches import is_watching
 from nofluke.core.errors import RunStopped, describe
 from nofluke.core.target import Context, Target
-from nofluke.core.touches import is_watching
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import fingerprint

@@ -10,9 +10,9 @@ import itertools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from nofluke.capture.marked_tools import MARKED
 from nofluke.core.errors import SuiteError
 from nofluke.core.target import Target
-from nofluke.core.tools import MARKED
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.imports import imports_of
 from nofluke.readers.code.project_files import (

@@ -7,9 +7,9 @@ import pickle
 import sys
 from typing import NoReturn
 
+from nofluke.capture.touches import watch_touches
+from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
-from nofluke.core.scene import offstage
-from nofluke.core.touches import watch_touches
 from nofluke.core.trial import Status, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacing import DistantPacer

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Self, TypeVar, get_type_hints, overload
 
+from nofluke.capture.trial_capture import Scene, current_scene, possible_scenes
 from nofluke.core.errors import describe
-from nofluke.core.scene import Scene, current_scene, possible_scenes
 from nofluke.core.secrets import map_texts
 from nofluke.core.trial import ToolCall
 from nofluke.core.values import quote

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nofluke.capture.marked_tools import as_plain
 from nofluke.core.credentials import looks_secret
 from nofluke.core.secrets import Secrets
-from nofluke.core.tools import as_plain
 from nofluke.core.values import fingerprint
 
 

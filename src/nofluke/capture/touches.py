@@ -6,9 +6,9 @@ import sysconfig
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from nofluke.core.scene import possible_scenes
+from nofluke.capture.audit_events import listening
+from nofluke.capture.trial_capture import possible_scenes
 from nofluke.core.trial import Touch
-from nofluke.core.user_code.audit_events import listening
 
 _MOST = 2000
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC

@@ -12,10 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from nofluke.capture.marked_tools import arguments_of, as_plain, marking_of
 from nofluke.core.errors import Refused
-from nofluke.core.grant import Grant, read_grants
-from nofluke.core.tools import arguments_of, as_plain, marking_of
 from nofluke.core.values import as_number
+from nofluke.guards.grant_file import Grant, read_grants
 
 F = TypeVar("F", bound=Callable[..., Any])
 Approve = Callable[[str, dict[str, Any]], Any]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from nofluke.core.trial import ToolCall, Touch
 
 if TYPE_CHECKING:
-    from nofluke.core.faults import Fault
-    from nofluke.core.tape import Tape
+    from nofluke.capture.faults import Fault
+    from nofluke.capture.recorded_calls import Tape
 
 # False is a run's own code, such as a check. None is anything else, such as a thread that a target started.
 _CURRENT: ContextVar["Scene | Literal[False] | None"] = ContextVar("nofluke_scene", default=None)
