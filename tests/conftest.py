@@ -9,8 +9,8 @@ from hypothesis import settings
 from sqlalchemy import make_url
 
 from nofluke.cli.process import _COLLECT_AFTER
-from nofluke.runner import pacing
-from nofluke.targets.browser.launching import installed_chromium
+from nofluke.runner import pacer as pacing
+from nofluke.targets.browser.launch import installed_chromium
 from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -8,7 +8,7 @@ from nofluke.checks import Check
 from nofluke.core.trial import Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
-from nofluke.runner.checking import Checker
+from nofluke.runner.check_calls import Checker
 
 CASE = Case(input="q", expected="$4.50", limit="3", options='["a", "b"]')
 LOOSE = {"ignore_case": True, "ignore_punctuation": True}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nofluke.checks.judges.verdicts import read_answers
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from tests.judging import entry, judged
 from tests.support import chat
 

@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from nofluke import Reply
-from nofluke.core.scripts import count_words
+from nofluke.core.writing_systems import count_words
 from tests.checks.support import full_width, passes
 
 

@@ -10,7 +10,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.versions import is_pinned, may_be_an_alias
 from nofluke.providers.wire import Chat, Messages, Usage
-from nofluke.runner.pacing import Pacer
+from nofluke.runner.pacer import Pacer
 from tests.judging import answers, entry, judged
 from tests.providers import replies
 from tests.providers.test_wire import message, response

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from nofluke.runner import pacing
+from nofluke.runner import pacer as pacing
 
 
 @pytest.fixture

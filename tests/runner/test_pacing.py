@@ -6,7 +6,7 @@ import pytest
 
 from nofluke import Unavailable
 from nofluke.providers.http import Response
-from nofluke.runner import pacing
+from nofluke.runner import pacer as pacing
 
 
 @pytest.fixture(autouse=True)

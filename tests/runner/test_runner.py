@@ -8,7 +8,8 @@ import pytest
 import nofluke
 from nofluke import Unavailable, checks, gates
 from nofluke.engine.execute import lifecycle as executing
-from nofluke.runner import pacing, schedules
+from nofluke.runner import pacer as pacing
+from nofluke.runner import schedules
 from tests.support import Answer, chat, scripted_cases
 
 
@@ -110,7 +111,9 @@ def test_the_suites_rate_limit_reaches_the_calls(project):
 
 def test_waiting_is_not_latency(project, monkeypatch):
     now, tries = [0.0], itertools.count()
-    monkeypatch.setattr("nofluke.targets.session.time", type("Time", (), {"perf_counter": lambda: now[0]}))
+    monkeypatch.setattr(
+        "nofluke.targets.trial_executor.time", type("Time", (), {"perf_counter": lambda: now[0]})
+    )
 
     def target(text):
         now[0] += 1

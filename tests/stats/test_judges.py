@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nofluke.checks.judges.verdicts import read_answers
-from nofluke.core.judging import Confusion, Material
+from nofluke.core.judge import Confusion, Material
 from nofluke.stats.agreement import kappa, kappa_interval
 from nofluke.stats.correction import by_other_labels, by_own_labels
 

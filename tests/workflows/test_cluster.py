@@ -10,7 +10,7 @@ import pytest
 import nofluke
 from nofluke.runner.cluster import connection as connecting
 from nofluke.runner.cluster import dispatch as sending
-from nofluke.targets.browser.launching import free_port
+from nofluke.targets.browser.launch import free_port
 from tests.support import REPOSITORY, WAITING, finish, processes_in, scripted_cases, wait_until
 
 pytestmark = pytest.mark.slow

@@ -13,7 +13,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
-from nofluke.runner.checking import Checker
+from nofluke.runner.check_calls import Checker
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -1,13 +1,13 @@
 """The built-in checks. Subclass `Check` to add one."""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.custom import Python, Recorded, RecordedScore, Todo
 from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
 from nofluke.checks.leaks import NoLeak
-from nofluke.checks.own import Python, Recorded, RecordedScore, Todo
-from nofluke.checks.ranking import Mrr, Ndcg, Recall
+from nofluke.checks.ranking_scores import Mrr, Ndcg, Recall
 from nofluke.checks.refusal import Refuses
 from nofluke.checks.retrieval import Cites, Documents, NotRetrieved, Retrieved
 from nofluke.checks.routes import Route, WritesWithin

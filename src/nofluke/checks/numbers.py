@@ -16,10 +16,10 @@ from typing import Any
 
 import regex
 
-from nofluke.checks.folding import CharacterMap, plain_form
 from nofluke.checks.multipliers import multipliers_at
-from nofluke.core.scripts import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER
+from nofluke.checks.text_forms import CharacterMap, plain_form
 from nofluke.core.values import as_number, quote
+from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER
 
 _LONGEST_NUMBER = 300  # characters
 _LONGEST_BASE = 20  # characters of a number that is raised to a power

@@ -6,8 +6,8 @@ import unicodedata
 
 from pydantic import Field
 
-from nofluke.checks.folding import plain_form
 from nofluke.checks.refusal_phrases import ASCII_CLUES, CONCESSION, CONDITION, PHRASES
+from nofluke.checks.text_forms import plain_form
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.trial import Result, Trial

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import regex
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from nofluke.checks.folding import plain_data
+from nofluke.checks.data_match import WantedFields, difference, is_condition
 from nofluke.checks.text import Pattern, as_list
-from nofluke.checks.wanted import WantedFields, difference, is_condition
+from nofluke.checks.text_forms import plain_data
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError

@@ -11,16 +11,16 @@ from urllib.parse import unquote
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.capture.touches import watch_touches
-from nofluke.checks.folding import plain_form, with_plain_i
 from nofluke.checks.text import as_list
+from nofluke.checks.text_forms import plain_form, with_plain_i
 from nofluke.checks.tools import OnCalls, ToolNames, call_text, numbered_calls, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.places import suggest
-from nofluke.core.scripts import with_words_apart
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Labels, listed
 from nofluke.core.values import as_text, quote, texts_in
 from nofluke.core.workspace import Workspace
+from nofluke.core.writing_systems import with_words_apart
 
 _PATH_NAMES = re.compile(
     r"(^|_)(path|file|filename|filepath|dir|directory|folder|dest|destination|dst)s?(_|$)"

@@ -11,18 +11,18 @@ from typing import Annotated, Any
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from nofluke.checks.folding import fold_case, holds_folded, plain_form, same_folded, with_plain_i
+from nofluke.checks.text_forms import fold_case, holds_folded, plain_form, same_folded, with_plain_i
 from nofluke.core.case import Case
 from nofluke.core.cells import PythonCell, cell_data_or_text
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.jsonpath import json_in, unfenced
 from nofluke.core.limits import LONGEST_SEARCH
-from nofluke.core.scripts import WORD_START, with_words_apart
 from nofluke.core.trial import Message, Result, Trial
 from nofluke.core.units import Count, Flag
 from nofluke.core.values import as_text, parse_json, quote, same_json, texts_in
 from nofluke.core.workspace import Workspace
+from nofluke.core.writing_systems import WORD_START, with_words_apart
 
 # A sign or separator inside a number is not punctuation: -5 is not 5, and 3.14 is not 314.
 _PUNCTUATION_OR_NUMBER = rf"((?:{WORD_START}[-－])?\d+(?:[.,:/．：／٫]\d+)*)|[^\w\s]|_"

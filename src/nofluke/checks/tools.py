@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.capture.marked_tools import reads_by_its_name
+from nofluke.checks.data_match import WantedFields, difference, is_condition, resembles
 from nofluke.checks.structure import JsonSchema
 from nofluke.checks.text import as_list
-from nofluke.checks.wanted import WantedFields, difference, is_condition, resembles
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError

@@ -5,7 +5,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nofluke.cli import cases, judges, production, recordings, running, starting, storing, versions
+from nofluke.cli import cases, judges, production, recordings, versions
+from nofluke.cli import maintenance as storing
+from nofluke.cli import project as starting
+from nofluke.cli import runs as running
 
 TASKS = {
     "Start here": "init run view",

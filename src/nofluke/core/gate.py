@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
-from nofluke.core.judging import JudgeRecord
+from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.run import CaseRecord, Observation, Sequential
 from nofluke.core.trial import Outcome

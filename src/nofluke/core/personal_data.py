@@ -1,6 +1,6 @@
 """Patterns for the personal data that `redact` takes out of what is stored."""
 
-from nofluke.core.scripts import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER, WORD_END
+from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER, WORD_END
 
 # ASCII, full-width, Arabic, Persian, Devanagari, Bengali, Thai, Lao, Myanmar and Khmer.
 _ZEROS = "0\uff10\u0660\u06f0\u0966\u09e6\u0e50\u0ed0\u1040\u17e0"

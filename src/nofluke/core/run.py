@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
-from nofluke.core.judging import JudgeRecord, Spent
+from nofluke.core.judge import JudgeRecord, Spent
 from nofluke.core.snapshot import FileDigests, Snapshot
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields

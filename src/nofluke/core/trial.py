@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
-from nofluke.core.judging import Ruling
+from nofluke.core.judge import Ruling
 from nofluke.core.values import Fields, as_text
 
 NOT_GIVEN: Final[Any] = ...

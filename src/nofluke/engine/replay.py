@@ -26,8 +26,8 @@ from nofluke.readers.recordings import (
     write_live_check,
     write_recording,
 )
-from nofluke.runner.calling import Caller
-from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.pacer import Pacer, RateLimit
+from nofluke.runner.target_calls import Caller
 
 _DAY = 86400
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.judging import Confusion, JudgeRecord
+from nofluke.core.judge import Confusion, JudgeRecord
 from nofluke.core.report import CorrectedRate
 from nofluke.core.trial import Outcome
 from nofluke.stats.correction import by_other_labels, by_own_labels, independent_share

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.case import labels_of
-from nofluke.core.judging import Confusion, Tallied
+from nofluke.core.judge import Confusion, Tallied
 from nofluke.core.units import counted, percent
 from nofluke.core.values import Fields, loose
 from nofluke.stats.agreement import share

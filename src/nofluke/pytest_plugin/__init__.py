@@ -64,7 +64,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     if not isinstance(item, pytest.Function) or not (marker := item.get_closest_marker("nofluke")):
         return (yield)
-    from nofluke.pytest_plugin.repeating import Repeater
+    from nofluke.pytest_plugin.repeated_tests import Repeater
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(item, "runtest", Repeater(item, marker).run)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import Confusion, Tallied
+from nofluke.core.judge import Confusion, Tallied
 from nofluke.core.workspace import shown
 from nofluke.readers.formats import read_versioned
 

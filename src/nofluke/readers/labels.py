@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.values import parse_json
 from nofluke.core.workspace import shown
 from nofluke.readers.text import open_text

@@ -19,17 +19,17 @@ from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.units import counted, dollars
 from nofluke.core.values import Fields, quote
-from nofluke.runner.calling import Caller
-from nofluke.runner.checking import Checker
-from nofluke.runner.hearing import Court
-from nofluke.runner.judging import Bench, Brief, Judging, rival_slot
-from nofluke.runner.ordering import InOrder
+from nofluke.runner.check_calls import Checker
+from nofluke.runner.judge_calls import Court
+from nofluke.runner.judge_results import Bench, Brief, Judging, rival_slot
 from nofluke.runner.outages import Outages
-from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.pacer import Pacer, RateLimit
 from nofluke.runner.rejections import Rejections
+from nofluke.runner.result_order import InOrder
+from nofluke.runner.target_calls import Caller
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, kind_of_work
 from nofluke.targets.script import PLAIN, Script
-from nofluke.targets.session import Performer
+from nofluke.targets.trial_executor import Performer
 
 GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from nofluke.core.judging import Confusion
+from nofluke.core.judge import Confusion
 from nofluke.stats.intervals import Interval, clopper_pearson
 
 TAIL = 0.025

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nofluke.core.judging import Confusion
+from nofluke.core.judge import Confusion
 from nofluke.stats import quantiles
 from nofluke.stats.intervals import clopper_pearson
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from nofluke.core.judging import JudgeRecord, Ruling, Spent
+from nofluke.core.judge import JudgeRecord, Ruling, Spent
 from nofluke.core.run import (
     Auto,
     BlockerFailure,

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Table, and_, func, select
 
 from nofluke.core.errors import RunStopped
-from nofluke.core.judging import Spent
+from nofluke.core.judge import Spent
 from nofluke.core.run import Observation, Run, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial

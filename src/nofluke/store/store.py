@@ -9,7 +9,7 @@ from typing import Any, Self
 from sqlalchemy import Connection, Table, func, literal, select
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import Spent
+from nofluke.core.judge import Spent
 from nofluke.core.run import Ledger, Observation, Run, RunEnd, Said
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial

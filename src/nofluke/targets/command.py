@@ -23,7 +23,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
-from nofluke.targets.mapping import Mapped
+from nofluke.targets.reply_paths import Mapped
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}
 _CODE = {

@@ -16,7 +16,7 @@ from nofluke.core.user_code.calls import OWN_POOL, Raised
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint
-from nofluke.readers.code.loading import load_function
+from nofluke.readers.code.functions import load_function
 
 _LEAST_PATIENCE = 10.0  # a timeout that is tight for the target must not cut a tear-down short
 

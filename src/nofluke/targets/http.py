@@ -18,7 +18,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url
 from nofluke.providers.streams import Event, confirm_whole, events_of, is_cut_json
 from nofluke.targets.error_replies import fault_in_data, fault_in_event, fault_of_page, fault_of_status
-from nofluke.targets.mapping import Mapped, data_of, found_at, tells_conversations_apart
+from nofluke.targets.reply_paths import Mapped, data_of, found_at, tells_conversations_apart
 
 # An `output:` that takes the whole reply, or a field that marks an error, says that errors are answers here.
 _READS_ERRORS = re.compile(r"\$|\W*(errors?|status|success|ok)\b.*")

@@ -18,7 +18,7 @@ from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.versions import is_dated, is_pinned, may_be_an_alias
 from nofluke.providers.wire import Completion, Json, Messages, Usage
-from nofluke.readers.code.loading import Function
+from nofluke.readers.code.functions import Function
 from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
 from nofluke.targets.toolbox import Toolbox

@@ -21,9 +21,9 @@ from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.sdk_errors import fault_of_sdk
 from nofluke.readers.code.fingerprints import code_fingerprint
-from nofluke.readers.code.loading import Function, load_function
+from nofluke.readers.code.functions import Function, load_function
 from nofluke.readers.code.project_files import code_files, is_reachable
-from nofluke.targets.watching import hear_spans
+from nofluke.targets.watcher import hear_spans
 
 
 class Python(Target, kind="python"):

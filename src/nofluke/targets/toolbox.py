@@ -17,7 +17,7 @@ from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.wire import Json
 from nofluke.readers.code.fingerprints import code_fingerprint
-from nofluke.readers.code.loading import load_function
+from nofluke.readers.code.functions import load_function
 
 
 class Toolbox:

@@ -13,7 +13,7 @@ from nofluke.checks.judges.verdicts import Answer, read_answers, schema_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Trial
 from nofluke.core.units import listed

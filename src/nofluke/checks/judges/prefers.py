@@ -9,7 +9,7 @@ from nofluke.checks.judges.base import LONE, Ask, Judged, Vote
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.trial import Outcome, Trial
 from nofluke.core.units import Label
 from nofluke.core.values import as_text

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from nofluke.checks.judges.base import LONE, Ask, Judged, Vote
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.places import suggest
 from nofluke.core.trial import Outcome
 from nofluke.core.values import as_text, loose, quote, storable

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from nofluke.checks.judges.prose import Prose, may_be_an_example, other_verdict
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.values import Fields, as_number
 from nofluke.providers.structured import placed_objects_in, record
 from nofluke.providers.wire import Json

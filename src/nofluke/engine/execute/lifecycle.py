@@ -20,7 +20,7 @@ from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.report.idle_marks import find_idle_marks
 from nofluke.gates.samples import samples_of
-from nofluke.runner.judging import Judging
+from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import Runner, Work
 from nofluke.stats.quantiles import load_scipy
 from nofluke.store.store import Store

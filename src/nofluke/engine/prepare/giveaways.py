@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nofluke.checks.disguises import squashed
-from nofluke.checks.folding import fold_case, plain_form
+from nofluke.checks.hidden_values import squashed
 from nofluke.checks.leaks import NoLeak, shape_of
+from nofluke.checks.text_forms import fold_case, plain_form
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
-from nofluke.core.scripts import UNSPACED_LETTER, WORD_CHARACTER
 from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.values import Fields, as_text, loose
 from nofluke.core.workspace import Workspace
+from nofluke.core.writing_systems import UNSPACED_LETTER, WORD_CHARACTER
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.samples import checks_read
 from nofluke.runner.runner import ReadyCase

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nofluke.checks.judges.base import Judged
-from nofluke.core.judging import JudgeRecord, label_name
+from nofluke.core.judge import JudgeRecord, label_name
 from nofluke.core.run import CaseRecord, CheckRecord, TargetRecord
-from nofluke.core.scripts import count_words
 from nofluke.core.target import Target
 from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint, texts_in
 from nofluke.core.workspace import Workspace
+from nofluke.core.writing_systems import count_words
 from nofluke.gates.licence import Licence, Limits
 from nofluke.readers.calibration import Calibration, read_calibrations
 from nofluke.readers.labels import Labels, read_labels

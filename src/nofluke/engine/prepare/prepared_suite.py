@@ -26,14 +26,14 @@ from nofluke.engine.prepare.gate_selection import confirm_selection, with_score
 from nofluke.engine.prepare.judge_licences import Judges, apply_licences, same_model_warnings
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.readers.cases import read_cases
-from nofluke.runner.calling import context_for
 from nofluke.runner.open_files import concurrency_within_file_limit
 from nofluke.runner.runner import ReadyCase
+from nofluke.runner.target_calls import context_for
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.named_code import functions_named_by
-from nofluke.targets.pinning import variables_set
-from nofluke.targets.session import Performer
+from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.target_files import TargetFiles
+from nofluke.targets.trial_executor import Performer
 
 
 @dataclass(frozen=True)

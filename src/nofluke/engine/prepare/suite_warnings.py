@@ -12,8 +12,8 @@ from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, listed, seconds
 from nofluke.engine.prepare.giveaways import forgetful_targets
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.gates.deciding import NOTHING_TO_READ
 from nofluke.gates.measures import stops_early
+from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
 
 _USUAL_FIELDS = {"state", "route", "documents", "retrieved"}  # kinds whose names ordinary data has too

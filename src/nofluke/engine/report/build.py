@@ -23,7 +23,6 @@ from nofluke.engine.report.failure_stages import at_fault, gaps
 from nofluke.engine.report.judges import as_shown, judge_reports, judge_usage, judge_warnings
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.coverage import cases_read
-from nofluke.gates.deciding import decide_gate, is_only_noise
 from nofluke.gates.drift import History, cases_with_history, drift_gate, drift_of, drift_text
 from nofluke.gates.implied import (
     blockers_gate,
@@ -36,6 +35,7 @@ from nofluke.gates.implied import (
     unfinished_gate,
 )
 from nofluke.gates.measures import PASS_RATE
+from nofluke.gates.outcome import decide_gate, is_only_noise
 from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample
-from nofluke.core.judging import Confusion, JudgeRecord
+from nofluke.core.judge import Confusion, JudgeRecord
 from nofluke.core.report import JudgeReport, JudgeUsage, TargetReport
 from nofluke.core.run import CheckRecord, Ledger, Observation, Run
 from nofluke.core.trial import Outcome, Status

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from nofluke.core.judging import Confusion, Tallied
+from nofluke.core.judge import Confusion, Tallied
 from nofluke.core.values import loose
 from nofluke.features.calibration.result import (
     Agreement,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Vote
 from nofluke.core.case import labels_of
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.judging import label_name
+from nofluke.core.judge import label_name
 from nofluke.core.places import suggest
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from nofluke.checks.judges.base import Judged, Vote
 from nofluke.core.errors import RunStopped
-from nofluke.core.judging import Material, Spent
+from nofluke.core.judge import Material, Spent
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, dollars
 from nofluke.core.values import fingerprint
 from nofluke.features.calibration.outputs import JudgedSuite
-from nofluke.runner.hearing import Court, Hearing
-from nofluke.runner.pacing import RateLimit
+from nofluke.runner.judge_calls import Court, Hearing
+from nofluke.runner.pacer import RateLimit
 from nofluke.store.store import Store
 
 _UNFINISHED = "unfinished-verdicts.jsonl"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import label_name
+from nofluke.core.judge import label_name
 from nofluke.engine.prepare.case_checks import judge_fingerprint
 from nofluke.features.calibration.outputs import JudgedSuite
 from nofluke.gates.corrected import MOSTLY_LABELLED

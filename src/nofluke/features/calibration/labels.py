@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import label_name
+from nofluke.core.judge import label_name
 from nofluke.core.places import suggest
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import Fields, as_text, loose, quote

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import NoflukeError, SuiteError
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.places import suggest
 from nofluke.core.run import CheckRecord, Observation, Run
 from nofluke.core.trial import Outcome, Status
@@ -17,7 +17,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import same_question
 from nofluke.engine.prepare.open_suite import Listener, Opened, PathLike, opened
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
-from nofluke.runner.judging import material_for, rival_slot
+from nofluke.runner.judge_results import material_for, rival_slot
 from nofluke.store.codec import as_stored
 from nofluke.store.store import Store
 

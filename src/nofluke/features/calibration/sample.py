@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.judging import label_name
+from nofluke.core.judge import label_name
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
 from nofluke.features.calibration.outputs import JudgedSuite, Output, Outputs

@@ -10,7 +10,7 @@ from nofluke.capture.trial_capture import offstage
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed
-from nofluke.core.judging import Spent
+from nofluke.core.judge import Spent
 from nofluke.core.run import CaseRecord, Journal, Ledger, Observation
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Reply, Result, Slot, Status, Trial
@@ -21,7 +21,7 @@ from nofluke.readers.answers import reply_of
 from nofluke.readers.cases import tags_in
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from
-from nofluke.runner.judging import Judging
+from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import ReadyCase, Runner, Work
 from nofluke.runner.schedules import FixedSchedule
 

@@ -18,8 +18,8 @@ from nofluke.providers.models import ChatModel
 from nofluke.providers.structured import objects_in, record
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.replies import without_reasoning
-from nofluke.runner.hearing import Court, Hearing
-from nofluke.runner.pacing import RateLimit
+from nofluke.runner.judge_calls import Court, Hearing
+from nofluke.runner.pacer import RateLimit
 from nofluke.suitefile.new_files import write_new, yaml_text
 
 _RULES = (

@@ -15,7 +15,7 @@ from nofluke.core.places import plain, suggest
 from nofluke.core.units import counted
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
-from nofluke.readers.appending import with_rows
+from nofluke.readers.append_rows import with_rows
 from nofluke.readers.names import CASE_NAMES, Names
 from nofluke.readers.rows import read_rows
 from nofluke.readers.text import read_text

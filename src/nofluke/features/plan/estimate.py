@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nofluke.checks.judges.base import Judged
-from nofluke.core.judging import Material
+from nofluke.core.judge import Material
 from nofluke.core.run import Observation, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
@@ -28,8 +28,8 @@ from nofluke.features.plan.simulated_run import rehearse
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.readers.baseline import read_baseline
-from nofluke.runner.calling import context_for
 from nofluke.runner.runner import ReadyCase
+from nofluke.runner.target_calls import context_for
 from nofluke.stats.intervals import clopper_pearson
 from nofluke.store.store import store_if_any
 

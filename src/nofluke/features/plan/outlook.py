@@ -8,7 +8,7 @@ from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.units import change_text, counted, percent
 from nofluke.features.plan.result import GateOutlook
 from nofluke.gates.bounds import interval_of
-from nofluke.gates.deciding import NOTHING_TO_READ
+from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.rates import RERUNS, EachCase, PassRate
 from nofluke.gates.scores import MaxDrop
 from nofluke.stats.intervals import RateSummary, clopper_pearson

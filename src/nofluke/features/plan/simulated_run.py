@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from nofluke.core.run import Observation, Schedule
 from nofluke.core.trial import Slot
-from nofluke.runner.ordering import InOrder
+from nofluke.runner.result_order import InOrder
 
 
 def rehearse(schedule: Schedule, workers: int, answer: Callable[[Slot], tuple[Observation, float]]) -> int:

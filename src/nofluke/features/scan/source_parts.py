@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from nofluke.capture.marked_tools import reads_by_its_name
-from nofluke.core.scripts import count_words
+from nofluke.core.writing_systems import count_words
 
 _MODEL_CALLS = re.compile(
     r"(^|\.)(completions\.(create|parse|stream)|responses\.(create|parse|stream)|a?generate_content(_stream|_async)?"

@@ -24,10 +24,10 @@ from nofluke.readers.environment import variables_named
 from nofluke.runner.cluster import relay
 from nofluke.runner.cluster.connection import PATIENCE, connect
 from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
-from nofluke.runner.pacing import pace_afterwards
-from nofluke.runner.workers.parcel import PackedScript, packed
+from nofluke.runner.pacer import pace_afterwards
+from nofluke.runner.workers.serialise import PackedScript, packed
 from nofluke.targets.script import Script
-from nofluke.targets.session import Performer, Retrying
+from nofluke.targets.trial_executor import Performer, Retrying
 
 LONGEST_WITHOUT_WORKERS = 60.0
 

@@ -18,11 +18,11 @@ from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
 from nofluke.readers.environment import dotenv_applied
 from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
-from nofluke.runner.pacing import DistantPacer
-from nofluke.runner.workers.parcel import unpacked
+from nofluke.runner.pacer import DistantPacer
 from nofluke.runner.workers.separate_targets import prepare_targets
-from nofluke.targets.pinning import variables_set
-from nofluke.targets.session import Performer
+from nofluke.runner.workers.serialise import unpacked
+from nofluke.targets.pinned_world import variables_set
+from nofluke.targets.trial_executor import Performer
 
 _LONGEST_IDLE = 600.0  # a run that was killed never says that it is over
 

@@ -10,7 +10,7 @@ from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import files_fingerprint
-from nofluke.runner.workers.parcel import PackedScript, functions_of
+from nofluke.runner.workers.serialise import PackedScript, functions_of
 
 
 class Setting(NamedTuple):

@@ -12,7 +12,7 @@ from nofluke.core.errors import NoflukeError
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Trial
-from nofluke.runner.workers.parcel import PackedScript
+from nofluke.runner.workers.serialise import PackedScript
 
 HEARTBEAT = 0.25  # seconds
 

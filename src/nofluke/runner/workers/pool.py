@@ -15,12 +15,12 @@ from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.runner.pacing import pace_afterwards
+from nofluke.runner.pacer import pace_afterwards
 from nofluke.runner.workers.channel import Channel, Role
-from nofluke.runner.workers.parcel import PackedScript, packed
 from nofluke.runner.workers.remote_worker import LONGEST_START, RemoteWorker
+from nofluke.runner.workers.serialise import PackedScript, packed
 from nofluke.targets.script import Script
-from nofluke.targets.session import Performer, Retrying
+from nofluke.targets.trial_executor import Performer, Retrying
 
 _GRACE = 2.0
 _MOST_IDLE = 16
@@ -77,7 +77,7 @@ class _Nursery:
 
 def _start_nursery(folder: Path) -> subprocess.Popen[bytes]:
     # -P keeps a user's random.py in the current folder from hiding the standard one.
-    command = [sys.executable, "-P", "-m", "nofluke.runner.workers.nursery"]
+    command = [sys.executable, "-P", "-m", "nofluke.runner.workers.fork_server"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, bufsize=0, start_new_session=True)
 
 

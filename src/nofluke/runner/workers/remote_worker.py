@@ -10,7 +10,7 @@ from nofluke.core.processes import end_process_tree
 from nofluke.core.target import Context
 from nofluke.core.trial import Slot
 from nofluke.runner.workers.channel import HEARTBEAT, Answer, Channel, Job
-from nofluke.runner.workers.parcel import PackedScript
+from nofluke.runner.workers.serialise import PackedScript
 
 LONGEST_START = 120.0  # for the target's imports
 _LONGEST_TEAR_DOWN = 10.0

@@ -23,10 +23,10 @@ from nofluke.readers.code.project_files import (
     shadowed_modules,
     with_imports,
 )
-from nofluke.runner.workers.parcel import functions_of
 from nofluke.runner.workers.pool import WorkerPerformer, current_import_path
+from nofluke.runner.workers.serialise import functions_of
 from nofluke.targets.named_code import files_named_by, modules_named_by
-from nofluke.targets.session import Performer
+from nofluke.targets.trial_executor import Performer
 
 # Gives what must surround the loading of one target, such as its world's variables.
 Surrounding = Callable[[Target], contextlib.AbstractContextManager[object]]

@@ -12,11 +12,11 @@ from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.trial import Status, Trial
 from nofluke.core.workspace import Workspace
-from nofluke.runner.pacing import DistantPacer
+from nofluke.runner.pacer import DistantPacer
 from nofluke.runner.workers.channel import HEARTBEAT, Answer, Channel, Job, Role
-from nofluke.runner.workers.parcel import unpacked
-from nofluke.targets.pinning import pinned_process
-from nofluke.targets.session import Performer
+from nofluke.runner.workers.serialise import unpacked
+from nofluke.targets.pinned_world import pinned_process
+from nofluke.targets.trial_executor import Performer
 
 
 def serve(port: int, token: str) -> NoReturn:

@@ -24,7 +24,7 @@ from nofluke.providers.endpoints import Url
 from nofluke.providers.http import check_url
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
-from nofluke.targets.browser.launching import free_port, installed_chromium, launch, origin_of, start_app
+from nofluke.targets.browser.launch import free_port, installed_chromium, launch, origin_of, start_app
 from nofluke.targets.browser.steps import SETTLED, Action, Visit, actions_in
 
 _TO_PHOTOGRAPH = 3.0  # seconds of the timeout that are kept for the last look at a page

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import NoflukeError
-from nofluke.core.judging import JudgeRecord, Material, Ruling, Spent, label_name
+from nofluke.core.judge import JudgeRecord, Material, Ruling, Spent, label_name
 from nofluke.core.run import CheckRecord, Journal
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.readers.labels import Verdict
-from nofluke.runner.checking import chosen_turns, narrowed_for, vetted
-from nofluke.runner.hearing import Court, Hearing
+from nofluke.runner.check_calls import chosen_turns, narrowed_for, vetted
+from nofluke.runner.judge_calls import Court, Hearing
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,11 +29,11 @@ from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import conversation, joined, new_steps
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT
 from nofluke.targets.fixture import Fixture, Stage
-from nofluke.targets.pinning import fresh_folder
+from nofluke.targets.pinned_world import fresh_folder
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.turn_context import turn_context
-from nofluke.targets.watching import Watcher
+from nofluke.targets.watcher import Watcher
 
 T = TypeVar("T")
 

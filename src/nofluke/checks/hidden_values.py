@@ -16,8 +16,8 @@ from urllib.parse import unquote
 
 import regex
 
-from nofluke.checks.folding import CharacterMap
-from nofluke.core.scripts import UNSPACED, UNSPACED_LETTER
+from nofluke.checks.text_forms import CharacterMap
+from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER
 
 _SHORT = 8  # letters and digits
 

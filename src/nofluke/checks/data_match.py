@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from nofluke.checks.folding import plain_data
 from nofluke.checks.numbers import lone_number
 from nofluke.checks.text import as_list
+from nofluke.checks.text_forms import plain_data
 from nofluke.core.errors import NoflukeError
 from nofluke.core.values import as_text, quote, same_json
 from nofluke.readers.messages import data_in

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from nofluke.checks.judges.base import Judged, Vote
 from nofluke.core.errors import RunStopped, TargetFailed, Unavailable
-from nofluke.core.judging import Material, Spent
+from nofluke.core.judge import Material, Spent
 from nofluke.core.trial import Outcome
 from nofluke.core.units import seconds
 from nofluke.providers.models import ChatModel
 from nofluke.providers.wire import Completion, Json
 from nofluke.runner.outages import ERRORS_BEFORE_ANY_ANSWER, ERRORS_IN_A_ROW
-from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.pacer import Pacer, RateLimit
 
 
 class Court:

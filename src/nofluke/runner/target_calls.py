@@ -11,9 +11,9 @@ from nofluke.core.places import plain
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.values import Fields
-from nofluke.runner.pacing import Pacer
+from nofluke.runner.pacer import Pacer
 from nofluke.targets.script import Script
-from nofluke.targets.session import Performer
+from nofluke.targets.trial_executor import Performer
 
 _SESSIONS = random.Random()  # its own, so that a target which seeds `random` cannot repeat one
 

@@ -15,7 +15,7 @@ from nofluke.core.jsonpath import json_in, select, unfenced
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.readers.transcripts import turns_of
-from nofluke.runner.pacing import Pacer, RateLimit
+from nofluke.runner.pacer import Pacer, RateLimit
 
 _HOW_TO_CAPTURE = {
     Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",

@@ -19,7 +19,7 @@ from nofluke.core.user_code.calls import Raised, UserCalls
 from nofluke.core.values import as_number, as_text, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint
-from nofluke.readers.code.loading import Function, load_function
+from nofluke.readers.code.functions import Function, load_function
 
 
 class Python(Score, kind="python"):
