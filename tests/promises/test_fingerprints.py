@@ -13,9 +13,10 @@ import pytest
 
 from nofluke.core.check import Check
 from nofluke.core.target import Target
-from nofluke.engine.prepare.open_suite import Listener, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.request import Listener
 from nofluke.targets.browser import target as browser
 from tests.judging import entry, questions, read_sheet
 from tests.support import chat

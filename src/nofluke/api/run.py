@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from nofluke.core.errors import EXIT_STOPPED
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
-from nofluke.engine.prepare.open_suite import Listener, PathLike
+from nofluke.engine.request import Listener, PathLike
 from nofluke.engine.run import run_suite
 
 T = TypeVar("T")

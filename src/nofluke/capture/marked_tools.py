@@ -3,43 +3,20 @@
 import dataclasses
 import functools
 import inspect
-import numbers
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import Enum
+from collections.abc import Callable
 from typing import Any, Self, TypeVar, get_type_hints, overload
 
 from nofluke.capture.trial_capture import Scene, current_scene, possible_scenes
 from nofluke.core.errors import describe
+from nofluke.core.plain_data import DEEPEST_COPY, as_plain
 from nofluke.core.secrets import map_texts
+from nofluke.core.tool import Tool, arguments_of
 from nofluke.core.trial import ToolCall
 from nofluke.core.values import quote
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_NOT_ARGUMENTS = ("self", "cls", "context", "ctx")
-_READING = ("get", "list", "read", "search", "find", "lookup", "look", "fetch")
 _ENVELOPES = ("results", "documents", "docs", "hits", "matches", "items", "data")
-_DEEPEST = 50
-
-
-@dataclass(frozen=True, slots=True)
-class Tool:
-    name: str
-    function: Callable[..., Any]
-    read_only: bool | None
-    retrieves: bool
-
-    @property
-    def only_reads(self) -> bool:
-        """As declared. Failing that, only a name such as `get_order` says so."""
-        return self.retrieves or (reads_by_its_name(self.name) if self.read_only is None else self.read_only)
-
-
-def reads_by_its_name(name: str) -> bool:
-    words = re.findall(r"[A-Z]?[a-z]+", name) or [""]
-    return words[0] in _READING and {"and", "or"}.isdisjoint(map(str.lower, words))
 
 
 MARKED: dict[tuple[str, str], Tool] = {}  # by module and name
@@ -74,11 +51,6 @@ def tool(
     wrapper: Any = functools.wraps(function)(_watching(marked))
     wrapper.__nofluke_tool__ = marked
     return wrapper
-
-
-def marking_of(function: Any) -> Tool | None:
-    found = getattr(function, "__nofluke_tool__", None)
-    return found if isinstance(found, Tool) else None
 
 
 def _own_scene() -> Scene | None:
@@ -170,59 +142,6 @@ class _Call:
         return result
 
 
-def arguments_of(
-    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], world: Any = None
-) -> dict[str, Any]:
-    """By name, without those that the surrounding code supplies."""
-    try:
-        bound = inspect.signature(function).bind(*args, **kwargs)
-        bound.apply_defaults()
-        named = {**bound.arguments}
-        for parameter in bound.signature.parameters.values():
-            named.update(named.pop(parameter.name, {}) if parameter.kind is parameter.VAR_KEYWORD else {})
-    except (TypeError, ValueError):
-        named = {**{str(index): value for index, value in enumerate(args)}, **kwargs}
-    return {
-        name: as_plain(value)
-        for name, value in named.items()
-        if (name not in _NOT_ARGUMENTS or isinstance(value, str | dict | list))
-        and (world is None or value is not world)
-    }
-
-
-def as_plain(value: Any, depth: int = 0) -> Any:
-    """A copy as JSON data. It never fails, and never uses up an iterator."""
-    if value is None or type(value) in (str, int, float, bool):
-        return value
-    if depth > _DEEPEST:
-        return "…"
-    if isinstance(value, Enum):
-        return as_plain(value.value, depth + 1)
-    if isinstance(value, Mapping):
-        return {str(key): as_plain(item, depth + 1) for key, item in list(value.items())}
-    if isinstance(value, list | tuple | set | frozenset):
-        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
-        return [as_plain(item, depth + 1) for item in items]
-    if isinstance(value, bytes | bytearray):
-        return value.decode("utf-8", "replace")
-    if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
-        return int(value) if isinstance(value, numbers.Integral) else float(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {own.name: as_plain(getattr(value, own.name), depth + 1) for own in dataclasses.fields(value)}
-    if callable(dump := getattr(value, "model_dump", None)) and not isinstance(value, type):
-        return as_plain(dump(), depth + 1)
-    has_own_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
-    if has_own_text:
-        return str(value)
-    public = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
-    # Objects lead on to whole programs, so they are followed only a few steps.
-    return (
-        as_plain(public, depth + _DEEPEST // 3)
-        if public and not callable(value)
-        else f"<{type(value).__name__}>"
-    )
-
-
 def unwrapped(found: Any) -> list[Any]:
     """The documents in a search's reply."""
     if isinstance(found, dict):
@@ -232,11 +151,11 @@ def unwrapped(found: Any) -> list[Any]:
 
 def _is_json(value: Any, depth: int = 0) -> bool:
     if type(value) is dict:
-        return depth < _DEEPEST and all(
+        return depth < DEEPEST_COPY and all(
             type(key) is str and _is_json(item, depth + 1) for key, item in value.items()
         )
     if type(value) in (list, tuple):
-        return depth < _DEEPEST and all(_is_json(item, depth + 1) for item in value)
+        return depth < DEEPEST_COPY and all(_is_json(item, depth + 1) for item in value)
     return value is None or type(value) in (str, int, float, bool)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nofluke.capture.marked_tools import as_plain
 from nofluke.core.credentials import looks_secret
+from nofluke.core.plain_data import as_plain
 from nofluke.core.secrets import Secrets
 from nofluke.core.values import fingerprint
 

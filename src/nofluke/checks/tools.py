@@ -7,7 +7,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from nofluke.capture.marked_tools import reads_by_its_name
 from nofluke.checks.data_match import WantedFields, difference, is_condition, resembles
 from nofluke.checks.structure import JsonSchema
 from nofluke.checks.text import as_list
@@ -16,6 +15,7 @@ from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.templates import has_template
+from nofluke.core.tool import reads_by_its_name
 from nofluke.core.trial import Evidence, Outcome, Result, Status, ToolCall, Trial
 from nofluke.core.units import Count, Flag, Labels, counted, listed
 from nofluke.core.values import as_number, fingerprint, quote

@@ -9,7 +9,7 @@ import typer
 from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_or_suite
 
 if TYPE_CHECKING:
-    from nofluke.engine.prepare.open_suite import Listener
+    from nofluke.engine.request import Listener
     from nofluke.features.calibration.outputs import JudgedSuite
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from nofluke.api.run import wait_for
 from nofluke.cli.progress import ConsoleListener
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report, as_json
-from nofluke.engine.prepare.open_suite import Listener
+from nofluke.engine.request import Listener
 from nofluke.render.junit import junit as draw_junit
 from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.terminal import summary

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from nofluke.core.report import Report
 from nofluke.core.units import counted
-from nofluke.engine.prepare.open_suite import Listener
+from nofluke.engine.request import Listener
 from nofluke.render.outline import one_line
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ def verify(
 ) -> None:
     """Run the cases marked live on the real tools. Exit code 1 means that a reply's shape has changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
-    from nofluke.engine.replay import verify
+    from nofluke.features.recordings.verify import verify
     from nofluke.render.outline import one_line
 
     check = wait_with_progress(

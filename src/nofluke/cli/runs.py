@@ -107,12 +107,12 @@ def show(
     reveal: Reveal = False,
 ) -> None:
     """Print a case's trials in full."""
-    from nofluke.engine.history import stored_runs as stored
+    from nofluke.features.stored_runs.show import case_lines
 
     if len(words) > 2:
         raise typer.BadParameter("give a case, or a run and a case")
     run, suite = run_or_suite(words[0] if len(words) == 2 else None, suite)
-    for line in stored.show(run, words[-1], suite, store, reveal=reveal):
+    for line in case_lines(run, words[-1], suite, store, reveal=reveal):
         print(line)
 
 
@@ -129,13 +129,13 @@ def report(
 ) -> None:
     """Draw a stored run's report again."""
     from nofluke.cli.output import Outputs
-    from nofluke.engine.history import stored_runs as stored
+    from nofluke.features.stored_runs.redraw import redraw_report
 
     if reveal and html:
         raise typer.BadParameter("an HTML report never holds held-back text. Leave out --html or --reveal")
     run, suite = run_or_suite(run, suite)
     Outputs(json, junit, markdown, html, suite, store).deliver(
-        stored.report(run, suite, store, reveal=reveal)
+        redraw_report(run, suite, store, reveal=reveal)
     )
 
 
@@ -201,12 +201,12 @@ def dismiss(
     store: Store = None,
 ) -> None:
     """Set aside a blocker's failure, on the record."""
-    from nofluke.engine.history import stored_runs as stored
+    from nofluke.features.stored_runs.dismiss import dismiss_failures
     from nofluke.render.outline import one_line
 
     if len(words or ()) > 2:
         raise typer.BadParameter("give a run, a case, or both")
-    for failure in stored.dismiss(words or [], check, by, reason, suite, store):
+    for failure in dismiss_failures(words or [], check, by, reason, suite, store):
         print(
             one_line(
                 f"Dismissed {failure.check.name} on {failure.case}, from run {failure.run}: {failure.reason}"

@@ -65,7 +65,7 @@ def baseline(
     store: Store = None,
 ) -> None:
     """Save a run's counts as a small file to commit."""
-    from nofluke.engine.baselines import write_baseline
+    from nofluke.features.versions.save_baseline import write_baseline
 
     if run and run.endswith(".json"):
         output, run = output or Path(run), None

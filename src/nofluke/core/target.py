@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, WithJsonSchema
 
-from nofluke.capture.marked_tools import Tool
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
+from nofluke.core.tool import Tool
 from nofluke.core.trial import Page, Reply, Touch, Trial
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields

@@ -1,25 +1,21 @@
 """Saved baselines: reading one, bringing it up to today's checks, and writing one."""
 
 import dataclasses
-from pathlib import Path
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.run import Run, Stop, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
-from nofluke.core.workspace import Workspace, shown
+from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
 from nofluke.engine.history.snapshots import is_same_case, lacks_checks, snapshot_of
-from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.prepare.case_checks import placed
-from nofluke.engine.prepare.open_suite import Listener, PathLike
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.request import Listener
 from nofluke.gates.samples import samples_of
-from nofluke.readers.baseline import baseline_text, is_baseline, read_baseline
+from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
-
-DEFAULT_FILE = "baseline.json"
 
 
 def snapshot_in(store: Store, run: Run, target: str | None, how_to_choose: str) -> Snapshot:
@@ -105,29 +101,3 @@ async def _rechecked(snapshot: Snapshot, prepared: Prepared, store: Store, works
         if case.label in fresh.cases and is_same_case(case, snapshot)
     }
     return dataclasses.replace(snapshot, cases={**snapshot.cases, **counts})
-
-
-def write_baseline(
-    name: str | None,
-    target: str | None,
-    output: PathLike | None,
-    suite: PathLike | None,
-    store: PathLike | None,
-) -> tuple[Path, Snapshot]:
-    with stored_run(name, suite, store) as (opened, run):
-        if run.options.get("targets"):
-            raise SuiteError(
-                f"run {run.id} was filtered with --target, so it cannot be a baseline. Run the whole suite"
-            )
-        snapshot = snapshot_in(opened, run, target, "--target")
-    folder = Path(suite or ".") if suite is None or Path(suite).is_dir() else Path(suite).parent
-    declared = run.baseline if run.baseline and run.baseline.endswith(".json") else DEFAULT_FILE
-    path = Path(output) if output else folder / declared
-    if path.is_file() and path.stat().st_size and not is_baseline(path):
-        raise SuiteError("this is not a baseline, so it was left alone. Choose another --output", shown(path))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(baseline_text(snapshot), "utf-8", newline="\n")
-    except OSError as error:
-        raise SuiteError(f"cannot be written: {error.strerror}", shown(path)) from None
-    return path, snapshot

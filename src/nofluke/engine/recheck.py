@@ -4,8 +4,9 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
-from nofluke.engine.prepare.open_suite import Listener, PathLike, chosen_options, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.request import Listener, PathLike, chosen_options
 from nofluke.store.store import Store
 
 

@@ -7,32 +7,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from nofluke.capture.recorded_calls import Entry, Tape
-from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import Run
-from nofluke.core.trial import Slot, Status, Trial
+from nofluke.core.trial import Status, Trial
 from nofluke.core.units import listed, number_text
-from nofluke.core.values import yes_or_no
 from nofluke.core.workspace import Workspace, shown
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
-from nofluke.engine.prepare.prepared_suite import Prepared, prepare
-from nofluke.features.recordings.shapes import shape_changes
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.readers.recordings import (
     LiveCheck,
     Recording,
     ToolCheck,
     read_live_check,
     read_recording,
-    write_live_check,
     write_recording,
 )
-from nofluke.runner.pacer import Pacer, RateLimit
-from nofluke.runner.target_calls import Caller
 
 _DAY = 86400
 
 
-def _folder(prepared: Prepared, workspace: Workspace) -> Path:
+def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
     if not any(target.runs_here for target in prepared.targets.values()):
         raise SuiteError(
             "only tools in this process can be recorded. Use a python target, or a model with `tools`"
@@ -40,7 +33,7 @@ def _folder(prepared: Prepared, workspace: Workspace) -> Path:
     return workspace.root / str(prepared.suite.recordings.folder)
 
 
-def _entries(trial: Trial, tape: Tape) -> list[Entry]:
+def live_calls(trial: Trial, tape: Tape) -> list[Entry]:
     """The calls that really ran, to their end."""
     return [
         Entry(
@@ -55,7 +48,10 @@ def _entries(trial: Trial, tape: Tape) -> list[Entry]:
 
 def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) -> None:
     """Repeats add the calls that earlier ones did not make. What older runs recorded is replaced."""
-    folder, tape = _folder(prepared, workspace), Tape((), workspace.secrets, prepared.suite.recordings.ignore)
+    folder, tape = (
+        recordings_folder(prepared, workspace),
+        Tape((), workspace.secrets, prepared.suite.recordings.ignore),
+    )
     kept: dict[str, list[Entry]] = {}
 
     def keep(trial: Trial) -> None:
@@ -66,18 +62,20 @@ def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) 
             earlier = read_recording(folder, case) if resumed else None
             kept[case] = earlier.calls if earlier else []
         known, before = Counter(tape.key(*entry[:2]) for entry in kept[case]), len(kept[case])
-        for entry in _entries(trial, tape):
+        for entry in live_calls(trial, tape):
             known[key := tape.key(*entry[:2])] -= 1
             kept[case] += [entry] * (known[key] < 0)
         if is_first or len(kept[case]) > before:
-            write_recording(folder, Recording(case, _now(), kept[case]))
+            write_recording(folder, Recording(case, datetime.now(UTC), kept[case]))
 
     for performer in prepared.performers.values():
         performer.on_trial = keep
 
 
-def _load_tapes(prepared: Prepared, workspace: Workspace, allowed: Collection[str] | None) -> list[Recording]:
-    folder, found = _folder(prepared, workspace), []
+def load_recordings(
+    prepared: Prepared, workspace: Workspace, allowed: Collection[str] | None
+) -> list[Recording]:
+    folder, found = recordings_folder(prepared, workspace), []
     for id_, ready in prepared.cases.items():
         recording = read_recording(folder, id_)
         found += [recording] if recording else []
@@ -93,7 +91,7 @@ def _load_tapes(prepared: Prepared, workspace: Workspace, allowed: Collection[st
     return found
 
 
-def _recorded_at(recordings: Sequence[Recording]) -> dict[str, datetime]:
+def recorded_at(recordings: Sequence[Recording]) -> dict[str, datetime]:
     """Each tool's oldest."""
     return {
         entry.tool: found.made
@@ -102,20 +100,20 @@ def _recorded_at(recordings: Sequence[Recording]) -> dict[str, datetime]:
     }
 
 
-def _still_standing(check: LiveCheck | None, recorded: Mapping[str, datetime]) -> dict[str, ToolCheck]:
+def current_comparisons(check: LiveCheck | None, recorded: Mapping[str, datetime]) -> dict[str, ToolCheck]:
     """A comparison holds until its tool is compared, or recorded, again."""
     return {
         tool: own
         for tool, own in (check.tools if check else {}).items()
-        if own.made >= recorded.get(tool, _now())
+        if own.made >= recorded.get(tool, datetime.now(UTC))
     }
 
 
 def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     """A recording is its own live check until there is a newer one."""
-    recorded, settings = _recorded_at(_load_tapes(prepared, workspace, None)), prepared.suite.recordings
-    check = read_live_check(_folder(prepared, workspace))
-    compared = _still_standing(check, recorded)
+    recorded, settings = recorded_at(load_recordings(prepared, workspace, None)), prepared.suite.recordings
+    check = read_live_check(recordings_folder(prepared, workspace))
+    compared = current_comparisons(check, recorded)
     checkable = {
         tool.name for performer in prepared.performers.values() for tool in performer.tools if tool.only_reads
     }
@@ -123,7 +121,7 @@ def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     seen, oldest = min(
         (compared[tool].made if tool in compared else recorded[tool], tool) for tool in checkable
     )
-    age = (_now() - seen).total_seconds()
+    age = (datetime.now(UTC) - seen).total_seconds()
     failures = [text for own in compared.values() for text in own.differences]
     if failures := failures + (check.problems if check and check.made >= min(recorded.values()) else []):
         trusted, reason = False, f"the last live check failed: {listed(failures, 3)}"
@@ -138,71 +136,3 @@ def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     return dataclasses.replace(
         run, replay={"trusted": trusted, "reason": reason}, not_assessed=[*run.not_assessed, *notes]
     )
-
-
-async def verify(
-    suite: PathLike | None, profile: str | None, allow: Sequence[str], listener: Listener
-) -> LiveCheck:
-    async with opened(suite, None, listener, share_loop=False) as found:
-        options, workspace = {"profile": profile} if profile else {}, found.workspace
-        prepared = prepare(found.load(options), workspace, options)
-        recordings = _load_tapes(prepared, workspace, {*allow, *prepared.suite.recordings.allow})
-        live = [
-            r
-            for r in prepared.cases.values()
-            if yes_or_no(r.case.fields.get("live")) or "live" in r.case.tags
-        ]
-        if not live:
-            raise SuiteError("no case is marked live. Add `live: true` to those that may call the real tools")
-        pacer, tape = Pacer(RateLimit(prepared.suite.requests_per_minute)), Tape((), workspace.secrets)
-        with offstage():
-            trials = [
-                await Caller(performer, pacer, 0).trial(
-                    ready.visible, ready.script, Slot(name, ready.case.id, 0)
-                )
-                for name, performer in prepared.performers.items()
-                for ready in live
-                if performer.target.runs_here
-            ]
-        check = _compared(recordings, trials, tape, read_live_check(_folder(prepared, workspace)))
-        write_live_check(_folder(prepared, workspace), check)
-        return check
-
-
-def _compared(
-    recordings: Sequence[Recording], trials: Sequence[Trial], tape: Tape, last: LiveCheck | None
-) -> LiveCheck:
-    before = [entry for recording in recordings for entry in recording.calls]
-    now = [entry for trial in trials for entry in _entries(trial, tape)]
-    recorded, compared = _recorded_at(recordings), dict[str, ToolCheck]()
-    for entry in (entry for entry in now if entry.tool in recorded):
-        own = [old for old in before if old.tool == entry.tool]
-        own = [old for old in own if old.arguments == entry.arguments] or own
-        answered = [old.result for old in own if old.error is None]
-        if entry.result == [] and any(answered):  # it shows no field to compare
-            continue
-        differences = compared.setdefault(entry.tool, ToolCheck(_now(), [])).differences
-        if entry.error and len(answered) == len(own):
-            differences.append(f"{entry.tool} now raises {entry.error}")
-        elif not entry.error:
-            differences += [f"{entry.tool}: {change}" for change in shape_changes(answered, [entry.result])]
-    tools = {**_still_standing(last, recorded), **compared}
-    differences = [text for own in tools.values() for text in own.differences]
-    problems = [tape.secrets.hide(f"{trial.slot.case}: {trial.problem}") for trial in trials if trial.problem]
-    problems += ["no recorded tool ran. Mark those that only read with read_only=True, or --allow one"] * (
-        not compared
-    )
-    passed = not differences and not problems
-    return LiveCheck(
-        _now(),
-        passed,
-        sorted(compared),
-        sorted(recorded.keys() - compared),
-        list(dict.fromkeys(differences)),
-        problems,
-        tools,
-    )
-
-
-def _now() -> datetime:
-    return datetime.now(UTC)

@@ -14,11 +14,12 @@ from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.history.blocker_failures import lapsed_failures
 from nofluke.engine.history.earlier_runs import remember
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import Listener, Opened, PathLike, chosen_options, opened
+from nofluke.engine.prepare.open_suite import Opened, opened
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.replay import replayed, start_recording
+from nofluke.engine.request import Listener, PathLike, chosen_options
 from nofluke.store.store import Store, store_if_any
 
 
@@ -48,7 +49,9 @@ async def run_suite(
         if cluster is not None:
             from nofluke.runner.cluster.dispatch import on_cluster
 
-            prepared.performers.update(await on_cluster(cluster, prepared, workspace))
+            prepared.performers.update(
+                await on_cluster(cluster, prepared.performers, prepared.suite, workspace)
+            )
         with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):
             verdicts = prepared.judges.labels.verdicts()
             opened_store.failures.add_labelled({item: v.by for item, v in verdicts.items() if not v.passed})

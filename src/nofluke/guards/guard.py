@@ -12,8 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from nofluke.capture.marked_tools import arguments_of, as_plain, marking_of
 from nofluke.core.errors import Refused
+from nofluke.core.plain_data import as_plain
+from nofluke.core.tool import arguments_of, marking_of
 from nofluke.core.values import as_number
 from nofluke.guards.grant_file import Grant, read_grants
 

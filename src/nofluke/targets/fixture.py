@@ -8,9 +8,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Self
 
-from nofluke.capture.marked_tools import as_plain
 from nofluke.capture.trial_capture import offstage
 from nofluke.core.errors import SuiteError, Unavailable, describe
+from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
 from nofluke.core.user_code.calls import OWN_POOL, Raised
 from nofluke.core.values import quote

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from nofluke.capture.marked_tools import Tool
 from nofluke.core.errors import ProviderRefused, SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target, Unfinished
 from nofluke.core.templates import names_in, render
+from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply
 from nofluke.core.units import Count, counted
 from nofluke.core.values import as_text, texts_in

@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from nofluke.capture.marked_tools import MARKED, Tool
+from nofluke.capture.marked_tools import MARKED
 from nofluke.capture.trial_capture import Scene
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.target import Context, Target
+from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
 from nofluke.core.user_code.calls import Raised, UserCalls
 from nofluke.core.user_code.streams import UnjoinedText, is_stream

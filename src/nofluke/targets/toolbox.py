@@ -7,10 +7,12 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from nofluke.capture.marked_tools import Tool, as_plain, marking_of, tool
+from nofluke.capture.marked_tools import tool
 from nofluke.capture.trial_capture import current_scene
 from nofluke.core.errors import SuiteError, describe
+from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
+from nofluke.core.tool import Tool, marking_of
 from nofluke.core.trial import ToolCall
 from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text, quote

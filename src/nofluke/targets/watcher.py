@@ -8,10 +8,10 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from nofluke.capture.marked_tools import Tool
 from nofluke.capture.touches import is_watching, is_whole
 from nofluke.capture.trial_capture import Scene, current_scene
 from nofluke.core.target import Target
+from nofluke.core.tool import Tool
 from nofluke.core.trial import Document, Evidence, ToolCall, Trial
 from nofluke.readers.messages import read_documents
 from nofluke.readers.spans import Span, trial_in

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nofluke.core.report import Report
-from nofluke.engine.prepare.open_suite import PathLike, store_location
+from nofluke.engine.prepare.open_suite import store_location
+from nofluke.engine.request import PathLike
 from nofluke.render.html.page import embedded, report_page
 from nofluke.store.store import Store
 from nofluke.views.run_view import dossier

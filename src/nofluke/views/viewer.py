@@ -11,8 +11,9 @@ from typing import Any, Literal
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import SignOff
 from nofluke.core.values import as_text, storable
-from nofluke.engine.prepare.open_suite import Listener, PathLike, store_location
+from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
+from nofluke.engine.request import Listener, PathLike
 from nofluke.features.calibration.outputs import judged_suite
 from nofluke.features.calibration.review import give_label, queue
 from nofluke.features.canary.render import rollback_lines

@@ -15,10 +15,10 @@ from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.history.grant_suspension import suspend_after
 from nofluke.engine.history.snapshots import snapshot_of
 from nofluke.engine.prepare.judge_licences import doubted_outputs
-from nofluke.engine.prepare.open_suite import Listener
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.report.idle_marks import find_idle_marks
+from nofluke.engine.request import Listener
 from nofluke.gates.samples import samples_of
 from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import Runner, Work

@@ -12,9 +12,9 @@ from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.lifecycle import begin, execute, work_of
 from nofluke.engine.history.snapshots import fields_read
 from nofluke.engine.prepare.absent_targets import with_absent_targets
-from nofluke.engine.prepare.open_suite import Listener
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.run_record import new_run
+from nofluke.engine.request import Listener
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
 

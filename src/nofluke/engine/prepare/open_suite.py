@@ -8,27 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
+from nofluke.engine.request import Listener, PathLike
 from nofluke.readers.environment import dotenv_applied
 from nofluke.store.location import Location
 from nofluke.suitefile.load import DEFAULT_NAME, chosen_targets, find_suite, load_suite, suite_name
-
-PathLike = str | os.PathLike[str]
-
-
-class Listener:
-    """Hears what a job is doing. By default nobody listens."""
-
-    def announce(self, message: str) -> None:
-        """Something the user should know before it happens."""
-
-    def progress(self, done: int, expected: int) -> None:
-        """Called after every trial."""
-
-    def interrupted(self, report: Report) -> None:
-        """The run was cancelled, and this is what it had saved."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,22 +48,6 @@ class Opened:
         validated = Suite.build(changes)
         changed = suite.model_copy(update={key: getattr(validated, key) for key in changes})
         return changed.chosen_from(suite.declared_names)
-
-
-def chosen_options(
-    suite: Suite | PathLike | None, store: PathLike | None, choices: dict[str, Any]
-) -> dict[str, Any]:
-    """The flags that were given, as a run stores them."""
-    paths = {
-        "suite": None if isinstance(suite, Suite) else suite,
-        "store": store and Location.of(os.fspath(store)).name,
-    }
-    given = {
-        key: value
-        for key, value in choices.items()
-        if value is not None and value is not False and value != []
-    }
-    return {**given, **{key: str(path) for key, path in paths.items() if path is not None}}
 
 
 def store_location(suite: PathLike | None, store: PathLike | None) -> Location:

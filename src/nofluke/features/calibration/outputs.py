@@ -15,8 +15,9 @@ from nofluke.core.run import CheckRecord, Observation, Run
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import same_question
-from nofluke.engine.prepare.open_suite import Listener, Opened, PathLike, opened
+from nofluke.engine.prepare.open_suite import Opened, opened
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
+from nofluke.engine.request import Listener, PathLike
 from nofluke.runner.judge_results import material_for, rival_slot
 from nofluke.store.codec import as_stored
 from nofluke.store.store import Store

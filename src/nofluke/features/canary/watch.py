@@ -17,7 +17,8 @@ from nofluke.core.units import listed, percent
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.history.grant_suspension import suspend_grants
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.request import Listener, PathLike
 from nofluke.features.canary.event_checker import UNREADABLE, Checked, EventChecker, case_fields
 from nofluke.features.canary.events import Batch, Event, batches_in
 from nofluke.features.canary.rollback import confirm_usable, roll_back

@@ -19,7 +19,8 @@ from nofluke.core.units import counted, listed
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.history.stored_runs import case_named, suite_meant
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.request import Listener, PathLike
 from nofluke.readers.append_rows import with_rows
 from nofluke.readers.cases import names_a_file, read_cases, tags_in
 from nofluke.readers.messages import data_in

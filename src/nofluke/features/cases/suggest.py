@@ -12,8 +12,9 @@ from nofluke.core.case import Case, id_for
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
 from nofluke.core.values import loose, quote, storable
 from nofluke.core.workspace import shown
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.request import Listener, PathLike
 from nofluke.providers.models import ChatModel
 from nofluke.providers.structured import objects_in, record
 from nofluke.readers.names import CASE_NAMES

@@ -19,10 +19,11 @@ from nofluke.core.values import quote
 from nofluke.core.workspace import shown
 from nofluke.engine.history.blocker_failures import failures_against, standing_against
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.report.build import stored_report
+from nofluke.engine.request import Listener, PathLike
 from nofluke.guards.grant_file import GRANTS_FOLDER, LEVELS, Grant, read_grants, write_grants
 from nofluke.store.store import Store
 

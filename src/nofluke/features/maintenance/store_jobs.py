@@ -7,7 +7,8 @@ from pathlib import Path
 from nofluke.core.errors import SuiteError
 from nofluke.core.workspace import shown
 from nofluke.engine.history.stored_runs import suite_meant
-from nofluke.engine.prepare.open_suite import PathLike, store_location
+from nofluke.engine.prepare.open_suite import store_location
+from nofluke.engine.request import PathLike
 from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
 from nofluke.store.store import Store
 

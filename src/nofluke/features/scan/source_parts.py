@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from nofluke.capture.marked_tools import reads_by_its_name
+from nofluke.core.tool import reads_by_its_name
 from nofluke.core.writing_systems import count_words
 
 _MODEL_CALLS = re.compile(

@@ -11,9 +11,10 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.engine.baselines import one_target, set_beside, snapshot_in
 from nofluke.engine.history.snapshots import lacks_checks
 from nofluke.engine.history.stored_runs import stored_run
-from nofluke.engine.prepare.open_suite import Listener, PathLike, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.report.build import build_report
+from nofluke.engine.request import Listener, PathLike
 from nofluke.gates.samples import samples_of
 from nofluke.gates.scores import MaxDrop
 from nofluke.readers.baseline import read_baseline

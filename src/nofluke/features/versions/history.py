@@ -8,7 +8,7 @@ from nofluke.core.places import suggest
 from nofluke.core.snapshot import Summary
 from nofluke.engine.history.file_changes import named_files
 from nofluke.engine.history.stored_runs import stored_run
-from nofluke.engine.prepare.open_suite import PathLike
+from nofluke.engine.request import PathLike
 from nofluke.features.versions.result import History, PastCase, PastRun
 
 

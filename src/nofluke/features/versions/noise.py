@@ -10,9 +10,10 @@ from nofluke.engine.execute.lifecycle import begin, execute, work_of
 from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.history.earlier_runs import MOST_NOISE_RUNS, noise_of
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import Listener, PathLike, chosen_options, opened
+from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.request import Listener, PathLike, chosen_options
 from nofluke.features.versions.result import Band, Noise
 from nofluke.store.store import Store
 

@@ -19,7 +19,6 @@ from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
-from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.readers.environment import variables_named
 from nofluke.runner.cluster import relay
 from nofluke.runner.cluster.connection import PATIENCE, connect
@@ -35,13 +34,15 @@ _ROLL_CALL_EVERY = 0.25
 _BATCH_SECONDS = 0.1  # a batch answers as one, so slow trials go alone
 
 
-async def on_cluster(address: str, prepared: Prepared, workspace: Workspace) -> dict[str, Performer]:
+async def on_cluster(
+    address: str, performers: Mapping[str, Performer], suite: Suite, workspace: Workspace
+) -> dict[str, Performer]:
     """Performers for the live targets."""
-    live = {name: target for name, target in prepared.targets.items() if target.live}
-    setting = pickle.dumps(_setting(live, prepared.suite, workspace))
+    live = {name: own.target for name, own in performers.items() if own.target.live}
+    setting = pickle.dumps(_setting(live, suite, workspace))
     cluster = _Cluster(await connect(address, workspace.cleanup), setting, workspace)
     workspace.cleanup.push_async_callback(cluster.close)
-    return {name: _DistantPerformer(prepared.performers[name], cluster) for name in live}
+    return {name: _DistantPerformer(performers[name], cluster) for name in live}
 
 
 def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> Setting:
