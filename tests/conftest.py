@@ -9,7 +9,7 @@ from hypothesis import settings
 from sqlalchemy import make_url
 
 from nofluke.cli.process import _COLLECT_AFTER
-from nofluke.runner import pacer as pacing
+from nofluke.runner import pacer
 from nofluke.targets.browser.launch import installed_chromium
 from tests.support import Project, Server, execute_on
 
@@ -32,7 +32,7 @@ def _isolated(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.delenv("NOFLUKE_STORE", raising=False)
     monkeypatch.setenv("NOFLUKE_DEBUG", "1")
-    monkeypatch.setattr(pacing, "FIRST_WAIT", 0.002)
+    monkeypatch.setattr(pacer, "FIRST_WAIT", 0.002)
 
 
 @pytest.fixture

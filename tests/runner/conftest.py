@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from nofluke.runner import pacer as pacing
+from nofluke.runner import pacer
 
 
 @pytest.fixture
@@ -23,6 +23,6 @@ def clock(monkeypatch):
         return select(0)
 
     monkeypatch.setattr(loop._selector, "select", skip_ahead)
-    monkeypatch.setattr(pacing, "time", type("Time", (), {"monotonic": loop.time}))
+    monkeypatch.setattr(pacer, "time", type("Time", (), {"monotonic": loop.time}))
     yield loop
     loop.close()

@@ -8,8 +8,7 @@ import sys
 import pytest
 
 import nofluke
-from nofluke.runner.cluster import connection as connecting
-from nofluke.runner.cluster import dispatch as sending
+from nofluke.runner.cluster import connection, dispatch
 from nofluke.targets.browser.launch import free_port
 from tests.support import REPOSITORY, WAITING, finish, processes_in, scripted_cases, wait_until
 
@@ -156,9 +155,9 @@ def test_a_workers_own_secrets_are_hidden_and_other_settings_refused(project, cl
 
 
 def test_a_cluster_that_cannot_work_is_named(project, cluster, monkeypatch):
-    monkeypatch.setattr(sending, "LONGEST_WITHOUT_WORKERS", 0.2)
+    monkeypatch.setattr(dispatch, "LONGEST_WITHOUT_WORKERS", 0.2)
     empty = project.suite().run("--cluster", cluster.address)
-    monkeypatch.setattr(connecting, "PATIENCE", 0.2)
+    monkeypatch.setattr(connection, "PATIENCE", 0.2)
     cluster.scheduler.kill()
     cluster.scheduler.wait()
     absent = project.run("--cluster", cluster.address)

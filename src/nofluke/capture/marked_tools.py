@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, get_type_hints, overload
 
-from nofluke.capture.trial_capture import Scene, current_scene, possible_scenes
+from nofluke.capture.trial_capture import TrialCapture, current_capture, possible_captures
 from nofluke.core.errors import describe
 from nofluke.core.plain_data import DEEPEST_COPY, as_plain
 from nofluke.core.secrets import map_texts
@@ -53,56 +53,59 @@ def tool(
     return wrapper
 
 
-def _own_scene() -> Scene | None:
-    if (scene := current_scene()) is None and any(other.tape for other in possible_scenes()):
+def _own_capture() -> TrialCapture | None:
+    if (capture := current_capture()) is None and any(other.recorded_calls for other in possible_captures()):
         raise RuntimeError("a replayed tool was called in a thread that belongs to no trial")
-    return scene
+    return capture
 
 
 def _watching(marked: Tool) -> Callable[..., Any]:
     function = marked.function
 
     def watch(*args: Any, **kwargs: Any) -> Any:
-        if (scene := _own_scene()) is None:
+        if (capture := _own_capture()) is None:
             return function(*args, **kwargs)
-        with _Call(scene, marked, args, kwargs) as call:
+        with _Call(capture, marked, args, kwargs) as call:
             return call.ended(function(*args, **kwargs)) if call.runs else call.stand_in()
 
     async def watch_async(*args: Any, **kwargs: Any) -> Any:
-        if (scene := _own_scene()) is None:
+        if (capture := _own_capture()) is None:
             return await function(*args, **kwargs)
-        with _Call(scene, marked, args, kwargs) as call:
+        with _Call(capture, marked, args, kwargs) as call:
             return call.ended(await function(*args, **kwargs)) if call.runs else call.stand_in()
 
     return watch_async if inspect.iscoroutinefunction(function) else watch
 
 
 class _Call:
-    def __init__(self, scene: Scene, marked: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self._scene, self._tool = scene, marked
-        self._fault = scene.fault_for(marked.name)
-        given = map_texts(arguments_of(marked.function, args, kwargs, scene.world), scene.relative)
+    def __init__(
+        self, capture: TrialCapture, marked: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self._capture, self._tool = capture, marked
+        self._fault = capture.fault_for(marked.name)
+        given = map_texts(arguments_of(marked.function, args, kwargs, capture.world), capture.relative)
         # It is noted before it runs, so that one which never returns is seen too.
-        tape, fault = scene.tape, self._fault.fault if self._fault else None
-        is_live = tape is None or (
-            tape.allowed is not None and (marked.only_reads or marked.name in tape.allowed)
+        recorded_calls, fault = capture.recorded_calls, self._fault.fault if self._fault else None
+        is_live = recorded_calls is None or (
+            recorded_calls.allowed is not None
+            and (marked.only_reads or marked.name in recorded_calls.allowed)
         )
         self._noted = ToolCall(marked.name, given, fault=fault, marked="live" if is_live else "replayed")
-        scene.calls.append(self._noted)
-        scene.skipped_a_write |= not is_live and not marked.only_reads
+        capture.calls.append(self._noted)
+        capture.skipped_a_write |= not is_live and not marked.only_reads
         self.runs = is_live and fault in (None, "lost_response")
 
     def __enter__(self) -> Self:
-        self._scene.running += 1
+        self._capture.running += 1
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        self._scene.running -= isinstance(error, Exception | None)  # a cancelled call counts as stuck
+        self._capture.running -= isinstance(error, Exception | None)  # a cancelled call counts as stuck
         if error is not None:
             self._note(error=describe(error))
 
     def _note(self, **changes: Any) -> None:
-        before, calls = self._noted, self._scene.calls
+        before, calls = self._noted, self._capture.calls
         self._noted = dataclasses.replace(before, **changes)
         calls[next(i for i in reversed(range(len(calls))) if calls[i] is before)] = self._noted
 
@@ -114,7 +117,7 @@ class _Call:
         if self._fault:
             raise TimeoutError(f"{self._tool.name} timed out")
         if self._tool.retrieves and (found := self._noted.result) is not None:
-            self._scene.documents += unwrapped(found)
+            self._capture.documents += unwrapped(found)
         return iter(value) if yields else value
 
     def stand_in(self) -> Any:
@@ -128,17 +131,17 @@ class _Call:
         return as_plain(self._fault.returns)
 
     def _replayed(self) -> Any:
-        scene, call = self._scene, self._noted
-        assert scene.tape is not None
-        if (entry := scene.tape.find(call.name, call.arguments, scene.made)) is None:
-            scene.unrecorded = f"{call.name}({quote(call.arguments, 300)})"
-            raise LookupError(f"there is no recording of {scene.unrecorded}")
-        result = as_returned(scene.tape.played(entry, self._tool.function), self._tool.function)
+        capture, call = self._capture, self._noted
+        assert capture.recorded_calls is not None
+        if (entry := capture.recorded_calls.find(call.name, call.arguments, capture.made)) is None:
+            capture.unrecorded = f"{call.name}({quote(call.arguments, 300)})"
+            raise LookupError(f"there is no recording of {capture.unrecorded}")
+        result = as_returned(capture.recorded_calls.played(entry, self._tool.function), self._tool.function)
         if entry.lossy and _is_json(result):
-            scene.unrecorded = (
+            capture.unrecorded = (
                 f"what {call.name} returns, as it is not JSON data. Annotate its exact return type"
             )
-            raise LookupError(f"there is no recording of {scene.unrecorded}")
+            raise LookupError(f"there is no recording of {capture.unrecorded}")
         return result
 
 

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Tape:
+class RecordedCalls:
     entries: Sequence[Entry]  # one case's, in the order made
     secrets: Secrets
     ignored: Collection[str] = ()  # arguments that differ on every call

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from nofluke.capture.audit_events import listening
-from nofluke.capture.trial_capture import possible_scenes
+from nofluke.capture.trial_capture import possible_captures
 from nofluke.core.trial import Touch
 
 _MOST = 2000
@@ -39,9 +39,9 @@ def is_watching() -> bool:
 
 
 def _hear(event: str, args: tuple[Any, ...]) -> None:
-    for scene in possible_scenes():
-        for how, what in _touches(event, args) if len(scene.touched) <= _MOST else ():
-            scene.touched[Touch(how, scene.relative(what))] = None
+    for capture in possible_captures():
+        for how, what in _touches(event, args) if len(capture.touched) <= _MOST else ():
+            capture.touched[Touch(how, capture.relative(what))] = None
 
 
 def is_whole(touched: Collection[Touch]) -> bool:

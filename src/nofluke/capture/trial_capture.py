@@ -11,18 +11,22 @@ from nofluke.core.trial import ToolCall, Touch
 
 if TYPE_CHECKING:
     from nofluke.capture.faults import Fault
-    from nofluke.capture.recorded_calls import Tape
+    from nofluke.capture.recorded_calls import RecordedCalls
 
 # False is a run's own code, such as a check. None is anything else, such as a thread that a target started.
-_CURRENT: ContextVar["Scene | Literal[False] | None"] = ContextVar("nofluke_scene", default=None)
-_OPEN: set["Scene"] = set()
+_CURRENT: ContextVar["TrialCapture | Literal[False] | None"] = ContextVar("nofluke_capture", default=None)
+_OPEN: set["TrialCapture"] = set()
 
 
-class Scene:
+class TrialCapture:
     def __init__(
-        self, root: Path, faults: Sequence["Fault"] = (), world: Any = None, tape: "Tape | None" = None
+        self,
+        root: Path,
+        faults: Sequence["Fault"] = (),
+        world: Any = None,
+        recorded_calls: "RecordedCalls | None" = None,
     ) -> None:
-        self.tape = tape
+        self.recorded_calls = recorded_calls
         self.unrecorded: str | None = None  # a call that the tape lacks
         self.root, self.faults, self.world = root, faults, world
         self.calls: list[ToolCall] = []
@@ -64,25 +68,25 @@ class Scene:
         return None
 
 
-def possible_scenes() -> Sequence[Scene]:
+def possible_captures() -> Sequence[TrialCapture]:
     """Those that the running code could belong to."""
     found = _CURRENT.get()
     return (found,) if found else () if found is False or not _OPEN else tuple(_OPEN)
 
 
-def current_scene() -> Scene | None:
-    scenes = possible_scenes()
-    if len(scenes) == 1:
-        return scenes[0]
-    for scene in scenes:
-        scene.lost_calls = True
-        if scene.tape:
-            scene.unrecorded = "a call in a thread that belongs to no trial"
+def current_capture() -> TrialCapture | None:
+    captures = possible_captures()
+    if len(captures) == 1:
+        return captures[0]
+    for capture in captures:
+        capture.lost_calls = True
+        if capture.recorded_calls:
+            capture.unrecorded = "a call in a thread that belongs to no trial"
     return None
 
 
 @contextlib.contextmanager
-def offstage() -> Iterator[None]:
+def outside_trials() -> Iterator[None]:
     """Code in here belongs to no trial."""
     token = _CURRENT.set(False)
     try:

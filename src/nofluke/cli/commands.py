@@ -5,10 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nofluke.cli import cases, judges, production, recordings, versions
-from nofluke.cli import maintenance as storing
-from nofluke.cli import project as starting
-from nofluke.cli import runs as running
+from nofluke.cli import cases, judges, maintenance, production, project, recordings, runs, versions
 
 TASKS = {
     "Start here": "init run view",
@@ -68,7 +65,7 @@ def _options(
     pass
 
 
-for _module in (starting, running, versions, production, storing):
+for _module in (project, runs, versions, production, maintenance):
     app.add_typer(_module.app)
 app.add_typer(judges.app, name="judge")
 app.add_typer(cases.app, name="cases")

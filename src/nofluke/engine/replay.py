@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nofluke.capture.recorded_calls import Entry, Tape
+from nofluke.capture.recorded_calls import Entry, RecordedCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import Run
 from nofluke.core.trial import Status, Trial
@@ -33,12 +33,12 @@ def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
     return workspace.root / str(prepared.suite.recordings.folder)
 
 
-def live_calls(trial: Trial, tape: Tape) -> list[Entry]:
+def live_calls(trial: Trial, recorded_calls: RecordedCalls) -> list[Entry]:
     """The calls that really ran, to their end."""
     return [
         Entry(
             call.name,
-            *tape.cleaned([call.arguments, call.result, None if call.fault else call.error]),
+            *recorded_calls.cleaned([call.arguments, call.result, None if call.fault else call.error]),
             lossy=call.lossy,
         )  # type: ignore[misc]
         for call in trial.tool_calls
@@ -48,9 +48,9 @@ def live_calls(trial: Trial, tape: Tape) -> list[Entry]:
 
 def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) -> None:
     """Repeats add the calls that earlier ones did not make. What older runs recorded is replaced."""
-    folder, tape = (
+    folder, recorded_calls = (
         recordings_folder(prepared, workspace),
-        Tape((), workspace.secrets, prepared.suite.recordings.ignore),
+        RecordedCalls((), workspace.secrets, prepared.suite.recordings.ignore),
     )
     kept: dict[str, list[Entry]] = {}
 
@@ -61,15 +61,15 @@ def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) 
         if is_first:
             earlier = read_recording(folder, case) if resumed else None
             kept[case] = earlier.calls if earlier else []
-        known, before = Counter(tape.key(*entry[:2]) for entry in kept[case]), len(kept[case])
-        for entry in live_calls(trial, tape):
-            known[key := tape.key(*entry[:2])] -= 1
+        known, before = Counter(recorded_calls.key(*entry[:2]) for entry in kept[case]), len(kept[case])
+        for entry in live_calls(trial, recorded_calls):
+            known[key := recorded_calls.key(*entry[:2])] -= 1
             kept[case] += [entry] * (known[key] < 0)
         if is_first or len(kept[case]) > before:
             write_recording(folder, Recording(case, datetime.now(UTC), kept[case]))
 
-    for performer in prepared.performers.values():
-        performer.on_trial = keep
+    for executor in prepared.executors.values():
+        executor.on_trial = keep
 
 
 def load_recordings(
@@ -79,10 +79,12 @@ def load_recordings(
     for id_, ready in prepared.cases.items():
         recording = read_recording(folder, id_)
         found += [recording] if recording else []
-        tape = Tape(
+        recorded_calls = RecordedCalls(
             recording.calls if recording else (), workspace.secrets, prepared.suite.recordings.ignore, allowed
         )
-        prepared.cases[id_] = dataclasses.replace(ready, script=dataclasses.replace(ready.script, tape=tape))
+        prepared.cases[id_] = dataclasses.replace(
+            ready, script=dataclasses.replace(ready.script, recorded_calls=recorded_calls)
+        )
     if not any(recording.calls for recording in found):
         raise SuiteError(
             f"{shown(folder)} holds no tool call of these cases. Mark tools with @nofluke.tool, and run "
@@ -115,7 +117,7 @@ def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     check = read_live_check(recordings_folder(prepared, workspace))
     compared = current_comparisons(check, recorded)
     checkable = {
-        tool.name for performer in prepared.performers.values() for tool in performer.tools if tool.only_reads
+        tool.name for executor in prepared.executors.values() for tool in executor.tools if tool.only_reads
     }
     checkable = recorded.keys() & {*checkable, *settings.allow} or set(recorded)
     seen, oldest = min(

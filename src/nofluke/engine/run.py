@@ -49,8 +49,8 @@ async def run_suite(
         if cluster is not None:
             from nofluke.runner.cluster.dispatch import on_cluster
 
-            prepared.performers.update(
-                await on_cluster(cluster, prepared.performers, prepared.suite, workspace)
+            prepared.executors.update(
+                await on_cluster(cluster, prepared.executors, prepared.suite, workspace)
             )
         with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):
             verdicts = prepared.judges.labels.verdicts()

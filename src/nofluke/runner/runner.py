@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -29,7 +29,7 @@ from nofluke.runner.result_order import InOrder
 from nofluke.runner.target_calls import Caller
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, kind_of_work
 from nofluke.targets.script import PLAIN, Script
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
 
@@ -46,7 +46,7 @@ class ReadyCase:
 @dataclass(frozen=True, slots=True)
 class Work:
     suite: Suite
-    targets: Mapping[str, Performer]  # slots of any other target are only checked
+    targets: Mapping[str, TrialExecutor]  # slots of any other target are only checked
     cases: Mapping[str, ReadyCase]
     seed: int
     judging: Judging = field(default_factory=Judging)
@@ -84,7 +84,7 @@ class Runner:
     async def run(self) -> RunEnd:
         self._progress(0, self._schedule.expected)
         count = min(self._work.suite.concurrency, max(self._schedule.expected, 64))
-        with offstage():
+        with outside_trials():
             workers = [asyncio.create_task(self._serve()) for _ in range(count)]
         try:
             done, busy = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)

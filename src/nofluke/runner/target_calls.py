@@ -13,7 +13,7 @@ from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.values import Fields
 from nofluke.runner.pacer import Pacer
 from nofluke.targets.script import Script
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 _SESSIONS = random.Random()  # its own, so that a target which seeds `random` cannot repeat one
 
@@ -33,27 +33,27 @@ def context_for(visible: Fields, slot: Slot, run_seed: int) -> Context:
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    performer: Performer
+    executor: TrialExecutor
     pacer: Pacer
     seed: int
 
     @property
     def target(self) -> Target:
-        return self.performer.target
+        return self.executor.target
 
     async def trial(self, visible: Fields, script: Script, slot: Slot) -> Trial:
         """Raises only RunStopped."""
 
-        def perform() -> Awaitable[Trial]:
-            return self.performer.perform(
+        def run_trial() -> Awaitable[Trial]:
+            return self.executor.run_trial(
                 context_for(visible, slot, self.seed), slot, script, self.pacer.retrying
             )
 
         if self.target.live:
-            found, tries = await self.pacer.retrying(perform)
+            found, tries = await self.pacer.retrying(run_trial)
         else:
             try:
-                found, tries = await perform(), 1
+                found, tries = await run_trial(), 1
             except Unavailable as outage:
                 found, tries = outage, 1
         if isinstance(found, Unavailable):

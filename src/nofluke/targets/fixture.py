@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Self
 
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import SuiteError, Unavailable, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
@@ -39,7 +39,7 @@ class Fixture:
         self.calls, self.timeout = workspace.user_calls, timeout
 
 
-class Stage:
+class OpenFixture:
     """One trial's use of a fixture. Context variables that the fixture sets reach the target."""
 
     def __init__(self, fixture: Fixture, context: Context) -> None:
@@ -118,7 +118,7 @@ class Stage:
         is_async = inspect.iscoroutinefunction(step)
         try:
             async with asyncio.timeout(max(self._fixture.timeout, _LEAST_PATIENCE)):
-                with offstage():
+                with outside_trials():
                     return (await self._fixture.calls.call(run_async if is_async else run_sync))[0]
         except (Raised, TimeoutError) as error:
             cause = error.error if isinstance(error, Raised) else error

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
-from nofluke.capture.trial_capture import Scene
+from nofluke.capture.trial_capture import TrialCapture
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.target import Context, Target
 from nofluke.core.tool import Tool
@@ -42,9 +42,11 @@ class Python(Target, kind="python"):
     _tools: dict[int, list[Tool]] = PrivateAttr()  # by how many were marked in all
 
     def prepare(self, workspace: Workspace) -> None:
-        with Scene(workspace.root) as scene:
+        with TrialCapture(workspace.root) as capture:
             function = load_function(self.function, workspace)
-        read = [touch for touch in scene.touched if touch.how != "writes" and not touch.what.endswith(".py")]
+        read = [
+            touch for touch in capture.touched if touch.how != "writes" and not touch.what.endswith(".py")
+        ]
         self._touched = workspace.shared(("read", as_text(self.main_value).rpartition(":")[0]), lambda: read)
         self._code = code_fingerprint(self.function, workspace)
         self._files, self._tools = code_files(function, workspace), {}

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from nofluke.capture.faults import Fault, faults_in
-from nofluke.capture.recorded_calls import Tape
+from nofluke.capture.recorded_calls import RecordedCalls
 from nofluke.core.case import SCRIPT_FIELDS, Case
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.units import Count, Label
@@ -79,7 +79,7 @@ class Script:
     player: Player | None = None
     faults: tuple[Fault, ...] = ()
     world: World | None = None
-    tape: Tape | None = None
+    recorded_calls: RecordedCalls | None = None
 
     @property
     def is_conversation(self) -> bool:

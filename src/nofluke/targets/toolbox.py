@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from nofluke.capture.marked_tools import tool
-from nofluke.capture.trial_capture import current_scene
+from nofluke.capture.trial_capture import current_capture
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
@@ -53,8 +53,8 @@ class Toolbox:
             problem = str(error)
             if isinstance(error, ValidationError):
                 problem = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            if scene := current_scene():
-                scene.calls.append(dataclasses.replace(call, error=problem))
+            if capture := current_capture():
+                capture.calls.append(dataclasses.replace(call, error=problem))
             return f"Error: {problem}"
         values = {
             found.alias: getattr(given, name)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
 from nofluke.capture.faults import NEVER_FIRED
-from nofluke.capture.trial_capture import Scene
+from nofluke.capture.trial_capture import TrialCapture
 from nofluke.core.errors import (
     OUT_OF_FILES,
     ProviderRefused,
@@ -28,7 +28,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import conversation, joined, new_steps
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT
-from nofluke.targets.fixture import Fixture, Stage
+from nofluke.targets.fixture import Fixture, OpenFixture
 from nofluke.targets.pinned_world import fresh_folder
 from nofluke.targets.script import PLAIN, Script
 from nofluke.targets.target_files import TargetFiles
@@ -41,7 +41,7 @@ T = TypeVar("T")
 Retrying = Callable[[Callable[[], Awaitable[Any]]], Awaitable[tuple[Any, int]]]
 
 
-class Performer:
+class TrialExecutor:
     """A prepared target, with what its trials need round it."""
 
     def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
@@ -57,7 +57,7 @@ class Performer:
         self.tools = list(target.tools())
         self.files = TargetFiles(target, workspace)
 
-    async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+    async def run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         """Raises Unavailable for the whole trial to be tried again, and RunStopped."""
         script = script if self.target.live else PLAIN
         if script.world is None:
@@ -77,7 +77,7 @@ class Performer:
         await asyncio.shield(self._started)
         if self.fixture is None:
             return await _Session(self, context, slot, script, retrying, None).play()
-        async with Stage(self.fixture, context) as stage:
+        async with OpenFixture(self.fixture, context) as stage:
             context = dataclasses.replace(context, world=stage.world)
             trial = await _Session(self, context, slot, script, retrying, stage).play()
         if stage.problem and trial.status is Status.ANSWERED:
@@ -95,18 +95,20 @@ class _Ended(Exception):
 class _Session:
     def __init__(
         self,
-        performer: Performer,
+        executor: TrialExecutor,
         context: Context,
         slot: Slot,
         script: Script,
         retrying: Retrying,
-        stage: Stage | None,
+        stage: OpenFixture | None,
     ) -> None:
-        self._target, self._timeout, self._context = performer.target, performer.timeout, context
+        self._target, self._timeout, self._context = executor.target, executor.timeout, context
         self._slot, self._script, self._retrying, self._stage = slot, script, retrying, stage
-        self._scene = Scene(context.folder or performer.root, script.faults, context.world, script.tape)
-        self._scene.late_calls, self._scene.files_read = performer.late_calls, performer.files.read
-        self._watcher = Watcher(self._scene, performer.target)
+        self._capture = TrialCapture(
+            context.folder or executor.root, script.faults, context.world, script.recorded_calls
+        )
+        self._capture.late_calls, self._capture.files_read = executor.late_calls, executor.files.read
+        self._watcher = Watcher(self._capture, executor.target)
         self._turns: list[tuple[str, Trial]] = []
         self._history: list[dict[str, Any]] = []
         self._is_leaving = False  # the simulated user has said its last
@@ -122,21 +124,23 @@ class _Session:
             ended = found
         finally:
             await self._target.finish(self._context)
-        self._scene.has_answered = ended is None
-        if missing := self._scene.unrecorded:  # even if the target made light of it
+        self._capture.has_answered = ended is None
+        if missing := self._capture.unrecorded:  # even if the target made light of it
             ended = _Ended(Status.UNAVAILABLE, f"there is no recording of {missing}. Run with --record")
         if not self._turns:
             trial = Trial(self._slot)
         else:
             trial = conversation(self._turns) if self._script.is_conversation else self._turns[0][1]
         changes: dict[str, Any] = {}
-        if self._scene.skipped_a_write:
+        if self._capture.skipped_a_write:
             changes.update(captured=trial.captured & ~Evidence.STATE, state=None)
         if ended:
             changes.update(status=ended.status, problem=ended.problem)
             if self._stage and trial.state == untouched:  # doing nothing is the crash, not a second fault
                 changes.update(captured=trial.captured & ~Evidence.STATE, state=None)
-        if unfired := [f.described for i, f in enumerate(self._script.faults) if i not in self._scene.fired]:
+        if unfired := [
+            f.described for i, f in enumerate(self._script.faults) if i not in self._capture.fired
+        ]:
             changes["gap"] = f"{' and '.join(unfired)} {NEVER_FIRED}"
         if self._retries or self._user_cost is not None:
             changes.update(tries=1 + self._retries, user_cost=self._user_cost)
@@ -188,7 +192,7 @@ class _Session:
             ended = ended or _Ended(Status.UNAVAILABLE, f"its spans cannot be read: {error}")
         if self._stage and (state := await self._stage.snapshot()) is not None:
             trial = dataclasses.replace(trial, state=state, captured=trial.captured | Evidence.STATE)
-        if self._scene.skipped_a_write:
+        if self._capture.skipped_a_write:
             trial = dataclasses.replace(trial, state=None, captured=trial.captured & ~Evidence.STATE)
         self._turns.append((said, trial))
         if ended:
@@ -214,7 +218,7 @@ class _Session:
             await in_flight.wait_while_paused()
         target, started = self._target, time.perf_counter()
         try:
-            with self._scene:
+            with self._capture:
                 async with asyncio.timeout(self._timeout) as deadline:
                     call = target.call(context)
                     reply = await (in_flight.timing(call, deadline) if in_flight else call)
@@ -240,7 +244,7 @@ class _Session:
                 if late
                 else describe(error)
             )
-            if late and target.timeout_is_outage and not self._scene.running:
+            if late and target.timeout_is_outage and not self._capture.running:
                 raise Unavailable(problem) from None
             parts.append(self._remains(error, started))
             raise _Ended(Status.CRASHED, problem) from None

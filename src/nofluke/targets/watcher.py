@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nofluke.capture.touches import is_watching, is_whole
-from nofluke.capture.trial_capture import Scene, current_scene
+from nofluke.capture.trial_capture import TrialCapture, current_capture
 from nofluke.core.target import Target
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Document, Evidence, ToolCall, Trial
@@ -46,8 +46,8 @@ def _with_subclasses(kind: type[object]) -> list[type[object]]:
 
 
 def _started(_: object, span: Any, parent_context: object = None) -> None:
-    if scene := current_scene():
-        scene.spans.append(span)
+    if capture := current_capture():
+        capture.spans.append(span)
 
 
 def _span(span: Any) -> Span:
@@ -59,18 +59,18 @@ def _span(span: Any) -> Span:
 class Watcher:
     """Hands out what is new in a scene, turn by turn."""
 
-    def __init__(self, scene: Scene, target: Target) -> None:
-        self._late = scene.late_calls
-        self._scene, self._target = scene, target
+    def __init__(self, capture: TrialCapture, target: Target) -> None:
+        self._late = capture.late_calls
+        self._capture, self._target = capture, target
         self._calls = 0
 
     def add_to(self, trial: Trial) -> Trial:
         """Raises ValueError for spans that cannot be read."""
-        scene = self._scene
+        capture = self._capture
         if not self._target.runs_here:
             return trial
-        calls, tools = scene.calls[self._calls :], self._target.tools()
-        spans, documents, scene.spans, scene.documents = scene.spans, scene.documents, [], []
+        calls, tools = capture.calls[self._calls :], self._target.tools()
+        spans, documents, capture.spans, capture.documents = capture.spans, capture.documents, [], []
         self._calls += len(calls)
         if spans:
             trial = _with_traced(trial, trial_in(map(_span, spans), trial.slot))
@@ -79,7 +79,7 @@ class Watcher:
             trial = dataclasses.replace(trial, captured=trial.captured | Evidence.SEARCH)
         if calls or tools:
             trial = _with_marked(trial, calls, documents, tools)
-        if scene.lost_calls or self._late:
+        if capture.lost_calls or self._late:
             gap = "a tool ran in a thread that belongs to no trial. Pass it contextvars.copy_context()"
             gap = (
                 f"{self._late[0]} ran after its trial had ended. Wait for it before answering"
@@ -89,10 +89,10 @@ class Watcher:
             unsure = Evidence.TOOL_CALLS | Evidence.RETRIEVED
             trial = dataclasses.replace(trial, captured=trial.captured & ~unsure, gap=gap)
         if is_watching():
-            seen = Evidence.TOUCHED if is_whole(scene.touched) else Evidence.NOTHING
+            seen = Evidence.TOUCHED if is_whole(capture.touched) else Evidence.NOTHING
             trial = dataclasses.replace(
                 trial,
-                touched=(*self._target.touched_in_loading(), *scene.touched),
+                touched=(*self._target.touched_in_loading(), *capture.touched),
                 captured=trial.captured | seen,
             )
         return trial

@@ -9,7 +9,7 @@ from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import PathLike
 from nofluke.render.html.page import embedded, report_page
 from nofluke.store.store import Store
-from nofluke.views.run_view import dossier
+from nofluke.views.run_view import run_view
 from nofluke.views.trial_view import trial_view
 
 _LARGEST = 9_000_000  # bytes of data
@@ -20,7 +20,7 @@ _MOST_MISFITS = 200
 
 def html_report(report: Report, suite: PathLike | None, store: PathLike | None) -> str:
     with Store(store_location(suite, store)) as opened:
-        data = dossier(opened, opened.run(report.run), report)
+        data = run_view(opened, opened.run(report.run), report)
         wanted, total = list(dict.fromkeys(_by_importance(data))), len(data["rows"])
         kept = {index for own in data["samples"].values() for index, _ in own}
         order = [index for index in range(total) if index < _MOST_ROWS or index in kept]

@@ -33,7 +33,7 @@ _UNITS = {"min_mean": "number", "max_p95_latency": "seconds", "max_mean_cost": "
 Row = dict[str, Any]
 
 
-def dossier(store: Store, run: Run, report: Report) -> dict[str, Any]:
+def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
     ledger = without_void_passes(run, store.end_of(run), store.ledger(run))
     samples = {
         t.name: list(map(as_shown, samples_of(t, run.cases, ledger.observations.values())))

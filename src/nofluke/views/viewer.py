@@ -21,7 +21,7 @@ from nofluke.features.cases.add import Wanted, add_cases
 from nofluke.features.versions.compare import compare
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
-from nofluke.views.run_view import dossier, trend
+from nofluke.views.run_view import run_view, trend
 from nofluke.views.trial_view import trial_view
 
 _PAGE = 50
@@ -44,7 +44,7 @@ class Viewer:
     def run(self, id: str, against: str = "", target: str = "") -> Any:
         run = self._run(id)
         if not against:
-            return dossier(self._store, run, stored_report(self._store, run))
+            return run_view(self._store, run, stored_report(self._store, run))
         if not target and len(run.judged) > 1:
             return {"choose": [own.name for own in run.judged]}
         chosen = target or run.judged[0].name
@@ -52,7 +52,7 @@ class Viewer:
             report = asyncio.run(
                 compare(against, f"{run.id}:{chosen}", None, self._suite, self._location, Listener())
             )
-        found, own = dossier(self._store, run, report), stored_report(self._store, run).decision
+        found, own = run_view(self._store, run, report), stored_report(self._store, run).decision
         found["headline"] = f"Comparison: {chosen} against run {against}"
         found["notices"].insert(0, f"The run's own decision was {own.upper()}, and this does not change it.")
         return found

@@ -35,8 +35,8 @@ def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work
     repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
     labels = prepared.judges.labels
     judging = Judging(run.judges, labels.verdicts(), run.baseline, repeats, doubted_outputs(labels))
-    performers = {name: prepared.performers[name] for name in targets}
-    return Work(prepared.suite, performers, prepared.cases, run.seed, judging)
+    executors = {name: prepared.executors[name] for name in targets}
+    return Work(prepared.suite, executors, prepared.cases, run.seed, judging)
 
 
 def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:

@@ -33,7 +33,7 @@ from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.named_code import functions_named_by
 from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.target_files import TargetFiles
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Prepared:
     every_case: list[Case]  # those too
     judges: Judges
     unaccepted: list[str]  # model-written cases that were left out
-    performers: dict[str, Performer]
+    executors: dict[str, TrialExecutor]
 
     @functools.cached_property
     def known_ids(self) -> set[str]:
@@ -55,7 +55,7 @@ class Prepared:
 
     @property
     def files(self) -> dict[str, TargetFiles]:
-        return {name: performer.files for name, performer in self.performers.items()}
+        return {name: executor.files for name, executor in self.executors.items()}
 
     @property
     def baseline(self) -> str | None:
@@ -84,7 +84,7 @@ def prepare(
             yield
 
     has_python_checks = any(check.kind == "python" for check in suite.checks)
-    performers = prepare_targets(
+    executors = prepare_targets(
         targets, workspace, suite.timeout, loading, has_python_checks=has_python_checks
     )
     suite = _within_file_limit(suite, targets, workspace)
@@ -132,7 +132,7 @@ def prepare(
         cases,
         judges,
         [case.id for case in unaccepted],
-        performers,
+        executors,
     )
 
 

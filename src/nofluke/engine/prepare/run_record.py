@@ -134,7 +134,7 @@ def _target_record(
         if case.label not in skipped
     }
     identity = workspace.secrets.for_ids().hide_in(target.identity())  # a new key is not new code
-    fixture = prepared.performers[name].fixture
+    fixture = prepared.executors[name].fixture
     identity = {
         **identity,
         "version": target.version,

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed
@@ -84,7 +84,7 @@ class EventChecker:
             for number, (trial, gaps) in waiting:
                 found[number] = _with_gaps(await _checked(number, trial, runner, notes, ready, records), gaps)
 
-        with offstage():
+        with outside_trials():
             await asyncio.gather(*(serve() for _ in range(self._suite.concurrency)))
         rulings = [
             [r.ruling.spent for r in results.values() if r.ruling]

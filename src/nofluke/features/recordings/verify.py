@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from nofluke.capture.recorded_calls import Tape
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.recorded_calls import RecordedCalls
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import yes_or_no
@@ -44,26 +44,34 @@ async def verify(
         ]
         if not live:
             raise SuiteError("no case is marked live. Add `live: true` to those that may call the real tools")
-        pacer, tape = Pacer(RateLimit(prepared.suite.requests_per_minute)), Tape((), workspace.secrets)
-        with offstage():
+        pacer, recorded_calls = (
+            Pacer(RateLimit(prepared.suite.requests_per_minute)),
+            RecordedCalls((), workspace.secrets),
+        )
+        with outside_trials():
             trials = [
-                await Caller(performer, pacer, 0).trial(
+                await Caller(executor, pacer, 0).trial(
                     ready.visible, ready.script, Slot(name, ready.case.id, 0)
                 )
-                for name, performer in prepared.performers.items()
+                for name, executor in prepared.executors.items()
                 for ready in live
-                if performer.target.runs_here
+                if executor.target.runs_here
             ]
-        check = _compared(recordings, trials, tape, read_live_check(recordings_folder(prepared, workspace)))
+        check = _compared(
+            recordings, trials, recorded_calls, read_live_check(recordings_folder(prepared, workspace))
+        )
         write_live_check(recordings_folder(prepared, workspace), check)
         return check
 
 
 def _compared(
-    recordings: Sequence[Recording], trials: Sequence[Trial], tape: Tape, last: LiveCheck | None
+    recordings: Sequence[Recording],
+    trials: Sequence[Trial],
+    recorded_calls: RecordedCalls,
+    last: LiveCheck | None,
 ) -> LiveCheck:
     before = [entry for recording in recordings for entry in recording.calls]
-    now = [entry for trial in trials for entry in live_calls(trial, tape)]
+    now = [entry for trial in trials for entry in live_calls(trial, recorded_calls)]
     recorded, compared = recorded_at(recordings), dict[str, ToolCheck]()
     for entry in (entry for entry in now if entry.tool in recorded):
         own = [old for old in before if old.tool == entry.tool]
@@ -78,7 +86,11 @@ def _compared(
             differences += [f"{entry.tool}: {change}" for change in shape_changes(answered, [entry.result])]
     tools = {**current_comparisons(last, recorded), **compared}
     differences = [text for own in tools.values() for text in own.differences]
-    problems = [tape.secrets.hide(f"{trial.slot.case}: {trial.problem}") for trial in trials if trial.problem]
+    problems = [
+        recorded_calls.secrets.hide(f"{trial.slot.case}: {trial.problem}")
+        for trial in trials
+        if trial.problem
+    ]
     problems += ["no recorded tool ran. Mark those that only read with read_only=True, or --allow one"] * (
         not compared
     )

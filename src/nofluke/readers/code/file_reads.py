@@ -16,7 +16,7 @@ from typing import Any
 
 from nofluke.capture.audit_events import listening
 from nofluke.capture.touches import WRITING
-from nofluke.capture.trial_capture import possible_scenes
+from nofluke.capture.trial_capture import possible_captures
 from nofluke.core.limits import MOST_FILES_READ
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.late_secrets import is_env_file
@@ -82,7 +82,7 @@ class FileReads:
             _IS_IMPORTING.reset(token)
 
     def _hear(self, event: str, args: tuple[Any, ...]) -> None:
-        if not _IS_IMPORTING.get() and not possible_scenes():
+        if not _IS_IMPORTING.get() and not possible_captures():
             return
         if event == "open" and not args[2] & WRITING:
             if file := self._project_file(args[0]):
@@ -117,8 +117,8 @@ class FileReads:
             for module in _modules_being_imported():
                 self.read_by_module.setdefault(module, set()).add(file)
         else:
-            for scene in possible_scenes():
-                scene.files_read.add(file)
+            for capture in possible_captures():
+                capture.files_read.add(file)
 
 
 def _modules_being_imported() -> set[Path]:

@@ -26,7 +26,7 @@ from nofluke.runner.cluster.messages import Answer, Job, Setting, code_of
 from nofluke.runner.pacer import pace_afterwards
 from nofluke.runner.workers.serialise import PackedScript, packed
 from nofluke.targets.script import Script
-from nofluke.targets.trial_executor import Performer, Retrying
+from nofluke.targets.trial_executor import Retrying, TrialExecutor
 
 LONGEST_WITHOUT_WORKERS = 60.0
 
@@ -35,14 +35,14 @@ _BATCH_SECONDS = 0.1  # a batch answers as one, so slow trials go alone
 
 
 async def on_cluster(
-    address: str, performers: Mapping[str, Performer], suite: Suite, workspace: Workspace
-) -> dict[str, Performer]:
+    address: str, executors: Mapping[str, TrialExecutor], suite: Suite, workspace: Workspace
+) -> dict[str, TrialExecutor]:
     """Performers for the live targets."""
-    live = {name: own.target for name, own in performers.items() if own.target.live}
+    live = {name: own.target for name, own in executors.items() if own.target.live}
     setting = pickle.dumps(_setting(live, suite, workspace))
     cluster = _Cluster(await connect(address, workspace.cleanup), setting, workspace)
     workspace.cleanup.push_async_callback(cluster.close)
-    return {name: _DistantPerformer(performers[name], cluster) for name in live}
+    return {name: _ClusterExecutor(executors[name], cluster) for name in live}
 
 
 def _setting(live: Mapping[str, Target], suite: Suite, workspace: Workspace) -> Setting:
@@ -122,7 +122,7 @@ class _Cluster:
         from distributed import KilledWorker
 
         arguments = self._run, worker, self._setting, pickle.dumps(jobs)
-        task = self._client.submit(relay.perform_batch, *arguments, workers=[worker], pure=False)
+        task = self._client.submit(relay.run_batch, *arguments, workers=[worker], pure=False)
         result = asyncio.ensure_future(task)
         try:
             await asyncio.wait([result, lost], return_when=asyncio.FIRST_COMPLETED)
@@ -179,13 +179,13 @@ def _after(death: relay.Death, jobs: list[Job]) -> Trial | Unavailable:
     return gap
 
 
-class _DistantPerformer(Performer):
-    def __init__(self, near: Performer, cluster: _Cluster) -> None:
+class _ClusterExecutor(TrialExecutor):
+    def __init__(self, near: TrialExecutor, cluster: _Cluster) -> None:
         # The base class would load the fixture again, and only a host needs it.
         self.target, self.timeout, self.on_trial = near.target, near.timeout, near.on_trial
         self.files, self._cluster = near.files, cluster
 
-    async def perform(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+    async def run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         answer = await self._cluster.answer(Job(context, slot, PackedScript.of(script)))
         self.files.add(answer.files_read or {})
         if not isinstance(answer.outcome, Trial):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from nofluke.capture.touches import watch_touches
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import RunStopped, Unavailable, describe
 from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
@@ -22,7 +22,7 @@ from nofluke.runner.pacer import DistantPacer
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.runner.workers.serialise import unpacked
 from nofluke.targets.pinned_world import variables_set
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 _LONGEST_IDLE = 600.0  # a run that was killed never says that it is over
 
@@ -31,7 +31,7 @@ class _Host:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self.workspace = Workspace(setting.root if setting.root.is_dir() else Path(), share_loop=False)
-        self._performers: dict[str, Performer] = {}
+        self._executors: dict[str, TrialExecutor] = {}
         self._fault: RunStopped | None = None
         try:
             self._load()
@@ -55,7 +55,7 @@ class _Host:
             watch_touches()
         with variables_set(setting.variables):
             targets = {name: unpacked(packed) for name, (packed, _) in setting.targets.items()}
-        self._performers = prepare_targets(
+        self._executors = prepare_targets(
             targets, workspace, setting.timeout, lambda _: variables_set(setting.variables)
         )
         for name, (_, code) in setting.targets.items():
@@ -65,15 +65,15 @@ class _Host:
     async def _answer(self, job: Job) -> Answer:
         if self._fault:
             return Answer(self._fault)
-        performer, pacer, started = self._performers[job.slot.target], DistantPacer(), time.monotonic()
+        executor, pacer, started = self._executors[job.slot.target], DistantPacer(), time.monotonic()
         try:
             script = job.script.unpacked(self.workspace)
-            trial = await performer.perform(job.context, job.slot, script, pacer.retrying)
+            trial = await executor.run_trial(job.context, job.slot, script, pacer.retrying)
         except (Unavailable, RunStopped) as error:
             return Answer(error)
         except Exception as error:
             return Answer(RunStopped(f"A worker failed: {describe(error)}"))
-        return Answer(trial, time.monotonic() - started, pacer.calls, performer.files.take_news())
+        return Answer(trial, time.monotonic() - started, pacer.calls, executor.files.take_news())
 
     async def serve(self, number: int, batch: bytes, output: BinaryIO) -> None:
         try:
@@ -97,7 +97,7 @@ async def _serve(incoming: BinaryIO, output: BinaryIO) -> None:
 
     host = _Host(pickle.loads(await receive()))
     async with host.workspace.cleanup:
-        with contextlib.suppress(EOFError, pickle.UnpicklingError), offstage():
+        with contextlib.suppress(EOFError, pickle.UnpicklingError), outside_trials():
             while True:
                 number, batch = await receive()
                 busy.add(task := asyncio.create_task(host.serve(number, batch, output)))

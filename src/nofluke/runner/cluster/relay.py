@@ -49,7 +49,7 @@ class _Host:
             pickle.dump(message, self._input)
             self._input.flush()
 
-    def perform(self, batch: bytes) -> bytes | Death:
+    def run_trial(self, batch: bytes) -> bytes | Death:
         answer: Future[bytes | Death] = Future()
         with self._writing:
             if self.is_gone:
@@ -82,7 +82,7 @@ class _Host:
             self._process.wait()
 
 
-def perform_batch(run: str, worker: str, setting: bytes, batch: bytes) -> bytes | Death:
+def run_batch(run: str, worker: str, setting: bytes, batch: bytes) -> bytes | Death:
     from distributed import secede
 
     secede()  # type: ignore[no-untyped-call]  # this thread only waits
@@ -92,7 +92,7 @@ def perform_batch(run: str, worker: str, setting: bytes, batch: bytes) -> bytes 
         if (run, worker) not in _hosts:
             _hosts[run, worker] = _Host(setting)
         host = _hosts[run, worker]
-    return host.perform(batch)
+    return host.run_trial(batch)
 
 
 async def release(run: str) -> None:

@@ -20,13 +20,13 @@ from nofluke.runner.workers.channel import Channel, Role
 from nofluke.runner.workers.remote_worker import LONGEST_START, RemoteWorker
 from nofluke.runner.workers.serialise import PackedScript, packed
 from nofluke.targets.script import Script
-from nofluke.targets.trial_executor import Performer, Retrying
+from nofluke.targets.trial_executor import Retrying, TrialExecutor
 
 _GRACE = 2.0
 _MOST_IDLE = 16
 
 
-class _Nursery:
+class _ForkServerClient:
     def __init__(self, workspace: Workspace) -> None:
         self._expected: dict[str, asyncio.Future[RemoteWorker]] = {}
         self._server: asyncio.Server | None = None
@@ -41,7 +41,7 @@ class _Nursery:
         async with self._opening:
             if self._server is None:
                 self._server = await asyncio.start_server(self._greet, "127.0.0.1", 0)
-                self._process = _start_nursery(self._folder)
+                self._process = _start_fork_server(self._folder)
         assert self._process is not None and self._process.stdin is not None
         token = secrets.token_hex(16)
         self._expected[token] = arrival = asyncio.Future[RemoteWorker]()
@@ -75,7 +75,7 @@ class _Nursery:
             self._process.wait()
 
 
-def _start_nursery(folder: Path) -> subprocess.Popen[bytes]:
+def _start_fork_server(folder: Path) -> subprocess.Popen[bytes]:
     # -P keeps a user's random.py in the current folder from hiding the standard one.
     command = [sys.executable, "-P", "-m", "nofluke.runner.workers.fork_server"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, bufsize=0, start_new_session=True)
@@ -85,7 +85,7 @@ def current_import_path() -> list[str]:
     return [str(Path(folder).absolute()) for folder in sys.path]
 
 
-class WorkerPerformer(Performer):
+class WorkerExecutor(TrialExecutor):
     def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
         super().__init__(target, workspace, timeout)
         self._workspace = workspace
@@ -103,8 +103,8 @@ class WorkerPerformer(Performer):
         return Role(packed(self.target), self.root, import_path, self.timeout, is_watching())
 
     @property
-    def _nursery(self) -> _Nursery:
-        return self._workspace.shared("nursery", lambda: _Nursery(self._workspace))
+    def _fork_server(self) -> _ForkServerClient:
+        return self._workspace.shared("nursery", lambda: _ForkServerClient(self._workspace))
 
     async def act(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         runs_apart = self._own_import_path is not None
@@ -128,7 +128,7 @@ class WorkerPerformer(Performer):
         if world_key and self._timed_out(answer.outcome):
             worker.dismiss()  # the call is still running in it
         elif world_key:
-            self._nursery.idle.append((world_key, worker))
+            self._fork_server.idle.append((world_key, worker))
         if not isinstance(answer.outcome, Trial):
             raise answer.outcome
         await pace_afterwards(retrying, answer.later_calls)
@@ -140,16 +140,16 @@ class WorkerPerformer(Performer):
         return (outcome.latency or 0) >= self.timeout
 
     async def _idle_worker(self, world_key: object) -> RemoteWorker:
-        idle = self._nursery.idle
+        idle = self._fork_server.idle
         for index, (own, _) in enumerate(idle):
             if own == world_key:
                 return idle.pop(index)[1]
         if len(idle) >= _MOST_IDLE:
             idle.pop(0)[1].dismiss()
-        return await self._nursery.hire(self._role)
+        return await self._fork_server.hire(self._role)
 
     async def _running_shared_worker(self) -> RemoteWorker:
         async with self._hiring:
             if self._shared_worker is None or self._shared_worker.is_dismissed:
-                self._shared_worker = await self._nursery.hire(self._role)
+                self._shared_worker = await self._fork_server.hire(self._role)
             return self._shared_worker

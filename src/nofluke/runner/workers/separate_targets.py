@@ -23,10 +23,10 @@ from nofluke.readers.code.project_files import (
     shadowed_modules,
     with_imports,
 )
-from nofluke.runner.workers.pool import WorkerPerformer, current_import_path
+from nofluke.runner.workers.pool import WorkerExecutor, current_import_path
 from nofluke.runner.workers.serialise import functions_of
 from nofluke.targets.named_code import files_named_by, modules_named_by
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 # Gives what must surround the loading of one target, such as its world's variables.
 Surrounding = Callable[[Target], contextlib.AbstractContextManager[object]]
@@ -39,16 +39,16 @@ def prepare_targets(
     surrounding: Surrounding,
     *,
     has_python_checks: bool = False,
-) -> dict[str, Performer]:
+) -> dict[str, TrialExecutor]:
     """Loads each target, and gives its performer.
 
     A Python check may read a target's variables. With one, targets stay in this process if they can.
     """
 
-    def prepare(target: Target) -> WorkerPerformer:
+    def prepare(target: Target) -> WorkerExecutor:
         with surrounding(target):
             target.prepare(workspace)
-            return WorkerPerformer(target, workspace, timeout)
+            return WorkerExecutor(target, workspace, timeout)
 
     # A function that was given as an object is loaded already, and so is the right one.
     by_name = {name: t for name, t in targets.items() if modules_named_by(t) and not functions_of(t)}
@@ -66,9 +66,9 @@ def prepare_targets(
 def _together(
     targets: Mapping[str, Target],
     workspace: Workspace,
-    prepare: Callable[[Target], WorkerPerformer],
+    prepare: Callable[[Target], WorkerExecutor],
     harmless: set[str],
-) -> dict[str, WorkerPerformer] | None:
+) -> dict[str, WorkerExecutor] | None:
     """Loaded into this process, or None if one would get another's modules."""
     if _names_clash(targets, workspace, harmless) or any(
         _shadowed(target, workspace) for target in targets.values()
@@ -85,7 +85,7 @@ def _together(
 
     with imports_of(workspace).set_aside() as undo:
         try:
-            performers = {name: prepare(target) for name, target in targets.items()}
+            executors = {name: prepare(target) for name, target in targets.items()}
         except SuiteError:
             if loading_showed_a_clash():
                 return None
@@ -93,19 +93,19 @@ def _together(
         if loading_showed_a_clash():
             return None
         undo.pop_all()
-        return performers
+        return executors
 
 
 def _apart(
-    target: Target, workspace: Workspace, prepare: Callable[[Target], WorkerPerformer]
-) -> WorkerPerformer:
+    target: Target, workspace: Workspace, prepare: Callable[[Target], WorkerExecutor]
+) -> WorkerExecutor:
     imports, marked = imports_of(workspace), dict(MARKED)
     import_path = current_import_path()
     with imports.set_aside(hidden=_shadowed(target, workspace)):
-        performer = prepare(target)
+        executor = prepare(target)
     MARKED.update(marked)  # its tools have replaced any of the same name
-    performer.run_apart(import_path)
-    return performer
+    executor.run_apart(import_path)
+    return executor
 
 
 def _shadowed(target: Target, workspace: Workspace) -> set[str]:

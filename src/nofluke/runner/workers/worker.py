@@ -8,7 +8,7 @@ import sys
 from typing import NoReturn
 
 from nofluke.capture.touches import watch_touches
-from nofluke.capture.trial_capture import offstage
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.trial import Status, Trial
 from nofluke.core.workspace import Workspace
@@ -16,7 +16,7 @@ from nofluke.runner.pacer import DistantPacer
 from nofluke.runner.workers.channel import HEARTBEAT, Answer, Channel, Job, Role
 from nofluke.runner.workers.serialise import unpacked
 from nofluke.targets.pinned_world import pinned_process
-from nofluke.targets.trial_executor import Performer
+from nofluke.targets.trial_executor import TrialExecutor
 
 
 def serve(port: int, token: str) -> NoReturn:
@@ -48,7 +48,7 @@ class _Actor:
         sys.path[:] = role.path
         self._role, self._channel = role, channel
         self._workspace = Workspace(role.root, share_loop=False)
-        self._performer: Performer | None = None
+        self._executor: TrialExecutor | None = None
         if role.watches_touches:
             watch_touches()
 
@@ -74,23 +74,23 @@ class _Actor:
             return pinned_process(script.world, context.folder, context.seed)
 
         # Once for the imports, so that they use up neither the clock nor the seed.
-        with offstage(), in_its_world():
-            performer = self._loaded()
-        with offstage(), in_its_world():
-            return await performer.act(context, job.slot, script, pacer.retrying)
+        with outside_trials(), in_its_world():
+            executor = self._loaded()
+        with outside_trials(), in_its_world():
+            return await executor.act(context, job.slot, script, pacer.retrying)
 
     def _send(self, job: Job, outcome: Trial | NoflukeError, pacer: DistantPacer) -> None:
         sys.stdout.flush()
-        files_read = self._performer.files.take_news() if self._performer else {}
+        files_read = self._executor.files.take_news() if self._executor else {}
         secrets = self._workspace.secrets.seen_in(pickle.dumps(outcome))
         self._channel.send(Answer(job.number, outcome, pacer.calls, files_read, secrets))
 
-    def _loaded(self) -> Performer:
-        if self._performer is None:
+    def _loaded(self) -> TrialExecutor:
+        if self._executor is None:
             target = unpacked(self._role.target)
             target.prepare(self._workspace)
-            self._performer = Performer(target, self._workspace, self._role.timeout)
-        return self._performer
+            self._executor = TrialExecutor(target, self._workspace, self._role.timeout)
+        return self._executor
 
     async def _beat(self) -> None:
         while True:
