@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import re
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
@@ -188,12 +187,21 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The outcome of one check on one trial."""
+    """The outcome of one check on one trial.
+
+    `reason` is a sentence for people, and its wording may change. `code` names the same reason for
+    programs, in a few snake_case words that stay the same from trial to trial.
+
+    Example:
+        Result.of("refund" in trial.text, "no refund is offered", code="no_refund")
+    """
 
     outcome: Outcome
     reason: str = ""
     score: float | None = None
     ruling: Ruling | None = None  # for a judged check
+    code: str = field(default="", kw_only=True)
+    turn: int | None = field(default=None, kw_only=True)  # from 1; None if it is about the whole trial
 
     @property
     def explained(self) -> str:
@@ -206,24 +214,23 @@ class Result:
         return f"{label}the judge says {ruling.verdict.upper()}{sure}: {self.reason}"
 
     def in_turn(self, turn: int | None) -> "Result":
-        return self if turn is None else dataclasses.replace(self, reason=f"turn {turn}: {self.reason}")
-
-    @property
-    def turn(self) -> int | None:
-        """The one that it points at."""
-        found = re.match(r"turn (\d{1,6}): ", self.reason)
-        return int(found[1]) if found else None
+        """This result, pointed at one turn of a conversation. With None, it stays as it is."""
+        if turn is None:
+            return self
+        return dataclasses.replace(self, reason=f"turn {turn}: {self.reason}", turn=turn)
 
     @classmethod
-    def of(cls, passed: bool, reason: str = "", *, score: float | None = None) -> "Result":
-        if passed and not reason and score is None:
+    def of(cls, passed: bool, reason: str = "", *, code: str = "", score: float | None = None) -> "Result":
+        """A pass or a failure."""
+        if passed and not reason and not code and score is None:
             return _PLAIN_PASS
-        return cls(Outcome.PASS if passed else Outcome.FAIL, reason, score)
+        return cls(Outcome.PASS if passed else Outcome.FAIL, reason, score, code=code)
 
     @classmethod
-    def error(cls, reason: str) -> "Result":
+    def error(cls, reason: str, *, code: str = "") -> "Result":
         """The check could not tell. This is missing evidence, never a pass."""
-        return cls(Outcome.ERROR, reason)
+        return cls(Outcome.ERROR, reason, code=code)
 
 
+# Most results are bare passes, so they share one object.
 _PLAIN_PASS = Result(Outcome.PASS)
