@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from nofluke.core.check import Check
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.target import Target
 from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
@@ -39,8 +40,8 @@ def every_kind(project, monkeypatch):
 
     async def described():
         async with opened("every-kind.yaml", None, Listener(), share_loop=False) as found:
-            prepared = prepare(found.load({}), found.workspace, {})
-            return describe_run(prepared, {}, found.workspace)
+            prepared = prepare(found.load(RunFlags()), found.workspace, RunFlags())
+            return describe_run(prepared, RunFlags(), found.workspace)
 
     return asyncio.run(described())
 

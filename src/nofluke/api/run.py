@@ -10,8 +10,9 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from nofluke.core.errors import EXIT_STOPPED
 from nofluke.core.report import Report
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
-from nofluke.engine.request import Listener, PathLike
+from nofluke.engine.request import Listener, PathLike, RunRequest
 from nofluke.engine.run import run_suite
 
 T = TypeVar("T")
@@ -56,10 +57,26 @@ def _start(suite: Suite | PathLike, options: RunOptions, *, share_loop: bool) ->
         raise TypeError(
             f"unknown option {name!r}. Choose from: {', '.join(sorted(RunOptions.__optional_keys__))}"
         )
-    choices: dict[str, Any] = dict(options)
-    target = choices.pop("target", None) or []
-    choices["targets"] = [target] if isinstance(target, str) else list(target)
-    return run_suite(suite, choices.pop("store", None), _Warner(), share_loop=share_loop, **choices)
+    target = options.get("target") or ()
+    flags = RunFlags(
+        profile=options.get("profile"),
+        targets=(target,) if isinstance(target, str) else tuple(target),
+        repeats=options.get("repeats"),
+        concurrency=options.get("concurrency"),
+        seed=options.get("seed"),
+        holdout=options.get("holdout", False),
+        record=options.get("record", False),
+        replay=options.get("replay", False),
+    )
+    request = RunRequest(
+        suite,
+        options.get("store"),
+        flags,
+        resume=options.get("resume", False),
+        cluster=options.get("cluster"),
+        share_loop=share_loop,
+    )
+    return run_suite(request, _Warner())
 
 
 def wait_for(job: Coroutine[Any, Any, T]) -> T:

@@ -54,24 +54,23 @@ def run(
 ) -> None:
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
     from nofluke.cli.output import Outputs
+    from nofluke.core.run_flags import RunFlags
+    from nofluke.engine.request import RunRequest
     from nofluke.engine.run import run_suite
 
     suite = one_suite(suite, suite_option)
-    choices = {
-        "targets": target,
-        "repeats": repeats,
-        "profile": profile,
-        "concurrency": concurrency,
-        "seed": seed,
-        "holdout": holdout,
-        "record": record,
-        "replay": replay,
-    }
-    Outputs(json, junit, markdown, html, suite, store).finish(
-        lambda listener: run_suite(
-            suite, store, listener, resume=resume, cluster=cluster, share_loop=False, **choices
-        )
+    flags = RunFlags(
+        profile=profile,
+        targets=tuple(target or ()),
+        repeats=repeats,
+        concurrency=concurrency,
+        seed=seed,
+        holdout=holdout,
+        record=record,
+        replay=replay,
     )
+    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster)
+    Outputs(json, junit, markdown, html, suite, store).finish(lambda listener: run_suite(request, listener))
 
 
 @app.command()
@@ -88,14 +87,20 @@ def plan(
 ) -> None:
     """Say what a run would take and could show. It calls nothing."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.core.run_flags import RunFlags
+    from nofluke.engine.request import RunRequest
     from nofluke.features.plan.estimate import plan
     from nofluke.features.plan.render import plan_lines
 
     suite = one_suite(suite, suite_option)
-    choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}
-    found = wait_with_progress(
-        lambda listener: plan(suite, store, listener, holdout=holdout, **choices), [json]
+    flags = RunFlags(
+        profile=profile,
+        targets=tuple(target or ()),
+        repeats=repeats,
+        concurrency=concurrency,
+        holdout=holdout,
     )
+    found = wait_with_progress(lambda listener: plan(RunRequest(suite, store, flags), listener), [json])
     deliver_listing(found, plan_lines(found), json)
 
 
@@ -180,11 +185,13 @@ def recheck(
 ) -> None:
     """Apply today's checks and gates to stored outputs."""
     from nofluke.cli.output import Outputs
+    from nofluke.core.run_flags import RunFlags
     from nofluke.engine.recheck import recheck
+    from nofluke.engine.request import RunRequest
 
     run, suite = run_or_suite(run, suite)
     Outputs(json, junit, markdown, html, suite, store).finish(
-        lambda listener: recheck(run, suite, store, profile, listener)
+        lambda listener: recheck(run, RunRequest(suite, store, RunFlags(profile=profile)), listener)
     )
 
 

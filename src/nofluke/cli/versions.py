@@ -112,12 +112,14 @@ def noise(
 ) -> None:
     """Measure how far the figures move with nothing changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.core.run_flags import RunFlags
+    from nofluke.engine.request import RunRequest
     from nofluke.features.versions.noise import measure_noise
     from nofluke.features.versions.render import noise_lines
 
     suite = one_suite(suite, suite_option)
-    choices = {"targets": target, "repeats": repeats, "profile": profile, "concurrency": concurrency}
+    flags = RunFlags(profile=profile, targets=tuple(target or ()), repeats=repeats, concurrency=concurrency)
     found = wait_with_progress(
-        lambda listener: measure_noise(suite, store, runs, listener, **choices), [json]
+        lambda listener: measure_noise(RunRequest(suite, store, flags), runs, listener), [json]
     )
     deliver_listing(found, noise_lines(found), json)

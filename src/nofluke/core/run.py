@@ -4,10 +4,11 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from nofluke.core.judge import JudgeRecord, Spent
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import FileDigests, Snapshot
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
@@ -127,6 +128,22 @@ class Looks(NamedTuple):
     reveals: int = 0
 
 
+class Purpose(Enum):
+    """Why a run was made. Only a run made for a decision can be resumed."""
+
+    DECISION = "decision"  # `nofluke run`
+    NOISE = "noise"  # one of the runs of `nofluke noise`
+    RECHECK = "recheck"  # `nofluke recheck`: stored outputs under today's checks
+    BASELINE_RECHECK = "baseline recheck"  # a recheck that brings a saved baseline up to today's checks
+
+
+class ReplayTrust(NamedTuple):
+    """Whether the recordings that a run replayed may stand for the real tools, and why."""
+
+    trusted: bool
+    reason: str
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     id: str
@@ -138,7 +155,9 @@ class Run:
     cases: list[CaseRecord]
     gates: list[dict[str, Any]]  # entries, each with its name
     fingerprints: dict[str, str]  # of each part that must not change under --resume
-    options: dict[str, Any] = field(default_factory=dict)  # the profile and flags that shaped it
+    flags: RunFlags = field(default_factory=RunFlags)
+    purpose: Purpose = Purpose.DECISION
+    noise_batch: str | None = None  # the id of the first run of its `nofluke noise`
     origin: dict[str, str] = field(default_factory=dict)  # commit and CI job
     warnings: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
@@ -157,7 +176,7 @@ class Run:
     packages: dict[str, str] = field(default_factory=dict)  # versions
     has_canary: bool = False
     controls: list[str] = field(default_factory=list)  # a leak test's allowed requests
-    replay: dict[str, Any] | None = None  # whether its recordings were `trusted`, and the `reason`
+    replay: ReplayTrust | None = None  # only under --replay
     missing_candidates: list[str] = field(default_factory=list)  # it cannot ship without judging these
 
     @property

@@ -4,7 +4,8 @@ import dataclasses
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.run import Run, Stop, TargetRecord
+from nofluke.core.run import Purpose, Run, Stop, TargetRecord
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
 from nofluke.core.workspace import Workspace
@@ -88,8 +89,10 @@ async def set_beside(
 async def _rechecked(snapshot: Snapshot, prepared: Prepared, store: Store, workspace: Workspace) -> Snapshot:
     """New counts for the cases that are unchanged. The rest stay, to be reported as edited or removed."""
     source = store.run(snapshot.run)
-    again = describe_recheck(source, prepared, {"for_baseline": True}, workspace)
-    again = dataclasses.replace(again, started=source.started)  # so that it is never the latest run
+    again = describe_recheck(source, prepared, RunFlags(), workspace)
+    again = dataclasses.replace(
+        again, purpose=Purpose.BASELINE_RECHECK, started=source.started
+    )  # so that it is never the latest run
     await check_again(again, source, prepared, store, workspace, Listener())
     target = one_target(again, snapshot.target, "")
     fresh = snapshot_of(

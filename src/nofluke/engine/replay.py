@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nofluke.capture.recorded_calls import Entry, RecordedCalls
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import Run
+from nofluke.core.run import ReplayTrust, Run
 from nofluke.core.trial import Status, Trial
 from nofluke.core.units import listed, number_text
 from nofluke.core.workspace import Workspace, shown
@@ -136,5 +136,5 @@ def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
         f"Changes in {listed(unchecked)}: the live check runs no tool with side effects unless allowed."
     ] * bool(unchecked)
     return dataclasses.replace(
-        run, replay={"trusted": trusted, "reason": reason}, not_assessed=[*run.not_assessed, *notes]
+        run, replay=ReplayTrust(trusted, reason), not_assessed=[*run.not_assessed, *notes]
     )

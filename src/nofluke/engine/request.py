@@ -1,39 +1,56 @@
-"""What a front end asks of the engine."""
+"""What a front end gives the engine: a request, and a listener for what happens meanwhile."""
 
+import dataclasses
 import os
-from typing import Any
+from dataclasses import dataclass, field
 
 from nofluke.core.report import Report
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
 from nofluke.store.location import Location
 
 PathLike = str | os.PathLike[str]
 
 
+@dataclass(frozen=True, slots=True)
+class RunRequest:
+    """Which suite to run, where its evidence goes, and how to run it.
+
+    The command line, the Python API and the MCP server all build one:
+
+        RunRequest("nofluke.yaml", flags=RunFlags(profile="nightly", repeats=5))
+
+    `flags` are stored with the run, and apply again when it is resumed. The fields after it hold
+    for this process only, so a run that began on a cluster can be finished without one.
+    """
+
+    suite: Suite | PathLike | None = None  # None is nofluke.yaml in the working folder
+    store: PathLike | None = None  # None is NOFLUKE_STORE, or else the folder beside the suite
+    flags: RunFlags = field(default_factory=RunFlags)
+    resume: bool = False  # finish the suite's latest unfinished run
+    cluster: str | None = None  # the address of a Dask scheduler, or local:N
+    share_loop: bool = False  # async targets and checks run on the caller's event loop
+
+    def flags_to_store(self) -> RunFlags:
+        """The flags, together with the suite's path and the store's name if those were given."""
+        suite_path = None
+        if self.suite is not None and not isinstance(self.suite, Suite):
+            suite_path = str(self.suite)
+        store_name = None
+        if self.store is not None:
+            # A store's name, unlike its URL, holds no password.
+            store_name = Location.of(os.fspath(self.store)).name if self.store else ""
+        return dataclasses.replace(self.flags, suite=suite_path, store=store_name)
+
+
 class Listener:
-    """Hears what a job is doing. By default nobody listens."""
+    """Receives news of a job while it runs. This base class ignores it all."""
 
     def announce(self, message: str) -> None:
-        """Something the user should know before it happens."""
+        """Called with something that the user should know now, such as a warning before any call."""
 
     def progress(self, done: int, expected: int) -> None:
-        """Called after every trial."""
+        """Called after every trial. `expected` is an estimate, and may change."""
 
     def interrupted(self, report: Report) -> None:
-        """The run was cancelled, and this is what it had saved."""
-
-
-def chosen_options(
-    suite: Suite | PathLike | None, store: PathLike | None, choices: dict[str, Any]
-) -> dict[str, Any]:
-    """The flags that were given, as a run stores them."""
-    paths = {
-        "suite": None if isinstance(suite, Suite) else suite,
-        "store": store and Location.of(os.fspath(store)).name,
-    }
-    given = {
-        key: value
-        for key, value in choices.items()
-        if value is not None and value is not False and value != []
-    }
-    return {**given, **{key: str(path) for key, path in paths.items() if path is not None}}
+        """Called when the run is cancelled, with the report of the trials that it had saved."""

@@ -1,12 +1,10 @@
 """Run a suite, or finish a run."""
 
 import dataclasses
-from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
-from nofluke.core.suite import Suite
 from nofluke.core.units import listed
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.lifecycle import begin, execute, under_way, work_of
@@ -19,33 +17,23 @@ from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseli
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.replay import replayed, start_recording
-from nofluke.engine.request import Listener, PathLike, chosen_options
+from nofluke.engine.request import Listener, RunRequest
 from nofluke.store.store import Store, store_if_any
 
 
-async def run_suite(
-    suite: Suite | PathLike | None,
-    store: PathLike | None,
-    listener: Listener,
-    *,
-    resume: bool = False,
-    cluster: str | None = None,
-    share_loop: bool = False,
-    **choices: Any,
-) -> Report:
-    """`choices` are profile, targets, repeats, concurrency, seed, holdout, record and replay."""
-    options = chosen_options(suite, store, choices)
-    async with opened(suite, store, listener, share_loop=share_loop) as found:
+async def run_suite(request: RunRequest, listener: Listener) -> Report:
+    flags, cluster = request.flags_to_store(), request.cluster
+    async with opened(request.suite, request.store, listener, share_loop=request.share_loop) as found:
         workspace = found.workspace
-        unfinished = _unfinished(found) if resume else None
-        options = {**unfinished.options, **options} if unfinished else options
-        prepared = prepare(found.load(options), workspace, options)
-        run = describe_run(prepared, options, workspace)
-        if options.get("record") and options.get("replay"):
+        unfinished = _unfinished(found) if request.resume else None
+        flags = unfinished.flags.overridden_by(flags) if unfinished else flags
+        prepared = prepare(found.load(flags), workspace, flags)
+        run = describe_run(prepared, flags, workspace)
+        if flags.record and flags.replay:
             raise SuiteError("choose one of --record and --replay")
-        if options.get("record"):
+        if flags.record:
             start_recording(prepared, workspace, resumed=bool(unfinished))
-        run = replayed(run, prepared, workspace) if options.get("replay") else run
+        run = replayed(run, prepared, workspace) if flags.replay else run
         if cluster is not None:
             from nofluke.runner.cluster.dispatch import on_cluster
 
@@ -93,7 +81,7 @@ def _unfinished(found: Opened) -> Run:
 
 def _refuse_changes(unfinished: Run, today: Run, changed_files: list[str]) -> None:
     changed = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
-    changed += ["seed"] if today.options.get("seed", unfinished.seed) != unfinished.seed else []
+    changed += ["seed"] if today.flags.seed not in (None, unfinished.seed) else []
     changed += [f"file {listed(sorted(set(changed_files)))}"] if changed_files else []
     if changed:
         raise SuiteError(

@@ -1,13 +1,12 @@
 """Gates that nobody writes: blockers, crashes that no gate reads, an unfinished run, a missing baseline."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from nofluke.capture.faults import NEVER_FIRED
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
 from nofluke.core.report import GateReport
-from nofluke.core.run import BlockerFailure
+from nofluke.core.run import BlockerFailure, ReplayTrust
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed, percent
 from nofluke.gates.drift import DRIFT
@@ -141,10 +140,10 @@ def faults_gate(target: str, samples: Sequence[CaseSample]) -> GateReport | None
     return GateReport(FAULTS, FAULTS, target, GateStatus.INCONCLUSIVE, reason, cases=cases) if cases else None
 
 
-def recordings_gate(target: str, replay: Mapping[str, Any] | None) -> GateReport | None:
-    if replay is None or replay["trusted"]:
+def recordings_gate(target: str, replay: ReplayTrust | None) -> GateReport | None:
+    if replay is None or replay.trusted:
         return None
-    return GateReport(RECORDINGS, RECORDINGS, target, GateStatus.INCONCLUSIVE, replay["reason"])
+    return GateReport(RECORDINGS, RECORDINGS, target, GateStatus.INCONCLUSIVE, replay.reason)
 
 
 def candidates_gate(target: str, missing: Sequence[str]) -> GateReport | None:

@@ -11,9 +11,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from nofluke.core.errors import NoflukeError, SuiteError
+from nofluke.core.run_flags import BudgetCap, RunFlags
 from nofluke.core.units import counted
 from nofluke.core.values import shorten
-from nofluke.engine.request import Listener
+from nofluke.engine.request import Listener, RunRequest
 from nofluke.engine.run import run_suite
 from nofluke.features.plan.estimate import plan
 from nofluke.features.plan.render import plan_lines
@@ -51,7 +52,12 @@ class _Tools:
         """Say what a run would cost and could show. It imports the suite's code, and calls no model."""
         return "\n".join(
             plan_lines(
-                asyncio.run(plan(self._inside(suite), None, Listener(), profile=profile, repeats=repeats))
+                asyncio.run(
+                    plan(
+                        RunRequest(self._inside(suite), flags=RunFlags(profile=profile, repeats=repeats)),
+                        Listener(),
+                    )
+                )
             )
         )
 
@@ -71,18 +77,21 @@ class _Tools:
         """Run a suite and decide. It calls models and tools, so ask the user first."""
         if self._calls <= 0 or (self._cost is not None and self._cost <= 0):
             raise SuiteError("this server's budget is spent. Only the user can start it again")
-        budget = {"calls": self._calls, "cost": self._cost}
+        budget = BudgetCap(self._calls, self._cost)
         self._calls = 0  # a run that ends in an error may have spent anything
         try:
             report = asyncio.run(
                 run_suite(
-                    self._inside(suite), None, Listener(), profile=profile, repeats=repeats, budget=budget
+                    RunRequest(
+                        self._inside(suite), flags=RunFlags(profile=profile, repeats=repeats, budget=budget)
+                    ),
+                    Listener(),
                 )
             )
         except SuiteError:  # nothing ran
-            self._calls = int(budget["calls"] or 0)
+            self._calls = budget.calls or 0
             raise
-        self._calls = int(budget["calls"] or 0) - report.calls
+        self._calls = (budget.calls or 0) - report.calls
         if self._cost is not None:
             self._cost -= sum(own.cost or 0 for own in (*report.targets.values(), report.judging) if own)
         return f"{summary(report)}\n{counted(max(0, self._calls), 'call')} left in this server's budget."

@@ -18,6 +18,7 @@ from nofluke.core.run import (
     Looks,
     Observation,
     Remembered,
+    ReplayTrust,
     Run,
     RunEnd,
     Sequential,
@@ -42,6 +43,7 @@ from nofluke.core.trial import (
     Turn,
 )
 from nofluke.core.values import Fields, storable
+from nofluke.store.flags_codec import run_fields_from, stored_options
 
 _STEPS: dict[str, Any] = {"message": Message, "tool_call": ToolCall}
 _STEP_NAMES = {kind: name for name, kind in _STEPS.items()}
@@ -151,6 +153,10 @@ def _hidden_values(values: Fields, secrets: Secrets) -> dict[str, Any]:
 
 def run_text(run: Run, secrets: Secrets) -> str:
     plan = _shallow(run)
+    del plan["flags"], plan["purpose"], plan["noise_batch"]
+    plan["options"] = stored_options(run)
+    if run.replay:
+        plan["replay"] = {"trusted": run.replay.trusted, "reason": run.replay.reason}
     plan["targets"] = list(map(_shallow, run.targets))
     plan["judges"] = {judge: _shallow(record) for judge, record in run.judges.items()}
     checks = {check: None for case in run.cases for check in case.checks}  # most are shared
@@ -172,6 +178,9 @@ def run_text(run: Run, secrets: Secrets) -> str:
 
 def run_of(text: str) -> Run:
     plan = json.loads(text)
+    plan.update(run_fields_from(plan.pop("options", {}), plan.get("recheck_of")))
+    if replay := plan.get("replay"):
+        plan["replay"] = ReplayTrust(replay["trusted"], replay["reason"])
     checks = [CheckRecord(*check) for check in plan.pop("checks")]
     checks = [check._replace(range=check.range and tuple(check.range)) for check in checks]
     plan["targets"] = [TargetRecord(**target) for target in plan["targets"]]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 
 from nofluke.core.report import Decision, Report
-from nofluke.core.run import UNDER_WAY, Bets, Ledger, Run, RunEnd, Schedule, Stop
+from nofluke.core.run import UNDER_WAY, Bets, Ledger, Purpose, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import FileDigests, Summary
 from nofluke.core.target import Target
 from nofluke.core.trial import Evidence, Status
@@ -28,7 +28,7 @@ from nofluke.store.store import Store
 
 def _is_own(run: Run) -> bool:
     """Whether it is a run that --resume could pick up: not a recheck, nor a part of `nofluke noise`."""
-    return run.recheck_of is None and "noise_batch" not in run.options
+    return run.purpose is Purpose.DECISION
 
 
 def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work:
@@ -42,7 +42,7 @@ def work_of(run: Run, prepared: Prepared, targets: Mapping[str, Target]) -> Work
 def begin(run: Run, store: Store, workspace: Workspace, copied: Collection[int] = ()) -> None:
     files_read = store.end_of_id(run.recheck_of).files_read if run.recheck_of else {}
     store.add_run(run, under_way(run, store, files_read), workspace.secrets, copied, resumable=_is_own(run))
-    if any(case.holdout for case in run.cases) and "for_baseline" not in run.options:
+    if any(case.holdout for case in run.cases) and run.purpose is not Purpose.BASELINE_RECHECK:
         store.past.add_look(run, revealed=False)
 
 
@@ -145,7 +145,7 @@ def _summaries(run: Run, end: RunEnd, ledger: Ledger, report: Report) -> Iterato
             report.decision,
             finished,
             run.conditions,
-            run.options.get("noise_batch"),
+            run.noise_batch,
             rate,
             end.files_read.get(target.name),
             target.changed_files,

@@ -1,11 +1,11 @@
 """Makes a new run from a stored run's outputs and today's checks."""
 
 import dataclasses
-from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
-from nofluke.core.run import CaseRecord, Run, Settled, TargetRecord
+from nofluke.core.run import CaseRecord, Purpose, Run, Settled, TargetRecord
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
@@ -19,9 +19,9 @@ from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
 
 
-def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:
+def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
     targets = [_planned_for_today(target, source, prepared.records) for target in source.targets]
-    run = new_run(prepared, targets, options, workspace)
+    run = new_run(prepared, targets, flags, workspace)
     names = [target.name for target in targets]
     baseline = next((name for name in (prepared.suite.baseline, source.baseline) if name in names), None)
     run = dataclasses.replace(
@@ -31,13 +31,14 @@ def describe_recheck(source: Run, prepared: Prepared, options: dict[str, Any], w
         world=source.world,
         packages=source.packages,
         replay=source.replay,
+        purpose=Purpose.RECHECK,
         recheck_of=source.id,
         judges=prepared.judges.for_recheck_of(source.id),
         baseline=baseline if len(names) > 1 else None,
         unpaired=source.unpaired,
         not_assessed=[*_left_out(source, run), *run.not_assessed],
     )
-    return with_absent_targets(run, prepared.suite, chosen=bool(source.options.get("targets")))
+    return with_absent_targets(run, prepared.suite, chosen=bool(source.flags.targets))
 
 
 async def check_again(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.engine.request import Listener, PathLike
@@ -25,23 +26,25 @@ class Opened:
     store: Location
     workspace: Workspace
 
-    def load(self, options: dict[str, Any]) -> Suite:
-        targets = options.get("targets", ())
+    def load(self, flags: RunFlags) -> Suite:
+        targets = flags.targets
         if isinstance(self.source, Path):
-            suite = load_suite(self.source, options.get("profile"), targets)
-        elif "profile" in options:
+            suite = load_suite(self.source, flags.profile, targets)
+        elif flags.profile is not None:
             raise SuiteError("profiles belong to suite files. Build the Suite that you want instead")
         else:
             suite = self.source
         if not (declared := suite.named_targets()):
             raise SuiteError("this suite has no target, so it serves only `nofluke canary`", suite.place)
-        changes: dict[str, Any] = {key: options[key] for key in ("repeats", "concurrency") if key in options}
+        changes: dict[str, Any] = {
+            key: value for key, value in flags.given().items() if key in ("repeats", "concurrency")
+        }
         changes["targets"] = {
             name: declared[name] for name in chosen_targets(declared, targets, suite.baseline)
         }
-        if cap := options.get("budget"):  # it can only tighten the suite's
+        if cap := flags.budget:  # it can only tighten the suite's
             limits = {
-                key: [own for own in (cap.get(key), getattr(suite.budget, key)) if own is not None]
+                key: [own for own in (getattr(cap, key), getattr(suite.budget, key)) if own is not None]
                 for key in ("calls", "cost")
             }
             changes["budget"] = {key: min(own) for key, own in limits.items() if own}
@@ -59,7 +62,7 @@ def store_location(suite: PathLike | None, store: PathLike | None) -> Location:
 
 @contextlib.asynccontextmanager
 async def opened(
-    suite: Suite | PathLike | None, store: PathLike | None, listener: Listener, *, share_loop: bool
+    suite: Suite | PathLike | None, store: PathLike | None, listener: Listener, *, share_loop: bool = False
 ) -> AsyncIterator[Opened]:
     source = suite if isinstance(suite, Suite) else find_suite(Path(suite or DEFAULT_NAME))
     file = source if isinstance(source, Path) else None

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from nofluke.capture.touches import watch_touches
 from nofluke.checks.judges.base import Judged
@@ -14,6 +13,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
 from nofluke.core.target import Target
 from nofluke.core.trial import Slot
@@ -64,9 +64,7 @@ class Prepared:
         return name if isinstance(name, str) and len(self.suite.named_targets()) > 1 else None
 
 
-def prepare(
-    suite: Suite, workspace: Workspace, options: Mapping[str, Any], *, calling: bool = True
-) -> Prepared:
+def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: bool = True) -> Prepared:
     """Without `calling`, live targets are left alone, so they need no key and no import."""
     _confirm_baseline(suite)
     targets = {
@@ -109,7 +107,7 @@ def prepare(
         with placed(gate.place):
             gates.append(with_score(gate, ready))
             confirm_selection(gates[-1], records)
-    held_back = [case for case in records if case.holdout and not options.get("holdout")]
+    held_back = [case for case in records if case.holdout and not flags.holdout]
     if len(held_back) == len(records):
         raise SuiteError(
             "every case is held back, so there are no cases to run. Add --holdout", suite.place_of("cases")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.run import Run, TargetRecord, Unpaired
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.target import Target
 from nofluke.core.units import counted, listed
 from nofluke.core.values import as_text, fingerprint
@@ -33,24 +34,22 @@ from nofluke.store.codec import as_stored
 _CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 
 
-def describe_run(prepared: Prepared, options: dict[str, Any], workspace: Workspace) -> Run:
+def describe_run(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
     unpaired = _unpaired(prepared)
     targets = [
         _target_record(name, target, prepared, workspace, unpaired if name == prepared.baseline else None)
         for name, target in prepared.targets.items()
     ]
-    run = new_run(prepared, targets, options, workspace)
+    run = new_run(prepared, targets, flags, workspace)
     run = with_absent_targets(run, prepared.suite, chosen=True)
     notes = [*run.not_assessed, *_rows_left_out(prepared)]
     auto, drift = auto_of(prepared), prepared.suite.drift
     # A mere warning would rerun most cases that fail once, which undoes the saving.
-    drift = "off" if (auto or options.get("replay")) and drift == "warn" else drift
+    drift = "off" if (auto or flags.replay) and drift == "warn" else drift
     return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=drift, auto=auto)
 
 
-def new_run(
-    prepared: Prepared, targets: list[TargetRecord], options: dict[str, Any], workspace: Workspace
-) -> Run:
+def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, workspace: Workspace) -> Run:
     now, suite = datetime.now(UTC), prepared.suite
     gates = [gate.entry() for gate in prepared.gates]
     held, unaccepted, allowed = prepared.held_back, prepared.unaccepted, controls(prepared)
@@ -62,7 +61,7 @@ def new_run(
         id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
         suite=suite.name,
         started=now.isoformat(timespec="microseconds"),
-        seed=options.get("seed", int.from_bytes(os.urandom(4)) >> 1),
+        seed=int.from_bytes(os.urandom(4)) >> 1 if flags.seed is None else flags.seed,
         owner=suite.owner,
         targets=targets,
         cases=prepared.records,
@@ -74,11 +73,12 @@ def new_run(
             "gates": fingerprint(gates, suite.drift),
             "repeats": _unordered([count for target in targets for count in set(target.planned.values())])
             + f"{suite.max_repeats}" * (suite.repeats == "auto"),
-            "use of recordings": fingerprint(options.get("record"), options.get("replay")),
+            # Stored runs hashed None, not False, for a flag that was not given.
+            "use of recordings": fingerprint(flags.record or None, flags.replay or None),
             "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
             "baseline": fingerprint(suite.baseline and (prepared.baseline or str(suite.baseline))),
         },
-        options=options,
+        flags=flags,
         origin=_origin(workspace.root),
         warnings=[
             *workspace.warnings,

@@ -31,14 +31,15 @@ def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport
 
 def _command(run: Run, verb: str, *words: str) -> str:
     """A command that finds the same suite and store as the one that made the run."""
-    options, flags = run.options, []
-    if "suite" in options:
-        flags += [options["suite"]] if verb == "run" else ["--suite", options["suite"]]
+    given, flags = run.flags, []
+    if given.suite is not None:
+        flags += [given.suite] if verb == "run" else ["--suite", given.suite]
     if verb == "run" and "--resume" not in words:
-        flags += [f"--{name}" for name in ("holdout", "replay") if name in options]
-        flags += ["--profile", options["profile"]] if "profile" in options else []
-        flags += [word for target in options.get("targets", ()) for word in ("--target", target)]
-    flags += ["--store", options["store"]] if "store" in options else []
+        flags += ["--holdout"] if given.holdout else []
+        flags += ["--replay"] if given.replay else []
+        flags += ["--profile", given.profile] if given.profile is not None else []
+        flags += [word for target in given.targets for word in ("--target", target)]
+    flags += ["--store", given.store] if given.store is not None else []
     return shlex.join(["nofluke", verb, *(flags + list(words) if verb == "run" else list(words) + flags)])
 
 
@@ -51,8 +52,8 @@ def next_steps(
             "canary --events FILE"
         )
     if run.missing_candidates:
-        unfiltered = {key: value for key, value in run.options.items() if key != "targets"}
-        yield f"Run every target: {_command(dataclasses.replace(run, options=unfiltered), 'run')}"
+        unfiltered = dataclasses.replace(run.flags, targets=())
+        yield f"Run every target: {_command(dataclasses.replace(run, flags=unfiltered), 'run')}"
     resume = _command(run, "run", "--resume")
     live = {target.name for target in run.targets if target.live}
     open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]

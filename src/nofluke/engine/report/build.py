@@ -76,7 +76,7 @@ def build_report(
         *idle_marks.idle_mark_notes(run, end),
         *(baseline.notes() if baseline else ()),
     ]
-    not_assessed += [f"The real tools, which were replayed: {run.replay['reason']}."] if run.replay else []
+    not_assessed += [f"The real tools, which were replayed: {run.replay.reason}."] if run.replay else []
     for target in run.targets:
         samples = samples_of(target, run.cases, ledger.observations.values())
         samples = [dataclasses.replace(s, judges=run.judges) for s in samples] if run.judges else samples

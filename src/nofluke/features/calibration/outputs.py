@@ -12,6 +12,7 @@ from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.judge import Material
 from nofluke.core.places import suggest
 from nofluke.core.run import CheckRecord, Observation, Run
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import same_question
@@ -40,8 +41,8 @@ async def judged_suite(
 ) -> AsyncIterator[JudgedSuite]:
     async with opened(suite, store, listener, share_loop=False) as found:
         found.workspace.will_call = calls
-        options = {"profile": profile} if profile else {}
-        prepared = prepare(found.load(options), found.workspace, options, calling=False)
+        flags = RunFlags(profile=profile or None)
+        prepared = prepare(found.load(flags), found.workspace, flags, calling=False)
         if not prepared.judges.declared:
             raise SuiteError("this suite has no judge. Add a check such as `rubric: Stays polite`")
         yield JudgedSuite(found, prepared, profile)

@@ -10,6 +10,7 @@ from nofluke.checks.judges.material import fenced
 from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.core.case import Case, id_for
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.values import loose, quote, storable
 from nofluke.core.workspace import shown
 from nofluke.engine.prepare.open_suite import opened
@@ -44,7 +45,7 @@ async def suggest_cases(
     """How many were written."""
     _confirm_free(output)
     async with opened(suite, None, listener, share_loop=False) as found:
-        workspace, loaded = found.workspace, found.load({})
+        workspace, loaded = found.workspace, found.load(RunFlags())
         judge = judge_of(loaded.judge, loaded.place_of("judge"))
         if not (model or judge.model or judge.panel):
             raise SuiteError(
@@ -52,7 +53,7 @@ async def suggest_cases(
             )
         member = Judge.build(overlaid(judge.given(), judge_of(model).given())).members()[0]
         writer, workspace.will_call = ChatModel(member.model, member, workspace), False
-        cases = [ready.case for ready in prepare(loaded, workspace, {}, calling=False).cases.values()]
+        cases = [ready.case for ready in prepare(loaded, workspace, RunFlags(), calling=False).cases.values()]
         sources = [
             case for case in cases if isinstance(case.input, str) and not case.fields.get("suggested_by")
         ]

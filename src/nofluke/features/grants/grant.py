@@ -13,6 +13,7 @@ from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.report import Decision
 from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import as_seconds, listed
 from nofluke.core.values import quote
@@ -49,10 +50,10 @@ async def grant(
     if not lasts or not 0 < lasts < 1e10 or not 0 <= (request.budget or 0) < math.inf:
         raise SuiteError("write --expires like 30d or 12h, and --budget as a number of 0 or more")
     async with opened(suite, store, listener, share_loop=False) as found:
-        options, workspace = {"profile": profile} if profile else {}, found.workspace
+        flags, workspace = RunFlags(profile=profile or None), found.workspace
         workspace.will_call = False
-        prepared = prepare(found.load(options), workspace, options)
-        today = describe_run(prepared, options, workspace)
+        prepared = prepare(found.load(flags), workspace, flags)
+        today = describe_run(prepared, flags, workspace)
         target = _target(today, request.target)
         name = today.suite if target.name == LONE_TARGET else target.name
         path = workspace.root / GRANTS_FOLDER / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}.json"

@@ -22,7 +22,7 @@ from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseli
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.prepare.suite_warnings import most_samples
-from nofluke.engine.request import Listener, PathLike, chosen_options
+from nofluke.engine.request import Listener, RunRequest
 from nofluke.features.plan.outlook import outlook_of
 from nofluke.features.plan.result import GateOutlook, Plan
 from nofluke.features.plan.simulated_run import rehearse
@@ -43,13 +43,13 @@ _USUAL_OUTPUT = 800  # characters
 _USUAL_MESSAGE = 200  # characters from a simulated user
 
 
-async def plan(suite: PathLike | None, store: PathLike | None, listener: Listener, **choices: Any) -> Plan:
-    options = chosen_options(suite, store, choices)
-    async with opened(suite, store, listener, share_loop=False) as found:
+async def plan(request: RunRequest, listener: Listener) -> Plan:
+    flags = request.flags_to_store()
+    async with opened(request.suite, request.store, listener, share_loop=False) as found:
         workspace = found.workspace
         workspace.will_call = False
-        prepared = prepare(found.load(options), workspace, options)
-        run, declared = describe_run(prepared, options, workspace), prepared.suite.baseline
+        prepared = prepare(found.load(flags), workspace, flags)
+        run, declared = describe_run(prepared, flags, workspace), prepared.suite.baseline
         if isinstance(declared, SavedBaseline) and (workspace.root / (declared.file or "")).is_file():
             run = dataclasses.replace(run, saved_baseline=read_baseline(workspace.root / str(declared.file)))
         run = with_opening_for_saved_baseline(run, prepared.gates)

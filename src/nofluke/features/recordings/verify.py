@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from nofluke.capture.recorded_calls import RecordedCalls
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import SuiteError
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import yes_or_no
 from nofluke.engine.prepare.open_suite import opened
@@ -34,8 +35,8 @@ async def verify(
     suite: PathLike | None, profile: str | None, allow: Sequence[str], listener: Listener
 ) -> LiveCheck:
     async with opened(suite, None, listener, share_loop=False) as found:
-        options, workspace = {"profile": profile} if profile else {}, found.workspace
-        prepared = prepare(found.load(options), workspace, options)
+        flags, workspace = RunFlags(profile=profile or None), found.workspace
+        prepared = prepare(found.load(flags), workspace, flags)
         recordings = load_recordings(prepared, workspace, {*allow, *prepared.suite.recordings.allow})
         live = [
             r

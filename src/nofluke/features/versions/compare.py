@@ -7,6 +7,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import Run, RunEnd
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
 from nofluke.engine.baselines import one_target, set_beside, snapshot_in
 from nofluke.engine.history.snapshots import lacks_checks
@@ -51,13 +52,11 @@ async def compare(
             warnings=[],
             not_assessed=[*notes, *run.not_assessed],
         )
-        suite = suite or run.options.get("suite", DEFAULT_NAME)
+        suite = suite or run.flags.suite or DEFAULT_NAME
         if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240
             async with opened(suite, store, listener, share_loop=False) as found:
-                options: dict[str, object] = {
-                    key: run.options[key] for key in ("profile", "holdout") if key in run.options
-                }
-                prepared = prepare(found.load(options), found.workspace, options, calling=False)
+                flags = RunFlags(profile=run.flags.profile, holdout=run.flags.holdout)
+                prepared = prepare(found.load(flags), found.workspace, flags, calling=False)
                 run = await set_beside(run, label, snapshot, prepared, opened_store, found.workspace)
         else:
             run = await set_beside(run, label, snapshot, None, opened_store, None)

@@ -1,10 +1,9 @@
 """Run the unchanged targets several times, to see how far their figures move by themselves."""
 
 import dataclasses
-from typing import Any
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.run import Stop
+from nofluke.core.run import Purpose, Stop
 from nofluke.core.suite import DEFAULT_REPEATS, Budget
 from nofluke.engine.execute.lifecycle import begin, execute, work_of
 from nofluke.engine.execute.schedule import schedule_of
@@ -13,20 +12,18 @@ from nofluke.engine.history.file_changes import with_file_changes
 from nofluke.engine.prepare.open_suite import opened
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
-from nofluke.engine.request import Listener, PathLike, chosen_options
+from nofluke.engine.request import Listener, RunRequest
 from nofluke.features.versions.result import Band, Noise
 from nofluke.store.store import Store
 
 
-async def measure_noise(
-    suite: PathLike | None, store: PathLike | None, runs: int, listener: Listener, **choices: Any
-) -> Noise:
+async def measure_noise(request: RunRequest, runs: int, listener: Listener) -> Noise:
     if not 2 <= runs <= MOST_NOISE_RUNS:
         raise SuiteError(f"--runs takes a number from 2 to {MOST_NOISE_RUNS}")
-    options = chosen_options(suite, store, choices)
-    async with opened(suite, store, listener, share_loop=False) as found:
+    flags = request.flags_to_store()
+    async with opened(request.suite, request.store, listener, share_loop=False) as found:
         workspace = found.workspace
-        prepared = prepare(found.load(options), workspace, options)
+        prepared = prepare(found.load(flags), workspace, flags)
         live = {name: target for name, target in prepared.targets.items() if target.live}
         if not live:
             raise SuiteError("recorded answers are the same every time. `nofluke noise` needs a live target")
@@ -42,9 +39,9 @@ async def measure_noise(
         with Store(found.store, "create") as opened_store:
             for number in range(1, runs + 1):
                 listener.announce(f"Run {number} of {runs}")
-                run = with_file_changes(describe_run(prepared, options, workspace), prepared, opened_store)
+                run = with_file_changes(describe_run(prepared, flags, workspace), prepared, opened_store)
                 batch = batch or run.id
-                run = dataclasses.replace(run, warnings=[], options={**options, "noise_batch": batch})
+                run = dataclasses.replace(run, warnings=[], purpose=Purpose.NOISE, noise_batch=batch)
                 begin(run, opened_store, workspace)
                 work = dataclasses.replace(
                     work_of(run, prepared, live), suite=plain.model_copy(update={"budget": budget})

@@ -21,7 +21,7 @@ def write_baseline(
     store: PathLike | None,
 ) -> tuple[Path, Snapshot]:
     with stored_run(name, suite, store) as (opened, run):
-        if run.options.get("targets"):
+        if run.flags.targets:
             raise SuiteError(
                 f"run {run.id} was filtered with --target, so it cannot be a baseline. Run the whole suite"
             )
