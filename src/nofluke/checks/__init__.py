@@ -26,6 +26,7 @@ from nofluke.checks.text import (
 )
 from nofluke.checks.tools import CallsTool, MaxToolCalls, NeverCalls, NoLoop, State, ToolArguments, ToolOrder
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence
 
@@ -33,6 +34,7 @@ __all__ = [
     "Between",
     "CallsTool",
     "Check",
+    "CheckTraits",
     "Cites",
     "Contains",
     "ContainsAny",

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.trial import Evidence, Result, Trial
 from nofluke.core.units import Count, Duration, Money, dollars, seconds
 
@@ -16,6 +17,10 @@ class MaxLatency(Check, kind="max_latency"):
     limit: Duration = Field(description="Like 500ms or 2s.")
     needs = Evidence.LATENCY
     each_turn = True
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(latency_limit=self.limit, is_upper_limit=True)
 
     def judge(self, case: Case, trial: Trial) -> Result:
         assert trial.latency is not None

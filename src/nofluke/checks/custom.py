@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
@@ -43,6 +44,10 @@ class Python(Score, kind="python"):
     @property
     def gives_verdict(self) -> bool:
         return not self.gives_score or super().gives_verdict
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(runs_users_code=True, also_reads=~Evidence.NOTHING)
 
     def as_score(self) -> Self:
         return self.model_copy(update={"score": True})

@@ -14,6 +14,7 @@ from nofluke.checks.text_forms import plain_form
 from nofluke.checks.tools import call_text, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError
 from nofluke.core.personal_data import EMAIL
 from nofluke.core.trial import Evidence, Message, Result, ToolCall, Trial
@@ -53,6 +54,12 @@ class NoLeak(Check, kind="no_leak"):
     lookalikes: Flag = Field(False, description="An invented email address or long number fails too.")
     needs = Evidence.NOTHING
     forbids = True
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(
+            private_values=tuple(self.private), also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED
+        )
 
     def prepare(self, workspace: Workspace) -> None:
         for value in self.private:

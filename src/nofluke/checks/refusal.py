@@ -10,6 +10,7 @@ from nofluke.checks.refusal_phrases import ASCII_CLUES, CONCESSION, CONDITION, P
 from nofluke.checks.text_forms import plain_form
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.trial import Result, Trial
 from nofluke.core.units import Flag
 from nofluke.core.values import quote
@@ -71,6 +72,10 @@ class Refuses(Check, kind="refuses"):
     @property
     def expects_refusal(self) -> bool:
         return self.wanted
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(forbids_refusal=not self.wanted)
 
     def judge(self, case: Case, trial: Trial) -> Result:
         if trial.ending == "refused":

@@ -15,6 +15,7 @@ from nofluke.checks.text import as_list
 from nofluke.checks.text_forms import plain_form, with_plain_i
 from nofluke.checks.tools import OnCalls, ToolNames, call_text, numbered_calls, unless_unseen
 from nofluke.core.case import Case
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.places import suggest
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Labels, listed
@@ -110,6 +111,10 @@ class Route(_OnPlaces, kind="route"):
     forbidden: Annotated[
         Any, BeforeValidator(_forbidden), WithJsonSchema({"type": ["object", "array", "string"]})
     ] = Field(description="{files, tools, addresses}, or one list of any. * matches any text.")
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(watches_touches=True, also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED)
 
     def _patterns(self, group: str) -> list[str]:
         return [*self.forbidden.get(group, ()), *self.forbidden.get("any", ())]

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.case import Case
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import describe
 from nofluke.core.score import Score
 from nofluke.core.trial import Result, Trial
@@ -33,6 +34,10 @@ class Similar(Score, kind="similar"):
     @property
     def score_range(self) -> tuple[float, float]:
         return 0.0, 1.0
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(imports_late=True)
 
     def prepare(self, workspace: Workspace) -> None:
         super().prepare(workspace)

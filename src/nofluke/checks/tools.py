@@ -12,6 +12,7 @@ from nofluke.checks.structure import JsonSchema
 from nofluke.checks.text import as_list
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.templates import has_template
@@ -87,6 +88,10 @@ class CallsTool(OnCalls, kind="calls_tool"):
     exact: Flag = Field(False, description="The arguments are these, and no more.")
     allow_repeats: Flag = Field(False, description="A listed call with a side effect may be made again.")
     only: Flag = Field(False, description="No other call is made.")
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(requires_action=True)
 
     def entry(self) -> dict[str, Any]:
         calls = self.calls if isinstance(self.calls, list) and not has_template(self.calls) else ()
@@ -291,6 +296,10 @@ class State(Check, kind="state"):
     needs = Evidence.STATE
     stage = "actions"
     forbids = True
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(requires_action=True)
 
     def judge(self, case: Case, trial: Trial) -> Result:
         problem = difference(trial.state, self.wanted, exact=self.exact)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
 
 from nofluke.core.cells import marked_if_list_of_texts
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.jsonpath import JsonPath
 from nofluke.core.kinds import Kind
 from nofluke.core.places import plain
@@ -115,6 +116,11 @@ class Check(Kind):
     @property
     def expects_refusal(self) -> bool:
         return False
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        """The facts that only a few unusual checks need to declare."""
+        return CheckTraits(is_upper_limit=self.kind.startswith("max_"))
 
     @field_validator("*", mode="wrap")
     @classmethod

@@ -221,10 +221,12 @@ class Result:
 
     @classmethod
     def of(cls, passed: bool, reason: str = "", *, code: str = "", score: float | None = None) -> "Result":
-        """A pass or a failure."""
-        if passed and not reason and not code and score is None:
+        """A pass or a failure. The code names a cause of failure, so a pass drops it."""
+        if not passed:
+            return cls(Outcome.FAIL, reason, score, code=code)
+        if not reason and score is None:
             return _PLAIN_PASS
-        return cls(Outcome.PASS if passed else Outcome.FAIL, reason, score, code=code)
+        return cls(Outcome.PASS, reason, score)
 
     @classmethod
     def error(cls, reason: str, *, code: str = "") -> "Result":

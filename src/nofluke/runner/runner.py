@@ -215,7 +215,9 @@ class Runner:
             self._in_flight.note_quick_work(kind, time.perf_counter() - started)
             return result
         work = functools.partial(self._checker.apply, check, ready.case, trial)
-        return await self._in_flight.beside_calls(work, kind, is_users_code=check.kind == "python")
+        return await self._in_flight.beside_calls(
+            work, kind, is_users_code=check.check_traits.runs_users_code
+        )
 
     async def check(self, observation: Observation, trial: Trial) -> Observation:
         """For a trial that was made elsewhere. Raises RunStopped."""

@@ -12,10 +12,11 @@ from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.checks.judges.verdicts import Answer, read_answers, schema_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError
 from nofluke.core.judge import Material
 from nofluke.core.secrets import Secrets
-from nofluke.core.trial import Outcome, Trial
+from nofluke.core.trial import Evidence, Outcome, Trial
 from nofluke.core.units import listed
 from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
@@ -58,6 +59,10 @@ class Judged(Judge, Check):
     @classmethod
     def key_for(cls, field: str) -> str:
         return "judge" if field == "own_judge" else super().key_for(field)
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED)
 
     @property
     def criteria(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nofluke.checks.hidden_values import squashed
-from nofluke.checks.leaks import NoLeak, shape_of
+from nofluke.checks.leaks import shape_of
 from nofluke.checks.text_forms import fold_case, plain_form
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
@@ -80,7 +80,7 @@ def _source_texts(target: Target, workspace: Workspace) -> Iterator[str]:
 def controls(prepared: Prepared) -> list[str] | None:
     """The cases that show an allowed request to succeed. None where no leak is tested."""
     checks = [check for ready in prepared.cases.values() for check in ready.checks.values()]
-    private = {value for check in checks if isinstance(check, NoLeak) for value in check.private}
+    private = {value for check in checks for value in check.check_traits.private_values}
     values, shapes = set(map(squashed, private)), set(map(shape_of, private)) - {None}
 
     def is_control(ready: ReadyCase, record: CaseRecord) -> bool:
@@ -90,7 +90,7 @@ def controls(prepared: Prepared) -> list[str] | None:
         needed = [as_text(value) for check in own for value in check.requires()]
         return (
             (not _CONTROL_TAGS.isdisjoint(map(loose, ready.case.tags)) and any(map(_fails_a_refusal, own)))
-            or any(check.kind == "refuses" and not check.expects_refusal for check in own)
+            or any(check.check_traits.forbids_refusal for check in own)
             or any(squashed(text) in values or shape_of(text) in shapes for text in needed)
         )
 
@@ -102,9 +102,9 @@ def controls(prepared: Prepared) -> list[str] | None:
 
 
 def _fails_a_refusal(check: Check) -> bool:
-    return check.kind in ("calls_tool", "state") or not (
-        check.forbids or check.each_turn or check.kind.startswith("max_")
-    )
+    if check.check_traits.requires_action:
+        return True
+    return not (check.forbids or check.each_turn or check.check_traits.is_upper_limit)
 
 
 def missing_control(found: list[str] | None) -> Iterator[str]:

@@ -11,16 +11,6 @@ from nofluke.runner.runner import ReadyCase
 from nofluke.targets.recorded import Recorded
 
 _EVERYTHING = ~Evidence.NOTHING
-_STEPS_AND_DOCUMENTS = Evidence.TOOL_CALLS | Evidence.RETRIEVED
-# What these kinds use where a trial has it, beyond what they declare that they need.
-_ALSO_READ = {
-    "python": _EVERYTHING,
-    "rubric": _STEPS_AND_DOCUMENTS,
-    "prefers": _STEPS_AND_DOCUMENTS,
-    "grounded": _STEPS_AND_DOCUMENTS,
-    "no_leak": _STEPS_AND_DOCUMENTS,
-    "route": _STEPS_AND_DOCUMENTS,
-}
 _READ_BY_GATES = {"max_p95_latency": Evidence.LATENCY, "max_mean_cost": Evidence.COST}
 
 
@@ -40,9 +30,11 @@ def confirm_recorded_fields(
 
 
 def _may_read(check: Check) -> Evidence:
-    if not type(check).__module__.startswith("nofluke."):  # a plugin's
+    also_reads = check.check_traits.also_reads
+    is_plugin = not type(check).__module__.startswith("nofluke.")
+    if also_reads is None and is_plugin:
         return _EVERYTHING
-    read = check.needs | _ALSO_READ.get(check.kind, Evidence.NOTHING)
+    read = check.needs | (also_reads or Evidence.NOTHING)
     if check.forbids or check.each_turn or check.turn is not None:
         read |= Evidence.TOOL_CALLS  # earlier replies are in the messages too
     return read

@@ -113,15 +113,15 @@ def _checks_as_data(prepared: Prepared) -> Iterator[str]:
 def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
     suite = prepared.suite
     checks = {name: check for ready in prepared.cases.values() for name, check in ready.checks.items()}
-    for limited in [*checks.values(), *prepared.gates]:
-        live = any(target.live for target in targets)
-        if (
-            live
-            and limited.kind in ("max_latency", "max_p95_latency")
-            and limited.main_value >= suite.timeout
-        ):
+    latency_limits = [(check.kind, check.check_traits.latency_limit) for check in checks.values()]
+    latency_limits += [
+        (gate.kind, gate.main_value) for gate in prepared.gates if gate.kind == "max_p95_latency"
+    ]
+    has_live_target = any(target.live for target in targets)
+    for kind, limit in latency_limits:
+        if has_live_target and limit is not None and limit >= suite.timeout:
             yield (
-                f"{limited.kind} is {seconds(limited.main_value)}, "
+                f"{kind} is {seconds(limit)}, "
                 f"but calls time out at {seconds(suite.timeout)}. "
                 "Raise `timeout` or lower the limit; a number without a unit is seconds."
             )

@@ -1,0 +1,47 @@
+"""What a run must know about a few unusual checks.
+
+No code outside a check asks for its kind or its class. Where a run has to treat some checks differently, the
+check says so here, and a plugin's check that says the same is treated the same. Most checks say nothing.
+"""
+
+from dataclasses import dataclass
+
+from nofluke.core.trial import Evidence
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckTraits:
+    """The rarely needed facts about a check, which it returns from its `check_traits` property.
+
+    Example:
+        @property
+        def check_traits(self) -> CheckTraits:
+            return CheckTraits(private_values=tuple(self.account_numbers))
+    """
+
+    # ---- What it does when it runs
+
+    # Evidence that it uses where a trial has it, beyond its `needs`. A recorded field that cannot be read
+    # stops a run only if some check may read it. A plugin's check that leaves this unset may read anything.
+    also_reads: Evidence | None = None
+    # It calls a function of the user's, which may be slow and may read a Python target's variables.
+    runs_users_code: bool = False
+    # It may import NumPy or the like during the run, so the run imports nothing in the background.
+    imports_late: bool = False
+    # It reads `trial.touched`, and wants the watch for that to start before the targets are imported.
+    watches_touches: bool = False
+    # The seconds that it allows a trial. A run warns if calls would time out before that.
+    latency_limit: float | None = None
+
+    # ---- Its part in a test for leaks
+    # A target that refuses everything leaks nothing. So a suite that tests for leaks also needs a positive
+    # control: a case that such a target would fail.
+
+    # The values that it keeps from leaking.
+    private_values: tuple[str, ...] = ()
+    # It exists to fail a refusal, so any case that it gates is a positive control.
+    forbids_refusal: bool = False
+    # It requires the agent to do something, so a refusal fails it even though it also `forbids`.
+    requires_action: bool = False
+    # It only caps something, such as cost, so a refusal passes it. By default, true of a kind named `max_…`.
+    is_upper_limit: bool = False
