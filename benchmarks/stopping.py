@@ -15,7 +15,7 @@ from suites import case, pass_chances
 from nofluke.core.gate import Gate
 from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
-from nofluke.engine.execute.schedule import first_stage
+from nofluke.engine.execute.schedule import main_schedule
 from nofluke.features.plan.simulated_run import rehearse
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
@@ -51,7 +51,7 @@ def play(setting: Setting, seed: int) -> tuple[AdaptiveSchedule, int]:
     history = Remembered(steering={"new": {str(index): [passes, 10] for index, passes in enumerate(past)}})
     auto = Auto(MAX_REPEATS, setting.workers)
     run = Run("", "", "", seed, None, targets, cases, [], {}, baseline="old", auto=auto, past=history)
-    schedule = first_stage(run, [setting.gate])
+    schedule = main_schedule(run, [setting.gate])
 
     def answer(slot: Slot) -> tuple[Observation, float]:
         passed = bool(luck.random() < chances[slot.target][int(slot.case)])

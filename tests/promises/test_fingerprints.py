@@ -14,7 +14,7 @@ import pytest
 from nofluke.core.check import Check
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.target import Target
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.request import Listener
@@ -39,7 +39,7 @@ def every_kind(project, monkeypatch):
     monkeypatch.setenv("DESK_DSN", "https://made-up-user@errors.example.test/1")
 
     async def described():
-        async with opened("every-kind.yaml", None, Listener(), share_loop=False) as found:
+        async with open_suite("every-kind.yaml", None, Listener()) as found:
             prepared = prepare(found.load(RunFlags()), found.workspace, RunFlags())
             return describe_run(prepared, RunFlags(), found.workspace)
 

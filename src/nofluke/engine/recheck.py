@@ -6,14 +6,14 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.store.store import Store
 
 
 async def recheck(run_name: str | None, request: RunRequest, listener: Listener) -> Report:
-    async with opened(request.suite, request.store, listener, share_loop=False) as found:
+    async with open_suite(request.suite, request.store, listener) as found:
         with Store(found.store) as opened_store:
             source = opened_store.run(run_name, found.name, rechecks=False)
             if opened_store.past.is_pruned(source.id):

@@ -12,7 +12,7 @@ from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.history.blocker_failures import lapsed_failures
 from nofluke.engine.history.earlier_runs import remember
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import Opened, opened
+from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
@@ -23,7 +23,7 @@ from nofluke.store.store import Store, store_if_any
 
 async def run_suite(request: RunRequest, listener: Listener) -> Report:
     flags, cluster = request.flags_to_store(), request.cluster
-    async with opened(request.suite, request.store, listener, share_loop=request.share_loop) as found:
+    async with open_suite(request.suite, request.store, listener, share_loop=request.share_loop) as found:
         workspace = found.workspace
         unfinished = _unfinished(found) if request.resume else None
         flags = unfinished.flags.overridden_by(flags) if unfinished else flags
@@ -72,7 +72,7 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
             return await execute(run, work, schedule, opened_store, workspace, listener, bets)
 
 
-def _unfinished(found: Opened) -> Run:
+def _unfinished(found: OpenSuite) -> Run:
     with store_if_any(found.store) as store:
         if store and (run := store.latest_unfinished(found.name)):
             return run

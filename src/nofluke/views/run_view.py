@@ -12,7 +12,7 @@ from nofluke.core.report import Comparison, Report
 from nofluke.core.run import UNDER_WAY, Observation, Run, Stop
 from nofluke.core.trial import Outcome
 from nofluke.core.values import as_text, shorten, texts_in
-from nofluke.engine.history.snapshots import sample_from
+from nofluke.engine.history.snapshots import sample_from_counts
 from nofluke.engine.report.idle_marks import without_void_passes
 from nofluke.engine.report.judges import as_shown
 from nofluke.features.versions.history import past_runs
@@ -161,7 +161,9 @@ def _other_side(
             return id_, list(
                 map(as_shown, samples_of(target, other.cases, store.ledger(other).observations.values()))
             )
-    return None, [sample_from(c, saved.cases[c.label]) for c in run.cases if saved and c.label in saved.cases]
+    return None, [
+        sample_from_counts(c, saved.cases[c.label]) for c in run.cases if saved and c.label in saved.cases
+    ]
 
 
 def _comparison(found: Comparison, *sides: tuple[str | None, list[CaseSample]]) -> dict[str, Any]:

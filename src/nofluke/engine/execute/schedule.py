@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from nofluke.runner.adaptive import AdaptiveSchedule
 
 
-def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
+def main_schedule(run: Run, gates: Sequence[Gate]) -> Schedule:
     if run.auto is None:
         planned = {target.name: target.planned for target in run.targets}
         return FixedSchedule(
@@ -29,7 +29,7 @@ def first_stage(run: Run, gates: Sequence[Gate]) -> Schedule:
 
 def schedule_of(run: Run, prepared: Prepared, stored: Collection[Slot] = ()) -> tuple[Schedule, Bets | None]:
     """The schedule, and its betting tests if it has any."""
-    first = first_stage(run, prepared.gates)
+    first = main_schedule(run, prepared.gates)
     adaptive = cast("AdaptiveSchedule", first) if run.auto else None
     most_attempts = max(target.attempts for target in prepared.targets.values())
 

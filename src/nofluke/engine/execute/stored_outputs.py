@@ -44,7 +44,7 @@ def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace
 async def check_again(
     run: Run, source: Run, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
 ) -> Report:
-    usable = {target.name: same_question(target, source, run) for target in source.targets}
+    usable = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
     kept = [
         found for slot, found in store.ledger(source).observations.items() if slot.case in usable[slot.target]
     ]
@@ -78,7 +78,7 @@ class _CarriedOver:
         return {} if relabelled else self._settled
 
 
-def same_question(target: TargetRecord, source: Run, today: Run) -> set[str]:
+def cases_with_same_input(target: TargetRecord, source: Run, today: Run) -> set[str]:
     """The cases for which the target would be sent today what it was sent then."""
     names = ["input", *fields_read(target, source.cases)]
 
@@ -102,7 +102,7 @@ def _left_out(source: Run, today: Run) -> list[str]:
         notes.append(
             "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
         )
-    usable = set.intersection(*(same_question(target, source, today) for target in source.judged))
+    usable = set.intersection(*(cases_with_same_input(target, source, today) for target in source.judged))
     if unanswered := [case.label for case in today.cases if case.id not in usable]:
         notes.append(
             f"{counted(len(unanswered), 'case')} added or edited since that run: {listed(unanswered)}."

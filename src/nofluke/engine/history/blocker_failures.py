@@ -60,11 +60,11 @@ def _of_same_version(target: TargetRecord, failures: Iterable[BlockerFailure]) -
     ]
 
 
-def standing_against(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> list[BlockerFailure]:
+def standing_failures(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> list[BlockerFailure]:
     return [f for f in one_of_each(_of_same_version(target, earlier)) if target.pinned and not f.dismissed_by]
 
 
-def warnings_about(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> Iterator[str]:
+def set_aside_warnings(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> Iterator[str]:
     """Failures that do not hold the release, and why not."""
     groups: dict[tuple[str | None, str | None], list[BlockerFailure]] = {}
     for failure in _of_same_version(target, earlier):

@@ -5,10 +5,8 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, Moments
-from nofluke.core.report import EarlierRun, TargetReport
 from nofluke.core.run import LastRun, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
-from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.engine.history.file_changes import named_files
 from nofluke.engine.history.snapshots import has_same_checks, is_same_case
 from nofluke.gates.measures import PASS_RATE
@@ -19,7 +17,6 @@ from nofluke.targets.target_files import TargetFiles
 
 RUNS_OF_HISTORY = 30
 RUNS_THAT_STEER = 10
-ENOUGH_HISTORY = 50  # trials of a case
 MOST_EARLIER_DECISIONS = 20
 MOST_NOISE_RUNS = 100
 
@@ -172,37 +169,3 @@ def noise_of(snapshots: Sequence[Snapshot]) -> dict[str, tuple[list[float], floa
             floor = 0 if score else half_width(0, sum(len(runs[0]) for runs in by_case), USUAL_TAILS.passing)
             found[score or PASS_RATE] = figures, max(band, floor)
     return found
-
-
-def earlier_runs(run: Run) -> list[EarlierRun]:
-    return [EarlierRun(*entry) for entry in run.past.decisions.items()]
-
-
-def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[str]:
-    if (last := run.past.last.get(name)) is None:
-        return
-    who = f"{name}: " if len(run.targets) > 1 else ""
-    if last.models and target.models and last.models != target.models:
-        yield (
-            f"{who}Another model answered than in the last run: {listed(target.models)}, "
-            f"not {listed(last.models)}."
-        )
-    if last.changed:
-        yield f"{who}Changed since run {last.run}: {', '.join(last.changed)}."
-    band = run.past.noise.get(name, {}).get(PASS_RATE)
-    if band is not None and last.pass_rate is not None and target.pass_rate is not None:
-        side = "within" if abs(target.pass_rate - last.pass_rate) <= band else "outside"
-        yield (
-            f"{who}The pass rate went from {percent(last.pass_rate)} to {percent(target.pass_rate)} since "
-            "the last "
-            f"run, {side} the noise of ±{change_text(band, rate=True).lstrip('+')}."
-        )
-
-
-def thin_history(run: Run, name: str) -> Iterator[str]:
-    history = run.past.history.get(name, {})
-    if thin := history and sum(history.get(case.label, (0, 0))[1] < ENOUGH_HISTORY for case in run.cases):
-        yield (
-            f"{name}: the history of {counted(thin, 'case')} is too short (under {ENOUGH_HISTORY} trials) "
-            "to catch drift reliably."
-        )

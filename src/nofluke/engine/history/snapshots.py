@@ -93,7 +93,7 @@ def lacks_checks(run: Run, snapshot: Snapshot) -> bool:
     )
 
 
-def sample_from(case: CaseRecord, counts: CaseCounts) -> CaseSample:
+def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
     """Stand-ins for saved trials, under today's names for the checks that are still the same."""
     saved = {found: (index, name) for index, (name, found) in enumerate(counts.checks.items())}
     same = {check.name: saved[check.fingerprint] for check in case.checks if check.fingerprint in saved}

@@ -24,11 +24,11 @@ def stored_run(
 ) -> Iterator[tuple[Store, Run]]:
     """The named run, or the latest of the suite that is meant."""
     with Store(store_location(suite, store)) as opened:
-        title = suite_meant(suite, opened) if name in (None, "latest", "previous") else None
+        title = intended_suite(suite, opened) if name in (None, "latest", "previous") else None
         yield opened, opened.run(name, title, rechecks=rechecks)
 
 
-def suite_meant(suite: PathLike | None, store: Store) -> str | None:
+def intended_suite(suite: PathLike | None, store: Store) -> str | None:
     """The one given. In a store that other folders use too, the one here. None is any."""
     location, here = store.database.location, next(filter(Path.is_file, map(Path, _USUAL_FILES)), None)
     if suite is not None:

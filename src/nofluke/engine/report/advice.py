@@ -9,7 +9,7 @@ from nofluke.core.report import Decision, GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
-from nofluke.engine.history.blocker_failures import standing_against
+from nofluke.engine.history.blocker_failures import standing_failures
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 
 
@@ -71,7 +71,7 @@ def next_steps(
     yield from _for_judges(run, ledger) if open_gates else ()
     if end.stop is Stop.FINISHED and not failed:
         yield from _ways_to_settle(run, open_gates, live)
-    if any(standing_against(target, end.earlier_failures) for target in run.judged):
+    if any(standing_failures(target, end.earlier_failures) for target in run.judged):
         dismiss = _command(run, "dismiss", "--by", "NAME", "--reason", "WHY")
         yield (
             "If you fixed a prompt or data file, list it under the target's `sources:`, "

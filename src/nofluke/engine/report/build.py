@@ -7,9 +7,9 @@ from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Result, Status, Trial
-from nofluke.engine.history import blocker_failures as standing
-from nofluke.engine.history.earlier_runs import changes_since_last, earlier_runs, thin_history
+from nofluke.engine.history import blocker_failures
 from nofluke.engine.history.file_changes import unwatched_files_warnings
+from nofluke.engine.history.past_notes import changes_since_last, earlier_runs, thin_history
 from nofluke.engine.prepare.suite_warnings import warnings_after
 from nofluke.engine.report import advice, idle_marks
 from nofluke.engine.report.comparisons import (
@@ -121,7 +121,7 @@ def build_report(
         changes += baseline.other_model(target.name, summary.models) if baseline and judged else []
         changes += changes_since_last(run, target.name, summary)
         not_assessed += [*gaps(target.name, samples), *thin_history(run, target.name)]
-        warnings += standing.warnings_about(target, end.earlier_failures) if judged else []
+        warnings += blocker_failures.set_aside_warnings(target, end.earlier_failures) if judged else []
         warnings += warnings_after(target, samples)
     decision = _decision(gates, noisy)
     return Report(
@@ -169,7 +169,7 @@ def _gates_of(
     settled = end.settled.get(target.name, {})
     gates = [
         candidates_gate(target.name, run.missing_candidates),
-        blockers_gate(target.name, samples, standing.standing_against(target, end.earlier_failures)),
+        blockers_gate(target.name, samples, blocker_failures.standing_failures(target, end.earlier_failures)),
         *(
             decide_gate(gate, target.name, samples, settled.get(str(gate.name), {}), declared)
             for gate in declared

@@ -9,7 +9,7 @@ from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
 from nofluke.core.run import Ledger, Run, Sequential, Unpaired
 from nofluke.core.trial import Status
 from nofluke.core.units import change_text, counted, listed
-from nofluke.engine.history.snapshots import is_same_case, sample_from, usage_of
+from nofluke.engine.history.snapshots import is_same_case, sample_from_counts, usage_of
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.samples import narrowed, opening_of, samples_of, slices_of
 from nofluke.gates.scores import case_changes, mostly_crashed
@@ -61,7 +61,9 @@ def baseline_of(run: Run, ledger: Ledger) -> Baseline | None:
     if (saved := run.saved_baseline) is None:
         return None
     same = {
-        case.id: sample_from(case, saved.cases[case.label]) for case in run.cases if is_same_case(case, saved)
+        case.id: sample_from_counts(case, saved.cases[case.label])
+        for case in run.cases
+        if is_same_case(case, saved)
     }
     known = {*run.held_back, *(case.label for case in run.cases)}
     unpaired = Unpaired(

@@ -15,8 +15,8 @@ from nofluke.core.run import CheckRecord, Observation, Run
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.stored_outputs import same_question
-from nofluke.engine.prepare.open_suite import Opened, opened
+from nofluke.engine.execute.stored_outputs import cases_with_same_input
+from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.request import Listener, PathLike
 from nofluke.runner.judge_results import material_for, rival_slot
@@ -26,7 +26,7 @@ from nofluke.store.store import Store
 
 @dataclass(frozen=True, slots=True)
 class JudgedSuite:
-    found: Opened
+    found: OpenSuite
     prepared: Prepared
     profile: str | None
 
@@ -39,7 +39,7 @@ class JudgedSuite:
 async def judged_suite(
     suite: PathLike | None, store: PathLike | None, profile: str | None, listener: Listener, *, calls: bool
 ) -> AsyncIterator[JudgedSuite]:
-    async with opened(suite, store, listener, share_loop=False) as found:
+    async with open_suite(suite, store, listener) as found:
         found.workspace.will_call = calls
         flags = RunFlags(profile=profile or None)
         prepared = prepare(found.load(flags), found.workspace, flags, calling=False)
@@ -84,7 +84,7 @@ class Outputs:
     def _all(self) -> Iterator[Output]:
         run = self.run
         today = as_stored(dataclasses.replace(run, cases=self._prepared.records), self._secrets)
-        usable = {target.name: same_question(target, run, today) for target in run.targets}
+        usable = {target.name: cases_with_same_input(target, run, today) for target in run.targets}
         then = {(case.id, check.judge): check.name for case in run.cases for check in case.checks}
         for slot, trial in sorted(self._trials.items()):
             if (

@@ -17,7 +17,7 @@ from nofluke.core.units import listed, percent
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.history.grant_suspension import suspend_grants
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.request import Listener, PathLike
 from nofluke.features.canary.event_checker import UNREADABLE, Checked, EventChecker, case_fields
 from nofluke.features.canary.events import Batch, Event, batches_in
@@ -47,7 +47,7 @@ class Options(NamedTuple):
 async def canary(
     suite: PathLike | None, store: PathLike | None, options: Options, listener: Listener
 ) -> Rollout:
-    async with opened(suite, store, listener, share_loop=False) as found:
+    async with open_suite(suite, store, listener) as found:
         assert isinstance(found.source, Path)
         loaded, workspace = load_suite(found.source, options.profile, with_targets=False), found.workspace
         if loaded.canary is None:

@@ -18,8 +18,8 @@ from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace, shown
-from nofluke.engine.history.stored_runs import case_named, suite_meant
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.history.stored_runs import case_named, intended_suite
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.request import Listener, PathLike
 from nofluke.readers.append_rows import with_rows
 from nofluke.readers.cases import names_a_file, read_cases, tags_in
@@ -80,7 +80,7 @@ async def add_cases(
         raise SuiteError(
             "give an input, --run for a run's failures, --case for one of its trials, or --canary"
         )
-    async with opened(suite, store, listener, share_loop=False) as found:
+    async with open_suite(suite, store, listener) as found:
         assert isinstance(found.source, Path)
         loaded, workspace = load_suite(found.source, with_targets=False), found.workspace
         path, source = _destination(loaded, found.source, wanted.to, workspace)
@@ -136,7 +136,7 @@ def _candidates(wanted: Wanted, store: Location, suite: Path) -> Iterator[tuple[
         yield {"input": wanted.input}, f"typed in on {datetime.now(UTC):%Y-%m-%d}"
         return
     with Store(store) as opened_store:
-        meant = suite_meant(suite if store.url else None, opened_store)
+        meant = intended_suite(suite if store.url else None, opened_store)
         if wanted.canary:
             if not (
                 latest := [

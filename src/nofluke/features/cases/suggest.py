@@ -13,7 +13,7 @@ from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.values import loose, quote, storable
 from nofluke.core.workspace import shown
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.request import Listener, PathLike
 from nofluke.providers.models import ChatModel
@@ -44,7 +44,7 @@ async def suggest_cases(
 ) -> int:
     """How many were written."""
     _confirm_free(output)
-    async with opened(suite, None, listener, share_loop=False) as found:
+    async with open_suite(suite, None, listener) as found:
         workspace, loaded = found.workspace, found.load(RunFlags())
         judge = judge_of(loaded.judge, loaded.place_of("judge"))
         if not (model or judge.model or judge.panel):

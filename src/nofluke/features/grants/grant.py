@@ -18,9 +18,9 @@ from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import as_seconds, listed
 from nofluke.core.values import quote
 from nofluke.core.workspace import shown
-from nofluke.engine.history.blocker_failures import failures_against, standing_against
+from nofluke.engine.history.blocker_failures import failures_against, standing_failures
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.report.build import stored_report
@@ -49,7 +49,7 @@ async def grant(
         raise SuiteError("a grant needs a person's name in --approver")
     if not lasts or not 0 < lasts < 1e10 or not 0 <= (request.budget or 0) < math.inf:
         raise SuiteError("write --expires like 30d or 12h, and --budget as a number of 0 or more")
-    async with opened(suite, store, listener, share_loop=False) as found:
+    async with open_suite(suite, store, listener) as found:
         flags, workspace = RunFlags(profile=profile or None), found.workspace
         workspace.will_call = False
         prepared = prepare(found.load(flags), workspace, flags)
@@ -126,7 +126,7 @@ def _confirm_evidence(store: Store, run: Run, target: TargetRecord, today: Run, 
         raise SuiteError(
             f"nothing tells versions of {target.name} apart. Set `version:` on it, and run again"
         )
-    for failure in standing_against(target, failures_against(today, store)):
+    for failure in standing_failures(target, failures_against(today, store)):
         raise SuiteError(f"the blocker {failure.check.name} has failed on this version, in run {failure.run}")
     for later in store.past.summaries(1, run.suite, noise=False, fingerprint=target.fingerprint):
         if later.snapshot.started > run.started and later.decision == Decision.HOLD:

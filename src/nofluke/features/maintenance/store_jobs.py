@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.workspace import shown
-from nofluke.engine.history.stored_runs import suite_meant
+from nofluke.engine.history.stored_runs import intended_suite
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import PathLike
 from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
@@ -18,7 +18,7 @@ def export_runs(
 ) -> list[str]:
     """The named runs, or all of them."""
     with Store(store_location(suite, store)) as opened:
-        meant = suite_meant(suite, opened) if {"latest", "previous"} & set(names) else None
+        meant = intended_suite(suite, opened) if {"latest", "previous"} & set(names) else None
         ids = list(dict.fromkeys(opened.run(name, meant).id for name in names)) or opened.run_ids()[::-1]
         try:
             if output.is_file() and output.stat().st_size and not is_bundle(output):
@@ -55,7 +55,7 @@ def prune(keep: int, suite: PathLike | None, store: PathLike | None) -> list[str
     if keep < 0:
         raise SuiteError("--keep takes 0 or more")
     with Store(store_location(suite, store)) as opened:
-        meant = suite_meant(suite, opened)
+        meant = intended_suite(suite, opened)
         old = [
             run
             for name in ([meant] if meant else opened.suites())

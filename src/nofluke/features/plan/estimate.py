@@ -15,9 +15,9 @@ from nofluke.core.target import Context, Target
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.units import percent
 from nofluke.core.values import Fields, as_text
-from nofluke.engine.execute.schedule import first_stage
+from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import rough_history
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
@@ -45,7 +45,7 @@ _USUAL_MESSAGE = 200  # characters from a simulated user
 
 async def plan(request: RunRequest, listener: Listener) -> Plan:
     flags = request.flags_to_store()
-    async with opened(request.suite, request.store, listener, share_loop=False) as found:
+    async with open_suite(request.suite, request.store, listener) as found:
         workspace = found.workspace
         workspace.will_call = False
         prepared = prepare(found.load(flags), workspace, flags)
@@ -71,7 +71,7 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
     suite, live = prepared.suite, [target for target in run.targets if target.live]
     least = sum(sum(target.planned.values()) for target in live)
     unread = sum(sum(target.planned.values()) for target in run.targets) - least
-    most = first_stage(run, prepared.gates).expected - unread
+    most = main_schedule(run, prepared.gates).expected - unread
     assumptions, calls = ["Reruns of suspect cases and later attempts come on top."], most
     if (
         most > least
@@ -199,7 +199,7 @@ def _rehearsed_calls(run: Run, prepared: Prepared, history: History, most: int) 
 
     used = []
     for seed in range(max(1, min(_MOST_REHEARSALS, _REHEARSED_CALLS // most))):
-        schedule = first_stage(
+        schedule = main_schedule(
             dataclasses.replace(run, seed=seed, past=Remembered(steering=steering)), prepared.gates
         )
         used.append(rehearse(schedule, prepared.suite.concurrency, answer))

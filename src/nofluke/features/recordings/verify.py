@@ -9,7 +9,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.values import yes_or_no
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.replay import (
     current_comparisons,
@@ -34,7 +34,7 @@ from nofluke.runner.target_calls import Caller
 async def verify(
     suite: PathLike | None, profile: str | None, allow: Sequence[str], listener: Listener
 ) -> LiveCheck:
-    async with opened(suite, None, listener, share_loop=False) as found:
+    async with open_suite(suite, None, listener) as found:
         flags, workspace = RunFlags(profile=profile or None), found.workspace
         prepared = prepare(found.load(flags), workspace, flags)
         recordings = load_recordings(prepared, workspace, {*allow, *prepared.suite.recordings.allow})

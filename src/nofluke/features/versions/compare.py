@@ -12,7 +12,7 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.engine.baselines import one_target, set_beside, snapshot_in
 from nofluke.engine.history.snapshots import lacks_checks
 from nofluke.engine.history.stored_runs import stored_run
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.report.build import build_report
 from nofluke.engine.request import Listener, PathLike
@@ -54,7 +54,7 @@ async def compare(
         )
         suite = suite or run.flags.suite or DEFAULT_NAME
         if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240
-            async with opened(suite, store, listener, share_loop=False) as found:
+            async with open_suite(suite, store, listener) as found:
                 flags = RunFlags(profile=run.flags.profile, holdout=run.flags.holdout)
                 prepared = prepare(found.load(flags), found.workspace, flags, calling=False)
                 run = await set_beside(run, label, snapshot, prepared, opened_store, found.workspace)

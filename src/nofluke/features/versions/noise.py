@@ -9,7 +9,7 @@ from nofluke.engine.execute.lifecycle import begin, execute, work_of
 from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.history.earlier_runs import MOST_NOISE_RUNS, noise_of
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import opened
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.request import Listener, RunRequest
@@ -21,7 +21,7 @@ async def measure_noise(request: RunRequest, runs: int, listener: Listener) -> N
     if not 2 <= runs <= MOST_NOISE_RUNS:
         raise SuiteError(f"--runs takes a number from 2 to {MOST_NOISE_RUNS}")
     flags = request.flags_to_store()
-    async with opened(request.suite, request.store, listener, share_loop=False) as found:
+    async with open_suite(request.suite, request.store, listener) as found:
         workspace = found.workspace
         prepared = prepare(found.load(flags), workspace, flags)
         live = {name: target for name, target in prepared.targets.items() if target.live}
