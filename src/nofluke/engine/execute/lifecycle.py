@@ -90,7 +90,7 @@ async def execute(
 
     if _limits_latency(run, work):  # an import beside the calls would add to their measured time
         load_scipy()
-    elif not _runs_users_code(run):  # which might be importing NumPy at the same moment
+    elif not _may_import_numpy(run, work):  # two threads must not import it at the same moment
         threading.Thread(target=load_scipy, name="nofluke-import").start()  # while the first calls wait
     stored, journal = store.ledger(run), store.journal(run, workspace.secrets)
     try:
@@ -117,12 +117,15 @@ def _limits_latency(run: Run, work: Work) -> bool:
     )
 
 
-def _runs_users_code(run: Run) -> bool:
-    kinds = {target.kind for target in run.targets} | {
-        check.kind for case in run.cases for check in case.checks
-    }
-    return not kinds.isdisjoint({"python", "similar"}) or any(
-        "tools" in target.parts or "fixture" in target.parts for target in run.targets
+def _may_import_numpy(run: Run, work: Work) -> bool:
+    """Whether a check or a target may run code that imports libraries while the run is under way."""
+    checks = {id(check): check for ready in work.cases.values() for check in ready.checks.values()}
+    for check in checks.values():
+        if check.check_traits.runs_users_code or check.check_traits.imports_late:
+            return True
+    return any(
+        target.kind == "python" or "tools" in target.parts or "fixture" in target.parts
+        for target in run.targets
     )
 
 

@@ -73,7 +73,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         if calling or not target.live
     }
     workspace.adopt(suite.timeout, suite.redact)
-    if any(check.kind == "route" for check in suite.checks):
+    if any(check.check_traits.watches_touches for check in suite.checks):
         watch_touches()  # before the targets are imported
 
     @contextlib.contextmanager
@@ -81,7 +81,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         with placed(target.place), variables_set(suite.world.env if suite.world else {}):
             yield
 
-    has_python_checks = any(check.kind == "python" for check in suite.checks)
+    has_python_checks = any(check.check_traits.runs_users_code for check in suite.checks)
     executors = prepare_targets(
         targets, workspace, suite.timeout, loading, has_python_checks=has_python_checks
     )
