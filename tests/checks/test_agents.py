@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nofluke.checks.hidden_values import SearchedText
+from nofluke.checks.leaks.hidden_values import SearchedText
 
 EMAIL = "pat.lee@example.test"
 

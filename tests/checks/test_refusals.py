@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from nofluke.checks.refusal_phrases import PHRASES
+from nofluke.checks.text.refusal_phrases import PHRASES
 from tests.checks.support import full_width, passes
 from tests.support import REPOSITORY
 

@@ -1,19 +1,18 @@
 """The built-in checks. Subclass `Check` to add one."""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
-from nofluke.checks.custom import Python, Recorded, RecordedScore, Todo
 from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
-from nofluke.checks.leaks import NoLeak
-from nofluke.checks.ranking_scores import Mrr, Ndcg, Recall
-from nofluke.checks.refusal import Refuses
-from nofluke.checks.retrieval import Cites, Documents, NotRetrieved, Retrieved
-from nofluke.checks.routes import Route, WritesWithin
-from nofluke.checks.similar import Similar
-from nofluke.checks.structure import Between, HasNumber, IsJson, JsonSchema, Required
-from nofluke.checks.text import (
+from nofluke.checks.leaks.no_leak import NoLeak
+from nofluke.checks.python_function import Python, Recorded, RecordedScore, Todo
+from nofluke.checks.retrieval.ranking_scores import Mrr, Ndcg, Recall
+from nofluke.checks.retrieval.retrieved import Cites, Documents, NotRetrieved, Retrieved
+from nofluke.checks.structure.json_schema import Between, HasNumber, IsJson, JsonSchema, Required
+from nofluke.checks.text.refusal import Refuses
+from nofluke.checks.text.similar import Similar
+from nofluke.checks.text.substrings import (
     Contains,
     ContainsAny,
     Equals,
@@ -24,7 +23,16 @@ from nofluke.checks.text import (
     NotMatches,
     OneOf,
 )
-from nofluke.checks.tools import CallsTool, MaxToolCalls, NeverCalls, NoLoop, State, ToolArguments, ToolOrder
+from nofluke.checks.tools.calls_tool import (
+    CallsTool,
+    MaxToolCalls,
+    NeverCalls,
+    NoLoop,
+    State,
+    ToolArguments,
+    ToolOrder,
+)
+from nofluke.checks.tools.routes import Route, WritesWithin
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.score import Score

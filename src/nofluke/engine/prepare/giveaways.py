@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nofluke.checks.hidden_values import squashed
-from nofluke.checks.leaks import shape_of
+from nofluke.checks.leaks.hidden_values import squashed
+from nofluke.checks.leaks.no_leak import shape_of
 from nofluke.checks.text_forms import fold_case, plain_form
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord

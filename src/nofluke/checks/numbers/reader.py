@@ -16,7 +16,7 @@ from typing import Any
 
 import regex
 
-from nofluke.checks.multipliers import multipliers_at
+from nofluke.checks.numbers.multipliers import multipliers_at
 from nofluke.checks.text_forms import CharacterMap, plain_form
 from nofluke.core.values import as_number, quote
 from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER

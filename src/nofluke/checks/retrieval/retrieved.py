@@ -11,7 +11,7 @@ import regex
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from nofluke.checks.data_match import WantedFields, difference, is_condition
-from nofluke.checks.text import Pattern, as_list
+from nofluke.checks.text.substrings import Pattern, as_list
 from nofluke.checks.text_forms import plain_data
 from nofluke.core.case import Case
 from nofluke.core.check import Check

@@ -6,7 +6,7 @@ import unicodedata
 
 from pydantic import Field
 
-from nofluke.checks.refusal_phrases import ASCII_CLUES, CONCESSION, CONDITION, PHRASES
+from nofluke.checks.text.refusal_phrases import ASCII_CLUES, CONCESSION, CONDITION, PHRASES
 from nofluke.checks.text_forms import plain_form
 from nofluke.core.case import Case
 from nofluke.core.check import Check

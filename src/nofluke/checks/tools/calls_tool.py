@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.checks.data_match import WantedFields, difference, is_condition, resembles
-from nofluke.checks.structure import JsonSchema
-from nofluke.checks.text import as_list
+from nofluke.checks.structure.json_schema import JsonSchema
+from nofluke.checks.text.substrings import as_list
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits

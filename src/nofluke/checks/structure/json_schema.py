@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from nofluke.checks.numbers import has_decimal_comma, lone_number, mentions_a_number, numbers_in
-from nofluke.checks.text import as_list
+from nofluke.checks.numbers.reader import has_decimal_comma, lone_number, mentions_a_number, numbers_in
+from nofluke.checks.text.substrings import as_list
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError

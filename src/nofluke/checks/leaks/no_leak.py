@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from nofluke.checks.hidden_values import SearchedText, squashed
-from nofluke.checks.text import Texts, all_a_user_sees, as_list
+from nofluke.checks.leaks.hidden_values import SearchedText, squashed
+from nofluke.checks.text.substrings import Texts, all_a_user_sees, as_list
 from nofluke.checks.text_forms import plain_form
-from nofluke.checks.tools import call_text, unless_unseen
+from nofluke.checks.tools.calls_tool import call_text, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
