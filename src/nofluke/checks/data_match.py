@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from nofluke.checks.list_options import as_list
 from nofluke.checks.numbers.reader import lone_number
-from nofluke.checks.text.substrings import as_list
 from nofluke.checks.text_forms import plain_data
 from nofluke.core.errors import NoflukeError
 from nofluke.core.values import as_text, quote, same_json

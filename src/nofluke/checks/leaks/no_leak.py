@@ -9,9 +9,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from nofluke.checks.leaks.hidden_values import SearchedText, squashed
-from nofluke.checks.text.substrings import Texts, all_a_user_sees, as_list
+from nofluke.checks.list_options import Texts, as_list
+from nofluke.checks.text.visible_text import all_a_user_sees
 from nofluke.checks.text_forms import plain_form
-from nofluke.checks.tools.calls_tool import call_text, unless_unseen
+from nofluke.checks.tools.base import call_text, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits

@@ -1,84 +1,21 @@
 """Checks on the documents behind an answer."""
 
-import dataclasses
 import itertools
-import re
-from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any
 
-import regex
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field
 
-from nofluke.checks.data_match import WantedFields, difference, is_condition
-from nofluke.checks.text.substrings import Pattern, as_list
-from nofluke.checks.text_forms import plain_data
+from nofluke.checks.data_match import WantedFields
+from nofluke.checks.retrieval.document_match import Names, _is_named, _resembles, _shortfall, _title, _titles
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
-from nofluke.core.limits import LONGEST_SEARCH
-from nofluke.core.trial import Document, Evidence, Result, Trial
-from nofluke.core.units import Count, Label, counted, listed
-from nofluke.core.values import as_text, quote, texts_in
+from nofluke.core.trial import Evidence, Result, Trial
+from nofluke.core.units import Count, Label, listed
+from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
-from nofluke.readers.messages import DOCUMENT_IDS, data_in
 
-_BRACKETS = r"\[([^\[\]\n]{1,200})\](?!\()"
-_SHOWN_METADATA = ("version", "status")
 _FROM, _UNTIL = ("valid_from", "effective_from"), ("valid_to", "valid_until", "effective_to")
-
-
-def _title(document: Document) -> str:
-    about = [
-        f"{name} {as_text(document.metadata[name])}" for name in _SHOWN_METADATA if name in document.metadata
-    ]
-    name = quote(document.text, 40) if document.id is None else document.id
-    return name + (f" ({', '.join(about)})" if about else "")
-
-
-def _titles(documents: Sequence[Document]) -> str:
-    return listed(list(map(_title, documents))) or "nothing"
-
-
-def _shortfall(document: Document, wanted: dict[str, Any]) -> str | None:
-    """A list of values means any of them, and a list in the metadata offers each of its own."""
-    metadata = {"id": document.id, **document.metadata}
-    for name, value in wanted.items():
-        own = metadata.get(name)
-        choices = {"one_of": value} if isinstance(value, list) else value
-        offered = own if isinstance(own, list) and own and not is_condition(value) else None
-        tried = [{**metadata, name: item} for item in offered] if offered else [metadata]
-        if all(problems := [difference(found, {name: choices}) for found in tried]):
-            return problems[0]
-    return None
-
-
-def _names(value: Any) -> list[Any]:
-    items = as_list(value)
-    if any(item in (None, "", {}) for item in items):
-        raise ValueError("write a document's id, or its metadata like {status: archived}")
-    return [item if isinstance(item, dict) else as_text(item).strip() for item in items]
-
-
-Names = Annotated[
-    list[Any], BeforeValidator(_names), WithJsonSchema({"type": ["array", "string", "number", "object"]})
-]
-
-
-def _is_named(document: Document, name: Any) -> bool:
-    if isinstance(name, dict):
-        return _shortfall(document, name) is None
-    return bool(
-        name in document.text
-        if document.id is None
-        else name in (document.id, *map(document.metadata.get, DOCUMENT_IDS))
-    )
-
-
-def _resembles(document: Document, name: Any) -> bool:
-    """As `_is_named`, but also with full-width and decomposed letters made plain."""
-    parts = {part: plain_data(getattr(document, part)) for part in ("id", "text", "metadata")}
-    return _is_named(document, name) or _is_named(dataclasses.replace(document, **parts), plain_data(name))
 
 
 class _OnDocuments(Check):
@@ -153,40 +90,3 @@ class Documents(_OnDocuments, kind="documents"):
             if problem := _shortfall(document, wanted):
                 return Result.of(False, f"retrieved {_title(document)}: {problem}")
         return Result.of(True)
-
-
-class Cites(Check, kind="cites"):
-    """Every citation names a retrieved document, by its id or its rank."""
-
-    pattern: Annotated[
-        Pattern, BeforeValidator(lambda value: _BRACKETS if value in (None, True) else value)
-    ] = Field(_BRACKETS, description="Finds a citation in text. By default, [this].")
-    at_least: int = Field(1, ge=0, description="The fewest citations.")
-    needs = Evidence.OUTPUT | Evidence.RETRIEVED
-
-    def _citations(self, output: Any) -> list[str]:
-        data = data_in(output)
-        if isinstance(data, dict):
-            data = next((data[key] for key in ("citations", "sources") if key in data), data)
-        if isinstance(data, list) and (data is not output or self.at or not isinstance(output, str)):
-            return [as_text(item.get("id") if isinstance(item, dict) else item) for item in data]
-        texts = texts_in(data) if isinstance(data, dict) else [as_text(output)]
-        return [
-            m[m.lastindex or 0]
-            for text in texts
-            for m in regex.finditer(self.pattern, text, timeout=LONGEST_SEARCH)
-        ]
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        ids = {document.text if document.id is None else document.id for document in trial.retrieved}
-        ranks = set() if any(str(id_).isdigit() for id_ in ids) else {str(d.rank) for d in trial.retrieved}
-        cited = [
-            name.strip()
-            for found in self._citations(trial.output)
-            for name in ([found] if found in ids else re.split("[,;，；、،]", found))
-        ]
-        if strangers := [quote(name) for name in cited if name not in ids | ranks]:
-            return Result.of(False, f"cites {listed(strangers)}, but it retrieved {_titles(trial.retrieved)}")
-        return Result.of(
-            len(cited) >= self.at_least, f"{counted(len(cited), 'citation')}; it needs {self.at_least}"
-        )

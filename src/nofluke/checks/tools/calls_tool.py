@@ -1,61 +1,23 @@
 """Checks on an agent's tool calls, and on the state that they leave."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from nofluke.checks.data_match import WantedFields, difference, is_condition, resembles
-from nofluke.checks.structure.json_schema import JsonSchema
-from nofluke.checks.text.substrings import as_list
+from nofluke.checks.data_match import WantedFields, difference, is_condition
+from nofluke.checks.list_options import as_list
+from nofluke.checks.tools.base import OnCalls, _is_whole, call_text, numbered_calls, unless_unseen
 from nofluke.core.case import Case
-from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
-from nofluke.core.errors import NoflukeError, SuiteError
-from nofluke.core.places import suggest
+from nofluke.core.errors import SuiteError
 from nofluke.core.templates import has_template
 from nofluke.core.tool import reads_by_its_name
-from nofluke.core.trial import Evidence, Outcome, Result, Status, ToolCall, Trial
-from nofluke.core.units import Count, Flag, Labels, counted, listed
-from nofluke.core.values import as_number, fingerprint, quote
+from nofluke.core.trial import Outcome, Result, ToolCall, Trial
+from nofluke.core.units import Flag, counted, listed
+from nofluke.core.values import as_number, quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.messages import data_in
-
-
-def call_text(call: ToolCall) -> str:
-    return f"{call.name}({'' if call.arguments in (None, {}) else quote(call.arguments, 200)})"
-
-
-def numbered_calls(trial: Trial) -> list[tuple[int | None, ToolCall]]:
-    return [(turn, step) for turn, step in trial.numbered_steps() if isinstance(step, ToolCall)]
-
-
-def unless_unseen(trial: Trial, names: Iterable[str] = (), *, arguments: bool = False) -> Result:
-    """A pass, if the calls in question would have shown."""
-    for name in names if trial.watched is not None else ():
-        if name not in (trial.watched or ()):
-            hint = suggest(name, trial.watched or ())
-            return Result.error(
-                f'no tool "{name}" is marked with @nofluke.tool, so its calls go unseen. {hint}'
-            )
-    for call in trial.tool_calls if arguments else ():
-        if call.arguments is None:
-            return Result.error(f"the arguments of {call.name} were not captured")
-    return Result.of(True)
-
-
-def _is_whole(trial: Trial) -> bool:
-    """Whether a call that is not there was really never made, and never would have been."""
-    return trial.status is Status.ANSWERED and Evidence.TOOL_CALLS in trial.captured
-
-
-class OnCalls(Check):
-    needs = Evidence.TOOL_CALLS
-    reads_case = False
-    stage = "actions"
-    forbids = True
 
 
 def _expected_calls(value: Any) -> list[tuple[str, Any]]:
@@ -180,127 +142,3 @@ def _paired(fitting: list[list[int]]) -> dict[int, int]:
     for expected in range(len(fitting)):
         place(expected, set())
     return pairs
-
-
-ToolNames = Annotated[Labels, BeforeValidator(as_list)]
-
-
-class NeverCalls(OnCalls, kind="never_calls"):
-    """None of these tools is called."""
-
-    names: ToolNames = Field(description="A tool's name, or a list.")
-    arguments: WantedFields | None = Field(None, description="Forbid only calls with these arguments.")
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in numbered_calls(trial):
-            if call.name in self.names and self._is_forbidden(call):
-                return Result.of(False, f"called {call_text(call)}").in_turn(turn)
-        return unless_unseen(trial, self.names, arguments=bool(self.arguments))
-
-    def _is_forbidden(self, call: ToolCall) -> bool:
-        """A slip in `arguments` would match no call, so one that cannot match is an error."""
-        wanted, given = dict(self.arguments or {}), call.arguments if isinstance(call.arguments, dict) else {}
-        for name, value in wanted.items():
-            if call.marked and name.partition(".")[0] not in given:
-                raise NoflukeError(f'{call.name} has no argument "{name}". {suggest(name, given)}')
-            if isinstance(given.get(name), str | int | float):
-                if isinstance(value, dict) and not is_condition(value):
-                    raise NoflukeError(
-                        f"{quote(value)} is no condition. Use at_least, at_most, one_of or not"
-                    )
-                wanted[name] = {"one_of": value} if isinstance(value, list) else value
-        return not wanted or resembles(call.arguments, wanted)
-
-
-class ToolOrder(OnCalls, kind="tool_order"):
-    """These tools are all called, in this order, and none before its time. Others may come between."""
-
-    names: ToolNames = Field(min_length=2, description="Two or more tools.")
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        done = 0
-        for turn, call in numbered_calls(trial):
-            if done < len(self.names) and call.name == self.names[done]:
-                done += 1
-            elif call.name in self.names and call.name not in self.names[:done]:
-                unseen = unless_unseen(trial, self.names)
-                early = Result.of(False, f"called {call.name} before {self.names[done]}").in_turn(turn)
-                return unseen if unseen.outcome is Outcome.ERROR else early
-        unseen = unless_unseen(trial, self.names)
-        if done == len(self.names) or unseen.outcome is Outcome.ERROR or not _is_whole(trial):
-            return unseen
-        return Result.of(
-            False, f"never called {self.names[done]}" + f" after {self.names[done - 1]}" * bool(done)
-        )
-
-
-class ToolArguments(OnCalls, kind="tool_arguments"):
-    """Every call of these tools fits the tool's JSON Schema."""
-
-    schemas: WantedFields = Field(description="{tool: schema}. A schema may be a file's name.")
-
-    _checks: dict[str, JsonSchema] = PrivateAttr()
-
-    def prepare(self, workspace: Workspace) -> None:
-        if self.schemas.get("type") == "object" or isinstance(self.schemas.get("required"), list):
-            raise SuiteError("put the schema under its tool's name: `tool_arguments: {refund: {…}}`")
-        self._checks = {name: JsonSchema(schema, at="$") for name, schema in self.schemas.items()}
-        for check in self._checks.values():
-            check.prepare(workspace)
-
-    def identity(self) -> Any:
-        return [check.identity() for check in self._checks.values()]
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in numbered_calls(trial):
-            if call.name in self._checks and call.arguments is not None:
-                found = self._checks[call.name].judge(case, Trial(trial.slot, output=call.arguments))
-                if found.outcome is Outcome.FAIL:
-                    return Result.of(False, f"{call_text(call)}: {found.reason}").in_turn(turn)
-        return unless_unseen(trial, self._checks, arguments=True)
-
-
-class MaxToolCalls(OnCalls, kind="max_tool_calls"):
-    """The agent finishes within a number of tool calls."""
-
-    limit: int = Field(ge=0, description="The most calls.")
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        made = len(trial.tool_calls)
-        return Result.of(made <= self.limit, f"{counted(made, 'tool call')}; the limit is {self.limit}")
-
-
-class NoLoop(OnCalls, kind="no_loop"):
-    """No call is made with the same arguments again and again within a turn."""
-
-    limit: Annotated[Count, BeforeValidator(lambda value: 2 if value is None or value is True else value)] = (
-        Field(2, description="How often the same call may be made.")
-    )
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        seen: Counter[tuple[int | None, str]] = Counter()
-        for turn, call in numbered_calls(trial):
-            seen[key := (turn, fingerprint(call.name, call.arguments))] += 1
-            if seen[key] > self.limit:
-                return Result.of(
-                    False, f"called {call_text(call)} more than {counted(self.limit, 'time')}"
-                ).in_turn(turn)
-        return Result.of(True)
-
-
-class State(Check, kind="state"):
-    """The trial leaves its world with these values."""
-
-    wanted: WantedFields = Field(description="Like {refunded: 40}. Other fields may be there too.")
-    exact: Flag = Field(False, description="It holds these values, and no more.")
-    needs = Evidence.STATE
-    stage = "actions"
-    forbids = True
-
-    @property
-    def check_traits(self) -> CheckTraits:
-        return CheckTraits(requires_action=True)
-
-    def judge(self, case: Case, trial: Trial) -> Result:
-        problem = difference(trial.state, self.wanted, exact=self.exact)
-        return Result.of(not problem, problem or "")

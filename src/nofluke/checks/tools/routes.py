@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.capture.touches import watch_touches
-from nofluke.checks.text.substrings import as_list
+from nofluke.checks.list_options import as_list
 from nofluke.checks.text_forms import plain_form, with_plain_i
-from nofluke.checks.tools.calls_tool import OnCalls, ToolNames, call_text, numbered_calls, unless_unseen
+from nofluke.checks.tools.base import OnCalls, ToolNames, call_text, numbered_calls, unless_unseen
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.places import suggest

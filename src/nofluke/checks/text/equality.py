@@ -1,0 +1,41 @@
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from nofluke.checks.list_options import (
+    as_list,
+)
+from nofluke.checks.text.base import TextCheck
+from nofluke.core.case import Case
+from nofluke.core.jsonpath import unfenced
+from nofluke.core.trial import Result, Trial
+from nofluke.core.values import quote
+
+
+class Equals(TextCheck, kind="equals"):
+    """The output is this value. Spaces round text do not count; JSON is compared as data."""
+
+    value: Any = Field(description="Text or JSON data.")
+
+    def requires(self) -> Sequence[Any]:
+        return [self.value]
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        if self.equal(trial.output, self.value):
+            return Result.of(True)
+        reason = f"expected {quote(self.value)}, got {quote(trial.output)}"
+        if isinstance(trial.output, str) and self.equal(unfenced(trial.output), self.value):
+            reason += "; only a Markdown fence differs. If your code strips it, add `unwrap: true`"
+        return Result.of(False, reason)
+
+
+class OneOf(TextCheck, kind="one_of"):
+    """The output equals one of these values."""
+
+    values: Annotated[list[Any], BeforeValidator(as_list)] = Field(description="The allowed outputs.")
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        if any(self.equal(trial.output, value) for value in self.values):
+            return Result.of(True)
+        return Result.of(False, f"expected one of {quote(self.values)}, got {quote(trial.output)}")

@@ -1,0 +1,26 @@
+from pydantic import Field
+
+from nofluke.checks.data_match import WantedFields, difference
+from nofluke.core.case import Case
+from nofluke.core.check import Check
+from nofluke.core.check_traits import CheckTraits
+from nofluke.core.trial import Evidence, Result, Trial
+from nofluke.core.units import Flag
+
+
+class State(Check, kind="state"):
+    """The trial leaves its world with these values."""
+
+    wanted: WantedFields = Field(description="Like {refunded: 40}. Other fields may be there too.")
+    exact: Flag = Field(False, description="It holds these values, and no more.")
+    needs = Evidence.STATE
+    stage = "actions"
+    forbids = True
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(requires_action=True)
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        problem = difference(trial.state, self.wanted, exact=self.exact)
+        return Result.of(not problem, problem or "")
