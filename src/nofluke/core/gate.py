@@ -1,30 +1,42 @@
-"""The base class of gates, and what they read and return."""
+"""The base class of gates, the samples that a gate reads, and the verdict that it returns.
+
+A check judges one trial; a gate judges a whole run. It sees each case's trials as outcomes and figures,
+without their text, and answers pass, fail or inconclusive. A trial that gave no evidence (an outage, a
+judge's error, a trial that never ran) must never help a gate to pass, nor make it fail.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from pydantic import Field, model_validator
 
+from nofluke.core.gate_display import GateDisplay
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.run import CaseRecord, Observation, Sequential
-from nofluke.core.trial import Outcome
-from nofluke.core.units import Flag, Label, Labels, Rate
+from nofluke.core.trial import Evidence, Outcome
+from nofluke.core.units import Flag, Label, Labels, Rate, number_text
 
+# What a verdict is a claim about: the next run of these cases, other inputs like them, or this run alone.
 EvidenceKind = Literal["suite", "traffic", "observed"]
+
+# How each case did in earlier runs: its passes and then its trials, by the case's label.
+CaseHistory = Mapping[str, Sequence[int]]
 
 
 class GateStatus(StrEnum):
+    """Whether a gate's requirement was shown to be met, shown to be missed, or neither."""
+
     PASS = "pass"
     FAIL = "fail"
     INCONCLUSIVE = "inconclusive"
 
 
 class Tally(NamedTuple):
-    """Trials by outcome. Those that have not run are missing too."""
+    """A count of trials by outcome. `missing` trials gave no evidence, or have not run."""
 
     passed: int
     failed: int
@@ -36,18 +48,19 @@ class Tally(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """One case's values, and how many more are missing."""
+    """The sums that give the mean and variance of one case's values."""
 
     size: int
     total: float
     squares: float
-    missing: int = 0
+    missing: int = 0  # trials with no value, which `size` leaves out
 
     @classmethod
     def of(cls, values: Sequence[float], missing: int = 0) -> "Moments":
         return cls(len(values), math.fsum(values), math.fsum(value * value for value in values), missing)
 
     def filled(self, value: float) -> "Moments":
+        """The moments as they would be if every missing trial had this value."""
         return Moments(
             self.size + self.missing,
             self.total + self.missing * value,
@@ -60,21 +73,30 @@ class Moments(NamedTuple):
 
     @property
     def variance(self) -> float:
-        return max(0.0, self.squares - self.total * self.mean) / (self.size - 1) if self.size > 1 else 0.0
+        if self.size <= 1:
+            return 0.0
+        # Rounding can leave the difference just under zero when all the values are equal.
+        return max(0.0, self.squares - self.total * self.mean) / (self.size - 1)
 
 
 @dataclass(frozen=True, slots=True)
 class CaseSample:
-    """One target's trials of one case, with the checks that a gate reads."""
+    """One target's trials of one case, with the names of the checks that a gate reads there.
+
+    ```python
+    always_passed = [sample.case.label for sample in samples if not sample.tally().failed]
+    ```
+    """
 
     case: CaseRecord
     checks: tuple[str, ...]
     planned: int
     trials: Sequence[Observation]
+    # Only cases that did badly get reruns and later attempts, so counting those would bias a rate.
     reruns: Sequence[Observation] = ()
     later_attempts: Sequence[Observation] = ()
-    baseline: "CaseSample | None" = None  # the same case in the version compared with
-    judges: Mapping[str, JudgeRecord] | None = None
+    baseline: "CaseSample | None" = None  # the same case, in the version compared with
+    judges: Mapping[str, JudgeRecord] | None = None  # the run's, by fingerprint
 
     @property
     def every_trial(self) -> list[Observation]:
@@ -82,20 +104,22 @@ class CaseSample:
 
     @property
     def not_run(self) -> int:
+        """How many of the planned trials are absent. `repeats: auto` may draw more than were planned."""
         return max(0, self.planned - len(self.trials))
 
     def tally(self, *, with_reruns: bool = False) -> Tally:
+        """The trials by outcome. A trial passes if it passes all of `checks`, and a crash fails."""
         trials = [*self.trials, *self.reruns] if with_reruns else self.trials
         outcomes = [trial.outcome(self.checks) for trial in trials]
         return Tally(
-            outcomes.count(Outcome.PASS),
-            outcomes.count(Outcome.FAIL),
-            outcomes.count(Outcome.ERROR) + self.not_run,
+            passed=outcomes.count(Outcome.PASS),
+            failed=outcomes.count(Outcome.FAIL),
+            missing=outcomes.count(Outcome.ERROR) + self.not_run,
         )
 
 
 class Tails(NamedTuple):
-    """The chance of a wrong verdict that each side of an interval may take."""
+    """The chance of a wrong pass, and of a wrong fail, that a gate may take: 0.025 each at 95%."""
 
     passing: float
     failing: float
@@ -105,7 +129,7 @@ USUAL_TAILS = Tails(0.025, 0.025)
 
 
 class Needed(NamedTuple):
-    """A size of suite."""
+    """The size of suite that would probably settle an inconclusive gate."""
 
     cases: int
     repeats: int
@@ -113,27 +137,82 @@ class Needed(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """What a gate decided about some cases, and why.
+
+    ```python
+    Verdict(GateStatus.FAIL, "4 cases are flaky; the limit is 2", value=4)
+    ```
+    """
+
     status: GateStatus
     reason: str
-    value: float | None = None
-    low: float | None = None
+    value: float | None = None  # the figure that was held to the limit
+    low: float | None = None  # the ends of its interval, if it has one
     high: float | None = None
-    cases: list[str] = field(default_factory=list)  # those that count against it, worst first
+    cases: list[str] = field(default_factory=list)  # the labels of the cases against it, worst first
     to_settle: Needed | None = None
-    could_fail: bool = False  # it would fail if the missing evidence went against it
+    # True if the missing evidence could make it fail. A slice with such a verdict keeps its gate from
+    # passing, where any other inconclusive slice does not.
+    could_fail: bool = False
+
+
+class Outlook(NamedTuple):
+    """What a gate could show with the trials that are planned, for `nofluke plan`."""
+
+    shows: str  # a phrase whose subject is the gate: "catches a drop of 6 points or more"
+    smallest_drop: float | None = None  # the least shortfall that it catches four times in five
+
+
+class GateScope(Protocol):
+    """Which cases and checks a gate reads. A stored run can say this of a gate whose code is absent."""
+
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def checks(self) -> Sequence[str]: ...
+    @property
+    def tags(self) -> Sequence[str]: ...
+    @property
+    def by(self) -> str | None: ...
+    @property
+    def score_name(self) -> str | None: ...
+    @property
+    def reads_checks(self) -> bool: ...
+    @property
+    def needs_baseline(self) -> bool: ...
 
 
 class Gate(Kind):
-    """A requirement on a whole run."""
+    """A requirement on a whole run.
+
+    A new kind writes its fields and `decide`. Its first field is its limit. It gets `checks:`, `tags:` and
+    `by:` from this class: `decide` is given the chosen cases, and then each slice of them.
+
+    ```python
+    class MaxFlakyCases(Gate, kind="max_flaky_cases"):
+        limit: int
+
+        def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+            tallies = [sample.tally() for sample in samples]
+            flaky = sum(1 for tally in tallies if tally.passed and tally.failed)
+            reason = f"{flaky} cases are flaky; the limit is {self.limit}"
+            if flaky > self.limit:
+                return Verdict(GateStatus.FAIL, reason, flaky)
+            if any(tally.missing for tally in tallies):
+                return Verdict(GateStatus.INCONCLUSIVE, "some trials gave no evidence", could_fail=True)
+            return Verdict(GateStatus.PASS, reason, flaky)
+    ```
+    """
 
     family = "gate"
     registry: ClassVar[dict[str, Any]] = {}
 
-    reads_checks: ClassVar[bool] = True  # such a gate leaves out blockers, and counts a crash as a failure
-
-    needs_score: ClassVar[bool] = False
-    needs_baseline: ClassVar[bool] = False
-    reruns_suspects: ClassVar[bool] = False  # it has `reruns`
+    # A gate that reads checks leaves out blockers, and counts a crash as a failure. Others get every case.
+    reads_checks: ClassVar[bool] = True
+    needs: ClassVar[Evidence] = Evidence.NOTHING  # what it reads of a trial beside results, such as COST
+    needs_score: ClassVar[bool] = False  # it has a `score` field, which is filled in if the suite has one
+    needs_baseline: ClassVar[bool] = False  # it reads `CaseSample.baseline`
+    reruns_suspects: ClassVar[bool] = False  # it overrides `reruns`
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
@@ -155,50 +234,71 @@ class Gate(Kind):
             raise ValueError(f"{self.kind} reads no checks. Remove `checks:`")
         return self
 
+    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        """The verdict on one or more cases. Use `tails` for any interval, since slices get smaller ones."""
+        raise NotImplementedError
+
+    # The rest is optional. First, how the gate is shown.
+
+    @property
+    def display(self) -> GateDisplay:
+        """The unit, the direction and the plain wording that pages show the gate with."""
+        return GateDisplay()
+
+    def limit_text(self) -> str:
+        """The limit as reasons and default names give it, such as `90%`."""
+        limit = self.main_value
+        return number_text(limit) if isinstance(limit, int | float) else ""
+
+    # What it could show. These are asked before any trial, so the samples have only `planned` trials.
+
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        """Why the gate could not pass at this size even if no trial failed, or None if it could."""
+        return None
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        """How small a shortfall the gate would catch at this size."""
+        return Outlook("can pass; how small a shortfall it shows depends on the spread of the values")
+
+    # What it reads.
+
     @property
     def tails(self) -> Tails:
+        """The chances of error that `confidence` leaves."""
         tail = (1 - self.confidence) / 2
         return Tails(tail, tail)
 
     @property
     def basis(self) -> EvidenceKind:
-        """The kind of evidence that it really uses."""
+        """The kind of evidence that the gate uses: the `evidence` option, or the kind's default."""
         return self.evidence or "suite"
 
     @property
-    def can_stop_early(self) -> bool:
-        """Whether it has `decide_early`."""
-        return False
+    def score_name(self) -> str | None:
+        """The score that the gate reads in place of passes and failures, or None."""
+        return None
 
     @property
     def is_corrected(self) -> bool:
-        """Whether it reads a judge's rate as corrected by labels."""
+        """Whether the gate reads one judged criterion's rate, corrected by labels for the judge's errors."""
         return False
+
+    # How it shapes the run.
+
+    def reruns(self, sample: CaseSample) -> int:
+        """How many more trials of this case the gate wants, once the planned ones are in."""
+        return 0
 
     @property
     def reads_every_draw(self) -> bool:
-        """Whether it takes in all that `repeats: auto` drew, as a claim about each case or trial must."""
+        """Whether it reads all that `repeats: auto` drew, as a claim about each case or trial must."""
         return self.reruns_suspects
 
     @property
-    def score_name(self) -> str | None:
-        """The score that it reads in place of verdicts."""
-        return None
+    def can_stop_early(self) -> bool:
+        """Whether `repeats: auto` may draw trials for the gate, which must then have `decide_early`."""
+        return False
 
-    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+    def decide_early(self, samples: Sequence[CaseSample], result: Sequential) -> Verdict:
+        """The verdict from the result of a betting test, under `repeats: auto`."""
         raise NotImplementedError
-
-    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
-        """The verdict from a betting test, under `repeats: auto`."""
-        raise NotImplementedError
-
-    def limit_text(self) -> str:
-        raise NotImplementedError
-
-    def reruns(self, sample: CaseSample) -> int:
-        """How many more trials of this case it wants, once the planned ones are in."""
-        return 0
-
-    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
-        """Why it could not pass with the trials planned for these cases, even if none failed."""
-        return None

@@ -8,7 +8,7 @@ import dataclasses
 import statistics
 from collections.abc import Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Verdict
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.bounds import ROUNDING
@@ -16,7 +16,7 @@ from nofluke.gates.measures import Measure
 from nofluke.gates.samples import checks_read
 
 
-def cases_read(gates: Sequence[Gate], samples: Sequence[CaseSample]) -> set[str]:
+def cases_read(gates: Sequence[GateScope], samples: Sequence[CaseSample]) -> set[str]:
     """The ids of the cases that ran, and that a blocker or one of these gates read."""
     return {
         sample.case.id
@@ -25,14 +25,14 @@ def cases_read(gates: Sequence[Gate], samples: Sequence[CaseSample]) -> set[str]
     }
 
 
-def _reads(gate: Gate, sample: CaseSample) -> bool:
+def _reads(gate: GateScope, sample: CaseSample) -> bool:
     if gate.needs_baseline and sample.baseline is None:
         return False
     return checks_read(gate, sample.case) is not None
 
 
 def unless_new_cases_fail(
-    gate: Gate, verdict: Verdict, samples: Sequence[CaseSample], gates: Sequence[Gate]
+    gate: Gate, verdict: Verdict, samples: Sequence[CaseSample], gates: Sequence[GateScope]
 ) -> Verdict:
     """Withholds a comparing gate's pass while cases that it cannot compare, and no other gate reads, fail."""
     if not gate.needs_baseline or verdict.status is not GateStatus.PASS:
@@ -53,7 +53,7 @@ def unless_new_cases_fail(
     return dataclasses.replace(verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=failing)
 
 
-def _unread_part(sample: CaseSample, gates: Sequence[Gate]) -> CaseSample:
+def _unread_part(sample: CaseSample, gates: Sequence[GateScope]) -> CaseSample:
     """The checks and trials of an unpaired case that no gate reads."""
     read = {
         name for gate in gates if not gate.needs_baseline for name in checks_read(gate, sample.case) or ()

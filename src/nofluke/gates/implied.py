@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from nofluke.capture.faults import NEVER_FIRED
-from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate, GateStatus
+from nofluke.core.gate import USUAL_TAILS, CaseSample, GateScope, GateStatus
+from nofluke.core.gate_display import GateDisplay
 from nofluke.core.report import GateReport
 from nofluke.core.run import BlockerFailure, ReplayTrust
 from nofluke.core.trial import Outcome, Status
@@ -17,6 +18,12 @@ BLOCKERS, CRASHES, UNFINISHED, BASELINE = "blockers", "crashes", "unfinished", "
 RECORDINGS, CONTROL, FAULTS = "recordings", "positive-control", "planned-faults"
 RESERVED_NAMES = (RECORDINGS, CONTROL, FAULTS, BLOCKERS, CRASHES, UNFINISHED, BASELINE, DRIFT)
 CANDIDATES = "missing-candidates"  # not reserved, since a released suite may have a gate of this name
+
+IMPLIED_DISPLAYS = {
+    **dict.fromkeys(RESERVED_NAMES, GateDisplay()),
+    BLOCKERS: GateDisplay("Blockers", "rate", "minimum"),
+    CANDIDATES: GateDisplay("Candidates"),
+}
 
 _TAIL = USUAL_TAILS.passing
 
@@ -96,7 +103,7 @@ def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
     ]
 
 
-def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gate]) -> GateReport | None:
+def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[GateScope]) -> GateReport | None:
     unread = [
         sample.case.label
         for sample in samples

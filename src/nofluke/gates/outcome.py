@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import OVERALL, Sequential
 from nofluke.core.trial import Status
@@ -19,7 +19,7 @@ def decide_gate(
     target: str,
     samples: Sequence[CaseSample],
     early: Mapping[str, Sequential],
-    gates: Sequence[Gate] = (),
+    gates: Sequence[GateScope] = (),
 ) -> GateReport:
     """`early` holds what `repeats: auto` found for it, overall and by slice. `gates` are all the suite's."""
 

@@ -7,11 +7,23 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.gate import (
+    CaseHistory,
+    CaseSample,
+    EvidenceKind,
+    Gate,
+    GateStatus,
+    Outlook,
+    Tails,
+    Tally,
+    Verdict,
+)
+from nofluke.core.gate_display import GateDisplay
 from nofluke.core.run import Sequential
 from nofluke.core.units import Flag, Rate, counted, listed, percent, percent_range
 from nofluke.gates.bounds import ROUNDING, RateBounds, size_for, status_of
 from nofluke.gates.corrected import corrected_rate
+from nofluke.gates.outlooks import SuiteModel, each_case_outlook, pass_rate_outlook
 from nofluke.stats.intervals import clopper_pearson
 
 RERUNS = 30
@@ -67,6 +79,16 @@ class PassRate(Gate, kind="pass_rate"):
     def reads_every_draw(self) -> bool:
         return self.limit == 1 or self.per == "case"
 
+    @property
+    def display(self) -> GateDisplay:
+        wording = ""
+        if self.per == "trial":
+            wording = "{value} of the answers passed " + (listed(list(self.checks)) or "the checks")
+        return GateDisplay("Pass rate", "rate", "minimum", wording, sets_pass_rate=True)
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        return pass_rate_outlook(SuiteModel.of(samples, history), self.limit, self.basis, self.tails)
+
     def limit_text(self) -> str:
         return percent(self.limit)
 
@@ -119,33 +141,33 @@ class PassRate(Gate, kind="pass_rate"):
         cases = worst_first(samples, [sample.tally() for sample in samples])
         return Verdict(status, reason, found.value, found.low, found.high, cases)
 
-    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
-        status = status_of(passes=found.low > self.limit, fails=found.high < self.limit)
-        reason = f"{percent(found.worst)} ({percent_range(found.low, found.high)}) "
+    def decide_early(self, samples: Sequence[CaseSample], result: Sequential) -> Verdict:
+        status = status_of(passes=result.low > self.limit, fails=result.high < self.limit)
+        reason = f"{percent(result.worst)} ({percent_range(result.low, result.high)}) "
         reason += _RELATIONS[status].format(self.limit_text())
-        reason += f"; {counted(found.missing, 'trial')} without evidence counted as not passing" * bool(
-            found.missing
+        reason += f"; {counted(result.missing, 'trial')} without evidence counted as not passing" * bool(
+            result.missing
         )
-        reason += f", after {counted(found.draws, 'trial')}"
+        reason += f", after {counted(result.draws, 'trial')}"
         tried = [sample for sample in samples if sample.trials]
         # Sized for fixed repeats, since that is the flag which the report suggests.
         seen = RateBounds.of([sample.tally() for sample in tried]).worst
-        rate = found.worst if found.worst > self.limit else found.best
+        rate = result.worst if result.worst > self.limit else result.best
         so_far = dataclasses.replace(seen, rate=rate).resized(
-            len(samples), math.ceil(found.draws / len(samples))
+            len(samples), math.ceil(result.draws / len(samples))
         )
         size = size_for(so_far, self.limit, "suite", self.tails)
         return Verdict(
             status,
             reason,
-            found.worst,
-            found.low,
-            found.high,
+            result.worst,
+            result.low,
+            result.high,
             cases=worst_first(tried, [sample.tally() for sample in tried]),
             to_settle=size
-            if status is GateStatus.INCONCLUSIVE and not found.worst <= self.limit <= found.best
+            if status is GateStatus.INCONCLUSIVE and not result.worst <= self.limit <= result.best
             else None,
-            could_fail=bool(found.missing) and found.worst < self.limit,
+            could_fail=bool(result.missing) and result.worst < self.limit,
         )
 
     def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
@@ -175,6 +197,13 @@ class EachCase(Gate, kind="each_case"):
 
     def limit_text(self) -> str:
         return percent(self.limit)
+
+    @property
+    def display(self) -> GateDisplay:
+        return GateDisplay("Every case", "rate", "minimum")
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        return each_case_outlook(SuiteModel.of(samples, history), self.limit, RERUNS, self.tails)
 
     def _under(self, passes: int, total: int) -> bool:
         return passes / total < self.limit - ROUNDING

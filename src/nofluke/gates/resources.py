@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from pydantic import Field
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.gate_display import GateDisplay
 from nofluke.core.run import Observation
-from nofluke.core.trial import Status
+from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import Duration, Money, counted, dollars, seconds
 from nofluke.gates.bounds import RateBounds, status_of
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
@@ -45,7 +46,13 @@ def _span(low: float | None, high: float | None, unit: Callable[[float], str]) -
 class MaxP95Latency(_ResourceGate, kind="max_p95_latency"):
     """At least 95% of trials take no longer than this."""
 
+    needs = Evidence.LATENCY
+
     limit: Duration = Field(description="Like 500ms or 2s.")
+
+    @property
+    def display(self) -> GateDisplay:
+        return GateDisplay("Speed", "seconds", "maximum")
 
     def limit_text(self) -> str:
         return seconds(self.limit)
@@ -105,7 +112,13 @@ class MaxP95Latency(_ResourceGate, kind="max_p95_latency"):
 class MaxMeanCost(_ResourceGate, kind="max_mean_cost"):
     """A trial costs no more than this on average."""
 
+    needs = Evidence.COST
+
     limit: Money = Field(description="US dollars.")
+
+    @property
+    def display(self) -> GateDisplay:
+        return GateDisplay("Cost", "dollars", "maximum")
 
     def limit_text(self) -> str:
         return dollars(self.limit)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
-from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate import CaseSample, GateScope
 from nofluke.core.run import CaseRecord, Observation, TargetRecord
 from nofluke.core.units import listed
 
@@ -40,7 +40,7 @@ def samples_of(
     ]
 
 
-def checks_read(gate: Gate, case: CaseRecord) -> tuple[str, ...] | None:
+def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
     """The checks that a gate reads on a case, or None if it leaves the case out."""
     if gate.tags and set(gate.tags).isdisjoint(case.values["tags"]):
         return None
@@ -80,7 +80,7 @@ def opening_of(samples: Iterable[CaseSample]) -> list[CaseSample]:
     return [cut(sample) for sample in samples if sample.planned]
 
 
-def read_by(gate: Gate, samples: Iterable[CaseSample]) -> list[CaseSample]:
+def read_by(gate: GateScope, samples: Iterable[CaseSample]) -> list[CaseSample]:
     return [
         narrowed(sample, checks)
         for sample in samples

@@ -5,12 +5,24 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Moments, Needed, Tails, Verdict
+from nofluke.core.gate import (
+    CaseHistory,
+    CaseSample,
+    Gate,
+    GateStatus,
+    Moments,
+    Needed,
+    Outlook,
+    Tails,
+    Verdict,
+)
+from nofluke.core.gate_display import GateDisplay
 from nofluke.core.run import Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import Amount, Label, Percentage, change_text, counted, listed, number_text, percent
 from nofluke.gates.bounds import ROUNDING, size_after_stopping, size_for, smallest_size, status_of
 from nofluke.gates.measures import Estimate, Measure
+from nofluke.gates.outlooks import SuiteModel, drop_outlook
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T
 from nofluke.stats.scores import Difference, unit_summary
 
@@ -58,8 +70,9 @@ class MinMean(_ScoreGate, kind="min_mean"):
 
     limit: Amount = Field(description="In the score's own units.")
 
-    def limit_text(self) -> str:
-        return number_text(self.limit)
+    @property
+    def display(self) -> GateDisplay:
+        return GateDisplay("Mean score", "number", "minimum", f"the mean {self.score} is {{value}}")
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         measure = Measure.of(self.score, samples)
@@ -68,10 +81,12 @@ class MinMean(_ScoreGate, kind="min_mean"):
             size = size_for(unit_summary(cases), measure.unit(self.limit), self.basis, tails)
         return self._judge(samples, measure.mean(samples, self.basis, tails), size)
 
-    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
+    def decide_early(self, samples: Sequence[CaseSample], result: Sequential) -> Verdict:
         measure = Measure.of(self.score, samples)
         return self._judge(
-            samples, measure.early(found), size_after_stopping(found, measure.unit(self.limit), len(samples))
+            samples,
+            measure.early(result),
+            size_after_stopping(result, measure.unit(self.limit), len(samples)),
         )
 
     def _judge(self, samples: Sequence[CaseSample], found: Estimate, size: Needed | None) -> Verdict:
@@ -132,11 +147,27 @@ class MaxDrop(_ScoreGate, kind="max_drop"):
     def limit_text(self) -> str:
         return number_text(self.margin) if self.score else percent(self.margin)
 
+    @property
+    def display(self) -> GateDisplay:
+        subject = f"the mean {self.score}" if self.score else "the pass rate"
+        return GateDisplay(
+            "Change from the baseline",
+            unit="number" if self.score else "points",
+            limit_is="largest_drop",
+            wording=subject + " is {value}",
+            note="It fails when the dot is past the limit and the whole bar is below zero.",
+        )
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        if self.score is not None:
+            return super().outlook(samples, history)
+        return drop_outlook(SuiteModel.of(samples, history), self.margin, self.basis, self.tails)
+
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         return self._judge(samples, tails, None)
 
-    def decide_early(self, samples: Sequence[CaseSample], found: Sequential) -> Verdict:
-        return self._judge(samples, self.tails, found)
+    def decide_early(self, samples: Sequence[CaseSample], result: Sequential) -> Verdict:
+        return self._judge(samples, self.tails, result)
 
     def _judge(self, samples: Sequence[CaseSample], tails: Tails, early: Sequential | None) -> Verdict:
         paired = [sample for sample in samples if sample.baseline]
