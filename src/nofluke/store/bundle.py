@@ -19,6 +19,7 @@ from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
 from nofluke.store import codec, tables
 from nofluke.store.database import Database
+from nofluke.store.older_rows import current_result_row
 
 BUNDLE_FORMAT = 1
 
@@ -34,7 +35,7 @@ _RECORDS: dict[str, tuple[Table, str]] = {
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
         "tries cut_off output_hash gap user_cost body",
     ),
-    "result": (tables.results, "trial check_name outcome score reason"),
+    "result": (tables.results, "trial check_name outcome score reason code turn"),
     "ruling": (
         tables.rulings,
         "trial check_name judge item verdict confidence labelled_by models calls input_tokens output_tokens "
@@ -45,8 +46,8 @@ _RECORDS: dict[str, tuple[Table, str]] = {
     "sign_off": (tables.sign_offs, "person verdict reason made"),
 }
 _DISMISSAL = ("person", "reason", "made")
-_PRUNED = {"trial": "body", "result": "reason"}
-_CHANGED_BY_PRUNING = ("body", "reason", "resumable")
+_PRUNED = {"trial": ("body",), "result": ("reason", "turn")}
+_CHANGED_BY_PRUNING = ("body", "reason", "turn", "resumable")
 _AT_ONCE = 50
 
 
@@ -54,7 +55,7 @@ def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None
     partial, digest = path.with_name(path.name + ".part"), hashlib.sha256()
     try:
         with database.snapshot() as connection, gzip.open(partial, "wb", compresslevel=6) as file:
-            for record in _records(connection, run_ids):
+            for record in _records(database, connection, run_ids):
                 line = json.dumps(record).encode() + b"\n"
                 digest.update(line)
                 file.write(line)
@@ -64,13 +65,14 @@ def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None
         partial.unlink(missing_ok=True)
 
 
-def _records(connection: Connection, run_ids: Iterable[str]) -> Iterator[Record]:
+def _records(database: Database, connection: Connection, run_ids: Iterable[str]) -> Iterator[Record]:
     yield "nofluke-bundle", {"format": BUNDLE_FORMAT}
     for run_id in run_ids:
         key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == run_id))
         for kind, (table, fields) in _RECORDS.items():
             owner = table.c.key if kind == "run" else table.c.run
-            query = select(*(table.c[name] for name in fields.split())).where(owner == key)
+            stored = {column.name for column in database.columns_of(table)}
+            query = select(*(table.c[name] for name in fields.split() if name in stored)).where(owner == key)
             yield from (
                 (kind, dict(row)) for row in connection.execute(query.order_by(*table.primary_key)).mappings()
             )
@@ -105,6 +107,8 @@ def read_bundle(path: Path) -> Iterator[Record]:
                         return
                     break
                 else:
+                    if kind == "result":
+                        fields = current_result_row(fields)
                     _confirm_readable(kind, fields)
                     yield kind, fields
                 digest.update(line)
@@ -192,14 +196,17 @@ def _restoring(
     note: Callable[[], None],
 ) -> Iterator[dict[str, Any]]:
     """The same rows, after they have put back what pruning took."""
-    table, name = _RECORDS[kind][0], _PRUNED[kind]
+    table, name = _RECORDS[kind][0], _PRUNED[kind][0]
     own = table.c.number if kind == "trial" else table.c.key
     query = select(own, func.coalesce(table.c[name], "") == "").where(table.c.run == key).order_by(own)
     stored = iter(connection.execute(query).all())
     for row in rows:
         place, is_empty = next(stored, (None, False))
         if is_empty and row[name]:
-            connection.execute(table.update().where(table.c.run == key, own == place), {name: row[name]})
+            connection.execute(
+                table.update().where(table.c.run == key, own == place),
+                {column: row[column] for column in _PRUNED[kind]},
+            )
             note()
         yield row
 

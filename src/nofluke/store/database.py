@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Engine, Table, inspect
+from sqlalchemy import Column, Connection, Engine, Table, inspect
 from sqlalchemy.exc import SQLAlchemyError
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.store.location import Location
-from nofluke.store.tables import HEAD, metadata
+from nofluke.store.tables import HEAD, READABLE_REVISIONS, metadata
 
 LOCK_WAIT = 30  # seconds
 MIGRATIONS = "nofluke.store:migrations"
@@ -23,6 +23,7 @@ class Database:
     def __init__(self, location: Location, engine: Engine) -> None:
         self.location, self._engine = location, engine
         self.migrated_from: str | None = None
+        self._revision = HEAD
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -80,8 +81,24 @@ class Database:
             version = self._usable_version(connection)
         if version is None and opening != "create":
             raise no_runs(self.location)
-        if version == HEAD:
-            return
+        if version in READABLE_REVISIONS and opening in ("existing", "untouched"):
+            # Reading must work on a read-only store, and must not shut out a team's older versions.
+            self._revision = version
+        elif version != HEAD:
+            self._create_or_migrate(opening)
+
+    def require_current_schema(self) -> None:
+        """Migrates a store that was opened at an older revision, before results are added to it."""
+        if self._revision != HEAD:
+            self._create_or_migrate("create")
+            self._revision = HEAD
+
+    def columns_of(self, table: Table) -> list[Column[Any]]:
+        """The table's columns, less those that this store is too old to have."""
+        lacking = READABLE_REVISIONS.get(self._revision, {}).get(table.name, ())
+        return [column for column in table.c if column.name not in lacking]
+
+    def _create_or_migrate(self, opening: Opening) -> None:
         with self.exclusive() as connection:
             version = self._usable_version(connection)  # another process may have been quicker
             if version is None:

@@ -73,7 +73,14 @@ class SqlJournal:
             if result.score is not None:
                 scores[name] = float(result.score)
             verdict = {"check_name": name, "outcome": result.outcome.value, "score": scores.get(name)}
-            rows.append((tables.results, {**row, "trial": observation.number, **verdict}))
+            code = result.code and storable(self._secrets.hide(str(result.code)))
+            turn = result.turn if isinstance(result.turn, int) else None
+            rows.append(
+                (
+                    tables.results,
+                    {**row, "trial": observation.number, **verdict, "code": code or "", "turn": turn},
+                )
+            )
             if ruling := result.ruling:
                 said = {**(said or {}), name: Said(Outcome(ruling.verdict), ruling.labelled_by is not None)}
                 place = {"run": self._key, "trial": observation.number, "check_name": name}
@@ -95,7 +102,7 @@ class SqlJournal:
         rulings, results, runs = tables.rulings, tables.results, tables.runs
         same_check = [results.c[name] == rulings.c[name] for name in ("run", "trial", "check_name")]
         query = (
-            select(rulings, results.c.reason)
+            select(rulings, results.c.reason, results.c.code, results.c.turn)
             .select_from(rulings.join(runs).join(results, and_(*same_check)))
             .where(rulings.c.item == item, rulings.c.judge == judge, rulings.c.trial == number)
             .where(
@@ -109,7 +116,9 @@ class SqlJournal:
         if row is None:
             return None
         ruling = dataclasses.replace(codec.ruling_of(row), labelled_by=None, spent=Spent())
-        return Result(Outcome(ruling.verdict), row["reason"], ruling=ruling)
+        return Result(
+            Outcome(ruling.verdict), row["reason"], ruling=ruling, code=row["code"], turn=row["turn"]
+        )
 
     def trial(self, number: int) -> Trial:
         if number > self._last_saved:

@@ -115,9 +115,12 @@ class Past:
 
     def prune(self, run_ids: Sequence[str]) -> None:
         """The one exception to only adding rows: outputs and reasons go, and every count stays."""
+        emptied: dict[str, object] = {"reason": ""}
+        if any(column.name == "turn" for column in self._database.columns_of(results)):
+            emptied["turn"] = None
         with self._database.transaction() as connection:
             for key in map(key_of, run_ids):
                 connection.execute(trials.update().where(trials.c.run == key).values(body=None))
-                connection.execute(results.update().where(results.c.run == key).values(reason=""))
+                connection.execute(results.update().where(results.c.run == key).values(emptied))
                 connection.execute(endings.update().where(endings.c.run == key).values(resumable=False))
         self._database.compact()

@@ -20,6 +20,7 @@ from nofluke.store.database import Database, NoRuns, Opening
 from nofluke.store.failures import Failures
 from nofluke.store.journal import SqlJournal
 from nofluke.store.location import Location
+from nofluke.store.older_rows import current_result_row
 from nofluke.store.past import Past
 from nofluke.store.postgres import PostgresDatabase
 from nofluke.store.rollouts import Rollouts
@@ -73,6 +74,7 @@ class Store:
         self, run: Run, end: RunEnd, secrets: Secrets, copied: Collection[int], *, resumable: bool
     ) -> None:
         """`copied` numbers the trials that a recheck takes over from its source."""
+        self.database.require_current_schema()
         row = {
             "id": run.id,
             "suite": run.suite,
@@ -194,7 +196,8 @@ class Store:
 
     def evidence_of(self, run_id: str, numbers: Sequence[int]) -> dict[int, tuple[Trial, dict[str, Result]]]:
         def rows(table: Table, number: Any) -> Any:
-            query = select(table).where(table.c.run == key_of(run_id), number.in_(numbers))
+            query = select(*self.database.columns_of(table))
+            query = query.where(table.c.run == key_of(run_id), number.in_(numbers))
             return connection.execute(query.order_by(*table.primary_key)).mappings()
 
         with self.database.transaction() as connection:
@@ -206,10 +209,15 @@ class Store:
                 (row["trial"], row["check_name"]): codec.ruling_of(row)
                 for row in rows(rulings, rulings.c.trial)
             }
-            for row in rows(results, results.c.trial):
+            for row in map(current_result_row, rows(results, results.c.trial)):
                 number, name = row["trial"], row["check_name"]
                 found[number][1][name] = Result(
-                    Outcome(row["outcome"]), row["reason"], row["score"], how.get((number, name))
+                    Outcome(row["outcome"]),
+                    row["reason"],
+                    row["score"],
+                    how.get((number, name)),
+                    code=row["code"],
+                    turn=row["turn"],
                 )
         return found
 

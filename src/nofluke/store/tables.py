@@ -15,7 +15,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import BigInteger
 
-HEAD = "0001"
+HEAD = "0002"
+
+# Older revisions that can be read as they are, each with the columns that it lacks, by table.
+READABLE_REVISIONS = {"0001": {"results": ("code", "turn")}}
 
 _LONG_KEY = BigInteger().with_variant(Integer, "sqlite")
 
@@ -77,6 +80,8 @@ results = Table(
     Column("outcome", Text, nullable=False),
     Column("score", Float),
     Column("reason", Text, nullable=False),
+    Column("code", Text, nullable=False, server_default=""),
+    Column("turn", Integer),
     Index("ix_results_trial", "run", "trial"),
 )
 

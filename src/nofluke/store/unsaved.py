@@ -10,6 +10,7 @@ from sqlalchemy import Table, select
 from nofluke.core.values import fingerprint
 from nofluke.store import tables
 from nofluke.store.database import Database
+from nofluke.store.older_rows import current_result_row
 
 Row = tuple[Table, dict[str, Any]]
 
@@ -45,6 +46,8 @@ def recover(database: Database) -> None:
             same = select(trials.c.number).where(trials.c.run == key, trials.c.number.in_(numbers[:1]))
             went_on = connection.scalar(same) is not None
             for name, row in saved["rows"]:
+                if name == tables.results.name:
+                    row = current_result_row(row)
                 if not went_on or name == tables.blocker_failures.name:
                     connection.execute(tables.metadata.tables[name].insert(), {**row, "run": key})
         path.unlink(missing_ok=True)

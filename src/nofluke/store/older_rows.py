@@ -1,0 +1,20 @@
+"""Rows of `results` as revision 0001 wrote them, without a code or a turn.
+
+A migration brings a store's own rows up to date. Such rows also come from where no migration reaches:
+bundles, files of unsaved evidence, and a store that is only being read.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_TURN_PREFIX = re.compile(r"turn (\d{1,6}): ")
+
+
+def current_result_row(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """The row with today's columns. One that has them all comes back unchanged."""
+    if "turn" in row:
+        return dict(row)
+    # That revision kept the turn only at the start of the reason.
+    prefix = _TURN_PREFIX.match(row["reason"])
+    return {**row, "code": "", "turn": int(prefix[1]) if prefix else None}
