@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 import nofluke
 from nofluke.api.run import RunOptions
-from nofluke.cli.commands import TASKS, app
+from nofluke.cli.app import TASKS, app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
 from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import typer.main
 
-from nofluke.cli.commands import app
+from nofluke.cli.app import app
 from nofluke.core.errors import (
     EXIT_BAD_INPUT,
     EXIT_STOPPED,

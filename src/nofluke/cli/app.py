@@ -5,7 +5,25 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nofluke.cli import cases, judges, maintenance, production, project, recordings, runs, versions
+from nofluke.cli.commands import (
+    calibration,
+    canary,
+    cases,
+    grants,
+    init,
+    maintenance,
+    mcp_server,
+    plan,
+    promptfoo,
+    publish,
+    recordings,
+    run,
+    scan,
+    schema,
+    stored_runs,
+    versions,
+    view,
+)
 
 TASKS = {
     "Start here": "init run view",
@@ -65,8 +83,23 @@ def _options(
     pass
 
 
-for _module in (project, runs, versions, production, maintenance):
+for _module in (
+    init,
+    run,
+    view,
+    plan,
+    stored_runs,
+    versions,
+    promptfoo,
+    schema,
+    canary,
+    grants,
+    publish,
+    scan,
+    mcp_server,
+    maintenance,
+):
     app.add_typer(_module.app)
-app.add_typer(judges.app, name="judge")
+app.add_typer(calibration.app, name="judge")
 app.add_typer(cases.app, name="cases")
 app.add_typer(recordings.app, name="recordings")

@@ -1,0 +1,49 @@
+"""The command `nofluke plan`."""
+
+import typer
+
+from nofluke.cli.options import (
+    Concurrency,
+    Holdout,
+    Json,
+    Profile,
+    Repeats,
+    Store,
+    SuiteArgument,
+    SuiteOption,
+    Targets,
+    one_suite,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def plan(
+    suite: SuiteArgument = None,
+    suite_option: SuiteOption = None,
+    target: Targets = None,
+    repeats: Repeats = None,
+    profile: Profile = None,
+    concurrency: Concurrency = None,
+    holdout: Holdout = False,
+    store: Store = None,
+    json: Json = None,
+) -> None:
+    """Say what a run would take and could show. It calls nothing."""
+    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.core.run_flags import RunFlags
+    from nofluke.engine.request import RunRequest
+    from nofluke.features.plan.estimate import plan
+    from nofluke.features.plan.render import plan_lines
+
+    suite = one_suite(suite, suite_option)
+    flags = RunFlags(
+        profile=profile,
+        targets=tuple(target or ()),
+        repeats=repeats,
+        concurrency=concurrency,
+        holdout=holdout,
+    )
+    found = wait_with_progress(lambda listener: plan(RunRequest(suite, store, flags), listener), [json])
+    deliver_listing(found, plan_lines(found), json)

@@ -1,0 +1,31 @@
+"""The command `nofluke convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def convert(
+    config: Annotated[Path, typer.Argument(help="A promptfoo configuration.")] = Path("promptfooconfig.yaml"),
+) -> None:
+    """Write a promptfoo configuration as nofluke.yaml, beside it."""
+    from nofluke.core.units import counted
+    from nofluke.features.promptfoo.convert import convert
+    from nofluke.render.outline import one_line
+
+    done = convert(config)
+    print(
+        f"Wrote {', '.join(map(str, done.written))}: {counted(done.targets, 'target')} and "
+        f"{counted(done.cases, 'case')}."
+    )
+    sections = {
+        "Not carried over. Each is a `todo` check, which cannot pass until you replace it": done.missing,
+        "Different here": done.notes,
+    }
+    for title, lines in sections.items():
+        if lines:
+            print(f"\n{title}:", *(f"  - {one_line(line)}" for line in lines), sep="\n")
