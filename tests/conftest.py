@@ -8,14 +8,14 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from nofluke.cli.process import _COLLECT_AFTER
+from nofluke.cli.process import GC_THRESHOLDS
 from nofluke.runner import pacer
 from nofluke.targets.browser.launch import installed_chromium
 from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
-gc.set_threshold(*_COLLECT_AFTER)  # as the command does, whose runs these tests make in this process
+gc.set_threshold(*GC_THRESHOLDS)  # as the command does, whose runs these tests make in this process
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -1,10 +1,11 @@
-"""Arguments and flags that several commands share."""
+"""Arguments and flags that several commands share. Typer names a flag after the command's parameter."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+# Which suite, run and store a command acts on.
 SuiteArgument = Annotated[str | None, typer.Argument(metavar="[SUITE]", help="By default, nofluke.yaml.")]
 RunName = Annotated[
     str | None,
@@ -18,12 +19,16 @@ Store = Annotated[
         help="A folder or postgresql://…. By default NOFLUKE_STORE, or .nofluke beside the suite.",
     ),
 ]
+
+# What a run does.
 Profile = Annotated[str | None, typer.Option(metavar="NAME", help="Apply one of the suite's profiles.")]
 Targets = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this target; repeatable.")]
 OneTarget = Annotated[str | None, typer.Option(metavar="NAME", help="Only this target.")]
 Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each case, or auto.")]
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")]
 Holdout = Annotated[bool, typer.Option("--holdout", help="Run the held-back cases too.")]
+
+# What a command shows, and where it writes it.
 Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
 Json = Annotated[
     str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
@@ -34,14 +39,18 @@ Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as 
 
 
 def run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | None]:
-    """`nofluke report other.yaml` means that suite's latest run."""
-    if run and not suite and (run.endswith((".yaml", ".yml")) or Path(run, "nofluke.yaml").is_file()):
+    """The run and the suite that were meant, since `nofluke report other.yaml` names a suite, not a run."""
+    if run and not suite and _is_suite_path(run):
         return None, run
     return run, suite
 
 
+def _is_suite_path(word: str) -> bool:
+    return word.endswith((".yaml", ".yml")) or Path(word, "nofluke.yaml").is_file()
+
+
 def one_suite(argument: str | None, option: str | None) -> str | None:
-    """Every command that reads a suite takes --suite, also where it can be the argument."""
+    """The suite that was named, for a command that takes it as its argument or as --suite."""
     if argument and option:
         raise typer.BadParameter("name the suite once, as the argument or with --suite")
     return argument or option

@@ -1,4 +1,8 @@
-"""Where a report goes."""
+"""Waits for a command's job, and delivers its result to the screen and to files.
+
+A path of `-` sends that format to standard output. Everything else then goes to standard error, so
+that the output can be piped.
+"""
 
 import contextlib
 import os
@@ -17,38 +21,45 @@ from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.terminal import summary
 
 STDOUT = "-"
+_STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
 
 T = TypeVar("T")
 
 
-def write_stdout(text: str) -> None:
-    """A file format is UTF-8, whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
-
-
 def wait_with_progress(
     job: Callable[[Listener], Coroutine[Any, Any, T]],
-    paths: Collection[str | None],
+    paths: Collection[str | None] = (),
     on_interrupt: Callable[[Report], T] | None = None,
 ) -> T:
-    with ConsoleListener() as listener, _stdout_to_stderr() if STDOUT in paths else contextlib.nullcontext():
+    """Runs an async job with its progress on the console, and returns its result.
+
+    `paths` are where the command will write that result. After Ctrl-C, `on_interrupt` makes a result
+    from the report of the trials so far. Without it, or without such a report, this raises RunStopped.
+    """
+    redirection = _stdout_to_stderr() if STDOUT in paths else contextlib.nullcontext()
+    with ConsoleListener() as listener, redirection:
         try:
             return wait_for(job(listener))
         except KeyboardInterrupt:
-            if listener.partial is None or on_interrupt is None:
+            if listener.partial_report is None or on_interrupt is None:
                 raise RunStopped("Interrupted. Every finished trial is saved.") from None
-            return on_interrupt(listener.partial)
+            return on_interrupt(listener.partial_report)
 
 
 def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> None:
+    """Delivers a result that is not a Report: `lines` to the screen, and `value` as JSON if asked for."""
     if json_path is not None:
         _write(json_path, as_json(value) + "\n")
     print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
 
 
-class Outputs:
+class ReportOutputs:
+    """The places that a Report goes to: the screen, and a path for each format that was asked for.
+
+    Make it before the job starts. It refuses a bad path then, so that the slip costs no calls.
+    `suite` and `store` say where the HTML report finds the run's trials.
+    """
+
     def __init__(
         self,
         json: str | None,
@@ -70,46 +81,54 @@ class Outputs:
             (html, draw_html),
         ]
         wanted = [(path, draw) for path, draw in formats if path is not None]
-        self._files: dict[str, Callable[[Report], str]] = dict(wanted)
-        self._folder = Path.cwd()
-        if len(self._files) < len(wanted):
+        self._draw_by_path: dict[str, Callable[[Report], str]] = dict(wanted)
+        self._starting_folder = Path.cwd()
+        if len(self._draw_by_path) < len(wanted):
             raise SuiteError("two reports would go to the same place. Give each its own path")
-        for path in self._files.keys() - {STDOUT}:
+        for path in self._draw_by_path.keys() - {STDOUT}:
             _confirm_writable(Path(path))
             if Path(path).is_file():
                 Path(path).write_text("")  # an old SHIP must not pass for this run's result
 
-    def finish(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
-        """Run a job that ends in a report, and exit with its code."""
-        self.deliver(wait_with_progress(job, self._files, on_interrupt=lambda partial: partial))
+    def run_and_deliver(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
+        """Runs a job that ends in a report, and delivers the report, even a partial one after Ctrl-C."""
+        report = wait_with_progress(job, self._draw_by_path, on_interrupt=lambda partial: partial)
+        self.deliver(report)
 
     def deliver(self, report: Report) -> NoReturn:
-        screen = sys.stderr if STDOUT in self._files else sys.stdout
+        """Writes the files, prints the summary, and exits with the report's code."""
+        screen = sys.stderr if STDOUT in self._draw_by_path else sys.stdout
         try:
-            os.chdir(self._folder)  # a call that timed out is still running, and may have left it
-            for path, draw in self._files.items():
+            # A call that timed out is still running, and may have changed the working folder.
+            os.chdir(self._starting_folder)
+            for path, draw in self._draw_by_path.items():
                 _write(path, draw(report))
-        finally:
+        finally:  # the user sees the decision even if a file cannot be written
             with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-                print(
-                    summary(report, colour=_takes_colour(screen), wrap=screen.isatty()),
-                    end="",
-                    file=screen,
-                    flush=True,
-                )
+                text = summary(report, colour=_takes_colour(screen), wrap=screen.isatty())
+                print(text, end="", file=screen, flush=True)
         sys.exit(report.exit_code)
+
+
+def write_stdout(text: str) -> None:
+    """Writes a file format to standard output, as UTF-8 whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
 
 
 def _takes_colour(stream: TextIO) -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
+    # On Windows, only Windows Terminal, which sets WT_SESSION, is trusted with escape codes.
     return stream.isatty() and (os.name != "nt" or "WT_SESSION" in os.environ)
 
 
 def _confirm_writable(path: Path) -> None:
-    """Before the run, so that a slip in a path costs no calls."""
+    """Raises SuiteError unless the path is a writable file, or could be made under a writable folder."""
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+    is_right_kind = not path.is_dir() if nearest == path else nearest.is_dir()
+    if not is_right_kind or not os.access(nearest, os.W_OK):
         raise SuiteError(
             "a report cannot be written here. Name a file in a folder that you can write to", str(path)
         )
@@ -130,14 +149,17 @@ def _write(path: str, text: str) -> None:
 
 @contextlib.contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """What a target prints, even from C or a child process, must not end up in the report."""
+    """Keeps what a target prints out of a report on standard output.
+
+    C code and child processes never see `sys.stdout`, so the file descriptor is redirected too.
+    """
     sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
+    real_stdout = os.dup(_STDOUT_DESCRIPTOR)
+    os.dup2(_STDERR_DESCRIPTOR, _STDOUT_DESCRIPTOR)
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
     finally:
         sys.stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)
+        os.dup2(real_stdout, _STDOUT_DESCRIPTOR)
+        os.close(real_stdout)

@@ -1,4 +1,8 @@
-"""The process round a command: streams, signals, errors and the exit code."""
+"""The process that a command runs in: its streams, signals, errors and exit code.
+
+CI reads the exit code as the decision, and users' code runs in this same process. So nothing but a
+decision may choose the code: not a crash, a closed pipe, a stuck thread or a target's `os._exit(0)`.
+"""
 
 import functools
 import gc
@@ -22,8 +26,9 @@ from nofluke.core.errors import (
     is_out_of_files,
 )
 
-_COLLECT_AFTER = 50_000, 50, 100  # the defaults rescan a run's records again and again
-_LONGEST_EXIT = 3.0
+GC_THRESHOLDS = 50_000, 50, 100  # the garbage collector's defaults rescan a run's records again and again
+_MOST_SECONDS_TO_EXIT = 3.0
+_TYPERS_CODE_FOR_CTRL_C = 130
 
 
 class _ExitGuard:
@@ -31,68 +36,93 @@ class _ExitGuard:
 
     def __init__(self) -> None:
         self.code: int | None = None  # once the command has ended
-        self.exit_now = os._exit
-        self._process = os.getpid()
+        self.exit_now = os._exit  # the real one
+        self._process_id = os.getpid()
         os._exit = self._guarded_exit
 
     def _guarded_exit(self, status: int) -> NoReturn:
-        if os.getpid() != self._process:  # a forked child
+        if os.getpid() != self._process_id:  # a forked child may exit as it likes
             self.exit_now(status)
         if self.code is None:
             os.write(2, f"The run did not finish: something called os._exit({status}).\n".encode())
-        self.exit_now(EXIT_STOPPED if self.code is None else self.code)
+            self.exit_now(EXIT_STOPPED)
+        self.exit_now(self.code)
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for name in ("SIGTERM", "SIGHUP"):  # a cancelled CI job, and a closed terminal
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
-            signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
-    gc.set_threshold(*_COLLECT_AFTER)
+    """The `nofluke` program: sets up the process, runs one command, and exits with its code."""
+    _escape_unprintable_output()
+    _treat_termination_as_ctrl_c()
+    gc.set_threshold(*GC_THRESHOLDS)
     # Idle threads of NumPy's and SciPy's BLAS otherwise spin for a tenth of a second each.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     exit_guard = _ExitGuard()
-    exit_guard.code = code = invoke(sys.argv[1:])
+    code = invoke(sys.argv[1:])
+    exit_guard.code = code
+    _exit_promptly(code, exit_guard)
+
+
+def invoke(arguments: list[str]) -> int:
+    """Runs a command in this process, prints any error as one message, and returns the exit code."""
+    try:
+        _click_command()(arguments, prog_name="nofluke")
+    except SystemExit as exit:  # how every command ends, the successful ones too
+        if exit.code == _TYPERS_CODE_FOR_CTRL_C:
+            return EXIT_STOPPED
+        return int(exit.code or 0)
+    except NoflukeError as error:
+        _print_error(str(error))
+        return EXIT_BAD_INPUT if isinstance(error, SuiteError) else EXIT_STOPPED
+    except Exception as error:  # Python would exit with 1, which means HOLD
+        if os.environ.get("NOFLUKE_DEBUG"):
+            raise
+        if is_out_of_files(error):
+            _print_error(OUT_OF_FILES)
+        else:
+            _print_error(
+                f"Internal error: {describe(error)}. Saved trials are kept. "
+                "NOFLUKE_DEBUG=1 shows the traceback."
+            )
+    return EXIT_STOPPED
+
+
+def _escape_unprintable_output() -> None:
+    """An output may hold characters that the terminal's encoding lacks, which must not crash a report."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _treat_termination_as_ctrl_c() -> None:
+    """Lets a run save its trials when a CI job is cancelled (SIGTERM) or a terminal closes (SIGHUP)."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number is not None and signal.getsignal(number) is not signal.SIG_IGN:  # ignored under nohup
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+def _exit_promptly(code: int, exit_guard: _ExitGuard) -> NoReturn:
     gc.freeze()  # nothing is gained by collecting at exit
     try:
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head` must not change the exit code
+    except BrokenPipeError:  # `| head` must not change the exit code, as Python's own last flush would
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # Python waits at exit for threads that a stuck target left behind.
-    watchdog = threading.Timer(_LONGEST_EXIT, exit_guard.exit_now, [code])
+    watchdog = threading.Timer(_MOST_SECONDS_TO_EXIT, exit_guard.exit_now, [code])
     watchdog.daemon = True
     watchdog.start()
     sys.exit(code)
 
 
 @functools.cache
-def _command() -> Any:
+def _click_command() -> Any:
+    """The app as Click runs it. Tests invoke it many times in one process, so it is built once."""
     return typer.main.get_command(app)
 
 
-def invoke(arguments: list[str]) -> int:
-    """Run a command and return its exit code."""
-    try:
-        _command()(arguments, prog_name="nofluke")
-    except SystemExit as exit:
-        return EXIT_STOPPED if exit.code == 130 else int(exit.code or 0)
-    except NoflukeError as error:
-        _complain(str(error))
-        return EXIT_BAD_INPUT if isinstance(error, SuiteError) else EXIT_STOPPED
-    except Exception as error:
-        if os.environ.get("NOFLUKE_DEBUG"):
-            raise
-        internal = (
-            f"Internal error: {describe(error)}. Saved trials are kept. NOFLUKE_DEBUG=1 shows the traceback."
-        )
-        _complain(OUT_OF_FILES if is_out_of_files(error) else internal)
-    return EXIT_STOPPED
-
-
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
+    """Prints a message without the environment's secrets, which an unexpected error may quote."""
     from nofluke.core.secrets import Secrets
     from nofluke.render.outline import printable
 

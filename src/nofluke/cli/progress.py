@@ -1,4 +1,4 @@
-"""A bar on a terminal, and a plain line now and then anywhere else."""
+"""Shows a job's progress: a bar on a terminal, and a plain line now and then anywhere else."""
 
 import contextlib
 import os
@@ -14,16 +14,18 @@ from nofluke.render.outline import one_line
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_BAR_EVERY = 0.1
-_LINE_EVERY = 10.0
+_SECONDS_BETWEEN_REDRAWS = 0.1
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 class ConsoleListener(Listener):
+    """Writes to standard error, since standard output may carry a report. Use it in a `with` block."""
+
     def __init__(self) -> None:
-        self.partial: Report | None = None
+        self.partial_report: Report | None = None  # set if the run is interrupted
         self._on_terminal = sys.stderr.isatty() and not os.environ.get("CI")
         self._bar: Progress | None = None
-        self._due = 0.0
+        self._next_update = 0.0  # on the monotonic clock
 
     def __enter__(self) -> Self:
         return self
@@ -37,31 +39,35 @@ class ConsoleListener(Listener):
             print(one_line(message), file=sys.stderr, flush=True)
 
     def interrupted(self, report: Report) -> None:
-        self.partial = report
+        self.partial_report = report
 
     def progress(self, done: int, expected: int) -> None:
         now = time.monotonic()
-        if now < self._due:
+        if now < self._next_update:
             return
-        self._due = now + (_BAR_EVERY if self._on_terminal else _LINE_EVERY)
         if self._on_terminal:
+            self._next_update = now + _SECONDS_BETWEEN_REDRAWS
             self._bar = self._bar or _start_bar()
             self._bar.update(self._bar.task_ids[0], completed=done, total=expected)
+            return
+        self._next_update = now + _SECONDS_BETWEEN_LINES
+        if done:
+            self.announce(f"{done:,} of {expected:,} trials done")
         else:
-            self.announce(
-                f"{done:,} of {expected:,} trials done"
-                if done
-                else f"Running up to {counted(expected, 'trial')}"
-            )
+            self.announce(f"Running up to {counted(expected, 'trial')}")
 
 
 def _start_bar() -> "Progress":
+    # Only a terminal needs rich, so other runs do not pay for importing it.
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
     columns = BarColumn(), MofNCompleteColumn(), "trials", TimeElapsedColumn(), "left", TimeRemainingColumn()
     bar = Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # a target's prints go above the bar, unless they are piped
     )
     bar.add_task("")
     bar.start()

@@ -1,4 +1,4 @@
-"""`nofluke judge …`"""
+"""The commands under `nofluke judge`, in the order of use: sample, labels, calibrate, probe and audit."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 app = typer.Typer(help="Label outputs, and check a judge against the labels.", no_args_is_help=True)
 
+_MOST_DISAGREEMENTS_SHOWN = 3
+
 CheckName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this check or criterion.")]
 Names = Annotated[
     str | None, typer.Option(metavar="A,B", help="The names that the probe signs answers with.")
 ]
 
 
-def _on_suite(
+def _with_judged_suite(
     job: "Callable[[JudgedSuite], Awaitable[T]]",
     suite: str | None,
     store: str | None,
@@ -30,22 +32,27 @@ def _on_suite(
     *,
     calls: bool = False,
 ) -> T:
+    """Opens the suite and waits for a job on it. `calls` says that the job will call the judges."""
     from nofluke.cli.output import wait_with_progress
     from nofluke.features.calibration.outputs import judged_suite
 
-    async def opened(listener: "Listener") -> T:
-        async with judged_suite(suite, store, profile, listener, calls=calls) as found:
-            return await job(found)
+    async def open_and_run(listener: "Listener") -> T:
+        async with judged_suite(suite, store, profile, listener, calls=calls) as judged:
+            return await job(judged)
 
-    return wait_with_progress(opened, [json])
+    return wait_with_progress(open_and_run, [json])
 
 
-def _flags(suite: str | None, profile: str | None) -> str:
+def _suite_flags(suite: str | None, profile: str | None) -> str:
+    """The flags, each after a space, that make a suggested command use the same suite and profile."""
     import shlex
 
-    return "".join(
-        f" --{name} {shlex.quote(value)}" for name, value in (("suite", suite), ("profile", profile)) if value
-    )
+    flags = ""
+    if suite:
+        flags += f" --suite {shlex.quote(suite)}"
+    if profile:
+        flags += f" --profile {shlex.quote(profile)}"
+    return flags
 
 
 @app.command()
@@ -55,7 +62,7 @@ def sample(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .xlsx to write.")
     ] = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="ReportOutputs for each criterion.")
     ] = 60,
     failures: Annotated[
         bool, typer.Option("--failures", help="Take half from those that the judge failed.")
@@ -76,26 +83,25 @@ def sample(
     from nofluke.core.units import counted
     from nofluke.features.calibration.sample import Way, sample
 
-    if failures + uncertain + disputed > 1:
+    ways: dict[Way, bool] = {"oversampled": failures, "uncertain": uncertain, "disputed": disputed}
+    chosen = [way for way, is_chosen in ways.items() if is_chosen]
+    if len(chosen) > 1:
         raise typer.BadParameter("choose one of --failures, --uncertain and --disputed")
-    way: Way = (
-        "oversampled" if failures else "uncertain" if uncertain else "disputed" if disputed else "random"
-    )
+    way: Way = chosen[0] if chosen else "random"
     run, suite = run_or_suite(run, suite)
-    sheet = _on_suite(lambda found: sample(found, run, output, way, size, check, seed), suite, store, profile)
+    sheet = _with_judged_suite(
+        lambda judged: sample(judged, run, output, way, size, check, seed), suite, store, profile
+    )
     if not sheet.rows:
         print("No such output is left to label, so no sheet was written.")
         return
-    print(
-        f"Wrote {counted(sheet.rows, 'row')} to {sheet.path}"
-        + (f", from run {sheet.run}." if sheet.run else ".")
-    )
+    source = f", from run {sheet.run}" if sheet.run else ""
+    print(f"Wrote {counted(sheet.rows, 'row')} to {sheet.path}{source}.")
     print("Write pass or fail under `verdict`. To add a bad answer of your own, add a row with no id.")
-    adjudicate = " --adjudicate" * disputed
-    print(
-        f"Then: nofluke judge labels {shlex.quote(str(sheet.path))} --rater "
-        f"NAME{adjudicate}{_flags(suite, profile)}"
-    )
+    command = f"nofluke judge labels {shlex.quote(str(sheet.path))} --rater NAME"
+    if disputed:
+        command += " --adjudicate"
+    print(f"Then: {command}{_suite_flags(suite, profile)}")
 
 
 @app.command()
@@ -117,8 +123,8 @@ def labels(
     from nofluke.readers.labels import LABELS_FILE
     from nofluke.render.outline import one_line
 
-    added = _on_suite(
-        lambda found: add_labels(found, file, rater, adjudicate=adjudicate), suite, store, profile
+    added = _with_judged_suite(
+        lambda judged: add_labels(judged, file, rater, adjudicate=adjudicate), suite, store, profile
     )
     counts = {
         "changed": added.changed,
@@ -126,13 +132,10 @@ def labels(
         "on answers of your own": added.written,
         "left blank": added.blank,
     }
-    others, flags = (
-        "".join(f", {count:,} {what}" for what, count in counts.items() if count),
-        _flags(suite, profile),
-    )
-    print(
-        one_line(f"{counted(added.new, 'new label')} from {listed(added.raters)} in {LABELS_FILE}{others}.")
-    )
+    others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+    line = f"{counted(added.new, 'new label')} from {listed(added.raters)} in {LABELS_FILE}{others}."
+    print(one_line(line))
+    flags = _suite_flags(suite, profile)
     if added.disputed:
         print(
             f"People are split on {counted(added.disputed, 'output')}. To adjudicate: nofluke judge sample "
@@ -146,7 +149,7 @@ def labels(
 def calibrate(
     by: Annotated[str | None, typer.Option(metavar="FIELDS", help="More case fields to slice on.")] = None,
     probes: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Outputs to probe for bias; 0 for none.")
+        int, typer.Option(metavar="N", min=0, help="ReportOutputs to probe for bias; 0 for none.")
     ] = 20,
     names: Names = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Show the held-back disagreements too.")] = False,
@@ -160,23 +163,24 @@ def calibrate(
     from nofluke.features.calibration.calibrate import calibrate
     from nofluke.features.calibration.render import audit_lines
 
-    found = _on_suite(
-        lambda found: calibrate(found, by, probes, names, reveal=reveal),
+    findings = _with_judged_suite(
+        lambda judged: calibrate(judged, by, probes, names, reveal=reveal),
         suite,
         store,
         profile,
         json,
         calls=True,
     )
-    deliver_listing(found, audit_lines(found, None), json)
-    raise typer.Exit(0 if all(judge.may_gate for judge in found.judges.values()) else 1)
+    deliver_listing(findings, audit_lines(findings, None), json)
+    all_may_gate = all(judge.may_gate for judge in findings.judges.values())
+    raise typer.Exit(0 if all_may_gate else 1)
 
 
 @app.command()
 def probe(
     run: RunName = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="ReportOutputs for each criterion.")
     ] = 20,
     check: CheckName = None,
     names: Names = None,
@@ -191,10 +195,10 @@ def probe(
     from nofluke.features.calibration.render import probe_lines
 
     run, suite = run_or_suite(run, suite)
-    found = _on_suite(
-        lambda found: probe(found, run, check, size, names), suite, store, profile, json, calls=True
+    findings = _with_judged_suite(
+        lambda judged: probe(judged, run, check, size, names), suite, store, profile, json, calls=True
     )
-    deliver_listing(found, probe_lines(found), json)
+    deliver_listing(findings, probe_lines(findings), json)
 
 
 @app.command()
@@ -213,5 +217,5 @@ def audit(
     from nofluke.features.calibration.audit import audit
     from nofluke.features.calibration.render import audit_lines
 
-    found = audit(file, human, judge, swapped, by)
-    deliver_listing(found, audit_lines(found, 3), json)
+    findings = audit(file, human, judge, swapped, by)
+    deliver_listing(findings, audit_lines(findings, _MOST_DISAGREEMENTS_SHOWN), json)

@@ -40,7 +40,7 @@ def canary(
     from nofluke.features.canary.watch import Options, canary
 
     suite = one_suite(suite, suite_option)
-    options = Options(events, follow or watch, act, watch, reset, profile)
+    options = Options(events, follow=follow or watch, act=act, watch=watch, reset=reset, profile=profile)
     rollout = wait_with_progress(lambda listener: canary(suite, store, options, listener), [json])
     deliver_listing(rollout, rollout_lines(rollout), json)
     raise typer.Exit(rollout.exit_code)

@@ -1,4 +1,4 @@
-"""`nofluke cases …`"""
+"""The commands `nofluke cases add` and `nofluke cases suggest`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +8,8 @@ import typer
 from nofluke.cli.options import Store, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer(help="Grow a suite's cases.", no_args_is_help=True)
+
+DEFAULT_SUGGESTIONS = Path("suggested-cases.yaml")
 
 
 @app.command()
@@ -35,7 +37,8 @@ def add(
     from nofluke.features.cases.add import Wanted, add_cases
 
     wanted = Wanted(text, expected, run, case, canary, tag or (), blocker, holdout, to)
-    print(wait_with_progress(lambda listener: add_cases(suite, store, wanted, listener), []).described)
+    added = wait_with_progress(lambda listener: add_cases(suite, store, wanted, listener))
+    print(added.described)
 
 
 @app.command()
@@ -48,9 +51,9 @@ def suggest(
     size: Annotated[
         int, typer.Option("--size", "-n", metavar="N", min=1, max=1000, help="How many to propose.")
     ] = 20,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new YAML file.")] = Path(
-        "suggested-cases.yaml"
-    ),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A new YAML file.")
+    ] = DEFAULT_SUGGESTIONS,
 ) -> None:
     """Have a model propose paraphrases and edge cases."""
     from nofluke.cli.output import wait_with_progress
@@ -58,6 +61,6 @@ def suggest(
     from nofluke.features.cases.suggest import suggest_cases
 
     suite = one_suite(suite, suite_option)
-    written = wait_with_progress(lambda listener: suggest_cases(suite, model, size, output, listener), [])
+    written = wait_with_progress(lambda listener: suggest_cases(suite, model, size, output, listener))
     print(f"Wrote {counted(written, 'model-written case')} to {output}.")
     print("List it under `cases:`. A case runs once a person puts their name under its `accepted_by`.")

@@ -36,13 +36,13 @@ def grant(
     from nofluke.features.grants.grant import Request, grant
     from nofluke.render.outline import one_line
 
+    # --tool can be repeated, and each can hold a list with commas.
     tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]
     request = Request(level, approver, tools, budget, expires, run, target)
-    path, made = wait_with_progress(lambda listener: grant(request, suite, profile, store, listener), [])
-    print(
-        one_line(
-            f"{made.approver} granted {made.level} on {', '.join(made.tools)}, with a budget of "
-            f"{made.budget:g}, until {made.expires}."
-        )
+    path, granted = wait_with_progress(lambda listener: grant(request, suite, profile, store, listener))
+    line = (
+        f"{granted.approver} granted {granted.level} on {', '.join(granted.tools)}, with a budget of "
+        f"{granted.budget:g}, until {granted.expires}."
     )
+    print(one_line(line))
     print(f'Enforce it on each tool with @nofluke.guard("{shown(path)}").')

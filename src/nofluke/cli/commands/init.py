@@ -30,6 +30,11 @@ def init(
     from nofluke.features.init.starter_files import init
 
     written, notes = init(folder, template, inputs, ci, agent=agent)
-    print("\n".join([f"Wrote {', '.join(map(str, written))}.", *notes]))
+    print(f"Wrote {', '.join(map(str, written))}.")
+    for note in notes:
+        print(note)
     if any(path.name == "nofluke.yaml" for path in written):
-        print("Next: nofluke run" + ("" if folder == Path() else f" {shlex.quote(str(folder))}"))
+        command = ["nofluke", "run"]
+        if folder != Path():
+            command.append(str(folder))
+        print(f"Next: {shlex.join(command)}")

@@ -1,4 +1,4 @@
-"""The commands that look after the store."""
+"""The commands that look after the store: `nofluke export`, `import`, `prune` and `migrate`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,9 +25,10 @@ def export(
 ) -> None:
     """Write whole runs to a bundle."""
     from nofluke.core.units import counted
-    from nofluke.features.maintenance.store_jobs import export_runs
+    from nofluke.features.maintenance.bundles import export_runs
 
-    print(f"Wrote {counted(len(export_runs(runs or [], output, suite, store)), 'run')} to {output}.")
+    exported = export_runs(runs or [], output, suite, store)
+    print(f"Wrote {counted(len(exported), 'run')} to {output}.")
 
 
 @app.command("import")
@@ -38,11 +39,13 @@ def import_(
 ) -> None:
     """Add the runs in bundles to the store."""
     from nofluke.core.units import counted
-    from nofluke.features.maintenance.store_jobs import import_runs
+    from nofluke.features.maintenance.bundles import import_runs
 
-    new = list(import_runs(bundles, suite, store).values())
-    others = f"{new.count('updated'):,} brought up to date, {new.count('unchanged'):,} already here"
-    print(f"Imported {counted(new.count('new'), 'run')}; {others}.")
+    counts = import_runs(bundles, suite, store)
+    print(
+        f"Imported {counted(counts.new, 'run')}; "
+        f"{counts.updated:,} brought up to date, {counts.unchanged:,} already here."
+    )
 
 
 @app.command()
@@ -55,17 +58,15 @@ def prune(
 ) -> None:
     """Drop old runs' outputs, and keep their counts."""
     from nofluke.core.units import counted
-    from nofluke.features.maintenance.store_jobs import prune
+    from nofluke.features.maintenance.prune import prune
 
-    print(
-        f"Dropped the outputs of {counted(len(prune(keep, suite, store)), 'run')}. "
-        "Their counts and decisions stay."
-    )
+    pruned = prune(keep, suite, store)
+    print(f"Dropped the outputs of {counted(len(pruned), 'run')}. Their counts and decisions stay.")
 
 
 @app.command()
 def migrate(suite: SuiteOption = None, store: Store = None) -> None:
     """Bring a shared store up to this version."""
-    from nofluke.features.maintenance.store_jobs import migrate_store
+    from nofluke.features.maintenance.migrate import migrate_store
 
     print(migrate_store(suite, store))

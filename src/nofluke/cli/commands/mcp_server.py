@@ -18,6 +18,7 @@ def mcp(
     """Serve a coding agent over MCP. It offers assess, plan, report, show and history."""
     from nofluke.core.extras import require_extra
 
+    # Before the import below, so that a missing package gets advice and not an ImportError.
     require_extra("mcp", "mcp", "the MCP server")
     from nofluke.mcp_server.server import serve
 

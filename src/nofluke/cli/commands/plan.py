@@ -45,5 +45,6 @@ def plan(
         concurrency=concurrency,
         holdout=holdout,
     )
-    found = wait_with_progress(lambda listener: plan(RunRequest(suite, store, flags), listener), [json])
-    deliver_listing(found, plan_lines(found), json)
+    request = RunRequest(suite, store, flags)
+    estimate = wait_with_progress(lambda listener: plan(request, listener), [json])
+    deliver_listing(estimate, plan_lines(estimate), json)

@@ -17,15 +17,17 @@ def convert(
     from nofluke.features.promptfoo.convert import convert
     from nofluke.render.outline import one_line
 
-    done = convert(config)
+    result = convert(config)
     print(
-        f"Wrote {', '.join(map(str, done.written))}: {counted(done.targets, 'target')} and "
-        f"{counted(done.cases, 'case')}."
+        f"Wrote {', '.join(map(str, result.written))}: {counted(result.targets, 'target')} and "
+        f"{counted(result.cases, 'case')}."
     )
     sections = {
-        "Not carried over. Each is a `todo` check, which cannot pass until you replace it": done.missing,
-        "Different here": done.notes,
+        "Not carried over. Each is a `todo` check, which cannot pass until you replace it": result.missing,
+        "Different here": result.notes,
     }
     for title, lines in sections.items():
         if lines:
-            print(f"\n{title}:", *(f"  - {one_line(line)}" for line in lines), sep="\n")
+            print(f"\n{title}:")
+            for line in lines:
+                print(f"  - {one_line(line)}")

@@ -1,4 +1,4 @@
-"""`nofluke recordings …`"""
+"""The command `nofluke recordings verify`."""
 
 from typing import Annotated
 
@@ -22,21 +22,10 @@ def verify(
 ) -> None:
     """Run the cases marked live on the real tools. Exit code 1 means that a reply's shape has changed."""
     from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.features.recordings.render import exit_code_of, live_check_lines
     from nofluke.features.recordings.verify import verify
-    from nofluke.render.outline import one_line
 
-    check = wait_with_progress(
-        lambda listener: verify(one_suite(suite, suite_option), profile, allow or (), listener), [json]
-    )
-    lines = [
-        "The recordings still hold."
-        if check.passed
-        else "The live check failed, so a replayed run cannot ship.",
-        *(f"  {line}" for line in (*check.differences, *check.problems)),
-        *[f"Compared: {', '.join(check.compared)}."] * bool(check.compared),
-        *[f"Not compared, for side effects or for lack of a live reply: {', '.join(check.skipped)}."]
-        * bool(check.skipped),
-        *["Next: nofluke run --record, then verify again."] * bool(check.differences),
-    ]
-    deliver_listing(check, map(one_line, lines), json)
-    raise typer.Exit(0 if check.passed else 1 if check.differences else 3)
+    suite = one_suite(suite, suite_option)
+    check = wait_with_progress(lambda listener: verify(suite, profile, allow or (), listener), [json])
+    deliver_listing(check, live_check_lines(check), json)
+    raise typer.Exit(exit_code_of(check))

@@ -52,7 +52,7 @@ def run(
     html: Html = None,
 ) -> None:
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
-    from nofluke.cli.output import Outputs
+    from nofluke.cli.output import ReportOutputs
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.request import RunRequest
     from nofluke.engine.run import run_suite
@@ -69,7 +69,8 @@ def run(
         replay=replay,
     )
     request = RunRequest(suite, store, flags, resume=resume, cluster=cluster)
-    Outputs(json, junit, markdown, html, suite, store).finish(lambda listener: run_suite(request, listener))
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs.run_and_deliver(lambda listener: run_suite(request, listener))
 
 
 @app.command()
@@ -84,12 +85,12 @@ def recheck(
     html: Html = None,
 ) -> None:
     """Apply today's checks and gates to stored outputs."""
-    from nofluke.cli.output import Outputs
+    from nofluke.cli.output import ReportOutputs
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.recheck import recheck
     from nofluke.engine.request import RunRequest
 
     run, suite = run_or_suite(run, suite)
-    Outputs(json, junit, markdown, html, suite, store).finish(
-        lambda listener: recheck(run, RunRequest(suite, store, RunFlags(profile=profile)), listener)
-    )
+    request = RunRequest(suite, store, RunFlags(profile=profile))
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs.run_and_deliver(lambda listener: recheck(run, request, listener))

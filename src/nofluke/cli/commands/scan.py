@@ -21,5 +21,5 @@ def assess(
     from nofluke.features.scan.project import assess
     from nofluke.features.scan.render import assessment_lines
 
-    found = assess(folder)
-    deliver_listing(found, assessment_lines(found), json)
+    assessment = assess(folder)
+    deliver_listing(assessment, assessment_lines(assessment), json)

@@ -21,8 +21,10 @@ def show(
 
     if len(words) > 2:
         raise typer.BadParameter("give a case, or a run and a case")
-    run, suite = run_or_suite(words[0] if len(words) == 2 else None, suite)
-    for line in case_lines(run, words[-1], suite, store, reveal=reveal):
+    case = words[-1]
+    run = words[0] if len(words) == 2 else None
+    run, suite = run_or_suite(run, suite)
+    for line in case_lines(run, case, suite, store, reveal=reveal):
         print(line)
 
 
@@ -38,15 +40,14 @@ def report(
     reveal: Reveal = False,
 ) -> None:
     """Draw a stored run's report again."""
-    from nofluke.cli.output import Outputs
+    from nofluke.cli.output import ReportOutputs
     from nofluke.features.stored_runs.redraw import redraw_report
 
     if reveal and html:
         raise typer.BadParameter("an HTML report never holds held-back text. Leave out --html or --reveal")
     run, suite = run_or_suite(run, suite)
-    Outputs(json, junit, markdown, html, suite, store).deliver(
-        redraw_report(run, suite, store, reveal=reveal)
-    )
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs.deliver(redraw_report(run, suite, store, reveal=reveal))
 
 
 @app.command()
@@ -68,9 +69,6 @@ def dismiss(
     if len(words or ()) > 2:
         raise typer.BadParameter("give a run, a case, or both")
     for failure in dismiss_failures(words or [], check, by, reason, suite, store):
-        print(
-            one_line(
-                f"Dismissed {failure.check.name} on {failure.case}, from run {failure.run}: {failure.reason}"
-            )
-        )
+        line = f"Dismissed {failure.check.name} on {failure.case}, from run {failure.run}: {failure.reason}"
+        print(one_line(line))
     print("Later runs name the dismissal. A new failure holds the release again.")

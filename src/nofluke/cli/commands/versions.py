@@ -1,4 +1,4 @@
-"""The commands that compare runs."""
+"""The commands `nofluke compare`, `nofluke baseline`, `nofluke history` and `nofluke noise`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -45,12 +45,11 @@ def compare(
     html: Html = None,
 ) -> None:
     """Compare two stored runs, case by case."""
-    from nofluke.cli.output import Outputs
+    from nofluke.cli.output import ReportOutputs
     from nofluke.features.versions.compare import compare
 
-    Outputs(json, junit, markdown, html, suite, store).finish(
-        lambda listener: compare(first, second, max_drop, suite, store, listener)
-    )
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs.run_and_deliver(lambda listener: compare(first, second, max_drop, suite, store, listener))
 
 
 @app.command()
@@ -67,8 +66,9 @@ def baseline(
     """Save a run's counts as a small file to commit."""
     from nofluke.features.versions.save_baseline import write_baseline
 
-    if run and run.endswith(".json"):
-        output, run = output or Path(run), None
+    if run and run.endswith(".json"):  # `nofluke baseline main.json` names the file to write, not a run
+        output = output or Path(run)
+        run = None
     run, suite = run_or_suite(run, suite)
     path, snapshot = write_baseline(run, target, output, suite, store)
     print(f"Wrote {path} from run {snapshot.run}. Commit it, and name it under `baseline: {{file: …}}`.")
@@ -93,9 +93,9 @@ def history(
     from nofluke.features.versions.history import history
     from nofluke.features.versions.render import history_lines
 
-    case, suite = run_or_suite(case, suite)
-    found = history(case, target, last, suite, store)
-    deliver_listing(found, history_lines(found), json)
+    case, suite = run_or_suite(case, suite)  # as with a run, the argument may be a suite's path
+    suite_history = history(case, target, last, suite, store)
+    deliver_listing(suite_history, history_lines(suite_history), json)
 
 
 @app.command()
@@ -119,7 +119,6 @@ def noise(
 
     suite = one_suite(suite, suite_option)
     flags = RunFlags(profile=profile, targets=tuple(target or ()), repeats=repeats, concurrency=concurrency)
-    found = wait_with_progress(
-        lambda listener: measure_noise(RunRequest(suite, store, flags), runs, listener), [json]
-    )
-    deliver_listing(found, noise_lines(found), json)
+    request = RunRequest(suite, store, flags)
+    measured = wait_with_progress(lambda listener: measure_noise(request, runs, listener), [json])
+    deliver_listing(measured, noise_lines(measured), json)

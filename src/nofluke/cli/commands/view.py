@@ -28,10 +28,11 @@ def view(
 
     suite = one_suite(suite, suite_option)
 
-    def ready(address: str) -> None:
+    def on_ready(address: str) -> None:
         print(f"Open {address}\nCtrl-C ends it.", flush=True)
         if sys.stdout.isatty() and not no_open:
+            # `webbrowser.open` can block, and this is the thread that serves the pages.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(serve(suite, store, port, ready))
+        asyncio.run(serve(suite, store, port, on_ready))

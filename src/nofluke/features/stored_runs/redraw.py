@@ -1,4 +1,4 @@
-"""`nofluke report`: the report of a stored run."""
+"""`nofluke report`: builds the report of a stored run again."""
 
 from nofluke.core.report import Report
 from nofluke.engine.history.stored_runs import stored_run
@@ -7,9 +7,11 @@ from nofluke.engine.request import PathLike
 
 
 def redraw_report(
-    name: str | None, suite: PathLike | None, store: PathLike | None, *, reveal: bool
+    run_name: str | None, suite: PathLike | None, store: PathLike | None, *, reveal: bool
 ) -> Report:
-    with stored_run(name, suite, store) as (opened, run):
+    """The report of the named run, or of the latest. With `reveal`, it shows the held-back cases' text."""
+    with stored_run(run_name, suite, store) as (open_store, run):
         if reveal and any(case.holdout for case in run.cases):
-            opened.past.add_look(run, revealed=True)
-        return stored_report(opened, run, reveal=reveal)
+            # Later reports count these looks, since each makes the cases less of a fresh test.
+            open_store.past.add_look(run, revealed=True)
+        return stored_report(open_store, run, reveal=reveal)

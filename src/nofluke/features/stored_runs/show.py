@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.run import Observation
 from nofluke.engine.history.stored_runs import case_named, stored_run
 from nofluke.engine.report.build import reader_of
 from nofluke.engine.request import PathLike
@@ -10,16 +11,23 @@ from nofluke.render.terminal import case_in_full
 
 
 def case_lines(
-    name: str | None, wanted: str, suite: PathLike | None, store: PathLike | None, *, reveal: bool
+    run_name: str | None, case_name: str, suite: PathLike | None, store: PathLike | None, *, reveal: bool
 ) -> Iterator[str]:
-    with stored_run(name, suite, store) as (opened, run):
-        case = case_named(run, wanted)
-        if case.holdout and not reveal:
-            raise SuiteError(f"{case.label} is held back. --reveal shows it, and counts as a look")
+    """The lines to print for one case of a run. A held-back case is refused without `reveal`."""
+    with stored_run(run_name, suite, store) as (open_store, run):
+        case = case_named(run, case_name)
         if case.holdout:
-            opened.past.add_look(run, revealed=True)
-        trials = sorted(
-            (found for slot, found in opened.ledger(run).observations.items() if slot.case == case.id),
-            key=lambda found: (found.slot.target, found.slot.rerun, found.slot),
-        )
-        yield from case_in_full(case, (reader_of(opened, run)(found.number) for found in trials))
+            if not reveal:
+                raise SuiteError(f"{case.label} is held back. --reveal shows it, and counts as a look")
+            open_store.past.add_look(run, revealed=True)
+        observations = open_store.ledger(run).observations.values()
+        of_case = [observation for observation in observations if observation.slot.case == case.id]
+        of_case.sort(key=_by_target_with_reruns_last)
+        read_trial = reader_of(open_store, run)
+        # A generator, so that only one trial's output is in memory at a time.
+        yield from case_in_full(case, (read_trial(observation.number) for observation in of_case))
+
+
+def _by_target_with_reruns_last(observation: Observation) -> tuple[str, bool, int, int]:
+    slot = observation.slot
+    return slot.target, slot.rerun, slot.repeat, slot.attempt
