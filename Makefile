@@ -25,6 +25,7 @@ format: .venv/installed-dev
 
 generated: .venv/installed-dev
 	$(BIN)/python -m tests.promises.test_public_names
+	$(BIN)/python -m tests.api.stubs
 	$(BIN)/python -m tests.manual.reference
 	$(BIN)/nofluke schema > docs/nofluke.schema.json
 

@@ -2,21 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, WithJsonSchema, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from nofluke.core.cells import cell_data_or_text
-from nofluke.core.check import Check
 from nofluke.core.declared import Declared
-from nofluke.core.kinds import parse_each
+from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.places import plain
-from nofluke.core.units import Flag, Label, Labels
+from nofluke.core.units import Flag, Label, Labels, LabelsEntry
 from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
-
-Checks = Annotated[tuple[Any, ...], BeforeValidator(parse_each(Check)), WithJsonSchema({"x-ref": "checks"})]
-
 
 # Fields that shape a trial whatever its target reads.
 SCRIPT_FIELDS = ("turns", "simulated_user", "faults", "world")
@@ -36,6 +32,21 @@ class Case(Declared):
     checks: Checks = Field((), description="Checks for this case, on top of the suite's.")
 
     _expected_as: str | None = PrivateAttr(None)
+
+    if TYPE_CHECKING:
+        # For type checkers and editors. tests/api/test_signatures.py holds it equal to the fields.
+        def __init__(
+            self,
+            *,
+            id: str | float = ...,
+            input: Any = None,
+            expected: Any = None,
+            tags: LabelsEntry = (),
+            blocker: bool = False,
+            holdout: bool = False,
+            checks: CheckEntry | Sequence[CheckEntry] | None = (),
+            **fields: Any,
+        ) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

@@ -1,14 +1,15 @@
 """The base class of checks."""
 
 from collections.abc import Awaitable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
 
+from nofluke.core.case import Case
 from nofluke.core.cells import marked_if_list_of_texts
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.declared_check import NEVER_TEMPLATES, DeclaredCheck
 from nofluke.core.jsonpath import JsonPath
-from nofluke.core.kinds import Kind
 from nofluke.core.places import plain
 from nofluke.core.templates import Escape, has_template, names_in, render
 from nofluke.core.trial import Evidence, Result, Trial
@@ -16,11 +17,7 @@ from nofluke.core.units import Flag, Label, as_count
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 
-if TYPE_CHECKING:
-    from nofluke.core.case import Case
-
 _FILLED_IN = object()
-NEVER_TEMPLATES = ("name", "blocker", "when")
 
 
 def _conditions(when: Any) -> dict[str, list[str]]:
@@ -45,11 +42,8 @@ When = Annotated[
 ]
 
 
-class Check(Kind):
+class Check(DeclaredCheck):
     """A property that each trial should have. A new kind declares its fields and writes `judge`."""
-
-    family = "check"
-    registry: ClassVar[dict[str, Any]] = {}
 
     needs: ClassVar[Evidence] = Evidence.OUTPUT
     escape: ClassVar[Escape | None] = None  # applied to case data placed inside the value's text
@@ -69,7 +63,7 @@ class Check(Kind):
         None, description="In a conversation: a turn's number, last or every."
     )
 
-    def judge(self, case: "Case", trial: Trial) -> Result | Awaitable[Result]:
+    def judge(self, case: Case, trial: Trial) -> Result | Awaitable[Result]:
         """The verdict on one trial, whose output is already narrowed by `at`. May be `async`."""
         raise NotImplementedError
 
@@ -80,7 +74,7 @@ class Check(Kind):
         """What decides the verdict besides the options, such as a file's content. Called after `prepare`."""
         return None
 
-    def rehearse(self, case: "Case") -> None:
+    def rehearse(self, case: Case) -> None:
         """Raise SuiteError if the case lacks what `judge` needs. Called for every case before any call."""
 
     def requires(self) -> Sequence[Any]:
@@ -131,12 +125,12 @@ class Check(Kind):
             return value
         return validate(value)
 
-    def applies_to(self, case: "Case") -> bool:
+    def applies_to(self, case: Case) -> bool:
         return all(
             not set(wanted).isdisjoint(case.labels(field)) for field, wanted in (self.when or {}).items()
         )
 
-    def filled_in(self, case: "Case") -> Self:
+    def filled_in(self, case: Case) -> Self:
         """A copy whose templates hold this case's values."""
         options, values = self.given(), case.values()
         for field, value in options.items():

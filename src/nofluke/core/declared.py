@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of, suggest
+from nofluke.core.signatures import signature_of
 from nofluke.core.values import quote
 
 if TYPE_CHECKING:
@@ -25,9 +26,23 @@ if TYPE_CHECKING:
         @classmethod
         def __pydantic_init_subclass__(cls, **options: Any) -> None: ...
 else:
-    from pydantic import BaseModel
+    import pydantic
 
-    _PRIVATE = BaseModel.__pydantic_private__
+    _PRIVATE = pydantic.BaseModel.__pydantic_private__
+
+    class _WithSignature(type(pydantic.BaseModel)):
+        """Gives `help()` and `inspect.signature` our constructor, worked out only when they ask."""
+
+        @property
+        def __signature__(cls):
+            return signature_of(cls, getattr(cls, "value_field", None))
+
+        @__signature__.setter
+        def __signature__(cls, signature):
+            """Drops the signature that pydantic assigns, which shows parsed types and no value."""
+
+    class BaseModel(pydantic.BaseModel, metaclass=_WithSignature):
+        model_config = ConfigDict(defer_build=True)
 
 
 class Declared(BaseModel):
@@ -79,6 +94,11 @@ class Declared(BaseModel):
     def key_for(cls, field: str) -> str:
         """What a suite file calls the field."""
         return field
+
+    @classmethod
+    def takes_template(cls, field: str) -> bool:
+        """Whether a template such as `{{ expected }}` may stand in for the field's value."""
+        return False
 
     @property
     def place(self) -> str | None:

@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema, model_validator
 
 from nofluke.core.canary import CanaryPlan
-from nofluke.core.case import Checks
+from nofluke.core.case import Case
 from nofluke.core.declared import Declared
+from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import place_of
+from nofluke.core.signatures import Accepts
 from nofluke.core.target import Target
 from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.values import storable, yes_or_no
@@ -23,7 +25,17 @@ from nofluke.core.world import World
 LONE_TARGET = "target"
 DEFAULT_REPEATS = 5
 
-PathText = Annotated[str, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path)]
+PathText = Annotated[
+    str,
+    BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path),
+    Accepts(str | Path),
+]
+
+# What Python code may write for each part of a suite: the object, or whatever a suite file would hold.
+TargetEntry = Target | str | Mapping[str, Any] | Callable[..., Any]
+CasesEntry = Case | str | os.PathLike[str] | Mapping[str, Any]
+GateEntry = Gate | str | Mapping[str, Any]
+Section = Declared | Mapping[str, Any]
 
 
 class Budget(Declared):
@@ -127,41 +139,49 @@ class Suite(Declared):
     format: Literal[1] = Field(1, description="The version of this file format.")
     name: Label = Field("suite", description="Runs are stored under it. By default, from the file's name.")
     owner: Label | None = Field(None, description="Who chose the tolerances and owns the release.")
-    target: Annotated[Any, BeforeValidator(Target.parse), _schema("target")] = Field(
+    target: Annotated[Any, BeforeValidator(Target.parse), _schema("target"), Accepts(TargetEntry)] = Field(
         None, description="The thing under test, where there is only one."
     )
-    targets: Annotated[dict[str, Any], BeforeValidator(_targets), _schema("targets")] = Field(
-        {}, description="The things under test, by name."
-    )
-    baseline: Annotated[Any, BeforeValidator(_baseline), _schema("baseline")] = Field(
+    targets: Annotated[
+        dict[str, Any], BeforeValidator(_targets), _schema("targets"), Accepts(Mapping[str, TargetEntry])
+    ] = Field({}, description="The things under test, by name.")
+    baseline: Annotated[
+        Any, BeforeValidator(_baseline), _schema("baseline"), Accepts(str | Section | None)
+    ] = Field(
         None, description="What the other targets are compared with: a target's name, {file: …} or {run: …}."
     )
     cases: Annotated[
-        Any, BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v), _schema("cases")
+        Any,
+        BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v),
+        _schema("cases"),
+        Accepts(CasesEntry | Iterable[CasesEntry] | None),
     ] = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")
-    judge: Annotated[Any, _schema("judge")] = Field(
+    judge: Annotated[Any, _schema("judge"), Accepts(str | Section | None)] = Field(
         None, description="The model behind `rubric` and `prefers`."
     )
     scores: Annotated[Any, BeforeValidator(_scores), WithJsonSchema({"type": "object"})] = Field(
         {}, description="Weighted means of other checks, by name."
     )
-    gates: Annotated[tuple[Any, ...], BeforeValidator(parse_each(Gate)), _schema("gates")] = Field(
-        (), description="What must hold over all trials for the feature to ship."
-    )
-    world: Annotated[Any, BeforeValidator(World.nested), _schema("world")] = Field(
+    gates: Annotated[
+        tuple[Any, ...],
+        BeforeValidator(parse_each(Gate)),
+        _schema("gates"),
+        Accepts(GateEntry | Sequence[GateEntry] | None),
+    ] = Field((), description="What must hold over all trials for the feature to ship.")
+    world: Annotated[Any, BeforeValidator(World.nested), _schema("world"), Accepts(Section)] = Field(
         None, description="The clock, time zone, variables, seed and files that each trial sees."
     )
-    recordings: Annotated[Any, BeforeValidator(Recordings.nested), _schema("recordings")] = Field(
-        default_factory=Recordings, description="For --record and --replay."
-    )
+    recordings: Annotated[
+        Any, BeforeValidator(Recordings.nested), _schema("recordings"), Accepts(Section)
+    ] = Field(default_factory=Recordings, description="For --record and --replay.")
     redact: Annotated[Any, BeforeValidator(_redaction), WithJsonSchema({"type": ["boolean", "object"]})] = (
         Field(
             None,
             description="Take personal data out of what is stored. By default, for traces and canary events.",
         )
     )
-    canary: Annotated[Any, BeforeValidator(CanaryPlan.nested), _schema("canary")] = Field(
+    canary: Annotated[Any, BeforeValidator(CanaryPlan.nested), _schema("canary"), Accepts(Section)] = Field(
         None, description="How a rollout is watched."
     )
     drift: Literal["warn", "gate", "off"] = Field(
@@ -170,19 +190,52 @@ class Suite(Declared):
     holdout: Rate | None = Field(
         None, lt=1, description="A share of the cases, chosen by id, to hold back as well."
     )
-    repeats: Annotated[int | Literal["auto"], BeforeValidator(_repeats)] = Field(
-        DEFAULT_REPEATS, description="Trials of each case, or `auto` to stop once the gates are decided."
+    repeats: Annotated[int | Literal["auto"], BeforeValidator(_repeats), Accepts(int | Literal["auto"])] = (
+        Field(
+            DEFAULT_REPEATS, description="Trials of each case, or `auto` to stop once the gates are decided."
+        )
     )
     min_repeats: int = Field(1, ge=0, description="Under `auto`, the rounds in which every case runs.")
     max_repeats: Count = Field(20, description="Under `auto`, the most trials of a case on average.")
     concurrency: Count = Field(8, description="Calls in flight at once.")
     timeout: Duration = Field(60.0, description="For one call, and for one check.")
     requests_per_minute: Number | None = Field(None, gt=0, description="Over all targets, retries included.")
-    budget: Annotated[Any, BeforeValidator(Budget.nested), _schema("budget")] = Field(
+    budget: Annotated[Any, BeforeValidator(Budget.nested), _schema("budget"), Accepts(Section)] = Field(
         default_factory=Budget, description="The run stops when this is spent."
     )
 
     _declared_names: tuple[str, ...] = PrivateAttr(())
+
+    if TYPE_CHECKING:
+        # For type checkers and editors. tests/api/test_signatures.py holds it equal to the fields.
+        def __init__(
+            self,
+            *,
+            format: Literal[1] = 1,
+            name: str | float = "suite",
+            owner: str | float | None = None,
+            target: TargetEntry = ...,
+            targets: Mapping[str, TargetEntry] = ...,
+            baseline: str | Section | None = None,
+            cases: CasesEntry | Iterable[CasesEntry] | None = None,
+            checks: CheckEntry | Sequence[CheckEntry] | None = (),
+            judge: str | Section | None = None,
+            scores: Mapping[str, Any] = ...,
+            gates: GateEntry | Sequence[GateEntry] | None = (),
+            world: Section = ...,
+            recordings: Section = ...,
+            redact: bool | Mapping[str, Any] = ...,
+            canary: Section = ...,
+            drift: Literal["warn", "gate", "off"] = "warn",
+            holdout: float | str | None = None,
+            repeats: int | Literal["auto"] = 5,
+            min_repeats: int = 1,
+            max_repeats: int = 20,
+            concurrency: int = 8,
+            timeout: float | str = 60.0,
+            requests_per_minute: float | None = None,
+            budget: Section = ...,
+        ) -> None: ...
 
     @model_validator(mode="after")
     def _keys_agree(self) -> "Suite":

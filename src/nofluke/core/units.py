@@ -1,10 +1,12 @@
 """The types of options, as people write them, and their wording in reports."""
 
 import string
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
+from nofluke.core.signatures import Accepts
 from nofluke.core.values import as_number, as_text, quote, storable, yes_or_no
 
 _SECONDS = {
@@ -102,13 +104,17 @@ _NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})
 Rate = Annotated[float, BeforeValidator(_rate), _NUMBER_OR_TEXT]
 Duration = Annotated[float, BeforeValidator(_duration), _NUMBER_OR_TEXT]
 Money = Annotated[float, BeforeValidator(_money), _NUMBER_OR_TEXT]
-Number = Annotated[float, BeforeValidator(_number)]
+Number = Annotated[float, BeforeValidator(_number), Accepts(float)]
 Amount = Annotated[float, PlainValidator(_amount), _NUMBER_OR_TEXT]  # where 5% is 0.05
 Count = Annotated[int, BeforeValidator(as_count), WithJsonSchema({"type": "integer", "minimum": 1})]
-Flag = Annotated[bool, BeforeValidator(_flag)]
+Flag = Annotated[bool, BeforeValidator(_flag), Accepts(bool)]
 Label = Annotated[str, BeforeValidator(_label), _NUMBER_OR_TEXT]
+LabelsEntry = str | float | Sequence[str | float] | set[str]
 Labels = Annotated[
-    tuple[str, ...], BeforeValidator(_labels), WithJsonSchema({"type": ["array", "string", "number"]})
+    tuple[str, ...],
+    BeforeValidator(_labels),
+    WithJsonSchema({"type": ["array", "string", "number"]}),
+    Accepts(LabelsEntry),
 ]
 
 

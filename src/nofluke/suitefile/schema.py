@@ -7,7 +7,7 @@ from typing import Any
 from nofluke.checks.judges.settings import Judge
 from nofluke.core.canary import CanaryPlan
 from nofluke.core.case import Case
-from nofluke.core.check import NEVER_TEMPLATES, Check
+from nofluke.core.check import Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
@@ -82,7 +82,7 @@ def _object(declared: type[Declared]) -> Json:
     schema = declared.model_json_schema()
     properties = {}
     for field, found in schema["properties"].items():
-        late = "template" if issubclass(declared, Check) and field not in NEVER_TEMPLATES else "variable"
+        late = "template" if declared.takes_template(field) else "variable"
         properties[declared.key_for(field)] = _property(found, late)
     required = [declared.key_for(field) for field in schema.get("required", [])]
     return {
