@@ -10,7 +10,7 @@ import typer.main
 from ruamel.yaml import YAML
 
 import nofluke
-from nofluke.api.run import RunOptions
+from nofluke.api.run import option_names
 from nofluke.cli.app import TASKS, app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
@@ -53,7 +53,7 @@ def json_fields(kind, path):
 def public_names():
     for module in (nofluke, nofluke.checks, nofluke.gates, nofluke.targets):
         yield from ((f"{module.__name__}.{name}", parts_of(getattr(module, name))) for name in module.__all__)
-    yield "run options", RunOptions.__annotations__
+    yield "run options", option_names()
     for kind in (Budget, CaseFile, Recordings, SavedBaseline, World, canary.CanaryPlan):
         yield f"keys of {kind.__name__}", parts_of(kind)
     for words, command in commands():

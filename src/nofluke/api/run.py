@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import contextvars
+import inspect
 import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, Never, TypeVar
 
 from nofluke.core.errors import EXIT_STOPPED
 from nofluke.core.report import Report
@@ -18,65 +19,106 @@ from nofluke.engine.run import run_suite
 T = TypeVar("T")
 
 
-class RunOptions(TypedDict, total=False):
-    """The flags of `nofluke run`."""
-
-    target: str | Sequence[str] | None
-    repeats: int | Literal["auto"] | None
-    profile: str | None
-    concurrency: int | None
-    seed: int | None
-    resume: bool
-    holdout: bool
-    record: bool
-    replay: bool
-    cluster: str | None
-    store: PathLike | None
-
-
-def run(suite: Suite | PathLike = "nofluke.yaml", **options: Unpack[RunOptions]) -> Report:
+def run(
+    suite: Suite | PathLike = "nofluke.yaml",
+    *,
+    target: str | Sequence[str] | None = None,
+    repeats: int | Literal["auto"] | None = None,
+    profile: str | None = None,
+    concurrency: int | None = None,
+    seed: int | None = None,
+    holdout: bool = False,
+    record: bool = False,
+    replay: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    store: PathLike | None = None,
+    **options: Never,
+) -> Report:
     """Run a Suite or a suite file, and wait for the decision. It works inside a running event loop too.
 
-    Raises SuiteError, before any call, if the suite is wrong.
+    The keywords are the flags of `nofluke run`, and any other is a TypeError. A suite that is wrong raises
+    SuiteError before any call.
+
+        report = nofluke.run("nofluke.yaml", repeats=20, seed=1)
+        report.raise_unless_ship()
     """
-    return wait_for(_start(suite, options, share_loop=False))
+    _refuse_unknown(options)
+    flags = RunFlags(
+        profile=profile,
+        targets=_target_names(target),
+        repeats=repeats,
+        concurrency=concurrency,
+        seed=seed,
+        holdout=holdout,
+        record=record,
+        replay=replay,
+    )
+    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster, share_loop=False)
+    return wait_for(run_suite(request, _LoggingListener()))
 
 
-async def arun(suite: Suite | PathLike = "nofluke.yaml", **options: Unpack[RunOptions]) -> Report:
-    """As `run`. Async targets and checks run on the caller's event loop."""
-    return await _start(suite, options, share_loop=True)
+async def arun(
+    suite: Suite | PathLike = "nofluke.yaml",
+    *,
+    target: str | Sequence[str] | None = None,
+    repeats: int | Literal["auto"] | None = None,
+    profile: str | None = None,
+    concurrency: int | None = None,
+    seed: int | None = None,
+    holdout: bool = False,
+    record: bool = False,
+    replay: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    store: PathLike | None = None,
+    **options: Never,
+) -> Report:
+    """Run a suite as `run` does, but with async targets and checks on the caller's event loop.
+
+    Use it where they share something that belongs to that loop, such as a client's connections.
+
+        report = await nofluke.arun(suite, repeats=20)
+    """
+    _refuse_unknown(options)
+    flags = RunFlags(
+        profile=profile,
+        targets=_target_names(target),
+        repeats=repeats,
+        concurrency=concurrency,
+        seed=seed,
+        holdout=holdout,
+        record=record,
+        replay=replay,
+    )
+    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster, share_loop=True)
+    return await run_suite(request, _LoggingListener())
 
 
-class _Warner(Listener):
+def option_names() -> list[str]:
+    """The keywords that `run` and `arun` take, in alphabetical order."""
+    parameters = inspect.signature(run).parameters.values()
+    return sorted(parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY)
+
+
+def _refuse_unknown(options: Mapping[str, object]) -> None:
+    """Raise a TypeError that lists the right keywords, which Python's own would not."""
+    if options:
+        name = next(iter(options))
+        raise TypeError(f"unknown option {name!r}. Choose from: {', '.join(option_names())}")
+
+
+def _target_names(target: str | Sequence[str] | None) -> tuple[str, ...]:
+    if not target:
+        return ()
+    return (target,) if isinstance(target, str) else tuple(target)
+
+
+class _LoggingListener(Listener):
+    """Sends what the command line would print as a warning to the `nofluke` logger."""
+
     def announce(self, message: str) -> None:
         logging.getLogger("nofluke").warning(message)
-
-
-def _start(suite: Suite | PathLike, options: RunOptions, *, share_loop: bool) -> Coroutine[Any, Any, Report]:
-    for name in options.keys() - RunOptions.__optional_keys__:
-        raise TypeError(
-            f"unknown option {name!r}. Choose from: {', '.join(sorted(RunOptions.__optional_keys__))}"
-        )
-    target = options.get("target") or ()
-    flags = RunFlags(
-        profile=options.get("profile"),
-        targets=(target,) if isinstance(target, str) else tuple(target),
-        repeats=options.get("repeats"),
-        concurrency=options.get("concurrency"),
-        seed=options.get("seed"),
-        holdout=options.get("holdout", False),
-        record=options.get("record", False),
-        replay=options.get("replay", False),
-    )
-    request = RunRequest(
-        suite,
-        options.get("store"),
-        flags,
-        resume=options.get("resume", False),
-        cluster=options.get("cluster"),
-        share_loop=share_loop,
-    )
-    return run_suite(request, _Warner())
 
 
 def wait_for(job: Coroutine[Any, Any, T]) -> T:

@@ -57,7 +57,7 @@ class _ShortParameter(Parameter):
 
 def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
     """The constructor of a Declared class: its main value, if it has one, then its options by keyword."""
-    parameters = []
+    parameters: list[Parameter] = []
     takes_other_keywords = declared.model_config.get("extra") == "allow"
     for name in _fields_in_reading_order(declared, value_field):
         field = declared.model_fields[name]

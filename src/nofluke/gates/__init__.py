@@ -1,7 +1,25 @@
-"""The built-in gates."""
+"""The built-in gates, and what a new one is written with. Subclass `Gate` to add one.
 
+A gate turns the outcomes of a whole run into pass, fail or inconclusive. It reads only the samples that it
+is given: it calls no target, and opens no file or store. Read `nofluke.core.gate` first, then `rates.py`.
+Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
+"""
+
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
 from nofluke.gates.rates import EachCase, PassRate
 from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
 from nofluke.gates.scores import MaxDrop, MinMean
 
-__all__ = ["EachCase", "MaxDrop", "MaxMeanCost", "MaxP95Latency", "MinMean", "PassRate"]
+__all__ = [
+    "CaseSample",
+    "EachCase",
+    "Gate",
+    "GateStatus",
+    "MaxDrop",
+    "MaxMeanCost",
+    "MaxP95Latency",
+    "MinMean",
+    "PassRate",
+    "Tails",
+    "Verdict",
+]
