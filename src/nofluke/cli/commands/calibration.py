@@ -62,7 +62,7 @@ def sample(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .xlsx to write.")
     ] = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="ReportOutputs for each criterion.")
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
     ] = 60,
     failures: Annotated[
         bool, typer.Option("--failures", help="Take half from those that the judge failed.")
@@ -149,7 +149,7 @@ def labels(
 def calibrate(
     by: Annotated[str | None, typer.Option(metavar="FIELDS", help="More case fields to slice on.")] = None,
     probes: Annotated[
-        int, typer.Option(metavar="N", min=0, help="ReportOutputs to probe for bias; 0 for none.")
+        int, typer.Option(metavar="N", min=0, help="Outputs to probe for bias; 0 for none.")
     ] = 20,
     names: Names = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Show the held-back disagreements too.")] = False,
@@ -180,7 +180,7 @@ def calibrate(
 def probe(
     run: RunName = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="ReportOutputs for each criterion.")
+        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
     ] = 20,
     check: CheckName = None,
     names: Names = None,
