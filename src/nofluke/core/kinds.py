@@ -1,5 +1,6 @@
 """Targets, checks and gates are chosen by a kind's name. Subclassing with `kind=` registers one."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping
@@ -25,6 +26,15 @@ def _import_kinds() -> None:
             raise SuiteError(
                 f"the plugin {entry.value} cannot be loaded: {describe(error)}. Repair or uninstall it"
             ) from error
+
+
+@functools.cache
+def _import_working_kinds() -> None:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        with contextlib.suppress(Exception):
+            entry.load()
 
 
 class Kind(Declared):
@@ -69,6 +79,23 @@ class Kind(Declared):
     def kinds(cls) -> dict[str, type[Self]]:
         _import_kinds()
         return cls.registry
+
+    @classmethod
+    def installed(cls, kind: str) -> type[Self] | None:
+        """The class of a kind that a stored run names, or None. A broken plugin must not hide old runs."""
+        _import_working_kinds()
+        return cls.registry.get(kind)
+
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any]) -> Self | None:
+        """What `entry()` was called on, or None if its kind is absent or no longer takes these options."""
+        kind = cls.installed(next(iter(entry)))
+        if kind is None:
+            return None
+        try:
+            return kind.build(kind._options_of(entry, None))
+        except Exception:  # a plugin's validators may raise anything
+            return None
 
     @classmethod
     def parse(cls, entry: Any, place: str | None = None) -> Self:

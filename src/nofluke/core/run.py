@@ -248,6 +248,8 @@ class RunEnd:
     settled: Settled = field(default_factory=dict)
     idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
     files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
+    # What each gate that is not built in decided, as the data of a `StoredGate` (gates/stored.py).
+    stored_gates: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Said(NamedTuple):

@@ -69,7 +69,7 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
                     listener.announce(f"Warning: {warning}")
             work = work_of(run, prepared, prepared.targets)
             schedule, bets = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
-            return await execute(run, work, schedule, opened_store, workspace, listener, bets)
+            return await execute(run, work, prepared.gates, schedule, opened_store, workspace, listener, bets)
 
 
 def _unfinished(found: OpenSuite) -> Run:

@@ -1,131 +1,223 @@
-"""A gate's outcome for one target, slices included."""
+"""Turns a gate's verdicts into its line of the report, for one target.
+
+A kind's `decide` sees one group of cases at a time. Everything that holds for all kinds is done here:
+choosing the cases and trials that it may read, asking it again for each slice, and withholding a pass that
+other evidence contradicts.
+"""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Tails, Verdict
+from nofluke.core.errors import describe
+from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Needed, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import OVERALL, Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.coverage import unless_new_cases_fail
-from nofluke.gates.samples import opening_of, read_by, slices_of, unlicensed_note
+from nofluke.gates.samples import opening_of, read_by, slice_tails, slices_of, unlicensed_note
 
 NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
+
+
+def is_built_in(gate: Gate) -> bool:
+    """Whether every installation of nofluke has this gate's code. A user's subclass is not built in."""
+    return type(gate).__module__.startswith("nofluke.gates.")
+
+
+def kind_of(gate: Gate) -> str:
+    """The gate's kind, or the name of its class if that was declared without `kind=`."""
+    return gate.kind or type(gate).__name__
 
 
 def decide_gate(
     gate: Gate,
     target: str,
     samples: Sequence[CaseSample],
-    early: Mapping[str, Sequential],
-    gates: Sequence[GateScope] = (),
+    early_results: Mapping[str, Sequential],
+    suite_gates: Sequence[GateScope] = (),
 ) -> GateReport:
-    """`early` holds what `repeats: auto` found for it, overall and by slice. `gates` are all the suite's."""
+    """The gate's report for one target.
 
-    def decide(name: str, group: Sequence[CaseSample], tails: Tails) -> Verdict:
-        if name in early:
-            return gate.decide_early(group, early[name])
-        even = group if gate.reads_every_draw else opening_of(group)
-        if even:
-            return _unless_contradicted(gate, gate.decide(even, tails), even, group)
-        return Verdict(GateStatus.INCONCLUSIVE, "no trial was drawn for it" if group else NOTHING_TO_READ)
+    `early_results` holds what the gate's betting tests found under `repeats: auto`, overall and by slice.
+    """
+    try:
+        return _decide_gate(gate, target, samples, early_results, suite_gates)
+    except Exception as error:
+        if is_built_in(gate):
+            raise
+        # The trials are paid for, so a mistake in the user's own gate must not cost them the report.
+        reason = f"the gate's own code failed: {describe(error)}"
+        return GateReport(gate.name or kind_of(gate), kind_of(gate), target, GateStatus.INCONCLUSIVE, reason)
 
+
+def _decide_gate(
+    gate: Gate,
+    target: str,
+    samples: Sequence[CaseSample],
+    early_results: Mapping[str, Sequential],
+    suite_gates: Sequence[GateScope],
+) -> GateReport:
     read = read_by(gate, samples)
-    verdict = decide(OVERALL, read, gate.tails)
-    slices = []
+    verdict = _verdict_on(gate, read, gate.tails, early_results.get(OVERALL))
+    slice_reports = []
     if gate.by and read:
-        groups = slices_of(read, gate.by)
-        tails = Tails(gate.tails.passing, gate.tails.failing / len(groups))
-        verdicts = {name: decide(name, group, tails) for name, group in groups.items()}
-        slices = [
-            SliceReport(name, found.status, len(groups[name]), found.value, found.low, found.high)
-            for name, found in verdicts.items()
+        slices = slices_of(read, gate.by)
+        tails = slice_tails(gate.tails, len(slices))
+        slice_verdicts = {
+            name: _verdict_on(gate, group, tails, early_results.get(name)) for name, group in slices.items()
+        }
+        slice_reports = [
+            _slice_report(name, len(group), slice_verdicts[name]) for name, group in slices.items()
         ]
-        verdict = _with_slices(gate, verdict, verdicts)
-    verdict = unless_new_cases_fail(gate, verdict, read, gates)
-    reason, size, trials = verdict.reason, verdict.to_settle, None
-    if size:
-        trials = size.cases * size.repeats
-        more_trials = max(trials - sum(len(sample.trials) + sample.not_run for sample in read), size.cases)
-        more = (
-            (size.cases - len(read), "more case") if size.cases > len(read) else (more_trials, "more trial")
-        )
-        reason += f"; about {counted(*more)} would settle it"
-    return GateReport(
-        name=gate.name or gate.kind,
-        kind=gate.kind,
+        verdict = _with_slices(gate, verdict, slice_verdicts)
+    verdict = unless_new_cases_fail(gate, verdict, read, suite_gates)
+
+    report = GateReport(
+        name=gate.name or kind_of(gate),
+        kind=kind_of(gate),
         target=target,
         status=verdict.status,
-        reason=reason + unlicensed_note(read) * (verdict.status is GateStatus.INCONCLUSIVE),
+        reason=verdict.reason,
         evidence=gate.basis,
-        value=verdict.value,
-        low=verdict.low,
-        high=verdict.high,
-        limit=gate.main_value,
-        cases=verdict.cases,
-        slices=slices,
-        trials_to_settle=trials,
-        cases_to_settle=size.cases if size and size.cases > len(read) else None,
-        repeats_to_settle=size.repeats if size and size.cases <= len(read) else None,
+        value=_figure(verdict.value),
+        low=_figure(verdict.low),
+        high=_figure(verdict.high),
+        limit=_figure(gate.main_value) if isinstance(gate.main_value, int | float) else None,
+        cases=[str(case) for case in verdict.cases],
+        slices=slice_reports,
     )
+    if verdict.to_settle:
+        report = _with_size_to_settle(report, verdict.to_settle, read)
+    if report.status is GateStatus.INCONCLUSIVE:
+        report = dataclasses.replace(report, reason=report.reason + unlicensed_note(read))
+    return report
 
 
-def is_only_noise(gate: Gate, found: GateReport, samples: Sequence[CaseSample]) -> bool:
-    """Whether an undecided gate has all its evidence, so that only more of the same could settle it."""
-    read = read_by(gate, samples)
-    if gate.needs_baseline:
-        if not all(s.baseline and s.baseline.trials and s.baseline.checks == s.checks for s in read):
-            return False
-        read += [sample.baseline for sample in read if sample.baseline]
-        trials = [trial for sample in read[len(read) // 2 :] for trial in sample.trials]
-        if 2 * sum(trial.status is Status.CRASHED for trial in trials) > len(trials):
-            return False
-    has_interval = gate.reruns_suspects or (found.low is not None and gate.basis != "observed")
-    return bool(read) and has_interval and not any(sample.tally(with_reruns=True).missing for sample in read)
+def _verdict_on(
+    gate: Gate, group: Sequence[CaseSample], tails: Tails, early_result: Sequential | None
+) -> Verdict:
+    """The gate's verdict on all of its cases, or on one slice of them."""
+    if early_result:
+        return _checked(gate.decide_early(group, early_result))
+    if not group:
+        return Verdict(GateStatus.INCONCLUSIVE, NOTHING_TO_READ)
+    usable = group if gate.reads_every_draw else opening_of(group)
+    if not usable:
+        return Verdict(GateStatus.INCONCLUSIVE, "no trial was drawn for it")
+    return _unless_contradicted(gate, _checked(gate.decide(usable, tails)), usable, group)
+
+
+def _checked(verdict: object) -> Verdict:
+    if not isinstance(verdict, Verdict):
+        raise TypeError(f"it must return a Verdict, not {type(verdict).__name__}")
+    # Statuses are compared by identity, so a plain "fail" would not hold the release.
+    return dataclasses.replace(verdict, status=GateStatus(verdict.status), reason=str(verdict.reason))
+
+
+def _figure(value: float | None) -> float | None:
+    """A figure that JSON can hold. A plugin's may be NaN, or one of NumPy's types."""
+    if value is None or not math.isfinite(value):
+        return None
+    return value if type(value) is int else float(value)
 
 
 def _unless_contradicted(
-    gate: Gate, verdict: Verdict, read: Sequence[CaseSample], everything: Sequence[CaseSample]
+    gate: Gate, verdict: Verdict, opening: Sequence[CaseSample], everything: Sequence[CaseSample]
 ) -> Verdict:
-    """Later draws are too uneven to decide a gate on the opening rounds, but they can stop its pass."""
+    """Withholds a pass on the opening rounds if the plain count of every trial drawn would fail.
+
+    Later draws are too uneven to decide the gate, but they are not ignored.
+    """
     tried = [sample for sample in everything if sample.trials]
-    if (
-        verdict.status is GateStatus.FAIL
-        or gate.is_corrected
-        or sum(len(s.trials) for s in tried) == sum(len(s.trials) for s in read)
-    ):
+    has_later_draws = _trial_count(tried) != _trial_count(opening)
+    if verdict.status is GateStatus.FAIL or gate.is_corrected or not has_later_draws:
         return verdict
-    counted_all = gate.model_copy(update={"evidence": "observed"}).decide(tried, gate.tails)
-    if counted_all.status is not GateStatus.FAIL:
+    plain_count = _checked(gate.model_copy(update={"evidence": "observed"}).decide(tried, gate.tails))
+    if plain_count.status is not GateStatus.FAIL:
         return verdict
-    reason = f"in the opening rounds, {verdict.reason}; but over every trial drawn, {counted_all.reason}"
+    reason = f"in the opening rounds, {verdict.reason}; but over every trial drawn, {plain_count.reason}"
     return dataclasses.replace(
-        verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=counted_all.cases, could_fail=True
+        verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=plain_count.cases, could_fail=True
     )
 
 
-def _with_slices(gate: Gate, overall: Verdict, slices: dict[str, Verdict]) -> Verdict:
-    failed = {name: found for name, found in slices.items() if found.status is GateStatus.FAIL}
+def _trial_count(samples: Sequence[CaseSample]) -> int:
+    return sum(len(sample.trials) for sample in samples)
+
+
+def _slice_report(name: str, cases: int, verdict: Verdict) -> SliceReport:
+    return SliceReport(
+        name, verdict.status, cases, _figure(verdict.value), _figure(verdict.low), _figure(verdict.high)
+    )
+
+
+def _with_slices(gate: Gate, overall: Verdict, slices: Mapping[str, Verdict]) -> Verdict:
+    """One failing slice fails the gate. A slice that is merely thin counts only under `every_slice`."""
+    failed = {name: verdict for name, verdict in slices.items() if verdict.status is GateStatus.FAIL}
     undecided = {
-        name: found
-        for name, found in slices.items()
-        if found.status is GateStatus.INCONCLUSIVE and (gate.every_slice or found.could_fail)
+        name: verdict
+        for name, verdict in slices.items()
+        if verdict.status is GateStatus.INCONCLUSIVE and (gate.every_slice or verdict.could_fail)
     }
     if failed:
-        status, named = GateStatus.FAIL, failed
+        status, to_blame = GateStatus.FAIL, failed
     elif undecided and overall.status is GateStatus.PASS:
-        status, named = GateStatus.INCONCLUSIVE, undecided
+        status, to_blame = GateStatus.INCONCLUSIVE, undecided
     else:
         return overall
-    first, *others = named
-    reason = f"{gate.by} {first}: {named[first].reason}"
-    reason += f"; likewise {listed(others)}" if others else ""
-    cases = [case for found in named.values() for case in found.cases]
+    first, *others = to_blame
+    reason = f"{gate.by} {first}: {to_blame[first].reason}"
+    if others:
+        reason += f"; likewise {listed(others)}"
+    cases = [case for verdict in to_blame.values() for case in verdict.cases]
     return dataclasses.replace(
         overall,
         status=status,
         reason=f"{reason}. Overall, {overall.reason}",
-        cases=list(dict.fromkeys(cases + overall.cases)),
+        cases=list(dict.fromkeys([*cases, *overall.cases])),
         to_settle=None,
     )
+
+
+def _with_size_to_settle(report: GateReport, size: Needed, read: Sequence[CaseSample]) -> GateReport:
+    """Adds how many more cases, or else trials, would probably decide the gate."""
+    trials = size.cases * size.repeats
+    if size.cases > len(read):
+        more = counted(size.cases - len(read), "more case")
+        report = dataclasses.replace(report, cases_to_settle=size.cases)
+    else:
+        so_far = sum(len(sample.trials) + sample.not_run for sample in read)
+        more = counted(max(trials - so_far, size.cases), "more trial")  # at least one more round
+        report = dataclasses.replace(report, repeats_to_settle=size.repeats)
+    reason = f"{report.reason}; about {more} would settle it"
+    return dataclasses.replace(report, reason=reason, trials_to_settle=trials)
+
+
+def is_only_noise(gate: Gate, report: GateReport, samples: Sequence[CaseSample]) -> bool:
+    """Whether an inconclusive gate has all its evidence, so that only more of the same could settle it.
+
+    A run whose open gates are all like this may go to a canary.
+    """
+    read = read_by(gate, samples)
+    if gate.needs_baseline:
+        baselines = [sample.baseline for sample in read if sample.baseline]
+        if not all(map(_has_comparable_baseline, read)) or _mostly_crashed(baselines):
+            return False
+        read += baselines
+    if gate.reruns_suspects:  # such a gate tests each case by itself, and reports no overall interval
+        is_statistical = report.value is not None
+    else:
+        is_statistical = report.low is not None and gate.basis != "observed"
+    return bool(read) and is_statistical and not any(s.tally(with_reruns=True).missing for s in read)
+
+
+def _has_comparable_baseline(sample: CaseSample) -> bool:
+    baseline = sample.baseline
+    return baseline is not None and bool(baseline.trials) and baseline.checks == sample.checks
+
+
+def _mostly_crashed(samples: Sequence[CaseSample]) -> bool:
+    crashes = sum(trial.status is Status.CRASHED for sample in samples for trial in sample.trials)
+    return crashes > _trial_count(samples) / 2

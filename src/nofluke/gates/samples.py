@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
-from nofluke.core.gate import CaseSample, GateScope
+from nofluke.core.gate import CaseSample, GateScope, Tails
 from nofluke.core.run import CaseRecord, Observation, TargetRecord
 from nofluke.core.units import listed
 
@@ -99,6 +99,11 @@ def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseS
             names.setdefault(key, label)
             slices.setdefault(key, []).append(sample)
     return dict(sorted((names[key], group) for key, group in slices.items()))
+
+
+def slice_tails(tails: Tails, slices: int) -> Tails:
+    """Any one slice can fail its gate, so the slices share the chance of a wrong fail between them."""
+    return Tails(tails.passing, tails.failing / slices)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -1,44 +1,68 @@
-"""A gate that did not pass, in words for someone who has not read the suite."""
+"""Says why a gate did not pass, in words for someone who has not read the suite."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
+from nofluke.core.gate_display import GateDisplay, Unit
 from nofluke.core.report import GateReport, SliceReport
-from nofluke.core.units import listed, number_text, percent
+from nofluke.core.units import dollars, listed, number_text, percent, seconds
+
+_FORMATS: dict[Unit, Callable[[float], str]] = {
+    "number": number_text,
+    "rate": percent,
+    "points": lambda change: f"{100 * change:.3g} points",
+    "seconds": seconds,
+    "dollars": dollars,
+}
 
 
-def plain_reason(gate: GateReport, entry: Mapping[str, Any]) -> str | None:
-    """`entry` is the gate as it was declared. None where its own reason says it best."""
-    failed = [found for found in gate.slices if found.status is GateStatus.FAIL]
-    found: GateReport | SliceReport = failed[0] if failed else gate
-    if gate.limit is None or found.value is None:
+class _Phrases(NamedTuple):
+    """The parts of a sentence that sets a figure beside its limit."""
+
+    value: str
+    requirement: str
+    misses_limit: bool
+    worst_case: str | None  # where the figure meets the limit, and the bad end of its interval does not
+
+
+def plain_reason(gate: GateReport, display: GateDisplay, sliced_by: str | None) -> str | None:
+    """A plain sentence on a gate that did not pass, or None where the gate's own reason says it best."""
+    failed_slices = [part for part in gate.slices if part.status is GateStatus.FAIL]
+    figures = failed_slices[0] if failed_slices else gate
+    phrases = _phrases(figures, gate.limit, display)
+    if phrases is None:
         return None
-    checks, score = entry.get("checks"), entry.get("score")
-    shown = number_text if score else percent
-    low = found.low
-    if gate.kind == "max_drop":
-        subject = f"the mean {score}" if score else "the pass rate"
-        shown = number_text if score else lambda change: f"{100 * change:.3g} points"
-        way = "worse" if found.value < 0 else "better"
-        seen = f"{subject} is {shown(abs(found.value))} {way} than the baseline's"
-        doubt = f"{shown(-low)} worse" if low is not None and low <= -gate.limit < found.value else None
-        is_short, needs = found.value <= -gate.limit, f"the most allowed is {shown(gate.limit)}"
-    elif gate.kind == "min_mean" or (gate.kind == "pass_rate" and entry.get("per") != "case"):
-        what = listed([checks] if isinstance(checks, str) else checks) if checks else "the checks"
-        seen = (
-            f"the mean {score} is {shown(found.value)}"
-            if score
-            else f"{shown(found.value)} of the answers passed {what}"
-        )
-        doubt = f"as low as {shown(low)}" if low is not None and low < gate.limit <= found.value else None
-        is_short, needs = found.value < gate.limit, f"the requirement is {shown(gate.limit)}"
-    else:
-        return None
-    if gate.status is GateStatus.FAIL and is_short:
-        where = f"where {entry.get('by')} is {found.name}, " if failed else ""
-        others = f". It also falls short on {listed([s.name for s in failed[1:]])}" if failed[1:] else ""
-        return f"{where}{seen}, and {needs}{others}"
-    if gate.status is GateStatus.INCONCLUSIVE and doubt:
-        return f"{seen}, but on this much evidence it could truly be {doubt}, and {needs}"
+    seen = display.wording.replace("{value}", phrases.value, 1)
+    if gate.status is GateStatus.FAIL and phrases.misses_limit:
+        sentence = f"{seen}, and {phrases.requirement}"
+        if failed_slices:
+            sentence = f"where {sliced_by} is {figures.name}, {sentence}"
+        if other_slices := [part.name for part in failed_slices[1:]]:
+            sentence += f". It also falls short on {listed(other_slices)}"
+        return sentence
+    if gate.status is GateStatus.INCONCLUSIVE and phrases.worst_case:
+        doubt = f"on this much evidence it could truly be {phrases.worst_case}"
+        return f"{seen}, but {doubt}, and {phrases.requirement}"
     return None
+
+
+def _phrases(figures: GateReport | SliceReport, limit: float | None, display: GateDisplay) -> _Phrases | None:
+    value, low, high = figures.value, figures.low, figures.high
+    if not display.wording or display.limit_is is None or limit is None or value is None:
+        return None
+    shown, worst_case = _FORMATS[display.unit], None
+    if display.limit_is == "minimum":
+        if low is not None and low < limit <= value:
+            worst_case = f"as low as {shown(low)}"
+        return _Phrases(shown(value), f"the requirement is {shown(limit)}", value < limit, worst_case)
+    requirement = f"the most allowed is {shown(limit)}"
+    if display.limit_is == "maximum":
+        if high is not None and value <= limit < high:
+            worst_case = f"as high as {shown(high)}"
+        return _Phrases(shown(value), requirement, value > limit, worst_case)
+    if low is not None and low <= -limit < value:
+        worst_case = f"{shown(-low)} worse"
+    direction = "worse" if value < 0 else "better"
+    change = f"{shown(abs(value))} {direction} than the baseline's"
+    return _Phrases(change, requirement, value <= -limit, worst_case)

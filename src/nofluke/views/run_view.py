@@ -18,9 +18,10 @@ from nofluke.engine.report.judges import as_shown
 from nofluke.features.versions.history import past_runs
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.samples import samples_of
+from nofluke.gates.stored import gates_of
 from nofluke.render import outline
-from nofluke.render.plain_reasons import plain_reason
 from nofluke.store.store import Store
+from nofluke.views.gate_view import gate_view
 
 _LETTERS = {Outcome.PASS: "P", Outcome.FAIL: "F", Outcome.ERROR: "E"}
 _KINDS = ("dead", "flaky", "incomplete", "scored", "solid")  # worst first
@@ -28,13 +29,13 @@ _MOST_CHANGES = 100  # on each side
 _MOST_SAMPLES = 20
 _MOST_RUNS = 60
 _BINS = 20
-_UNITS = {"min_mean": "number", "max_p95_latency": "seconds", "max_mean_cost": "dollars"}
 
 Row = dict[str, Any]
 
 
 def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
-    ledger = without_void_passes(run, store.end_of(run), store.ledger(run))
+    end = store.end_of(run)
+    ledger = without_void_passes(run, end, store.ledger(run))
     samples = {
         t.name: list(map(as_shown, samples_of(t, run.cases, ledger.observations.values())))
         for t in run.targets
@@ -50,23 +51,8 @@ def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
     before_run, before = _other_side(store, run, baseline, samples)
     light = {name: dataclasses.replace(target, cases=[]) for name, target in report.targets.items()}
     summary = dataclasses.asdict(dataclasses.replace(report, targets=light, comparisons=[]))
-    entries = {entry["name"]: entry for entry in run.gates}
-    for gate, found in zip(summary["gates"], report.gates, strict=True):
-        entry = entries.get(found.name, {})
-        is_score = entry.get("score")
-        unit = (
-            ("number" if is_score else "points")
-            if gate["kind"] == "max_drop"
-            else _UNITS.get(gate["kind"], "rate")
-        )
-        gate.update(
-            unit=unit,
-            plain=plain_reason(found, entry),
-            about=is_score or entry.get("checks"),
-            is_unnamed=found.name.partition(":")[0] == found.kind,
-            cases=gate["cases"][:8],
-            slices=sorted(gate["slices"], key=lambda s: s["status"] != "fail")[:50],
-        )
+    suite_gates = gates_of(run, end)
+    summary["gates"] = [gate_view(gate, suite_gates) for gate in report.gates]
     is_pruned = store.past.is_pruned(run.id)
     notices = [
         report.stop_reason,

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from nofluke.core.gate import Gate
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import UNDER_WAY, Bets, Ledger, Purpose, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import FileDigests, Summary
@@ -17,6 +18,7 @@ from nofluke.engine.history.snapshots import snapshot_of
 from nofluke.engine.prepare.judge_licences import doubted_outputs
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
+from nofluke.engine.report.gate_outcomes import with_stored_gates
 from nofluke.engine.report.idle_marks import find_idle_marks
 from nofluke.engine.request import Listener
 from nofluke.gates.samples import samples_of
@@ -54,6 +56,7 @@ def under_way(run: Run, store: Store, files_read: dict[str, FileDigests]) -> Run
 async def execute(
     run: Run,
     work: Work,
+    gates: Sequence[Gate],
     schedule: Schedule,
     store: Store,
     workspace: Workspace,
@@ -81,6 +84,7 @@ async def execute(
             find_idle_marks(run, work.cases, ledger, store),
             files.digests(),
         )
+        end = with_stored_gates(run, end, ledger, gates, workspace.secrets)
         left_to_do = end.stop is not Stop.FINISHED or _has_errors(work, ledger)
         store.end_run(run, end, resumable=left_to_do and _is_own(run))
         report = stored_report(store, run, ledger)
@@ -88,7 +92,7 @@ async def execute(
         store.past.add_summaries(run, list(_summaries(run, end, ledger, report)))
         return report
 
-    if _limits_latency(run, work):  # an import beside the calls would add to their measured time
+    if _limits_latency(gates, work):  # an import beside the calls would add to their measured time
         load_scipy()
     elif not _may_import_numpy(run, work):  # two threads must not import it at the same moment
         threading.Thread(target=load_scipy, name="nofluke-import").start()  # while the first calls wait
@@ -111,8 +115,8 @@ async def execute(
     return conclude(end)
 
 
-def _limits_latency(run: Run, work: Work) -> bool:
-    return any("max_p95_latency" in gate for gate in run.gates) or any(
+def _limits_latency(gates: Sequence[Gate], work: Work) -> bool:
+    return any(Evidence.LATENCY in gate.needs for gate in gates) or any(
         Evidence.LATENCY in check.needs for ready in work.cases.values() for check in ready.checks.values()
     )
 

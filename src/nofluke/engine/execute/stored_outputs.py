@@ -53,7 +53,8 @@ async def check_again(
     begin(run, store, workspace, [found.number for found in kept])
     bets = _CarriedOver(source, run, store)
     schedule = FixedSchedule(iter([[found.slot for found in kept]]), len(kept))
-    return await execute(run, work_of(run, prepared, {}), schedule, store, workspace, listener, bets)
+    work = work_of(run, prepared, {})
+    return await execute(run, work, prepared.gates, schedule, store, workspace, listener, bets)
 
 
 class _CarriedOver:

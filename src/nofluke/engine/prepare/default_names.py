@@ -11,6 +11,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.values import as_text, shorten, storable
 from nofluke.gates.implied import RESERVED_NAMES
+from nofluke.gates.outcome import kind_of
 
 K = TypeVar("K", bound=Hashable)
 
@@ -80,7 +81,7 @@ def named_gates(gates: Sequence[Gate]) -> list[Gate]:
         taken.update(filter(None, [gate.name]))
     choices = {
         index: _choices(
-            gate.kind,
+            kind_of(gate),
             ",".join([*gate.checks, *gate.tags, *filter(None, [gate.score_name, gate.by])]),
             gate.limit_text(),
         )

@@ -11,7 +11,6 @@ from nofluke.runner.runner import ReadyCase
 from nofluke.targets.recorded import Recorded
 
 _EVERYTHING = ~Evidence.NOTHING
-_READ_BY_GATES = {"max_p95_latency": Evidence.LATENCY, "max_mean_cost": Evidence.COST}
 
 
 def confirm_recorded_fields(
@@ -24,7 +23,7 @@ def confirm_recorded_fields(
     for check in {id(check): check for case in cases for check in case.checks.values()}.values():
         needed |= _may_read(check)
     for gate in gates:
-        needed |= _READ_BY_GATES.get(gate.kind, Evidence.NOTHING)
+        needed |= gate.needs
     for target in recorded:
         target.confirm_readable(needed, workspace)
 

@@ -114,9 +114,10 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
     suite = prepared.suite
     checks = {name: check for ready in prepared.cases.values() for name, check in ready.checks.items()}
     latency_limits = [(check.kind, check.check_traits.latency_limit) for check in checks.values()]
-    latency_limits += [
-        (gate.kind, gate.main_value) for gate in prepared.gates if gate.kind == "max_p95_latency"
-    ]
+    for gate in prepared.gates:
+        is_most_seconds = gate.display.unit == "seconds" and gate.display.limit_is == "maximum"
+        if is_most_seconds and isinstance(gate.main_value, int | float):
+            latency_limits.append((gate.kind, gate.main_value))
     has_live_target = any(target.live for target in targets)
     for kind, limit in latency_limits:
         if has_live_target and limit is not None and limit >= suite.timeout:
@@ -137,7 +138,7 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
     needs_cost = (
         suite.budget.cost is not None
         or any(Evidence.COST in check.needs for check in checks.values())
-        or any(gate.kind == "max_mean_cost" for gate in prepared.gates)
+        or any(Evidence.COST in gate.needs for gate in prepared.gates)
     )
     judges = (model for check in checks.values() if isinstance(check, Judged) for model in check.voters)
     for model in judges if suite.budget.cost is not None else ():

@@ -4,7 +4,7 @@ import dataclasses
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from nofluke.core.gate import GateStatus
+from nofluke.core.gate import GateScope, GateStatus
 from nofluke.core.report import Decision, GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
 from nofluke.core.trial import Outcome, Status
@@ -44,7 +44,12 @@ def _command(run: Run, verb: str, *words: str) -> str:
 
 
 def next_steps(
-    run: Run, end: RunEnd, gates: Sequence[GateReport], ledger: Ledger, decision: Decision
+    run: Run,
+    end: RunEnd,
+    gates: Sequence[GateReport],
+    ledger: Ledger,
+    decision: Decision,
+    declared: Sequence[GateScope],
 ) -> Iterator[str]:
     if decision is Decision.CANARY:
         yield (
@@ -78,7 +83,8 @@ def next_steps(
             "so that the fix is seen."
         )
         yield f"A blocker's failure stands until the target or the check changes, or someone runs: {dismiss}"
-    if run.saved_baseline and any(gate.kind == "max_drop" and gate.trials_to_settle for gate in open_gates):
+    comparing = {gate.name for gate in declared if gate.needs_baseline}
+    if run.saved_baseline and any(gate.name in comparing and gate.trials_to_settle for gate in open_gates):
         yield "A saved baseline needs as many repeats as the candidate for more trials to help."
     held_back = {case.label for case in run.cases if case.holdout}
     case = next(

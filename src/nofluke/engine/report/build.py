@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
 from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
 from nofluke.core.trial import Outcome, Result, Status, Trial
@@ -20,6 +20,7 @@ from nofluke.engine.report.comparisons import (
 )
 from nofluke.engine.report.examples import ReadEvidence, examples_of
 from nofluke.engine.report.failure_stages import at_fault, gaps
+from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports, judge_usage, judge_warnings
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.coverage import cases_read
@@ -35,8 +36,7 @@ from nofluke.gates.implied import (
     unfinished_gate,
 )
 from nofluke.gates.measures import PASS_RATE
-from nofluke.gates.outcome import decide_gate, is_only_noise
-from nofluke.gates.samples import samples_of
+from nofluke.gates.stored import RunGate, gates_of
 from nofluke.store.store import Store
 
 
@@ -65,7 +65,7 @@ def build_report(
     ledger = idle_marks.without_void_passes(run, end, ledger)
     read = idle_marks.without_void_results(run, end, read)
     end = dataclasses.replace(end, settled=idle_marks.without_void_bets(run, end))
-    declared, baseline = [Gate.parse(entry) for entry in run.gates], baseline_of(run, ledger)
+    declared, baseline = gates_of(run, end), baseline_of(run, ledger)
     gates: list[GateReport] = []
     noisy: list[GateReport] = []
     comparisons: list[Comparison] = []
@@ -78,21 +78,17 @@ def build_report(
     ]
     not_assessed += [f"The real tools, which were replayed: {run.replay.reason}."] if run.replay else []
     for target in run.targets:
-        samples = samples_of(target, run.cases, ledger.observations.values())
-        samples = [dataclasses.replace(s, judges=run.judges) for s in samples] if run.judges else samples
+        samples = samples_for_gates(run, target, ledger, baseline)
         judged = target.name != run.baseline
-        samples = baseline.paired(samples) if baseline and judged else samples
         history = run.past.history.get(target.name, {})
         drift = drift_of(samples, history)
-        decided = _gates_of(run, target, samples, declared, end) if judged else []
+        decided: list[GateReport] = []
         if judged:
+            outcomes = [outcome_of(gate, target.name, samples, run, end, declared) for gate in declared]
+            noisy += [outcome.report for outcome in outcomes if outcome.is_only_noise]
+            reports = [outcome.report for outcome in outcomes]
+            decided = _gates_of(run, target, samples, declared, reports, end)
             gated &= _cases_gated(run, declared, samples, history)
-        by_name = {gate.name: gate for gate in declared}
-        noisy += [
-            gate
-            for gate in decided
-            if run.has_canary and gate.name in by_name and is_only_noise(by_name[gate.name], gate, samples)
-        ]
         if judged and run.drift == "gate":
             decided.append(drift_gate(target.name, samples, history, drift))
         elif confirmed := [found for found in drift if found.confirmed]:
@@ -152,28 +148,29 @@ def build_report(
             *judge_warnings(run, ledger, targets),
             *unwatched_files_warnings(end),
         ],
-        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision))),
+        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision, declared))),
         cases_gated=len(gated),
     )
 
 
-def _cases_gated(run: Run, declared: list[Gate], samples: list[CaseSample], history: History) -> set[str]:
+def _cases_gated(run: Run, declared: list[RunGate], samples: list[CaseSample], history: History) -> set[str]:
     watched_for_drift = cases_with_history(samples, history) if run.drift == "gate" else []
     return cases_read(declared, samples) | {sample.case.id for sample in watched_for_drift}
 
 
 def _gates_of(
-    run: Run, target: TargetRecord, samples: list[CaseSample], declared: list[Gate], end: RunEnd
+    run: Run,
+    target: TargetRecord,
+    samples: list[CaseSample],
+    declared: list[RunGate],
+    reports: list[GateReport],
+    end: RunEnd,
 ) -> list[GateReport]:
     lost = run.baseline if len(run.judged) == len(run.targets) and run.saved_baseline is None else None
-    settled = end.settled.get(target.name, {})
     gates = [
         candidates_gate(target.name, run.missing_candidates),
         blockers_gate(target.name, samples, blocker_failures.standing_failures(target, end.earlier_failures)),
-        *(
-            decide_gate(gate, target.name, samples, settled.get(str(gate.name), {}), declared)
-            for gate in declared
-        ),
+        *reports,
         crashes_gate(target.name, samples, declared),
         recordings_gate(target.name, run.replay),
         control_gate(target.name, samples, run.controls),
@@ -187,13 +184,13 @@ def _gates_of(
 
 
 def _whole_suite_results(
-    gates: list[Gate], samples: list[CaseSample], settled: Mapping[str, Mapping[str, Sequential]]
+    gates: list[RunGate], samples: list[CaseSample], settled: Mapping[str, Mapping[str, Sequential]]
 ) -> dict[tuple[str, bool], Sequential]:
     """By metric, and whether it is a change: the betting tests that also speak for the target as a whole."""
     found = {}
     for gate in gates:
         result = settled.get(str(gate.name), {}).get(OVERALL)
-        if result and not gate.checks and not gate.tags:
+        if result and gate.can_stop_early and not gate.checks and not gate.tags:
             found[gate.score_name or PASS_RATE, gate.needs_baseline] = result
     # Gates leave out blockers, which changes nothing so long as none failed.
     blocked = found and any(

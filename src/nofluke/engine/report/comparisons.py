@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate
+from nofluke.core.gate import USUAL_TAILS, CaseSample, GateScope
 from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
 from nofluke.core.run import Ledger, Run, Sequential, Unpaired
 from nofluke.core.trial import Status
@@ -78,7 +78,7 @@ def baseline_of(run: Run, ledger: Ledger) -> Baseline | None:
 
 
 def comparisons_of(
-    run: Run, target: str, baseline: Baseline, samples: Sequence[CaseSample], gates: Sequence[Gate]
+    run: Run, target: str, baseline: Baseline, samples: Sequence[CaseSample], gates: Sequence[GateScope]
 ) -> Iterator[Comparison]:
     """The pass rate over the checks that both met, blockers too, and then each score."""
     fields = list(dict.fromkeys(gate.by for gate in gates if gate.by))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus
+from nofluke.core.gate import CaseSample, GateScope, GateStatus
 from nofluke.core.report import Comparison, Example, GateReport
 from nofluke.core.run import Observation
 from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
@@ -19,7 +19,7 @@ _EXCERPT = 500
 
 def examples_of(
     samples: list[CaseSample],
-    declared: list[Gate],
+    declared: Sequence[GateScope],
     decided: list[GateReport],
     compared: list[Comparison],
     read: ReadEvidence,

@@ -13,7 +13,7 @@ STAGES = ("retrieval", "actions", "answer", "other")
 
 
 def stage_of(check: CheckRecord) -> str:
-    kind = Check.kinds().get(check.kind)
+    kind = Check.installed(check.kind)
     return kind.stage if kind else Check.stage
 
 

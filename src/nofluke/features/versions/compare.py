@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import Run, RunEnd
 from nofluke.core.run_flags import RunFlags
@@ -18,6 +17,7 @@ from nofluke.engine.report.build import build_report
 from nofluke.engine.request import Listener, PathLike
 from nofluke.gates.samples import samples_of
 from nofluke.gates.scores import MaxDrop
+from nofluke.gates.stored import gates_of, without_outcomes
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME
@@ -67,8 +67,9 @@ async def compare(
 
 
 def _without_its_own_baseline(run: Run, end: RunEnd) -> RunEnd:
-    """What `repeats: auto` found against another baseline says nothing about this one."""
-    paired = {gate.name for gate in map(Gate.parse, run.gates) if gate.needs_baseline}
+    """What `repeats: auto` and stored gates found against another baseline says nothing about this one."""
+    end = without_outcomes(end)
+    paired = {gate.name for gate in gates_of(run, end) if gate.needs_baseline}
     settled = {
         target: {name: found for name, found in gates.items() if name not in paired}
         for target, gates in end.settled.items()

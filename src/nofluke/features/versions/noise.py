@@ -47,7 +47,13 @@ async def measure_noise(request: RunRequest, runs: int, listener: Listener) -> N
                     work_of(run, prepared, live), suite=plain.model_copy(update={"budget": budget})
                 )
                 report = await execute(
-                    run, work, schedule_of(run, prepared)[0], opened_store, workspace, listener
+                    run,
+                    work,
+                    prepared.gates,
+                    schedule_of(run, prepared)[0],
+                    opened_store,
+                    workspace,
+                    listener,
                 )
                 if report.stop is not Stop.FINISHED:
                     raise RunStopped(f"Stopped in run {number} of {runs}. {report.stop_reason}")

@@ -79,7 +79,7 @@ function caseGrid(source, data, state) {
 function tolerance(source, data) {
   const { F: failing, P: passing } = data.samples;
   if (!failing.length || !passing.length) return null;
-  const start = Math.round(100 * (data.report.gates.find((gate) => gate.kind === "pass_rate" && gate.limit < 1)?.limit ?? 0.9));
+  const start = Math.round(100 * (data.report.gates.find((gate) => gate.sets_pass_rate && gate.limit < 1)?.limit ?? 0.9));
   const [title, words, strip, examples] = [h("h2"), h("p"), h(".cells", { "aria-hidden": "true" }), h(".pairs")];
   function update(rate) {
     const [size, bad] = rate > 95 ? [100, 100 - rate] : [20, Math.round((100 - rate) / 5)];

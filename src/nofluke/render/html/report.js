@@ -21,32 +21,25 @@ function verdict({ report, headline, notices }) {
     h("dl.facts", Object.entries(facts).map(([name, value]) => when(value, () => h("div", h("dt", name), h("dd", value))))));
 }
 
-const GATE_WORDS = {
-  blockers: "Blockers", pass_rate: "Pass rate", each_case: "Every case", max_drop: "Change from the baseline", min_mean: "Mean score",
-  max_p95_latency: "Speed", max_mean_cost: "Cost", "missing-candidates": "Candidates",
-};
+const BLOCKERS = "blockers"; // the kind of the gate that the engine adds for them
 const whose = (report, gate) => (report.gates.some((other) => other.target !== gate.target) ? `${gate.target}: ` : "");
-
-function gateName(report, gate) {
-  const isUsual = gate.is_unnamed && GATE_WORDS[gate.kind] && (gate.about || gate.name === gate.kind);
-  return whose(report, gate) + (isUsual ? GATE_WORDS[gate.kind] + (gate.about ? ` (${[gate.about].flat().join(", ")})` : "") : gate.name);
-}
+const gateName = (report, gate) => whose(report, gate) + gate.heading;
 
 const rowsBehind = (data, gate) => gate.cases.map((id) => data.rows.find((row) => row.id === id && row.target === gate.target)).filter(Boolean);
 
 function gateView(source, data, gate) {
-  const limit = gate.kind === "max_drop" ? -gate.limit : gate.limit;
+  const limit = gate.limit_is === "largest_drop" ? -gate.limit : gate.limit;
   const ends = axis([limit, ...[gate, ...gate.slices].flatMap((found) => [found.value, found.low, found.high])], ...(gate.unit === "rate" ? [0, 1] : []));
   const failsOnASlice = gate.slices.some((slice) => slice.status === "fail");
   const tone = (found) => (found === gate && failsOnASlice ? "plain" : MARKS[found.status][0]);
-  const options = { limit, ends, unit: gate.unit, isMaximum: ["seconds", "dollars"].includes(gate.unit) };
+  const options = { limit, ends, unit: gate.unit, isMaximum: gate.limit_is === "maximum", hatched: gate.limit_is != null };
   const bar = (found) => when(found.value != null && gate.limit != null, () =>
     h("div", interval(found, { ...options, tone: tone(found) }), h("p.figure", figureText(found, gate.unit))));
   const rows = gate.status === "pass" ? [] : rowsBehind(data, gate).filter((row) => /[FES]/.test(row.cells) || Object.keys(row.scores).length);
   return [
     h(".measure",
       h("div", h("h3", gateName(data.report, gate), badge(gate.status)), h("p.muted", sentence(gate.reason)),
-        when(gate.kind === "max_drop", () => h("p.muted", "It fails when the dot is past the limit and the whole bar is below zero.")),
+        when(gate.note, () => h("p.muted", gate.note)),
         when(rows.length, () => h("p.actions", h("span.muted", "Weakest cases"), rows.map((row) => caseLink(source, row))))),
       bar(gate)),
     when(gate.slices.length, () => h("details.slices", { open: failsOnASlice },
@@ -57,7 +50,7 @@ function gateView(source, data, gate) {
 }
 
 function blockers(source, data) {
-  const gates = data.report.gates.filter((gate) => gate.kind === "blockers");
+  const gates = data.report.gates.filter((gate) => gate.kind === BLOCKERS);
   return when(gates.length, () => section("Blockers",
     h("p.muted", "One failure here holds the release, whatever the averages say."),
     gates.map((gate) => h(".card.flush",
@@ -110,7 +103,7 @@ function usage({ report }) {
 
 function reportView(source, data, state = {}, beside = null) {
   const { report } = data;
-  const gates = report.gates.filter((gate) => gate.kind !== "blockers");
+  const gates = report.gates.filter((gate) => gate.kind !== BLOCKERS);
   const notes = (title, lines) => when(lines.length, () => section(title, h(".card", list(lines))));
   return [
     verdict(data),
