@@ -9,7 +9,7 @@ from openai.types.responses import Response
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.versions import is_pinned, may_be_an_alias
-from nofluke.providers.wire import Chat, Messages, Usage
+from nofluke.providers import ChatCompletions, Messages, Usage
 from nofluke.runner.pacer import Pacer
 from tests.judging import answers, entry, judged
 from tests.providers import replies
@@ -184,7 +184,7 @@ def test_model_length_is_cut_off(project, server):
     ("finish", "ending"), [("length", "cut_off"), ("SAFETY", "refused"), ("content_filter", "refused")]
 )
 def test_a_choice_may_have_no_message(finish, ending):
-    assert Chat().read(without_message(finish), {})[:2] == ("", ending)
+    assert ChatCompletions().read(without_message(finish), {})[:2] == ("", ending)
 
 
 def test_a_judge_falls_back_to_plain_json_mode_and_remembers(project, server):

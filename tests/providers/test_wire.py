@@ -15,7 +15,7 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from pydantic import TypeAdapter, ValidationError
 
 from nofluke.providers.waits import retry_after
-from nofluke.providers.wire import Chat, Messages, Responses
+from nofluke.providers import ChatCompletions, Messages, Responses
 from tests.judging import entry
 from tests.support import Answer, chat
 
@@ -69,7 +69,7 @@ def completion(text, ending="complete"):
 
 
 FORMATS = {
-    "openai": (Chat(), CompletionCreateParamsNonStreaming, ChatCompletion, completion),
+    "openai": (ChatCompletions(), CompletionCreateParamsNonStreaming, ChatCompletion, completion),
     "openai-responses": (Responses(), ResponseCreateParamsNonStreaming, Response, response),
     "anthropic": (Messages(), MessageCreateParamsNonStreaming, Message, message),
 }
@@ -121,7 +121,7 @@ def test_what_is_read(provider, ending):
 
 
 def test_content_and_usage_may_be_null():
-    read = Chat().read({**chat(None), "usage": None}, {})
+    read = ChatCompletions().read({**chat(None), "usage": None}, {})
     assert (read.text, read.usage.input) == ("", None)
 
 

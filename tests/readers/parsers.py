@@ -15,7 +15,7 @@ from nofluke.features.canary.events import batches_in
 from nofluke.features.promptfoo.convert import convert
 from nofluke.features.scan.source_parts import parts_in
 from nofluke.guards.grant_file import read_grants
-from nofluke.providers import wire
+from nofluke.providers import ChatCompletions, Messages, Responses
 from nofluke.providers.streams import server_sent_events
 from nofluke.providers.structured import objects_in
 from nofluke.readers.answers import reply_of
@@ -112,7 +112,7 @@ def replies(path):
         list(parse(text))
     for parse in (without_reasoning, as_seconds, as_dollars, as_number, yes_or_no):
         parse(text)
-    for form in (wire.Chat, wire.Responses, wire.Messages):
+    for form in (ChatCompletions, Responses, Messages):
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             form().read(json.loads(text), {})
 

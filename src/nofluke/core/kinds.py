@@ -16,7 +16,8 @@ ENTRY_POINT_GROUP = "nofluke.kinds"
 
 
 @functools.cache
-def _import_kinds() -> None:
+def load_plugins() -> None:
+    """Imports each module named under our entry points, which registers its kinds and its providers."""
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINT_GROUP):
@@ -77,7 +78,7 @@ class Kind(Declared):
 
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
-        _import_kinds()
+        load_plugins()
         return cls.registry
 
     @classmethod

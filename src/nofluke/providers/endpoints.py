@@ -1,81 +1,33 @@
-"""Where `provider:model` is served, and how to call it."""
+"""One model at one address: the provider's defaults, combined with the suite's and the environment's."""
 
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
 from nofluke.core.errors import SuiteError, Unavailable
-from nofluke.core.places import suggest
-from nofluke.core.values import parse_loose_json, quote
+from nofluke.core.values import parse_loose_json
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_inside, fault_of
 from nofluke.providers.http import Client, check_url
-from nofluke.providers.wire import Chat, Completion, Json, Messages, Responses, Wire
+from nofluke.providers.registry import Provider, find_provider
+from nofluke.providers.wire import Completion, Json
 
 T = TypeVar("T")
 
+# The type of an option that takes an http or https address.
+Url = Annotated[str, AfterValidator(check_url)]
+
+# Azure can also be called as `openai:` with a `base_url`.
 _AZURE_ADDRESS = re.compile(r"\.azure(-api)?\.(com|net|us|cn)\b|/deployments/")
 
 
-@dataclass(frozen=True, slots=True)
-class Provider:
-    wire: Wire
-    url: str | None
-    url_variable: str | None
-    key_variables: tuple[str, ...]
-    prices: str | None  # its id in genai-prices; None where calls are free
-    key_header: str = "authorization"
-    api_root: str = ""  # added to an address that lacks it
-
-
-_OPENAI = ("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "openai")
-
-PROVIDERS = {
-    "openai": Provider(Chat(), *_OPENAI),
-    "openai-responses": Provider(Responses(), *_OPENAI),
-    "anthropic": Provider(
-        Messages(),
-        "https://api.anthropic.com",
-        "ANTHROPIC_BASE_URL",
-        ("ANTHROPIC_API_KEY",),
-        "anthropic",
-        "x-api-key",
-        "/v1",
-    ),
-    "azure": Provider(
-        Chat(), None, "AZURE_OPENAI_ENDPOINT", ("AZURE_OPENAI_API_KEY",), "azure", "api-key", "/openai/v1"
-    ),
-    "gemini": Provider(
-        Chat(),
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        None,
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        "google",
-    ),
-    "ollama": Provider(Chat(), "http://localhost:11434", "OLLAMA_HOST", (), None, api_root="/v1"),
-}
-
-
-def _model_name(name: str) -> str:
-    provider, _, model = name.partition(":")
-    if provider not in PROVIDERS or not model.strip():
-        raise ValueError(
-            f"{quote(name)} must be provider:model, like openai:gpt-4o-mini. "
-            + (suggest(provider, PROVIDERS) if provider not in PROVIDERS else "")
-        )
-    return name
-
-
-ModelName = Annotated[str, AfterValidator(_model_name)]
-Url = Annotated[str, AfterValidator(check_url)]
-
-
 class Endpoint:
+    """Sends requests to the model called `provider:model`, and raises our own errors for those that fail."""
+
     def __init__(
         self,
         name: str,
@@ -84,36 +36,55 @@ class Endpoint:
         api_key: str | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        prefix, _, self.model = name.partition(":")
-        self.provider = provider = PROVIDERS[prefix]
-        self.url = _address(provider, base_url)
-        key = (api_key or next(filter(None, map(os.environ.get, provider.key_variables)), "")).strip()
-        hosted = provider.key_variables and provider.url and self.url.startswith(provider.url)
-        if hosted and not key and workspace.will_call:
+        self._provider_name, _, self.model = name.partition(":")
+        provider = find_provider(self._provider_name)
+        assert provider is not None, "the name was checked when the suite was read"
+        self.provider = provider
+        self.wire = provider.wire
+        self.url = _resolve_address(provider, base_url)
+
+        key = (api_key or _key_from_environment(provider)).strip()
+        if not key and _needs_key(provider, self.url) and workspace.will_call:
             raise SuiteError(
                 f"{name} needs a key. Set {provider.key_variables[0]} in the environment or in .env"
             )
-        self._headers = {"anthropic-version": "2023-06-01"} if prefix == "anthropic" else {}
-        if key:
-            self._headers[provider.key_header] = (
-                f"Bearer {key}" if provider.key_header == "authorization" else key
-            )
-        self._headers.update({header.lower(): value for header, value in (headers or {}).items()})
+        self._headers = _request_headers(provider, key, headers or {})
         workspace.secrets.add_named(self._headers)
         workspace.secrets.add_url(self.url)
+        if key:
+            # Secrets are found by their header's name, and a plugin's provider may choose any name.
+            workspace.secrets.add_named({"api-key": self._headers[provider.key_header.lower()]})
         if not all(value.isprintable() for value in self._headers.values()):
             raise SuiteError("the key or a header holds a line break. Put it on one line")
         self._client = Client.of(workspace)
 
     @property
     def is_azure(self) -> bool:
-        """Whether the model's name is a deployment's, which its owner chose."""
-        return self.provider is PROVIDERS["azure"] or bool(_AZURE_ADDRESS.search(self.url))
+        """Whether the model's name is that of an Azure deployment, which its owner chose."""
+        return self._provider_name == "azure" or bool(_AZURE_ADDRESS.search(self.url))
+
+    async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
+        """The model's reply to a conversation. It makes one attempt; the caller retries."""
+        request = self.wire.request(self.model, system, messages, params)
+        return await self._post(self.wire.path, request, lambda reply: self.wire.read(reply, request))
+
+    async def embed(self, texts: list[str]) -> list[Any]:
+        """A vector for each text, from an OpenAI-compatible embeddings API."""
+
+        def read_vectors(reply: Json) -> list[Any]:
+            rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
+            if len(rows) != len(texts):
+                raise ValueError("there must be one vector for each text")
+            return [row["embedding"] for row in rows]
+
+        return await self._post("/embeddings", {"model": self.model, "input": texts}, read_vectors)
 
     async def _post(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
-        """Sends a request, and gives its JSON reply to `read` unless that is an error."""
-        address, mark, query = self.url.partition("?")
-        response = await self._client.send("POST", address + path + mark + query, self._headers, body)
+        """Sends a request, and gives its JSON reply to `read` unless the reply is an error."""
+        # The path goes before any query in the address, such as Azure's `?api-version=`.
+        address, question_mark, query = self.url.partition("?")
+        url = address + path + question_mark + query
+        response = await self._client.send("POST", url, self._headers, body)
         if response.status >= 400:
             raise fault_of(response)
         try:
@@ -124,29 +95,47 @@ class Endpoint:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Unavailable(f"the reply is not in this API's format. {response.summary()}") from None
 
-    async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
-        wire = self.provider.wire
-        request = wire.request(self.model, system, messages, params)
-        return await self._post(wire.path, request, lambda reply: wire.read(reply, request))
 
-    async def embed(self, texts: list[str]) -> list[Any]:
-        def read(reply: Json) -> list[Any]:
-            rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
-            return [row["embedding"] for row, _ in zip(rows, texts, strict=True)]
-
-        return await self._post("/embeddings", {"model": self.model, "input": texts}, read)
-
-
-def _address(provider: Provider, base_url: str | None) -> str:
+def _resolve_address(provider: Provider, base_url: str | None) -> str:
+    """The address to which a wire format's path is added."""
     url = base_url or os.environ.get(provider.url_variable or "") or provider.url
     if url is None:
-        raise SuiteError(f"this provider needs an address. Set `base_url:` or {provider.url_variable}")
-    if "://" not in url and provider.url_variable == "OLLAMA_HOST":
-        url = f"http://{url}" if ":" in url else f"http://{url}:11434"
+        or_variable = f" or {provider.url_variable}" if provider.url_variable else ""
+        raise SuiteError(f"this provider needs an address. Set `base_url:`{or_variable}")
+    if "://" not in url and provider.default_port:
+        url = f"http://{url}" if ":" in url else f"http://{url}:{provider.default_port}"
     try:
         parts = urlsplit(check_url(url))
-    except ValueError as error:
-        raise SuiteError(f"{provider.url_variable}: {error}") from None
+    except ValueError as error:  # `base_url` was checked with the suite, so it is not at fault
+        raise SuiteError(f"{provider.url_variable or url}: {error}") from None
+
+    # People paste anything from the bare host to the full address of a request.
     path = parts.path.rstrip("/").removesuffix(provider.wire.path)
-    complete = path.endswith(provider.api_root) or "/deployments/" in path
-    return parts._replace(path=path if complete else path + provider.api_root).geturl()
+    is_azure_deployment = "/deployments/" in path
+    if not path.endswith(provider.api_root) and not is_azure_deployment:
+        path += provider.api_root
+    return parts._replace(path=path).geturl()
+
+
+def _key_from_environment(provider: Provider) -> str:
+    for variable in provider.key_variables:
+        if key := os.environ.get(variable):
+            return key
+    return ""
+
+
+def _needs_key(provider: Provider, url: str) -> bool:
+    """Only the provider's own service is known to need a key. A server at another address may take none."""
+    if not provider.key_variables or not provider.url:
+        return False
+    return url.startswith(provider.url.rstrip("/"))
+
+
+def _request_headers(provider: Provider, key: str, suite_headers: Mapping[str, str]) -> dict[str, str]:
+    """The headers of every request. Names are in lower case, so that the suite's replace the provider's."""
+    headers = {name.lower(): value for name, value in provider.headers.items()}
+    if key:
+        key_header = provider.key_header.lower()
+        headers[key_header] = f"Bearer {key}" if key_header == "authorization" else key
+    headers.update({name.lower(): value for name, value in suite_headers.items()})
+    return headers

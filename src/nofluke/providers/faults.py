@@ -11,7 +11,7 @@ from typing import Any
 from nofluke.core.errors import NoflukeError, ProviderRefused, RequestRejected, RunStopped, TargetFailed
 from nofluke.core.values import as_number, as_text, parse_loose_json, texts_in
 from nofluke.providers.http import Response
-from nofluke.providers.wire import first_choice
+from nofluke.providers.wire.chat_completions import first_choice
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

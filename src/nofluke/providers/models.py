@@ -14,12 +14,18 @@ from nofluke.providers.endpoints import Endpoint, Url
 from nofluke.providers.prices import is_priced, listed_cost, provider_at
 from nofluke.providers.wire import Completion, Json, Usage
 
-_CHARACTERS_A_TOKEN, _USUAL_ANSWER = 4, 200  # for a guess at the cost
-_ABOUT_THE_FORMAT = re.compile(r"response.format|json_schema")
+# For a guess at the cost before any call is made.
+_CHARACTERS_PER_TOKEN = 4
+_USUAL_ANSWER_TOKENS = 200
+
+_TOKENS_PER_PRICE = 1e6
+
+# The first three would replace the model or the prompt, and a wire format cannot read a streamed reply.
+_RESERVED_PARAMS = ("model", "messages", "input", "stream")
 
 
-def _params(params: Json) -> Json:
-    for key in ("model", "messages", "input", "stream"):
+def _check_params(params: Json) -> Json:
+    for key in _RESERVED_PARAMS:
         if params.get(key):
             raise ValueError(f'"{key}" cannot be set here. Remove it')
     return plain(params)  # type: ignore[no-any-return]
@@ -36,7 +42,7 @@ class Connection(Declared):
     base_url: Url | None = Field(None, description="Any server that speaks the provider's format.")
     api_key: str | None = Field(None, repr=False, description="By default, the provider's usual variable.")
     headers: dict[str, Label] = Field({}, repr=False, description="More request headers.")
-    params: Annotated[Json, AfterValidator(_params)] = Field(
+    params: Annotated[Json, AfterValidator(_check_params)] = Field(
         {}, description="Sent to the provider as they are."
     )
     price: Annotated[Any, BeforeValidator(Price.nested), WithJsonSchema({"x-ref": "price"})] = Field(
@@ -44,54 +50,89 @@ class Connection(Declared):
     )
 
 
-def _price_list_for(endpoint: Endpoint) -> str | None:
-    """Groq, DeepSeek and others are called as `openai:`, and have prices of their own."""
-    usual = endpoint.provider.prices
-    host = usual and provider_at(endpoint.url)
-    return host if host and is_priced(host, endpoint.model) else usual
-
-
 class ChatModel:
+    """A model that is ready to be called: its endpoint, the user's params, and its prices."""
+
     def __init__(self, name: str, connection: Connection, workspace: Workspace) -> None:
-        self.name, self.params, self._price = name, connection.params, connection.price
+        self.name = name
+        self.params = connection.params
         self.endpoint = Endpoint(name, workspace, connection.base_url, connection.api_key, connection.headers)
-        # Asking loads the price list now, where it cannot add to a call's latency.
-        self._prices = prices = _price_list_for(self.endpoint)
-        self.is_priced = self._price is not None or prices is None or is_priced(prices, self.endpoint.model)
-        self._takes_schemas = True
+        self._declared_price: Price | None = connection.price
+        # These two load the price list now, where that cannot add to a call's latency.
+        self._price_list = _price_list_for(self.endpoint)
+        self.is_priced = self._knows_price()
+        # Set once the server has rejected a schema, so that later calls do not try one again.
+        self._params_without_schema: Json | None = None
 
     async def structured(self, system: str, prompt: str, schema: Json, image: str = "") -> Completion:
-        """Asks for JSON of this schema. Some servers ignore it, so the caller must validate the reply."""
-        wire = self.endpoint.provider.wire
-        messages = [{"role": "user", "content": wire.with_image(prompt, image) if image else prompt}]
-        params = dict(self.params)
-        for key, value in wire.structured(schema).items():
-            if (own := params.pop(key, {})) is not None:  # a null takes it out
-                params[key] = own if "type" in own else {**value, **own}
-        if self._takes_schemas:
+        """Asks for JSON of this schema. Some servers ignore it, so the caller must validate the reply.
+
+        `image` is a PNG in base64, to show beside the prompt.
+        """
+        wire = self.endpoint.wire
+        content = wire.content_with_image(prompt, image) if image else prompt
+        messages = [{"role": "user", "content": content}]
+        params = _merge_params(wire.schema_params(schema), self.params)
+        if self._params_without_schema is None:
             try:
                 return await self.endpoint.complete(system, messages, params)
             except (RequestRejected, RunStopped) as error:
-                is_our_format = "response_format" in params and "response_format" not in self.params
-                if not (is_our_format and _ABOUT_THE_FORMAT.search(str(error))):
+                simpler = wire.params_if_schema_rejected(str(error))
+                # A format that the user chose is not ours to change.
+                if simpler is None or any(key in self.params for key in simpler):
                     raise
-                self._takes_schemas = False  # DeepSeek and older models have only a plain JSON mode
-        params["response_format"] = {"type": "json_object"}
-        return await self.endpoint.complete(system, messages, params)
+                self._params_without_schema = simpler
+        return await self.endpoint.complete(system, messages, {**params, **self._params_without_schema})
 
     def cost(self, usage: Usage, answered_by: str | None) -> float | None:
-        prices = self._prices
-        if self._price is None and prices is None:
+        """What a call cost in US dollars, or None if the price or the usage is unknown."""
+        price = self._declared_price
+        if price is None and self.endpoint.provider.is_free:
             return 0.0
         if not isinstance(usage.input, int) or not isinstance(usage.output, int):
             return None
-        if self._price is not None:
-            return float(usage.input * self._price.input + usage.output * self._price.output) / 1e6
-        return listed_cost(prices or "", [answered_by, self.endpoint.model], usage)
+        if price is not None:
+            return float(usage.input * price.input + usage.output * price.output) / _TOKENS_PER_PRICE
+        if self._price_list is None:
+            return None
+        return listed_cost(self._price_list, [answered_by, self.endpoint.model], usage)
 
     def guess_cost(self, request: str) -> float | None:
-        limit = next(
-            (value for key, value in self.params.items() if re.fullmatch(r"max_\w*tokens", key)), None
-        )
-        answer = min(limit, _USUAL_ANSWER) if isinstance(limit, int) else _USUAL_ANSWER
-        return self.cost(Usage(len(request) // _CHARACTERS_A_TOKEN, answer), None)
+        """Roughly what it would cost to send this text and get a short answer."""
+        limits = [value for key, value in self.params.items() if re.fullmatch(r"max_\w*tokens", key)]
+        answer_tokens = _USUAL_ANSWER_TOKENS
+        if limits and isinstance(limits[0], int):
+            answer_tokens = min(limits[0], answer_tokens)
+        usage = Usage(input=len(request) // _CHARACTERS_PER_TOKEN, output=answer_tokens)
+        return self.cost(usage, answered_by=None)
+
+    def _knows_price(self) -> bool:
+        if self._declared_price is not None or self.endpoint.provider.is_free:
+            return True
+        return self._price_list is not None and is_priced(self._price_list, self.endpoint.model)
+
+
+def _price_list_for(endpoint: Endpoint) -> str | None:
+    """The id under which genai-prices lists this endpoint's prices, or None."""
+    if endpoint.provider.is_free:
+        return None
+    # Groq, DeepSeek and others are called as `openai:`, and have prices of their own.
+    host = provider_at(endpoint.url)
+    if host and is_priced(host, endpoint.model):
+        return host
+    return endpoint.provider.price_list
+
+
+def _merge_params(schema_params: Json, user_params: Json) -> Json:
+    """The params that ask for a schema, combined with the user's, which win."""
+    merged = dict(user_params)
+    for key, ours in schema_params.items():
+        if key not in user_params:
+            merged[key] = ours
+            continue
+        theirs = user_params[key]
+        if theirs is None:
+            del merged[key]  # a null takes the param out, for a server that does not know it
+        elif isinstance(theirs, dict) and isinstance(ours, dict) and "type" not in theirs:
+            merged[key] = {**ours, **theirs}  # such as `text: {verbosity: low}`, beside our `format`
+    return merged

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from nofluke.core.errors import Unavailable
 from nofluke.core.values import parse_loose_json, quote
 from nofluke.providers.http import Response
-from nofluke.providers.wire import first_choice
+from nofluke.providers.wire.chat_completions import first_choice
 
 _LINE_TYPES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/jsonlines")
 _DONE = "[DONE]"

@@ -1,0 +1,96 @@
+"""Anthropic's Messages format."""
+
+from nofluke.providers.versions import CLAUDE_4_6, claude_generation
+from nofluke.providers.wire.base import (
+    Completion,
+    Json,
+    ToolOutput,
+    Usage,
+    WireFormat,
+    ending_of,
+    joined_text,
+)
+
+# Anthropic requires a limit. Its newer models think by default, and thinking counts against the limit.
+_DEFAULT_MAX_TOKENS = 4096
+_DEFAULT_MAX_TOKENS_WITH_THINKING = 16_000
+
+_STOPPED_EARLY = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+
+
+class Messages(WireFormat):
+    """Anthropic's Messages format.
+
+    Example:
+        Provider(Messages(), url="https://api.myco.example/v1", key_header="x-api-key")
+    """
+
+    path = "/messages"
+    defaulted_limit_param = "max_tokens"
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
+        # The format has no system role. Such messages join the system prompt, which is a field of its own.
+        instructions = [system, *(message["content"] for message in messages if message["role"] == "system")]
+        body: Json = {"model": model}
+        if any(instructions):
+            body["system"] = "\n\n".join(str(text) for text in instructions if text)
+        body["messages"] = [message for message in messages if message["role"] != "system"]
+
+        thinks_by_default = claude_generation(model) >= CLAUDE_4_6
+        body["max_tokens"] = _DEFAULT_MAX_TOKENS_WITH_THINKING if thinks_by_default else _DEFAULT_MAX_TOKENS
+        return {**body, **params}
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        blocks = reply["content"]
+        stop_reason = reply.get("stop_reason")
+        defect = None
+        if stop_reason == "schema_enforcement_failed":
+            blocks = []  # the API says to discard the reply and its tool calls
+            defect = f"the model's reply did not match the schema ({stop_reason})"
+        calls_tools = any(block.get("type") == "tool_use" for block in blocks)
+        return Completion(
+            text=joined_text(blocks, "text"),
+            ending=ending_of(refused=stop_reason == "refusal", cut_off=stop_reason in _STOPPED_EARLY),
+            reasoning=joined_text(blocks, "thinking", key="thinking") or None,
+            model=reply.get("model"),
+            usage=_read_usage(reply.get("usage") or {}),
+            tool_messages=[{"role": "assistant", "content": blocks}] if calls_tools else None,
+            defect=defect,
+        )
+
+    def schema_params(self, schema: Json) -> Json:
+        return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+
+    def content_with_image(self, text: str, png_base64: str) -> list[Json]:
+        source = {"type": "base64", "media_type": "image/png", "data": png_base64}
+        return [{"type": "text", "text": text}, {"type": "image", "source": source}]
+
+    def tool_definitions(self, functions: list[Json]) -> list[Json]:
+        return [
+            {
+                "name": function["name"],
+                "description": function["description"],
+                "input_schema": function["parameters"],
+            }
+            for function in functions
+        ]
+
+    def messages_after_tools(self, tool_messages: list[Json], outputs: list[ToolOutput]) -> list[Json]:
+        blocks = [
+            {"type": "tool_result", "tool_use_id": output.call_id, "content": output.text}
+            for output in outputs
+        ]
+        return [*tool_messages, {"role": "user", "content": blocks}]
+
+
+def _read_usage(usage: Json) -> Usage:
+    """Anthropic's `input_tokens` leaves out the cached tokens, which `Usage.input` includes."""
+    uncached = usage.get("input_tokens")
+    cache_read = usage.get("cache_read_input_tokens") or 0
+    cache_write = usage.get("cache_creation_input_tokens") or 0
+    return Usage(
+        input=None if uncached is None else uncached + cache_read + cache_write,
+        output=usage.get("output_tokens"),
+        cache_read=cache_read,
+        cache_write=cache_write,
+    )
