@@ -7,9 +7,9 @@ from anthropic.types import Message
 from openai.types.responses import Response
 
 from nofluke.core.workspace import Workspace
+from nofluke.providers import ChatCompletions, Messages, Usage
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.versions import is_pinned, may_be_an_alias
-from nofluke.providers import ChatCompletions, Messages, Usage
 from nofluke.runner.pacer import Pacer
 from tests.judging import answers, entry, judged
 from tests.providers import replies

@@ -14,8 +14,8 @@ from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter, ValidationError
 
-from nofluke.providers.waits import retry_after
 from nofluke.providers import ChatCompletions, Messages, Responses
+from nofluke.providers.waits import retry_after
 from tests.judging import entry
 from tests.support import Answer, chat
 

@@ -53,6 +53,7 @@ class Provider:
 
 
 _PROVIDERS: dict[str, Provider] = {}
+PROVIDERS = _PROVIDERS
 
 
 def register_provider(name: str, provider: Provider) -> None:

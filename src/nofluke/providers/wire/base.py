@@ -88,7 +88,7 @@ class WireFormat(ABC):
         """
 
     def schema_params(self, schema: Json) -> Json:
-        """The params that ask for JSON of this schema. By default there are none, and only the prompt asks."""
+        """The params that ask for JSON of this schema. By default only the prompt asks."""
         return {}
 
     def params_if_schema_rejected(self, error: str) -> Json | None:
@@ -106,6 +106,12 @@ class WireFormat(ABC):
     def messages_after_tools(self, tool_messages: list[Json], outputs: list[ToolOutput]) -> list[Json]:
         """What the conversation gains once tools have run: the model's calls, and then their outputs."""
         raise RunStopped(f"{type(self).__name__} cannot return a tool's output to a model")
+
+    def tools(self, functions: list[Json]) -> list[Json]:
+        return self.tool_definitions(functions)
+
+    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
+        return self.messages_after_tools(asked, [ToolOutput(*result) for result in results])
 
 
 def joined_text(parts: Any, part_type: str, key: str = "text") -> str:

@@ -20,7 +20,14 @@ _AT_A_LIMIT = ("length", "model_length", "max_tokens")
 
 # The fields of the model's message that go back with the tools' outputs. The last three hold its
 # reasoning, under the names that different servers give it.
-_FIELDS_SENT_BACK = ("role", "content", "tool_calls", "reasoning_content", "reasoning_details", "extra_content")
+_FIELDS_SENT_BACK = (
+    "role",
+    "content",
+    "tool_calls",
+    "reasoning_content",
+    "reasoning_details",
+    "extra_content",
+)
 
 _ABOUT_THE_SCHEMA = re.compile(r"response.format|json_schema")
 

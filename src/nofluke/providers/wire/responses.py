@@ -68,7 +68,9 @@ class Responses(WireFormat):
         )
 
     def schema_params(self, schema: Json) -> Json:
-        return {"text": {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}}}
+        return {
+            "text": {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": schema}}
+        }
 
     def content_with_image(self, text: str, png_base64: str) -> list[Json]:
         image = {"type": "input_image", "image_url": png_data_url(png_base64), "detail": "auto"}
