@@ -10,7 +10,7 @@ from sqlalchemy import make_url
 
 from nofluke.cli.process import GC_THRESHOLDS
 from nofluke.runner import pacer
-from nofluke.targets.browser.launch import installed_chromium
+from nofluke.targets.browser.chromium import installed_chromium
 from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -15,7 +15,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from nofluke.core.processes import end_process_tree
-from nofluke.targets.browser.launch import free_port
+from nofluke.targets.browser.app import free_port
 from tests.judging import answers, fill, is_good, judging
 from tests.manual.pages import PAGES, blocks_of
 from tests.providers.test_wire import message

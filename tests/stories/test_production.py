@@ -15,7 +15,7 @@ import nofluke
 from nofluke.stats.canary import Rule
 from nofluke.store.location import Location
 from nofluke.store.store import Store
-from nofluke.targets.browser.launch import free_port
+from nofluke.targets.browser.app import free_port
 from tests.support import ECHO, REPOSITORY, Answer, finish, scripted_cases, wait_until
 
 FIRE = [sys.executable, "-c", "open('fired', 'a').write('x')"]

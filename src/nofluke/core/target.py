@@ -1,6 +1,6 @@
-"""The base class of targets, and what one is told about each trial."""
+"""The base class of targets, what a target is told about a trial, and what it tells the engine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -9,8 +9,9 @@ from pydantic import Field, WithJsonSchema
 
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
+from nofluke.core.released_target import ReleasedMethods, released_override, with_released_overrides
 from nofluke.core.tool import Tool
-from nofluke.core.trial import Page, Reply, Touch, Trial
+from nofluke.core.trial import Evidence, Page, Reply, Touch, Trial
 from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
@@ -19,7 +20,13 @@ from nofluke.core.world import World
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """One trial, as its target sees it. The expected answer is not here."""
+    """One trial, as its target sees it. The expected answer is not here.
+
+    A Python target gets it by having a parameter named `context`:
+
+        def answer(question, context):
+            return bot.reply(question, conversation=context.session)
+    """
 
     case: str  # the id
     fields: Fields  # the case's `input`, `id`, `tags` and own fields; a fresh copy for each trial
@@ -31,15 +38,16 @@ class Context:
     history: Sequence[dict[str, Any]] = ()  # the earlier turns, as {role, content}
     world: Any = None  # what the fixture yielded
     pinned: World | None = None  # the `world:` of the suite and the case
-    folder: Path | None = None  # the fresh one, if that has `files`
+    folder: Path | None = None  # the trial's fresh working folder, if `pinned` has `files`
     memory: dict[str, Any] = field(default_factory=dict)  # the target's own, for the length of the trial
 
     @property
     def input(self) -> Any:
+        """The case's input, or in a conversation what the user says in this turn."""
         return self.fields.get("input")
 
     def values(self) -> Fields:
-        """What a target's templates can use. The case's own fields win."""
+        """The names that a target's templates can use. A case's field hides a built-in of its name."""
         values = Fields(session=self.session, seed=self.seed, repeat=self.repeat, turn=self.turn)
         values["history"] = list(self.history)
         values["messages"] = [*self.history, {"role": "user", "content": self.fields.get("input")}]
@@ -53,35 +61,117 @@ class Context:
 
 @dataclass(frozen=True, slots=True)
 class Unfinished(Reply):
-    """Part of a turn. The target is called again, with its own timeout and retries, for the rest."""
+    """A reply that is part of a turn. The target is called again, with a new timeout, for the rest."""
 
 
 @dataclass(frozen=True, slots=True)
 class OnPage(Reply):
+    """A reply that was read from a web page, with the page and the actions that led to it."""
+
     page: Page | None = field(default=None, kw_only=True)
     actions: Sequence[str] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
 class Traced(Reply):
+    """A reply whose steps were read from a trace already, and so come as a whole trial."""
+
     trial: Trial = field(kw_only=True)
 
 
-class Target(Kind):
-    """The thing under test. A new kind declares its fields and writes `call`."""
+class InProcessCode:
+    """What is known about the user's code that a target runs in this process. This base knows of none."""
+
+    def tools(self) -> Sequence[Tool]:
+        """The marked functions that the code can call. A late import can add to them during a run."""
+        return ()
+
+    def touched_in_loading(self) -> Sequence[Touch]:
+        """What the code read when it was imported, and so knows in every trial."""
+        return ()
+
+
+class RecordedAnswers:
+    """The answers of a target that is not live. This base holds none."""
+
+    def cases(self) -> Sequence[Case]:
+        """The cases that come with the answers, for a suite that lists none."""
+        return ()
+
+    def answers(self) -> dict[str, list[tuple[int, int]]]:
+        """For each case id, the (repeat, attempt) pairs that there is an answer for."""
+        return {}
+
+    def left_out(self) -> str | None:
+        """A note for the report on answers that the source holds and the run does not use, or None."""
+        return None
+
+    def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
+        """Raise SuiteError if evidence that the suite needs could not be read from the source."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TargetTraits:
+    """What the engine needs to know about a prepared target. Each default is the cautious answer.
+
+    This target's answers depend only on the input and on the case's `language`:
+
+        def traits(self) -> TargetTraits:
+            return TargetTraits(reads={"language"})
+    """
+
+    pinned: bool = False  # whether an equal `identity` proves that the same code answers
+    reads: Set[str] | None = None  # the case fields besides `input` that can change an answer; None for any
+    remembers: bool = True  # whether it can tell that two turns belong to one conversation
+    prompts: Iterable[str] = ()  # fixed text that its model is given, which is searched for expected answers
+    warnings: Iterable[str] = ()  # what makes a test of this target weaker than it looks
+    timeout_advice: str = ""  # added to "timed out after 60s", so it starts with its own punctuation
+    reports_cost: bool | None = None  # whether replies will carry a cost; None where only they can tell
+    guess_cost: Callable[[Context], float | None] = lambda _: None  # US dollars for a call not yet made
+    world_parts: Collection[str] = ()  # the keys of `world:` that the target puts in place by itself
+    runs_here: bool = False  # whether the user's code runs in this process, where it can be watched
+    code: InProcessCode = field(default_factory=InProcessCode)
+    recorded: RecordedAnswers = field(default_factory=RecordedAnswers)
+
+    def unpinned(self, world: World) -> list[str]:
+        """The keys that this world sets and that do not reach the target."""
+        if self.runs_here:  # it is then run in a worker process, where the whole world is pinned
+            return []
+        reaching = set(self.world_parts)
+        if self.reads and "clock" in self.reads:  # {{ clock }} holds the zone's offset too
+            reaching.update(("clock", "timezone"))
+        given = [part for part, value in world.given().items() if value not in (None, {})]
+        return [part for part in given if part not in reaching]
+
+
+class Target(Kind, ReleasedMethods):
+    """The thing under test. A new kind declares its fields and writes `call`.
+
+    With this class, a suite can say `target: {shout: "!"}`:
+
+        class Shout(Target, kind="shout"):
+            ending: str
+
+            async def call(self, context: Context) -> Reply:
+                return Reply(context.input.upper() + self.ending)
+    """
 
     family = "target"
     registry: ClassVar[dict[str, Any]] = {}
 
+    # Facts about the whole kind. Unlike `traits`, they are known before `prepare`, and for a stored run.
     live: ClassVar[bool] = True  # False where answers are read, not made
-    timeout_is_outage: ClassVar[bool] = False  # True where a timeout is the provider's fault
-    resumes: ClassVar[bool] = False  # True where a call can be tried again without starting the trial over
+    timeout_is_outage: ClassVar[bool] = False  # a timeout is the provider's fault, so the call is retried
+    resumes: ClassVar[bool] = False  # a call can be retried without starting the trial over
+    opens_few_files: ClassVar[bool] = False  # a call holds at most one connection open
+    is_users_function: ClassVar[bool] = False  # a call runs the user's Python, which may avoid marked tools
+    names_a_model: ClassVar[bool] = False  # the kind's value is the provider:model that answers
+    takes_screenshots: ClassVar[bool] = False
 
     version: Label | None = Field(None, description="Tells builds apart where the code cannot be read.")
     sources: Labels = Field(
         (), description="More files and folders whose content is part of its fingerprint."
     )
-
     fixture: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
         None, description="file.py:generator. It sets up, yields the trial's world, and tears down."
     )
@@ -89,94 +179,61 @@ class Target(Kind):
         1, description="A failed trial is tried again up to this many times in all. Gates read the first."
     )
 
-    async def call(self, context: Context) -> Reply:
-        """Answer once. Raise Unavailable to be retried. Any other exception fails the trial."""
-        raise NotImplementedError
-
     def prepare(self, workspace: Workspace) -> None:
         """Load what `call` needs. Raise SuiteError to refuse the suite."""
+
+    def validate_case(self, context: Context) -> None:
+        """Raise SuiteError if this case could not be sent. Every case is validated before the first call."""
 
     async def start(self) -> None:
         """Get ready for the first trial, outside its time. Raise RunStopped if that fails."""
 
+    async def call(self, context: Context) -> Reply:
+        """Answer once. Raise Unavailable to be retried. Any other exception fails the trial."""
+        raise NotImplementedError
+
     async def finish(self, context: Context) -> None:
         """Release what a trial left in `context.memory`, however it ended."""
 
-    def unpinned(self, world: World) -> list[str]:
-        """The parts of a world that do not reach it."""
-        reads_clock = "clock" in (self.reads() or ())
-        parts = [name for name, value in world.given().items() if value not in (None, {})]
-        return (
-            [] if self.runs_here else [p for p in parts if not (reads_clock and p in ("clock", "timezone"))]
-        )
-
-    def rehearse(self, context: Context) -> None:
-        """Raise SuiteError if this case could not be sent. Called for every case before any call."""
+    def traits(self) -> TargetTraits:
+        """Describe the prepared target to the engine, which asks through `traits_of`."""
+        return TargetTraits()
 
     def identity(self) -> dict[str, Any]:
-        """What makes its answers what they are, in named parts, without credentials."""
+        """What makes its answers what they are, in named parts, without credentials.
+
+        The parts are hashed into the target's fingerprint, by which history and blocker failures are kept.
+        A part that is None is left out, so a new option must add nothing, or None, while it is unset.
+        """
         return {"settings": self.settings()}
 
     def settings(self) -> dict[str, Any]:
-        """The options of its own kind."""
+        """The options that the user set, as a suite file holds them, without those that all kinds take."""
         return {key: value for key, value in self.entry().items() if key not in Target.model_fields}
 
-    @property
-    def pinned(self) -> bool:
-        """Whether an equal `identity` proves that the same code answers."""
-        return False
 
-    @property
-    def reports_cost(self) -> bool | None:
-        """Whether its replies will carry a cost. None where only the replies can tell."""
-        return None
+# The engine asks a target through these three functions, so that an older plugin's overrides count too.
 
-    @property
-    def timeout_advice(self) -> str:
-        return ""
 
-    def guess_cost(self, context: Context) -> float | None:
-        """US dollars for one call, before any has been made."""
-        return None
+def traits_of(target: Target) -> TargetTraits:
+    """The traits of a prepared target. They are worked out on each call, so keep this out of loops."""
+    traits: TargetTraits = with_released_overrides(target, target.traits())
+    return traits
 
-    def reads(self) -> set[str] | None:
-        """The case fields besides `input` that can change its answer. None means any."""
-        return None
 
-    def warnings(self) -> Iterable[str]:
-        """What makes a test of this target weaker than it looks."""
-        return ()
+def validate_case(target: Target, context: Context) -> None:
+    """Raise SuiteError if the target could not be sent this case."""
+    validate = released_override(target, "rehearse") or target.validate_case
+    validate(context)
 
-    def prompts(self) -> Iterable[str]:
-        """Fixed text that its model is given."""
-        return ()
 
-    @property
-    def remembers(self) -> bool:
-        """Whether it can tell that two turns belong to one conversation."""
-        return True
+def unpinned_parts_of(target: Target, worlds: Iterable[World]) -> list[str]:
+    """The keys that any of these worlds sets and that do not reach the target, each once."""
+    unpinned = released_override(target, "unpinned") or traits_of(target).unpinned
+    return list(dict.fromkeys(part for world in worlds for part in unpinned(world)))
 
-    def tools(self) -> Sequence[Tool]:
-        """The marked functions whose calls it would show."""
-        return ()
 
-    @property
-    def runs_here(self) -> bool:
-        """Whether the user's code runs in this process, where it can be watched."""
-        return False
-
-    def touched_in_loading(self) -> Sequence[Touch]:
-        """What its code read when it was imported, and so knows in every trial."""
-        return ()
-
-    def left_out(self) -> str | None:
-        """What it holds and does not offer."""
-        return None
-
-    def cases(self) -> Sequence[Case]:
-        """The cases that it brings along, for a suite that lists none."""
-        return ()
-
-    def answers(self) -> dict[str, list[tuple[int, int]]]:
-        """For a target that is not live: the (repeat, attempt) pairs that it holds for each case id."""
-        return {}
+def class_of_kind(kind: str) -> type[Target]:
+    """The class behind a stored run's target, or `Target` itself if no loaded plugin has that kind."""
+    target_class: type[Target] = Target.registry.get(kind, Target)
+    return target_class

@@ -9,6 +9,7 @@ from pathlib import Path
 from nofluke.capture.recorded_calls import Entry, RecordedCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import ReplayTrust, Run
+from nofluke.core.target import traits_of
 from nofluke.core.trial import Status, Trial
 from nofluke.core.units import listed, number_text
 from nofluke.core.workspace import Workspace, shown
@@ -26,7 +27,7 @@ _DAY = 86400
 
 
 def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
-    if not any(target.runs_here for target in prepared.targets.values()):
+    if not any(traits_of(target).runs_here for target in prepared.targets.values()):
         raise SuiteError(
             "only tools in this process can be recorded. Use a python target, or a model with `tools`"
         )

@@ -1,11 +1,7 @@
-"""A program, started once for each trial and never through a shell."""
+"""The `command` target: a program that is started once for each turn, and never through a shell."""
 
 import asyncio
-import itertools
 import os
-import shlex
-import shutil
-import sys
 import sysconfig
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,222 +11,167 @@ from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
 from nofluke.core.limits import LARGEST_REPLY, megabytes
 from nofluke.core.processes import end_process_tree
-from nofluke.core.target import Context, Target
-from nofluke.core.templates import has_template, names_in, render
+from nofluke.core.target import Context, Target, TargetTraits
+from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
-from nofluke.core.world import World
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
-from nofluke.targets.reply_paths import Mapped
+from nofluke.targets.command_line import find_program, is_path, is_python, scripts_in, validated_arguments
+from nofluke.targets.reply_paths import ReplyPaths
 
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}
-_CODE = {
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".rb",
-    ".sh",
-    ".ps1",
-    ".php",
-    ".pl",
-    ".go",
-    ".jar",
-    ".dll",
-    ".R",
-}
-_STDERR_KEPT = 2000
+_STDIN, _STDOUT = 0, 1
+_STDERR_BYTES_KEPT = 2000  # from the end, where a traceback names the error
+_STARTUP_FOLDER = Path(__file__).with_name("startup")
+_WORLD_OF_ANY_PROGRAM = ("timezone", "env", "files")
+_WORLD_OF_PYTHON = (*_WORLD_OF_ANY_PROGRAM, "clock", "seed")  # startup/sitecustomize.py sets these two
 
 
-def _arguments(value: Any) -> list[str]:
-    if isinstance(value, str):
-        if len(words := value.split()) != 1:
-            raise ValueError(f"write a list, since no shell reads it: [{', '.join(map(shlex.quote, words))}]")
-        value = words
-    if (
-        not isinstance(value, list | tuple)
-        or not value
-        or any(isinstance(item, dict | list) for item in value)
-    ):
-        raise ValueError("write a list: the program, then its arguments")
-    arguments = [os.fspath(item) if isinstance(item, Path) else as_text(item) for item in value]
-    if has_template(arguments[0]):
-        raise ValueError("the program cannot come from a case")
-    for index, flag in enumerate(arguments[:-1]):
-        in_shell = any(Path(word).stem.lower() in _SHELLS for word in arguments[:index])
-        runs_text = flag.lower() in ("/c", "-command") or (flag.startswith("-") and flag.endswith("c"))
-        if in_shell and runs_text and has_template(arguments[index + 1]):
-            raise ValueError("a shell would run the case's text as code. Read it from standard input instead")
-    return arguments
-
-
-class Command(Mapped, Target, kind="command"):
+class Command(ReplyPaths, Target, kind="command"):
     """A program that gets the input on standard input and answers on standard output."""
 
     arguments: Annotated[
-        list[str], BeforeValidator(_arguments), WithJsonSchema({"type": ["array", "string"]})
+        list[str], BeforeValidator(validated_arguments), WithJsonSchema({"type": ["array", "string"]})
     ] = Field(
         description="The program and its arguments, which are templates. It runs in the suite's folder."
     )
-
     stdin: Any = Field(
         None, description="Text or JSON in which any text is a template. By default, the input."
     )
 
-    _program: str = PrivateAttr()
-    _folder: Path = PrivateAttr()
-    _scripts: set[str] = PrivateAttr()
-    _code: str | None = PrivateAttr(None)
+    _program: Path = PrivateAttr()
+    _is_python: bool = PrivateAttr(False)
+    _suite_folder: Path = PrivateAttr()
+    _scripts: set[str] = PrivateAttr()  # the code files that the arguments name
+    _code_fingerprint: str | None = PrivateAttr(None)
 
     def prepare(self, workspace: Workspace) -> None:
-        self._folder = root = workspace.root
+        self._suite_folder = workspace.root
+        self._program = find_program(self.arguments[0], workspace)
+        self._is_python = is_python(self._program)
+        self._scripts = scripts_in(self.arguments, workspace.root)
+        code_files = self._code_files(workspace)
+        self._code_fingerprint = files_fingerprint(code_files) if code_files else None
+        self._template_names()  # refuses a broken template
+
+    def _code_files(self, workspace: Workspace) -> set[Path]:
+        """The scripts and the program, where they are the project's, with the modules that they import."""
+        entry_files = {workspace.root / script for script in self._scripts}
         name = self.arguments[0]
-        local = os.sep in name or "/" in name
-        program = shutil.which(workspace.file(name) if local else name)
-        if program is None:
-            fix = (
-                f"Make it executable: chmod +x {name}"
-                if local
-                else f"For a file beside the suite, write ./{name}"
-            )
-            raise SuiteError(f'the program "{name}" cannot be started. {fix}')
-        self._program = os.fspath(program)
-        _check_interpreter(Path(program))
-        # Only code counts. An argument can also name a log, which every run would change.
-        names = [word for word in self.arguments[1:] if Path(word).suffix in _CODE]
-        for flag, module in itertools.pairwise(self.arguments):
-            stem = module.replace(".", "/")
-            names += [f"{stem}.py", f"{stem}/__main__.py"] if flag == "-m" else []
-        files = [root / name for name in names if os.path.isfile(root / name)]  # noqa: PTH113
-        self._scripts = {name for name in names if root / name in files}
-        if local and Path(program).is_relative_to(root) and not Path(name).stem.startswith("python"):
-            files.append(Path(program))
-        code = {
-            found
-            for file in files
-            for found in (with_imports(file, root) if file.suffix == ".py" else [file])
-        }
-        self._code = files_fingerprint(code) if code else None
-        self.reads()  # refuses a broken template
+        is_interpreter = Path(name).stem.startswith("python")  # as in .venv/bin/python
+        if is_path(name) and self._program.is_relative_to(workspace.root) and not is_interpreter:
+            entry_files.add(self._program)
+        files = set(entry_files)
+        for file in entry_files:
+            if file.suffix == ".py":
+                files |= with_imports(file, workspace.root)
+        return files
 
-    def _command(self, context: Context) -> list[str]:
-        # In a fresh folder, the suite's code must still be found.
-        fixed = [
-            str(self._folder / word) if context.folder and word in self._scripts else word
-            for word in self.arguments[1:]
-        ]
-        return [self._program, *map(as_text, render(fixed, context.values()))]
+    def _template_names(self) -> set[str]:
+        return names_in([self.arguments, self.stdin])
 
-    def _input(self, context: Context) -> str:
-        return as_text(
-            context.fields.get("input", "") if self.stdin is None else render(self.stdin, context.values())
-        )
+    def _command_line(self, context: Context) -> list[str]:
+        templates = self.arguments[1:]
+        if context.folder:  # the program runs in a fresh folder, from which its scripts must still be found
+            folder = self._suite_folder
+            templates = [str(folder / word) if word in self._scripts else word for word in templates]
+        return [os.fspath(self._program), *map(as_text, render(templates, context.values()))]
 
-    def rehearse(self, context: Context) -> None:
-        self._input(context)
-        if any("\x00" in word for word in self._command(context)):
+    def _standard_input(self, context: Context) -> str:
+        if self.stdin is None:
+            return as_text(context.fields.get("input", ""))
+        return as_text(render(self.stdin, context.values()))
+
+    def validate_case(self, context: Context) -> None:
+        self._standard_input(context)
+        if any("\x00" in word for word in self._command_line(context)):
             raise SuiteError("an argument would hold a NUL. Read the text from standard input instead")
 
     async def call(self, context: Context) -> Reply:
-        text = self._input(context)
-        variables = _variables(context)
+        standard_input = self._standard_input(context)
+        transport, process = await self._start_program(context)
         try:
-            transport, process = await asyncio.get_running_loop().subprocess_exec(
-                _Process,
-                *self._command(context),
-                cwd=context.folder or self._folder,
-                env=variables,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise RunStopped(f"{self.arguments[0]} cannot be started: {error.strerror}") from None
-        try:
-            stdin: Any = transport.get_pipe_transport(0)
-            stdin.write(text.encode("utf-8", "replace"))
-            stdin.close()
-            await process.done.wait()
-        finally:
+            pipe: Any = transport.get_pipe_transport(_STDIN)
+            pipe.write(standard_input.encode("utf-8", "replace"))
+            pipe.close()
+            await process.output_ended.wait()
+        finally:  # a timeout comes here too, and must end the program with its children
             end_process_tree(transport.get_pid())
             await process.exited.wait()
             transport.close()
-        if len(process.output) > LARGEST_REPLY:
+        if len(process.stdout) > LARGEST_REPLY:
             raise TargetFailed(f"the output is larger than {megabytes(LARGEST_REPLY)}")
-        if code := transport.get_returncode():
-            raise TargetFailed(
-                f"exit code {code}: {process.errors.decode('utf-8', 'replace').strip()}".strip(": ")
-            )
-        output = process.output.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r")
+        if exit_code := transport.get_returncode():
+            stderr = process.stderr.decode("utf-8", "replace").strip()
+            raise TargetFailed(f"exit code {exit_code}: {stderr}".strip(": "))
+        output = process.stdout.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r")
         return self.reply_in(output, is_json=False)
 
-    def unpinned(self, world: World) -> list[str]:
-        with Path(self._program).open("rb") as program:
-            start = program.read(200).partition(b"\n")[0]
-        is_python = Path(self._program).name.startswith(("python", "uv")) or (
-            start[:2] == b"#!" and b"python" in start
-        )
-        return [] if is_python else [part for part in super().unpinned(world) if part in ("clock", "seed")]
+    async def _start_program(self, context: Context) -> tuple[asyncio.SubprocessTransport, "_ProcessOutput"]:
+        try:
+            return await asyncio.get_running_loop().subprocess_exec(
+                _ProcessOutput,
+                *self._command_line(context),
+                cwd=context.folder or self._suite_folder,
+                env=_environment(context),
+                start_new_session=True,  # so that its children can be ended as a group
+            )
+        except OSError as error:
+            raise RunStopped(f"{self.arguments[0]} cannot be started: {error.strerror}") from None
 
     def identity(self) -> dict[str, Any]:
+        program_name = Path(self.arguments[0]).name  # its folder differs from machine to machine
         options = {key: value for key, value in self.settings().items() if key != "command"}
-        return {"command": [Path(self.arguments[0]).name, *self.arguments[1:], options], "code": self._code}
+        return {"command": [program_name, *self.arguments[1:], options], "code": self._code_fingerprint}
 
-    @property
-    def pinned(self) -> bool:
-        return self._code is not None or bool(self.sources)
-
-    def reads(self) -> set[str] | None:
-        return names_in([self.arguments, self.stdin])
-
-
-def _variables(context: Context) -> dict[str, str]:
-    own = {"NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
-    if (world := context.pinned) is None:
-        return {**os.environ, **own}
-    found = {**world.environment(), **own}
-    if (seed := world.seed_for(context.seed)) is not None:
-        found["NOFLUKE_SEED"] = str(seed)
-    found["NOFLUKE_LIBRARIES"] = sysconfig.get_path("platlib")
-    found["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(Path(__file__).with_name("startup")), found.get("PYTHONPATH")])
-    )
-    return found
+    def traits(self) -> TargetTraits:
+        return TargetTraits(
+            pinned=self._code_fingerprint is not None or bool(self.sources),
+            reads=self._template_names(),
+            world_parts=_WORLD_OF_PYTHON if self._is_python else _WORLD_OF_ANY_PROGRAM,
+        )
 
 
-class _Process(asyncio.SubprocessProtocol):
+def _environment(context: Context) -> dict[str, str]:
+    """The program's variables: ours, the world's, and those that tell it about the trial."""
+    about_the_trial = {"NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
+    world = context.pinned
+    if world is None:
+        return {**os.environ, **about_the_trial}
+    variables = {**world.environment(), **about_the_trial}
+    seed = world.seed_for(context.seed)
+    if seed is not None:
+        variables["NOFLUKE_SEED"] = str(seed)
+    # A Python program imports our sitecustomize at start-up, which finds time-machine among our libraries.
+    variables["NOFLUKE_LIBRARIES"] = sysconfig.get_path("platlib")
+    import_path = [str(_STARTUP_FOLDER)]
+    if inherited := variables.get("PYTHONPATH"):
+        import_path.append(inherited)
+    variables["PYTHONPATH"] = os.pathsep.join(import_path)
+    return variables
+
+
+class _ProcessOutput(asyncio.SubprocessProtocol):
+    """Collects what a program prints, within limits, so that an endless one cannot fill the memory."""
+
     def __init__(self) -> None:
-        self.output, self.errors = bytearray(), b""
-        self.done, self.exited = asyncio.Event(), asyncio.Event()
+        self.stdout = bytearray()
+        self.stderr = b""
+        self.output_ended = asyncio.Event()  # it exited and its pipes closed, or it printed too much
+        self.exited = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
-        if fd != 1:
-            self.errors = (self.errors + data)[-_STDERR_KEPT:]
-        elif len(self.output) <= LARGEST_REPLY:
-            self.output += data
+        if fd != _STDOUT:
+            self.stderr = (self.stderr + data)[-_STDERR_BYTES_KEPT:]
+        elif len(self.stdout) <= LARGEST_REPLY:
+            self.stdout += data
         else:
-            self.done.set()
+            self.output_ended.set()
 
     def process_exited(self) -> None:
         self.exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.done.set()
-
-
-def _check_interpreter(program: Path) -> None:
-    """A script with a missing or wrong `#!` line would otherwise fail only once the run had begun."""
-    if sys.platform == "win32" or not os.access(program, os.R_OK):
-        return
-    with program.open("rb") as file:
-        start = file.read(256)
-    if b"\x00" in start:
-        return
-    words = os.fsdecode(start).partition("\n")[0].removeprefix("#!").strip(" ").split(" ")
-    interpreter = words[1] if words[0].endswith("/env") and words[1:] and words[1][:1] != "-" else words[0]
-    if not start.startswith(b"#!") or not shutil.which(interpreter):
-        raise SuiteError(
-            f"{program.name} cannot be started. Its first line must name an interpreter: #!/bin/sh"
-        )
+        self.output_ended.set()

@@ -1,7 +1,7 @@
-"""A service that is already running."""
+"""The `http` target: a service that is already running."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote as url_quote
 
 from pydantic import Field, PrivateAttr
@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 from nofluke.core.credentials import looks_secret
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
-from nofluke.core.target import Context, Target
+from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
 from nofluke.core.units import Label
@@ -18,26 +18,31 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url
 from nofluke.providers.streams import Event, confirm_whole, events_of, is_cut_json
 from nofluke.targets.error_replies import fault_in_data, fault_in_event, fault_of_page, fault_of_status
-from nofluke.targets.reply_paths import Mapped, data_of, found_at, tells_conversations_apart
+from nofluke.targets.reply_paths import ReplyPaths, json_or_text, non_null_values_at
 
 # An `output:` that takes the whole reply, or a field that marks an error, says that errors are answers here.
-_READS_ERRORS = re.compile(r"\$|\W*(errors?|status|success|ok)\b.*")
+_OUTPUT_THAT_READS_ERRORS = re.compile(r"\$|\W*(errors?|status|success|ok)\b.*")
+# A request that holds one of these lets the service tell which conversation a turn belongs to.
+_CONVERSATION_NAMES = {"session", "history", "messages", "world"}
+_UNNAMED_EVENT = "message"  # what server-sent events call an event that has no name
 
 
-def _in_url(text: str) -> str:
-    return url_quote(text, safe="", errors="replace")
+class _Request(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    body: Any
 
 
-class Http(Mapped, Target, kind="http"):
+class Http(ReplyPaths, Target, kind="http"):
     """A JSON request to a service. The reply may be JSON, text, server-sent events or JSON lines."""
 
     resumes = True
+    opens_few_files = True
 
     url: str = Field(description="The address; a template.")
     method: Literal["GET", "POST", "PUT", "PATCH"] = Field("POST", description="GET sends no body.")
     headers: dict[str, Label] = Field({}, repr=False, description="Templates.")
     body: Any = Field({"input": "{{ input }}"}, description="JSON in which any text is a template.")
-
     event: str | None = Field(None, description="In a stream, the name of the events that carry the answer.")
 
     _client: Client = PrivateAttr()
@@ -45,80 +50,104 @@ class Http(Mapped, Target, kind="http"):
     def prepare(self, workspace: Workspace) -> None:
         self._client = Client.of(workspace)
         workspace.secrets.add_named({"url": self.url, "headers": self.headers, "body": self.body})
-        self.reads()  # refuses a broken template
+        self._template_names()  # refuses a broken template
 
-    def _request(self, context: Context) -> tuple[str, dict[str, str], Any]:
+    def _template_names(self) -> set[str]:
+        return names_in([self.url, self.headers, self.body])
+
+    def _request(self, context: Context) -> _Request:
         values = context.values()
         headers = {name: as_text(value) for name, value in render(self.headers, values).items()}
         body = None if self.method == "GET" else render(self.body, values)
-        return as_text(render(self.url, values, _in_url)), headers, body
+        url = as_text(render(self.url, values, _percent_encoded))
+        return _Request(url, headers, body)
 
-    def rehearse(self, context: Context) -> None:
-        url, headers, _ = self._request(context)
+    def validate_case(self, context: Context) -> None:
+        request = self._request(context)
         try:
-            check_url(url)
+            check_url(request.url)
         except ValueError as error:
             raise SuiteError(f"http: {error}") from None
-        for name, value in headers.items():
+        for name, value in request.headers.items():
             if not (name + value).replace("\t", "").isprintable():
                 raise SuiteError(f"the header {name} would hold a line break. Send that text in the body")
 
     async def call(self, context: Context) -> Reply:
-        response = await self._client.send(self.method, *self._request(context))
+        url, headers, body = self._request(context)
+        response = await self._client.send(self.method, url, headers, body)
         if response.status >= 400:
             raise fault_of_status(response)
         events = events_of(response)
-        return self._whole(response) if events is None else self._streamed(events, response)
+        if events is None:
+            return self._reply_in_body(response)
+        return self._reply_in_stream(response, events)
 
-    def _whole(self, response: Response) -> Reply:
+    def _reply_in_body(self, response: Response) -> Reply:
         is_json = "json" in response.content_type
+        # A body with no stated length ends when the connection does, so only its JSON can show a cut.
         if is_json and response.ends_by_closing and is_cut_json(response.text):
             raise Unavailable(f"the reply was cut: {quote(response.text[-100:])}")
-        if self.output != "$" and (page := fault_of_page(response)):
-            raise page
-        fault = fault_in_data(response, data_of(response.text), has_path=self.output is not None)
-        if fault and not _READS_ERRORS.fullmatch(self.output or ""):
+        if self.output != "$" and (page_fault := fault_of_page(response)):
+            raise page_fault
+        fault = fault_in_data(response, json_or_text(response.text), has_path=self.output is not None)
+        if fault and not _OUTPUT_THAT_READS_ERRORS.fullmatch(self.output or ""):
             raise fault
         return self.reply_in(response.text, is_json=is_json)
 
-    def _streamed(self, events: list[Event], response: Response) -> Reply:
-        values = [data_of(event.data) for event in events]
-        for event, value in zip(events, values, strict=True):
-            if fault := fault_in_event(response, event.name, value):
+    def _reply_in_stream(self, response: Response, events: list[Event]) -> Reply:
+        payloads = [json_or_text(event.data) for event in events]
+        for event, payload in zip(events, payloads, strict=True):
+            if fault := fault_in_event(response, event.name, payload):
                 raise fault
-        confirm_whole(response, events, values)
-        extras = self.extras_in(values)
-        unnamed = self.output is None and any(event.name == "message" for event in events)
-        if wanted := self.event or (unnamed and "message"):
-            events = [event for event in events if event.name == wanted]
-            values = [data_of(event.data) for event in events]
-        if self.output is not None:
-            pieces = [piece for piece in found_at(self.output, values) if piece is not None]
-        elif any(isinstance(value, dict) for value in values):
-            raise TargetFailed(
-                f"the stream holds JSON. Add `output:`, the path to its text: {quote(values[0])}"
-            )
-        else:
-            quoted = all(event.data.startswith('"') for event in events)
-            pieces = values if quoted else [event.data for event in events]
+        confirm_whole(response, events, payloads)
+        # Documents and state may come in events of any name, so they are read before any is dropped.
+        extras = self.extras_in(payloads)
+        if answer_event := self._name_of_answer_events(events):
+            events = [event for event in events if event.name == answer_event]
+            payloads = [json_or_text(event.data) for event in events]
+        pieces = self._pieces_of_answer(events, payloads)
         if not pieces:
             raise TargetFailed(f"the stream has nothing at {self.output or '$'}: {quote(response.text, 300)}")
         return Reply(_joined(pieces), **extras)
 
-    @property
-    def remembers(self) -> bool:
-        return tells_conversations_apart(self.reads() or set())
+    def _name_of_answer_events(self, events: list[Event]) -> str | None:
+        """The name of the events that carry the answer, or None if any event may."""
+        if self.event:
+            return self.event
+        if self.output is None and any(event.name == _UNNAMED_EVENT for event in events):
+            return _UNNAMED_EVENT
+        return None
+
+    def _pieces_of_answer(self, events: list[Event], payloads: list[Any]) -> list[Any]:
+        if self.output is not None:
+            return non_null_values_at(self.output, payloads)
+        if any(isinstance(payload, dict) for payload in payloads):
+            raise TargetFailed(
+                f"the stream holds JSON. Add `output:`, the path to its text: {quote(payloads[0])}"
+            )
+        # Plain text is taken as it was sent, since a piece such as " 1.50" would also parse as JSON.
+        are_json_strings = all(event.data.startswith('"') for event in events)
+        return payloads if are_json_strings else [event.data for event in events]
 
     def identity(self) -> dict[str, Any]:
         headers = {name: value for name, value in self.headers.items() if not looks_secret(name)}
         return {"request": plain({**self.settings(), "headers": headers})}
 
-    def reads(self) -> set[str] | None:
-        return names_in([self.url, self.headers, self.body])
+    def traits(self) -> TargetTraits:
+        names = self._template_names()
+        return TargetTraits(reads=names, remembers=not names.isdisjoint(_CONVERSATION_NAMES))
+
+
+def _percent_encoded(text: str) -> str:
+    return url_quote(text, safe="", errors="replace")
 
 
 def _joined(pieces: list[Any]) -> Any:
+    """The answer that a stream's pieces make: a lone JSON object as it is, and otherwise their text."""
     if len(pieces) == 1 and isinstance(pieces[0], dict):
         return pieces[0]
-    parts = (part for piece in pieces for part in (piece if isinstance(piece, list) else [piece]))
-    return "".join(as_text(part) for part in parts if part is not None)
+    texts = []
+    for piece in pieces:
+        parts = piece if isinstance(piece, list) else [piece]
+        texts += [as_text(part) for part in parts if part is not None]
+    return "".join(texts)

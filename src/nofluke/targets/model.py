@@ -1,15 +1,19 @@
-"""A prompt on a model API."""
+"""The `model` target: a prompt on a model API.
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+With `tools`, one turn can take several requests, called steps. `call` makes one step, and returns
+`Unfinished` if the model asked for tools. The executor then calls it again, so each step has its own timeout
+and retries. Between calls, the conversation is kept in `context.memory`.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import ProviderRefused, SuiteError, TargetFailed, Unavailable
 from nofluke.core.places import plain
-from nofluke.core.target import Context, Target, Unfinished
+from nofluke.core.target import Context, InProcessCode, Target, TargetTraits, Unfinished
 from nofluke.core.templates import names_in, render
-from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply
 from nofluke.core.units import Count, counted
 from nofluke.core.values import as_text, texts_in
@@ -24,21 +28,26 @@ from nofluke.readers.text import read_text
 from nofluke.targets.toolbox import Toolbox
 
 
-def _prompt(value: Any) -> Any:
-    if isinstance(value, str) or (isinstance(value, dict) and list(value) == ["file"]):
-        return plain(value)
-    if (
-        isinstance(value, list)
-        and value
-        and all(isinstance(m, dict) and {"role", "content"} <= m.keys() for m in value)
-    ):
+def _is_message_list(value: Any) -> bool:
+    if not isinstance(value, list) or not value:
+        return False
+    return all(isinstance(item, dict) and "role" in item and "content" in item for item in value)
+
+
+def _validated_prompt(value: Any) -> Any:
+    names_a_file = isinstance(value, dict) and list(value) == ["file"]
+    if isinstance(value, str) or names_a_file or _is_message_list(value):
         return plain(value)
     raise ValueError("write the text, a list of {role, content}, or {file: prompt.md}")
 
 
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 Prompt = Annotated[
     Any,
-    AfterValidator(_prompt),
+    AfterValidator(_validated_prompt),
     WithJsonSchema(
         {
             "type": ["string", "object", "array"],
@@ -49,25 +58,32 @@ Prompt = Annotated[
 ]
 
 
+class _RenderedPrompt(NamedTuple):
+    system: str | None
+    messages: list[Json]
+
+
 class Model(Connection, Target, kind="model"):
     """A prompt on a model API: openai, openai-responses, anthropic, azure, gemini or ollama."""
 
     timeout_is_outage = True
     resumes = True
+    opens_few_files = True
+    names_a_model = True
 
     model: ModelName = Field(description="provider:model, like openai:gpt-4o-mini-2024-07-18.")
     system: Prompt = Field(None, description="A template, or {file: …}.")
     prompt: Prompt = Field("{{ input }}", description="A template, or {file: …}.")
-
-    functions: Annotated[
-        list[Function], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-    ] = Field([], alias="tools", description="Python functions that it may call, as file.py:function.")
+    functions: Annotated[list[Function], BeforeValidator(_as_list)] = Field(
+        [], alias="tools", description="Python functions that it may call, as file.py:function."
+    )
     max_steps: Count = Field(10, description="With tools, the most requests in one turn.")
 
     _chat: ChatModel = PrivateAttr()
     _toolbox: Toolbox | None = PrivateAttr(None)
-    _params: Json = PrivateAttr()
-    _templates: list[Any] = PrivateAttr()
+    _request_params: Json = PrivateAttr()  # `params`, with the toolbox's tools added
+    _system_template: Any = PrivateAttr()
+    _prompt_template: Any = PrivateAttr()
 
     @classmethod
     def key_for(cls, field: str) -> str:
@@ -75,60 +91,68 @@ class Model(Connection, Target, kind="model"):
 
     def prepare(self, workspace: Workspace) -> None:
         self._chat = ChatModel(self.model, self, workspace)
-        self._params = self.params
+        self._request_params = self.params
         if self.functions:
             self._toolbox = Toolbox(self.functions, workspace)
-            own = self._chat.endpoint.provider.wire.tools(self._toolbox.described)
-            self._params = {**self.params, "tools": [*own, *self.params.get("tools", ())]}
-        self._templates = [
-            read_text(workspace.file(as_text(text["file"]))) if isinstance(text, dict) else text
-            for text in (self.system, self.prompt)
-        ]
-        if not names_in(self._templates):
+            python_tools = self._chat.endpoint.provider.wire.tools(self._toolbox.descriptions)
+            self._request_params = {**self.params, "tools": [*python_tools, *self.params.get("tools", ())]}
+        self._system_template = _template_of(self.system, workspace)
+        self._prompt_template = _template_of(self.prompt, workspace)
+        if not names_in(self._templates()):
             raise SuiteError(
                 "the prompt uses nothing from the case, so every case is the same. Add {{ input }}"
             )
 
-    def _conversation(self, context: Context) -> tuple[str | None, list[Json]]:
-        system, prompt = render(self._templates, context.values())
-        is_transcript = (
-            isinstance(prompt, list)
-            and bool(prompt)
-            and all(isinstance(turn, dict) and "role" in turn and "content" in turn for turn in prompt)
-        )
-        messages = prompt if is_transcript else [{"role": "user", "content": as_text(prompt)}]
-        return None if system is None else as_text(system), messages
+    def _templates(self) -> list[Any]:
+        return [self._system_template, self._prompt_template]
 
-    def rehearse(self, context: Context) -> None:
-        self._conversation(context)
+    def _prompt_holds_history(self) -> bool:
+        """Whether the prompt is the whole conversation, so that earlier turns must not be sent beside it."""
+        return not names_in(self._prompt_template).isdisjoint({"history", "messages"})
+
+    def _render(self, context: Context) -> _RenderedPrompt:
+        system, prompt = render(self._templates(), context.values())
+        messages = prompt if _is_message_list(prompt) else [{"role": "user", "content": as_text(prompt)}]
+        return _RenderedPrompt(None if system is None else as_text(system), messages)
+
+    def validate_case(self, context: Context) -> None:
+        self._render(context)
 
     async def call(self, context: Context) -> Reply:
-        """One request, and the tools that it asks for. Nothing is remembered of a request that fails."""
-        memory, (system, said) = context.memory, self._conversation(context)
-        step = memory.get("step", 0) + 1 if memory.get("turn") == context.turn else 1
+        """Make one request, and run the tools that the model asks for in it."""
+        memory = context.memory
+        rendered = self._render(context)
+        continues_a_turn = memory.get("turn") == context.turn
+        step = memory.get("step", 0) + 1 if continues_a_turn else 1
         if step > self.max_steps:
             raise TargetFailed(f"it still calls tools after {counted(self.max_steps, 'step')}, its max_steps")
-        # A prompt that holds the history is the whole conversation already.
-        earlier = memory.get("messages", [])
-        if step == 1 and earlier and not names_in(self._templates[1]).isdisjoint({"history", "messages"}):
-            earlier = []
-        messages = [*earlier, *(said if step == 1 else ())]
-        completion = await self._complete(system, messages)
-        goes_on = False
-        if self._toolbox and (asked := completion.tool_messages):
-            results = [(id_, await self._toolbox.run(call, context)) for id_, call in calls_in(asked)]
-            messages += self._chat.endpoint.provider.wire.with_results(asked, results)
-            goes_on = True
+
+        # A copy, so that a request which fails leaves the memory as it was, and can be retried.
+        messages = list(memory.get("messages", ()))
+        if step == 1:
+            if messages and self._prompt_holds_history():
+                messages = []
+            messages += rendered.messages
+        completion = await self._complete(rendered.system, messages)
+
+        reply_class = Reply
+        if self._toolbox and completion.tool_messages:
+            messages += await self._run_tools(self._toolbox, completion.tool_messages, context)
+            reply_class = Unfinished
         else:
-            phase = {"phase": completion.phase} if completion.phase else {}
-            messages.append({"role": "assistant", "content": completion.text, **phase})
+            messages.append(_assistant_message(completion))
         memory.update(messages=messages, turn=context.turn, step=step)
-        return self._reply(completion, Unfinished if goes_on else Reply)
+        return self._reply(completion, reply_class)
+
+    async def _run_tools(self, toolbox: Toolbox, tool_messages: list[Json], context: Context) -> list[Json]:
+        """The model's request for tools and their results, as messages in the provider's format."""
+        results = [(call_id, await toolbox.run(call, context)) for call_id, call in calls_in(tool_messages)]
+        return self._chat.endpoint.provider.wire.with_results(tool_messages, results)
 
     async def _complete(self, system: str | None, messages: list[Json]) -> Completion:
-        """Raises for a reply that is neither an answer nor a whole request for tools."""
+        """The model's completion. Raises for one that is neither an answer nor a whole request for tools."""
         try:
-            completion = await self._chat.endpoint.complete(system, messages, self._params)
+            completion = await self._chat.endpoint.complete(system, messages, self._request_params)
         except ProviderRefused as refusal:
             refusal.shown = self._reply(Completion("", "refused", None, None, Usage(0, 0), None))
             raise
@@ -136,26 +160,29 @@ class Model(Connection, Target, kind="model"):
             raise TargetFailed(completion.defect, self._reply(completion))
         if completion.ending == "refused":
             return completion._replace(tool_messages=None)
-        cut_in_a_call = self._toolbox and completion.tool_messages
-        if completion.ending == "cut_off" and (cut_in_a_call or not completion.text):
-            if isinstance(self._chat.endpoint.provider.wire, Messages) and "max_tokens" not in self.params:
-                gap = Unavailable(
-                    "the default max_tokens ran out before the answer. Set a higher max_tokens in `params`"
-                )
-                gap.shown = self._reply(completion)
-                raise gap
-            if cut_in_a_call:
-                raise TargetFailed("a tool call was cut off at the token limit", self._reply(completion))
+        if completion.ending == "cut_off":
+            self._confirm_usable_though_cut(completion)
         return completion
 
-    def _reply(self, completion: Completion, kind: type[Reply] = Reply) -> Reply:
-        messages = completion.tool_messages
-        if not messages and completion.commentary:  # a user may see it, so checks for leaks must
-            texts = (completion.commentary, completion.text)
-            messages = [{"role": "assistant", "content": text} for text in texts]
-        return kind(
+    def _confirm_usable_though_cut(self, completion: Completion) -> None:
+        """Text that the token limit cut short is still an answer, but half a tool call cannot be run."""
+        is_cut_in_a_call = bool(self._toolbox and completion.tool_messages)
+        if completion.text and not is_cut_in_a_call:
+            return
+        # This format needs a limit, so we chose one. Running out of ours is not the feature's failure.
+        if isinstance(self._chat.endpoint.provider.wire, Messages) and "max_tokens" not in self.params:
+            missing_evidence = Unavailable(
+                "the default max_tokens ran out before the answer. Set a higher max_tokens in `params`"
+            )
+            missing_evidence.shown = self._reply(completion)
+            raise missing_evidence
+        if is_cut_in_a_call:
+            raise TargetFailed("a tool call was cut off at the token limit", self._reply(completion))
+
+    def _reply(self, completion: Completion, reply_class: type[Reply] = Reply) -> Reply:
+        return reply_class(
             completion.text,
-            messages=messages or ([] if "tools" in self._params else None),
+            messages=self._transcript_of(completion),
             input_tokens=completion.usage.input,
             output_tokens=completion.usage.output,
             cost=self._chat.cost(completion.usage, completion.model),
@@ -164,45 +191,53 @@ class Model(Connection, Target, kind="model"):
             ending=completion.ending,
         )
 
-    def guess_cost(self, context: Context) -> float | None:
-        request = as_text(self._conversation(context))
-        if context.history and names_in(self._templates[1]).isdisjoint({"history", "messages"}):
-            request += as_text(list(context.history))  # the earlier turns are sent again
-        return self._chat.guess_cost(request)
+    def _transcript_of(self, completion: Completion) -> list[Json] | None:
+        if completion.tool_messages:
+            return completion.tool_messages
+        if completion.commentary:  # a user may see it, so checks for leaks must
+            texts = (completion.commentary, completion.text)
+            return [{"role": "assistant", "content": text} for text in texts]
+        # An empty list is evidence that no tool was called, where None says that calls were not captured.
+        return [] if "tools" in self._request_params else None
 
     def identity(self) -> dict[str, Any]:
+        tools = None
+        if self._toolbox:
+            tools = (self._toolbox.descriptions, self._toolbox.fingerprints, self.max_steps)
         return {
             "model": self.model,
-            "prompt": self._templates,
+            "prompt": self._templates(),
             "params": self.params,
-            "tools": self._toolbox and (self._toolbox.described, self._toolbox.code, self.max_steps),
+            "tools": tools,
             "address": self._chat.endpoint.url,
         }
 
-    @property
-    def pinned(self) -> bool:
+    def traits(self) -> TargetTraits:
+        return TargetTraits(
+            pinned=self._is_pinned(),
+            # A tool can take `context`, and read any field from it.
+            reads=None if self._toolbox else names_in(self._templates()),
+            prompts=list(texts_in(self._templates())),
+            warnings=list(self._warnings()),
+            reports_cost=self._chat.is_priced,
+            guess_cost=self._guess_cost,
+            runs_here=self._toolbox is not None,
+            code=self._toolbox or InProcessCode(),
+        )
+
+    def _is_pinned(self) -> bool:
+        # An Azure deployment's name is the user's choice, so only a date in it is taken as a version.
         return is_dated(self.model) if self._chat.endpoint.is_azure else is_pinned(self.model)
 
-    @property
-    def reports_cost(self) -> bool | None:
-        return self._chat.is_priced
+    def _guess_cost(self, context: Context) -> float | None:
+        request = as_text(tuple(self._render(context)))
+        if context.history and not self._prompt_holds_history():
+            request += as_text(list(context.history))  # the earlier turns are sent again
+        return self._chat.guess_cost(request)
 
-    def reads(self) -> set[str] | None:
-        return None if self._toolbox else names_in(self._templates)
-
-    def prompts(self) -> Iterable[str]:
-        return texts_in(self._templates)
-
-    @property
-    def runs_here(self) -> bool:
-        return self._toolbox is not None
-
-    def tools(self) -> Sequence[Tool]:
-        return self._toolbox.tools if self._toolbox else ()
-
-    def warnings(self) -> Iterable[str]:
+    def _warnings(self) -> Iterator[str]:
         endpoint = self._chat.endpoint
-        if endpoint.is_azure and not self.pinned and self.version is None:
+        if endpoint.is_azure and not self._is_pinned() and self.version is None:
             yield (
                 f"{endpoint.model} may be an alias: an Azure deployment's name says nothing about its "
                 "version. Set `version:` on the target."
@@ -216,3 +251,18 @@ class Model(Connection, Target, kind="model"):
             yield (
                 "a fixed `seed` makes every repeat the same, so repeats prove nothing. Remove it from params."
             )
+
+
+def _template_of(prompt: Any, workspace: Workspace) -> Any:
+    """The prompt itself, or the text of the file that it names."""
+    if isinstance(prompt, dict):
+        return read_text(workspace.file(as_text(prompt["file"])))
+    return prompt
+
+
+def _assistant_message(completion: Completion) -> Json:
+    """An answer as the next turn's request holds it."""
+    message = {"role": "assistant", "content": completion.text}
+    if completion.phase:
+        message["phase"] = completion.phase
+    return message

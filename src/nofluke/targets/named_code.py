@@ -1,4 +1,4 @@
-"""The Python code that a target names: its function, its tools and its fixture."""
+"""The Python code that a target's options name: its function, its tools and its fixture."""
 
 from pathlib import Path
 from typing import Any
@@ -9,26 +9,33 @@ from nofluke.readers.code.project_files import installed_in
 
 
 def functions_named_by(target: Target) -> list[Any]:
-    """Each is a `file.py:function` text or the function itself."""
+    """The target's functions, each as a `file.py:function` text or as the function itself."""
     options = target.given()
-    named = [options.get("function"), *options.get("functions", ()), options.get("fixture")]
-    return [value for value in named if callable(value) or (isinstance(value, str) and ":" in value)]
+    values = [options.get("function"), *options.get("functions", ()), options.get("fixture")]
+    return [value for value in values if callable(value) or (isinstance(value, str) and ":" in value)]
 
 
 def modules_named_by(target: Target) -> list[str]:
-    """Files' paths and modules' names."""
+    """For each function that is named by text, the part before the colon: a path or a module's name."""
     return [value.rpartition(":")[0] for value in functions_named_by(target) if isinstance(value, str)]
 
 
 def files_named_by(target: Target, workspace: Workspace) -> list[Path]:
-    """The files of those modules, found without importing them. Loading reports one that is missing."""
-    files = []
-    for where in modules_named_by(target):
-        if where.endswith(".py"):
-            candidates = [workspace.root / Path(where).expanduser()]
-        else:
-            parts = where.split(".")
-            stems = [folder.joinpath(*parts) for folder in (workspace.root, *installed_in(parts[0]))]
-            candidates = [file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py")]
-        files += [file.resolve() for file in candidates if file.is_file()][:1]
-    return files
+    """The files of `modules_named_by`, found without importing them.
+
+    A file that is missing is left out here, since loading the target reports it.
+    """
+    files = [_file_of_module(module, workspace) for module in modules_named_by(target)]
+    return [file for file in files if file is not None]
+
+
+def _file_of_module(module: str, workspace: Workspace) -> Path | None:
+    if module.endswith(".py"):
+        candidates = [workspace.root / Path(module).expanduser()]
+    else:
+        parts = module.split(".")
+        candidates = []
+        for folder in (workspace.root, *installed_in(parts[0])):
+            stem = folder.joinpath(*parts)
+            candidates += [Path(f"{stem}.py"), stem / "__init__.py"]
+    return next((file.resolve() for file in candidates if file.is_file()), None)

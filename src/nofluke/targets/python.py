@@ -1,9 +1,9 @@
-"""A function in this process."""
+"""The `python` target: a function in this process."""
 
 import dataclasses
 import inspect
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from pydantic import Field, PrivateAttr
 from nofluke.capture.marked_tools import MARKED
 from nofluke.capture.trial_capture import TrialCapture
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
-from nofluke.core.target import Context, Target
+from nofluke.core.target import Context, InProcessCode, Target, TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
 from nofluke.core.user_code.calls import Raised, UserCalls
@@ -26,110 +26,128 @@ from nofluke.readers.code.functions import Function, load_function
 from nofluke.readers.code.project_files import code_files, is_reachable
 from nofluke.targets.watcher import hear_spans
 
+_ASYNC_TIMEOUT_ADVICE = ". If this async function blocks, calls queue up; make it a plain def"
+
 
 class Python(Target, kind="python"):
     """A function, sync or async, that takes the input, and a `context` if it has that parameter."""
 
+    is_users_function = True
+
     function: Function = Field(description="file.py:function or package.module:function.")
 
-    _call: Any = PrivateAttr()
+    _loaded_function: Callable[..., Any] = PrivateAttr()
     _user_calls: UserCalls = PrivateAttr()
-    _code: str | None = PrivateAttr(None)
     _is_async: bool = PrivateAttr(False)
     _takes_context: bool = PrivateAttr(False)
-    _touched: list[Touch] = PrivateAttr()
-    _files: set[Path] | None = PrivateAttr(None)
-    _tools: dict[int, list[Tool]] = PrivateAttr()  # by how many were marked in all
+    _code_fingerprint: str | None = PrivateAttr(None)  # None where the function's source cannot be found
+    _imported_code: InProcessCode = PrivateAttr(default_factory=InProcessCode)
 
     def prepare(self, workspace: Workspace) -> None:
         with TrialCapture(workspace.root) as capture:
             function = load_function(self.function, workspace)
-        read = [
+        touched = self._touched_by_import(capture, workspace)
+        self._code_fingerprint = code_fingerprint(self.function, workspace)
+        self._imported_code = _ImportedCode(code_files(function, workspace), touched)
+        hear_spans(search=True)
+        self._takes_context = self._confirm_signature(function)
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._loaded_function = function
+        self._user_calls = workspace.user_calls
+
+    def _touched_by_import(self, capture: TrialCapture, workspace: Workspace) -> list[Touch]:
+        """The data files, addresses and programs that importing the function's module reached."""
+        touched = [
             touch for touch in capture.touched if touch.how != "writes" and not touch.what.endswith(".py")
         ]
-        self._touched = workspace.shared(("read", as_text(self.main_value).rpartition(":")[0]), lambda: read)
-        self._code = code_fingerprint(self.function, workspace)
-        self._files, self._tools = code_files(function, workspace), {}
-        hear_spans(search=True)
+        # A module is imported once, so a second target in the same file gets what the first one saw.
+        module = as_text(self.main_value).rpartition(":")[0]
+        return workspace.shared(("touched by import", module), lambda: touched)
+
+    def _confirm_signature(self, function: Callable[..., Any]) -> bool:
+        """Raise SuiteError unless a trial can call the function. Returns whether it takes `context`."""
         try:
             signature = inspect.signature(function)
         except ValueError:  # some built-in functions have none
-            signature = inspect.signature(lambda value: None)
-        self._takes_context = takes_context = "context" in signature.parameters
+            return False
+        takes_context = "context" in signature.parameters
+        keywords = {"context": None} if takes_context else {}
         try:
-            signature.bind(None, **({"context": None} if takes_context else {}))
+            signature.bind(None, **keywords)
         except TypeError:
             raise SuiteError(
                 f"{self.entry()['python']} takes {signature}. "
                 "A target takes the input, and may take `context`: def answer(question, context)"
             ) from None
-
-        def call(context: Context) -> Any:
-            extra = {"context": context} if takes_context else {}
-            return workspace.user_calls.call(function, context.input, **extra)
-
-        self._call, self._is_async = call, inspect.iscoroutinefunction(function)
-        self._user_calls = workspace.user_calls
+        return takes_context
 
     async def call(self, context: Context) -> Reply:
-        hear_spans(search=False)
+        hear_spans(search=False)  # the function may have imported OpenTelemetry in an earlier call
         try:
-            answer = await self._call(context)
-            reply = answer if isinstance(answer, Reply) else Reply(answer)
-            if is_stream(stream := reply.output):
-                reply = dataclasses.replace(reply, output=await self._user_calls.call(lambda: stream))
+            reply = await self._reply_of_function(context)
         except Raised as raised:
-            if advice := thread_advice(raised.error, is_async=self._is_async):
-                raise RunStopped(
-                    f"The target raised {describe(raised.error).rstrip('.')}. {advice}."
-                ) from None
-            raise _fault(raised.error) from None
-        if isinstance(pieces := reply.output, UnjoinedText):
-            kind = type(pieces.first_other_piece).__name__
+            raise self._error_for(raised.error) from None
+        if isinstance(reply.output, UnjoinedText):
+            # A check would miss a word that spans two pieces, so the pieces cannot stand as the output.
+            piece_type = type(reply.output.first_other_piece).__name__
             raise TargetFailed(
-                f"its stream has a piece of type {kind}, so it cannot be joined. Yield only text",
-                shown=dataclasses.replace(reply, output=pieces.text),
+                f"its stream has a piece of type {piece_type}, so it cannot be joined. Yield only text",
+                shown=dataclasses.replace(reply, output=reply.output.text),
             )
         return reply
 
+    async def _reply_of_function(self, context: Context) -> Reply:
+        keywords = {"context": context} if self._takes_context else {}
+        answer = await self._user_calls.call(self._loaded_function, context.input, **keywords)
+        reply = answer if isinstance(answer, Reply) else Reply(answer)
+        if not is_stream(reply.output):
+            return reply
+        # Reading a stream runs the user's code, and `call` joins any stream that a function returns.
+        joined = await self._user_calls.call(lambda: reply.output)
+        return dataclasses.replace(reply, output=joined)
+
+    def _error_for(self, error: BaseException) -> Exception:
+        """What an exception from the function means: the run stops, the call is retried, or it failed."""
+        if advice := thread_advice(error, is_async=self._is_async):
+            return RunStopped(f"The target raised {describe(error).rstrip('.')}. {advice}.")
+        if isinstance(error, Unavailable):
+            return error
+        innermost = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"{describe(error)} ({Path(innermost.filename).name}:{innermost.lineno})"
+        return fault_of_sdk(error, message) or TargetFailed(message)
+
     def identity(self) -> dict[str, Any]:
-        return {"code": (self.entry()["python"].rpartition(":")[2], self._code)}
+        # The file's path is left out, so that two checkouts of the same code have one fingerprint.
+        function_name = self.entry()["python"].rpartition(":")[2]
+        return {"code": (function_name, self._code_fingerprint)}
 
-    @property
-    def pinned(self) -> bool:
-        return self._code is not None
-
-    @property
-    def timeout_advice(self) -> str:
-        return (
-            ". If this async function blocks, calls queue up; make it a plain def" if self._is_async else ""
+    def traits(self) -> TargetTraits:
+        return TargetTraits(
+            pinned=self._code_fingerprint is not None,
+            reads=None if self._takes_context else set(),
+            remembers=self._takes_context or self.fixture is not None,
+            timeout_advice=_ASYNC_TIMEOUT_ADVICE if self._is_async else "",
+            runs_here=True,
+            code=self._imported_code,
         )
 
-    @property
-    def remembers(self) -> bool:
-        return self._takes_context or self.fixture is not None
 
-    @property
-    def runs_here(self) -> bool:
-        return True
+class _ImportedCode(InProcessCode):
+    """The function's module and the project modules that it imports."""
+
+    def __init__(self, files: set[Path] | None, touched: Sequence[Touch]) -> None:
+        self._files = files
+        self._touched = touched
+        self._tools: list[Tool] = []
+        self._marked_count = 0  # how many tools the process had when `_tools` was worked out
+
+    def tools(self) -> Sequence[Tool]:
+        # This is asked after every turn, and the answer changes only when another tool has been marked.
+        if len(MARKED) != self._marked_count:
+            marked = list(MARKED.values())  # a copy, since a call in another thread may be importing
+            self._tools = [tool for tool in marked if is_reachable(tool.function, self._files)]
+            self._marked_count = len(marked)
+        return self._tools
 
     def touched_in_loading(self) -> Sequence[Touch]:
         return self._touched
-
-    def tools(self) -> Sequence[Tool]:
-        if len(MARKED) not in self._tools:
-            self._tools[len(MARKED)] = [
-                t for t in list(MARKED.values()) if is_reachable(t.function, self._files)
-            ]
-        return self._tools[len(MARKED)]
-
-    def reads(self) -> set[str] | None:
-        return None if self._takes_context else set()
-
-
-def _fault(error: BaseException) -> Exception:
-    if isinstance(error, Unavailable):
-        return error
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    message = f"{describe(error)} ({Path(last.filename).name}:{last.lineno})"
-    return fault_of_sdk(error, message) or TargetFailed(message)

@@ -1,4 +1,4 @@
-"""Where a trial's parts are in the JSON that a service or a program returns."""
+"""Picks a trial's parts out of the JSON that a service or a program returns."""
 
 import contextlib
 import json
@@ -12,10 +12,10 @@ from nofluke.core.jsonpath import JsonPath, select
 from nofluke.core.trial import Reply
 from nofluke.core.values import quote
 
-_EXTRAS = ("messages", "retrieved", "state")
 
+class ReplyPaths(Declared):
+    """The options, shared by `http` and `command`, that say where each part of a reply is."""
 
-class Mapped(Declared):
     output: JsonPath | None = Field(
         None,
         description="JSONPath to the answer, or to its piece in each event. By default, the whole reply.",
@@ -25,45 +25,59 @@ class Mapped(Declared):
     state: JsonPath | None = Field(None, description="JSONPath to the state afterwards.")
 
     def reply_in(self, text: str, *, is_json: bool) -> Reply:
-        data = data_of(text)
+        """The reply that a whole body holds. Without `output`, it stays text unless `is_json` is set."""
+        data = json_or_text(text)
         if self.output is None:
-            return Reply(data if is_json else text, **self.extras_in([data]))
-        if not (found := found_at(self.output, [data])):
+            output = data if is_json else text
+        elif matches := values_at(self.output, [data]):
+            output = matches[0]
+        else:
             raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}")
-        return Reply(found[0], **self.extras_in([data]))
+        return Reply(output, **self.extras_in([data]))
 
-    def extras_in(self, values: list[Any]) -> dict[str, Any]:
-        paths = {name: path for name in _EXTRAS if (path := getattr(self, name))}
-        each = {name: [v for v in found_at(path, values) if v is not None] for name, path in paths.items()}
-        return {
-            name: found[-1] if name == "state" else _gathered(found) for name, found in each.items() if found
-        }
-
-
-def _gathered(reports: list[Any]) -> Any:
-    """Over a stream's events, which may each tell what is new or all that there is so far."""
-    if len(reports) == 1:
-        return reports[0]
-    found: list[Any] = []
-    for report in (report if isinstance(report, list) else [report] for report in reports):
-        found = report if report[: len(found)] == found else found + report
-    return found
+    def extras_in(self, documents: list[Any]) -> dict[str, Any]:
+        """The fields of a Reply besides its output, from one JSON body or from each event of a stream."""
+        extras = {}
+        if messages := non_null_values_at(self.messages, documents):
+            extras["messages"] = _combined(messages)
+        if retrieved := non_null_values_at(self.retrieved, documents):
+            extras["retrieved"] = _combined(retrieved)
+        if states := non_null_values_at(self.state, documents):
+            extras["state"] = states[-1]
+        return extras
 
 
-def tells_conversations_apart(names: set[str]) -> bool:
-    return not names.isdisjoint({"session", "history", "messages", "world"})
+def _combined(values: list[Any]) -> Any:
+    """One list from a stream's events, each of which may hold what is new or all that there is so far."""
+    if len(values) == 1:
+        return values[0]
+    combined: list[Any] = []
+    for value in values:
+        items = value if isinstance(value, list) else [value]
+        repeats_all_so_far = items[: len(combined)] == combined
+        combined = items if repeats_all_so_far else combined + items
+    return combined
 
 
-def data_of(text: str) -> Any:
+def json_or_text(text: str) -> Any:
+    """The data that the text spells in JSON, or else the text itself."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
 
 
-def found_at(path: str, values: list[Any]) -> list[Any]:
-    found = []
-    for value in values:
+def values_at(path: str, documents: list[Any]) -> list[Any]:
+    """The value at a JSONPath in each document that has one."""
+    values = []
+    for document in documents:
         with contextlib.suppress(LookupError):
-            found.append(select(path, value))
-    return found
+            values.append(select(path, document))
+    return values
+
+
+def non_null_values_at(path: str | None, documents: list[Any]) -> list[Any]:
+    """Like `values_at`, without nulls. An unset path has no values."""
+    if not path:
+        return []
+    return [value for value in values_at(path, documents) if value is not None]

@@ -1,9 +1,9 @@
-"""Python functions as a model's tools."""
+"""Python functions as the tools of a `model` target: their descriptions, and running the model's calls."""
 
 import dataclasses
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
@@ -11,7 +11,7 @@ from nofluke.capture.marked_tools import tool
 from nofluke.capture.trial_capture import current_capture
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.plain_data import as_plain
-from nofluke.core.target import Context
+from nofluke.core.target import Context, InProcessCode
 from nofluke.core.tool import Tool, marking_of
 from nofluke.core.trial import ToolCall
 from nofluke.core.user_code.calls import Raised
@@ -22,66 +22,113 @@ from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import load_function
 
 
-class Toolbox:
+class _Parameters(NamedTuple):
+    """A tool's parameters, as we validate them and as the model is told of them."""
+
+    validator: Any  # a pydantic model
+    schema: Json
+
+
+class _LoadedTool(NamedTuple):
+    tool: Tool
+    function: Callable[..., Any]  # with its mark, so that the trial sees each call
+    parameters: _Parameters
+
+
+class Toolbox(InProcessCode):
+    """The functions that a model may call."""
+
     def __init__(self, references: Sequence[Any], workspace: Workspace) -> None:
-        self._calls = workspace.user_calls
-        self._functions: dict[str, tuple[Callable[..., Any], Any]] = {}
-        self.tools: list[Tool] = []
-        self.described: list[Json] = []  # name, description and parameters
-        self.code = [code_fingerprint(reference, workspace) for reference in references]
+        """Each reference is a function, or a `file.py:function` text."""
+        self._user_calls = workspace.user_calls
+        self._by_name: dict[str, _LoadedTool] = {}
+        self.descriptions: list[Json] = []  # what the model is told: name, description and parameters
+        self.fingerprints = [code_fingerprint(reference, workspace) for reference in references]
         for reference in references:
-            function = load_function(reference, workspace)
-            function = function if marking_of(function) else tool(function)
-            marked = marking_of(function)
-            assert marked is not None
-            if marked.name in self._functions:
-                raise SuiteError(f'two tools are called "{marked.name}". Rename one')
-            arguments, schema = _arguments_of(marked)
-            self._functions[marked.name] = function, arguments
-            self.tools.append(marked)
-            about = inspect.getdoc(function) or marked.name
-            self.described.append({"name": marked.name, "description": about, "parameters": schema})
+            self._add(load_function(reference, workspace))
+
+    def _add(self, function: Callable[..., Any]) -> None:
+        if marking_of(function) is None:
+            function = tool(function)
+        marked = marking_of(function)
+        assert marked is not None
+        if marked.name in self._by_name:
+            raise SuiteError(f'two tools are called "{marked.name}". Rename one')
+        parameters = _parameters_of(marked)
+        self._by_name[marked.name] = _LoadedTool(marked, function, parameters)
+        description = inspect.getdoc(function) or marked.name
+        self.descriptions.append(
+            {"name": marked.name, "description": description, "parameters": parameters.schema}
+        )
+
+    def tools(self) -> Sequence[Tool]:
+        return [loaded.tool for loaded in self._by_name.values()]
 
     async def run(self, call: ToolCall, context: Context) -> str:
-        """What the model is told. A mistake of its own, or a tool's error, is for it to handle."""
+        """Run a call, and return the text that the model is sent as its result.
+
+        A wrong call or a tool's exception is reported in that text, since handling it is the model's job.
+        """
+        loaded = self._by_name.get(call.name)
+        if loaded is None:
+            return _reject(call, f"there is no tool {quote(call.name)}")
         try:
-            if call.name not in self._functions:
-                raise ValueError(f"there is no tool {quote(call.name)}")
-            function, arguments = self._functions[call.name]
-            given = arguments.model_validate(call.arguments or {})
-        except ValueError as error:
-            problem = str(error)
-            if isinstance(error, ValidationError):
-                problem = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            if capture := current_capture():
-                capture.calls.append(dataclasses.replace(call, error=problem))
-            return f"Error: {problem}"
-        values = {
-            found.alias: getattr(given, name)
-            for name, found in arguments.model_fields.items()
-            if name in given.model_fields_set
-        }
-        values.update({"context": context} if "context" in inspect.signature(function).parameters else {})
+            arguments = _validated_arguments(loaded.parameters, call)
+        except ValidationError as error:
+            return _reject(call, _problems_in(error))
+        if "context" in inspect.signature(loaded.function).parameters:
+            arguments["context"] = context
         try:
-            return as_text(as_plain(await self._calls.call(function, **values)))
+            result = await self._user_calls.call(loaded.function, **arguments)
         except Raised as raised:
             return f"Error: {describe(raised.error)}"
+        return as_text(as_plain(result))
 
 
-def _arguments_of(marked: Tool) -> tuple[Any, Json]:
+def _reject(call: ToolCall, problem: str) -> str:
+    """The result of a call that cannot be made. No marked function sees it, so it is captured here."""
+    if capture := current_capture():
+        capture.calls.append(dataclasses.replace(call, error=problem))
+    return f"Error: {problem}"
+
+
+def _problems_in(error: ValidationError) -> str:
+    problems = []
+    for detail in error.errors():
+        argument = ".".join(map(str, detail["loc"]))
+        problems.append(f"{argument}: {detail['msg']}")
+    return "; ".join(problems)
+
+
+def _validated_arguments(parameters: _Parameters, call: ToolCall) -> dict[str, Any]:
+    """The arguments that the model gave, converted to the annotated types. Raises ValidationError."""
+    validated = parameters.validator.model_validate(call.arguments or {})
+    return {
+        field.alias: getattr(validated, name)
+        for name, field in parameters.validator.model_fields.items()
+        if name in validated.model_fields_set
+    }
+
+
+def _parameters_of(marked: Tool) -> _Parameters:
     try:
-        parameters = inspect.signature(marked.function, eval_str=True).parameters.values()
-        # Numbered, since a parameter may share its name with one of pydantic's own attributes.
-        fields: dict[str, Any] = {
-            f"argument_{index}": (
-                Any if found.annotation is found.empty else found.annotation,
-                Field(... if found.default is found.empty else found.default, alias=found.name),
-            )
-            for index, found in enumerate(parameters)
-            if found.name != "context" and found.kind not in (found.VAR_POSITIONAL, found.VAR_KEYWORD)
-        }
-        model = create_model(marked.name, __config__=ConfigDict(extra="forbid"), **fields)
-        return model, model.model_json_schema()
-    except Exception as error:
+        fields = _pydantic_fields(marked.function)
+        validator = create_model(marked.name, __config__=ConfigDict(extra="forbid"), **fields)
+        return _Parameters(validator, validator.model_json_schema())
+    except Exception as error:  # evaluating the user's annotations can raise anything
         problem = describe(error).splitlines()[0]
         raise SuiteError(f"the arguments of the tool {marked.name} must have JSON types. {problem}") from None
+
+
+def _pydantic_fields(function: Callable[..., Any]) -> dict[str, Any]:
+    """A field for each parameter that the model can fill, with the parameter's name as its alias."""
+    fields = {}
+    for index, parameter in enumerate(inspect.signature(function, eval_str=True).parameters.values()):
+        is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if parameter.name == "context" or is_variadic:
+            continue
+        annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+        default = ... if parameter.default is parameter.empty else parameter.default
+        # Numbered, since a parameter may share its name with one of pydantic's own attributes.
+        fields[f"argument_{index}"] = (annotation, Field(default, alias=parameter.name))
+    return fields

@@ -20,7 +20,7 @@ from nofluke.core.errors import (
     describe,
     is_out_of_files,
 )
-from nofluke.core.target import Context, Target, Unfinished
+from nofluke.core.target import Context, Target, Unfinished, traits_of
 from nofluke.core.trial import Evidence, Rejection, Reply, Slot, Status, Trial
 from nofluke.core.units import seconds
 from nofluke.core.values import as_text
@@ -54,7 +54,8 @@ class TrialExecutor:
         self.late_calls: list[str] = []
         self.fixture = None if target.fixture is None else Fixture(target.fixture, workspace, timeout)
         # These are found now, since a target that runs apart is unloaded afterwards.
-        self.tools = list(target.tools())
+        self.traits = traits_of(target)
+        self.tools = list(self.traits.code.tools())
         self.files = TargetFiles(target, workspace)
 
     async def run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
@@ -108,7 +109,8 @@ class _Session:
             context.folder or executor.root, script.faults, context.world, script.recorded_calls
         )
         self._capture.late_calls, self._capture.files_read = executor.late_calls, executor.files.read
-        self._watcher = Watcher(self._capture, executor.target)
+        self._watcher = Watcher(self._capture, executor.traits)
+        self._traits = executor.traits
         self._turns: list[tuple[str, Trial]] = []
         self._history: list[dict[str, Any]] = []
         self._is_leaving = False  # the simulated user has said its last
@@ -236,11 +238,11 @@ class _Session:
             return False
         except Exception as error:
             # A server or a command that says so has run out by itself, and that is its failure.
-            if (target.runs_here or isinstance(error, OSError)) and is_out_of_files(error):
+            if (self._traits.runs_here or isinstance(error, OSError)) and is_out_of_files(error):
                 raise RunStopped(OUT_OF_FILES) from None
             late = deadline.expired()
             problem = (
-                f"timed out after {seconds(self._timeout)}{target.timeout_advice}"
+                f"timed out after {seconds(self._timeout)}{self._traits.timeout_advice}"
                 if late
                 else describe(error)
             )

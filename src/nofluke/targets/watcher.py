@@ -10,7 +10,7 @@ from typing import Any
 
 from nofluke.capture.touches import is_watching, is_whole
 from nofluke.capture.trial_capture import TrialCapture, current_capture
-from nofluke.core.target import Target
+from nofluke.core.target import TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Document, Evidence, ToolCall, Trial
 from nofluke.readers.messages import read_documents
@@ -59,17 +59,17 @@ def _span(span: Any) -> Span:
 class Watcher:
     """Hands out what is new in a scene, turn by turn."""
 
-    def __init__(self, capture: TrialCapture, target: Target) -> None:
+    def __init__(self, capture: TrialCapture, traits: TargetTraits) -> None:
         self._late = capture.late_calls
-        self._capture, self._target = capture, target
+        self._capture, self._traits = capture, traits
         self._calls = 0
 
     def add_to(self, trial: Trial) -> Trial:
         """Raises ValueError for spans that cannot be read."""
         capture = self._capture
-        if not self._target.runs_here:
+        if not self._traits.runs_here:
             return trial
-        calls, tools = capture.calls[self._calls :], self._target.tools()
+        calls, tools = capture.calls[self._calls :], self._traits.code.tools()
         spans, documents, capture.spans, capture.documents = capture.spans, capture.documents, [], []
         self._calls += len(calls)
         if spans:
@@ -92,7 +92,7 @@ class Watcher:
             seen = Evidence.TOUCHED if is_whole(capture.touched) else Evidence.NOTHING
             trial = dataclasses.replace(
                 trial,
-                touched=(*self._target.touched_in_loading(), *capture.touched),
+                touched=(*self._traits.code.touched_in_loading(), *capture.touched),
                 captured=trial.captured | seen,
             )
         return trial

@@ -9,7 +9,7 @@ import pytest
 
 import nofluke
 from nofluke.runner.cluster import connection, dispatch
-from nofluke.targets.browser.launch import free_port
+from nofluke.targets.browser.app import free_port
 from tests.support import REPOSITORY, WAITING, finish, processes_in, scripted_cases, wait_until
 
 pytestmark = pytest.mark.slow

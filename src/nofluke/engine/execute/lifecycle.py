@@ -8,7 +8,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import UNDER_WAY, Bets, Ledger, Purpose, Run, RunEnd, Schedule, Stop
 from nofluke.core.snapshot import FileDigests, Summary
-from nofluke.core.target import Target
+from nofluke.core.target import Target, class_of_kind
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.files_record import FilesRecord
@@ -128,7 +128,7 @@ def _may_import_numpy(run: Run, work: Work) -> bool:
         if check.check_traits.runs_users_code or check.check_traits.imports_late:
             return True
     return any(
-        target.kind == "python" or "tools" in target.parts or "fixture" in target.parts
+        class_of_kind(target.kind).is_users_function or "tools" in target.parts or "fixture" in target.parts
         for target in run.targets
     )
 

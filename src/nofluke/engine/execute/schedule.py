@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Bets, Observation, Run, Schedule, TargetRecord
+from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.drift import is_suspect
@@ -56,7 +57,7 @@ def schedule_of(run: Run, prepared: Prepared, stored: Collection[Slot] = ()) -> 
 
 def _recorded_attempts(run: Run, prepared: Prepared) -> Iterator[Slot]:
     for target in run.targets:
-        for case, positions in prepared.targets[target.name].answers().items():
+        for case, positions in traits_of(prepared.targets[target.name]).recorded.answers().items():
             if case in target.planned:
                 yield from (Slot(target.name, case, *position) for position in positions if position[1] > 1)
 

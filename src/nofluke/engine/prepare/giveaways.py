@@ -9,7 +9,7 @@ from nofluke.checks.leaks.no_leak import shape_of
 from nofluke.checks.text_forms import fold_case, plain_form
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
-from nofluke.core.target import Target
+from nofluke.core.target import Target, traits_of
 from nofluke.core.units import listed
 from nofluke.core.values import Fields, as_text, loose
 from nofluke.core.workspace import Workspace
@@ -41,8 +41,9 @@ def _is_more_than_a_label(words: str) -> bool:
 
 def giveaways(prepared: Prepared, workspace: Workspace) -> Iterator[str]:
     for name, target in prepared.targets.items():
-        texts = [*target.prompts(), *_source_texts(target, workspace)]
-        prompt, read = f" {_words(' '.join(texts))} ", sorted(target.reads() or ())
+        traits = traits_of(target)
+        texts = [*traits.prompts, *_source_texts(target, workspace)]
+        prompt, read = f" {_words(' '.join(texts))} ", sorted(traits.reads or ())
         answers, inputs = [], []
         for case in prepared.every_case if target.live and (texts or read) else ():
             asked, expected = (
@@ -118,7 +119,7 @@ def missing_control(found: list[str] | None) -> Iterator[str]:
 def forgetful_targets(prepared: Prepared) -> Iterator[str]:
     if any(ready.script.most_turns > 1 for ready in prepared.cases.values()):
         for name, target in prepared.targets.items():
-            if not target.remembers:
+            if not traits_of(target).remembers:
                 yield (
                     f"{name} is told neither the session nor the history, so each turn stands alone. "
                     "Take `context`, or send {{ session }} or {{ messages }}."

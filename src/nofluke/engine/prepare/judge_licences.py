@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from nofluke.checks.judges.base import Judged
 from nofluke.core.judge import JudgeRecord, label_name
 from nofluke.core.run import CaseRecord, CheckRecord, TargetRecord
-from nofluke.core.target import Target
+from nofluke.core.target import Target, class_of_kind
 from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint, texts_in
@@ -71,7 +71,7 @@ def same_model(name: str) -> str:
 def same_model_warnings(declared: Sequence[tuple[str, Judged]], targets: Mapping[str, Target]) -> list[str]:
     judging = {member.model.partition(":")[2] for _, check in declared for member in check.members()}
     answering = {
-        str(target.main_value).partition(":")[2] for target in targets.values() if target.kind == "model"
+        str(target.main_value).partition(":")[2] for target in targets.values() if target.names_a_model
     }
     return list(map(same_model, sorted(judging & answering)))
 
@@ -79,7 +79,7 @@ def same_model_warnings(declared: Sequence[tuple[str, Judged]], targets: Mapping
 def unseen_screenshots(
     declared: Sequence[tuple[str, Judged]], targets: Sequence[TargetRecord]
 ) -> Iterator[str]:
-    if any(target.kind == "browser" for target in targets):
+    if any(class_of_kind(target.kind).takes_screenshots for target in targets):
         for name, check in declared:
             if why := check.why_no_screenshot:
                 yield f"How the page looks: the judge of {name} was not shown the screenshot, because {why}."

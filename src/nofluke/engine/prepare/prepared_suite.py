@@ -15,7 +15,7 @@ from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
-from nofluke.core.target import Target
+from nofluke.core.target import Target, traits_of, validate_case
 from nofluke.core.trial import Slot
 from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace
@@ -118,7 +118,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         add_scripts(ready, suite, workspace)
     for name, target in targets.items():
         if target.live or name in candidates:
-            _rehearse(name, target, list(ready.values()))
+            _validate_cases(name, target, list(ready.values()))
     kept = [case for case in records if case.id in ready]
     return Prepared(
         suite,
@@ -136,8 +136,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
 
 def _within_file_limit(suite: Suite, targets: Mapping[str, Target], workspace: Workspace) -> Suite:
     only_requests = all(
-        target.kind in ("model", "http", "recorded") and not functions_named_by(target)
-        for target in targets.values()
+        target.opens_few_files and not functions_named_by(target) for target in targets.values()
     )
     concurrency = concurrency_within_file_limit(suite.concurrency, workspace, only_requests=only_requests)
     return suite.model_copy(update={"concurrency": concurrency})
@@ -175,22 +174,24 @@ def _held_back_by_share(case: Case, share: float | None) -> Case:
     return case.model_copy(update={"holdout": int(fingerprint("holdout", case.id), 16) / 16**16 < share})
 
 
-def _rehearse(name: str, target: Target, ready: Sequence[ReadyCase]) -> None:
+def _validate_cases(name: str, target: Target, ready: Sequence[ReadyCase]) -> None:
     cases = [found.case for found in ready]
-    if not target.live and target.answers().keys().isdisjoint(case.id for case in cases):
-        example = f'"{next(iter(target.answers()))}", and the cases have ids like "{cases[0].id}"'
+    traits = traits_of(target)
+    answers = traits.recorded.answers()
+    if not target.live and answers.keys().isdisjoint(case.id for case in cases):
+        example = f'"{next(iter(answers))}", and the cases have ids like "{cases[0].id}"'
         raise SuiteError(f"no recorded row belongs to any case: its ids are like {example}", target.place)
     for case, script in ((found.case, found.script) for found in ready):
         with placed(target.place, case):
             visible = case.visible()
             if script.is_conversation and target.live:
                 visible["input"] = script.turns[0] if script.turns else "?"
-            elif target.live and "input" not in case.model_fields_set and target.reads() == set():
+            elif target.live and "input" not in case.model_fields_set and traits.reads == set():
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
-            if not (target.fixture and "world" in (target.reads() or ())):  # only a trial has one
+            if not (target.fixture and "world" in (traits.reads or ())):  # only a trial has one
                 context = context_for(visible, Slot(name, case.id, 0), 0)
-                target.rehearse(
-                    dataclasses.replace(context, pinned=script.world) if script.world else context
+                validate_case(
+                    target, dataclasses.replace(context, pinned=script.world) if script.world else context
                 )
 
 
@@ -202,10 +203,12 @@ def _cases(
         cases = read_cases(suite.cases, workspace, place)
     else:
         brought: dict[str, Case] = {}
-        for case in (case for target in candidates.values() for case in target.cases()):
+        for case in (case for target in candidates.values() for case in traits_of(target).recorded.cases()):
             brought[case.id] = _merged(brought[case.id], case) if case.id in brought else case
         # Recorded answers can be the baseline of a live target, which then takes their cases.
-        cases = list(brought.values()) or [case for target in targets.values() for case in target.cases()]
+        cases = list(brought.values())
+        if not cases:
+            cases = [case for target in targets.values() for case in traits_of(target).recorded.cases()]
     if not cases:
         raise SuiteError("there are no cases. List some under `cases:`, or name a file of them", place)
     return cases

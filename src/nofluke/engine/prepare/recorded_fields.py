@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from nofluke.core.check import Check
 from nofluke.core.gate import Gate
-from nofluke.core.target import Target
+from nofluke.core.target import Target, traits_of
 from nofluke.core.trial import Evidence
 from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import ReadyCase
-from nofluke.targets.recorded import Recorded
 
 _EVERYTHING = ~Evidence.NOTHING
 
@@ -16,7 +15,7 @@ _EVERYTHING = ~Evidence.NOTHING
 def confirm_recorded_fields(
     targets: Iterable[Target], cases: Iterable[ReadyCase], gates: Iterable[Gate], workspace: Workspace
 ) -> None:
-    recorded = [target for target in targets if isinstance(target, Recorded)]
+    recorded = [traits_of(target).recorded for target in targets if not target.live]
     if not recorded:
         return
     needed = Evidence.NOTHING
@@ -24,8 +23,8 @@ def confirm_recorded_fields(
         needed |= _may_read(check)
     for gate in gates:
         needed |= gate.needs
-    for target in recorded:
-        target.confirm_readable(needed, workspace)
+    for answers in recorded:
+        answers.confirm_readable(needed, workspace)
 
 
 def _may_read(check: Check) -> Evidence:

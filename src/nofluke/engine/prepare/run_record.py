@@ -10,7 +10,7 @@ from typing import Any
 
 from nofluke.core.run import Run, TargetRecord, Unpaired
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.target import Target
+from nofluke.core.target import Target, traits_of
 from nofluke.core.units import counted, listed
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
@@ -126,7 +126,8 @@ def _target_record(
 ) -> TargetRecord:
     with placed(target.place):
         sources = files_fingerprint(map(workspace.file, target.sources)) if target.sources else None
-    answers, skipped = target.answers(), {*unpaired.added, *unpaired.edited} if unpaired else set()
+    traits = traits_of(target)
+    answers, skipped = traits.recorded.answers(), {*unpaired.added, *unpaired.edited} if unpaired else set()
     repeats = live_repeats(prepared, name)
     planned = {
         case.id: repeats[case.id] if target.live else max(1, sum(n == 1 for _, n in answers.get(case.id, ())))
@@ -143,7 +144,7 @@ def _target_record(
     }
     identity["world"] = world_identity(prepared, workspace) if target.live else None
     parts = {part: fingerprint(value) for part, value in identity.items() if value is not None}
-    reads, pinned = target.reads(), target.pinned or target.version is not None
+    reads, pinned = traits.reads, traits.pinned or target.version is not None
     return TargetRecord(
         name,
         target.kind,
@@ -161,7 +162,7 @@ def _unpaired(prepared: Prepared) -> Unpaired:
     baseline = prepared.targets.get(prepared.baseline or "")
     if baseline is None or baseline.live:
         return Unpaired([], [], [])
-    then = {case.id: case for case in baseline.cases()}
+    then = {case.id: case for case in traits_of(baseline).recorded.cases()}
 
     def differs(now: dict[str, Any], before: dict[str, Any]) -> bool:
         shared = [key for key in ("input", "expected") if key in now and key in before]
@@ -176,8 +177,9 @@ def _unpaired(prepared: Prepared) -> Unpaired:
 
 def _rows_left_out(prepared: Prepared) -> Iterator[str]:
     for name, target in prepared.targets.items():
-        if rest := target.left_out():
+        recorded = traits_of(target).recorded
+        if rest := recorded.left_out():
             yield f"{name}: {rest}."
-        strays = [case for case in target.answers() if case not in prepared.known_ids]
+        strays = [case for case in recorded.answers() if case not in prepared.known_ids]
         if strays and name != prepared.baseline:
             yield f"{name}: the rows of {counted(len(strays), 'id')} belong to no case: {listed(strays)}."

@@ -7,6 +7,7 @@ from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import TargetRecord
+from nofluke.core.target import traits_of
 from nofluke.core.templates import names_in
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, listed, seconds
@@ -29,7 +30,7 @@ def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list
         *_limits(prepared, targets),
     ]
     for name, target in prepared.targets.items():
-        found += [f"{name}: {warning}" for warning in target.warnings()]
+        found += [f"{name}: {warning}" for warning in traits_of(target).warnings]
     return list(dict.fromkeys(found))
 
 
@@ -147,7 +148,7 @@ def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str
                 f"No price is known for the judge {model.name}, so the budget misses it. Set `price:` on it."
             )
     for name, target in prepared.targets.items():
-        if needs_cost and target.reports_cost is False:
+        if needs_cost and traits_of(target).reports_cost is False:
             yield (
                 f"{name}: no price is known for this model, so limits on cost cannot work. "
                 "Set `price:` on it."

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from nofluke.core.target import unpinned_parts_of
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
@@ -54,12 +55,11 @@ def world_identity(prepared: Prepared, workspace: Workspace) -> Any:
 
 def unpinned_parts(prepared: Prepared) -> Iterator[str]:
     for name, target in prepared.targets.items():
-        parts = {part: None for world in _worlds(prepared) if target.live for part in target.unpinned(world)}
+        parts = unpinned_parts_of(target, _worlds(prepared)) if target.live else []
         if parts:
             hint = " Pass it {{ clock }}." * ("clock" in parts)
             yield (
-                f"{name}: the world's {listed(list(parts))} cannot be set inside this {target.kind} "
-                f"target.{hint}"
+                f"{name}: the world's {listed(parts)} cannot be set inside this {target.kind} target.{hint}"
             )
 
 

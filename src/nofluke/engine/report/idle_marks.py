@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 
 from nofluke.core.check import Check
 from nofluke.core.run import IdleMarks, Ledger, Observation, Run, RunEnd, Settled
+from nofluke.core.target import class_of_kind
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import listed
 from nofluke.engine.report.examples import ReadEvidence
@@ -31,7 +32,7 @@ def find_idle_marks(
         _resting_on(evidence, cases) for evidence in (Evidence.RETRIEVED, Evidence.TOOL_CALLS)
     )
     found = {}
-    for target in (target for target in run.targets if target.kind == "python"):
+    for target in (target for target in run.targets if class_of_kind(target.kind).is_users_function):
         own = [seen for slot, seen in ledger.observations.items() if slot.target == target.name]
         passed = {name for seen in own for name, outcome in seen.outcomes.items() if outcome is Outcome.PASS}
         documents, calls = on_documents & passed, on_calls & passed

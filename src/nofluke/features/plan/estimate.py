@@ -11,7 +11,7 @@ from nofluke.core.judge import Material
 from nofluke.core.run import Observation, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
-from nofluke.core.target import Context, Target
+from nofluke.core.target import Context, Target, traits_of
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.units import percent
 from nofluke.core.values import Fields, as_text
@@ -147,9 +147,10 @@ def _cost_of_a_call(
 
 
 def _cost_of_a_trial(target: Target, ready: ReadyCase) -> float | None:
-    if target.fixture and "world" in (target.reads() or ()):
+    traits = traits_of(target)
+    if target.fixture and "world" in (traits.reads or ()):
         return None  # its prompt cannot be rendered without running the fixture
-    costs = [target.guess_cost(context) for context in _turns(ready)]
+    costs = [traits.guess_cost(context) for context in _turns(ready)]
     known = [cost for cost in costs if cost is not None]
     return sum(known) if len(known) == len(costs) else None
 

@@ -60,7 +60,7 @@ async def _run_live_cases(prepared: Prepared) -> list[Trial]:
     trials = []
     with outside_trials():
         for name, executor in prepared.executors.items():
-            if not executor.target.runs_here:
+            if not executor.traits.runs_here:
                 continue
             for ready in live_cases:
                 caller = Caller(executor, pacer, seed=0)

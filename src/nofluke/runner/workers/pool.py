@@ -108,7 +108,7 @@ class WorkerExecutor(TrialExecutor):
 
     async def act(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         runs_apart = self._own_import_path is not None
-        if not runs_apart and not (script.world and self.target.runs_here):
+        if not runs_apart and not (script.world and self.traits.runs_here):
             return await super().act(context, slot, script, retrying)
         # A module may read its world when it is imported, so a worker serves only one.
         world_key = script.world and (id(self), fingerprint(script.world.given()))

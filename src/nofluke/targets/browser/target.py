@@ -1,19 +1,19 @@
-"""A page, used as a person would use it."""
+"""The `browser` target: a page, used as a person would use it."""
 
 import asyncio
 import contextlib
 import re
 import shlex
-import shutil
 from collections.abc import Sequence
-from typing import Annotated, Any, cast
+from pathlib import Path
+from typing import Annotated, Any
 from urllib.parse import urljoin, urlsplit
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable
 from nofluke.core.extras import require_extra
-from nofluke.core.target import Context, OnPage, Target
+from nofluke.core.target import Context, OnPage, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Page, Reply
 from nofluke.core.units import Duration, Label, Labels, listed
@@ -24,29 +24,38 @@ from nofluke.providers.endpoints import Url
 from nofluke.providers.http import check_url
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
-from nofluke.targets.browser.launch import free_port, installed_chromium, launch, origin_of, start_app
-from nofluke.targets.browser.steps import SETTLED, Action, Visit, actions_in
+from nofluke.targets.browser.app import confirm_startable, free_port, start_app
+from nofluke.targets.browser.chromium import installed_chromium, launch_chromium, origin_of
+from nofluke.targets.browser.steps import SETTLED, Action, actions_in
+from nofluke.targets.browser.tab import Tab
 
-_TO_PHOTOGRAPH = 3.0  # seconds of the timeout that are kept for the last look at a page
+# The steps end this many seconds before the trial's timeout, so that a stuck page still gets a screenshot.
+_SECONDS_FOR_READING = 3.0
+_LONGEST_STEP_TIMEOUT = 10.0  # seconds
+_APP_IS_DOWN = re.compile(r"ERR_(CONNECTION|NAME_NOT|EMPTY_RESPONSE)")  # in Chromium's errors
+# Keys in `context.memory`. All turns of a conversation share one tab.
+_BROWSER_CONTEXT = "browser"
+_TAB = "tab"
 
 
-def _words(command: Any) -> Any:
-    return (
-        shlex.split(re.sub(r"\{\{\s*port\s*\}\}", "{{port}}", command))
-        if isinstance(command, str)
-        else command
-    )
+def _split_command(command: Any) -> Any:
+    if not isinstance(command, str):
+        return command
+    # Without its spaces, the template stays one word.
+    return shlex.split(re.sub(r"\{\{\s*port\s*\}\}", "{{port}}", command))
 
 
 class Browser(Target, kind="browser"):
     """A page in Chromium. The answer is the text that a person would see after the steps."""
+
+    takes_screenshots = True
 
     url: str = Field(description="The app's address. {{ port }} is a free port.")
     steps: list[Any] = Field([], description="For cases without `steps`. Any text in them is a template.")
     read: Label | None = Field(
         None, description="The role or label of the answer. By default, the whole page."
     )
-    app: Annotated[Labels, BeforeValidator(_words)] = Field(
+    app: Annotated[Labels, BeforeValidator(_split_command)] = Field(
         (), alias="start", description="A program and its arguments that serve the app."
     )
     ready: str = Field("", description="A path that answers once the app is up. By default, the page.")
@@ -56,10 +65,10 @@ class Browser(Target, kind="browser"):
     headers: dict[str, Label] = Field({}, repr=False, description="Sent with every request.")
 
     _workspace: Workspace = PrivateAttr()
-    _program: str | None = PrivateAttr()
+    _chromium_path: str | None = PrivateAttr()
     _port: int = PrivateAttr()
-    _url: str = PrivateAttr()
-    _code: str | None = PrivateAttr()
+    _url: str = PrivateAttr()  # with the port filled in
+    _code_fingerprint: str | None = PrivateAttr()
     _browser: Any = PrivateAttr()
 
     @classmethod
@@ -68,147 +77,171 @@ class Browser(Target, kind="browser"):
 
     def prepare(self, workspace: Workspace) -> None:
         require_extra("browser", "playwright", "the browser target")
-        self._workspace, self._program, self._port = workspace, installed_chromium(), free_port()
+        self._workspace = workspace
+        self._chromium_path = installed_chromium()
+        self._port = free_port()
         self._url = self._with_port(self.url)
         try:
             check_url(self._url)
         except ValueError as error:
             raise SuiteError(f"browser: {error}") from None
-        for program in self.app[:1]:
-            if program != "python" and not shutil.which(
-                str(workspace.root / program) if "/" in program else program
-            ):
-                raise SuiteError(f'start: the program "{program}" cannot be started. Check its path')
+        if self.app:
+            confirm_startable(self.app[0], workspace)
         workspace.secrets.add_named({"url": self.url, "headers": self.headers})
-        scripts = [
-            workspace.root / word
-            for word in self.app
-            if word.endswith(".py") and (workspace.root / word).is_file()
-        ]
-        code = {file for script in scripts for file in with_imports(script, workspace.root)}
-        self._code = files_fingerprint(code) if code else None
+        code_files = self._python_files_of_app(workspace)
+        self._code_fingerprint = files_fingerprint(code_files) if code_files else None
 
-    def _with_port(self, text: str) -> str:
-        return as_text(render(text, Fields(port=self._port)))
+    def _python_files_of_app(self, workspace: Workspace) -> set[Path]:
+        files = set()
+        for word in self.app:
+            script = workspace.root / word
+            if word.endswith(".py") and script.is_file():
+                files |= with_imports(script, workspace.root)
+        return files
+
+    def _with_port(self, template: str) -> str:
+        return as_text(render(template, Fields(port=self._port)))
+
+    def _without_origin(self, text: str) -> str:
+        """The port changes from run to run, and must not change a message or what a judge reads."""
+        return text.replace(origin_of(self._url), "")
 
     def _actions(self, context: Context) -> list[Action]:
-        """Only the suite's steps are templates: a case's are data."""
-        own = context.fields.get("steps")
-        actions = actions_in(render(self.steps, context.values()) if own in (None, "") else own)
+        """A turn's steps, with the opening of the page and the final wait that they imply."""
+        steps = context.fields.get("steps")  # a case's steps are data, and only the suite's are templates
+        if steps in (None, ""):
+            steps = render(self.steps, context.values())
+        actions = actions_in(steps)
         if context.turn == 1:
             actions.insert(0, Action("open", as_text(context.fields.get("url") or self._url)))
         if not actions or actions[-1].kind != "wait":
             actions.append(Action("wait", SETTLED))
-        actions[-1] = actions[-1]._replace(intent=actions[-1].intent or context.fields.get("intent"))
-        return [a._replace(subject=self._within(a.subject)) if a.kind == "open" else a for a in actions]
+        if not actions[-1].intent:
+            actions[-1] = actions[-1]._replace(intent=context.fields.get("intent"))
+        return [self._with_full_address(action) for action in actions]
 
-    def _within(self, address: str) -> str:
-        with contextlib.suppress(ValueError):
-            if origin_of(full := urljoin(self._url, address)) == origin_of(self._url):
-                return full
-        raise SuiteError(f"{quote(address)} is outside the app's origin. Write a path, like /chat")
+    def _with_full_address(self, action: Action) -> Action:
+        if action.kind != "open":
+            return action
+        with contextlib.suppress(ValueError):  # from an address that cannot be parsed
+            address = urljoin(self._url, action.subject)
+            if origin_of(address) == origin_of(self._url):
+                return action._replace(subject=address)
+        raise SuiteError(f"{quote(action.subject)} is outside the app's origin. Write a path, like /chat")
 
-    def rehearse(self, context: Context) -> None:
+    def validate_case(self, context: Context) -> None:
         self._actions(context)
 
     async def start(self) -> None:
         if self.app:
-            command, ready = list(map(self._with_port, self.app)), urljoin(self._url, self.ready)
-            await start_app(command, ready, self._port, self.start_timeout, self._workspace)
-        self._browser = await launch(
-            self._program, list(map(origin_of, [self._url, *self.allow])), self._workspace.cleanup
-        )
+            command = [self._with_port(word) for word in self.app]
+            ready_url = urljoin(self._url, self.ready)
+            await start_app(command, ready_url, self._port, self.start_timeout, self._workspace)
+        origins = [origin_of(url) for url in (self._url, *self.allow)]
+        self._browser = await launch_chromium(self._chromium_path, origins, self._workspace.cleanup)
 
-    def _patience(self) -> float:
-        return min(10.0, self._workspace.timeout / 3)
-
-    async def _visit(self, context: Context) -> Visit:
-        if "visit" not in context.memory:
-            world, timeout = context.pinned or World(), self._workspace.timeout
-            zone = world.timezone or (f"{world.start:%z}"[:5] if world.start else None)
-            context.memory["browser"] = own = await self._browser.new_context(
-                timezone_id=zone
-                and re.sub(r"^([+-]\d\d)(\d\d)$", r"GMT\1:\2", zone).replace("GMT+00:00", "UTC"),
-                extra_http_headers=self.headers,
-                accept_downloads=False,
-            )
-            own.set_default_timeout(timeout * 1000)
-            if world.start:
-                await own.clock.set_system_time(world.start)
-            context.memory["visit"] = Visit(await own.new_page(), self.quiet, self._patience())
-        return cast(Visit, context.memory["visit"])
+    def _step_timeout(self) -> float:
+        return min(_LONGEST_STEP_TIMEOUT, self._workspace.timeout / 3)
 
     async def call(self, context: Context) -> Reply:
-        timeout, started = self._workspace.timeout, asyncio.get_running_loop().time()
+        deadline = asyncio.get_running_loop().time() + self._workspace.timeout
         if not self._browser.is_connected():
             raise RunStopped("Chromium has closed, perhaps for lack of memory. Lower `concurrency`.")
-        visit, done, problem = await self._visit(context), [], None
+        if _TAB not in context.memory:
+            context.memory[_TAB] = await self._open_tab(context)
+        tab: Tab = context.memory[_TAB]
+        begun: list[Action] = []
+        problem = await self._do_steps(tab, context, deadline, begun)
+        reply = await self._read_page(tab, begun)  # after a problem too, so that the report can show the page
+        if problem:
+            raise TargetFailed(self._without_origin(problem), reply)
+        if not self._is_in_app(reply.page):
+            destination = listed(tab.failed_requests[-1:]) or tab.page.url
+            raise TargetFailed(f"the page left the app: {destination}", reply)
+        return reply
+
+    async def _open_tab(self, context: Context) -> Tab:
+        """A tab in a fresh browser context, so that trials share no cookies and no storage."""
+        world = context.pinned or World()
+        browser_context = await self._browser.new_context(
+            timezone_id=_timezone_id(world), extra_http_headers=self.headers, accept_downloads=False
+        )
+        context.memory[_BROWSER_CONTEXT] = browser_context  # at once, so `finish` closes it whatever follows
+        browser_context.set_default_timeout(self._workspace.timeout * 1000)
+        if world.start:
+            await browser_context.clock.set_system_time(world.start)
+        return Tab(await browser_context.new_page(), self.quiet, self._step_timeout())
+
+    async def _do_steps(self, tab: Tab, context: Context, deadline: float, begun: list[Action]) -> str | None:
+        """Do a turn's actions, adding each to `begun`. Returns what went wrong on the page, or None."""
+        time_for_reading = min(_SECONDS_FOR_READING, self._workspace.timeout / 3)
         try:
-            async with asyncio.timeout_at(started + timeout - min(_TO_PHOTOGRAPH, timeout / 3)):
+            async with asyncio.timeout_at(deadline - time_for_reading):
                 for action in self._actions(context):
-                    done.append(action)
-                    await visit.do(action)
-            if done[-1].subject != SETTLED:  # the rest of the answer may follow the text that was waited for
-                await visit.settle_briefly(
-                    min(
-                        self._patience(),
-                        timeout - (asyncio.get_running_loop().time() - started) - _TO_PHOTOGRAPH,
-                    )
-                )
-            if self.read and not await visit.part(self.read).count():
-                problem = f"read {quote(self.read)}: nothing on the page is called that"
+                    begun.append(action)
+                    await tab.do(action)
+            if begun[-1].subject != SETTLED:  # the rest of the answer may follow the text that was waited for
+                time_left = deadline - asyncio.get_running_loop().time() - _SECONDS_FOR_READING
+                await tab.let_settle(min(self._step_timeout(), time_left))
+            if self.read and not await tab.elements_called(self.read).count():
+                return f"read {quote(self.read)}: nothing on the page is called that"
         except (Unavailable, RunStopped):
             raise
         except Exception as error:
-            why = "it timed out" if isinstance(error, TimeoutError) else str(error).splitlines()[0]
-            if len(done) == 1 and re.search(r"ERR_(CONNECTION|NAME_NOT|EMPTY_RESPONSE)", why):
-                raise Unavailable(why) from None
-            problem = f"{done[-1].described}: {why}"
-        reply = await self._reply(visit, done)
-        if problem:
-            raise TargetFailed(problem.replace(origin_of(self._url), ""), reply)
-        if (
-            reply.page is None
-            or not reply.page.url.startswith("http")
-            or origin_of(reply.page.url) != origin_of(self._url)
-        ):
-            raise TargetFailed(
-                f"the page left the app: {listed(visit.failed_requests[-1:]) or visit.page.url}", reply
-            )
-        return reply
+            reason = "it timed out" if isinstance(error, TimeoutError) else str(error).splitlines()[0]
+            failed_at_first_step = len(begun) == 1
+            if failed_at_first_step and _APP_IS_DOWN.search(reason):
+                raise Unavailable(reason) from None
+            return f"{begun[-1].described}: {reason}"
+        return None
 
-    async def _reply(self, visit: Visit, done: Sequence[Action]) -> OnPage:
+    async def _read_page(self, tab: Tab, actions: Sequence[Action]) -> OnPage:
+        """What the page shows. The reply is empty if the page can no longer be read."""
         from playwright.async_api import Error
 
-        # The port changes from run to run, and must not change what a judge reads.
-        actions = [action.described.replace(origin_of(self._url), "") for action in done]
         try:
-            await visit.photograph()
-            text, tree = await visit.text(self.read), await visit.page.locator("body").aria_snapshot()
+            await tab.take_screenshot()
+            text = await tab.visible_text(self.read)
+            accessibility_tree = await tab.page.locator("body").aria_snapshot()
         except Error:
             return OnPage()
-        errors = {
-            "console_errors": list(visit.console_errors),
-            "failed_requests": list(visit.failed_requests),
-        }
-        page = Page(visit.page.url, tree, screenshots=list(visit.screenshots), **errors)
+        # Copies, since the tab adds to its lists in later turns.
+        errors = {"console_errors": list(tab.console_errors), "failed_requests": list(tab.failed_requests)}
+        page = Page(tab.page.url, accessibility_tree, screenshots=list(tab.screenshots), **errors)
         state = {"path": urlsplit(page.url).path, **errors}
-        return OnPage(text, page=page, state=state, actions=actions)
+        described = [self._without_origin(action.described) for action in actions]
+        return OnPage(text, page=page, state=state, actions=described)
+
+    def _is_in_app(self, page: Page | None) -> bool:
+        if page is None or not page.url.startswith("http"):  # Chromium's error pages have another scheme
+            return False
+        return origin_of(page.url) == origin_of(self._url)
 
     async def finish(self, context: Context) -> None:
-        if own := context.memory.pop("browser", None):
-            with contextlib.suppress(Exception):
-                await own.close()
+        if browser_context := context.memory.pop(_BROWSER_CONTEXT, None):
+            with contextlib.suppress(Exception):  # Chromium may have died
+                await browser_context.close()
 
     def identity(self) -> dict[str, Any]:
-        return {"settings": {k: v for k, v in self.settings().items() if k != "headers"}, "code": self._code}
+        settings = {key: value for key, value in self.settings().items() if key != "headers"}
+        return {"settings": settings, "code": self._code_fingerprint}
 
-    @property
-    def pinned(self) -> bool:
-        return bool(self.app and self.sources)
+    def traits(self) -> TargetTraits:
+        return TargetTraits(
+            # A page is more than the app's Python, so only `sources` can say what all of it is.
+            pinned=bool(self.app and self.sources),
+            reads={"url", "steps", "intent", *names_in(self.steps)},
+            world_parts=("clock", "timezone"),
+        )
 
-    def reads(self) -> set[str] | None:
-        return {"url", "steps", "intent", *names_in(self.steps)}
 
-    def unpinned(self, world: World) -> list[str]:
-        return [part for part in super().unpinned(world) if part not in ("clock", "timezone")]
+def _timezone_id(world: World) -> str | None:
+    """The world's time zone as Chromium spells it: a name, "UTC", or an offset like "GMT+02:00"."""
+    if world.timezone:
+        return world.timezone
+    if world.start is None:
+        return None
+    offset = f"{world.start:%z}"  # like +0200
+    if offset.startswith("+0000"):
+        return "UTC"
+    return f"GMT{offset[:3]}:{offset[3:5]}"
