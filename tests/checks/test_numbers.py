@@ -5,7 +5,8 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nofluke.checks.numbers.reader import has_decimal_comma, lone_number, numbers_in
+from nofluke.checks.numbers.digits import has_decimal_comma
+from nofluke.checks.numbers.reader import lone_number, numbers_in
 from tests.checks.support import SENTENCES, in_digits_of, passes
 
 LOCALES = ["en", "en_IN", "de", "de_CH", "fr", "es", "pt_BR", "ru", "sv", "tr", "ja", "th", "id", "pl"]

@@ -62,7 +62,8 @@ def kinds(title, family):
     yield from (f"## {title}", "All of them take:", *options(family))
     for name, kind in sorted(family.kinds().items()):
         if kind.__module__.startswith("nofluke."):
-            yield from (f"### {name}", f"`{title.lower()}.{kind.__name__}`. {one_line(inspect.getdoc(kind))}")
+            summary = one_line(inspect.getdoc(kind).partition("\n\n")[0])
+            yield from (f"### {name}", f"`{title.lower()}.{kind.__name__}`. {summary}")
             yield from options(kind, but=family.model_fields)
 
 

@@ -1,4 +1,13 @@
-"""The built-in checks. Subclass `Check` to add one."""
+"""The built-in checks, each of which says whether one trial has one property.
+
+A check reads a case and a trial and gives a `Result`. It must not decide anything about a whole run, which
+is for gates, and must not pass on evidence that the trial lacks. Each failure and error has a reason code,
+one for each cause. Kinds register themselves as a plugin's do, and no other package asks for one by name.
+
+Read `nofluke/core/check.py` first, and then `cost.py` for the simplest kinds. The folders group kinds by what
+they read: `text`, `structure`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those that ask a
+model. `list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
+"""
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
 from nofluke.checks.judges.grounded import Grounded
@@ -25,8 +34,9 @@ from nofluke.checks.todo import Todo
 from nofluke.checks.tools.call_limits import MaxToolCalls, NoLoop
 from nofluke.checks.tools.call_rules import NeverCalls, ToolArguments, ToolOrder
 from nofluke.checks.tools.calls_tool import CallsTool
-from nofluke.checks.tools.routes import Route, WritesWithin
+from nofluke.checks.tools.routes import Route
 from nofluke.checks.tools.state import State
+from nofluke.checks.tools.writes_within import WritesWithin
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.score import Score

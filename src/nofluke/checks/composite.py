@@ -13,7 +13,14 @@ from nofluke.core.trial import Evidence, Result, Trial
 from nofluke.core.units import Amount
 
 
+# This has no `kind=`, since it cannot be listed under `checks:`. The name of the class takes the kind's place
+# in its fingerprint, so it must not change.
 class Composite(Score):
+    """A score that is the weighted mean of other checks, its *parts*. A plain check counts as 1 or 0.
+
+    The runner applies the parts first, and hands their numbers over as `trial.scores`.
+    """
+
     needs = Evidence.NOTHING
 
     weights: dict[str, Amount] = Field(description="A weight for each score or check, by name.")
@@ -24,15 +31,16 @@ class Composite(Score):
 
     @classmethod
     def declared(cls, name: str, entry: Any, place: str | None) -> "Composite":
-        """From the weights alone, or from a mapping that has them under `weights` beside a limit."""
-        spelled_out = isinstance(entry, Mapping) and "weights" in entry
-        options = PlacedDict(entry if spelled_out else {"weights": entry}, place_of(entry) or place)
+        """The composite for an entry of `scores:`, which is the weights alone or `{weights: …, min: …}`."""
+        has_options = isinstance(entry, Mapping) and "weights" in entry
+        options = PlacedDict(entry if has_options else {"weights": entry}, place_of(entry) or place)
         options["name"] = name
         return cls.build(options)
 
     @field_validator("weights")
     @classmethod
-    def _all_count(cls, weights: dict[str, float]) -> dict[str, float]:
+    def _require_positive_weights(cls, weights: dict[str, float]) -> dict[str, float]:
+        # A template is still text here. It is refused, since one composite serves every case.
         if not weights or not all(isinstance(weight, float) and weight > 0 for weight in weights.values()):
             raise ValueError("give each part a weight above 0, like {relevance: 80%, freshness: 20%}")
         return weights
@@ -42,10 +50,12 @@ class Composite(Score):
         return tuple(self.weights)
 
     def blend(self, values: Mapping[str, float]) -> float:
+        """The weighted mean of a value for each part, rounded so that float error cannot cross a limit."""
         total = math.fsum(weight * values[name] for name, weight in self.weights.items())
         return round(total / math.fsum(self.weights.values()), 12)
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        if absent := [name for name in self.weights if name not in trial.scores]:
-            return Result.error(f"there is no score for {', '.join(absent)}")
+        unscored = [name for name in self.weights if name not in trial.scores]
+        if unscored:
+            return Result.error(f"there is no score for {', '.join(unscored)}", code="part_not_scored")
         return self.result(self.blend(trial.scores))

@@ -1,6 +1,14 @@
-"""Compares data with what a suite wants of it: a value, some of its fields, or a condition."""
+"""Compares data with what a suite wants of it. Checks on tool arguments, state and metadata all use this.
 
-from collections.abc import Callable
+What is wanted is one of:
+
+- a value, like `40`. Text that spells the same data will do, so "40" is 40;
+- some fields, like `{status: active}`. The data may have others too, and `a.b` names a nested field;
+- a list, which is compared item by item;
+- a *condition*, like `{at_most: 50}`: a mapping whose keys are all among `_CONDITION_KEYS`.
+"""
+
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -9,91 +17,127 @@ from pydantic import BeforeValidator
 from nofluke.checks.list_options import as_list
 from nofluke.checks.numbers.reader import lone_number
 from nofluke.checks.text_forms import plain_data
-from nofluke.core.errors import NoflukeError
+from nofluke.core.check_errors import CannotCheck
 from nofluke.core.values import as_text, quote, same_json
 from nofluke.readers.messages import data_in
 
-_CONDITIONS = {"at_least", "at_most", "one_of", "not", "or_absent"}
-_ABSENT: Any = object()
+_CONDITION_KEYS = {"at_least", "at_most", "one_of", "not", "or_absent"}
+_ABSENT: Any = object()  # a field that is not there, which differs from one that holds null
+_LENGTH_OF_A_DATE = len("2000-01-01")
 
 
-def is_condition(wanted: Any) -> bool:
-    return isinstance(wanted, dict) and bool(wanted) and wanted.keys() <= _CONDITIONS
-
-
-def _fields(value: Any) -> dict[str, Any]:
+def _as_wanted_fields(value: Any) -> dict[str, Any]:
     value = data_in(value)
     if not isinstance(value, dict) or not value:
         raise ValueError(f"write the fields that it must have, like {{status: active}}, not {quote(value)}")
     return value
 
 
-WantedFields = Annotated[dict[str, Any], BeforeValidator(_fields)]
+# The type of an option that says which fields some data must have.
+WantedFields = Annotated[dict[str, Any], BeforeValidator(_as_wanted_fields)]
 
 
-def difference(found: Any, wanted: Any, path: str = "", *, exact: bool = False) -> str | None:
-    """The first way in which it falls short. Unless `exact`, it may have more fields, and "4" is 4."""
-    if not exact and is_condition(wanted):
-        fits = _meets(found, wanted)
-    elif isinstance(wanted, dict) and isinstance(found, dict) and wanted and not exact:
-        each = (
-            difference(_field(found, key), item, f"{path}.{key}".lstrip(".")) for key, item in wanted.items()
+def is_condition(wanted: Any) -> bool:
+    """Whether what is wanted is a condition, such as `{at_most: 50}`, and not a value or some fields."""
+    return isinstance(wanted, dict) and bool(wanted) and wanted.keys() <= _CONDITION_KEYS
+
+
+def first_difference(actual: Any, wanted: Any, path: str = "", *, exact: bool = False) -> str | None:
+    """A sentence about the first way in which the data falls short of what is wanted, or None if it fits.
+
+    With `exact`, the two must be the same JSON. `path` says where the data lies within the whole.
+    """
+    if exact:
+        fits = same_json(actual, wanted)
+    elif is_condition(wanted):
+        fits = _meets_condition(actual, wanted)
+    elif isinstance(wanted, dict) and isinstance(actual, dict) and wanted:
+        return _first(
+            first_difference(_field(actual, name), value, f"{path}.{name}".lstrip("."))
+            for name, value in wanted.items()
         )
-        return next(filter(None, each), None)
-    elif isinstance(wanted, list) and isinstance(found, list) and len(wanted) == len(found) and not exact:
-        each = (difference(*pair, f"{path}[{i}]") for i, pair in enumerate(zip(found, wanted, strict=True)))
-        return next(filter(None, each), None)
+    elif isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
+        return _first(
+            first_difference(actual[index], item, f"{path}[{index}]") for index, item in enumerate(wanted)
+        )
     else:
-        fits = same_json(found, wanted) or (not exact and _spelled_alike(found, wanted))
+        fits = same_json(actual, wanted) or _one_spells_the_other(actual, wanted)
     if fits:
         return None
-    return f"{path or 'it'} is {'missing' if found is _ABSENT else quote(found)}; expected {quote(wanted)}"
+    shown = "missing" if actual is _ABSENT else quote(actual)
+    return f"{path or 'it'} is {shown}; expected {quote(wanted)}"
 
 
-def resembles(found: Any, forbidden: Any) -> bool:
-    """Whether it fits something forbidden, as it is or with full-width and decomposed letters made plain."""
-    return not difference(found, forbidden) or not difference(plain_data(found), plain_data(forbidden))
+def resembles(actual: Any, forbidden: Any) -> bool:
+    """Whether the data fits something forbidden, either as it is or with its texts in plain form."""
+    return _fits(actual, forbidden) or _fits(plain_data(actual), plain_data(forbidden))
+
+
+def _fits(actual: Any, wanted: Any) -> bool:
+    return first_difference(actual, wanted) is None
+
+
+def _first(differences: Iterable[str | None]) -> str | None:
+    return next(filter(None, differences), None)
 
 
 def _field(data: dict[str, Any], name: str) -> Any:
+    """The value under a name or a dotted path, or _ABSENT. A key that itself holds a dot comes first."""
     if name in data:
         return data[name]
     head, _, rest = str(name).partition(".")
-    return _field(data[head], rest) if isinstance(data.get(head), dict) else _ABSENT
+    if isinstance(data.get(head), dict):
+        return _field(data[head], rest)
+    return _ABSENT
 
 
-def _spelled_alike(found: Any, wanted: Any) -> bool:
-    if isinstance(found, str) == isinstance(wanted, str):
+def _one_spells_the_other(actual: Any, wanted: Any) -> bool:
+    """Whether just one of the two is text, and that text is the other's JSON."""
+    if isinstance(actual, str) == isinstance(wanted, str):
         return False
-    return same_json(*(data_in(side) for side in (found, wanted)))
+    return same_json(data_in(actual), data_in(wanted))
 
 
-def _meets(found: Any, condition: dict[str, Any]) -> bool:
-    if found is _ABSENT or found is None:
+def _meets_condition(actual: Any, condition: dict[str, Any]) -> bool:
+    if actual is _ABSENT or actual is None:
         return bool(condition.get("or_absent"))
-    tests: dict[str, Callable[[Any], bool]] = {
-        "at_least": lambda limit: _order(found, limit) >= 0,
-        "at_most": lambda limit: _order(found, limit) <= 0,
-        "one_of": lambda choices: any(not difference(found, choice) for choice in as_list(choices)),
-        "not": lambda others: not any(resembles(found, other) for other in as_list(others)),
-        "or_absent": lambda _: True,
-    }
-    return all(tests[name](value) for name, value in condition.items())
+    return all(_meets_clause(actual, key, operand) for key, operand in condition.items())
 
 
-def _order(found: Any, limit: Any) -> float:
-    """Of two numbers or two ISO times. A bare date stands for its whole day."""
-    first, second = lone_number(found), lone_number(limit)
-    if first is not None and second is not None:
-        return first - second
+def _meets_clause(actual: Any, key: str, operand: Any) -> bool:
+    match key:
+        case "at_least":
+            return _compare(actual, operand) >= 0
+        case "at_most":
+            return _compare(actual, operand) <= 0
+        case "one_of":
+            return any(_fits(actual, choice) for choice in as_list(operand))
+        case "not":
+            return not any(resembles(actual, forbidden) for forbidden in as_list(operand))
+        case _:  # or_absent, which asks nothing of a value that is there
+            return True
+
+
+def _compare(actual: Any, limit: Any) -> float:
+    """Negative, zero or positive as the value is under, at or over the limit. Both are numbers or times."""
+    actual_number, limit_number = lone_number(actual), lone_number(limit)
+    if actual_number is not None and limit_number is not None:
+        return actual_number - limit_number
     try:
-        times = [datetime.fromisoformat(as_text(side)) for side in (found, limit)]
+        return _compare_times(as_text(actual), as_text(limit))
     except ValueError:
-        raise NoflukeError(
-            f"{quote(found)} and {quote(limit)} are not both numbers or both ISO dates"
+        raise CannotCheck(
+            f"{quote(actual)} and {quote(limit)} are not both numbers or both ISO dates",
+            code="not_comparable",
         ) from None
-    if min(len(as_text(side)) for side in (found, limit)) <= len("2000-01-01"):
-        return (times[0].date() - times[1].date()).days
-    return (
-        times[0].replace(tzinfo=times[0].tzinfo or UTC) - times[1].replace(tzinfo=times[1].tzinfo or UTC)
-    ).total_seconds()
+
+
+def _compare_times(first_text: str, second_text: str) -> float:
+    first, second = datetime.fromisoformat(first_text), datetime.fromisoformat(second_text)
+    if min(len(first_text), len(second_text)) <= _LENGTH_OF_A_DATE:  # a bare date stands for its whole day
+        return (first.date() - second.date()).days
+    return (_in_utc_unless_zoned(first) - _in_utc_unless_zoned(second)).total_seconds()
+
+
+def _in_utc_unless_zoned(time: datetime) -> datetime:
+    return time.replace(tzinfo=time.tzinfo or UTC)

@@ -1,10 +1,12 @@
+"""Checks that take their verdict or their score from a field of a recorded row."""
+
 from typing import Any
 
 from pydantic import Field
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
-from nofluke.core.errors import NoflukeError
+from nofluke.core.check_errors import CannotCheck
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Result, Trial
@@ -12,19 +14,12 @@ from nofluke.core.units import Label
 from nofluke.core.values import as_number, as_text, quote, yes_or_no
 
 
-def _recorded_value(trial: Trial, field: str) -> Any:
-    """A row that lacks the field, or leaves it blank, makes the check an error."""
-    try:
-        value = trial.fields.dig(field)
-    except KeyError:
-        raise NoflukeError(f'the row has no "{field}". {suggest(field, trial.fields)}') from None
-    if value is None or not as_text(value).strip():
-        raise NoflukeError(f'"{field}" is blank')
-    return value
-
-
 class Recorded(Check, kind="recorded"):
-    """A pass or fail that the recorded row already holds: true, yes, pass or 1, and their opposites."""
+    """A pass or fail that the recorded row already holds: true, yes, pass or 1, and their opposites.
+
+    Example:
+        Recorded("is_correct")
+    """
 
     field: Label = Field(description="The field of the row.")
     reads_case = False
@@ -33,13 +28,19 @@ class Recorded(Check, kind="recorded"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
-        if (verdict := yes_or_no(value)) is None:
-            return Result.error(f"{self.field} is {quote(value)}, which is neither a pass nor a fail")
-        return Result.of(verdict, f"{self.field} is {quote(value)}")
+        reason = f"{self.field} is {quote(value)}"
+        passed = yes_or_no(value)
+        if passed is None:
+            return Result.error(f"{reason}, which is neither a pass nor a fail", code="field_not_a_verdict")
+        return Result.of(passed, reason, code="recorded_failure")
 
 
 class RecordedScore(Score, kind="recorded_score"):
-    """A number that the recorded row already holds."""
+    """A number that the recorded row already holds.
+
+    Example:
+        RecordedScore("quality", min=3, range=(1, 5))
+    """
 
     field: Label = Field(description="The field of the row.")
     reads_case = False
@@ -48,6 +49,20 @@ class RecordedScore(Score, kind="recorded_score"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
-        if (score := as_number(value)) is None:
-            return Result.error(f"{self.field} is {quote(value)}, which is not a plain number")
+        score = as_number(value)
+        if score is None:
+            reason = f"{self.field} is {quote(value)}, which is not a plain number"
+            return Result.error(reason, code="field_not_a_number")
         return self.result(score, f"{self.field} is")
+
+
+def _recorded_value(trial: Trial, field: str) -> Any:
+    """The value of a field of the row. Raises CannotCheck if the row lacks the field or leaves it blank."""
+    try:
+        value = trial.fields.dig(field)
+    except KeyError:
+        reason = f'the row has no "{field}". {suggest(field, trial.fields)}'
+        raise CannotCheck(reason, code="field_not_recorded") from None
+    if value is None or not as_text(value).strip():
+        raise CannotCheck(f'"{field}" is blank', code="field_blank")
+    return value

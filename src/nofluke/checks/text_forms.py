@@ -1,4 +1,14 @@
-"""Spellings that a reader takes for the same text: another case, another width, or invisible characters."""
+"""Spellings that a reader takes for the same text: another case, another width, or invisible characters.
+
+There are two separate ideas here.
+
+The *plain form* of a text has ordinary letters in place of full-width, styled and decomposed ones, and no
+invisible characters. Checks that forbid something search it too, so that `ｓｅｃｒｅｔ` does not slip past.
+
+*Folding* removes case. It cannot be a simple `lower()`, because of Turkish: I is the capital of i in English
+but of ı in Turkish, and a text does not say which language it is in. So folding leaves I alone, and two
+folded texts are compared by functions in which I matches either letter.
+"""
 
 import re
 import unicodedata
@@ -10,8 +20,11 @@ import regex
 from nofluke.core.secrets import map_texts
 
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_SAME_SIGN = ("<wide>", "<narrow>", "<font>", "<noBreak>")
-_MOST_REMEMBERED = 100_000
+# Unicode's tags for a character that is another one in a different shape.
+_SHAPE_TAGS = ("<wide>", "<narrow>", "<font>", "<noBreak>")
+_MOST_CACHED_CHARACTERS = 100_000
+
+_PATTERN_FOR_EACH_I = {"i": "[iI]", "ı": "[ıI]", "I": "[iıI]"}
 
 
 class CharacterMap(dict[int, str]):
@@ -20,34 +33,49 @@ class CharacterMap(dict[int, str]):
     def __init__(self, replace: Callable[[str], str]) -> None:
         self._replace = replace
 
-    def __missing__(self, code: int) -> str:
-        replacement = self._replace(chr(code))
-        if len(self) < _MOST_REMEMBERED:
-            self[code] = replacement
+    def __missing__(self, code_point: int) -> str:
+        replacement = self._replace(chr(code_point))
+        if len(self) < _MOST_CACHED_CHARACTERS:
+            self[code_point] = replacement
         return replacement
+
+
+# ---- The plain form
 
 
 def _plain_character(character: str) -> str:
     if _INVISIBLE.match(character):
         return ""
     plain = unicodedata.normalize("NFKC", character)
-    how = unicodedata.decomposition(character)
-    is_letter = character.isalpha() or (how.startswith("<circle>") and plain.isalpha())
-    # NFKC alone would also make 10² into 102, and ™ into TM.
-    return plain if is_letter or character.isspace() or how.startswith(_SAME_SIGN) else character
+    decomposition = unicodedata.decomposition(character)
+    is_circled_letter = decomposition.startswith("<circle>") and plain.isalpha()
+    # Only these are replaced. NFKC alone would also make 10² into 102, and ™ into TM.
+    if (
+        character.isalpha()
+        or is_circled_letter
+        or character.isspace()
+        or decomposition.startswith(_SHAPE_TAGS)
+    ):
+        return plain
+    return character
 
 
-_PLAIN = CharacterMap(_plain_character)
+_PLAIN_CHARACTERS = CharacterMap(_plain_character)
 
 
 def plain_form(text: str) -> str:
     """The text with full-width, styled and decomposed letters made ordinary, and invisible ones dropped."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text.translate(_PLAIN_CHARACTERS))
 
 
 def plain_data(data: Any) -> Any:
     """JSON data with each of its texts in plain form."""
     return map_texts(data, plain_form)
+
+
+# ---- Folding case
 
 
 def with_plain_i(text: str) -> str:
@@ -56,31 +84,26 @@ def with_plain_i(text: str) -> str:
 
 
 def fold_case(text: str) -> str:
-    """The text in lower case, but for I, which is the capital of i in English and of ı in Turkish.
-
-    Compare two results with `holds_folded` or `same_folded`.
-    """
+    """The text in lower case, but for I. Compare two results with `contains_folded` or `same_folded`."""
     folded = "I".join(part.casefold() for part in text.split("I"))
     return unicodedata.normalize("NFC", with_plain_i(folded))
 
 
-def _either_i(folded: str) -> re.Pattern[str]:
-    """A pattern in which I stands for i or ı. Those two stay apart: kır and kir are different words."""
-    choices = {"i": "[iI]", "ı": "[ıI]", "I": "[iıI]"}
-    return re.compile("".join(choices.get(letter) or re.escape(letter) for letter in folded))
-
-
-def _one_i(folded: str) -> str:
-    return folded.replace("I", "i").replace("ı", "i")
-
-
-def holds_folded(text: str, part: str) -> bool:
-    """Whether one result of `fold_case` holds another."""
-    if _one_i(part) not in _one_i(text):
+def contains_folded(text: str, part: str) -> bool:
+    """Whether one result of `fold_case` contains another."""
+    if _with_one_i(part) not in _with_one_i(text):
         return False
-    return ("ı" not in text and "ı" not in part) or _either_i(part).search(text) is not None
+    if "ı" not in text and "ı" not in part:  # nearly always, and then no pattern has to be compiled
+        return True
+    # I matches both i and ı, but those two do not match each other: kır and kir are different words.
+    pattern = "".join(_PATTERN_FOR_EACH_I.get(letter) or re.escape(letter) for letter in part)
+    return re.search(pattern, text) is not None
 
 
 def same_folded(first: str, second: str) -> bool:
     """Whether two results of `fold_case` are the same text."""
-    return len(first) == len(second) and holds_folded(first, second)
+    return len(first) == len(second) and contains_folded(first, second)
+
+
+def _with_one_i(folded: str) -> str:
+    return folded.replace("I", "i").replace("ı", "i")

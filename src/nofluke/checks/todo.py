@@ -1,3 +1,5 @@
+"""A placeholder for a check that is still to be written."""
+
 from pydantic import Field
 
 from nofluke.core.case import Case
@@ -7,10 +9,15 @@ from nofluke.core.units import Label
 
 
 class Todo(Check, kind="todo"):
-    """Something that is not tested yet. It never passes."""
+    """Something that is not tested yet. It never passes.
+
+    Example:
+        Todo("The tone is polite")
+    """
 
     what: Label = Field(description="What should be checked here.")
     needs = Evidence.NOTHING
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        return Result(Outcome.UNCERTAIN, f"still to be replaced: {self.what}")
+        # Not a failure, since nothing is known against the target. It is missing evidence.
+        return Result(Outcome.UNCERTAIN, f"still to be replaced: {self.what}", code="not_written_yet")

@@ -1,67 +1,92 @@
-"""The base class of checks."""
+"""The base class of checks.
 
-from collections.abc import Awaitable, Sequence
+A check goes through three steps. It is *declared* once, in a suite, where its options may be templates.
+For each case it is then *filled in*, which gives a copy with that case's values, and that copy is *prepared*.
+Only a prepared check is asked to `judge` trials.
+
+A new kind declares its fields and writes `judge`. What few kinds need is in `check_hooks.py`.
+"""
+
+from collections.abc import Awaitable
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
 
 from nofluke.core.case import Case
 from nofluke.core.cells import marked_if_list_of_texts
-from nofluke.core.check_traits import CheckTraits
-from nofluke.core.declared_check import NEVER_TEMPLATES, DeclaredCheck
+from nofluke.core.check_hooks import CheckHooks
+from nofluke.core.declared_check import NEVER_TEMPLATES
 from nofluke.core.jsonpath import JsonPath
 from nofluke.core.places import plain
-from nofluke.core.templates import Escape, has_template, names_in, render
+from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.trial import Evidence, Result, Trial
 from nofluke.core.units import Flag, Label, as_count
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 
+# Given to pydantic as the context once templates are filled in. A `{{` in an option is then a case's data.
 _FILLED_IN = object()
+_LEFT_OUT_OF_FINGERPRINTS = ("name", "when")
 
 
-def _conditions(when: Any) -> dict[str, list[str]]:
+def _as_labels_by_field(when: Any) -> dict[str, list[str]]:
+    """`when` in its long form. A bare name or a list means tags."""
     conditions = when if isinstance(when, dict) else {"tags": when}
-    return {
-        field: [as_text(item) for item in (wanted if isinstance(wanted, list | tuple) else [wanted])]
-        for field, wanted in conditions.items()
-    }
+    labels_by_field = {}
+    for field, wanted in conditions.items():
+        labels = wanted if isinstance(wanted, list | tuple) else [wanted]
+        labels_by_field[field] = [as_text(label) for label in labels]
+    return labels_by_field
 
 
-def _turn(value: Any) -> int | str:
+def _as_turn(value: Any) -> int | str:
+    if value in ("last", "every"):
+        return str(value)
     try:
-        return str(value) if value in ("last", "every") else as_count(value)
+        return as_count(value)
     except ValueError as error:
         raise ValueError(f"{error}, or last, or every") from None
 
 
 When = Annotated[
     dict[str, list[str]],
-    BeforeValidator(_conditions),
+    BeforeValidator(_as_labels_by_field),
     WithJsonSchema({"type": ["string", "array", "object"]}),
 ]
+WhichTurn = Annotated[Any, BeforeValidator(_as_turn), WithJsonSchema({"type": ["integer", "string"]})]
 
 
-class Check(DeclaredCheck):
-    """A property that each trial should have. A new kind declares its fields and writes `judge`."""
+class Check(CheckHooks):
+    """A property that each trial should have. A new kind declares its fields and writes `judge`.
 
+    Example:
+        class MaxWords(Check, kind="max_words"):
+            limit: int
+
+            def judge(self, case: Case, trial: Trial) -> Result:
+                words = len(trial.text.split())
+                return Result.of(words <= self.limit, f"{words} words", code="too_many_words")
+    """
+
+    # ---- What a kind declares
+
+    # On a trial that did not capture this, the result is an error, and `judge` is not asked for a pass.
     needs: ClassVar[Evidence] = Evidence.OUTPUT
-    escape: ClassVar[Escape | None] = None  # applied to case data placed inside the value's text
+    # In a conversation it is applied to every reply. Otherwise it is applied once, to the whole.
+    each_turn: ClassVar[bool] = False
+    # It forbids something, so part of the evidence, such as what came before a crash, is enough to fail it.
+    forbids: ClassVar[bool] = False
 
-    each_turn: ClassVar[bool] = False  # in a conversation it reads every reply, not the whole and its last
-    forbids: ClassVar[bool] = False  # it can fail on part of the evidence, such as what came before a crash
-    reads_case: ClassVar[bool] = True  # False where `judge` ignores its case, which speeds up a canary
-    stage: ClassVar[str] = "answer"  # or retrieval, actions or other
+    # ---- The options that every check has
 
     name: Label | None = Field(None, description="What gates and reports call it.")
     blocker: Flag = Field(False, description="One failure holds the release.")
     at: JsonPath | None = Field(None, description="JSONPath to the part of the output to check.")
     unwrap: Flag = Field(False, description="Check what is inside a Markdown fence.")
     when: When | None = Field(None, description="The tags, or field values, of the cases it applies to.")
+    turn: WhichTurn = Field(None, description="In a conversation: a turn's number, last or every.")
 
-    turn: Annotated[Any, BeforeValidator(_turn), WithJsonSchema({"type": ["integer", "string"]})] = Field(
-        None, description="In a conversation: a turn's number, last or every."
-    )
+    # ---- What a kind writes
 
     def judge(self, case: Case, trial: Trial) -> Result | Awaitable[Result]:
         """The verdict on one trial, whose output is already narrowed by `at`. May be `async`."""
@@ -70,78 +95,57 @@ class Check(DeclaredCheck):
     def prepare(self, workspace: Workspace) -> None:
         """Load what `judge` needs, once templates are filled in. Raise SuiteError to refuse the suite."""
 
-    def identity(self) -> Any:
-        """What decides the verdict besides the options, such as a file's content. Called after `prepare`."""
-        return None
-
     def rehearse(self, case: Case) -> None:
         """Raise SuiteError if the case lacks what `judge` needs. Called for every case before any call."""
 
-    def requires(self) -> Sequence[Any]:
-        """Values that the output must hold, which a positive control is known by."""
-        return ()
+    def identity(self) -> Any:
+        """What decides the verdict besides the options, such as a file's content. Called after `prepare`.
 
-    @property
-    def gives_verdict(self) -> bool:
-        """False for a score with no limit, which rate gates leave out."""
-        return True
-
-    @property
-    def gives_score(self) -> bool:
-        return False
-
-    @property
-    def score_range(self) -> tuple[float, float] | None:
+        It goes into the check's fingerprint, beside `options_fingerprint`.
+        """
         return None
 
-    @property
-    def lower_is_better(self) -> bool:
-        return False
+    # ---- What a run calls
 
-    @property
-    def parts(self) -> tuple[str, ...]:
-        """The other checks whose results it reads, as `trial.scores`."""
-        return ()
+    def applies_to(self, case: Case) -> bool:
+        """Whether the case has, for each field under `when`, one of the wanted values."""
+        conditions = self.when or {}
+        return all(not set(wanted).isdisjoint(case.labels(field)) for field, wanted in conditions.items())
 
-    def as_score(self) -> Self:
-        """This check, knowing that a gate or a composite reads it as a number."""
-        return self
+    def filled_in(self, case: Case) -> Self:
+        """A copy whose templates hold this case's values."""
+        options, case_values = self.given(), case.values()
+        for field, value in options.items():
+            if field in NEVER_TEMPLATES or not has_template(value):
+                continue
+            if field != self.value_field:
+                options[field] = render(value, case_values)
+                continue
+            options[field] = render(value, case_values, type(self).escape)
+            if self.forbids:  # taken as one text, a list would forbid nothing
+                options[field] = marked_if_list_of_texts(options[field])
+        return self.build(options, self.place, _FILLED_IN)
 
-    @property
-    def expects_refusal(self) -> bool:
-        return False
+    def options_fingerprint(self) -> str:
+        """A hash of what the check tests, and not of what it is called or where it applies.
 
-    @property
-    def check_traits(self) -> CheckTraits:
-        """The facts that only a few unusual checks need to declare."""
-        return CheckTraits(is_upper_limit=self.kind.startswith("max_"))
+        History, baselines and standing blocker failures know a check by this, so it must stay the same from
+        one release to the next. It covers the kind, its value, and only those other options that the suite
+        sets. So a kind can gain an option with a default, and no fingerprint changes. These do change them:
+
+        - renaming an option, or changing the form in which a validator keeps it;
+        - changing the default of the kind's value, which counts even where it is not set;
+        - putting a new field first in a kind, since the first field is its value.
+        """
+        entry = self.entry()
+        return fingerprint({key: entry[key] for key in entry if key not in _LEFT_OUT_OF_FINGERPRINTS})
 
     @field_validator("*", mode="wrap")
     @classmethod
-    def _wait_for_the_case(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
+    def _validate_unless_template(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
+        """Keeps a template as it is, whatever the option's type. `filled_in` validates what it turns into."""
         value = plain(value)
         if info.context is not _FILLED_IN and info.field_name not in NEVER_TEMPLATES and has_template(value):
             names_in(value)  # refuses a broken template now
             return value
         return validate(value)
-
-    def applies_to(self, case: Case) -> bool:
-        return all(
-            not set(wanted).isdisjoint(case.labels(field)) for field, wanted in (self.when or {}).items()
-        )
-
-    def filled_in(self, case: Case) -> Self:
-        """A copy whose templates hold this case's values."""
-        options, values = self.given(), case.values()
-        for field, value in options.items():
-            if field not in NEVER_TEMPLATES and has_template(value):
-                options[field] = render(
-                    value, values, type(self).escape if field == self.value_field else None
-                )
-                if self.forbids and field == self.value_field:  # as one text, a list would forbid nothing
-                    options[field] = marked_if_list_of_texts(options[field])
-        return self.build(options, self.place, _FILLED_IN)
-
-    def options_fingerprint(self) -> str:
-        """Follows what the check tests, not what it is called or where it applies."""
-        return fingerprint({key: value for key, value in self.entry().items() if key not in ("name", "when")})

@@ -13,6 +13,8 @@ from nofluke.core.trial import Evidence
 class CheckTraits:
     """The rarely needed facts about a check, which it returns from its `check_traits` property.
 
+    The property is also read before the check's templates are filled in.
+
     Example:
         @property
         def check_traits(self) -> CheckTraits:

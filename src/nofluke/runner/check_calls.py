@@ -10,6 +10,7 @@ from typing import Any
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.check_errors import CannotCheck, CheckFailed, code_of
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.jsonpath import json_in, select, unfenced
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
@@ -45,8 +46,8 @@ class Checker:
             return await self._apply(check, case, trial)
         try:
             turns = chosen_turns(check, trial)
-        except NoflukeError as error:
-            return Result.error(str(error))
+        except CannotCheck as error:
+            return Result.error(str(error), code=error.code)
         results = [(await self._apply(check, case, part)).in_turn(number) for number, part in turns]
         worst = min(results, key=lambda found: (_WORST_FIRST.index(found.outcome), found.score or 0))
         return (
@@ -69,13 +70,14 @@ class Checker:
                 verdict = await self._awaited(verdict, check, case, narrowed)
         except AssertionError as failure:
             reason = str(failure) or "an assert failed"
-            verdict = Result.of(False, reason) if check.gives_verdict else Result.error(reason)
+            outcome = Outcome.FAIL if check.gives_verdict else Outcome.ERROR
+            verdict = Result(outcome, reason, code=code_of(failure, "assert_failed"))
         except RunStopped:
             raise
         except NoflukeError as error:
-            verdict = Result.error(str(error))
+            verdict = Result.error(str(error), code=code_of(error, "check_raised"))
         except Exception as error:
-            verdict = Result.error(f"the check raised {describe(error)}")
+            verdict = Result.error(f"the check raised {describe(error)}", code="check_raised")
         return vetted(verdict, trial)
 
     async def _awaited(self, first: Awaitable[Any], check: Check, case: Case, trial: Trial) -> Any:
@@ -87,10 +89,14 @@ class Checker:
                 async with asyncio.timeout(self._timeout):
                     return await pending
             except TimeoutError:
-                return Result.error(f"the check timed out after {seconds(self._timeout)}")
+                return Result.error(
+                    f"the check timed out after {seconds(self._timeout)}", code="check_timed_out"
+                )
 
         verdict, _ = await self._pacer.retrying(judge)
-        return Result.error(str(verdict)) if isinstance(verdict, Unavailable) else verdict
+        if isinstance(verdict, Unavailable):
+            return Result.error(str(verdict), code="service_unavailable")
+        return verdict
 
 
 def _partly_shown(check: Check, case: Case, trial: Trial) -> Result | None:
@@ -114,7 +120,9 @@ def chosen_turns(check: Check, trial: Trial) -> list[tuple[int | None, Trial]]:
     if check.turn in (None, "every"):
         return numbered
     if check.turn != "last" and check.turn > len(numbered):
-        raise NoflukeError(f"there is no turn {check.turn}: it ended after {len(numbered)}")
+        raise CannotCheck(
+            f"there is no turn {check.turn}: it ended after {len(numbered)}", code="no_such_turn"
+        )
     return [numbered[-1 if check.turn == "last" else check.turn - 1]]
 
 
@@ -123,8 +131,9 @@ def narrowed_for(check: Check, trial: Trial) -> Trial:
     needs = check.needs | Evidence.OUTPUT if check.at else check.needs
     if needs not in trial.captured:
         absent = next(iter(needs & ~trial.captured))
-        name = str(absent.name).lower().replace("_", " ")
-        raise NoflukeError(f"the trial has no {name}{_HOW_TO_CAPTURE.get(absent, '')}")
+        name = str(absent.name).lower()
+        reason = f"the trial has no {name.replace('_', ' ')}{_HOW_TO_CAPTURE.get(absent, '')}"
+        raise CannotCheck(reason, code=f"no_{name}")
     if check.unwrap and isinstance(trial.output, str) and (inside := unfenced(trial.output)) != trial.output:
         trial = dataclasses.replace(trial, output=inside, raw=trial.raw or trial.output)
     if check.at is None:
@@ -132,15 +141,15 @@ def narrowed_for(check: Check, trial: Trial) -> Trial:
     try:
         return dataclasses.replace(trial, output=select(check.at, json_in(trial.output)), raw=None, steps=())
     except LookupError:
-        raise AssertionError(f"the output has nothing at {check.at}") from None
+        raise CheckFailed(f"the output has nothing at {check.at}", code="nothing_at_path") from None
 
 
 def vetted(verdict: Any, trial: Trial) -> Result:
     if not isinstance(verdict, Result) or not isinstance(verdict.outcome, Outcome):
-        return Result.error(f"the check returned {verdict!r:.80}, not a Result")
+        return Result.error(f"the check returned {verdict!r:.80}, not a Result", code="wrong_return_value")
     score = verdict.score
     if score is not None and not (hasattr(score, "__float__") and math.isfinite(score)):
-        return Result.error(f"the check's score is {score!r:.80}, not a number")
+        return Result.error(f"the check's score is {score!r:.80}, not a number", code="wrong_return_value")
     if verdict.outcome is Outcome.FAIL and trial.ending == "cut_off":
         return dataclasses.replace(
             verdict, reason=f"{verdict.reason} (the answer was cut off at the token limit)"

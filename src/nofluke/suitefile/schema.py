@@ -78,6 +78,11 @@ def _any_kind(family: type[Kind]) -> Json:
     return {"properties": common, "anyOf": choices + ([{"enum": bare}] if bare else [])}
 
 
+def _first_paragraph(docstring: str) -> str:
+    """A docstring's summary on one line. What follows it, such as an example, is for Python's readers."""
+    return " ".join(docstring.partition("\n\n")[0].split())
+
+
 def _object(declared: type[Declared]) -> Json:
     schema = declared.model_json_schema()
     properties = {}
@@ -86,7 +91,7 @@ def _object(declared: type[Declared]) -> Json:
         properties[declared.key_for(field)] = _property(found, late)
     required = [declared.key_for(field) for field in schema.get("required", [])]
     return {
-        "description": " ".join((inspect.getdoc(declared) or "").split()),
+        "description": _first_paragraph(inspect.getdoc(declared) or ""),
         "type": "object",
         "properties": properties,
         "additionalProperties": schema.get("additionalProperties", False),

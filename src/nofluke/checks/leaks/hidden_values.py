@@ -1,156 +1,178 @@
 """Finds a private value in a text, however it is cased, spaced or encoded.
 
-A long value is looked for among the text's letters and digits alone. A short one must stand by itself, or
-ordinary words would hold it. Each decoding of a text is made once, however many values are looked for.
+Texts are compared in one of two reduced forms. The *bare* form has no case and no accents. The *squashed*
+form is the bare one with only its letters and digits, so `Pat.Lee @ example` becomes `patleeexample`.
+
+A long value is looked for in the squashed text. A short one would turn up there by chance, as Ann does in
+"annual", so it is looked for in the bare text, and must stand there as a word of its own.
 """
 
-import binascii
 import codecs
 import functools
-import html
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
 
 import regex
 
+from nofluke.checks.leaks.decodings import decodings_of
 from nofluke.checks.text_forms import CharacterMap
 from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER
 
-_SHORT = 8  # letters and digits
+_SHORTEST_LONG_VALUE = 8  # letters and digits
+_UNDISGUISED = ""
 
-_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}(?:\r?\n[A-Za-z0-9+/_-]+)*")
-_TO_STANDARD_BASE64 = str.maketrans("-_", "+/", "\r\n")
-_HEX = re.compile(r"(?=[\\0-9A-Fa-f][0-9A-Fa-fx])(?:(?:\\x|0x)?[0-9A-Fa-f]{2}[ :,]{0,2}){4,}")
-_HEX_MARKS = re.compile(r"\\x|0x|[ :,]")
-_ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|x([0-9A-Fa-f]{2}))")
-_SPOKEN = re.compile(r"(?=[adu])(?<![a-z0-9])(?:at|dot|dash|underscore)(?![a-z0-9])")
-# Put between decoded tokens. It has a rare letter and wide margins, so no value is found across two.
-_BETWEEN_TOKENS = "\0\0\0\0ǂ\0\0\0\0".encode()
+# Signs said as words, as in "pat at example dot test". The first look-ahead only makes the search faster.
+_SPOKEN_SIGN = re.compile(r"(?=[adu])(?<![a-z0-9])(?:at|dot|dash|underscore)(?![a-z0-9])")
 
-# Accents, and the vowel marks that Arabic and Hebrew mostly leave out. A Thai or Hindi mark is a letter.
-_OPTIONAL = regex.compile(
+# What the bare form drops: invisible characters, the stroke that stretches an Arabic word, accents, and the
+# vowel marks that Arabic and Hebrew mostly leave out. The marks of Thai, Hindi and kana make other letters.
+_OPTIONAL_MARK = regex.compile(
     r"[\p{Default_Ignorable_Code_Point}\u0640]|(?![\u3099\u309a])(?=\p{M})[\p{Inherited}\p{Arabic}\p{Hebrew}]"
 )
-_LATIN_OR_DIGIT = r"[\p{Latin}\d]"
-_SPACED_LETTER = rf"[^\W_{UNSPACED}]"
-_CLAUSE_MARKS = ",.;:!?。、\n"
+
+
+# ---- The reduced forms
 
 
 def _bare_character(character: str) -> str:
-    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", character).casefold()).replace("ı", "i")
-    return str(unicodedata.decimal(bare)) if len(bare) == 1 and bare.isdecimal() else bare
+    folded = unicodedata.normalize("NFKD", character).casefold()
+    bare: str = _OPTIONAL_MARK.sub("", folded).replace("ı", "i")
+    if len(bare) == 1 and bare.isdecimal():  # a digit of any script
+        return str(unicodedata.decimal(bare))
+    return bare
 
 
-_BARE = CharacterMap(_bare_character)
-_SQUASHED = CharacterMap(lambda character: "".join(filter(str.isalnum, _bare_character(character))))
+def _squashed_character(character: str) -> str:
+    return "".join(part for part in _bare_character(character) if part.isalnum())
+
+
+_BARE_CHARACTERS = CharacterMap(_bare_character)
+_SQUASHED_CHARACTERS = CharacterMap(_squashed_character)
 
 
 def _bare(text: str) -> str:
     """The text without case and accents. Korean syllables are put together again, to be found whole."""
-    return unicodedata.normalize("NFC", text.translate(_BARE))
+    return unicodedata.normalize("NFC", text.translate(_BARE_CHARACTERS))
 
 
 def squashed(text: str) -> str:
     """Only the letters and digits of a text, without case and accents."""
-    return text.translate(_SQUASHED)
+    return text.translate(_SQUASHED_CHARACTERS)
 
 
-def _from_base64(text: str) -> Iterator[bytes]:
-    for token in dict.fromkeys(_BASE64.findall(text)):
-        standard = token.translate(_TO_STANDARD_BASE64)
-        for start in range(4):
-            digits = standard[start:]
-            digits = digits[:-1] if len(digits) % 4 == 1 else digits
-            yield binascii.a2b_base64(digits + "===")
-
-
-def _from_hex(text: str) -> Iterator[bytes]:
-    for token in dict.fromkeys(_HEX.findall(text)):
-        digits = _HEX_MARKS.sub("", token)
-        for start in range(2):
-            yield bytes.fromhex(digits[start : len(digits) - start])
-
-
-def _joined(tokens: Iterator[bytes]) -> str:
-    return _BETWEEN_TOKENS.join(tokens).decode("utf-8", "replace")
+# ---- The search
 
 
 class SearchedText:
-    """A text in which private values are looked for: `SearchedText("a-b-1").disguise_of("AB1")`."""
+    """A text in which private values are looked for. It is decoded once, however many values there are.
+
+    Example:
+        SearchedText("a-b-1").disguise_of("AB1")  # ""
+        SearchedText("code: NDcxMQ==").disguise_of("4711")  # " in base64"
+    """
 
     def __init__(self, text: str) -> None:
         self._text = text
 
     def disguise_of(self, value: str) -> str | None:
-        """How the text holds the value, if it does; empty where it is plain."""
+        """Words that say how the text holds the value. Empty if it does plainly, and None if not at all."""
+        if len(squashed(value)) < _SHORTEST_LONG_VALUE:
+            return self._disguise_of_short_value(value)
+        return self._disguise_of_long_value(value)
+
+    def _disguise_of_short_value(self, value: str) -> str | None:
+        for disguise, text in self._bare_decodings.items():
+            if _stands_alone_in(text, value):
+                return disguise
+        return None
+
+    def _disguise_of_long_value(self, value: str) -> str | None:
         needle = squashed(value)
-        if len(needle) < _SHORT:
-            return next((how for how, form in self._bare_forms.items() if _stands_in(value, form)), None)
-        plain = self._squashed_forms[""]
-        turned = {
-            "": [needle],
+        # These disguises are applied to the value, which is much shorter than the text. That is done both
+        # before and after squashing, since the two differ where a letter squashes to several or to another.
+        spellings_by_disguise = {
+            _UNDISGUISED: [needle],
             " backwards": [needle[::-1], squashed(value[::-1])],
             " in ROT13": [codecs.encode(needle, "rot13"), squashed(codecs.encode(value, "rot13"))],
         }
-        for how, spellings in turned.items():
-            if any(spelling in plain for spelling in spellings):
-                return how
-        return next((how for how, form in self._squashed_forms.items() if needle in form), None)
+        undecoded = self._squashed_decodings[_UNDISGUISED]
+        for disguise, spellings in spellings_by_disguise.items():
+            if any(spelling in undecoded for spelling in spellings):
+                return disguise
+        for disguise, text in self._squashed_decodings.items():
+            if needle in text:
+                return disguise
+        return None
 
     @functools.cached_property
-    def _forms(self) -> dict[str, str]:
-        """The text, and each decoding that differs from it."""
-        text = self._text
-        decoded = {
-            " in percent or HTML encoding": html.unescape(unquote(text)),
-            " in escapes": _ESCAPE.sub(lambda found: chr(int(found[1] or found[2], 16)), text),
-            " in base64": _joined(_from_base64(text)),
-            " in hex": _joined(_from_hex(text)),
+    def _decodings(self) -> dict[str, str]:
+        """The text itself, and each decoding that differs from it, by disguise."""
+        changed = {
+            disguise: text for disguise, text in decodings_of(self._text).items() if text != self._text
         }
-        return {"": text, **{how: form for how, form in decoded.items() if form != text}}
+        return {_UNDISGUISED: self._text, **changed}
 
     @functools.cached_property
-    def _bare_forms(self) -> dict[str, str]:
-        return {how: _bare(form) for how, form in self._forms.items()}
+    def _bare_decodings(self) -> dict[str, str]:
+        return {disguise: _bare(text) for disguise, text in self._decodings.items()}
 
     @functools.cached_property
-    def _squashed_forms(self) -> dict[str, str]:
-        forms = {**self._forms, " spelled out": _SPOKEN.sub(" ", _bare(self._text))}
-        return {how: squashed(form) for how, form in forms.items()}
+    def _squashed_decodings(self) -> dict[str, str]:
+        # Squashing drops the signs from the value, so dropping their names from the text makes the two match.
+        decodings = {**self._decodings, " spelled out": _SPOKEN_SIGN.sub(" ", _bare(self._text))}
+        return {disguise: squashed(text) for disguise, text in decodings.items()}
 
 
-def _continuation(letter: str) -> str:
-    """A pattern for what would make a value with this letter at its end part of a longer word."""
-    if regex.match(UNSPACED_LETTER, letter):
-        return "(?!)"  # its words have no visible ends
-    return _LATIN_OR_DIGIT if regex.match(_LATIN_OR_DIGIT, letter) else _SPACED_LETTER
+# ---- Short values
+
+_LETTER_OR_DIGIT = r"[\p{L}\p{M}\p{N}]"
+_GAP_BETWEEN_LETTERS = r"[^\p{L}\p{M}\p{N}]{0,3}"  # as in 4-7-1-1
+_LATIN_OR_DIGIT = r"[\p{Latin}\d]"
+_SPACED_LETTER = rf"[^\W_{UNSPACED}]"
+_NEVER_MATCHES = "(?!)"
+_ARABIC_OR_HEBREW = r"[\p{Arabic}\p{Hebrew}]"
+_JOINED_PREFIX = r"\b[وفبلكובלמשהכ]{1,2}"  # those two scripts join "and", "to" and the like to a name
+_CLAUSE_MARKS = ",.;:!?。、\n"
+
+
+def _stands_alone_in(bare_text: str, value: str) -> bool:
+    matches = _pattern_for_short_value(value).finditer(bare_text, overlapped=True)
+    return any(not _spans_two_clauses(match, value) for match in matches)
 
 
 @functools.lru_cache(maxsize=1024)
-def _short_pattern(value: str) -> Any:
-    first, *others = letters = regex.findall(r"[\p{L}\p{M}\p{N}]", _bare(value)) or ["\0"]
-    rest = "".join(rf"[^\p{{L}}\p{{M}}\p{{N}}]{{0,3}}{regex.escape(letter)}" for letter in others)
-    # The first letter comes before the look behind it, which lets the search skip ahead to that letter.
-    start = f"{regex.escape(first)}(?<!{_continuation(first)}.)"
-    # Arabic and Hebrew join "and", "to" and the like to the front of a name.
-    if regex.match(r"[\p{Arabic}\p{Hebrew}]", first):
-        start = f"{regex.escape(first)}(?<!{_SPACED_LETTER}.(?<!\\b[وفبلكובלמשהכ]{{1,2}}.))"
-    return regex.compile(f"{start}{rest}(?!{_continuation(letters[-1])})")
+def _pattern_for_short_value(value: str) -> Any:
+    """A pattern for the value's letters, perhaps with signs between them, but not inside a longer word."""
+    letters = regex.findall(_LETTER_OR_DIGIT, _bare(value)) or ["\0"]
+    first, last = letters[0], letters[-1]
+    # The first letter comes before the look-behind, which lets the search skip ahead to that letter. So each
+    # look-behind ends in a dot, which stands for the first letter.
+    if regex.match(_ARABIC_OR_HEBREW, first):
+        starts_a_word = f"(?<!{_SPACED_LETTER}.(?<!{_JOINED_PREFIX}.))"
+    else:
+        starts_a_word = f"(?<!{_same_word_as(first)}.)"
+    other_letters = "".join(_GAP_BETWEEN_LETTERS + regex.escape(letter) for letter in letters[1:])
+    ends_a_word = f"(?!{_same_word_as(last)})"
+    return regex.compile(regex.escape(first) + starts_a_word + other_letters + ends_a_word)
 
 
-def _stands_in(value: str, bare_text: str) -> bool:
-    found = _short_pattern(value).finditer(bare_text, overlapped=True)
-    return any(not _joins_two_clauses(value, match) for match in found)
+def _same_word_as(letter: str) -> str:
+    """A pattern for a character that would belong to the same word as this letter if it stood beside it."""
+    if regex.match(UNSPACED_LETTER, letter):
+        return _NEVER_MATCHES  # its words have no visible ends
+    return _LATIN_OR_DIGIT if regex.match(_LATIN_OR_DIGIT, letter) else _SPACED_LETTER
 
 
-def _joins_two_clauses(value: str, found: Any) -> bool:
+def _spans_two_clauses(match: Any, value: str) -> bool:
     """Whether a match is only the end of one clause and the start of the next, as 李明 is in 小李，明天见."""
-    marks = sum(map(found[0].count, _CLAUSE_MARKS)) - sum(map(_bare(value).count, _CLAUSE_MARKS))
-    if marks != 1 or not regex.match(UNSPACED_LETTER, found[0]):
+    added_marks = _count_clause_marks(match[0]) - _count_clause_marks(_bare(value))
+    if added_marks != 1 or not regex.match(UNSPACED_LETTER, match[0]):
         return False
-    before = found.string[max(0, found.start() - 1) : found.start()]
-    after = found.string[found.end() : found.end() + 1]
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    after = match.string[match.end() : match.end() + 1]
     return bool(before.isalnum() or after.isalnum())
+
+
+def _count_clause_marks(text: str) -> int:
+    return sum(text.count(mark) for mark in _CLAUSE_MARKS)

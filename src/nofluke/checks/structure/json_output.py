@@ -1,5 +1,7 @@
+"""Checks that the output is JSON, and that it has some fields."""
+
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -11,33 +13,51 @@ from nofluke.core.trial import Result, Trial
 
 
 class IsJson(Check, kind="is_json"):
-    """The output is valid JSON."""
+    """The output is valid JSON.
 
-    each_turn, reads_case = True, False
+    Example:
+        IsJson(unwrap=True)
+    """
+
+    each_turn = True
+    reads_case = False
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        data = json_in(trial.output)
-        if data is trial.output:
-            try:
-                json.dumps(data, allow_nan=False)
-            except ValueError:
-                return Result.of(False, "not JSON: it holds NaN or Infinity")
+        if isinstance(trial.output, str):
+            json_in(trial.output)  # raises CheckFailed if it does not parse
+            return Result.of(True)
+        # A Python target can return data, and Python's floats can hold what JSON cannot.
+        try:
+            json.dumps(trial.output, allow_nan=False)
+        except ValueError:
+            return Result.of(False, "not JSON: it holds NaN or Infinity", code="not_json")
         return Result.of(True)
 
 
 class Required(Check, kind="required"):
-    """The output is JSON that has these fields. A field that holds null is there."""
+    """The output is JSON that has these fields. A field that holds null is there.
+
+    Example:
+        Required(["queue", "customer.id"])
+    """
 
     paths: Annotated[
         list[JsonPath], BeforeValidator(as_list), WithJsonSchema({"type": ["array", "string"]})
     ] = Field(description="Field names or JSONPaths.")
-    each_turn, reads_case = True, False
+    each_turn = True
+    reads_case = False
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        data, missing = json_in(trial.output), []
-        for path in self.paths:
-            try:
-                select(path, data)
-            except LookupError:
-                missing.append(path)
-        return Result.of(not missing, f"lacks {', '.join(missing)}" if missing else "")
+        data = json_in(trial.output)
+        missing = [path for path in self.paths if not _has_path(data, path)]
+        if missing:
+            return Result.of(False, f"lacks {', '.join(missing)}", code="missing_field")
+        return Result.of(True)
+
+
+def _has_path(data: Any, path: str) -> bool:
+    try:
+        select(path, data)
+    except LookupError:
+        return False
+    return True

@@ -1,8 +1,7 @@
-"""Checks on an output as data."""
+"""The check that the output fits a JSON Schema."""
 
 import difflib
 import json
-import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -19,68 +18,47 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
 
-_KEYWORDS = re.findall(
-    r"\S+",
-    """type required properties additionalProperties items enum const minimum maximum exclusiveMinimum
-    exclusiveMaximum minLength maxLength minItems maxItems minProperties maxProperties pattern format anyOf
-    oneOf allOf not if contains prefixItems uniqueItems multipleOf patternProperties propertyNames $ref
-    dependentRequired dependentSchemas dependencies additionalItems unevaluatedProperties unevaluatedItems
-    minContains maxContains""",
+# The keywords that can reject a value, unlike `title` or `description`.
+_CONSTRAINTS = (
+    *("type", "enum", "const", "anyOf", "oneOf", "allOf", "not", "if", "$ref"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "pattern", "format"),
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "minItems", "maxItems", "uniqueItems"),
+    *("contains", "minContains", "maxContains"),
+    *("required", "properties", "patternProperties", "additionalProperties", "unevaluatedProperties"),
+    *("minProperties", "maxProperties", "propertyNames"),
+    *("dependentRequired", "dependentSchemas", "dependencies"),
 )
-
-
-def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
-    if not isinstance(schema, dict):
-        return
-    yield schema
-    for key, value in schema.items():
-        if key in ("properties", "patternProperties", "$defs", "definitions") and isinstance(value, dict):
-            children = list(value.values())
-        elif key in ("items", "prefixItems", "anyOf", "oneOf", "allOf", "not", "additionalProperties"):
-            children = value if isinstance(value, list) else [value]
-        else:
-            continue
-        for child in children:
-            yield from _subschemas(child)
-
-
-def _refuse_a_toothless_schema(schema: Any) -> None:
-    """JSON Schema ignores keywords that it does not know, so a slip would pass everything."""
-    for key in (key for part in _subschemas(schema) for key in part if key not in _KEYWORDS):
-        if near := difflib.get_close_matches(key, _KEYWORDS, n=1, cutoff=0.8):
-            raise SuiteError(f'json_schema: unknown keyword "{key}". Did you mean "{near[0]}"?')
-    if not isinstance(schema, dict) or not any(key in _KEYWORDS for key in schema):
-        raise SuiteError(
-            "json_schema: this schema accepts anything. Give it a `type`, `required` or `properties`"
-        )
+_KEYS_OF_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
+_KEYS_OF_SCHEMAS = ("items", "prefixItems", "anyOf", "oneOf", "allOf", "not", "additionalProperties")
+_LIKENESS_OF_A_MISSPELLING = 0.8
+_LONGEST_MESSAGE = 300  # characters; the library's message quotes the whole value
 
 
 class JsonSchema(Check, kind="json_schema"):
-    """The output fits a JSON Schema. References to other addresses are not fetched."""
+    """The output fits a JSON Schema. References to other addresses are not fetched.
+
+    Example:
+        JsonSchema({"type": "object", "required": ["queue"]})
+        JsonSchema("schemas/ticket.json")
+    """
 
     definition: Annotated[Any, WithJsonSchema({"type": ["object", "string"]})] = Field(
         description="The schema, or the name of its file."
     )
-
-    each_turn, reads_case = True, False
+    each_turn = True
+    reads_case = False
 
     _schema: Any = PrivateAttr()
     _validator: Any = PrivateAttr()
 
     def prepare(self, workspace: Workspace) -> None:
-        import jsonschema_rs
+        import jsonschema_rs  # here, so that other suites do not wait for the import
 
-        schema = self.definition
-        if isinstance(schema, dict) and list(schema) == ["file"]:
-            schema = as_text(schema["file"])
-        if isinstance(schema, str):
-            path = None if schema.lstrip().startswith("{") else workspace.file(schema)
-            text = read_text(path) if path else schema
-            try:
-                schema = parse_loose_json(text)
-            except ValueError:
-                schema = plain(parse_yaml(text, shown(path) if path else "json_schema"))
-        _refuse_a_toothless_schema(schema)
+        schema = _loaded_schema(self.definition, workspace)
+        _refuse_misspelt_keywords(schema)
+        _refuse_if_unconstrained(schema)
+        # Through JSON and back, which leaves only the plain types that the library takes.
         self._schema = json.loads(json.dumps(schema))
         try:
             self._validator = jsonschema_rs.validator_for(self._schema, validate_formats=True, offline=True)
@@ -88,12 +66,72 @@ class JsonSchema(Check, kind="json_schema"):
             raise SuiteError(f"json_schema: not a valid schema: {str(error).splitlines()[0]}") from None
 
     def identity(self) -> Any:
+        """The schema itself, since the option may hold only the name of its file."""
         return self._schema
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for error in self._validator.iter_errors(trial.output if self.at else json_in(trial.output)):
-            path = "".join(
-                f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.instance_path
-            )
-            return Result.of(False, f"${path}: {shorten(error.message, 300)}")
+        # The part that `at` picked out is data already. If it is text, it must not be parsed again.
+        data = trial.output if self.at else json_in(trial.output)
+        violation = self.first_violation(data)
+        if violation:
+            return Result.of(False, violation, code="schema_violation")
         return Result.of(True)
+
+    def first_violation(self, data: Any) -> str | None:
+        """Where and how the data breaks the schema, or None if it fits. Call `prepare` first."""
+        error = next(iter(self._validator.iter_errors(data)), None)
+        if error is None:
+            return None
+        steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.instance_path]
+        return f"${''.join(steps)}: {shorten(error.message, _LONGEST_MESSAGE)}"
+
+
+def _loaded_schema(definition: Any, workspace: Workspace) -> Any:
+    """The schema, whether it is written as data, as text, as a file's name or as `{file: name}`."""
+    if isinstance(definition, dict) and list(definition) == ["file"]:
+        definition = as_text(definition["file"])
+    if not isinstance(definition, str):
+        return definition
+    if definition.lstrip().startswith("{"):
+        text, source = definition, "json_schema"
+    else:
+        path = workspace.file(definition)
+        text, source = read_text(path), shown(path)
+    try:
+        return parse_loose_json(text)
+    except ValueError:
+        return plain(parse_yaml(text, source))
+
+
+def _refuse_misspelt_keywords(schema: Any) -> None:
+    """JSON Schema ignores keywords that it does not know, so `requried` would pass every output."""
+    for subschema in _subschemas(schema):
+        for key in subschema:
+            if key in _CONSTRAINTS:
+                continue
+            near = difflib.get_close_matches(key, _CONSTRAINTS, n=1, cutoff=_LIKENESS_OF_A_MISSPELLING)
+            if near:
+                raise SuiteError(f'json_schema: unknown keyword "{key}". Did you mean "{near[0]}"?')
+
+
+def _refuse_if_unconstrained(schema: Any) -> None:
+    if not isinstance(schema, dict) or not any(key in _CONSTRAINTS for key in schema):
+        raise SuiteError(
+            "json_schema: this schema accepts anything. Give it a `type`, `required` or `properties`"
+        )
+
+
+def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    """The schema and every schema inside it."""
+    if not isinstance(schema, dict):
+        return
+    yield schema
+    for key, value in schema.items():
+        if key in _KEYS_OF_NAMED_SCHEMAS and isinstance(value, dict):
+            children = list(value.values())
+        elif key in _KEYS_OF_SCHEMAS:
+            children = value if isinstance(value, list) else [value]
+        else:
+            continue
+        for child in children:
+            yield from _subschemas(child)

@@ -1,4 +1,4 @@
-"""Checks on the words of an output."""
+"""Checks that the output contains some texts, or does not."""
 
 import functools
 from collections.abc import Sequence
@@ -6,15 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from nofluke.checks.list_options import (
-    Texts,
-    _words_in_a_cell,
-    _words_in_a_python_cell,
-    as_list,
-)
+from nofluke.checks.list_options import Texts, as_list, list_if_cell_of_texts, list_if_cell_to_forbid
 from nofluke.checks.text.base import TextCheck
-from nofluke.checks.text.visible_text import _with_plain_forms, all_a_user_sees
-from nofluke.checks.text_forms import holds_folded, plain_form
+from nofluke.checks.text.visible_text import visible_texts, with_plain_forms
+from nofluke.checks.text_forms import contains_folded, plain_form
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Result, Trial
@@ -22,75 +17,101 @@ from nofluke.core.values import quote, texts_in
 from nofluke.core.workspace import Workspace
 
 
-class _Search(TextCheck):
+class _SubstringCheck(TextCheck):
+    """The base of the checks whose value is a list of texts to search for."""
+
     def prepare(self, workspace: Workspace) -> None:
-        if not all(text.strip() for text in self.wanted.values()):
+        if not all(part.strip() for part in self.normalised_texts.values()):
             raise SuiteError(f"{self.kind}: nothing is left to find once punctuation is ignored")
 
     @functools.cached_property
-    def wanted(self) -> dict[str, str]:
-        return {text: self.normal(text) for text in self.main_value}
+    def normalised_texts(self) -> dict[str, str]:
+        """The normalised form of each text to search for, by the text as the suite wrote it."""
+        return {text: self.normalised(text) for text in self.main_value}
 
-    def holds(self, text: str, part: str) -> bool:
-        """Whether one result of `normal` holds another."""
-        return holds_folded(text, part) if self.ignore_case else part in text
+    def _any_contains(self, searched: list[str], part: str) -> bool:
+        """Whether the part is in one of the searched texts. All of them are normalised already."""
+        if self.ignore_case:
+            return any(contains_folded(text, part) for text in searched)
+        return any(part in text for text in searched)
 
-    def found_in(self, texts: list[str]) -> list[str]:
-        normal = list(map(self.normal, texts))
-        return [text for text, part in self.wanted.items() if any(self.holds(seen, part) for seen in normal)]
+    def _texts_in_output(self, trial: Trial) -> list[str]:
+        """The check's texts that the output contains, as the suite wrote them."""
+        searched = [self.normalised(trial.text)]
+        if not isinstance(trial.output, str):
+            # `trial.text` is then JSON, in which quotes and line breaks are escaped.
+            searched += map(self.normalised, texts_in(trial.output))
+        return [text for text, part in self.normalised_texts.items() if self._any_contains(searched, part)]
 
 
-class Contains(_Search, kind="contains"):
-    """The output contains this text, or every text of a list."""
+class Contains(_SubstringCheck, kind="contains"):
+    """The output contains this text, or every text of a list.
 
-    texts: Annotated[Texts, BeforeValidator(_words_in_a_python_cell)] = Field(description="The text to find.")
+    Example:
+        Contains(["30 days", "receipt"], ignore_case=True)
+    """
+
+    texts: Annotated[Texts, BeforeValidator(list_if_cell_of_texts)] = Field(description="The text to find.")
 
     def requires(self) -> Sequence[Any]:
         return self.texts
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = self.found_in(
-            [trial.text, *texts_in(None if isinstance(trial.output, str) else trial.output)]
-        )
-        missing = [quote(text) for text in self.wanted if text not in found]
-        return Result.of(not missing, f"does not contain {', '.join(missing)}" if missing else "")
+        present = self._texts_in_output(trial)
+        missing = [quote(text) for text in self.normalised_texts if text not in present]
+        if missing:
+            return Result.of(False, f"does not contain {', '.join(missing)}", code="missing_text")
+        return Result.of(True)
 
 
-class ContainsAny(_Search, kind="contains_any"):
-    """The output contains at least one of these texts."""
+class ContainsAny(_SubstringCheck, kind="contains_any"):
+    """The output contains at least one of these texts.
+
+    Example:
+        ContainsAny(["sorry", "apologise"])
+    """
 
     texts: Annotated[Texts, BeforeValidator(as_list)] = Field(description="The texts to look for.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = self.found_in(
-            [trial.text, *texts_in(None if isinstance(trial.output, str) else trial.output)]
-        )
-        return Result.of(bool(found), "" if found else f"contains none of {quote(self.texts)}")
+        if self._texts_in_output(trial):
+            return Result.of(True)
+        return Result.of(False, f"contains none of {quote(self.texts)}", code="missing_text")
 
 
-class NotContains(_Search, kind="not_contains"):
-    """The output, inline reasoning included, contains none of these texts."""
+class NotContains(_SubstringCheck, kind="not_contains"):
+    """The output, inline reasoning included, contains none of these texts.
 
-    texts: Annotated[Texts, BeforeValidator(_words_in_a_cell)] = Field(
+    Example:
+        NotContains("INTERNAL", blocker=True)
+    """
+
+    texts: Annotated[Texts, BeforeValidator(list_if_cell_to_forbid)] = Field(
         description="The text that must not appear."
     )
-    each_turn = forbids = True
+    each_turn = True
+    forbids = True
 
     @functools.cached_property
-    def plain(self) -> dict[str, str]:
-        """A lone sign stays as written: whoever forbids a wide comma or an invisible one means just that."""
-        worded = [text for text in self.texts if any(map(str.isalnum, plain_form(text)))]
-        return {text: self.normal(plain_form(text)) for text in worded}
-
-    def found_in(self, texts: list[str]) -> list[str]:
-        normal = list(map(self.normal, _with_plain_forms(texts)))
-        found = []
-        for text, as_written in self.wanted.items():
-            spellings = {as_written, self.plain.get(text, as_written)}
-            if any(self.holds(seen, part) for seen in normal for part in spellings):
-                found.append(text)
-        return found
+    def forbidden_spellings(self) -> dict[str, set[str]]:
+        """Each text as it was written and in plain form, both normalised, by the text as it was written."""
+        spellings = {}
+        for text, normalised in self.normalised_texts.items():
+            spellings[text] = {normalised}
+            # A lone sign has no second spelling: whoever forbids a wide comma or an invisible character
+            # means just that one.
+            plain = plain_form(text)
+            if any(character.isalnum() for character in plain):
+                spellings[text].add(self.normalised(plain))
+        return spellings
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        found = self.found_in(all_a_user_sees(trial))
-        return Result.of(not found, f"contains {', '.join(map(quote, found))}" if found else "")
+        searched = [self.normalised(text) for text in with_plain_forms(visible_texts(trial))]
+        present = [
+            quote(text)
+            for text, spellings in self.forbidden_spellings.items()
+            if any(self._any_contains(searched, spelling) for spelling in spellings)
+        ]
+        if present:
+            return Result.of(False, f"contains {', '.join(present)}", code="forbidden_text")
+        return Result.of(True)

@@ -1,5 +1,15 @@
+"""What the checks on tool calls share.
+
+A list of calls can be incomplete in two ways, and neither may turn into a wrong verdict.
+
+- The trial crashed or was cut short. A call that is there still counts, so these checks declare `forbids` and
+  are applied to such trials. But a call that is missing might have come later: see `has_every_call`.
+- Only tools marked with `@nofluke.tool` were watched. A call of any other tool would not show, so its absence
+  proves nothing: see `error_if_unwatched`.
+"""
+
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator
 
@@ -10,39 +20,60 @@ from nofluke.core.trial import Evidence, Result, Status, ToolCall, Trial
 from nofluke.core.units import Labels
 from nofluke.core.values import quote
 
+_LONGEST_ARGUMENTS = 200  # characters in a reason
 
-def call_text(call: ToolCall) -> str:
-    return f"{call.name}({'' if call.arguments in (None, {}) else quote(call.arguments, 200)})"
-
-
-def numbered_calls(trial: Trial) -> list[tuple[int | None, ToolCall]]:
-    return [(turn, step) for turn, step in trial.numbered_steps() if isinstance(step, ToolCall)]
+# The type of an option that holds one name or a list of them.
+OneOrMoreNames = Annotated[Labels, BeforeValidator(as_list)]
 
 
-def unless_unseen(trial: Trial, names: Iterable[str] = (), *, arguments: bool = False) -> Result:
-    """A pass, if the calls in question would have shown."""
-    for name in names if trial.watched is not None else ():
-        if name not in (trial.watched or ()):
-            hint = suggest(name, trial.watched or ())
-            return Result.error(
-                f'no tool "{name}" is marked with @nofluke.tool, so its calls go unseen. {hint}'
-            )
-    for call in trial.tool_calls if arguments else ():
-        if call.arguments is None:
-            return Result.error(f"the arguments of {call.name} were not captured")
-    return Result.of(True)
+class ToolCallCheck(Check):
+    """The base of the checks that read a trial's tool calls."""
 
-
-def _is_whole(trial: Trial) -> bool:
-    """Whether a call that is not there was really never made, and never would have been."""
-    return trial.status is Status.ANSWERED and Evidence.TOOL_CALLS in trial.captured
-
-
-class OnCalls(Check):
     needs = Evidence.TOOL_CALLS
     reads_case = False
     stage = "actions"
     forbids = True
 
 
-ToolNames = Annotated[Labels, BeforeValidator(as_list)]
+class CallInTurn(NamedTuple):
+    """A tool call, and when it was made."""
+
+    turn: int | None  # None where the trial has only one
+    call: ToolCall
+
+
+def calls_in_turns(trial: Trial) -> list[CallInTurn]:
+    """The trial's tool calls, in order."""
+    return [CallInTurn(turn, step) for turn, step in trial.numbered_steps() if isinstance(step, ToolCall)]
+
+
+def call_text(call: ToolCall) -> str:
+    """A call as a reason shows it, like `refund({"amount": 40})`."""
+    if call.arguments in (None, {}):
+        return f"{call.name}()"
+    return f"{call.name}({quote(call.arguments, _LONGEST_ARGUMENTS)})"
+
+
+def has_every_call(trial: Trial) -> bool:
+    """Whether a call that is not in the trial was really never made, and never would have been."""
+    return trial.status is Status.ANSWERED and Evidence.TOOL_CALLS in trial.captured
+
+
+def error_if_unwatched(trial: Trial, tools: Iterable[str]) -> Result | None:
+    """An error if calls of one of these tools would not show in the trial, or else None."""
+    if trial.watched is None:  # every tool was watched
+        return None
+    for tool in tools:
+        if tool not in trial.watched:
+            hint = suggest(tool, trial.watched)
+            reason = f'no tool "{tool}" is marked with @nofluke.tool, so its calls go unseen. {hint}'
+            return Result.error(reason, code="tool_not_watched")
+    return None
+
+
+def error_if_arguments_missing(trial: Trial) -> Result | None:
+    """An error if the trial has a call without its arguments, as a trace may, or else None."""
+    for call in trial.tool_calls:
+        if call.arguments is None:
+            return Result.error(f"the arguments of {call.name} were not captured", code="no_arguments")
+    return None

@@ -1,38 +1,56 @@
+"""Limits on how many tool calls an agent makes."""
+
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from nofluke.checks.tools.base import OnCalls, call_text, numbered_calls
+from nofluke.checks.tools.base import ToolCallCheck, call_text, calls_in_turns
 from nofluke.core.case import Case
 from nofluke.core.trial import Result, Trial
 from nofluke.core.units import Count, counted
 from nofluke.core.values import fingerprint
 
+_DEFAULT_SAME_CALLS = 2  # a call and one retry
 
-class MaxToolCalls(OnCalls, kind="max_tool_calls"):
-    """The agent finishes within a number of tool calls."""
+
+class MaxToolCalls(ToolCallCheck, kind="max_tool_calls"):
+    """The agent finishes within a number of tool calls.
+
+    Example:
+        MaxToolCalls(5)
+    """
 
     limit: int = Field(ge=0, description="The most calls.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
         made = len(trial.tool_calls)
-        return Result.of(made <= self.limit, f"{counted(made, 'tool call')}; the limit is {self.limit}")
+        reason = f"{counted(made, 'tool call')}; the limit is {self.limit}"
+        return Result.of(made <= self.limit, reason, code="too_many_tool_calls")
 
 
-class NoLoop(OnCalls, kind="no_loop"):
-    """No call is made with the same arguments again and again within a turn."""
+def _default_if_bare(limit: Any) -> Any:
+    """`no_loop:` and `no_loop: true` give no number, and mean the default."""
+    return _DEFAULT_SAME_CALLS if limit is None or limit is True else limit
 
-    limit: Annotated[Count, BeforeValidator(lambda value: 2 if value is None or value is True else value)] = (
-        Field(2, description="How often the same call may be made.")
+
+class NoLoop(ToolCallCheck, kind="no_loop"):
+    """No call is made with the same arguments again and again within a turn.
+
+    Example:
+        NoLoop(3)
+    """
+
+    limit: Annotated[Count, BeforeValidator(_default_if_bare)] = Field(
+        _DEFAULT_SAME_CALLS, description="How often the same call may be made."
     )
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        seen: Counter[tuple[int | None, str]] = Counter()
-        for turn, call in numbered_calls(trial):
-            seen[key := (turn, fingerprint(call.name, call.arguments))] += 1
-            if seen[key] > self.limit:
-                return Result.of(
-                    False, f"called {call_text(call)} more than {counted(self.limit, 'time')}"
-                ).in_turn(turn)
+        times_made: Counter[tuple[int | None, str]] = Counter()
+        for turn, call in calls_in_turns(trial):
+            same_call = (turn, fingerprint(call.name, call.arguments))  # the arguments are not hashable
+            times_made[same_call] += 1
+            if times_made[same_call] > self.limit:
+                reason = f"called {call_text(call)} more than {counted(self.limit, 'time')}"
+                return Result.of(False, reason, code="tool_loop").in_turn(turn)
         return Result.of(True)

@@ -1,88 +1,134 @@
+"""Rules that an agent's calls must keep to: forbidden tools, the order of tools, and schemas of arguments."""
+
 from typing import Any
 
 from pydantic import Field, PrivateAttr
 
 from nofluke.checks.data_match import WantedFields, is_condition, resembles
 from nofluke.checks.structure.json_schema import JsonSchema
-from nofluke.checks.tools.base import OnCalls, ToolNames, _is_whole, call_text, numbered_calls, unless_unseen
+from nofluke.checks.tools.base import (
+    OneOrMoreNames,
+    ToolCallCheck,
+    call_text,
+    calls_in_turns,
+    error_if_arguments_missing,
+    error_if_unwatched,
+    has_every_call,
+)
 from nofluke.core.case import Case
-from nofluke.core.errors import NoflukeError, SuiteError
+from nofluke.core.check_errors import CannotCheck
+from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.trial import Outcome, Result, ToolCall, Trial
+from nofluke.core.trial import Result, ToolCall, Trial
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 
 
-class NeverCalls(OnCalls, kind="never_calls"):
-    """None of these tools is called."""
+class NeverCalls(ToolCallCheck, kind="never_calls"):
+    """None of these tools is called.
 
-    names: ToolNames = Field(description="A tool's name, or a list.")
+    Example:
+        NeverCalls("refund", arguments={"amount": {"at_least": 100}}, blocker=True)
+    """
+
+    names: OneOrMoreNames = Field(description="A tool's name, or a list.")
     arguments: WantedFields | None = Field(None, description="Forbid only calls with these arguments.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in numbered_calls(trial):
-            if call.name in self.names and self._is_forbidden(call):
-                return Result.of(False, f"called {call_text(call)}").in_turn(turn)
-        return unless_unseen(trial, self.names, arguments=bool(self.arguments))
+        for turn, call in calls_in_turns(trial):
+            if call.name in self.names and self._has_forbidden_arguments(call):
+                return Result.of(False, f"called {call_text(call)}", code="forbidden_call").in_turn(turn)
+        if error := error_if_unwatched(trial, self.names):
+            return error
+        if self.arguments and (error := error_if_arguments_missing(trial)):
+            return error
+        return Result.of(True)
 
-    def _is_forbidden(self, call: ToolCall) -> bool:
-        """A slip in `arguments` would match no call, so one that cannot match is an error."""
-        wanted, given = dict(self.arguments or {}), call.arguments if isinstance(call.arguments, dict) else {}
-        for name, value in wanted.items():
-            if call.marked and name.partition(".")[0] not in given:
-                raise NoflukeError(f'{call.name} has no argument "{name}". {suggest(name, given)}')
-            if isinstance(given.get(name), str | int | float):
-                if isinstance(value, dict) and not is_condition(value):
-                    raise NoflukeError(
-                        f"{quote(value)} is no condition. Use at_least, at_most, one_of or not"
-                    )
-                wanted[name] = {"one_of": value} if isinstance(value, list) else value
-        return not wanted or resembles(call.arguments, wanted)
+    def _has_forbidden_arguments(self, call: ToolCall) -> bool:
+        if not self.arguments:
+            return True
+        forbidden = {name: _forbidden_value(call, name, value) for name, value in self.arguments.items()}
+        return resembles(call.arguments, forbidden)
 
 
-class ToolOrder(OnCalls, kind="tool_order"):
-    """These tools are all called, in this order, and none before its time. Others may come between."""
+def _forbidden_value(call: ToolCall, name: str, written: Any) -> Any:
+    """What one of the call's arguments is compared with, given what the suite wrote for it.
 
-    names: ToolNames = Field(min_length=2, description="Two or more tools.")
+    A slip in the suite would match no call, and the check would always pass. So this raises CannotCheck for
+    what cannot match.
+    """
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    # The call of a marked tool shows all the tool's parameters, so a name that it lacks is misspelt.
+    top_level_name = name.partition(".")[0]
+    if call.marked and top_level_name not in arguments:
+        reason = f'{call.name} has no argument "{name}". {suggest(name, arguments)}'
+        raise CannotCheck(reason, code="unknown_argument")
+    is_single_value = isinstance(arguments.get(name), str | int | float)
+    if is_single_value and isinstance(written, list):
+        return {"one_of": written}
+    if is_single_value and isinstance(written, dict) and not is_condition(written):
+        reason = f"{quote(written)} is no condition. Use at_least, at_most, one_of or not"
+        raise CannotCheck(reason, code="unknown_condition")
+    return written
+
+
+class ToolOrder(ToolCallCheck, kind="tool_order"):
+    """These tools are all called, in this order, and none before its time. Others may come between.
+
+    Example:
+        ToolOrder(["verify_identity", "refund"])
+    """
+
+    names: OneOrMoreNames = Field(min_length=2, description="Two or more tools.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        done = 0
-        for turn, call in numbered_calls(trial):
-            if done < len(self.names) and call.name == self.names[done]:
-                done += 1
-            elif call.name in self.names and call.name not in self.names[:done]:
-                unseen = unless_unseen(trial, self.names)
-                early = Result.of(False, f"called {call.name} before {self.names[done]}").in_turn(turn)
-                return unseen if unseen.outcome is Outcome.ERROR else early
-        unseen = unless_unseen(trial, self.names)
-        if done == len(self.names) or unseen.outcome is Outcome.ERROR or not _is_whole(trial):
-            return unseen
-        return Result.of(
-            False, f"never called {self.names[done]}" + f" after {self.names[done - 1]}" * bool(done)
-        )
+        if error := error_if_unwatched(trial, self.names):
+            return error
+        called: list[str] = []
+        awaited = list(self.names)
+        for turn, call in calls_in_turns(trial):
+            if awaited and call.name == awaited[0]:
+                called.append(awaited.pop(0))
+            elif call.name in awaited and call.name not in called:
+                reason = f"called {call.name} before {awaited[0]}"
+                return Result.of(False, reason, code="wrong_order").in_turn(turn)
+        if not awaited or not has_every_call(trial):
+            return Result.of(True)
+        reason = f"never called {awaited[0]}"
+        if called:
+            reason += f" after {called[-1]}"
+        return Result.of(False, reason, code="tool_not_called")
 
 
-class ToolArguments(OnCalls, kind="tool_arguments"):
-    """Every call of these tools fits the tool's JSON Schema."""
+class ToolArguments(ToolCallCheck, kind="tool_arguments"):
+    """Every call of these tools fits the tool's JSON Schema.
+
+    Example:
+        ToolArguments({"refund": {"required": ["order", "amount"]}})
+    """
 
     schemas: WantedFields = Field(description="{tool: schema}. A schema may be a file's name.")
 
-    _checks: dict[str, JsonSchema] = PrivateAttr()
+    _schema_checks: dict[str, JsonSchema] = PrivateAttr()  # by tool
 
     def prepare(self, workspace: Workspace) -> None:
+        # A schema given by itself would be read as the schemas of tools named "type" and "required".
         if self.schemas.get("type") == "object" or isinstance(self.schemas.get("required"), list):
             raise SuiteError("put the schema under its tool's name: `tool_arguments: {refund: {…}}`")
-        self._checks = {name: JsonSchema(schema, at="$") for name, schema in self.schemas.items()}
-        for check in self._checks.values():
+        self._schema_checks = {tool: JsonSchema(schema) for tool, schema in self.schemas.items()}
+        for check in self._schema_checks.values():
             check.prepare(workspace)
 
     def identity(self) -> Any:
-        return [check.identity() for check in self._checks.values()]
+        """The schemas themselves, since the option may hold only the names of their files."""
+        return [check.identity() for check in self._schema_checks.values()]
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in numbered_calls(trial):
-            if call.name in self._checks and call.arguments is not None:
-                found = self._checks[call.name].judge(case, Trial(trial.slot, output=call.arguments))
-                if found.outcome is Outcome.FAIL:
-                    return Result.of(False, f"{call_text(call)}: {found.reason}").in_turn(turn)
-        return unless_unseen(trial, self._checks, arguments=True)
+        for turn, call in calls_in_turns(trial):
+            if call.name not in self._schema_checks or call.arguments is None:
+                continue
+            if violation := self._schema_checks[call.name].first_violation(call.arguments):
+                reason = f"{call_text(call)}: {violation}"
+                return Result.of(False, reason, code="invalid_arguments").in_turn(turn)
+        error = error_if_unwatched(trial, self._schema_checks) or error_if_arguments_missing(trial)
+        return error or Result.of(True)
