@@ -1,20 +1,24 @@
-"""Whole runs in one file: gzipped JSON Lines between a header and a checksum."""
+"""A bundle: whole runs in one file, to carry from one store to another.
 
-import functools
+The file is gzipped JSON Lines, and each line is a `[kind, fields]` pair. The first is a header with the
+format's number, and the last holds a SHA-256 of the lines before it. Between them, each run is a "run" record
+followed by its other rows, kind by kind. Records hold no database keys, since those differ between stores.
+
+This module writes and reads the file. `bundle_import.py` merges its records into a store.
+"""
+
 import gzip
 import hashlib
-import itertools
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, Table, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_UNPACKED, megabytes
-from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
 from nofluke.store import codec, tables
@@ -23,216 +27,191 @@ from nofluke.store.older_rows import current_result_row
 
 BUNDLE_FORMAT = 1
 
-Record = tuple[str, dict[str, Any]]
+_HEADER = "nofluke-bundle"
+_FIRST_BYTES = b'["nofluke-bundle"'
+_COMPRESSION_LEVEL = 6
 
-# Each kind of record and its fields. They are the format: a change of schema must keep reading them.
-_RECORDS: dict[str, tuple[Table, str]] = {
-    "run": (tables.runs, "id suite started recheck_of plan"),
-    "ending": (tables.endings, "resumable body"),
-    "summary": (tables.summaries, "target fingerprint conditions decision finished noise_batch body"),
-    "trial": (
+# What reading raises when the file is cut short, or holds something that no release wrote.
+_SIGNS_OF_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
+
+
+class Record(NamedTuple):
+    """One line of a bundle."""
+
+    kind: str
+    fields: dict[str, Any]
+
+
+class RowKind(NamedTuple):
+    """A kind of record that is one row of a table."""
+
+    table: Table
+    fields: list[str]
+
+
+def _row_kind(table: Table, fields: str) -> RowKind:
+    return RowKind(table, fields.split())
+
+
+# These names are the format. They are not taken from the tables, so that a change of schema cannot change it.
+ROW_KINDS = {
+    "run": _row_kind(tables.runs, "id suite started recheck_of plan"),
+    "ending": _row_kind(tables.endings, "resumable body"),
+    "summary": _row_kind(
+        tables.summaries, "target fingerprint conditions decision finished noise_batch body"
+    ),
+    "trial": _row_kind(
         tables.trials,
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
         "tries cut_off output_hash gap user_cost body",
     ),
-    "result": (tables.results, "trial check_name outcome score reason code turn"),
-    "ruling": (
+    "result": _row_kind(tables.results, "trial check_name outcome score reason code turn"),
+    "ruling": _row_kind(
         tables.rulings,
         "trial check_name judge item verdict confidence labelled_by models calls input_tokens output_tokens "
         "cost",
     ),
-    "blocker_failure": (tables.blocker_failures, "target target_fingerprint case_id check_record reason"),
-    "look": (tables.looks, "revealed made"),
-    "sign_off": (tables.sign_offs, "person verdict reason made"),
+    "blocker_failure": _row_kind(
+        tables.blocker_failures, "target target_fingerprint case_id check_record reason"
+    ),
+    "look": _row_kind(tables.looks, "revealed made"),
+    "sign_off": _row_kind(tables.sign_offs, "person verdict reason made"),
 }
-_DISMISSAL = ("person", "reason", "made")
-_PRUNED = {"trial": ("body",), "result": ("reason", "turn")}
-_CHANGED_BY_PRUNING = ("body", "reason", "turn", "resumable")
-_AT_ONCE = 50
+# A "dismissal" record has these, and the `position` of its failure among the run's, in place of a key.
+DISMISSAL_FIELDS = ("person", "reason", "made")
 
 
 def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None:
-    partial, digest = path.with_name(path.name + ".part"), hashlib.sha256()
+    """Writes these runs to `path`. An earlier file there is replaced only once the new one is whole."""
+    partial = path.with_name(path.name + ".part")
+    digest = hashlib.sha256()
     try:
-        with database.snapshot() as connection, gzip.open(partial, "wb", compresslevel=6) as file:
+        with database.snapshot() as connection, gzip.open(partial, "wb", _COMPRESSION_LEVEL) as file:
             for record in _records(database, connection, run_ids):
-                line = json.dumps(record).encode() + b"\n"
+                line = _line(record)
                 digest.update(line)
                 file.write(line)
-            file.write(json.dumps(["end", {"sha256": digest.hexdigest()}]).encode() + b"\n")
+            file.write(_line(Record("end", {"sha256": digest.hexdigest()})))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _records(database: Database, connection: Connection, run_ids: Iterable[str]) -> Iterator[Record]:
-    yield "nofluke-bundle", {"format": BUNDLE_FORMAT}
-    for run_id in run_ids:
-        key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == run_id))
-        for kind, (table, fields) in _RECORDS.items():
-            owner = table.c.key if kind == "run" else table.c.run
-            stored = {column.name for column in database.columns_of(table)}
-            query = select(*(table.c[name] for name in fields.split() if name in stored)).where(owner == key)
-            yield from (
-                (kind, dict(row)) for row in connection.execute(query.order_by(*table.primary_key)).mappings()
-            )
-        for position, failure in enumerate(_failure_keys(connection, key)):
-            for row in connection.execute(
-                select(tables.dismissals).where(tables.dismissals.c.failure == failure)
-            ):
-                yield "dismissal", {"position": position, **{name: getattr(row, name) for name in _DISMISSAL}}
-
-
-def _failure_keys(connection: Connection, run: int | None) -> list[int]:
+def failure_keys(connection: Connection, run_key: int | None) -> list[int]:
+    """The keys of a run's blocker failures, in the order that a dismissal's `position` counts them."""
     failures = tables.blocker_failures
-    return list(
-        connection.scalars(select(failures.c.key).where(failures.c.run == run).order_by(failures.c.key))
-    )
+    query = select(failures.c.key).where(failures.c.run == run_key).order_by(failures.c.key)
+    return list(connection.scalars(query))
 
 
-def read_bundle(path: Path) -> Iterator[Record]:
-    """Raises SuiteError, at the latest after the last record, if the file is damaged."""
-    digest = hashlib.sha256()
-    try:
-        with gzip.open(path, "rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(LARGEST_UNPACKED), b"")):
-                if len(line) == LARGEST_UNPACKED:
-                    limit = megabytes(LARGEST_UNPACKED)
-                    raise SuiteError(f"a record unpacks to over the limit of {limit}", shown(path))
-                kind, fields = json.loads(line)
-                if number == 0:
-                    _confirm_header(kind, fields, path)
-                elif kind == "end":
-                    if fields["sha256"] == digest.hexdigest() and not file.read(1):
-                        return
-                    break
-                else:
-                    if kind == "result":
-                        fields = current_result_row(fields)
-                    _confirm_readable(kind, fields)
-                    yield kind, fields
-                digest.update(line)
-    except FileNotFoundError:
-        raise SuiteError("there is no such file", shown(path)) from None
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ):
-        pass
-    raise SuiteError(
-        "this is not a whole nofluke bundle, so nothing was imported. Export it again", shown(path)
-    )
+def _line(record: Record) -> bytes:
+    return json.dumps([record.kind, record.fields]).encode() + b"\n"
 
 
-def _confirm_header(kind: str, fields: dict[str, Any], path: Path) -> None:
-    if kind != "nofluke-bundle":
-        raise ValueError(kind)
-    if fields["format"] > BUNDLE_FORMAT:
-        raise SuiteError("a newer nofluke wrote this bundle. Upgrade nofluke", shown(path))
+def _records(database: Database, connection: Connection, run_ids: Iterable[str]) -> Iterator[Record]:
+    yield Record(_HEADER, {"format": BUNDLE_FORMAT})
+    for run_id in run_ids:
+        run_key = connection.scalar(select(tables.key_of(run_id)))
+        for kind, (table, fields) in ROW_KINDS.items():
+            stored = {column.name for column in database.columns_of(table)}
+            run_column = table.c.key if table is tables.runs else table.c.run
+            query = select(*(table.c[name] for name in fields if name in stored)).where(run_column == run_key)
+            for row in connection.execute(query.order_by(*table.primary_key)).mappings():
+                yield Record(kind, dict(row))
+        yield from _dismissal_records(connection, run_key)
 
 
-def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
-    if set(fields) != ({"position", *_DISMISSAL} if kind == "dismissal" else set(_RECORDS[kind][1].split())):
-        raise ValueError(kind)
-    readers: dict[str, Any] = {
-        "run": lambda: codec.run_of(fields["plan"]),
-        "ending": lambda: codec.end_of(fields["body"]),
-        "summary": lambda: codec.summary_of(fields),
-        "trial": lambda: codec.trial_of(fields),
-        "result": lambda: Outcome(fields["outcome"]),
-        "ruling": lambda: Outcome(fields["verdict"]),
-        "blocker_failure": lambda: CheckRecord(*json.loads(fields["check_record"])),
-    }
-    readers.get(kind, dict)()
+def _dismissal_records(connection: Connection, run_key: int | None) -> Iterator[Record]:
+    dismissals = tables.dismissals
+    for position, failure_key in enumerate(failure_keys(connection, run_key)):
+        for row in connection.execute(select(dismissals).where(dismissals.c.failure == failure_key)):
+            fields = {name: getattr(row, name) for name in DISMISSAL_FIELDS}
+            yield Record("dismissal", {"position": position, **fields})
 
 
 def is_bundle(path: Path) -> bool:
+    """Whether the file begins as a bundle does. It may still be damaged further on."""
     try:
         with gzip.open(path, "rb") as file:
-            return file.read(17) == b'["nofluke-bundle"'
+            return file.read(len(_FIRST_BYTES)) == _FIRST_BYTES
     except (OSError, EOFError, zlib.error):
         return False
 
 
-def import_records(database: Database, records: Iterable[Record]) -> dict[str, str]:
-    """What became of each run: new, updated or unchanged. One that went on since gains what it lacked."""
-    runs: dict[str, str] = {}
-    key, run_id = None, ""
-    with database.exclusive() as connection:
-        for kind, group in itertools.groupby(records, key=lambda record: record[0]):
-            rows: Iterator[dict[str, Any]] = (fields for _, fields in group)
-            if kind == "run":
-                for fields in rows:
-                    run_id = fields["id"]
-                    key = connection.scalar(select(tables.runs.c.key).where(tables.runs.c.id == run_id))
-                    runs.setdefault(run_id, "unchanged" if key else "new")
-                    key = key or connection.scalar(tables.runs.insert().returning(tables.runs.c.key), fields)
-            elif kind == "dismissal":
-                for fields in rows:
-                    _add_dismissal(connection, key, fields)
-            else:
-                if kind in _PRUNED and runs[run_id] != "new":
-                    rows = _restoring(
-                        connection, kind, key, rows, functools.partial(runs.update, {run_id: "updated"})
-                    )
-                lacking = _not_yet_stored(connection, kind, key, run_id, rows)
-                while batch := [{**fields, "run": key} for fields in itertools.islice(lacking, _AT_ONCE)]:
-                    connection.execute(_RECORDS[kind][0].insert(), batch)
-                    runs[run_id] = "new" if runs[run_id] == "new" else "updated"
-    return runs
+def read_bundle(path: Path) -> Iterator[Record]:
+    """The records of a bundle's runs. Raises SuiteError, at the latest after the last, if it is damaged."""
+    try:
+        with gzip.open(path, "rb") as file:
+            yield from _checked_records(file, path)
+    except FileNotFoundError:
+        raise SuiteError("there is no such file", shown(path)) from None
+    except _SIGNS_OF_DAMAGE:
+        raise SuiteError(
+            "this is not a whole nofluke bundle, so nothing was imported. Export it again", shown(path)
+        ) from None
 
 
-def _restoring(
-    connection: Connection,
-    kind: str,
-    key: int | None,
-    rows: Iterable[dict[str, Any]],
-    note: Callable[[], None],
-) -> Iterator[dict[str, Any]]:
-    """The same rows, after they have put back what pruning took."""
-    table, name = _RECORDS[kind][0], _PRUNED[kind][0]
-    own = table.c.number if kind == "trial" else table.c.key
-    query = select(own, func.coalesce(table.c[name], "") == "").where(table.c.run == key).order_by(own)
-    stored = iter(connection.execute(query).all())
-    for row in rows:
-        place, is_empty = next(stored, (None, False))
-        if is_empty and row[name]:
-            connection.execute(
-                table.update().where(table.c.run == key, own == place),
-                {column: row[column] for column in _PRUNED[kind]},
-            )
-            note()
-        yield row
+def _checked_records(file: gzip.GzipFile, path: Path) -> Iterator[Record]:
+    digest = hashlib.sha256()
+    for number, line in enumerate(_lines(file, path)):
+        kind, fields = json.loads(line)
+        if number == 0:
+            _confirm_header(Record(kind, fields), path)
+        elif kind == "end":
+            if fields["sha256"] != digest.hexdigest() or file.read(1):
+                raise ValueError("the checksum is wrong, or is not on the last line")
+            return
+        else:
+            if kind == "result":
+                fields = current_result_row(fields)
+            _confirm_readable(kind, fields)
+            yield Record(kind, fields)
+        digest.update(line)
+    raise EOFError("there is no checksum")
 
 
-def _not_yet_stored(
-    connection: Connection, kind: str, key: int | None, run_id: str, rows: Iterator[dict[str, Any]]
-) -> Iterator[dict[str, Any]]:
-    """A run's rows are only ever added, so one copy must be the start of the other."""
-    table, fields = _RECORDS[kind]
-    names = [name for name in fields.split() if name not in _CHANGED_BY_PRUNING]
-    query = select(table.c.run, *(table.c[name] for name in names)).where(table.c.run == key)
-    stored = [row[1:] for row in connection.execute(query.order_by(*table.primary_key))]
-    for position, row in enumerate(rows):
-        same = tuple(row[name] for name in names)
-        if same not in stored if kind == "look" else position >= len(stored):
-            yield row
-        elif kind != "look" and same != stored[position]:
-            raise SuiteError(
-                f"run {run_id} went on differently in this store and in the bundle. Nothing was imported"
-            )
+def _lines(file: gzip.GzipFile, path: Path) -> Iterator[bytes]:
+    # A small file can unpack to one line that fills the memory.
+    while line := file.readline(LARGEST_UNPACKED):
+        if len(line) == LARGEST_UNPACKED:
+            limit = megabytes(LARGEST_UNPACKED)
+            raise SuiteError(f"a record unpacks to over the limit of {limit}", shown(path))
+        yield line
 
 
-def _add_dismissal(connection: Connection, run: int | None, fields: dict[str, Any]) -> None:
-    dismissals = tables.dismissals
-    for failure in _failure_keys(connection, run)[fields["position"] :][:1]:
-        if connection.scalar(select(dismissals.c.failure).where(dismissals.c.failure == failure)) is None:
-            connection.execute(
-                dismissals.insert(), {"failure": failure, **{name: fields[name] for name in _DISMISSAL}}
-            )
+def _confirm_header(record: Record, path: Path) -> None:
+    if record.kind != _HEADER:
+        raise ValueError("there is no header")
+    if record.fields["format"] > BUNDLE_FORMAT:
+        raise SuiteError("a newer nofluke wrote this bundle. Upgrade nofluke", shown(path))
+
+
+def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
+    """Decodes a record and drops the result, so that a store never takes in what it could not read back."""
+    expected = ["position", *DISMISSAL_FIELDS] if kind == "dismissal" else ROW_KINDS[kind].fields
+    if set(fields) != set(expected):
+        raise ValueError(f"a {kind} has the wrong fields")
+    match kind:
+        case "run":
+            codec.run_of(fields["plan"])
+        case "ending":
+            codec.end_of(fields["body"])
+        case "summary":
+            codec.summary_of(fields)
+        case "trial":
+            codec.trial_of(fields)
+        case "result":
+            Outcome(fields["outcome"])
+        case "ruling":
+            Outcome(fields["verdict"])
+        case "blocker_failure":
+            codec.check_record_of(fields["check_record"])

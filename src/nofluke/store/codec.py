@@ -205,6 +205,14 @@ def run_of(text: str) -> Run:
     )
 
 
+def check_record_text(check: CheckRecord) -> str:
+    return json.dumps(check)
+
+
+def check_record_of(text: str) -> CheckRecord:
+    return CheckRecord(*json.loads(text))
+
+
 def as_stored(run: Run, secrets: Secrets) -> Run:
     """The run as it will be read back. Only this form can be set beside other stored runs."""
     return run_of(run_text(run, secrets))

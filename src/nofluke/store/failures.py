@@ -1,27 +1,34 @@
-"""Failures of blockers, which outlive their runs, and their dismissals."""
+"""Failures of blockers, which outlive their runs, and their dismissals.
+
+A failure is kept under the fingerprint of its target, so that every later run of the same code finds it.
+Whether it still stands against that run is for the engine to decide.
+"""
 
 import functools
-import json
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import and_, select
 
-from nofluke.core.run import BlockerFailure, CheckRecord, Run
+from nofluke.core.run import BlockerFailure, Run
 from nofluke.core.values import storable
+from nofluke.store import codec
 from nofluke.store.database import Database
 from nofluke.store.tables import blocker_failures, dismissals, rulings, runs, trials
 
-_AT_ONCE = 500
+_ITEMS_AT_ONCE = 500  # each is a parameter, and a statement can take only so many
 
 
 class Failures:
-    def __init__(self, database: Database, run_named: Callable[[str], Run]) -> None:
-        self._database, self._run_named = database, run_named
+    """The blocker failures of a store, reached as `store.failures`. A run's own are added by its journal."""
+
+    def __init__(self, database: Database, read_run: Callable[[str], Run]) -> None:
+        self._database = database
+        self._read_run = read_run
 
     def against(self, target_fingerprints: Iterable[str]) -> list[BlockerFailure]:
-        """Oldest first, dismissed ones too."""
+        """Every failure of targets with these fingerprints, oldest first, dismissed ones too."""
         query = (
             select(blocker_failures, runs.c.id, dismissals.c.person, dismissals.c.reason.label("because"))
             .select_from(blocker_failures.join(runs).outerjoin(dismissals))
@@ -31,66 +38,73 @@ class Failures:
         with self._database.transaction() as connection:
             return [
                 BlockerFailure(
-                    row.key,
-                    row.id,
-                    row.target,
-                    row.target_fingerprint,
-                    row.case_id,
-                    CheckRecord(*json.loads(row.check_record)),
-                    row.reason,
-                    row.person,
-                    row.because,
+                    id=row.key,
+                    run=row.id,
+                    target=row.target,
+                    target_fingerprint=row.target_fingerprint,
+                    case=row.case_id,
+                    check=codec.check_record_of(row.check_record),
+                    reason=row.reason,
+                    dismissed_by=row.person,
+                    dismissed_because=row.because,
                 )
                 for row in connection.execute(query)
             ]
 
-    def add_labelled(self, failed: Mapping[str, str]) -> None:
-        """Blockers that people failed after their runs. `failed` holds the raters, by item."""
+    def dismiss(self, failures: Iterable[BlockerFailure], person: str, reason: str) -> None:
+        """Records that a person set these failures aside. The failures themselves stay."""
+        dismissal = {
+            "person": storable(person),
+            "reason": storable(reason),
+            "made": datetime.now(UTC).isoformat(),
+        }
+        rows = [{"failure": failure.id, **dismissal} for failure in failures]
+        with self._database.transaction() as connection:
+            connection.execute(dismissals.insert(), rows)
+
+    def add_labelled(self, raters_by_item: Mapping[str, str]) -> None:
+        """Adds a failure for each judged blocker whose output people labelled FAIL after its run.
+
+        `raters_by_item` holds the failed items, each with who labelled it. Adding one twice changes nothing.
+        """
         same_trial = and_(trials.c.run == rulings.c.run, trials.c.number == rulings.c.trial)
         query = (
             select(
-                runs.c.id,
-                rulings.c.run,
+                runs.c.id.label("run_id"),
+                rulings.c.run.label("run_key"),
                 rulings.c.item,
                 rulings.c.check_name,
                 trials.c.target,
                 trials.c.case_id,
             )
             .select_from(rulings.join(runs).join(trials, same_trial))
-            .where(rulings.c.labelled_by.is_(None))
+            .where(rulings.c.labelled_by.is_(None))  # a run that knew the label has counted it already
             .distinct()
         )
-        items, run_of = list(failed), functools.cache(self._run_named)
-        for start in range(0, len(items), _AT_ONCE):
+        items = list(raters_by_item)
+        read_run = functools.cache(self._read_run)
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            batch = items[start : start + _ITEMS_AT_ONCE]
             with self._database.transaction() as connection:
-                found = connection.execute(
-                    query.where(rulings.c.item.in_(items[start : start + _AT_ONCE]))
-                ).all()
-            for row in found:
-                self._add_failure(run_of(row.id), row, f"labelled FAIL by {failed[row.item]}")
+                judged = connection.execute(query.where(rulings.c.item.in_(batch))).all()
+            for ruling in judged:
+                reason = f"labelled FAIL by {raters_by_item[ruling.item]}"
+                self._add_if_blocker(read_run(ruling.run_id), ruling, reason)
 
-    def _add_failure(self, run: Run, row: Any, reason: str) -> None:
-        case = next(case for case in run.cases if case.id == row.case_id)
-        target = next(target for target in run.targets if target.name == row.target)
-        for check in (check for check in case.blocking_checks if check.name == row.check_name):
-            same = {
-                "run": row.run,
-                "target": target.name,
-                "case_id": case.label,
-                "check_record": json.dumps(check),
-            }
-            with self._database.transaction() as connection:
-                if connection.scalar(select(blocker_failures.c.key).filter_by(**same).limit(1)) is None:
-                    values = {**same, "target_fingerprint": target.fingerprint, "reason": storable(reason)}
-                    connection.execute(blocker_failures.insert(), values)
-
-    def dismiss(self, failures: Iterable[BlockerFailure], person: str, reason: str) -> None:
-        record = {
-            "person": storable(person),
-            "reason": storable(reason),
-            "made": datetime.now(UTC).isoformat(),
+    def _add_if_blocker(self, run: Run, ruling: Any, reason: str) -> None:
+        case = next(case for case in run.cases if case.id == ruling.case_id)
+        target = next(target for target in run.targets if target.name == ruling.target)
+        check = next((check for check in case.blocking_checks if check.name == ruling.check_name), None)
+        if check is None:
+            return
+        identity = {
+            "run": ruling.run_key,
+            "target": target.name,
+            "case_id": case.label,
+            "check_record": codec.check_record_text(check),
         }
         with self._database.transaction() as connection:
-            connection.execute(
-                dismissals.insert(), [{"failure": failure.id, **record} for failure in failures]
-            )
+            existing = connection.scalar(select(blocker_failures.c.key).filter_by(**identity).limit(1))
+            if existing is None:
+                row = {**identity, "target_fingerprint": target.fingerprint, "reason": storable(reason)}
+                connection.execute(blocker_failures.insert(), row)

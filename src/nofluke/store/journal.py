@@ -1,8 +1,15 @@
-"""The one writer of a run's evidence. It commits in batches, from a thread of its own."""
+"""The one writer of a run's evidence.
+
+A commit for each trial would be slower than many targets. So the runner only queues rows here, and a thread
+of the journal's own commits the queue several times a second. `keep_up` holds new calls back while that
+thread is behind, which bounds both the memory in the queue and the trials that a killed process loses.
+
+When the store fails, the rows stay in the queue and `keep_up` stops the run. `close` tries once more, and
+then sets them aside in a file (see `unsaved.py`).
+"""
 
 import asyncio
 import dataclasses
-import json
 import threading
 import time
 from collections import deque
@@ -13,132 +20,148 @@ from sqlalchemy import Table, and_, func, select
 
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import Spent
-from nofluke.core.run import Observation, Run, Said
+from nofluke.core.run import CheckRecord, Observation, Run, Said
 from nofluke.core.secrets import Secrets
-from nofluke.core.trial import Outcome, Result, Trial
+from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.core.units import listed
 from nofluke.core.values import shorten, storable
 from nofluke.store import codec, tables
 from nofluke.store.database import Database
-from nofluke.store.unsaved import set_aside
+from nofluke.store.unsaved import PendingRow, set_aside
 
-_EVERY = 0.05  # seconds between commits
-_OVERDUE = 0.1  # new calls wait once unsaved evidence is this old, which bounds what a crash loses
-_MOST_UNSAVED = 8 << 20
+_COMMIT_EVERY = 0.05  # seconds
+_YIELD_EVERY = 0.005  # seconds between turns for the event loop
+_MOST_UNSAVED_SECONDS = 0.1
+_MOST_UNSAVED_CHARACTERS = 8 << 20
 _LONGEST_REASON = 4000
+
+# The rows of one trial, or of one trial's results, as pairs of a table and values. They are saved together
+# or not at all. The pairs are plain tuples, because one is made for every result.
+_Entry = list[tuple[Table, dict[str, Any]]]
 
 
 class SqlJournal:
-    def __init__(self, database: Database, key: int, run: Run, secrets: Secrets) -> None:
-        self._database, self._key, self._secrets = database, key, secrets
-        self._run_id, self._source = run.id, run.recheck_of
-        self._fingerprints = {target.name: target.fingerprint for target in run.targets}
-        self._held_back = {case.id: case.label for case in run.cases if case.holdout}
-        self._blocking = {
+    """The `Journal` of one run in a store. It must be closed, or the last trials are lost."""
+
+    def __init__(self, database: Database, run_key: int, run: Run, secrets: Secrets) -> None:
+        self._database = database
+        self._run_key = run_key
+        self._run_id = run.id
+        self._recheck_of = run.recheck_of
+        self._secrets = secrets
+        self._target_fingerprints = {target.name: target.fingerprint for target in run.targets}
+        self._held_back_labels = {case.id: case.label for case in run.cases if case.holdout}
+        self._blockers_by_case = {
             case.id: {check.name: check for check in case.blocking_checks} for case in run.cases
         }
+        # Most trials have the same outcomes, so their observations share one mapping.
+        self._shared_outcomes: dict[tuple[tuple[str, Outcome], ...], Mapping[str, Outcome]] = {}
+
         with database.transaction() as connection:
-            last = select(func.max(tables.trials.c.number)).where(tables.trials.c.run == key)
-            self._number: int = connection.scalar(last) or 0
-        # Each entry is saved whole or not at all.
-        self._last_saved = self._number
-        self._unsaved: deque[list[tuple[Table, dict[str, Any]]]] = deque()
-        self._unsaved_size = 0
+            highest = select(func.max(tables.trials.c.number)).where(tables.trials.c.run == run_key)
+            self._last_number: int = connection.scalar(highest) or 0
+        self._last_number_known_saved = self._last_number
+
+        # The event loop appends and the saving thread pops, which a deque allows without a lock.
+        self._unsaved: deque[_Entry] = deque()
+        self._unsaved_characters = 0
         self._saved_at = self._yielded_at = time.monotonic()
-        self._outcomes: dict[Any, Mapping[str, Outcome]] = {}
         self._fault: RunStopped | None = None
         self._saving = threading.Lock()
         self._catching_up = asyncio.Lock()
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._save_steadily, daemon=True, name="nofluke-store")
+        self._thread = threading.Thread(target=self._save_until_closed, daemon=True, name="nofluke-store")
         self._thread.start()
 
     def add_trial(self, trial: Trial) -> Observation:
-        self._number += 1
-        row = {"run": self._key, "number": self._number, **codec.trial_row(trial, self._secrets)}
+        """Queues a trial under the run's next number."""
+        self._last_number += 1
+        row = {"run": self._run_key, "number": self._last_number, **codec.trial_row(trial, self._secrets)}
         self._unsaved.append([(tables.trials, row)])
-        self._unsaved_size += len(row["body"])
+        self._unsaved_characters += len(row["body"])
         return codec.observation_of(row)
 
     def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation:
-        slot, rows = observation.slot, []
-        outcomes, scores = dict(observation.outcomes), dict(observation.scores)
-        said = observation.said
+        """Queues results of a trial, and returns its observation with them added."""
+        outcomes = dict(observation.outcomes)
+        scores = dict(observation.scores)
+        judge_verdicts = observation.said
+        entry: _Entry = []
         for name, result in results.items():
-            reason = result.reason and storable(
-                shorten(self._secrets.hide(str(result.reason)), _LONGEST_REASON)
-            )
-            row: dict[str, Any] = {"run": self._key, "reason": reason or ""}
             outcomes[name] = result.outcome
             if result.score is not None:
                 scores[name] = float(result.score)
-            verdict = {"check_name": name, "outcome": result.outcome.value, "score": scores.get(name)}
-            code = result.code and storable(self._secrets.hide(str(result.code)))
-            turn = result.turn if isinstance(result.turn, int) else None
-            rows.append(
-                (
-                    tables.results,
-                    {**row, "trial": observation.number, **verdict, "code": code or "", "turn": turn},
-                )
-            )
+            reason = self._storable_text(result.reason) if result.reason else ""
+            row = {
+                "run": self._run_key,
+                "trial": observation.number,
+                "check_name": name,
+                "outcome": result.outcome.value,
+                "score": scores.get(name),
+                "reason": reason,
+                "code": self._storable_text(result.code) if result.code else "",
+                "turn": result.turn if isinstance(result.turn, int) else None,  # a plugin may give anything
+            }
+            entry.append((tables.results, row))
             if ruling := result.ruling:
-                said = {**(said or {}), name: Said(Outcome(ruling.verdict), ruling.labelled_by is not None)}
-                place = {"run": self._key, "trial": observation.number, "check_name": name}
-                rows.append((tables.rulings, {**place, **codec.ruling_row(ruling)}))
-                row["reason"] = dataclasses.replace(result, reason=reason).explained
-            if result.outcome is Outcome.FAIL and (check := self._blocking[slot.case].get(name)):
-                row.update(target=slot.target, target_fingerprint=self._fingerprints[slot.target])
-                row.update(case_id=slot.case, check_record=json.dumps(check))
-                if slot.case in self._held_back:  # later reports quote this row
-                    row.update(case_id=self._held_back[slot.case], reason="a held-back case")
-                rows.append((tables.blocker_failures, row))
-        self._unsaved.append(rows)
-        shared = self._outcomes.setdefault(tuple(outcomes.items()), outcomes)
-        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING, said=said)
+                verdict = Said(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
+                judge_verdicts = {**(judge_verdicts or {}), name: verdict}
+                place = {"run": self._run_key, "trial": observation.number, "check_name": name}
+                entry.append((tables.rulings, {**place, **codec.ruling_row(ruling)}))
+            if result.outcome is Outcome.FAIL:
+                blocker = self._blockers_by_case[observation.slot.case].get(name)
+                if blocker:
+                    explained = dataclasses.replace(result, reason=reason).explained
+                    failure = self._blocker_failure_row(observation.slot, blocker, explained)
+                    entry.append((tables.blocker_failures, failure))
+        self._unsaved.append(entry)
+        shared = self._shared_outcomes.setdefault(tuple(outcomes.items()), outcomes)
+        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING, said=judge_verdicts)
 
     def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
-        if self._source is None:
+        """In a recheck, what the same judge first said of this trial, so that it is not asked again."""
+        if self._recheck_of is None:
             return None
         rulings, results, runs = tables.rulings, tables.results, tables.runs
-        same_check = [results.c[name] == rulings.c[name] for name in ("run", "trial", "check_name")]
+        same_check = and_(*(results.c[name] == rulings.c[name] for name in ("run", "trial", "check_name")))
+        in_source_or_its_rechecks = func.coalesce(runs.c.recheck_of, runs.c.id) == self._recheck_of
         query = (
             select(rulings, results.c.reason, results.c.code, results.c.turn)
-            .select_from(rulings.join(runs).join(results, and_(*same_check)))
+            .select_from(rulings.join(runs).join(results, same_check))
             .where(rulings.c.item == item, rulings.c.judge == judge, rulings.c.trial == number)
-            .where(
-                rulings.c.verdict != Outcome.ERROR,
-                func.coalesce(runs.c.recheck_of, runs.c.id) == self._source,
-            )
+            .where(rulings.c.verdict != Outcome.ERROR, in_source_or_its_rechecks)
             .order_by(rulings.c.key, results.c.key.desc())
         )
         with self._database.transaction() as connection:
             row = connection.execute(query.limit(1)).mappings().first()
         if row is None:
             return None
+        # Reusing a verdict costs nothing, and today's labels are applied afresh.
         ruling = dataclasses.replace(codec.ruling_of(row), labelled_by=None, spent=Spent())
-        return Result(
-            Outcome(ruling.verdict), row["reason"], ruling=ruling, code=row["code"], turn=row["turn"]
-        )
+        outcome = Outcome(ruling.verdict)
+        return Result(outcome, row["reason"], ruling=ruling, code=row["code"], turn=row["turn"])
 
     def trial(self, number: int) -> Trial:
-        if number > self._last_saved:
-            self._last_saved = self._number
+        """A trial as it was stored, with the secrets that are known today put back."""
+        if number > self._last_number_known_saved:
+            self._last_number_known_saved = self._last_number
             self._save()
         if self._fault:
             raise self._fault
-        query = select(tables.trials).where(
-            tables.trials.c.run == self._key, tables.trials.c.number == number
-        )
+        trials = tables.trials
+        query = select(trials).where(trials.c.run == self._run_key, trials.c.number == number)
         with self._database.transaction() as connection:
             return codec.trial_of(connection.execute(query).mappings().one(), self._secrets)
 
     async def keep_up(self) -> None:
-        if (now := time.monotonic()) - self._yielded_at > _EVERY / 10:
+        """Waits while saving is behind. Raises RunStopped if the store cannot be written."""
+        now = time.monotonic()
+        if now - self._yielded_at > _YIELD_EVERY:
             self._yielded_at = now
             await asyncio.sleep(0)  # lets a signal in where the target never waits
         if self._is_behind():
             async with self._catching_up:
-                if self._is_behind():
+                if self._is_behind():  # the task that held the lock may have saved everything
                     await asyncio.to_thread(self._save)
         if self._fault:
             raise self._fault
@@ -147,41 +170,74 @@ class SqlJournal:
         """Saves what is left. Raises RunStopped if it cannot."""
         self._closing.set()
         self._thread.join()
-        self._fault = None
+        self._fault = None  # the store may be back
         self._save()
         if self._fault:
-            raise RunStopped(f"{self._fault} {self._set_aside()}".rstrip())
+            raise RunStopped(f"{self._fault} {self._set_aside_unsaved()}")
 
-    def _set_aside(self) -> str:
-        rows = [pair for entry in self._unsaved for pair in entry]
-        failed = [row["case_id"] for table, row in rows if table is tables.blocker_failures]
-        warning = f"A blocker failed on {listed(failed)}. " * bool(failed)
+    def _storable_text(self, text: object) -> str:
+        # Hiding comes first: half of a secret would not be recognised.
+        return storable(shorten(self._secrets.hide(str(text)), _LONGEST_REASON))
+
+    def _blocker_failure_row(self, slot: Slot, check: CheckRecord, reason: str) -> dict[str, Any]:
+        case = slot.case
+        if case in self._held_back_labels:  # later reports quote this row
+            case = self._held_back_labels[case]
+            reason = "a held-back case"
+        return {
+            "run": self._run_key,
+            "reason": reason,
+            "target": slot.target,
+            "target_fingerprint": self._target_fingerprints[slot.target],
+            "case_id": case,
+            "check_record": codec.check_record_text(check),
+        }
+
+    def _set_aside_unsaved(self) -> str:
+        """Writes the queue to a file, and returns what the user must be told about it."""
+        rows = [PendingRow(table, values) for entry in self._unsaved for table, values in entry]
         if set_aside(self._database, self._run_id, rows):
-            return f"{warning}The last trials wait in a file, and the next run from here stores them."
-        return f"{warning}The last trials could not be kept."
+            message = "The last trials wait in a file, and the next run from here stores them."
+        else:
+            message = "The last trials could not be kept."
+        # No report will show these failures, so this message must.
+        failed_cases = [row.values["case_id"] for row in rows if row.table is tables.blocker_failures]
+        if failed_cases:
+            return f"A blocker failed on {listed(failed_cases)}. {message}"
+        return message
 
     def _is_behind(self) -> bool:
-        return self._unsaved_size > _MOST_UNSAVED or time.monotonic() - self._saved_at > _OVERDUE
+        return (
+            self._unsaved_characters > _MOST_UNSAVED_CHARACTERS
+            or time.monotonic() - self._saved_at > _MOST_UNSAVED_SECONDS
+        )
 
-    def _save_steadily(self) -> None:
-        while not self._closing.wait(_EVERY):
+    def _save_until_closed(self) -> None:
+        while not self._closing.wait(_COMMIT_EVERY):
             self._save()
 
     def _save(self) -> None:
+        """Commits the queue. A fault is kept in `_fault`, for the event loop to raise."""
         with self._saving:
             if self._fault:
                 return
-            taken_at, self._unsaved_size = time.monotonic(), 0
+            started = time.monotonic()
+            self._unsaved_characters = 0
             entries = [self._unsaved.popleft() for _ in range(len(self._unsaved))]
-            batches: dict[Table, list[dict[str, Any]]] = {}
-            for table, row in (pair for entry in entries for pair in entry):
-                batches.setdefault(table, []).append(row)
             try:
-                if batches:
-                    with self._database.transaction() as connection:
-                        for table, rows in batches.items():
-                            self._database.insert_many(connection, table, rows)
+                self._insert(entries)
             except RunStopped as fault:
                 self._unsaved.extendleft(reversed(entries))
                 self._fault = fault
-            self._saved_at = taken_at
+            self._saved_at = started  # whatever was queued since then is still unsaved
+
+    def _insert(self, entries: list[_Entry]) -> None:
+        rows_by_table: dict[Table, list[dict[str, Any]]] = {}
+        for entry in entries:
+            for table, row in entry:
+                rows_by_table.setdefault(table, []).append(row)
+        if not rows_by_table:
+            return
+        with self._database.transaction() as connection:
+            for table, rows in rows_by_table.items():
+                self._database.insert_many(connection, table, rows)

@@ -14,32 +14,40 @@ STORE_FOLDER = ".nofluke"
 FILE_NAME = "store.db"
 
 _FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
-# A mistyped one must not become the name of a folder.
-_AN_ADDRESS = re.compile(r"://|^\s*postgres\S*:|(^|\s)(host|dbname|user|password)\s*=", re.IGNORECASE)
+# This also matches mistyped addresses, which must not become the name of a folder, password and all.
+_LOOKS_LIKE_AN_ADDRESS = re.compile(
+    r"://|^\s*postgres\S*:|(^|\s)(host|dbname|user|password)\s*=", re.IGNORECASE
+)
 _SCHEMES = ("postgresql", "postgres")
 
 
 @dataclass(frozen=True, slots=True)
 class Location:
+    """The place of a store, which need not exist yet."""
+
     name: str  # for messages and stored runs, so without a password
     # The SQLite file. Scratch files go beside it, under PostgreSQL too.
     # It is absolute, since a target may change the current folder.
     file: Path
-    url: URL | None = field(default=None, repr=False)
+    url: URL | None = field(default=None, repr=False)  # only for PostgreSQL; it may hold a password
 
     @classmethod
     def of(cls, store: str | None, root: Path = Path()) -> "Location":
-        """`root` is the suite's folder. A local store is named by its folder, or by its file."""
-        if store is not None and _AN_ADDRESS.search(store):
-            url = _url(store)
-            bare = url._replace(password=None).difference_update_query(["password", "sslpassword"])
-            return cls(bare.render_as_string(), root.absolute() / STORE_FOLDER / FILE_NAME, url)
+        """The location that `--store` names: an address, a folder or a file.
+
+        Without one, the store is under `root`, which is the suite's folder.
+        """
+        if store is not None and _LOOKS_LIKE_AN_ADDRESS.search(store):
+            url = _postgres_url(store)
+            public_url = url._replace(password=None).difference_update_query(["password", "sslpassword"])
+            return cls(public_url.render_as_string(), root.absolute() / STORE_FOLDER / FILE_NAME, url)
         path = root / STORE_FOLDER if store is None else Path(store)
-        file = path if path.suffix in _FILE_SUFFIXES or path.is_file() else path / FILE_NAME
+        names_a_file = path.suffix in _FILE_SUFFIXES or path.is_file()
+        file = path if names_a_file else path / FILE_NAME
         return cls(shown(path), file.absolute())
 
     def folder(self) -> Path:
-        """Made if need be, and then ignored by git. Raises OSError."""
+        """The folder of `file`, which is made if need be and then ignored by git. Raises OSError."""
         folder = self.file.parent
         if not folder.is_dir():
             folder.mkdir(parents=True, exist_ok=True)
@@ -48,8 +56,8 @@ class Location:
         return folder
 
 
-def _url(text: str) -> URL:
-    """No message repeats the text, which may hold a password."""
+def _postgres_url(text: str) -> URL:
+    """Parses an address. No message repeats the text, which may hold a password."""
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
@@ -58,6 +66,8 @@ def _url(text: str) -> URL:
         raise SuiteError("--store takes a folder, an SQLite file, or postgresql://USER@HOST/DATABASE")
     if not all(str(url.query.get(name, 0)).isdigit() for name in ("port", "connect_timeout")):
         raise SuiteError("--store: the port and the timeout must be numbers")
-    if "@" in f"{url.host}{url.database}{text.partition('?')[2]}":
+    # After a bare @, the rest of a password would be read as another part of the address, and be shown.
+    _, _, options = text.partition("?")
+    if "@" in f"{url.host}{url.database}{options}":
         raise SuiteError("--store: write an @ in the password as %40, or put the password in PGPASSWORD")
     return url.set(drivername="postgresql")

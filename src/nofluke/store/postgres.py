@@ -1,4 +1,4 @@
-"""A store that a team shares."""
+"""A store in PostgreSQL, which a team shares."""
 
 import contextlib
 import operator
@@ -15,19 +15,29 @@ from nofluke.store.location import Location
 from nofluke.store.tables import metadata
 
 # So that a server which falls silent is an error, and not a wait without end.
-_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 1000 * LOCK_WAIT}
-_ROWS_AT_ONCE = 100
+_TIMEOUTS = {
+    "connect_timeout": 10,  # seconds
+    "keepalives_idle": 10,  # seconds
+    "tcp_user_timeout": 1000 * LOCK_WAIT,  # milliseconds
+}
+_ROWS_FETCHED_AT_ONCE = 100
+# The connection that holds a run's lock is idle all through the run, and a server may be set to end idle
+# sessions. Going through pg_settings makes this do nothing on a server too old to have that setting.
 _STAY_WHEN_IDLE = "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
 
 
 class PostgresDatabase(Database):
+    """A PostgreSQL database, reached through psycopg. It may hold other programs' tables too."""
+
     def __init__(self, location: Location) -> None:
         require_extra("postgres", "psycopg", "a PostgreSQL store")
         assert location.url is not None
-        usual = {**_PATIENCE, "application_name": "nofluke", "client_encoding": "utf8"}
+        defaults = {**_TIMEOUTS, "application_name": "nofluke", "client_encoding": "utf8"}
+        # What the user wrote in the address comes first.
+        options = {name: value for name, value in defaults.items() if name not in location.url.query}
         engine = create_engine(
             location.url.set(drivername="postgresql+psycopg"),
-            connect_args={name: value for name, value in usual.items() if name not in location.url.query},
+            connect_args=options,
             hide_parameters=True,
             pool_pre_ping=True,
         )
@@ -38,7 +48,7 @@ class PostgresDatabase(Database):
     def snapshot(self) -> Iterator[Connection]:
         with self.transaction() as connection:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            yield connection.execution_options(yield_per=_ROWS_AT_ONCE)
+            yield connection.execution_options(yield_per=_ROWS_FETCHED_AT_ONCE)
 
     @contextlib.contextmanager
     def exclusive(self) -> Iterator[Connection]:
@@ -60,16 +70,18 @@ class PostgresDatabase(Database):
             holder.close()
 
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        columns, values_of = ", ".join(f'"{name}"' for name in rows[0]), operator.itemgetter(*rows[0])
+        names = list(rows[0])
+        columns = ", ".join(f'"{name}"' for name in names)
+        values_of = operator.itemgetter(*names)
         cursor: Any = connection.connection.cursor()
         with cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(values_of(row))
 
-    def _is_foreign(self, tables: set[str]) -> bool:
-        return not tables.isdisjoint(metadata.tables)
+    def _is_foreign(self, table_names: set[str]) -> bool:
+        return not table_names.isdisjoint(metadata.tables)
 
-    def _before_migrating(self, version: str, opening: Opening) -> None:
+    def _before_migrating(self, revision: str, opening: Opening) -> None:
         if opening != "migrate":
             raise SuiteError(
                 "an older nofluke wrote this store, and will refuse it once it is migrated. When everyone "
@@ -81,10 +93,11 @@ class PostgresDatabase(Database):
         return "Check the server and the address. What was stored is kept, and --resume finishes a run."
 
 
-def _configure(connection: Any, _: Any) -> None:
+def _configure(connection: Any, _record: object) -> None:
     connection.execute(f"SET lock_timeout = '{LOCK_WAIT}s'")
     connection.commit()
 
 
 def _lock_number(name: str) -> int:
+    """PostgreSQL names a lock by a signed 64-bit number, so one of the fingerprint's 64 bits is dropped."""
     return int(fingerprint("nofluke", name), 16) >> 1

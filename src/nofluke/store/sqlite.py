@@ -1,4 +1,4 @@
-"""A store in one file."""
+"""A store in one SQLite file."""
 
 import contextlib
 import itertools
@@ -7,6 +7,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
@@ -16,6 +17,9 @@ from nofluke.store.database import LOCK_WAIT, Database, Opening, no_runs
 from nofluke.store.location import Location
 
 _MOST_PARAMETERS = 999  # in one statement, on any SQLite
+_WAL_RETRY_PAUSE = 0.05  # seconds
+
+# By a word of SQLite's or the system's message. The first that matches is used.
 _ADVICE = {
     "locked": "Close the program that holds it, and try again.",
     "full": "Free some space. What was stored is kept, and --resume finishes a run.",
@@ -27,16 +31,17 @@ _ADVICE = {
 
 
 class SqliteDatabase(Database):
+    """An SQLite file in write-ahead-log (WAL) mode, so that reports can be read while a run is written."""
+
     def __init__(self, location: Location, opening: Opening) -> None:
-        self._file = file = location.file
-        # Reading in WAL mode makes files. With no log waiting, the database alone is whole.
-        is_frozen = not os.access(file.parent, os.W_OK) and not file.with_name(f"{file.name}-wal").exists()
-        self._is_frozen = opening == "untouched" or (is_frozen and file.is_file())
-        url = URL.create("sqlite", database=str(file))
-        if self._is_frozen:
-            url = url.set(database=file.absolute().as_uri(), query={"immutable": "1", "uri": "true"})
+        self._file = location.file
+        # Even reading in WAL mode makes files beside the database. An immutable connection makes none.
+        self._is_immutable = opening == "untouched" or _is_whole_in_read_only_folder(self._file)
+        url = URL.create("sqlite", database=str(self._file))
+        if self._is_immutable:
+            url = url.set(database=self._file.absolute().as_uri(), query={"immutable": "1", "uri": "true"})
         engine = create_engine(url, connect_args={"timeout": LOCK_WAIT}, hide_parameters=True)
-        event.listen(engine, "connect", lambda made, _: made.execute("PRAGMA synchronous=NORMAL"))
+        event.listen(engine, "connect", _configure)
         super().__init__(location, engine)
 
     def open(self, opening: Opening) -> None:
@@ -44,16 +49,17 @@ class SqliteDatabase(Database):
             with self.faults():
                 self.location.folder()
         elif not self._file.is_file():
-            raise no_runs(self.location)
+            raise no_runs(self.location)  # connecting would create the file
         super().open(opening)
-        if not self._is_frozen:
+        # Switching writes to the file, so it waits until the file is known to be a nofluke store.
+        if not self._is_immutable:
             with self.transaction() as connection:
-                _use_wal(connection.connection)
+                _switch_to_wal(connection.connection)
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Connection]:
         with self.transaction() as connection:
-            connection.exec_driver_sql("BEGIN")
+            connection.exec_driver_sql("BEGIN")  # Python's driver begins a transaction only before a write
             yield connection
 
     @contextlib.contextmanager
@@ -64,13 +70,13 @@ class SqliteDatabase(Database):
 
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[bool]:
-        """An empty database of its own, since SQLite's locks work on every system."""
+        """The lock is a write transaction on an empty database, since SQLite's locks work on every system."""
         path = self._file.with_name(f"{self._file.name}-{fingerprint(name)}.lock")
         with self.faults():
             holder = sqlite3.connect(path, timeout=0, isolation_level=None)
         with contextlib.closing(holder):
             with self.faults():
-                is_ours = _holds(holder)
+                is_ours = _try_to_lock(holder)
             try:
                 yield is_ours
             finally:
@@ -80,42 +86,63 @@ class SqliteDatabase(Database):
                         path.unlink()
 
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Many rows a statement. `executemany` hands the GIL back and forth for each, which slows calls."""
+        # Each statement carries many rows. `executemany` would hand the GIL back and forth for every
+        # row, which slows the trials that run meanwhile.
         names = list(rows[0])
-        columns, marks = ", ".join(f'"{name}"' for name in names), f"({', '.join('?' * len(names))})"
-        most, values_of, start = _MOST_PARAMETERS // len(names), operator.itemgetter(*names), 0
+        columns = ", ".join(f'"{name}"' for name in names)
+        row_placeholders = f"({', '.join('?' for _ in names)})"
+        values_of = operator.itemgetter(*names)
+        most_rows = _MOST_PARAMETERS // len(names)
+        start = 0
         while start < len(rows):
-            # Powers of two, so that a few prepared statements serve every batch.
-            batch = rows[start : start + (1 << (min(most, len(rows) - start).bit_length() - 1))]
-            start += len(batch)
-            statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * len(batch))}"
-            connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(map(values_of, batch))))
+            # Sizes are powers of two, so that a few prepared statements serve every batch.
+            size = _power_of_two_up_to(min(most_rows, len(rows) - start))
+            placeholders = ", ".join(itertools.repeat(row_placeholders, size))
+            values = tuple(itertools.chain.from_iterable(map(values_of, rows[start : start + size])))
+            connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES {placeholders}", values)
+            start += size
 
     def compact(self) -> None:
         with self.transaction() as connection:
             connection.exec_driver_sql("VACUUM")
 
-    def _is_foreign(self, tables: set[str]) -> bool:
-        return bool(tables)
+    def _is_foreign(self, table_names: set[str]) -> bool:
+        return bool(table_names)
 
-    def _before_migrating(self, version: str, opening: Opening) -> None:
-        if self._is_frozen:
+    def _before_migrating(self, revision: str, opening: Opening) -> None:
+        if self._is_immutable:
             raise PermissionError("it needs a migration, and cannot be written")
-        copy = self._file.with_name(f"{self._file.stem}-backup-{version}.db")
+        backup_file = self._file.with_name(f"{self._file.stem}-backup-{revision}.db")
         with (
             contextlib.closing(sqlite3.connect(self._file)) as source,
-            contextlib.closing(sqlite3.connect(copy)) as backup,
+            contextlib.closing(sqlite3.connect(backup_file)) as backup,
         ):
             source.backup(backup)
 
     def _advice(self, cause: str) -> str:
-        return next(
-            (advice for sign, advice in _ADVICE.items() if sign in cause),
-            "Make sure that it can be written, or choose another with --store.",
-        )
+        for word, advice in _ADVICE.items():
+            if word in cause:
+                return advice
+        return "Make sure that it can be written, or choose another with --store."
 
 
-def _holds(holder: sqlite3.Connection) -> bool:
+def _is_whole_in_read_only_folder(file: Path) -> bool:
+    """Whether nothing can be written beside the database, and no log holds changes that it lacks."""
+    if os.access(file.parent, os.W_OK):
+        return False
+    return file.is_file() and not file.with_name(f"{file.name}-wal").exists()
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # In WAL mode this saves a disk sync for each commit, and a killed process still loses no commit.
+    connection.execute("PRAGMA synchronous=NORMAL")
+
+
+def _power_of_two_up_to(number: int) -> int:
+    return 1 << (number.bit_length() - 1)
+
+
+def _try_to_lock(holder: sqlite3.Connection) -> bool:
     try:
         holder.executescript("PRAGMA journal_mode=MEMORY; BEGIN IMMEDIATE")
     except sqlite3.OperationalError as error:
@@ -125,13 +152,14 @@ def _holds(holder: sqlite3.Connection) -> bool:
     return True
 
 
-def _use_wal(connection: Any) -> None:
+def _switch_to_wal(connection: Any) -> None:
+    # This one statement ignores the connection's timeout, so the waiting is done here.
     deadline = time.monotonic() + LOCK_WAIT
     while True:
         try:
             connection.execute("PRAGMA journal_mode=WAL")
             return
-        except sqlite3.OperationalError as error:  # this one statement does not wait for a lock
+        except sqlite3.OperationalError as error:
             if "locked" not in str(error) or time.monotonic() > deadline:
                 raise
-            time.sleep(0.05)
+            time.sleep(_WAL_RETRY_PAUSE)

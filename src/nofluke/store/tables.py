@@ -1,4 +1,10 @@
-"""The current schema. A change here needs a migration, and a new HEAD."""
+"""The current schema. A change here needs a migration, and a new HEAD.
+
+A run has an `id`, which people see, and a `key`, which the other tables refer to and which differs from store
+to store. Columns hold what queries filter on or add up; the rest of a record is JSON in a `body` or `plan`.
+That large text comes last in each row, so that a scan of the other columns does not read it. Times are text
+in ISO 8601.
+"""
 
 from sqlalchemy import (
     Boolean,
@@ -15,17 +21,17 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import BigInteger
 
-HEAD = "0002"
+HEAD = "0002"  # the newest revision in migrations/versions
 
 # Older revisions that can be read as they are, each with the columns that it lacks, by table.
 READABLE_REVISIONS = {"0001": {"results": ("code", "turn")}}
 
+# SQLite numbers rows by itself only for a key of type INTEGER, which there has 64 bits anyway.
 _LONG_KEY = BigInteger().with_variant(Integer, "sqlite")
 
 metadata = MetaData()
 
-# Large text comes last in each row, so that a scan of the other columns does not read it.
-
+# What a run set out to do: a `Run`.
 runs = Table(
     "runs",
     metadata,
@@ -37,6 +43,7 @@ runs = Table(
     Column("plan", Text, nullable=False),
 )
 
+# A `RunEnd` for each time that a run started or stopped. The newest one counts.
 endings = Table(
     "endings",
     metadata,
@@ -46,6 +53,7 @@ endings = Table(
     Column("body", Text, nullable=False),
 )
 
+# Trials are numbered from 1 within their run. A slot that was tried again has several, and the last counts.
 trials = Table(
     "trials",
     metadata,
@@ -67,9 +75,10 @@ trials = Table(
     Column("output_hash", BigInteger, nullable=False),
     Column("gap", Text),
     Column("user_cost", Float),
-    Column("body", Text),
+    Column("body", Text),  # null once the run is pruned
 )
 
+# What each check made of each trial. A check that was tried again has several rows, and the last counts.
 results = Table(
     "results",
     metadata,
@@ -85,6 +94,7 @@ results = Table(
     Index("ix_results_trial", "run", "trial"),
 )
 
+# For a judged result, the judge's own verdict and what it cost.
 rulings = Table(
     "rulings",
     metadata,
@@ -105,6 +115,7 @@ rulings = Table(
     Index("ix_rulings_trial", "run", "trial"),
 )
 
+# Kept apart from `results`, so that later runs find them by the target's fingerprint, even after pruning.
 blocker_failures = Table(
     "blocker_failures",
     metadata,
@@ -117,6 +128,7 @@ blocker_failures = Table(
     Column("reason", Text, nullable=False),
 )
 
+# A person's decision that a blocker failure no longer counts.
 dismissals = Table(
     "dismissals",
     metadata,
@@ -126,6 +138,7 @@ dismissals = Table(
     Column("made", Text, nullable=False),
 )
 
+# One target's counts in one run, so that history need not read the trials.
 summaries = Table(
     "summaries",
     metadata,
@@ -140,6 +153,7 @@ summaries = Table(
     Column("body", Text, nullable=False),
 )
 
+# Each time that held-back cases were run, or their text revealed.
 looks = Table(
     "looks",
     metadata,
@@ -149,7 +163,7 @@ looks = Table(
     Column("made", Text, nullable=False),
 )
 
-
+# A person's word on a run's decision.
 sign_offs = Table(
     "sign_offs",
     metadata,
@@ -161,6 +175,9 @@ sign_offs = Table(
     Column("made", Text, nullable=False),
 )
 
+# The last three tables are the canary's. They belong to no run, and their rows are replaced.
+
+# A rollout's counts so far, and how far it has read in its events.
 rollouts = Table(
     "rollouts",
     metadata,
@@ -170,6 +187,7 @@ rollouts = Table(
     Column("body", Text, nullable=False),
 )
 
+# The live requests that failed in a rollout.
 requests = Table(
     "requests",
     metadata,
@@ -178,6 +196,7 @@ requests = Table(
     Column("body", Text, nullable=False),
 )
 
+# The primary key lets only one process roll a candidate back.
 rollbacks = Table(
     "rollbacks",
     metadata,
@@ -188,4 +207,5 @@ rollbacks = Table(
 
 
 def key_of(run_id: str) -> ColumnElement[int]:
+    """A subquery for the key of the run with this whole id."""
     return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()

@@ -19,6 +19,7 @@ from nofluke.features.calibration.review import give_label, queue
 from nofluke.features.canary.render import rollback_lines
 from nofluke.features.cases.add import Wanted, add_cases
 from nofluke.features.versions.compare import compare
+from nofluke.store.search import list_runs, trials_containing
 from nofluke.store.store import Store
 from nofluke.suitefile.load import DEFAULT_NAME, find_suite
 from nofluke.views.run_view import run_view, trend
@@ -38,7 +39,7 @@ class Viewer:
         self._store.database.close()
 
     def runs(self, skip: str = "0") -> Any:
-        found = self._store.past.listing(max(0, int(skip)), _PAGE + 1)
+        found = list_runs(self._store.database, max(0, int(skip)), _PAGE + 1)
         return {"runs": found[:_PAGE], "more": len(found) > _PAGE}
 
     def run(self, id: str, against: str = "", target: str = "") -> Any:
@@ -69,7 +70,10 @@ class Viewer:
 
     def search(self, run: str, text: str) -> Any:
         own = self._run(run)
-        found, held = self._store.past.matching(own.id, text), {case.id for case in own.cases if case.holdout}
+        found, held = (
+            trials_containing(self._store.database, own.id, text),
+            {case.id for case in own.cases if case.holdout},
+        )
         hidden = (
             {t.number for s, t in self._store.ledger(own).observations.items() if s.case in held}
             if held

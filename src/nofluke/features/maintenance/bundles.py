@@ -10,7 +10,8 @@ from nofluke.core.workspace import shown
 from nofluke.engine.history.stored_runs import intended_suite
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import PathLike
-from nofluke.store.bundle import import_records, is_bundle, read_bundle, write_bundle
+from nofluke.store.bundle import is_bundle, read_bundle, write_bundle
+from nofluke.store.bundle_import import import_records
 from nofluke.store.store import Store
 
 
