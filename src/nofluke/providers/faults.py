@@ -3,6 +3,13 @@
 Providers give one status to very different things: a 400 may be a spent account, a wrong parameter, a
 refusal or a prompt that is too long. The wordings below tell the known ones apart. An unknown 4xx is a
 `RequestRejected`, which fails its trial unless every case gets it (see `runner/rejections.py`).
+
+Each function returns the exception to raise, and its class is the verdict:
+
+- `RunStopped`: every further call would fail too, as with a bad key or a spent quota.
+- `Unavailable`: an outage. The call is retried, and then counts as missing evidence.
+- `ProviderRefused`: a filter turned the request down, which a case may expect.
+- `TargetFailed` or `RequestRejected`: the trial fails.
 """
 
 import re
@@ -18,27 +25,31 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_SPENT = _any_of(
+_QUOTA_SPENT = _any_of(
     r"insufficient_quota|billing_hard_limit_reached|_spend_limit_(exceeded|reached)",
     r"credit balance is too low",
     r"specified (\w+ ){0,2}usage limits",
 )
 # A code counts only as the value of `code`, since an error about a parameter may name one too.
-_REFUSED = _any_of(
+_REFUSED_BY_A_FILTER = _any_of(
     r"code\W{1,8}(content_filter|ResponsibleAIPolicyViolation|(image_)?content_policy_violation)\b",
     r"code\W{1,8}(bio|cyber)_policy\b",
     r"flagged_input|requires moderation|metadata\W{1,8}reasons\W",
     r"(input|prompt) (was |is |has been )?flagged|flagged by (the )?moderation",
     r"content management policy|blocked by content filtering policy|Content Exists Risk",
 )
+# These errors are caused by one case's input or by the model's reply to it, and never by the account.
 _ABOUT_THE_CASE = _any_of(
     r"context[_ ](length|window|size)|(prompt|input) is too long|string_above_max_length",
     r"exceeds the maximum number of tokens",
     r"tool_use_failed|json_validate_failed",  # Groq's, for what the model wrote
 )
+_CHECK_THE_KEY = "Check the API key"
+_CHECK_THE_MODEL = "Check the model's name and the base_url"
+# The first advice whose wording matches is given, so the general advice about params comes last.
 _ADVICE_FOR_A_BAD_REQUEST = {
-    "Check the API key": _any_of(r"invalid_api_key|API_KEY_INVALID|API key not valid|valid API key"),
-    "Check the model's name and the base_url": _any_of(
+    _CHECK_THE_KEY: _any_of(r"invalid_api_key|API_KEY_INVALID|API key not valid|valid API key"),
+    _CHECK_THE_MODEL: _any_of(
         r"model_not_found|DeploymentNotFound|(unknown|invalid|not a valid) model",
         r"model \S+ (does not exist|not found)|model identifier is invalid",
     ),
@@ -52,10 +63,14 @@ _ADVICE_FOR_A_BAD_REQUEST = {
         r"(temperature|top_p|top_k)\W{1,3}is deprecated",
     ),
 }
-_RETRIED = (408, 409, 429)
+_RETRIED_STATUSES = (408, 409, 429)  # a timeout, a conflict and a rate limit; every 5xx is retried too
+_REQUEST_TOO_LARGE = 413
+
+# The values of `finish_reason` with which a provider breaks off a Chat Completions reply.
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 # For an error that comes inside a 200, where a word may stand in for the status.
-_STATUS_OF_A_WORD = {
+_STATUS_BY_ERROR_NAME = {
     "invalid_api_key": 401,
     "authentication_error": 401,
     "model_not_found": 404,
@@ -66,7 +81,8 @@ _STATUS_OF_A_WORD = {
 
 
 def fault_of(response: Response) -> NoflukeError:
-    """What an error status from a model API means."""
+    """The exception for a model API's response that has an error status."""
+    # The wording comes first: a spent quota is often a 429, and a refusal may be a 403.
     if fault := fault_in_wording(response):
         return fault
     if advice := _advice_for(response.status, response.text):
@@ -79,10 +95,13 @@ def fault_of(response: Response) -> NoflukeError:
 
 
 def fault_in_wording(response: Response) -> NoflukeError | None:
-    """A refusal or spent quota. Both keep their wording when a user's own service passes them on."""
-    if response.status < 500 and not is_retried(response) and _REFUSED.search(response.text):
+    """The exception for a refusal or a spent quota, or None for any other error.
+
+    Both keep their wording when a user's own service passes them on, so this suits any response.
+    """
+    if response.status < 500 and not is_retried(response) and _REFUSED_BY_A_FILTER.search(response.text):
         return ProviderRefused(f"the provider refused. {response.summary()}")
-    if _SPENT.search(response.text):
+    if _QUOTA_SPENT.search(response.text):
         return RunStopped(f"The quota is spent. {response.summary()}")
     return None
 
@@ -92,23 +111,30 @@ def _advice_for(status: int, text: str) -> str | None:
     if status == 402:
         return "The quota is spent"
     if status in (401, 403):
-        return "Check the API key"
+        return _CHECK_THE_KEY
     if status in (400, 404, 422):
         for advice, wording in _ADVICE_FOR_A_BAD_REQUEST.items():
             if wording.search(text):
                 return advice
-    return "Check the model's name and the base_url" if status in (404, 405) else None
+    if status in (404, 405):
+        return _CHECK_THE_MODEL
+    return None
 
 
 def is_retried(response: Response) -> bool:
-    status = response.status
-    return response.headers.get("x-should-retry") == "true" or status in _RETRIED or status >= 500
+    """Whether the error is an outage, by its status or by the server's `x-should-retry` header."""
+    if response.headers.get("x-should-retry") == "true":
+        return True
+    return response.status in _RETRIED_STATUSES or response.status >= 500
 
 
 def failure_of(response: Response, message: str) -> TargetFailed:
     """The failure for a status that is neither retried nor known to stop the run."""
-    if response.status >= 500 or response.status == 413 or _ABOUT_THE_CASE.search(response.text):
+    if response.status >= 500 or response.status == _REQUEST_TOO_LARGE:
         return TargetFailed(message)
+    if _ABOUT_THE_CASE.search(response.text):
+        return TargetFailed(message)
+    # The runner compares the wordings of rejections. JSON keys would make any two look alike.
     try:
         wording = " ".join(texts_in(parse_loose_json(response.text)))
     except ValueError:
@@ -122,7 +148,7 @@ def status_in(error: Any) -> int | None:
         return None
     for key in ("code", "status", "status_code", "statusCode", "type"):
         value = error.get(key)
-        number = as_number(value) or _STATUS_OF_A_WORD.get(str(value), 0)
+        number = as_number(value) or _STATUS_BY_ERROR_NAME.get(str(value), 0)
         if 400 <= number < 600:
             return int(number)
     return status_in(error.get("error"))
@@ -148,10 +174,13 @@ def fault_inside(response: Response, reply: Any) -> NoflukeError | None:
 
 
 def fault_of_bare_error(response: Response, error: Any) -> NoflukeError:
-    """For a model API's error that has no status of its own. In doubt, it is an outage."""
-    if status_in(error) is None and (fault := fault_in_wording(as_error_response(response, error, 400))):
-        return fault
-    return fault_of(as_error_response(response, error, 500))
+    """The exception for a model API's error that came without an error status. In doubt, it is an outage."""
+    if status_in(error) is None:
+        # A refusal is only recognised in a 4xx, so the error is first read as one.
+        as_bad_request = as_error_response(response, error, default_status=400)
+        if fault := fault_in_wording(as_bad_request):
+            return fault
+    return fault_of(as_error_response(response, error, default_status=500))
 
 
 def fault_in_choice(response: Response, reply: dict[str, Any]) -> NoflukeError | None:
@@ -159,9 +188,11 @@ def fault_in_choice(response: Response, reply: dict[str, Any]) -> NoflukeError |
     choice = first_choice(reply)
     if choice is None:
         return None
-    finish = choice.get("finish_reason")
-    if finish not in ("error", "abort", "insufficient_system_resource") and not choice.get("error"):
+    finish_reason = choice.get("finish_reason")
+    if finish_reason not in _BROKEN_OFF and not choice.get("error"):
         return None
-    error = choice.get("error") or reply.get("error") or f"finish_reason is {finish}"
-    broken = as_error_response(response, error, 500)
-    return fault_in_wording(broken._replace(status=400)) or broken.unavailable()
+    error = choice.get("error") or reply.get("error") or f"finish_reason is {finish_reason}"
+    error_response = as_error_response(response, error, default_status=500)
+    # The provider accepted the request, so anything but a refusal or a spent quota is its own outage.
+    as_bad_request = error_response._replace(status=400)
+    return fault_in_wording(as_bad_request) or error_response.unavailable()

@@ -1,4 +1,8 @@
-"""Streamed replies: server-sent events, and one JSON value a line."""
+"""Streamed replies: server-sent events, and one JSON value a line.
+
+The whole body is read before it is split into events. The hard part is to tell a stream that ended from one
+that broke off. Half an answer would be checked as if the feature had given it, when it is really an outage.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,16 +13,26 @@ from nofluke.core.values import parse_loose_json, quote
 from nofluke.providers.http import Response
 from nofluke.providers.wire.chat_completions import first_choice
 
-_LINE_TYPES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/jsonlines")
-_DONE = "[DONE]"
-_LAST_EVENT_TYPES = {
+_JSON_LINES_TYPES = (
+    "application/x-ndjson",
+    "application/ndjson",
+    "application/jsonl",
+    "application/jsonlines",
+)
+_DONE = "[DONE]"  # the data of the last event in OpenAI's streams
+_QUOTED_TAIL = 100  # characters
+
+# For formats whose events have a `type`: the type that opens a stream, and the types that may close it.
+_CLOSING_EVENT_TYPES = {
     "message_start": ("message_stop",),  # Anthropic
     "response.created": ("response.completed", "response.incomplete"),  # OpenAI Responses
 }
 
 
 class Event(NamedTuple):
-    name: str
+    """One server-sent event, or one line of JSON."""
+
+    name: str  # "message", unless the server names it
     data: str
 
 
@@ -26,45 +40,52 @@ def events_of(response: Response) -> list[Event] | None:
     """The events of a stream, or None if the reply is not one."""
     if response.content_type == "text/event-stream":
         return list(server_sent_events(response.text))
-    if response.content_type in _LINE_TYPES:
+    if response.content_type in _JSON_LINES_TYPES:
         return [Event("message", line) for line in response.text.split("\n") if line.strip()]
     return None
 
 
 def server_sent_events(text: str) -> Iterator[Event]:
+    """The events in a `text/event-stream` body, without the closing `[DONE]`."""
     name = "message"
-    data: list[str] = []
+    data_lines: list[str] = []
+    # A blank line ends an event. The extra one ends the last event if the server did not.
     for line in [*re.split(r"\r\n|\r|\n", text), ""]:
         field, _, value = line.partition(":")
         if field == "data":
-            data.append(value.removeprefix(" "))
+            data_lines.append(value.removeprefix(" "))
         elif field == "event":
             name = value.strip()
         elif not line:
-            if name == "error" or (data and data != [_DONE]):  # an error event counts even with no data
-                yield Event(name, "\n".join(data))
-            name, data = "message", []
+            has_data = data_lines not in ([], [_DONE])
+            if has_data or name == "error":  # an error event counts even with no data
+                yield Event(name, "\n".join(data_lines))
+            name, data_lines = "message", []
 
 
 def confirm_whole(response: Response, events: list[Event], values: list[Any]) -> None:
     """Raises Unavailable for a stream that broke off. `values` holds each event's data, parsed."""
-    if response.content_type in _LINE_TYPES:
-        cut = bool(events) and is_cut_json(events[-1].data)
+    text = response.text
+    if response.content_type in _JSON_LINES_TYPES:
+        is_cut = bool(events) and is_cut_json(events[-1].data)
     else:
-        cut = _ends_inside_an_event(response.text, events, values)
-    if cut:
-        raise Unavailable(f"the stream was cut in the middle of an event: {quote(response.text[-100:])}")
-    said_done = f"data: {_DONE}" in response.text or f"data:{_DONE}" in response.text
-    if not said_done and _lacks_its_last_event([value for value in values if isinstance(value, dict)]):
-        raise Unavailable(f"the stream ended before its closing event: {quote(response.text[-100:])}")
+        is_cut = _ends_inside_an_event(text, events, values)
+    if is_cut:
+        raise Unavailable(f"the stream was cut in the middle of an event: {quote(text[-_QUOTED_TAIL:])}")
+
+    if f"data: {_DONE}" in text or f"data:{_DONE}" in text:
+        return
+    if _lacks_closing_event([value for value in values if isinstance(value, dict)]):
+        raise Unavailable(f"the stream ended before its closing event: {quote(text[-_QUOTED_TAIL:])}")
 
 
 def is_cut_json(text: str) -> bool:
+    """Whether the text opens as a JSON object, array or string, and does not parse."""
     return text.lstrip().startswith(("{", "[", '"')) and not _is_whole_json(text)
 
 
 def _is_whole_json(text: str) -> bool:
-    """A bare number does not count, since its first digits are a number too."""
+    """Whether the text is JSON that cannot have been cut. A number can: its first digits parse too."""
     try:
         return isinstance(parse_loose_json(text), dict | list | str)
     except ValueError:
@@ -72,30 +93,48 @@ def _is_whole_json(text: str) -> bool:
 
 
 def _ends_inside_an_event(text: str, events: list[Event], values: list[Any]) -> bool:
-    """An event ends with a blank line. Some servers leave out the last, so a whole last line will do."""
-    tail = re.sub(r"\r\n?", "\n", text).rpartition("\n\n")[2]
-    lines = [line for line in tail.split("\n") if line.strip() and not line.startswith(":")]
-    if tail.rstrip().endswith(_DONE):
+    """Whether server-sent events stop in the middle of one.
+
+    An event ends with a blank line. Some servers leave out the last, so a whole last line will do.
+    """
+    after_last_blank_line = re.sub(r"\r\n?", "\n", text).rpartition("\n\n")[2]
+    if after_last_blank_line.rstrip().endswith(_DONE):
         return False
-    if lines and not any(line.startswith("data:") for line in lines):
-        return not all(line.startswith(("id:", "retry:")) for line in lines)
-    if lines and not tail.endswith("\n"):
-        return not (events and _is_whole_json(events[-1].data))
-    # A proxy may close the event that its source broke off.
+
+    # A line that starts with a colon is a comment.
+    open_lines = [
+        line for line in after_last_blank_line.split("\n") if line.strip() and not line.startswith(":")
+    ]
+    if open_lines:
+        if not any(line.startswith("data:") for line in open_lines):
+            # `id:` and `retry:` may stand alone. Anything else is an event whose data never came.
+            return not all(line.startswith(("id:", "retry:")) for line in open_lines)
+        if not after_last_blank_line.endswith("\n"):
+            return not events or not _is_whole_json(events[-1].data)
+
+    # A proxy may close the event that its source broke off. That shows as broken JSON after whole JSON.
     follows_json = len(values) > 1 and isinstance(values[-2], dict)
     return follows_json and events[-1].data.startswith("{") and is_cut_json(events[-1].data)
 
 
-def _lacks_its_last_event(objects: list[dict[str, Any]]) -> bool:
-    """For the formats that mark their end. Of any other, a stream cut between two events looks whole."""
-    types = [found.get("type") for found in objects]
-    for first, last in _LAST_EVENT_TYPES.items():
-        if first in types:
-            return not any(kind in types for kind in last)
-    ends = [found["done"] for found in objects if isinstance(found.get("done"), bool)]  # Ollama
-    for found in objects:  # Chat Completions
-        choice = first_choice(found)
-        is_chunk = found.get("object") == "chat.completion.chunk"
-        if choice is not None and (is_chunk or "finish_reason" in choice):
-            ends.append(choice.get("finish_reason"))
-    return bool(ends) and not any(ends)
+def _lacks_closing_event(chunks: list[dict[str, Any]]) -> bool:
+    """Whether the stream is in a format that marks its end, and has no such mark.
+
+    In any other format, a stream that is cut between two events looks whole.
+    """
+    types = [chunk.get("type") for chunk in chunks]
+    for opening_type, closing_types in _CLOSING_EVENT_TYPES.items():
+        if opening_type in types:
+            return not any(closing_type in types for closing_type in closing_types)
+
+    # In these formats, each chunk says whether it is the last.
+    is_last_flags = []
+    for chunk in chunks:
+        if isinstance(chunk.get("done"), bool):  # Ollama
+            is_last_flags.append(chunk["done"])
+        choice = first_choice(chunk)  # Chat Completions
+        if choice is not None and (
+            "finish_reason" in choice or chunk.get("object") == "chat.completion.chunk"
+        ):
+            is_last_flags.append(bool(choice.get("finish_reason")))
+    return bool(is_last_flags) and not any(is_last_flags)

@@ -3,16 +3,23 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from nofluke.providers.wire import Json
 
-_OPENING = re.compile(r'\{\s*["}]')
-_MOST_OPENINGS = 200
+_OBJECT_OPENING = re.compile(r'\{\s*["}]')
+_MOST_OPENINGS = 200  # each costs a parse, so a reply full of braces must not be searched to its end
+
+
+class PlacedObject(NamedTuple):
+    """A JSON object, and the part of a text that it takes up."""
+
+    value: Json
+    span: slice
 
 
 def record(properties: Json) -> Json:
-    """An object with exactly these fields, in the form that every provider's strict mode takes."""
+    """The schema of an object with exactly these fields, in the form that every strict mode takes."""
     return {
         "type": "object",
         "properties": properties,
@@ -21,30 +28,33 @@ def record(properties: Json) -> Json:
     }
 
 
-def _unambiguous(pairs: list[tuple[str, Any]]) -> Json:
-    found = dict(pairs)
-    return found if len(found) == len(pairs) else {}
+def _object_without_repeated_keys(pairs: list[tuple[str, Any]]) -> Json:
+    """An object that gives one key twice, such as two verdicts, is read as empty: neither value counts."""
+    fields = dict(pairs)
+    return fields if len(fields) == len(pairs) else {}
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)
+# `strict=False` allows the raw line breaks that models put inside strings.
+_DECODER = json.JSONDecoder(object_pairs_hook=_object_without_repeated_keys, strict=False)
 
 
 def objects_in(text: str) -> Iterator[Json]:
-    """The whole objects in prose or fences. What is nested in a broken one is left out."""
-    return (found for found, _ in placed_objects_in(text))
+    """The whole JSON objects in prose or code fences. What is nested in a broken object is left out."""
+    return (placed.value for placed in placed_objects_in(text))
 
 
-def placed_objects_in(text: str) -> Iterator[tuple[Json, slice]]:
-    """The same, each with the part of the text that it takes up."""
+def placed_objects_in(text: str) -> Iterator[PlacedObject]:
+    """The objects that `objects_in` finds, each with its place in the text."""
     position = 0
     for _ in range(_MOST_OPENINGS):
-        if not (opening := _OPENING.search(text, position)):
+        opening = _OBJECT_OPENING.search(text, position)
+        if opening is None:
             return
         try:
-            found, position = _DECODER.raw_decode(text, opening.start())
+            value, position = _DECODER.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
-            position = max(error.pos, opening.end())
-        except (RecursionError, ValueError):
+            position = max(error.pos, opening.end())  # go on from where the object broke
+        except (RecursionError, ValueError):  # nested too deeply, or a number with too many digits
             return
         else:
-            yield found, slice(opening.start(), position)
+            yield PlacedObject(value, slice(opening.start(), position))
