@@ -13,8 +13,6 @@ from nofluke.core.values import parse_loose_json
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_inside, fault_of
 from nofluke.providers.http import Client, check_url
-from nofluke.providers.registry import PROVIDERS as PROVIDERS
-from nofluke.providers.registry import ModelName as ModelName
 from nofluke.providers.registry import Provider, find_provider
 from nofluke.providers.wire import Completion, Json
 

@@ -53,7 +53,6 @@ class Provider:
 
 
 _PROVIDERS: dict[str, Provider] = {}
-PROVIDERS = _PROVIDERS
 
 
 def register_provider(name: str, provider: Provider) -> None:

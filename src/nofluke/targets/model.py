@@ -18,10 +18,10 @@ from nofluke.core.trial import Reply
 from nofluke.core.units import Count, counted
 from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
-from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection
+from nofluke.providers.registry import ModelName
 from nofluke.providers.versions import is_dated, is_pinned, may_be_an_alias
-from nofluke.providers.wire import Completion, Json, Messages, Usage
+from nofluke.providers.wire import Completion, Json, ToolOutput, Usage
 from nofluke.readers.code.functions import Function
 from nofluke.readers.messages import calls_in
 from nofluke.readers.text import read_text
@@ -94,7 +94,7 @@ class Model(Connection, Target, kind="model"):
         self._request_params = self.params
         if self.functions:
             self._toolbox = Toolbox(self.functions, workspace)
-            python_tools = self._chat.endpoint.provider.wire.tools(self._toolbox.descriptions)
+            python_tools = self._chat.endpoint.wire.tool_definitions(self._toolbox.descriptions)
             self._request_params = {**self.params, "tools": [*python_tools, *self.params.get("tools", ())]}
         self._system_template = _template_of(self.system, workspace)
         self._prompt_template = _template_of(self.prompt, workspace)
@@ -146,15 +146,17 @@ class Model(Connection, Target, kind="model"):
 
     async def _run_tools(self, toolbox: Toolbox, tool_messages: list[Json], context: Context) -> list[Json]:
         """The model's request for tools and their results, as messages in the provider's format."""
-        results = [(call_id, await toolbox.run(call, context)) for call_id, call in calls_in(tool_messages)]
-        return self._chat.endpoint.provider.wire.with_results(tool_messages, results)
+        outputs = [
+            ToolOutput(call_id, await toolbox.run(call, context)) for call_id, call in calls_in(tool_messages)
+        ]
+        return self._chat.endpoint.wire.messages_after_tools(tool_messages, outputs)
 
     async def _complete(self, system: str | None, messages: list[Json]) -> Completion:
         """The model's completion. Raises for one that is neither an answer nor a whole request for tools."""
         try:
             completion = await self._chat.endpoint.complete(system, messages, self._request_params)
         except ProviderRefused as refusal:
-            refusal.shown = self._reply(Completion("", "refused", None, None, Usage(0, 0), None))
+            refusal.shown = self._reply(Completion("", ending="refused", usage=Usage(input=0, output=0)))
             raise
         if completion.defect:
             raise TargetFailed(completion.defect, self._reply(completion))
@@ -169,10 +171,11 @@ class Model(Connection, Target, kind="model"):
         is_cut_in_a_call = bool(self._toolbox and completion.tool_messages)
         if completion.text and not is_cut_in_a_call:
             return
-        # This format needs a limit, so we chose one. Running out of ours is not the feature's failure.
-        if isinstance(self._chat.endpoint.provider.wire, Messages) and "max_tokens" not in self.params:
+        # Where a format needs a limit, we choose one. Running out of ours is not the feature's failure.
+        limit = self._chat.endpoint.wire.defaulted_limit_param
+        if limit is not None and limit not in self.params:
             missing_evidence = Unavailable(
-                "the default max_tokens ran out before the answer. Set a higher max_tokens in `params`"
+                f"the default {limit} ran out before the answer. Set a higher {limit} in `params`"
             )
             missing_evidence.shown = self._reply(completion)
             raise missing_evidence

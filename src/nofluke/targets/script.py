@@ -14,8 +14,8 @@ from nofluke.core.units import Count, Label
 from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
-from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import ChatModel, Connection
+from nofluke.providers.registry import ModelName
 from nofluke.providers.structured import objects_in, record
 from nofluke.readers.messages import data_in
 from nofluke.readers.replies import without_reasoning

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.units import Count, Flag, Rate
-from nofluke.providers.endpoints import ModelName
 from nofluke.providers.models import Connection
+from nofluke.providers.registry import ModelName
 
 USUAL_LIMIT = 0.3
 

@@ -16,7 +16,8 @@ from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder
-from nofluke.providers.endpoints import PROVIDERS, Endpoint, Url
+from nofluke.providers.endpoints import Endpoint, Url
+from nofluke.providers.registry import find_provider
 
 # Gives one vector for each text.
 Embed = Callable[[list[str]], Awaitable[list[Any]]]
@@ -52,7 +53,7 @@ class Similar(Score, kind="similar"):
 
     def _new_embedder(self, workspace: Workspace) -> Embed:
         provider = self.model.partition(":")[0]
-        if provider in PROVIDERS:
+        if find_provider(provider):
             return Endpoint(self.model, workspace, self.base_url).embed
         if self.base_url:
             return Endpoint(f"openai:{self.model}", workspace, self.base_url).embed

@@ -6,6 +6,5 @@ Code outside this folder asks a format what it needs to know, and never tests wh
 """
 
 from nofluke.providers.wire.base import Completion, Json, ToolOutput, Usage, WireFormat
-from nofluke.providers.wire.messages import Messages
 
-__all__ = ["Completion", "Json", "Messages", "ToolOutput", "Usage", "WireFormat"]
+__all__ = ["Completion", "Json", "ToolOutput", "Usage", "WireFormat"]

@@ -107,12 +107,6 @@ class WireFormat(ABC):
         """What the conversation gains once tools have run: the model's calls, and then their outputs."""
         raise RunStopped(f"{type(self).__name__} cannot return a tool's output to a model")
 
-    def tools(self, functions: list[Json]) -> list[Json]:
-        return self.tool_definitions(functions)
-
-    def with_results(self, asked: list[Json], results: list[tuple[str, str]]) -> list[Json]:
-        return self.messages_after_tools(asked, [ToolOutput(*result) for result in results])
-
 
 def joined_text(parts: Any, part_type: str, key: str = "text") -> str:
     """The text of the content parts of one type. `parts` is a list of `{"type": …, key: …}`, or None."""
