@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, dataclass_transform
+from typing import Any, Literal, TypeAlias, dataclass_transform
 
 from nofluke.core.gate import CaseSample
 from nofluke.core.gate import Gate
@@ -30,7 +30,10 @@ def _field(*, default: Any = ..., alias: str = ..., kw_only: bool = True) -> Any
 # This makes type checkers derive its constructor from the fields instead. Those are typed `… | Any`, so
 # that they read as their parsed type and still take every spelling, such as "90%".
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(_field,))
-class _Extensible: ...
+class _DerivesConstructors: ...
+
+# jedi would derive the constructors below too, in place of reading them. It does not follow a quoted alias.
+_Extensible: TypeAlias = "_DerivesConstructors"
 
 class EachCase(Gate, _Extensible):
     name: str | None | Any = ...
