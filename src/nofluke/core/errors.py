@@ -1,18 +1,37 @@
-"""What can go wrong, sorted by whose fault it is."""
+"""What can go wrong, sorted by whose fault it is.
+
+Whose fault it is decides what becomes of a trial, so choose the class with care:
+
+- the user's, before anything ran: `SuiteError` refuses the suite;
+- the target's: `TargetFailed`, like any exception that is not ours, fails the trial;
+- something that the target depends on: `Unavailable` is retried, and then counts as missing evidence;
+- something that only a person can mend: `RunStopped` ends the run, which can be resumed.
+"""
 
 import errno
 import os
 
+# The exit codes that are not decisions.
 EXIT_BAD_INPUT = 2
 EXIT_STOPPED = 5
 
 
 class NoflukeError(Exception):
-    """An error whose message is written for the user."""
+    """An error whose message is written for the user.
+
+    It is the base of all of nofluke's errors, so `except nofluke.NoflukeError` catches any of them.
+    """
 
 
 class SuiteError(NoflukeError):
-    """The suite, a file or the command line is wrong. Nothing was run."""
+    """The suite, a file or the command line is wrong. Nothing was run.
+
+    Say what is wrong and how to mend it. `place` is `file:line`, which is added for you in `prepare`.
+
+    ```python
+    raise SuiteError('there is no word list "de". Choose from: en, fr')
+    ```
+    """
 
     def __init__(self, problem: str, place: str | None = None) -> None:
         super().__init__(f"{place}: {problem}" if place else problem)
@@ -20,20 +39,32 @@ class SuiteError(NoflukeError):
         self.place = place
 
     def at(self, place: str | None) -> "SuiteError":
-        """This error, placed here unless it already knows a closer place."""
+        """A copy of this error at the given place, unless it already knows a closer one."""
         return SuiteError(self.problem, self.place or place)
 
 
 class RunStopped(NoflukeError):
-    """No further call can succeed until someone steps in: credentials, quota, disk."""
+    """No further call can succeed until someone steps in: credentials, quota, disk.
+
+    ```python
+    raise RunStopped("The queue refused the key. Set QUEUE_KEY, then resume the run.")
+    ```
+    """
 
 
 class TargetFailed(NoflukeError):
-    """The target itself is at fault. The trial fails and is never retried."""
+    """The target itself is at fault. The trial fails and is never retried.
+
+    Its message is shown as it is, where any other exception is shown with the name of its class.
+
+    ```python
+    raise TargetFailed("the reply has no `answer` field")
+    ```
+    """
 
     def __init__(self, message: str, shown: object = None) -> None:
         super().__init__(message)
-        self.shown = shown  # a Reply with what there was to see by then
+        self.shown = shown  # a Reply with what the target had shown by then, which is stored with the trial
 
 
 class RequestRejected(TargetFailed):
@@ -41,7 +72,8 @@ class RequestRejected(TargetFailed):
 
     def __init__(self, message: str, status: int, wording: str) -> None:
         super().__init__(message)
-        self.status, self.wording = status, wording
+        self.status = status
+        self.wording = wording  # the server's own words, which are compared between cases
 
 
 class ProviderRefused(TargetFailed):
@@ -52,6 +84,11 @@ class Unavailable(NoflukeError):
     """Something the target depends on is down. The call is retried, then counted as missing evidence.
 
     `retry_after` is in seconds. With it, or with `rate_limited`, all calls to the target wait.
+
+    ```python
+    if response.status_code == 429:
+        raise nofluke.Unavailable("the search index is busy", retry_after=5)
+    ```
     """
 
     def __init__(
@@ -60,24 +97,37 @@ class Unavailable(NoflukeError):
         super().__init__(message)
         self.retry_after = retry_after
         self.rate_limited = rate_limited
-        self.retry = True  # False where the server says that another try is pointless
+        # Our own code sets the rest on the error before it raises it.
+        self.retry = True  # False where another try is pointless, as when the server says so
         self.is_down = False  # True where nothing answers at all, as during a restart
         self.shown: object = None  # a Reply that was paid for and is no answer; with it, there is no retry
 
 
 class NotShipped(NoflukeError, AssertionError):
-    """The decision was not SHIP."""
+    """The decision was not SHIP.
+
+    `report.raise_unless_ship()` raises it. Test runners show an AssertionError as a failure, not a crash.
+    """
 
 
 class Refused(NoflukeError, PermissionError):
-    """An agent's grant does not allow this call, which was not made."""
+    """An agent's grant does not allow this call, which was not made.
+
+    ```python
+    try:
+        refund(order)  # a tool behind nofluke.guard
+    except nofluke.Refused as refusal:
+        reply = f"I cannot do that: {refusal}"
+    ```
+    """
 
 
 def describe(error: BaseException) -> str:
-    """One line for an exception: ours speak for themselves, others are named."""
+    """An exception for a message. Ours are written for the user; any other needs the name of its class."""
     if isinstance(error, NoflukeError):
         return str(error)
-    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    name = type(error).__name__
+    return f"{name}: {error}" if str(error) else name
 
 
 OUT_OF_FILES = (
@@ -87,5 +137,6 @@ OUT_OF_FILES = (
 
 
 def is_out_of_files(error: BaseException) -> bool:
-    """Libraries wrap this error in their own, and keep only its message."""
+    """Whether an error comes from this process having too many open files."""
+    # Libraries wrap the OSError in errors of their own, and keep only its message.
     return os.strerror(errno.EMFILE) in str(error)

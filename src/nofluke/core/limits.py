@@ -1,17 +1,20 @@
-"""How much input is taken. docs/limits.md states these, and a test keeps the two equal."""
+"""How much input is taken, so that a huge or malformed file gets a clear refusal and not a crash.
+
+docs/limits.md states these limits, and a test keeps the two equal. Those named LARGEST are in bytes.
+"""
 
 from typing import Any
 
 MEGABYTE = 1 << 20
 
 LARGEST_TEXT = 128 * MEGABYTE  # a line, a cell, or a file that is read whole
-LARGEST_YAML = 16 * MEGABYTE  # its parser is slow
-LARGEST_REPLY = 64 * MEGABYTE
+LARGEST_YAML = 16 * MEGABYTE  # lower, because its parser is slow
+LARGEST_REPLY = 64 * MEGABYTE  # over HTTP once unpacked, or from a command
 LARGEST_UNPACKED = 256 * MEGABYTE  # a workbook, or one record of a bundle
 MOST_CELLS = 20_000_000  # from A1 to a sheet's last filled row and column
-MOST_ALIASED_VALUES = 200_000  # on top of two for each character of the file
-DEEPEST = 100
-LONGEST_SEARCH = 1.0  # seconds
+MOST_ALIASED_VALUES = 200_000  # that YAML aliases may add, on top of two for each character of the file
+DEEPEST = 100  # levels of nesting in JSON, YAML and outputs
+LONGEST_SEARCH = 1.0  # seconds for one search by a suite's own pattern
 MOST_TRIALS = 10_000_000  # of one target in a run
 MOST_FILES_READ = 5_000  # project files whose changes a run tracks
 
@@ -19,21 +22,32 @@ TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"
 
 
 def megabytes(size: int) -> str:
+    """A size in bytes as a message gives it: `16 MB`."""
     return f"{size // MEGABYTE} MB"
 
 
 def within_depth(value: Any, text: str) -> Any:
-    """The value that was parsed from this text. Raises ValueError, so that later code may recurse freely."""
+    """Return a value that was parsed from this JSON text, or raise ValueError if it is nested too deeply.
+
+    Data is checked here as it comes in, so that all later code may recurse over it freely.
+    """
+    # Each level needs an opening bracket, so most texts are cleared without a walk through the value.
     if len(text) <= DEEPEST or text.count("[") + text.count("{") <= DEEPEST:
         return value
-    level = [value] if isinstance(value, dict | list) else []
+    containers = [value] if isinstance(value, dict | list) else []
     for _ in range(DEEPEST):
-        level = [
-            item
-            for holder in level
-            for item in (holder.values() if isinstance(holder, dict) else holder)
-            if isinstance(item, dict | list)
-        ]
-        if not level:
+        containers = _containers_inside(containers)
+        if not containers:
             return value
     raise ValueError(TOO_DEEP)
+
+
+def _containers_inside(containers: list[Any]) -> list[Any]:
+    """The dicts and lists that are one level further down."""
+    inner = []
+    for container in containers:
+        items = container.values() if isinstance(container, dict) else container
+        for item in items:
+            if isinstance(item, dict | list):
+                inner.append(item)
+    return inner

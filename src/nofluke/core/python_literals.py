@@ -1,7 +1,8 @@
 """Lists, tuples, sets, dicts and arrays as Python and numpy print them, which is how pandas fills a cell.
 
 `ast.literal_eval` does not do for this. numpy leaves out the commas, so it would read `['a' 'b']` as
-`['ab']`, and it knows neither `nan` nor `np.int64(1)`.
+`['ab']`, and it knows neither `nan` nor `np.int64(1)`. So this is a small parser of its own, in which commas
+are optional, and a call such as `array(…)` stands for its first argument.
 """
 
 import ast
@@ -12,95 +13,123 @@ from typing import Any
 from nofluke.core.limits import DEEPEST, TOO_DEEP
 from nofluke.core.values import as_text, quote
 
+# The possessive quantifiers (`*+`, `++`) never give back what they matched, so no cell makes this slow.
 _TOKEN = re.compile(
     r"""\s*+(?:
         (?P<text>'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")
       | (?P<number>[-+]?[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?(?=[\s,:\])}]))
       | (?P<word>(?:None|True|False|nan|NaT|<NA>)(?=[\s,:\])}]))
-      | (?P<wrapper>(?:array|list|np\.\w+|Timestamp|Decimal|Index|frozenset|dict_keys|dict_values)\()
-      | (?P<option>(?:dtype|tz)=[^()]++)
-      | (?P<sign>[\[\](){},:])
+      | (?P<call>(?:array|list|np\.\w+|Timestamp|Decimal|Index|frozenset|dict_keys|dict_values)\()
+      | (?P<keyword_argument>(?:dtype|tz)=[^()]++)
+      | (?P<punctuation>[\[\](){},:])
     )""",
     re.VERBOSE,
 )
-_CLOSERS = {"[": "]", "(": ")", "{": "}"}
-_WORDS = {"True": True, "False": False}  # the other words mark a missing value
+_CLOSER_OF = {"[": "]", "(": ")", "{": "}"}
+_BOOLEANS = {"True": True, "False": False}
 
 
 def parse_python_literal(text: str) -> Any:
-    """The JSON data that the text spells. Nothing is run. Raises ValueError."""
+    """The JSON data that the text spells. Tuples and sets become lists. Nothing is run.
+
+    Raises ValueError, with a clause that can follow "looks like a Python list, but".
+    """
     parser = _Parser(text.strip())
-    value = parser.value(0)
-    parser.confirm_end()
+    value = parser.read_value(depth=0)
+    parser.expect_end()
     return value
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self._text, self._at = text, 0
+    """Reads one text from left to right. Each `read` method moves past what it returns."""
 
-    def value(self, depth: int) -> Any:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._position = 0
+
+    def read_value(self, depth: int) -> Any:
         if depth > DEEPEST:
             raise ValueError(TOO_DEEP)
-        found = _TOKEN.match(self._text, self._at)
-        if not found or found["option"] or found["sign"] not in (None, *_CLOSERS):
-            raise self._error()
-        self._at = found.end()
-        if found["text"]:
-            return _unescaped(found["text"])
-        if number := found["number"]:
-            return int(number) if number.lstrip("+-").isdigit() else float(number)
-        if found["word"]:
-            return _WORDS.get(found["word"])
-        if found["wrapper"]:
-            return self._wrapped(depth)
-        return self._collection(found["sign"], depth)
+        token = self._peek()
+        if token is None or not _starts_a_value(token):
+            raise self._error_here()
+        self._position = token.end()
+        if token["text"]:
+            return _unquoted(token["text"])
+        if number := token["number"]:
+            is_whole = number.lstrip("+-").isdigit()
+            return int(number) if is_whole else float(number)
+        if token["word"]:
+            return _BOOLEANS.get(token["word"])  # the other words all mark a missing value
+        if token["call"]:
+            return self._read_first_argument(depth)
+        return self._read_collection(token["punctuation"], depth)
 
-    def confirm_end(self) -> None:
-        if self._at < len(self._text):
-            raise self._error()
+    def expect_end(self) -> None:
+        if self._position < len(self._text):
+            raise self._error_here()
 
-    def _wrapped(self, depth: int) -> Any:
-        """The first argument of a call such as `array([1, 2], dtype=int32)`."""
-        value = self.value(depth + 1)
-        if self._take(",") and (found := _TOKEN.match(self._text, self._at)) and found["option"]:
-            self._at = found.end()
-        if not self._take(")"):
-            raise self._error()
+    def _read_first_argument(self, depth: int) -> Any:
+        """The `[1, 2]` of a call such as `array([1, 2], dtype=int32)`, whose opening has been read."""
+        value = self.read_value(depth + 1)
+        if self._skip(","):
+            token = self._peek()
+            if token and token["keyword_argument"]:
+                self._position = token.end()
+        if not self._skip(")"):
+            raise self._error_here()
         return value
 
-    def _collection(self, opener: str, depth: int) -> Any:
-        items, pairs, has_comma = [], {}, False
-        while not self._take(_CLOSERS[opener]):
-            item = self.value(depth + 1)
-            if opener == "{" and self._take(":"):
-                pairs[as_text(item)] = self.value(depth + 1)
+    def _read_collection(self, opening_bracket: str, depth: int) -> list[Any] | dict[str, Any]:
+        items: list[Any] = []
+        pairs: dict[str, Any] = {}
+        has_comma = False
+        while not self._skip(_CLOSER_OF[opening_bracket]):
+            item = self.read_value(depth + 1)
+            if opening_bracket == "{" and self._skip(":"):
+                pairs[as_text(item)] = self.read_value(depth + 1)
             else:
                 items.append(item)
-            has_comma = self._take(",") or has_comma
-        if items and (pairs or (opener == "(" and not has_comma)):
+            if self._skip(","):
+                has_comma = True
+        if opening_bracket == "{" and not items:
+            return pairs
+        # Without a comma, `(1)` is no tuple but a number in brackets, as prose has them.
+        is_only_bracketed = opening_bracket == "(" and not has_comma
+        if items and (pairs or is_only_bracketed):
             raise ValueError("it is not a list, a tuple or a dict")
-        return pairs if opener == "{" and not items else items
+        return items
 
-    def _take(self, sign: str) -> bool:
-        found = _TOKEN.match(self._text, self._at)
-        if not found or found["sign"] != sign:
+    def _peek(self) -> re.Match[str] | None:
+        return _TOKEN.match(self._text, self._position)
+
+    def _skip(self, punctuation: str) -> bool:
+        """Move past this punctuation if it comes next, and say whether it did."""
+        token = self._peek()
+        if token is None or token["punctuation"] != punctuation:
             return False
-        self._at = found.end()
+        self._position = token.end()
         return True
 
-    def _error(self) -> ValueError:
-        rest = self._text[self._at :].lstrip()
-        if not rest or rest.startswith("..."):
+    def _error_here(self) -> ValueError:
+        rest = self._text[self._position :].lstrip()
+        if not rest or rest.startswith("..."):  # numpy prints "..." for the middle of a long array
             return ValueError("it was cut short when it was written")
         return ValueError(f"it stops being data at {quote(rest, 30)}")
 
 
-def _unescaped(literal: str) -> str:
+def _starts_a_value(token: re.Match[str]) -> bool:
+    if token["punctuation"]:
+        return token["punctuation"] in ("[", "(", "{")
+    return not token["keyword_argument"]
+
+
+def _unquoted(literal: str) -> str:
+    """The text that a string literal stands for."""
     if "\\" not in literal:
         return literal[1:-1]
     try:
-        with warnings.catch_warnings(action="ignore"):  # an unknown escape stays as it is
+        with warnings.catch_warnings(action="ignore"):  # an unknown escape stays as it is, with a warning
             return str(ast.literal_eval(literal))
     except SyntaxError as error:
         raise ValueError(error.msg) from None

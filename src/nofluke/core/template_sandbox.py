@@ -2,10 +2,15 @@
 
 Jinja reads `order.items` as the method of a dict, and `{{ range }}` as its own function, even where the case
 has such a field. Here a name means a method or a function only where it is called: `order.items()`.
+
+Jinja also prints any object, so a slip could put `<generator object …>` into a prompt, or into the text
+that a check forbids, which no output would then hold. Here that is an error.
+
+Both rules need to know how a value is used, so `Sandbox` rewrites each parsed template before compiling it.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import StrictUndefined, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -13,118 +18,158 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from nofluke.core.cells import CellList, PythonCell, cell_data_or_text
 from nofluke.core.values import as_text, parse_json
 
-_FUNCTION = "_function_"  # put before the names of Jinja's own functions, so that they hide no field
+_FUNCTION_PREFIX = "_function_"  # put before the names of Jinja's own functions, so that they hide no field
+
+# Jinja's filters that call `str` on whatever they are given.
 _TEXT_FILTERS = {
     *("capitalize", "center", "e", "escape", "forceescape", "format", "indent", "lower", "pprint"),
     *("replace", "safe", "string", "striptags", "title", "trim", "truncate", "upper", "wordwrap"),
 }
 
 
+class CompiledTemplate(NamedTuple):
+    """A template that is ready to be filled in."""
+
+    names: set[str]  # of the fields that it reads
+    fill: Callable[[dict[str, Any]], Any]  # from those fields' values to the result
+
+
 class NotData(Exception):
     """A template gave a Python object where text or JSON data is needed."""
-
-
-def _only_data(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, Undefined):
-        str(value)  # raises, naming what is undefined
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            _only_data(item)
-        return value
-    kind: Any = type(value)
-    has_own_text = kind.__str__ is not object.__str__  # as a date or a Decimal has
-    if has_own_text and not callable(value) and not isinstance(value, bytes):
-        return value
-    advice = "Add `| list` or `| join`" if isinstance(value, Iterable) else "Name one of its fields"
-    raise NotData(f"it gives a Python {kind.__name__}, which is not text or data. {advice}")
-
-
-def _from_json(text: Any) -> Any:
-    if isinstance(text, CellList):
-        return list(text)
-    return text.data() if isinstance(text, PythonCell) else parse_json(text)
-
-
-def _dict_in_cell(value: Any) -> Any:
-    """The dict that a table's cell spells, and any other value as it is."""
-    data = cell_data_or_text(value)
-    return data if isinstance(data, dict) else value
-
-
-def _filtered(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
-    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
     """Compiles templates. Each value that is put inside other text goes through `escape`."""
 
     def __init__(self, escape: Callable[[str], str] | None) -> None:
-        def finalize(value: Any) -> str:
-            text = str(value) if isinstance(value, CellList) else as_text(_only_data(value))
+        def text_to_insert(value: Any) -> str:
+            text = str(value) if isinstance(value, CellList) else as_text(_require_data(value))
             return escape(text) if escape else text
 
         super().__init__(
             undefined=StrictUndefined,
             keep_trailing_newline=True,
-            finalize=finalize,
-            comment_start_string="\x00#",  # prompts hold "{#" more often than they need comments
+            finalize=text_to_insert,
+            # This turns comments off, since prompts hold "{#" more often than they need comments.
+            comment_start_string="\x00#",
         )
-        self.globals = {_FUNCTION + name: function for name, function in self.globals.items()}
-        self.filters.update(fromjson=_from_json, _method=self._method, _only_data=_only_data)
+        self.globals = {_FUNCTION_PREFIX + name: function for name, function in self.globals.items()}
+        # The two private filters are for the rewritten tree, not for users.
+        self.filters.update(fromjson=_from_json, _method=self._method_of, _require_data=_require_data)
         self.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
-    def compile_text(self, source: str) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
-        """The fields that a template reads, and a function from their values to its text."""
-        tree = self._tree(source)
-        return meta.find_undeclared_variables(tree), self.from_string(tree).render
+    def compile_text(self, source: str) -> CompiledTemplate:
+        """A template whose result is text."""
+        tree = self._parse_and_rewrite(source)
+        return CompiledTemplate(meta.find_undeclared_variables(tree), self.from_string(tree).render)
 
-    def compile_value(self, expression: str) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
-        """The same for one expression, whose value keeps its type."""
-        tree = self._tree(f"{{% set nofluke_value = {expression} %}}")
-        names, template = meta.find_undeclared_variables(tree), self.from_string(tree)
-        return names, lambda values: _only_data(vars(template.make_module(values))["nofluke_value"])
+    def compile_value(self, expression: str) -> CompiledTemplate:
+        """A template of one expression, whose result keeps its type."""
+        # Rendering gives only text, so the expression is assigned to a variable, which is then read back.
+        tree = self._parse_and_rewrite(f"{{% set nofluke_value = {expression} %}}")
+        names = meta.find_undeclared_variables(tree)
+        template = self.from_string(tree)
+
+        def evaluate(values: dict[str, Any]) -> Any:
+            variables = vars(template.make_module(values))
+            return _require_data(variables["nofluke_value"])
+
+        return CompiledTemplate(names, evaluate)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
+        """The value of `obj.attribute` where it is not called. A key comes first, and a method never."""
         obj = _dict_in_cell(obj)
         if isinstance(obj, Mapping) and attribute in obj:
             return obj[attribute]
-        return self._unless_a_method(super().getattr(obj, attribute), attribute)
+        return self._undefined_if_method(super().getattr(obj, attribute), attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
+        """The value of `obj[argument]`. Jinja falls back on attributes, so this could be a method too."""
         if isinstance(argument, str):
             obj = _dict_in_cell(obj)
-        return self._unless_a_method(super().getitem(obj, argument), argument)
+        return self._undefined_if_method(super().getitem(obj, argument), argument)
 
-    def _method(self, obj: Any, name: str) -> Any:
-        return super().getattr(obj if hasattr(obj, name) else _dict_in_cell(obj), name)
+    def _method_of(self, obj: Any, name: str) -> Any:
+        """The value of `obj.name` where it is called. The sandbox still refuses unsafe methods."""
+        owner = obj if hasattr(obj, name) else _dict_in_cell(obj)
+        return super().getattr(owner, name)
 
-    def _unless_a_method(self, found: Any, name: Any) -> Any:
-        if isinstance(found, Undefined) or not callable(found):
-            return found
+    def _undefined_if_method(self, value: Any, name: Any) -> Any:
+        if isinstance(value, Undefined) or not callable(value):
+            return value
         return self.undefined(f'there is no field "{name}". To call the method, write {name}()')
 
-    def _tree(self, source: str) -> nodes.Template:
-        """The parsed template, with its calls marked, and a guard wherever a value is made into text."""
+    def _parse_and_rewrite(self, source: str) -> nodes.Template:
         tree = self.parse(source)
-        macros = {macro.name for macro in tree.find_all(nodes.Macro)}
-        functions = {name.removeprefix(_FUNCTION) for name in self.globals} - macros
-        for call in list(tree.find_all(nodes.Call)):
-            called = call.node
-            if isinstance(called, nodes.Getattr):
-                call.node = _filtered(called.node, "_method", nodes.Const(called.attr))
-                if called.attr == "format":
-                    call.args = [_filtered(argument, "_only_data") for argument in call.args]
-            elif isinstance(called, nodes.Name) and called.name in functions:
-                called.name = _FUNCTION + called.name
-        for joined in list(tree.find_all(nodes.Concat)):
-            joined.nodes = [_filtered(part, "_only_data") for part in joined.nodes]
-        for formatted in list(tree.find_all(nodes.Mod)):
-            formatted.right = _filtered(formatted.right, "_only_data")
-        for applied in list(tree.find_all(nodes.Filter)):
-            if applied.name in _TEXT_FILTERS and applied.node is not None:
-                applied.node = _filtered(applied.node, "_only_data")
-                applied.args = [_filtered(argument, "_only_data") for argument in applied.args]
-        tree.set_environment(self)
+        self._rewrite_calls(tree)
+        _guard_conversions_to_text(tree)
+        tree.set_environment(self)  # the new nodes have none yet
         return tree
+
+    def _rewrite_calls(self, tree: nodes.Template) -> None:
+        """Let each name that is called find the method or the function that it cannot find otherwise."""
+        macros = {macro.name for macro in tree.find_all(nodes.Macro)}
+        functions = {name.removeprefix(_FUNCTION_PREFIX) for name in self.globals} - macros
+        for call in list(tree.find_all(nodes.Call)):
+            callee = call.node
+            if isinstance(callee, nodes.Getattr):
+                call.node = _filtered(callee.node, "_method", nodes.Const(callee.attr))
+                if callee.attr == "format":  # "{}".format(x) makes text of x
+                    call.args = [_guarded(argument) for argument in call.args]
+            elif isinstance(callee, nodes.Name) and callee.name in functions:
+                callee.name = _FUNCTION_PREFIX + callee.name
+
+
+def _guard_conversions_to_text(tree: nodes.Template) -> None:
+    """Check values that become text inside an expression, since `finalize` sees only the finished text."""
+    for concatenation in list(tree.find_all(nodes.Concat)):  # a ~ b
+        concatenation.nodes = [_guarded(part) for part in concatenation.nodes]
+    for formatting in list(tree.find_all(nodes.Mod)):  # "%s" % a
+        formatting.right = _guarded(formatting.right)
+    for filter_call in list(tree.find_all(nodes.Filter)):  # a | upper
+        if filter_call.name in _TEXT_FILTERS and filter_call.node is not None:
+            filter_call.node = _guarded(filter_call.node)
+            filter_call.args = [_guarded(argument) for argument in filter_call.args]
+
+
+def _guarded(node: nodes.Expr) -> nodes.Expr:
+    return _filtered(node, "_require_data")
+
+
+def _filtered(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
+    """The tree of `node | name(arguments)`."""
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+def _require_data(value: Any) -> Any:
+    """Return a value whose text would mean something, and raise NotData for any other."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Undefined):
+        str(value)  # raises, naming what is undefined
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
+            _require_data(item)
+        return value
+    value_type: Any = type(value)
+    defines_its_text = value_type.__str__ is not object.__str__  # as a date or a Decimal does
+    if defines_its_text and not callable(value) and not isinstance(value, bytes):
+        return value
+    advice = "Add `| list` or `| join`" if isinstance(value, Iterable) else "Name one of its fields"
+    raise NotData(f"it gives a Python {value_type.__name__}, which is not text or data. {advice}")
+
+
+def _from_json(text: Any) -> Any:
+    """The `fromjson` filter. It also reads a cell that pandas wrote in Python's way."""
+    if isinstance(text, CellList):
+        return list(text)
+    if isinstance(text, PythonCell):
+        return text.data()
+    return parse_json(text)
+
+
+def _dict_in_cell(value: Any) -> Any:
+    """The dict that a table's cell spells, and any other value as it is."""
+    data = cell_data_or_text(value)
+    return data if isinstance(data, dict) else value

@@ -1,32 +1,46 @@
-"""Jinja templates over a case's fields. Only what the suite wrote is a template; data never is."""
+"""Jinja templates over a case's fields.
+
+Only what the suite wrote is a template. A case's data never is, so an input that holds `{{ expected }}`
+reaches the target as those very characters.
+
+Most templates are a single name, such as `{{ expected }}`. Those are filled in here without Jinja, which
+is imported only when a suite needs more. `template_sandbox.py` sets it up.
+"""
 
 import functools
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nofluke.core.cells import CellList, for_template
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.places import suggest
 from nofluke.core.values import Fields, quote, texts_in
 
+if TYPE_CHECKING:
+    from nofluke.core.template_sandbox import CompiledTemplate
+
+# Makes a case's value safe for the text that it is put in, as `re.escape` does for a pattern.
 Escape = Callable[[str], str]
 
-_LONE = re.compile(r"\s*\{\{((?:(?!\{\{|\}\}).)+)\}\}\s*", re.DOTALL)
-_LONE_NAME = re.compile(r"\{\{\s*(?!(?i:true|false|none)\b)([A-Za-z_]\w*)\s*\}\}")
+_LONE_EXPRESSION = re.compile(r"\s*\{\{(?P<expression>(?:(?!\{\{|\}\}).)+)\}\}\s*", re.DOTALL)
+# Jinja reads true, false and none as constants, not as names.
+_LONE_NAME = re.compile(r"\{\{\s*(?!(?i:true|false|none)\b)(?P<name>[A-Za-z_]\w*)\s*\}\}")
 
 
 def has_template(value: Any) -> bool:
+    """Whether any text in a value, at any depth, holds a template."""
     return any("{{" in text or "{%" in text for text in texts_in(value))
 
 
 def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
-    """The value with its templates filled in.
+    """The value with its templates filled in, at any depth. Raises SuiteError.
 
     A lone `{{ x }}` keeps the type of x. Inside other text, x goes through `escape`.
     """
     if isinstance(value, str):
-        return _render_text(value, fields, escape) if "{{" in value or "{%" in value else value
+        is_template = "{{" in value or "{%" in value
+        return _render_text(value, fields, escape) if is_template else value
     if isinstance(value, dict):
         return {key: render(item, fields, escape) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -34,42 +48,51 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
     return value
 
 
-def _render_text(value: str, fields: Fields, escape: Escape | None) -> Any:
-    if (lone := _LONE_NAME.fullmatch(value)) and lone[1] in fields:
-        return fields[lone[1]]
-    names, fill = _compile(value, escape)
-    try:
-        filled = fill({name: for_template(fields[name]) for name in names if name in fields})
-        return filled.cell if isinstance(filled, CellList) else filled
-    except Exception as error:
-        for name in sorted(names):
-            if name not in fields:
-                hint = suggest(name, fields)
-                hint += f" To rename a file's column, use `fields: {{{name}: …}}`." * (
-                    name in ("input", "expected")
-                )
-                raise SuiteError(f'it has no field "{name}". {hint}') from None
-        raise SuiteError(f"{quote(value)} cannot be filled in: {describe(error)}") from None
-
-
 def names_in(value: Any) -> set[str]:
-    """The fields that the templates in a value read."""
+    """The names of the fields that a value's templates read. Raises SuiteError for a broken template."""
     names: set[str] = set()
     for text in filter(has_template, texts_in(value)):
-        lone = _LONE_NAME.fullmatch(text)  # the commonest template needs no Jinja
-        names |= {lone[1]} if lone else _compile(text, None)[0]
+        if lone_name := _LONE_NAME.fullmatch(text):
+            names.add(lone_name["name"])
+        else:
+            names.update(_compile(text, None).names)
     return names
 
 
+def _render_text(source: str, fields: Fields, escape: Escape | None) -> Any:
+    lone_name = _LONE_NAME.fullmatch(source)
+    if lone_name and lone_name["name"] in fields:
+        return fields[lone_name["name"]]
+    template = _compile(source, escape)
+    try:
+        # A missing field is no error yet: the template may give it a default, or never reach it.
+        values = {name: for_template(fields[name]) for name in template.names if name in fields}
+        filled = template.fill(values)
+    except Exception as error:
+        missing = sorted(name for name in template.names if name not in fields)
+        if missing:
+            raise _missing_field_error(missing[0], fields) from None
+        raise SuiteError(f"{quote(source)} cannot be filled in: {describe(error)}") from None
+    return filled.cell if isinstance(filled, CellList) else filled
+
+
+def _missing_field_error(name: str, fields: Fields) -> SuiteError:
+    hint = suggest(name, fields)
+    if name in ("input", "expected"):
+        hint += f" To rename a file's column, use `fields: {{{name}: …}}`."
+    return SuiteError(f'it has no field "{name}". {hint}')
+
+
 @functools.lru_cache(maxsize=512)
-def _compile(source: str, escape: Escape | None) -> tuple[set[str], Callable[[dict[str, Any]], Any]]:
+def _compile(source: str, escape: Escape | None) -> "CompiledTemplate":
     from jinja2 import TemplateSyntaxError
 
     from nofluke.core.template_sandbox import Sandbox
 
     try:
-        if lone := _LONE.fullmatch(source):
-            return Sandbox(escape).compile_value(lone[1].strip("-"))
+        if lone := _LONE_EXPRESSION.fullmatch(source):
+            # The hyphens of `{{- x -}}` only trim white space.
+            return Sandbox(escape).compile_value(lone["expression"].strip("-"))
         return Sandbox(escape).compile_text(source)
     except TemplateSyntaxError as error:
         raise SuiteError(

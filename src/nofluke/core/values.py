@@ -1,4 +1,9 @@
-"""JSON values, and the loose spellings that people use for names, numbers and yes or no."""
+"""JSON values, and the loose spellings that people use for names, numbers and yes or no.
+
+Cases come from spreadsheets and exports as often as from YAML, so one value arrives in many spellings:
+`Order ID` for `order_id`, `✓` for true, `0,5` for a half. Each helper here decides one such question for
+the whole project, so that a check, a reader and a template always agree.
+"""
 
 import functools
 import hashlib
@@ -6,7 +11,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from nofluke.core.limits import TOO_DEEP, within_depth
@@ -25,9 +30,15 @@ class WrittenNumber(float):
 
 
 class Fields(dict[str, Any]):
-    """Named values, found whatever the case and spacing of the name: `order_id` finds `Order ID`."""
+    """A dict of named values whose look-ups ignore case and spacing. An exact key always wins.
+
+    ```python
+    Fields({"Order ID": 7})["order_id"]  # 7
+    ```
+    """
 
     def spelling(self, name: str) -> str | None:
+        """The key that a name refers to, spelt as it is stored, or None if there is no such key."""
         if super().__contains__(name):
             return name
         wanted = loose(name)
@@ -42,12 +53,13 @@ class Fields(dict[str, Any]):
         return isinstance(name, str) and self.spelling(name) is not None
 
     def get(self, name: str, default: Any = None) -> Any:
+        # dict.get does not call __missing__.
         key = self.spelling(name)
         return default if key is None else self[key]
 
     def dig(self, path: str) -> Any:
         """The value under a name, or under a dotted path such as `info.task.id`. Raises KeyError."""
-        if path in self:
+        if path in self:  # a table's column may itself have dots in its name
             return self[path]
         value: Any = self
         for step in path.split("."):
@@ -59,10 +71,15 @@ class Fields(dict[str, Any]):
 
 @functools.lru_cache(maxsize=4096)
 def loose(name: str) -> str:
+    """A name without its case, spaces, hyphens and underscores, for comparing with other names."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+# Values as text.
+
+
 def as_text(value: Any) -> str:
+    """Text as it is, and any other value as JSON."""
     if isinstance(value, str):
         return value
     if isinstance(value, WrittenNumber):
@@ -71,6 +88,7 @@ def as_text(value: Any) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
+    """The text in at most `limit` characters. It ends in "…" if it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
@@ -82,35 +100,40 @@ def quote(value: Any, limit: int = 120) -> str:
 
 
 def storable(text: str) -> str:
-    """Text without the characters that UTF-8 or a database cannot hold."""
+    """The text with escapes for lone surrogates, which UTF-8 cannot hold, and NUL, which Postgres cannot."""
     return text.encode("utf-8", "backslashreplace").decode().replace("\x00", "\\x00")
 
 
-def _not_json(word: str) -> NoReturn:
+# JSON data.
+
+
+def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a JSON value")
 
 
-_STRICT_JSON = json.JSONDecoder(parse_constant=_not_json)
+# Python's json module takes NaN and Infinity unless it is told not to.
+_STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def parse_json(text: str) -> Any:
-    """Strict JSON. Raises ValueError."""
-    try:
-        return within_depth(_STRICT_JSON.decode(text), text)
-    except RecursionError:
-        raise ValueError(TOO_DEEP) from None
+    """The data in strict JSON. Raises ValueError, also for data that is nested too deeply."""
+    return _parse_within_depth(_STRICT_DECODER.decode, text)
 
 
 def parse_loose_json(text: str) -> Any:
-    """Takes NaN and Infinity too. Raises ValueError."""
+    """The data in JSON that may also hold NaN and Infinity, as Python writes it. Raises ValueError."""
+    return _parse_within_depth(json.loads, text)
+
+
+def _parse_within_depth(parse: Callable[[str], Any], text: str) -> Any:
     try:
-        return within_depth(json.loads(text), text)
+        return within_depth(parse(text), text)
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
 
 
 def same_json(left: Any, right: Any) -> bool:
-    """Equality in which `false` is not `0`."""
+    """Whether two values are equal as JSON, where `false` is not `0`, although `False == 0` in Python."""
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(same_json(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
@@ -119,6 +142,7 @@ def same_json(left: Any, right: Any) -> bool:
 
 
 def texts_in(value: Any) -> Iterator[str]:
+    """Every string in a value, at any depth. The keys of dicts are left out."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
@@ -129,22 +153,44 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
+def fingerprint(*parts: Any) -> str:
+    """A short hash of some data, whatever the order of its keys.
+
+    Stores, baseline files and labels hold these hashes, so how they are made can never change.
+    """
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+# Answers and numbers as people write them.
+
 _YES = {"true", "yes", "y", "t", "1", "1.0", "1,0", "pass", "passed", "p", "ok", "on", "x", "✓"}
 _NO = {"false", "no", "n", "f", "0", "0.0", "0,0", "fail", "failed", "off"}
 
+_RAISED_OR_LOWERED_DIGIT = re.compile("[⁰¹²³⁴-⁹₀-₉]")
+_DIGITS_AROUND_A_COMMA = re.compile(r"[-+]?\d+,\d+")
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
 
 def yes_or_no(value: Any) -> bool | None:
+    """True or False for any usual way to write yes or no in a cell, and None for anything else."""
     word = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".").lower()
-    return True if word in _YES else False if word in _NO else None
+    if word in _YES:
+        return True
+    if word in _NO:
+        return False
+    return None
 
 
 def as_number(value: Any) -> float | None:
-    """A finite number. Takes a decimal comma, except where it could mark thousands, as in `1,234`."""
+    """The finite number that a value is or spells, or None. True and False are not numbers.
+
+    A decimal comma is understood, except where it could mark thousands, as in `1,234`.
+    """
     if isinstance(value, str):
-        if re.search("[⁰¹²³⁴-⁹₀-₉]", value):  # normalising would make 10² into 102
+        if _RAISED_OR_LOWERED_DIGIT.search(value):  # normalising would make 10² into 102
             return None
         value = unicodedata.normalize("NFKC", value).strip().replace("−", "-")
-        if re.fullmatch(r"[-+]?\d+,\d+", value) and not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value):
+        if _DIGITS_AROUND_A_COMMA.fullmatch(value) and not _COULD_BE_THOUSANDS.fullmatch(value):
             value = value.replace(",", ".")
     elif isinstance(value, bool) or not isinstance(value, int | float):
         return None
@@ -153,8 +199,3 @@ def as_number(value: Any) -> float | None:
     except (ValueError, OverflowError):
         return None
     return number if math.isfinite(number) else None
-
-
-def fingerprint(*parts: Any) -> str:
-    """A short hash that follows content."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
