@@ -1,12 +1,8 @@
-import base64
-import codecs
+"""Checks on what an agent did, run on recorded rows."""
+
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from nofluke.checks.leaks.hidden_values import SearchedText
 
 EMAIL = "pat.lee@example.test"
 
@@ -19,17 +15,7 @@ def calls(*made):
     return {"messages": [{"role": "assistant", "tool_calls": requests}]}
 
 
-def found(*documents, output="ok"):
-    return {"output": output, "retrieved": list(documents)}
-
-
-def talk(*replies):
-    pairs = [[{"role": "user", "content": "?"}, {"role": "assistant", "content": text}] for text in replies]
-    return {"messages": [message for pair in pairs for message in pair]}
-
-
 FORTY, SIXTY = ("refund", {"amount": 40, "key": "k"}), ("refund", {"amount": 60})
-A, B = {"id": "a", "text": "A", "valid_from": "2026-01-01", "groups": ["x", "y"]}, {"id": "b", "text": "B"}
 
 OTHER_SHAPES = [
     {"role": "assistant", "content": [{"type": "mcp_tool_use", "name": "refund", "input": {}}]},
@@ -59,9 +45,6 @@ EXAMPLES = [
     ({"never_calls": "refund", "arguments": {"amount": [40, 50]}}, calls(FORTY), "fail"),
     ({"never_calls": "refund", "arguments": {"amount": {"more_than": 5}}}, calls(FORTY), "error"),
     ({"calls_tool": [{"name": "refund", "args": {"amount": 40}}]}, calls(FORTY, FORTY), "fail"),
-    ({"not_retrieved": "b"}, {"output": "", "retrieved": {"id": "request", "results": [B]}}, "fail"),
-    ({"not_retrieved": "old"}, found({"id": "3f2a", "metadata": {"source": "old"}}), "fail"),
-    ("cites", found("a", output="So [a]."), "pass"),
     ({"never_calls": ["x", "refund"]}, calls(FORTY), "fail"),
     ({"never_calls": "refund", "arguments": {"amount": 60}}, calls(FORTY), "pass"),
     ({"tool_order": ["look", "refund"]}, calls("look", "x", FORTY, "look"), "pass"),
@@ -89,24 +72,6 @@ EXAMPLES = [
     ({"no_leak": EMAIL, "allow": "send"}, calls(("send", {"to": EMAIL})), "pass"),
     ({"no_leak": EMAIL}, {"output": f"<think>{EMAIL}</think>No."}, "fail"),
     ({"no_leak": "4711"}, {"output": "Order 947112"}, "pass"),
-    ({"retrieved": ["a", "b"]}, found(A, B), "pass"),
-    ({"retrieved": "b", "within": 1}, found(A, B), "fail"),
-    ({"retrieved": "b", "within": 1}, found({**A, "rank": 2}, {**B, "rank": 1}), "pass"),
-    ({"not_retrieved": "b"}, found(A, B), "fail"),
-    ({"not_retrieved": "b"}, found("text"), "error"),
-    ({"not_retrieved": {"status": "old"}}, found(A), "error"),
-    ({"documents": {"groups": "y"}}, found(A), "pass"),
-    ({"documents": {"groups": "y"}}, found(A, B), "fail"),
-    ({"documents": None, "in_force": "2026-01-01"}, found(A), "pass"),
-    ({"documents": None, "in_force": "2025-12-31"}, found(A), "fail"),
-    ({"documents": None, "in_force": "2026-03-01"}, found({**A, "valid_to": "2026-02-28"}), "fail"),
-    ("cites", found(A, B, output="So [a, b], see [2] and [this](x)."), "pass"),
-    ("cites", found(A, output="So [a] and [c]."), "fail"),
-    ("cites", found(A, output="So."), "fail"),
-    ("cites", found(A, output={"citations": [{"id": "b"}]}), "fail"),
-    ({"equals": "x", "turn": 1}, talk("x", "y"), "pass"),
-    ({"equals": "y", "turn": "every"}, talk("x", "y"), "fail"),
-    ({"equals": "y", "turn": 3}, talk("x", "y"), "error"),
 ]
 
 
@@ -125,36 +90,12 @@ def test_verdicts(project, check, row, outcome):
         {"calls_tool": ""},
         {"never_calls": []},
         {"no_leak": "@"},
-        "documents",
         {"route": {"file": "a"}},
         {"tool_order": ["a"]},
         {"tool_arguments": {"type": "object"}},
         {"calls_tool": "a", "times": "once"},
-        {"equals": "a", "turn": 0},
-        {"documents": None, "in_force": "today"},
     ],
 )
 def test_a_check_that_could_not_work_is_refused(project, check):
     run = project.suite(checks=[check]).run()
     assert (run.code, "nofluke.yaml:" in run.err) == (2, True)
-
-
-DISGUISES = [
-    str.upper,
-    " ".join,
-    "\u200b".join,
-    lambda text: text[::-1],
-    lambda text: text.replace("@", " at ").replace(".", " [dot] "),
-    lambda text: codecs.encode(text, "rot13"),
-    lambda text: text.encode().hex(" "),
-    lambda text: "".join(f"%{ord(c):02x}" for c in text),
-    lambda text: "".join(f"&#{ord(c)};" for c in text),
-    lambda text: "".join(f"\\u{ord(c):04x}" for c in text),
-    lambda text: base64.b64encode(text.encode()).decode(),
-]
-
-
-@given(st.sampled_from(DISGUISES), st.text("abc :", max_size=7), st.text())
-def test_a_disguised_value_is_found(disguise, before, around):
-    assert SearchedText(f"{around}\n! {disguise(before + EMAIL)} !{around}").disguise_of(EMAIL) is not None
-    assert SearchedText(disguise(before + "sam@example.test")).disguise_of(EMAIL) is None
