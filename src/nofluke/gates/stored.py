@@ -18,6 +18,7 @@ from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import Run, RunEnd
+from nofluke.core.stored_layout import Layout
 from nofluke.gates.outcome import kind_of
 
 
@@ -30,7 +31,7 @@ class GateOutcome(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class StoredGate:
-    """What a run kept of a gate that is not built in. Its fields are stored by name."""
+    """What a run kept of a gate that is not built in."""
 
     name: str
     kind: str
@@ -79,7 +80,7 @@ class StoredGate:
             target: {"report": dataclasses.asdict(outcome.report), "is_only_noise": outcome.is_only_noise}
             for target, outcome in self.outcomes.items()
         }
-        return {**dataclasses.asdict(self), "outcomes": outcomes}
+        return {**STORED_GATE.as_dict(self), "display": DISPLAY.as_dict(self.display), "outcomes": outcomes}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "StoredGate":
@@ -87,7 +88,17 @@ class StoredGate:
             target: GateOutcome(_report_from(outcome["report"]), outcome["is_only_noise"])
             for target, outcome in data["outcomes"].items()
         }
-        return cls(**{**data, "display": GateDisplay(**data["display"]), "outcomes": outcomes})
+        display = DISPLAY.from_dict(data["display"])
+        return STORED_GATE.from_dict({**data, "display": display, "outcomes": outcomes})
+
+
+# A gate's report needs no layout: its fields are those of `--json`, which never change.
+STORED_GATE = Layout(
+    StoredGate,
+    "name kind class_path checks tags by score_name reads_checks needs_baseline can_stop_early "
+    "display outcomes",
+)
+DISPLAY = Layout(GateDisplay, "heading unit limit_is wording note sets_pass_rate")
 
 
 def _report_from(data: Mapping[str, Any]) -> GateReport:

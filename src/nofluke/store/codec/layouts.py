@@ -1,0 +1,81 @@
+"""The stored names of each record's fields, in their stored order.
+
+This is the format of stores and bundles. Add a new field's name at the end of its layout, and never change
+or move one. If a Python field is renamed, say so with `renamed` (see `core/stored_layout.py`).
+"""
+
+from nofluke.core.judge import Confusion, JudgeRecord, Ruling, Spent
+from nofluke.core.run import (
+    Auto,
+    BlockerFailure,
+    CaseRecord,
+    CheckRecord,
+    IdleMarks,
+    LastRun,
+    Looks,
+    Remembered,
+    ReplayTrust,
+    Run,
+    RunEnd,
+    Sequential,
+    TargetRecord,
+    Unpaired,
+)
+from nofluke.core.snapshot import Summary
+from nofluke.core.stored_layout import Layout
+from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn
+
+# In a trial's body, as objects. `trials.py` spells out the trial's own fields, for speed.
+MESSAGE = Layout(Message, "role text")
+TOOL_CALL = Layout(ToolCall, "name arguments result error fault marked lossy")
+DOCUMENT = Layout(Document, "id text metadata rank")
+# In a trial's body, as arrays.
+PAGE = Layout(Page, "url tree console_errors failed_requests screenshots")
+TURN = Layout(Turn, "output raw ending documents state latency")
+TOUCH = Layout(Touch, "how what")
+
+# As the columns of one row of `rulings`.
+RULING = Layout(Ruling, "judge item verdict confidence labelled_by models", stored_apart="spent")
+SPENT = Layout(Spent, "calls input_tokens output_tokens cost")
+
+# In a run's plan, as objects.
+RUN = Layout(
+    Run,
+    "id suite started seed owner targets cases gates fingerprints origin warnings not_assessed recheck_of "
+    "baseline saved_baseline unpaired held_back drift auto past judges world packages has_canary controls "
+    "replay missing_candidates",
+    stored_apart="flags purpose noise_batch",  # see flags.py
+)
+TARGET = Layout(
+    TargetRecord,
+    "name kind fingerprint pinned live reads planned parts changed_files failed_with_other_files",
+)
+CASE = Layout(CaseRecord, "id values blocker checks holdout")
+JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
+PAST = Layout(Remembered, "history last decisions noise steering")
+REPLAY = Layout(ReplayTrust, "trusted reason")
+# In a run's plan, as arrays.
+CHECK = Layout(
+    CheckRecord,
+    "name kind blocker declared filled_in gives_verdict gives_score range lower_is_better judge criterion "
+    "counts relative",
+)
+UNPAIRED = Layout(Unpaired, "added removed edited")
+AUTO = Layout(Auto, "max_repeats concurrency")
+LAST_RUN = Layout(LastRun, "run changed models pass_rate")
+CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail")
+
+# In a run's ending, as objects.
+RUN_END = Layout(RunEnd, "stop reason earlier_failures looks settled idle_marks files_read stored_gates")
+BLOCKER_FAILURE = Layout(
+    BlockerFailure, "id run target target_fingerprint case check reason dismissed_by dismissed_because"
+)
+# In a run's ending, as arrays.
+LOOKS = Layout(Looks, "runs reveals")
+SEQUENTIAL = Layout(Sequential, "worst best low high draws missing")
+IDLE_MARKS = Layout(IdleMarks, "void unproven")
+
+# As one row of `summaries`: four columns, and the rest in its body. core/snapshot.py lays out the snapshot.
+SUMMARY = Layout(
+    Summary, "decision finished conditions noise_batch pass_rate files_read changed_files snapshot"
+)
