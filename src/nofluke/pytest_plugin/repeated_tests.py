@@ -1,16 +1,19 @@
-"""A marked test as a target. The runner works in a thread, and hands each repeat to pytest's own."""
+"""Runs a marked test many times, as the target of a suite with one case.
+
+The test must run on pytest's own thread, where its fixtures, captures and signals live, but
+`nofluke.run` blocks. So the run goes to a second thread. Each time that its target is called, the
+target queues a request, and pytest's thread takes the request, runs the test once and answers it.
+"""
 
 import asyncio
-import contextlib
 import dataclasses
 import os
 import queue
 import unittest
 from concurrent.futures import Future
-from typing import Any
+from pathlib import Path
 
 import pytest
-from _pytest.logging import caplog_handler_key
 from pydantic import PrivateAttr
 
 from nofluke.api.run import run
@@ -23,138 +26,143 @@ from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Reply, Result, Trial
 from nofluke.core.user_code.thread_pool import DaemonPool
-from nofluke.pytest_plugin.suites import conclude
+from nofluke.pytest_plugin.pytest_internals import call_and_raise_failures, renew_fixtures
+from nofluke.pytest_plugin.suites import fail_unless_shipped
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.store.location import STORE_FOLDER
 
-_OF_THE_GATE = ("pass_rate", "confidence", "evidence")
-_OF_THE_SUITE = ("repeats", "min_repeats", "max_repeats", "owner")
-_NO_TIMEOUT = "365d"  # a test cannot be abandoned; pytest-timeout ends one
+# The marker's options, by where they go.
+_GATE_OPTIONS = ("pass_rate", "confidence", "evidence")
+_SUITE_OPTIONS = ("repeats", "min_repeats", "max_repeats", "owner")
+_NO_TIMEOUT = "365d"  # a test cannot be abandoned; pytest-timeout is the way to end one
 
 
+# The names of these two classes can reach stored fingerprints, so renaming one may cost users their history.
 class _Test(Target):
-    _asks: "queue.SimpleQueue[Future[Reply] | None]" = PrivateAttr()
+    """A target that asks pytest's thread for one repeat of the test."""
+
+    # Each request is a future for the repeat's reply. None says that the run has ended.
+    _requests: "queue.SimpleQueue[Future[Reply] | None]" = PrivateAttr()
 
     async def call(self, context: Context) -> Reply:
-        answer: Future[Reply] = Future()
-        self._asks.put(answer)
-        return await asyncio.wrap_future(answer)
+        request: Future[Reply] = Future()
+        self._requests.put(request)
+        return await asyncio.wrap_future(request)
 
     def reads(self) -> set[str] | None:
         return set()
 
 
 class _Asserts(Check):
+    """Passes if the repeat raised nothing."""
+
     reads_case = False
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        return Result.of(not trial.fields["failure"], trial.fields["failure"])
+        failure = trial.fields["failure"]
+        return Result.of(not failure, failure)
 
 
-class Repeater:
+class RepeatedTest:
+    """One marked test. pytest calls `run` in place of the item's own `runtest`."""
+
     def __init__(self, item: pytest.Function, marker: pytest.Mark) -> None:
-        self._item, self._marker, self._test = item, marker, item.runtest
-        self._done = 0
-        self._abort: BaseException | None = None
-        self._first_failure = ""
+        self._item = item
+        self._marker = marker
+        self._real_runtest = item.runtest
+        self._repeat_number = 0  # of the repeat under way, from 1
+        self._first_failure = ""  # its traceback, for the end of the report
+        self._raise_after_run: BaseException | None = None
+
+    def run(self) -> None:
+        """Repeats the test for as long as the run asks, and fails it unless the run ships."""
+        try:
+            report = self._serve_run()
+        except NoflukeError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if self._raise_after_run:
+            raise self._raise_after_run
+        fail_unless_shipped(self._item, _for_a_test(report), self._first_failure)
+
+    def _serve_run(self) -> Report:
+        # The test's file stands for its version, so that an edit starts a new history.
+        target = _Test(version=files_fingerprint([self._item.path]))
+        requests = target._requests = queue.SimpleQueue()
+        store = _store_of(self._item.config)
+        with DaemonPool() as pool:
+            report = pool.submit(run, self._suite(target), store=store)
+            report.add_done_callback(lambda _: requests.put(None))
+            while request := requests.get():
+                self._answer(request)
+            return report.result()
 
     def _suite(self, target: _Test) -> Suite:
         options = {"pass_rate": "100%", **self._marker.kwargs}
-        for name in [*map(repr, self._marker.args), *(options.keys() - {*_OF_THE_GATE, *_OF_THE_SUITE})]:
-            raise SuiteError(
-                f"the nofluke marker has no option {name}. {suggest(name, (*_OF_THE_GATE, *_OF_THE_SUITE))}"
-            )
+        known = (*_GATE_OPTIONS, *_SUITE_OPTIONS)
+        # The marker takes no positional argument, so each of those is unknown too.
+        unknown = [*map(repr, self._marker.args), *(name for name in options if name not in known)]
+        if unknown:
+            raise SuiteError(f"the nofluke marker has no option {unknown[0]}. {suggest(unknown[0], known)}")
         return Suite(
             name=self._item.nodeid,
             target=target,
             cases=[{"id": self._item.name, "input": self._item.name}],
             checks=[_Asserts(name="asserts")],
-            gates=[{name: options[name] for name in _OF_THE_GATE if name in options}],
-            concurrency=1,
+            gates=[{name: options[name] for name in _GATE_OPTIONS if name in options}],
+            concurrency=1,  # there is one set of fixtures
             timeout=_NO_TIMEOUT,
             drift="off",
-            **{name: options[name] for name in _OF_THE_SUITE if name in options},
+            **{name: options[name] for name in _SUITE_OPTIONS if name in options},
         )
 
-    def run(self) -> None:
-        config, target = self._item.config, _Test(version=files_fingerprint([self._item.path]))
-        target._asks = queue.SimpleQueue()
-        asks = target._asks
-        store = config.getoption("nofluke_store") or os.environ.get("NOFLUKE_STORE")
-        if not store or "://" not in store:  # a test may change the current folder
-            store = config.invocation_params.dir / (store or config.rootpath / STORE_FOLDER)
+    def _answer(self, request: "Future[Reply]") -> None:
+        """Runs the next repeat, and hands its reply or its error to the run's thread."""
+        self._repeat_number += 1
         try:
-            with DaemonPool() as thread:
-                result = thread.submit(run, self._suite(target), store=store)
-                result.add_done_callback(lambda _: asks.put(None))
-                while answer := asks.get():
-                    self._answer(answer)
-                report = result.result()
-        except NoflukeError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        if self._abort:
-            raise self._abort
-        conclude(self._item, _for_a_test(report), self._first_failure)
-
-    def _answer(self, answer: "Future[Reply]") -> None:
-        self._done += 1
-        try:
-            if self._done > 1:
-                self._renew_fixtures()
-            answer.set_result(self._repeat())
+            if self._repeat_number > 1:  # pytest set up the first
+                renew_fixtures(self._item)
+            request.set_result(self._run_once())
         except Unavailable as outage:
-            answer.set_exception(outage)
+            request.set_exception(outage)
         except BaseException as error:  # a skip, Ctrl-C, or a fixture that broke
-            self._abort = error
-            answer.set_exception(RunStopped(describe(error)))
+            # The run stops and saves first. Then pytest gets the error, as if from an ordinary test.
+            self._raise_after_run = error
+            request.set_exception(RunStopped(describe(error)))
 
-    def _repeat(self) -> Reply:
+    def _run_once(self) -> Reply:
+        """The reply of one repeat. Its field `failure` is empty if the test passed."""
+        number = self._repeat_number
         try:
-            self._call_the_test()
+            call_and_raise_failures(self._item, self._real_runtest)
         except (Unavailable, pytest.exit.Exception):
             raise
         except (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest) as skip:
-            if self._done == 1:
+            if number == 1:
                 raise
-            gap = Unavailable(f"repeat {self._done} was skipped: {skip}")  # which must not erase the others
-            gap.retry = False
-            raise gap from None
+            # A late skip must not erase the failures before it, so it is only missing evidence.
+            missing = Unavailable(f"repeat {number} was skipped: {skip}")
+            missing.retry = False
+            raise missing from None
         except (Exception, pytest.fail.Exception) as error:
-            details = str(self._item.repr_failure(pytest.ExceptionInfo.from_current()))
-            self._first_failure = (
-                self._first_failure or f"Repeat {self._done}, the first to fail:\n\n{details}"
-            )
-            return Reply(f"repeat {self._done}:\n{details}", fields={"failure": describe(error)})
-        return Reply(f"repeat {self._done} passed", fields={"failure": ""})
+            traceback = str(self._item.repr_failure(pytest.ExceptionInfo.from_current()))
+            if not self._first_failure:
+                self._first_failure = f"Repeat {number}, the first to fail:\n\n{traceback}"
+            return Reply(f"repeat {number}:\n{traceback}", fields={"failure": describe(error)})
+        return Reply(f"repeat {number} passed", fields={"failure": ""})
 
-    def _call_the_test(self) -> None:
-        """unittest and subtests report a failure to pytest instead of raising it."""
-        item: Any = self._item
-        if subtests := item.funcargs.get("subtests"):
-            subtests.test = lambda *_, **__: contextlib.nullcontext()
-        if hasattr(item, "addSubTest"):
-            item.addSubTest = lambda _, __, error: isinstance(error, tuple) and item.addFailure(None, error)
-        self._test()
-        errors = [found.value for found in vars(item).pop("_excinfo", None) or ()]
-        for error in sorted(errors, key=lambda error: isinstance(error, pytest.skip.Exception)):
-            raise error
 
-    def _renew_fixtures(self) -> None:
-        """pytest has no public way to do this. Wider scopes belong to the item's parents, and stay up."""
-        item: Any = self._item
-        stash = dict(item.stash._storage)  # tmp_path's tear-down removes an entry that the next one needs
-        item.session._setupstate.teardown_exact(item.parent)
-        item.stash._storage.update({**stash, **item.stash._storage})
-        if log := item.stash.get(caplog_handler_key, None):
-            log.clear()
-        if vars(item).pop("_instance", None) is not None:
-            item._obj = None
-        item._initrequest()
-        item.session._setupstate.setup(item)
+def _store_of(config: pytest.Config) -> str | Path:
+    """The store's address, or its path. A path is made absolute, since a test may change the folder."""
+    given: str | None = config.getoption("nofluke_store") or os.environ.get("NOFLUKE_STORE")
+    if not given:
+        return config.rootpath / STORE_FOLDER
+    if "://" in given:
+        return given
+    return config.invocation_params.dir / given
 
 
 def _for_a_test(report: Report) -> Report:
-    """Without what speaks of inputs, or of running a suite file."""
+    """The report without what makes sense only for a suite file: examples, traffic, and commands to run."""
     steps = [
         f"Set repeats={gate.repeats_to_settle} on the marker to settle it."
         for gate in report.gates

@@ -1,4 +1,4 @@
-"""A suite file as one test."""
+"""A suite file as one test, which passes only if the suite ships."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,31 +8,41 @@ import pytest
 from nofluke.api.run import run
 from nofluke.core.errors import NoflukeError
 from nofluke.core.report import Report
+from nofluke.pytest_plugin import MARKER, SUMMARY_PROPERTY
 from nofluke.render.outline import one_line
 from nofluke.render.terminal import summary
 
 
-def conclude(item: pytest.Item, report: Report, details: str = "") -> None:
-    gates = "; ".join(gate.reason for gate in report.gates)
-    item.user_properties.append(("nofluke", one_line(f"{report.decision.upper()}  {item.nodeid}: {gates}")))
-    if report.exit_code:
-        pytest.fail(f"{summary(report)}\n{details}".rstrip(), pytrace=False)
-
-
 class SuiteFile(pytest.File):
+    """Collects the one test of a suite file."""
+
     def collect(self) -> Iterator[pytest.Item]:
-        yield (item := SuiteItem.from_parent(self, name="suite"))
-        item.add_marker("nofluke")
+        item = SuiteItem.from_parent(self, name="suite")
+        item.add_marker(MARKER)  # so that `-m nofluke` selects it, and reruns are refused
+        yield item
 
 
 class SuiteItem(pytest.Item):
+    """The test that runs a suite file."""
+
     def runtest(self) -> None:
-        option = self.config.getoption
+        profile = self.config.getoption("nofluke_profile")
+        store = self.config.getoption("nofluke_store")
         try:
-            report = run(self.path, profile=option("nofluke_profile"), store=option("nofluke_store"))
-        except NoflukeError as error:
+            report = run(self.path, profile=profile, store=store)
+        except NoflukeError as error:  # its message says it all, so a traceback would be noise
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        conclude(self, report)
+        fail_unless_shipped(self, report)
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        """The file, line and title that pytest shows for this test."""
         return self.path, 0, self.path.name
+
+
+def fail_unless_shipped(item: pytest.Item, report: Report, details: str = "") -> None:
+    """Adds the decision to pytest's summary. Anything but SHIP fails the test, with `details` at the end."""
+    reasons = "; ".join(gate.reason for gate in report.gates)
+    line = one_line(f"{report.decision.upper()}  {item.nodeid}: {reasons}")
+    item.user_properties.append((SUMMARY_PROPERTY, line))
+    if report.exit_code:
+        pytest.fail(f"{summary(report)}\n{details}".rstrip(), pytrace=False)

@@ -1,10 +1,19 @@
-"""Serves the app to this machine's user alone."""
+"""Serves the app to this machine's user alone.
+
+The store holds every input and output, and the app can write labels and sign-offs. Listening only on
+127.0.0.1 is not enough to protect that, since other users of the machine, and any page in the user's
+browser, can reach that address. So each request must carry the token that `nofluke view` printed, and
+must come from the app's own pages.
+
+`/` is the one page. `/api/NAME` calls the `Viewer`'s method of that name, and returns its result as JSON.
+"""
 
 import asyncio
 import contextlib
 import secrets
 import socket
 from collections.abc import Callable
+from http import HTTPStatus
 from importlib.resources import files
 from typing import Any
 
@@ -15,74 +24,99 @@ from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.render.html.page import page
 from nofluke.views.viewer import Viewer
 
-_READS = ("runs", "run", "trial", "search", "history", "canaries")
-_WRITES = ("review", "label", "add_case", "sign_off")  # opening the queue draws its sample
+# The only methods of `Viewer` that a request can reach.
+_ENDPOINTS = {
+    "GET": ("runs", "run", "trial", "search", "history", "canaries"),
+    # `review` writes too: opening the review queue draws its sample.
+    "POST": ("review", "label", "add_case", "sign_off"),
+}
+_SCRIPTS = ("review.js", "app.js")
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "no-referrer",  # the page's address holds the token
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_TOKEN_BYTES = 24
 
 
-def _application(viewer: Viewer, port: int, token: str) -> web.Application:
-    hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
-    scripts = [(files("nofluke.web") / name).read_text("utf-8") for name in ("review.js", "app.js")]
-    shell = page("nofluke", scripts, connects=True)
-    calls = {"GET": _READS, "POST": _WRITES}
-    jobs = {
-        (method, name): validate_call(getattr(viewer, name))
-        for method, names in calls.items()
-        for name in names
-    }
-
-    async def answer(request: web.Request) -> web.Response:
-        given = request.headers.get("Authorization", "").removeprefix("Bearer ") or request.query.get(
-            "token", ""
-        )
-        if (
-            request.headers.get("Host") not in hosts
-            or request.headers.get("Origin", f"http://{request.host}") != f"http://{request.host}"
-        ):
-            return _reply("this app answers only its own pages, on this machine", 403)
-        if not secrets.compare_digest(given.encode("utf-8", "replace"), token.encode()):
-            return _reply("open the address that `nofluke view` printed, with its token", 403)
-        if (request.method, request.path) == ("GET", "/"):
-            return web.Response(text=shell, content_type="text/html", headers=_HEADERS)
-        if (job := jobs.get((request.method, request.path.removeprefix("/api/")))) is None:
-            return _reply("there is nothing at this address", 404)
-        try:
-            arguments = await request.json() if request.method == "POST" else dict(request.query)
-            return _reply(
-                await asyncio.to_thread(job, **{k: v for k, v in arguments.items() if k != "token"})
-            )
-        except NoflukeError as error:
-            return _reply(str(error), 400 if isinstance(error, SuiteError) else 503)
-        except (ValueError, AttributeError, OverflowError) as error:
-            return _reply(f"this request cannot be read: {describe(error)}", 400)
-
-    application = web.Application()
-    application.router.add_route("*", "/{path:.*}", answer)
-    return application
-
-
-def _reply(value: Any, status: int = 200) -> web.Response:
-    return web.json_response(value if status == 200 else {"error": value}, status=status, headers=_HEADERS)
-
-
-async def serve(suite: str | None, store: str | None, port: int, ready: Callable[[str], None]) -> None:
-    """Until it is cancelled."""
+async def serve(suite: str | None, store: str | None, port: int, on_ready: Callable[[str], None]) -> None:
+    """Serves until it is cancelled. Port 0 is any free one, and `on_ready` gets the address to open."""
     with contextlib.closing(Viewer(suite, store)) as viewer:
+        # The socket comes first, since the handler must know the real port.
         try:
             listening = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise SuiteError(f"port {port} cannot be used: {error.strerror}. Choose another --port") from None
-        port, token = listening.getsockname()[1], secrets.token_urlsafe(24)
-        runner = web.AppRunner(_application(viewer, port, token), access_log=None, shutdown_timeout=1)
+        _, port = listening.getsockname()
+        token = secrets.token_urlsafe(_TOKEN_BYTES)
+
+        application = web.Application()
+        application.router.add_route("*", "/{path:.*}", _Handler(viewer, port, token).handle)
+        runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
         await runner.setup()
         try:
             await web.SockSite(runner, listening).start()
-            ready(f"http://127.0.0.1:{port}/?token={token}")
-            await asyncio.Future()
+            on_ready(f"http://127.0.0.1:{port}/?token={token}")
+            await asyncio.Future()  # which nothing completes
         finally:
             await runner.cleanup()
+
+
+class _Handler:
+    """Answers every request, so that no route can be reached without the checks."""
+
+    def __init__(self, viewer: Viewer, port: int, token: str) -> None:
+        self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+        self._token = token
+        scripts = [(files("nofluke.web") / name).read_text("utf-8") for name in _SCRIPTS]
+        self._page = page("nofluke", scripts, connects=True)
+        # `validate_call` turns a query's text into the types that a method declares, and refuses the rest.
+        self._endpoints = {
+            (http_method, name): validate_call(getattr(viewer, name))
+            for http_method, names in _ENDPOINTS.items()
+            for name in names
+        }
+
+    async def handle(self, request: web.Request) -> web.Response:
+        if not self._is_from_own_page(request):
+            return _error("this app answers only its own pages, on this machine", HTTPStatus.FORBIDDEN)
+        if not self._has_token(request):
+            return _error("open the address that `nofluke view` printed, with its token", HTTPStatus.FORBIDDEN)
+        if request.method == "GET" and request.path == "/":
+            return web.Response(text=self._page, content_type="text/html", headers=_HEADERS)
+        endpoint = self._endpoints.get((request.method, request.path.removeprefix("/api/")))
+        if endpoint is None:
+            return _error("there is nothing at this address", HTTPStatus.NOT_FOUND)
+        return await _call(endpoint, request)
+
+    def _is_from_own_page(self, request: web.Request) -> bool:
+        # Another site can point its own name at 127.0.0.1, but its requests then carry that name as Host.
+        if request.headers.get("Host") not in self._hosts:
+            return False
+        origin = request.headers.get("Origin")  # a browser sends none for the page itself
+        return origin is None or origin == f"http://{request.host}"
+
+    def _has_token(self, request: web.Request) -> bool:
+        in_header = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        given = in_header or request.query.get("token", "")
+        return secrets.compare_digest(given.encode("utf-8", "replace"), self._token.encode())
+
+
+async def _call(endpoint: Callable[..., Any], request: web.Request) -> web.Response:
+    try:
+        given = await request.json() if request.method == "POST" else dict(request.query)
+        arguments = {name: value for name, value in given.items() if name != "token"}
+        result = await asyncio.to_thread(endpoint, **arguments)  # the viewer blocks on the store
+        return web.json_response(result, headers=_HEADERS)
+    except SuiteError as error:
+        return _error(str(error), HTTPStatus.BAD_REQUEST)
+    except NoflukeError as error:
+        return _error(str(error), HTTPStatus.SERVICE_UNAVAILABLE)
+    except (ValueError, AttributeError, OverflowError) as error:
+        # Bad JSON or a wrong argument, a body that is no object, or a number too large for the store.
+        return _error(f"this request cannot be read: {describe(error)}", HTTPStatus.BAD_REQUEST)
+
+
+def _error(message: str, status: HTTPStatus) -> web.Response:
+    return web.json_response({"error": message}, status=status, headers=_HEADERS)

@@ -1,4 +1,4 @@
-"""What a report says about the runs before its own."""
+"""What a report says about the runs before its own. All of it comes from `Run.past`, not from the store."""
 
 from collections.abc import Iterator
 
@@ -7,38 +7,51 @@ from nofluke.core.run import Run
 from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.gates.measures import PASS_RATE
 
-ENOUGH_HISTORY = 50  # trials of a case
+_TRIALS_TO_CATCH_DRIFT = 50  # in the history of one case
 
 
 def earlier_runs(run: Run) -> list[EarlierRun]:
-    return [EarlierRun(*entry) for entry in run.past.decisions.items()]
+    """The earlier runs of the same code, cases and checks, with their decisions."""
+    return [EarlierRun(run_id, decision) for run_id, decision in run.past.decisions.items()]
 
 
 def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[str]:
-    if (last := run.past.last.get(name)) is None:
+    """A sentence for each way in which the target called `name` differs from its last run."""
+    last = run.past.last.get(name)
+    if last is None:
         return
-    who = f"{name}: " if len(run.targets) > 1 else ""
+    prefix = f"{name}: " if len(run.targets) > 1 else ""
     if last.models and target.models and last.models != target.models:
         yield (
-            f"{who}Another model answered than in the last run: {listed(target.models)}, "
+            f"{prefix}Another model answered than in the last run: {listed(target.models)}, "
             f"not {listed(last.models)}."
         )
     if last.changed:
-        yield f"{who}Changed since run {last.run}: {', '.join(last.changed)}."
+        yield f"{prefix}Changed since run {last.run}: {', '.join(last.changed)}."
+
+    # Two pass rates are set side by side only with a noise band, which says whether the gap means anything.
     band = run.past.noise.get(name, {}).get(PASS_RATE)
     if band is not None and last.pass_rate is not None and target.pass_rate is not None:
         side = "within" if abs(target.pass_rate - last.pass_rate) <= band else "outside"
+        band_text = change_text(band, rate=True).lstrip("+")
         yield (
-            f"{who}The pass rate went from {percent(last.pass_rate)} to {percent(target.pass_rate)} since "
-            "the last "
-            f"run, {side} the noise of ±{change_text(band, rate=True).lstrip('+')}."
+            f"{prefix}The pass rate went from {percent(last.pass_rate)} to {percent(target.pass_rate)} "
+            f"since the last run, {side} the noise of ±{band_text}."
         )
 
 
 def thin_history(run: Run, name: str) -> Iterator[str]:
-    history = run.past.history.get(name, {})
-    if thin := history and sum(history.get(case.label, (0, 0))[1] < ENOUGH_HISTORY for case in run.cases):
+    """A note if the target called `name` has drift history, but too little of it for some cases."""
+    history = run.past.history.get(name)
+    if not history:
+        return
+    thin_cases = 0
+    for case in run.cases:
+        _passes, trials = history.get(case.label, (0, 0))
+        if trials < _TRIALS_TO_CATCH_DRIFT:
+            thin_cases += 1
+    if thin_cases:
         yield (
-            f"{name}: the history of {counted(thin, 'case')} is too short (under {ENOUGH_HISTORY} trials) "
-            "to catch drift reliably."
+            f"{name}: the history of {counted(thin_cases, 'case')} is too short "
+            f"(under {_TRIALS_TO_CATCH_DRIFT} trials) to catch drift reliably."
         )

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
@@ -15,44 +16,70 @@ from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.suitefile.load import find_suite, suite_name
 
-_USUAL_FILES = ("nofluke.yaml", "nofluke.yml")
+_USUAL_SUITE_FILES = (Path("nofluke.yaml"), Path("nofluke.yml"))
+
+
+class StoredRun(NamedTuple):
+    """A run, and the open store that holds its evidence."""
+
+    store: Store
+    run: Run
 
 
 @contextlib.contextmanager
 def stored_run(
     name: str | None, suite: PathLike | None, store: PathLike | None, *, rechecks: bool = True
-) -> Iterator[tuple[Store, Run]]:
-    """The named run, or the latest of the suite that is meant."""
-    with Store(store_location(suite, store)) as opened:
-        title = intended_suite(suite, opened) if name in (None, "latest", "previous") else None
-        yield opened, opened.run(name, title, rechecks=rechecks)
+) -> Iterator[StoredRun]:
+    """Opens the store and finds a run by its id, or by `latest` or `previous`. None is the latest.
+
+    Without `rechecks`, only runs that made their own calls count as the latest or the previous.
+    """
+    with Store(store_location(suite, store)) as open_store:
+        only_suite = None
+        if name in (None, "latest", "previous"):  # an id means the same run whatever the suite
+            only_suite = intended_suite(suite, open_store)
+        yield StoredRun(open_store, open_store.run(name, only_suite, rechecks=rechecks))
 
 
 def intended_suite(suite: PathLike | None, store: Store) -> str | None:
-    """The one given. In a store that other folders use too, the one here. None is any."""
-    location, here = store.database.location, next(filter(Path.is_file, map(Path, _USUAL_FILES)), None)
+    """The name of the suite whose runs a command should look at, or None for those of any suite.
+
+    In a store that other folders use too, the latest run may be of somebody else's suite. So there a
+    command keeps to the suite in the working folder.
+    """
     if suite is not None:
-        return _title(find_suite(Path(suite)))
-    if not location.url and location.file.resolve() == Location.of(None).file.resolve():
-        return None
-    known = store.suites()
-    if here and (location.url or _title(here) in known):
-        return _title(here)
-    if location.url and len(known) > 1:
-        raise SuiteError(f"this store holds the suites {listed(sorted(known))}. Choose one with --suite FILE")
+        return _name_in(find_suite(Path(suite)))
+    location = store.database.location
+    is_postgres = bool(location.url)
+    if not is_postgres and location.file.resolve() == Location.of(None).file.resolve():
+        return None  # the working folder's own store, where every run is the user's
+
+    stored_names = store.suites()
+    file_here = next((file for file in _USUAL_SUITE_FILES if file.is_file()), None)
+    if file_here:
+        name_here = _name_in(file_here)
+        if is_postgres or name_here in stored_names:
+            return name_here
+    if is_postgres and len(stored_names) > 1:
+        raise SuiteError(
+            f"this store holds the suites {listed(sorted(stored_names))}. Choose one with --suite FILE"
+        )
     return None
 
 
-def _title(file: Path) -> str:
-    with dotenv_applied(file.parent):
-        return suite_name(file)
+def case_named(run: Run, name: str) -> CaseRecord:
+    """The run's case with this id or label, or else the only one that starts so or has this input."""
+    matches = [case for case in run.cases if name in (case.id, case.label)]
+    if not matches:
+        matches = [
+            case for case in run.cases if case.label.startswith(name) or case.values.get("input") == name
+        ]
+    if len(matches) != 1:
+        labels = [case.label for case in matches or run.cases]
+        raise SuiteError(f'run {run.id} has no case "{name}". {suggest(name, labels)}')
+    return matches[0]
 
 
-def case_named(run: Run, wanted: str) -> CaseRecord:
-    found = [case for case in run.cases if wanted in (case.id, case.label)] or [
-        case for case in run.cases if case.label.startswith(wanted) or case.values.get("input") == wanted
-    ]
-    if len(found) != 1:
-        ids = [case.label for case in found or run.cases]
-        raise SuiteError(f'run {run.id} has no case "{wanted}". {suggest(wanted, ids)}')
-    return found[0]
+def _name_in(suite_file: Path) -> str:
+    with dotenv_applied(suite_file.parent):  # the name may hold a variable
+        return suite_name(suite_file)
