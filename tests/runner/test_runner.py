@@ -7,7 +7,7 @@ import pytest
 
 import nofluke
 from nofluke import Unavailable, checks, gates
-from nofluke.engine.execute import lifecycle
+from nofluke.engine.execute import scipy_import
 from nofluke.runner import pacer as pacing
 from nofluke.runner import schedules
 from tests.support import Answer, chat, scripted_cases
@@ -152,7 +152,9 @@ def test_a_models_timeout_is_missing_evidence(project, server):
 def test_no_import_runs_beside_calls_whose_latency_is_limited(project, server, monkeypatch, limit):
     loads = []
     monkeypatch.setattr(
-        lifecycle, "load_scipy", lambda: loads.append((threading.current_thread().name, len(server.requests)))
+        scipy_import,
+        "load_scipy",
+        lambda: loads.append((threading.current_thread().name, len(server.requests))),
     )
     server.script = lambda request: chat("good")
     project.suite(target=server.model(), **limit).run()

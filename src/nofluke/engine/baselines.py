@@ -1,8 +1,15 @@
-"""Saved baselines: reading one, bringing it up to today's checks, and writing one."""
+"""Gives a run a saved baseline: a stored run, or a file that `nofluke baseline` wrote.
+
+A saved baseline is a snapshot, so it holds counts only for the checks of its own day. If the checks
+have changed since, and its outputs are still in the store, they are rechecked, so that both sides of
+the comparison meet the same checks. If that cannot be done, the report says why.
+"""
 
 import dataclasses
+from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.gate import CaseSample
 from nofluke.core.places import suggest
 from nofluke.core.run import Purpose, Run, Stop, TargetRecord
 from nofluke.core.run_flags import RunFlags
@@ -19,88 +26,107 @@ from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
 
 
-def snapshot_in(store: Store, run: Run, target: str | None, how_to_choose: str) -> Snapshot:
-    """A finished run's results for one target."""
-    record = one_target(run, target, how_to_choose)
-    samples = samples_of(record, run.cases, store.ledger(run).observations.values())
-    if store.end_of(run).stop is not Stop.FINISHED or any(sample.not_run for sample in samples):
-        raise SuiteError(f"run {run.id} is unfinished, so it cannot be a baseline. Finish it with --resume")
-    if not all(sample.trials for sample in samples):
-        raise SuiteError(
-            f"run {run.id} did not draw every case, so it cannot be a baseline. Run with --repeats 10"
-        )
-    return snapshot_of(run, record, samples)
+class TodaysSuite(NamedTuple):
+    """The loaded suite whose checks a baseline's outputs can be rechecked with."""
 
-
-def one_target(run: Run, name: str | None, how_to_choose: str) -> TargetRecord:
-    found = run.judged if name is None else [target for target in run.targets if target.name == name]
-    if len(found) != 1:
-        problem = f'has no target "{name}"' if name else f"has several targets. Name one with {how_to_choose}"
-        raise SuiteError(
-            f"run {run.id} {problem}. {suggest(name or '', [target.name for target in run.targets])}"
-        )
-    return found[0]
+    prepared: Prepared
+    workspace: Workspace
 
 
 async def with_saved_baseline(run: Run, prepared: Prepared, store: Store, workspace: Workspace) -> Run:
+    """The run with the file or stored run that its suite names under `baseline:`, if it names one."""
     declared = prepared.suite.baseline
     if not isinstance(declared, SavedBaseline):
         return run
     with placed(declared.place):
         if declared.file is None:
-            snapshot = snapshot_in(store, store.run(declared.run, run.suite), declared.target, "`target:`")
+            baseline_run = store.run(declared.run, run.suite)
+            snapshot = baseline_snapshot(store, baseline_run, declared.target, "`target:`")
         elif (workspace.root / declared.file).exists():
             snapshot = read_baseline(workspace.root / declared.file)
         else:
-            note = (
+            # No error, since it takes a run to make the file. But with a baseline's name and no
+            # snapshot, this run cannot ship.
+            warning = (
                 f"The baseline {declared.file} does not exist. `nofluke baseline` saves a finished run there."
             )
-            return dataclasses.replace(run, baseline=declared.file, warnings=[*run.warnings, note])
-    return await set_beside(run, declared.file or snapshot.run, snapshot, prepared, store, workspace)
+            return dataclasses.replace(run, baseline=declared.file, warnings=[*run.warnings, warning])
+    name = declared.file or snapshot.run
+    return await with_baseline(run, name, snapshot, store, TodaysSuite(prepared, workspace))
 
 
-async def set_beside(
-    run: Run,
-    name: str,
-    snapshot: Snapshot,
-    prepared: Prepared | None,
-    store: Store,
-    workspace: Workspace | None,
+async def with_baseline(
+    run: Run, name: str, snapshot: Snapshot, store: Store, suite: TodaysSuite | None
 ) -> Run:
-    """The run with this baseline. Where the checks differ, its outputs are rechecked if they can be."""
-    notes = []
+    """The run with this snapshot as its baseline, rechecked with `suite` if it lacks some of the checks."""
+    why_not_rechecked = None
     if lacks_checks(run, snapshot):
         if not store.run_ids(snapshot.run):
-            why = f"its run, {snapshot.run}, is not in this store"
+            why_not_rechecked = f"its run, {snapshot.run}, is not in this store"
         elif store.past.is_pruned(snapshot.run):
-            why = "its outputs were pruned"
-        elif prepared is None or workspace is None:
-            why = "no suite file holds those checks. Name one with --suite"
+            why_not_rechecked = "its outputs were pruned"
+        elif suite is None:
+            why_not_rechecked = "no suite file holds those checks. Name one with --suite"
         else:
-            snapshot = await _rechecked(snapshot, prepared, store, workspace)
-            why = "the suite file no longer holds those checks" if lacks_checks(run, snapshot) else ""
-        if why:
-            notes.append(f"The checks differ from the baseline's, which cannot be rechecked: {why}.")
-    return dataclasses.replace(
-        run, baseline=name, saved_baseline=snapshot, not_assessed=[*run.not_assessed, *notes]
-    )
+            snapshot = await _rechecked(snapshot, suite, store)
+            if lacks_checks(run, snapshot):  # under `nofluke compare`, the run may be older than the file
+                why_not_rechecked = "the suite file no longer holds those checks"
+
+    notes = list(run.not_assessed)
+    if why_not_rechecked:
+        notes.append(
+            f"The checks differ from the baseline's, which cannot be rechecked: {why_not_rechecked}."
+        )
+    return dataclasses.replace(run, baseline=name, saved_baseline=snapshot, not_assessed=notes)
 
 
-async def _rechecked(snapshot: Snapshot, prepared: Prepared, store: Store, workspace: Workspace) -> Snapshot:
-    """New counts for the cases that are unchanged. The rest stay, to be reported as edited or removed."""
+def baseline_snapshot(store: Store, run: Run, target_name: str | None, how_to_choose: str) -> Snapshot:
+    """One target's results in a stored run. Raises SuiteError if the run is not fit to be a baseline."""
+    target = one_target(run, target_name, how_to_choose)
+    samples = _stored_samples(store, run, target)
+    if store.end_of(run).stop is not Stop.FINISHED or any(sample.not_run for sample in samples):
+        raise SuiteError(f"run {run.id} is unfinished, so it cannot be a baseline. Finish it with --resume")
+    if not all(sample.trials for sample in samples):  # `repeats: auto` can decide before it reaches them all
+        raise SuiteError(
+            f"run {run.id} did not draw every case, so it cannot be a baseline. Run with --repeats 10"
+        )
+    return snapshot_of(run, target, samples)
+
+
+def one_target(run: Run, name: str | None, how_to_choose: str) -> TargetRecord:
+    """The run's target of this name, or without a name its only candidate.
+
+    `how_to_choose` is the flag or key that the error message offers for naming one.
+    """
+    matches = run.judged if name is None else [target for target in run.targets if target.name == name]
+    if len(matches) == 1:
+        return matches[0]
+    problem = f'has no target "{name}"' if name else f"has several targets. Name one with {how_to_choose}"
+    hint = suggest(name or "", [target.name for target in run.targets])
+    raise SuiteError(f"run {run.id} {problem}. {hint}")
+
+
+async def _rechecked(snapshot: Snapshot, suite: TodaysSuite, store: Store) -> Snapshot:
+    """The snapshot with new counts for its unchanged cases. The rest stay, to show as edited or removed."""
     source = store.run(snapshot.run)
-    again = describe_recheck(source, prepared, RunFlags(), workspace)
-    again = dataclasses.replace(
-        again, purpose=Purpose.BASELINE_RECHECK, started=source.started
-    )  # so that it is never the latest run
-    await check_again(again, source, prepared, store, workspace, Listener())
-    target = one_target(again, snapshot.target, "")
-    fresh = snapshot_of(
-        again, target, samples_of(target, again.cases, store.ledger(again).observations.values())
+    recheck = dataclasses.replace(
+        describe_recheck(source, suite.prepared, RunFlags(), suite.workspace),
+        purpose=Purpose.BASELINE_RECHECK,
+        started=source.started,  # so that it is never the latest run
     )
-    counts = {
-        case.label: dataclasses.replace(fresh.cases[case.label], content=snapshot.cases[case.label].content)
-        for case in again.cases
-        if case.label in fresh.cases and is_same_case(case, snapshot)
-    }
-    return dataclasses.replace(snapshot, cases={**snapshot.cases, **counts})
+    # The user did not ask for this run, so its progress is not shown.
+    await check_again(recheck, source, suite.prepared, store, suite.workspace, Listener())
+
+    target = one_target(recheck, snapshot.target, how_to_choose="")
+    new_counts = snapshot_of(recheck, target, _stored_samples(store, recheck, target)).cases
+    cases = dict(snapshot.cases)
+    for case in recheck.cases:
+        if case.label in new_counts and is_same_case(case, snapshot):
+            # `content` is a hash of the fields in the snapshot's own `reads`, so the old one stays.
+            content = snapshot.cases[case.label].content
+            cases[case.label] = dataclasses.replace(new_counts[case.label], content=content)
+    return dataclasses.replace(snapshot, cases=cases)
+
+
+def _stored_samples(store: Store, run: Run, target: TargetRecord) -> list[CaseSample]:
+    return samples_of(target, run.cases, store.ledger(run).observations.values())

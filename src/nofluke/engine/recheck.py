@@ -1,4 +1,8 @@
-"""Apply today's checks and gates to a stored run's outputs."""
+"""Applies today's checks and gates to a stored run's outputs.
+
+A recheck is a new run, with copies of the old one's trials, so the old run's report never changes. It
+calls no target, though it may call judges. `execute/stored_outputs.py` does the work.
+"""
 
 import dataclasses
 
@@ -13,18 +17,21 @@ from nofluke.store.store import Store
 
 
 async def recheck(run_name: str | None, request: RunRequest, listener: Listener) -> Report:
-    async with open_suite(request.suite, request.store, listener) as found:
-        with Store(found.store) as opened_store:
-            source = opened_store.run(run_name, found.name, rechecks=False)
-            if opened_store.past.is_pruned(source.id):
+    """Rechecks the named run, or the suite's latest, and returns the new run's report."""
+    async with open_suite(request.suite, request.store, listener) as suite:
+        with Store(suite.store) as store:
+            source = store.run(run_name, suite.name, rechecks=False)
+            if store.past.is_pruned(source.id):
                 raise SuiteError(f"the outputs of run {source.id} were pruned. Use `nofluke run`")
+
+            # The suite is loaded as it was for the source, so that it has the same cases.
             flags = dataclasses.replace(
                 request.flags_to_store(),
                 profile=request.flags.profile or source.flags.profile,
                 holdout=source.flags.holdout,
             )
-            workspace = found.workspace
-            prepared = prepare(found.load(flags), workspace, flags, calling=False)
+            workspace = suite.workspace
+            prepared = prepare(suite.load(flags), workspace, flags, calling=False)
             run = describe_recheck(source, prepared, flags, workspace)
-            run = await with_saved_baseline(run, prepared, opened_store, workspace)
-            return await check_again(run, source, prepared, opened_store, workspace, listener)
+            run = await with_saved_baseline(run, prepared, store, workspace)
+            return await check_again(run, source, prepared, store, workspace, listener)

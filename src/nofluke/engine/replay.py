@@ -1,4 +1,10 @@
-"""Record tools' results, replay them, and check the recordings against the real tools."""
+"""Records what a target's tools return, and replays that in later runs.
+
+Under `--record`, each case's tool calls are saved in a file. Under `--replay`, the tools return what
+was saved, and only the model is live. That shows something about production only while the real tools
+still reply in the same way. So a replayed run can ship only if its recordings are *trusted*: the last
+live check (`nofluke recordings verify`) found no change, and each tool was seen live recently enough.
+"""
 
 import dataclasses
 from collections import Counter
@@ -23,10 +29,12 @@ from nofluke.readers.recordings import (
     write_recording,
 )
 
-_DAY = 86400
+_SECONDS_IN_A_DAY = 86400
+_MOST_FAILURES_NAMED = 3
 
 
 def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
+    """Where the suite's recordings are. Raises SuiteError if none of its targets can be recorded."""
     if not any(traits_of(target).runs_here for target in prepared.targets.values()):
         raise SuiteError(
             "only tools in this process can be recorded. Use a python target, or a model with `tools`"
@@ -34,108 +42,157 @@ def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
     return workspace.root / str(prepared.suite.recordings.folder)
 
 
-def live_calls(trial: Trial, recorded_calls: RecordedCalls) -> list[Entry]:
-    """The calls that really ran, to their end."""
-    return [
-        Entry(
-            call.name,
-            *recorded_calls.cleaned([call.arguments, call.result, None if call.fault else call.error]),
-            lossy=call.lossy,
-        )  # type: ignore[misc]
-        for call in trial.tool_calls
-        if call.marked == "live" and call.fault in (None, "lost_response")
-    ]
-
-
 def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) -> None:
-    """Repeats add the calls that earlier ones did not make. What older runs recorded is replaced."""
-    folder, recorded_calls = (
-        recordings_folder(prepared, workspace),
-        RecordedCalls((), workspace.secrets, prepared.suite.recordings.ignore),
-    )
-    kept: dict[str, list[Entry]] = {}
+    """Has every executor save its trials' tool calls from now on."""
+    cleaner = RecordedCalls((), workspace.secrets, prepared.suite.recordings.ignore)
+    recorder = _Recorder(recordings_folder(prepared, workspace), cleaner, resumed=resumed)
+    for executor in prepared.executors.values():
+        executor.on_trial = recorder.add_trial
 
-    def keep(trial: Trial) -> None:
-        case, is_first = trial.slot.case, trial.slot.case not in kept
+
+class _Recorder:
+    """Writes each case's recording. It replaces an older run's, and repeats add the calls that are new."""
+
+    def __init__(self, folder: Path, cleaner: RecordedCalls, *, resumed: bool) -> None:
+        self._folder = folder
+        self._cleaner = cleaner
+        self._resumed = resumed
+        self._calls_by_case: dict[str, list[Entry]] = {}
+
+    def add_trial(self, trial: Trial) -> None:
         if trial.status is not Status.ANSWERED:
             return
-        if is_first:
-            earlier = read_recording(folder, case) if resumed else None
-            kept[case] = earlier.calls if earlier else []
-        known, before = Counter(recorded_calls.key(*entry[:2]) for entry in kept[case]), len(kept[case])
-        for entry in live_calls(trial, recorded_calls):
-            known[key := recorded_calls.key(*entry[:2])] -= 1
-            kept[case] += [entry] * (known[key] < 0)
-        if is_first or len(kept[case]) > before:
-            write_recording(folder, Recording(case, datetime.now(UTC), kept[case]))
+        case = trial.slot.case
+        is_first_trial = case not in self._calls_by_case
+        if is_first_trial:
+            # On a resume, the file holds this same run's calls from before it stopped.
+            earlier = read_recording(self._folder, case) if self._resumed else None
+            self._calls_by_case[case] = earlier.calls if earlier else []
+        calls = self._calls_by_case[case]
+        new_calls = self._calls_beyond(calls, trial)
+        calls.extend(new_calls)
+        if is_first_trial or new_calls:  # even with no calls, so that an older recording is replaced
+            write_recording(self._folder, Recording(case, datetime.now(UTC), calls))
 
-    for executor in prepared.executors.values():
-        executor.on_trial = keep
+    def _calls_beyond(self, recorded: Sequence[Entry], trial: Trial) -> list[Entry]:
+        """The trial's calls that are not yet recorded. One that it made twice needs two recorded replies."""
+        unmatched = Counter(self._cleaner.key(call.tool, call.arguments) for call in recorded)
+        new_calls = []
+        for call in live_calls(trial, self._cleaner):
+            key = self._cleaner.key(call.tool, call.arguments)
+            if unmatched[key]:
+                unmatched[key] -= 1
+            else:
+                new_calls.append(call)
+        return new_calls
+
+
+def live_calls(trial: Trial, cleaner: RecordedCalls) -> list[Entry]:
+    """The trial's calls in which the real tool ran to its end, with their secrets taken out by `cleaner`."""
+    entries = []
+    for call in trial.tool_calls:
+        # Of the injected faults, only a lost response lets the tool run. Its error is ours, not the tool's.
+        if call.marked == "live" and call.fault in (None, "lost_response"):
+            tools_error = None if call.fault else call.error
+            arguments, result, error = cleaner.cleaned([call.arguments, call.result, tools_error])
+            entries.append(Entry(call.name, arguments, result, error, call.lossy))
+    return entries
+
+
+def start_replay(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
+    """Has the cases' tools return their recordings. Returns the run, with whether those can be trusted."""
+    recording_times = recorded_at(load_recordings(prepared, workspace, allowed=None))
+    last_check = read_live_check(recordings_folder(prepared, workspace))
+    comparisons = current_comparisons(last_check, recording_times)
+    checkable = _checkable_tools(prepared, recording_times.keys())
+
+    failures = [text for comparison in comparisons.values() for text in comparison.differences]
+    if last_check and last_check.made >= min(recording_times.values()):  # not all recorded again since
+        failures += last_check.problems
+    if failures:
+        trust = ReplayTrust(False, f"the last live check failed: {listed(failures, _MOST_FAILURES_NAMED)}")
+    else:
+        # A recording is its own live check until there is a newer one.
+        last_seen = {
+            tool: comparisons[tool].made if tool in comparisons else recording_times[tool]
+            for tool in checkable
+        }
+        trust = _trust_by_age(last_seen, prepared.suite.recordings.max_age)
+
+    notes = list(run.not_assessed)
+    if unchecked := sorted(recording_times.keys() - checkable - comparisons.keys()):
+        notes.append(
+            f"Changes in {listed(unchecked)}: the live check runs no tool with side effects unless allowed."
+        )
+    return dataclasses.replace(run, replay=trust, not_assessed=notes)
 
 
 def load_recordings(
     prepared: Prepared, workspace: Workspace, allowed: Collection[str] | None
 ) -> list[Recording]:
-    folder, found = recordings_folder(prepared, workspace), []
-    for id_, ready in prepared.cases.items():
-        recording = read_recording(folder, id_)
-        found += [recording] if recording else []
-        recorded_calls = RecordedCalls(
-            recording.calls if recording else (), workspace.secrets, prepared.suite.recordings.ignore, allowed
-        )
-        prepared.cases[id_] = dataclasses.replace(
-            ready, script=dataclasses.replace(ready.script, recorded_calls=recorded_calls)
-        )
-    if not any(recording.calls for recording in found):
+    """Reads each case's recording, and puts it in that case's script in `prepared`.
+
+    `allowed` is None to replay every tool. In a live check, it names the tools that really run despite
+    their side effects.
+    """
+    folder = recordings_folder(prepared, workspace)
+    recordings = []
+    for case_id, ready in prepared.cases.items():
+        recording = read_recording(folder, case_id)
+        if recording:
+            recordings.append(recording)
+        # A case without a recording gets an empty one, so that its calls are missing evidence and not live.
+        calls = recording.calls if recording else []
+        recorded_calls = RecordedCalls(calls, workspace.secrets, prepared.suite.recordings.ignore, allowed)
+        script = dataclasses.replace(ready.script, recorded_calls=recorded_calls)
+        prepared.cases[case_id] = dataclasses.replace(ready, script=script)
+    if not any(recording.calls for recording in recordings):
         raise SuiteError(
             f"{shown(folder)} holds no tool call of these cases. Mark tools with @nofluke.tool, and run "
             "with --record"
         )
-    return found
+    return recordings
 
 
 def recorded_at(recordings: Sequence[Recording]) -> dict[str, datetime]:
-    """Each tool's oldest."""
+    """For each recorded tool, the time of the oldest recording that holds a call of it."""
+    oldest: dict[str, datetime] = {}
+    for recording in recordings:
+        for call in recording.calls:
+            oldest[call.tool] = min(recording.made, oldest.get(call.tool, recording.made))
+    return oldest
+
+
+def current_comparisons(
+    check: LiveCheck | None, recording_times: Mapping[str, datetime]
+) -> dict[str, ToolCheck]:
+    """The live check's comparisons that still hold, by tool. Recording a tool again ends its comparison."""
+    if check is None:
+        return {}
     return {
-        entry.tool: found.made
-        for found in sorted(recordings, key=lambda r: r.made, reverse=True)
-        for entry in found.calls
+        tool: comparison
+        for tool, comparison in check.tools.items()
+        if comparison.made >= recording_times.get(tool, datetime.now(UTC))
     }
 
 
-def current_comparisons(check: LiveCheck | None, recorded: Mapping[str, datetime]) -> dict[str, ToolCheck]:
-    """A comparison holds until its tool is compared, or recorded, again."""
-    return {
-        tool: own
-        for tool, own in (check.tools if check else {}).items()
-        if own.made >= recorded.get(tool, datetime.now(UTC))
-    }
-
-
-def replayed(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
-    """A recording is its own live check until there is a newer one."""
-    recorded, settings = recorded_at(load_recordings(prepared, workspace, None)), prepared.suite.recordings
-    check = read_live_check(recordings_folder(prepared, workspace))
-    compared = current_comparisons(check, recorded)
-    checkable = {
+def _checkable_tools(prepared: Prepared, recorded_tools: Collection[str]) -> set[str]:
+    """The recorded tools that a live check may run. Only they can be kept fresh, so only their age counts."""
+    read_only = {
         tool.name for executor in prepared.executors.values() for tool in executor.tools if tool.only_reads
     }
-    checkable = recorded.keys() & {*checkable, *settings.allow} or set(recorded)
-    seen, oldest = min(
-        (compared[tool].made if tool in compared else recorded[tool], tool) for tool in checkable
-    )
-    age = (datetime.now(UTC) - seen).total_seconds()
-    failures = [text for own in compared.values() for text in own.differences]
-    if failures := failures + (check.problems if check and check.made >= min(recorded.values()) else []):
-        trusted, reason = False, f"the last live check failed: {listed(failures, 3)}"
-    else:
-        trusted = -_DAY < age <= settings.max_age
-        days = (number_text(round(span / _DAY, 1)) for span in (age, settings.max_age))
-        reason = "{} was last seen live {} days ago, and max_age is {} days".format(oldest, *days)
-    unchecked = sorted(recorded.keys() - checkable - compared.keys())
-    notes = [
-        f"Changes in {listed(unchecked)}: the live check runs no tool with side effects unless allowed."
-    ] * bool(unchecked)
-    return dataclasses.replace(
-        run, replay=ReplayTrust(trusted, reason), not_assessed=[*run.not_assessed, *notes]
-    )
+    checkable = read_only.union(prepared.suite.recordings.allow).intersection(recorded_tools)
+    return checkable or set(recorded_tools)  # with none, the recordings must still grow old
+
+
+def _trust_by_age(last_seen: Mapping[str, datetime], max_age: float) -> ReplayTrust:
+    oldest_tool = min(sorted(last_seen), key=last_seen.__getitem__)
+    age = (datetime.now(UTC) - last_seen[oldest_tool]).total_seconds()
+    # Machines' clocks differ a little, but a date far in the future would never grow old.
+    trusted = -_SECONDS_IN_A_DAY < age <= max_age
+    reason = f"{oldest_tool} was last seen live {_days(age)} days ago, and max_age is {_days(max_age)} days"
+    return ReplayTrust(trusted, reason)
+
+
+def _days(seconds: float) -> str:
+    return number_text(round(seconds / _SECONDS_IN_A_DAY, 1))

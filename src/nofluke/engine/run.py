@@ -1,91 +1,109 @@
-"""Run a suite, or finish a run."""
+"""One run of a suite, from a request to a report. `run_suite` names the steps in their order.
+
+Everything that can be wrong with a suite is found before the store is written to or a target is
+called, so that a mistake costs nothing and leaves nothing behind.
+"""
 
 import dataclasses
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
-from nofluke.core.units import listed
+from nofluke.core.workspace import Workspace
 from nofluke.engine.baselines import with_saved_baseline
-from nofluke.engine.execute.lifecycle import begin, execute, under_way, work_of
+from nofluke.engine.execute.execution import execute
+from nofluke.engine.execute.resume import resume_run, unfinished_run
 from nofluke.engine.execute.schedule import schedule_of
-from nofluke.engine.history.blocker_failures import lapsed_failures
-from nofluke.engine.history.earlier_runs import remember
+from nofluke.engine.execute.start import store_new_run
+from nofluke.engine.history.blocker_failures import edited_blocker_warnings
+from nofluke.engine.history.earlier_runs import gather_past
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
+from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
-from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
-from nofluke.engine.replay import replayed, start_recording
+from nofluke.engine.replay import start_recording, start_replay
 from nofluke.engine.request import Listener, RunRequest
-from nofluke.store.store import Store, store_if_any
+from nofluke.store.store import Store
 
 
 async def run_suite(request: RunRequest, listener: Listener) -> Report:
-    flags, cluster = request.flags_to_store(), request.cluster
-    async with open_suite(request.suite, request.store, listener, share_loop=request.share_loop) as found:
-        workspace = found.workspace
-        unfinished = _unfinished(found) if request.resume else None
-        flags = unfinished.flags.overridden_by(flags) if unfinished else flags
-        prepared = prepare(found.load(flags), workspace, flags)
+    """Runs a suite, or finishes an unfinished run of it, and returns the report.
+
+    Raises SuiteError, before any call, if the suite or the request is wrong.
+    """
+    flags = request.flags_to_store()
+
+    # 1. Find the suite. A resumed run keeps the flags that it began with.
+    async with open_suite(request.suite, request.store, listener, share_loop=request.share_loop) as suite:
+        workspace = suite.workspace
+        unfinished = unfinished_run(suite) if request.resume else None
+        if unfinished:
+            flags = unfinished.flags.overridden_by(flags)
+
+        # 2. Load its targets, cases, checks and gates, and describe the run that they make.
+        prepared = prepare(suite.load(flags), workspace, flags)
         run = describe_run(prepared, flags, workspace)
-        if flags.record and flags.replay:
-            raise SuiteError("choose one of --record and --replay")
-        if flags.record:
-            start_recording(prepared, workspace, resumed=bool(unfinished))
-        run = replayed(run, prepared, workspace) if flags.replay else run
-        if cluster is not None:
-            from nofluke.runner.cluster.dispatch import on_cluster
 
-            prepared.executors.update(
-                await on_cluster(cluster, prepared.executors, prepared.suite, workspace)
-            )
-        with Store(found.store, "create") as opened_store, opened_store.working_on(unfinished or run):
-            verdicts = prepared.judges.labels.verdicts()
-            opened_store.failures.add_labelled({item: v.by for item, v in verdicts.items() if not v.passed})
+        # 3. Arrange how the trials will run: with recorded tools or real ones, here or on a cluster.
+        run = _set_up_recordings(run, prepared, workspace, resumed=unfinished is not None)
+        if request.cluster is not None:
+            await _move_to_cluster(request.cluster, prepared, workspace)
+
+        # 4. Store the run with what earlier runs say about it, or take up the unfinished one.
+        with Store(suite.store, "create") as store, store.working_on(unfinished or run):
+            _store_labelled_failures(prepared, store)
             if unfinished:
-                files_read = opened_store.end_of(unfinished).files_read
-                changed_files = [
-                    file
-                    for name, own in prepared.files.items()
-                    for file in own.changed_since(files_read.get(name))
-                ]
-                _refuse_changes(unfinished, run, changed_files)
+                resume_run(unfinished, run, prepared, store, listener)
                 run = unfinished
-                if (latest := opened_store.run_ids(suite=run.suite, rechecks=False)[0]) != run.id:
-                    listener.announce(f"Warning: resuming run {run.id}, though run {latest} is newer.")
-                opened_store.end_run(run, under_way(run, opened_store, files_read), resumable=True)
             else:
-                run = await with_saved_baseline(run, prepared, opened_store, workspace)
-                run = with_opening_for_saved_baseline(run, prepared.gates)
-                run = with_file_changes(run, prepared, opened_store)
-                warnings = [*run.warnings, *lapsed_failures(run, opened_store)]
-                run = dataclasses.replace(
-                    run, warnings=warnings, past=remember(run, opened_store.past, prepared.files)
-                )
-                begin(run, opened_store, workspace)
-            for warning in run.warnings:
-                if warning not in workspace.warnings:  # how a file was read is said once, in the report
-                    listener.announce(f"Warning: {warning}")
-            work = work_of(run, prepared, prepared.targets)
-            schedule, bets = schedule_of(run, prepared, list(opened_store.ledger(run).observations))
-            return await execute(run, work, prepared.gates, schedule, opened_store, workspace, listener, bets)
+                run = await _with_history(run, prepared, store, workspace)
+                store_new_run(run, store, workspace)
+            _announce_warnings(run, workspace, listener)
+
+            # 5. Run and check the trials that are not stored yet, and decide.
+            schedule = schedule_of(run, prepared, stored=list(store.ledger(run).observations))
+            return await execute(run, prepared, schedule, store, workspace, listener)
 
 
-def _unfinished(found: OpenSuite) -> Run:
-    with store_if_any(found.store) as store:
-        if store and (run := store.latest_unfinished(found.name)):
-            return run
-    raise SuiteError(f"there is no unfinished run of {found.name} to resume. Leave out --resume to start one")
+def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, resumed: bool) -> Run:
+    if run.flags.record and run.flags.replay:
+        raise SuiteError("choose one of --record and --replay")
+    if run.flags.record:
+        start_recording(prepared, workspace, resumed=resumed)
+    if run.flags.replay:
+        return start_replay(run, prepared, workspace)
+    return run
 
 
-def _refuse_changes(unfinished: Run, today: Run, changed_files: list[str]) -> None:
-    changed = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
-    changed += ["seed"] if today.flags.seed not in (None, unfinished.seed) else []
-    changed += [f"file {listed(sorted(set(changed_files)))}"] if changed_files else []
-    if changed:
-        raise SuiteError(
-            f"the suite has changed since run {unfinished.id} began (its {' and '.join(changed)}), "
-            "so its trials cannot be mixed with new ones. Undo the change, "
-            "or leave out --resume to start again"
-        )
+async def _move_to_cluster(address: str, prepared: Prepared, workspace: Workspace) -> None:
+    """Replaces the targets' executors with ones that send each trial to the cluster."""
+    from nofluke.runner.cluster.dispatch import on_cluster  # only a run on a cluster pays for this import
+
+    prepared.executors.update(await on_cluster(address, prepared.executors, prepared.suite, workspace))
+
+
+def _store_labelled_failures(prepared: Prepared, store: Store) -> None:
+    """Makes a blocker failure of each stored output that a person has since failed on a blocker."""
+    labels = prepared.judges.labels.verdicts()
+    store.failures.add_labelled({item: label.by for item, label in labels.items() if not label.passed})
+
+
+async def _with_history(run: Run, prepared: Prepared, store: Store, workspace: Workspace) -> Run:
+    """The run with its saved baseline, its changed files and its past.
+
+    The order matters. The baseline sets the opening rounds, the changed files say which blocker
+    failures still count, and the past depends on all of those.
+    """
+    run = await with_saved_baseline(run, prepared, store, workspace)
+    run = with_opening_for_saved_baseline(run, prepared.gates)
+    run = with_file_changes(run, prepared, store)
+    warnings = [*run.warnings, *edited_blocker_warnings(run, store)]
+    return dataclasses.replace(run, warnings=warnings, past=gather_past(run, store.past, prepared.files))
+
+
+def _announce_warnings(run: Run, workspace: Workspace, listener: Listener) -> None:
+    """Gives the warnings before the first call, while the user can still stop the run for nothing."""
+    for warning in run.warnings:
+        if warning not in workspace.warnings:  # how a file was read is said only once, in the report
+            listener.announce(f"Warning: {warning}")

@@ -37,7 +37,7 @@ _SUITE_OPTIONS = ("repeats", "min_repeats", "max_repeats", "owner")
 _NO_TIMEOUT = "365d"  # a test cannot be abandoned; pytest-timeout is the way to end one
 
 
-# The names of these two classes can reach stored fingerprints, so renaming one may cost users their history.
+# A class without a `kind` is fingerprinted by its name, so renaming these two would cost users their history.
 class _Test(Target):
     """A target that asks pytest's thread for one repeat of the test."""
 
@@ -90,7 +90,7 @@ class RepeatedTest:
         requests = target._requests = queue.SimpleQueue()
         store = _store_of(self._item.config)
         with DaemonPool() as pool:
-            report = pool.submit(run, self._suite(target), store=store)
+            report: Future[Report] = pool.submit(run, self._suite(target), store=store)
             report.add_done_callback(lambda _: requests.put(None))
             while request := requests.get():
                 self._answer(request)

@@ -82,7 +82,9 @@ class _Handler:
         if not self._is_from_own_page(request):
             return _error("this app answers only its own pages, on this machine", HTTPStatus.FORBIDDEN)
         if not self._has_token(request):
-            return _error("open the address that `nofluke view` printed, with its token", HTTPStatus.FORBIDDEN)
+            return _error(
+                "open the address that `nofluke view` printed, with its token", HTTPStatus.FORBIDDEN
+            )
         if request.method == "GET" and request.path == "/":
             return web.Response(text=self._page, content_type="text/html", headers=_HEADERS)
         endpoint = self._endpoints.get((request.method, request.path.removeprefix("/api/")))

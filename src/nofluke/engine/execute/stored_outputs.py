@@ -1,4 +1,9 @@
-"""Makes a new run from a stored run's outputs and today's checks."""
+"""Makes a recheck: a new run from today's checks and the outputs of a stored run, its *source*.
+
+An output is used again only if the target would be sent the same today. A case that is new, or whose
+input was edited, is still planned but has no trials. It therefore counts as missing evidence, and a
+recheck cannot ship on a question that was never asked.
+"""
 
 import dataclasses
 
@@ -9,7 +14,9 @@ from nofluke.core.run_flags import RunFlags
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.lifecycle import begin, execute, work_of
+from nofluke.engine.execute.execution import execute
+from nofluke.engine.execute.schedule import RunSchedule
+from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.snapshots import fields_read
 from nofluke.engine.prepare.absent_targets import with_absent_targets
 from nofluke.engine.prepare.prepared_suite import Prepared
@@ -20,23 +27,23 @@ from nofluke.store.store import Store
 
 
 def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
-    targets = [_planned_for_today(target, source, prepared.records) for target in source.targets]
+    """The run that has today's cases, checks and gates, and the source's targets."""
+    targets = [_with_todays_cases(target, source, prepared.records) for target in source.targets]
     run = new_run(prepared, targets, flags, workspace)
-    names = [target.name for target in targets]
-    baseline = next((name for name in (prepared.suite.baseline, source.baseline) if name in names), None)
     run = dataclasses.replace(
         run,
+        purpose=Purpose.RECHECK,
+        recheck_of=source.id,
+        judges=prepared.judges.for_recheck_of(source.id),
+        baseline=_baseline_among(targets, source, prepared),
+        not_assessed=[*_notes_on_differences(source, run), *run.not_assessed],
+        # These say how the outputs came about, so they are the source's and not today's.
         seed=source.seed,
         origin=source.origin,
         world=source.world,
         packages=source.packages,
         replay=source.replay,
-        purpose=Purpose.RECHECK,
-        recheck_of=source.id,
-        judges=prepared.judges.for_recheck_of(source.id),
-        baseline=baseline if len(names) > 1 else None,
         unpaired=source.unpaired,
-        not_assessed=[*_left_out(source, run), *run.not_assessed],
     )
     return with_absent_targets(run, prepared.suite, chosen=bool(source.flags.targets))
 
@@ -44,71 +51,104 @@ def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace
 async def check_again(
     run: Run, source: Run, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
 ) -> Report:
-    usable = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
-    kept = [
-        found for slot, found in store.ledger(source).observations.items() if slot.case in usable[slot.target]
+    """Stores the recheck with copies of the source's usable trials, checks those, and returns the report."""
+    usable_cases = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
+    usable = [
+        observation
+        for slot, observation in store.ledger(source).observations.items()
+        if slot.case in usable_cases[slot.target]
     ]
-    if not kept:
+    if not usable:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
-    begin(run, store, workspace, [found.number for found in kept])
-    bets = _CarriedOver(source, run, store)
-    schedule = FixedSchedule(iter([[found.slot for found in kept]]), len(kept))
-    work = work_of(run, prepared, {})
-    return await execute(run, work, prepared.gates, schedule, store, workspace, listener, bets)
+    store_new_run(run, store, workspace, copied_trials=[observation.number for observation in usable])
 
-
-class _CarriedOver:
-    """What `repeats: auto` found still holds for a gate that is unchanged, on unchanged cases and checks."""
-
-    is_over = True
-
-    def __init__(self, source: Run, today: Run, store: Store) -> None:
-        self._runs, self._store, settled = (source, today), store, store.end_of(source).settled
-        unchanged = (source.conditions, source.baseline) == (today.conditions, today.baseline)
-        same = {gate["name"] for gate in today.gates if unchanged and gate in source.gates}
-        self._settled = {
-            target: {name: found for name, found in gates.items() if name in same}
-            for target, gates in settled.items()
-        }
-
-    def settled(self) -> Settled:
-        if not self._runs[0].judges or not any(self._settled.values()):
-            return self._settled
-        then, now = (self._store.ledger(run).observations for run in self._runs)
-        relabelled = any(found.said and found.outcomes != then[slot].outcomes for slot, found in now.items())
-        return {} if relabelled else self._settled
+    only_batch = [observation.slot for observation in usable]
+    draws = FixedSchedule(iter([only_batch]), len(only_batch))
+    schedule = RunSchedule(draws, _SourcesBets(source, run, store))
+    return await execute(run, prepared, schedule, store, workspace, listener)
 
 
 def cases_with_same_input(target: TargetRecord, source: Run, today: Run) -> set[str]:
-    """The cases for which the target would be sent today what it was sent then."""
-    names = ["input", *fields_read(target, source.cases)]
+    """The ids of the cases for which the target would be sent today what it was sent in the source."""
+    sent_fields = ["input", *fields_read(target, source.cases)]
 
-    def question(case: CaseRecord) -> str:
-        return fingerprint([case.values.get(name) for name in names])
+    def sent(case: CaseRecord) -> str:
+        return fingerprint([case.values.get(name) for name in sent_fields])
 
-    then = {case.id: question(case) for case in source.cases if case.id in target.planned}
-    return {case.id for case in today.cases if then.get(case.id) == question(case)}
+    sent_then = {case.id: sent(case) for case in source.cases if case.id in target.planned}
+    return {case.id for case in today.cases if sent_then.get(case.id) == sent(case)}
 
 
-def _planned_for_today(target: TargetRecord, source: Run, today: list[CaseRecord]) -> TargetRecord:
-    never_paired = {case.id for case in source.cases} - target.planned.keys()
-    usual = min(target.planned.values(), default=1)
-    planned = {case.id: target.planned.get(case.id, usual) for case in today if case.id not in never_paired}
+class _SourcesBets:
+    """What the betting tests of `repeats: auto` found in the source, as far as it still holds.
+
+    They cannot be made again, since they chose their own trials. Their findings hold for a gate that is
+    unchanged, on unchanged cases and checks, and only while every verdict is the same.
+    """
+
+    is_over = True  # a recheck draws nothing new
+
+    def __init__(self, source: Run, recheck: Run, store: Store) -> None:
+        self._source = source
+        self._recheck = recheck
+        self._store = store
+        unchanged_gates = set()
+        if source.conditions == recheck.conditions and source.baseline == recheck.baseline:
+            unchanged_gates = {gate["name"] for gate in recheck.gates if gate in source.gates}
+        self._settled = {
+            target: {gate: findings for gate, findings in by_gate.items() if gate in unchanged_gates}
+            for target, by_gate in store.end_of(source).settled.items()
+        }
+
+    def settled(self) -> Settled:
+        has_findings = any(self._settled.values())
+        if has_findings and self._source.judges and self._has_new_verdicts():
+            return {}
+        return self._settled
+
+    def _has_new_verdicts(self) -> bool:
+        """Whether a judged trial has other outcomes than before, as when a person has labelled it since."""
+        before = self._store.ledger(self._source).observations
+        after = self._store.ledger(self._recheck).observations
+        return any(
+            observation.said and observation.outcomes != before[slot].outcomes
+            for slot, observation in after.items()
+        )
+
+
+def _with_todays_cases(target: TargetRecord, source: Run, cases: list[CaseRecord]) -> TargetRecord:
+    """The target with a plan for today's cases. A new case gets as few trials as any old one had."""
+    # A recorded baseline has no plan for the cases that its file lacked, and still cannot answer them.
+    never_planned = {case.id for case in source.cases} - target.planned.keys()
+    fewest = min(target.planned.values(), default=1)
+    planned = {case.id: target.planned.get(case.id, fewest) for case in cases if case.id not in never_planned}
     return dataclasses.replace(target, planned=planned)
 
 
-def _left_out(source: Run, today: Run) -> list[str]:
+def _baseline_among(targets: list[TargetRecord], source: Run, prepared: Prepared) -> str | None:
+    """The baseline that the suite names today, or else the source's, if it is one of these targets."""
+    names = [target.name for target in targets]
+    if len(names) <= 1:
+        return None
+    for name in (prepared.suite.baseline, source.baseline):
+        if isinstance(name, str) and name in names:
+            return name
+    return None
+
+
+def _notes_on_differences(source: Run, today: Run) -> list[str]:
+    """What the recheck does not assess, for the report."""
     notes = [f"Today's code: these are the outputs of run {source.id}."]
-    if source.auto and (source.conditions, source.gates) != (today.conditions, today.gates):
+    if source.auto and (source.conditions != today.conditions or source.gates != today.gates):
         notes.append(
             "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
         )
-    usable = set.intersection(*(cases_with_same_input(target, source, today) for target in source.judged))
-    if unanswered := [case.label for case in today.cases if case.id not in usable]:
+    answered = set.intersection(*(cases_with_same_input(target, source, today) for target in source.judged))
+    if unanswered := [case.label for case in today.cases if case.id not in answered]:
         notes.append(
             f"{counted(len(unanswered), 'case')} added or edited since that run: {listed(unanswered)}."
         )
-    ids = {case.id for case in today.cases}
-    if removed := [case.label for case in source.cases if case.id not in ids]:
+    todays_ids = {case.id for case in today.cases}
+    if removed := [case.label for case in source.cases if case.id not in todays_ids]:
         notes.append(f"{counted(len(removed), 'case')} removed since that run: {listed(removed)}.")
     return notes

@@ -119,5 +119,3 @@ def _of_same_version(target: TargetRecord, failures: Iterable[BlockerFailure]) -
         if failure.target_fingerprint == target.fingerprint
         and failure.origin not in target.failed_with_other_files
     ]
-
-

@@ -19,7 +19,7 @@ _RUNS_OF_DRIFT_HISTORY = 30
 _RUNS_OF_ROUGH_HISTORY = 10
 _MOST_EARLIER_DECISIONS = 20
 
-# For each case's label, its passes and its trials. They are a list of two, since that is how JSON stores them.
+# For each case's label, its passes and its trials. A list of two is how `Run.past` stores them.
 PassCounts = dict[str, list[int]]
 
 

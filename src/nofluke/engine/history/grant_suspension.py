@@ -34,7 +34,9 @@ def suspend_grants(workspace: Workspace, applies: Callable[[Grant], bool], why: 
             write_grants(path, [*log, suspension])
             workspace.announce(f"Suspended the grant {shown(path)}: {why}.")
         except OSError as error:
-            workspace.announce(f"Warning: the grant {shown(path)} should be suspended, but: {error.strerror}.")
+            workspace.announce(
+                f"Warning: the grant {shown(path)} should be suspended, but: {error.strerror}."
+            )
 
 
 def suspend_grants_of_blocked_targets(run: Run, report: Report, workspace: Workspace) -> None:

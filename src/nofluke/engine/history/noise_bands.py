@@ -36,7 +36,9 @@ def noise_by_metric(snapshots: Sequence[Snapshot]) -> dict[str, MetricNoise]:
     score_names = dict.fromkeys(name for counts in first.cases.values() for name in counts.scores)
     noise = {}
     for score in (None, *score_names):  # None is the pass rate
-        cases = [[_trial_values(snapshot.cases[label], score) for snapshot in snapshots] for label in first.cases]
+        cases = [
+            [_trial_values(snapshot.cases[label], score) for snapshot in snapshots] for label in first.cases
+        ]
         # Every run's figure must rest on the same cases, so one that lacks values in any run is left out.
         complete_cases = [runs for runs in cases if all(runs)]
         if complete_cases:

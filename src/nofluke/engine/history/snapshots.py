@@ -117,7 +117,9 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
         if check.fingerprint in saved_by_fingerprint
     }
     # A snapshot does not say which trial had which score, so each trial with a result takes any one.
-    scores_left = {name: list(counts.scores.get(saved.name, ())) for name, saved in saved_by_todays_name.items()}
+    scores_left = {
+        name: list(counts.scores.get(saved.name, ())) for name, saved in saved_by_todays_name.items()
+    }
 
     trials: list[Observation] = []
     for pattern, count in counts.outcomes.items():
@@ -125,7 +127,9 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
             status, outcomes = Status(pattern), {}
         else:
             status = Status.ANSWERED
-            outcomes = {name: _OUTCOMES[pattern[saved.position]] for name, saved in saved_by_todays_name.items()}
+            outcomes = {
+                name: _OUTCOMES[pattern[saved.position]] for name, saved in saved_by_todays_name.items()
+            }
         for _ in range(count):
             scores = {
                 name: scores_left[name].pop()

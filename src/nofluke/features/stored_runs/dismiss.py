@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import BlockerFailure
-from nofluke.engine.history.blocker_failures import failures_against, one_of_each
+from nofluke.engine.history.blocker_failures import failures_against, oldest_of_each
 from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import PathLike
@@ -44,13 +44,13 @@ def dismiss_failures(
             if selection.case in (None, failure.case) and check in (None, failure.check.name)
         ]
         if not chosen:
-            others = one_of_each(undismissed)[:_MOST_FAILURES_LISTED]
+            others = oldest_of_each(undismissed)[:_MOST_FAILURES_LISTED]
             standing = ", ".join(f"{failure.check.name} on {failure.case}" for failure in others)
             raise SuiteError(
                 f"no such blocker failure stands against run {run.id}. Standing: {standing or 'none'}"
             )
         open_store.failures.dismiss(chosen, person.strip(), reason.strip())
-    return one_of_each(chosen)
+    return oldest_of_each(chosen)
 
 
 def _selection_from(words: Sequence[str], suite: PathLike | None, store: PathLike | None) -> _Selection:

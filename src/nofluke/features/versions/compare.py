@@ -1,14 +1,19 @@
-"""Compare two stored runs: the second's report, with the first as its baseline."""
+"""`nofluke compare A B`: the report of the stored run B, with A as its baseline.
+
+B's record is changed in memory until it looks like a run that had this baseline all along, and then
+goes through the usual report. The stored B stays as it is.
+"""
 
 import dataclasses
 from pathlib import Path
+from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
-from nofluke.core.run import Run, RunEnd
+from nofluke.core.run import Run, RunEnd, TargetRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
-from nofluke.engine.baselines import one_target, set_beside, snapshot_in
+from nofluke.engine.baselines import TodaysSuite, baseline_snapshot, one_target, with_baseline
 from nofluke.engine.history.snapshots import lacks_checks
 from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.prepare.open_suite import open_suite
@@ -25,6 +30,11 @@ from nofluke.suitefile.load import DEFAULT_NAME
 _HOW_TO_CHOOSE = "RUN:TARGET"
 
 
+class _Baseline(NamedTuple):
+    name: str  # for the report
+    snapshot: Snapshot
+
+
 async def compare(
     first: str,
     second: str,
@@ -33,67 +43,79 @@ async def compare(
     store: PathLike | None,
     listener: Listener,
 ) -> Report:
-    """Each side is RUN or RUN:TARGET. The first may be a baseline file."""
-    name, _, target = second.partition(":")
-    with stored_run(name, suite, store, rechecks=False) as (opened_store, run):
-        candidate = one_target(run, target or None, _HOW_TO_CHOOSE)
-        label, snapshot = _first_side(first, run, candidate.name, opened_store)
-        if run.auto:  # the first side counts every draw, so this side must too
-            samples = samples_of(candidate, run.cases, opened_store.ledger(run).observations.values())
-            candidate = dataclasses.replace(
-                candidate, planned={s.case.id: len(s.trials) + s.not_run for s in samples}
-            )
-        others = [found.name for found in run.judged if found.name != candidate.name]
-        notes = [f"The target {other} of run {run.id}, which is not the one compared." for other in others]
-        run = dataclasses.replace(
-            run,
-            targets=[candidate],
-            gates=_gates(run, max_drop),
-            warnings=[],
-            not_assessed=[*notes, *run.not_assessed],
-        )
+    """Compares the candidate `second` with the baseline `first`. `max_drop` adds a gate to the run's own.
+
+    Each side is RUN or RUN:TARGET, and the first may also be a baseline file.
+    """
+    run_name, _, target_name = second.partition(":")
+    with stored_run(run_name, suite, store, rechecks=False) as (open_store, run):
+        candidate = one_target(run, target_name or None, _HOW_TO_CHOOSE)
+        baseline = _find_baseline(first, run, candidate, open_store)
+        run = _with_only(candidate, run, open_store)
+        if max_drop is not None:
+            run = _with_max_drop(run, max_drop)
+
+        # The suite is loaded only if the baseline must be rechecked, so two runs compare without it.
         suite = suite or run.flags.suite or DEFAULT_NAME
-        if lacks_checks(run, snapshot) and Path(suite).exists():  # noqa: ASYNC240
-            async with open_suite(suite, store, listener) as found:
+        if lacks_checks(run, baseline.snapshot) and Path(suite).exists():  # noqa: ASYNC240
+            async with open_suite(suite, store, listener) as opened:
                 flags = RunFlags(profile=run.flags.profile, holdout=run.flags.holdout)
-                prepared = prepare(found.load(flags), found.workspace, flags, calling=False)
-                run = await set_beside(run, label, snapshot, prepared, opened_store, found.workspace)
+                prepared = prepare(opened.load(flags), opened.workspace, flags, calling=False)
+                todays_suite = TodaysSuite(prepared, opened.workspace)
+                run = await with_baseline(run, baseline.name, baseline.snapshot, open_store, todays_suite)
         else:
-            run = await set_beside(run, label, snapshot, None, opened_store, None)
-        end, ledger = _without_its_own_baseline(run, opened_store.end_of(run)), opened_store.ledger(run)
-        return build_report(
-            dataclasses.replace(run, auto=None), end, ledger, lambda n: opened_store.evidence(run, n)
-        )
+            run = await with_baseline(run, baseline.name, baseline.snapshot, open_store, suite=None)
+
+        end = _without_old_comparisons(run, open_store.end_of(run))
+        return build_report(run, end, open_store.ledger(run), lambda number: open_store.evidence(run, number))
 
 
-def _without_its_own_baseline(run: Run, end: RunEnd) -> RunEnd:
-    """What `repeats: auto` and stored gates found against another baseline says nothing about this one."""
-    end = without_outcomes(end)
-    paired = {gate.name for gate in gates_of(run, end) if gate.needs_baseline}
-    settled = {
-        target: {name: found for name, found in gates.items() if name not in paired}
-        for target, gates in end.settled.items()
-    }
-    return dataclasses.replace(end, settled=settled)
-
-
-def _first_side(words: str, second: Run, candidate: str, store: Store) -> tuple[str, Snapshot]:
-    if Path(words).is_file():
-        return words, read_baseline(Path(words))
-    name, _, target = words.partition(":")
-    run = store.run(name, second.suite, rechecks=False)
-    namesake = candidate if any(found.name == candidate for found in run.targets) else None
-    snapshot = snapshot_in(store, run, target or namesake, _HOW_TO_CHOOSE)
-    if (run.id, snapshot.target) == (second.id, candidate):
+def _find_baseline(side: str, candidate_run: Run, candidate: TargetRecord, store: Store) -> _Baseline:
+    if Path(side).is_file():
+        return _Baseline(side, read_baseline(Path(side)))
+    run_name, _, target_name = side.partition(":")
+    run = store.run(run_name, candidate_run.suite, rechecks=False)
+    if not target_name and any(target.name == candidate.name for target in run.targets):
+        target_name = candidate.name  # by default, a target is compared with its own earlier self
+    snapshot = baseline_snapshot(store, run, target_name or None, _HOW_TO_CHOOSE)
+    if run.id == candidate_run.id and snapshot.target == candidate.name:
         raise SuiteError(f"both sides are run {run.id}. Name another run, or another of its targets")
-    return run.id if len(run.targets) == 1 else f"{run.id}:{snapshot.target}", snapshot
+    name = run.id if len(run.targets) == 1 else f"{run.id}:{snapshot.target}"
+    return _Baseline(name, snapshot)
 
 
-def _gates(run: Run, max_drop: str | None) -> list[dict[str, object]]:
-    if max_drop is None:
-        return run.gates
+def _with_only(candidate: TargetRecord, run: Run, store: Store) -> Run:
+    """The run as if it had been of this one target, with a fixed number of trials for each case."""
+    if run.auto:
+        # Its plan holds only the opening rounds. The baseline counts every trial, so this side must too.
+        samples = samples_of(candidate, run.cases, store.ledger(run).observations.values())
+        planned = {sample.case.id: len(sample.trials) + sample.not_run for sample in samples}
+        candidate = dataclasses.replace(candidate, planned=planned)
+    notes = [
+        f"The target {target.name} of run {run.id}, which is not the one compared."
+        for target in run.judged
+        if target.name != candidate.name
+    ]
+    return dataclasses.replace(
+        run, targets=[candidate], auto=None, warnings=[], not_assessed=[*notes, *run.not_assessed]
+    )
+
+
+def _with_max_drop(run: Run, max_drop: str) -> Run:
     if not any(check.gives_verdict for case in run.cases for check in case.checks):
         raise SuiteError(
             "--max-drop is for the pass rate, and this run has only scores. Put a gate in the suite"
         )
-    return [*run.gates, MaxDrop(max_drop, name="--max-drop").entry()]
+    gate = MaxDrop(max_drop, name="--max-drop")
+    return dataclasses.replace(run, gates=[*run.gates, gate.entry()])
+
+
+def _without_old_comparisons(run: Run, end: RunEnd) -> RunEnd:
+    """The run's end, without what `repeats: auto` and stored gates found against another baseline."""
+    end = without_outcomes(end)
+    comparing_gates = {gate.name for gate in gates_of(run, end) if gate.needs_baseline}
+    settled = {
+        target: {gate: findings for gate, findings in by_gate.items() if gate not in comparing_gates}
+        for target, by_gate in end.settled.items()
+    }
+    return dataclasses.replace(end, settled=settled)

@@ -1,12 +1,16 @@
-"""A suite's rate, and each case's, over its stored runs."""
+"""`nofluke history`: a suite's pass rate, and each case's, over its stored runs.
+
+It reads only the runs' summaries, so it is quick, and pruning does not change it.
+"""
 
 import statistics
 from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.snapshot import Summary
+from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
+from nofluke.engine.history.snapshots import changed_parts
 from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.request import PathLike
 from nofluke.features.versions.result import History, PastCase, PastRun
@@ -15,63 +19,78 @@ from nofluke.features.versions.result import History, PastCase, PastRun
 def history(
     case: str | None, target: str | None, last: int, suite: PathLike | None, store: PathLike | None
 ) -> History:
-    """Of the named suite, or else the one that ran last."""
-    with stored_run(None, suite, store) as (opened, latest):
-        only = {} if target is None else {"target": target}
-        summaries = list(opened.past.summaries(last, latest.suite, noise=None, finished=True, **only))[::-1]
+    """The `last` entries for the named suite, or else for the one that ran last.
+
+    An entry is one target in one finished run. `case` and `target` narrow the history to one of each.
+    """
+    with stored_run(None, suite, store) as (open_store, latest):
+        only_target = {} if target is None else {"target": target}
+        newest_first = open_store.past.summaries(last, latest.suite, noise=None, finished=True, **only_target)
+        summaries = list(newest_first)[::-1]
     if not summaries:
-        raise SuiteError(
-            f"{latest.suite} has no finished run" + (f' of a target "{target}"' if target else "")
-        )
-    ids = {found: None for summary in summaries for found in summary.snapshot.cases}
-    if case is not None and case not in ids:
-        raise SuiteError(f'these runs have no case "{case}". {suggest(case, ids)}')
+        of_target = f' of a target "{target}"' if target else ""
+        raise SuiteError(f"{latest.suite} has no finished run{of_target}")
+    known_cases = dict.fromkeys(label for summary in summaries for label in summary.snapshot.cases)
+    if case is not None and case not in known_cases:
+        raise SuiteError(f'these runs have no case "{case}". {suggest(case, known_cases)}')
     return History(latest.suite, past_runs(summaries, case))
 
 
-def past_runs(summaries: Sequence[Summary], case: str | None) -> list[PastRun]:
-    """From summaries, oldest first."""
-    previous: dict[str, Summary] = {}
-    runs = []
+def past_runs(summaries: Sequence[Summary], only_case: str | None) -> list[PastRun]:
+    """An entry for each summary. They must come oldest first, since each says what changed before it."""
+    previous_by_target: dict[str, Summary] = {}
+    entries = []
     for summary in summaries:
-        runs.append(_past_run(summary, previous.get(summary.snapshot.target), case))
-        previous[summary.snapshot.target] = summary
-    return runs
+        target = summary.snapshot.target
+        entries.append(_past_run(summary, previous_by_target.get(target), only_case))
+        previous_by_target[target] = summary
+    return entries
 
 
-def _past_run(summary: Summary, before: Summary | None, only: str | None) -> PastRun:
+def _past_run(summary: Summary, previous: Summary | None, only_case: str | None) -> PastRun:
     snapshot = summary.snapshot
-    changed = []
-    if before:
-        old = before.snapshot
-        changed = [
-            part
-            for part in {**old.parts, **snapshot.parts}
-            if old.parts.get(part) != snapshot.parts.get(part)
-        ]
-        changed += named_files(summary.changed_files)
-        then, now = (
-            {id_: (c.content, c.checks) for id_, c in side.cases.items()} for side in (old, snapshot)
-        )
-        changed += ["cases or checks"] if then != now and before.conditions != summary.conditions else []
-    means: dict[str, list[float]] = {}
-    for counts in snapshot.cases.values():
-        for name, values in counts.scores.items():
-            means.setdefault(name, []).extend([statistics.fmean(values)] if values else [])
+    pass_rate, low, high = summary.pass_rate
     return PastRun(
-        snapshot.run,
-        snapshot.started,
-        snapshot.target,
-        "noise" if summary.noise_batch else summary.decision,
-        *summary.pass_rate,
-        {name: statistics.fmean(values) for name, values in means.items() if values},
-        snapshot.commit,
-        snapshot.models,
-        snapshot.fingerprint,
-        changed,
-        [
-            PastCase(case, c.trials, c.passed, c.drifted)
-            for case, c in snapshot.cases.items()
-            if only in (None, case)
+        run=snapshot.run,
+        started=snapshot.started,
+        target=snapshot.target,
+        decision="noise" if summary.noise_batch else summary.decision,
+        pass_rate=pass_rate,
+        low=low,
+        high=high,
+        scores=_mean_scores(snapshot),
+        commit=snapshot.commit,
+        models=snapshot.models,
+        fingerprint=snapshot.fingerprint,
+        changed=_changes(previous, summary) if previous else [],
+        cases=[
+            PastCase(label, counts.trials, counts.passed, counts.drifted)
+            for label, counts in snapshot.cases.items()
+            if only_case in (None, label)
         ],
     )
+
+
+def _changes(before: Summary, after: Summary) -> list[str]:
+    changes = changed_parts(before.snapshot.parts, after.snapshot.parts)
+    changes += named_files(after.changed_files)
+    # The snapshots alone cannot tell: under `repeats: auto`, the same suite may draw other cases each time.
+    if before.conditions != after.conditions and _what_was_tested(before) != _what_was_tested(after):
+        changes.append("cases or checks")
+    return changes
+
+
+def _what_was_tested(summary: Summary) -> dict[str, object]:
+    """The fingerprints of each case's content and checks, for comparing with another run's."""
+    return {label: (counts.content, counts.checks) for label, counts in summary.snapshot.cases.items()}
+
+
+def _mean_scores(snapshot: Snapshot) -> dict[str, float]:
+    """Each score's mean over the cases' means, so that a case with more trials weighs no more."""
+    case_means: dict[str, list[float]] = {}
+    for counts in snapshot.cases.values():
+        for name, values in counts.scores.items():
+            means = case_means.setdefault(name, [])
+            if values:
+                means.append(statistics.fmean(values))
+    return {name: statistics.fmean(means) for name, means in case_means.items() if means}

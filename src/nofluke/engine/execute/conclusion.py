@@ -1,0 +1,99 @@
+"""Stores how a run ended, builds its report, and leaves what later runs need to know of it."""
+
+from dataclasses import dataclass
+
+from nofluke.core.report import Report
+from nofluke.core.run import Bets, Ledger, Run, RunEnd, Settled, Stop, TargetRecord
+from nofluke.core.snapshot import Summary
+from nofluke.core.trial import Status
+from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.start import can_be_resumed
+from nofluke.engine.history.blocker_failures import earlier_failures
+from nofluke.engine.history.grant_suspension import suspend_grants_of_blocked_targets
+from nofluke.engine.history.snapshots import snapshot_of
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.report.build import stored_report
+from nofluke.engine.report.gate_outcomes import with_stored_gates
+from nofluke.engine.report.idle_marks import find_idle_marks
+from nofluke.gates.samples import samples_of
+from nofluke.store.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    """All that it takes to end one run, however that run stops."""
+
+    run: Run
+    prepared: Prepared
+    bets: Bets | None
+    files: FilesRecord
+    store: Store
+    workspace: Workspace
+
+    def conclude(self, stop: Stop, reason: str = "") -> Report:
+        """Stores the run's end and returns its report. If it is called again, the newer end holds."""
+        run, store = self.run, self.store
+        ledger = store.ledger(run)
+        end = self._end(stop, reason, ledger)
+        has_work_left = stop is not Stop.FINISHED or self._lacks_evidence(ledger)
+        store.end_run(run, end, resumable=has_work_left and can_be_resumed(run))
+
+        # The report is built from the store, just as `nofluke report` will build it, so the two agree.
+        report = stored_report(store, run, ledger)
+        suspend_grants_of_blocked_targets(run, report, self.workspace)
+        if run.recheck_of is None:  # a recheck's trials are in the history already, under its source
+            summaries = [_summary(run, target, end, ledger, report) for target in run.targets]
+            store.past.add_summaries(run, summaries)
+        return report
+
+    def _end(self, stop: Stop, reason: str, ledger: Ledger) -> RunEnd:
+        """The end, with a copy of whatever the report needs and a later run or edit could change."""
+        secrets = self.workspace.secrets
+        end = RunEnd(
+            stop=stop,
+            reason=secrets.hide(reason),
+            earlier_failures=earlier_failures(self.run, self.store),
+            looks=self.store.past.looks(self.run.suite),
+            settled=self._settled(ledger),
+            idle_marks=find_idle_marks(self.run, self.prepared.cases, ledger, self.store),
+            files_read=self.files.digests(),
+        )
+        return with_stored_gates(self.run, end, ledger, self.prepared.gates, secrets)
+
+    def _settled(self, ledger: Ledger) -> Settled:
+        """What the betting tests of `repeats: auto` found, if it can be relied on."""
+        if self.bets is None:
+            return {}
+        # The tests took withdrawn trials for failures. A resume works them out afresh.
+        if any(observation.is_withdrawn for observation in ledger.observations.values()):
+            return {}
+        return self.bets.settled()
+
+    def _lacks_evidence(self, ledger: Ledger) -> bool:
+        """Whether some call or check ended in an error, which a resume would try again."""
+        cases = self.prepared.cases
+        return any(
+            observation.status is Status.UNAVAILABLE or observation.unchecked(cases[slot.case].checks)
+            for slot, observation in ledger.observations.items()
+        )
+
+
+def _summary(run: Run, target: TargetRecord, end: RunEnd, ledger: Ledger, report: Report) -> Summary:
+    """One target's entry in the history."""
+    reported = report.targets[target.name]
+    samples = samples_of(target, run.cases, ledger.observations.values())
+    drifted = {drift.case for drift in reported.drift if drift.confirmed}
+    rate = (
+        (reported.pass_rate, reported.low, reported.high) if reported.gives_verdicts else (None, None, None)
+    )
+    return Summary(
+        snapshot=snapshot_of(run, target, samples, drifted),
+        decision=report.decision,
+        finished=report.stop is Stop.FINISHED,
+        conditions=run.conditions,
+        noise_batch=run.noise_batch,
+        pass_rate=rate,
+        files_read=end.files_read.get(target.name),
+        changed_files=target.changed_files,
+    )

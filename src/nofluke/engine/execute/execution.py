@@ -1,0 +1,75 @@
+"""Works through a stored run's trials. New runs, resumed runs, noise runs and rechecks all come here."""
+
+import asyncio
+
+from nofluke.core.report import Decision, Report
+from nofluke.core.run import Run, RunEnd, Stop
+from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.conclusion import Conclusion
+from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.schedule import RunSchedule
+from nofluke.engine.execute.scipy_import import start_importing_scipy
+from nofluke.engine.prepare.judge_licences import doubted_outputs
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.request import Listener
+from nofluke.runner.judge_results import Judging
+from nofluke.runner.runner import Runner, Work
+from nofluke.store.store import Store
+
+
+async def execute(
+    run: Run,
+    prepared: Prepared,
+    schedule: RunSchedule,
+    store: Store,
+    workspace: Workspace,
+    listener: Listener,
+) -> Report:
+    """Runs and checks the scheduled trials that the store lacks, and returns the report.
+
+    If it is cancelled, it still stores the run's end, and gives the report so far to the listener.
+    """
+    work = _work_of(run, prepared)
+    files = FilesRecord(run, {name: executor.files for name, executor in work.targets.items()}, store)
+    conclusion = Conclusion(run, prepared, schedule.bets, files, store, workspace)
+
+    def after_each_trial(done: int, expected: int) -> None:
+        files.save_if_due()
+        listener.progress(done, expected)
+
+    async def run_trials() -> RunEnd:
+        # A function of its own, so that this ledger is freed before the report reads a newer one.
+        already_stored = store.ledger(run)
+        journal = store.journal(run, workspace.secrets)
+        try:
+            return await Runner(work, schedule.draws, journal, already_stored, after_each_trial).run()
+        finally:
+            journal.close()  # writes the last batch, which the report must see
+
+    start_importing_scipy(run, prepared)
+    try:
+        end = await run_trials()
+    except asyncio.CancelledError:
+        listener.interrupted(
+            conclusion.conclude(Stop.INTERRUPTED, "Interrupted. Every finished trial is saved.")
+        )
+        raise
+
+    # `repeats: auto` draws ahead of its results, so the budget may have refused only trials that turned
+    # out not to be needed. Such a run is finished, provided that it has a decision.
+    if end.stop is Stop.BUDGET and schedule.bets and schedule.bets.is_over:
+        report = conclusion.conclude(Stop.FINISHED)
+        if report.decision is not Decision.INCONCLUSIVE:
+            return report
+    return conclusion.conclude(end.stop, end.reason)
+
+
+def _work_of(run: Run, prepared: Prepared) -> Work:
+    """What the runner needs. Without executors, as in a recheck, it only checks stored trials."""
+    executors = {}
+    if run.recheck_of is None:
+        executors = {name: prepared.executors[name] for name in prepared.targets}
+    baseline_repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
+    labels = prepared.judges.labels
+    judging = Judging(run.judges, labels.verdicts(), run.baseline, baseline_repeats, doubted_outputs(labels))
+    return Work(prepared.suite, executors, prepared.cases, run.seed, judging)

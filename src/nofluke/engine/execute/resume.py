@@ -1,0 +1,61 @@
+"""Takes up an unfinished run again, for `--resume`.
+
+Its stored trials and the new ones end up in one decision, which is sound only if they test the same
+thing. So the run that the suite would start today is described too, and must match the stored one.
+"""
+
+from collections.abc import Mapping
+
+from nofluke.core.errors import SuiteError
+from nofluke.core.run import Run
+from nofluke.core.snapshot import FileDigests
+from nofluke.core.units import listed
+from nofluke.engine.execute.start import provisional_end
+from nofluke.engine.prepare.open_suite import OpenSuite
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.request import Listener
+from nofluke.store.store import Store, store_if_any
+
+
+def unfinished_run(suite: OpenSuite) -> Run:
+    """The suite's latest run that was stopped or lacks evidence. Raises SuiteError if there is none."""
+    with store_if_any(suite.store) as store:  # a mistaken --resume must not create a store
+        run = store.latest_unfinished(suite.name) if store else None
+    if run is None:
+        raise SuiteError(
+            f"there is no unfinished run of {suite.name} to resume. Leave out --resume to start one"
+        )
+    return run
+
+
+def resume_run(unfinished: Run, today: Run, prepared: Prepared, store: Store, listener: Listener) -> None:
+    """Stores the unfinished run as under way again. Raises SuiteError if `today`'s run differs from it."""
+    files_read = store.end_of(unfinished).files_read
+    if changes := _changes(unfinished, today, prepared, files_read):
+        raise SuiteError(
+            f"the suite has changed since run {unfinished.id} began (its {' and '.join(changes)}), "
+            "so its trials cannot be mixed with new ones. Undo the change, "
+            "or leave out --resume to start again"
+        )
+    latest_id = store.run_ids(suite=unfinished.suite, rechecks=False)[0]
+    if latest_id != unfinished.id:
+        listener.announce(f"Warning: resuming run {unfinished.id}, though run {latest_id} is newer.")
+    store.end_run(unfinished, provisional_end(unfinished, store, files_read), resumable=True)
+
+
+def _changes(
+    unfinished: Run, today: Run, prepared: Prepared, files_read: Mapping[str, FileDigests]
+) -> list[str]:
+    """The names of what has changed, such as "cases". The budget and the pacing are free to change."""
+    changes = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
+    # Without --seed, today's run has drawn a seed of its own, which is never used.
+    if today.flags.seed is not None and today.flags.seed != unfinished.seed:
+        changes.append("seed")
+    changed_files = {
+        file
+        for target, files in prepared.files.items()
+        for file in files.changed_since(files_read.get(target))
+    }
+    if changed_files:
+        changes.append(f"file {listed(sorted(changed_files))}")
+    return changes
