@@ -17,9 +17,21 @@ from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
 # Fields that shape a trial whatever its target reads.
 SCRIPT_FIELDS = ("turns", "simulated_user", "faults", "world")
 
+# An id that is made from content opens with its first few words, and ends with a hash of all of it.
+_ID_WORDS = 4
+_ID_WORDS_LENGTH = 24
+_ID_HASH_LENGTH = 8
+_ID_SEARCHED_LENGTH = 200  # the words are looked for in this much of the content
+
 
 class Case(Declared):
-    """Any field beyond these is kept, for templates, `when` and `by`."""
+    """One input to try. Any field beyond these is kept, for templates, `when` and `by`.
+
+    ```python
+    case = Case(input="Wo ist mein Paket?", expected="shipping", tags=["short"], language="de")
+    case["language"]  # "de"
+    ```
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -31,7 +43,7 @@ class Case(Declared):
     holdout: Flag = Field(False, description="Runs only with --holdout, and stays out of reports.")
     checks: Checks = Field((), description="Checks for this case, on top of the suite's.")
 
-    _expected_as: str | None = PrivateAttr(None)
+    _expected_as: str | None = PrivateAttr(None)  # the name of the column that `expected` was read from
 
     if TYPE_CHECKING:
         # For type checkers and editors. tests/api/test_signatures.py holds it equal to the fields.
@@ -50,14 +62,22 @@ class Case(Declared):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_after_the_input(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _copy_and_give_an_id(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # The checks stay as they were read, so that an error in one can still point at its line.
         data = {key: value if key == "checks" else plain(value) for key, value in data.items()}
         if data.get("id") is None:
-            others = {key: value for key, value in data.items() if key not in cls.model_fields}
-            if "input" not in data and not others:
-                raise ValueError('a case needs an "input" or an "id"')
-            data["id"] = id_for(data.get("input", others.get("turns") or others))
+            data["id"] = id_for(cls._content_for_id(data))
         return data
+
+    @classmethod
+    def _content_for_id(cls, data: Mapping[str, Any]) -> Any:
+        """What tells a case without an id from others: its input, else its turns, else its extra fields."""
+        if "input" in data:
+            return data["input"]
+        extra_fields = {key: value for key, value in data.items() if key not in cls.model_fields}
+        if not extra_fields:
+            raise ValueError('a case needs an "input" or an "id"')
+        return extra_fields.get("turns") or extra_fields
 
     @classmethod
     def build_renamed(cls, data: Mapping[str, Any], expected_as: str | None) -> "Case":
@@ -68,36 +88,45 @@ class Case(Declared):
 
     @property
     def fields(self) -> Fields:
+        """The extra fields: those that this class does not declare. Each call gives a new dict."""
         return Fields(self.model_extra or {})
 
     @property
     def awaits_acceptance(self) -> bool:
-        """A model wrote it, and no person has put their name to it."""
+        """Whether a model suggested this case, and no person has put their name to it yet."""
         if not self.model_extra or not self.fields.get("suggested_by"):
             return False
         person = self.fields.get("accepted_by")
-        return not isinstance(person, str) or not person.strip() or yes_or_no(person) is False
+        if not isinstance(person, str) or not person.strip():
+            return True
+        return yes_or_no(person) is False  # someone wrote "no" where a name would go
 
     def values(self) -> Fields:
         """Everything that a check's templates can use."""
         values = self.fields
         values.update(id=self.id, tags=list(self.tags))
-        values.update(
-            {key: getattr(self, key) for key in ("input", "expected") if key in self.model_fields_set}
-        )
+        # These two are absent unless they were given, so that a template which needs one says so.
+        if "input" in self.model_fields_set:
+            values["input"] = self.input
+        if "expected" in self.model_fields_set:
+            values["expected"] = self.expected
         return values
 
     def visible(self) -> Fields:
-        """Everything that a target may see."""
-        hidden = "expected", self._expected_as
+        """Everything that a target may see, which is all but the right answer."""
+        hidden = ("expected", self._expected_as)
         return Fields({name: value for name, value in self.values().items() if name not in hidden})
 
     def detached(self) -> "Case":
-        """A copy that shares no data with this one."""
-        data = {key: value for key, value in self.values().items() if isinstance(value, list | dict)}
-        return self.model_copy(update=plain({**data, "tags": self.tags}))
+        """A copy that shares no list or dict with this case, for a user's function that might change them."""
+        copies = {
+            name: plain(value) for name, value in self.values().items() if isinstance(value, list | dict)
+        }
+        copies["tags"] = self.tags  # `values` gave them as a list, and the field is a tuple
+        return self.model_copy(update=copies)
 
     def labels(self, field: str) -> list[str]:
+        """The groups that one of its fields puts this case in, for `when` and `by`."""
         return labels_of(self.values(), field)
 
     def __getitem__(self, name: str) -> Any:
@@ -105,17 +134,22 @@ class Case(Declared):
 
 
 def labels_of(values: Fields, field: str) -> list[str]:
-    """The groups that a field puts a case in: one for each item of a list, none if it is blank."""
+    """The groups that a field puts a case in: one for each item of a list, and none if it is blank."""
     try:
         value = cell_data_or_text(values.dig(field))
     except KeyError:
         return []
     items = value if isinstance(value, list) else [value]
-    return [text for item in items if item is not None and (text := as_text(item).strip())]
+    texts = [as_text(item).strip() for item in items if item is not None]
+    return [text for text in texts if text]
 
 
 def id_for(content: Any) -> str:
-    """A few words to recognise it by, and a hash to tell it apart."""
-    text = unicodedata.normalize("NFC", as_text(content)[:200]).lower()
-    words = "-".join(re.findall(r"[^\W_]+", text)[:4])[:24].strip("-")
-    return f"{words or 'case'}-{fingerprint(content)[:8]}"
+    """An id such as `where-is-my-order-3fa2c91b`: words to recognise it by, and a hash to tell it apart.
+
+    Stored runs know a case by its id, so the same content must always give the same one.
+    """
+    opening = unicodedata.normalize("NFC", as_text(content)[:_ID_SEARCHED_LENGTH]).lower()
+    words = re.findall(r"[^\W_]+", opening)[:_ID_WORDS]
+    readable_part = "-".join(words)[:_ID_WORDS_LENGTH].strip("-") or "case"
+    return f"{readable_part}-{fingerprint(content)[:_ID_HASH_LENGTH]}"

@@ -1,4 +1,19 @@
-"""Targets, checks and gates are chosen by a kind's name. Subclassing with `kind=` registers one."""
+"""Targets, checks and gates are chosen by the name of their kind.
+
+Each of the three is a *family*, with a registry of its own. Subclassing with `kind=` adds to it:
+
+    class MaxWords(Check, kind="max_words"):
+        limit: int
+
+The first field that a kind declares is its *main value*. A suite file has it after the kind's name, with the
+other options beside it, and Python has it as the one positional argument. These two *entries* are the same:
+
+    {max_words: 50, blocker: true}
+    MaxWords(50, blocker=True)
+
+A class registers when its module is imported. Modules are found through the `nofluke.kinds` entry points,
+which name the built-in kinds as well, so `core` imports none of them.
+"""
 
 import contextlib
 import functools
@@ -17,54 +32,61 @@ ENTRY_POINT_GROUP = "nofluke.kinds"
 
 @functools.cache
 def load_plugins() -> None:
-    """Imports each module named under our entry points, which registers its kinds and its providers."""
+    """Import each module named under our entry points, which registers its kinds and its providers."""
     from importlib.metadata import entry_points
 
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            entry.load()
+            entry_point.load()
         except Exception as error:
             raise SuiteError(
-                f"the plugin {entry.value} cannot be loaded: {describe(error)}. Repair or uninstall it"
+                f"the plugin {entry_point.value} cannot be loaded: {describe(error)}. Repair or uninstall it"
             ) from error
 
 
 @functools.cache
-def _import_working_kinds() -> None:
+def _load_working_plugins() -> None:
+    """Import the plugins that can be imported, and pass over the others."""
     from importlib.metadata import entry_points
 
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         with contextlib.suppress(Exception):
-            entry.load()
+            entry_point.load()
 
 
 class Kind(Declared):
-    """The first field that a kind declares is its value: `contains: hello`, or `Contains("hello")`."""
+    """The base of checks, gates and targets: a class that a suite can ask for by name."""
 
+    # The base class of each family sets these two.
     family: ClassVar[str]
     registry: ClassVar[dict[str, Any]]
+    # Registering sets these two.
     kind: ClassVar[str] = ""
-    value_field: ClassVar[str | None] = None
+    value_field: ClassVar[str | None] = None  # the field that holds the main value
 
     def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
+        # This only keeps `kind=` from `object`, which would refuse it. The fields are not known yet.
         super().__init_subclass__(**options)
 
     @classmethod
     def __pydantic_init_subclass__(cls, kind: str = "", **options: Any) -> None:
+        """Register a subclass that names a kind. Pydantic calls this once it has collected the fields."""
         if not kind:
             return
-        taken = cls.registry.get(kind)
-        if taken and (taken.__module__, taken.__qualname__) != (cls.__module__, cls.__qualname__):
-            raise TypeError(f'the {cls.family} kind "{kind}" already belongs to {taken.__module__}')
-        own = [name for name in inspect.get_annotations(cls) if name in cls.model_fields]
+        # The same class may be defined again, as when a module is reloaded or a notebook's cell is rerun.
+        registered = cls.registry.get(kind)
+        if registered and _full_name(registered) != _full_name(cls):
+            raise TypeError(f'the {cls.family} kind "{kind}" already belongs to {registered.__module__}')
+        if not cls.value_field:  # a subclass of another kind keeps that kind's main value
+            new_fields = (name for name in inspect.get_annotations(cls) if name in cls.model_fields)
+            cls.value_field = next(new_fields, None)
         cls.kind = kind
-        cls.value_field = cls.value_field or (own[0] if own else None)
         cls.registry[kind] = cls
 
     def __init__(self, /, *value: Any, **options: Any) -> None:
-        if len(value) > bool(self.value_field):
-            raise TypeError(f"{type(self).__name__} takes its options by keyword")
-        if value and self.value_field:
+        if value:
+            if len(value) > 1 or not self.value_field:
+                raise TypeError(f"{type(self).__name__} takes its options by keyword")
             options[self.value_field] = value[0]
         super().__init__(**options)
 
@@ -76,98 +98,136 @@ class Kind(Declared):
     def key_for(cls, field: str) -> str:
         return cls.kind if field == cls.value_field else field
 
+    @property
+    def main_value(self) -> Any:
+        """The value that follows the kind's name in a suite file, or None if the kind takes none."""
+        return getattr(self, self.value_field) if self.value_field else None
+
+    # Finding a kind.
+
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
+        """Every kind of this family, by name. Raises SuiteError if a plugin cannot be loaded."""
         load_plugins()
         return cls.registry
 
     @classmethod
     def installed(cls, kind: str) -> type[Self] | None:
         """The class of a kind that a stored run names, or None. A broken plugin must not hide old runs."""
-        _import_working_kinds()
+        _load_working_plugins()
         return cls.registry.get(kind)
 
-    @classmethod
-    def from_stored(cls, entry: Mapping[str, Any]) -> Self | None:
-        """What `entry()` was called on, or None if its kind is absent or no longer takes these options."""
-        kind = cls.installed(next(iter(entry)))
-        if kind is None:
-            return None
-        try:
-            return kind.build(kind._options_of(entry, None))
-        except Exception:  # a plugin's validators may raise anything
-            return None
+    # From an entry to an object.
 
     @classmethod
     def parse(cls, entry: Any, place: str | None = None) -> Self:
-        """The right kind for an entry of a suite: a bare name, a mapping, or a Python function."""
+        """The object that an entry of a suite stands for. Raises SuiteError.
+
+        An entry is such an object itself, a kind's bare name, a mapping, a function or `file.py:function`.
+        """
         if isinstance(entry, cls):
             return entry
         if isinstance(entry, type) and issubclass(entry, Kind):
             raise SuiteError(f"{entry.__name__} is a class. Call it: {entry.__name__}(…)", place)
         place = place_of(entry) or place
-        if callable(entry) or (isinstance(entry, str) and ".py:" in entry and " " not in entry):
+        if callable(entry) or _names_a_function(entry):
             entry = {"python": entry}
         elif isinstance(entry, str):
-            return cls._kind_among([entry], lambda _: place).build({}, place)
+            return cls._kind_named_in({entry: None}, place).build({}, place)
         if not isinstance(entry, Mapping) or not entry:
             raise SuiteError(f"{quote(entry)} is not a {cls.family}. {suggest('', cls.kinds())}", place)
-        kind = cls._kind_among(list(entry), lambda key: place_of(entry, key) or place)
-        return kind.build(kind._options_of(entry, place), place)
+        kind = cls._kind_named_in(entry, place)
+        return kind.build(kind._options_in(entry, place), place)
 
     @classmethod
-    def _kind_among(cls, keys: list[str], locate: Callable[[str], str | None]) -> type[Self]:
+    def from_stored(cls, entry: Mapping[str, Any]) -> Self | None:
+        """The object that `entry()` was called on, or None if its kind is absent or refuses these options."""
+        kind = cls.installed(next(iter(entry)))
+        if kind is None:
+            return None
+        try:
+            return kind.build(kind._options_in(entry, None))
+        except Exception:  # a plugin's validators may raise anything
+            return None
+
+    @classmethod
+    def _kind_named_in(cls, entry: Mapping[str, Any], place: str | None) -> type[Self]:
+        """The kind that one of the entry's keys names. It need not be the first key."""
         kinds = cls.kinds()
-        named = [key for key in keys if key in kinds]
-        if not named:
+        kind_keys = [key for key in entry if key in kinds]
+        if not kind_keys:
+            # The misspelt key is most likely one that is not an option of any kind either.
             options = {name for kind in kinds.values() for name in kind.model_fields}
-            key = next((key for key in keys if key not in options), keys[0])
-            raise SuiteError(f'unknown {cls.family} "{key}". {suggest(key, kinds)}', locate(key))
-        for key in named:
-            if all(other == key or other in kinds[key].model_fields for other in named):
+            suspects = [key for key in entry if key not in options] or list(entry)
+            misspelt = suspects[0]
+            raise SuiteError(
+                f'unknown {cls.family} "{misspelt}". {suggest(misspelt, kinds)}',
+                place_of(entry, misspelt) or place,
+            )
+        # One kind's name can be another's option, so take the kind that has all the others as options.
+        for key in kind_keys:
+            if all(other == key or other in kinds[key].model_fields for other in kind_keys):
                 return kinds[key]
+        first, second = kind_keys[:2]
         raise SuiteError(
-            f'"{named[0]}" and "{named[1]}" are two {cls.family}s. Give each an entry of its own',
-            locate(named[1]),
+            f'"{first}" and "{second}" are two {cls.family}s. Give each an entry of its own',
+            place_of(entry, second) or place,
         )
 
     @classmethod
-    def _options_of(cls, entry: Mapping[str, Any], place: str | None) -> PlacedDict:
+    def _options_in(cls, entry: Mapping[str, Any], place: str | None) -> PlacedDict:
+        """The entry's options, with the main value moved from under the kind's name to its own field."""
         options = PlacedDict(entry, place)
-        value = options.pop(cls.kind)
+        main_value = options.pop(cls.kind)
         if cls.value_field is None:
-            if value not in (None, True):
+            if main_value not in (None, True):
                 raise SuiteError(f"{cls.kind} takes no value. Write its options beside it", place)
         elif cls.value_field in options:
             raise SuiteError(f'write the value after "{cls.kind}:", not under "{cls.value_field}"', place)
         else:
-            options.put(cls.value_field, value, place_of(entry, cls.kind))
+            options.put(cls.value_field, main_value, place_of(entry, cls.kind))
         return options
 
-    @property
-    def main_value(self) -> Any:
-        return getattr(self, self.value_field) if self.value_field else None
+    # From an object back to an entry.
 
     def entry(self) -> dict[str, Any]:
-        """This as a suite file would hold it."""
-        options = {self.key_for(name): _entry_value(value) for name, value in self.given().items()}
-        return {self.kind or type(self).__qualname__: _entry_value(self.main_value), **options}
+        """This object as a suite file would hold it, with the kind's name as the first key.
+
+        Fingerprints are made from this. It leaves out defaults, so a new option changes none of them.
+        """
+        name = self.kind or type(self).__qualname__  # a class that is used only in Python needs no `kind=`
+        options = {self.key_for(field): _as_written(value) for field, value in self.given().items()}
+        return {name: _as_written(self.main_value), **options}
 
 
-def _entry_value(value: Any) -> Any:
+def parse_each(family: type[Kind]) -> Callable[[Any], tuple[Kind, ...]]:
+    """The validator of a field that holds a list of this family's entries, a single one, or None."""
+
+    def parse(entries: Any) -> tuple[Kind, ...]:
+        if entries is None:
+            return ()
+        if not isinstance(entries, list | tuple):
+            entries = [entries]
+        return tuple(family.parse(entry, place_of(entries, index)) for index, entry in enumerate(entries))
+
+    return parse
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _names_a_function(entry: Any) -> bool:
+    """Whether an entry is text like `checks.py:is_polite`."""
+    return isinstance(entry, str) and ".py:" in entry and " " not in entry
+
+
+def _as_written(value: Any) -> Any:
+    """An option's value as data. A function is given by its name."""
     if isinstance(value, Percentage):
         return f"{value * 100:.12g}%"
     if isinstance(value, Declared):
         return value.given()
-    return getattr(value, "__qualname__", type(value).__qualname__) if callable(value) else value
-
-
-def parse_each(family: type[Kind]) -> Callable[[Any], tuple[Kind, ...]]:
-    """A validator for a list of entries, or a single one."""
-
-    def parse(entries: Any) -> tuple[Kind, ...]:
-        if not isinstance(entries, list | tuple):
-            entries = [] if entries is None else [entries]
-        return tuple(family.parse(entry, place_of(entries, index)) for index, entry in enumerate(entries))
-
-    return parse
+    if callable(value):
+        return getattr(value, "__qualname__", type(value).__qualname__)
+    return value

@@ -1,4 +1,15 @@
-"""Keeps credentials out of everything stored or printed."""
+"""Keeps credentials and personal data out of everything stored or printed.
+
+There are two ways to take something out of a text:
+
+- A *secret* is a value that we know, such as an API key from the environment. It is *hidden*: replaced by
+  the mark `[secret:NAME]`. A process that knows the same value can restore it.
+- Personal data is known only by a pattern. It is *redacted*: replaced by `[redacted:NAME]`, for good.
+
+Fingerprints and ids are hashes of text that has been through both. If a later version hid more from that
+text, stored ids would no longer match. So `Secrets.for_ids` gives a copy that hides exactly what the first
+release did, while everything that is stored or printed gets the wider rules.
+"""
 
 import contextlib
 import copy
@@ -14,47 +25,69 @@ from nofluke.core.credentials import credentials_inside, looks_secret, without_s
 from nofluke.core.limits import LONGEST_SEARCH
 from nofluke.core.personal_data import PERSONAL, PERSONAL_IN_IDS
 
-_SHORTEST = 8  # hiding shorter values would mangle ordinary words
-_SHORTEST_CUT = 4
-_MARK = re.compile(r"\[secret:([\w.-]+)\]")
-_ADDING = threading.Lock()
+REDACTED = "[redacted:"  # how the mark of any redaction begins
 
-REDACTED = "[redacted:"
+_SHORTEST_SECRET = 8  # hiding shorter values would mangle ordinary words
+_SHORTEST_PREFIX = 4  # of a secret that is still hidden where an excerpt cuts it off
+_SECRET_MARK = re.compile(r"\[secret:(?P<name>[\w.-]+)\]")
+_URL_START = re.compile(r"[\w+]+://")
+
+# A whole number between these has 10 to 20 digits, and so may be a phone or card number.
+_LONG_NUMBER_MIN = 10**9
+_LONG_NUMBER_MAX = 10**20
+
+# Secrets are also added while trials run, from whichever thread a target sets a variable in.
+_ADD_LOCK = threading.Lock()
+
+# Takes a mark and a text, as a compiled pattern's `sub` does, and returns the text with its matches replaced.
+_Replacer = Callable[[str, str], str]
 
 
-class _KnownValues:
+def _mark_for(name: str) -> str:
+    return f"[secret:{name}]"
+
+
+class _SecretValues:
+    """Secrets by name, with the mark that replaces each way of spelling them."""
+
     def __init__(self) -> None:
-        self.values: dict[str, str] = {}  # by name
-        self.marks: dict[str, str] = {}  # for every spelling, longest first
+        self.by_name: dict[str, str] = {}
+        self.mark_by_spelling: dict[str, str] = {}  # longest first, since one secret may contain another
 
     def add(self, name: str, value: str) -> None:
         value = value.strip()
-        if len(value) < _SHORTEST or value in self.marks:
+        if len(value) < _SHORTEST_SECRET or value in self.mark_by_spelling:
             return
-        name = re.sub(r"[^\w.-]", "_", name)
-        with _ADDING:
-            while name in self.values:
+        name = re.sub(r"[^\w.-]", "_", name)  # so that _SECRET_MARK can find it again
+        spellings = [value, json.dumps(value)[1:-1], quote(value, safe="")]  # plain, in JSON, in a URL
+        with _ADD_LOCK:
+            while name in self.by_name:  # the name belongs to another value
                 name += "_"
-            spellings = dict.fromkeys(
-                [value, json.dumps(value)[1:-1], quote(value, safe="")], f"[secret:{name}]"
-            )
-            # Both are replaced whole, since another thread may be reading them.
-            self.values = {**self.values, name: value}
-            self.marks = dict(sorted({**spellings, **self.marks}.items(), key=lambda item: -len(item[0])))
+            marks = {**dict.fromkeys(spellings, _mark_for(name)), **self.mark_by_spelling}
+            longest_first = sorted(marks, key=len, reverse=True)
+            # Both dicts are replaced and never changed, since another thread may be looping over them.
+            self.by_name = {**self.by_name, name: value}
+            self.mark_by_spelling = {spelling: marks[spelling] for spelling in longest_first}
 
 
 class Secrets:
-    """Known secret values. Each is replaced by `[secret:NAME]`."""
+    """The secrets and the redaction rules of one run.
+
+    ```python
+    workspace.secrets.add("QUEUE_KEY", key)
+    workspace.secrets.hide(f"refused {key}")  # "refused [secret:QUEUE_KEY]"
+    ```
+    """
 
     def __init__(self) -> None:
-        self._known = _KnownValues()
-        self._known_in_ids = _KnownValues()
-        self._rules: dict[str, Callable[[str, str], str]] = {}
+        self._known = _SecretValues()
+        self._known_in_ids = _SecretValues()  # the part of `_known` that the first release would have found
         self._patterns: dict[str, str] = {}
+        self._replacers: dict[str, _Replacer] = {}
 
     def redact(self, rules: Mapping[str, str]) -> None:
-        """Also replace what these patterns find, by `[redacted:NAME]`. That cannot be undone."""
-        self._rules.update({name: _replacer(pattern) for name, pattern in rules.items()})
+        """From now on, also replace what each named pattern finds by `[redacted:NAME]`."""
+        self._replacers.update({name: _replacer_for(pattern) for name, pattern in rules.items()})
         self._patterns.update(rules)
 
     def for_ids(self) -> "Secrets":
@@ -62,98 +95,117 @@ class Secrets:
         frozen = Secrets()
         frozen._known = copy.copy(self._known_in_ids)
         for name, pattern in self._patterns.items():
-            frozen.redact({name: PERSONAL_IN_IDS[name] if pattern == PERSONAL.get(name) else pattern})
+            is_built_in = pattern == PERSONAL.get(name)
+            frozen.redact({name: PERSONAL_IN_IDS[name] if is_built_in else pattern})
         return frozen
 
     def add(self, name: str, value: str) -> None:
+        """Hide a value everywhere, in the text that fingerprints and ids are made from too."""
         self._known.add(name, value)
         self._known_in_ids.add(name, value)
 
-    def add_found(self, values: Mapping[str, Any]) -> None:
-        """Hides the credentials inside these values, without changing any fingerprint or id."""
-        for name, value in values.items():
-            if isinstance(value, str) and "{{" not in value:
-                for credential in credentials_inside(name, value):
-                    self._known.add(name, credential)
-
-    def add_from_worker(self, secrets: Mapping[str, str]) -> None:
-        """What `seen_in` gave in another process."""
-        for name, value in secrets.items():
-            self._known.add(name, value)
-
     def add_named(self, values: Mapping[str, Any]) -> None:
-        """From variables, headers or a request's body: what a name marks as secret, and what a URL holds."""
+        """Hide the secrets among variables, headers or a request's body, at any depth."""
+        # This loop decides what fingerprints leave out, so it cannot be widened. `add_found` can.
         for name, value in values.items():
             if isinstance(value, Mapping):
                 self.add_named(value)
             elif isinstance(value, str) and "{{" not in value and looks_secret(name):
                 self.add(name, without_scheme(value))
-            elif isinstance(value, str) and re.match(r"[\w+]+://", value):
+            elif isinstance(value, str) and _URL_START.match(value):
                 self.add_url(value, name)
         self.add_found(values)
 
     def add_url(self, url: str, name: str = "password") -> None:
-        with contextlib.suppress(ValueError):
+        """Hide the password of an address, and the secrets in its query."""
+        with contextlib.suppress(ValueError):  # not an address after all
             parts = urlsplit(url)
             self.add(name, unquote(parts.password or ""))
             self.add_named(dict(parse_qsl(parts.query)))
 
+    def add_found(self, values: Mapping[str, Any]) -> None:
+        """Hide the credentials that are found inside these values, without changing any fingerprint or id."""
+        for name, value in values.items():
+            if isinstance(value, str) and "{{" not in value:  # a template is not yet a value
+                for credential in credentials_inside(name, value):
+                    self._known.add(name, credential)
+
     def seen_in(self, data: bytes) -> dict[str, str]:
-        """Those that it holds in any spelling, for another process to hide too."""
-        marks = {
+        """The secrets, by name, that some data holds in any spelling.
+
+        A worker sends these back with a trial, since the target may have loaded them only in that process.
+        """
+        marks_seen = {
             mark
-            for spelling, mark in self._known.marks.items()
+            for spelling, mark in self._known.mark_by_spelling.items()
             if spelling.encode("utf-8", "replace") in data
         }
-        return {name: value for name, value in self._known.values.items() if f"[secret:{name}]" in marks}
+        return {name: value for name, value in self._known.by_name.items() if _mark_for(name) in marks_seen}
+
+    def add_from_worker(self, secrets: Mapping[str, str]) -> None:
+        """Hide what `seen_in` returned in another process, without changing any fingerprint or id."""
+        for name, value in secrets.items():
+            self._known.add(name, value)
 
     def hide(self, text: str) -> str:
-        for spelling, mark in self._known.marks.items():
-            if spelling[:_SHORTEST_CUT] in text:
+        """The text with its secrets hidden, and then its personal data redacted."""
+        for spelling, mark in self._known.mark_by_spelling.items():
+            if spelling[:_SHORTEST_PREFIX] in text:
                 text = text.replace(spelling, mark)
-                if "…" in text:  # an excerpt can end in the middle of one
-                    for length in range(len(spelling) - 1, _SHORTEST_CUT - 1, -1):
-                        text = text.replace(spelling[:length] + "…", mark + "…")
-        for name, replace in self._rules.items():
+                if "…" in text:
+                    text = _hide_cut_off(text, spelling, mark)
+        for name, replace in self._replacers.items():
             text = replace(f"{REDACTED}{name}]", text)
         return text
 
     def hide_in(self, data: Any) -> Any:
-        return (
-            map_texts(data, self.hide, numbers=bool(self._rules))
-            if self._known.marks or self._rules
-            else data
-        )
+        """JSON data with `hide` applied to each of its texts and keys."""
+        if not self._known.mark_by_spelling and not self._replacers:
+            return data
+        return map_texts(data, self.hide, numbers=bool(self._replacers))
 
     def restore_in(self, data: Any) -> Any:
-        """Put back what was hidden, so that a stored output can be checked for a leak."""
-        return map_texts(data, lambda text: _MARK.sub(lambda m: self._known.values.get(m[1], m[0]), text))
+        """JSON data with the secrets that we know put back, so that a stored output can be checked again."""
+        return map_texts(data, lambda text: _SECRET_MARK.sub(self._value_or_mark, text))
+
+    def _value_or_mark(self, mark: re.Match[str]) -> str:
+        return self._known.by_name.get(mark["name"], mark.group())
 
 
-def _replacer(pattern: str) -> Callable[[str, str], str]:
+def _hide_cut_off(text: str, spelling: str, mark: str) -> str:
+    """Hide the start of a secret, where an excerpt ends in the middle of it."""
+    for length in range(len(spelling) - 1, _SHORTEST_PREFIX - 1, -1):
+        text = text.replace(spelling[:length] + "…", mark + "…")
+    return text
+
+
+def _replacer_for(pattern: str) -> _Replacer:
+    """Our own patterns run on `re`. A suite's may backtrack without end, so it gets a time limit."""
     if pattern in (*PERSONAL.values(), *PERSONAL_IN_IDS.values()):
         return re.compile(pattern).sub
-    return functools.partial(_replace_in_time, pattern)
+    return functools.partial(_replace_within_time_limit, pattern)
 
 
-def _replace_in_time(pattern: str, mark: str, text: str) -> str:
-    """A text that a suite's own pattern cannot get through goes whole."""
-    import regex
+def _replace_within_time_limit(pattern: str, mark: str, text: str) -> str:
+    import regex  # unlike `re`, it takes a timeout
 
     try:
         return str(regex.sub(pattern, mark, text, timeout=LONGEST_SEARCH))
     except TimeoutError:
-        return mark
+        return mark  # we cannot tell which part is personal, so none of the text is kept
 
 
 def hidden_name(text: str) -> str | None:
-    """The name of a secret that was taken out of this text."""
-    found = _MARK.search(text)
-    return found[1] if found else None
+    """The name of the first secret that was hidden in this text, or None."""
+    mark = _SECRET_MARK.search(text)
+    return mark["name"] if mark else None
 
 
 def map_texts(data: Any, change: Callable[[str], str], *, numbers: bool = False) -> Any:
-    """With `numbers`, a long whole number is read as text too, since it may be a card's."""
+    """A copy of JSON data with `change` applied to every text in it, keys included.
+
+    With `numbers`, a long whole number is offered as text too, and stays a number unless it is changed.
+    """
     if isinstance(data, str):
         return change(data)
     if isinstance(data, dict):
@@ -162,11 +214,9 @@ def map_texts(data: Any, change: Callable[[str], str], *, numbers: bool = False)
         }
     if isinstance(data, list | tuple):
         return [map_texts(item, change, numbers=numbers) for item in data]
-    if (
-        numbers
-        and isinstance(data, int)
-        and 10**9 < data < 10**20
-        and (text := change(str(data))) != str(data)
-    ):
-        return text
+    if numbers and isinstance(data, int) and _LONG_NUMBER_MIN < data < _LONG_NUMBER_MAX:
+        digits = str(data)
+        changed = change(digits)
+        if changed != digits:
+            return changed
     return data

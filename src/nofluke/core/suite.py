@@ -1,7 +1,6 @@
 """Everything that a user declares about one feature."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -14,22 +13,24 @@ from nofluke.core.declared import Declared
 from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
-from nofluke.core.personal_data import PERSONAL
+from nofluke.core.personal_data import redaction_rules
 from nofluke.core.places import place_of
 from nofluke.core.signatures import Accepts
 from nofluke.core.target import Target
 from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
-from nofluke.core.values import storable, yes_or_no
+from nofluke.core.values import storable
 from nofluke.core.world import World
 
-LONE_TARGET = "target"
+LONE_TARGET = "target"  # the name of the target of a suite that has `target:` and not `targets:`
 DEFAULT_REPEATS = 5
+_SECONDS_IN_A_WEEK = 7 * 86400.0
 
-PathText = Annotated[
-    str,
-    BeforeValidator(lambda path: os.fspath(path) if isinstance(path, Path) else path),
-    Accepts(str | Path),
-]
+
+def _path_as_text(path: Any) -> Any:
+    return os.fspath(path) if isinstance(path, Path) else path
+
+
+PathText = Annotated[str, BeforeValidator(_path_as_text), Accepts(str | Path)]
 
 # What Python code may write for each part of a suite: the object, or whatever a suite file would hold.
 TargetEntry = Target | str | Mapping[str, Any] | Callable[..., Any]
@@ -62,25 +63,9 @@ class Recordings(Declared):
     """Where `--record` saves tools' results, and how long `--replay` trusts them."""
 
     folder: PathText = Field("recordings", description="Beside the suite.")
-    max_age: Duration = Field(7 * 86400.0, description="Of the last live check, like 7d.")
+    max_age: Duration = Field(_SECONDS_IN_A_WEEK, description="Of the last live check, like 7d.")
     ignore: Labels = Field((), description="Arguments that differ on every call, such as a request's id.")
     allow: Labels = Field((), description="Tools that the live check may run despite their side effects.")
-
-
-def _redaction(value: Any) -> dict[str, str]:
-    """The default rules, less those set to false, plus the suite's own."""
-    own = value if isinstance(value, Mapping) else {}
-    if not isinstance(value, Mapping) and not (wanted := yes_or_no(value)):
-        if wanted is None:
-            raise ValueError("write true, false, or patterns by name, like {order: 'ORD-\\d+'}")
-        return {}
-    for name, pattern in own.items():
-        try:
-            if not re.fullmatch(r"[\w-]+", name) or (pattern is not False and re.search(pattern, "")):
-                raise ValueError(f"{name}: write a plain name, and a pattern that requires something")
-        except (re.error, TypeError) as error:
-            raise ValueError(f"{name}: not a regular expression: {error}") from None
-    return {name: pattern for name, pattern in {**own, **PERSONAL, **own}.items() if pattern}
 
 
 class SavedBaseline(Declared):
@@ -96,25 +81,34 @@ class SavedBaseline(Declared):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> "SavedBaseline":
-        if (self.file is None) == (self.run is None) or (self.file and self.target):
+        has_one_source = (self.file is None) != (self.run is None)
+        if not has_one_source or (self.file and self.target):  # a baseline file holds only one target
             raise ValueError("write a target's name, {file: baseline.json} or {run: ID}")
         return self
 
 
-def _baseline(entry: Any) -> Any:
-    return entry if entry is None or isinstance(entry, str) else SavedBaseline.nested(entry)
+def _parse_baseline(entry: Any) -> str | SavedBaseline | None:
+    if entry is None or isinstance(entry, str):  # the name of one of the suite's targets
+        return entry
+    return SavedBaseline.nested(entry)
 
 
-def _targets(entries: Any) -> dict[str, Target]:
+def _parse_targets(entries: Any) -> dict[str, Target]:
     if not isinstance(entries, Mapping):
         raise ValueError("write each target under a name of its own, or use `target:` for just one")
     for name, entry in entries.items():
+        # `targets: {python: app.py:answer}` is a slip for `target:`, not a target that is named "python".
         if name in Target.kinds() and isinstance(entry, str | list):
             raise ValueError(f'put "{name}:" under a name of its own, or use `target:` for just one')
     return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
 
 
-def _repeats(value: Any) -> Any:
+def _keep_cases(cases: Any) -> Any:
+    """Cases are read only when a run is prepared. A generator is listed now, or it would serve one run."""
+    return list(cases) if isinstance(cases, Iterator) else cases
+
+
+def _parse_repeats(value: Any) -> int | str:
     if isinstance(value, str) and value.strip().lower() == "auto":
         return "auto"
     try:
@@ -123,86 +117,97 @@ def _repeats(value: Any) -> Any:
         raise ValueError(f"{error}, or auto") from None
 
 
-def _scores(entries: Any) -> Any:
+def _require_named_scores(entries: Any) -> Any:
     if not isinstance(entries, Mapping):
         raise ValueError("write each under its name, like `overall: {relevance: 80%, freshness: 20%}`")
     return entries
 
 
 def _schema(name: str) -> WithJsonSchema:
+    """Says that a field's JSON Schema is the definition of this name in `suitefile/schema.py`."""
     return WithJsonSchema({"x-ref": name})
 
 
+# The fields of a suite that our own functions parse. Most are typed Any, so that pydantic keeps what the
+# function returns as it is, and does not validate it a second time.
+_Target = Annotated[Any, BeforeValidator(Target.parse), _schema("target"), Accepts(TargetEntry)]
+_Targets = Annotated[
+    dict[str, Any], BeforeValidator(_parse_targets), _schema("targets"), Accepts(Mapping[str, TargetEntry])
+]
+_Baseline = Annotated[
+    Any, BeforeValidator(_parse_baseline), _schema("baseline"), Accepts(str | Section | None)
+]
+_Cases = Annotated[
+    Any, BeforeValidator(_keep_cases), _schema("cases"), Accepts(CasesEntry | Iterable[CasesEntry] | None)
+]
+_Judge = Annotated[Any, _schema("judge"), Accepts(str | Section | None)]  # parsed by `checks`, a layer above
+_Scores = Annotated[Any, BeforeValidator(_require_named_scores), WithJsonSchema({"type": "object"})]
+_Gates = Annotated[
+    tuple[Any, ...],
+    BeforeValidator(parse_each(Gate)),
+    _schema("gates"),
+    Accepts(GateEntry | Sequence[GateEntry] | None),
+]
+_World = Annotated[Any, BeforeValidator(World.nested), _schema("world"), Accepts(Section)]
+_Recordings = Annotated[Any, BeforeValidator(Recordings.nested), _schema("recordings"), Accepts(Section)]
+_Redact = Annotated[Any, BeforeValidator(redaction_rules), WithJsonSchema({"type": ["boolean", "object"]})]
+_Canary = Annotated[Any, BeforeValidator(CanaryPlan.nested), _schema("canary"), Accepts(Section)]
+_Repeats = Annotated[int | Literal["auto"], BeforeValidator(_parse_repeats), Accepts(int | Literal["auto"])]
+_Budget = Annotated[Any, BeforeValidator(Budget.nested), _schema("budget"), Accepts(Section)]
+
+
 class Suite(Declared):
-    """Targets to test, cases to try, checks on each answer, and gates that make the decision."""
+    """Targets to test, cases to try, checks on each answer, and gates that make the decision.
+
+    It takes the keys of a suite file. A plain function serves as a target or a check.
+
+    ```python
+    suite = Suite(
+        target=classify,
+        cases=[{"input": "I was charged twice", "expected": "billing"}],
+        checks=[checks.Equals("{{ expected }}")],
+        gates=[gates.PassRate("90%")],
+    )
+    ```
+    """
 
     format: Literal[1] = Field(1, description="The version of this file format.")
     name: Label = Field("suite", description="Runs are stored under it. By default, from the file's name.")
     owner: Label | None = Field(None, description="Who chose the tolerances and owns the release.")
-    target: Annotated[Any, BeforeValidator(Target.parse), _schema("target"), Accepts(TargetEntry)] = Field(
-        None, description="The thing under test, where there is only one."
-    )
-    targets: Annotated[
-        dict[str, Any], BeforeValidator(_targets), _schema("targets"), Accepts(Mapping[str, TargetEntry])
-    ] = Field({}, description="The things under test, by name.")
-    baseline: Annotated[
-        Any, BeforeValidator(_baseline), _schema("baseline"), Accepts(str | Section | None)
-    ] = Field(
+    target: _Target = Field(None, description="The thing under test, where there is only one.")
+    targets: _Targets = Field({}, description="The things under test, by name.")
+    baseline: _Baseline = Field(
         None, description="What the other targets are compared with: a target's name, {file: …} or {run: …}."
     )
-    cases: Annotated[
-        Any,
-        BeforeValidator(lambda v: list(v) if isinstance(v, Iterator) else v),
-        _schema("cases"),
-        Accepts(CasesEntry | Iterable[CasesEntry] | None),
-    ] = Field(None, description="A file, a list of files, or cases written here.")
+    cases: _Cases = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")
-    judge: Annotated[Any, _schema("judge"), Accepts(str | Section | None)] = Field(
-        None, description="The model behind `rubric` and `prefers`."
-    )
-    scores: Annotated[Any, BeforeValidator(_scores), WithJsonSchema({"type": "object"})] = Field(
-        {}, description="Weighted means of other checks, by name."
-    )
-    gates: Annotated[
-        tuple[Any, ...],
-        BeforeValidator(parse_each(Gate)),
-        _schema("gates"),
-        Accepts(GateEntry | Sequence[GateEntry] | None),
-    ] = Field((), description="What must hold over all trials for the feature to ship.")
-    world: Annotated[Any, BeforeValidator(World.nested), _schema("world"), Accepts(Section)] = Field(
+    judge: _Judge = Field(None, description="The model behind `rubric` and `prefers`.")
+    scores: _Scores = Field({}, description="Weighted means of other checks, by name.")
+    gates: _Gates = Field((), description="What must hold over all trials for the feature to ship.")
+    world: _World = Field(
         None, description="The clock, time zone, variables, seed and files that each trial sees."
     )
-    recordings: Annotated[
-        Any, BeforeValidator(Recordings.nested), _schema("recordings"), Accepts(Section)
-    ] = Field(default_factory=Recordings, description="For --record and --replay.")
-    redact: Annotated[Any, BeforeValidator(_redaction), WithJsonSchema({"type": ["boolean", "object"]})] = (
-        Field(
-            None,
-            description="Take personal data out of what is stored. By default, for traces and canary events.",
-        )
+    recordings: _Recordings = Field(default_factory=Recordings, description="For --record and --replay.")
+    redact: _Redact = Field(
+        None,
+        description="Take personal data out of what is stored. By default, for traces and canary events.",
     )
-    canary: Annotated[Any, BeforeValidator(CanaryPlan.nested), _schema("canary"), Accepts(Section)] = Field(
-        None, description="How a rollout is watched."
-    )
+    canary: _Canary = Field(None, description="How a rollout is watched.")
     drift: Literal["warn", "gate", "off"] = Field(
         "warn", description="What a case's fall from its history does."
     )
     holdout: Rate | None = Field(
         None, lt=1, description="A share of the cases, chosen by id, to hold back as well."
     )
-    repeats: Annotated[int | Literal["auto"], BeforeValidator(_repeats), Accepts(int | Literal["auto"])] = (
-        Field(
-            DEFAULT_REPEATS, description="Trials of each case, or `auto` to stop once the gates are decided."
-        )
+    repeats: _Repeats = Field(
+        DEFAULT_REPEATS, description="Trials of each case, or `auto` to stop once the gates are decided."
     )
     min_repeats: int = Field(1, ge=0, description="Under `auto`, the rounds in which every case runs.")
     max_repeats: Count = Field(20, description="Under `auto`, the most trials of a case on average.")
     concurrency: Count = Field(8, description="Calls in flight at once.")
     timeout: Duration = Field(60.0, description="For one call, and for one check.")
     requests_per_minute: Number | None = Field(None, gt=0, description="Over all targets, retries included.")
-    budget: Annotated[Any, BeforeValidator(Budget.nested), _schema("budget"), Accepts(Section)] = Field(
-        default_factory=Budget, description="The run stops when this is spent."
-    )
+    budget: _Budget = Field(default_factory=Budget, description="The run stops when this is spent.")
 
     _declared_names: tuple[str, ...] = PrivateAttr(())
 
@@ -249,14 +254,17 @@ class Suite(Declared):
 
     @property
     def declared_names(self) -> tuple[str, ...]:
-        """The names of all its targets, including those that `--target` left out."""
+        """The names of all the suite's targets, including those that `--target` left out."""
         return self._declared_names or tuple(self.named_targets())
 
     def chosen_from(self, names: Iterable[str]) -> "Suite":
-        """A copy which knows that its targets were chosen from these."""
+        """A copy of the suite that remembers the names which its targets were chosen from."""
         copy = self.model_copy()
         copy._declared_names = tuple(names)
         return copy
 
     def named_targets(self) -> dict[str, Target]:
-        return self.targets or ({LONE_TARGET: self.target} if self.target else {})
+        """The targets by name, whether `target:` or `targets:` gave them. A canary's suite may have none."""
+        if self.targets:
+            return self.targets
+        return {LONE_TARGET: self.target} if self.target else {}
