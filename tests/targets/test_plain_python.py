@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke
-from nofluke.api.run import wait_for
+from nofluke.api.event_loop import wait_for
 from nofluke.core.user_code.streams import UnjoinedText, joined
 from tests.support import finish, wait_until
 

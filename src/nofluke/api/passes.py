@@ -1,14 +1,15 @@
-"""The built-in checks in a plain `assert`."""
+"""The built-in checks in a plain `assert`: one output, no repeats, and nothing stored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nofluke.api.run import wait_for
+from nofluke.api.event_loop import wait_for
 from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.declared_check import CheckEntry
 from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
@@ -18,36 +19,46 @@ from nofluke.runner.check_calls import Checker
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Checked:
-    """True only if every check passed."""
+    """What `passes` returns. It is true only if every check passed."""
 
-    reasons: list[str]
+    reasons: list[str]  # one for each check that did not pass
 
     def __bool__(self) -> bool:
         return not self.reasons
 
     def __repr__(self) -> str:
+        # pytest prints this when an `assert` fails.
         return "; ".join(self.reasons) or "passed"
 
 
-def passes(output: Any, /, *checks: Any, **fields: Any) -> Checked:
-    """Whether an output, or a Reply, passes these checks. `fields` are a case's, for their templates."""
+def passes(output: Any, /, *checks: CheckEntry, **fields: Any) -> Checked:
+    """Whether an output, or a Reply, passes these checks. `fields` are a case's, for their templates.
+
+    ```python
+    assert nofluke.passes(answer, checks.Contains("{{ city }}"), checks.MaxLength(200), city="Paris")
+    ```
+    """
     if not checks:
         raise SuiteError("there are no checks, so nothing could fail. Name one after the output")
-    return wait_for(_check(output, list(map(Check.parse, checks)), Case.build({"id": "assert", **fields})))
+    parsed_checks = [Check.parse(entry) for entry in checks]
+    case = Case.build({"id": "assert", **fields})
+    reply = output if isinstance(output, Reply) else Reply(output)
+    return wait_for(_apply_checks(parsed_checks, case, reply))
 
 
-async def _check(output: Any, checks: Sequence[Check], case: Case) -> Checked:
-    trial = trial_from(output if isinstance(output, Reply) else Reply(output), Slot("", case.id, 0))
-    workspace, reasons = Workspace(Path(), share_loop=False), []
+async def _apply_checks(checks: Sequence[Check], case: Case, reply: Reply) -> Checked:
+    trial = trial_from(reply, Slot(target="", case=case.id, repeat=0))
+    workspace = Workspace(Path(), share_loop=False)
+    reasons = []
     async with workspace.cleanup:
-        for check in (check.filled_in(case) for check in checks):
+        for written_check in checks:
+            check = written_check.filled_in(case)
             if isinstance(check, Judged) or not check.gives_verdict:
                 raise SuiteError(
                     f"{check.kind} cannot be asserted: a judge needs a suite, and a score needs `min`"
                 )
             check.prepare(workspace)
-            if (
-                result := await Checker(workspace.timeout).apply(check, case, trial)
-            ).outcome is not Outcome.PASS:
+            result = await Checker(workspace.timeout).apply(check, case, trial)
+            if result.outcome is not Outcome.PASS:
                 reasons.append(f"{check.kind}: {result.reason}")
     return Checked(reasons)

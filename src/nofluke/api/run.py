@@ -1,22 +1,20 @@
-"""The Python API."""
+"""`nofluke.run` and `nofluke.arun`: keyword arguments in, a report out.
 
-import asyncio
-import contextlib
-import contextvars
+Both spell out their keywords, so that editors and `help()` show them. `**options: Never` makes a type checker
+refuse any other keyword, and lets the error at run time list the right ones.
+"""
+
 import inspect
 import logging
-from collections.abc import Coroutine, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Literal, Never, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Literal, Never
 
-from nofluke.core.errors import EXIT_STOPPED
+from nofluke.api.event_loop import wait_for
 from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
 from nofluke.engine.request import Listener, PathLike, RunRequest
 from nofluke.engine.run import run_suite
-
-T = TypeVar("T")
 
 
 def run(
@@ -40,8 +38,10 @@ def run(
     The keywords are the flags of `nofluke run`, and any other is a TypeError. A suite that is wrong raises
     SuiteError before any call.
 
-        report = nofluke.run("nofluke.yaml", repeats=20, seed=1)
-        report.raise_unless_ship()
+    ```python
+    report = nofluke.run("nofluke.yaml", repeats=20, seed=1)
+    report.raise_unless_ship()
+    ```
     """
     _refuse_unknown(options)
     flags = RunFlags(
@@ -78,7 +78,9 @@ async def arun(
 
     Use it where they share something that belongs to that loop, such as a client's connections.
 
-        report = await nofluke.arun(suite, repeats=20)
+    ```python
+    report = await nofluke.arun(suite, repeats=20)
+    ```
     """
     _refuse_unknown(options)
     flags = RunFlags(
@@ -119,39 +121,3 @@ class _LoggingListener(Listener):
 
     def announce(self, message: str) -> None:
         logging.getLogger("nofluke").warning(message)
-
-
-def wait_for(job: Coroutine[Any, Any, T]) -> T:
-    """Ctrl-C cancels the job, lets it save, and then raises KeyboardInterrupt."""
-    try:
-        return _wait_beside_running_loop(job) if _in_a_loop() else asyncio.run(job)
-    except SystemExit as exit:  # from a plugin or a signal handler. Its code is no decision
-        logging.getLogger("nofluke").error(
-            f"The run did not finish: something called sys.exit({exit.code!r})."
-        )
-        raise SystemExit(EXIT_STOPPED) from exit
-
-
-def _wait_beside_running_loop(job: Coroutine[Any, Any, T]) -> T:
-    started: Future[asyncio.Task[Any]] = Future()
-
-    async def tracked() -> T:
-        started.set_result(asyncio.current_task())  # type: ignore[arg-type]
-        return await job
-
-    with ThreadPoolExecutor(1) as thread:
-        result = thread.submit(contextvars.copy_context().run, asyncio.run, tracked())
-        try:
-            return result.result()
-        except KeyboardInterrupt:
-            with contextlib.suppress(RuntimeError):  # it has just finished
-                started.result().get_loop().call_soon_threadsafe(started.result().cancel)
-            raise
-
-
-def _in_a_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn, TextIO, TypeVar
 
-from nofluke.api.run import wait_for
+from nofluke.api.event_loop import wait_for
 from nofluke.cli.progress import ConsoleListener
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report, as_json

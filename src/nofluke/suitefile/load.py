@@ -1,4 +1,8 @@
-"""Reads a suite file."""
+"""Finds a suite file, and reads it into a Suite.
+
+The order of the steps matters. The profile is applied and unwanted targets are dropped before variables are
+filled in, so a variable has to be set only if this run uses it.
+"""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -7,115 +11,113 @@ from typing import Any
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, PlacedList, place_of, suggest
 from nofluke.core.suite import Suite
-from nofluke.core.target import Target
 from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.cases import names_a_file
 from nofluke.readers.environment import expand
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
+from nofluke.suitefile.profiles import apply_profile
 
 DEFAULT_NAME = "nofluke.yaml"
 
 
 def find_suite(path: Path) -> Path:
-    """The suite file at a path, or in it if it is a folder."""
+    """The suite file at a path, or in it if it is a folder. `nofluke.yml` serves for `nofluke.yaml`."""
     file = path / DEFAULT_NAME if path.is_dir() else path
-    if not file.is_file() and file.name == DEFAULT_NAME and file.with_suffix(".yml").is_file():
+    if file.is_file():
+        return file
+    if file.name == DEFAULT_NAME and file.with_suffix(".yml").is_file():
         return file.with_suffix(".yml")
-    if not file.is_file():
-        raise SuiteError(f"there is no {shown(file)}. Name a suite file, or start one with `nofluke init`")
-    return file
+    raise SuiteError(f"there is no {shown(file)}. Name a suite file, or start one with `nofluke init`")
 
 
 def suite_name(path: Path) -> str:
-    """Known without loading the rest, which may need a profile or variables."""
-    name = _document(path).get("name")
-    return _default_name(path) if name is None else storable(str(expand(name, shown(path))).strip())
+    """The name that a suite file's runs are stored under.
 
-
-def _default_name(path: Path) -> str:
-    default = path.resolve().parent.name if path.stem == "nofluke" else path.stem
-    return storable(default or "suite")
+    The rest of the file is not loaded, since it may need a profile or variables that a reader does not have.
+    """
+    name = _read_document(path).get("name")
+    if name is None:
+        return _default_name(path)
+    return storable(str(expand(name, shown(path))).strip())
 
 
 def load_suite(
     path: Path, profile: str | None = None, targets: Sequence[str] = (), *, with_targets: bool = True
 ) -> Suite:
-    """Targets that `targets` leaves out may lack their variables."""
-    data = _with_profile(_document(path), profile)
-    if not with_targets:  # which then need no variables
-        data.pop("targets", None)
-        data["target"] = {"recorded": path.name}
-    if isinstance(declared := data.get("targets"), PlacedDict):
-        baseline = expand(data.get("baseline"), place_of(data, "baseline"))
-        data["targets"] = kept = PlacedDict(declared)
-        for name in declared.keys() - chosen_targets(declared, targets, baseline):
-            del kept[name]
-    for key, value in data.items():
-        data[key] = (_expand_cases if key == "cases" else expand)(value, place_of(data, key))
-    data.setdefault("name", _default_name(path))
-    suite = Suite.build(data)
-    return suite.chosen_from(map(storable, declared)) if targets and declared else suite
+    """The Suite in a file. Raises SuiteError.
+
+    `targets` names the ones to keep; by default, all. A command that calls no target passes
+    `with_targets=False`, and gets a placeholder for them, so that their variables need not be set.
+    """
+    document = apply_profile(_read_document(path), profile)
+    if not with_targets:
+        document.pop("targets", None)
+        document["target"] = {"recorded": path.name}  # a Suite must have a target; this one is never read
+
+    declared_targets = document.get("targets")
+    if isinstance(declared_targets, PlacedDict):
+        baseline = expand(document.get("baseline"), place_of(document, "baseline"))
+        document["targets"] = _only(declared_targets, chosen_targets(declared_targets, targets, baseline))
+
+    _expand_variables(document)
+    document.setdefault("name", _default_name(path))
+    suite = Suite.build(document)
+    if targets and declared_targets:
+        return suite.chosen_from(map(storable, declared_targets))
+    return suite
 
 
 def chosen_targets(declared: Collection[str], wanted: Sequence[str], baseline: object) -> list[str]:
-    """The baseline comes along with any target."""
+    """The names of the targets to run: those wanted, and the baseline. If none is wanted, all of them."""
     for name in wanted:
         if name not in declared:
             raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
-    return [name for name in declared if not wanted or name in wanted or name == baseline]
+    if not wanted:
+        return list(declared)
+    return [name for name in declared if name in wanted or name == baseline]
 
 
-def _document(path: Path) -> PlacedDict:
-    data = parse_yaml(read_text(path), shown(path))
-    if not isinstance(data, PlacedDict):
+def _read_document(path: Path) -> PlacedDict:
+    document = parse_yaml(read_text(path), shown(path))
+    if not isinstance(document, PlacedDict):
         raise SuiteError(
             "a suite has the keys target, cases, checks and gates. See `nofluke init`", shown(path)
         )
-    return data
+    return document
 
 
-def _with_profile(data: PlacedDict, name: str | None) -> PlacedDict:
-    place, profiles = place_of(data, "profiles"), data.pop("profiles", None) or {}
-    if not isinstance(profiles, dict) or not all(
-        isinstance(found, PlacedDict) for found in profiles.values()
-    ):
-        raise SuiteError("write profiles like `nightly: {repeats: 20}`", place)
-    for title, profile in profiles.items():
-        for key in profile:
-            if key not in Suite.model_fields or key == "name":
-                hint = suggest(key, [field for field in Suite.model_fields if field != "name"])
-                raise SuiteError(f'the profile {title} cannot set "{key}". {hint}', place_of(profile, key))
-    if name is None:
-        return data
-    if name not in profiles:
-        raise SuiteError(f'there is no profile "{name}". {suggest(name, profiles)}', data.place)
-    return _overlaid(data, profiles[name])
+def _default_name(path: Path) -> str:
+    """The file's name without its suffix, or for `nofluke.yaml`, the name of its folder."""
+    name = path.resolve().parent.name if path.stem == "nofluke" else path.stem
+    return storable(name or "suite")  # the root folder has no name
 
 
-def _overlaid(base: PlacedDict, changes: PlacedDict) -> PlacedDict:
-    """Mappings merge, unless the new one opens with another kind of target. Anything else is replaced."""
-    kinds = [{key for key in side if key in Target.kinds()} for side in (base, changes)]
-    if all(kinds) and kinds[0].isdisjoint(kinds[1]):
-        return changes
-    merged = PlacedDict(base)
-    for key, value in changes.items():
-        if (
-            isinstance(value, PlacedDict)
-            and isinstance(base.get(key), PlacedDict)
-            and key not in ("cases", "checks", "gates", "baseline")
-        ):
-            value = _overlaid(base[key], value)
-        merged.put(key, value, place_of(changes, key))
-    return merged
+def _only(entries: PlacedDict, names: Collection[str]) -> PlacedDict:
+    """A copy with just these keys, which still knows their lines."""
+    kept = PlacedDict(entries)
+    for name in entries:
+        if name not in names:
+            del kept[name]
+    return kept
 
 
-def _expand_cases(cases: Any, place: str | None) -> Any:
-    """File names and a case's own checks take variables. A case's data stays as it is."""
+def _expand_variables(document: PlacedDict) -> None:
+    """Replace each `${VARIABLE}` in the document by its value."""
+    for key, value in document.items():
+        place = place_of(document, key)
+        if key == "cases":
+            document[key] = _expand_in_cases(value, place)
+        else:
+            document[key] = expand(value, place)
+
+
+def _expand_in_cases(cases: Any, place: str | None) -> Any:
+    """File names and a case's own checks take variables. A case's data stays as it is, `${…}` and all."""
     if isinstance(cases, PlacedList):
         for index, entry in enumerate(cases):
-            cases[index] = _expand_cases(entry, place_of(cases, index))
+            cases[index] = _expand_in_cases(entry, place_of(cases, index))
     elif names_a_file(cases):
         return expand(cases, place)
     elif isinstance(cases, PlacedDict) and "checks" in cases:

@@ -1,4 +1,12 @@
-"""The JSON Schema of a suite file, made from the same classes that validate it."""
+"""The JSON Schema of a suite file, made from the same classes that validate it.
+
+Pydantic's schema of a class describes its fields, and a suite file differs from that in three ways:
+
+- A kind's main value stands under the kind's name: `contains: hello`, not `texts: hello`.
+- Any value may be written as a `${VARIABLE}`, and most options of a check as a `{{ template }}`.
+- A field that our own code parses is `Any` to pydantic. Its schema is `{"x-ref": NAME}`, which here becomes
+  a reference to the definition of that name.
+"""
 
 import inspect
 import json
@@ -15,67 +23,139 @@ from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline, Suit
 from nofluke.core.target import Target
 from nofluke.core.world import World
 from nofluke.providers.models import Price
+from nofluke.suitefile.profiles import profile_keys
 
-Json = dict[str, Any]
+Schema = dict[str, Any]
 
 
 def schema_text() -> str:
-    suite = _object(Suite)
-    profile = {key: value for key, value in suite["properties"].items() if key != "name"}
-    # A profile may change part of a target.
-    profile.update(target={"type": "object"}, targets={"type": "object"})
-    suite["properties"]["profiles"] = {
-        "description": "Named changes to these keys, chosen with --profile.",
-        "type": "object",
-        "additionalProperties": {"type": "object", "properties": profile, "additionalProperties": False},
+    """The schema as JSON. It covers the kinds of the plugins that are installed."""
+    suite = _class_schema(Suite)
+    suite["properties"]["profiles"] = _profiles_schema(suite["properties"])
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "nofluke suite",
+        **suite,
+        "$defs": _definitions(),
     }
-    definitions = {
+    return json.dumps(schema, ensure_ascii=False, indent=1) + "\n"
+
+
+def _definitions() -> dict[str, Schema]:
+    return {
         "variable": {"type": "string", "pattern": r"\$\{"},
         "template": {"type": "string", "pattern": r"\$\{|\{\{|\{%"},
-        "budget": _object(Budget),
-        "baseline": {"anyOf": [{"type": "string"}, _object(SavedBaseline)]},
-        "price": _object(Price),
-        "world": _object(World),
-        "canary": _object(CanaryPlan),
-        "recordings": _object(Recordings),
-        "judge": {"anyOf": [{"type": "string"}, _object(Judge)]},
-        "target": _any_kind(Target),
-        "targets": {"type": "object", "additionalProperties": _ref("target")},
-        "check": _any_kind(Check),
+        "budget": _class_schema(Budget),
+        "baseline": {"anyOf": [{"type": "string"}, _class_schema(SavedBaseline)]},
+        "price": _class_schema(Price),
+        "world": _class_schema(World),
+        "canary": _class_schema(CanaryPlan),
+        "recordings": _class_schema(Recordings),
+        "judge": {"anyOf": [{"type": "string"}, _class_schema(Judge)]},
+        "target": _family_schema(Target),
+        "targets": {"type": "object", "additionalProperties": _reference("target")},
+        "check": _family_schema(Check),
         "checks": _one_or_many("check"),
-        "gate": _any_kind(Gate),
+        "gate": _family_schema(Gate),
         "gates": _one_or_many("gate"),
-        "case": {"anyOf": [{"type": "string"}, _object(CaseFile), _object(Case)]},
+        "case": {"anyOf": [{"type": "string"}, _class_schema(CaseFile), _class_schema(Case)]},
         "cases": _one_or_many("case"),
     }
-    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "nofluke suite"}
-    return json.dumps({**head, **suite, "$defs": definitions}, ensure_ascii=False, indent=1) + "\n"
 
 
-def _ref(name: str) -> Json:
-    return {"$ref": f"#/$defs/{name}"}
+def _profiles_schema(suite_properties: dict[str, Schema]) -> Schema:
+    properties = {key: suite_properties[key] for key in profile_keys()}
+    # A profile may change part of a target, which by itself would not pass for a target.
+    properties["target"] = {"type": "object"}
+    properties["targets"] = {"type": "object"}
+    return {
+        "description": "Named changes to these keys, chosen with --profile.",
+        "type": "object",
+        "additionalProperties": {"type": "object", "properties": properties, "additionalProperties": False},
+    }
 
 
-def _one_or_many(name: str) -> Json:
-    return {"anyOf": [_ref(name), {"type": "array", "items": _ref(name)}]}
-
-
-def _any_kind(family: type[Kind]) -> Json:
-    choices, bare = [], []
-    common = _object(family)["properties"]
+def _family_schema(family: type[Kind]) -> Schema:
+    """An entry of any kind in a family: a mapping, or the bare name of a kind that needs no value."""
+    shared_options = _class_schema(family)["properties"]
+    choices = []
+    bare_names = []
     for name, kind in sorted(family.kinds().items()):
-        schema = _object(kind)
-        own: Json = {key: True if key in common else value for key, value in schema["properties"].items()}
-        forms = [own[name]] if name in own else []
-        forms += [] if name in schema.get("required", ()) else [{"enum": [True, None]}]
-        own[name] = {
-            **(forms[0] if len(forms) == 1 else {"anyOf": forms}),
-            "description": schema.pop("description"),
-        }
-        bare += [] if schema.get("required") else [name]
-        required = list(dict.fromkeys([name, *schema.get("required", [])]))
-        choices.append({**schema, "properties": own, "required": required})
-    return {"properties": common, "anyOf": choices + ([{"enum": bare}] if bare else [])}
+        schema = _class_schema(kind)
+        choices.append(_entry_schema(name, schema, shared_options))
+        if "required" not in schema:
+            bare_names.append(name)
+    if bare_names:
+        choices.append({"enum": bare_names})
+    return {"properties": shared_options, "anyOf": choices}
+
+
+def _entry_schema(name: str, class_schema: Schema, shared_options: dict[str, Schema]) -> Schema:
+    """A mapping that has a kind's name as one of its keys."""
+    # The family's schema describes the shared options once. Here `True` only allows them.
+    properties: dict[str, Any] = {
+        key: True if key in shared_options else option for key, option in class_schema["properties"].items()
+    }
+    required = class_schema.get("required", [])
+
+    values_after_name = []
+    if name in properties:
+        values_after_name.append(properties[name])
+    if name not in required:
+        values_after_name.append({"enum": [True, None]})  # as in `is_json: true`, or `is_json:` alone
+    # The kind's description goes on its key, which is what an editor shows a hint for.
+    properties[name] = {**_any_of(values_after_name), "description": class_schema["description"]}
+
+    return {
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": class_schema["additionalProperties"],
+        "required": [name, *(key for key in required if key != name)],
+    }
+
+
+def _class_schema(declared: type[Declared]) -> Schema:
+    """A mapping of a class's options, under the keys that a suite file has for them."""
+    from_pydantic = declared.model_json_schema()
+    properties = {
+        declared.key_for(field): _option_schema(field_schema, takes_template=declared.takes_template(field))
+        for field, field_schema in from_pydantic["properties"].items()
+    }
+    schema = {
+        "description": _first_paragraph(inspect.getdoc(declared) or ""),
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": from_pydantic.get("additionalProperties", False),
+    }
+    if required_fields := from_pydantic.get("required"):
+        schema["required"] = [declared.key_for(field) for field in required_fields]
+    return schema
+
+
+def _option_schema(field_schema: Schema, *, takes_template: bool) -> Schema:
+    """One option's schema, from pydantic's schema of its field."""
+    schema = {}
+    if "description" in field_schema:
+        schema["description"] = field_schema["description"]
+    if "x-ref" in field_schema:
+        return schema | _reference(field_schema["x-ref"])
+
+    constraints = {
+        key: value for key, value in field_schema.items() if key not in ("title", "default", "description")
+    }
+    # None is how a field says that it was left out, and not something to write in a file.
+    choices = [choice for choice in constraints.get("anyOf", [constraints]) if choice != {"type": "null"}]
+    if not any(map(_takes_any_text, choices)):
+        choices.append(_reference("template" if takes_template else "variable"))
+    return schema | _any_of(choices)
+
+
+def _takes_any_text(schema: Schema) -> bool:
+    """Whether a variable or a template passes this schema already."""
+    if not schema:  # an empty schema takes everything
+        return True
+    has_fixed_values = "enum" in schema or "const" in schema
+    return "string" in schema.get("type", ()) and not has_fixed_values
 
 
 def _first_paragraph(docstring: str) -> str:
@@ -83,32 +163,13 @@ def _first_paragraph(docstring: str) -> str:
     return " ".join(docstring.partition("\n\n")[0].split())
 
 
-def _object(declared: type[Declared]) -> Json:
-    schema = declared.model_json_schema()
-    properties = {}
-    for field, found in schema["properties"].items():
-        late = "template" if declared.takes_template(field) else "variable"
-        properties[declared.key_for(field)] = _property(found, late)
-    required = [declared.key_for(field) for field in schema.get("required", [])]
-    return {
-        "description": _first_paragraph(inspect.getdoc(declared) or ""),
-        "type": "object",
-        "properties": properties,
-        "additionalProperties": schema.get("additionalProperties", False),
-        **({"required": required} if required else {}),
-    }
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
 
 
-def _property(schema: Json, late: str) -> Json:
-    """`late` names the text that may stand for a value which is filled in later."""
-    notes = {"description": schema["description"]} if "description" in schema else {}
-    if "x-ref" in schema:
-        return {**notes, **_ref(schema["x-ref"])}
-    rest = {key: value for key, value in schema.items() if key not in ("title", "default", "description")}
-    choices = [choice for choice in rest.get("anyOf", [rest]) if choice != {"type": "null"}]
-    takes_text = any(
-        not choice or ("string" in choice.get("type", ()) and not {"enum", "const"} & choice.keys())
-        for choice in choices
-    )
-    choices += [] if takes_text else [_ref(late)]
-    return {**notes, **(choices[0] if len(choices) == 1 else {"anyOf": choices})}
+def _one_or_many(name: str) -> Schema:
+    return {"anyOf": [_reference(name), {"type": "array", "items": _reference(name)}]}
+
+
+def _any_of(choices: list[Schema]) -> Schema:
+    return choices[0] if len(choices) == 1 else {"anyOf": choices}
