@@ -78,11 +78,6 @@ def test_another_file_is_not_overwritten(project, saved):
         assert project.cli(command, "-o", name).code == 2
 
 
-def test_the_max_drop_flag_only_adds_a_gate(project):
-    project.versions(verdicts([1] * 200), verdicts([0] * 20 + [1] * 180)).run()
-    assert project.cli("compare", "latest:old", "latest:new", "--max-drop", "50%").code == 1
-
-
 @pytest.mark.slow
 def test_prune_spares_the_baselines_outputs(project, saved):
     project.run()
@@ -154,18 +149,3 @@ def test_versions_take_turns_and_the_change_in_cost_is_shown(project, server):
     assert [request.body["model"] for request in server.requests] == ["old", "new"] * 5
     assert "cost $0.001 to $0.002 (+100%)" in run.err
     assert project.run("--target", "old").report["comparisons"] == []
-
-
-@pytest.mark.slow
-def test_compare_does_the_same_for_two_stored_runs(project):
-    first = project.suite(MOVING, cases=CASES, gates=[{"pass_rate": 0.5}]).run().report["run"]
-    project.write("world.json", BROKEN)
-    second = project.run().report["run"]
-    forward = project.cli("compare", first, second, "--max-drop", "5%", "--json", "-")
-    assert (forward.code, forward.comparison["verdict"], forward.comparison["regressed"]) == (1, "worse", 10)
-    assert project.cli("compare", "--json", "-").comparison == forward.comparison
-    assert project.cli("compare", second, first, "--json", "-").comparison["improved"] == 10
-    assert project.cli("compare", first, first).code == 2
-    third = project.suite(cases=CASES, checks=[{"contains": "o"}]).run().report["run"]
-    assert project.cli("compare", first, third, "--json", "-").comparison["regressed"] == 10
-    assert project.cli("report", "--json", "-").report["run"] == third

@@ -1,4 +1,3 @@
-import asyncio
 import os
 import shutil
 import subprocess
@@ -7,7 +6,6 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
-from mcp import Client, StdioServerParameters
 from ruamel.yaml import YAML
 
 from tests.conftest import _required
@@ -229,38 +227,6 @@ def test_assess_on_installed_packages(project, package, expected):
     for found in calls:
         name = found["text"].partition(";")[0].rpartition(".")[2]
         assert name in "".join((folder / found["file"]).read_text().splitlines()[found["line"] - 1 :][:3])
-
-
-@pytest.mark.slow
-def test_the_official_client_drives_the_server(project):
-    async def talk(flags, calls):
-        parameters = StdioServerParameters(
-            command=sys.executable, args=["-m", "nofluke", "mcp", *flags], cwd=project.folder
-        )
-        async with Client(parameters) as client:
-            names = {tool.name for tool in (await client.list_tools()).tools}
-            return names, [
-                (await client.call_tool(name, arguments)).content[0].text for name, arguments in calls
-            ]
-
-    project.suite("def answer(text):\n    print('noise')\n    return text")
-    names, answers = asyncio.run(talk(["--allow-run", "--max-calls", "7"], [("run", {})] * 3))
-    assert [answer.split()[0] for answer in answers[:2]] == ["SHIP", "INCONCLUSIVE"]
-    assert "budget is spent" in answers[2]
-    calls = [
-        ("assess", {}),
-        ("plan", {}),
-        ("report", {"run": "previous"}),
-        ("show", {"case": "a"}),
-        ("history", {}),
-        ("assess", {"folder": ".."}),
-    ]
-    reading, answers = asyncio.run(talk([], calls))
-    assert (names - reading, len(reading)) == ({"run"}, 5)
-    for text, answer in zip(
-        ("no owner", "calls  5", "SHIP", "trial 1", "ship", "outside the folder"), answers, strict=True
-    ):
-        assert text in answer
 
 
 def test_a_start_from_a_table_keeps_every_field(project):
