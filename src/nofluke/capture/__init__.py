@@ -1,0 +1,10 @@
+"""What a trial sees the user's code do: its calls of marked tools, and the files and addresses it reaches.
+
+Read trial_capture.py first. It holds the record of one trial, and says how running code finds that record.
+marked_tools.py is `@nofluke.tool`, and watched_call.py follows one call of such a tool, with its planned
+fault (faults.py) or its recording (recorded_calls.py). touches.py uses Python's audit events.
+
+Production code imports this package through `@nofluke.tool`. So it must import nothing above `core`, and
+outside a trial it must leave the user's functions to behave as they would without it. It only records:
+targets/watcher.py turns the record into evidence.
+"""

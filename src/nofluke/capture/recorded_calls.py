@@ -1,6 +1,7 @@
-"""Recorded tool results, as a trial replays them."""
+"""One case's recorded tool calls, as a trial replays them. readers/recordings.py handles the files."""
 
 import builtins
+import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,55 +9,83 @@ from typing import Any, NamedTuple
 from nofluke.core.credentials import looks_secret
 from nofluke.core.plain_data import as_plain
 from nofluke.core.secrets import Secrets
+from nofluke.core.tool import Tool
 from nofluke.core.values import fingerprint
+
+_SHORTEST_SECRET = 8  # characters
 
 
 class Entry(NamedTuple):
+    """One call in a recording."""
+
     tool: str
     arguments: Any
     result: Any = None
-    error: str | None = None
-    lossy: bool = False
+    error: str | None = None  # "ValueError: no such order", if it raised
+    lossy: bool = False  # the result was not JSON data, and may not come back as it was
 
 
 @dataclass(frozen=True, slots=True)
 class RecordedCalls:
-    entries: Sequence[Entry]  # one case's, in the order made
+    """A case's recorded calls, and the rules by which a trial's calls are matched to them."""
+
+    entries: Sequence[Entry]  # in the order made
     secrets: Secrets
     ignored: Collection[str] = ()  # arguments that differ on every call
-    allowed: Collection[str] | None = None  # in a live check: the tools that run despite their side effects
+    # None in a replay. In `recordings verify`, the tools that run for real despite their side effects.
+    allowed: Collection[str] | None = None
+
+    def replays(self, tool: Tool) -> bool:
+        """Whether the tool's calls are answered from the recording, and not by the tool itself."""
+        if self.allowed is None:
+            return True
+        return not tool.only_reads and tool.name not in self.allowed
 
     def cleaned(self, data: Any) -> Any:
-        """Without known secrets, or text under a name that marks one."""
+        """The data as it may be committed: without known secrets, or text under a name that marks one."""
         if isinstance(data, dict):
-            return {
-                name: f"[secret:{name}]"
-                if isinstance(value, str) and len(value) >= 8 and looks_secret(name)
-                else self.cleaned(value)
-                for name, value in data.items()
-            }
-        return list(map(self.cleaned, data)) if isinstance(data, list) else self.secrets.hide_in(data)
+            return {name: self._cleaned_field(name, value) for name, value in data.items()}
+        if isinstance(data, list):
+            return [self.cleaned(item) for item in data]
+        return self.secrets.hide_in(data)
+
+    def _cleaned_field(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) and len(value) >= _SHORTEST_SECRET and looks_secret(name):
+            return f"[secret:{name}]"
+        return self.cleaned(value)
 
     def key(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        return fingerprint(tool, self.cleaned({k: v for k, v in arguments.items() if k not in self.ignored}))
+        """A hash that is equal for calls that count as the same. It is of cleaned data, as recordings are."""
+        relevant = {name: value for name, value in arguments.items() if name not in self.ignored}
+        return fingerprint(tool, self.cleaned(relevant))
 
-    def find(self, tool: str, arguments: Mapping[str, Any], made: dict[str, int]) -> Entry | None:
-        """The same call gets its recorded replies in turn, and then the last again."""
+    def next_entry(self, tool: str, arguments: Mapping[str, Any], counts: dict[str, int]) -> Entry | None:
+        """The entry that answers a call, or None. A repeated call gets its entries in turn, then the last.
+
+        `counts` is the trial's own tally of its calls by key, which this adds to.
+        """
         key = self.key(tool, arguments)
-        same = [
-            entry for entry in self.entries if entry.tool == tool and self.key(tool, entry.arguments) == key
-        ]
-        made[key] = made.get(key, 0) + 1
-        return same[: made[key]][-1] if same else None
+        earlier_calls = counts.get(key, 0)
+        counts[key] = earlier_calls + 1
+        of_this_tool = [entry for entry in self.entries if entry.tool == tool]
+        matching = [entry for entry in of_this_tool if self.key(tool, entry.arguments) == key]
+        if not matching:
+            return None
+        return matching[min(earlier_calls, len(matching) - 1)]
 
-    def played(self, entry: Entry, function: Callable[..., Any]) -> Any:
-        """The result as data, or its exception again."""
+    def replay(self, entry: Entry, function: Callable[..., Any]) -> Any:
+        """A copy of the entry's result with its secrets put back. A recorded exception is raised again."""
         if entry.error is not None:
-            name, _, message = entry.error.partition(": ")
-            kind = getattr(function, "__globals__", {}).get(name) or getattr(builtins, name, None)
-            try:
-                error = kind(message) if issubclass(kind, Exception) else None  # type: ignore[arg-type,misc]
-            except TypeError:
-                error = None
-            raise error or RuntimeError(entry.error)
+            raise _rebuilt_exception(entry.error, function)
         return as_plain(self.secrets.restore_in(entry.result))
+
+
+def _rebuilt_exception(description: str, function: Callable[..., Any]) -> Exception:
+    """An exception of the recorded class, so that the user's `except` catches it, or else a RuntimeError."""
+    class_name, _, message = description.partition(": ")
+    names_in_module = getattr(function, "__globals__", {})
+    error_class = names_in_module.get(class_name) or getattr(builtins, class_name, None)
+    if isinstance(error_class, type) and issubclass(error_class, Exception):
+        with contextlib.suppress(TypeError):  # its constructor may need more than a message
+            return error_class(message)
+    return RuntimeError(description)

@@ -1,4 +1,10 @@
-"""What happens during one trial. It travels in a context variable, so concurrent trials never mix."""
+"""The record of what the user's code does during one trial, and how that code finds the record.
+
+Trials run at once in one process, and a marked tool is not told which of them called it. So the record
+travels in a context variable, which tasks and nofluke's own threads inherit. A thread that the user's code
+starts does not inherit it. If only one trial is running, such a thread must be that trial's. If several
+are, each is marked as having lost calls, so that no check passes on a record that may be incomplete.
+"""
 
 import contextlib
 import os
@@ -13,12 +19,15 @@ if TYPE_CHECKING:
     from nofluke.capture.faults import Fault
     from nofluke.capture.recorded_calls import RecordedCalls
 
-# False is a run's own code, such as a check. None is anything else, such as a thread that a target started.
+_NO_TRIAL: Literal[False] = False  # marks a run's own code, such as a check
+# None is code whose origin is unknown, such as a thread that a target started.
 _CURRENT: ContextVar["TrialCapture | Literal[False] | None"] = ContextVar("nofluke_capture", default=None)
-_OPEN: set["TrialCapture"] = set()
+_ACTIVE: set["TrialCapture"] = set()  # the captures whose targets are being called at this moment
 
 
 class TrialCapture:
+    """One trial's record. The executor enters it, as a context manager, round each call of the target."""
+
     def __init__(
         self,
         root: Path,
@@ -26,41 +35,51 @@ class TrialCapture:
         world: Any = None,
         recorded_calls: "RecordedCalls | None" = None,
     ) -> None:
-        self.recorded_calls = recorded_calls
-        self.unrecorded: str | None = None  # a call that the tape lacks
-        self.root, self.faults, self.world = root, faults, world
+        # What the trial is set up with.
+        self.root = root  # its working folder
+        self.faults = faults
+        self.world = world  # what its fixture yielded
+        self.recorded_calls = recorded_calls  # set where tools are replayed
+
+        # What was seen.
         self.calls: list[ToolCall] = []
-        self.documents: list[Any] = []
-        self.spans: list[Any] = []
-        self.touched: dict[Touch, None] = {}
-        self.files_read: set[Path] = set()  # in the project; a target's scenes share one set
-        self.made: dict[str, int] = {}
-        self.fired: set[int] = set()
-        self.has_answered = False
-        self.late_calls: list[str] = []  # made after an answer; a target's scenes share one list
-        self.skipped_a_write = False  # a replay did, so the state says nothing of the agent
-        self.running = 0  # tool calls
-        self.lost_calls = False  # one was made that may or may not be this trial's
+        self.documents: list[Any] = []  # as retrieving tools returned them
+        self.spans: list[Any] = []  # OpenTelemetry's
+        self.touched: dict[Touch, None] = {}  # a set that keeps its order
+        self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
+        self.fired: set[int] = set()  # indexes into `faults`
+        self.running = 0  # tool calls that have begun and not ended
+        self.replay_counts: dict[str, int] = {}  # how often each call was replayed, by `RecordedCalls.key`
+        self._call_counts: dict[str, int] = {}  # by the tool's name
+
+        # Reasons to distrust what was seen.
+        self.unrecorded: str | None = None  # describes a call that the recordings lack
+        self.skipped_a_write = False  # a tool that writes was replayed, so the state says nothing
+        self.lost_calls = False  # a call was made that may or may not be this trial's
+        self.has_answered = False  # from then on, a call is late
+        self.late_calls: list[str] = []  # the first late call's tool; all trials of a target share one list
+
         self._token: Token[Any]
 
     def __enter__(self) -> Self:
         self._token = _CURRENT.set(self)
-        _OPEN.add(self)
+        _ACTIVE.add(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        _OPEN.discard(self)
+        _ACTIVE.discard(self)
         _CURRENT.reset(self._token)
 
     def relative(self, text: str) -> str:
-        """A path inside the working folder reads the same in every trial and on every machine."""
+        """The text without a leading working folder, so a path reads the same in every trial and machine."""
         return text.removeprefix(f"{self.root}{os.sep}")
 
-    def fault_for(self, tool: str) -> "Fault | None":
-        """Counts a call."""
+    def count_call(self, tool: str) -> "Fault | None":
+        """Count a call of this tool, and return the fault that is planned for the call, if any."""
         if self.has_answered and not self.late_calls:
             self.late_calls.append(tool)
-        self.made[tool] = number = self.made.get(tool, 0) + 1
+        number = self._call_counts.get(tool, 0) + 1
+        self._call_counts[tool] = number
         for index, fault in enumerate(self.faults):
             if fault.tool == tool and fault.call in (number, "every"):
                 self.fired.add(index)
@@ -69,12 +88,20 @@ class TrialCapture:
 
 
 def possible_captures() -> Sequence[TrialCapture]:
-    """Those that the running code could belong to."""
-    found = _CURRENT.get()
-    return (found,) if found else () if found is False or not _OPEN else tuple(_OPEN)
+    """The captures of all trials that the running code could belong to."""
+    current = _CURRENT.get()
+    if current is _NO_TRIAL:
+        return ()
+    if current:
+        return (current,)
+    return tuple(_ACTIVE)
 
 
 def current_capture() -> TrialCapture | None:
+    """The capture of the trial that the running code belongs to, or None.
+
+    The caller has a call or a span to record. If several trials could own it, all are marked as incomplete.
+    """
     captures = possible_captures()
     if len(captures) == 1:
         return captures[0]
@@ -87,8 +114,8 @@ def current_capture() -> TrialCapture | None:
 
 @contextlib.contextmanager
 def outside_trials() -> Iterator[None]:
-    """Code in here belongs to no trial."""
-    token = _CURRENT.set(False)
+    """Mark the code in the block as belonging to no trial, even while trials are running."""
+    token = _CURRENT.set(_NO_TRIAL)
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Copies any Python value as JSON data."""
+"""Copies any Python value as JSON data, so that a tool's result or a fixture's state can be stored."""
 
 import dataclasses
 import numbers
@@ -6,37 +6,49 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-DEEPEST_COPY = 50
+DEEPEST_COPY = 50  # levels of nesting. The limit also ends a value that contains itself
+# An arbitrary object's attributes can lead on to a whole program, so each step uses up much of the limit.
+_DEPTH_OF_AN_OBJECT = DEEPEST_COPY // 3
 
 
 def as_plain(value: Any, depth: int = 0) -> Any:
-    """A copy as JSON data. It never fails, and never uses up an iterator."""
+    """A copy of the value as JSON data. An iterator is not read, since its owner still needs it."""
     if value is None or type(value) in (str, int, float, bool):
         return value
     if depth > DEEPEST_COPY:
         return "…"
     if isinstance(value, Enum):
         return as_plain(value.value, depth + 1)
+    # Containers are listed before they are walked, since another thread may be changing them.
     if isinstance(value, Mapping):
         return {str(key): as_plain(item, depth + 1) for key, item in list(value.items())}
-    if isinstance(value, list | tuple | set | frozenset):
-        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
-        return [as_plain(item, depth + 1) for item in items]
+    if isinstance(value, list | tuple):
+        return [as_plain(item, depth + 1) for item in list(value)]
+    if isinstance(value, set | frozenset):  # sorted, so that equal sets give equal copies
+        return [as_plain(item, depth + 1) for item in sorted(value, key=repr)]
     if isinstance(value, bytes | bytearray):
         return value.decode("utf-8", "replace")
-    if isinstance(value, numbers.Number) and hasattr(value, "__float__"):
+    if isinstance(value, numbers.Number) and hasattr(value, "__float__"):  # such as Decimal, or NumPy's
         return int(value) if isinstance(value, numbers.Integral) else float(value)
+    return _object_as_plain(value, depth)
+
+
+def _object_as_plain(value: Any, depth: int) -> Any:
+    """The object's fields if it declares any, or else its own text, its public attributes or its type."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {own.name: as_plain(getattr(value, own.name), depth + 1) for own in dataclasses.fields(value)}
-    if callable(dump := getattr(value, "model_dump", None)) and not isinstance(value, type):
-        return as_plain(dump(), depth + 1)
-    has_own_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
-    if has_own_text:
+        names = [field.name for field in dataclasses.fields(value)]
+        return {name: as_plain(getattr(value, name), depth + 1) for name in names}
+    model_dump = getattr(value, "model_dump", None)  # pydantic's
+    if callable(model_dump) and not isinstance(value, type):
+        return as_plain(model_dump(), depth + 1)
+    if _defines_str(type(value)):  # such as a date, a path or a UUID
         return str(value)
-    public = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
-    # Objects lead on to whole programs, so they are followed only a few steps.
-    return (
-        as_plain(public, depth + DEEPEST_COPY // 3)
-        if public and not callable(value)
-        else f"<{type(value).__name__}>"
-    )
+    attributes = getattr(value, "__dict__", {})
+    public = {name: item for name, item in attributes.items() if not name.startswith("_")}
+    if public and not callable(value):
+        return as_plain(public, depth + _DEPTH_OF_AN_OBJECT)
+    return f"<{type(value).__name__}>"
+
+
+def _defines_str(value_type: type) -> bool:
+    return any("__str__" in vars(base) for base in value_type.__mro__ if base is not object)

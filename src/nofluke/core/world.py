@@ -1,5 +1,9 @@
-"""What a trial's surroundings are pinned to."""
+"""The `world:` of a suite or a case: the clock, zone, variables, seed and files that each trial sees.
 
+This module only describes a world. targets/pinned_world.py puts one in place.
+"""
+
+import contextlib
 import os
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -12,18 +16,19 @@ from nofluke.core.declared import Declared
 from nofluke.core.units import Labels
 from nofluke.core.values import as_text, quote
 
+_FIRST_YEAR = 1971  # from then on, a timestamp is positive in every zone
+_SEED_LIMIT = 2**32  # NumPy takes no larger seed
 
-def _clock(value: Any) -> str:
+
+def _validated_clock(value: Any) -> str:
     text = value.isoformat() if isinstance(value, date) else as_text(value)
-    try:
-        if datetime.fromisoformat(text).year >= 1971:
+    with contextlib.suppress(ValueError):
+        if datetime.fromisoformat(text).year >= _FIRST_YEAR:
             return text
-    except ValueError:
-        pass
     raise ValueError(f"{quote(value)} is not an ISO time after 1970. Write it like 2028-02-01T12:00:00Z")
 
 
-def _zone(name: str) -> str:
+def _validated_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -31,62 +36,77 @@ def _zone(name: str) -> str:
     return name
 
 
-def _variables(values: Any) -> dict[str, str | None]:
+def _validated_variables(values: Any) -> dict[str, str | None]:
     if not isinstance(values, Mapping):
         raise ValueError("write it like {REGION: eu}")
-    found = {str(name): None if value is None else as_text(value) for name, value in values.items()}
-    for name, value in found.items():
+    variables = {str(name): None if value is None else as_text(value) for name, value in values.items()}
+    for name, value in variables.items():
         if not name or "=" in name or "\x00" in name + (value or ""):
             raise ValueError(f"{quote(name)} cannot be set. Leave out any = and NUL")
-    return found
+    return variables
 
 
 class World(Declared):
     """Each trial sees this, whatever the machine and the day."""
 
-    clock: Annotated[str, BeforeValidator(_clock)] | None = Field(
+    clock: Annotated[str, BeforeValidator(_validated_clock)] | None = Field(
         None, description="The ISO time it starts at."
     )
-    timezone: Annotated[str, AfterValidator(_zone)] | None = Field(
+    timezone: Annotated[str, AfterValidator(_validated_zone)] | None = Field(
         None, description="By default, the clock's offset."
     )
-    env: Annotated[dict[str, str | None], BeforeValidator(_variables)] = Field(
+    env: Annotated[dict[str, str | None], BeforeValidator(_validated_variables)] = Field(
         {}, description="Variables. A null removes one."
     )
-    seed: Annotated[int, Field(ge=0, lt=2**32)] | Literal["trial"] | None = Field(
+    seed: Annotated[int, Field(ge=0, lt=_SEED_LIMIT)] | Literal["trial"] | None = Field(
         None, description="For random and NumPy: a number, or `trial` for context.seed."
     )
     files: Labels | None = Field(None, description="Files and folders that fill a fresh working folder.")
 
-    def under(self, other: "World | None") -> "World":
-        """With what this one leaves open taken from the other."""
-        if other is None:
+    def under(self, defaults: "World | None") -> "World":
+        """This world, with what it leaves unset taken from `defaults`, as a case's takes the suite's."""
+        if defaults is None:
             return self
-        return World.build({**other.given(), **self.given(), "env": {**other.env, **self.env}})
+        return World.build({**defaults.given(), **self.given(), "env": {**defaults.env, **self.env}})
 
     @property
     def start(self) -> datetime | None:
+        """The moment at which the clock starts, in the world's zone. None if the clock is not pinned."""
         if self.clock is None:
             return None
-        found = datetime.fromisoformat(self.clock)
+        moment = datetime.fromisoformat(self.clock)
         if self.timezone is None:
-            return found.replace(tzinfo=found.tzinfo or UTC)
+            return moment.replace(tzinfo=moment.tzinfo or UTC)
         zone = ZoneInfo(self.timezone)
-        return found.astimezone(zone) if found.tzinfo else found.replace(tzinfo=zone)
+        return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
     def variables(self) -> dict[str, str | None]:
-        found: dict[str, str | None] = {"TZ": self.timezone} if self.timezone else {}
-        if start := self.start:
-            offset = f"{start:%z}"[:5]  # POSIX counts hours the other way round
-            fixed = f"<{offset}>{'-' if offset[0] == '+' else '+'}{offset[1:3]}:{offset[3:]}"
-            found = {"TZ": "UTC" if offset == "+0000" else fixed, **found, "NOFLUKE_CLOCK": start.isoformat()}
-        return {**found, **self.env}
+        """The environment variables that put this world in place. None means that one is removed."""
+        variables: dict[str, str | None] = {}
+        start = self.start
+        if self.timezone:
+            variables["TZ"] = self.timezone
+        elif start:
+            variables["TZ"] = _posix_zone_of(start)
+        if start:
+            variables["NOFLUKE_CLOCK"] = start.isoformat()
+        return variables | self.env
 
     def environment(self) -> dict[str, str]:
-        """This process's variables, with the world's laid over them."""
-        return {
-            name: value for name, value in {**os.environ, **self.variables()}.items() if value is not None
-        }
+        """This process's variables with the world's laid over them, for starting a program."""
+        merged = {**os.environ, **self.variables()}
+        return {name: value for name, value in merged.items() if value is not None}
 
     def seed_for(self, trial_seed: int) -> int | None:
+        """The seed for random numbers in a trial that has this seed of its own. None leaves them unseeded."""
         return trial_seed if self.seed == "trial" else self.seed
+
+
+def _posix_zone_of(moment: datetime) -> str:
+    """A value for TZ that gives the moment's fixed offset, such as "<+0530>-05:30"."""
+    offset = f"{moment:%z}"[:5]
+    if offset == "+0000":
+        return "UTC"
+    sign, hours, minutes = offset[0], offset[1:3], offset[3:]
+    posix_sign = "-" if sign == "+" else "+"  # POSIX counts hours west of Greenwich, and ISO counts east
+    return f"<{offset}>{posix_sign}{hours}:{minutes}"

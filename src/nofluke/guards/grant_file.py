@@ -1,4 +1,7 @@
-"""How much an agent may do by itself. The file holds every change to it, and the last one counts."""
+"""The grant file, which says how much an agent may do by itself.
+
+The file is a log of every change to the grant, oldest first. Only the last entry is in force.
+"""
 
 import dataclasses
 import json
@@ -13,23 +16,26 @@ from nofluke.core.errors import describe
 
 GRANT_FORMAT = 1
 GRANTS_FOLDER = "grants"
+# From least to most trusted: the agent only reads, it writes once a person approves, or it writes by itself.
 LEVELS = ("observe", "recommend", "act")
 
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    id: str  # a budget is spent under it
-    made: str
+    """One entry of the log. Its field names are the file's keys."""
+
+    id: str  # spending is counted by id, so a new grant starts a new budget
+    made: str  # an ISO time
     suite: str
     target: str
-    fingerprint: str
-    run: str
+    fingerprint: str  # of the version of the agent that earned it
+    run: str  # the id of the run that it rests on
     approver: str
-    level: str
-    tools: list[str]
+    level: str  # one of LEVELS
+    tools: list[str]  # the names of those that may be called
     budget: float
-    expires: str
-    suspended: str | None = None  # why
+    expires: str  # an ISO time with an offset
+    suspended: str | None = None  # the reason, if it is
 
     @property
     def has_expired(self) -> bool:
@@ -37,26 +43,33 @@ class Grant:
 
 
 def read_grants(path: Path) -> list[Grant]:
-    """Oldest first. Raises OSError or ValueError."""
+    """The file's log, which has at least one entry. Raises OSError or ValueError."""
     try:
         data = json.loads(path.read_text("utf-8-sig"))
         if data["format"] != GRANT_FORMAT:
             raise ValueError("another version of nofluke wrote it")
         log = [Grant(**entry) for entry in data["log"]]
-        last = log[-1]
-        is_sound = last.level in LEVELS and isinstance(last.tools, list) and 0 <= last.budget < math.inf
-        if not is_sound or datetime.fromisoformat(last.expires).tzinfo is None:
+        if not _can_be_enforced(log[-1]):
             raise ValueError("its level, tools, budget or expiry is impossible")
-    except (LookupError, TypeError, RecursionError) as error:
+    except (LookupError, TypeError, RecursionError) as error:  # JSON of some other shape
         raise ValueError(f"it is not a grant ({describe(error)})") from None
     return log
 
 
-def write_grants(path: Path, log: Sequence[Grant]) -> None:
-    """In one step, so that a guard never reads half of it. Raises OSError."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.part")
-    partial.write_text(
-        json.dumps({"format": GRANT_FORMAT, "log": list(map(dataclasses.asdict, log))}, indent=1) + "\n"
+def _can_be_enforced(grant: Grant) -> bool:
+    """An edited file could otherwise allow too much: no sum is over a budget of NaN, for one."""
+    return (
+        grant.level in LEVELS
+        and isinstance(grant.tools, list)
+        and 0 <= grant.budget < math.inf
+        and datetime.fromisoformat(grant.expires).tzinfo is not None
     )
-    partial.replace(path)
+
+
+def write_grants(path: Path, log: Sequence[Grant]) -> None:
+    """Replace the file in one step, so that a guard never reads half of it. Raises OSError."""
+    data = {"format": GRANT_FORMAT, "log": [dataclasses.asdict(grant) for grant in log]}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_suffix(f".{os.getpid()}.part")
+    temporary.write_text(json.dumps(data, indent=1) + "\n")
+    temporary.replace(path)

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from nofluke.capture.marked_tools import unwrapped
 from nofluke.core.cells import PythonCell
+from nofluke.core.tool import documents_in_result
 from nofluke.core.trial import Document, Message, Step, ToolCall
 from nofluke.core.values import as_number, as_text, loose, parse_json, quote
 
@@ -127,7 +127,7 @@ def data_in(value: Any) -> Any:
 def read_documents(retrieved: Any) -> tuple[Document, ...]:
     if retrieved == "":
         return ()
-    found = list(map(_document, unwrapped(retrieved)))
+    found = list(map(_document, documents_in_result(retrieved)))
     if all(as_number(document.metadata.get("rank")) is not None for document in found):
         found.sort(key=lambda document: as_number(document.metadata["rank"]) or 0)
     return tuple(dataclasses.replace(document, rank=rank) for rank, document in enumerate(found, 1))

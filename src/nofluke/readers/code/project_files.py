@@ -17,6 +17,7 @@ from nofluke.core.workspace import Workspace
 _OUR_CODE = Path(str(resources.files("nofluke"))).resolve()
 _STANDARD_LIBRARY = Path(inspect.__file__).parent
 _EXTENDS_IMPORT_PATH = {"sys.path.insert", "sys.path.append", "sys.path.extend", "site.addsitedir"}
+_MOST_FILES_CACHED = 4096
 _IN_EVERY_PROJECT = {"tests", "conftest", "setup", "__init__", "__main__"}  # and never imported by a target
 
 
@@ -71,17 +72,24 @@ def with_imports(start: Path, root: Path) -> set[Path]:
     return found
 
 
-def _nodes_of(file: Path) -> list[ast.AST]:
+def _nodes_in(source: bytes) -> list[ast.AST]:
     try:
-        return list(ast.walk(ast.parse(file.read_bytes())))
+        return list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
         return []
+
+
+# A run follows a target's imports several times as it starts, and parsing is most of the cost. The key is
+# the source and not the path, since a file can be edited between two runs in one process.
+@functools.lru_cache(_MOST_FILES_CACHED)
+def _import_statements_in(source: bytes) -> list[ast.Import | ast.ImportFrom]:
+    return [node for node in _nodes_in(source) if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
 def names_imported_by(file: Path) -> set[str]:
     """The top-level modules and packages in its import statements."""
     names = []
-    for node in _nodes_of(file):
+    for node in _import_statements_in(file.read_bytes()):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -91,22 +99,21 @@ def names_imported_by(file: Path) -> set[str]:
 
 def extends_import_path_in_a_function(file: Path) -> bool:
     """If so, the folders that it imports from are not known until it is called."""
-    functions = [node for node in _nodes_of(file) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    nodes = _nodes_in(file.read_bytes())
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
     calls = (node for function in functions for node in ast.walk(function) if isinstance(node, ast.Call))
     return any(ast.unparse(call.func) in _EXTENDS_IMPORT_PATH for call in calls)
 
 
 def _imported_by(file: Path, folders: list[Path]) -> Iterator[Path]:
-    for node in _nodes_of(file):
+    for node in _import_statements_in(file.read_bytes()):
         if isinstance(node, ast.Import):
             names, level = [alias.name for alias in node.names], 0
-        elif isinstance(node, ast.ImportFrom):
+        else:
             names, level = (
                 [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names],
                 node.level,
             )
-        else:
-            continue
         for parts in (name.split(".") for name in names):
             for folder in file.parents[level - 1 : level] if level else [*folders, *installed_in(parts[0])]:
                 for depth in range(1, len(parts) + 1):
