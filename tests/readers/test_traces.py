@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support import chat
-from tests.targets.test_sessions import asking_for_a_refund
+from tests.targets.support import asking_for_a_refund
 
 EXPORTING = """
 from google.protobuf.json_format import MessageToDict
