@@ -15,6 +15,15 @@ def functions_named_by(target: Target) -> list[Any]:
     return [value for value in values if callable(value) or (isinstance(value, str) and ":" in value)]
 
 
+def function_objects_of(target: Target) -> list[Any]:
+    """The functions that the target was given as objects, and not by name.
+
+    Any option counts, since a plugin's target may take a function under a name of its own.
+    """
+    options = target.given()
+    return [value for value in (*options.values(), *options.get("functions", ())) if callable(value)]
+
+
 def modules_named_by(target: Target) -> list[str]:
     """For each function that is named by text, the part before the colon: a path or a module's name."""
     return [value.rpartition(":")[0] for value in functions_named_by(target) if isinstance(value, str)]

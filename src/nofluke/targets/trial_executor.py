@@ -49,6 +49,8 @@ class TrialExecutor:
             raise SuiteError("recorded answers take no fixture. Give their rows a `state` instead")
         self.target, self.timeout, self.root = target, timeout, workspace.root
         self.on_trial: Callable[[Trial], None] | None = None
+        # If this is set, it runs each whole trial, world included. `--cluster` sets it.
+        self.run_elsewhere: Callable[[Context, Slot, Script, Retrying], Awaitable[Trial]] | None = None
         self._started: asyncio.Task[None] | None = None
         self._cleanup = workspace.cleanup
         self.late_calls: list[str] = []
@@ -61,7 +63,9 @@ class TrialExecutor:
     async def run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         """Raises Unavailable for the whole trial to be tried again, and RunStopped."""
         script = script if self.target.live else PLAIN
-        if script.world is None:
+        if self.run_elsewhere:
+            trial = await self.run_elsewhere(context, slot, script, retrying)
+        elif script.world is None:
             trial = await self.act(context, slot, script, retrying)
         else:
             async with fresh_folder(script.world, self.root) as folder:

@@ -157,7 +157,7 @@ def test_a_workers_own_secrets_are_hidden_and_other_settings_refused(project, cl
 def test_a_cluster_that_cannot_work_is_named(project, cluster, monkeypatch):
     monkeypatch.setattr(dispatch, "LONGEST_WITHOUT_WORKERS", 0.2)
     empty = project.suite().run("--cluster", cluster.address)
-    monkeypatch.setattr(connection, "PATIENCE", 0.2)
+    monkeypatch.setattr(connection, "SCHEDULER_TIMEOUT", 0.2)
     cluster.scheduler.kill()
     cluster.scheduler.wait()
     absent = project.run("--cluster", cluster.address)

@@ -1,6 +1,7 @@
-"""Messages between a run and its workers.
+"""The connection between a run and one worker, and the messages that it carries.
 
-A run sends a Role, then Jobs, then None to end the worker. A worker sends Answers, and None as a heartbeat.
+The run sends a `WorkerSetup`, then any number of `NumberedRequest`s, then None to end the worker. The worker
+sends a `NumberedReply` for each request, in any order. While it has work, it also sends None as a heartbeat.
 """
 
 import asyncio
@@ -8,28 +9,29 @@ import pickle
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nofluke.core.errors import NoflukeError
-from nofluke.core.snapshot import FileDigests
-from nofluke.core.target import Context
-from nofluke.core.trial import Slot, Trial
-from nofluke.runner.workers.serialise import PackedScript
+from nofluke.runner.remote.trials import TrialReply, TrialRequest
 
-HEARTBEAT = 0.25  # seconds
+HEARTBEAT_SECONDS = 0.25
+
+_LENGTH_BYTES = 8
 
 
 class Channel:
+    """Pickled messages over a socket, each with its length in front."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
+        self._reader = reader
+        self._writer = writer
 
     def send(self, message: Any) -> None:
         data = pickle.dumps(message)
-        self._writer.write(len(data).to_bytes(8) + data)
+        self._writer.write(len(data).to_bytes(_LENGTH_BYTES) + data)
 
     async def receive(self) -> Any:
-        """Raises EOFError once the other side is gone."""
+        """The next message. Raises EOFError once the other side is gone."""
         try:
-            size = int.from_bytes(await self._reader.readexactly(8))
-            return pickle.loads(await self._reader.readexactly(size))
+            length = int.from_bytes(await self._reader.readexactly(_LENGTH_BYTES))
+            return pickle.loads(await self._reader.readexactly(length))
         except ConnectionError:
             raise EOFError from None
 
@@ -37,26 +39,23 @@ class Channel:
         self._writer.close()
 
 
-class Role(NamedTuple):
-    """What a worker needs to load a target."""
+class WorkerSetup(NamedTuple):
+    """What a worker needs to load its target."""
 
-    target: bytes  # its class and options, pickled by value where need be
-    root: Path
-    path: list[str]
+    packed_target: bytes
+    root: Path  # the suite's folder
+    import_path: list[str]
     timeout: float
-    watches_touches: bool
+    watches_touches: bool  # whether the run records what trials touch; see capture/touches.py
 
 
-class Job(NamedTuple):
+class NumberedRequest(NamedTuple):
+    """A request, with a number that its reply will repeat."""
+
     number: int
-    context: Context
-    slot: Slot
-    script: PackedScript
+    request: TrialRequest
 
 
-class Answer(NamedTuple):
-    number: int  # the job's
-    outcome: Trial | NoflukeError
-    later_calls: int
-    files_read: FileDigests  # for the first time
-    secrets: dict[str, str]  # those in the outcome, which the run may not know
+class NumberedReply(NamedTuple):
+    number: int
+    reply: TrialReply

@@ -1,6 +1,9 @@
-"""Starts workers, one for each line of its input, and ends them all when that input closes.
+"""A process that starts a worker for each line of its input, and ends them all when that input closes.
 
-It has loaded nofluke and none of the user's code, so a worker is quick to fork and imports that in its world.
+It has loaded nofluke and none of the user's code. So a worker is quick to fork, and imports the user's code
+inside its own world. The input also closes when the run is killed, so no worker outlives its run.
+
+Each line holds the port on which the run listens, and the token that the worker must show there.
 """
 
 import os
@@ -10,35 +13,54 @@ import sys
 from nofluke.core.processes import end_process_tree
 from nofluke.runner.workers.worker import serve
 
+_CAN_FORK = hasattr(os, "fork")
+# Where there is no fork, as on Windows, this program is started again with this flag to be one worker.
+_BE_A_WORKER = "--one"
+
 
 def main() -> None:
-    import time_machine  # noqa: F401
+    import time_machine  # noqa: F401 - a world's clock needs it, and here it is imported once for all workers
 
-    children: list[int] = []
+    worker_pids: list[int] = []
     for line in sys.stdin:
         port, token = line.split()
-        if "--one" in sys.argv:
+        if _BE_A_WORKER in sys.argv:
             serve(int(port), token)
-        elif not hasattr(os, "fork"):
-            child = subprocess.Popen([sys.executable, *sys.orig_argv[1:], "--one"], stdin=subprocess.PIPE)
-            assert child.stdin is not None
-            child.stdin.write(line.encode())
-            child.stdin.close()
-            children.append(child.pid)
-        elif pid := os.fork():
-            children = [*filter(_is_running, children), pid]
+        elif _CAN_FORK:
+            worker_pids = [pid for pid in worker_pids if _is_running(pid)]
+            worker_pids.append(_fork_worker(int(port), token))
         else:
-            os.setsid()
-            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-            serve(int(port), token)
-    for pid in children:
+            worker_pids.append(_spawn_worker(line))
+
+    for pid in worker_pids:
         end_process_tree(pid)
-        if hasattr(os, "fork"):
+        if _CAN_FORK:
             os.waitpid(pid, 0)
 
 
+def _fork_worker(port: int, token: str) -> int:
+    """Forks a worker and returns its process id. In the worker, it never returns."""
+    pid = os.fork()
+    if pid == 0:
+        os.setsid()  # so that `end_process_tree` ends this worker with its children, and nothing else
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a target must not read the lines for this server
+        serve(port, token)
+    return pid
+
+
+def _spawn_worker(line: str) -> int:
+    """Starts a worker as a new interpreter, and returns its process id."""
+    worker = subprocess.Popen([sys.executable, *sys.orig_argv[1:], _BE_A_WORKER], stdin=subprocess.PIPE)
+    assert worker.stdin is not None
+    worker.stdin.write(line.encode())
+    worker.stdin.close()
+    return worker.pid
+
+
 def _is_running(pid: int) -> bool:
-    return os.waitpid(pid, os.WNOHANG)[0] == 0
+    """Whether a forked worker still runs. Asking also reaps one that has ended."""
+    ended_pid, _ = os.waitpid(pid, os.WNOHANG)
+    return ended_pid == 0
 
 
 if __name__ == "__main__":

@@ -1,98 +1,126 @@
-"""One worker, which performs a target's trials: one at a time with a world, and otherwise several."""
+"""The inside of a worker process, which runs the trials of one target.
+
+The run sends one trial at a time if they have a world, and otherwise several at once.
+"""
 
 import asyncio
 import contextlib
 import os
-import pickle
 import sys
 from typing import NoReturn
 
 from nofluke.capture.touches import watch_touches
 from nofluke.capture.trial_capture import outside_trials
-from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
-from nofluke.core.trial import Status, Trial
+from nofluke.core.errors import describe
+from nofluke.core.snapshot import FileDigests
+from nofluke.core.target import Context
+from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
-from nofluke.runner.pacer import DistantPacer
-from nofluke.runner.workers.channel import HEARTBEAT, Answer, Channel, Job, Role
-from nofluke.runner.workers.serialise import unpacked
+from nofluke.runner.remote.packed_targets import unpack_target
+from nofluke.runner.remote.trials import TrialReply, TrialRequest, reply_without_running, run_request
+from nofluke.runner.workers.channel import (
+    HEARTBEAT_SECONDS,
+    Channel,
+    NumberedReply,
+    NumberedRequest,
+    WorkerSetup,
+)
 from nofluke.targets.pinned_world import pinned_process
-from nofluke.targets.trial_executor import TrialExecutor
+from nofluke.targets.script import Script
+from nofluke.targets.trial_executor import Retrying, TrialExecutor
 
 
 def serve(port: int, token: str) -> NoReturn:
+    """Connects to the run on this port, runs what it sends, and then ends the process."""
     try:
         asyncio.new_event_loop().run_until_complete(_serve(port, token))
     finally:
         sys.stdout.flush()
-        os._exit(0)  # a stuck thread must not keep it alive
+        os._exit(0)  # a stuck thread must not keep the process alive
 
 
 async def _serve(port: int, token: str) -> None:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.write(f"{token} {os.getpid()}\n".encode())
     channel = Channel(reader, writer)
-    actor = _Actor(await channel.receive(), channel)
-    acting: set[asyncio.Task[None]] = set()
+    setup = await channel.receive()
+    worker = _Worker(setup, channel)
+
+    running: set[asyncio.Task[None]] = set()
     with contextlib.suppress(EOFError):
-        while job := await channel.receive():
-            task = asyncio.create_task(actor.answer(job))
-            acting.add(task)
-            task.add_done_callback(acting.discard)
-    for task in acting:
+        while message := await channel.receive():
+            task = asyncio.create_task(worker.handle(message))
+            running.add(task)
+            task.add_done_callback(running.discard)
+
+    for task in running:
         task.cancel()
-    await asyncio.gather(*acting, return_exceptions=True)  # for the fixtures' tear-down
+    await asyncio.gather(*running, return_exceptions=True)  # a cancelled trial tears down its fixture
 
 
-class _Actor:
-    def __init__(self, role: Role, channel: Channel) -> None:
-        sys.path[:] = role.path
-        self._role, self._channel = role, channel
-        self._workspace = Workspace(role.root, share_loop=False)
+class _Worker:
+    """Loads the target for the first request, and replies to each request."""
+
+    def __init__(self, setup: WorkerSetup, channel: Channel) -> None:
+        sys.path[:] = setup.import_path
+        self._setup = setup
+        self._channel = channel
+        # The user's coroutines get a loop of their own, where blocking cannot stop the heartbeats.
+        self._workspace = Workspace(setup.root, share_loop=False)
         self._executor: TrialExecutor | None = None
-        if role.watches_touches:
+        if setup.watches_touches:
             watch_touches()
 
-    async def answer(self, job: Job) -> None:
-        pacer = DistantPacer()
-        beating = asyncio.create_task(self._beat())
+    async def handle(self, message: NumberedRequest) -> None:
+        heartbeats = asyncio.create_task(self._send_heartbeats())
         try:
-            self._send(job, await self._act(job, pacer), pacer)
-        except (Unavailable, RunStopped) as error:
-            self._send(job, error, pacer)
-        except Exception as error:
-            where = "world" if job.script.script.world else "own process"
-            self._send(job, Trial(job.slot, Status.CRASHED, f"in its {where}, {describe(error)}"), pacer)
+            reply = await self._reply_to(message.request)
+            sys.stdout.flush()  # the run may kill this process as soon as it has the reply
+            self._channel.send(NumberedReply(message.number, reply))
         finally:
-            beating.cancel()
+            heartbeats.cancel()
 
-    async def _act(self, job: Job, pacer: DistantPacer) -> Trial:
-        script, context = job.script.unpacked(self._workspace), job.context
+    async def _reply_to(self, request: TrialRequest) -> TrialReply:
+        def crashed_trial(error: Exception) -> Trial:
+            # The run has loaded this target already. If it fails here, as when its imports fail under the
+            # world's clock, that is the target's failure.
+            where = "world" if request.script.world else "own process"
+            return Trial(request.slot, Status.CRASHED, f"in its {where}, {describe(error)}")
 
+        try:
+            return await run_request(
+                request,
+                self._workspace,
+                run_trial=self._run_trial,
+                new_files_read=self._new_files_read,
+                outcome_of_error=crashed_trial,
+            )
+        except Exception as error:  # the outcome cannot be pickled
+            return reply_without_running(crashed_trial(error), self._workspace)
+
+    async def _run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
         def in_its_world() -> contextlib.AbstractContextManager[None]:
             if script.world is None:
                 return contextlib.nullcontext()
             return pinned_process(script.world, context.folder, context.seed)
 
-        # Once for the imports, so that they use up neither the clock nor the seed.
+        # The world is entered twice, so that the imports use up neither the trial's clock nor its seed.
         with outside_trials(), in_its_world():
-            executor = self._loaded()
+            executor = self._loaded_executor()
         with outside_trials(), in_its_world():
-            return await executor.act(context, job.slot, script, pacer.retrying)
+            return await executor.act(context, slot, script, retrying)
 
-    def _send(self, job: Job, outcome: Trial | NoflukeError, pacer: DistantPacer) -> None:
-        sys.stdout.flush()
-        files_read = self._executor.files.take_news() if self._executor else {}
-        secrets = self._workspace.secrets.seen_in(pickle.dumps(outcome))
-        self._channel.send(Answer(job.number, outcome, pacer.calls, files_read, secrets))
-
-    def _loaded(self) -> TrialExecutor:
+    def _loaded_executor(self) -> TrialExecutor:
         if self._executor is None:
-            target = unpacked(self._role.target)
+            target = unpack_target(self._setup.packed_target)
             target.prepare(self._workspace)
-            self._executor = TrialExecutor(target, self._workspace, self._role.timeout)
+            self._executor = TrialExecutor(target, self._workspace, self._setup.timeout)
         return self._executor
 
-    async def _beat(self) -> None:
+    def _new_files_read(self) -> FileDigests:
+        return self._executor.files.take_news() if self._executor else {}
+
+    async def _send_heartbeats(self) -> None:
         while True:
             self._channel.send(None)
-            await asyncio.sleep(HEARTBEAT)
+            await asyncio.sleep(HEARTBEAT_SECONDS)

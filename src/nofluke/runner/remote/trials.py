@@ -1,0 +1,109 @@
+"""One trial's round trip to another process.
+
+The run makes a `TrialRequest`, the other process gives it to `run_request`, and the run gives the
+`TrialReply` to `accept_reply`. A trial that runs here leaves more behind than its result: the files that it
+read, the secrets that its code loaded, and the turns that it took under the rate limit. The reply carries
+those too, so that a run ends up in the same state wherever its trials ran.
+"""
+
+import dataclasses
+import pickle
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from nofluke.core.errors import NoflukeError, RunStopped, Unavailable
+from nofluke.core.snapshot import FileDigests
+from nofluke.core.target import Context
+from nofluke.core.trial import Slot, Trial
+from nofluke.core.workspace import Workspace
+from nofluke.runner.pacer import CountingPacer, pace_afterwards
+from nofluke.targets.script import Player, Script, SimulatedUser
+from nofluke.targets.target_files import TargetFiles
+from nofluke.targets.trial_executor import Retrying
+
+# The trial, or else the error to raise in the run: Unavailable to try again, or RunStopped.
+TrialOrError = Trial | NoflukeError
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRequest:
+    """All that another process needs to run one trial, once it has the target."""
+
+    context: Context
+    slot: Slot
+    # A script's simulated user holds an open connection, which cannot be pickled. So the script travels
+    # without it, and the other process connects again from the user's settings.
+    script: Script
+    simulated_user: SimulatedUser | None
+
+    @classmethod
+    def of(cls, context: Context, slot: Slot, script: Script) -> "TrialRequest":
+        simulated_user = script.player.user if script.player else None
+        return cls(context, slot, dataclasses.replace(script, player=None), simulated_user)
+
+    def connected_script(self, workspace: Workspace) -> Script:
+        """The script, with its simulated user connected in this process."""
+        if self.simulated_user is None:
+            return self.script
+        return dataclasses.replace(self.script, player=Player(self.simulated_user, workspace))
+
+
+@dataclass(frozen=True, slots=True)
+class TrialReply:
+    """What came of a `TrialRequest`."""
+
+    outcome: TrialOrError
+    secrets: dict[str, str] = field(default_factory=dict)  # those in `outcome`, which the run may not know
+    files_read: FileDigests = field(default_factory=dict)  # only what is new since the last reply
+    later_calls: int = 0  # calls after the trial's first, which the run's rate limit has not seen
+    seconds: float = 0.0
+
+
+async def run_request(
+    request: TrialRequest,
+    workspace: Workspace,
+    *,
+    run_trial: Callable[[Context, Slot, Script, Retrying], Awaitable[Trial]],
+    new_files_read: Callable[[], FileDigests],
+    outcome_of_error: Callable[[Exception], TrialOrError],
+) -> TrialReply:
+    """Runs a trial in the process that received it. Raises only if the outcome cannot be pickled.
+
+    `outcome_of_error` decides what an unexpected exception from `run_trial` means.
+    """
+    pacer = CountingPacer()
+    started = time.monotonic()
+    outcome: TrialOrError
+    try:
+        script = request.connected_script(workspace)
+        outcome = await run_trial(request.context, request.slot, script, pacer.retrying)
+    except (Unavailable, RunStopped) as error:
+        outcome = error
+    except Exception as error:
+        outcome = outcome_of_error(error)
+    seconds = time.monotonic() - started
+    return TrialReply(outcome, _secrets_in(outcome, workspace), new_files_read(), pacer.calls, seconds)
+
+
+def reply_without_running(outcome: TrialOrError, workspace: Workspace) -> TrialReply:
+    """The reply to a request that could not be run, or whose own reply could not be sent."""
+    return TrialReply(outcome, _secrets_in(outcome, workspace))
+
+
+async def accept_reply(
+    reply: TrialReply, workspace: Workspace, files: TargetFiles, retrying: Retrying
+) -> Trial:
+    """Takes a reply into the run, and returns its trial or raises its error."""
+    # These come first, since an error's message may hold a secret too.
+    workspace.secrets.add_from_worker(reply.secrets)
+    files.add(reply.files_read)
+    if not isinstance(reply.outcome, Trial):
+        raise reply.outcome
+    await pace_afterwards(retrying, reply.later_calls)
+    return reply.outcome
+
+
+def _secrets_in(outcome: TrialOrError, workspace: Workspace) -> dict[str, str]:
+    """The secrets that the run must hide. Those that the outcome does not hold stay in this process."""
+    return workspace.secrets.seen_in(pickle.dumps(outcome))
