@@ -45,7 +45,8 @@ def json_fields(kind, path):
     for inner in typing.get_args(kind):
         yield from json_fields(inner, path)
     if dataclasses.is_dataclass(kind):
-        yield f"json {path}", parts_of(kind)
+        # `as_json` leaves a report's typed advice out.
+        yield f"json {path}", [name for name in parts_of(kind) if (path, name) != ("Report", "advice")]
         for name, inner in typing.get_type_hints(kind).items():
             yield from json_fields(inner, f"{path}.{name}")
 

@@ -1,4 +1,9 @@
-"""The one value that every report is drawn from. Its fields are those of `--json`."""
+"""The one value that every form of a report is drawn from.
+
+These fields are those of `--json`, so they are public: one may be added, and none renamed or removed. Rates
+are fractions, times are seconds, costs are US dollars, and None is a figure that is not known. `low` and
+`high` are the ends of the interval round the figure before them.
+"""
 
 import dataclasses
 import json
@@ -7,6 +12,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from nofluke.core.advice import Advice
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.gate import GateStatus
 from nofluke.core.run import Stop
@@ -15,12 +21,18 @@ REPORT_FORMAT = 1
 
 
 class Decision(StrEnum):
-    """Whether it ships."""
+    """Whether the candidates of a run may be released.
 
-    SHIP = "ship"
-    HOLD = "hold"
-    INCONCLUSIVE = "inconclusive"
-    CANARY = "canary"
+    ```python
+    if nofluke.run("nofluke.yaml").decision is nofluke.Decision.HOLD:
+        print("Do not release this version.")
+    ```
+    """
+
+    SHIP = "ship"  # every gate passed
+    HOLD = "hold"  # a gate failed
+    INCONCLUSIVE = "inconclusive"  # none failed, and the evidence does not settle them all
+    CANARY = "canary"  # only chance leaves doubt, and the suite has a canary to watch a small release
 
 
 _EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3, Decision.CANARY: 4}
@@ -28,6 +40,8 @@ _EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3, Dec
 
 @dataclass(frozen=True, slots=True)
 class SliceReport:
+    """A gate's verdict on one slice: the cases that share a value of the field that it slices by."""
+
     name: str
     status: GateStatus
     cases: int
@@ -38,19 +52,22 @@ class SliceReport:
 
 @dataclass(frozen=True, slots=True)
 class GateReport:
+    """One gate's verdict on one candidate."""
+
     name: str
     kind: str
     target: str
     status: GateStatus
     reason: str
-    evidence: str = "observed"
+    evidence: str = "observed"  # what the verdict is a claim about: an `EvidenceKind`
     value: float | None = None
     low: float | None = None
     high: float | None = None
     limit: float | None = None
     cases: list[str] = field(default_factory=list)  # those that count against it, worst first
     slices: list[SliceReport] = field(default_factory=list)
-    trials_to_settle: int | None = None  # in all, not on top of this run's
+    # About how much evidence would decide an inconclusive gate: in all, not on top of this run's.
+    trials_to_settle: int | None = None
     cases_to_settle: int | None = None
     repeats_to_settle: int | None = None
     trials_behind: dict[str, int] = field(default_factory=dict)  # for each blocker check and blocker case
@@ -70,6 +87,8 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class CaseReport:
+    """One target's trials of one case. `errors` gave no evidence, and reruns are counted apart."""
+
     id: str
     trials: int
     passed: int
@@ -82,6 +101,8 @@ class CaseReport:
 
 @dataclass(frozen=True, slots=True)
 class CheckReport:
+    """One target's trials, by their outcome on one check."""
+
     passed: int
     failed: int
     errors: int
@@ -89,6 +110,8 @@ class CheckReport:
 
 @dataclass(frozen=True, slots=True)
 class ScoreReport:
+    """One target's mean on one score."""
+
     mean: float | None
     low: float | None
     high: float | None
@@ -96,6 +119,8 @@ class ScoreReport:
 
 @dataclass(frozen=True, slots=True)
 class CorrectedRate:
+    """A judge's pass rate, corrected for the mistakes that people's labels show it to make."""
+
     value: float | None
     low: float
     high: float
@@ -105,26 +130,28 @@ class CorrectedRate:
 
 @dataclass(frozen=True, slots=True)
 class JudgeReport:
-    """One criterion. The counts are of the judge's own verdicts, whether or not they may gate."""
+    """What a judge made of one criterion. The counts are its own verdicts, whether or not they may gate."""
 
-    check: str  # the one that it is a criterion of
-    standing: str  # licensed, waived or unlicensed
-    licence: str
+    check: str  # the name of the check that the criterion belongs to
+    standing: str  # its licence status: licensed, waived or unlicensed
+    licence: str  # why it has that status
     answers: int
     passed: int
     failed: int
     uncertain: int
     unjudged: int
-    labelled: int
+    labelled: int  # answers where a person's label took the place of the verdict
     pass_rate: float | None  # of those that it passed or failed
     low: float | None
     high: float | None
     corrected: CorrectedRate | None
-    calibration: dict[str, float] | None
+    calibration: dict[str, float] | None  # how it agreed with people: the fields of a `Confusion`
 
 
 @dataclass(frozen=True, slots=True)
 class JudgeUsage:
+    """What all the calls to judges in a run took."""
+
     calls: int
     input_tokens: int
     output_tokens: int
@@ -147,16 +174,18 @@ class DriftReport:
 
 @dataclass(frozen=True, slots=True)
 class HoldoutReport:
+    """How the held-back cases did, beside the tuned ones that people see while they work."""
+
     cases: int
     pass_rate: float | None
     tuned_pass_rate: float | None
     runs: int  # of this suite's held-back cases, this one included
-    reveals: int
+    reveals: int  # how often their text has been shown
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """Candidate less baseline."""
+    """How a metric moved on some cases. `difference` is the candidate's value less the baseline's."""
 
     verdict: str  # better, worse or not established
     cases: int
@@ -169,12 +198,16 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class SliceChange(Change):
+    """The change on the cases whose `field` has the value `name`."""
+
     field: str
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class CaseChange:
+    """A case whose pass rate or mean score is not the same on both sides."""
+
     id: str
     baseline: float
     candidate: float
@@ -182,16 +215,19 @@ class CaseChange:
 
 @dataclass(frozen=True, slots=True)
 class Comparison(Change):
+    """One candidate against the baseline on one metric, over the cases that they share."""
+
     baseline: str
     candidate: str
-    metric: str
-    improved: int
+    metric: str  # "pass_rate", or the name of a score
+    improved: int  # cases
     regressed: int
-    changes: list[CaseChange]  # losers first
+    changes: list[CaseChange]  # those that regressed come first
     slices: list[SliceChange]
     tuned: Change | None
     held_back: Change | None
-    noise_band: float | None
+    noise_band: float | None  # how far `nofluke noise` saw the metric move by chance
+    # The cases that were not compared, by what has happened to them since the baseline.
     added: list[str]
     removed: list[str]
     edited: list[str]
@@ -212,6 +248,8 @@ class Savings:
 
 @dataclass(frozen=True, slots=True)
 class EarlierRun:
+    """An earlier run of the same code, cases and checks, and what it decided."""
+
     run: str
     decision: str
 
@@ -223,50 +261,61 @@ class SignOff:
     person: str
     verdict: str  # ship or hold
     reason: str
-    made: str
+    made: str  # when, in ISO 8601
 
 
 @dataclass(frozen=True, slots=True)
 class TargetReport:
+    """One target's figures. A trial passes if it passes every check, and `errors` gave no evidence."""
+
     fingerprint: str
     trials: int
     passed: int
     failed: int
     errors: int
     not_run: int
-    retries: int
+    retries: int  # calls that were made again within a trial
     pass_rate: float | None
     low: float | None
     high: float | None
+    # The interval for other inputs like these cases. `low` and `high` are for these cases again.
     traffic_low: float | None
     traffic_high: float | None
+    # By k: the chance that a case passes all of k tries, and that it passes at least one.
     pass_all_k: dict[str, float]
     pass_any_k: dict[str, float]
     checks: dict[str, CheckReport]
     scores: dict[str, ScoreReport]
     cases: list[CaseReport]
-    models: list[str]
+    models: list[str]  # those that answered
     input_tokens: int | None
     output_tokens: int | None
     cost: float | None
     median_latency: float | None
     p95_latency: float | None
     first_attempt_rate: float | None
-    eventual_rate: float | None
+    eventual_rate: float | None  # once failed trials have had their later attempts
     later_attempts: int
     gives_verdicts: bool  # false where every check is a score with no limit
     holdout: HoldoutReport | None
     drift: list[DriftReport] = field(default_factory=list)
-    blockers: str | None = None  # for a baseline, which no gate judges
+    blockers: str | None = None  # how a baseline did on them; a candidate has a gate for that
     judges: dict[str, JudgeReport] = field(default_factory=dict)
-    at_fault: dict[str, int] = field(
-        default_factory=dict
-    )  # failed trials, by the first stage that went wrong
+    # Failed trials, by the first stage that went wrong.
+    at_fault: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """A run's decision and the evidence for it. It is true only for SHIP."""
+    """A run's decision and the evidence for it. It is true only for SHIP.
+
+    ```python
+    report = nofluke.run("nofluke.yaml")
+    for gate in report.gates:
+        print(gate.name, gate.status, gate.reason)
+    report.raise_unless_ship()
+    ```
+    """
 
     run: str
     suite: str
@@ -274,28 +323,31 @@ class Report:
     owner: str | None
     started: str
     seed: int
-    origin: dict[str, str]
+    origin: dict[str, str]  # the commit and the CI job
     world: dict[str, Any]
-    packages: dict[str, str]
+    packages: dict[str, str]  # versions
     stop: Stop
     stop_reason: str
-    recheck_of: str | None
-    calls: int
+    recheck_of: str | None  # the run whose stored outputs this one checked again
+    calls: int  # trials started
     savings: Savings | None
     judging: JudgeUsage | None
     gates: list[GateReport]
     targets: dict[str, TargetReport]
     comparisons: list[Comparison]
-    changes: list[str]
+    changes: list[str]  # sentences on what differs from earlier runs or from the baseline
     earlier_runs: list[EarlierRun]  # with the same fingerprints, oldest first
     not_assessed: list[str]
     warnings: list[str]
     next_steps: list[str]
     sign_offs: list[SignOff] = field(default_factory=list)
     cases_gated: int = 0  # those that a gate read, for every candidate
+    # The same steps as `next_steps`, as data. This field alone is left out of the JSON.
+    advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
 
     @property
     def exit_code(self) -> int:
+        """The code that `nofluke run` exits with for this report."""
         return EXIT_STOPPED if self.stop in (Stop.INTERRUPTED, Stop.FAULT) else _EXIT_CODES[self.decision]
 
     def __bool__(self) -> bool:
@@ -303,6 +355,7 @@ class Report:
         return self.decision is Decision.SHIP
 
     def to_json(self) -> str:
+        """The report as `--json` writes it."""
         return as_json(self)
 
     def raise_unless_ship(self) -> None:
@@ -315,13 +368,13 @@ class Report:
             for gate in self.gates
             if gate.status is not GateStatus.PASS
         ]
-        raise NotShipped("\n  ".join(filter(None, [*lines, *self.next_steps])))
+        lines += self.next_steps
+        raise NotShipped("\n  ".join(line for line in lines if line))
 
 
 def as_json(report: Any) -> str:
-    return json.dumps(
-        {"format": REPORT_FORMAT, **dataclasses.asdict(report)},
-        indent=2,
-        allow_nan=False,
-        default=datetime.isoformat,
-    )
+    """What `--json` writes for a report, or for the dataclass that any other command returns."""
+    data = {"format": REPORT_FORMAT, **dataclasses.asdict(report)}
+    if isinstance(report, Report):
+        del data["advice"]
+    return json.dumps(data, indent=2, allow_nan=False, default=datetime.isoformat)

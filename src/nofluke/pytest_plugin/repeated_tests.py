@@ -17,6 +17,7 @@ import pytest
 from pydantic import PrivateAttr
 
 from nofluke.api.run import run
+from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError, Unavailable, describe
@@ -163,8 +164,8 @@ def _store_of(config: pytest.Config) -> str | Path:
 
 def _for_a_test(report: Report) -> Report:
     """The report without what makes sense only for a suite file: examples, traffic, and commands to run."""
-    steps = [
-        f"Set repeats={gate.repeats_to_settle} on the marker to settle it."
+    advice = [
+        Advice(AdviceKind.ADD_REPEATS, f"Set repeats={gate.repeats_to_settle} on the marker to settle it.")
         for gate in report.gates
         if gate.repeats_to_settle
     ]
@@ -177,4 +178,5 @@ def _for_a_test(report: Report) -> Report:
         )
         for name, target in report.targets.items()
     }
-    return dataclasses.replace(report, next_steps=steps, targets=targets)
+    steps = [step.sentence for step in advice]
+    return dataclasses.replace(report, advice=advice, next_steps=steps, targets=targets)

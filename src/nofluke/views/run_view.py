@@ -53,6 +53,7 @@ def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
     summary = dataclasses.asdict(dataclasses.replace(report, targets=light, comparisons=[]))
     suite_gates = gates_of(run, end)
     summary["gates"] = [gate_view(gate, suite_gates) for gate in report.gates]
+    summary["advice"] = [step._asdict() for step in report.advice]
     is_pruned = store.past.is_pruned(run.id)
     notices = [
         report.stop_reason,

@@ -1,128 +1,189 @@
-"""What a report leaves open, and what to do next."""
+"""What to do next about a run, most pressing first, with commands that can be pasted."""
 
 import dataclasses
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
+from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.gate import GateScope, GateStatus
-from nofluke.core.report import Decision, GateReport, TargetReport
+from nofluke.core.report import Decision, GateReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop
+from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
-from nofluke.core.units import counted, listed
 from nofluke.engine.history.blocker_failures import standing_failures
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 
-
-def not_assessed(gates: Sequence[GateReport], targets: Mapping[str, TargetReport]) -> Iterator[str]:
-    for name, target in targets.items():
-        if target.errors:
-            examples = [
-                case.example for case in target.cases if case.errors and case.example and not case.failed
-            ]
-            why = f", such as: {examples[0].reason}" if examples else "."
-            yield f"{name}: no evidence from {counted(target.errors, 'trial')}{why}"
-    for gate in gates:
-        if thin := [found.name for found in gate.slices if found.status is GateStatus.INCONCLUSIVE]:
-            yield (
-                f"{gate.target}: {gate.name} has too little evidence to judge these slices: "
-                f"{listed(thin, 20)}."
-            )
+_HOW_TO_FINISH = {
+    Stop.BUDGET: "Raise the budget, then finish",
+    Stop.FAULT: "Fix the cause, then finish",
+    Stop.INTERRUPTED: "Finish",
+}
 
 
-def _command(run: Run, verb: str, *words: str) -> str:
-    """A command that finds the same suite and store as the one that made the run."""
-    given, flags = run.flags, []
-    if given.suite is not None:
-        flags += [given.suite] if verb == "run" else ["--suite", given.suite]
-    if verb == "run" and "--resume" not in words:
-        flags += ["--holdout"] if given.holdout else []
-        flags += ["--replay"] if given.replay else []
-        flags += ["--profile", given.profile] if given.profile is not None else []
-        flags += [word for target in given.targets for word in ("--target", target)]
-    flags += ["--store", given.store] if given.store is not None else []
-    return shlex.join(["nofluke", verb, *(flags + list(words) if verb == "run" else list(words) + flags)])
-
-
-def next_steps(
+def advice_for(
     run: Run,
     end: RunEnd,
-    gates: Sequence[GateReport],
     ledger: Ledger,
     decision: Decision,
-    declared: Sequence[GateScope],
-) -> Iterator[str]:
-    if decision is Decision.CANARY:
-        yield (
-            "Only sampling noise is left. Release it to a small share of traffic, and watch: nofluke "
-            "canary --events FILE"
-        )
-    if run.missing_candidates:
-        unfiltered = dataclasses.replace(run.flags, targets=())
-        yield f"Run every target: {_command(dataclasses.replace(run, flags=unfiltered), 'run')}"
-    resume = _command(run, "run", "--resume")
-    live = {target.name for target in run.targets if target.live}
-    open_gates = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]
+    gates: Sequence[GateReport],
+    suite_gates: Sequence[GateScope],
+) -> list[Advice]:
+    """The next steps for a run whose gates gave these reports."""
     failed = [gate for gate in gates if gate.status is GateStatus.FAIL]
+    undecided = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]
+    finished = end.stop is Stop.FINISHED
+
+    advice: list[Advice] = []
+    if decision is Decision.CANARY:
+        text = "Only sampling noise is left. Release it to a small share of traffic, and watch"
+        advice.append(Advice(AdviceKind.WATCH_CANARY, text, "nofluke canary --events FILE"))
+    if run.missing_candidates:
+        every_target = _run_command(dataclasses.replace(run.flags, targets=()))
+        advice.append(Advice(AdviceKind.RUN_ALL_TARGETS, "Run every target", every_target))
+    advice += _on_missing_trials(run, end, ledger, gates)
+    if undecided:
+        advice += _on_judges(run, ledger)
+    if finished and not failed:  # once a gate has failed, more evidence for the others cannot make it ship
+        advice += _ways_to_settle(run, undecided)
+    advice += _on_earlier_blocker_failures(run, end)
+    advice += _on_saved_baseline(run, undecided, suite_gates)
+    if finished:
+        advice += _case_to_read(run, [*failed, *undecided])
+    return list(dict.fromkeys(advice))  # several gates or targets may call for the same step
+
+
+def _on_missing_trials(
+    run: Run, end: RunEnd, ledger: Ledger, gates: Sequence[GateReport]
+) -> Iterator[Advice]:
+    is_undecided = any(gate.status is GateStatus.INCONCLUSIVE for gate in gates)
     if run.recheck_of:
         if any(gate.kind == UNFINISHED for gate in gates):
-            yield f"A recheck makes no calls. For the missing trials: {_command(run, 'run')}"
+            text = "A recheck makes no calls. For the missing trials"
+            yield Advice(AdviceKind.FINISH_RUN, text, _run_command(run.flags))
     elif end.stop is not Stop.FINISHED:
-        first = {Stop.BUDGET: "Raise the budget, then finish", Stop.FAULT: "Fix the cause, then finish"}
-        yield f"{first.get(end.stop, 'Finish')} the run, keeping what is saved: {resume}"
-    elif open_gates and run.replay and _could_be_retried(ledger, live):
-        yield f"If a recording is missing: {_command(run, 'run').replace('--replay', '--record')}"
-    elif open_gates and _could_be_retried(ledger, live):
-        yield f"Try the trials without evidence again: {resume}"
-    yield from _for_judges(run, ledger) if open_gates else ()
-    if end.stop is Stop.FINISHED and not failed:
-        yield from _ways_to_settle(run, open_gates, live)
-    if any(standing_failures(target, end.earlier_failures) for target in run.judged):
-        dismiss = _command(run, "dismiss", "--by", "NAME", "--reason", "WHY")
-        yield (
-            "If you fixed a prompt or data file, list it under the target's `sources:`, "
-            "so that the fix is seen."
-        )
-        yield f"A blocker's failure stands until the target or the check changes, or someone runs: {dismiss}"
-    comparing = {gate.name for gate in declared if gate.needs_baseline}
-    if run.saved_baseline and any(gate.name in comparing and gate.trials_to_settle for gate in open_gates):
-        yield "A saved baseline needs as many repeats as the candidate for more trials to help."
-    held_back = {case.label for case in run.cases if case.holdout}
-    case = next(
-        (case for gate in [*failed, *open_gates] for case in gate.cases if case not in held_back), None
-    )
-    if case and end.stop is Stop.FINISHED:
-        yield f"Read a case's trials in full: {_command(run, 'show', case)}"
+        text = f"{_HOW_TO_FINISH[end.stop]} the run, keeping what is saved"
+        yield Advice(AdviceKind.FINISH_RUN, text, _resume_command(run.flags))
+    elif is_undecided and _could_be_retried(run, ledger):
+        if run.replay:
+            command = _run_command(run.flags, record=True)
+            yield Advice(AdviceKind.RECORD_TOOLS, "If a recording is missing", command)
+        else:
+            text = "Try the trials without evidence again"
+            yield Advice(AdviceKind.RETRY_TRIALS, text, _resume_command(run.flags))
 
 
-def _could_be_retried(ledger: Ledger, live: set[str]) -> bool:
+def _could_be_retried(run: Run, ledger: Ledger) -> bool:
+    """Whether evidence is missing that another call could bring. A recorded answer cannot change."""
+    live_targets = _live_targets(run)
     return any(
-        found.status is Status.UNAVAILABLE or Outcome.ERROR in found.outcomes.values()
-        for slot, found in ledger.observations.items()
-        if slot.target in live or found.said
+        trial.status is Status.UNAVAILABLE or Outcome.ERROR in trial.outcomes.values()
+        for slot, trial in ledger.observations.items()
+        if slot.target in live_targets or trial.said
     )
 
 
-def _for_judges(run: Run, ledger: Ledger) -> Iterator[str]:
-    sample = _command(run, "judge", "sample")
+def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
+    sample_command = _command(run.flags, "judge", "sample")
     if any(not check.counts for case in run.cases for check in case.checks):
-        yield f"Have people label some outputs, to calibrate the judge: {sample}"
+        text = "Have people label some outputs, to calibrate the judge"
+        yield Advice(AdviceKind.CALIBRATE_JUDGE, text, sample_command)
     if any(
-        said == (Outcome.UNCERTAIN, False)
-        for found in ledger.observations.values()
-        for said in (found.said or {}).values()
+        judged.verdict is Outcome.UNCERTAIN and not judged.labelled
+        for trial in ledger.observations.values()
+        for judged in (trial.said or {}).values()
     ):
-        yield f"Have a person review the uncertain verdicts: {sample} --uncertain"
+        text = "Have a person review the uncertain verdicts"
+        yield Advice(AdviceKind.REVIEW_VERDICTS, text, f"{sample_command} --uncertain")
 
 
-def _ways_to_settle(run: Run, gates: Sequence[GateReport], live: set[str]) -> Iterator[str]:
-    if repeats := max((gate.repeats_to_settle or 0 for gate in gates if gate.target in live), default=0):
-        yield f"Run enough trials to settle it: {_command(run, 'run', '--repeats', str(repeats))}"
-    for gate in gates:
+def _ways_to_settle(run: Run, undecided: Sequence[GateReport]) -> Iterator[Advice]:
+    live_targets = _live_targets(run)
+    repeats = max(
+        (gate.repeats_to_settle or 0 for gate in undecided if gate.target in live_targets), default=0
+    )
+    if repeats:
+        command = _run_command(run.flags, "--repeats", str(repeats))
+        yield Advice(AdviceKind.ADD_REPEATS, "Run enough trials to settle it", command)
+    for gate in undecided:
         if gate.cases_to_settle:
-            yield f"Grow the cases that {gate.name} reads to about {gate.cases_to_settle:,}."
-        elif gate.repeats_to_settle and gate.target not in live:
-            yield f"Record about {gate.repeats_to_settle:,} answers for each case of {gate.target}."
+            text = f"Grow the cases that {gate.name} reads to about {gate.cases_to_settle:,}."
+            yield Advice(AdviceKind.ADD_CASES, text)
+        elif gate.repeats_to_settle and gate.target not in live_targets:
+            text = f"Record about {gate.repeats_to_settle:,} answers for each case of {gate.target}."
+            yield Advice(AdviceKind.RECORD_ANSWERS, text)
         elif gate.kind == RECORDINGS:
-            yield f"Check the recordings against the real tools: {_command(run, 'recordings', 'verify')}"
+            command = _command(run.flags, "recordings", "verify")
+            yield Advice(AdviceKind.VERIFY_RECORDINGS, "Check the recordings against the real tools", command)
         elif gate.kind == CRASHES:
-            yield "Fix the crashes, or add a pass_rate gate that reads those cases."
+            text = "Fix the crashes, or add a pass_rate gate that reads those cases."
+            yield Advice(AdviceKind.FIX_CRASHES, text)
+
+
+def _on_earlier_blocker_failures(run: Run, end: RunEnd) -> Iterator[Advice]:
+    if not any(standing_failures(target, end.earlier_failures) for target in run.judged):
+        return
+    text = (
+        "If you fixed a prompt or data file, list it under the target's `sources:`, so that the fix is seen."
+    )
+    yield Advice(AdviceKind.LIST_SOURCES, text)
+    text = "A blocker's failure stands until the target or the check changes, or someone runs"
+    command = _command(run.flags, "dismiss", "--by", "NAME", "--reason", "WHY")
+    yield Advice(AdviceKind.DISMISS_FAILURE, text, command)
+
+
+def _on_saved_baseline(
+    run: Run, undecided: Sequence[GateReport], suite_gates: Sequence[GateScope]
+) -> Iterator[Advice]:
+    comparing = {gate.name for gate in suite_gates if gate.needs_baseline}
+    if run.saved_baseline and any(gate.name in comparing and gate.trials_to_settle for gate in undecided):
+        text = "A saved baseline needs as many repeats as the candidate for more trials to help."
+        yield Advice(AdviceKind.ADD_BASELINE_REPEATS, text)
+
+
+def _case_to_read(run: Run, gates: Sequence[GateReport]) -> Iterator[Advice]:
+    """Points to the worst case of the first gate that names one. Reading a held-back case would spoil it."""
+    held_back = {case.label for case in run.cases if case.holdout}
+    worst_case = next((case for gate in gates for case in gate.cases if case not in held_back), None)
+    if worst_case:
+        command = _command(run.flags, "show", worst_case)
+        yield Advice(AdviceKind.READ_CASE, "Read a case's trials in full", command)
+
+
+def _live_targets(run: Run) -> set[str]:
+    return {target.name for target in run.targets if target.live}
+
+
+# Each command finds the same suite and the same store as the one that made the run.
+
+
+def _run_command(flags: RunFlags, *options: str, record: bool = False) -> str:
+    """`nofluke run` for a new run of the same cases and targets. `record` records where that run replayed."""
+    words = ["nofluke", "run", *_suite_argument(flags)]
+    if flags.holdout:
+        words.append("--holdout")
+    if flags.replay:
+        words.append("--record" if record else "--replay")
+    if flags.profile is not None:
+        words += ["--profile", flags.profile]
+    for target in flags.targets:
+        words += ["--target", target]
+    return shlex.join([*words, *_store_option(flags), *options])
+
+
+def _resume_command(flags: RunFlags) -> str:
+    """`nofluke run --resume`, which takes the other flags from the stored run."""
+    return shlex.join(["nofluke", "run", *_suite_argument(flags), *_store_option(flags), "--resume"])
+
+
+def _command(flags: RunFlags, *words: str) -> str:
+    """Any command but `run`. These take the suite as an option."""
+    suite_option = [] if flags.suite is None else ["--suite", flags.suite]
+    return shlex.join(["nofluke", *words, *suite_option, *_store_option(flags)])
+
+
+def _suite_argument(flags: RunFlags) -> list[str]:
+    return [] if flags.suite is None else [flags.suite]
+
+
+def _store_option(flags: RunFlags) -> list[str]:
+    return [] if flags.store is None else ["--store", flags.store]

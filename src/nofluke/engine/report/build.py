@@ -3,56 +3,38 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.gate import CaseSample, GateStatus
-from nofluke.core.report import Comparison, Decision, GateReport, Report, Savings
-from nofluke.core.run import OVERALL, Ledger, Run, RunEnd, Sequential, Stop, TargetRecord
-from nofluke.core.trial import Outcome, Result, Status, Trial
-from nofluke.engine.history import blocker_failures
+from nofluke.core.gate import GateStatus
+from nofluke.core.report import Decision, Report, Savings
+from nofluke.core.run import Ledger, Run, RunEnd
+from nofluke.core.trial import Result, Trial
 from nofluke.engine.history.file_changes import unwatched_files_warnings
-from nofluke.engine.history.past_notes import changes_since_last, earlier_runs, thin_history
-from nofluke.engine.prepare.suite_warnings import warnings_after
-from nofluke.engine.report import advice, idle_marks
-from nofluke.engine.report.comparisons import (
-    baseline_of,
-    comparisons_of,
-    overfitting_warnings,
-    with_early_result,
-)
-from nofluke.engine.report.examples import ReadEvidence, examples_of
-from nofluke.engine.report.failure_stages import at_fault, gaps
-from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
-from nofluke.engine.report.judges import as_shown, judge_reports, judge_usage, judge_warnings
-from nofluke.engine.report.target_summary import summarise
-from nofluke.gates.coverage import cases_read
-from nofluke.gates.drift import History, cases_with_history, drift_gate, drift_of, drift_text
-from nofluke.gates.implied import (
-    blockers_gate,
-    candidates_gate,
-    control_gate,
-    crashes_gate,
-    faults_gate,
-    missing_baseline_gate,
-    recordings_gate,
-    unfinished_gate,
-)
-from nofluke.gates.measures import PASS_RATE
-from nofluke.gates.stored import RunGate, gates_of
+from nofluke.engine.history.past_notes import earlier_runs
+from nofluke.engine.report import idle_marks
+from nofluke.engine.report.advice import advice_for
+from nofluke.engine.report.baseline_side import baseline_of
+from nofluke.engine.report.comparisons import overfitting_warnings
+from nofluke.engine.report.examples import ReadEvidence
+from nofluke.engine.report.judges import judge_usage, judge_warnings
+from nofluke.engine.report.not_assessed import missing_evidence_notes, thin_slice_notes
+from nofluke.engine.report.target_findings import RunEvidence, TargetFindings
+from nofluke.gates.stored import GateOutcome, gates_of
 from nofluke.store.store import Store
 
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
-    end, ledger = store.end_of(run), ledger or store.ledger(run)
-    report = build_report(run, end, ledger, reader_of(store, run), reveal=reveal)
+    """The report of a run in a store. A caller that has just read its ledger can pass that in."""
+    end = store.end_of(run)
+    report = build_report(run, end, ledger or store.ledger(run), reader_of(store, run), reveal=reveal)
     return dataclasses.replace(report, sign_offs=store.past.sign_offs(run.id))
 
 
 def reader_of(store: Store, run: Run) -> ReadEvidence:
-    """Its trials name their screenshots by path, for people to open."""
+    """A reader of the run's trials that gives each screenshot as the path of a file, for people to open."""
 
     def read(number: int) -> tuple[Trial, Mapping[str, Result]]:
         trial, results = store.evidence(run, number)
         if trial.page:
-            paths = list(filter(None, map(store.screenshot_file, trial.page.screenshots)))
+            paths = [path for image in trial.page.screenshots if (path := store.screenshot_file(image))]
             trial = dataclasses.replace(trial, page=trial.page._replace(screenshots=paths))
         return trial, results
 
@@ -62,64 +44,16 @@ def reader_of(store: Store, run: Run) -> ReadEvidence:
 def build_report(
     run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, *, reveal: bool = False
 ) -> Report:
-    ledger = idle_marks.without_void_passes(run, end, ledger)
-    read = idle_marks.without_void_results(run, end, read)
-    end = dataclasses.replace(end, settled=idle_marks.without_void_bets(run, end))
-    declared, baseline = gates_of(run, end), baseline_of(run, ledger)
-    gates: list[GateReport] = []
-    noisy: list[GateReport] = []
-    comparisons: list[Comparison] = []
-    gated = {case.id for case in run.cases}
-    targets, changes, warnings = {}, baseline.crashes() if baseline else [], list(run.warnings)
-    not_assessed = [
-        *run.not_assessed,
-        *idle_marks.idle_mark_notes(run, end),
-        *(baseline.notes() if baseline else ()),
-    ]
-    not_assessed += [f"The real tools, which were replayed: {run.replay.reason}."] if run.replay else []
-    for target in run.targets:
-        samples = samples_for_gates(run, target, ledger, baseline)
-        judged = target.name != run.baseline
-        history = run.past.history.get(target.name, {})
-        drift = drift_of(samples, history)
-        decided: list[GateReport] = []
-        if judged:
-            outcomes = [outcome_of(gate, target.name, samples, run, end, declared) for gate in declared]
-            noisy += [outcome.report for outcome in outcomes if outcome.is_only_noise]
-            reports = [outcome.report for outcome in outcomes]
-            decided = _gates_of(run, target, samples, declared, reports, end)
-            gated &= _cases_gated(run, declared, samples, history)
-        if judged and run.drift == "gate":
-            decided.append(drift_gate(target.name, samples, history, drift))
-        elif confirmed := [found for found in drift if found.confirmed]:
-            changes.append(f"{target.name}: {drift_text(confirmed)}.")
-        seen = list(map(as_shown, samples))
-        # A saved baseline holds only what counted as evidence.
-        alike = samples if run.saved_baseline else seen
-        compared = (
-            list(comparisons_of(run, target.name, baseline, alike, declared)) if baseline and judged else []
-        )
-        whole = _whole_suite_results(declared, samples, end.settled.get(target.name, {}))
-        compared = [with_early_result(found, whole.get((found.metric, True)), samples) for found in compared]
-        shown = [sample for sample in seen if reveal or not sample.case.holdout]
-        summary = summarise(
-            target, seen, examples_of(shown, declared, decided, compared, read), end.looks, whole
-        )
-        own_blockers = None if judged else blockers_gate(target.name, samples, ())
-        targets[target.name] = dataclasses.replace(
-            summary,
-            judges=judge_reports(run, target.name, samples),
-            drift=drift,
-            at_fault=at_fault(seen),
-            blockers=own_blockers.reason if own_blockers else None,
-        )
-        gates, comparisons = gates + decided, comparisons + compared
-        changes += baseline.other_model(target.name, summary.models) if baseline and judged else []
-        changes += changes_since_last(run, target.name, summary)
-        not_assessed += [*gaps(target.name, samples), *thin_history(run, target.name)]
-        warnings += blocker_failures.set_aside_warnings(target, end.earlier_failures) if judged else []
-        warnings += warnings_after(target, samples)
-    decision = _decision(gates, noisy)
+    """Decides a run. `read` fetches the trials to quote, and `reveal` allows held-back ones among them."""
+    evidence = _valid_evidence(run, end, ledger, read)
+    ledger = evidence.ledger
+    findings = [TargetFindings(evidence, target, reveal=reveal) for target in run.targets]
+    outcomes = [outcome for target in findings for outcome in target.gates]
+    gates = [outcome.report for outcome in outcomes]
+    targets = {target.name: target.report for target in findings}
+    comparisons = [comparison for target in findings for comparison in target.comparisons]
+    decision = _decide(outcomes)
+    advice = advice_for(run, end, ledger, decision, gates, evidence.suite_gates)
     return Report(
         run=run.id,
         suite=run.suite,
@@ -139,82 +73,89 @@ def build_report(
         gates=gates,
         targets=targets,
         comparisons=comparisons,
-        changes=changes,
+        changes=_changes(evidence, findings),
         earlier_runs=earlier_runs(run),
-        not_assessed=[*not_assessed, *advice.not_assessed(gates, targets)],
+        not_assessed=[
+            *_not_assessed_in_run(evidence),
+            *(line for target in findings for line in target.not_assessed()),
+            *missing_evidence_notes(targets),
+            *thin_slice_notes(gates),
+        ],
         warnings=[
             *overfitting_warnings(comparisons),
-            *warnings,
+            *run.warnings,
+            *(line for target in findings for line in target.warnings()),
             *judge_warnings(run, ledger, targets),
             *unwatched_files_warnings(end),
         ],
-        next_steps=list(dict.fromkeys(advice.next_steps(run, end, gates, ledger, decision, declared))),
-        cases_gated=len(gated),
+        next_steps=[step.sentence for step in advice],
+        cases_gated=_cases_gated_for_every_candidate(run, findings),
+        advice=advice,
     )
 
 
-def _cases_gated(run: Run, declared: list[RunGate], samples: list[CaseSample], history: History) -> set[str]:
-    watched_for_drift = cases_with_history(samples, history) if run.drift == "gate" else []
-    return cases_read(declared, samples) | {sample.case.id for sample in watched_for_drift}
-
-
-def _gates_of(
-    run: Run,
-    target: TargetRecord,
-    samples: list[CaseSample],
-    declared: list[RunGate],
-    reports: list[GateReport],
-    end: RunEnd,
-) -> list[GateReport]:
-    lost = run.baseline if len(run.judged) == len(run.targets) and run.saved_baseline is None else None
-    gates = [
-        candidates_gate(target.name, run.missing_candidates),
-        blockers_gate(target.name, samples, blocker_failures.standing_failures(target, end.earlier_failures)),
-        *reports,
-        crashes_gate(target.name, samples, declared),
-        recordings_gate(target.name, run.replay),
-        control_gate(target.name, samples, run.controls),
-        faults_gate(target.name, samples),
-        unfinished_gate(target.name, samples, finished=end.stop is Stop.FINISHED),
-        missing_baseline_gate(target.name, lost)
-        if lost and not any(g.needs_baseline for g in declared)
-        else None,
-    ]
-    return [gate for gate in gates if gate]
-
-
-def _whole_suite_results(
-    gates: list[RunGate], samples: list[CaseSample], settled: Mapping[str, Mapping[str, Sequential]]
-) -> dict[tuple[str, bool], Sequential]:
-    """By metric, and whether it is a change: the betting tests that also speak for the target as a whole."""
-    found = {}
-    for gate in gates:
-        result = settled.get(str(gate.name), {}).get(OVERALL)
-        if result and gate.can_stop_early and not gate.checks and not gate.tags:
-            found[gate.score_name or PASS_RATE, gate.needs_baseline] = result
-    # Gates leave out blockers, which changes nothing so long as none failed.
-    blocked = found and any(
-        trial.outcome(check.name for check in sample.case.blocking_checks) is Outcome.FAIL
-        for sample in samples
-        for trial in sample.trials
-        if sample.case.blocker or trial.status is Status.ANSWERED
+def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence) -> RunEvidence:
+    """The run without the passes that were found, once it had ended, to prove nothing."""
+    ledger = idle_marks.without_void_passes(run, end, ledger)
+    end = idle_marks.without_void_early_results(run, end)
+    return RunEvidence(
+        run=run,
+        end=end,
+        ledger=ledger,
+        read=idle_marks.without_void_results(run, end, read),
+        suite_gates=gates_of(run, end),
+        baseline=baseline_of(run, ledger),
     )
-    return {} if blocked else found
+
+
+def _decide(outcomes: Sequence[GateOutcome]) -> Decision:
+    if any(outcome.report.status is GateStatus.FAIL for outcome in outcomes):
+        return Decision.HOLD
+    if not outcomes:
+        return Decision.INCONCLUSIVE  # nothing was required, so nothing was shown
+    undecided = [outcome for outcome in outcomes if outcome.report.status is not GateStatus.PASS]
+    if not undecided:
+        return Decision.SHIP
+    if all(outcome.is_only_noise for outcome in undecided):
+        return Decision.CANARY
+    return Decision.INCONCLUSIVE
+
+
+def _changes(evidence: RunEvidence, findings: Sequence[TargetFindings]) -> list[str]:
+    lines = list(evidence.baseline.crash_notes()) if evidence.baseline else []
+    for target in findings:
+        lines += target.changes()
+    return lines
+
+
+def _not_assessed_in_run(evidence: RunEvidence) -> list[str]:
+    run = evidence.run
+    lines = [*run.not_assessed, *idle_marks.idle_mark_notes(run, evidence.end)]
+    if evidence.baseline:
+        lines += evidence.baseline.unpaired_notes()
+    if run.replay:
+        lines.append(f"The real tools, which were replayed: {run.replay.reason}.")
+    return lines
+
+
+def _cases_gated_for_every_candidate(run: Run, findings: Sequence[TargetFindings]) -> int:
+    cases = {case.id for case in run.cases}
+    for target in findings:
+        if target.name != run.baseline:
+            cases &= target.cases_gated()
+    return len(cases)
 
 
 def _savings(run: Run, ledger: Ledger) -> Savings | None:
+    """What `repeats: auto` used, beside what fixed repeats would have cost at the same price a call."""
     if run.auto is None:
         return None
-    fixed = run.auto.max_repeats * sum(len(target.planned) for target in run.targets if target.live)
-    cost = ledger.cost or None
-    return Savings(ledger.calls, cost, run.auto.max_repeats, fixed, cost and cost / ledger.calls * fixed)
-
-
-def _decision(gates: Sequence[GateReport], noisy: Sequence[GateReport]) -> Decision:
-    statuses = {gate.status for gate in gates}
-    if GateStatus.FAIL in statuses:
-        return Decision.HOLD
-    if statuses == {GateStatus.PASS}:
-        return Decision.SHIP
-    only_noise = gates and all(gate.status is GateStatus.PASS or gate in noisy for gate in gates)
-    return Decision.CANARY if only_noise else Decision.INCONCLUSIVE
+    fixed_calls = run.auto.max_repeats * sum(len(target.planned) for target in run.targets if target.live)
+    cost = ledger.cost or None  # zero means that no price is known
+    return Savings(
+        calls=ledger.calls,
+        cost=cost,
+        fixed_repeats=run.auto.max_repeats,
+        fixed_calls=fixed_calls,
+        fixed_cost=cost / ledger.calls * fixed_calls if cost else None,
+    )

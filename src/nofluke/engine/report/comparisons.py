@@ -1,168 +1,151 @@
-"""A candidate beside its baseline, on the cases that they share."""
+"""A candidate beside its baseline, on the cases that they share.
+
+A comparison describes and never decides: only a gate such as `max_drop` can hold a release for a change.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, GateScope
 from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
-from nofluke.core.run import Ledger, Run, Sequential, Unpaired
-from nofluke.core.trial import Status
-from nofluke.core.units import change_text, counted, listed
-from nofluke.engine.history.snapshots import is_same_case, sample_from_counts, usage_of
+from nofluke.core.run import Run, Sequential
+from nofluke.core.units import change_text
+from nofluke.engine.history.snapshots import usage_of
+from nofluke.engine.report.baseline_side import Baseline
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
-from nofluke.gates.samples import narrowed, opening_of, samples_of, slices_of
+from nofluke.gates.samples import narrowed, opening_of, slices_of
 from nofluke.gates.scores import case_changes, mostly_crashed
-
-
-@dataclass(frozen=True, slots=True)
-class Baseline:
-    """The other side of a comparison, whether it ran now or was saved."""
-
-    name: str
-    fingerprint: str
-    samples: dict[str, CaseSample]  # by case id
-    unpaired: Unpaired
-    models: list[str]
-    mean_cost: float | None
-    median_latency: float | None
-
-    def paired(self, samples: Sequence[CaseSample]) -> list[CaseSample]:
-        return [dataclasses.replace(sample, baseline=self.samples.get(sample.case.id)) for sample in samples]
-
-    def other_model(self, target: str, models: list[str]) -> list[str]:
-        if not models or not self.models or models == self.models:
-            return []
-        return [
-            f"Another model answered for {target} than in the baseline: {listed(models)}, "
-            f"not {listed(self.models)}."
-        ]
-
-    def crashes(self) -> list[str]:
-        statuses = [trial.status for sample in self.samples.values() for trial in sample.trials]
-        crashed = statuses.count(Status.CRASHED)
-        return [
-            f"The baseline crashed in {crashed:,} of {len(statuses):,} trials, which flatters the others."
-        ] * bool(crashed)
-
-    def notes(self) -> Iterator[str]:
-        for what, cases in self.unpaired._asdict().items():
-            if cases:
-                yield (
-                    f"Not compared: {counted(len(cases), 'case')} {what} since the baseline: {listed(cases)}."
-                )
-
-
-def baseline_of(run: Run, ledger: Ledger) -> Baseline | None:
-    if target := next((target for target in run.targets if target.name == run.baseline), None):
-        samples = samples_of(target, run.cases, ledger.observations.values())
-        by_id = {sample.case.id: sample for sample in samples}
-        return Baseline(target.name, target.fingerprint, by_id, run.unpaired, *usage_of(samples))
-    if (saved := run.saved_baseline) is None:
-        return None
-    same = {
-        case.id: sample_from_counts(case, saved.cases[case.label])
-        for case in run.cases
-        if is_same_case(case, saved)
-    }
-    known = {*run.held_back, *(case.label for case in run.cases)}
-    unpaired = Unpaired(
-        added=[case.label for case in run.cases if case.label not in saved.cases],
-        removed=[case for case in saved.cases if case not in known],
-        edited=[case.label for case in run.cases if case.label in saved.cases and case.id not in same],
-    )
-    name = run.baseline or saved.run
-    return Baseline(
-        name, saved.fingerprint, same, unpaired, saved.models, saved.mean_cost, saved.median_latency
-    )
 
 
 def comparisons_of(
     run: Run, target: str, baseline: Baseline, samples: Sequence[CaseSample], gates: Sequence[GateScope]
 ) -> Iterator[Comparison]:
-    """The pass rate over the checks that both met, blockers too, and then each score."""
-    fields = list(dict.fromkeys(gate.by for gate in gates if gate.by))
-    fields += (
-        ["tags"] if "tags" not in fields and any(sample.case.values["tags"] for sample in samples) else []
-    )
-    _, cost, latency = usage_of(samples)
-    scores = dict.fromkeys(
-        check.name
-        for sample in samples
-        for check in sample.case.checks
-        if check.gives_score and not check.lower_is_better
-    )
-    for score in (None, *scores):
-        if not (paired := list(_reading(score, samples))):
+    """Compares the pass rate over the checks that both sides have, blockers too, and then each score."""
+    slice_fields = _slice_fields(gates, samples)
+    _, mean_cost, median_latency = usage_of(samples)
+    for score in (None, *_score_names(samples)):
+        paired = list(_narrowed_to_shared_checks(samples, score))
+        if not paired:
             continue
         measure = Measure.of(score, paired)
-        overall, changes = _change(measure, paired), case_changes(measure, paired)
-        held = [sample for sample in paired if sample.case.holdout]
+        changes = [CaseChange(label, before, after) for label, before, after in case_changes(measure, paired)]
+        held_back = [sample for sample in paired if sample.case.holdout]
         tuned = [sample for sample in paired if not sample.case.holdout]
-        bands = [run.past.noise.get(name, {}).get(measure.name) for name in (target, baseline.name)]
-        band = max((found for found in bands if found is not None), default=None)
         yield Comparison(
-            **dataclasses.asdict(overall),
+            **dataclasses.asdict(_change(measure, paired)),
             baseline=baseline.name,
             candidate=target,
             metric=measure.name,
-            improved=sum(new > old for _, old, new in changes),
-            regressed=sum(new < old for _, old, new in changes),
-            changes=[CaseChange(*change) for change in changes],
+            improved=sum(case.candidate > case.baseline for case in changes),
+            regressed=sum(case.candidate < case.baseline for case in changes),
+            changes=changes,
             slices=[
                 SliceChange(**dataclasses.asdict(_change(measure, group)), field=field, name=name)
-                for field in fields
+                for field in slice_fields
                 for name, group in slices_of(paired, field).items()
             ],
-            tuned=_change(measure, tuned) if held and tuned else None,
-            held_back=_change(measure, held) if held else None,
-            noise_band=band,
-            **baseline.unpaired._asdict(),
-            mean_cost={"baseline": baseline.mean_cost, "candidate": cost},
-            median_latency={"baseline": baseline.median_latency, "candidate": latency},
+            tuned=_change(measure, tuned) if held_back and tuned else None,
+            held_back=_change(measure, held_back) if held_back else None,
+            noise_band=_widest_noise_band(run, [target, baseline.name], measure.name),
+            added=baseline.unpaired.added,
+            removed=baseline.unpaired.removed,
+            edited=baseline.unpaired.edited,
+            mean_cost={"baseline": baseline.mean_cost, "candidate": mean_cost},
+            median_latency={"baseline": baseline.median_latency, "candidate": median_latency},
         )
 
 
-def _reading(score: str | None, samples: Sequence[CaseSample]) -> Iterator[CaseSample]:
+def _slice_fields(gates: Sequence[GateScope], samples: Sequence[CaseSample]) -> list[str]:
+    """The case fields to slice by: those that a gate slices by, and the tags if any case has one."""
+    fields = [gate.by for gate in gates if gate.by]
+    if any(sample.case.values["tags"] for sample in samples):
+        fields.append("tags")
+    return list(dict.fromkeys(fields))
+
+
+def _score_names(samples: Sequence[CaseSample]) -> list[str]:
+    """The scores to compare. A verdict takes higher for better, so the others are left out."""
+    checks = (check for sample in samples for check in sample.case.checks)
+    return list(
+        dict.fromkeys(check.name for check in checks if check.gives_score and not check.lower_is_better)
+    )
+
+
+def _narrowed_to_shared_checks(samples: Sequence[CaseSample], score: str | None) -> Iterator[CaseSample]:
+    """The cases that both sides have `score` for or, with None, that they share checks with a verdict on."""
     for sample in samples:
-        shared = sample.baseline.checks if sample.baseline else ()
-        checks = [check for check in sample.case.checks if check.name in shared and not check.relative]
-        if names := tuple(
-            check.name for check in checks if (check.name == score if score else check.gives_verdict)
-        ):
+        if sample.baseline is None:
+            continue
+        # A relative check has compared the two answers itself, so the baseline has no figure for it.
+        shared = [
+            check
+            for check in sample.case.checks
+            if check.name in sample.baseline.checks and not check.relative
+        ]
+        if score:
+            names = tuple(check.name for check in shared if check.name == score)
+        else:
+            names = tuple(check.name for check in shared if check.gives_verdict)
+        if names:
             yield narrowed(sample, names)
 
 
+def _widest_noise_band(run: Run, targets: Sequence[str], metric: str) -> float | None:
+    """The most that `nofluke noise` saw this metric move by chance in any of the targets, if it was run."""
+    bands = (run.past.noise.get(target, {}).get(metric) for target in targets)
+    return max((band for band in bands if band is not None), default=None)
+
+
 def _change(measure: Measure, paired: Sequence[CaseSample]) -> Change:
-    cases, paired = len(paired), [s for s in opening_of(paired) if s.baseline and s.baseline.planned]
-    if not paired:
-        return Change("not established", cases, None, None, None, None, None)
-    found = measure.change(paired, "suite", USUAL_TAILS)
-    before = measure.mean([sample.baseline for sample in paired if sample.baseline], "observed", USUAL_TAILS)
-    after = measure.mean(paired, "observed", USUAL_TAILS)
-    return Change(_verdict(found, paired), cases, before.value, after.value, found.value, *found.interval)
+    planned = [sample for sample in opening_of(paired) if sample.baseline and sample.baseline.planned]
+    if not planned:
+        return Change(
+            verdict="not established",
+            cases=len(paired),
+            baseline_value=None,
+            candidate_value=None,
+            difference=None,
+            low=None,
+            high=None,
+        )
+    difference = measure.change(planned, "suite", USUAL_TAILS)
+    low, high = difference.interval
+    baseline_samples = [sample.baseline for sample in planned if sample.baseline]
+    return Change(
+        verdict=_verdict(difference, planned),
+        cases=len(paired),
+        baseline_value=measure.mean(baseline_samples, "observed", USUAL_TAILS).value,
+        candidate_value=measure.mean(planned, "observed", USUAL_TAILS).value,
+        difference=difference.value,
+        low=low,
+        high=high,
+    )
 
 
-def _verdict(found: Estimate, paired: Sequence[CaseSample]) -> str:
-    if found.ends is None or mostly_crashed(paired):
+def _verdict(difference: Estimate, paired: Sequence[CaseSample]) -> str:
+    # Anything looks better than a baseline that mostly gave no answer.
+    if difference.ends is None or mostly_crashed(paired):
         return "not established"
-    return "better" if found.ends.low > 0 else "worse" if found.ends.high < 0 else "not established"
+    if difference.ends.low > 0:
+        return "better"
+    if difference.ends.high < 0:
+        return "worse"
+    return "not established"
 
 
 def with_early_result(
-    found: Comparison, early: Sequential | None, samples: Sequence[CaseSample]
+    comparison: Comparison, early: Sequential | None, samples: Sequence[CaseSample]
 ) -> Comparison:
-    """With the figures of the gate that stopped the run, so that the two cannot disagree."""
+    """The comparison with the figures of the gate that stopped the run, so that the two cannot disagree."""
     if early is None:
-        return found
-    estimate = Measure.of(None if found.metric == PASS_RATE else found.metric, samples).early(
-        early, change=True
-    )
-    low, high = estimate.interval
+        return comparison
+    score = None if comparison.metric == PASS_RATE else comparison.metric
+    difference = Measure.of(score, samples).early(early, change=True)
+    low, high = difference.interval
     return dataclasses.replace(
-        found,
-        verdict=_verdict(estimate, samples),
-        difference=estimate.value,
+        comparison,
+        verdict=_verdict(difference, samples),
+        difference=difference.value,
         low=low,
         high=high,
         baseline_value=None,  # the test estimates only their difference
@@ -171,13 +154,23 @@ def with_early_result(
 
 
 def overfitting_warnings(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    for found in comparisons:
-        tuned, held, rate = found.tuned, found.held_back, found.metric == "pass_rate"
-        if not tuned or not held or tuned.verdict != "better" or held.difference is None or tuned.low is None:
-            continue
-        if held.difference < tuned.low and (held.verdict != "better" or (held.high or 0) < tuned.low):
+    """A warning for each gain on the tuned cases that the held-back cases do not share."""
+    for comparison in comparisons:
+        tuned, held_back = comparison.tuned, comparison.held_back
+        if tuned and held_back and _gain_did_not_carry_over(tuned, held_back):
+            is_rate = comparison.metric == PASS_RATE
+            on_tuned = change_text(tuned.difference or 0, rate=is_rate)
+            on_held_back = change_text(held_back.difference or 0, held_back.low, held_back.high, rate=is_rate)
             yield (
-                f"{found.candidate}: the gain in {found.metric} did not carry over. It is "
-                f"{change_text(tuned.difference or 0, rate=rate)} on the tuned cases, and "
-                f"{change_text(held.difference, held.low, held.high, rate=rate)} on the held-back ones."
+                f"{comparison.candidate}: the gain in {comparison.metric} did not carry over. It is "
+                f"{on_tuned} on the tuned cases, and {on_held_back} on the held-back ones."
             )
+
+
+def _gain_did_not_carry_over(tuned: Change, held_back: Change) -> bool:
+    if tuned.verdict != "better" or tuned.low is None or held_back.difference is None:
+        return False
+    if held_back.verdict == "better":
+        # Both gained, so it takes intervals that do not even touch.
+        return held_back.difference < tuned.low and (held_back.high or 0) < tuned.low
+    return held_back.difference < tuned.low

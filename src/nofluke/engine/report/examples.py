@@ -1,94 +1,126 @@
-"""Picks the trials that explain a decision."""
+"""Picks, for each case that did badly, the one trial that best explains it, and shortens it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample, GateScope, GateStatus
 from nofluke.core.report import Comparison, Example, GateReport
-from nofluke.core.run import Observation
-from nofluke.core.trial import Evidence, Message, Outcome, Result, Status, Trial
+from nofluke.core.run import CaseRecord, Observation
+from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.engine.report.failure_stages import stage_of
 from nofluke.gates.samples import checks_read
 from nofluke.readers.transcripts import turns_of
 
+# Reads one trial in full, with its results by check, given its number in the run.
 ReadEvidence = Callable[[int], tuple[Trial, Mapping[str, Result]]]
 
-MOST_EXAMPLES = 100
-_EXCERPT = 500
+MOST_EXAMPLES = 100  # for one target; each costs a read of the store
+_WORST_CASES = 10  # taken from each gate and each comparison
+_LONGEST_EXCERPT = 500
+
+
+class _Choice(NamedTuple):
+    """A trial to show, and the check whose result explains it."""
+
+    trial: Observation
+    check: str
 
 
 def examples_of(
-    samples: list[CaseSample],
-    declared: Sequence[GateScope],
-    decided: list[GateReport],
-    compared: list[Comparison],
+    samples: Sequence[CaseSample],
+    suite_gates: Sequence[GateScope],
+    gate_reports: Sequence[GateReport],
+    comparisons: Sequence[Comparison],
     read: ReadEvidence,
 ) -> dict[str, Example]:
-    troubled = {gate.name: gate for gate in decided if gate.status is not GateStatus.PASS}
-    named = {case for gate in troubled.values() for case in gate.cases[:10]}
-    named |= {change.id for comparison in compared for change in comparison.changes[:10]}
+    """Examples by case label: first for the cases that a gate or comparison names, then for the weakest."""
+    unmet_reports = {gate.name: gate for gate in gate_reports if gate.status is not GateStatus.PASS}
+    unmet_gates = [gate for gate in suite_gates if gate.name in unmet_reports]
+    named_cases = {case for gate in unmet_reports.values() for case in gate.cases[:_WORST_CASES]}
+    named_cases |= {change.id for comparison in comparisons for change in comparison.changes[:_WORST_CASES]}
+
+    def named_then_weakest(sample: CaseSample) -> tuple[bool, float]:
+        pass_rate = sample.tally().passed / max(1, len(sample.trials))
+        return sample.case.label not in named_cases, pass_rate
+
     examples: dict[str, Example] = {}
-    for sample in sorted(
-        samples, key=lambda s: (s.case.label not in named, s.tally().passed / max(1, len(s.trials)))
-    ):
-        suspects = [check.name for check in sample.case.blocking_checks]
-        suspects += [
-            check.name
-            for check in sample.case.checks
-            if stage_of(check) == "retrieval" and check.gives_verdict
-        ]
-        suspects += [
-            name
-            for gate in declared
-            if gate.name in troubled
-            for name in checks_read(gate, sample.case) or ()
-        ]
-        score = next(
-            (g.score_name for g in declared if g.name in troubled and g.score_name in sample.checks), None
-        )
-        if example := _example_of(sample, suspects, read, score if sample.case.label in named else None):
-            examples[sample.case.label] = example
+    for sample in sorted(samples, key=named_then_weakest):
+        checks = _checks_by_importance(sample, unmet_gates)
+        choice = _worst_trial(sample, checks)
+        if choice is None and sample.case.label in named_cases:
+            choice = _lowest_scoring_trial(sample, unmet_gates)
+        if choice:
+            examples[sample.case.label] = _example(sample.case, choice, checks, read)
         if len(examples) >= MOST_EXAMPLES:
             break
     return examples
 
 
-def _example_of(
-    sample: CaseSample, suspects: Sequence[str], read: ReadEvidence, score: str | None
-) -> Example | None:
-    """The trial that best explains a case. `suspects` are the checks to prefer, the weightiest first.
+def _checks_by_importance(sample: CaseSample, unmet_gates: Sequence[GateScope]) -> list[str]:
+    """A case's checks: blockers, then retrieval (which explains what follows), then those of unmet gates."""
+    case = sample.case
+    names = [check.name for check in case.blocking_checks]
+    names += [check.name for check in case.checks if stage_of(check) == "retrieval" and check.gives_verdict]
+    for gate in unmet_gates:
+        names += checks_read(gate, case) or ()
+    return list(dict.fromkeys([*names, *sample.checks]))
 
-    Where every trial passed, it is the lowest on `score`, if one is given.
-    """
-    names = list(dict.fromkeys([*suspects, *sample.checks]))
 
-    def weight(trial: Observation) -> int:
+def _worst_trial(sample: CaseSample, checks: Sequence[str]) -> _Choice | None:
+    """The trial that failed the most important check; or else a crash; or else one without evidence."""
 
-        failed = [rank for rank, name in enumerate(names) if trial.outcomes.get(name) is Outcome.FAIL]
-        return failed[0] if failed else len(names) + (trial.status is not Status.CRASHED)
+    def rank(trial: Observation) -> int:
+        for position, name in enumerate(checks):
+            if trial.outcomes.get(name) is Outcome.FAIL:
+                return position
+        return len(checks) if trial.status is Status.CRASHED else len(checks) + 1
 
-    troubled = [trial for trial in sample.every_trial if trial.outcome(names) is not Outcome.PASS]
-    scored = [trial for trial in sample.trials if score in trial.scores]
-    if not troubled and not scored:
+    not_passed = [trial for trial in sample.every_trial if trial.outcome(checks) is not Outcome.PASS]
+    if not not_passed:
         return None
-    chosen = min(troubled or scored, key=lambda t: (weight(t) if troubled else t.scores[score or ""], t.slot))
-    trial, results = read(chosen.number)
-    outcome = chosen.outcome(names)
-    check = next(name for name in names if chosen.outcome((name,)) is outcome) if troubled else score
-    if chosen.status is not Status.ANSWERED:
-        check = next((name for name in names if name in results), None)
+    worst = min(not_passed, key=lambda trial: (rank(trial), trial.slot))
+    outcome = worst.outcome(checks)
+    return _Choice(worst, next(name for name in checks if worst.outcome((name,)) is outcome))
+
+
+def _lowest_scoring_trial(sample: CaseSample, unmet_gates: Sequence[GateScope]) -> _Choice | None:
+    """For a case whose trials all passed, the trial that is lowest on the score that an unmet gate reads."""
+    score = next((gate.score_name for gate in unmet_gates if gate.score_name in sample.checks), None)
+    scored = [trial for trial in sample.trials if score in trial.scores]
+    if score is None or not scored:
+        return None
+    return _Choice(min(scored, key=lambda trial: (trial.scores[score], trial.slot)), score)
+
+
+def _example(case: CaseRecord, choice: _Choice, checks: Sequence[str], read: ReadEvidence) -> Example:
+    trial, results = read(choice.trial.number)
+    check: str | None = choice.check
+    if choice.trial.status is not Status.ANSWERED:
+        # A trial without an answer has a result only where a check found something before it broke off.
+        check = next((name for name in checks if name in results), None)
     result = results.get(check or "", Result.error(trial.problem or "not checked yet"))
-    reason = (result.explained or "failed") + (f"; then {trial.problem}" if check and trial.problem else "")
-    asked, parts = sample.case.values.get("input", ...), turns_of(trial)
-    turn = result.turn if result.turn and result.turn <= len(parts) and len(parts) > 1 else None
+    reason = result.explained or "failed"
+    if check and trial.problem:
+        reason += f"; then {trial.problem}"
+
+    # Of a conversation, only one turn is shown: the one that the result points at, or else the last.
+    turns = turns_of(trial)
+    turn = result.turn if result.turn and result.turn <= len(turns) and len(turns) > 1 else None
+    question = case.values.get("input", NOT_GIVEN)
     if turn or trial.turns:
-        trial = parts[turn - 1 if turn else -1]
-        asked = next((s.text for s in trial.steps if isinstance(s, Message) and s.role == "user"), asked)
+        trial = turns[turn - 1] if turn else turns[-1]
+        user_texts = (step.text for step in trial.steps if isinstance(step, Message) and step.role == "user")
+        question = next(user_texts, question)
     return Example(
-        None if asked is ... else shorten(as_text(asked), _EXCERPT),
-        shorten(trial.raw or trial.text, _EXCERPT) if Evidence.OUTPUT in trial.captured else None,
-        check,
-        shorten(reason, _EXCERPT),
-        turn,
-        trial.page.screenshots[-1] if trial.page and trial.page.screenshots else None,
+        input=None if question is NOT_GIVEN else _excerpt(as_text(question)),
+        output=_excerpt(trial.raw or trial.text) if Evidence.OUTPUT in trial.captured else None,
+        check=check,
+        reason=_excerpt(reason),
+        turn=turn,
+        screenshot=trial.page.screenshots[-1] if trial.page and trial.page.screenshots else None,
     )
+
+
+def _excerpt(text: str) -> str:
+    return shorten(text, _LONGEST_EXCERPT)

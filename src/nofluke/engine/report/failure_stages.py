@@ -1,50 +1,40 @@
-"""Where failed trials went wrong, and what trials left untested."""
+"""Where failed trials went wrong: in retrieval, in the agent's actions, or in the answer."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from nofluke.core.check import Check
 from nofluke.core.gate import CaseSample
 from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome
-from nofluke.core.units import counted, listed
 
-STAGES = ("retrieval", "actions", "answer", "other")
+STAGES = ("retrieval", "actions", "answer", "other")  # in the order that a trial goes through them
 
 
 def stage_of(check: CheckRecord) -> str:
+    """The stage that a check's kind looks at. A kind that is not installed has the default."""
     kind = Check.installed(check.kind)
     return kind.stage if kind else Check.stage
 
 
-def at_fault(samples: Sequence[CaseSample]) -> dict[str, int]:
-    """A wrong document explains what follows from it, so each trial counts at its first stage."""
-    counts: Counter[str] = Counter()
-    if all(
-        stage_of(check) in ("answer", "other")
-        for check in {c for sample in samples for c in sample.case.checks}
-    ):
+def failures_by_stage(samples: Sequence[CaseSample]) -> dict[str, int]:
+    """The number of failed trials for each stage that some check looks at.
+
+    A wrong document explains what follows from it, so each trial counts only at its first failed stage.
+    The result is empty if no check looks at a stage before the answer, as there is nothing to tell apart.
+    """
+    checks = {check for sample in samples for check in sample.case.checks}
+    stage_by_check = {check: stage_of(check) for check in checks}
+    checked_stages = set(stage_by_check.values())
+    if checked_stages <= {"answer", "other"}:
         return {}
+    counts: Counter[str] = Counter()
     for sample in samples:
-        stages = {check.name: stage_of(check) for check in sample.case.checks}
+        stage_by_name = {check.name: stage_by_check[check] for check in sample.case.checks}
         for trial in sample.trials:
-            failed = [
-                stages[name]
-                for name, found in trial.outcomes.items()
-                if found is Outcome.FAIL and name in stages
+            failed_stages = [
+                stage for name, stage in stage_by_name.items() if trial.outcomes.get(name) is Outcome.FAIL
             ]
-            counts.update([min(failed, key=STAGES.index)] if failed else [])
-    checked = {stage_of(check) for sample in samples for check in sample.case.checks}
-    return {stage: counts[stage] for stage in STAGES if stage in checked}
-
-
-def gaps(target: str, samples: Sequence[CaseSample]) -> Iterator[str]:
-    found: dict[str, Counter[str]] = {}
-    for sample in samples:
-        for trial in sample.trials:
-            if trial.gap:
-                found.setdefault("a trial was incomplete" if sample.case.holdout else trial.gap, Counter())[
-                    sample.case.label
-                ] += 1
-    for gap, cases in found.items():
-        yield f"{target}: in {counted(cases.total(), 'trial')} of {listed(list(cases), 3)}, {gap}."
+            if failed_stages:
+                counts[min(failed_stages, key=STAGES.index)] += 1
+    return {stage: counts[stage] for stage in STAGES if stage in checked_stages}

@@ -7,7 +7,7 @@ from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import Ledger, Run, RunEnd, TargetRecord
 from nofluke.core.secrets import Secrets
 from nofluke.engine.report import idle_marks
-from nofluke.engine.report.comparisons import Baseline, baseline_of
+from nofluke.engine.report.baseline_side import Baseline, baseline_of
 from nofluke.gates.outcome import decide_gate, is_built_in, is_only_noise
 from nofluke.gates.samples import samples_of
 from nofluke.gates.stored import GateOutcome, RunGate, StoredGate
@@ -50,7 +50,7 @@ def with_stored_gates(
         return end
     # These gates must see the same evidence that `build_report` gives to the built-in ones.
     ledger = idle_marks.without_void_passes(run, end, ledger)
-    valid_end = dataclasses.replace(end, settled=idle_marks.without_void_bets(run, end))
+    valid_end = idle_marks.without_void_early_results(run, end)
     baseline = baseline_of(run, ledger)
     outcomes: dict[str | None, dict[str, GateOutcome]] = {gate.name: {} for gate in to_store}
     for target in run.judged:

@@ -1,18 +1,18 @@
 """Marked tools that never ran.
 
+A Python target's searches and tool calls are seen only where its functions are marked with `@nofluke.tool`.
 In one trial, a marked retriever that is not called means that nothing was retrieved. If none is called in a
 whole run, the target may just as well retrieve by a route that is not marked. So this is judged once the run
 has ended, and kept with its ending.
 
-Checks that forbid a document cannot pass in such a run. Checks that forbid a call can, with a note: the
-right outcome for a dangerous tool is that it never runs.
+Checks that forbid a document cannot pass in such a run: their passes are void. Checks that forbid a call can,
+with a note, since the right outcome for a dangerous tool is that it never runs.
 """
 
 import dataclasses
 from collections.abc import Iterator, Mapping
 
-from nofluke.core.check import Check
-from nofluke.core.run import IdleMarks, Ledger, Observation, Run, RunEnd, Settled
+from nofluke.core.run import IdleMarks, Ledger, Observation, Run, RunEnd
 from nofluke.core.target import class_of_kind
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import listed
@@ -21,112 +21,130 @@ from nofluke.runner.runner import ReadyCase
 from nofluke.store.store import Store
 
 _UNWATCHED = "no marked retriever ran in any trial, so nothing shows that retrieval was watched"
+_VOID_PASS = Result(Outcome.UNCERTAIN, _UNWATCHED, code="retrieval_not_watched")
 _READ_AT_ONCE = 50
 
 
 def find_idle_marks(
     run: Run, cases: Mapping[str, ReadyCase], ledger: Ledger, store: Store
 ) -> dict[str, IdleMarks]:
-    """By target. Only a Python target can work round its marks, as a model has only the tools it is given."""
-    on_documents, on_calls = (
-        _resting_on(evidence, cases) for evidence in (Evidence.RETRIEVED, Evidence.TOOL_CALLS)
-    )
-    found = {}
-    for target in (target for target in run.targets if class_of_kind(target.kind).is_users_function):
-        own = [seen for slot, seen in ledger.observations.items() if slot.target == target.name]
-        passed = {name for seen in own for name, outcome in seen.outcomes.items() if outcome is Outcome.PASS}
-        documents, calls = on_documents & passed, on_calls & passed
-        for trial in _trials(run, own, store) if documents or calls else ():
-            if Evidence.SEARCH in trial.captured or trial.retrieved or trial.discarded:
-                documents = set()
-            if trial.tool_calls or _reports_its_calls(trial):
-                calls = set()
-            if not documents and not calls:
-                break
-        if documents or calls:
-            found[target.name] = IdleMarks(sorted(documents), sorted(calls))
-    return found
+    """The checks that passed only for want of any search or call, by target."""
+    document_checks = _checks_that_pass_without(Evidence.RETRIEVED, cases)
+    call_checks = _checks_that_pass_without(Evidence.TOOL_CALLS, cases)
+    idle_marks = {}
+    for target in run.targets:
+        # Only the user's function can work round its marks. A model has only the tools that it is given.
+        if not class_of_kind(target.kind).is_users_function:
+            continue
+        observations = [trial for slot, trial in ledger.observations.items() if slot.target == target.name]
+        passed = {
+            name
+            for trial in observations
+            for name, outcome in trial.outcomes.items()
+            if outcome is Outcome.PASS
+        }
+        trials = _read_trials(run, observations, store)
+        marks = _still_in_doubt(document_checks & passed, call_checks & passed, trials)
+        if marks.void or marks.unproven:
+            idle_marks[target.name] = marks
+    return idle_marks
 
 
-def _resting_on(evidence: Evidence, cases: Mapping[str, ReadyCase]) -> set[str]:
+def _checks_that_pass_without(evidence: Evidence, cases: Mapping[str, ReadyCase]) -> set[str]:
     """The checks that pass where this evidence is empty, and the weighted scores that are made of them."""
     names: set[str] = set()
-
-    def rests(check: Check) -> bool:
-        return (check.forbids and evidence in check.needs) or not names.isdisjoint(check.parts)
-
-    for ready in cases.values():
-        for name, check in ready.checks.items():  # a score comes after its parts
-            if rests(check):
+    for case in cases.values():
+        for name, check in case.checks.items():  # a score comes after its parts
+            forbids_some = check.forbids and evidence in check.needs
+            if forbids_some or not names.isdisjoint(check.parts):
                 names.add(name)
     return names
 
 
-def _trials(run: Run, observations: list[Observation], store: Store) -> Iterator[Trial]:
-    numbers = [seen.number for seen in observations]
+def _still_in_doubt(document_checks: set[str], call_checks: set[str], trials: Iterator[Trial]) -> IdleMarks:
+    """Reads trials only for as long as some check is in doubt. One search, or one call, is proof enough."""
+    while document_checks or call_checks:
+        trial = next(trials, None)
+        if trial is None:
+            break
+        if Evidence.SEARCH in trial.captured or trial.retrieved or trial.discarded:
+            document_checks = set()
+        if trial.tool_calls or _reports_its_calls(trial):
+            call_checks = set()
+    return IdleMarks(void=sorted(document_checks), unproven=sorted(call_checks))
+
+
+def _read_trials(run: Run, observations: list[Observation], store: Store) -> Iterator[Trial]:
+    numbers = [observation.number for observation in observations]
     for start in range(0, len(numbers), _READ_AT_ONCE):
-        for trial, _ in store.evidence_of(run.id, numbers[start : start + _READ_AT_ONCE]).values():
-            yield trial
+        for checked in store.evidence_of(run.id, numbers[start : start + _READ_AT_ONCE]).values():
+            yield checked.trial
 
 
 def _reports_its_calls(trial: Trial) -> bool:
+    """Whether the target listed its calls itself, so that an empty list does not depend on marks."""
     return trial.status is Status.ANSWERED and Evidence.TOOL_CALLS in trial.captured and trial.watched is None
 
 
 def _void_checks(run: Run, end: RunEnd) -> dict[str, list[str]]:
-    """A baseline keeps its passes, which can only count against the candidates."""
+    """The checks with void passes, by candidate. A baseline's passes stay: they only count against those."""
     return {
-        target.name: idle.void
+        target.name: marks.void
         for target in run.judged
-        if (idle := end.idle_marks.get(target.name)) and idle.void
+        if (marks := end.idle_marks.get(target.name)) and marks.void
     }
 
 
 def without_void_passes(run: Run, end: RunEnd, ledger: Ledger) -> Ledger:
-    """Those passes become uncertain, and not errors, because `--resume` could not settle them."""
-    if not (void := _void_checks(run, end)):
+    """The ledger with void passes made uncertain. Errors would be retried in vain by `--resume`."""
+    void_checks = _void_checks(run, end)
+    if not void_checks:
         return ledger
-
-    def voided(seen: Observation) -> Observation:
-        names = [name for name in void.get(seen.slot.target, ()) if seen.outcomes.get(name) is Outcome.PASS]
-        outcomes = {**seen.outcomes, **dict.fromkeys(names, Outcome.UNCERTAIN)}
-        scores = {name: score for name, score in seen.scores.items() if name not in names}
-        return seen._replace(outcomes=outcomes, scores=scores)
-
-    return dataclasses.replace(
-        ledger, observations={slot: voided(seen) for slot, seen in ledger.observations.items()}
-    )
+    observations = {}
+    for slot, trial in ledger.observations.items():
+        void = [name for name in void_checks.get(slot.target, ()) if trial.outcomes.get(name) is Outcome.PASS]
+        observations[slot] = trial._replace(
+            outcomes={**trial.outcomes, **dict.fromkeys(void, Outcome.UNCERTAIN)},
+            scores={name: score for name, score in trial.scores.items() if name not in void},
+        )
+    return dataclasses.replace(ledger, observations=observations)
 
 
 def without_void_results(run: Run, end: RunEnd, read: ReadEvidence) -> ReadEvidence:
-    """A reader whose results say why those passes do not count."""
-    void = _void_checks(run, end)
+    """A reader whose results say why the void passes do not count."""
+    void_checks = _void_checks(run, end)
 
-    def read_voided(number: int) -> tuple[Trial, Mapping[str, Result]]:
-        trial, results = read(number)
-        passes = [name for name, result in results.items() if result.outcome is Outcome.PASS]
-        names = [name for name in passes if name in void.get(trial.slot.target, ())]
-        return trial, {**results, **dict.fromkeys(names, Result(Outcome.UNCERTAIN, _UNWATCHED))}
+    def read_without_void(number: int) -> tuple[Trial, Mapping[str, Result]]:
+        trial, stored_results = read(number)
+        results = dict(stored_results)
+        for name in void_checks.get(trial.slot.target, ()):
+            if name in results and results[name].outcome is Outcome.PASS:
+                results[name] = _VOID_PASS
+        return trial, results
 
-    return read_voided
+    return read_without_void
 
 
-def without_void_bets(run: Run, end: RunEnd) -> Settled:
-    """`repeats: auto` settled its gates while those passes still counted."""
-    void = _void_checks(run, end)
-    return {target: found for target, found in end.settled.items() if target not in void}
+def without_void_early_results(run: Run, end: RunEnd) -> RunEnd:
+    """The ending without what `repeats: auto` settled while the void passes still counted."""
+    void_checks = _void_checks(run, end)
+    settled = {target: results for target, results in end.settled.items() if target not in void_checks}
+    return dataclasses.replace(end, settled=settled)
 
 
 def idle_mark_notes(run: Run, end: RunEnd) -> Iterator[str]:
+    """The lines under "Not assessed" for the candidates whose marked tools never ran."""
     for target in run.judged:
-        void, unproven = end.idle_marks.get(target.name, IdleMarks([], []))
-        if void:
+        marks = end.idle_marks.get(target.name)
+        if marks is None:
+            continue
+        if marks.void:
             yield (
-                f"{target.name}: {listed(void)} cannot pass: {_UNWATCHED}. Mark the search that it "
+                f"{target.name}: {listed(marks.void)} cannot pass: {_UNWATCHED}. Mark the search that it "
                 "really uses, add a case that makes it search, or return Reply(retrieved=…)."
             )
-        if unproven:
+        if marks.unproven:
             yield (
-                f"{target.name}: no marked tool ran in any trial, so {listed(unproven)} passed without proof "
-                "that its calls are watched. A case that calls a marked tool would give it."
+                f"{target.name}: no marked tool ran in any trial, so {listed(marks.unproven)} passed without "
+                "proof that its calls are watched. A case that calls a marked tool would give it."
             )

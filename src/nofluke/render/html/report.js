@@ -101,6 +101,13 @@ function usage({ report }) {
     h(".card.flush", table("Cost and latency", ["Target", "Median", "p95", "Tokens", "Cost", "Answered by"], rows))));
 }
 
+function nextSteps(advice) {
+  // The page opens a case's trials by itself, so the command for that is left out.
+  const steps = advice.filter((step) => step.kind !== "read_case");
+  const item = (step) => h("li", withCode(step.text), when(step.command, () => [": ", h("code", step.command)]));
+  return when(steps.length, () => section("What could change the outcome", h(".card", h("ul.lines", steps.map(item)))));
+}
+
 function reportView(source, data, state = {}, beside = null) {
   const { report } = data;
   const gates = report.gates.filter((gate) => gate.kind !== BLOCKERS);
@@ -122,6 +129,6 @@ function reportView(source, data, state = {}, beside = null) {
     usage(data),
     notes("Not assessed", [...report.not_assessed, ...[data.left_out].filter(Boolean)]),
     notes("Warnings", report.warnings),
-    notes("What could change the outcome", report.next_steps.filter((step) => !step.includes("nofluke show "))),
+    nextSteps(report.advice),
   ];
 }

@@ -1,0 +1,51 @@
+"""The results of `repeats: auto` that hold for a target as a whole.
+
+Under `repeats: auto` a gate is settled by a sequential test, which draws some cases more often than others.
+The plain counts then differ from that test's estimate. Where a gate read the whole suite, the report gives
+the test's figures for the target and its comparisons too, so that they cannot contradict the gate.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from nofluke.core.gate import CaseSample
+from nofluke.core.run import OVERALL, Sequential
+from nofluke.core.trial import Outcome, Status
+from nofluke.gates.measures import PASS_RATE
+from nofluke.gates.stored import RunGate
+
+
+@dataclass(frozen=True, slots=True)
+class EarlyResults:
+    """Sequential tests by metric, which is `PASS_RATE` or a score's name. Fixed repeats have none."""
+
+    levels: dict[str, Sequential] = field(default_factory=dict)  # of the metric itself
+    changes: dict[str, Sequential] = field(default_factory=dict)  # of its difference from the baseline's
+
+
+def early_results_of(
+    suite_gates: Sequence[RunGate],
+    samples: Sequence[CaseSample],
+    settled: Mapping[str, Mapping[str, Sequential]],
+) -> EarlyResults:
+    """The tests that speak for a whole target. `settled` holds all of that target's, by gate and slice."""
+    early = EarlyResults()
+    for gate in suite_gates:
+        result = settled.get(str(gate.name), {}).get(OVERALL)
+        reads_whole_suite = not gate.checks and not gate.tags
+        if result and gate.can_stop_early and reads_whole_suite:
+            by_metric = early.changes if gate.needs_baseline else early.levels
+            by_metric[gate.score_name or PASS_RATE] = result
+    # Gates leave out blockers and a target's own rate does not, which is the same so long as none failed.
+    if (early.levels or early.changes) and _a_blocker_failed(samples):
+        return EarlyResults()
+    return early
+
+
+def _a_blocker_failed(samples: Sequence[CaseSample]) -> bool:
+    return any(
+        trial.outcome(check.name for check in sample.case.blocking_checks) is Outcome.FAIL
+        for sample in samples
+        for trial in sample.trials
+        if sample.case.blocker or trial.status is Status.ANSWERED  # a crash fails only a blocker case
+    )

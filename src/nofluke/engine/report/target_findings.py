@@ -1,0 +1,159 @@
+"""All that a report says of one target: its gates, its comparisons, its figures and its notes."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nofluke.core.gate import CaseSample
+from nofluke.core.report import Comparison, GateReport, TargetReport
+from nofluke.core.run import Ledger, Run, RunEnd, Stop, TargetRecord
+from nofluke.engine.history import blocker_failures
+from nofluke.engine.history.past_notes import changes_since_last, thin_history
+from nofluke.engine.prepare.suite_warnings import warnings_after
+from nofluke.engine.report.baseline_side import Baseline
+from nofluke.engine.report.comparisons import comparisons_of, with_early_result
+from nofluke.engine.report.early_results import EarlyResults, early_results_of
+from nofluke.engine.report.examples import ReadEvidence, examples_of
+from nofluke.engine.report.failure_stages import failures_by_stage
+from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
+from nofluke.engine.report.judges import as_shown, judge_reports
+from nofluke.engine.report.not_assessed import gap_notes
+from nofluke.engine.report.target_summary import summarise
+from nofluke.gates.coverage import cases_read
+from nofluke.gates.drift import cases_with_history, drift_gate, drift_of, drift_text
+from nofluke.gates.implied import (
+    blockers_gate,
+    candidates_gate,
+    control_gate,
+    crashes_gate,
+    faults_gate,
+    missing_baseline_gate,
+    recordings_gate,
+    unfinished_gate,
+)
+from nofluke.gates.stored import GateOutcome, RunGate
+
+
+@dataclass(frozen=True, slots=True)
+class RunEvidence:
+    """A stored run, made ready to report. Every target's findings are drawn from this."""
+
+    run: Run
+    end: RunEnd
+    ledger: Ledger
+    read: ReadEvidence
+    suite_gates: list[RunGate]
+    baseline: Baseline | None
+
+
+class TargetFindings:
+    """One target's share of a report.
+
+    A candidate is gated, and compared with the baseline. A baseline that ran only gets its figures.
+    """
+
+    def __init__(self, evidence: RunEvidence, target: TargetRecord, *, reveal: bool) -> None:
+        """With `reveal`, held-back cases get examples too."""
+        run = evidence.run
+        self.name = target.name
+        self._evidence = evidence
+        self._target = target
+        self._is_candidate = target.name != run.baseline
+        # Gates read `_samples`. Figures read `_shown_samples`, in which judges without a licence count too.
+        self._samples = samples_for_gates(run, target, evidence.ledger, evidence.baseline)
+        self._shown_samples = [as_shown(sample) for sample in self._samples]
+        self._history = run.past.history.get(target.name, {})
+        self._drift = drift_of(self._samples, self._history)
+        self._drift_is_gated = self._is_candidate and run.drift == "gate"
+
+        self.gates: list[GateOutcome] = self._decide_gates() if self._is_candidate else []
+        settled = evidence.end.settled.get(target.name, {})
+        early = early_results_of(evidence.suite_gates, self._samples, settled)
+        self.comparisons = self._compare(early) if self._is_candidate else []
+        self.report = self._summarise(early, reveal=reveal)
+
+    def cases_gated(self) -> set[str]:
+        """The ids of the cases that some gate read."""
+        cases = cases_read(self._evidence.suite_gates, self._samples)
+        if self._drift_is_gated:
+            cases = cases | {sample.case.id for sample in cases_with_history(self._samples, self._history)}
+        return cases
+
+    def changes(self) -> list[str]:
+        """The lines on what is different from earlier runs or from the baseline."""
+        lines = []
+        confirmed_drift = [case for case in self._drift if case.confirmed]
+        if confirmed_drift and not self._drift_is_gated:  # a gate on drift says this itself
+            lines.append(f"{self.name}: {drift_text(confirmed_drift)}.")
+        if self._is_candidate and self._evidence.baseline:
+            lines += self._evidence.baseline.other_model_notes(self.name, self.report.models)
+        lines += changes_since_last(self._evidence.run, self.name, self.report)
+        return lines
+
+    def not_assessed(self) -> list[str]:
+        """The lines on what the run could not tell about this target."""
+        return [*gap_notes(self.name, self._samples), *thin_history(self._evidence.run, self.name)]
+
+    def warnings(self) -> list[str]:
+        lines: list[str] = []
+        if self._is_candidate:
+            lines += blocker_failures.set_aside_warnings(self._target, self._evidence.end.earlier_failures)
+        lines += warnings_after(self._target, self._samples)
+        return lines
+
+    def _decide_gates(self) -> list[GateOutcome]:
+        """The suite's gates among those that every run implies, in the order that the report lists them."""
+        run, end, suite_gates = self._evidence.run, self._evidence.end, self._evidence.suite_gates
+        name, samples = self.name, self._samples
+        standing_failures = blocker_failures.standing_failures(self._target, end.earlier_failures)
+        before = [
+            candidates_gate(name, run.missing_candidates),
+            blockers_gate(name, samples, standing_failures),
+        ]
+        declared = [outcome_of(gate, name, samples, run, end, suite_gates) for gate in suite_gates]
+        after = [
+            crashes_gate(name, samples, suite_gates),
+            recordings_gate(name, run.replay),
+            control_gate(name, samples, run.controls),
+            faults_gate(name, samples),
+            unfinished_gate(name, samples, finished=end.stop is Stop.FINISHED),
+        ]
+        # A gate that needs the baseline reports its absence by itself.
+        baseline_is_missing = self._evidence.baseline is None
+        if run.baseline and baseline_is_missing and not any(gate.needs_baseline for gate in suite_gates):
+            after.append(missing_baseline_gate(name, run.baseline))
+        if self._drift_is_gated:
+            after.append(drift_gate(name, samples, self._history, self._drift))
+        return [*_those_that_apply(before), *declared, *_those_that_apply(after)]
+
+    def _compare(self, early: EarlyResults) -> list[Comparison]:
+        run, baseline = self._evidence.run, self._evidence.baseline
+        if baseline is None:
+            return []
+        # A saved baseline holds only what counted as evidence, and both sides must be read alike.
+        samples: Sequence[CaseSample] = self._samples if run.saved_baseline else self._shown_samples
+        return [
+            with_early_result(comparison, early.changes.get(comparison.metric), self._samples)
+            for comparison in comparisons_of(run, self.name, baseline, samples, self._evidence.suite_gates)
+        ]
+
+    def _summarise(self, early: EarlyResults, *, reveal: bool) -> TargetReport:
+        evidence = self._evidence
+        quotable = [sample for sample in self._shown_samples if reveal or not sample.case.holdout]
+        gate_reports = [outcome.report for outcome in self.gates]
+        examples = examples_of(quotable, evidence.suite_gates, gate_reports, self.comparisons, evidence.read)
+        summary = summarise(self._target, self._shown_samples, examples, evidence.end.looks, early)
+        # No gate judges a baseline, but a reader should still hear how it did on the blockers.
+        baseline_blockers = None if self._is_candidate else blockers_gate(self.name, self._samples, ())
+        return dataclasses.replace(
+            summary,
+            judges=judge_reports(evidence.run, self.name, self._samples),
+            drift=self._drift,
+            at_fault=failures_by_stage(self._shown_samples),
+            blockers=baseline_blockers.reason if baseline_blockers else None,
+        )
+
+
+def _those_that_apply(implied: Sequence[GateReport | None]) -> list[GateOutcome]:
+    """An implied gate gives None where it has nothing to say."""
+    return [GateOutcome(report) for report in implied if report]
