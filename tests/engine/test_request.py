@@ -19,7 +19,7 @@ def test_a_request_stores_its_paths_but_no_password():
     assert request.flags_to_store() == RunFlags(
         seed=3, suite="suite.yaml", store="postgresql://me@db.example.test/runs"
     )
-    assert RunRequest(Suite()).flags_to_store() == RunFlags()
+    assert RunRequest(Suite(target=str.upper)).flags_to_store() == RunFlags()
 
 
 def test_a_stopped_run_resumes_with_its_flags(project):
