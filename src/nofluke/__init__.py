@@ -1,10 +1,24 @@
-"""Tests AI features whose output changes on every run, and decides whether they ship."""
+"""Tests AI features whose output changes on every run, and decides whether they ship.
+
+```python
+import nofluke
+from nofluke import checks, gates
+
+suite = nofluke.Suite(target=answer, cases="cases.csv", checks=checks.IsJson(), gates=gates.PassRate("90%"))
+nofluke.run(suite).raise_unless_ship()
+```
+
+The public names are those in `__all__`, here and in `checks`, `gates`, `targets`, `providers` and `plugins`.
+Every other module is private. To read the source, start with docs/architecture.md, or with `core/suite.py`.
+"""
 
 import importlib
 from typing import TYPE_CHECKING
 
+# Each name is imported on first use, so that `import nofluke` and `nofluke --help` cost next to nothing.
+# A new name goes in three places: these imports for type checkers, `__all__`, and `_MODULE_OF`.
 if TYPE_CHECKING:
-    from nofluke import checks, gates, targets
+    from nofluke import checks, gates, plugins, providers, targets
     from nofluke.api.passes import passes
     from nofluke.api.run import arun, run
     from nofluke.capture.marked_tools import tool
@@ -35,33 +49,44 @@ __all__ = [
     "gates",
     "guard",
     "passes",
+    "plugins",
+    "providers",
     "run",
     "targets",
     "tool",
 ]
 
-# Names load on first use, so that `import nofluke` and `nofluke --help` cost next to nothing.
-_HOMES = {
-    "core.case": ("Case",),
-    "core.errors": ("NoflukeError", "NotShipped", "Refused", "SuiteError", "Unavailable"),
-    "guards.guard": ("guard",),
-    "core.report": ("Decision", "Report"),
-    "core.suite": ("Suite",),
-    "core.target": ("Context",),
-    "capture.marked_tools": ("tool",),
-    "core.trial": ("Reply", "Result", "Trial"),
-    "api.passes": ("passes",),
-    "api.run": ("arun", "run"),
+_SUBMODULES = ("checks", "gates", "plugins", "providers", "targets")
+_MODULE_OF = {
+    "Case": "nofluke.core.case",
+    "Context": "nofluke.core.target",
+    "Decision": "nofluke.core.report",
+    "NoflukeError": "nofluke.core.errors",
+    "NotShipped": "nofluke.core.errors",
+    "Refused": "nofluke.core.errors",
+    "Reply": "nofluke.core.trial",
+    "Report": "nofluke.core.report",
+    "Result": "nofluke.core.trial",
+    "Suite": "nofluke.core.suite",
+    "SuiteError": "nofluke.core.errors",
+    "Trial": "nofluke.core.trial",
+    "Unavailable": "nofluke.core.errors",
+    "arun": "nofluke.api.run",
+    "guard": "nofluke.guards.guard",
+    "passes": "nofluke.api.passes",
+    "run": "nofluke.api.run",
+    "tool": "nofluke.capture.marked_tools",
 }
 
+# Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'nofluke' has no attribute {name!r}")
-        home = next((module for module, names in _HOMES.items() if name in names), None)
-        module = importlib.import_module(f"nofluke.{home or name}")
-        return getattr(module, name) if home else module
+        if name in _SUBMODULES:
+            return importlib.import_module(f"nofluke.{name}")
+        if name in _MODULE_OF:
+            return getattr(importlib.import_module(_MODULE_OF[name]), name)
+        raise AttributeError(f"module 'nofluke' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

@@ -23,6 +23,7 @@ from nofluke.features.versions import result as past
 from tests.support import REPOSITORY
 
 PINNED = Path(__file__).with_name("public-names.txt")
+PUBLIC_MODULES = (nofluke, nofluke.checks, nofluke.gates, nofluke.targets, nofluke.providers, nofluke.plugins)
 
 
 def commands(command=None, words=("nofluke",)):
@@ -38,6 +39,8 @@ def parts_of(value):
         return [*value.model_fields, *(value.key_for(field) for field in value.model_fields)]
     if dataclasses.is_dataclass(value):
         return [field.name for field in dataclasses.fields(value)]
+    if isinstance(value, type) and issubclass(value, tuple):
+        return value._fields
     return list(inspect.signature(value).parameters) if inspect.isfunction(value) else []
 
 
@@ -52,7 +55,7 @@ def json_fields(kind, path):
 
 
 def public_names():
-    for module in (nofluke, nofluke.checks, nofluke.gates, nofluke.targets):
+    for module in PUBLIC_MODULES:
         yield from ((f"{module.__name__}.{name}", parts_of(getattr(module, name))) for name in module.__all__)
     yield "run options", option_names()
     for kind in (Budget, CaseFile, Recordings, SavedBaseline, World, canary.CanaryPlan):

@@ -5,21 +5,43 @@ is given: it calls no target, and opens no file or store. Read `nofluke.core.gat
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
+from nofluke.core.gate import (
+    CaseHistory,
+    CaseSample,
+    EvidenceKind,
+    Gate,
+    GateStatus,
+    Needed,
+    Outlook,
+    Tails,
+    Tally,
+    Verdict,
+)
+from nofluke.core.gate_display import GateDisplay
+from nofluke.gates.bounds import RateBounds
 from nofluke.gates.rates import EachCase, PassRate
 from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
 from nofluke.gates.scores import MaxDrop, MinMean
+from nofluke.stats.intervals import Interval
 
 __all__ = [
+    "CaseHistory",
     "CaseSample",
     "EachCase",
+    "EvidenceKind",
     "Gate",
+    "GateDisplay",
     "GateStatus",
+    "Interval",
     "MaxDrop",
     "MaxMeanCost",
     "MaxP95Latency",
     "MinMean",
+    "Needed",
+    "Outlook",
     "PassRate",
+    "RateBounds",
     "Tails",
+    "Tally",
     "Verdict",
 ]

@@ -4,23 +4,39 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, dataclass_transform
 
+from nofluke.core.gate import CaseHistory
 from nofluke.core.gate import CaseSample
+from nofluke.core.gate import EvidenceKind
 from nofluke.core.gate import Gate
 from nofluke.core.gate import GateStatus
+from nofluke.core.gate import Needed
+from nofluke.core.gate import Outlook
 from nofluke.core.gate import Tails
+from nofluke.core.gate import Tally
 from nofluke.core.gate import Verdict
+from nofluke.core.gate_display import GateDisplay
+from nofluke.gates.bounds import RateBounds
+from nofluke.stats.intervals import Interval
 
 __all__ = [
+    "CaseHistory",
     "CaseSample",
     "EachCase",
+    "EvidenceKind",
     "Gate",
+    "GateDisplay",
     "GateStatus",
+    "Interval",
     "MaxDrop",
     "MaxMeanCost",
     "MaxP95Latency",
     "MinMean",
+    "Needed",
+    "Outlook",
     "PassRate",
+    "RateBounds",
     "Tails",
+    "Tally",
     "Verdict",
 ]
 

@@ -1,6 +1,12 @@
-"""The built-in targets. Subclass `Target` to add one."""
+"""The built-in targets. Subclass `Target` to add one.
 
-from nofluke.core.target import Target
+A target is the thing under test: it takes a case's input and gives a `Reply`. It never sees the expected
+answer, and it neither retries nor checks; the runner does those. Read `nofluke/core/target.py` first, then
+`http.py` for a short kind. `trial_executor.py` makes one trial out of a target's calls.
+Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
+"""
+
+from nofluke.core.target import RecordedAnswers, Target, TargetTraits
 from nofluke.targets.browser.target import Browser
 from nofluke.targets.command import Command
 from nofluke.targets.http import Http
@@ -8,4 +14,14 @@ from nofluke.targets.model import Model
 from nofluke.targets.python import Python
 from nofluke.targets.recorded import Recorded
 
-__all__ = ["Browser", "Command", "Http", "Model", "Python", "Recorded", "Target"]
+__all__ = [
+    "Browser",
+    "Command",
+    "Http",
+    "Model",
+    "Python",
+    "Recorded",
+    "RecordedAnswers",
+    "Target",
+    "TargetTraits",
+]

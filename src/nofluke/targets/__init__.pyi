@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, dataclass_transform
 
+from nofluke.core.target import RecordedAnswers
 from nofluke.core.target import Target
+from nofluke.core.target import TargetTraits
 
 __all__ = [
     "Browser",
@@ -13,7 +15,9 @@ __all__ = [
     "Model",
     "Python",
     "Recorded",
+    "RecordedAnswers",
     "Target",
+    "TargetTraits",
 ]
 
 def _field(*, default: Any = ..., alias: str = ..., kw_only: bool = True) -> Any: ...
