@@ -4,6 +4,7 @@ import os
 import jsonschema_rs
 import pytest
 
+from nofluke.core.declared import Declared
 from nofluke.core.places import plain
 from nofluke.readers.yaml import parse_yaml
 from nofluke.suitefile.schema import schema_text
@@ -125,6 +126,10 @@ def test_when_selects_by_tag_or_field(project):
 
 def test_the_published_schema_is_current():
     assert (REPOSITORY / "docs/nofluke.schema.json").read_text() == schema_text(), "run `make generated`"
+
+
+def test_no_part_of_the_schema_is_described_by_the_docstring_of_its_base_class():
+    assert Declared.__doc__ not in schema_text()
 
 
 def test_the_schema_accepts_our_suites_and_refuses_slips():

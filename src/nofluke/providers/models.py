@@ -32,6 +32,8 @@ def _check_params(params: Json) -> Json:
 
 
 class Price(Declared):
+    """What a model charges, in place of its listed price."""
+
     input: Money = Field(description="US dollars for a million input tokens.")
     output: Money = Field(description="US dollars for a million output tokens.")
 
