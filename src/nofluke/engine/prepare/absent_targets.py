@@ -7,15 +7,20 @@ from nofluke.core.suite import Suite
 
 
 def with_absent_targets(run: Run, suite: Suite, *, chosen: bool) -> Run:
-    """Names them as not assessed, and notes the candidates without which the run cannot ship.
+    """The run, with its absent targets listed as not assessed, and with its `missing_candidates`.
 
-    Where the targets were `chosen` with `--target`, one candidate is enough. Otherwise it takes them all.
+    A run cannot ship while a candidate is missing. Where the user has `chosen` targets with `--target`, any
+    one candidate is enough. Otherwise it takes them all.
     """
-    ran = {target.name for target in run.targets}
-    judged = {target.name for target in run.judged}
-    notes = [f"The target {name}, which did not run." for name in suite.declared_names if name not in ran]
-    candidates = [name for name in suite.declared_names if name != suite.baseline]
-    missing = [name for name in candidates if name not in judged]
-    if chosen and not judged.isdisjoint(candidates):
+    names_in_run = {target.name for target in run.targets}
+    notes = [
+        f"The target {name}, which did not run." for name in suite.declared_names if name not in names_in_run
+    ]
+
+    candidates_in_run = {target.name for target in run.judged}
+    declared_candidates = [name for name in suite.declared_names if name != suite.baseline]
+    missing = [name for name in declared_candidates if name not in candidates_in_run]
+    has_a_candidate = len(missing) < len(declared_candidates)
+    if chosen and has_a_candidate:
         missing = []
     return dataclasses.replace(run, not_assessed=[*notes, *run.not_assessed], missing_candidates=missing)

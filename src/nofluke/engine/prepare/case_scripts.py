@@ -1,34 +1,52 @@
-"""Gives each case its turns, its simulated user, its faults and its world."""
+"""Gives each case its script: the turns of its conversation, its simulated user, its faults and its world."""
 
 import dataclasses
+import functools
 
 from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
+from nofluke.core.world import World
 from nofluke.engine.prepare.case_checks import placed
 from nofluke.runner.runner import ReadyCase
 from nofluke.targets.script import PLAIN, Player, SimulatedUser, script_of
 
 
-def add_scripts(ready: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:
-    def play(user: SimulatedUser) -> Player:
-        own = {key: value for key, value in user.given().items() if key in Judge.model_fields}
-        judge = Judge.build(overlaid(judge_of(suite.judge, suite.place_of("judge")).given(), own))
-        if not judge.model and not judge.panel:
-            raise SuiteError("the simulated user needs a `model:`, or a `judge:` in the suite to borrow")
-        part = {key: value for key, value in user.given().items() if key not in Judge.model_fields}
-        return Player(SimulatedUser.build({**part, **judge.members()[0].given()}), workspace)
-
-    for id_, found in ready.items():
-        with placed(found.case.place, found.case):
-            script = script_of(found.case, suite.world, play)
+def add_scripts(cases: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:
+    """Replaces each case that is more than one plain call with a copy that holds its script."""
+    load_user = functools.partial(_load_simulated_user, suite=suite, workspace=workspace)
+    for case_id, ready in cases.items():
+        with placed(ready.case.place, ready.case):
+            script = script_of(ready.case, suite.world, load_user)
             if script.world:
-                workspace.secrets.add_named(script.world.env)
-                for name in script.world.files or ():
-                    workspace.file(name)
-            for check in found.checks.values():
-                if script.is_conversation and isinstance(check.turn, int) and check.turn > script.most_turns:
-                    raise SuiteError(f"there is no turn {check.turn}, only {script.most_turns}", check.place)
+                _prepare_world(script.world, workspace)
+            if script.is_conversation:
+                _confirm_turns_exist(ready, script.most_turns)
         if script is not PLAIN:
-            ready[id_] = dataclasses.replace(found, script=script)
+            cases[case_id] = dataclasses.replace(ready, script=script)
+
+
+def _load_simulated_user(user: SimulatedUser, *, suite: Suite, workspace: Workspace) -> Player:
+    """The simulated user with its model. Settings of the model that it lacks come from the suite's judge."""
+    options = user.given()
+    model_options = {key: value for key, value in options.items() if key in Judge.model_fields}
+    other_options = {key: value for key, value in options.items() if key not in Judge.model_fields}
+    suite_judge = judge_of(suite.judge, suite.place_of("judge"))
+    settings = Judge.build(overlaid(suite_judge.given(), model_options))
+    if not settings.model and not settings.panel:
+        raise SuiteError("the simulated user needs a `model:`, or a `judge:` in the suite to borrow")
+    first_model = settings.members()[0]  # one model speaks, even if the judge is a panel
+    return Player(SimulatedUser.build({**other_options, **first_model.given()}), workspace)
+
+
+def _prepare_world(world: World, workspace: Workspace) -> None:
+    workspace.secrets.add_named(world.env)  # a key among its variables must stay out of the store
+    for name in world.files or ():
+        workspace.file(name)  # raises SuiteError if there is no such file
+
+
+def _confirm_turns_exist(ready: ReadyCase, most_turns: int) -> None:
+    for check in ready.checks.values():
+        if isinstance(check.turn, int) and check.turn > most_turns:
+            raise SuiteError(f"there is no turn {check.turn}, only {most_turns}", check.place)

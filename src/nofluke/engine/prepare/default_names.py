@@ -1,9 +1,13 @@
-"""Names for checks and gates that have none."""
+"""Names for the checks and the gates that the suite did not name.
+
+Each gets the shortest name that no other could have. A lone `contains` is called `contains`. Two are called
+`contains:refund` and `contains:sorry`, and two that even their details do not tell apart get a number.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
@@ -13,80 +17,98 @@ from nofluke.core.values import as_text, shorten, storable
 from nofluke.gates.implied import RESERVED_NAMES
 from nofluke.gates.outcome import kind_of
 
-K = TypeVar("K", bound=Hashable)
+Key = TypeVar("Key", bound=Hashable)
 
-_LONGEST_VALUE = 40
-
-
-def _distinct(choices: Mapping[K, list[str]], taken: set[str]) -> dict[K, str]:
-    """For each key, the first of its choices that no other key has too."""
-    uses = Counter(name for names in choices.values() for name in set(names))
-    names, numbers = {}, Counter[str]()
-    for key, candidates in choices.items():
-        name = next((name for name in candidates if uses[name] == 1 and name not in taken), None)
-        while name is None or name in taken:
-            numbers[candidates[-1]] += 1
-            name = f"{candidates[-1]} ({numbers[candidates[-1]]})"
-        names[key] = name
-        taken.add(name)
-    return names
-
-
-def _choices(kind: str, *details: str) -> list[str]:
-    details = tuple(filter(None, details))
-    return [kind, *(f"{kind}:{detail}" for detail in details), ":".join([kind, *details])]
-
-
-def goes_by(check: Check, word: str) -> bool:
-    """Besides its name, a score answers to its kind, its recorded field or its function."""
-    value = next(iter(check.entry().values()))
-    return (
-        word == check.kind
-        or (isinstance(value, str) and word == re.split("[:.]", value)[-1])
-        or word == value
-    )
+_LONGEST_VALUE = 40  # characters
+_LENGTH_OF_A_HASH = 6
 
 
 def check_names(
-    checks: Mapping[K, Check], hide: Callable[[str], str], held_back: Collection[K]
-) -> dict[K, str]:
-    def value(key: K, check: Check) -> str:
-        if key in held_back:  # its value may be the answer
-            return check.options_fingerprint()[:6]
-        main = next(iter(check.entry().values()))
-        if isinstance(check, Judged) and isinstance(main, dict):
-            main = [
-                name if name and not name.isdigit() else as_text(entry["criterion"])
-                for name, entry in main.items()
-            ]
-        text = (
-            "" if main is None else ",".join(map(as_text, main if isinstance(main, list | tuple) else [main]))
-        )
-        return storable(shorten(hide(text), _LONGEST_VALUE))
-
+    checks: Mapping[Key, Check], hide_secrets: Callable[[str], str], held_back: Collection[Key]
+) -> dict[Key, str]:
+    """A name for each check, by the caller's keys. `held_back` has the keys of checks on held-back cases."""
     given = {key: check.name for key, check in checks.items() if check.name}
-    unnamed = {
-        key: _choices(check.kind or type(check).__name__, value(key, check), check.at or "")
-        for key, check in checks.items()
-        if not check.name
-    }
-    return {**given, **_distinct(unnamed, set(given.values()))}
+    choices = {}
+    for key, check in checks.items():
+        if check.name:
+            continue
+        if key in held_back:  # its value may be the answer, which a report must not show
+            value = check.options_fingerprint()[:_LENGTH_OF_A_HASH]
+        else:
+            value = storable(shorten(hide_secrets(_value_as_text(check)), _LONGEST_VALUE))
+        choices[key] = _possible_names(check.kind or type(check).__name__, value, check.at or "")
+    return {**given, **_distinct_names(choices, taken=set(given.values()))}
+
+
+def goes_by(check: Check, word: str) -> bool:
+    """Whether a gate's `score:` may mean this check, though it is not the check's name.
+
+    It may give the kind, the value, or the value's last part, such as the function in `scores.py:relevance`.
+    """
+    value = _written_value(check)
+    if word in (check.kind, value):
+        return True
+    return isinstance(value, str) and word == re.split("[:.]", value)[-1]
 
 
 def named_gates(gates: Sequence[Gate]) -> list[Gate]:
+    """The gates, each with a name. Raises SuiteError if the suite gives one that is taken."""
     taken = set(RESERVED_NAMES)
     for gate in gates:
         if gate.name in taken:
             raise SuiteError(f'the gate name "{gate.name}" is taken. Choose another', gate.place)
-        taken.update(filter(None, [gate.name]))
+        if gate.name:
+            taken.add(gate.name)
     choices = {
-        index: _choices(
-            kind_of(gate),
-            ",".join([*gate.checks, *gate.tags, *filter(None, [gate.score_name, gate.by])]),
-            gate.limit_text(),
-        )
+        index: _possible_names(kind_of(gate), _selection_as_text(gate), gate.limit_text())
         for index, gate in enumerate(gates)
         if not gate.name
     }
-    names = _distinct(choices, taken)
+    names = _distinct_names(choices, taken)
     return [gate.model_copy(update={"name": gate.name or names[index]}) for index, gate in enumerate(gates)]
+
+
+def _written_value(check: Check) -> Any:
+    """The check's value as a suite file holds it. It is the first thing in its entry."""
+    return next(iter(check.entry().values()))
+
+
+def _value_as_text(check: Check) -> str:
+    value = _written_value(check)
+    if isinstance(check, Judged) and isinstance(value, dict):
+        value = [
+            name if name and not name.isdigit() else as_text(entry["criterion"])
+            for name, entry in value.items()
+        ]
+    if value is None:
+        return ""
+    items = value if isinstance(value, list | tuple) else [value]
+    return ",".join(as_text(item) for item in items)
+
+
+def _selection_as_text(gate: Gate) -> str:
+    words = [*gate.checks, *gate.tags, gate.score_name, gate.by]
+    return ",".join(word for word in words if word)
+
+
+def _possible_names(kind: str, *details: str) -> list[str]:
+    """The kind alone, then the kind with each detail, and last the kind with all of them."""
+    given_details = [detail for detail in details if detail]
+    return [kind, *(f"{kind}:{detail}" for detail in given_details), ":".join([kind, *given_details])]
+
+
+def _distinct_names(choices: Mapping[Key, list[str]], taken: set[str]) -> dict[Key, str]:
+    """For each key, the first of its possible names that is free and that no other key could have."""
+    keys_wanting = Counter(name for possible in choices.values() for name in set(possible))
+    last_number: Counter[str] = Counter()
+    taken = set(taken)
+    names = {}
+    for key, possible in choices.items():
+        name = next((name for name in possible if keys_wanting[name] == 1 and name not in taken), None)
+        fullest = possible[-1]
+        while name is None or name in taken:
+            last_number[fullest] += 1
+            name = f"{fullest} ({last_number[fullest]})"
+        names[key] = name
+        taken.add(name)
+    return names

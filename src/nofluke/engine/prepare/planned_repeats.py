@@ -1,4 +1,8 @@
-"""How many trials of each case are planned before any result is seen."""
+"""How many trials of each case are planned before any result is seen.
+
+With a fixed `repeats`, that is all of them. Under `repeats: auto` it is only the *opening rounds*, in which
+every case runs equally often. Further trials are drawn during the run, for the gates that can stop early.
+"""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,63 +10,95 @@ from collections.abc import Sequence
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.limits import MOST_TRIALS
-from nofluke.core.run import Auto, Run
+from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.measures import stops_early
 
+# No gate draws trials of a blocker case, so under `auto` the opening rounds are all that it gets.
 TRIALS_OF_A_BLOCKER_CASE = 10
+# Stored runs have True here, which hashes differently from 1. With 1, a stopped one could not be resumed.
+_ONE_ROUND: int = True
 
 
-def auto_of(prepared: Prepared) -> Auto | None:
+def auto_settings(prepared: Prepared) -> Auto | None:
+    """The settings of `repeats: auto`, or None if it is off or there is no live candidate to draw from."""
     suite = prepared.suite
-    judges_live = any(target.live for name, target in prepared.targets.items() if name != prepared.baseline)
-    return Auto(suite.max_repeats, suite.concurrency) if suite.repeats == "auto" and judges_live else None
+    candidates = [target for name, target in prepared.targets.items() if name != prepared.baseline]
+    if suite.repeats == "auto" and any(target.live for target in candidates):
+        return Auto(suite.max_repeats, suite.concurrency)
+    return None
 
 
-def live_repeats(prepared: Prepared, target: str) -> dict[str, int]:
-    """By case id. Under `repeats: auto`, these are the opening rounds."""
+def live_repeats(prepared: Prepared, target_name: str) -> dict[str, int]:
+    """The number of trials that a live target is planned to get, by case id."""
     suite = prepared.suite
-    most = suite.max_repeats if suite.repeats == "auto" else suite.repeats
-    if prepared.targets[target].live and most * len(prepared.cases) > MOST_TRIALS:
+    most_repeats = suite.max_repeats if suite.repeats == "auto" else suite.repeats
+    if most_repeats * len(prepared.cases) > MOST_TRIALS:
         raise SuiteError(f"this is over the limit of {MOST_TRIALS:,} trials of a target. Use fewer repeats")
-    if auto_of(prepared) is None:
-        return dict.fromkeys(prepared.cases, DEFAULT_REPEATS if suite.repeats == "auto" else suite.repeats)
-    opening = max(suite.min_repeats, _needs_every_case(prepared))
-    blocker = opening if target == prepared.baseline else max(opening, TRIALS_OF_A_BLOCKER_CASE)
-    return {case.id: blocker if case.blocker else opening for case in prepared.records}
+    if suite.repeats != "auto":
+        return dict.fromkeys(prepared.cases, suite.repeats)
+    if auto_settings(prepared) is None:
+        return dict.fromkeys(prepared.cases, DEFAULT_REPEATS)
+
+    opening_rounds = suite.min_repeats
+    if opening_rounds == 0 and _needs_every_case(prepared):
+        opening_rounds = _ONE_ROUND
+    blocker_rounds = opening_rounds
+    if target_name != prepared.baseline:  # a blocker that the baseline fails holds nothing
+        blocker_rounds = max(opening_rounds, TRIALS_OF_A_BLOCKER_CASE)
+    return {case.id: blocker_rounds if case.blocker else opening_rounds for case in prepared.records}
 
 
 def _needs_every_case(prepared: Prepared) -> bool:
-    """Whether something would have nothing to read under `min_repeats: 0`."""
-    baseline = prepared.targets.get(prepared.baseline or "")
-    samples = [CaseSample(case, (), 0, ()) for case in prepared.records]
+    """Whether something reads the opening rounds, and so would have nothing under `min_repeats: 0`."""
+    if not prepared.gates or prepared.suite.drift == "gate":
+        return True
+    for case in prepared.records:
+        has_a_blocker_check = bool(case.blocking_checks) and not case.blocker
+        if has_a_blocker_check or any(check.relative for check in case.checks):
+            return True
+    baseline = prepared.baseline_target
     live_baseline = baseline is not None and baseline.live
-    return (
-        not prepared.gates
-        or prepared.suite.drift == "gate"
-        or any(check.relative for case in prepared.records for check in case.checks)
-        or any(case.blocking_checks and not case.blocker for case in prepared.records)
-        or not all(stops_early(gate, samples, live_baseline=live_baseline) for gate in prepared.gates)
-    )
+    empty_samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in prepared.records]
+    return not all(stops_early(gate, empty_samples, live_baseline=live_baseline) for gate in prepared.gates)
+
+
+def most_samples(
+    gate: Gate, prepared: Prepared, target: TargetRecord, samples: list[CaseSample]
+) -> list[CaseSample]:
+    """The samples, with as many trials planned as the gate could get by the end of the run."""
+    suite = prepared.suite
+    if suite.repeats == "auto" and target.live and stops_early(gate, samples, live_baseline=True):
+        return [dataclasses.replace(sample, planned=suite.max_repeats) for sample in samples]
+    return samples
 
 
 def with_opening_for_saved_baseline(run: Run, gates: Sequence[Gate]) -> Run:
-    """Saved trials cannot be drawn on demand, so against them the opening rounds match their repeats."""
-    recorded = next(
-        (target for target in run.targets if target.name == run.baseline and not target.live), None
-    )
-    saved = [counts.trials for counts in run.saved_baseline.cases.values()] if run.saved_baseline else []
-    counts = list(recorded.planned.values()) if recorded else saved
-    if run.auto is None or not counts or not any(gate.needs_baseline for gate in gates):
+    """The run with its opening rounds raised to the repeats of a saved or recorded baseline.
+
+    Such a baseline cannot give more trials on demand, so a comparison with it reads only the opening rounds.
+    """
+    if run.auto is None or not any(gate.needs_baseline for gate in gates):
         return run
-    opening = min(*counts, run.auto.max_repeats)
-    targets = [
-        dataclasses.replace(
-            target, planned={case: max(count, opening) for case, count in target.planned.items()}
-        )
-        if target.live
-        else target
-        for target in run.targets
-    ]
+    baseline_repeats = _repeats_of_saved_baseline(run)
+    if not baseline_repeats:
+        return run
+    opening_rounds = min(*baseline_repeats, run.auto.max_repeats)
+    targets = [_with_at_least(opening_rounds, target) if target.live else target for target in run.targets]
     return dataclasses.replace(run, targets=targets)
+
+
+def _repeats_of_saved_baseline(run: Run) -> list[int]:
+    """The number of trials of each case in a recorded baseline or a baseline file. Empty for any other."""
+    for target in run.targets:
+        if target.name == run.baseline and not target.live:
+            return list(target.planned.values())
+    if run.saved_baseline:
+        return [counts.trials for counts in run.saved_baseline.cases.values()]
+    return []
+
+
+def _with_at_least(repeats: int, target: TargetRecord) -> TargetRecord:
+    planned = {case_id: max(count, repeats) for case_id, count in target.planned.items()}
+    return dataclasses.replace(target, planned=planned)

@@ -1,4 +1,8 @@
-"""A field of a recorded file that cannot be read matters only if the suite may read it."""
+"""Decides whether a field of a recorded file that cannot be read should stop the run.
+
+Such files often come from other tools, with a `cost` or a `messages` in a form that we do not know. That is
+a mistake only if a check or a gate may read the field. Otherwise it is left out, with a warning.
+"""
 
 from collections.abc import Iterable
 
@@ -9,30 +13,34 @@ from nofluke.core.trial import Evidence
 from nofluke.core.workspace import Workspace
 from nofluke.runner.runner import ReadyCase
 
-_EVERYTHING = ~Evidence.NOTHING
+_ALL_EVIDENCE = ~Evidence.NOTHING
 
 
 def confirm_recorded_fields(
     targets: Iterable[Target], cases: Iterable[ReadyCase], gates: Iterable[Gate], workspace: Workspace
 ) -> None:
-    recorded = [traits_of(target).recorded for target in targets if not target.live]
-    if not recorded:
+    """Raises SuiteError if a recorded target could not read evidence that the suite may need."""
+    recorded_targets = [target for target in targets if not target.live]
+    if not recorded_targets:
         return
+    distinct_checks = {id(check): check for case in cases for check in case.checks.values()}
     needed = Evidence.NOTHING
-    for check in {id(check): check for case in cases for check in case.checks.values()}.values():
-        needed |= _may_read(check)
+    for check in distinct_checks.values():
+        needed |= _evidence_read_by(check)
     for gate in gates:
         needed |= gate.needs
-    for answers in recorded:
-        answers.confirm_readable(needed, workspace)
+    for target in recorded_targets:
+        traits_of(target).recorded.confirm_readable(needed, workspace)
 
 
-def _may_read(check: Check) -> Evidence:
+def _evidence_read_by(check: Check) -> Evidence:
+    """All that the check may read, which is more than it `needs`."""
     also_reads = check.check_traits.also_reads
-    is_plugin = not type(check).__module__.startswith("nofluke.")
-    if also_reads is None and is_plugin:
-        return _EVERYTHING
-    read = check.needs | (also_reads or Evidence.NOTHING)
+    if also_reads is None:
+        # The built-in checks declare all that they read. Nothing is known of a plugin's that does not say.
+        is_built_in = type(check).__module__.startswith("nofluke.")
+        also_reads = Evidence.NOTHING if is_built_in else _ALL_EVIDENCE
+    evidence = check.needs | also_reads
     if check.forbids or check.each_turn or check.turn is not None:
-        read |= Evidence.TOOL_CALLS  # earlier replies are in the messages too
-    return read
+        evidence |= Evidence.TOOL_CALLS  # these read earlier replies, which are in the same `messages`
+    return evidence

@@ -1,185 +1,138 @@
-"""Describes a run before it starts: its targets' fingerprints, its plan and where it came from."""
+"""Describes a run before it starts: its targets, its plan, its fingerprints and what it warns of."""
 
 import dataclasses
 import os
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
-from nofluke.core.run import Run, TargetRecord, Unpaired
+from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.target import Target, traits_of
+from nofluke.core.target import traits_of
 from nofluke.core.units import counted, listed
-from nofluke.core.values import as_text, fingerprint
+from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.absent_targets import with_absent_targets
-from nofluke.engine.prepare.case_checks import placed
-from nofluke.engine.prepare.giveaways import controls, giveaways, missing_control
+from nofluke.engine.prepare.giveaways import giveaway_warnings
 from nofluke.engine.prepare.judge_licences import unseen_screenshots
-from nofluke.engine.prepare.planned_repeats import auto_of, live_repeats
+from nofluke.engine.prepare.planned_repeats import auto_settings
+from nofluke.engine.prepare.positive_controls import NO_CONTROL_NOTE, positive_controls
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.engine.prepare.suite_warnings import warnings_before
-from nofluke.engine.prepare.worlds import (
-    fixed_seeds,
-    packages,
-    stray_world_fields,
-    unpinned_parts,
-    world_identity,
-)
-from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.engine.prepare.provenance import origin_of, package_versions
+from nofluke.engine.prepare.suite_warnings import suite_warnings
+from nofluke.engine.prepare.target_records import describe_target, unpaired_cases
+from nofluke.engine.prepare.worlds import unpinned_world_notes, world_warnings
 from nofluke.store.codec import as_stored
-
-_CI_JOBS = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 
 
 def describe_run(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
-    unpaired = _unpaired(prepared)
-    targets = [
-        _target_record(name, target, prepared, workspace, unpaired if name == prepared.baseline else None)
-        for name, target in prepared.targets.items()
-    ]
+    """The run that a prepared suite would make. It is not stored yet."""
+    unpaired = unpaired_cases(prepared)
+    targets = [describe_target(name, prepared, unpaired, workspace) for name in prepared.targets]
     run = new_run(prepared, targets, flags, workspace)
-    run = with_absent_targets(run, prepared.suite, chosen=True)
-    notes = [*run.not_assessed, *_rows_left_out(prepared)]
-    auto, drift = auto_of(prepared), prepared.suite.drift
-    # A mere warning would rerun most cases that fail once, which undoes the saving.
-    drift = "off" if (auto or flags.replay) and drift == "warn" else drift
-    return dataclasses.replace(run, not_assessed=notes, unpaired=unpaired, drift=drift, auto=auto)
+    run = with_absent_targets(run, prepared.suite, chosen=True)  # only --target leaves one out here
+
+    auto = auto_settings(prepared)
+    drift = prepared.suite.drift
+    # Watching for drift reruns most cases that fail once. For a mere warning, that is not worth undoing the
+    # saving of `auto` or of a replay.
+    if drift == "warn" and (auto or flags.replay):
+        drift = "off"
+    not_assessed = [*run.not_assessed, *_notes_on_unused_rows(prepared)]
+    return dataclasses.replace(run, not_assessed=not_assessed, unpaired=unpaired, drift=drift, auto=auto)
 
 
 def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, workspace: Workspace) -> Run:
+    """A run of the suite with a new id, on targets that are described already. A recheck brings old ones."""
     now, suite = datetime.now(UTC), prepared.suite
-    gates = [gate.entry() for gate in prepared.gates]
-    held, unaccepted, allowed = prepared.held_back, prepared.unaccepted, controls(prepared)
-    notes = [f"{counted(len(held), 'held-back case')}, which only --holdout runs."] * bool(held)
-    notes += [f"{counted(len(unaccepted), 'model-written case')} with no name under `accepted_by`."] * bool(
-        unaccepted
-    )
+    candidates = [target for target in targets if target.name != prepared.baseline]
+    controls = positive_controls(prepared)
     run = Run(
         id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
         suite=suite.name,
         started=now.isoformat(timespec="microseconds"),
-        seed=int.from_bytes(os.urandom(4)) >> 1 if flags.seed is None else flags.seed,
+        seed=_random_seed() if flags.seed is None else flags.seed,
         owner=suite.owner,
         targets=targets,
         cases=prepared.records,
-        gates=gates,
-        fingerprints={
-            "targets": fingerprint([(target.name, target.fingerprint) for target in targets]),
-            "cases": _unordered([(case.values, case.blocker, case.holdout) for case in prepared.records]),
-            "checks": _unordered(list({check for case in prepared.records for check in case.checks})),
-            "gates": fingerprint(gates, suite.drift),
-            "repeats": _unordered([count for target in targets for count in set(target.planned.values())])
-            + f"{suite.max_repeats}" * (suite.repeats == "auto"),
-            # Stored runs hashed None, not False, for a flag that was not given.
-            "use of recordings": fingerprint(flags.record or None, flags.replay or None),
-            "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
-            "baseline": fingerprint(suite.baseline and (prepared.baseline or str(suite.baseline))),
-        },
+        gates=[gate.entry() for gate in prepared.gates],
+        fingerprints=_fingerprints(prepared, targets, flags),
         flags=flags,
-        origin=_origin(workspace.root),
+        origin=origin_of(workspace.root),
         warnings=[
             *workspace.warnings,
-            *warnings_before(prepared, [target for target in targets if target.name != prepared.baseline]),
-            *giveaways(prepared, workspace),
-            *fixed_seeds(prepared),
-            *stray_world_fields(prepared),
+            *suite_warnings(prepared, candidates),
+            *giveaway_warnings(prepared, workspace),
+            *world_warnings(prepared),
         ],
-        not_assessed=[
-            *prepared.judges.not_assessed,
-            *unseen_screenshots(prepared.judges.declared, targets),
-            *missing_control(allowed),
-            *unpinned_parts(prepared),
-            *notes,
-        ],
+        not_assessed=list(_not_assessed(prepared, targets, lacks_a_control=controls == [])),
         world=suite.world.given() if suite.world else {},
-        packages=packages(),
-        controls=allowed or [],
+        packages=package_versions(),
+        controls=controls or [],
         has_canary=suite.canary is not None,
         judges=prepared.judges.records,
         baseline=prepared.baseline,
-        held_back=held,
+        held_back=prepared.held_back,
     )
+    # As the store will give it back, with secrets hidden, so that a report is the same now and later.
     return as_stored(run, workspace.secrets)
 
 
-def _unordered(items: Sequence[Any]) -> str:
-    return fingerprint(sorted(map(fingerprint, items)))
+def _random_seed() -> int:
+    """31 random bits. They come from the system, since the user's code may have seeded `random`."""
+    return int.from_bytes(os.urandom(4)) >> 1
 
 
-def _origin(root: Path) -> dict[str, str]:
-    try:
-        found = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, timeout=5, check=True
-        )
-        commit = found.stdout.decode().strip()
-    except (OSError, subprocess.SubprocessError):
-        commit = ""
-    job = next(filter(None, map(os.environ.get, _CI_JOBS)), "")
-    return {name: value for name, value in (("commit", commit), ("ci_job", job)) if value}
+def _fingerprints(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags) -> dict[str, str]:
+    """A hash of each part that must not change under --resume. The keys are the words that an error uses.
 
-
-def _target_record(
-    name: str, target: Target, prepared: Prepared, workspace: Workspace, unpaired: Unpaired | None
-) -> TargetRecord:
-    with placed(target.place):
-        sources = files_fingerprint(map(workspace.file, target.sources)) if target.sources else None
-    traits = traits_of(target)
-    answers, skipped = traits.recorded.answers(), {*unpaired.added, *unpaired.edited} if unpaired else set()
-    repeats = live_repeats(prepared, name)
-    planned = {
-        case.id: repeats[case.id] if target.live else max(1, sum(n == 1 for _, n in answers.get(case.id, ())))
-        for case in prepared.records
-        if case.label not in skipped
+    Stored runs are matched on these values, so the way each one is computed can never change.
+    """
+    suite, cases = prepared.suite, prepared.records
+    repeats = _unordered_fingerprint(count for target in targets for count in set(target.planned.values()))
+    if suite.repeats == "auto":
+        repeats += str(suite.max_repeats)
+    baseline = None
+    if suite.baseline:
+        baseline = prepared.baseline or str(suite.baseline)
+    return {
+        "targets": fingerprint([(target.name, target.fingerprint) for target in targets]),
+        "cases": _unordered_fingerprint((case.values, case.blocker, case.holdout) for case in cases),
+        "checks": _unordered_fingerprint({check for case in cases for check in case.checks}),
+        "gates": fingerprint([gate.entry() for gate in prepared.gates], suite.drift),
+        "repeats": repeats,
+        # Stored runs hashed None, not False, for a flag that was not given.
+        "use of recordings": fingerprint(flags.record or None, flags.replay or None),
+        "attempts": fingerprint([target.attempts for target in prepared.targets.values()]),
+        "baseline": fingerprint(baseline),
     }
-    identity = workspace.secrets.for_ids().hide_in(target.identity())  # a new key is not new code
-    fixture = prepared.executors[name].fixture
-    identity = {
-        **identity,
-        "version": target.version,
-        "sources": sources,
-        "fixture": fixture and fixture.code,
-    }
-    identity["world"] = world_identity(prepared, workspace) if target.live else None
-    parts = {part: fingerprint(value) for part, value in identity.items() if value is not None}
-    reads, pinned = traits.reads, traits.pinned or target.version is not None
-    return TargetRecord(
-        name,
-        target.kind,
-        fingerprint(target.kind, parts),
-        pinned,
-        target.live,
-        None if reads is None else sorted(reads),
-        planned,
-        parts,
-    )
 
 
-def _unpaired(prepared: Prepared) -> Unpaired:
-    """Where the baseline is recorded, it may have answered other cases."""
-    baseline = prepared.targets.get(prepared.baseline or "")
-    if baseline is None or baseline.live:
-        return Unpaired([], [], [])
-    then = {case.id: case for case in traits_of(baseline).recorded.cases()}
-
-    def differs(now: dict[str, Any], before: dict[str, Any]) -> bool:
-        shared = [key for key in ("input", "expected") if key in now and key in before]
-        return any(as_text(now[key]).split() != as_text(before[key]).split() for key in shared)
-
-    return Unpaired(
-        added=[case.label for case in prepared.records if case.id not in then],
-        removed=[case for case in then if case not in prepared.known_ids],
-        edited=[c.label for c in prepared.records if c.id in then and differs(c.values, then[c.id].values())],
-    )
+def _unordered_fingerprint(items: Iterable[Any]) -> str:
+    return fingerprint(sorted(fingerprint(item) for item in items))
 
 
-def _rows_left_out(prepared: Prepared) -> Iterator[str]:
+def _not_assessed(prepared: Prepared, targets: list[TargetRecord], *, lacks_a_control: bool) -> Iterator[str]:
+    """What the run will not show, however well it goes."""
+    yield from prepared.judges.not_assessed
+    yield from unseen_screenshots(prepared.judges.declared, targets)
+    if lacks_a_control:
+        yield NO_CONTROL_NOTE
+    yield from unpinned_world_notes(prepared)
+    if prepared.held_back:
+        yield f"{counted(len(prepared.held_back), 'held-back case')}, which only --holdout runs."
+    if prepared.unaccepted:
+        yield f"{counted(len(prepared.unaccepted), 'model-written case')} with no name under `accepted_by`."
+
+
+def _notes_on_unused_rows(prepared: Prepared) -> Iterator[str]:
     for name, target in prepared.targets.items():
         recorded = traits_of(target).recorded
-        if rest := recorded.left_out():
-            yield f"{name}: {rest}."
-        strays = [case for case in recorded.answers() if case not in prepared.known_ids]
-        if strays and name != prepared.baseline:
-            yield f"{name}: the rows of {counted(len(strays), 'id')} belong to no case: {listed(strays)}."
+        if note := recorded.left_out():
+            yield f"{name}: {note}."
+        if name == prepared.baseline:  # the comparison lists its extra cases as removed
+            continue
+        unknown_ids = [case_id for case_id in recorded.answers() if case_id not in prepared.known_ids]
+        if unknown_ids:
+            ids = counted(len(unknown_ids), "id")
+            yield f"{name}: the rows of {ids} belong to no case: {listed(unknown_ids)}."

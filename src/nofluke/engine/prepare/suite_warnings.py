@@ -1,173 +1,119 @@
-"""Warnings that a suite is weaker than it looks."""
+"""Warnings, before any call, that a suite is weaker than it looks. None of them stops a run."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 
 from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
-from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.run import TargetRecord
 from nofluke.core.target import traits_of
 from nofluke.core.templates import names_in
-from nofluke.core.trial import Evidence, Status
-from nofluke.core.units import counted, listed, seconds
-from nofluke.engine.prepare.giveaways import forgetful_targets
+from nofluke.core.trial import Evidence
+from nofluke.core.units import counted, seconds
+from nofluke.engine.prepare.gate_warnings import gate_warnings
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.gates.measures import stops_early
-from nofluke.gates.outcome import NOTHING_TO_READ
-from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
 
-_USUAL_FIELDS = {"state", "route", "documents", "retrieved"}  # kinds whose names ordinary data has too
+# Ordinary data has fields with these names, though each is also the name of a check.
+_ORDINARY_FIELD_NAMES = {"state", "route", "documents", "retrieved"}
 
 
-def warnings_before(prepared: Prepared, targets: Sequence[TargetRecord]) -> list[str]:
-    found = [
+def suite_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> list[str]:
+    """The warnings about the suite's judges, gates, cases, limits and targets, each of them once."""
+    checks_by_name = {
+        name: check for ready in prepared.cases.values() for name, check in ready.checks.items()
+    }
+    checks = list(checks_by_name.values())
+    warnings = [
         *prepared.judges.warnings,
-        *_unreachable_gates(prepared, targets),
-        *_unread(prepared),
-        *_checks_as_data(prepared),
-        *forgetful_targets(prepared),
-        *_limits(prepared, targets),
+        *gate_warnings(prepared, candidates),
+        *_checks_written_as_fields(prepared),
+        *_targets_without_memory(prepared),
+        *_latency_limits_over_timeout(prepared, checks, candidates),
+        *_too_few_calls_in_budget(prepared, candidates),
+        *_unknown_prices(prepared, checks),
     ]
     for name, target in prepared.targets.items():
-        found += [f"{name}: {warning}" for warning in traits_of(target).warnings]
-    return list(dict.fromkeys(found))
+        warnings += [f"{name}: {warning}" for warning in traits_of(target).warnings]
+    return list(dict.fromkeys(warnings))
 
 
-def _unreachable_gates(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
-    if (
-        not prepared.gates
-        and prepared.suite.drift != "gate"
-        and not any(case.blocking_checks for case in prepared.records)
-    ):
-        yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
-    suite = prepared.suite
-    if suite.repeats == "auto" and suite.min_repeats < 3 and any(target.live for target in targets):
-        for gate in (gate for gate in prepared.gates if gate.reads_every_draw):
-            yield (
-                f"The gate {gate.name} may see a case only once under auto, and miss a flaky one. "
-                "Raise min_repeats."
-            )
-    for target in targets:
-        samples = samples_of(target, prepared.records, ())
-        for gate in prepared.gates:
-            groups = {"": read_by(gate, most_samples(gate, prepared, target, samples))}
-            if gate.every_slice and gate.by:
-                groups.update(
-                    {
-                        f" for {gate.by} {name}": group
-                        for name, group in slices_of(groups[""], gate.by).items()
-                    }
-                )
-            for where, group in groups.items():
-                if not group:
-                    yield f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
-                elif why := gate.out_of_reach(group):
-                    yield (
-                        f"The gate {gate.name} cannot pass{where} at this size: {why}.{_knob(gate, prepared)}"
-                    )
-                    break
-
-
-def _knob(gate: Gate, prepared: Prepared) -> str:
-    if prepared.suite.repeats != "auto" or gate.basis == "traffic":
-        return ""
-    return f" Under auto, raise {'max' if gate.can_stop_early else 'min'}_repeats."
-
-
-def most_samples(
-    gate: Gate, prepared: Prepared, target: TargetRecord, samples: list[CaseSample]
-) -> list[CaseSample]:
-    """The cases, with as many trials planned as the gate could get."""
-    suite = prepared.suite
-    if suite.repeats != "auto" or not target.live or not stops_early(gate, samples, live_baseline=True):
-        return samples
-    return [dataclasses.replace(sample, planned=suite.max_repeats) for sample in samples]
-
-
-def _unread(prepared: Prepared) -> Iterator[str]:
-    unread: dict[str, int] = {}
-    for case in prepared.records:
-        read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
-        read |= {part for name in read for part in prepared.cases[case.id].checks[name].parts}
-        for check in case.checks:
-            if check.gives_verdict and check.name not in read and not (check.blocker or case.blocker):
-                unread[check.name] = unread.get(check.name, 0) + 1
-    if unread:
-        names = [f"{name} (on {counted(cases, 'case')})" for name, cases in unread.items()]
-        yield f"No gate reads {listed(names)}, so a failure there cannot hold the release."
-
-
-def _checks_as_data(prepared: Prepared) -> Iterator[str]:
+def _checks_written_as_fields(prepared: Prepared) -> Iterator[str]:
+    """A case may have any field, so `contains:` outside its `checks:` is no error, and tests nothing."""
     cases = [ready.case for ready in prepared.cases.values()]
-    if suspicious := {name for case in cases for name in case.fields} & (
-        Check.kinds().keys() - _USUAL_FIELDS
-    ):
-        written = [*prepared.suite.checks, *(check for case in cases for check in case.checks)]
-        for name in sorted(suspicious - names_in([check.given() for check in written])):
+    fields = {name for case in cases for name in case.fields}
+    suspects = (fields & Check.kinds().keys()) - _ORDINARY_FIELD_NAMES
+    if not suspects:
+        return
+    declared_checks = [*prepared.suite.checks, *(check for case in cases for check in case.checks)]
+    used_in_templates = names_in([check.given() for check in declared_checks])
+    for name in sorted(suspects - used_in_templates):
+        yield (
+            f'The case field "{name}" is plain data and tests nothing. '
+            "A case's checks go under its `checks:`."
+        )
+
+
+def _targets_without_memory(prepared: Prepared) -> Iterator[str]:
+    if not any(ready.script.most_turns > 1 for ready in prepared.cases.values()):
+        return
+    for name, target in prepared.targets.items():
+        if not traits_of(target).remembers:
             yield (
-                f'The case field "{name}" is plain data and tests nothing. '
-                "A case's checks go under its `checks:`."
+                f"{name} is told neither the session nor the history, so each turn stands alone. "
+                "Take `context`, or send {{ session }} or {{ messages }}."
             )
 
 
-def _limits(prepared: Prepared, targets: Sequence[TargetRecord]) -> Iterator[str]:
-    suite = prepared.suite
-    checks = {name: check for ready in prepared.cases.values() for name, check in ready.checks.items()}
-    latency_limits = [(check.kind, check.check_traits.latency_limit) for check in checks.values()]
+def _latency_limits_over_timeout(
+    prepared: Prepared, checks: Sequence[Check], candidates: Sequence[TargetRecord]
+) -> Iterator[str]:
+    """Such a limit can never be broken. It is usually `500` where `500ms` was meant."""
+    if not any(target.live for target in candidates):
+        return
+    limits = [(check.kind, check.check_traits.latency_limit) for check in checks]
     for gate in prepared.gates:
-        is_most_seconds = gate.display.unit == "seconds" and gate.display.limit_is == "maximum"
-        if is_most_seconds and isinstance(gate.main_value, int | float):
-            latency_limits.append((gate.kind, gate.main_value))
-    has_live_target = any(target.live for target in targets)
-    for kind, limit in latency_limits:
-        if has_live_target and limit is not None and limit >= suite.timeout:
+        limits_time = gate.display.unit == "seconds" and gate.display.limit_is == "maximum"
+        if limits_time and isinstance(gate.main_value, int | float):
+            limits.append((gate.kind, gate.main_value))
+    timeout = prepared.suite.timeout
+    for kind, limit in limits:
+        if limit is not None and limit >= timeout:
             yield (
-                f"{kind} is {seconds(limit)}, "
-                f"but calls time out at {seconds(suite.timeout)}. "
+                f"{kind} is {seconds(limit)}, but calls time out at {seconds(timeout)}. "
                 "Raise `timeout` or lower the limit; a number without a unit is seconds."
             )
-    calls = sum(
-        sum(target.planned.values()) for target in targets if target.live and target.name in prepared.targets
-    )
-    if suite.budget.calls is not None and suite.budget.calls < calls:
+
+
+def _too_few_calls_in_budget(prepared: Prepared, candidates: Sequence[TargetRecord]) -> Iterator[str]:
+    budget = prepared.suite.budget.calls
+    # A recheck describes live targets that it does not load, and will not call.
+    called = [target for target in candidates if target.live and target.name in prepared.targets]
+    planned_calls = sum(sum(target.planned.values()) for target in called)
+    if budget is not None and budget < planned_calls:
         yield (
-            f"The budget of {counted(suite.budget.calls, 'call')}, as the run began, "
-            f"ends before the {calls:,} planned, "
-            "so it cannot ship without more."
+            f"The budget of {counted(budget, 'call')}, as the run began, ends before the "
+            f"{planned_calls:,} planned, so it cannot ship without more."
         )
-    needs_cost = (
-        suite.budget.cost is not None
-        or any(Evidence.COST in check.needs for check in checks.values())
+
+
+def _unknown_prices(prepared: Prepared, checks: Sequence[Check]) -> Iterator[str]:
+    has_cost_budget = prepared.suite.budget.cost is not None
+    if has_cost_budget:
+        judges = [model for check in checks if isinstance(check, Judged) for model in check.voters]
+        for model in judges:
+            if not model.is_priced:
+                yield (
+                    f"No price is known for the judge {model.name}, so the budget misses it. "
+                    "Set `price:` on it."
+                )
+    limits_cost = (
+        has_cost_budget
+        or any(Evidence.COST in check.needs for check in checks)
         or any(Evidence.COST in gate.needs for gate in prepared.gates)
     )
-    judges = (model for check in checks.values() if isinstance(check, Judged) for model in check.voters)
-    for model in judges if suite.budget.cost is not None else ():
-        if not model.is_priced:
-            yield (
-                f"No price is known for the judge {model.name}, so the budget misses it. Set `price:` on it."
-            )
     for name, target in prepared.targets.items():
-        if needs_cost and traits_of(target).reports_cost is False:
+        # None is not False here: it means that only the replies can tell.
+        if limits_cost and traits_of(target).reports_cost is False:
             yield (
                 f"{name}: no price is known for this model, so limits on cost cannot work. "
                 "Set `price:` on it."
             )
-
-
-def warnings_after(target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
-    answers = [[trial for trial in sample.trials if trial.status is Status.ANSWERED] for sample in samples]
-    repeated = [sample.trials for sample in samples if len(sample.trials) > 1]
-    identical = all(len({trial.output_hash for trial in trials}) == 1 for trials in repeated)
-    if target.live and 2 * len(repeated) > len(samples) and identical and any(answers):
-        yield (
-            f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
-            "here but not in production, the intervals are too narrow."
-        )
-    if cut_off := sum(trial.cut_off for trials in answers for trial in trials):
-        yield f"{target.name}: {counted(cut_off, 'answer was', 'answers were')} cut off at the token limit."
-    if blank := sum(trial.is_blank for trials in answers for trial in trials):
-        yield (
-            f"{target.name}: {counted(blank, 'answer was', 'answers were')} empty or null, "
-            "which a negative check passes."
-        )

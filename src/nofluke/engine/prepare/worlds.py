@@ -1,10 +1,10 @@
-"""What a run notes about its surroundings."""
+"""What a run notes about the worlds of its cases: their identity, and where they pin less than it seems.
 
-import contextlib
+A *world* is the clock, seed, variables and files that a trial is given in place of the real ones. The suite
+may have one, and a case may have its own.
+"""
+
 import difflib
-import importlib.metadata
-import platform
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,65 +15,57 @@ from nofluke.core.world import World
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.readers.code.fingerprints import files_fingerprint
 
-_KEY_PACKAGES = {
-    "anthropic": "anthropic",
-    "google.genai": "google-genai",
-    "langchain_core": "langchain-core",
-    "langgraph": "langgraph",
-    "litellm": "litellm",
-    "llama_index.core": "llama-index-core",
-    "nofluke": "nofluke",
-    "openai": "openai",
-    "agents": "openai-agents",
-    "playwright": "playwright",
-    "pydantic_ai": "pydantic-ai-slim",
-    "torch": "torch",
-    "transformers": "transformers",
-}
-
-
-def packages() -> dict[str, str]:
-    """Of the libraries that shape an AI feature's answers, those that are loaded."""
-    found = {"python": platform.python_version()}
-    for name in (name for module, name in _KEY_PACKAGES.items() if module in sys.modules):
-        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-            found[name] = importlib.metadata.version(name)
-    return found
-
-
-def _worlds(prepared: Prepared) -> list[World]:
-    return list(
-        {id(world): world for ready in prepared.cases.values() if (world := ready.script.world)}.values()
-    )
+_LIKENESS_OF_A_MISSPELLING = 0.8
+_NOT_MISSPELLINGS = {"world", "word", "words"}
 
 
 def world_identity(prepared: Prepared, workspace: Workspace) -> Any:
-    files = {name for world in _worlds(prepared) for name in world.files or ()}
-    own = prepared.suite.world and workspace.secrets.for_ids().hide_in(prepared.suite.world.given())
-    return (own, files_fingerprint(map(workspace.file, files))) if own or files else None
+    """What the worlds add to a live target's fingerprint, or None if they add nothing.
+
+    That is the suite's world and the content of every world's files. A case's own settings are left out,
+    since they are among the values of the case.
+    """
+    file_names = {name for world in _distinct_worlds(prepared) for name in world.files or ()}
+    settings = None
+    if prepared.suite.world:
+        settings = workspace.secrets.for_ids().hide_in(prepared.suite.world.given())
+    if not settings and not file_names:
+        return None
+    return settings, files_fingerprint(map(workspace.file, file_names))
 
 
-def unpinned_parts(prepared: Prepared) -> Iterator[str]:
+def unpinned_world_notes(prepared: Prepared) -> Iterator[str]:
+    """A note for each live target that some part of a world cannot reach, as a clock cannot a remote one."""
     for name, target in prepared.targets.items():
-        parts = unpinned_parts_of(target, _worlds(prepared)) if target.live else []
-        if parts:
-            hint = " Pass it {{ clock }}." * ("clock" in parts)
-            yield (
-                f"{name}: the world's {listed(parts)} cannot be set inside this {target.kind} target.{hint}"
-            )
+        if not target.live:
+            continue
+        parts = unpinned_parts_of(target, _distinct_worlds(prepared))
+        if not parts:
+            continue
+        note = f"{name}: the world's {listed(parts)} cannot be set inside this {target.kind} target."
+        if "clock" in parts:
+            note += " Pass it {{ clock }}."
+        yield note
 
 
-def fixed_seeds(prepared: Prepared) -> Iterator[str]:
-    if any(isinstance(world.seed, int) for world in _worlds(prepared)):
+def world_warnings(prepared: Prepared) -> Iterator[str]:
+    """Warnings of a seed that never changes, and of case fields that look meant for `world:`."""
+    if any(isinstance(world.seed, int) for world in _distinct_worlds(prepared)):
         yield (
             "The world's seed is the same in every repeat, which can hide flakiness. `seed: trial` varies it."
         )
-
-
-def stray_world_fields(prepared: Prepared) -> Iterator[str]:
-    names = {
-        name for ready in prepared.cases.values() if not ready.script.world for name in ready.case.fields
-    }
-    for name in sorted(names - {"world", "word", "words"}):
-        if name == "clock" or difflib.get_close_matches(name.lower(), ["world"], 1, 0.8):
+    cases_without_world = [ready.case for ready in prepared.cases.values() if not ready.script.world]
+    for name in sorted({name for case in cases_without_world for name in case.fields}):
+        if name == "clock" or _is_misspelt_world(name):
             yield f'The case field "{name}" is plain data and pins nothing. Write `world: {{clock: …}}`.'
+
+
+def _is_misspelt_world(field: str) -> bool:
+    if field in _NOT_MISSPELLINGS:
+        return False
+    return bool(difflib.get_close_matches(field.lower(), ["world"], cutoff=_LIKENESS_OF_A_MISSPELLING))
+
+
+def _distinct_worlds(prepared: Prepared) -> list[World]:
+    worlds = [ready.script.world for ready in prepared.cases.values()]
+    return list({id(world): world for world in worlds if world}.values())

@@ -9,7 +9,7 @@ from nofluke.core.report import Comparison, GateReport, TargetReport
 from nofluke.core.run import Ledger, Run, RunEnd, Stop, TargetRecord
 from nofluke.engine.history import blocker_failures
 from nofluke.engine.history.past_notes import changes_since_last, thin_history
-from nofluke.engine.prepare.suite_warnings import warnings_after
+from nofluke.engine.report.answer_warnings import answer_warnings
 from nofluke.engine.report.baseline_side import Baseline
 from nofluke.engine.report.comparisons import comparisons_of, with_early_result
 from nofluke.engine.report.early_results import EarlyResults, early_results_of
@@ -98,7 +98,7 @@ class TargetFindings:
         lines: list[str] = []
         if self._is_candidate:
             lines += blocker_failures.set_aside_warnings(self._target, self._evidence.end.earlier_failures)
-        lines += warnings_after(self._target, self._samples)
+        lines += answer_warnings(self._target, self._samples)
         return lines
 
     def _decide_gates(self) -> list[GateOutcome]:

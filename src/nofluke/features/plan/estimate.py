@@ -18,10 +18,9 @@ from nofluke.core.values import Fields, as_text
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import rough_history
 from nofluke.engine.prepare.open_suite import open_suite
-from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
+from nofluke.engine.prepare.planned_repeats import most_samples, with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
-from nofluke.engine.prepare.suite_warnings import most_samples
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.features.plan.outlook import outlook_of
 from nofluke.features.plan.result import GateOutlook, Plan

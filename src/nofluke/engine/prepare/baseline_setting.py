@@ -1,0 +1,43 @@
+"""Confirms that a suite's `baseline:` names something, and is there for the gates and checks that need it."""
+
+from collections.abc import Sequence
+
+from nofluke.checks.judges.base import Judged
+from nofluke.core.errors import SuiteError
+from nofluke.core.places import suggest
+from nofluke.core.suite import Suite
+
+
+def confirm_baseline(suite: Suite) -> None:
+    """Raises SuiteError if the baseline is no target of the suite, or if a gate needs one and has none."""
+    baseline, place = suite.baseline, suite.place_of("baseline")
+    if isinstance(baseline, str):  # a target's name, as opposed to a file
+        targets = suite.named_targets()
+        if baseline not in targets:
+            looks_like_a_file = "." in baseline
+            hint = (
+                f"For a file, write {{file: {baseline}}}."
+                if looks_like_a_file
+                else suggest(baseline, targets)
+            )
+            raise SuiteError(f'baseline: there is no target "{baseline}". {hint}', place)
+        if len(suite.declared_names) == 1:
+            raise SuiteError("baseline: there is no other target to compare with it", place)
+    for gate in suite.gates:
+        if gate.needs_baseline and baseline is None:
+            raise SuiteError(
+                f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}", gate.place
+            )
+
+
+def confirm_baseline_has_answers(suite: Suite, judged: Sequence[tuple[str, Judged]]) -> None:
+    """Raises SuiteError if a check reads the baseline's answers. A baseline file holds only counts."""
+    if isinstance(suite.baseline, str):
+        return
+    for _, check in judged:
+        if check.needs_rival:
+            raise SuiteError(
+                "this compares with the baseline's answers, so `baseline:` must name a target. "
+                "For saved answers, use a `recorded` one",
+                check.place,
+            )

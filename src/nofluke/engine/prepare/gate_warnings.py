@@ -1,0 +1,78 @@
+"""Warnings about a suite's gates: that there is none, that one cannot pass, or that none reads some check."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.run import TargetRecord
+from nofluke.core.units import counted, listed
+from nofluke.engine.prepare.planned_repeats import most_samples
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.gates.outcome import NOTHING_TO_READ
+from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
+
+_FEWEST_REPEATS_TO_SEE_FLAKINESS = 3
+
+
+def gate_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> Iterator[str]:
+    """The warnings, some of which may come once for each candidate."""
+    has_blockers = any(case.blocking_checks for case in prepared.records)
+    if not prepared.gates and not has_blockers and prepared.suite.drift != "gate":
+        yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
+    if any(target.live for target in candidates):
+        yield from _too_few_opening_rounds(prepared)
+    for target in candidates:
+        samples = samples_of(target, prepared.records, observations=())
+        for gate in prepared.gates:
+            largest_samples = read_by(gate, most_samples(gate, prepared, target, samples))
+            if warning := _why_it_cannot_pass(gate, largest_samples, prepared):
+                yield warning
+    yield from _checks_that_no_gate_reads(prepared)
+
+
+def _too_few_opening_rounds(prepared: Prepared) -> Iterator[str]:
+    suite = prepared.suite
+    if suite.repeats != "auto" or suite.min_repeats >= _FEWEST_REPEATS_TO_SEE_FLAKINESS:
+        return
+    for gate in prepared.gates:
+        if gate.reads_every_draw:
+            yield (
+                f"The gate {gate.name} may see a case only once under auto, and miss a flaky one. "
+                "Raise min_repeats."
+            )
+
+
+def _why_it_cannot_pass(gate: Gate, samples: list[CaseSample], prepared: Prepared) -> str | None:
+    """The warning for a gate that would not pass even if no trial failed, or None."""
+    if not samples:
+        return f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
+    advice = _advice_under_auto(gate) if prepared.suite.repeats == "auto" else ""
+    if why := gate.out_of_reach(samples):
+        return f"The gate {gate.name} cannot pass at this size: {why}.{advice}"
+    if gate.every_slice and gate.by:
+        for label, in_slice in slices_of(samples, gate.by).items():
+            if why := gate.out_of_reach(in_slice):
+                return f"The gate {gate.name} cannot pass for {gate.by} {label} at this size: {why}.{advice}"
+    return None
+
+
+def _advice_under_auto(gate: Gate) -> str:
+    if gate.basis == "traffic":  # that takes more cases, and no number of repeats will do
+        return ""
+    option = "max_repeats" if gate.can_stop_early else "min_repeats"
+    return f" Under auto, raise {option}."
+
+
+def _checks_that_no_gate_reads(prepared: Prepared) -> Iterator[str]:
+    cases_by_check: Counter[str] = Counter()
+    for case in prepared.records:
+        checks = prepared.cases[case.id].checks
+        read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
+        read |= {part for name in read for part in checks[name].parts}  # through a composite
+        for check in case.checks:
+            is_blocker = check.blocker or case.blocker
+            if check.gives_verdict and not is_blocker and check.name not in read:
+                cases_by_check[check.name] += 1
+    if cases_by_check:
+        names = [f"{name} (on {counted(cases, 'case')})" for name, cases in cases_by_check.items()]
+        yield f"No gate reads {listed(names)}, so a failure there cannot hold the release."

@@ -1,0 +1,73 @@
+"""Gathers the cases of a run: those that the suite lists, or else those that come with recorded answers."""
+
+from collections.abc import Iterable, Mapping
+
+from nofluke.core.case import Case
+from nofluke.core.errors import SuiteError
+from nofluke.core.suite import Suite
+from nofluke.core.target import Target, traits_of
+from nofluke.core.values import fingerprint, same_json
+from nofluke.core.workspace import Workspace
+from nofluke.readers.cases import read_cases
+
+_HEX = 16
+
+
+def load_cases(
+    suite: Suite, candidates: Mapping[str, Target], targets: Mapping[str, Target], workspace: Workspace
+) -> list[Case]:
+    """Every case, with `holdout` set on the suite's share of them. Raises SuiteError if there is none."""
+    place = suite.place_of("cases")
+    if suite.cases is not None:
+        cases = read_cases(suite.cases, workspace, place)
+    else:
+        cases = _merged_by_id(_recorded_cases(candidates.values()))
+        if not cases:  # recorded answers can be the baseline of a live target, which then takes their cases
+            cases = _recorded_cases(targets.values())
+    if not cases:
+        raise SuiteError("there are no cases. List some under `cases:`, or name a file of them", place)
+    if suite.holdout is None:
+        return cases
+    return [_with_holdout_drawn(case, suite.holdout) for case in cases]
+
+
+def _with_holdout_drawn(case: Case, share: float) -> Case:
+    if case.blocker:  # it must run every time
+        return case
+    if "holdout" in case.model_fields_set:
+        return case
+    # The draw is a hash of the id, as a number from 0 to 1, so adding cases moves none of the others.
+    digest = fingerprint("holdout", case.id)
+    draw = int(digest, _HEX) / _HEX ** len(digest)
+    return case.model_copy(update={"holdout": draw < share})
+
+
+def _recorded_cases(targets: Iterable[Target]) -> list[Case]:
+    return [case for target in targets for case in traits_of(target).recorded.cases()]
+
+
+def _merged_by_id(cases: Iterable[Case]) -> list[Case]:
+    by_id: dict[str, Case] = {}
+    for case in cases:
+        by_id[case.id] = _merged(by_id[case.id], case) if case.id in by_id else case
+    return list(by_id.values())
+
+
+def _merged(first: Case, second: Case) -> Case:
+    """One case from its rows in two recorded files. Raises SuiteError if they are not the same question."""
+    first_values = {**first.fields, **first.given()}
+    second_values = {**second.fields, **second.given()}
+    merged = {**second_values, **first_values, "blocker": first.blocker or second.blocker}
+    for key, value in first_values.items():
+        if key == "checks" or key not in second_values or same_json(value, second_values[key]):
+            continue
+        if key in ("input", "expected"):
+            raise SuiteError(
+                f'the case "{first.id}" has another {key} at {first.place}. '
+                "List the right one under `cases:`",
+                second.place,
+            )
+        # A field of the user's on which the rows differ, such as a score, is about a trial, not the case.
+        if key not in Case.model_fields:
+            del merged[key]
+    return Case.build(merged, first.place)

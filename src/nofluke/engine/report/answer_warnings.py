@@ -1,0 +1,33 @@
+"""Warnings that a target's answers make its results weaker than they look."""
+
+from collections.abc import Iterator, Sequence
+
+from nofluke.core.gate import CaseSample
+from nofluke.core.run import TargetRecord
+from nofluke.core.trial import Status
+from nofluke.core.units import counted
+
+
+def answer_warnings(target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
+    """Warnings of answers that never vary, that were cut off, or that are empty."""
+    answers = [trial for sample in samples for trial in sample.trials if trial.status is Status.ANSWERED]
+    if target.live and answers and _repeats_never_vary(samples):
+        yield (
+            f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
+            "here but not in production, the intervals are too narrow."
+        )
+    if cut_off := sum(answer.cut_off for answer in answers):
+        yield f"{target.name}: {counted(cut_off, 'answer was', 'answers were')} cut off at the token limit."
+    if blank := sum(answer.is_blank for answer in answers):
+        yield (
+            f"{target.name}: {counted(blank, 'answer was', 'answers were')} empty or null, "
+            "which a negative check passes."
+        )
+
+
+def _repeats_never_vary(samples: Sequence[CaseSample]) -> bool:
+    """Whether most cases were repeated, and each of those gave the same output every time."""
+    repeated = [sample for sample in samples if len(sample.trials) > 1]
+    if len(repeated) <= len(samples) / 2:
+        return False
+    return all(len({trial.output_hash for trial in sample.trials}) == 1 for sample in repeated)
