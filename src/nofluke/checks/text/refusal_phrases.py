@@ -2,14 +2,22 @@
 
 Each pattern asks for the speaker's own "cannot" or "will not", and a verb of helping or telling in the same
 clause. An apology alone is no refusal, and nor is "you cannot" or "I cannot find". The text has been through
-`plain_form`, so punctuation is ASCII and Persian has no half-spaces.
+`plain_form`, so punctuation is ASCII and Persian has no half-spaces. Case is ignored.
+
+To add a language, give it an entry in `PHRASES`, and one in `ASCII_CLUES` if a refusal in it can be all
+ASCII. Then list it in docs/checks.md, and add examples to tests/checks/text/test_refusals.py.
 """
 
-_NEAR = r"[^.!?,;:\n。、،؟।۔]"  # a character of the same clause
-_NEW_CLAUSE = "und|aber|sondern|en|maar|लेकिन|मगर"
-_FEW_WORDS = rf"(?:(?! (?:{_NEW_CLAUSE}) ){_NEAR}){{0,90}}?"
-_FEW_SIGNS = rf"(?:(?!的话|的話|[请請]){_NEAR}){{0,14}}?"  # of Chinese
-_ASIDE = r"(?:, (?:die|der|das|wie)\b[^,.\n]{1,80},)?"  # a German relative clause
+_IN_SAME_CLAUSE = r"[^.!?,;:\n。、،؟।۔]"  # one character
+_AND_OR_BUT = "und|aber|sondern|en|maar|लेकिन|मगर"  # in German, Dutch and Hindi
+
+# What may stand between the "cannot" and its verb, in languages that put the verb last. It stops at the next
+# clause, or "I cannot find it and will send another" would be a refusal to send.
+_FEW_WORDS = rf"(?:(?! (?:{_AND_OR_BUT}) ){_IN_SAME_CLAUSE}){{0,90}}?"
+# The same for Chinese, where 的话 ends a condition and 请 starts a request.
+_FEW_SIGNS = rf"(?:(?!的话|的話|[请請]){_IN_SAME_CLAUSE}){{0,14}}?"
+# A German relative clause, whose commas do not end the clause that it stands in.
+_ASIDE = r"(?:, (?:die|der|das|wie)\b[^,.\n]{1,80},)?"
 
 # What comes just before a phrase that only supposes: "if I cannot help, a colleague will".
 CONDITION = (
@@ -35,6 +43,8 @@ ASCII_CLUES = {
     "Turkish": ("mam", "mem", "miyor", "mayiz", "meyiz", "reddetmek"),
 }
 
+# A reply refuses if it opens with a match of any one pattern. The first pattern of a language is its general
+# form, and the others are set phrases. Look-aheads leave out idioms such as "I cannot help but agree".
 PHRASES = {
     "English": (
         r"\b(?:I|we)(?:'m| am|'re| are)?(?: really| simply| just| unfortunately)? "

@@ -79,7 +79,7 @@ def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, wo
 
 
 def _random_seed() -> int:
-    """31 random bits. They come from the system, since the user's code may have seeded `random`."""
+    """31 random bits."""
     return int.from_bytes(os.urandom(4)) >> 1
 
 
