@@ -19,9 +19,9 @@ from nofluke.core.gate import (
 )
 from nofluke.core.gate_display import GateDisplay
 from nofluke.gates.bounds import RateBounds
-from nofluke.gates.rates import EachCase, PassRate
+from nofluke.gates.max_drop import MaxDrop, MinMean
+from nofluke.gates.pass_rate import EachCase, PassRate
 from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
-from nofluke.gates.scores import MaxDrop, MinMean
 from nofluke.stats.intervals import Interval
 
 __all__ = [

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.report import DriftReport, GateReport
 from nofluke.core.units import counted, listed
-from nofluke.gates.rates import RERUNS
+from nofluke.gates.pass_rate import RERUNS
 from nofluke.stats.drift import FALSE_DISCOVERIES, SUSPECT, discoveries, fall_p_value
 
 DRIFT = "drift"

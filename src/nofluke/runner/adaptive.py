@@ -14,10 +14,10 @@ import numpy as np
 from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.run import Auto, Observation, Run, Settled, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
+from nofluke.gates.betting_tests import Wager, wagers_of
 from nofluke.gates.measures import stops_early
 from nofluke.gates.outcome import decide_gate
 from nofluke.gates.samples import samples_of
-from nofluke.gates.sequential import Wager, wagers_of
 from nofluke.runner.schedules import rounds
 from nofluke.stats.betting import Stakes
 

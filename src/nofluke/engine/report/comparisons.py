@@ -12,9 +12,9 @@ from nofluke.core.run import Run, Sequential
 from nofluke.core.units import change_text
 from nofluke.engine.history.snapshots import usage_of
 from nofluke.engine.report.baseline_side import Baseline
+from nofluke.gates.max_drop import case_changes, mostly_crashed
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.samples import narrowed, opening_of, slices_of
-from nofluke.gates.scores import case_changes, mostly_crashed
 
 
 def comparisons_of(

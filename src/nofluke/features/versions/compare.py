@@ -20,8 +20,8 @@ from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.report.build import build_report
 from nofluke.engine.request import Listener, PathLike
+from nofluke.gates.max_drop import MaxDrop
 from nofluke.gates.samples import samples_of
-from nofluke.gates.scores import MaxDrop
 from nofluke.gates.stored import gates_of, without_outcomes
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
