@@ -10,7 +10,7 @@ from suites import KINDS, pass_chances, sample, trials
 from nofluke.core.gate import USUAL_TAILS
 from nofluke.gates import MaxDrop
 from nofluke.gates.drift import drift_of, is_suspect
-from nofluke.gates.pass_rate import RERUNS
+from nofluke.gates.each_case import RERUNS
 
 RUNS = 2000
 DRIFT_RUNS = 4000

@@ -66,10 +66,10 @@ def _share(setting: Setting, seeds: range) -> tuple[int, int, int]:
     ships = holds = calls = 0
     for seed in seeds:
         schedule, used = play(setting, seed)
-        (wager,) = schedule.steerings["new"].wagers
+        (gate_test,) = schedule.steerings["new"].gate_tests
         ships, holds, calls = (
-            ships + (wager.test.status == "pass"),
-            holds + (wager.test.status == "fail"),
+            ships + (gate_test.test.status == "pass"),
+            holds + (gate_test.test.status == "fail"),
             calls + used,
         )
     return ships, holds, calls

@@ -1,7 +1,7 @@
 """The built-in gates, and what a new one is written with. Subclass `Gate` to add one.
 
 A gate turns the outcomes of a whole run into pass, fail or inconclusive. It reads only the samples that it
-is given: it calls no target, and opens no file or store. Read `nofluke.core.gate` first, then `rates.py`.
+is given: it calls no target, and opens no file or store. Read `nofluke.core.gate` first, then `pass_rate.py`.
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
@@ -19,8 +19,10 @@ from nofluke.core.gate import (
 )
 from nofluke.core.gate_display import GateDisplay
 from nofluke.gates.bounds import RateBounds
-from nofluke.gates.max_drop import MaxDrop, MinMean
-from nofluke.gates.pass_rate import EachCase, PassRate
+from nofluke.gates.each_case import EachCase
+from nofluke.gates.max_drop import MaxDrop
+from nofluke.gates.min_mean import MinMean
+from nofluke.gates.pass_rate import PassRate
 from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
 from nofluke.stats.intervals import Interval
 

@@ -1,53 +1,75 @@
-"""The gates of one target as betting tests, for `repeats: auto`."""
+"""Sets up the betting tests by which `repeats: auto` decides a target's gates.
 
-from collections.abc import Iterator, Mapping, Sequence
+A betting test may be looked at after every result and stopped at any time without raising its error rate;
+`stats/betting.py` has the idea. This module gives each gate one test over all its cases and one for each
+slice, and turns trials into the values that the tests bet on. `runner/adaptive.py` chooses what to draw.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails
+from nofluke.core.gate import CaseHistory, CaseSample, Gate, GateStatus, Tails
 from nofluke.core.run import OVERALL, Observation
 from nofluke.gates.measures import Measure
-from nofluke.gates.samples import read_by, slices_of
-from nofluke.stats.betting import BettingTest, DropTest, MeanTest, Seen
+from nofluke.gates.samples import read_by, slice_tails, slices_of
+from nofluke.stats.betting import BettingTest, DropTest, MeanTest, Seen, Stakes
 
-DRAWS_FOR_A_SLICE = 5  # a case, before a slice that looks well is left undecided
+_DRAWS_FOR_A_SLICE = 5  # of each case, before a slice that looks well is left undecided
+_NO_HISTORY = (0, 0)
+
+
+class CaseInTest(NamedTuple):
+    """How a betting test knows one of its cases."""
+
+    position: int
+    checks: tuple[str, ...]  # those that the gate reads on the case
 
 
 @dataclass(frozen=True, slots=True)
-class Wager:
-    """One test: a gate overall, or on one of its slices."""
+class GateTest:
+    """The betting test of one gate, over all its cases or over one slice of them."""
 
     gate: Gate
-    slice: str
+    slice: str  # its name, or OVERALL
     measure: Measure
-    members: dict[str, tuple[int, tuple[str, ...]]]  # each case's place in the test, and the checks read
+    members: dict[str, CaseInTest]  # by case id
     test: BettingTest
 
     @property
     def is_open(self) -> bool:
-        """Whether it still wants draws. An overall pass must not cut short the search for a failing slice."""
+        """Whether the test still wants draws."""
         if self.test.status is not GateStatus.INCONCLUSIVE:
             return False
         if self.slice == OVERALL or self.gate.every_slice:
             return True
-        return self.test.looks_short or self.test.draws < DRAWS_FOR_A_SLICE * len(self.members)
+        # A slice need not pass, but an overall pass must not cut short the search for one that fails.
+        return self.test.looks_short or self.test.draws < _DRAWS_FOR_A_SLICE * len(self.members)
 
-    def seen(self, candidate: Observation, baseline: Observation | None) -> tuple[int, Seen]:
-        place, checks = self.members[candidate.slot.case]
-        value = self.measure.value(candidate, checks)
-        if not self.gate.needs_baseline:
-            return place, Seen(value)
-        return place, Seen(value, self.measure.value(baseline, checks) if baseline else None)
+    def observe(self, candidate: Observation, baseline: Observation | None, stakes: Stakes) -> None:
+        """Settles a bet on one draw: the candidate's trial, and the baseline's if both were run."""
+        case = self.members[candidate.slot.case]
+        seen = Seen(self.measure.trial_value(candidate, case.checks))
+        if self.gate.needs_baseline:
+            baseline_value = self.measure.trial_value(baseline, case.checks) if baseline else None
+            seen = Seen(seen.candidate, baseline_value)
+        self.test.observe(case.position, seen, stakes)
 
 
-def wagers_of(
-    gate: Gate, samples: Sequence[CaseSample], history: Mapping[str, Sequence[int]]
-) -> Iterator[Wager]:
+def betting_tests_of(gate: Gate, samples: Sequence[CaseSample], history: CaseHistory) -> Iterator[GateTest]:
+    """The gate's overall test, and then one for each of its slices."""
     read = read_by(gate, samples)
-    measure, slices = Measure.of(gate.score_name, read), slices_of(read, gate.by) if gate.by else {}
-    limit = measure.unit(gate.main_value, change=gate.needs_baseline)
-    for name, group in {OVERALL: read, **slices}.items():
-        tails = gate.tails if name == OVERALL else Tails(gate.tails.passing, gate.tails.failing / len(slices))
-        past = [(0, 0) if gate.score_name else history.get(sample.case.label, (0, 0)) for sample in group]
+    measure = Measure.of(gate.score_name, read)
+    limit = measure.to_unit(gate.main_value, change=gate.needs_baseline)
+
+    def test_of(name: str, group: Sequence[CaseSample], tails: Tails) -> GateTest:
+        usable_history = {} if gate.score_name else history  # it counts passes, and knows no scores
+        past = [usable_history.get(sample.case.label, _NO_HISTORY) for sample in group]
         test = DropTest(limit, past, tails) if gate.needs_baseline else MeanTest(limit, past, tails)
-        members = {sample.case.id: (place, sample.checks) for place, sample in enumerate(group)}
-        yield Wager(gate, name, measure, members, test)
+        members = {sample.case.id: CaseInTest(index, sample.checks) for index, sample in enumerate(group)}
+        return GateTest(gate, name, measure, members, test)
+
+    yield test_of(OVERALL, read, gate.tails)
+    slices = slices_of(read, gate.by) if gate.by else {}
+    for name, group in slices.items():
+        yield test_of(name, group, slice_tails(gate.tails, len(slices)))

@@ -1,7 +1,8 @@
 """Which cases the gates really read.
 
 A gate that compares with the baseline reads only the cases that the baseline has too. A case that was added
-or edited since then is in no such gate's figure, however badly it does.
+or edited since then is in no such gate's figure, however badly it does. This module counts such cases out
+of a report's claim, and keeps their failures from shipping unseen.
 """
 
 import dataclasses
@@ -32,35 +33,39 @@ def _reads(gate: GateScope, sample: CaseSample) -> bool:
 
 
 def unless_new_cases_fail(
-    gate: Gate, verdict: Verdict, samples: Sequence[CaseSample], gates: Sequence[GateScope]
+    gate: Gate, verdict: Verdict, samples: Sequence[CaseSample], suite_gates: Sequence[GateScope]
 ) -> Verdict:
     """Withholds a comparing gate's pass while cases that it cannot compare, and no other gate reads, fail."""
     if not gate.needs_baseline or verdict.status is not GateStatus.PASS:
         return verdict
-    new = [_unread_part(sample, gates) for sample in samples if sample.baseline is None]
-    new = [sample for sample in new if sample.checks]
-    failing = [sample.case.label for sample in new if not _always_passed(sample)]
+    unread_parts = [_unread_part(sample, suite_gates) for sample in samples if sample.baseline is None]
+    new_cases = [sample for sample in unread_parts if sample.checks]
+    failing = [sample.case.label for sample in new_cases if not _always_passed(sample)]
     problem = "did not always pass"
     if not failing and gate.score_name:
-        failing, problem = _scoring_low(gate, new, samples), "scored under its mean by more than the margin"
+        failing = _cases_scoring_low(gate, new_cases, samples)
+        problem = "scored under its mean by more than the margin"
     if not failing:
         return verdict
+    gate_to_add = "min_mean" if gate.score_name else "pass_rate"
     reason = (
         f"{counted(len(failing), 'case')} that the baseline lacks {problem}, and no other gate reads that: "
-        f"{listed(failing, 3)}. Add a {'min_mean' if gate.score_name else 'pass_rate'} gate, or save a new "
-        f"baseline. On the rest, {verdict.reason}"
+        f"{listed(failing, 3)}. Add a {gate_to_add} gate, or save a new baseline. "
+        f"On the rest, {verdict.reason}"
     )
     return dataclasses.replace(verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=failing)
 
 
-def _unread_part(sample: CaseSample, gates: Sequence[GateScope]) -> CaseSample:
+def _unread_part(sample: CaseSample, suite_gates: Sequence[GateScope]) -> CaseSample:
     """The checks and trials of an unpaired case that no gate reads."""
-    read = {
-        name for gate in gates if not gate.needs_baseline for name in checks_read(gate, sample.case) or ()
-    }
-    # A gate that reads any of the case's checks counts its crashes and outages too.
-    trials = [trial for trial in sample.trials if not read or trial.status is Status.ANSWERED]
-    checks = tuple(name for name in sample.checks if name not in read)
+    read_elsewhere: set[str] = set()
+    for gate in suite_gates:
+        if not gate.needs_baseline:
+            read_elsewhere.update(checks_read(gate, sample.case) or ())
+    trials = sample.trials
+    if read_elsewhere:  # a gate that reads any of the case's checks counts its crashes and outages too
+        trials = [trial for trial in trials if trial.status is Status.ANSWERED]
+    checks = tuple(name for name in sample.checks if name not in read_elsewhere)
     return dataclasses.replace(sample, checks=checks, trials=trials)
 
 
@@ -68,15 +73,19 @@ def _always_passed(sample: CaseSample) -> bool:
     return all(trial.outcome(sample.checks) is Outcome.PASS for trial in sample.trials)
 
 
-def _scoring_low(gate: Gate, new: Sequence[CaseSample], samples: Sequence[CaseSample]) -> list[str]:
-    """A score with no limit never fails, so the new cases together are held to the baseline's mean."""
+def _cases_scoring_low(
+    gate: Gate, new_cases: Sequence[CaseSample], samples: Sequence[CaseSample]
+) -> list[str]:
+    """The labels of the new cases that pull their mean more than the margin under the baseline's.
+
+    A score with no limit never fails a trial, so the baseline's mean is the only standard for them.
+    """
     measure = Measure.of(gate.score_name, samples)
-    before = [measure.case_mean(sample.baseline) for sample in samples if sample.baseline]
-    known = [mean for mean in before if mean is not None]
-    means = {sample.case.label: mean for sample in new if (mean := measure.case_mean(sample)) is not None}
-    if not known or not means:
+    baseline_means = measure.case_means([sample.baseline for sample in samples if sample.baseline])
+    new_means = measure.case_means(new_cases)
+    if not baseline_means or not new_means:
         return []
-    floor = statistics.fmean(known) - gate.main_value
-    if statistics.fmean(means.values()) >= floor - ROUNDING:
+    floor = statistics.fmean(baseline_means.values()) - gate.main_value
+    if statistics.fmean(new_means.values()) >= floor - ROUNDING:
         return []
-    return [case for case in sorted(means, key=means.__getitem__) if means[case] < floor]
+    return [case for case in sorted(new_means, key=new_means.__getitem__) if new_means[case] < floor]

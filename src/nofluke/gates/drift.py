@@ -1,90 +1,107 @@
-"""Each case against its own history."""
+"""Drift: a case that passes less often than it did in earlier runs of the same code and checks.
 
-from collections.abc import Mapping, Sequence
+It is found in two steps. A case whose planned trials look worse than its history, by a lenient test, is a
+*suspect* and is run again many times. It is *confirmed* only if all of today's trials are worse by a strict
+test, which allows for the number of cases that could have looked bad by chance.
+"""
 
-from nofluke.core.gate import CaseSample, GateStatus
+from collections.abc import Sequence
+
+from nofluke.core.gate import CaseHistory, CaseSample, GateStatus
 from nofluke.core.report import DriftReport, GateReport
 from nofluke.core.units import counted, listed
-from nofluke.gates.pass_rate import RERUNS
+from nofluke.gates.each_case import RERUNS
+from nofluke.gates.implied import DRIFT
 from nofluke.stats.drift import FALSE_DISCOVERIES, SUSPECT, discoveries, fall_p_value
 
-DRIFT = "drift"
 
-History = Mapping[str, Sequence[int]]  # passes and trials, by case
-
-
-def _p_value(sample: CaseSample, history: History, *, with_reruns: bool) -> float:
-    passed, failed, _ = sample.tally(with_reruns=with_reruns)
-    if not failed or sample.case.label not in history:
-        return 1.0
-    passes_before, trials_before = history[sample.case.label]
-    return fall_p_value(passes_before, trials_before, passed, passed + failed)
-
-
-def is_suspect(sample: CaseSample, history: History) -> bool:
+def is_suspect(sample: CaseSample, history: CaseHistory) -> bool:
+    """Whether the case's planned trials look enough worse than its history to earn reruns."""
     return _p_value(sample, history, with_reruns=False) <= SUSPECT
 
 
-def drift_of(samples: Sequence[CaseSample], history: History) -> list[DriftReport]:
-    """Every suspect, the confirmed ones first."""
+def _p_value(sample: CaseSample, history: CaseHistory, *, with_reruns: bool) -> float:
+    tally = sample.tally(with_reruns=with_reruns)
+    if not tally.failed or sample.case.label not in history:
+        return 1.0
+    passes_before, trials_before = history[sample.case.label]
+    return fall_p_value(passes_before, trials_before, tally.passed, tally.passed + tally.failed)
+
+
+def drift_of(samples: Sequence[CaseSample], history: CaseHistory) -> list[DriftReport]:
+    """A report on every suspect, the confirmed ones first."""
     suspects = {sample.case.label: sample for sample in samples if is_suspect(sample, history)}
     p_values = {case: _p_value(sample, history, with_reruns=True) for case, sample in suspects.items()}
-    confirmed = set(discoveries(p_values, len(samples)))
+    confirmed = set(discoveries(p_values, tests=len(samples)))
     reports = []
     for case in sorted(suspects, key=p_values.__getitem__):
-        passed, failed, _ = suspects[case].tally(with_reruns=True)
-        before, trials = history[case]
+        tally = suspects[case].tally(with_reruns=True)
+        passes_before, trials_before = history[case]
         reports.append(
-            DriftReport(case, case in confirmed, before, trials, passed, passed + failed, p_values[case])
+            DriftReport(
+                case=case,
+                confirmed=case in confirmed,
+                passed_before=passes_before,
+                trials_before=trials_before,
+                passed=tally.passed,
+                trials=tally.passed + tally.failed,
+                p_value=p_values[case],
+            )
         )
     return reports
 
 
 def drift_text(confirmed: Sequence[DriftReport]) -> str:
+    """The confirmed cases in a phrase, with their counts before and now."""
     falls = [
-        f"{found.case} (from {found.passed_before} of {found.trials_before} to {found.passed} of "
-        f"{found.trials})"
-        for found in confirmed
+        f"{fall.case} (from {fall.passed_before} of {fall.trials_before} to {fall.passed} of {fall.trials})"
+        for fall in confirmed
     ]
     return f"drift confirmed on {listed(falls, 3)}"
 
 
-def _could_be_caught(sample: CaseSample, history: History, cases: int) -> bool:
-    """Whether failing every time from now on would be confirmed. A case that never passed cannot fall."""
-    passes, trials = history.get(sample.case.label, (0, 0))
-    if not passes:
-        return trials > 0
-    suspected = fall_p_value(passes, trials, 0, len(sample.trials)) <= SUSPECT
-    return (
-        suspected
-        and fall_p_value(passes, trials, 0, len(sample.trials) + RERUNS) <= FALSE_DISCOVERIES / cases
-    )
+def cases_with_history(samples: Sequence[CaseSample], history: CaseHistory) -> list[CaseSample]:
+    """The cases that the drift gate reads: those with enough history for a fall to be confirmed."""
+    return [sample for sample in samples if _has_enough_history(sample, history, len(samples))]
 
 
-def cases_with_history(samples: Sequence[CaseSample], history: History) -> list[CaseSample]:
-    """The cases that the drift gate reads."""
-    return [sample for sample in samples if _could_be_caught(sample, history, len(samples))]
+def _has_enough_history(sample: CaseSample, history: CaseHistory, cases: int) -> bool:
+    """Whether it would be confirmed if the case, and no other, failed every trial of this run."""
+    passes_before, trials_before = history.get(sample.case.label, (0, 0))
+    if not passes_before:  # a case that never passed cannot fall, so any history is enough
+        return trials_before > 0
+    trials = len(sample.trials)
+    if fall_p_value(passes_before, trials_before, 0, trials) > SUSPECT:
+        return False
+    return fall_p_value(passes_before, trials_before, 0, trials + RERUNS) <= FALSE_DISCOVERIES / cases
 
 
 def drift_gate(
-    target: str, samples: Sequence[CaseSample], history: History, found: Sequence[DriftReport]
+    target: str, samples: Sequence[CaseSample], history: CaseHistory, suspects: Sequence[DriftReport]
 ) -> GateReport:
-    if confirmed := [report for report in found if report.confirmed]:
-        cases = [report.case for report in confirmed]
+    """The implied gate of a suite with `drift: gate`. `suspects` is what `drift_of` returned."""
+    if confirmed := [suspect for suspect in suspects if suspect.confirmed]:
+        cases = [suspect.case for suspect in confirmed]
         return GateReport(DRIFT, DRIFT, target, GateStatus.FAIL, drift_text(confirmed), cases=cases)
     tested = cases_with_history(samples, history)
-    if 2 * len(tested) <= len(samples):
-        reason = (
-            f"only {len(tested):,} of {counted(len(samples), 'case')} have enough history to show a fall; "
+    if doubt := _why_inconclusive(tested, len(samples), history):
+        return GateReport(DRIFT, DRIFT, target, GateStatus.INCONCLUSIVE, doubt)
+    reason = f"none of {counted(len(tested), 'case')} is shown to have fallen from its history"
+    return GateReport(DRIFT, DRIFT, target, GateStatus.PASS, reason)
+
+
+def _why_inconclusive(tested: Sequence[CaseSample], cases: int, history: CaseHistory) -> str | None:
+    """Why finding no drift would not show that there is none, or None if it would."""
+    if len(tested) <= cases / 2:
+        return (
+            f"only {len(tested):,} of {counted(cases, 'case')} have enough history to show a fall; "
             "it grows with each live run of the same code and checks"
         )
-    elif waiting := [
+    awaiting_reruns = [
         sample.case.label for sample in tested if is_suspect(sample, history) and len(sample.reruns) < RERUNS
-    ]:
-        reason = f"{listed(waiting, 3)} looks worse than its history, and needs {RERUNS} reruns to tell"
-    elif gaps := [sample.case.label for sample in tested if sample.tally(with_reruns=True).missing]:
-        reason = f"evidence is missing on {listed(gaps, 3)}"
-    else:
-        reason = f"none of {counted(len(tested), 'case')} is shown to have fallen from its history"
-        return GateReport(DRIFT, DRIFT, target, GateStatus.PASS, reason)
-    return GateReport(DRIFT, DRIFT, target, GateStatus.INCONCLUSIVE, reason)
+    ]
+    if awaiting_reruns:
+        return f"{listed(awaiting_reruns, 3)} looks worse than its history, and needs {RERUNS} reruns to tell"
+    if incomplete := [sample.case.label for sample in tested if sample.tally(with_reruns=True).missing]:
+        return f"evidence is missing on {listed(incomplete, 3)}"
+    return None

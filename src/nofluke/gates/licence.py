@@ -1,6 +1,12 @@
-"""Whether a judge has earned the right to gate, and on which cases."""
+"""Whether a judge agrees with people well enough for its verdicts to decide a gate, and on which cases.
 
-from collections.abc import Iterator, Mapping
+A judge errs in two ways: it misses failures that people found, and it fails outputs that people passed. To
+earn a licence, the upper bound of each error rate, over all the labels, must be under its limit. Parts of the
+labels are too small for such a bound, so they are held to a looser test, and can only count against the
+judge: the held-back labels, the labels on real outputs, and each slice of the cases.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,66 +16,37 @@ from nofluke.core.units import counted, percent
 from nofluke.core.values import Fields, loose
 from nofluke.stats.agreement import share
 
-FEWEST_KNOWN = 20
+FEWEST_KNOWN = 20  # failures, and as many passes, among the labels
 _FEWEST_ERRORS = 3  # in a part of the labels, before that part counts against the judge
 
 
 class Limits(NamedTuple):
+    """The highest rates of missed failures and of false alarms that a judge may have."""
+
     missed: float
     false_alarms: float
 
 
-class _Side(NamedTuple):
-    known: str
-    error: str
-    errors: float
-    total: float
-    limit: float
+class Slice(NamedTuple):
+    """The cases that have one value in one field, such as `language` and `French`."""
 
+    field: str
+    name: str
 
-def _sides(counts: Confusion, limits: Limits) -> Iterator[_Side]:
-    yield _Side("failures", "missed", counts.missed_failures, counts.failures, limits.missed)
-    yield _Side("passes", "wrongly failed", counts.false_alarms, counts.passes, limits.false_alarms)
-
-
-def _shortfall(tallied: Tallied, limits: Limits) -> str | None:
-    reasons, (counts, weights) = [], tallied
-    oversampled = weights.both_fail * counts.both_pass < counts.both_fail * weights.both_pass
-    for side, weighted in zip(_sides(tallied.counted, limits), _sides(tallied.weighted, limits), strict=True):
-        seen, high = (
-            f"it {side.error} {side.errors:g} of {side.total:g} known {side.known}",
-            share(weighted.errors, weighted.total).high,
-        )
-        if side.total < FEWEST_KNOWN:
-            reasons.append(
-                f"{seen if side.errors else f'known {side.known}: {side.total:g}'}, and it takes "
-                f"{FEWEST_KNOWN}"
-            )
-        elif high >= side.limit:
-            reasons.append(
-                f"{seen}, which allows a true rate of {percent(high)}; the limit is {percent(side.limit)}"
-            )
-            if share(side.errors, side.total).high < side.limit and oversampled:
-                reasons.append(
-                    "the answers that it failed were oversampled, and say little of those it misses, so "
-                    "label more that it passed or add bad answers of your own"
-                )
-    return "; ".join(reasons) or None
-
-
-def _over_the_limit(counts: Confusion, limits: Limits) -> str | None:
-    for side in _sides(counts, limits):
-        if side.errors >= _FEWEST_ERRORS and side.errors >= side.limit * side.total:
-            return f"it {side.error} {side.errors:g} of {side.total:g} known {side.known}"
-    return None
+    def holds(self, case_values: Fields) -> bool:
+        """Whether a case with these values is in the slice, however it spells the name."""
+        names = [loose(name).rstrip(".") for name in labels_of(case_values, self.field)]
+        return loose(self.name).rstrip(".") in names
 
 
 @dataclass(frozen=True, slots=True)
 class Licence:
-    refusal: str | None  # over all the labels
-    barred: dict[tuple[str, str], str]  # why, by field and value
-    earned: set[tuple[str, str]]  # slices whose own labels are enough
-    grounds: str
+    """Where one judge of one criterion may gate, and why it may not elsewhere."""
+
+    refusal: str | None  # why it may not gate in general, or None if it may
+    barred: dict[Slice, str]  # the slices where it may not gate in any event, with the reason
+    earned: set[Slice]  # the slices where it may gate in spite of `refusal`, on their own labels
+    grounds: str  # its error counts, in words
 
     @classmethod
     def of(
@@ -80,39 +57,111 @@ class Licence:
         slices: Mapping[str, Mapping[str, Tallied]],
         limits: Limits,
     ) -> "Licence":
-        parts = {(field, name): tallied for field, names in slices.items() for name, tallied in names.items()}
-        barred = {
-            part: why for part, found in parts.items() if (why := _over_the_limit(found.counted, limits))
-        }
-        refusal, tuned = _shortfall(overall, limits), _over_the_limit(held_back, limits)
-        if tuned and not refusal:
-            return cls(f"on the held-back labels {tuned}", barred, set(), "")
-        if not refusal and (on_real := _over_the_limit(real, limits)):  # written answers are often easier
-            return cls(f"on real outputs {on_real}", barred, set(), "")
+        """The licence that these labels give. `slices` is by field, and then by the field's value."""
+        by_slice = {Slice(field, name): slices[field][name] for field in slices for name in slices[field]}
+        barred = {}
+        for part, labels in by_slice.items():
+            if errors := _too_many_errors(labels.counted, limits):
+                barred[part] = errors
+
+        refusal = _why_not_proven(overall, limits)
+        if refusal is None:
+            if errors := _too_many_errors(held_back, limits):  # it may have been tuned to the other labels
+                return cls(f"on the held-back labels {errors}", barred, earned=set(), grounds="")
+            if errors := _too_many_errors(
+                real, limits
+            ):  # answers written for the calibration are often easier
+                return cls(f"on real outputs {errors}", barred, earned=set(), grounds="")
+
         # Of many slices one could pass by luck, so they count only where a bad one explains the refusal.
-        fields = {field for field, _ in barred}
+        fields_with_a_bad_slice = {part.field for part in barred}
         earned = {
-            part for part, found in parts.items() if part[0] in fields and not _shortfall(found, limits)
+            part
+            for part, labels in by_slice.items()
+            if part.field in fields_with_a_bad_slice and _why_not_proven(labels, limits) is None
         }
-        counts = overall.counted
-        grounds = (
-            f"it missed {counts.missed_failures:g} of {counted(int(counts.failures), 'known failure')} and "
-            "wrongly "
-            f"failed {counts.false_alarms:g} of {counted(int(counts.passes), 'known pass', 'known passes')}"
-        )
-        return cls(refusal, barred, earned, grounds)
+        return cls(refusal, barred, earned, _error_counts_text(overall.counted))
 
     def against_slice(self, field: str, name: str) -> str | None:
-        return self.barred.get((field, name)) or (None if (field, name) in self.earned else self.refusal)
+        """Why the judge may not gate the cases of this slice, or None if it may."""
+        part = Slice(field, name)
+        if part in self.barred:
+            return self.barred[part]
+        return None if part in self.earned else self.refusal
 
     def against_case(self, values: Fields) -> str | None:
-        """Why the judge may not gate this case."""
+        """Why the judge may not gate a case with these values, or None if it may."""
+        for part, errors in self.barred.items():
+            if part.holds(values):
+                return f"on {part.field} {part.name} {errors}"
+        return None if any(part.holds(values) for part in self.earned) else self.refusal
 
-        def holds(part: tuple[str, str]) -> bool:
-            return loose(part[1]).rstrip(".") in (
-                loose(name).rstrip(".") for name in labels_of(values, part[0])
+
+class _ErrorRate(NamedTuple):
+    """One of the two ways in which a judge errs."""
+
+    verb: str  # what the judge did
+    noun: str  # what people said those outputs were
+    errors: float
+    total: float
+    limit: float
+
+    @property
+    def text(self) -> str:
+        return f"it {self.verb} {self.errors:g} of {self.total:g} known {self.noun}"
+
+    @property
+    def upper_bound(self) -> float:
+        return share(self.errors, self.total).high
+
+
+def _error_rates(counts: Confusion, limits: Limits) -> list[_ErrorRate]:
+    return [
+        _ErrorRate("missed", "failures", counts.missed_failures, counts.failures, limits.missed),
+        _ErrorRate("wrongly failed", "passes", counts.false_alarms, counts.passes, limits.false_alarms),
+    ]
+
+
+def _why_not_proven(labels: Tallied, limits: Limits) -> str | None:
+    """The strict test: why these labels do not show both error rates to be under their limits, or None."""
+    reasons = []
+    as_counted, as_weighted = _error_rates(labels.counted, limits), _error_rates(labels.weighted, limits)
+    for rate, weighted_rate in zip(as_counted, as_weighted, strict=True):
+        if rate.total < FEWEST_KNOWN:
+            so_far = rate.text if rate.errors else f"known {rate.noun}: {rate.total:g}"
+            reasons.append(f"{so_far}, and it takes {FEWEST_KNOWN}")
+        elif (bound := weighted_rate.upper_bound) >= rate.limit:
+            reasons.append(
+                f"{rate.text}, which allows a true rate of {percent(bound)}; "
+                f"the limit is {percent(rate.limit)}"
             )
+            # The plain counts look good enough here, so the refusal needs explaining.
+            if rate.upper_bound < rate.limit and _failures_were_oversampled(labels):
+                reasons.append(
+                    "the answers that it failed were oversampled, and say little of those it misses, so "
+                    "label more that it passed or add bad answers of your own"
+                )
+    return "; ".join(reasons) or None
 
-        for field, name in filter(holds, self.barred):
-            return f"on {field} {name} {self.barred[field, name]}"
-        return None if any(map(holds, self.earned)) else self.refusal
+
+def _failures_were_oversampled(labels: Tallied) -> bool:
+    """Whether weighting lowered the ratio of agreed failures to agreed passes. Either count may be zero."""
+    plain, weighted = labels.counted, labels.weighted
+    return weighted.both_fail * plain.both_pass < plain.both_fail * weighted.both_pass
+
+
+def _too_many_errors(counts: Confusion, limits: Limits) -> str | None:
+    """The loose test: the error whose counted rate reaches its limit, in words, or None."""
+    for rate in _error_rates(counts, limits):
+        if rate.errors >= _FEWEST_ERRORS and rate.errors >= rate.limit * rate.total:
+            return rate.text
+    return None
+
+
+def _error_counts_text(counts: Confusion) -> str:
+    failures = counted(int(counts.failures), "known failure")
+    passes = counted(int(counts.passes), "known pass", "known passes")
+    return (
+        f"it missed {counts.missed_failures:g} of {failures} "
+        f"and wrongly failed {counts.false_alarms:g} of {passes}"
+    )

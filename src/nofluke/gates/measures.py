@@ -1,34 +1,43 @@
-"""A pass rate or a score: its mean, and its change from the baseline, missing evidence included."""
+"""The mean of a pass rate or a score, and its change from the baseline, with missing evidence allowed for.
+
+A pass rate is a score whose values are 0 and 1. A score with a known range is moved onto the same *unit
+scale*, from 0 to 1, so one set of statistics serves both: a missing value is tried as 0 and as 1, and the
+result is moved back. A score with no range has no worst value to try. It gets Student's interval on the
+cases' means, and no interval at all if a value is missing.
+"""
 
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Gate, Moments, Tails
+from nofluke.core.gate import CaseSample, EvidenceKind, Moments, Tails
 from nofluke.core.run import Observation, Sequential
 from nofluke.core.trial import Outcome, Status
-from nofluke.gates.bounds import Summarised, interval_of
-from nofluke.gates.samples import read_by, unlicensed
+from nofluke.gates.bounds import Summarised, estimate_of, interval_of
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
 from nofluke.stats.scores import Difference, unit_summary
 
-PASS_RATE = "pass_rate"
+PASS_RATE = "pass_rate"  # what reports call the measure that is not a named score
+TOO_FEW_CASES = f"a score without a `range:` takes {FEWEST_CASES_FOR_T} cases"
 
-_VALUES = {Outcome.PASS: 1.0, Outcome.FAIL: 0.0}
+_UNIT_RANGE = (0.0, 1.0)
+_OUTCOME_VALUES = {Outcome.PASS: 1.0, Outcome.FAIL: 0.0}
 
 
 class Ends(NamedTuple):
-    """Each end of the interval counts missing evidence the way that widens it."""
+    """An interval whose two ends each count missing evidence the way that widens it."""
 
     low: float
     high: float
-    worst: float  # the value with the missing evidence against the candidate
-    best: float
-    worst_high: float  # the high end, likewise
+    worst: float  # the estimate, with all missing evidence against the candidate
+    best: float  # the estimate, with all of it in the candidate's favour
+    worst_high: float  # the high end of the interval round `worst`
 
 
 class Estimate(NamedTuple):
+    """A mean or a change, in the measure's own units."""
+
     value: float | None
     ends: Ends | None = None
     why_no_interval: str = ""
@@ -40,133 +49,145 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Measure:
-    score: str | None
+    """The pass rate, or one named score, with the range of its values where that is known."""
+
+    score: str | None  # None for the pass rate
     range: tuple[float, float] | None
 
     @classmethod
     def of(cls, score: str | None, samples: Sequence[CaseSample]) -> "Measure":
+        """The measure over these cases. A score has a range only if it has one in every case."""
         if score is None:
-            return cls(None, (0.0, 1.0))
+            return cls(None, _UNIT_RANGE)
         ranges = [check.range for sample in samples for check in sample.case.checks if check.name == score]
-        known = [ends for ends in ranges if ends]
-        whole = known and len(known) == len(ranges)
-        return cls(score, (min(ends[0] for ends in known), max(ends[1] for ends in known)) if whole else None)
+        known = [score_range for score_range in ranges if score_range]
+        if not known or len(known) < len(ranges):
+            return cls(score, None)
+        return cls(score, (min(low for low, _ in known), max(high for _, high in known)))
 
     @property
     def name(self) -> str:
         return self.score or PASS_RATE
 
-    def moments(self, sample: CaseSample) -> Moments:
-        """From 0 to 1 where the range is known. A crash then scores 0; otherwise it has no score."""
-        if self.score is None:
-            passed, failed, missing = sample.tally()
-            return Moments(passed + failed, passed, passed, missing)
-        values = [trial.scores[self.score] for trial in sample.trials if self.score in trial.scores]
-        if self.range:
-            values = list(map(self.unit, values))
-            values += [0.0] * sum(trial.status is Status.CRASHED for trial in sample.trials)
-        return Moments.of(values, len(sample.trials) + sample.not_run - len(values))
+    def to_unit(self, value: float, *, change: bool = False) -> float:
+        """A value on the unit scale. A `change` is a difference of two values, so it is only stretched."""
+        low, high = self.range or _UNIT_RANGE
+        origin = 0 if change else low
+        return (value - origin) / (high - low)
 
-    def value(self, trial: Observation, checks: Sequence[str]) -> float | None:
-        """One trial, from 0 to 1. The range must be known."""
+    def from_unit(self, value: float, *, change: bool = False) -> float:
+        """A value of the unit scale in the measure's own units."""
+        low, high = self.range or _UNIT_RANGE
+        origin = 0 if change else low
+        return value * (high - low) + origin
+
+    def trial_value(self, trial: Observation, checks: Sequence[str]) -> float | None:
+        """One trial on the unit scale, or None if it gave no evidence. The range must be known."""
         if self.score is None:
-            return _VALUES.get(trial.outcome(checks))
+            return _OUTCOME_VALUES.get(trial.outcome(checks))
         if self.score in trial.scores:
-            return self.unit(trial.scores[self.score])
+            return self.to_unit(trial.scores[self.score])
         return 0.0 if trial.status is Status.CRASHED else None
 
-    def unit(self, value: float, *, change: bool = False) -> float:
-        low, high = self.range or (0.0, 1.0)
-        return (value - (0 if change else low)) / (high - low)
-
-    def early(self, found: Sequential, *, change: bool = False) -> Estimate:
-        unsure_high = found.worst if found.missing else found.high
-        ends = Ends(
-            *(
-                self.scaled(end, change=change)
-                for end in (found.low, found.high, found.worst, found.best, unsure_high)
-            )
-        )
-        return Estimate(ends.worst, ends)
-
-    def scaled(self, unit: float, *, change: bool = False) -> float:
-        low, high = self.range or (0.0, 1.0)
-        return unit * (high - low) + (0 if change else low)
+    def moments(self, sample: CaseSample) -> Moments:
+        """One case's values on the unit scale. A crash scores 0, or is missing if there is no range."""
+        if self.score is None:
+            tally = sample.tally()
+            # Ones and zeros are their own squares.
+            return Moments(tally.passed + tally.failed, tally.passed, tally.passed, tally.missing)
+        values = [trial.scores[self.score] for trial in sample.trials if self.score in trial.scores]
+        if self.range:
+            values = [self.to_unit(value) for value in values]
+            values += [0.0 for trial in sample.trials if trial.status is Status.CRASHED]
+        return Moments.of(values, missing=len(sample.trials) + sample.not_run - len(values))
 
     def case_mean(self, sample: CaseSample) -> float | None:
-        """Of the trials that gave evidence."""
+        """The mean of the case's trials that gave evidence, or None if none did."""
         moments = self.moments(sample)
-        return self.scaled(moments.mean) if moments.size else None
+        return self.from_unit(moments.mean) if moments.size else None
 
-    def _counted(self, moments: Moments) -> float | None:
-        """A case's figure in reports. Missing evidence stays in a rate's denominator."""
-        moments = moments if self.score else moments.filled(0)
-        return moments.mean if moments.size else None
+    def case_means(self, samples: Sequence[CaseSample]) -> dict[str, float]:
+        """The mean of each case that has one, by the case's label."""
+        means = {sample.case.label: self.case_mean(sample) for sample in samples}
+        return {label: mean for label, mean in means.items() if mean is not None}
 
     def mean(self, samples: Sequence[CaseSample], basis: EvidenceKind, tails: Tails) -> Estimate:
-        cases = list(map(self.moments, samples))
-        means = [mean for case in cases if (mean := self._counted(case)) is not None]
-        value = self.scaled(statistics.fmean(means)) if means else None
+        """The mean of the cases' means, so that cases count equally whatever their trials."""
+        cases = [self.moments(sample) for sample in samples]
+        means = [mean for mean in map(self._reported_mean, cases) if mean is not None]
         if self.range is None:
-            return _by_student(means, any(case.missing for case in cases), basis, tails)
-        worst, best = (unit_summary([case.filled(fill) for case in cases]) for fill in (0, 1))
-        return Estimate(value, Ends(*map(self.scaled, _ends(worst, best, basis, tails))))
+            return _student_estimate(means, any(case.missing for case in cases), basis, tails)
+        value = self.from_unit(statistics.fmean(means)) if means else None
+        worst = unit_summary([case.filled(0) for case in cases])
+        best = unit_summary([case.filled(1) for case in cases])
+        return Estimate(value, self._ends_from_unit(_ends(worst, best, basis, tails), change=False))
+
+    def change(self, samples: Sequence[CaseSample], basis: EvidenceKind, tails: Tails) -> Estimate:
+        """The mean, over the cases that have a baseline, of the candidate's mean less the baseline's."""
+        pairs = self.pairs(samples)
+        means = [(self._reported_mean(old), self._reported_mean(new)) for old, new in pairs]
+        changes = [new - old for old, new in means if old is not None and new is not None]
+        if self.range is None:
+            has_missing = any(old.missing or new.missing for old, new in pairs)
+            return _student_estimate(changes, has_missing, basis, tails)
+        value = self.from_unit(statistics.fmean(changes), change=True) if changes else None
+        # What is missing from the baseline counts the opposite way to what is missing from the candidate.
+        worst = Difference.of([(old.filled(1), new.filled(0)) for old, new in pairs])
+        best = Difference.of([(old.filled(0), new.filled(1)) for old, new in pairs])
+        return Estimate(value, self._ends_from_unit(_ends(worst, best, basis, tails), change=True))
+
+    def early(self, result: Sequential, *, change: bool = False) -> Estimate:
+        """The mean or the change that a betting test found under `repeats: auto`."""
+        # The test gives no interval round `worst`. With evidence missing, the safe guess is `worst`.
+        worst_high = result.worst if result.missing else result.high
+        unit_ends = Ends(result.low, result.high, result.worst, result.best, worst_high)
+        ends = self._ends_from_unit(unit_ends, change=change)
+        return Estimate(ends.worst, ends)
 
     def pairs(self, samples: Sequence[CaseSample]) -> list[tuple[Moments, Moments]]:
+        """The baseline's moments and then the candidate's, for each case that has both."""
         return [
             (self.moments(sample.baseline), self.moments(sample)) for sample in samples if sample.baseline
         ]
 
-    def extremes(self, samples: Sequence[CaseSample]) -> tuple[Difference, Difference]:
-        """The change with all missing evidence against the candidate, and with all of it in its favour."""
-        pairs = self.pairs(samples)
-        worst, best = (
-            Difference.of([(old.filled(1 - f), new.filled(f)) for old, new in pairs]) for f in (0, 1)
-        )
-        return worst, best
+    def difference(self, samples: Sequence[CaseSample]) -> Difference:
+        """The change on the unit scale, for cases where no evidence is missing."""
+        return Difference.of(self.pairs(samples))
 
-    def change(self, samples: Sequence[CaseSample], basis: EvidenceKind, tails: Tails) -> Estimate:
-        pairs = self.pairs(samples)
-        figures = [(self._counted(old), self._counted(new)) for old, new in pairs]
-        steps = [new - old for old, new in figures if old is not None and new is not None]
-        if self.range is None:
-            return _by_student(steps, any(old.missing or new.missing for old, new in pairs), basis, tails)
-        value = self.scaled(statistics.fmean(steps), change=True) if steps else None
-        worst, best = self.extremes(samples)
-        ends = _ends(worst, best, basis, tails)
-        return Estimate(value, Ends(*(self.scaled(end, change=True) for end in ends)))
+    def _reported_mean(self, moments: Moments) -> float | None:
+        """A case's figure in reports. Missing evidence stays in the denominator of a pass rate."""
+        if self.score is None:
+            moments = moments.filled(0)
+        return moments.mean if moments.size else None
+
+    def _ends_from_unit(self, ends: Ends, *, change: bool) -> Ends:
+        return Ends(*(self.from_unit(end, change=change) for end in ends))
 
 
-def _ends(worst: Summarised, best: Summarised, basis: EvidenceKind, tails: Tails) -> tuple[float, ...]:
-    least, most = (interval_of(summary, "observed", 0).low for summary in (worst, best))
-    low, high = interval_of(worst, basis, tails.passing).low, interval_of(best, basis, tails.failing).high
-    return low, high, least, most, interval_of(worst, basis, tails.failing).high
+def _ends(worst: Summarised, best: Summarised, basis: EvidenceKind, tails: Tails) -> Ends:
+    return Ends(
+        low=interval_of(worst, basis, tails.passing).low,
+        high=interval_of(best, basis, tails.failing).high,
+        worst=estimate_of(worst),
+        best=estimate_of(best),
+        worst_high=interval_of(worst, basis, tails.failing).high,
+    )
 
 
-def _by_student(case_values: list[float], missing: bool, basis: EvidenceKind, tails: Tails) -> Estimate:
+def _student_estimate(
+    case_values: list[float], has_missing: bool, basis: EvidenceKind, tails: Tails
+) -> Estimate:
+    """The estimate for a score with no range, from one value for each case."""
     value = statistics.fmean(case_values) if case_values else None
-    if missing or value is None:
+    if has_missing or value is None:
         return Estimate(
             value, why_no_interval="some trials have no score, and without a `range:` it could be anything"
         )
     if basis == "observed":
-        return Estimate(value, Ends(value, value, value, value, value))
-    passing, failing = (student_interval(case_values, tail) for tail in tails)
-    if passing is None or failing is None:
-        return Estimate(value, why_no_interval=f"a score without a `range:` takes {FEWEST_CASES_FOR_T} cases")
-    return Estimate(value, Ends(passing.low, failing.high, value, value, failing.high))
-
-
-def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: bool) -> bool:
-    """Other gates read the opening rounds, where every case has the same number of trials."""
-    read = read_by(gate, samples)
-    if (
-        not read
-        or not gate.can_stop_early
-        or unlicensed(read)  # no number of draws would give evidence
-        or gate.basis != "suite"
-        or (gate.needs_baseline and not live_baseline)
-    ):
-        return False
-    measure = Measure.of(gate.score_name, read)
-    return measure.range is not None and (gate.needs_baseline or 0 < measure.unit(gate.main_value) < 1)
+        return Estimate(value, Ends(low=value, high=value, worst=value, best=value, worst_high=value))
+    for_pass = student_interval(case_values, tails.passing)
+    for_fail = student_interval(case_values, tails.failing)
+    if for_pass is None or for_fail is None:
+        return Estimate(value, why_no_interval=TOO_FEW_CASES)
+    ends = Ends(for_pass.low, for_fail.high, worst=value, best=value, worst_high=for_fail.high)
+    return Estimate(value, ends)

@@ -1,8 +1,9 @@
-"""Which trials and checks a gate reads."""
+"""Groups a run's trials into one sample for each case, and picks out what a gate reads of them."""
 
 import dataclasses
 import functools
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
@@ -10,30 +11,34 @@ from nofluke.core.gate import CaseSample, GateScope, Tails
 from nofluke.core.run import CaseRecord, Observation, TargetRecord
 from nofluke.core.units import listed
 
-NO_VALUE = "(none)"
+NO_VALUE = "(none)"  # the slice of the cases that lack the field
 
 
 def samples_of(
     target: TargetRecord, cases: Sequence[CaseRecord], observations: Iterable[Observation]
 ) -> list[CaseSample]:
-    """One target's trials, case by case, with every check."""
-    trials: dict[str, list[Observation]] = {case: [] for case in target.planned}
-    reruns: dict[str, list[Observation]] = {}
-    later: dict[str, list[Observation]] = {}
+    """One target's trials, case by case, with every check. A planned case with no trial has a sample too."""
+    trials: dict[str, list[Observation]] = defaultdict(list, {case: [] for case in target.planned})
+    reruns: dict[str, list[Observation]] = defaultdict(list)
+    later_attempts: dict[str, list[Observation]] = defaultdict(list)
     for observation in observations:
         slot = observation.slot
-        if slot.target == target.name:
-            (reruns if slot.rerun else later if slot.attempt > 1 else trials).setdefault(
-                slot.case, []
-            ).append(observation)
+        if slot.target != target.name:
+            continue
+        if slot.rerun:
+            reruns[slot.case].append(observation)
+        elif slot.attempt > 1:
+            later_attempts[slot.case].append(observation)
+        else:
+            trials[slot.case].append(observation)
     return [
         CaseSample(
             case,
-            tuple(check.name for check in case.checks),
-            target.planned[case.id],
-            trials[case.id],
-            reruns.get(case.id, ()),
-            later.get(case.id, ()),
+            checks=tuple(check.name for check in case.checks),
+            planned=target.planned[case.id],
+            trials=trials[case.id],
+            reruns=reruns.get(case.id, ()),
+            later_attempts=later_attempts.get(case.id, ()),
         )
         for case in cases
         if case.id in trials
@@ -41,46 +46,29 @@ def samples_of(
 
 
 def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
-    """The checks that a gate reads on a case, or None if it leaves the case out."""
+    """The names of the checks that a gate reads on a case, or None if it leaves the case out.
+
+    The tuple is empty for a gate, such as one on cost, that reads the case and none of its checks.
+    """
     if gate.tags and set(gate.tags).isdisjoint(case.values["tags"]):
         return None
     if not gate.reads_checks:
         return ()
-    names = tuple(
-        check.name
-        for check in case.checks
-        if not (case.blocker or check.blocker)
-        and (check.name == gate.score_name if gate.score_name else check.gives_verdict)
-        and (not gate.checks or any(map(check.answers_to, gate.checks)))
-        and not (check.relative and gate.needs_baseline)
-    )
-    return names or None
-
-
-def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
-    """Only these checks, and for the baseline only those of them that it met."""
-    baseline = sample.baseline
-    if baseline:
-        baseline = dataclasses.replace(
-            baseline, checks=tuple(name for name in checks if name in baseline.checks)
-        )
-    return dataclasses.replace(sample, checks=checks, baseline=baseline)
-
-
-def opening_of(samples: Iterable[CaseSample]) -> list[CaseSample]:
-    """Only the planned trials. `repeats: auto` draws more of some cases, which biases a plain mean."""
-
-    def cut(sample: CaseSample) -> CaseSample:
-        baseline = sample.baseline and cut(sample.baseline)
-        if len(sample.trials) <= sample.planned and baseline is sample.baseline:
-            return sample
-        trials = [trial for trial in sample.trials if trial.slot.repeat < sample.planned]
-        return dataclasses.replace(sample, trials=trials, baseline=baseline)
-
-    return [cut(sample) for sample in samples if sample.planned]
+    if case.blocker:  # blockers have a gate of their own, and must not pad a rate
+        return None
+    score, names = gate.score_name, []
+    for check in case.checks:
+        # A check that compares with the baseline's answer has no rate in the baseline to drop from.
+        if check.blocker or (check.relative and gate.needs_baseline):
+            continue
+        gives_the_measure = check.name == score if score else check.gives_verdict
+        if gives_the_measure and (not gate.checks or any(map(check.answers_to, gate.checks))):
+            names.append(check.name)
+    return tuple(names) or None
 
 
 def read_by(gate: GateScope, samples: Iterable[CaseSample]) -> list[CaseSample]:
+    """The samples of the cases that a gate reads, each with only the checks that it reads."""
     return [
         narrowed(sample, checks)
         for sample in samples
@@ -88,17 +76,51 @@ def read_by(gate: GateScope, samples: Iterable[CaseSample]) -> list[CaseSample]:
     ]
 
 
+def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
+    """The sample with only these checks. Its baseline keeps those of them that it was checked with."""
+    baseline = sample.baseline
+    if baseline:
+        shared = tuple(name for name in checks if name in baseline.checks)
+        baseline = dataclasses.replace(baseline, checks=shared)
+    return dataclasses.replace(sample, checks=checks, baseline=baseline)
+
+
+def opening_of(samples: Iterable[CaseSample]) -> list[CaseSample]:
+    """The samples with only the trials of the opening rounds, which are those that were planned.
+
+    After them `repeats: auto` draws more of some cases than of others, which would bias a plain mean.
+    """
+    return [_planned_trials_only(sample) for sample in samples if sample.planned]
+
+
+def _planned_trials_only(sample: CaseSample) -> CaseSample:
+    baseline = _planned_trials_only(sample.baseline) if sample.baseline else None
+    if len(sample.trials) <= sample.planned and baseline is sample.baseline:
+        return sample
+    trials = [trial for trial in sample.trials if trial.slot.repeat < sample.planned]
+    return dataclasses.replace(sample, trials=trials, baseline=baseline)
+
+
 def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseSample]]:
-    """`Billing` and `billing.` are one slice, which apart might each be too thin to fail."""
-    slices: dict[str, list[CaseSample]] = {}
-    names: dict[str, str] = {}
+    """The samples for each value of a case field, by name. A case with a list of values is in each slice.
+
+    `Billing` and `billing.` are one slice, because apart they might each be too thin to fail.
+    """
+    groups: dict[str, list[CaseSample]] = {}
+    names: dict[str, str] = {}  # the spelling in the first case of each slice
     for sample in samples:
-        for key, label in {
-            _sameness(label): label for label in labels_of(sample.case.values, field) or [NO_VALUE]
-        }.items():
+        labels = labels_of(sample.case.values, field) or [NO_VALUE]
+        distinct_labels = {_slice_key(label): label for label in labels}
+        for key, label in distinct_labels.items():
             names.setdefault(key, label)
-            slices.setdefault(key, []).append(sample)
-    return dict(sorted((names[key], group) for key, group in slices.items()))
+            groups.setdefault(key, []).append(sample)
+    return {names[key]: groups[key] for key in sorted(groups, key=names.__getitem__)}
+
+
+@functools.lru_cache(maxsize=4096)
+def _slice_key(label: str) -> str:
+    words = unicodedata.normalize("NFKC", label).casefold().split()
+    return " ".join(words).rstrip(".")
 
 
 def slice_tails(tails: Tails, slices: int) -> Tails:
@@ -106,18 +128,18 @@ def slice_tails(tails: Tails, slices: int) -> Tails:
     return Tails(tails.passing, tails.failing / slices)
 
 
-@functools.lru_cache(maxsize=4096)
-def _sameness(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
-
-
-def unlicensed(samples: Iterable[CaseSample]) -> list[str]:
-    """The checks that these samples read, and whose judge may not gate."""
-    return list(
-        {c.group: None for s in samples for c in s.case.checks if not c.counts and c.name in s.checks}
+def unlicensed_checks(samples: Iterable[CaseSample]) -> list[str]:
+    """The names of the judged checks that these samples read, and whose judge may not gate."""
+    names = (
+        check.group
+        for sample in samples
+        for check in sample.case.checks
+        if not check.counts and check.name in sample.checks
     )
+    return list(dict.fromkeys(names))
 
 
 def unlicensed_note(samples: Iterable[CaseSample]) -> str:
-    names = unlicensed(samples)
+    """The end of an inconclusive gate's reason, if a judge without a licence explains it."""
+    names = unlicensed_checks(samples)
     return f"; the judge of {listed(names, 3)} has no licence to gate" if names else ""

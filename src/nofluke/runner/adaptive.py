@@ -14,8 +14,8 @@ import numpy as np
 from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.run import Auto, Observation, Run, Settled, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
-from nofluke.gates.betting_tests import Wager, wagers_of
-from nofluke.gates.measures import stops_early
+from nofluke.gates.betting_tests import GateTest, betting_tests_of
+from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import decide_gate
 from nofluke.gates.samples import samples_of
 from nofluke.runner.schedules import rounds
@@ -25,30 +25,32 @@ from nofluke.stats.betting import Stakes
 class Draw(NamedTuple):
     steering: "Steering"
     case: str
-    bets: list[tuple[Wager, Stakes]]
+    bets: list[tuple[GateTest, Stakes]]
     paired: bool
 
 
 class Steering:
     """One target's tests, which share its draws."""
 
-    def __init__(self, run: Run, target: TargetRecord, wagers: list[Wager], most_repeats: int) -> None:
-        self.target, self.wagers = target, wagers
+    def __init__(self, run: Run, target: TargetRecord, gate_tests: list[GateTest], most_repeats: int) -> None:
+        self.target, self.gate_tests = target, gate_tests
         self.has_failed = False
         self._blocking = {case.id: [check.name for check in case.blocking_checks] for case in run.cases}
         self._blocker_cases = {case.id for case in run.cases if case.blocker}
-        self._cases = list({case: None for wager in wagers for case in wager.members})
+        self._cases = list({case: None for gate_test in gate_tests for case in gate_test.members})
         index = {case: place for place, case in enumerate(self._cases)}
-        self._places = {id(wager): np.array([index[case] for case in wager.members]) for wager in wagers}
+        self._places = {
+            id(gate_test): np.array([index[case] for case in gate_test.members]) for gate_test in gate_tests
+        }
         self._luck = random.Random(f"{run.seed} {target.name}")
         self._planned = 0
         self._rounds = min((target.planned[case] for case in self._cases), default=0)
-        self._slots_a_draw = 1 + any(wager.gate.needs_baseline for wager in wagers)
+        self._slots_a_draw = 1 + any(gate_test.gate.needs_baseline for gate_test in gate_tests)
         self.cap = most_repeats * len(self._cases)
 
     @property
     def is_open(self) -> bool:
-        return not self.has_failed and any(wager.is_open for wager in self.wagers)
+        return not self.has_failed and any(gate_test.is_open for gate_test in self.gate_tests)
 
     @property
     def draws_left(self) -> int:
@@ -66,47 +68,49 @@ class Steering:
     def open_with(self, results: dict[Slot, Observation], baseline: str) -> None:
         """Bet on each opening round as a whole, and look once they are all in."""
         for repeat in range(self._rounds):
-            for wager in self.wagers:
-                stakes = wager.test.stakes(
-                    None, (self.cap - self._planned) * len(wager.members) / len(self._cases)
+            for gate_test in self.gate_tests:
+                stakes = gate_test.test.stakes(
+                    None, (self.cap - self._planned) * len(gate_test.members) / len(self._cases)
                 )
-                for case in wager.members:
+                for case in gate_test.members:
                     pair = (
                         results[Slot(self.target.name, case, repeat)],
                         results.get(Slot(baseline, case, repeat)),
                     )
-                    wager.test.observe(*wager.seen(*pair), stakes)
+                    gate_test.observe(*pair, stakes)
             self._planned += len(self._cases)
-        for wager in self.wagers:
-            self._look(wager)
+        for gate_test in self.gate_tests:
+            self._look(gate_test)
 
     def plan(self) -> list[Draw]:
-        wagers = [wager for wager in self.wagers if wager.is_open]
-        least = 4 if any(wager.gate.needs_baseline for wager in wagers) else 8
+        gate_tests = [gate_test for gate_test in self.gate_tests if gate_test.is_open]
+        least = 4 if any(gate_test.gate.needs_baseline for gate_test in gate_tests) else 8
         size = min(least * max(1, self._planned // (10 * least)), self.draws_left)
         chances = np.zeros(len(self._cases))
-        for wager in wagers:
-            chances[self._places[id(wager)]] += wager.test.interest() / len(wagers)
+        for gate_test in gate_tests:
+            chances[self._places[id(gate_test)]] += gate_test.test.interest() / len(gate_tests)
         bets = []
-        for wager in wagers:
-            own = chances[self._places[id(wager)]]
-            bets.append((wager, wager.test.stakes(own, (self.cap - self._planned) * own.sum())))
+        for gate_test in gate_tests:
+            own = chances[self._places[id(gate_test)]]
+            bets.append((gate_test, gate_test.test.stakes(own, (self.cap - self._planned) * own.sum())))
         self._planned += size
         draws = []
         for case in self._luck.choices(self._cases, cum_weights=chances.cumsum().tolist(), k=size):
             own_bets = [bet for bet in bets if case in bet[0].members]
-            draws.append(Draw(self, case, own_bets, any(wager.gate.needs_baseline for wager, _ in own_bets)))
+            draws.append(
+                Draw(self, case, own_bets, any(gate_test.gate.needs_baseline for gate_test, _ in own_bets))
+            )
         return draws
 
     def settle(self, draw: Draw, candidate: Observation, baseline: Observation | None) -> None:
-        for wager, stakes in draw.bets:
-            if wager.test.status is GateStatus.INCONCLUSIVE:  # a decided test is frozen
-                wager.test.observe(*wager.seen(candidate, baseline), stakes)
-                self._look(wager)
+        for gate_test, stakes in draw.bets:
+            if gate_test.test.status is GateStatus.INCONCLUSIVE:  # a decided test is frozen
+                gate_test.observe(candidate, baseline, stakes)
+                self._look(gate_test)
 
-    def _look(self, wager: Wager) -> None:
-        wager.test.look()
-        self.has_failed |= wager.test.status is GateStatus.FAIL
+    def _look(self, gate_test: GateTest) -> None:
+        gate_test.test.look()
+        self.has_failed |= gate_test.test.status is GateStatus.FAIL
 
 
 class AdaptiveSchedule:
@@ -201,9 +205,11 @@ class AdaptiveSchedule:
     def settled(self) -> Settled:
         found: Settled = {}
         for name, steering in self.steerings.items():
-            for wager in steering.wagers:
-                if result := wager.test.result():
-                    found.setdefault(name, {}).setdefault(str(wager.gate.name), {})[wager.slice] = result
+            for gate_test in steering.gate_tests:
+                if result := gate_test.test.result():
+                    found.setdefault(name, {}).setdefault(str(gate_test.gate.name), {})[gate_test.slice] = (
+                        result
+                    )
         return found
 
 
@@ -216,8 +222,8 @@ def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSc
         fixed[target.name] = [
             g for g in gates if g not in early and not (g.reruns_suspects or g.needs_baseline)
         ]
-        wagers = [wager for gate in early for wager in wagers_of(gate, samples, history)]
-        steerings.append(Steering(run, target, wagers, auto.max_repeats))
+        gate_tests = [gate_test for gate in early for gate_test in betting_tests_of(gate, samples, history)]
+        steerings.append(Steering(run, target, gate_tests, auto.max_repeats))
 
     def fails_already(target: TargetRecord, opening: Sequence[Observation]) -> bool:
         samples = samples_of(target, run.cases, opening) if fixed[target.name] else []

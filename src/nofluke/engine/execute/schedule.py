@@ -17,7 +17,7 @@ from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.drift import is_suspect
-from nofluke.gates.pass_rate import RERUNS
+from nofluke.gates.each_case import RERUNS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
 

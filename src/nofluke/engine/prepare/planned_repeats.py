@@ -13,7 +13,7 @@ from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.gates.measures import stops_early
+from nofluke.gates.early_stop import stops_early
 
 # No gate draws trials of a blocker case, so under `auto` the opening rounds are all that it gets.
 TRIALS_OF_A_BLOCKER_CASE = 10

@@ -12,8 +12,8 @@ from nofluke.core.run import Run, Sequential
 from nofluke.core.units import change_text
 from nofluke.engine.history.snapshots import usage_of
 from nofluke.engine.report.baseline_side import Baseline
-from nofluke.gates.max_drop import case_changes, mostly_crashed
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
+from nofluke.gates.paired_cases import baseline_mostly_crashed, case_changes
 from nofluke.gates.samples import narrowed, opening_of, slices_of
 
 
@@ -124,7 +124,7 @@ def _change(measure: Measure, paired: Sequence[CaseSample]) -> Change:
 
 def _verdict(difference: Estimate, paired: Sequence[CaseSample]) -> str:
     # Anything looks better than a baseline that mostly gave no answer.
-    if difference.ends is None or mostly_crashed(paired):
+    if difference.ends is None or baseline_mostly_crashed(paired):
         return "not established"
     if difference.ends.low > 0:
         return "better"

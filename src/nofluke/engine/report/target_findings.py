@@ -19,10 +19,10 @@ from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
 from nofluke.engine.report.not_assessed import gap_notes
 from nofluke.engine.report.target_summary import summarise
+from nofluke.gates.blockers import blockers_gate
 from nofluke.gates.coverage import cases_read
 from nofluke.gates.drift import cases_with_history, drift_gate, drift_of, drift_text
 from nofluke.gates.implied import (
-    blockers_gate,
     candidates_gate,
     control_gate,
     crashes_gate,

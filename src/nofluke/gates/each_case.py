@@ -1,0 +1,92 @@
+"""The `each_case` gate, which stops a good average from hiding one broken case.
+
+A few trials cannot show that a case is under the limit, and of many cases some will look bad by chance. So a
+case that is counted under the limit is only a suspect. It is run again many times, and fails the gate only
+if its own interval, widened for the number of cases, then lies under the limit.
+"""
+
+from collections.abc import Sequence
+
+from pydantic import Field, model_validator
+
+from nofluke.core.gate import CaseHistory, CaseSample, Gate, Outlook, Tails, Verdict
+from nofluke.core.gate_display import GateDisplay
+from nofluke.core.units import Rate, listed, percent
+from nofluke.gates.bounds import ROUNDING, status_of
+from nofluke.gates.outlooks import SuiteModel, each_case_outlook
+from nofluke.stats.intervals import clopper_pearson
+
+RERUNS = 30  # of a suspect case, for this gate and for drift
+
+
+class EachCase(Gate, kind="each_case"):
+    """No case passes less often than this. A case counted under it is run 30 more times to be sure.
+
+    ```python
+    EachCase("50%")
+    ```
+    """
+
+    reruns_suspects = True
+
+    limit: Rate = Field(description="Like 50% or 0.5.")
+
+    @model_validator(mode="after")
+    def _is_about_these_cases(self) -> "EachCase":
+        if self.evidence == "traffic":
+            raise ValueError("each_case speaks only about the suite's own cases. Remove `evidence:`")
+        return self
+
+    @property
+    def display(self) -> GateDisplay:
+        return GateDisplay("Every case", "rate", "minimum")
+
+    def limit_text(self) -> str:
+        return percent(self.limit)
+
+    def reruns(self, sample: CaseSample) -> int:
+        tally = sample.tally()
+        is_suspect = self._is_counted_under(tally.passed + tally.missing, tally.total)
+        return RERUNS if is_suspect and self.basis != "observed" else 0
+
+    def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
+        tail = tails.failing / len(samples)  # any one case can fail the gate
+        with_reruns = self.basis != "observed"
+        tallies = {sample.case.label: sample.tally(with_reruns=with_reruns) for sample in samples}
+        weakest_first = sorted(tallies, key=lambda case: tallies[case].passed / tallies[case].total)
+
+        counted_under, shown_under, could_fail = [], [], False
+        for case in weakest_first:
+            tally = tallies[case]
+            if not self._is_counted_under(tally.passed, tally.total):
+                continue
+            counted_under.append(case)
+            if self._is_shown_under(tally.passed + tally.missing, tally.total, tail):
+                shown_under.append(case)
+            could_fail = could_fail or self._is_shown_under(tally.passed, tally.total, tail)
+
+        to_blame = shown_under or counted_under
+        named = listed([f"{case} ({tallies[case].passed} of {tallies[case].total})" for case in to_blame], 3)
+        weakest = tallies[weakest_first[0]]
+        if shown_under:
+            reason = f"under {self.limit_text()}: {named}"
+        elif counted_under:
+            reason = f"counted under {self.limit_text()}, but not shown to be: {named}"
+        else:
+            reason = (
+                f"the weakest case passed {weakest.passed} of {weakest.total}, "
+                f"which meets {self.limit_text()} on the counted rate alone"
+            )
+        status = status_of(passes=not counted_under, fails=bool(shown_under))
+        return Verdict(status, reason, weakest.passed / weakest.total, cases=to_blame, could_fail=could_fail)
+
+    def _is_counted_under(self, passes: int, trials: int) -> bool:
+        return passes / trials < self.limit - ROUNDING
+
+    def _is_shown_under(self, passes: int, trials: int, tail: float) -> bool:
+        if not self._is_counted_under(passes, trials):
+            return False
+        return self.basis == "observed" or clopper_pearson(passes / trials, trials, tail).high < self.limit
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        return each_case_outlook(SuiteModel.of(samples, history), self.limit, RERUNS, self.tails)
