@@ -1,10 +1,14 @@
-"""Optional parts of the install."""
+"""The optional parts of an install, such as `nofluke[dask]`."""
 
 import importlib.util
 
 from nofluke.core.errors import SuiteError
 
 
-def require_extra(extra: str, module: str, purpose: str) -> None:
+def require_extra(extra: str, module: str, needed_by: str) -> None:
+    """Raises SuiteError, with the command that installs `extra`, unless its `module` can be imported.
+
+    `needed_by` opens the message, as in "the browser target needs the extra…".
+    """
     if importlib.util.find_spec(module) is None:
-        raise SuiteError(f'{purpose} needs the extra "{extra}". From the clone: pip install ".[{extra}]"')
+        raise SuiteError(f'{needed_by} needs the extra "{extra}". From the clone: pip install ".[{extra}]"')

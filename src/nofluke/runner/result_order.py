@@ -1,27 +1,36 @@
-"""Hands results over in the order scheduled. Fast ones first would bias a rule that stops early."""
+"""Hands results over in the order in which their trials were scheduled.
+
+Failures often come back faster, or slower, than passes. A rule that stops early would be biased if it saw
+results in the order in which they finish.
+"""
 
 from nofluke.core.run import Observation
 
 
 class InOrder:
+    """Holds back each result until those of all trials that started before it have been handed over."""
+
     def __init__(self) -> None:
-        self.started = self.handed_over = 0
-        self._early: dict[int, Observation] = {}
+        self.started = 0
+        self.handed_over = 0
+        self._held_back: dict[int, Observation] = {}  # by position
 
     @property
     def finished(self) -> int:
-        return self.handed_over + len(self._early)
+        """How many trials have finished, whether or not their results were handed over."""
+        return self.handed_over + len(self._held_back)
 
     def start(self) -> int:
-        """The next turn."""
+        """Notes that a trial starts, and returns its position in the order."""
+        position = self.started
         self.started += 1
-        return self.started - 1
+        return position
 
-    def finish(self, turn: int, observation: Observation) -> list[Observation]:
-        """The results whose turn has now come."""
-        self._early[turn] = observation
+    def finish(self, position: int, observation: Observation) -> list[Observation]:
+        """Takes one trial's result, and returns the results that can be handed over now, in order."""
+        self._held_back[position] = observation
         due = []
-        while self.handed_over in self._early:
-            due.append(self._early.pop(self.handed_over))
+        while self.handed_over in self._held_back:
+            due.append(self._held_back.pop(self.handed_over))
             self.handed_over += 1
         return due

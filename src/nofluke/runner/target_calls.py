@@ -1,4 +1,4 @@
-"""One slot in, one trial out, whatever the target does."""
+"""Turns a slot into a trial: builds the target's context, and retries the trial after an outage."""
 
 import dataclasses
 import random
@@ -15,47 +15,52 @@ from nofluke.runner.pacer import Pacer
 from nofluke.targets.script import Script
 from nofluke.targets.trial_executor import TrialExecutor
 
-_SESSIONS = random.Random()  # its own, so that a target which seeds `random` cannot repeat one
+# Not the shared generator, or a target that seeds `random` would make session ids repeat.
+_SESSION_IDS = random.Random()
 
 
-def context_for(visible: Fields, slot: Slot, run_seed: int) -> Context:
-    # The target's name stays out of the seed, so that versions meet the same luck.
-    seed = zlib.crc32(repr((run_seed, *slot[1:])).encode()) >> 1
-    return Context(
-        slot.case,
-        Fields(plain(visible)),
-        slot.repeat,
-        slot.attempt,
-        seed,
-        f"{_SESSIONS.getrandbits(128):032x}",
-    )
+def context_for(visible_fields: Fields, slot: Slot, run_seed: int) -> Context:
+    """The context for one try of a trial. `visible_fields` is what a target may see of the case."""
+    # The target's name stays out of the seed, so that two versions get the same seed for the same trial.
+    seed_source = repr((run_seed, slot.case, slot.repeat, slot.attempt, slot.rerun))
+    seed = zlib.crc32(seed_source.encode()) >> 1  # it then fits a signed 32-bit integer
+    fields = Fields(plain(visible_fields))  # a copy, since the target may change it
+    session = f"{_SESSION_IDS.getrandbits(128):032x}"
+    return Context(slot.case, fields, slot.repeat, slot.attempt, seed, session)
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """Runs the trials of one target, at its pacer's pace."""
+
     executor: TrialExecutor
     pacer: Pacer
-    seed: int
+    seed: int  # the run's
 
     @property
     def target(self) -> Target:
         return self.executor.target
 
-    async def trial(self, visible: Fields, script: Script, slot: Slot) -> Trial:
-        """Raises only RunStopped."""
+    async def trial(self, visible_fields: Fields, script: Script, slot: Slot) -> Trial:
+        """The trial for this slot. A crash or an outage is a trial too, so this raises only RunStopped."""
 
-        def run_trial() -> Awaitable[Trial]:
-            return self.executor.run_trial(
-                context_for(visible, slot, self.seed), slot, script, self.pacer.retrying
-            )
+        def run_once() -> Awaitable[Trial]:
+            context = context_for(visible_fields, slot, self.seed)  # each try starts a fresh session
+            return self.executor.run_trial(context, slot, script, self.pacer.retrying)
 
         if self.target.live:
-            found, tries = await self.pacer.retrying(run_trial)
+            outcome, tries = await self.pacer.retrying(run_once)
         else:
+            # Recorded answers need no pacing, and would be no different on a second try.
+            tries = 1
             try:
-                found, tries = await run_trial(), 1
+                outcome = await run_once()
             except Unavailable as outage:
-                found, tries = outage, 1
-        if isinstance(found, Unavailable):
-            return Trial(slot, Status.UNAVAILABLE, str(found), tries=tries)
-        return found if tries == 1 else dataclasses.replace(found, tries=found.tries + tries - 1)
+                outcome = outage
+
+        if isinstance(outcome, Unavailable):
+            return Trial(slot, Status.UNAVAILABLE, str(outcome), tries=tries)
+        if tries == 1:
+            return outcome
+        # The trial has counted the retries of its own later calls. The failed starts are added to those.
+        return dataclasses.replace(outcome, tries=outcome.tries + tries - 1)

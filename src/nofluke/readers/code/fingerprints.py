@@ -1,4 +1,7 @@
-"""Fingerprints of code and of files."""
+"""Fingerprints of code and of files, by which a later run can tell whether they have changed.
+
+These are stored with each run. If what goes into one changes, stored runs no longer match today's code.
+"""
 
 import contextlib
 import functools
@@ -10,57 +13,86 @@ from typing import Any
 
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
+from nofluke.readers.code.file_reads import file_digest
 from nofluke.readers.code.imports import imports_of
-from nofluke.readers.code.project_files import file_digest, file_of, with_imports
+from nofluke.readers.code.project_files import file_of, with_imports
 
-_NOT_SOURCE = {"__pycache__", "node_modules"}
+_GENERATED_FOLDERS = {"__pycache__", "node_modules"}
 
 
 def code_fingerprint(reference: Any, workspace: Workspace) -> str | None:
-    """Follows a function's file and the project modules that it imports. None if the code cannot be known."""
+    """A fingerprint of a function's file and of the project files that it imports.
+
+    `reference` is a `file.py:function` text or a callable. The result is None if the code has no file.
+    """
     if isinstance(reference, str):
-        return _module_fingerprint(imports_of(workspace).load(reference.rpartition(":")[0]), workspace)
-    parts = list(_behind(reference, workspace, set()))
-    return None if parts[0] is None else fingerprint(parts)
+        location = reference.rpartition(":")[0]
+        return _module_fingerprint(imports_of(workspace).load(location), workspace)
+    parts = list(_identifying_parts(reference, workspace, visited=set()))
+    outermost_module_fingerprint = parts[0]
+    return None if outermost_module_fingerprint is None else fingerprint(parts)
+
+
+def files_fingerprint(paths: Iterable[Path]) -> str:
+    """A fingerprint of the names and content of files and folders, and not of where they are."""
+    digests = [(file.name, file_digest(file)) for path in paths for file in _source_files(path)]
+    return fingerprint(sorted(digests))
+
+
+def _source_files(path: Path) -> Iterator[Path]:
+    """The file itself, or the files in a folder without those that are hidden or generated."""
+    if path.is_file():
+        yield path
+    elif path.is_dir():
+        for file in path.rglob("*"):
+            parts = file.relative_to(path).parts
+            is_left_out = any(part.startswith(".") or part in _GENERATED_FOLDERS for part in parts)
+            if not is_left_out and file.is_file():
+                yield file
 
 
 def _module_fingerprint(module: ModuleType | None, workspace: Workspace) -> str | None:
     file = file_of(module)
     if module is None or file is None or not file.is_file():
         return None
-    known = workspace.shared("module fingerprints", dict[ModuleType, str])
-    if module not in known:
-        known[module] = files_fingerprint(with_imports(file, workspace.root))
-    return known[module]
+    cache = workspace.shared("module fingerprints", dict[ModuleType, str])
+    if module not in cache:
+        cache[module] = files_fingerprint(with_imports(file, workspace.root))
+    return cache[module]
 
 
-def _behind(function: Any, workspace: Workspace, seen: set[int]) -> Iterator[Any]:
-    """A callable's source, then the texts and functions bound into it, but not its changing state."""
-    seen.add(id(function))
+def _identifying_parts(function: Any, workspace: Workspace, visited: set[int]) -> Iterator[Any]:
+    """What tells one callable from another: its module, its name and line, and the values bound into it.
+
+    Two closures from one factory, such as `make_bot("Be brief")` and `make_bot("Be kind")`, differ only in
+    their bound values.
+    """
+    visited.add(id(function))
     if isinstance(function, functools.partial):
-        bound = [function.func, *function.args, *function.keywords.values()]
+        bound_values = [function.func, *function.args, *function.keywords.values()]
     else:
         code = getattr(function, "__code__", None)
-        yield _module_fingerprint(inspect.getmodule(function if code else type(function)), workspace)
-        yield getattr(function, "__qualname__", None), code and code.co_firstlineno
-        cells = []
-        for cell in getattr(function, "__closure__", None) or ():
-            with contextlib.suppress(ValueError):  # not assigned yet
-                cells.append(cell.cell_contents)
-        bound = [value for value in cells if isinstance(value, str) or inspect.isfunction(value)]
-    for value in bound:
+        defined_as = function if code else type(function)  # an object with `__call__` goes by its class
+        yield _module_fingerprint(inspect.getmodule(defined_as), workspace)
+        first_line = code.co_firstlineno if code else None
+        yield getattr(function, "__qualname__", None), first_line
+        # Any other value in a closure, such as a counter, may be state that changes from call to call.
+        bound_values = [
+            value
+            for value in _closure_values(function)
+            if isinstance(value, str) or inspect.isfunction(value)
+        ]
+
+    for value in bound_values:
         if isinstance(value, str | int | float):
             yield value
-        elif callable(value) and id(value) not in seen:
-            yield from _behind(value, workspace, seen)
+        elif callable(value) and id(value) not in visited:
+            yield from _identifying_parts(value, workspace, visited)
 
 
-def files_fingerprint(paths: Iterable[Path]) -> str:
-    """Follows the names and content of files and folders, not where they are or how their lines end."""
-    digests = []
-    for path in paths:
-        for file in path.rglob("*") if path.is_dir() else [path]:
-            inside = file.relative_to(path).parts
-            if file.is_file() and not any(part.startswith(".") or part in _NOT_SOURCE for part in inside):
-                digests.append((file.name, file_digest(file)))
-    return fingerprint(sorted(digests))
+def _closure_values(function: Any) -> list[Any]:
+    values = []
+    for cell in getattr(function, "__closure__", None) or ():
+        with contextlib.suppress(ValueError):  # the variable is not assigned yet
+            values.append(cell.cell_contents)
+    return values

@@ -1,4 +1,4 @@
-"""Loads `file.py:function`."""
+"""Loads a function that a suite names as `file.py:function` or `package.module:function`."""
 
 import functools
 from collections.abc import Callable
@@ -14,27 +14,34 @@ from nofluke.readers.code.imports import imports_of
 from nofluke.readers.code.late_secrets import watch_for_secrets
 
 
-def _reference(value: Any) -> Any:
-    if not callable(value) and not (isinstance(value, str) and value.rpartition(":")[0]):
+def _check_reference(value: Any) -> Any:
+    # The last colon counts, since a Windows path has one of its own.
+    is_name = isinstance(value, str) and value.rpartition(":")[0] != ""
+    if not callable(value) and not is_name:
         raise ValueError(f"write file.py:function or package.module:function, not {quote(value)}")
     return value
 
 
-Function = Annotated[Any, AfterValidator(_reference), WithJsonSchema({"type": "string", "pattern": ":"})]
+# The type of an option that takes a function: by name, or in the Python API as the function itself.
+Function = Annotated[
+    Any, AfterValidator(_check_reference), WithJsonSchema({"type": "string", "pattern": ":"})
+]
 
 
-def load_function(reference: Any, workspace: Workspace) -> Callable[..., Any]:
-    watch_for_secrets(workspace)
+def load_function(reference: str | Callable[..., Any], workspace: Workspace) -> Callable[..., Any]:
+    """The function that a `Function` option names. Raises SuiteError if there is no such function."""
+    watch_for_secrets(workspace)  # before the import, which may load a key
     if callable(reference):
-        return reference  # type: ignore[no-any-return]
-    where, _, name = reference.rpartition(":")
-    module = imports_of(workspace).load(where)
+        return reference
+
+    location, _, name = reference.rpartition(":")
+    module = imports_of(workspace).load(location)
     try:
-        function: Any = functools.reduce(getattr, name.split("."), module)
+        function: object = functools.reduce(getattr, name.split("."), module)  # as in `bot.py:agent.run`
     except AttributeError:
-        own = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
-        raise SuiteError(f'{where} has no function "{name}". {suggest(name, own)}') from None
+        offered = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+        raise SuiteError(f'{location} has no function "{name}". {suggest(name, offered)}') from None
     if not callable(function):
-        raise SuiteError(f'"{name}" in {where} is not a function')
+        raise SuiteError(f'"{name}" in {location} is not a function')
     workspace.user_calls.note_loaded(function)
-    return function  # type: ignore[no-any-return]
+    return function

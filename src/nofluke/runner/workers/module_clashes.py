@@ -9,9 +9,9 @@ from pathlib import Path
 
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
+from nofluke.readers.code.import_statements import extends_import_path_in_a_function
 from nofluke.readers.code.imports import imports_of
 from nofluke.readers.code.project_files import (
-    extends_import_path_in_a_function,
     import_root,
     importable_names,
     names_imported_by,

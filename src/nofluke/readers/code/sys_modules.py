@@ -1,0 +1,83 @@
+"""Puts a project's modules into `sys.modules`, and takes them out again."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from types import ModuleType
+
+from nofluke.core.values import fingerprint
+from nofluke.core.workspace import shown
+from nofluke.readers.code.project_files import file_of, import_root, is_project
+
+
+def import_file(path: Path) -> ModuleType:
+    """Imports the Python file at this resolved path. Its `import_root` must be on `sys.path`."""
+    folder = import_root(path)
+    if folder == path.parent:
+        return _import_file_outside_packages(path)
+
+    # A file in a package is imported by its dotted name, so that its relative imports work.
+    dotted_name = ".".join(path.relative_to(folder).with_suffix("").parts)
+    module = importlib.import_module(dotted_name)
+    loaded_file = file_of(module)
+    if loaded_file and loaded_file.resolve() != path:
+        raise ImportError(f"its package was already imported from {shown(loaded_file.parent)}. Rename one")
+    return module
+
+
+def _import_file_outside_packages(path: Path) -> ModuleType:
+    # The file gets its usual name if it can, so that other code which imports it shares its variables.
+    name = path.stem
+    if name in sys.modules and file_of(sys.modules[name]) == path:
+        return sys.modules[name]
+    if name in sys.modules or name in sys.stdlib_module_names:
+        name += "_" + fingerprint(path)
+
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[name] = module
+    try:
+        # From the source and not through the spec's loader, which may use stale cached bytecode.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        sys.modules.pop(name, None)  # as `import` does, so that another try starts afresh
+        raise
+    return module
+
+
+def unload_project_modules(names: Collection[str], folders: Collection[Path]) -> None:
+    """Of these loaded modules, unloads the project's Python files that lie in these folders.
+
+    Libraries and compiled modules stay, since many of them cannot be imported twice.
+    """
+    project_modules = []
+    for name in names:
+        file = file_of(sys.modules[name])
+        if file and file.suffix == ".py" and is_project(file) and any(map(file.is_relative_to, folders)):
+            project_modules.append(name)
+
+    # A package without `__init__.py` has no file, but holds on to its modules, so it must go too.
+    packages = {package for name in project_modules for package in _packages_above(name)}
+    fileless_packages = [name for name in packages if name in names and not file_of(sys.modules[name])]
+    for name in (*project_modules, *fileless_packages):
+        del sys.modules[name]
+
+
+def _packages_above(name: str) -> list[str]:
+    """["a", "a.b"] for the module "a.b.c"."""
+    parts = name.split(".")
+    return [".".join(parts[:length]) for length in range(1, len(parts))]
+
+
+def is_project_module_importing() -> bool:
+    """Whether a project module is being imported right now, as when it starts a run at its top level."""
+    for module in list(sys.modules.values()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        if getattr(spec, "_initializing", False):  # importlib sets this while a module's code runs
+            file = file_of(module)
+            if file and is_project(file):
+                return True
+    return False
