@@ -1,69 +1,105 @@
-"""A comparison in plain words."""
+"""A section for each candidate that says, in plain words, how it compares with the baseline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
-from nofluke.core.report import Change, Comparison, Report
+from nofluke.core.report import CaseChange, Change, Comparison, Report
 from nofluke.core.units import change_text, counted, dollars, listed, number_text, percent, seconds
 
-_ORDER = {"worse": 0, "not established": 1, "better": 2}
+_WORST_FIRST = {"worse": 0, "not established": 1, "better": 2}
+_MOST_CASES_NAMED = 3
 
 
-def comparison_sections(report: Report, most_slices: int) -> Iterator[tuple[str, list[str]]]:
-    for candidate in dict.fromkeys(found.candidate for found in report.comparisons):
-        found = [comparison for comparison in report.comparisons if comparison.candidate == candidate]
-        lines = [line for comparison in found for line in _lines(comparison, most_slices)]
-        usage = [
-            *_usage("cost", found[0].mean_cost, dollars),
-            *_usage("latency", found[0].median_latency, seconds),
-        ]
-        yield (
-            f"{candidate} against {found[0].baseline}",
-            lines + ([f"A typical trial: {'; '.join(usage)}."] if usage else []),
-        )
+class Line(NamedTuple):
+    """One line of a section. A detail is indented under the line before it that is not one."""
+
+    text: str
+    is_detail: bool = False
 
 
-def _lines(found: Comparison, most_slices: int) -> Iterator[str]:
-    rate = found.metric == "pass_rate"
-    text = percent if rate else number_text
-    line = f"{'Pass rate' if rate else found.metric}: {_change(found, rate)}"
-    if found.noise_band is not None and found.difference is not None:
-        side = "within" if abs(found.difference) <= found.noise_band else "outside"
-        line += f", and {side} the noise of ±{change_text(found.noise_band, rate=rate).lstrip('+')}"
-    yield line + "."
-    moves = [f"{case.id} ({text(case.baseline)} to {text(case.candidate)})" for case in found.changes]
-    sides = {"regressed": moves[: found.regressed], "improved": moves[found.regressed :]}
-    yield "  " + " ".join(
-        f"{counted(len(cases), 'case')} {what}: {listed(cases, 3)}." if cases else f"None {what}."
-        for what, cases in sides.items()
-    )
-    slices = sorted(found.slices, key=lambda part: (_ORDER[part.verdict], part.difference or 0))
-    yield from (f"  {part.field} {part.name}: {_change(part, rate)}." for part in slices[:most_slices])
+class Section(NamedTuple):
+    title: str
+    lines: list[Line]
+
+
+def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
+    """A section for each candidate, with its metrics one after another."""
+    for candidate in dict.fromkeys(comparison.candidate for comparison in report.comparisons):
+        comparisons = [comparison for comparison in report.comparisons if comparison.candidate == candidate]
+        lines = []
+        for comparison in comparisons:
+            lines.append(Line(_overall(comparison)))
+            lines += [Line(text, is_detail=True) for text in _details(comparison, most_slices)]
+        first = comparisons[0]  # the baseline, the cost and the latency are the same for every metric
+        usage = [*_usage("cost", first.mean_cost, dollars), *_usage("latency", first.median_latency, seconds)]
+        if usage:
+            lines.append(Line(f"A typical trial: {'; '.join(usage)}."))
+        yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def _is_rate(comparison: Comparison) -> bool:
+    return comparison.metric == "pass_rate"
+
+
+def _overall(comparison: Comparison) -> str:
+    is_rate = _is_rate(comparison)
+    metric = "Pass rate" if is_rate else comparison.metric
+    text = f"{metric}: {_change(comparison, is_rate=is_rate)}"
+    if comparison.noise_band is not None and comparison.difference is not None:
+        side = "within" if abs(comparison.difference) <= comparison.noise_band else "outside"
+        band = change_text(comparison.noise_band, rate=is_rate).lstrip("+")
+        text += f", and {side} the noise of ±{band}"
+    return f"{text}."
+
+
+def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
+    is_rate = _is_rate(comparison)
+    regressed = _moved_cases("regressed", comparison.changes[: comparison.regressed], is_rate=is_rate)
+    improved = _moved_cases("improved", comparison.changes[comparison.regressed :], is_rate=is_rate)
+    yield f"{regressed} {improved}"
+
+    slices = sorted(comparison.slices, key=lambda part: (_WORST_FIRST[part.verdict], part.difference or 0))
+    for part in slices[:most_slices]:
+        yield f"{part.field} {part.name}: {_change(part, is_rate=is_rate)}."
     if len(slices) > most_slices:
-        yield (
-            f"  {counted(len(slices) - most_slices, 'more slice')}, none worse than these, "
-            "in the --json report."
-        )
-    for title, part in (("Tuned cases", found.tuned), ("Held-back cases", found.held_back)):
-        yield from [f"  {title}: {_change(part, rate)}."] if part else []
+        more = counted(len(slices) - most_slices, "more slice")
+        yield f"{more}, none worse than these, in the --json report."
+
+    if comparison.tuned:
+        yield f"Tuned cases: {_change(comparison.tuned, is_rate=is_rate)}."
+    if comparison.held_back:
+        yield f"Held-back cases: {_change(comparison.held_back, is_rate=is_rate)}."
 
 
-def _change(found: Change, rate: bool) -> str:
-    if found.difference is None:
+def _moved_cases(direction: str, cases: list[CaseChange], *, is_rate: bool) -> str:
+    if not cases:
+        return f"None {direction}."
+    moves = [f"{case.id} ({_from_to(case.baseline, case.candidate, is_rate=is_rate)})" for case in cases]
+    return f"{counted(len(cases), 'case')} {direction}: {listed(moves, _MOST_CASES_NAMED)}."
+
+
+def _from_to(before: float, after: float, *, is_rate: bool) -> str:
+    as_text = percent if is_rate else number_text
+    return f"{as_text(before)} to {as_text(after)}"
+
+
+def _change(change: Change, *, is_rate: bool) -> str:
+    if change.difference is None:
         return "no evidence"
-    text, figures = (
-        percent if rate else number_text,
-        change_text(found.difference, found.low, found.high, rate=rate),
-    )
-    if found.baseline_value is not None and found.candidate_value is not None:
-        figures = f"{text(found.baseline_value)} to {text(found.candidate_value)}, {figures}"
-    if found.low is None:
-        figures += f", with no interval on {counted(found.cases, 'case')}"
-    return (
-        f"{figures}: {'a change is not established' if found.verdict == 'not established' else found.verdict}"
-    )
+    figures = change_text(change.difference, change.low, change.high, rate=is_rate)
+    if change.baseline_value is not None and change.candidate_value is not None:
+        figures = f"{_from_to(change.baseline_value, change.candidate_value, is_rate=is_rate)}, {figures}"
+    if change.low is None:
+        figures += f", with no interval on {counted(change.cases, 'case')}"
+    verdict = "a change is not established" if change.verdict == "not established" else change.verdict
+    return f"{figures}: {verdict}"
 
 
-def _usage(name: str, sides: dict[str, float | None], unit: Callable[[float], str]) -> Iterator[str]:
+def _usage(name: str, sides: Mapping[str, float | None], as_text: Callable[[float], str]) -> Iterator[str]:
     before, after = sides["baseline"], sides["candidate"]
-    if before is not None and after is not None:
-        yield f"{name} {unit(before)} to {unit(after)}" + (f" ({after / before - 1:+.0%})" if before else "")
+    if before is None or after is None:
+        return
+    text = f"{name} {as_text(before)} to {as_text(after)}"
+    if before:
+        text += f" ({after / before - 1:+.0%})"
+    yield text

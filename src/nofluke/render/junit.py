@@ -1,5 +1,9 @@
-"""One test for each gate and each case. It is red exactly when the decision is not SHIP."""
+"""The report as JUnit XML: a suite for each target, with a test for each gate and each case.
 
+It is red exactly when the decision is not SHIP. A failed gate is a "failure", an undecided one an "error".
+"""
+
+from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from nofluke.core.gate import GateStatus
@@ -7,51 +11,68 @@ from nofluke.core.report import CaseReport, GateReport, Report
 from nofluke.render import outline
 from nofluke.render.outline import one_line, printable
 
-_TAGS = {GateStatus.PASS: None, GateStatus.FAIL: "failure", GateStatus.INCONCLUSIVE: "error"}
+# The element that makes a test red, or None for a test that passes.
+_Problem = Literal["failure", "error"] | None
+
+_GATE_PROBLEMS: dict[GateStatus, _Problem] = {
+    GateStatus.PASS: None,
+    GateStatus.FAIL: "failure",
+    GateStatus.INCONCLUSIVE: "error",
+}
+_TIMESTAMP_LENGTH = len("2026-01-31T12:00:00")  # JUnit's has no fraction and no time zone
 
 
 def junit(report: Report) -> str:
+    """The report as `--junit` writes it."""
     root = Element("testsuites", name=one_line(report.suite))
-    for name, target in report.targets.items():
-        prefix = one_line(f"{report.suite}.{name}")
-        suite = SubElement(root, "testsuite", name=prefix, timestamp=report.started[:19])
-        gates = [gate for gate in report.gates if gate.target == name]
-        if not report.gates:
-            _add_test(suite, f"{prefix}.gates", "gates", "error", "there is no gate, so nothing can ship")
-        for gate in gates:
-            _add_test(suite, f"{prefix}.gates", gate.name, _TAGS[gate.status], gate.reason)
-        failing, undecided = (
-            _cases_behind(gates, status) for status in (GateStatus.FAIL, GateStatus.INCONCLUSIVE)
-        )
-        for case in target.cases:
-            tag = _case_tag(case, failing, undecided)
-            details = "".join(f"\n{label}: {text}" for label, text in outline.example_lines(case))
-            _add_test(suite, f"{prefix}.cases", case.id, tag, outline.case_tally(case), details)
-        _count(suite)
-    _count(root)
+    for target in report.targets:
+        root.append(_test_suite(report, target))
+    _set_counts(root)
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n"
+
+
+def _test_suite(report: Report, target: str) -> Element:
+    name = one_line(f"{report.suite}.{target}")
+    suite = Element("testsuite", name=name, timestamp=report.started[:_TIMESTAMP_LENGTH])
+    gates = [gate for gate in report.gates if gate.target == target]
+    if not report.gates:
+        _add_test(suite, f"{name}.gates", "gates", "error", "there is no gate, so nothing can ship")
+    for gate in gates:
+        _add_test(suite, f"{name}.gates", gate.name, _GATE_PROBLEMS[gate.status], gate.reason)
+
+    behind_failed = _cases_behind(gates, GateStatus.FAIL)
+    behind_undecided = _cases_behind(gates, GateStatus.INCONCLUSIVE)
+    for case in report.targets[target].cases:
+        problem = _case_problem(case, behind_failed, behind_undecided)
+        details = "".join(f"\n{label}: {text}" for label, text in outline.example_lines(case).items())
+        _add_test(suite, f"{name}.cases", case.id, problem, outline.case_tally(case), details)
+    _set_counts(suite)
+    return suite
 
 
 def _cases_behind(gates: list[GateReport], status: GateStatus) -> set[str]:
     return {case for gate in gates if gate.status is status for case in gate.cases}
 
 
-def _case_tag(case: CaseReport, failing: set[str], undecided: set[str]) -> str | None:
-    """A failure that the gates tolerate stays green, with its details."""
-    if case.id in failing and (case.failed or case.reruns_passed < case.reruns):
+def _case_problem(case: CaseReport, behind_failed: set[str], behind_undecided: set[str]) -> _Problem:
+    """A case is red only if it counts against a red gate. A failure that the gates tolerate stays green."""
+    has_failures = case.failed > 0 or case.reruns_passed < case.reruns
+    if has_failures and case.id in behind_failed:
         return "failure"
-    return "error" if case.errors and (case.id in failing or case.id in undecided) else None
+    if case.errors and (case.id in behind_failed or case.id in behind_undecided):
+        return "error"
+    return None
 
 
 def _add_test(
-    suite: Element, group: str, name: str, tag: str | None, message: str, details: str = ""
+    suite: Element, group: str, name: str, problem: _Problem, message: str, details: str = ""
 ) -> None:
     test = SubElement(suite, "testcase", classname=group, name=one_line(name))
-    body = SubElement(test, tag, message=one_line(message)) if tag else SubElement(test, "system-out")
-    body.text = printable(message + details)
+    body = SubElement(test, problem, message=one_line(message)) if problem else SubElement(test, "system-out")
+    body.text = printable(message + details)  # XML cannot hold control characters, even escaped
 
 
-def _count(element: Element) -> None:
-    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
-        element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+def _set_counts(element: Element) -> None:
+    for attribute, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))

@@ -1,58 +1,100 @@
-"""For a pull request or a job summary."""
+"""The report as Markdown, for a pull request or a job summary.
+
+It is posted where many people read it, and it quotes a model's outputs. So every text goes through
+`_escaped`, and no output can add markup, show an image, or notify a person.
+"""
 
 import re
+from collections.abc import Iterator
 
 from nofluke.core.report import Report
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
+from nofluke.render.judge_lines import judge_lines
 from nofluke.render.outline import one_line
+from nofluke.render.target_lines import target_lines
 
 _MOST_CASES = 10
 _MOST_SLICES = 50
 _MOST_NOTES = 20
-_SIGNS = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
+
+# An underscore inside a word, as in pass_rate, means nothing to Markdown and is left alone.
+_INLINE_SIGN = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
+# The start of a list item or a heading, such as "-" or "1.".
+_OPENING_SIGN = re.compile(r"^(\d*)([-+.)#])")
 # Entities do not stop a code host from seeing a mention, an issue or a link; a zero-width space does.
-_LIVE = re.compile(r"(@|#|:(?=//)|\bwww(?=\.))")
-
-
-def _text(text: str) -> str:
-    text = (
-        _LIVE.sub("\\1\u200b", one_line(text)).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    )
-    return re.sub(r"^(\d*)([-+.)#])", r"\1\\\2", _SIGNS.sub(r"\\\g<0>", text.strip()))
+_START_OF_AUTOLINK = re.compile(r"(@|#|:(?=//)|\bwww(?=\.))")
 
 
 def markdown(report: Report) -> str:
-    lines = [
-        f"## {report.decision.upper()}: {_text(outline.headline(report))}",
-        "",
-        _text(outline.byline(report)),
-    ]
+    """The report as `--markdown` writes it."""
+    parts = (_opening, _gates, _targets, _comparisons, _judges, _cases, _closing_notes)
+    return "\n".join(line for part in parts for line in part(report)) + "\n"
+
+
+def _escaped(text: str) -> str:
+    text = _START_OF_AUTOLINK.sub("\\1\u200b", one_line(text))
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = _INLINE_SIGN.sub(r"\\\g<0>", text.strip())
+    return _OPENING_SIGN.sub(r"\1\\\2", text)
+
+
+def _heading(title: str) -> list[str]:
+    return ["", f"### {title}", ""]
+
+
+def _opening(report: Report) -> Iterator[str]:
+    yield f"## {report.decision.upper()}: {_escaped(outline.headline(report))}"
+    yield from ("", _escaped(outline.byline(report)))
     if report.stop_reason:
-        lines += ["", f"**Stopped:** {_text(report.stop_reason)}"]
-    lines += [part for line in outline.top_lines(report) for part in ("", f"> {_text(line)}")]
+        yield from ("", f"**Stopped:** {_escaped(report.stop_reason)}")
+    for line in outline.top_lines(report):
+        yield from ("", f"> {_escaped(line)}")
+
+
+def _gates(report: Report) -> Iterator[str]:
     if report.gates:
-        lines += ["", "| Status | Gate | Reason |", "|---|---|---|"]
+        yield from ("", "| Status | Gate | Reason |", "|---|---|---|")
     for gate in report.gates:
-        label = _text(outline.gate_label(report, gate))
-        lines.append(f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_text(gate.reason)} |")
-    for line in (*outline.target_lines(report), *outline.savings_lines(report)):
-        lines += ["", _text(line)]
-    for title, found in comparison_sections(report, _MOST_SLICES):
-        lines += [
-            "",
-            f"### {_text(title)}",
-            "",
-            *(f"{'  ' * line.startswith(' ')}- {_text(line)}" for line in found),
-        ]
-    if judged := list(outline.judge_lines(report)):
-        lines += ["", "### Judges", "", *(f"- {_text(line)}" for line in judged)]
-    if cases := outline.explaining_cases(report, _MOST_CASES):
-        lines += ["", "### Cases to look at", ""]
+        label = _escaped(outline.gate_label(report, gate))
+        yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(gate.reason)} |"
+
+
+def _targets(report: Report) -> Iterator[str]:
+    for line in target_lines(report):
+        yield from ("", _escaped(line))
+
+
+def _comparisons(report: Report) -> Iterator[str]:
+    for section in comparison_sections(report, _MOST_SLICES):
+        yield from _heading(_escaped(section.title))
+        for line in section.lines:
+            bullet = "  -" if line.is_detail else "-"
+            yield f"{bullet} {_escaped(line.text)}"
+
+
+def _judges(report: Report) -> Iterator[str]:
+    lines = list(judge_lines(report))
+    if lines:
+        yield from _heading("Judges")
+    for line in lines:
+        yield f"- {_escaped(line)}"
+
+
+def _cases(report: Report) -> Iterator[str]:
+    cases = outline.explaining_cases(report, _MOST_CASES)
+    if cases:
+        yield from _heading("Cases to look at")
     for title, case in cases:
-        lines.append(f"- **{_text(title)}**: {outline.case_tally(case)}")
-        lines += [f"  - {label}: {_text(text)}" for label, text in outline.example_lines(case)]
-    for title, notes in outline.notes(report):
-        lines += ["", f"### {title}", "", *(f"- {_text(note)}" for note in notes[:_MOST_NOTES])]
-        lines += [f"- and {len(notes) - _MOST_NOTES} more"] if len(notes) > _MOST_NOTES else []
-    return "\n".join(lines) + "\n"
+        yield f"- **{_escaped(title)}**: {outline.case_tally(case)}"
+        for label, text in outline.example_lines(case).items():
+            yield f"  - {label}: {_escaped(text)}"
+
+
+def _closing_notes(report: Report) -> Iterator[str]:
+    for title, notes in outline.closing_notes(report).items():
+        yield from _heading(title)
+        for note in notes[:_MOST_NOTES]:
+            yield f"- {_escaped(note)}"
+        if len(notes) > _MOST_NOTES:
+            yield f"- and {len(notes) - _MOST_NOTES} more"

@@ -1,4 +1,9 @@
-"""What `nofluke view` asks of the store and the suite. Each method blocks."""
+"""What `nofluke view` asks of the store and the suite.
+
+Each public method is an endpoint of `web/server.py`, which calls it in a thread and sends its result as JSON.
+So the names of the methods and of their parameters are those that the page's scripts use, and a number that
+comes in a query string arrives as text.
+"""
 
 import asyncio
 import dataclasses
@@ -25,101 +30,121 @@ from nofluke.suitefile.load import DEFAULT_NAME, find_suite
 from nofluke.views.run_view import run_view, trend
 from nofluke.views.trial_view import trial_view
 
-_PAGE = 50
+_RUNS_A_PAGE = 50
+_RUNS_KEPT_IN_MEMORY = 8
+_MOST_ROLLOUTS = 10
+_MOST_FAILED_REQUESTS = 10  # of each rollout
 
 
 class Viewer:
+    """One open store, and the suite that labels and new cases are written to. Every method blocks."""
+
     def __init__(self, suite: PathLike | None, store: PathLike | None) -> None:
-        self._suite, self._location = suite, store
+        self._suite_path = suite
+        self._store_path = store
         self._store = Store(store_location(suite, store))
-        self._run = functools.lru_cache(8)(self._store.run)
+        # A run's plan never changes, and is slow to decode for a large suite.
+        self._read_run = functools.lru_cache(_RUNS_KEPT_IN_MEMORY)(self._store.run)
         self._suite_in_use = threading.Lock()  # loading one changes the environment and the import path
 
     def close(self) -> None:
         self._store.database.close()
 
     def runs(self, skip: str = "0") -> Any:
-        found = list_runs(self._store.database, max(0, int(skip)), _PAGE + 1)
-        return {"runs": found[:_PAGE], "more": len(found) > _PAGE}
+        """One page of the list of runs."""
+        # One more than a page is read, to learn whether there is a next page.
+        runs = list_runs(self._store.database, max(0, int(skip)), _RUNS_A_PAGE + 1)
+        return {"runs": runs[:_RUNS_A_PAGE], "more": len(runs) > _RUNS_A_PAGE}
 
     def run(self, id: str, against: str = "", target: str = "") -> Any:
-        run = self._run(id)
+        """A run's view or, with `against`, the view of one of its candidates compared with that other run."""
+        run = self._read_run(id)
         if not against:
             return run_view(self._store, run, stored_report(self._store, run))
         if not target and len(run.judged) > 1:
-            return {"choose": [own.name for own in run.judged]}
-        chosen = target or run.judged[0].name
+            return {"choose": [candidate.name for candidate in run.judged]}
+        candidate = target or run.judged[0].name
         with self._suite_in_use:
-            report = asyncio.run(
-                compare(against, f"{run.id}:{chosen}", None, self._suite, self._location, Listener())
+            comparison = asyncio.run(
+                compare(
+                    against, f"{run.id}:{candidate}", None, self._suite_path, self._store_path, Listener()
+                )
             )
-        found, own = run_view(self._store, run, report), stored_report(self._store, run).decision
-        found["headline"] = f"Comparison: {chosen} against run {against}"
-        found["notices"].insert(0, f"The run's own decision was {own.upper()}, and this does not change it.")
-        return found
+        decision = stored_report(self._store, run).decision.upper()
+        view = run_view(self._store, run, comparison)
+        view["headline"] = f"Comparison: {candidate} against run {against}"
+        view["notices"].insert(0, f"The run's own decision was {decision}, and this does not change it.")
+        return view
 
     def trial(self, run: str, number: str) -> Any:
-        own = self._run(run)
-        if not (found := self._store.evidence_of(own.id, [int(number)])):
-            raise SuiteError(f"run {own.id} has no trial {number}")
-        trial, results = found[int(number)]
-        case = next(case for case in own.cases if case.id == trial.slot.case)
+        """One trial's view. A held-back case's trials are refused."""
+        stored_run = self._read_run(run)
+        evidence = self._store.evidence_of(stored_run.id, [int(number)])
+        if not evidence:
+            raise SuiteError(f"run {stored_run.id} has no trial {number}")
+        trial, results = evidence[int(number)]
+        case = next(case for case in stored_run.cases if case.id == trial.slot.case)
         if case.holdout:
             raise SuiteError("this case is held back. `nofluke show --reveal` shows it, and counts as a look")
         return trial_view(case, trial, results)
 
     def search(self, run: str, text: str) -> Any:
-        own = self._run(run)
-        found, held = (
-            trials_containing(self._store.database, own.id, text),
-            {case.id for case in own.cases if case.holdout},
-        )
-        hidden = (
-            {t.number for s, t in self._store.ledger(own).observations.items() if s.case in held}
-            if held
-            else set()
-        )
-        return sorted(found - hidden)
+        """The numbers of the run's trials that hold the text."""
+        stored_run = self._read_run(run)
+        numbers = trials_containing(self._store.database, stored_run.id, text)
+        # Even a match would tell something of what a held-back case says.
+        if held_back := {case.id for case in stored_run.cases if case.holdout}:
+            observations = self._store.ledger(stored_run).observations
+            numbers -= {trial.number for slot, trial in observations.items() if slot.case in held_back}
+        return sorted(numbers)
 
     def history(self, suite: str, case: str) -> Any:
+        """How one case did in the suite's latest runs."""
         return trend(self._store, suite, case=case)
 
     def canaries(self) -> Any:
+        """The latest rollouts, each with some of its failed requests."""
         return [
             {
                 **dataclasses.asdict(rollout),
                 "switch": " ".join(rollback_lines(rollout)),
                 "failures": [
-                    {"input": as_text(f["case"].get("input", "")), "why": f["why"]}
-                    for f in self._store.rollouts.failures(rollout.id, 10)
+                    {"input": as_text(request["case"].get("input", "")), "why": request["why"]}
+                    for request in self._store.rollouts.failures(rollout.id, _MOST_FAILED_REQUESTS)
                 ],
             }
-            for rollout, _ in self._store.rollouts.latest(most=10)
+            for rollout, _ in self._store.rollouts.latest(most=_MOST_ROLLOUTS)
         ]
 
     def review(self, rater: str, adjudicate: bool = False) -> Any:
-        async def drawn() -> Any:
-            async with judged_suite(self._suite, self._location, None, Listener(), calls=False) as suite:
+        """The outputs that wait for this person's label or, with `adjudicate`, that raters disagree on."""
+
+        async def draw_queue() -> Any:
+            async with judged_suite(
+                self._suite_path, self._store_path, None, Listener(), calls=False
+            ) as suite:
                 return queue(suite, rater, adjudicate=adjudicate)
 
         with self._suite_in_use:
-            return asyncio.run(drawn())
+            return asyncio.run(draw_queue())
 
     def label(self, item: str, rater: str, passed: bool | None, adjudicate: bool = False) -> Any:
+        """Records a person's label of one output from the review queue."""
         with self._suite_in_use:
-            give_label(
-                find_suite(Path(self._suite or DEFAULT_NAME)), item, rater, passed, adjudicate=adjudicate
-            )
+            suite_file = find_suite(Path(self._suite_path or DEFAULT_NAME))
+            give_label(suite_file, item, rater, passed, adjudicate=adjudicate)
 
     def add_case(self, run: str | None = None, case: str | None = None, rollout: str | None = None) -> Any:
+        """Adds to the suite a case from a run, or a rollout's failed requests as held-back cases."""
         wanted = Wanted(canary=True, rollout=rollout, holdout=True) if rollout else Wanted(run=run, case=case)
         with self._suite_in_use:
-            return asyncio.run(add_cases(self._suite, self._location, wanted, Listener())).described
+            return asyncio.run(add_cases(self._suite_path, self._store_path, wanted, Listener())).described
 
     def sign_off(self, run: str, person: str, verdict: Literal["ship", "hold"], reason: str) -> Any:
-        if not person.strip() or not reason.strip():
+        """Records a person's word on a run's decision."""
+        person, reason = person.strip(), reason.strip()
+        if not person or not reason:
             raise SuiteError("a sign-off needs a name and a reason")
         made = datetime.now(UTC).isoformat(timespec="seconds")
-        self._store.past.add_sign_off(
-            self._run(run).id, SignOff(storable(person.strip()), verdict, storable(reason.strip()), made)
-        )
+        sign_off = SignOff(storable(person), verdict, storable(reason), made)
+        self._store.past.add_sign_off(self._read_run(run).id, sign_off)

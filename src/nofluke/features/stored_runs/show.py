@@ -7,7 +7,7 @@ from nofluke.core.run import Observation
 from nofluke.engine.history.stored_runs import case_named, stored_run
 from nofluke.engine.report.build import reader_of
 from nofluke.engine.request import PathLike
-from nofluke.render.terminal import case_in_full
+from nofluke.render.case_trials import case_in_full
 
 
 def case_lines(

@@ -1,3 +1,5 @@
+// The grid of cases, and the slider that shows what a pass rate looks like. views/case_rows.py explains a row.
+
 const KINDS = { all: "All", dead: "Dead", flaky: "Flaky", incomplete: "Incomplete", scored: "Scored", solid: "Solid" };
 const [ROWS_A_PAGE, MOST_CELLS] = [25, 120];
 
@@ -12,6 +14,7 @@ function caseLink(source, row) {
 
 // The name opens the worst trial, and its dialog steps through the rest, so the cells stay out of the tab order.
 function caseRow(source, row, showsTarget) {
+  // Where not every cell fits, the worst are kept, and then put back in their order.
   const weight = ([, letter]) => "FEPS".indexOf(letter);
   const kept = [...[...row.cells].entries()].sort((a, b) => weight(a) - weight(b)).slice(0, MOST_CELLS).sort(([a], [b]) => a - b);
   const unrun = Array.from({ length: Math.min(row.not_run, MOST_CELLS - kept.length) }, () => h("span.cell.unrun", { title: "Not run" }));
@@ -44,22 +47,23 @@ function caseGrid(source, data, state) {
   function update(changes) {
     const { kind = "all", target = "", text = "", hits = new Set(), page = 0 } = Object.assign(state, changes);
     const holdsText = (row) => [row.id, row.input, ...(row.tags ?? [])].join(" ").toLowerCase().includes(text) || row.numbers?.some((n) => hits.has(n));
-    const found = data.rows.filter((row) => (kind === "all" || row.kind === kind) && (!target || row.target === target) && (!text || holdsText(row)));
-    const [first, last] = [page * ROWS_A_PAGE, Math.min(found.length, (page + 1) * ROWS_A_PAGE)];
-    fill(rows, found.slice(first, last).map((row) => caseRow(source, row, targets.length > 1)));
-    fill(status, found.length ? `${(first + 1).toLocaleString("en")} to ${last.toLocaleString("en")} of ${count(found.length, "case")}` : "No case matches.");
+    const matching = data.rows.filter((row) => (kind === "all" || row.kind === kind) && (!target || row.target === target) && (!text || holdsText(row)));
+    const [first, last] = [page * ROWS_A_PAGE, Math.min(matching.length, (page + 1) * ROWS_A_PAGE)];
+    fill(rows, matching.slice(first, last).map((row) => caseRow(source, row, targets.length > 1)));
+    fill(status, matching.length ? `${(first + 1).toLocaleString("en")} to ${last.toLocaleString("en")} of ${count(matching.length, "case")}` : "No case matches.");
     for (const chip of chips) chip?.setAttribute("aria-pressed", chip.dataset.kind === kind);
-    pager.hidden = found.length <= ROWS_A_PAGE;
-    [pager.firstChild.disabled, pager.lastChild.disabled] = [page === 0, last === found.length];
+    pager.hidden = matching.length <= ROWS_A_PAGE;
+    [pager.firstChild.disabled, pager.lastChild.disabled] = [page === 0, last === matching.length];
   }
 
   let typing;
   function search({ target: { value } }) {
     clearTimeout(typing);
-    const own = (typing = setTimeout(async () => {
+    const timer = (typing = setTimeout(async () => {
       const text = value.trim().toLowerCase();
       const hits = new Set(text ? await source.search(data.report.run, value.trim()) : []);
-      if (own === typing) update({ text, hits, page: 0 });
+      // The reader may have typed more while this search was under way.
+      if (timer === typing) update({ text, hits, page: 0 });
     }, 200));
   }
 
@@ -76,6 +80,7 @@ function caseGrid(source, data, state) {
     h(".toolbar", status, pager));
 }
 
+// Lets a reader try out a required pass rate, and see real failures at that frequency.
 function tolerance(source, data) {
   const { F: failing, P: passing } = data.samples;
   if (!failing.length || !passing.length) return null;
@@ -85,6 +90,7 @@ function tolerance(source, data) {
     const [size, bad] = rate > 95 ? [100, 100 - rate] : [20, Math.round((100 - rate) / 5)];
     fill(title, `What does ${rate}% look like?`);
     fill(words, `About ${bad} in every ${size} answers would fail, or ${count((100 - rate) * 10, "answer")} in every thousand. These are real failures from this run, drawn at random.`);
+    // The failing cells are spread evenly along the strip.
     fill(strip, Array.from({ length: size }, (_, i) => (Math.floor(((i + 1) * bad) / size) > Math.floor((i * bad) / size) ? h("span.cell.bad", "✕") : h("span.cell.good", "✓"))));
     fill(examples, failing.slice(0, bad).map(([index, number]) => h(".card",
       h("button.link", { onclick: () => openTrial(source, data.rows[index], number) }, data.rows[index].id), excerpt(source, data.report.run, number))));

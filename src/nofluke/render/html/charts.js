@@ -1,3 +1,5 @@
+// The charts. They are drawn here, in SVG and CSS, because the page may load no library.
+
 // The ends of an axis that holds these values with some room, within the bounds.
 function axis(values, least = -Infinity, most = Infinity) {
   const known = values.filter((value) => value != null);
@@ -6,6 +8,7 @@ function axis(values, least = -Infinity, most = Infinity) {
   return [Math.max(least, low - room), Math.min(most, high + room)];
 }
 
+// A function that maps the values of an axis onto the positions between `from` and `to`.
 const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
 const chartWidth = () => Math.max(260, Math.min(900, document.documentElement.clientWidth - 80));
 
@@ -15,20 +18,24 @@ function figureText({ value, low, high }, unit) {
 }
 
 // An estimate and its interval against a limit. The side that falls short is hatched.
-function interval(found, { limit, unit, tone, ends, limitName = "limit", isMaximum = false, hatched = true, labelled = true }) {
-  const { value, low, high } = found;
+function interval(estimate, { limit, unit, tone, ends, limitName = "limit", isMaximum = false, hatched = true, labelled = true }) {
+  const { value, low, high } = estimate;
   const x = scale(ends ?? axis([value, low, high, limit], ...(unit === "rate" ? [0, 1] : [])), 0, 100);
   const at = (from, to = from) => ({ style: { left: `${x(from)}%`, width: to === from ? "" : `${x(to) - x(from)}%` } });
   const shortfall = isMaximum ? { left: `${x(limit)}%`, right: 0 } : { left: 0, width: `${x(limit)}%` };
   const limitText = limitName === "limit" ? `limit ${UNITS[unit](limit)}` : limitName;
-  return h(`.interval.${tone}`, { role: "img", "aria-label": `${figureText(found, unit)}, ${limitText}` },
+  let limitLabel = "span"; // near an end of the track, the label moves inwards
+  if (x(limit) > 80) limitLabel = "span.before";
+  if (x(limit) < 20) limitLabel = "span.after";
+  return h(`.interval.${tone}`, { role: "img", "aria-label": `${figureText(estimate, unit)}, ${limitText}` },
     h(".track",
       when(hatched, () => h(".shortfall", { style: shortfall })),
       when(low != null && high != null, () => h(".range", at(low, high))),
-      h(".limit", at(limit), when(labelled, () => h(x(limit) > 80 ? "span.before" : x(limit) < 20 ? "span.after" : "span", limitText))),
+      h(".limit", at(limit), when(labelled, () => h(limitLabel, limitText))),
       h(".dot", at(value))));
 }
 
+// An SVG with a labelled horizontal rule at each tick, and the marks on top.
 function frame(label, width, height, y, ticks, format, ...marks) {
   return h("svg.chart", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
     ticks.map((tick) => [
@@ -71,11 +78,12 @@ function histograms({ low, high, shares }, names, unit, about) {
     h("figcaption", `${about}: `, h("span.swatch.before"), names[0], h("span.swatch.after"), names[1]));
 }
 
+// One metric over runs. Each run in which something changed is numbered, and explained below the chart.
 function trendChart(label, runs, valueOf, options) {
   const changes = runs.filter((run) => run.changed.length);
   const points = runs.map((run) => {
-    const found = valueOf(run);
-    return { ...found, mark: changes.includes(run) && `${changes.indexOf(run) + 1}`, title: `${date(run.started)}: ${figureText(found, options.unit)}` };
+    const estimate = valueOf(run);
+    return { ...estimate, mark: changes.includes(run) && `${changes.indexOf(run) + 1}`, title: `${date(run.started)}: ${figureText(estimate, options.unit)}` };
   });
   return h("figure",
     lineChart(`${label}: ${points.map((p) => UNITS[options.unit](p.value)).join(", ")}`, points,

@@ -1,6 +1,11 @@
-function changeRows(found, unit, changeUnit) {
-  const parts = [["Overall", found], ["Tuned cases", found.tuned], ["Held-back cases", found.held_back],
-    ...found.slices.map((slice) => [`${slice.field}: ${slice.name}`, slice]).sort(([, a], [, b]) => a.difference - b.difference)]
+// A candidate against its baseline, from the data of views/comparison_view.py. Start at comparison, at the end.
+
+const [CHANGES_LISTED, LOSSES_OPENED] = [5, 2];
+
+// The change overall and in each part, all on one axis, with the worst slice first.
+function changeRows(compared, unit, changeUnit) {
+  const parts = [["Overall", compared], ["Tuned cases", compared.tuned], ["Held-back cases", compared.held_back],
+    ...compared.slices.map((slice) => [`${slice.field}: ${slice.name}`, slice]).sort(([, a], [, b]) => a.difference - b.difference)]
     .filter(([, part]) => part?.difference != null);
   const ends = axis([0, ...parts.flatMap(([, part]) => [part.difference, part.low, part.high])]);
   return parts.map(([name, part], i) => {
@@ -12,32 +17,35 @@ function changeRows(found, unit, changeUnit) {
   });
 }
 
-function sideBySide(source, found, change, unit, isOpen) {
+// One case's outputs from both sides. They are fetched only when the reader opens it.
+function sideBySide(source, compared, change, unit, isOpen) {
   const sides = h(".pairs");
   const draw = () => fill(sides, ["baseline", "candidate"].map((side, i) => h("div",
-    h("h4", found[side]),
+    h("h4", compared[side]),
     change.trials[i] ? excerpt(source, ...change.trials[i]) : h("p.muted", "This output is held back, or was not kept."))));
   return h("details", { open: isOpen, ontoggle: () => sides.firstChild ?? draw() },
     h("summary", h("b", change.id), h("span.muted", ` ${UNITS[unit](change.baseline)} to ${UNITS[unit](change.candidate)}`)), sides);
 }
 
-function movers(source, found, unit, lost) {
-  const [changes, total] = [found.changes.filter((change) => change.lost === lost), lost ? found.regressed : found.improved];
-  const [drawn, rest] = [(change, i) => sideBySide(source, found, change, unit, lost && i < 2), changes.slice(5)];
+// The cases that got worse if `lost`, and otherwise those that improved.
+function changedCases(source, compared, unit, lost) {
+  const [changes, total] = [compared.changes.filter((change) => change.lost === lost), lost ? compared.regressed : compared.improved];
+  const draw = (change, isOpen) => sideBySide(source, compared, change, unit, isOpen);
+  const rest = changes.slice(CHANGES_LISTED);
   return when(total, () => h(".card",
     h("h3", `${count(total, "case")} ${lost ? "got worse" : "improved"}`),
-    changes.slice(0, 5).map(drawn),
-    when(rest.length, () => h("details", h("summary", `${rest.length} more${total > changes.length ? `, of ${total - 5}` : ""}`), rest.map((change) => drawn(change, 9))))));
+    changes.slice(0, CHANGES_LISTED).map((change, i) => draw(change, lost && i < LOSSES_OPENED)),
+    when(rest.length, () => h("details", h("summary", `${rest.length} more${total > changes.length ? `, of ${total - CHANGES_LISTED}` : ""}`), rest.map((change) => draw(change, false))))));
 }
 
-function comparison(source, found) {
-  const isRate = found.metric === "pass_rate";
+function comparison(source, compared) {
+  const isRate = compared.metric === "pass_rate";
   const [unit, changeUnit] = isRate ? ["rate", "points"] : ["number", "number"];
-  return section(`${found.candidate} against ${found.baseline}${isRate ? "" : `: ${found.metric}`}`,
+  return section(`${compared.candidate} against ${compared.baseline}${isRate ? "" : `: ${compared.metric}`}`,
     when(isRate, () => h("p.muted", "Over every check, blockers included. Changes are in percentage points.")),
-    h(".card.flush", found.difference == null ? h("p.measure", "There is no evidence to compare.") : changeRows(found, unit, changeUnit)),
-    movers(source, found, unit, true),
-    movers(source, found, unit, false),
-    when(found.distribution, () => h(".card", histograms(found.distribution, [found.baseline, found.candidate], unit,
+    h(".card.flush", compared.difference == null ? h("p.measure", "There is no evidence to compare.") : changeRows(compared, unit, changeUnit)),
+    changedCases(source, compared, unit, true),
+    changedCases(source, compared, unit, false),
+    when(compared.distribution, () => h(".card", histograms(compared.distribution, [compared.baseline, compared.candidate], unit,
       isRate ? "Share of cases at each pass rate" : "Share of trials at each score"))));
 }

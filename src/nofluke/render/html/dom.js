@@ -1,6 +1,8 @@
+// Helpers that every other script uses: for building elements, and for writing figures.
 // Elements are built node by node, and never from markup, so whatever an output holds stays text.
 const SVG_TAGS = new Set(["svg", "line", "rect", "circle", "polyline", "polygon", "text", "title", "g"]);
 
+// Makes an element: h("p.muted", { title: "…" }, child, …). Without a tag it is a div, and the attributes are optional.
 function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag || "div");
@@ -15,6 +17,7 @@ function h(selector, ...children) {
   return fill(node, children);
 }
 
+// Replaces a node's children. Arrays are flattened, and null and false are skipped.
 function fill(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
   return node;
@@ -22,6 +25,7 @@ function fill(node, ...children) {
 
 const when = (condition, draw) => (condition ? draw() : null);
 const count = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+// Adds a full stop, and a capital unless the first word is a name such as pass_rate or bot.py.
 const sentence = (text) => text.replace(/^[a-z](?![\w-]*[_:.]\S)/, (letter) => letter.toUpperCase()).replace(/[^.!?]$/, "$&.");
 const date = (text) => new Date(text).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
@@ -39,6 +43,7 @@ const UNITS = {
   dollars: (value) => `$${value >= 1 ? value.toFixed(2) : +value.toPrecision(2)}`,
 };
 
+// For each status: its tone (a CSS class), a sign so that colour is not the only cue, and its words.
 const MARKS = {
   pass: ["good", "✓", "Pass"], fail: ["bad", "✕", "Fail"], inconclusive: ["open", "?", "Undecided"],
   scored: ["plain", "·", "Scored"], error: ["open", "?", "No evidence"], uncertain: ["open", "?", "Uncertain"],
@@ -49,11 +54,11 @@ const MARKS = {
 };
 
 function badge(status, words) {
-  const [tone, sign, usual] = MARKS[status] ?? ["plain", "·", status];
-  return h(`span.badge.${tone}`, h("span", { "aria-hidden": "true" }, sign), words ?? usual);
+  const [tone, sign, usualWords] = MARKS[status] ?? ["plain", "·", status];
+  return h(`span.badge.${tone}`, h("span", { "aria-hidden": "true" }, sign), words ?? usualWords);
 }
 
-// Commands in our own sentences are set as code.
+// Commands in our own sentences are set as code. Splitting on two groups gives plain text at every third place.
 const withCode = (text) => text.split(/`([^`]+)`|(?<=: )(nofluke .+)$/).map((part, i) => (i % 3 && part ? h("code", part) : part));
 const list = (lines) => h("ul.lines", lines.map((line) => h("li", withCode(line))));
 const section = (title, ...children) => h("section", h("h2", title), children);

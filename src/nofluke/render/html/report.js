@@ -1,3 +1,7 @@
+// Lays out one run's page from the data of views/run_view.py. Start at reportView, at the end.
+// A `source` fetches what the data leaves out: trial(run, number) and search(run, text). It may also give
+// actions(row), the buttons for a case. standalone.js has one that reads the file, and web/app.js one that asks the server.
+
 const MEANINGS = {
   ship: "Every requirement is met.",
   hold: "This version should not be released.",
@@ -5,36 +9,40 @@ const MEANINGS = {
   canary: "Nothing failed, and only chance leaves doubt. Release it to a small share of traffic, and watch.",
 };
 
+// The card at the top: the decision, and the gates that led to it.
 function verdict({ report, headline, notices }) {
-  const against = report.gates.filter((gate) => gate.status === (report.decision === "hold" ? "fail" : "inconclusive"));
+  const decidingGates = report.gates.filter((gate) => gate.status === (report.decision === "hold" ? "fail" : "inconclusive"));
   const [tone, sign] = MARKS[report.decision];
-  const trials = Object.values(report.targets).reduce((sum, own) => sum + own.trials, 0);
+  const trials = Object.values(report.targets).reduce((sum, target) => sum + target.trials, 0);
   const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: trials.toLocaleString("en"), Commit: report.origin.commit?.slice(0, 10) };
   return h(`.card.verdict.${tone}`,
     h("p.muted", headline),
     h("h1", h("span.sign", { "aria-hidden": "true" }, sign), report.decision.toUpperCase()),
     h("p.lead", MEANINGS[report.decision]),
-    when(against.length, () => list(against.map((gate) =>
-      (gate.plain ? whose(report, gate) + sentence(gate.plain) : `${gateName(report, gate)}: ${sentence(gate.reason)}`)))),
+    when(decidingGates.length, () => list(decidingGates.map((gate) =>
+      (gate.plain ? targetPrefix(report, gate) + sentence(gate.plain) : `${gateName(report, gate)}: ${sentence(gate.reason)}`)))),
     when(!report.gates.length, () => h("p", "The suite sets no requirement.")),
     notices.map((line) => h("p.notice", line)),
     h("dl.facts", Object.entries(facts).map(([name, value]) => when(value, () => h("div", h("dt", name), h("dd", value))))));
 }
 
 const BLOCKERS = "blockers"; // the kind of the gate that the engine adds for them
-const whose = (report, gate) => (report.gates.some((other) => other.target !== gate.target) ? `${gate.target}: ` : "");
-const gateName = (report, gate) => whose(report, gate) + gate.heading;
+// A gate is named after its target only where there are several candidates.
+const targetPrefix = (report, gate) => (report.gates.some((other) => other.target !== gate.target) ? `${gate.target}: ` : "");
+const gateName = (report, gate) => targetPrefix(report, gate) + gate.heading;
 
 const rowsBehind = (data, gate) => gate.cases.map((id) => data.rows.find((row) => row.id === id && row.target === gate.target)).filter(Boolean);
 
+// One gate: its reason, its weakest cases, and its figure against its limit. Its slices share its axis.
 function gateView(source, data, gate) {
   const limit = gate.limit_is === "largest_drop" ? -gate.limit : gate.limit;
-  const ends = axis([limit, ...[gate, ...gate.slices].flatMap((found) => [found.value, found.low, found.high])], ...(gate.unit === "rate" ? [0, 1] : []));
+  const ends = axis([limit, ...[gate, ...gate.slices].flatMap((figures) => [figures.value, figures.low, figures.high])], ...(gate.unit === "rate" ? [0, 1] : []));
   const failsOnASlice = gate.slices.some((slice) => slice.status === "fail");
-  const tone = (found) => (found === gate && failsOnASlice ? "plain" : MARKS[found.status][0]);
+  // Where a slice fails the gate, the overall figure may be fine, so it is not drawn as a failure.
+  const tone = (figures) => (figures === gate && failsOnASlice ? "plain" : MARKS[figures.status][0]);
   const options = { limit, ends, unit: gate.unit, isMaximum: gate.limit_is === "maximum", hatched: gate.limit_is != null };
-  const bar = (found) => when(found.value != null && gate.limit != null, () =>
-    h("div", interval(found, { ...options, tone: tone(found) }), h("p.figure", figureText(found, gate.unit))));
+  const bar = (figures) => when(figures.value != null && gate.limit != null, () =>
+    h("div", interval(figures, { ...options, tone: tone(figures) }), h("p.figure", figureText(figures, gate.unit))));
   const rows = gate.status === "pass" ? [] : rowsBehind(data, gate).filter((row) => /[FES]/.test(row.cells) || Object.keys(row.scores).length);
   return [
     h(".measure",
@@ -59,6 +67,7 @@ function blockers(source, data) {
         h("div", caseLink(source, row), when(row.worst != null, () => excerpt(source, row.run, row.worst)))))))));
 }
 
+// A chart for each metric of each target that has at least two runs to join.
 function trends({ trend, report }) {
   const charts = [...Map.groupBy(trend, (run) => run.target)].filter(([target]) => target in report.targets).flatMap(([target, runs]) => {
     const metrics = [["Pass rate", "rate", (run) => ({ value: run.pass_rate, low: run.low, high: run.high })],
@@ -83,18 +92,23 @@ function judgeView(name, judge) {
       ["People failed", `${matrix.missed_failures} missed`, `${matrix.both_fail}`]])));
 }
 
+const MOST_JUDGES = 30;
+
 function judges({ report }) {
   const several = Object.keys(report.targets).length > 1;
-  const found = Object.entries(report.targets).flatMap(([target, own]) =>
-    Object.entries(own.judges).map(([name, judge]) => judgeView(several ? `${target}: ${name}` : name, judge)));
-  return when(found.length, () => section("Judges", found.slice(0, 30), when(found.length > 30, () => h("p.muted", `${found.length - 30} more are in the JSON report.`))));
+  const cards = Object.entries(report.targets).flatMap(([target, figures]) =>
+    Object.entries(figures.judges).map(([name, judge]) => judgeView(several ? `${target}: ${name}` : name, judge)));
+  return when(cards.length, () => section("Judges", cards.slice(0, MOST_JUDGES), when(cards.length > MOST_JUDGES, () => h("p.muted", `${cards.length - MOST_JUDGES} more are in the JSON report.`))));
 }
 
 function usage({ report }) {
-  const figure = (value, unit) => (value == null ? "–" : unit ? UNITS[unit](value) : value.toLocaleString("en"));
-  const tokens = (own) => figure(own.input_tokens == null ? null : own.input_tokens + own.output_tokens);
-  const rows = Object.entries(report.targets).map(([name, own]) =>
-    [name, figure(own.median_latency, "seconds"), figure(own.p95_latency, "seconds"), tokens(own), figure(own.cost, "dollars"), own.models.join(", ") || "–"]);
+  const figure = (value, unit) => {
+    if (value == null) return "–";
+    return unit ? UNITS[unit](value) : value.toLocaleString("en");
+  };
+  const tokens = (figures) => figure(figures.input_tokens == null ? null : figures.input_tokens + figures.output_tokens);
+  const rows = Object.entries(report.targets).map(([name, figures]) =>
+    [name, figure(figures.median_latency, "seconds"), figure(figures.p95_latency, "seconds"), tokens(figures), figure(figures.cost, "dollars"), figures.models.join(", ") || "–"]);
   const { judging } = report;
   if (judging?.calls) rows.push(["Judges", "–", "–", tokens(judging), figure(judging.cost, "dollars"), judging.models.join(", ")]);
   return when(rows.some((row) => row.slice(1).some((cell) => cell !== "–")), () => section("Cost and latency",
@@ -108,6 +122,7 @@ function nextSteps(advice) {
   return when(steps.length, () => section("What could change the outcome", h(".card", h("ul.lines", steps.map(item)))));
 }
 
+// `state` keeps the reader's filters across redraws. `beside` is drawn under the decision.
 function reportView(source, data, state = {}, beside = null) {
   const { report } = data;
   const gates = report.gates.filter((gate) => gate.kind !== BLOCKERS);
@@ -121,7 +136,7 @@ function reportView(source, data, state = {}, beside = null) {
         h("p.muted", "The dot is the estimate, and the bar is its interval. A requirement is met when the whole bar clears the hatched side."),
         h(".card.flush", gates.map((gate) => gateView(source, data, gate)))]),
       data.findings.map((line) => h("p.muted", line))),
-    data.comparisons.map((found) => comparison(source, found)),
+    data.comparisons.map((compared) => comparison(source, compared)),
     caseGrid(source, data, state),
     tolerance(source, data),
     trends(data),

@@ -1,3 +1,4 @@
+// Starts the page that --html writes. Its source of trials is the JSON inside the file, where `nofluke view` asks a server.
 {
   const data = JSON.parse(document.getElementById("data").textContent);
   const texts = new Map();

@@ -1,3 +1,6 @@
+// Draws one trial from the data of views/trial_view.py: in full in a dialog, or as a short excerpt.
+
+// By the letter of a trial's cell.
 const OUTCOMES = { P: "pass", F: "fail", E: "error", S: "scored" };
 
 const block = (title, text) => when(text != null, () => [h("h3", title), h("pre", text === "" ? "(empty)" : text)]);
@@ -6,14 +9,15 @@ const screenshot = (image, words) => h("img", { src: `data:image/png;base64,${im
 
 function stepView(step) {
   if (!step.tool) {
-    const isLong = step.role === "system" || step.role === "developer";
-    return isLong ? folded("Instructions", step.text) : h(step.role === "user" ? ".said.user" : ".said", h("b", step.role), h("p", step.text));
+    const isInstructions = step.role === "system" || step.role === "developer";
+    return isInstructions ? folded("Instructions", step.text) : h(step.role === "user" ? ".said.user" : ".said", h("b", step.role), h("p", step.text));
   }
   return h("details.call", { open: Boolean(step.error || step.fault) },
     h("summary", h("b", step.tool), h("code", (step.arguments ?? "").replace(/\s+/g, " ").replace(/(?<=^.{80}).+/, "…"))),
     ["arguments", "fault", "result", "error"].map((part) => when(step[part], () => [h("span.muted", part), h("pre", step[part])])));
 }
 
+// The steps, grouped by turn. A turn that a failed result points at is marked.
 function transcript(trial) {
   const turns = Map.groupBy(trial.steps, (step) => step.turn);
   return [...turns].map(([turn, steps]) => {
@@ -25,20 +29,20 @@ function transcript(trial) {
 }
 
 function trialView(trial) {
-  const lastSaid = trial.steps?.findLast((step) => step.role === "assistant")?.text;
-  const isTalk = trial.steps?.some((step) => step.role === "user");
+  const lastReply = trial.steps?.findLast((step) => step.role === "assistant")?.text;
+  const isConversation = trial.steps?.some((step) => step.role === "user");
   return [
     when(trial.problem, () => h("p.notice", sentence(trial.problem))),
     when(trial.gap, () => h("p.notice", sentence(trial.gap))),
     when(trial.results, () => h("ul.results", trial.results.map((result) =>
       h("li", badge(result.outcome), h("div", h("b", result.check), when(result.blocker, () => h("span.tag", "blocker")), h("p", result.reason)))))),
-    when(!isTalk, () => block("Input", trial.input)),
+    when(!isConversation, () => block("Input", trial.input)),
     block("Expected", trial.expected),
-    when(trial.steps, () => [h("h3", isTalk ? "Conversation" : "Steps"), transcript(trial)]),
+    when(trial.steps, () => [h("h3", isConversation ? "Conversation" : "Steps"), transcript(trial)]),
     when(trial.more_steps, () => h("p.muted", `${count(trial.more_steps, "more step")} left out.`)),
-    when(trial.output !== lastSaid, () => block("Output", trial.output)),
-    when(trial.documents, () => [h("h3", "Documents"), trial.documents.map((found) =>
-      h(".document", h("b", `${found.rank}. ${found.id ?? ""}`), h("p", found.text), h("code", found.metadata)))]),
+    when(trial.output !== lastReply, () => block("Output", trial.output)),
+    when(trial.documents, () => [h("h3", "Documents"), trial.documents.map((retrieved) =>
+      h(".document", h("b", `${retrieved.rank}. ${retrieved.id ?? ""}`), h("p", retrieved.text), h("code", retrieved.metadata)))]),
     block("State", trial.state),
     when(trial.page, () => [
       h("h3", "Page"),
@@ -51,7 +55,7 @@ function trialView(trial) {
   ];
 }
 
-// A source gives trial(run, number) and search(run, text), and may give actions(row).
+// Opens a dialog on one trial of a case's row, with buttons that step through the row's other trials.
 function openTrial(source, row, number) {
   const dialog = h("dialog", { "aria-labelledby": "trial-title", onclose: () => dialog.remove() });
   const [about, body] = [h("p.about"), h(".sheet", { tabindex: 0, role: "group", "aria-label": "The trial" })];
@@ -85,11 +89,11 @@ function excerpt(source, run, number, { withInput = true } = {}) {
     const trial = await source.trial(run, number);
     const failure = trial.results?.find((result) => result.outcome !== "pass");
     const turn = failure?.turn ?? trial.steps?.at(-1).turn;
-    const said = (role) => turn && trial.steps?.findLast((step) => step.turn === turn && step.role === role)?.text;
+    const lastTextOf = (role) => turn && trial.steps?.findLast((step) => step.turn === turn && step.role === role)?.text;
     const line = (name, text) => when(text != null, () => h("p", h("b", name), h("span", text.length > 400 ? `${text.slice(0, 400)}…` : text || "(empty)")));
     return [
-      when(withInput, () => line("Asked", said("user") ?? trial.input)),
-      line("Answer", said("assistant") ?? trial.output),
+      when(withInput, () => line("Asked", lastTextOf("user") ?? trial.input)),
+      line("Answer", lastTextOf("assistant") ?? trial.output),
       line("Why", failure?.reason ? `${failure.check}: ${failure.reason}` : (trial.problem ?? trial.gap ?? failure?.check)),
     ];
   });
