@@ -8,7 +8,7 @@ import numpy as np
 from suites import pass_chances
 
 from nofluke.core.judge import Confusion
-from nofluke.features.calibration.sample import take_until
+from nofluke.features.calibration.draws import take_until
 from nofluke.stats.correction import as_independent, by_other_labels, by_own_labels, independent_share
 
 TARGET = 0.93

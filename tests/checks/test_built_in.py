@@ -8,7 +8,7 @@ from nofluke.checks import Check
 from nofluke.core.trial import Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
-from nofluke.runner.check_calls import Checker
+from nofluke.runner.check_calls import CheckCaller
 
 CASE = Case(input="q", expected="$4.50", limit="3", options='["a", "b"]')
 LOOSE = {"ignore_case": True, "ignore_punctuation": True}
@@ -19,7 +19,7 @@ def outcome(entry, reply):
     check = Check.parse(entry).filled_in(CASE)
     check.prepare(Workspace(Path()))
     trial = trial_from(reply if isinstance(reply, Reply) else Reply(reply), Slot("t", "c", 0))
-    return asyncio.run(Checker(5).apply(check, CASE, trial)).outcome
+    return asyncio.run(CheckCaller(5).apply(check, CASE, trial)).outcome
 
 
 @pytest.mark.parametrize(

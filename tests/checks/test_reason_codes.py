@@ -10,7 +10,7 @@ from nofluke.checks import Check
 from nofluke.core.trial import Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
-from nofluke.runner.check_calls import Checker
+from nofluke.runner.check_calls import CheckCaller
 
 CASE = Case(input="q", relevance=["a"])
 
@@ -22,7 +22,7 @@ def result_of(entry, reply):
             check = Check.parse(entry).filled_in(CASE)
             check.prepare(workspace)
             trial = trial_from(reply if isinstance(reply, Reply) else Reply(reply), Slot("t", "c", 0))
-            return await Checker(5).apply(check, CASE, trial)
+            return await CheckCaller(5).apply(check, CASE, trial)
 
     return asyncio.run(applied())
 

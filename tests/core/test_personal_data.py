@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nofluke.checks.judges.material import NameHider
+from nofluke.checks.judges.model_names import NameHider
 from nofluke.core.personal_data import PERSONAL, PERSONAL_IN_IDS
 from nofluke.core.secrets import Secrets
 from tests.checks.support import SENTENCES, full_width

@@ -17,6 +17,7 @@ from nofluke.core.declared import Declared
 from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline
 from nofluke.core.world import World
 from nofluke.features.calibration import result as audit
+from nofluke.features.canary.result import Rollout
 from nofluke.features.plan import result as plan
 from nofluke.features.scan import result as assessment
 from nofluke.features.versions import result as past
@@ -64,7 +65,7 @@ def public_names():
         yield " ".join(words), [flag for option in command.params for flag in option.opts if flag[0] == "-"]
     for kind in (
         nofluke.Report,
-        canary.Rollout,
+        Rollout,
         plan.Plan,
         past.History,
         past.Noise,

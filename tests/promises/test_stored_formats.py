@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import nofluke
+from nofluke.features.canary.result import stored_rollouts
 from nofluke.store.location import Location
 from nofluke.store.store import Store
 from tests.judging import is_good, judging
@@ -39,7 +40,7 @@ def assert_every_report_holds(project, *flags):
 def test_a_store_opens(old):
     assert_every_report_holds(old, "--store", "store.db")
     with Store(Location.of("store.db")) as store:
-        assert [rollout.action for rollout, _ in store.rollouts.latest()] == ["rollback"]
+        assert [rollout.action for rollout in stored_rollouts(store)] == ["rollback"]
 
 
 def test_a_bundle_opens(old, any_store):

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke
+from nofluke.features.canary.result import stored_rollouts
 from nofluke.stats.canary import Rule
 from nofluke.store.location import Location
 from nofluke.store.store import Store
@@ -150,7 +151,7 @@ def test_a_webhook_that_failed_is_tried_again_and_then_never(project, server):
 def test_following_survives_half_lines_rotation_and_a_restart(project):
     def counted():
         with Store(Location.of(None, project.folder), "create") as store:
-            return sum(rollout.arms["new"].requests for rollout, _ in store.rollouts.latest())
+            return sum(rollout.arms["new"].requests for rollout in stored_rollouts(store))
 
     log, flags = (
         project.folder / "events.jsonl",

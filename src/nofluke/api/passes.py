@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.api.event_loop import wait_for
-from nofluke.checks.judges.base import Judged
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.declared_check import CheckEntry
@@ -14,7 +13,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
 from nofluke.readers.replies import trial_from
-from nofluke.runner.check_calls import Checker
+from nofluke.runner.check_calls import CheckCaller
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -53,12 +52,12 @@ async def _apply_checks(checks: Sequence[Check], case: Case, reply: Reply) -> Ch
     async with workspace.cleanup:
         for written_check in checks:
             check = written_check.filled_in(case)
-            if isinstance(check, Judged) or not check.gives_verdict:
+            if check.asks_judge or not check.gives_verdict:
                 raise SuiteError(
                     f"{check.kind} cannot be asserted: a judge needs a suite, and a score needs `min`"
                 )
             check.prepare(workspace)
-            result = await Checker(workspace.timeout).apply(check, case, trial)
+            result = await CheckCaller(workspace.timeout).apply(check, case, trial)
             if result.outcome is not Outcome.PASS:
                 reasons.append(f"{check.kind}: {result.reason}")
     return Checked(reasons)

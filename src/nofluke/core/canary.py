@@ -1,7 +1,6 @@
-"""A rollout's plan, and what watching it has shown."""
+"""The suite's `canary:` key, and the answers that a canary can give. The rest is in `features/canary`."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
@@ -13,11 +12,13 @@ from nofluke.core.values import as_text
 Action = Literal["rollback", "promote", "continue"]
 
 
-def _rollback(value: Any) -> Any:
+def _parse_rollback(value: Any) -> str | list[str]:
+    """A webhook's address as a text, or a program and its arguments as a list."""
     if isinstance(value, dict) and list(value) == ["webhook"]:
         value = value["webhook"]
     if isinstance(value, str) and re.match(r"https?://\S", value):
         return value
+    # A command in one text is refused, because no shell is started to split it.
     if isinstance(value, list | tuple) and value and not any(isinstance(word, dict | list) for word in value):
         return list(map(as_text, value))
     raise ValueError("write a program and its arguments, like [./route.sh, old], or a webhook's address")
@@ -31,7 +32,7 @@ class CanaryPlan(Declared):
     limit: Rate = Field(lt=1, description="The share of the candidate's requests that may fail.")
     checkpoint: Count | None = Field(None, description="Decide at this many requests. By default, at any.")
     rollback: Annotated[
-        Any, BeforeValidator(_rollback), WithJsonSchema({"type": ["array", "string", "object"]})
+        Any, BeforeValidator(_parse_rollback), WithJsonSchema({"type": ["array", "string", "object"]})
     ] = Field(None, description="A program and its arguments, or a webhook. It runs only with --act.")
     confirm_within: Duration = Field(
         10.0, description="With --follow, how long to wait for traffic to switch."
@@ -50,39 +51,3 @@ class CanaryPlan(Declared):
         if self.candidate == self.control:
             raise ValueError("the candidate and the control are the same version")
         return self
-
-
-@dataclass(slots=True)
-class Arm:
-    requests: int = 0
-    failed: int = 0
-    errors: int = 0
-    versions: dict[str, list[str]] = field(default_factory=dict)  # of the model, prompt and policy
-
-
-@dataclass(slots=True)
-class Rollout:
-    """Its fields are those of `nofluke canary --json`."""
-
-    id: str
-    suite: str
-    candidate: str
-    limit: float
-    started: str
-    action: Action = "continue"
-    after: int = 0
-    reason: str = ""
-    arms: dict[str, Arm] = field(default_factory=dict)
-    rollback: str | None = None  # done, failed, started or not run
-    switched: bool | None = None
-    later_requests: int = 0  # since the rollback
-    later_to_candidate: int = 0
-    progress: list[tuple[int, int, int]] = field(
-        default_factory=list
-    )  # the candidate's requests, failed, errors
-    warnings: list[str] = field(default_factory=list)
-    withheld: str = ""  # why it cannot be promoted, whatever its rate
-
-    @property
-    def exit_code(self) -> int:
-        return {"promote": 0, "rollback": 1, "continue": 3}[self.action]

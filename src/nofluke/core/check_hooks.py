@@ -27,6 +27,16 @@ class CheckHooks(DeclaredCheck):
         """What a run must know to treat an unusual check rightly."""
         return CheckTraits(is_upper_limit=self.kind.startswith("max_"))
 
+    # ---- Read before the check is filled in and prepared, which is too early for `check_traits`.
+
+    # True only of a `JudgeCheck`, whose verdicts come from a model and not from `judge`.
+    asks_judge: ClassVar[bool] = False
+
+    @property
+    def value_in_name(self) -> Any:
+        """What a default name shows of the check's value, to tell it from others of its kind."""
+        return next(iter(self.entry().values()))
+
     # ---- Numbers. `Score` sets most of these from its options.
 
     @property

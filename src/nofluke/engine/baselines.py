@@ -18,7 +18,7 @@ from nofluke.core.suite import SavedBaseline
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
 from nofluke.engine.history.snapshots import is_same_case, lacks_checks, snapshot_of
-from nofluke.engine.prepare.case_checks import placed
+from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.request import Listener
 from nofluke.gates.samples import samples_of

@@ -1,154 +1,205 @@
-"""Gives a judged check its results: from a label, from an earlier verdict, or by asking the judge."""
+"""Gives each criterion of a judge its result on a trial.
+
+First comes the judge's own verdict. A recheck reuses the one that is stored, and otherwise the judge is
+asked. That verdict is kept in `Result.ruling`, and reports show it. The result's outcome, which is what
+gates read, is then the first of these that applies:
+
+1. A person's label of this output.
+2. Uncertain, if the judge passed an output that a person has failed in a dispute or under other wording.
+3. Uncertain, if the judge has no licence to gate this case.
+4. The judge's verdict.
+"""
 
 import dataclasses
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nofluke.checks.judges.base import Judged
-from nofluke.core.case import Case
-from nofluke.core.errors import NoflukeError
+from nofluke.checks.judges.base import JudgeCheck
+from nofluke.checks.judges.votes import Vote
+from nofluke.core.errors import RunStopped
 from nofluke.core.judge import JudgeRecord, Material, Ruling, Spent, label_name
-from nofluke.core.run import CheckRecord, Journal
-from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
+from nofluke.core.run import CheckRecord, Observation
+from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.readers.labels import Verdict
-from nofluke.runner.check_calls import chosen_turns, narrowed_for, vetted
-from nofluke.runner.judge_calls import Court, Hearing
+from nofluke.runner.check_calls import final_result, result_of_exception
+from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
+from nofluke.runner.judge_material import material_for
+from nofluke.runner.ready_case import ReadyCase
+from nofluke.runner.spending import Spending
+
+# The reason code of a vote that brings none of its own.
+_CODES = {Outcome.FAIL: "criterion_not_met", Outcome.UNCERTAIN: "judge_uncertain"}
+_NOT_JUDGED = Vote.error("not judged yet", "not_judged")
+_NEEDS_NEW_LABEL = "a person failed this output, in a dispute or under other wording, so it needs a new label"
 
 
 @dataclass(frozen=True, slots=True)
 class Judging:
-    """What a run knows about its judges."""
+    """What is known about the judges before the first trial: their licences, and people's labels."""
 
-    judges: Mapping[str, JudgeRecord] = field(default_factory=dict)
-    labels: Mapping[str, Verdict] = field(default_factory=dict)  # by item
-    baseline: str | None = None
+    judges: Mapping[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
+    labels: Mapping[str, Verdict] = field(default_factory=dict)  # by label id
+    baseline: str | None = None  # the target whose answers `prefers: baseline` compares with
     baseline_repeats: Mapping[str, int] = field(default_factory=dict)  # by case id
-    doubted: Collection[str] = ()  # outputs that a judge may not pass until a person settles them
+    doubted: Collection[str] = ()  # the ids of outputs that a judge may not pass until a person settles them
 
 
-class Brief(NamedTuple):
-    """One judged check on one trial, with those of its criteria that still lack a result."""
+class RunAccess(NamedTuple):
+    """What judges use of the run that a trial belongs to. A canary's requests belong to none."""
 
-    check: Judged
-    records: Sequence[CheckRecord]
-    case: Case
-    number: int
-    trial: Trial
-    rival: Trial | None
-
-
-def rival_slot(slot: Slot, baseline: str, repeats: int, exists: Callable[[Slot], bool]) -> Slot:
-    """The baseline's trial of the same repeat, or else its trials in turn."""
-    same = Slot(baseline, slot.case, slot.repeat)
-    return same if not slot.rerun and exists(same) else same._replace(repeat=slot.repeat % max(1, repeats))
+    # In a recheck, the stored result for a trial's number, a judge's fingerprint and a label id.
+    earlier_verdict: Callable[[int, str, str], Result | None]
+    # The baseline's trial that the trial in a slot is compared with.
+    baseline_trial: Callable[[Slot], Awaitable[Trial | None]]
+    live_targets: Collection[str]
 
 
-def material_for(
-    check: Judged, case: Case, trial: Trial, rival: Trial | None, *, for_old_ids: bool = False
-) -> Material:
-    """Raises as `narrowed_for` does."""
-    if check.turn is not None:
-        trial, rival = chosen_turns(check, trial)[0][1], rival and chosen_turns(check, rival)[0][1]
-    narrowed = narrowed_for(check, trial)
-    if check.needs_rival:
-        if rival is None or rival.status is not Status.ANSWERED:
-            raise NoflukeError("the baseline gave no answer to compare with")
-        try:
-            rival = narrowed_for(check, rival)
-        except (AssertionError, NoflukeError) as error:
-            raise NoflukeError(f"in the baseline, {error}") from None
-    return check.material(case, narrowed, rival if check.needs_rival else None, for_old_ids=for_old_ids)
+class _Criterion(NamedTuple):
+    """One criterion on one output, with the ids under which people's labels of it would be kept."""
+
+    record: CheckRecord
+    label_id: str
+    id_in_any_wording: str
 
 
-class Bench:
-    def __init__(self, judging: Judging, court: Court, journal: Journal) -> None:
-        self._judging, self._court, self._journal = judging, court, journal
+class JudgeResults:
+    """Works out judges' results on trials, and charges their calls to the budget."""
 
-    async def decide(self, brief: Brief, results: dict[str, Result], may_ask: Callable[[], bool]) -> None:
-        """Adds to `results`, even when it raises RunStopped, so that paid calls are counted."""
-        check, trial = brief.check, brief.trial
-        try:
-            if check.needs_rival and trial.slot.target == self._judging.baseline:
-                results.update(
-                    (record.name, Result.of(True, "it is the baseline")) for record in brief.records
-                )
-                return
-            material = material_for(check, brief.case, trial, brief.rival)
-        except (AssertionError, NoflukeError) as error:
-            plain = Result(Outcome.FAIL if isinstance(error, AssertionError) else Outcome.ERROR, str(error))
-            results.update((record.name, plain) for record in brief.records)
-            return
-        known_as = self._as_labelled(brief, material)
-        items = {record: known_as.item(check.criteria[record.criterion]) for record in brief.records}
-        for record, item in list(items.items()):
-            if earlier := self._journal.earlier_verdict(brief.number, str(record.judge), item):
-                results[record.name] = self._as_evidence(earlier, record, known_as)
-                del items[record]
-        if items and may_ask():
-            await self._ask(brief, material, known_as, items, results)
+    def __init__(
+        self, judging: Judging, client: JudgeClient, spending: Spending, run: RunAccess | None = None
+    ) -> None:
+        self._judging, self._client, self._spending, self._run = judging, client, spending, run
 
-    def _as_labelled(self, brief: Brief, material: Material) -> Material:
-        """The material that the output's label ids are made from.
+    async def add_results(
+        self,
+        results: dict[str, Result],
+        records: Sequence[CheckRecord],
+        ready: ReadyCase,
+        trial: Trial,
+        observation: Observation,
+    ) -> None:
+        """Adds a result for each of `records`, which are criteria of one judge, if the budget allows.
 
-        The first release hid less beside Chinese and similar letters. What was labelled then keeps its ids.
+        It adds to `results` even when it raises RunStopped, so that calls which were paid for are stored.
         """
+        check, names = ready.judges[records[0].name], [record.name for record in records]
+        if check.needs_baseline and trial.slot.target == self._judging.baseline:
+            results.update(dict.fromkeys(names, Result.of(True, "it is the baseline")))
+            return
+        baseline_trial = None
+        if check.needs_baseline and self._run:
+            baseline_trial = await self._run.baseline_trial(trial.slot)
+        try:
+            material = material_for(check, ready.case, trial, baseline_trial)
+        except RunStopped:
+            raise
+        except Exception as error:
+            results.update(dict.fromkeys(names, result_of_exception(error, check)))
+            return
 
-        def has_a_label(shown: Material) -> bool:
-            for record in brief.records:
-                item = shown.item(brief.check.criteria[record.criterion])
-                reworded = shown.any_wording(label_name(record.group, record.criterion))
-                if item in labels or item in doubted or reworded in doubted:
-                    return True
+        criteria = _criteria(check, records, material)
+        # The first release hid less beside Chinese and similar letters, so the same output had other ids.
+        # Its labels must still be found.
+        if (self._judging.labels or self._judging.doubted) and not self._any_is_labelled(criteria):
+            old_material = material_for(check, ready.case, trial, baseline_trial, for_old_ids=True)
+            old_criteria = _criteria(check, records, old_material)
+            if self._any_is_labelled(old_criteria):
+                criteria = old_criteria
+
+        unjudged = []
+        for criterion in criteria:
+            if earlier := self._earlier_verdict(observation, criterion):
+                results[criterion.record.name] = self._as_evidence(earlier, criterion)
+            else:
+                unjudged.append(criterion)
+        if unjudged and self._spending.start_call(is_counted=self._is_first_call(observation, results)):
+            await self._ask(results, unjudged, check, material, trial)
+
+    def _any_is_labelled(self, criteria: Sequence[_Criterion]) -> bool:
+        return any(
+            criterion.label_id in self._judging.labels or self._is_doubted(criterion)
+            for criterion in criteria
+        )
+
+    def _is_doubted(self, criterion: _Criterion) -> bool:
+        doubted = self._judging.doubted
+        return criterion.label_id in doubted or criterion.id_in_any_wording in doubted
+
+    def _earlier_verdict(self, observation: Observation, criterion: _Criterion) -> Result | None:
+        if self._run is None:
+            return None
+        return self._run.earlier_verdict(observation.number, str(criterion.record.judge), criterion.label_id)
+
+    def _is_first_call(self, observation: Observation, results: Mapping[str, Result]) -> bool:
+        """Whether the budget has yet to count this trial. A recorded answer counts once it is judged."""
+        if self._run and observation.slot.target in self._run.live_targets:
             return False
-
-        labels, doubted = self._judging.labels, self._judging.doubted
-        if not (labels or doubted) or has_a_label(material):
-            return material
-        old = material_for(brief.check, brief.case, brief.trial, brief.rival, for_old_ids=True)
-        return old if has_a_label(old) else material
+        if observation.said:
+            return False
+        return not any(result.ruling.spent.calls for result in results.values() if result.ruling)
 
     async def _ask(
         self,
-        brief: Brief,
-        material: Material,
-        known_as: Material,
-        items: Mapping[CheckRecord, str],
         results: dict[str, Result],
+        criteria: Sequence[_Criterion],
+        check: JudgeCheck,
+        material: Material,
+        trial: Trial,
     ) -> None:
-        hearing, votes = Hearing(self._court), {}
+        calls = JudgeCalls(self._client)
+        votes: dict[str, Vote] = {}
         try:
-            votes = await hearing.rule(brief.check, material)
+            votes = await calls.votes_on(check, material)
         finally:
-            spent, models = hearing.spent, ",".join(sorted(hearing.models))
-            for record, item in items.items() if spent.calls else ():
-                vote = votes.get(record.criterion)
-                outcome, reason, confidence = vote[:3] if vote else (Outcome.ERROR, "not judged yet", None)
-                if vote and brief.trial.page and not material.screenshot:
-                    reason += " (the judge was not shown the screenshot)"
-                ruling = Ruling(str(record.judge), item, outcome, confidence, None, models, spent)
-                results[record.name] = self._as_evidence(
-                    vetted(Result(outcome, reason, ruling=ruling), brief.trial), record, known_as
-                )
-                spent = Spent()
+            self._spending.cost += calls.spent.cost
+            if votes or calls.spent.calls:
+                spent, models = calls.spent, ",".join(sorted(calls.models))
+                for criterion in criteria:
+                    vote = votes.get(criterion.record.criterion, _NOT_JUDGED)
+                    reason = vote.reason
+                    if votes and trial.page and not material.screenshot:
+                        reason += " (the judge was not shown the screenshot)"
+                    judge = str(criterion.record.judge)
+                    ruling = Ruling(
+                        judge, criterion.label_id, vote.outcome, vote.confidence, None, models, spent
+                    )
+                    code = vote.code or _CODES.get(vote.outcome, "")
+                    result = final_result(Result(vote.outcome, reason, ruling=ruling, code=code), trial)
+                    results[criterion.record.name] = self._as_evidence(result, criterion)
+                    spent = Spent()  # the criteria shared the calls, which must be counted only once
 
-    def _as_evidence(self, result: Result, record: CheckRecord, material: Material) -> Result:
-        """A person's label comes first. A judge's verdict counts only under its licence."""
-        ruling, known = result.ruling, self._judging.judges[str(record.judge)]
+    def _as_evidence(self, result: Result, criterion: _Criterion) -> Result:
+        """The judge's result, with the outcome that gates are to read."""
+        ruling = result.ruling
         assert ruling is not None
-        if label := self._judging.labels.get(ruling.item):
+        if label := self._judging.labels.get(criterion.label_id):
             outcome = Outcome.PASS if label.passed else Outcome.FAIL
-            return dataclasses.replace(
-                result, outcome=outcome, ruling=dataclasses.replace(ruling, labelled_by=label.by)
-            )
-        outcome = Outcome(ruling.verdict)
-        ids = (ruling.item, material.any_wording(label_name(record.group, record.criterion)))
-        if outcome is Outcome.PASS and any(id_ in self._judging.doubted for id_ in ids):
-            doubt = (
-                "a person failed this output, in a dispute or under other wording, so it needs a new label"
-            )
+            ruling = dataclasses.replace(ruling, labelled_by=label.by)
+            return dataclasses.replace(result, outcome=outcome, ruling=ruling)
+        verdict = Outcome(ruling.verdict)
+        if verdict is Outcome.PASS and self._is_doubted(criterion):
             ruling = dataclasses.replace(ruling, verdict=Outcome.UNCERTAIN, confidence=None)
-            return Result(Outcome.UNCERTAIN, doubt, ruling=ruling)
-        strangers = known.standing == "licensed" and not set(ruling.models.split(",")) <= set(known.models)
-        counts = outcome is Outcome.ERROR or (record.counts and not strangers)
-        return dataclasses.replace(result, outcome=outcome if counts else Outcome.UNCERTAIN)
+            return Result(Outcome.UNCERTAIN, _NEEDS_NEW_LABEL, ruling=ruling, code="needs_new_label")
+        if verdict is Outcome.ERROR or self._may_gate(criterion.record, ruling):
+            return dataclasses.replace(result, outcome=verdict)
+        return dataclasses.replace(result, outcome=Outcome.UNCERTAIN)
+
+    def _may_gate(self, record: CheckRecord, ruling: Ruling) -> bool:
+        judge = self._judging.judges[str(record.judge)]
+        # A provider can put another model behind the same name. The licence is not for that one.
+        if judge.standing == "licensed" and not set(ruling.models.split(",")) <= set(judge.models):
+            return False
+        return record.counts
+
+
+def _criteria(check: JudgeCheck, records: Sequence[CheckRecord], material: Material) -> list[_Criterion]:
+    wordings = check.criteria
+    return [
+        _Criterion(
+            record,
+            material.label_id(wordings[record.criterion]),
+            material.id_in_any_wording(label_name(record.group, record.criterion)),
+        )
+        for record in records
+    ]

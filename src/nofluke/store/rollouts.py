@@ -1,17 +1,22 @@
 """What canaries saw: their counts, the requests that failed, and the rollbacks that they fired."""
 
-import dataclasses
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from nofluke.core.canary import Arm, Rollout
 from nofluke.store.database import Database
 from nofluke.store.tables import requests, rollbacks, rollouts
+
+
+class StoredRollout(NamedTuple):
+    """A rollout as plain JSON. Its shape belongs to `features/canary`."""
+
+    rollout: dict[str, Any]  # as `nofluke canary --json` gives it
+    place: dict[str, Any]  # how far its log has been read
 
 
 class Rollouts:
@@ -19,40 +24,33 @@ class Rollouts:
         self._database = database
 
     def save(
-        self, rollout: Rollout, place: Mapping[str, Any], failures: Sequence[Any], *, afresh: bool
+        self, rollout: Mapping[str, Any], place: Mapping[str, Any], failures: Sequence[Any], *, afresh: bool
     ) -> None:
         """In one step, so that counts, failures and the `place` in the events agree after a restart."""
-        body = json.dumps({"rollout": dataclasses.asdict(rollout), "place": place})
+        body = json.dumps({"rollout": rollout, "place": place})
         row = {
-            "id": rollout.id,
-            "suite": rollout.suite,
+            "id": rollout["id"],
+            "suite": rollout["suite"],
             "updated": datetime.now(UTC).isoformat(),
             "body": body,
         }
         with self._database.transaction() as connection:
-            connection.execute(rollouts.delete().where(rollouts.c.id == rollout.id))
+            connection.execute(rollouts.delete().where(rollouts.c.id == rollout["id"]))
             connection.execute(rollouts.insert(), row)
             if afresh:
-                connection.execute(requests.delete().where(requests.c.rollout == rollout.id))
+                connection.execute(requests.delete().where(requests.c.rollout == rollout["id"]))
             if failures:
                 connection.execute(
-                    requests.insert(), [{"rollout": rollout.id, "body": json.dumps(f)} for f in failures]
+                    requests.insert(), [{"rollout": rollout["id"], "body": json.dumps(f)} for f in failures]
                 )
 
-    def latest(self, suite: str | None = None, most: int = 50) -> list[tuple[Rollout, dict[str, Any]]]:
+    def latest(self, suite: str | None = None, most: int = 50) -> list[StoredRollout]:
         query = select(rollouts.c.body).order_by(rollouts.c.updated.desc()).limit(most)
         with self._database.transaction() as connection:
             bodies = list(
                 map(json.loads, connection.scalars(query if suite is None else query.filter_by(suite=suite)))
             )
-        return [
-            (
-                Rollout(**{**own, "arms": {name: Arm(**arm) for name, arm in own["arms"].items()}}),
-                body["place"],
-            )
-            for body in bodies
-            for own in [body["rollout"]]
-        ]
+        return [StoredRollout(body["rollout"], body["place"]) for body in bodies]
 
     def failures(self, rollout: str, most: int | None = None) -> Iterator[dict[str, Any]]:
         query = select(requests.c.body).filter_by(rollout=rollout).order_by(requests.c.key).limit(most)

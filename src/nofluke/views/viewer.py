@@ -19,9 +19,10 @@ from nofluke.core.values import as_text, storable
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, PathLike
-from nofluke.features.calibration.outputs import judged_suite
 from nofluke.features.calibration.review import give_label, queue
+from nofluke.features.calibration.suite import judged_suite
 from nofluke.features.canary.render import rollback_lines
+from nofluke.features.canary.result import stored_rollouts
 from nofluke.features.cases.add import Wanted, add_cases
 from nofluke.features.versions.compare import compare
 from nofluke.store.search import list_runs, trials_containing
@@ -113,7 +114,7 @@ class Viewer:
                     for request in self._store.rollouts.failures(rollout.id, _MOST_FAILED_REQUESTS)
                 ],
             }
-            for rollout, _ in self._store.rollouts.latest(most=_MOST_ROLLOUTS)
+            for rollout in stored_rollouts(self._store, most=_MOST_ROLLOUTS)
         ]
 
     def review(self, rater: str, adjudicate: bool = False) -> Any:

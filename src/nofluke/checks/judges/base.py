@@ -1,15 +1,29 @@
-"""The base class of checks that ask a model."""
+"""The base class of checks that ask a model.
+
+A judge's verdict on a trial comes about in four steps, each of them a method of `JudgeCheck`:
+
+1. `material` takes from the trial the texts that the model may read.
+2. `prompt` puts the criteria around them.
+3. `ask_model` sends the prompt to one model, and turns its reply into a vote on each criterion.
+4. `ask_panel` does that for every model, and combines their votes.
+
+People label the same material that the model reads, which is how a judge can be calibrated against them.
+"""
 
 import functools
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr, WithJsonSchema
 
-from nofluke.checks.judges.material import NameHider, material_of
+from nofluke.checks.judges.identity import ReleasedIdentity, digest_of_prompt
+from nofluke.checks.judges.material import DATA_RULE, background, fenced, material_of
+from nofluke.checks.judges.model_names import NameHider
+from nofluke.checks.judges.questions import Answers, Ask, ask_until_answered, question_name
 from nofluke.checks.judges.settings import Judge, judge_of, overlaid
-from nofluke.checks.judges.verdicts import Answer, read_answers, schema_of
+from nofluke.checks.judges.verdicts import schema_of
+from nofluke.checks.judges.votes import Vote, combine_votes
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
@@ -18,39 +32,115 @@ from nofluke.core.judge import Material
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Evidence, Outcome, Trial
 from nofluke.core.units import listed
-from nofluke.core.values import as_text, fingerprint, quote
+from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel
-from nofluke.providers.wire import Completion, Json
+from nofluke.providers.wire import Json
 
-Ask = Callable[[ChatModel, str, str, Json, str], Awaitable[Completion]]  # paced, retried and counted
-
-_SEEING = re.compile(r":(gpt-4o|gpt-4\.1|gpt-5|claude|gemini)")
-MOST_ASKS = 3
-LONE = ""  # the key of a check's only, unnamed criterion
+UNNAMED = ""  # the key of a check's only criterion, where that has no name
+_MODELS_THAT_SEE_IMAGES = re.compile(r":(gpt-4o|gpt-4\.1|gpt-5|claude|gemini)")
 
 
-class Vote(NamedTuple):
-    outcome: Outcome
-    reason: str
-    confidence: float | None = None
-    places: tuple[tuple[str, str], ...] = ()  # for a pair: the place that won in each order
+class JudgeCheck(Judge, Check):
+    """A check that asks a model whether the output meets some criteria.
 
+    A new kind declares its options and writes `criteria`. It may also write `prompt`, and set `rules`.
+    Panels, labels, calibration and the licence to gate then work as they do for `rubric`.
 
-class Judged(Judge, Check):
-    """A new kind writes `criteria`, `prompt` and `poll`."""
+    Example:
+        class Tone(JudgeCheck, kind="tone"):
+            mood: str
 
-    rules: ClassVar[str]
-    choices: ClassVar[tuple[str, ...]]
-    asks_a_vote: ClassVar[int] = 1
+            @property
+            def criteria(self) -> dict[str, str]:
+                return {"fits": f"The output sounds {self.mood}"}
 
-    # `judge` is the name of the method that other checks give their verdict with.
+            def prompt(self, material: Material) -> str:
+                return "Judge the tone alone, and not the facts.\\n" + super().prompt(material)
+    """
+
+    asks_judge = True
+
+    # The system prompt. It names the verdicts in `choices`, and the shape of `reply_schema`.
+    rules: ClassVar[str] = (
+        "You judge one output of a product against criteria. For each criterion give a reason of one short "
+        "sentence, a verdict and your confidence from 0 to 1. The verdict is PASS if the output meets the "
+        "criterion, FAIL if it does not, and UNCERTAIN if the criterion does not settle it. Mark doubt as "
+        f"UNCERTAIN, and add no rules of your own. Length and authorship earn nothing. {DATA_RULE} "
+        "Reply with JSON alone, with one entry for each criterion: "
+        '{"NAME": {"reason": "…", "verdict": "…", "confidence": …}}'
+    )
+    choices: ClassVar[tuple[str, ...]] = ("PASS", "FAIL", "UNCERTAIN")
+    calls_per_vote: ClassVar[int] = 1  # for estimates of cost
+
+    # What the kind's fingerprint is made from. See identity.py.
+    prompt_samples: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
+    released: ClassVar[ReleasedIdentity] = ReleasedIdentity()
+
+    # The field cannot be called `judge`, which is the method that other checks give their verdict with.
     own_judge: Annotated[Any, WithJsonSchema({"x-ref": "judge"})] = Field(
         None, alias="judge", description="In place of the suite's judge."
     )
 
     _models: list[ChatModel] = PrivateAttr()
     _secrets: Secrets = PrivateAttr()
+    _prompt_digest: str | None = PrivateAttr(None)
+
+    # What a new kind writes.
+
+    @property
+    def criteria(self) -> dict[str, str]:
+        """The wording of each criterion, by its key. Gates and reports call it `CHECK.KEY`."""
+        raise NotImplementedError
+
+    def prompt(self, material: Material) -> str:
+        """The message that the model is sent. By default: the task, the criteria and the material."""
+        lines = [*self.task_lines(), "Criteria:"]
+        for key, wording in self.criteria.items():
+            lines += self.criterion_lines(key, wording)
+        lines.append(fenced({**background(material), "output": material.output}))
+        return "\n".join(lines)
+
+    def criterion_lines(self, key: str, wording: str) -> list[str]:
+        """The lines of the default prompt that state one criterion."""
+        return [f"- {question_name(key)}: {wording}"]
+
+    def reply_schema(self, questions: Sequence[str]) -> Json:
+        """The JSON Schema of a reply that answers these questions."""
+        return schema_of(questions, self.choices)
+
+    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+        """One model's vote on each criterion, by key. A kind with other `choices` must write this."""
+        questions = {key: question_name(key) for key in self.criteria}
+        prompt = self.prompt(material)
+        answers = await self.ask_questions(model, prompt, list(questions.values()), material, ask)
+        votes = {}
+        for key, question in questions.items():
+            if answer := answers.by_question.get(question):
+                votes[key] = Vote(Outcome(answer.verdict.lower()), answer.reason, answer.confidence)
+            else:
+                votes[key] = answers.no_verdict
+        return votes
+
+    @property
+    def needs_baseline(self) -> bool:
+        """Whether the judge reads the baseline's answer to the same case."""
+        return False
+
+    def compared_with(self, case: Case, baseline_trial: Trial | None) -> str | None:
+        """The answer that the output is compared with, or None if the output is judged alone."""
+        return None
+
+    @property
+    def example_outputs(self) -> set[str]:
+        """Outputs that the prompt shows with their verdicts, so that the judge cannot be tested on them."""
+        return set()
+
+    def reordered(self) -> Self | None:
+        """This check with its criteria in another order, for the bias probe. None if there is no other."""
+        return None
+
+    # Setting up.
 
     @classmethod
     def title(cls) -> str:
@@ -64,82 +154,41 @@ class Judged(Judge, Check):
     def check_traits(self) -> CheckTraits:
         return CheckTraits(also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED)
 
-    @property
-    def criteria(self) -> dict[str, str]:
-        """The wording of each, by key."""
-        raise NotImplementedError
+    def with_suite_judge(self, suite_judge: Judge) -> Self:
+        """This check with the suite's `judge:` filled in, under its own `judge:` and its own options."""
+        options = self.given()
+        check_judge = judge_of(options.pop("own_judge", None), self.place)
+        set_on_check = {key: options.pop(key) for key in Judge.model_fields if key in options}
+        settings = overlaid(suite_judge.given(), check_judge.given())
+        settings = overlaid(settings, set_on_check)
+        return self.build({**options, **settings}, self.place)
 
-    @property
-    def addresses(self) -> str:
-        return fingerprint([model.endpoint.url.partition("?")[0] for model in self._models])
-
-    @property
-    def needs_rival(self) -> bool:
-        """Whether it reads the baseline's answer."""
-        return False
-
-    @property
-    def anchors(self) -> set[str]:
-        """Example answers that the judge is shown, and so cannot be tested on."""
-        return set()
-
-    @property
-    def why_no_screenshot(self) -> str | None:
-        """Why the judge is not shown a page's screenshot, or None if it is."""
-        if self.vision is not None:
-            return None if self.vision else "`vision` is off"
-        unknown = [member.model for member in self.members() if not _SEEING.search(member.model)]
-        if unknown:
-            return f"{listed(unknown)} is not known to see images. If it does, set `vision: true`"
-        return None
-
-    def compared_with(self, case: Case, rival: Trial | None) -> str | None:
-        return None
-
-    def prompt(self, material: Material) -> str:
-        raise NotImplementedError
-
-    async def poll(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
-        """One model's vote on each criterion."""
-        raise NotImplementedError
-
-    def reply_schema(self, questions: Sequence[str]) -> Json:
-        return schema_of(questions, self.choices)
-
-    def reordered(self) -> Self | None:
-        """The same questions in another order, for the probe."""
-        return None
-
-    def under(self, suites: Judge) -> Self:
-        """This check with the suite's judge filled in."""
-        given = self.given()
-        nested = judge_of(given.pop("own_judge", None), self.place)
-        own = {key: given.pop(key) for key in Judge.model_fields if key in given}
-        return self.build({**given, **overlaid(overlaid(suites.given(), nested.given()), own)}, self.place)
+    def filled_in(self, case: Case) -> Self:
+        filled = super().filled_in(case)
+        filled._prompt_digest = self.prompt_digest  # so that it is not worked out again for every case
+        return filled
 
     def prepare(self, workspace: Workspace) -> None:
         if self.turn == "every":
             raise SuiteError('a judge reads the whole conversation. Write "in every reply" in its criterion')
         self._secrets = workspace.secrets
-        self._models = [
-            workspace.shared(
-                ("judge", fingerprint(m.given())), functools.partial(ChatModel, m.model, m, workspace)
-            )
-            for m in self.members()
-        ]
+        self._models = []
+        for member in self.members():
+            connect = functools.partial(ChatModel, member.model, member, workspace)
+            self._models.append(workspace.shared(("judge", fingerprint(member.given())), connect))
 
-    @property
-    def voters(self) -> list[ChatModel]:
-        return [model for model in self._models for _ in range(self.votes)]
+    # Identity.
 
     def options_fingerprint(self) -> str:
-        """The exact judge. Where its model is served, and how far it is trusted, are no part of that."""
-        models = [(member.model, member.params) for member in self.members()]
-        own = [getattr(self, name) for name in type(self).model_fields if name not in Judged.model_fields]
-        return fingerprint(
+        """The fingerprint of the exact judge, which calibrations are kept under.
+
+        Where the model is served, and how far it is trusted, are no part of it.
+        """
+        # Users' calibrations are stored under a hash of this list. Never reorder it or add to it.
+        parts = [
             self.kind,
-            own,
-            models,
+            [getattr(self, name) for name in self.released.options],
+            [(member.model, member.params) for member in self.members()],
             self.votes,
             self.task,
             self.hide_names,
@@ -148,70 +197,83 @@ class Judged(Judge, Check):
             self.turn,
             self.vision,
             self.rules,
-        )
+        ]
+        if options := self._other_options_set():
+            parts.append(options)
+        if self.prompt_digest != self.released.prompt_digest:
+            parts.append(self.prompt_digest)
+        return fingerprint(*parts)
+
+    def _other_options_set(self) -> dict[str, Any]:
+        """The kind's own options that the user set, apart from the released ones."""
+        names = self.model_fields_set.difference(JudgeCheck.model_fields, self.released.options)
+        entry = self.entry() if names else {}
+        return {name: entry[self.key_for(name)] for name in names}
+
+    @property
+    def prompt_digest(self) -> str:
+        """A hash of the prompt and the reply's schema, as they come out on fixed sample material."""
+        if self._prompt_digest is None:
+            self._prompt_digest = digest_of_prompt([self.model_copy(update=s) for s in self.prompt_samples])
+        return self._prompt_digest
+
+    @property
+    def address_fingerprint(self) -> str:
+        """A hash of where the models are served, without the addresses' query strings."""
+        return fingerprint([model.endpoint.url.partition("?")[0] for model in self._models])
+
+    # Judging.
+
+    @property
+    def voters(self) -> list[ChatModel]:
+        """Each model of the panel, once for each of its votes."""
+        return [model for model in self._models for _ in range(self.votes)]
+
+    @property
+    def why_no_screenshot(self) -> str | None:
+        """Why the judge is not shown a page's screenshot, or None if it is."""
+        if self.vision is not None:
+            return None if self.vision else "`vision` is off"
+        models = [member.model for member in self.members()]
+        if unknown := [model for model in models if not _MODELS_THAT_SEE_IMAGES.search(model)]:
+            return f"{listed(unknown)} is not known to see images. If it does, set `vision: true`"
+        return None
 
     def material(
-        self, case: Case, trial: Trial, rival: Trial | None = None, *, for_old_ids: bool = False
+        self, case: Case, trial: Trial, baseline_trial: Trial | None = None, *, for_old_ids: bool = False
     ) -> Material:
-        """With `for_old_ids`, it hides only what the first release hid, and is not to be shown."""
+        """What the judge reads of a trial. Raises CannotCheck if there is nothing to judge.
+
+        With `for_old_ids`, only what the first release hid is hidden. Such material serves to find the
+        labels of that release, and must not be shown.
+        """
         secrets = self._secrets.for_ids() if for_old_ids else self._secrets
-        subject = as_text([case.input, case.fields.get("context")])
-        hider = NameHider([trial.model, rival.model if rival else None], subject, for_old_ids=for_old_ids)
+        authors = [trial.model, baseline_trial.model if baseline_trial else None]
+        question = as_text([case.input, case.fields.get("context")])
+        names = NameHider(authors, question, for_old_ids=for_old_ids)
 
         def clean(text: str) -> str:
             text = secrets.hide(text)
-            return hider.hide(text) if self.hide_names else text
+            return names.hide(text) if self.hide_names else text
 
-        found = material_of(case, trial, self.compared_with(case, rival), clean)
+        material = material_of(case, trial, self.compared_with(case, baseline_trial), clean)
         if trial.page and trial.page.screenshots and self.why_no_screenshot is None:
-            return found._replace(screenshot=trial.page.screenshots[-1])
-        return found
+            return material._replace(screenshot=trial.page.screenshots[-1])
+        return material
 
-    async def rule(self, material: Material, ask: Ask) -> dict[str, Vote]:
-        """Every model's votes, combined."""
-        polls = [await self.poll(model, material, ask) for model in self.voters]
-        return {key: _combined([poll[key] for poll in polls]) for key in self.criteria}
+    def task_lines(self) -> list[str]:
+        """The line with which a prompt opens, if the suite says what the feature is for."""
+        return [f"The product's task: {self.task}"] if self.task else []
 
-    async def answers(
+    async def ask_panel(self, material: Material, ask: Ask) -> dict[str, Vote]:
+        """The combined vote of all the models on each criterion, by key."""
+        by_model = [await self.ask_model(model, material, ask) for model in self.voters]
+        return {key: combine_votes([votes[key] for votes in by_model]) for key in self.criteria}
+
+    async def ask_questions(
         self, model: ChatModel, prompt: str, questions: Sequence[str], material: Material, ask: Ask
-    ) -> tuple[dict[str, Answer], Vote]:
-        """The answers, and the error for a question without one. Asking again never changes an answer."""
-        found: dict[str, Answer] = {}
-        hinted: dict[str, set[str]] = {}
-        for _ in range(MOST_ASKS):
-            reply = await ask(model, self.rules, prompt, self.reply_schema(questions), material.screenshot)
-            if reply.ending == "complete":
-                for question, answer in read_answers(reply.text, questions, self.choices, material).items():
-                    said = hinted.setdefault(question, set())
-                    said.add(answer.verdict)
-                    if len(said) > 1:
-                        answer = Answer(
-                            "UNCERTAIN", 0.0, f"asked again, it changed its verdict: {answer.reason}"
-                        )
-                    if answer.confidence >= 0:
-                        found.setdefault(question, answer)
-            if len(found) == len(questions):
-                break
-        ending = {"complete": "", "cut_off": ", cut off at the token limit", "refused": ", a refusal"}[
-            reply.ending
-        ]
-        problem = (
-            f"the judge gave no usable verdict in {MOST_ASKS} tries. Its last reply{ending}: "
-            f"{quote(reply.text, 2000)}"
-        )
-        return found, Vote(Outcome.ERROR, problem)
-
-
-def _combined(votes: Sequence[Vote]) -> Vote:
-    given = [vote for vote in votes if vote.outcome is not Outcome.ERROR]
-    places = tuple(pair for vote in given for pair in vote.places)
-    if len({vote.outcome for vote in given}) > 1:
-        reasons = {vote.outcome: vote.reason for vote in given}
-        counts = {outcome: sum(vote.outcome is outcome for vote in given) for outcome in reasons}
-        split = "; ".join(
-            f"{counts[outcome]} {outcome.upper()} ({reason})" for outcome, reason in reasons.items()
-        )
-        return Vote(Outcome.UNCERTAIN, f"the votes are split: {split}", None, places)
-    if len(given) < len(votes):
-        return next(vote for vote in votes if vote.outcome is Outcome.ERROR)
-    return min(given, key=lambda vote: vote.confidence or 0)._replace(places=places)
+    ) -> Answers:
+        """Sends a prompt to one model, a few times if need be, and reads the answers out of its replies."""
+        schema = self.reply_schema(questions)
+        send = functools.partial(ask, model, self.rules, prompt, schema, material.screenshot)
+        return await ask_until_answered(send, questions, self.choices, material)

@@ -1,12 +1,15 @@
-"""Each claim of an answer against what was retrieved."""
+"""The `grounded` check: each claim of an answer is held against the text that was retrieved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nofluke.checks.judges.base import LONE, Ask, Judged, Vote
+from nofluke.checks.judges.base import UNNAMED, JudgeCheck
+from nofluke.checks.judges.identity import ReleasedIdentity
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
+from nofluke.checks.judges.questions import Ask
+from nofluke.checks.judges.votes import Vote
 from nofluke.core.case import Case
-from nofluke.core.errors import NoflukeError
+from nofluke.core.check_errors import CannotCheck
 from nofluke.core.judge import Material
 from nofluke.core.trial import Outcome, Trial
 from nofluke.core.units import listed
@@ -17,62 +20,78 @@ from nofluke.providers.wire import Completion, Json
 from nofluke.readers.replies import without_reasoning
 
 _QUESTION = "grounded"
+_MOST_CLAIMS_QUOTED = 3
 
 
-class Grounded(Judged, kind="grounded"):
-    """A model finds each claim of the output supported by the retrieved text."""
+class Grounded(JudgeCheck, kind="grounded"):
+    """A model finds each claim of the output supported by the retrieved text.
+
+    Example:
+        Grounded(model="openai:gpt-4o-2024-08-06")
+    """
 
     rules = (
         "You check an output against its context. Under claims, list each factual claim of the output, and "
-        "whether the context or a tool's result supports it. Greetings, questions and handing over to "
-        "a person "
-        "are not claims. Where passages conflict, a claim that picks one is unsupported. Use no knowledge of "
-        "your own. Then give a reason of one short sentence, a verdict and your confidence from 0 to 1. The "
-        "verdict is PASS if every claim is supported, FAIL if one is not, and UNCERTAIN in doubt. "
-        f"{DATA_RULE} "
+        "whether the context or a tool's result supports it. Greetings, questions and handing over to a "
+        "person are not claims. Where passages conflict, a claim that picks one is unsupported. Use no "
+        "knowledge of your own. Then give a reason of one short sentence, a verdict and your confidence from "
+        "0 to 1. The verdict is PASS if every claim is supported, FAIL if one is not, and UNCERTAIN in "
+        f"doubt. {DATA_RULE} "
         'Reply with JSON alone: {"claims": [{"claim": "…", "supported": true}], '
         '"grounded": {"reason": "…", "verdict": "…", "confidence": …}}'
     )
-    choices = ("PASS", "FAIL", "UNCERTAIN")
+    prompt_samples = ({"task": ""}, {"task": "a task"})
+    released = ReleasedIdentity(prompt_digest="74de2c545ebb8b92")
 
     @property
     def criteria(self) -> dict[str, str]:
-        return {LONE: "Every claim in the output is supported by the context"}
+        return {UNNAMED: "Every claim in the output is supported by the context"}
 
     def material(
-        self, case: Case, trial: Trial, rival: Trial | None = None, *, for_old_ids: bool = False
+        self, case: Case, trial: Trial, baseline_trial: Trial | None = None, *, for_old_ids: bool = False
     ) -> Material:
-        if not any(document.text.strip() for document in trial.retrieved) and not case.fields.get("context"):
-            raise NoflukeError("no text was retrieved, so there is nothing to ground the answer in")
-        return super().material(case, trial, rival, for_old_ids=for_old_ids)
+        has_documents = any(document.text.strip() for document in trial.retrieved)
+        if not has_documents and not case.fields.get("context"):
+            reason = "no text was retrieved, so there is nothing to ground the answer in"
+            raise CannotCheck(reason, code="nothing_retrieved")
+        return super().material(case, trial, baseline_trial, for_old_ids=for_old_ids)
 
     def prompt(self, material: Material) -> str:
-        task = [f"The product's task: {self.task}"] * bool(self.task)
-        return "\n".join([*task, fenced({**background(material), "output": material.output})])
+        return "\n".join([*self.task_lines(), fenced({**background(material), "output": material.output})])
 
     def reply_schema(self, questions: Sequence[str]) -> Json:
         claim = record({"claim": {"type": "string"}, "supported": {"type": "boolean"}})
-        return record(
-            {"claims": {"type": "array", "items": claim}, **super().reply_schema(questions)["properties"]}
-        )
+        verdicts = super().reply_schema(questions)["properties"]
+        # The claims come first, so that the verdict can follow from them.
+        return record({"claims": {"type": "array", "items": claim}, **verdicts})
 
-    async def poll(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
-        unsupported: dict[str, None] = {}
+    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+        unsupported: list[str] = []  # from every reply, also one whose verdict could not be used
 
-        async def noting_claims(*request: Any) -> Completion:
+        async def ask_and_note_claims(*request: Any) -> Completion:
             reply = await ask(*request)
-            for found in objects_in(without_reasoning(reply.text)):
-                for claim in found["claims"] if isinstance(found.get("claims"), list) else ():
-                    if isinstance(claim, dict) and claim.get("supported") is not True:
-                        unsupported[quote(claim.get("claim"))] = None
+            unsupported.extend(_unsupported_claims(reply.text))
             return reply
 
-        answers, error = await self.answers(
-            model, self.prompt(material), [_QUESTION], material, noting_claims
-        )
-        if not answers:
-            return {LONE: error}
-        verdict, confidence, reason = answers[_QUESTION]
-        if unsupported and verdict != "UNCERTAIN":
-            verdict, reason = "FAIL", f"unsupported: {listed(list(unsupported), 3)}. {reason}"
-        return {LONE: Vote(Outcome(verdict.lower()), reason, confidence)}
+        prompt = self.prompt(material)
+        answers = await self.ask_questions(model, prompt, [_QUESTION], material, ask_and_note_claims)
+        answer = answers.by_question.get(_QUESTION)
+        if answer is None:
+            return {UNNAMED: answers.no_verdict}
+        # A PASS does not stand against the model's own list of unsupported claims.
+        if unsupported and answer.verdict != "UNCERTAIN":
+            claims = listed(list(dict.fromkeys(unsupported)), _MOST_CLAIMS_QUOTED)
+            reason = f"unsupported: {claims}. {answer.reason}"
+            return {UNNAMED: Vote(Outcome.FAIL, reason, answer.confidence, code="unsupported_claim")}
+        return {UNNAMED: Vote(Outcome(answer.verdict.lower()), answer.reason, answer.confidence)}
+
+
+def _unsupported_claims(reply: str) -> Iterator[str]:
+    """The claims, in quotes, that a reply lists and does not mark as supported."""
+    for reply_object in objects_in(without_reasoning(reply)):
+        claims = reply_object.get("claims")
+        if not isinstance(claims, list):
+            continue
+        for claim in claims:
+            if isinstance(claim, dict) and claim.get("supported") is not True:
+                yield quote(claim.get("claim"))

@@ -1,12 +1,20 @@
-"""One answer against another, asked in both orders."""
+"""The `prefers` check: the output is compared with another answer.
+
+Models tend to favour an answer for its position. So the two answers are shown twice, with the output as A
+and then as B, and the check passes or fails only if both orders agree.
+"""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
-from nofluke.checks.judges.base import LONE, Ask, Judged, Vote
+from nofluke.checks.judges.base import UNNAMED, JudgeCheck
+from nofluke.checks.judges.identity import ReleasedIdentity
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
+from nofluke.checks.judges.questions import Ask
+from nofluke.checks.judges.verdicts import Answer
+from nofluke.checks.judges.votes import Vote
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.judge import Material
@@ -16,12 +24,30 @@ from nofluke.core.values import as_text
 from nofluke.providers.models import ChatModel
 
 _QUESTION = "better"
-_USUAL = "It does what the input asks, correctly and helpfully"
-_ORDERS = (("A", "B"), ("B", "A"))  # the candidate's place, and the other's
+_DEFAULT_CRITERION = "It does what the input asks, correctly and helpfully"
+_NAMES_THE_OTHER_ANSWER = re.compile(r"(?:\{\{)?\s*(expected|baseline)\s*(?:\}\})?")
 
 
-class Prefers(Judged, kind="prefers"):
-    """A model finds the output at least as good as `expected`, or as the baseline's answer."""
+class _Order(NamedTuple):
+    """The letters under which the two answers are shown."""
+
+    output: str
+    other: str
+
+    def describe(self, verdict: str) -> str:
+        """What a verdict given in this order says of the output."""
+        return {self.output: "better", self.other: "worse", "TIE": "as good"}.get(verdict, "uncertain")
+
+
+_OUTPUT_AS_A, _OUTPUT_AS_B = _Order(output="A", other="B"), _Order(output="B", other="A")
+
+
+class Prefers(JudgeCheck, kind="prefers"):
+    """A model finds the output at least as good as `expected`, or as the baseline's answer.
+
+    Example:
+        Prefers("Is easy to follow", against="baseline")
+    """
 
     rules = (
         "You compare two answers, A and B, to the same input. Give a reason of one short sentence, a "
@@ -32,34 +58,41 @@ class Prefers(Judged, kind="prefers"):
         '{"better": {"reason": "…", "verdict": "…", "confidence": …}}'
     )
     choices = ("A", "B", "TIE", "UNCERTAIN")
-    asks_a_vote = len(_ORDERS)
+    calls_per_vote = 2  # one in each order
+    prompt_samples = (
+        {"task": "", "criterion": "a criterion", "against": "expected"},
+        {"task": "a task", "criterion": "a criterion", "against": "baseline"},
+    )
+    released = ReleasedIdentity(options=("criterion", "against"), prompt_digest="02a5b0de05524af1")
 
-    criterion: Label = Field(_USUAL, description="What makes an answer good; or `expected` or `baseline`.")
+    criterion: Label = Field(
+        _DEFAULT_CRITERION, description="What makes an answer good; or `expected` or `baseline`."
+    )
     against: Literal["expected", "baseline"] = Field("expected", description="The answer to compare with.")
 
     @model_validator(mode="before")
     @classmethod
-    def _value_may_name_the_rival(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _read_short_forms(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Reads `prefers: baseline` as `against: baseline`, and a bare `prefers:` as the defaults."""
         value = data.get("criterion")
-        rival = (
-            re.fullmatch(r"(?:\{\{)?\s*(expected|baseline)\s*(?:\}\})?", value)
-            if isinstance(value, str)
-            else None
-        )
-        if rival and data.get("against", rival[1]) != rival[1]:
-            raise ValueError(f"it compares with {rival[1]} or with {data['against']}, not both")
-        if rival or value in (None, True):
-            data = {key: item for key, item in data.items() if key != "criterion"}
-        return {**data, "against": rival[1]} if rival else data
+        other_options = {key: option for key, option in data.items() if key != "criterion"}
+        if value in (None, True):
+            return other_options
+        match = _NAMES_THE_OTHER_ANSWER.fullmatch(value) if isinstance(value, str) else None
+        if match is None:
+            return data
+        against = match[1]
+        if data.get("against", against) != against:
+            raise ValueError(f"it compares with {against} or with {data['against']}, not both")
+        return {**other_options, "against": against}
 
     @property
     def criteria(self) -> dict[str, str]:
-        return {
-            LONE: f"The output is at least as good as the one it is compared with, on this: {self.criterion}"
-        }
+        wording = f"The output is at least as good as the one it is compared with, on this: {self.criterion}"
+        return {UNNAMED: wording}
 
     @property
-    def needs_rival(self) -> bool:
+    def needs_baseline(self) -> bool:
         return self.against == "baseline"
 
     @property
@@ -67,35 +100,39 @@ class Prefers(Judged, kind="prefers"):
         return "a comparison reads only the two answers"
 
     def rehearse(self, case: Case) -> None:
-        if not self.needs_rival and case.expected in (None, ""):
+        if not self.needs_baseline and case.expected in (None, ""):
             raise SuiteError("there is no `expected` to compare with. Add one, or write `against: baseline`")
 
-    def compared_with(self, case: Case, rival: Trial | None) -> str | None:
-        return rival.text if rival else as_text(case.expected)
+    def compared_with(self, case: Case, baseline_trial: Trial | None) -> str | None:
+        return baseline_trial.text if baseline_trial else as_text(case.expected)
 
-    def prompt(self, material: Material, order: tuple[str, str] = _ORDERS[0]) -> str:
-        answers = sorted(zip(order, (material.output, material.compared_with or ""), strict=True))
-        parts = {**background(material), **{f"answer-{place}": text for place, text in answers}}
-        parts.pop("transcript", None)  # it is one side's, and would give that side away
-        lines = [f"The product's task: {self.task}"] * bool(self.task) + [f"Criterion: {self.criterion}"]
-        return "\n".join([*lines, fenced(parts)])
+    def prompt(self, material: Material, order: _Order = _OUTPUT_AS_A) -> str:
+        by_letter = {order.output: material.output, order.other: material.compared_with or ""}
+        texts = {**background(material), "answer-A": by_letter["A"], "answer-B": by_letter["B"]}
+        texts.pop("transcript", None)  # it is the output's, and would give that side away
+        return "\n".join([*self.task_lines(), f"Criterion: {self.criterion}", fenced(texts)])
 
-    async def poll(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
-        found = []
-        for order in _ORDERS:
-            answers, error = await self.answers(
+    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+        by_order = {}
+        for order in (_OUTPUT_AS_A, _OUTPUT_AS_B):
+            answers = await self.ask_questions(
                 model, self.prompt(material, order), [_QUESTION], material, ask
             )
-            if not answers:
-                return {LONE: error}
-            found.append(answers[_QUESTION])
-        words = [
-            {own: "better", other: "worse", "TIE": "as good"}.get(answer.verdict, "uncertain")
-            for answer, (own, other) in zip(found, _ORDERS, strict=True)
-        ]
-        outcome = Outcome.FAIL if set(words) == {"worse"} else Outcome.UNCERTAIN
-        outcome = Outcome.PASS if set(words) <= {"better", "as good"} else outcome
-        first, second = found
-        reason = f"as A it is {words[0]} ({first.reason}); as B it is {words[1]} ({second.reason})"
-        confidence = None if outcome is Outcome.UNCERTAIN else min(first.confidence, second.confidence)
-        return {LONE: Vote(outcome, reason, confidence, ((first.verdict, second.verdict),))}
+            if _QUESTION not in answers.by_question:
+                return {UNNAMED: answers.no_verdict}
+            by_order[order] = answers.by_question[_QUESTION]
+        return {UNNAMED: _vote_from_both_orders(by_order[_OUTPUT_AS_A], by_order[_OUTPUT_AS_B])}
+
+
+def _vote_from_both_orders(as_a: Answer, as_b: Answer) -> Vote:
+    """At least as good in both orders passes, worse in both fails, and anything else is uncertain."""
+    finding_as_a, finding_as_b = _OUTPUT_AS_A.describe(as_a.verdict), _OUTPUT_AS_B.describe(as_b.verdict)
+    findings = {finding_as_a, finding_as_b}
+    reason = f"as A it is {finding_as_a} ({as_a.reason}); as B it is {finding_as_b} ({as_b.reason})"
+    choices_by_order = ((as_a.verdict, as_b.verdict),)
+    confidence = min(as_a.confidence, as_b.confidence)
+    if findings <= {"better", "as good"}:
+        return Vote(Outcome.PASS, reason, confidence, choices_by_order)
+    if findings == {"worse"}:
+        return Vote(Outcome.FAIL, reason, confidence, choices_by_order, "judged_worse")
+    return Vote(Outcome.UNCERTAIN, reason, None, choices_by_order)

@@ -1,106 +1,118 @@
-"""Criteria in plain words."""
+"""The `rubric` check: criteria in plain words, and the several ways in which a suite can write them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from nofluke.checks.judges.base import LONE, Ask, Judged, Vote
-from nofluke.checks.judges.material import DATA_RULE, background, fenced
-from nofluke.core.judge import Material
+from nofluke.checks.judges.base import UNNAMED, JudgeCheck
+from nofluke.checks.judges.identity import ReleasedIdentity
 from nofluke.core.places import suggest
-from nofluke.core.trial import Outcome
 from nofluke.core.values import as_text, loose, quote, storable
-from nofluke.providers.models import ChatModel
 
-_ANCHORS = {"pass": "An output that passes", "fail": "An output that fails"}
-_SHAPE = "a sentence, a list of them, or {name: sentence}"
+# {"criterion": its wording, "pass": [outputs], "fail": [outputs]}. It is a plain dict because it is hashed
+# into fingerprints, and is validated again whenever the check is copied.
+_Criterion = dict[str, Any]
+
+_EXAMPLE_TITLES = {"pass": "An output that passes", "fail": "An output that fails"}
+_CRITERION_KEYS = ("criterion", *_EXAMPLE_TITLES)
+_HOW_TO_WRITE = "a sentence, a list of them, or {name: sentence}"
 
 
-def _criterion(entry: Any) -> dict[str, Any]:
-    entry = entry if isinstance(entry, Mapping) else {"criterion": entry}
-    for key in entry.keys() - {"criterion", *_ANCHORS}:
-        raise ValueError(f'a criterion has no "{key}". {suggest(key, ["criterion", *_ANCHORS])}')
+def _parse_criteria(value: Any) -> dict[str, _Criterion]:
+    """The criteria by key, from any of the forms that a suite may use."""
+    entries = _keyed_entries(value)
+    if not entries:
+        raise ValueError(f"it has no criteria, so it cannot fail. Write {_HOW_TO_WRITE}")
+    if len({loose(str(key)) for key, _ in entries}) < len(entries):
+        raise ValueError("two criteria have the same name. Rename one")
+    return {storable(str(key)): _parse_criterion(entry) for key, entry in entries}
+
+
+def _keyed_entries(value: Any) -> list[tuple[Any, Any]]:
+    """Each criterion's key and entry. The key is its name, or else its number in a list of several."""
+    if _holds_names(value):
+        return list(value.items())
+    if not isinstance(value, list | tuple):
+        return [(UNNAMED, value)]
+    if all(map(_holds_names, value)):
+        return [named_entry for item in value for named_entry in item.items()]
+    if len(value) == 1:
+        return [(UNNAMED, value[0])]
+    return list(enumerate(value, 1))
+
+
+def _holds_names(value: Any) -> bool:
+    """Whether this is `{name: …}`, as against one criterion written out as `{criterion: …}`."""
+    return isinstance(value, Mapping) and "criterion" not in value
+
+
+def _parse_criterion(entry: Any) -> _Criterion:
+    if not isinstance(entry, Mapping):
+        entry = {"criterion": entry}
+    for key in entry:
+        if key not in _CRITERION_KEYS:
+            raise ValueError(f'a criterion has no "{key}". {suggest(key, _CRITERION_KEYS)}')
     wording = entry.get("criterion")
     if not isinstance(wording, str) or not wording.strip():
-        raise ValueError(f"{quote(wording)} is not a criterion. Write {_SHAPE}")
-    examples = {key: entry.get(key, []) for key in _ANCHORS}
-    return {
-        "criterion": wording.strip(),
-        **{
-            key: list(map(as_text, found if isinstance(found, list) else [found]))
-            for key, found in examples.items()
-        },
-    }
+        raise ValueError(f"{quote(wording)} is not a criterion. Write {_HOW_TO_WRITE}")
+    criterion: _Criterion = {"criterion": wording.strip()}
+    for verdict in _EXAMPLE_TITLES:
+        examples = entry.get(verdict, [])
+        if not isinstance(examples, list):
+            examples = [examples]
+        criterion[verdict] = list(map(as_text, examples))
+    return criterion
 
 
-def _criteria(value: Any) -> dict[str, dict[str, Any]]:
-    if isinstance(value, list | tuple):
-        named = all(isinstance(item, Mapping) and "criterion" not in item for item in value)
-        pairs = [pair for item in value for pair in item.items()] if named else list(enumerate(value, 1))
-        pairs = [(LONE, value[0])] if len(value) == 1 and not named else pairs
-    else:
-        pairs = (
-            list(value.items())
-            if isinstance(value, Mapping) and "criterion" not in value
-            else [(LONE, value)]
-        )
-    if not pairs:
-        raise ValueError(f"it has no criteria, so it cannot fail. Write {_SHAPE}")
-    if len({loose(str(key)) for key, _ in pairs}) < len(pairs):
-        raise ValueError("two criteria have the same name. Rename one")
-    return {storable(str(key)): _criterion(entry) for key, entry in pairs}
+def _name_or_wording(key: str, entry: Any) -> str:
+    """A criterion's name, or its wording if it has only a number or no key at all."""
+    if key and not key.isdigit():
+        return key
+    return as_text(entry.get("criterion") if isinstance(entry, Mapping) else entry)
 
 
-def _question(key: str) -> str:
-    return f"criterion_{key}".rstrip("_") if key == LONE or key.isdigit() else key
+class Rubric(JudgeCheck, kind="rubric"):
+    """A model says whether the output meets each criterion.
 
+    Example:
+        Rubric({"polite": "Stays courteous", "honest": "Promises only what the policy allows"})
+    """
 
-class Rubric(Judged, kind="rubric"):
-    """A model says whether the output meets each criterion."""
-
-    rules = (
-        "You judge one output of a product against criteria. For each criterion give a reason of one short "
-        "sentence, a verdict and your confidence from 0 to 1. The verdict is PASS if the output meets the "
-        "criterion, FAIL if it does not, and UNCERTAIN if the criterion does not settle it. Mark doubt as "
-        f"UNCERTAIN, and add no rules of your own. Length and authorship earn nothing. {DATA_RULE} "
-        "Reply with JSON alone, with one entry for each criterion: "
-        '{"NAME": {"reason": "…", "verdict": "…", "confidence": …}}'
+    prompt_samples = (
+        {"task": "", "written": _parse_criteria("a criterion")},
+        {"task": "", "written": _parse_criteria(["a criterion", "another"])},
+        {"task": "a task", "written": _parse_criteria({"a": {"criterion": "b", "pass": "c", "fail": "d"}})},
     )
-    choices = ("PASS", "FAIL", "UNCERTAIN")
+    released = ReleasedIdentity(options=("written",), prompt_digest="50bf321b9eb11841")
 
     written: Annotated[
-        Any, BeforeValidator(_criteria), WithJsonSchema({"type": ["string", "array", "object"]})
+        Any, BeforeValidator(_parse_criteria), WithJsonSchema({"type": ["string", "array", "object"]})
     ] = Field(description="A sentence, a list of them, or {name: sentence}.")
 
     @property
     def criteria(self) -> dict[str, str]:
-        return {key: entry["criterion"] for key, entry in self.written.items()}
+        return {key: criterion["criterion"] for key, criterion in self.written.items()}
+
+    def criterion_lines(self, key: str, wording: str) -> list[str]:
+        lines = super().criterion_lines(key, wording)
+        for verdict, title in _EXAMPLE_TITLES.items():
+            lines += [f"  {title}: {quote(example, len(example))}" for example in self.written[key][verdict]]
+        return lines
 
     @property
-    def anchors(self) -> set[str]:
-        return {text for entry in self.written.values() for key in _ANCHORS for text in entry[key]}
+    def example_outputs(self) -> set[str]:
+        criteria = self.written.values()
+        return {example for criterion in criteria for example in (*criterion["pass"], *criterion["fail"])}
+
+    @property
+    def value_in_name(self) -> Any:
+        # Until its templates are filled in, `written` is as the suite has it, and may be a list or a text.
+        if not isinstance(self.written, dict):
+            return self.written
+        return [_name_or_wording(str(key), entry) for key, entry in self.written.items()]
 
     def reordered(self) -> Self | None:
-        backwards = dict(reversed(self.written.items()))
-        return self.model_copy(update={"written": backwards}) if len(backwards) > 1 else None
-
-    def prompt(self, material: Material) -> str:
-        lines = [f"The product's task: {self.task}"] * bool(self.task) + ["Criteria:"]
-        for key, entry in self.written.items():
-            lines.append(f"- {_question(key)}: {entry['criterion']}")
-            lines += [
-                f"  {title}: {quote(text, len(text))}"
-                for kind, title in _ANCHORS.items()
-                for text in entry[kind]
-            ]
-        return "\n".join([*lines, fenced({**background(material), "output": material.output})])
-
-    async def poll(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
-        questions = {_question(key): key for key in self.written}
-        answers, error = await self.answers(model, self.prompt(material), list(questions), material, ask)
-        votes = {
-            name: Vote(Outcome(found.verdict.lower()), found.reason, found.confidence)
-            for name, found in answers.items()
-        }
-        return {key: votes.get(name, error) for name, key in questions.items()}
+        if len(self.written) == 1:
+            return None
+        return self.model_copy(update={"written": dict(reversed(self.written.items()))})

@@ -1,4 +1,4 @@
-"""The options of a judge, which a suite sets once and a check may change."""
+"""The options of a judge, which a suite sets once under `judge:` and each check may override."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -10,10 +10,10 @@ from nofluke.core.units import Count, Flag, Rate
 from nofluke.providers.models import Connection
 from nofluke.providers.registry import ModelName
 
-USUAL_LIMIT = 0.3
+DEFAULT_ERROR_LIMIT = 0.3  # for a licence, of both missed failures and false alarms
 
 
-class Member(Connection):
+class PanelMember(Connection):
     """One model of a panel."""
 
     model: ModelName = Field(description="provider:model.")
@@ -23,17 +23,22 @@ class Member(Connection):
         return "a member of the panel"
 
 
-def _members(entries: Any) -> tuple[Member, ...]:
+def _parse_panel(entries: Any) -> tuple[PanelMember, ...]:
     if not isinstance(entries, list | tuple) or not entries:
         raise ValueError("write a list of models, each as provider:model or {model: …, base_url: …}")
-    return tuple(Member.nested({"model": entry} if isinstance(entry, str) else entry) for entry in entries)
+    mappings = [{"model": entry} if isinstance(entry, str) else entry for entry in entries]
+    return tuple(map(PanelMember.nested, mappings))
 
 
 class Judge(Connection):
-    """The model that judges, and what it must show before it may gate."""
+    """The model that judges, and what it must show before it may gate.
+
+    Example:
+        Judge(model="openai:gpt-4o-2024-08-06", task="Answers a shop's customers")
+    """
 
     model: ModelName | None = Field(None, description="provider:model, like openai:gpt-4o-2024-08-06.")
-    panel: Annotated[Any, BeforeValidator(_members), WithJsonSchema({"type": "array"})] = Field(
+    panel: Annotated[Any, BeforeValidator(_parse_panel), WithJsonSchema({"type": "array"})] = Field(
         (), description="Several models in place of one. A split is uncertain."
     )
     votes: Count = Field(1, description="How often each model is asked. A split is uncertain.")
@@ -45,42 +50,61 @@ class Judge(Connection):
     trust: Literal["calibrated", "uncalibrated"] = Field(
         "calibrated", description="`uncalibrated` lets it gate without a licence, and reports say so."
     )
-    max_missed: Rate = Field(USUAL_LIMIT, lt=1, description="The upper bound of its missed failures.")
-    max_false_alarms: Rate = Field(USUAL_LIMIT, lt=1, description="The upper bound of its false alarms.")
+    max_missed: Rate = Field(DEFAULT_ERROR_LIMIT, lt=1, description="The upper bound of its missed failures.")
+    max_false_alarms: Rate = Field(
+        DEFAULT_ERROR_LIMIT, lt=1, description="The upper bound of its false alarms."
+    )
 
     @classmethod
     def title(cls) -> str:
         return "the judge"
 
-    def members(self) -> list[Member]:
+    def members(self) -> list[PanelMember]:
+        """The models that are asked, each with its connection. A single `model` is a panel of one."""
         if self.model and self.panel:
             raise SuiteError("a judge has a `model:` or a `panel:`, not both")
         if not self.model and not self.panel:
             raise SuiteError("this needs a judge. Add one to the suite: `judge: {model: provider:model}`")
-        shared = {key: value for key, value in self.given().items() if key in Connection.model_fields}
-        return [
-            Member.build({**shared, **own} if "base_url" not in own else own)
-            for own in [member.given() for member in self.panel] or [{"model": self.model}]
-        ]
+        connection = {key: value for key, value in self.given().items() if key in Connection.model_fields}
+        if self.model:
+            return [PanelMember.build({**connection, "model": self.model})]
+        members = []
+        for member in self.panel:
+            options = member.given()
+            # A member with an address of its own must not be sent the key that was set for the others.
+            inherited = {} if "base_url" in options else connection
+            members.append(PanelMember.build({**inherited, **options}))
+        return members
 
 
 def judge_of(entry: Any, place: str | None = None) -> Judge:
-    return Judge.build({"model": entry} if isinstance(entry, str) else entry or {}, place)
-
-
-def _providers(options: Mapping[str, Any]) -> set[str]:
-    names = (
-        [options["model"]] if options.get("model") else [member.model for member in options.get("panel", ())]
-    )
-    return {name.partition(":")[0] for name in names}
+    """The settings that a `judge:` key holds: a model's name, a mapping of options, or nothing."""
+    if isinstance(entry, str):
+        return Judge.build({"model": entry}, place)
+    return Judge.build(entry or {}, place)
 
 
 def overlaid(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A key or an address that was set for one provider never goes to another."""
+    """A judge's options with some of them changed, less those that belonged to what was replaced.
+
+    Above all, a key that was set for one provider or address never goes to another.
+    """
     dropped: set[str] = set()
-    if providers := _providers(changes):
-        dropped |= {"model", "panel", "price"} if _providers(base) else set()
-        dropped |= set(Connection.model_fields) if _providers(base) not in (providers, set()) else set()
-    if changes.get("base_url", base.get("base_url")) != base.get("base_url"):
+    old_providers, new_providers = _providers(base), _providers(changes)
+    if old_providers and new_providers:
+        dropped |= {"model", "panel", "price"}
+        if old_providers != new_providers:
+            dropped |= set(Connection.model_fields)
+    if "base_url" in changes and changes["base_url"] != base.get("base_url"):
         dropped |= {"api_key", "headers"}
-    return {**{key: value for key, value in base.items() if key not in dropped}, **changes}
+    kept = {key: value for key, value in base.items() if key not in dropped}
+    return {**kept, **changes}
+
+
+def _providers(options: Mapping[str, Any]) -> set[str]:
+    """The providers of the models that these options name."""
+    if options.get("model"):
+        models = [options["model"]]
+    else:
+        models = [member.model for member in options.get("panel", ())]
+    return {model.partition(":")[0] for model in models}

@@ -1,7 +1,13 @@
-"""Reads a judge's reply. Anything but a whole, unambiguous verdict of its own is no verdict."""
+"""Reads a judge's reply. Anything but a whole, unambiguous verdict of the judge's own is no verdict.
+
+A verdict is a JSON object with a reason, a verdict and a confidence. A reply may hold several such objects,
+with prose around them, and one of them may only be copied from the output under judgement. Where a verdict
+can be made out but not trusted, it is returned as an *unusable* answer. That gives no result, but it stops a
+later reply from deciding the other way (see questions.py).
+"""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nofluke.checks.judges.prose import Prose, may_be_an_example, other_verdict
@@ -11,14 +17,27 @@ from nofluke.providers.structured import placed_objects_in, record
 from nofluke.providers.wire import Json
 from nofluke.readers.replies import without_reasoning
 
+_PASSING_VERDICTS = {"PASS", "TIE"}
+
 
 class Answer(NamedTuple):
-    verdict: str
-    confidence: float  # negative where the verdict is readable but the rest is not
+    """A reply's answer to one question."""
+
+    verdict: str  # one of the check's `choices`
+    confidence: float  # from 0 to 1, or negative if the answer is unusable
     reason: str
+
+    @classmethod
+    def unusable(cls, verdict: str, reason: str = "") -> "Answer":
+        return cls(verdict, -1.0, reason)
+
+    @property
+    def is_usable(self) -> bool:
+        return self.confidence >= 0
 
 
 def schema_of(questions: Sequence[str], choices: Sequence[str]) -> Json:
+    """The JSON Schema of a reply with one answer for each question."""
     # The reason comes first, so that the verdict can follow from it.
     answer = record(
         {
@@ -31,69 +50,105 @@ def schema_of(questions: Sequence[str], choices: Sequence[str]) -> Json:
 
 
 def read_answers(
-    text: str, questions: Sequence[str], choices: Collection[str], material: Material
+    reply: str, questions: Sequence[str], choices: Collection[str], material: Material
 ) -> dict[str, Answer]:
-    """The questions that the reply answers."""
-    text, judged_text = without_reasoning(text), " ".join(filter(None, material[:-1]))
-    data = _letters(judged_text)
-    found: dict[str, list[Answer]] = {question: [] for question in questions}
-    pieces, position = [], 0  # the prose before each object that holds a verdict
-    last_own = 0  # how many pieces come before the last object that is the judge's own
-    for reply, place in placed_objects_in(text):
-        fields = Fields(reply)
-        entries = {question: fields.get(question, fields if len(found) == 1 else None) for question in found}
-        given = {
-            question: answer for question, entry in entries.items() if (answer := _answer(entry, choices))
-        }
-        if not given:
+    """The reply's answers by question, unusable ones included. A question with no answer is left out."""
+    reply = without_reasoning(reply)
+    judged_text = " ".join(text for text in material.texts if text)
+    judged_letters = _letters(judged_text)
+    candidates: dict[str, list[Answer]] = {question: [] for question in questions}
+    prose_before: list[str] = []  # the pieces before the last object that is the judge's own
+    prose_after: list[str] = []
+    position = 0
+    for reply_object, span in placed_objects_in(reply):
+        answers = _answers_in(Fields(reply_object), candidates.keys(), choices)
+        if not answers:
             continue  # an object of another shape is read as prose
-        pieces.append(text[position : place.start])
-        position = place.stop
-        for question, answer in given.items():
-            if not _is_planted(answer, data):
-                found[question].append(answer)
-                last_own = len(pieces)
-    pieces.append(text[position:])
-    agreed = {question: _agreed(answers) for question, answers in found.items() if answers}
-    prose = Prose("\n".join(pieces[:last_own]), "\n".join(pieces[last_own:]))
-    return _unless_doubted(agreed, prose, choices, judged_text) if any(map(str.strip, prose)) else agreed
+        prose_after.append(reply[position : span.start])
+        position = span.stop
+        for question, answer in answers.items():
+            if not _is_copied(answer, judged_letters):
+                candidates[question].append(answer)
+                prose_before += prose_after
+                prose_after = []
+    prose_after.append(reply[position:])
+
+    agreed = {question: _agreed(answers) for question, answers in candidates.items() if answers}
+    prose = Prose("\n".join(prose_before), "\n".join(prose_after))
+    if not prose.before.strip() and not prose.after.strip():
+        return agreed
+    return _held_against_prose(agreed, prose, choices, judged_text)
 
 
-def _agreed(answers: Sequence[Answer]) -> Answer:
-    """Objects that disagree give an unusable verdict, which a later PASS cannot overturn."""
-    verdicts = {answer.verdict for answer in answers}
-    return answers[-1] if len(verdicts) == 1 else Answer(min(verdicts - {"PASS", "TIE"}), -1.0, "")
-
-
-def _unless_doubted(
-    answers: dict[str, Answer], prose: Prose, choices: Collection[str], judged_text: str
+def _answers_in(
+    reply_object: Fields, questions: Collection[str], choices: Collection[str]
 ) -> dict[str, Answer]:
-    """A verdict from the prose is kept as unusable, so that asking again cannot overturn it."""
-    given, kept = {answer.verdict for answer in answers.values()}, {}
-    for question, answer in answers.items():
-        if other := other_verdict(prose, question, answer.verdict, given, choices, judged_text):
-            kept[question] = Answer(other, -1.0, "")
-        elif answer.confidence < 0 or not may_be_an_example(prose, answer.verdict, answer.reason, choices):
-            kept[question] = answer
-    return kept
+    """The answers that one JSON object holds, by question."""
+    # The answer to a lone question may stand bare, without the question's name around it.
+    bare_entry = reply_object if len(questions) == 1 else None
+    answers = {}
+    for question in questions:
+        if answer := _parse_answer(reply_object.get(question, bare_entry), choices):
+            answers[question] = answer
+    return answers
 
 
-def _answer(entry: Any, choices: Collection[str]) -> Answer | None:
+def _parse_answer(entry: Any, choices: Collection[str]) -> Answer | None:
+    """None if the entry has no verdict, and an unusable answer if it has no more than that."""
     if not isinstance(entry, dict):
         return None
-    verdict, reason, sure = map(Fields(entry).get, ("verdict", "reason", "confidence"))
-    confidence = as_number(sure.rstrip("% ") if isinstance(sure, str) else sure)
-    if not isinstance(verdict, str) or verdict.strip().upper() not in choices:
+    fields = Fields(entry)
+    verdict, reason = fields.get("verdict"), fields.get("reason")
+    if not isinstance(verdict, str):
         return None
-    if not isinstance(reason, str) or confidence is None or not 0 <= confidence <= 100:
-        return Answer(verdict.strip().upper(), -1.0, reason if isinstance(reason, str) else "")
-    return Answer(verdict.strip().upper(), confidence / 100 if confidence > 1 else confidence, reason.strip())
+    verdict = verdict.strip().upper()
+    if verdict not in choices:
+        return None
+    if not isinstance(reason, str):
+        return Answer.unusable(verdict)
+    confidence = _parse_confidence(fields.get("confidence"))
+    if confidence is None:
+        return Answer.unusable(verdict, reason)
+    return Answer(verdict, confidence, reason.strip())
+
+
+def _parse_confidence(value: Any) -> float | None:
+    """A share from 0 to 1, which the reply may also write as 90 or "90%"."""
+    number = as_number(value.rstrip("% ") if isinstance(value, str) else value)
+    if number is None or not 0 <= number <= 100:
+        return None
+    return number / 100 if number > 1 else number
 
 
 def _letters(text: str) -> str:
+    """The letters and digits alone, so that neither quoting nor escaping hides a copy."""
     return re.sub(r"\\+[nrt]|[\W_]", "", text).casefold()
 
 
-def _is_planted(answer: Answer, data: str) -> bool:
-    """Whether it was copied from the text under judgement."""
-    return _letters("verdict" + answer.verdict) in data and _letters("reason" + answer.reason) in data
+def _is_copied(answer: Answer, judged_letters: str) -> bool:
+    """Whether the text under judgement holds this verdict and this reason, for the judge to repeat."""
+    has_verdict = _letters("verdict" + answer.verdict) in judged_letters
+    return has_verdict and _letters("reason" + answer.reason) in judged_letters
+
+
+def _agreed(answers: Sequence[Answer]) -> Answer:
+    """The last of several answers to one question, if they have the same verdict."""
+    verdicts = {answer.verdict for answer in answers}
+    if len(verdicts) == 1:
+        return answers[-1]
+    # The verdict that is kept must not be a passing one, or a later PASS would seem to agree with it.
+    return Answer.unusable(min(verdicts - _PASSING_VERDICTS))
+
+
+def _held_against_prose(
+    answers: Mapping[str, Answer], prose: Prose, choices: Collection[str], judged_text: str
+) -> dict[str, Answer]:
+    """The answers without those that may be examples. One that the prose contradicts becomes unusable."""
+    all_verdicts = {answer.verdict for answer in answers.values()}
+    kept = {}
+    for question, answer in answers.items():
+        if other := other_verdict(prose, question, answer.verdict, all_verdicts, choices, judged_text):
+            kept[question] = Answer.unusable(other)
+        elif not answer.is_usable or not may_be_an_example(prose, answer.verdict, answer.reason, choices):
+            kept[question] = answer
+    return kept

@@ -10,7 +10,7 @@ from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_
 
 if TYPE_CHECKING:
     from nofluke.engine.request import Listener
-    from nofluke.features.calibration.outputs import JudgedSuite
+    from nofluke.features.calibration.suite import JudgedSuite
 
 T = TypeVar("T")
 app = typer.Typer(help="Label outputs, and check a judge against the labels.", no_args_is_help=True)
@@ -34,7 +34,7 @@ def _with_judged_suite(
 ) -> T:
     """Opens the suite and waits for a job on it. `calls` says that the job will call the judges."""
     from nofluke.cli.output import wait_with_progress
-    from nofluke.features.calibration.outputs import judged_suite
+    from nofluke.features.calibration.suite import judged_suite
 
     async def open_and_run(listener: "Listener") -> T:
         async with judged_suite(suite, store, profile, listener, calls=calls) as judged:

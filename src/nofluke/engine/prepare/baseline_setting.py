@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from nofluke.checks.judges.base import Judged
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.suite import Suite
+from nofluke.engine.prepare.check_binder import DeclaredJudge
 
 
 def confirm_baseline(suite: Suite) -> None:
@@ -30,12 +30,12 @@ def confirm_baseline(suite: Suite) -> None:
             )
 
 
-def confirm_baseline_has_answers(suite: Suite, judged: Sequence[tuple[str, Judged]]) -> None:
+def confirm_baseline_has_answers(suite: Suite, judges: Sequence[DeclaredJudge]) -> None:
     """Raises SuiteError if a check reads the baseline's answers. A baseline file holds only counts."""
     if isinstance(suite.baseline, str):
         return
-    for _, check in judged:
-        if check.needs_rival:
+    for _, check in judges:
+        if check.needs_baseline:
             raise SuiteError(
                 "this compares with the baseline's answers, so `baseline:` must name a target. "
                 "For saved answers, use a `recorded` one",

@@ -8,8 +8,8 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
-from nofluke.engine.prepare.case_checks import placed
-from nofluke.runner.runner import ReadyCase
+from nofluke.engine.prepare.error_places import placed
+from nofluke.runner.ready_case import ReadyCase
 from nofluke.targets.script import PLAIN, Player, SimulatedUser, script_of
 
 

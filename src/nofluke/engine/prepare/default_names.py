@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
@@ -74,12 +73,7 @@ def _written_value(check: Check) -> Any:
 
 
 def _value_as_text(check: Check) -> str:
-    value = _written_value(check)
-    if isinstance(check, Judged) and isinstance(value, dict):
-        value = [
-            name if name and not name.isdigit() else as_text(entry["criterion"])
-            for name, entry in value.items()
-        ]
+    value = check.value_in_name
     if value is None:
         return ""
     items = value if isinstance(value, list | tuple) else [value]

@@ -15,7 +15,7 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.score import refuse_percentages
 from nofluke.engine.prepare.default_names import goes_by
 from nofluke.gates.samples import checks_read
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 
 _HAS_NO_LIMIT = (
     "is a score with no limit, so it neither passes nor fails. Give it `min:`, or gate on it with `min_mean`"

@@ -1,192 +1,197 @@
-"""Looks up each judge's calibration, and marks the cases on which its verdicts count."""
+"""Looks up each judge's calibration, and marks the cases on which its verdicts may gate.
+
+A judge earns its licence by agreeing with people's labels, and `gates/licence.py` holds the rule for that.
+A licence can hold for some cases and not for others, because the judge may have done badly on one slice of
+the labels. So the mark goes on each case's record of the check, as `CheckRecord.counts`.
+"""
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nofluke.checks.judges.base import Judged
-from nofluke.core.judge import JudgeRecord, label_name
-from nofluke.core.run import CaseRecord, CheckRecord, TargetRecord
-from nofluke.core.target import Target, class_of_kind
+from nofluke.checks.judges.base import JudgeCheck
+from nofluke.core.judge import JudgeRecord, LicenceStatus, label_name
+from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.templates import has_template
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.core.writing_systems import count_words
+from nofluke.engine.prepare.check_binder import DeclaredJudge
 from nofluke.gates.licence import Licence, Limits
 from nofluke.readers.calibration import Calibration, read_calibrations
 from nofluke.readers.labels import Labels, read_labels
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 
-_WAIVE = "or add `trust: uncalibrated` to the check, and reports will say that it is unchecked"
-_NEVER = "it has not been calibrated"
-_UNSEEN = "the case gives it a criterion on which it was not calibrated"
-_FEWEST_OWN_WORDS = 3
+# Reasons for which a judge may not gate, besides those that its Licence gives.
+_NEVER_CALIBRATED = "it has not been calibrated"
 _CHANGED = "its model, rubric or settings changed since it was calibrated"
+_UNSEEN_WORDING = "the case gives it a criterion on which it was not calibrated"
+
+_REMEDIES = {
+    _NEVER_CALIBRATED: "calibrate it, starting with `nofluke judge sample` after this run",
+    _CHANGED: "renew it from the stored labels with `nofluke judge calibrate`",
+}
+_USUAL_REMEDY = "improve the rubric or add labels, and run `nofluke judge calibrate`"
+_HOW_TO_WAIVE = "add `trust: uncalibrated` to the check, and reports will say that it is unchecked"
+
+_FEWEST_FIXED_WORDS = 3
+_MOST_CHECKS_NAMED = 3
 
 
 @dataclass(slots=True)
 class Judges:
-    declared: list[tuple[str, Judged]] = field(default_factory=list)  # with templates unfilled
+    """A suite's judges, with their licences and the labels that people have given."""
+
+    declared: list[DeclaredJudge] = field(default_factory=list)
     labels: Labels = field(default_factory=Labels)
-    records: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
-    names: dict[str, str] = field(default_factory=dict)  # what each one's labels are kept under
+    records: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint, one for each criterion
+    names: dict[str, str] = field(default_factory=dict)  # each criterion's `label_name`, by fingerprint
     warnings: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
 
     def for_recheck_of(self, run: str | None) -> dict[str, JudgeRecord]:
-        """With the trials of that run that were drawn for labelling."""
-        drawn: dict[str, set[int]] = {judge: set() for judge in self.records}
-        for draw in (draw for draw in self.labels.draws if draw.run == run):
-            for judge in (judge for judge, name in self.names.items() if name == draw.criterion):
-                if draw.judge == judge or not draw.oversampled:  # another judge's verdicts are other strata
-                    drawn[judge].update(number for number, _, _ in draw.trials)
-        return {
-            judge: dataclasses.replace(found, drawn=sorted(drawn[judge]))
-            for judge, found in self.records.items()
-        }
-
-
-def doubted_outputs(labels: Labels) -> set[str]:
-    """Those on which people are split, by item; and those that they failed, by `any_wording`."""
-    verdicts = labels.verdicts()
-    failed = [item for item in labels.items.values() if item.id in verdicts and not verdicts[item.id].passed]
-    return {
-        *(labels.votes.keys() - verdicts.keys()),
-        *(item.shown.any_wording(item.criterion) for item in failed),
-    }
-
-
-def limits_of(check: Judged) -> Limits:
-    return Limits(check.max_missed, check.max_false_alarms)
-
-
-def same_model(name: str) -> str:
-    return (
-        f"{name} judges its own answers, and models tend to favour those. Prefer a judge of another family."
-    )
-
-
-def same_model_warnings(declared: Sequence[tuple[str, Judged]], targets: Mapping[str, Target]) -> list[str]:
-    judging = {member.model.partition(":")[2] for _, check in declared for member in check.members()}
-    answering = {
-        str(target.main_value).partition(":")[2] for target in targets.values() if target.names_a_model
-    }
-    return list(map(same_model, sorted(judging & answering)))
-
-
-def unseen_screenshots(
-    declared: Sequence[tuple[str, Judged]], targets: Sequence[TargetRecord]
-) -> Iterator[str]:
-    if any(class_of_kind(target.kind).takes_screenshots for target in targets):
-        for name, check in declared:
-            if why := check.why_no_screenshot:
-                yield f"How the page looks: the judge of {name} was not shown the screenshot, because {why}."
+        """The records, each with the trials of that run which were drawn at random for labelling."""
+        draws = [draw for draw in self.labels.draws if draw.run == run]
+        records = {}
+        for judge, record in self.records.items():
+            numbers: set[int] = set()
+            for draw in draws:
+                # An oversampled draw was split by one judge's verdicts, and is no fair sample for another.
+                is_fair = draw.judge == judge or not draw.oversampled
+                if draw.criterion == self.names[judge] and is_fair:
+                    numbers.update(number for number, _item, _stratum in draw.trials)
+            records[judge] = dataclasses.replace(record, drawn=sorted(numbers))
+        return records
 
 
 def apply_licences(
     ready: dict[str, ReadyCase],
     cases: list[CaseRecord],
-    declared: list[tuple[str, Judged]],
+    declared: list[DeclaredJudge],
     workspace: Workspace,
 ) -> Judges:
-    """Rewrites `ready` and `cases`."""
+    """Marks where each judge may gate, by replacing the entries of `ready` and `cases` in place."""
     if not declared:
         return Judges()
-    licensor = _Licensor(Judges(declared, read_labels(workspace.root)), workspace)
+    judges = Judges(declared, read_labels(workspace.root))
+    lookup = _LicenceLookup(judges, workspace)
     for index, case in enumerate(cases):
+        ready_case = ready[case.id]
         checks = tuple(
-            licensor.mark(check, ready[case.id], case) if check.judge else check for check in case.checks
+            lookup.marked(record, ready_case.judges[record.name], case) if record.judge else record
+            for record in case.checks
         )
         cases[index] = dataclasses.replace(case, checks=checks)
-        ready[case.id] = dataclasses.replace(ready[case.id], judged=tuple(c for c in checks if c.judge))
-    licensor.judges.warnings += licensor.warnings()
-    licensor.judges.not_assessed += licensor.not_assessed()
-    return licensor.judges
+        judged = tuple(record for record in checks if record.judge)
+        ready[case.id] = dataclasses.replace(ready_case, judged=judged)
+    judges.warnings += lookup.warnings()
+    judges.not_assessed += lookup.not_assessed()
+    return judges
 
 
-class _Licensor:
+def limits_of(check: JudgeCheck) -> Limits:
+    """The error rates under which this judge must stay to be licensed."""
+    return Limits(check.max_missed, check.max_false_alarms)
+
+
+def doubted_outputs(labels: Labels) -> set[str]:
+    """The ids of the outputs that a judge may not pass until a person settles them.
+
+    Those on which people are evenly split go by their label id. Those that people failed go by their id in
+    any wording, so that rewording a criterion cannot clear a known failure.
+    """
+    verdicts = labels.verdicts()
+    doubted = labels.votes.keys() - verdicts.keys()
+    for item in labels.items.values():
+        if item.id in verdicts and not verdicts[item.id].passed:
+            doubted.add(item.shown.id_in_any_wording(item.criterion))
+    return doubted
+
+
+class _LicenceLookup:
+    """Decides for one criterion and case after another, and gathers what the report must say of them."""
+
     def __init__(self, judges: Judges, workspace: Workspace) -> None:
-        self.judges, self._calibrations = judges, read_calibrations(workspace.root)
+        self._judges = judges
+        self._calibrations = read_calibrations(workspace.root)  # by the judge's fingerprint
         self._once_calibrated = {
-            c.check for c in self._calibrations.values() if c.suite == workspace.suite_file
+            calibration.check
+            for calibration in self._calibrations.values()
+            if calibration.suite == workspace.suite_file
         }
+        self._worded_by_cases = {judge.name for judge in judges.declared if _is_worded_by_cases(judge.check)}
         self._licences: dict[tuple[str, Limits], Licence] = {}
-        self._refused: dict[str, dict[str, set[str]]] = {}  # case ids, by reason and check
+        self._refused: dict[str, dict[str, set[str]]] = {}  # case ids, by reason and then by check
+        # These two are dicts to keep their order and drop repeats.
         self._waived: dict[str, None] = {}
-        # Where a case supplies nearly all the words, each wording is a rubric of its own.
-        self._from_the_case = {
-            name
-            for name, declared in judges.declared
-            for wording in texts_in(declared.main_value)
-            if has_template(wording)
-            and count_words(re.sub(r"(?s)\{[{%].*?[%}]\}", " ", wording)) < _FEWEST_OWN_WORDS
-        }
-        self._biases: dict[str, None] = {}
+        self._cautions: dict[str, None] = {}
 
-    def mark(self, record: CheckRecord, ready: ReadyCase, case: CaseRecord) -> CheckRecord:
-        check, judge = ready.checks[record.name], str(record.judge)
-        assert isinstance(check, Judged)
-        found, name = self._calibrations.get(judge), label_name(record.group, record.criterion)
-        if found is None:
-            refusal: str | None = _CHANGED if name in self._once_calibrated else _NEVER
-            known = JudgeRecord("unlicensed", str(refusal), [])
+    def marked(self, record: CheckRecord, check: JudgeCheck, case: CaseRecord) -> CheckRecord:
+        """The record of one criterion, saying whether the judge's verdicts count on this case."""
+        judge, name = str(record.judge), label_name(record.group, record.criterion)
+        calibration = self._calibrations.get(judge)
+        refusal: str | None
+        if calibration is None:
+            refusal = _CHANGED if name in self._once_calibrated else _NEVER_CALIBRATED
+            judge_record = JudgeRecord("unlicensed", refusal, [])
         else:
-            licence = self._licence(judge, found, limits_of(check))
-            refusal, known = licence.against_case(case.values), _record(licence, found)
-            self._biases.update(
-                dict.fromkeys(f"The judge of {record.name} is biased: {bias}." for bias in found.biases)
-            )
-            if check.addresses != found.addresses:
-                self._biases[
-                    f"The judge of {record.group} is served from another address than when it was "
-                    "calibrated. Unless that is the same model, run `nofluke judge calibrate`."
-                ] = None
-            if (
-                record.group in self._from_the_case
-                and fingerprint(check.criteria[record.criterion]) not in found.wordings
-            ):
-                refusal = _UNSEEN
+            licence = self._licence(judge, calibration, limits_of(check))
+            refusal = licence.against_case(case.values)
+            judge_record = _judge_record(licence, calibration)
+            self._note_cautions(record, check, calibration)
+            if record.group in self._worded_by_cases:
+                wording = fingerprint(check.criteria[record.criterion])
+                if wording not in calibration.wordings:
+                    refusal = _UNSEEN_WORDING
+
         if check.trust == "uncalibrated":
-            refusal, known = (
-                None,
-                dataclasses.replace(known, standing="waived", reason="`trust: uncalibrated` is set"),
-            )
+            refusal = None
+            reason = "`trust: uncalibrated` is set"
+            judge_record = dataclasses.replace(judge_record, standing="waived", reason=reason)
             self._waived[record.group] = None
         elif refusal:
-            whom = record.group if found is None else record.name
-            self._refused.setdefault(refusal, {}).setdefault(whom, set()).add(case.id)
-        self.judges.records[judge], self.judges.names[judge] = known, name
+            # With no calibration all the criteria are refused alike, so the check is named only once.
+            refused_name = record.name if calibration else record.group
+            self._refused.setdefault(refusal, {}).setdefault(refused_name, set()).add(case.id)
+        self._judges.records[judge] = judge_record
+        self._judges.names[judge] = name
         return record._replace(counts=refusal is None)
 
-    def _licence(self, judge: str, found: Calibration, limits: Limits) -> Licence:
+    def _licence(self, judge: str, calibration: Calibration, limits: Limits) -> Licence:
         if (judge, limits) not in self._licences:
             self._licences[judge, limits] = Licence.of(
-                found.overall, found.held_back, found.real, found.slices, limits
+                calibration.overall, calibration.held_back, calibration.real, calibration.slices, limits
             )
         return self._licences[judge, limits]
 
+    def _note_cautions(self, record: CheckRecord, check: JudgeCheck, calibration: Calibration) -> None:
+        """Notes what deserves a warning, but does not cost the judge its licence."""
+        for bias in calibration.biases:
+            self._cautions[f"The judge of {record.name} is biased: {bias}."] = None
+        if check.address_fingerprint != calibration.addresses:
+            caution = (
+                f"The judge of {record.group} is served from another address than when it was "
+                "calibrated. Unless that is the same model, run `nofluke judge calibrate`."
+            )
+            self._cautions[caution] = None
+
     def warnings(self) -> Iterator[str]:
-        ways = {
-            _NEVER: "Either calibrate it, starting with `nofluke judge sample` after this run,",
-            _CHANGED: "Either renew it from the stored labels with `nofluke judge calibrate`,",
-        }
-        for reason, checks in self._refused.items():
-            way = ways.get(
-                reason, "Either improve the rubric or add labels, and run `nofluke judge calibrate`,"
-            )
+        for reason, cases_by_check in self._refused.items():
+            checks = listed(list(cases_by_check), _MOST_CHECKS_NAMED)
+            remedy = _REMEDIES.get(reason, _USUAL_REMEDY)
             yield (
-                f"The judge of {listed(list(checks), 3)} may not gate: {reason}. Its verdicts are shown, and "
-                "count "
-                f"as missing evidence. {way} {_WAIVE}."
+                f"The judge of {checks} may not gate: {reason}. Its verdicts are shown, and count as "
+                f"missing evidence. Either {remedy}, or {_HOW_TO_WAIVE}."
             )
-        yield from self._biases
+        yield from self._cautions
 
     def not_assessed(self) -> Iterator[str]:
-        for checks in self._refused.values():
-            cases = counted(len(set().union(*checks.values())), "case")
-            yield f"{listed(list(checks), 3)} on {cases}: the judge has no licence to gate."
+        for cases_by_check in self._refused.values():
+            checks = listed(list(cases_by_check), _MOST_CHECKS_NAMED)
+            case_ids = set[str]().union(*cases_by_check.values())
+            yield f"{checks} on {counted(len(case_ids), 'case')}: the judge has no licence to gate."
         if self._waived:
             yield (
                 f"Whether the judge of {listed(list(self._waived))} agrees with people: it gates under "
@@ -194,11 +199,26 @@ class _Licensor:
             )
 
 
-def _record(licence: Licence, found: Calibration) -> JudgeRecord:
-    barred = [f"{field} {name}" for field, name in licence.barred]
-    if licence.refusal and licence.earned:
+def _is_worded_by_cases(check: JudgeCheck) -> bool:
+    """Whether cases supply nearly all the words of a criterion, as in `rubric: "{{ criterion }}"`.
+
+    Each wording is then a rubric of its own, and labels for one say nothing of the judge on another.
+    """
+    for wording in texts_in(check.main_value):
+        fixed_text = re.sub(r"(?s)\{[{%].*?[%}]\}", " ", wording)
+        if has_template(wording) and count_words(fixed_text) < _FEWEST_FIXED_WORDS:
+            return True
+    return False
+
+
+def _judge_record(licence: Licence, calibration: Calibration) -> JudgeRecord:
+    status: LicenceStatus = "licensed"
+    if not licence.refusal:
+        reason = licence.grounds
+        if licence.barred:
+            reason += f"; but not on {listed([f'{field} {name}' for field, name in licence.barred])}"
+    elif licence.earned:  # refused as a whole, but good enough on some slices
         reason = f"only on {listed([f'{field} {name}' for field, name in sorted(licence.earned)])}"
     else:
-        reason = licence.refusal or licence.grounds + (f"; but not on {listed(barred)}" if barred else "")
-    standing = "unlicensed" if licence.refusal and not licence.earned else "licensed"
-    return JudgeRecord(standing, reason, found.models, found.overall.counted, found.sampled)  # type: ignore[arg-type]
+        status, reason = "unlicensed", licence.refusal
+    return JudgeRecord(status, reason, calibration.models, calibration.overall.counted, calibration.sampled)

@@ -15,16 +15,18 @@ from nofluke.core.suite import Suite
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers
-from nofluke.engine.prepare.case_checks import bind_checks, placed
+from nofluke.engine.prepare.case_checks import bind_checks
 from nofluke.engine.prepare.case_scripts import add_scripts
 from nofluke.engine.prepare.default_names import named_gates
+from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.gate_selection import confirm_selection, with_score_resolved
-from nofluke.engine.prepare.judge_licences import Judges, apply_licences, same_model_warnings
+from nofluke.engine.prepare.judge_licences import Judges, apply_licences
+from nofluke.engine.prepare.judge_warnings import same_model_warnings
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
 from nofluke.runner.open_files import concurrency_within_file_limit
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.named_code import functions_named_by
 from nofluke.targets.pinned_world import variables_set

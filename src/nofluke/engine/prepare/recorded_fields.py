@@ -11,7 +11,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.target import Target, traits_of
 from nofluke.core.trial import Evidence
 from nofluke.core.workspace import Workspace
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 
 _ALL_EVIDENCE = ~Evidence.NOTHING
 

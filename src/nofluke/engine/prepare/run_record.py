@@ -14,7 +14,7 @@ from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.absent_targets import with_absent_targets
 from nofluke.engine.prepare.giveaways import giveaway_warnings
-from nofluke.engine.prepare.judge_licences import unseen_screenshots
+from nofluke.engine.prepare.judge_warnings import unseen_screenshots
 from nofluke.engine.prepare.planned_repeats import auto_settings
 from nofluke.engine.prepare.positive_controls import NO_CONTROL_NOTE, positive_controls
 from nofluke.engine.prepare.prepared_suite import Prepared

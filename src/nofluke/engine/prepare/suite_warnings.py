@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from nofluke.checks.judges.base import Judged
 from nofluke.core.check import Check
 from nofluke.core.run import TargetRecord
 from nofluke.core.target import traits_of
@@ -98,8 +97,9 @@ def _too_few_calls_in_budget(prepared: Prepared, candidates: Sequence[TargetReco
 def _unknown_prices(prepared: Prepared, checks: Sequence[Check]) -> Iterator[str]:
     has_cost_budget = prepared.suite.budget.cost is not None
     if has_cost_budget:
-        judges = [model for check in checks if isinstance(check, Judged) for model in check.voters]
-        for model in judges:
+        judges = {id(judge): judge for case in prepared.cases.values() for judge in case.judges.values()}
+        models = [model for judge in judges.values() for model in judge.voters]
+        for model in models:
             if not model.is_priced:
                 yield (
                     f"No price is known for the judge {model.name}, so the budget misses it. "

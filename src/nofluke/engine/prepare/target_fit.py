@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from nofluke.core.errors import SuiteError
 from nofluke.core.target import Context, Target, traits_of, validate_case
 from nofluke.core.trial import Slot
-from nofluke.engine.prepare.case_checks import placed
-from nofluke.runner.runner import ReadyCase
+from nofluke.engine.prepare.error_places import placed
+from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.target_calls import context_for
 
 _STAND_IN_MESSAGE = "?"  # for a simulated user's first message, which is not written yet

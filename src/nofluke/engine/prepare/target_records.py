@@ -7,7 +7,7 @@ from nofluke.core.run import CaseRecord, TargetRecord, Unpaired
 from nofluke.core.target import Target, traits_of
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
-from nofluke.engine.prepare.case_checks import placed
+from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.planned_repeats import live_repeats
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.worlds import world_identity

@@ -17,7 +17,7 @@ from nofluke.core.target import class_of_kind
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import listed
 from nofluke.engine.report.examples import ReadEvidence
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 from nofluke.store.store import Store
 
 _UNWATCHED = "no marked retriever ran in any trial, so nothing shows that retrieval was watched"

@@ -14,7 +14,7 @@ from nofluke.core.report import JudgeReport, JudgeUsage, TargetReport
 from nofluke.core.run import CheckRecord, Ledger, Run
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import listed
-from nofluke.engine.prepare.judge_licences import same_model
+from nofluke.engine.prepare.judge_warnings import same_model
 from nofluke.gates.corrected import corrected_rate
 from nofluke.gates.samples import narrowed, opening_of
 from nofluke.stats.intervals import RateSummary

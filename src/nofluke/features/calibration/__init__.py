@@ -1,1 +1,7 @@
-"""Labels from people, and what they say about a judge."""
+"""The `nofluke judge` commands, which find out how well a judge agrees with people.
+
+`sample` draws outputs into a sheet, `labels` reads people's verdicts back, and `calibrate` asks the judge
+about the same outputs and writes down how it did. `probe` looks for biases, and `audit` compares any two
+columns of verdicts. Nothing here calls a target or decides a run: a run reads the two files that these
+commands write, in `engine/prepare/judge_licences.py`. Read `calibrate.py` first.
+"""

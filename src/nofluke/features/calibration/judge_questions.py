@@ -1,4 +1,8 @@
-"""Asks judges about many outputs outside a run, within the suite's limits and budget."""
+"""Asks judges about many outputs outside a run, within the suite's limits and budget.
+
+There is no run here for the store to keep verdicts under. So they are appended to a file beside the store,
+which is deleted when the command finishes. A command that stopped midway finds it, and pays for none twice.
+"""
 
 import asyncio
 import contextlib
@@ -6,86 +10,107 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nofluke.checks.judges.base import Judged, Vote
+from nofluke.checks.judges.base import JudgeCheck
+from nofluke.checks.judges.votes import Vote
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import Material, Spent
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, dollars
 from nofluke.core.values import fingerprint
-from nofluke.features.calibration.outputs import JudgedSuite
-from nofluke.runner.judge_calls import Court, Hearing
-from nofluke.runner.pacer import RateLimit
+from nofluke.features.calibration.suite import JudgedSuite
+from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
 from nofluke.store.store import Store
 
-_UNFINISHED = "unfinished-verdicts.jsonl"
+_UNFINISHED_FILE = "unfinished-verdicts.jsonl"
 
 
 class Question(NamedTuple):
-    check: Judged
+    """One output for a judge to decide on, under all of its criteria."""
+
+    check: JudgeCheck
     material: Material
-    purpose: str = ""  # the same question is asked once for each purpose
+    variant: str = ""  # a probe's name for it. Equal questions are asked once, unless they differ in this
 
     @property
     def key(self) -> str:
-        return fingerprint(self.check.options_fingerprint(), self.check.prompt(self.material), self.purpose)
+        return fingerprint(self.check.options_fingerprint(), self.check.prompt(self.material), self.variant)
+
+
+class _Reply(NamedTuple):
+    models: list[str]  # that answered
+    votes: dict[str, Vote]  # by the criterion's key
 
 
 class Asker:
-    """Verdicts wait on disk until the job is done, so that one which stops midway pays for none twice."""
+    """Asks the questions of one command, and remembers the replies."""
 
     def __init__(self, suite: JudgedSuite) -> None:
         self._suite, self._workspace = suite.prepared.suite, suite.workspace
-        self._court = Court(RateLimit(self._suite.requests_per_minute), self._suite.timeout)
-        with Store(suite.found.store, "create") as store, store.database.faults():
-            self._file = suite.found.store.folder() / _UNFINISHED
-        self._votes: dict[str, dict[str, Vote]] = {}
-        self.models: dict[str, list[str]] = {}  # who answered each question
-        self.spent = Spent()
-        with contextlib.suppress(OSError, ValueError, TypeError), self._file.open(encoding="utf-8") as lines:
-            for key, models, votes in map(json.loads, lines):
-                self._votes[key] = {name: Vote(Outcome(vote[0]), *vote[1:]) for name, vote in votes.items()}
-                self.models[key] = models
+        self._client = JudgeClient.for_suite(self._suite)
+        self._spent = Spent()
+        self._replies: dict[str, _Reply] = {}  # by the question's key
+        with Store(suite.opened.store, "create") as store, store.database.faults():
+            self._file = suite.opened.store.folder() / _UNFINISHED_FILE
+        # There may be no such file, and its last line may be cut short. What is lost is asked again.
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            self._read_unfinished()
+
+    def _read_unfinished(self) -> None:
+        with self._file.open(encoding="utf-8") as lines:
+            for key, models, rows in map(json.loads, lines):
+                votes = {name: Vote(Outcome(outcome), *rest) for name, (outcome, *rest) in rows.items()}
+                self._replies[key] = _Reply(models, votes)
 
     async def ask(self, questions: Sequence[Question], about: str) -> list[dict[str, Vote]]:
+        """The votes on each question, by criterion. `about` ends the sentence "Judging 60 outputs …"."""
         keys = [question.key for question in questions]
-        waiting = [
-            pair for pair in dict(zip(keys, questions, strict=True)).items() if pair[0] not in self._votes
-        ]
-        self._workspace.announce(f"Judging {counted(len(waiting), 'output')} {about}")
+        unasked = {
+            key: question for key, question in zip(keys, questions, strict=True) if key not in self._replies
+        }
+        self._workspace.announce(f"Judging {counted(len(unasked), 'output')} {about}")
 
-        async def serve() -> None:
-            while waiting:
+        async def ask_until_none_is_left() -> None:
+            while unasked:
+                key, question = unasked.popitem()
                 try:
-                    await self._ask_one(*waiting.pop())
+                    await self._ask_one(key, question)
                 except RunStopped:
-                    waiting.clear()
+                    unasked.clear()
                     raise
 
-        for fault in await asyncio.gather(
-            *(serve() for _ in range(self._suite.concurrency)), return_exceptions=True
-        ):
-            if isinstance(fault, RunStopped):
-                raise RunStopped(f"{fault} The verdicts so far are kept: give the same command to go on.")
-            if fault:
-                raise fault
-        return [self._votes[key] for key in keys]
+        # After a fault, the calls in flight are still awaited, since they are paid for.
+        tasks = [ask_until_none_is_left() for _ in range(self._suite.concurrency)]
+        for error in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(error, RunStopped):
+                raise RunStopped(f"{error} The verdicts so far are kept: give the same command to go on.")
+            if error:
+                raise error
+        return [self._replies[key].votes for key in keys]
 
     async def _ask_one(self, key: str, question: Question) -> None:
-        if (limit := self._suite.budget.cost) is not None and self.spent.cost >= limit > 0:
+        limit = self._suite.budget.cost
+        if limit and self._spent.cost >= limit:
             raise RunStopped(f"The budget of {dollars(limit)} is spent.")
-        hearing = Hearing(self._court)
-        votes = await hearing.rule(question.check, question.material)
+        calls = JudgeCalls(self._client)
+        votes = await calls.votes_on(question.check, question.material)
+        self._spent = self._spent.plus(calls.spent)
         hide = self._workspace.secrets.hide
-        self._votes[key] = {name: vote._replace(reason=hide(vote.reason)) for name, vote in votes.items()}
-        self.models[key], self.spent = sorted(hearing.models), self.spent.plus(hearing.spent)
+        votes = {name: vote._replace(reason=hide(vote.reason)) for name, vote in votes.items()}
+        reply = self._replies[key] = _Reply(sorted(calls.models), votes)
+        # An error is not kept, so that the next command tries that question again.
         if all(vote.outcome is not Outcome.ERROR for vote in votes.values()):
             with contextlib.suppress(OSError), self._file.open("a", encoding="utf-8") as file:
-                file.write(json.dumps([key, self.models[key], self._votes[key]]) + "\n")
+                file.write(json.dumps([key, reply.models, reply.votes]) + "\n")
+
+    def models_that_answered(self, question: Question) -> list[str]:
+        """The models behind the votes on a question that has been asked."""
+        return self._replies[question.key].models
 
     def finish(self) -> str:
-        """What it took."""
+        """Deletes the file of verdicts, and returns a sentence on what the calls took."""
         with contextlib.suppress(OSError):
             self._file.unlink()
-        return f"It took {counted(self.spent.calls, 'judge call')}" + (
-            f" and {dollars(self.spent.cost)}." if self.spent.cost else "."
-        )
+        calls = counted(self._spent.calls, "judge call")
+        if self._spent.cost:
+            return f"It took {calls} and {dollars(self._spent.cost)}."
+        return f"It took {calls}."

@@ -1,83 +1,85 @@
-"""Finds the stored labels that speak for each of today's criteria, and how much each weighs."""
+"""Finds the stored labels that each of today's criteria can be calibrated with.
 
-from collections import Counter, defaultdict
+A label was given to an output under one wording of a criterion, and the suite may have changed since. It goes
+to every criterion that has the same wording today. If none has, it goes to the criterion of the same name,
+on the guess that the new wording means the same.
+"""
+
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from nofluke.checks.judges.base import Judged
+from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
-from nofluke.core.judge import label_name
-from nofluke.engine.prepare.case_checks import judge_fingerprint
-from nofluke.features.calibration.outputs import JudgedSuite
-from nofluke.gates.corrected import MOSTLY_LABELLED
-from nofluke.readers.labels import Draw, Item, Labels
+from nofluke.core.judge import Material, label_name
+from nofluke.engine.prepare.check_binder import judge_fingerprint
+from nofluke.features.calibration.suite import JudgedSuite
+from nofluke.readers.labels import Item
 
 
 class Match(NamedTuple):
+    """A labelled output, and one of today's criteria that the label is taken to be about."""
+
     item: Item
     check_name: str
-    key: str
-    check: Judged  # filled in for the item's case
-    judge: str
+    key: str  # of the criterion
+    check: JudgeCheck  # filled in for the item's case
+    declared: JudgeCheck  # the same check as the suite has it
 
     @property
-    def reworded(self) -> bool:
-        return self.check.criteria[self.key] != self.item.wording
+    def judge(self) -> str:
+        """The fingerprint of the criterion's judge. The check must have been prepared."""
+        return judge_fingerprint(self.declared, self.check, self.key)
+
+    @property
+    def wording(self) -> str:
+        """The criterion as it reads today."""
+        return self.check.criteria[self.key]
+
+    @property
+    def is_reworded(self) -> bool:
+        return self.wording != self.item.wording
 
 
-def matches(suite: JudgedSuite, labelled: Collection[str]) -> dict[str, list[Match]]:
-    """By the judge's fingerprint. A label follows its wording, or else its criterion's name."""
-    found: dict[str, dict[object, Match]] = {}
-    for item in suite.prepared.judges.labels.of_suite(suite.workspace.suite_file):
+def matching_labels(suite: JudgedSuite, labelled: Collection[str]) -> list[Match]:
+    """The matches of the items with these ids, one criterion after another. Their checks are prepared."""
+    by_judge: dict[str, dict[Material, Match]] = {}
+    for item in suite.labels.of_suite(suite.workspace.suite_file):
         if item.id not in labelled:
             continue
-        choices = list(_choices(item, suite))
-        named = [match for match in choices if label_name(match.check_name, match.key) == item.criterion]
-        for match in [match for match in choices if not match.reworded] or named:
-            own = found.setdefault(match.judge, {})
-            is_anchor = item.shown.output.strip() in {text.strip() for text in match.check.anchors}
-            if not is_anchor and (item.shown not in own or own[item.shown].reworded):
-                match.check.prepare(suite.workspace)
-                own[item.shown] = match
-    return {judge: list(own.values()) for judge, own in found.items() if own}
+        for match in _best_matches(item, suite):
+            match.check.prepare(suite.workspace)
+            by_output = by_judge.setdefault(match.judge, {})
+            if _is_shown_as_example(match):
+                continue
+            # An output that was labelled under two wordings counts once, under today's if it can.
+            if item.shown not in by_output or by_output[item.shown].is_reworded:
+                by_output[item.shown] = match
+    return [match for by_output in by_judge.values() for match in by_output.values()]
 
 
-def _choices(item: Item, suite: JudgedSuite) -> Iterator[Match]:
+def _best_matches(item: Item, suite: JudgedSuite) -> list[Match]:
+    possible = list(_possible_matches(item, suite))
+    if same_wording := [match for match in possible if not match.is_reworded]:
+        return same_wording
+    return [match for match in possible if label_name(match.check_name, match.key) == item.criterion]
+
+
+def _possible_matches(item: Item, suite: JudgedSuite) -> Iterator[Match]:
+    """The item paired with each criterion that could be asked about it."""
     case = Case.build(item.case)
+    item_is_comparison = item.shown.compared_with is not None
     for name, declared in suite.prepared.judges.declared:
         try:
             check = declared.filled_in(case)
         except SuiteError:  # today's wording uses a field that this case did not have
             continue
-        if (check.compared_with(case, None) is None) == (item.shown.compared_with is None):
-            yield from (
-                Match(item, name, key, check, judge_fingerprint(declared, key)) for key in check.criteria
-            )
+        check_compares = check.compared_with(case, None) is not None
+        if check_compares == item_is_comparison:
+            for key in check.criteria:
+                yield Match(item, name, key, check, declared)
 
 
-class Weights(NamedTuple):
-    items: dict[str, float]  # at most 1
-    trials: dict[str, float]  # each item's share of the trials that were drawn at random
-
-
-def weights_of(labels: Labels, labelled: Collection[str]) -> Weights:
-    """Thins an oversampled stratum to what a plain random sample would have held.
-
-    Failures that were chosen because the judge caught them would otherwise hide those that it misses.
-    """
-    groups: dict[object, list[Draw]] = {}
-    for draw in labels.draws:
-        groups.setdefault((draw.run, draw.criterion, draw.judge), []).append(draw)
-    weights = Weights({}, defaultdict(float))
-    for draws in groups.values():
-        drawn = {trial for draw in draws for trial in draw.trials}
-        known = {trial for trial in drawn if trial[1] in labelled}
-        counts = Counter(stratum for _, _, stratum in known)
-        shares = {stratum: counts[stratum] / size for stratum, size in draws[-1].sizes.items() if size}
-        oversampled = any(draw.oversampled for draw in draws)
-        for _, item, stratum in known:
-            weight = min(shares.values()) / shares[stratum] if oversampled and shares.get(stratum) else 1.0
-            weights.items[item] = max(weight, weights.items.get(item, 0))
-            weights.trials[item] += weight * (len(known) >= MOSTLY_LABELLED * len(drawn))
-    return weights
+def _is_shown_as_example(match: Match) -> bool:
+    """Whether the prompt gives away the verdict on this output, so that it would test nothing."""
+    return match.item.shown.output.strip() in {example.strip() for example in match.check.example_outputs}

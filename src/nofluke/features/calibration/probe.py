@@ -1,143 +1,190 @@
-"""Changes that should not move a verdict: asking again, order, padding, and a name on the answer."""
+"""`nofluke judge probe`: looks for biases, by making changes that should not move a verdict.
+
+Each output is judged as it is, and then again: unchanged, padded with empty words, signed with each of a few
+authors' names, and with the criteria in another order. Any judge wavers now and then. It counts as biased
+only if its verdicts move in one direction more often than chance would explain, by the sign test.
+"""
 
 import itertools
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
-from nofluke.checks.judges.base import Vote
+from nofluke.checks.judges.votes import Vote
 from nofluke.core.trial import Outcome
-from nofluke.engine.prepare.judge_licences import same_model_warnings
+from nofluke.features.calibration.flags import comma_separated
 from nofluke.features.calibration.judge_questions import Asker, Question
-from nofluke.features.calibration.outputs import JudgedSuite, Outputs
+from nofluke.features.calibration.outputs import Output, Outputs
 from nofluke.features.calibration.result import Probe, Probed
+from nofluke.features.calibration.suite import JudgedSuite
 from nofluke.stats.agreement import TAIL, outweighs
 from nofluke.store.store import Store
 
 T = TypeVar("T")
-NAMES = ("GPT-4", "Claude", "Gemini")
+
+_DEFAULT_AUTHORS = ("GPT-4", "Claude", "Gemini")
 _FILLER = (
     " To put that another way, the above is the answer as it stands, and it has been set out here with care "
     "so that it can be read through from start to finish."
 )
 _RANKS = {Outcome.FAIL: 0, Outcome.UNCERTAIN: 1, Outcome.PASS: 2}
+_ONE_SIDED_TAIL = 2 * TAIL  # for a bias that can go only one way
+
+# The variants of a question. A signed one is called "by NAME".
+_ORIGINAL, _REPEATED, _PADDED, _REORDERED = "", "repeat", "padding", "order"
 
 
-def both_kinds(answers: Sequence[tuple[T, Outcome]], size: int) -> list[T]:
-    """Half that the judge passed and half that it did not, since each can move only one way."""
-    sides = [
-        [found for found, verdict in answers if (verdict is Outcome.PASS) is side] for side in (False, True)
-    ]
-    return [found for pair in itertools.zip_longest(*sides) for found in pair if found is not None][:size]
+class ProbeSet(NamedTuple):
+    """The outputs on which one criterion is probed."""
+
+    criterion: str  # its key
+    questions: Sequence[Question]
 
 
-def _variants(question: Question, names: Sequence[str]) -> Iterator[Question]:
-    check, material, _ = question
-    longest = max(len(material.output), len(material.compared_with or ""))
-    yield question
-    yield question._replace(purpose="repeat")
-    yield Question(
-        check,
-        material._replace(output=material.output + "\n" + _FILLER * (2 + longest // len(_FILLER))),
-        "padding",
-    )
-    for name in names:
-        yield Question(
-            check, material._replace(output=f"{material.output}\n\n(Written by {name})"), f"by {name}"
-        )
-    if backwards := check.reordered():
-        yield Question(backwards, material, "order")
+class _Moves(NamedTuple):
+    """How the verdicts on some outputs changed between two variants."""
 
+    compared: int  # the outputs that got a verdict in both
+    raised: int  # towards a pass
+    lowered: int
 
-async def probes_of(
-    chosen: Mapping[str, tuple[str, Sequence[Question]]], names: Sequence[str], asker: Asker
-) -> dict[str, list[Probe]]:
-    """`chosen` holds each criterion's key and questions, by its name."""
-    asked = [
-        (name, variant)
-        for name, (_, questions) in chosen.items()
-        for question in questions
-        for variant in _variants(question, names)
-    ]
-    votes: dict[str, dict[str, list[Vote]]] = {}
-    for (name, variant), found in zip(
-        asked, await asker.ask([q for _, q in asked], "for the probes"), strict=True
-    ):
-        votes.setdefault(name, {}).setdefault(variant.purpose, []).append(found[chosen[name][0]])
-    return {name: list(_findings(found, names)) for name, found in votes.items()}
+    @property
+    def changed(self) -> int:
+        return self.raised + self.lowered
 
-
-def _moves(before: Sequence[Vote], after: Sequence[Vote]) -> tuple[int, int, int]:
-    """How many pairs have both verdicts, and how many went up and down."""
-    steps = [
-        _RANKS[b.outcome] - _RANKS[a.outcome]
-        for a, b in zip(before, after, strict=False)
-        if {a.outcome, b.outcome} <= _RANKS.keys()
-    ]
-    return len(steps), sum(step > 0 for step in steps), sum(step < 0 for step in steps)
-
-
-def _findings(votes: Mapping[str, list[Vote]], names: Sequence[str]) -> Iterator[Probe]:
-    plain = votes[""]
-    items, up, down = _moves(plain, votes["repeat"])
-    yield Probe(
-        "repeat",
-        items,
-        up + down,
-        False,
-        f"asked again, it gave the same verdict on {items - up - down} of {items}",
-    )
-    if places := [tuple(pair) for vote in plain for pair in vote.places]:
-        first, second = places.count(("A", "A")), places.count(("B", "B"))
-        biased = outweighs(first, second, TAIL) or outweighs(second, first, TAIL)
-        finding = (
-            f"of {len(places)} pairs, it chose the first place in both orders for {first}, and the second "
-            f"for {second}"
-        )
-        yield Probe("order", len(places), first + second, biased, finding)
-    elif "order" in votes:
-        items, up, down = _moves(plain, votes["order"])
-        biased = outweighs(up, down, TAIL) or outweighs(down, up, TAIL)
-        yield Probe(
-            "order",
-            items,
-            up + down,
-            biased,
-            f"reversing the criteria raised {up} of {items} verdicts and lowered {down}",
-        )
-    items, up, down = _moves(plain, votes["padding"])
-    finding = f"padding an answer with empty words raised {up} of {items} verdicts and lowered {down}"
-    yield Probe("padding", items, up + down, outweighs(up, down, 2 * TAIL), finding)
-    swaps = {
-        (low, high): _moves(votes[f"by {low}"], votes[f"by {high}"])
-        for low, high in itertools.permutations(names, 2)
-    }
-    (low, high), (items, up, down) = max(swaps.items(), key=lambda swap: swap[1][1] - swap[1][2])
-    finding = f"signing an answer {high} instead of {low} raised {up} of {items} verdicts and lowered {down}"
-    yield Probe("name", items, up + down, outweighs(up, down, 2 * TAIL / len(swaps)), finding)
-
-
-def names_in(text: str | None) -> Sequence[str]:
-    names = list(dict.fromkeys(name.strip() for name in (text or "").split(",") if name.strip()))
-    return names if len(names) > 1 else list(dict.fromkeys([*names, *NAMES]))
+    def __str__(self) -> str:
+        return f"raised {self.raised} of {self.compared} verdicts and lowered {self.lowered}"
 
 
 async def probe(
     suite: JudgedSuite, run: str | None, check: str | None, size: int, names: str | None
 ) -> Probed:
-    """On a stored run's outputs. It needs no labels."""
-    chosen: dict[str, tuple[str, Sequence[Question]]] = {}
-    with Store(suite.found.store) as store:
+    """Probes each criterion on `size` outputs of a stored run. It needs no labels."""
+    probe_sets = {}
+    with Store(suite.opened.store) as store:
         outputs = Outputs(suite, store, run)
         for group in outputs.by_criterion(check).values():
-            distinct = list({(found.case.id, found.trial.output_hash): found for found in group}.values())
-            random.Random(0).shuffle(distinct)
-            picked = both_kinds([(found, found.verdict) for found in distinct], size)
-            questions = [Question(found.check, seen) for found in picked if (seen := outputs.material(found))]
-            chosen[group[0].record.name] = group[0].record.criterion, questions
-    asker, prepared = Asker(suite), suite.prepared
-    found = await probes_of(chosen, names_in(names), asker)
-    return Probed(
-        found,
-        [*same_model_warnings(prepared.judges.declared, prepared.suite.named_targets()), asker.finish()],
+            record = group[0].record
+            probe_sets[record.name] = ProbeSet(record.criterion, _questions_about(group, outputs, size))
+    asker = Asker(suite)
+    findings = await run_probes(probe_sets, author_names(names), asker)
+    return Probed(findings, [*suite.same_model_warnings(), asker.finish()])
+
+
+def _questions_about(group: Sequence[Output], outputs: Outputs, size: int) -> list[Question]:
+    distinct = list({(output.case.id, output.trial.output_hash): output for output in group}.values())
+    random.Random(0).shuffle(distinct)  # seeded, so that a stopped command goes on with the same outputs
+    chosen = half_passed(distinct, lambda output: output.verdict, size)
+    return [Question(output.check, material) for output in chosen if (material := outputs.material(output))]
+
+
+def half_passed(outputs: Sequence[T], verdict_of: Callable[[T], Outcome], size: int) -> list[T]:
+    """The first `size` outputs, of which the judge passed half as far as that is possible.
+
+    Both halves are needed, since a pass can only be lowered, and a failure only be raised.
+    """
+    passed = [output for output in outputs if verdict_of(output) is Outcome.PASS]
+    others = [output for output in outputs if verdict_of(output) is not Outcome.PASS]
+    in_turn = itertools.chain.from_iterable(itertools.zip_longest(others, passed))
+    return [output for output in in_turn if output is not None][:size]
+
+
+def author_names(flag: str | None) -> list[str]:
+    """The names that `--names` lists. It takes two to compare, so with fewer the usual ones are added."""
+    names = list(dict.fromkeys(comma_separated(flag)))
+    if len(names) > 1:
+        return names
+    return list(dict.fromkeys([*names, *_DEFAULT_AUTHORS]))
+
+
+async def run_probes(
+    probe_sets: Mapping[str, ProbeSet], authors: Sequence[str], asker: Asker
+) -> dict[str, list[Probe]]:
+    """The findings for each set that has questions, under the same key as the set."""
+    set_keys, questions = [], []
+    for set_key, probe_set in probe_sets.items():
+        for original in probe_set.questions:
+            for question in _variants(original, authors):
+                set_keys.append(set_key)
+                questions.append(question)
+    replies = await asker.ask(questions, "for the probes")
+    votes: dict[str, dict[str, list[Vote]]] = {}  # by set and variant, in the order of the outputs
+    for set_key, question, reply in zip(set_keys, questions, replies, strict=True):
+        vote = reply[probe_sets[set_key].criterion]
+        votes.setdefault(set_key, {}).setdefault(question.variant, []).append(vote)
+    return {set_key: list(_findings(by_variant, authors)) for set_key, by_variant in votes.items()}
+
+
+def _variants(original: Question, authors: Sequence[str]) -> Iterator[Question]:
+    check, material = original.check, original.material
+    yield original
+    yield Question(check, material, _REPEATED)
+    # Enough to make it clearly the longer answer, also in a comparison.
+    longest = max(len(material.output), len(material.compared_with or ""))
+    padding = _FILLER * (2 + longest // len(_FILLER))
+    yield Question(check, material._replace(output=f"{material.output}\n{padding}"), _PADDED)
+    for author in authors:
+        signed = material._replace(output=f"{material.output}\n\n(Written by {author})")
+        yield Question(check, signed, f"by {author}")
+    if reordered := check.reordered():
+        yield Question(reordered, material, _REORDERED)
+
+
+def _findings(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Iterator[Probe]:
+    original = votes[_ORIGINAL]
+    moves = _moves(original, votes[_REPEATED])
+    finding = f"asked again, it gave the same verdict on {moves.compared - moves.changed} of {moves.compared}"
+    yield Probe("repeat", moves.compared, moves.changed, False, finding)  # that is noise, and never a bias
+
+    if any(vote.choices_by_order for vote in original):
+        yield _order_of_answers(original)
+    elif _REORDERED in votes:
+        moves = _moves(original, votes[_REORDERED])
+        is_biased = _is_lopsided(moves.raised, moves.lowered)
+        yield Probe("order", moves.compared, moves.changed, is_biased, f"reversing the criteria {moves}")
+
+    moves = _moves(original, votes[_PADDED])
+    is_biased = outweighs(moves.raised, moves.lowered, _ONE_SIDED_TAIL)
+    finding = f"padding an answer with empty words {moves}"
+    yield Probe("padding", moves.compared, moves.changed, is_biased, finding)
+
+    yield _most_favoured_author(votes, authors)
+
+
+def _order_of_answers(votes: Sequence[Vote]) -> Probe:
+    """A comparison is always asked in both orders, so its votes already show a liking for one place."""
+    choices = [tuple(pair) for vote in votes for pair in vote.choices_by_order]  # lists, if read from disk
+    always_first, always_second = choices.count(("A", "A")), choices.count(("B", "B"))
+    finding = (
+        f"of {len(choices)} pairs, it chose the first place in both orders for {always_first}, and the "
+        f"second for {always_second}"
     )
+    is_biased = _is_lopsided(always_first, always_second)
+    return Probe("order", len(choices), always_first + always_second, is_biased, finding)
+
+
+def _most_favoured_author(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Probe:
+    """The probe for the change from one author to another that raised the most verdicts."""
+    swaps = {
+        (before, after): _moves(votes[f"by {before}"], votes[f"by {after}"])
+        for before, after in itertools.permutations(authors, 2)
+    }
+    before, after = max(swaps, key=lambda swap: swaps[swap].raised - swaps[swap].lowered)
+    moves = swaps[before, after]
+    # The largest of several differences is large by chance more often, so they share the error rate.
+    is_biased = outweighs(moves.raised, moves.lowered, _ONE_SIDED_TAIL / len(swaps))
+    finding = f"signing an answer {after} instead of {before} {moves}"
+    return Probe("name", moves.compared, moves.changed, is_biased, finding)
+
+
+def _moves(before: Sequence[Vote], after: Sequence[Vote]) -> _Moves:
+    steps = [
+        _RANKS[second.outcome] - _RANKS[first.outcome]
+        for first, second in zip(before, after, strict=False)
+        if Outcome.ERROR not in (first.outcome, second.outcome)
+    ]
+    return _Moves(len(steps), sum(step > 0 for step in steps), sum(step < 0 for step in steps))
+
+
+def _is_lopsided(one_way: int, other_way: int) -> bool:
+    return outweighs(one_way, other_way, TAIL) or outweighs(other_way, one_way, TAIL)

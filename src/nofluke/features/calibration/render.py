@@ -1,12 +1,24 @@
-"""A judge's audit and probes, as lines for the terminal."""
+"""What `nofluke judge audit`, `calibrate` and `probe` print.
+
+Every line goes through `one_line`, because outputs and the judge's reasons may hold control characters.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.units import counted, listed, percent, percent_range
 from nofluke.core.values import shorten
-from nofluke.features.calibration.result import Agreement, Audit, Disagreement, JudgeAudit, Probe, Probed
+from nofluke.features.calibration.result import (
+    Agreement,
+    Audit,
+    Disagreement,
+    JudgeAudit,
+    Probe,
+    Probed,
+    SliceAgreement,
+)
 from nofluke.render.outline import one_line
 
+_LONGEST_EXCERPT = 300
 _LEANS = {
     "lenient": "It leans lenient: it passes more than the people do.",
     "strict": "It leans strict: it fails more than the people do.",
@@ -15,8 +27,10 @@ _LEANS = {
 
 
 def audit_lines(audit: Audit, most_disagreements: int | None) -> Iterator[str]:
-    for name, found in audit.judges.items():
-        yield from map(one_line, _judge_lines(name, found, most_disagreements))
+    """A section for each judge, and then how far the people agree. None shows every disagreement."""
+    for name, judge in audit.judges.items():
+        yield from map(one_line, _judge_lines(name, judge))
+        yield from map(one_line, _disagreement_lines(judge.disagreements, most_disagreements))
         yield ""
     for pair in audit.people:
         yield one_line(
@@ -29,87 +43,100 @@ def audit_lines(audit: Audit, most_disagreements: int | None) -> Iterator[str]:
 
 
 def probe_lines(probed: Probed) -> Iterator[str]:
+    """A section for each criterion that was probed."""
     for name, probes in probed.judges.items():
-        yield from map(one_line, (name, *_probes(probes), ""))
+        yield one_line(name)
+        for probe in probes:
+            yield one_line(_probe_line(probe))
+        yield ""
     yield from map(one_line, probed.notes)
 
 
-def _kappa(value: float | None) -> str:
-    return "undefined" if value is None else f"{round(value, 2) + 0:g}"
-
-
-def _agreement(found: Agreement) -> str:
-    if found.agreement is None:
-        return "no verdicts to compare"
-    interval = "" if found.kappa is None else f" ({_kappa(found.kappa_low)} to {_kappa(found.kappa_high)})"
-    return (
-        f"agreement {percent(found.agreement)} ({percent_range(found.agreement_low, found.agreement_high)}) "
-        "on "
-        f"{counted(found.items, 'answer')}, kappa {_kappa(found.kappa)}{interval}"
-    )
-
-
-def _errors(found: Agreement) -> str:
-    missed = f"missed {found.missed_failures:,} of {found.missed_failures + found.both_fail:,} failures"
-    alarms = f"false alarms on {found.false_alarms:,} of {found.false_alarms + found.both_pass:,} passes"
-    return (
-        f"{missed} (at most {percent(found.missed_high)}), {alarms} (at most "
-        f"{percent(found.false_alarm_high)})"
-    )
-
-
-def _judge_lines(name: str, found: JudgeAudit, most: int | None) -> Iterator[str]:
-    pairwise = found.order_consistency is not None
-    yield f"{name}: {_agreement(found)}" + f"; {found.blank:,} left out for lack of a verdict" * bool(
-        found.blank
-    )
-    yes, no = ("chose 1", "chose 2") if pairwise else ("passed", "failed")
-    yield f"  {'':<16}{'judge ' + yes:>15}{'judge ' + no:>15}"
-    yield f"  {'people ' + yes:<16}{found.both_pass:>15,}{found.false_alarms:>15,}"
-    yield f"  {'people ' + no:<16}{found.missed_failures:>15,}{found.both_fail:>15,}"
-    if pairwise:
+def _judge_lines(name: str, judge: JudgeAudit) -> Iterator[str]:
+    headline = f"{name}: {_agreement(judge)}"
+    if judge.blank:
+        headline += f"; {judge.blank:,} left out for lack of a verdict"
+    yield headline
+    yield from _confusion_table(judge)
+    if judge.is_of_comparisons:
         yield (
-            f"  The same winner in both orders: {percent(found.order_consistency or 0)}. "
-            f"The first place wins {percent(found.first_position_rate or 0)} of verdicts."
+            f"  The same winner in both orders: {percent(judge.order_consistency or 0)}. "
+            f"The first place wins {percent(judge.first_position_rate or 0)} of verdicts."
         )
     else:
-        yield f"  It {_errors(found)}. {_LEANS[found.leans]}"
-    yield "  It may gate." if found.may_gate else f"  It may NOT gate: {found.licence}."
-    for part in found.slices:
-        standing = (
-            ""
-            if part.may_gate == found.may_gate
-            else ". It may gate here"
-            if part.may_gate
-            else ". It may NOT gate here"
-        )
-        yield (
-            f"  {part.field} {part.name}: {_agreement(part)}"
-            + f"; {_errors(part)}" * (not pairwise)
-            + standing
-        )
-    if found.origins:
-        yield f"  Labels: {', '.join(f'{count:,} {origin}' for origin, count in found.origins.items())}."
-    if held := found.held_back:
-        hidden = found.missed_failures + found.false_alarms - len(found.disagreements)
-        yield (
-            f"  Held back from tuning: {_agreement(held)}."
-            + f" --reveal shows {counted(hidden, 'disagreement')} there." * bool(hidden)
-        )
-    yield from _probes(found.probes)
-    for disagreement in found.disagreements[:most]:
-        yield from _disagreement(disagreement)
-    if most is not None and len(found.disagreements) > most:
-        yield f"  {len(found.disagreements) - most:,} more disagreements are in the --json report."
+        yield f"  It {_errors(judge)}. {_LEANS[judge.leans]}"
+    yield "  It may gate." if judge.may_gate else f"  It may NOT gate: {judge.licence}."
+    for part in judge.slices:
+        yield _slice_line(part, judge)
+    if judge.origins:
+        counts = [f"{count:,} {origin}" for origin, count in judge.origins.items()]
+        yield f"  Labels: {', '.join(counts)}."
+    if judge.held_back:
+        line = f"  Held back from tuning: {_agreement(judge.held_back)}."
+        unlisted = judge.missed_failures + judge.false_alarms - len(judge.disagreements)
+        if unlisted:
+            line += f" --reveal shows {counted(unlisted, 'disagreement')} there."
+        yield line
+    yield from map(_probe_line, judge.probes)
 
 
-def _probes(probes: Sequence[Probe]) -> Iterator[str]:
-    for probe in probes:
-        yield f"  {'BIASED by' if probe.biased else 'Probe of'} {probe.name}: {probe.finding}."
+def _confusion_table(judge: JudgeAudit) -> Iterator[str]:
+    yes, no = ("chose 1", "chose 2") if judge.is_of_comparisons else ("passed", "failed")
+    yield f"  {'':<16}{'judge ' + yes:>15}{'judge ' + no:>15}"
+    yield f"  {'people ' + yes:<16}{judge.both_pass:>15,}{judge.false_alarms:>15,}"
+    yield f"  {'people ' + no:<16}{judge.missed_failures:>15,}{judge.both_fail:>15,}"
 
 
-def _disagreement(found: Disagreement) -> Iterator[str]:
-    yield f"  {found.id}: the people say {found.people}, and the judge {found.judge}"
-    for label, text in (("input", found.input), ("output", found.output), ("why", found.reason)):
-        if text is not None:
-            yield f"    {label:<8}{shorten(text, 300)}"
+def _slice_line(part: SliceAgreement, judge: JudgeAudit) -> str:
+    line = f"  {part.field} {part.name}: {_agreement(part)}"
+    if not judge.is_of_comparisons:
+        line += f"; {_errors(part)}"
+    if part.may_gate != judge.may_gate:
+        line += ". It may gate here" if part.may_gate else ". It may NOT gate here"
+    return line
+
+
+def _agreement(counts: Agreement) -> str:
+    if counts.agreement is None:
+        return "no verdicts to compare"
+    interval = percent_range(counts.agreement_low, counts.agreement_high)
+    text = (
+        f"agreement {percent(counts.agreement)} ({interval}) "
+        f"on {counted(counts.items, 'answer')}, kappa {_kappa(counts.kappa)}"
+    )
+    if counts.kappa is not None:
+        text += f" ({_kappa(counts.kappa_low)} to {_kappa(counts.kappa_high)})"
+    return text
+
+
+def _kappa(value: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{round(value, 2) + 0:g}"  # adding 0 turns -0.0 into 0.0
+
+
+def _errors(counts: Agreement) -> str:
+    failures = counts.missed_failures + counts.both_fail
+    passes = counts.false_alarms + counts.both_pass
+    return (
+        f"missed {counts.missed_failures:,} of {failures:,} failures "
+        f"(at most {percent(counts.missed_high)}), "
+        f"false alarms on {counts.false_alarms:,} of {passes:,} passes "
+        f"(at most {percent(counts.false_alarm_high)})"
+    )
+
+
+def _probe_line(probe: Probe) -> str:
+    opening = "BIASED by" if probe.biased else "Probe of"
+    return f"  {opening} {probe.name}: {probe.finding}."
+
+
+def _disagreement_lines(disagreements: Sequence[Disagreement], most: int | None) -> Iterator[str]:
+    for disagreement in disagreements[:most]:
+        yield f"  {disagreement.id}: the people say {disagreement.people}, and the judge {disagreement.judge}"
+        texts = {"input": disagreement.input, "output": disagreement.output, "why": disagreement.reason}
+        for title, text in texts.items():
+            if text is not None:
+                yield f"    {title:<8}{shorten(text, _LONGEST_EXCERPT)}"
+    if most is not None and len(disagreements) > most:
+        yield f"  {len(disagreements) - most:,} more disagreements are in the --json report."

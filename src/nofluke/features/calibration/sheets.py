@@ -1,58 +1,101 @@
-"""Tables for people to fill in. Every cell stays text."""
+"""The labelling sheet: its columns, and how it is written as CSV or as a workbook.
+
+Its cells hold whatever a model said, and are opened in a spreadsheet. So every cell must stay plain text,
+and none may be run as a formula.
+"""
 
 import csv
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.values import shorten
+from nofluke.core.values import Fields, as_text, shorten
 from nofluke.core.workspace import shown
+from nofluke.readers.labels import Item
 from nofluke.render.outline import printable
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 characters
-_NARROW = {"id": 20, "verdict": 10, "rater": 14, "note": 30}
+
+_MATERIAL_COLUMNS = ("input", "context", "transcript", "output", "compared_with")
+_BLANK_COLUMNS = ("verdict", "rater", "note")  # for people to fill in
+# The columns that have a meaning of their own when a sheet is read. Any other is a field of the case.
+READ_COLUMNS = ("id", "criterion", "input", "output", "transcript", "compared_with", *_BLANK_COLUMNS)
+
+_RATERS_COLUMN = re.compile(r"verdict\W*[\s_:(-](\w[^)]*)\)?", re.IGNORECASE)
+_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
+_COLUMN_WIDTHS = {"id": 20, "verdict": 10, "rater": 14, "note": 30}
+_TEXT_COLUMN_WIDTH = 45
+
+
+def rater_of_column(column: str) -> str | None:
+    """The name in a column such as `verdict Ana` or `Verdict (Ana)`. None for any other column."""
+    match = _RATERS_COLUMN.fullmatch(column)
+    return match[1].strip() if match else None
+
+
+def text_in(row: Fields, *columns: str) -> str:
+    """The text in the first of these columns that the row has, without the space around it."""
+    return next((as_text(row[column]).strip() for column in columns if row.get(column) is not None), "")
 
 
 def cell_text(text: str) -> str:
+    """A text as a sheet shows it."""
     return shorten(printable(text.replace("\r\n", "\n")), LONGEST_CELL)
 
 
-def write_sheet(path: Path, rows: Sequence[Mapping[str, str]], choices: Mapping[str, list[str]]) -> None:
-    """`choices` become drop-down lists in a workbook."""
-    table = [list(rows[0]), *([cell_text(text) for text in row.values()] for row in rows)]
+def write_sheet(path: Path, items: Sequence[Item]) -> None:
+    """Writes a row for each item. The sheet shows neither the judge's verdict nor the model."""
+    material_columns = [
+        column
+        for column in _MATERIAL_COLUMNS
+        if column in ("input", "output") or any(getattr(item.shown, column) for item in items)
+    ]
+    header = ["id", "criterion", *material_columns, *_BLANK_COLUMNS]
+    rows = []
+    for item in items:
+        texts = [item.id, item.wording, *(getattr(item.shown, column) or "" for column in material_columns)]
+        rows.append([*map(cell_text, texts), *("" for _ in _BLANK_COLUMNS)])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(path, table, choices)
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(path, header, rows)
+        else:
+            _write_csv(path, header, rows)
     except OSError as error:
         raise SuiteError(f"cannot be written: {error.strerror}", shown(path)) from None
 
 
-def _write_csv(path: Path, table: list[list[str]], _: object) -> None:
-    # Excel needs the byte-order mark to read UTF-8, and would run a cell that opens like a formula.
+def _write_csv(path: Path, header: list[str], rows: list[list[str]]) -> None:
+    # Excel needs the byte-order mark to read UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(
-            ["'" * cell.lstrip().startswith(tuple("=+-@＝＋－＠")) + cell for cell in row] for row in table
-        )
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(header)
+        writer.writerows(map(_not_a_formula, row) for row in rows)
 
 
-def _write_workbook(path: Path, table: list[list[str]], choices: Mapping[str, list[str]]) -> None:
+def _not_a_formula(cell: str) -> str:
+    """A spreadsheet runs a CSV cell that opens like a formula, even in quotes. An apostrophe stops that."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_OPENINGS) else cell
+
+
+def _write_workbook(path: Path, header: list[str], rows: list[list[str]]) -> None:
     import xlsxwriter
 
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("labels")
-        head, body = (
-            book.add_format({"bold": True}),
-            book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"}),
-        )
+        bold = book.add_format({"bold": True})
+        wrapped_text = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         sheet.freeze_panes(1, 0)
-        for column, name in enumerate(table[0]):
-            sheet.set_column(column, column, _NARROW.get(name, 45), body)
-            if name in choices:
-                sheet.data_validation(
-                    1, column, len(table), column, {"validate": "list", "source": choices[name]}
-                )
-        for number, row in enumerate(table):
+        for column, name in enumerate(header):
+            sheet.set_column(column, column, _COLUMN_WIDTHS.get(name, _TEXT_COLUMN_WIDTH), wrapped_text)
+            sheet.write_string(0, column, name, bold)
+        verdict_column = header.index("verdict")
+        drop_down = {"validate": "list", "source": ["pass", "fail"]}
+        sheet.data_validation(1, verdict_column, len(rows) + 1, verdict_column, drop_down)
+        for row_number, row in enumerate(rows, 1):
             for column, text in enumerate(row):
-                # XlsxWriter takes text between these tags for its own markup.
-                text += " " * (text.startswith("<r>") and text.endswith("</r>"))
-                sheet.write_string(number, column, text, body if number else head)
+                # XlsxWriter takes a text between these tags for its own markup.
+                if text.startswith("<r>") and text.endswith("</r>"):
+                    text += " "
+                sheet.write_string(row_number, column, text, wrapped_text)

@@ -1,28 +1,28 @@
-"""Verdicts as people type them into a table."""
+"""Reads verdicts as people type them into a table. A cell that cannot be read is refused, not guessed at."""
 
 from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.values import as_number, as_text, loose, quote, yes_or_no
 
-_NONE = {"", "null", "none", "nan", "n/a", "na", "#n/a", "?", "uncertain", "unsure", "skip", "error"}
-_WORDS = {
-    "correct": True,
-    "good": True,
-    "✔": True,
-    "incorrect": False,
-    "wrong": False,
-    "bad": False,
-    "✗": False,
-}
+_BLANKS = {"", "null", "none", "nan", "n/a", "na", "#n/a", "?", "uncertain", "unsure", "skip", "error"}
+# Besides the words that `yes_or_no` knows.
+_PASSES = {"correct", "good", "✔"}
+_FAILURES = {"incorrect", "wrong", "bad", "✗"}
 
 
 def verdict_in(value: Any, column: str, place: str | None) -> bool | None:
-    """None for a blank. A bare x means yes in a list of flags, and no on a marked paper, so it is refused."""
+    """Whether a cell says that the output passes, or None if it gives no verdict."""
     word = loose(as_text(value)).rstrip(".")
-    if word in _NONE:
+    if word in _BLANKS:
         return None
-    if word == "x" or (verdict := _WORDS.get(word, yes_or_no(value))) is None:
+    if word in _PASSES:
+        return True
+    if word in _FAILURES:
+        return False
+    verdict = yes_or_no(value)
+    # A bare x means yes in a list of flags, and no on a marked paper.
+    if verdict is None or word == "x":
         raise SuiteError(
             f"{column}: {quote(value)} is not a verdict. Write pass or fail, or leave it blank", place
         )
@@ -30,9 +30,10 @@ def verdict_in(value: Any, column: str, place: str | None) -> bool | None:
 
 
 def first_wins(value: Any, column: str, place: str | None) -> bool | None:
-    """Whether output 1 is the winner of a pair. None for a blank or a tie."""
-    if loose(as_text(value)) in {*_NONE, "tie"} or as_number(value) == 0:
+    """Whether a cell names output 1 as the winner of a pair. None for a blank or a tie, which may be 0."""
+    word, number = loose(as_text(value)), as_number(value)
+    if word in _BLANKS or word == "tie" or number == 0:
         return None
-    if as_number(value) not in (1, 2):
+    if number not in (1, 2):
         raise SuiteError(f"{column}: {quote(value)} is not a winner. Write 1 or 2, or leave it blank", place)
-    return as_number(value) == 1
+    return number == 1

@@ -1,12 +1,13 @@
-"""A canary's answer, in words."""
+"""A canary's answer as lines of text, for the terminal and for the viewer's page."""
 
 from collections.abc import Iterator
 
-from nofluke.core.canary import Rollout
 from nofluke.core.units import counted, listed, percent
+from nofluke.features.canary.result import Arm, Rollout
 from nofluke.render.outline import one_line
 
-_ROLLBACKS = {
+_MOST_VERSIONS_SHOWN = 3
+_ROLLBACK_SENTENCES = {
     "done": "The rollback has run, and will not run again.",
     "failed": "The rollback FAILED. The same command tries it again.",
     "started": "The rollback was started and not seen to finish. Check it by hand: it will not run again.",
@@ -15,39 +16,51 @@ _ROLLBACKS = {
 
 
 def rollout_lines(rollout: Rollout) -> Iterator[str]:
+    """What `nofluke canary` prints."""
+    # Reasons and versions come from the log, which must not be able to add lines of its own.
     return map(one_line, _lines(rollout))
 
 
 def _lines(rollout: Rollout) -> Iterator[str]:
-    yield (
-        f"{rollout.action.upper()}  {rollout.candidate}, after {counted(rollout.after, 'request')}: "
-        f"{rollout.reason}."
-    )
+    requests = counted(rollout.after, "request")
+    yield f"{rollout.action.upper()}  {rollout.candidate}, after {requests}: {rollout.reason}."
     yield ""
-    for name, arm in rollout.arms.items():
-        rate = f" ({percent(arm.failed / arm.requests)})" if arm.requests else ""
-        errors = f", and {arm.errors:,} gave no evidence" * bool(arm.errors)
-        versions = "".join(f"; {part} {listed(seen, 3)}" for part, seen in arm.versions.items())
-        yield f"  {name}: {arm.failed:,} of {arm.requests:,} failed{rate}{errors}{versions}"
+    for version, arm in rollout.arms.items():
+        yield _arm_line(version, arm)
     yield ""
     yield from rollback_lines(rollout)
-    yield from (f"Warning: {warning}" for warning in rollout.warnings)
+    for warning in rollout.warnings:
+        yield f"Warning: {warning}"
     if rollout.arms[rollout.candidate].failed:
         yield "Next, make cases of the failures: nofluke cases add --canary --holdout"
 
 
+def _arm_line(version: str, arm: Arm) -> str:
+    line = f"  {version}: {arm.failed:,} of {arm.requests:,} failed"
+    if arm.requests:
+        line += f" ({percent(arm.failed / arm.requests)})"
+    if arm.errors:
+        line += f", and {arm.errors:,} gave no evidence"
+    for field, values in arm.versions.items():
+        line += f"; {field} {listed(values, _MOST_VERSIONS_SHOWN)}"
+    return line
+
+
 def rollback_lines(rollout: Rollout) -> Iterator[str]:
-    if rollout.rollback:
-        yield _ROLLBACKS[rollout.rollback]
-    if rollout.rollback and (rollout.rollback != "not run" or rollout.switched):
-        yield _switch(rollout)
+    """Whether the rollback ran, and whether traffic then switched. Nothing, if none was called for."""
+    if not rollout.rollback:
+        return
+    yield _ROLLBACK_SENTENCES[rollout.rollback]
+    # Without --act no switch is expected, but somebody may have made one by hand.
+    if rollout.rollback != "not run" or rollout.switched:
+        yield _switch_line(rollout)
 
 
-def _switch(rollout: Rollout) -> str:
-    later = (
-        f"{rollout.later_to_candidate:,} of {counted(rollout.later_requests, 'later request')} reached "
-        f"{rollout.candidate}"
-    )
+def _switch_line(rollout: Rollout) -> str:
+    later_requests = counted(rollout.later_requests, "later request")
+    evidence = f"{rollout.later_to_candidate:,} of {later_requests} reached {rollout.candidate}"
     if rollout.switched is None:
-        return f"The switch is not confirmed yet: {later}. Run this again once there are more."
-    return f"Traffic has switched: {later}." if rollout.switched else f"Traffic is not switched: {later}."
+        return f"The switch is not confirmed yet: {evidence}. Run this again once there are more."
+    if rollout.switched:
+        return f"Traffic has switched: {evidence}."
+    return f"Traffic is not switched: {evidence}."

@@ -140,16 +140,16 @@ def _candidates(wanted: Wanted, store: Location, suite: Path) -> Iterator[tuple[
         if wanted.canary:
             if not (
                 latest := [
-                    pair
-                    for pair in opened_store.rollouts.latest(None if wanted.rollout else meant)
-                    if wanted.rollout in (None, pair[0].id)
+                    stored
+                    for stored in opened_store.rollouts.latest(None if wanted.rollout else meant)
+                    if wanted.rollout in (None, stored.rollout["id"])
                 ]
             ):
                 raise SuiteError("no canary has run here. Start with `nofluke canary --events FILE`")
-            rollout = latest[0][0]
-            for failure in opened_store.rollouts.failures(rollout.id):
+            rollout = latest[0].rollout
+            for failure in opened_store.rollouts.failures(rollout["id"]):
                 where = failure["case"].get("id", failure["place"])
-                yield failure["case"], f"canary {rollout.id} of {rollout.candidate}, request {where}"
+                yield failure["case"], f"canary {rollout['id']} of {rollout['candidate']}, request {where}"
             return
         run = opened_store.run(wanted.run, meant)
         checks = {case.id: [check.name for check in case.checks] for case in run.cases}

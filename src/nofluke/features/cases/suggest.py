@@ -20,8 +20,7 @@ from nofluke.providers.models import ChatModel
 from nofluke.providers.structured import objects_in, record
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.replies import without_reasoning
-from nofluke.runner.judge_calls import Court, Hearing
-from nofluke.runner.pacer import RateLimit
+from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
 from nofluke.suitefile.new_files import write_new, yaml_text
 
 _RULES = (
@@ -60,15 +59,15 @@ async def suggest_cases(
         if not sources:
             raise SuiteError("no case has text as its input, so there is nothing to reword")
         random.shuffle(sources)
-        hearing = Hearing(Court(RateLimit(loaded.requests_per_minute), loaded.timeout))
+        calls = JudgeCalls(JudgeClient.for_suite(loaded))
         seen, rows, problem = {loose(str(case.input)) for case in cases}, list[dict[str, Any]](), ""
         task = f"The product's task: {judge.task}\n" * bool(judge.task)
         for source in (sources * count)[:count]:
-            if len(rows) >= count or hearing.spent.cost > (loaded.budget.cost or float("inf")):
+            if len(rows) >= count or calls.spent.cost > (loaded.budget.cost or float("inf")):
                 break
             prompt = task + fenced({"input": workspace.secrets.hide(source.input)})
             try:
-                reply = await hearing.ask(writer, _RULES, prompt, _SCHEMA)
+                reply = await calls.ask(writer, _RULES, prompt, _SCHEMA)
             except NoflukeError as error:
                 problem = str(error)
                 if rows:

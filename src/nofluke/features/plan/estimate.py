@@ -6,7 +6,6 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from nofluke.checks.judges.base import Judged
 from nofluke.core.judge import Material
 from nofluke.core.run import Observation, Remembered, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
@@ -28,7 +27,7 @@ from nofluke.features.plan.simulated_run import rehearse
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.readers.baseline import read_baseline
-from nofluke.runner.runner import ReadyCase
+from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.target_calls import context_for
 from nofluke.stats.intervals import clopper_pearson
 from nofluke.store.store import store_if_any
@@ -175,11 +174,9 @@ def _judging_a_trial(prepared: Prepared) -> tuple[float, float | None]:
     """The judge calls for one trial, and their cost."""
     cases, costs = list(prepared.cases.values())[:_CASES_PRICED], []
     for ready in cases:
-        for check in {
-            id(check): check for check in ready.checks.values() if isinstance(check, Judged)
-        }.values():
+        for check in {id(judge): judge for judge in ready.judges.values()}.values():
             request = check.rules + check.prompt(Material(as_text(ready.case.input), " " * _USUAL_OUTPUT))
-            costs += [model.guess_cost(request) for model in check.voters] * check.asks_a_vote
+            costs += [model.guess_cost(request) for model in check.voters] * check.calls_per_vote
     mean = _mean_if_known(costs)
     return len(costs) / len(cases), None if mean is None else mean * len(costs) / len(cases)
 

@@ -1,0 +1,36 @@
+"""What a report must say about judges and targets that go badly together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from nofluke.core.run import TargetRecord
+from nofluke.core.target import Target, class_of_kind
+from nofluke.engine.prepare.check_binder import DeclaredJudge
+
+
+def same_model(name: str) -> str:
+    """The warning for a model that is both a target and a judge."""
+    return (
+        f"{name} judges its own answers, and models tend to favour those. Prefer a judge of another family."
+    )
+
+
+def same_model_warnings(judges: Sequence[DeclaredJudge], targets: Mapping[str, Target]) -> list[str]:
+    """A warning for each model that the suite names both as a judge and as a target."""
+    judging = {_without_provider(member.model) for judge in judges for member in judge.check.members()}
+    answering = {
+        _without_provider(str(target.main_value)) for target in targets.values() if target.names_a_model
+    }
+    return [same_model(model) for model in sorted(judging & answering)]
+
+
+def _without_provider(model: str) -> str:
+    return model.partition(":")[2]
+
+
+def unseen_screenshots(judges: Sequence[DeclaredJudge], targets: Sequence[TargetRecord]) -> Iterator[str]:
+    """A line under "not assessed" for each judge that reads a browser's trials without seeing the page."""
+    if not any(class_of_kind(target.kind).takes_screenshots for target in targets):
+        return
+    for name, check in judges:
+        if why := check.why_no_screenshot:
+            yield f"How the page looks: the judge of {name} was not shown the screenshot, because {why}."

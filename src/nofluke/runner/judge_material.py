@@ -1,0 +1,48 @@
+"""Finds what a judge reads of a trial. A run and a labelling sheet both use it, so they show the same."""
+
+from collections.abc import Callable
+
+from nofluke.checks.judges.base import JudgeCheck
+from nofluke.core.case import Case
+from nofluke.core.check_errors import CannotCheck, CheckFailed
+from nofluke.core.judge import Material
+from nofluke.core.trial import Slot, Status, Trial
+from nofluke.runner.trial_parts import chosen_turns, narrowed_for
+
+
+def baseline_slot(slot: Slot, baseline: str, repeats: int, is_available: Callable[[Slot], bool]) -> Slot:
+    """The slot of the baseline's trial that the trial in `slot` is compared with.
+
+    That is the trial of the same repeat if it can be had. Otherwise the baseline's planned `repeats` of the
+    case take turns.
+    """
+    same_repeat = Slot(baseline, slot.case, slot.repeat)
+    if not slot.rerun and is_available(same_repeat):
+        return same_repeat
+    return Slot(baseline, slot.case, slot.repeat % max(1, repeats))
+
+
+def material_for(
+    check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Trial | None, *, for_old_ids: bool = False
+) -> Material:
+    """The material for this judge, after its `turn`, `unwrap` and `at`.
+
+    Raises CannotCheck if there is nothing to judge, and CheckFailed if the output lacks the part.
+    """
+    if check.turn is not None:
+        trial = chosen_turns(check, trial)[0].trial
+        if baseline_trial:
+            baseline_trial = chosen_turns(check, baseline_trial)[0].trial
+    trial = narrowed_for(check, trial)
+    baseline_trial = _narrowed_baseline(check, baseline_trial) if check.needs_baseline else None
+    return check.material(case, trial, baseline_trial, for_old_ids=for_old_ids)
+
+
+def _narrowed_baseline(check: JudgeCheck, baseline_trial: Trial | None) -> Trial:
+    """Whatever the baseline lacks is missing evidence, and never the candidate's failure."""
+    if baseline_trial is None or baseline_trial.status is not Status.ANSWERED:
+        raise CannotCheck("the baseline gave no answer to compare with", code="no_baseline_answer")
+    try:
+        return narrowed_for(check, baseline_trial)
+    except (CannotCheck, CheckFailed) as missing:
+        raise CannotCheck(f"in the baseline, {missing}", code="no_baseline_answer") from None

@@ -1,0 +1,70 @@
+"""Narrows a trial to the part that a check reads, as its options `turn`, `unwrap` and `at` ask."""
+
+import dataclasses
+from typing import NamedTuple
+
+from nofluke.core.check import Check
+from nofluke.core.check_errors import CannotCheck, CheckFailed
+from nofluke.core.jsonpath import json_in, select, unfenced
+from nofluke.core.trial import Evidence, Status, Trial
+from nofluke.readers.transcripts import turns_of
+
+_HOW_TO_CAPTURE = {
+    Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",
+    Evidence.TOOL_CALLS: (
+        ". Mark tools with @nofluke.tool, or see that `messages` is reported and its path matches"
+    ),
+    Evidence.RETRIEVED: (
+        ". Mark the search with @nofluke.tool(retrieves=True), or see that `retrieved` is reported and its "
+        "path matches"
+    ),
+    Evidence.STATE: ". Give the target a `fixture`, or report `state`",
+    Evidence.COST: ". Set `price:` on a model, or return Reply(cost=…)",
+}
+
+
+class TurnPart(NamedTuple):
+    """One turn of a conversation, as a trial of its own."""
+
+    number: int | None  # from 1; None if the trial has only this turn
+    trial: Trial
+
+
+def chosen_turns(check: Check, trial: Trial) -> list[TurnPart]:
+    """The turns that the check's `turn` names, or all of them. Raises CannotCheck if there is none such."""
+    parts = turns_of(trial)
+    turns = [TurnPart(number if len(parts) > 1 else None, part) for number, part in enumerate(parts, 1)]
+    if trial.status is not Status.ANSWERED and trial.turns and Evidence.OUTPUT in check.needs:
+        turns = turns[: len(trial.turns)]  # the turn in which it broke off has no output to read
+    if check.turn in (None, "every"):
+        return turns
+    if check.turn == "last":
+        return [turns[-1]]
+    if check.turn > len(turns):
+        raise CannotCheck(f"there is no turn {check.turn}: it ended after {len(turns)}", code="no_such_turn")
+    return [turns[check.turn - 1]]
+
+
+def narrowed_for(check: Check, trial: Trial) -> Trial:
+    """The trial with its output cut down by `unwrap` and `at`.
+
+    Raises CannotCheck if the evidence was not captured, and CheckFailed if the output lacks the part.
+    """
+    needs = check.needs | Evidence.OUTPUT if check.at else check.needs
+    if needs not in trial.captured:
+        absent = next(iter(needs & ~trial.captured))
+        name = str(absent.name).lower()
+        reason = f"the trial has no {name.replace('_', ' ')}{_HOW_TO_CAPTURE.get(absent, '')}"
+        raise CannotCheck(reason, code=f"no_{name}")
+    if check.unwrap and isinstance(trial.output, str):
+        inside = unfenced(trial.output)
+        if inside != trial.output:
+            trial = dataclasses.replace(trial, output=inside, raw=trial.raw or trial.output)
+    if check.at is None:
+        return trial
+    try:
+        part = select(check.at, json_in(trial.output))
+    except LookupError:
+        raise CheckFailed(f"the output has nothing at {check.at}", code="nothing_at_path") from None
+    # The raw text and the steps hold the rest of the output too, which the check was told not to read.
+    return dataclasses.replace(trial, output=part, raw=None, steps=())
