@@ -1,4 +1,9 @@
-"""A run as it is stored: enough to decide it again without the suite."""
+"""A run as it is stored: enough to decide it again without the suite.
+
+The suite's checks and targets are live objects, with code behind them. A `Run` holds only records of them:
+their names, their fingerprints, and the few facts that gates and reports need. It is written once, before the
+first trial, and never changes. store/codec/layouts.py gives the stored name of each field.
+"""
 
 import re
 import zlib
@@ -15,27 +20,31 @@ from nofluke.core.values import Fields
 
 
 def hash_of(trial: Trial) -> int:
-    """Tells outputs apart. It is -1 where there is none."""
-    has_output = Evidence.OUTPUT in trial.captured
-    return zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace")) if has_output else -1
+    """A number that tells outputs apart without their text. It is -1 for a trial with no output."""
+    if Evidence.OUTPUT not in trial.captured:
+        return -1
+    return zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace"))
 
 
 # Reading an enum member is slow, and `outcome` runs several times a trial.
 _ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, Outcome.ERROR
 _BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
+# A case without an id of its own gets the first words of its input, and a hash.
+_ID_MADE_FROM_INPUT = re.compile(r".+-(?P<hash>[0-9a-f]{8})")
+
 
 class CheckRecord(NamedTuple):
-    """One check as it applies to one case."""
+    """One check as it applies to one case. A judged check with several criteria has a record for each."""
 
     name: str
     kind: str
     blocker: bool
     declared: str  # fingerprint as written
     filled_in: str  # fingerprint with the case's values in its templates
-    gives_verdict: bool = True
+    gives_verdict: bool = True  # false for a score with no limit, which cannot fail
     gives_score: bool = False
-    range: Sequence[float] | None = None
+    range: Sequence[float] | None = None  # the lowest and the highest score that it can give
     lower_is_better: bool = False
     judge: str | None = None  # the fingerprint of the exact judge of one criterion
     criterion: str = ""
@@ -44,7 +53,9 @@ class CheckRecord(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        return self.declared[:8] + self.filled_in[:8] + ("" if self.counts else "?")
+        """What a baseline knows the check by. A judge that may not gate adds a question mark."""
+        fingerprint = self.declared[:8] + self.filled_in[:8]
+        return fingerprint if self.counts else f"{fingerprint}?"
 
     @property
     def group(self) -> str:
@@ -52,36 +63,42 @@ class CheckRecord(NamedTuple):
         return self.name.removesuffix(f".{self.criterion}") if self.criterion else self.name
 
     def answers_to(self, word: str) -> bool:
+        """Whether a gate that lists this word under `checks` reads this check."""
         return word in (self.name, self.kind, self.group, self.criterion)
 
 
 @dataclass(frozen=True, slots=True)
 class CaseRecord:
+    """One case of a run, with the checks that apply to it."""
+
     id: str
-    values: Fields
-    blocker: bool
+    values: Fields  # all of its fields, the input and the tags among them
+    blocker: bool  # every one of its checks is then a blocker
     checks: tuple[CheckRecord, ...]
     holdout: bool = False
 
     @property
     def blocking_checks(self) -> list[CheckRecord]:
+        """The checks whose failure on this case holds the release."""
         return [check for check in self.checks if check.gives_verdict and (check.blocker or self.blocker)]
 
     @property
     def label(self) -> str:
-        """What reports call it. An id made from the input would give away a held-back one."""
-        if self.holdout and re.fullmatch(r".+-[0-9a-f]{8}", self.id):
-            return f"held-back-{self.id[-8:]}"
+        """What reports call the case. That is its id, unless the id would give away a held-back input."""
+        if self.holdout and (made_id := _ID_MADE_FROM_INPUT.fullmatch(self.id)):
+            return f"held-back-{made_id['hash']}"
         return self.id
 
 
 @dataclass(frozen=True, slots=True)
 class TargetRecord:
+    """One target of a run, and the trials planned for it."""
+
     name: str
     kind: str
     fingerprint: str
     pinned: bool  # an equal fingerprint proves equal code
-    live: bool
+    live: bool  # it is called, and is not a file of recorded answers
     reads: list[str] | None  # the case fields that can change its answer; None for any
     planned: dict[str, int]  # trials for each case id
     parts: dict[str, str] = field(default_factory=dict)  # the fingerprint, piece by piece
@@ -99,24 +116,32 @@ class Unpaired(NamedTuple):
 
 
 class LastRun(NamedTuple):
+    """A target's latest finished run before this one."""
+
     run: str
-    changed: list[str]
-    models: list[str]
+    changed: list[str]  # the parts of its fingerprint that have changed since
+    models: list[str]  # those that answered
     pass_rate: float | None  # if its cases and checks were today's
 
 
 @dataclass(frozen=True, slots=True)
 class Remembered:
-    """What earlier runs said when this one began. All but `decisions` is by target."""
+    """What earlier runs had shown when this one began. All but `decisions` is by target.
+
+    It is copied into the run, so that the run's report stays the same whatever the store gains or loses.
+    """
 
     history: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # passes and trials, by case
     last: dict[str, LastRun] = field(default_factory=dict)
     decisions: dict[str, str] = field(default_factory=dict)  # by run, for the same fingerprints
     noise: dict[str, dict[str, float]] = field(default_factory=dict)  # bands, by metric
-    steering: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # as `history`, of any version
+    # As `history`, but of any version of the target. It only guides which cases `repeats: auto` draws.
+    steering: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
 
 class Auto(NamedTuple):
+    """The settings of a run with `repeats: auto`."""
+
     max_repeats: int
     concurrency: int  # it shapes the draws, so a resumed run keeps planning with it
 
@@ -146,14 +171,16 @@ class ReplayTrust(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """What a run set out to do. Its trials are in a `Ledger`, and how it stopped is in a `RunEnd`."""
+
     id: str
-    suite: str
-    started: str
+    suite: str  # its name
+    started: str  # in ISO 8601
     seed: int
     owner: str | None
     targets: list[TargetRecord]
     cases: list[CaseRecord]
-    gates: list[dict[str, Any]]  # entries, each with its name
+    gates: list[dict[str, Any]]  # as a suite file would write them, each with its name
     fingerprints: dict[str, str]  # of each part that must not change under --resume
     flags: RunFlags = field(default_factory=RunFlags)
     purpose: Purpose = Purpose.DECISION
@@ -161,14 +188,13 @@ class Run:
     origin: dict[str, str] = field(default_factory=dict)  # commit and CI job
     warnings: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)
-    recheck_of: str | None = None
+    recheck_of: str | None = None  # the run whose stored outputs this one checks again
     baseline: str | None = None  # one of `targets`, or else the name of a saved one
     saved_baseline: Snapshot | None = None
-    unpaired: Unpaired = field(
-        default_factory=lambda: Unpaired([], [], [])
-    )  # with a baseline among `targets`
+    # Only for a baseline among `targets`. A saved one is paired when the report is drawn.
+    unpaired: Unpaired = field(default_factory=lambda: Unpaired([], [], []))
     held_back: list[str] = field(default_factory=list)  # cases that were left out
-    drift: str = "off"
+    drift: str = "off"  # the suite's `drift` setting
     auto: Auto | None = None  # with it, `planned` holds only the opening rounds
     past: Remembered = field(default_factory=Remembered)
     judges: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
@@ -181,45 +207,50 @@ class Run:
 
     @property
     def judged(self) -> list[TargetRecord]:
+        """The candidates, which the gates judge: every target but the baseline."""
         return [target for target in self.targets if target.name != self.baseline]
 
     @property
     def conditions(self) -> str:
+        """A fingerprint of the cases and checks. Two runs' rates can be compared only if it is equal."""
         return self.fingerprints["cases"] + self.fingerprints["checks"]
 
 
 class Sequential(NamedTuple):
-    """What a betting test found, on a scale from 0 to 1."""
+    """What the sequential test of `repeats: auto` found for one gate, on a scale from 0 to 1."""
 
     worst: float  # the estimate, with missing evidence against the candidate
-    best: float
+    best: float  # the estimate, with missing evidence in its favour
     low: float
     high: float
     draws: int
-    missing: int
+    missing: int  # draws that gave no evidence
 
 
+# The reason of the ending that is stored when a run starts. Stored runs are known by it, so never reword it.
 UNDER_WAY = "The run was killed, or is still going."
-OVERALL = ""
+OVERALL = ""  # in place of a slice's name, for all the cases that a gate reads
 Settled = dict[str, dict[str, dict[str, Sequential]]]  # by target, gate, and slice or OVERALL
 
 
 class Stop(StrEnum):
+    """Why a run stopped."""
+
     FINISHED = "finished"
-    BUDGET = "budget"
-    INTERRUPTED = "interrupted"
-    FAULT = "fault"
+    BUDGET = "budget"  # its calls or its money ran out
+    INTERRUPTED = "interrupted"  # by a signal, or it is still going
+    FAULT = "fault"  # something that it needs broke, such as the store
 
 
 @dataclass(frozen=True, slots=True)
 class BlockerFailure:
     """A failed blocker, which outlives its run."""
 
-    id: int
+    id: int  # its key in the store
     run: str
     target: str
     target_fingerprint: str
-    case: str
+    case: str  # the label
     check: CheckRecord
     reason: str
     dismissed_by: str | None = None
@@ -227,6 +258,7 @@ class BlockerFailure:
 
     @property
     def origin(self) -> str:
+        """The run and the target that it happened in, as RUN:TARGET."""
         return f"{self.run}:{self.target}"
 
 
@@ -242,10 +274,10 @@ class RunEnd:
     """How a run stopped, and what the store knew then. Later events never change its report."""
 
     stop: Stop
-    reason: str = ""
-    earlier_failures: list[BlockerFailure] = field(default_factory=list)
+    reason: str = ""  # a sentence on why it stopped early
+    earlier_failures: list[BlockerFailure] = field(default_factory=list)  # of the same code, in other runs
     looks: Looks = field(default_factory=Looks)
-    settled: Settled = field(default_factory=dict)
+    settled: Settled = field(default_factory=dict)  # only under `repeats: auto`
     idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
     files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
     # What each gate that is not built in decided, as the data of a `StoredGate` (gates/stored.py).
@@ -253,7 +285,7 @@ class RunEnd:
 
 
 class Said(NamedTuple):
-    """A judge's own verdict."""
+    """A judge's own verdict on one trial, whether or not it counts as evidence."""
 
     verdict: Outcome
     labelled: bool  # a person's label stands in its place
@@ -262,11 +294,11 @@ class Said(NamedTuple):
 class Observation(NamedTuple):
     """A trial and its results without their text, small enough to keep a whole run in memory."""
 
-    number: int
+    number: int  # the store finds the trial in full by this
     slot: Slot
     status: Status
-    outcomes: Mapping[str, Outcome]
-    scores: Mapping[str, float]
+    outcomes: Mapping[str, Outcome]  # by check
+    scores: Mapping[str, float]  # by check
     latency: float | None = None
     cost: float | None = None
     input_tokens: int | None = None
@@ -276,13 +308,14 @@ class Observation(NamedTuple):
     cut_off: bool = False
     output_hash: int = -1
     gap: str | None = None
-    said: Mapping[str, Said] | None = None  # `outcomes` holds only what counts as evidence
+    # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
+    said: Mapping[str, Said] | None = None
 
     def as_shown(self) -> "Observation":
-        """With the verdicts of judges that may not gate, for reports."""
+        """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""
         if not self.said:
             return self
-        verdicts = {name: said.verdict for name, said in self.said.items() if not said.labelled}
+        verdicts = {name: judged.verdict for name, judged in self.said.items() if not judged.labelled}
         return self._replace(outcomes={**self.outcomes, **verdicts})
 
     @property
@@ -292,18 +325,20 @@ class Observation(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
+        """Whether the output is empty text or None."""
         return self.output_hash in _BLANK_HASHES
 
     def outcome(self, checks: Iterable[str]) -> Outcome:
         """Pass, fail or error over these checks. A crash fails them all."""
         if self.status is not _ANSWERED:
             return _FAIL if self.status is Status.CRASHED else _ERROR
-        overall, outcomes = _PASS, self.outcomes
+        outcomes = self.outcomes
+        overall = _PASS
         for name in checks:
             outcome = outcomes.get(name)
             if outcome is _FAIL:
                 return _FAIL
-            if outcome is not _PASS:
+            if outcome is not _PASS:  # uncertain, an error, or not checked yet
                 overall = _ERROR
         return overall
 
@@ -323,7 +358,7 @@ class Ledger:
     calls: int = 0  # trials that called a live target or a judge, which a budget counts
     cost: float = 0.0  # judges' included
     judging: Spent = field(default_factory=Spent)
-    judge_models: frozenset[str] = frozenset()
+    judge_models: frozenset[str] = frozenset()  # those that answered
 
 
 class Schedule(Protocol):
@@ -341,23 +376,27 @@ class Schedule(Protocol):
 
 
 class Bets(Protocol):
-    """The side of a schedule that stops early."""
+    """What a schedule that can stop early, that of `repeats: auto`, tells the engine besides its draws."""
 
     @property
     def is_over(self) -> bool:
         """Whether it needs no more draws."""
 
-    def settled(self) -> Settled: ...
+    def settled(self) -> Settled:
+        """What its sequential tests have found so far."""
 
 
 class Journal(Protocol):
     """Where the runner puts evidence."""
 
-    def add_trial(self, trial: Trial) -> Observation: ...
+    def add_trial(self, trial: Trial) -> Observation:
+        """Keep a trial under the run's next number. It comes before its results, so a paid answer is safe."""
 
-    def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation: ...
+    def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation:
+        """Keep results of a trial, and return its observation with them added."""
 
-    def trial(self, number: int) -> Trial: ...
+    def trial(self, number: int) -> Trial:
+        """Read a trial back in full."""
 
     def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
         """In a recheck, what the same judge said of this trial before."""

@@ -1,7 +1,11 @@
-"""What happened when a target was asked, and what a check made of it."""
+"""What happened when a target was asked, and what a check made of it.
+
+Every kind of target is reduced to the same record, a `Trial`, so that any check works on any target and a
+stored trial can be checked again. A field that a target could not fill looks just like one that was empty,
+so the trial also says which evidence it captured.
+"""
 
 import dataclasses
-import itertools
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
@@ -9,13 +13,21 @@ from typing import Any, Final, Literal, NamedTuple
 from nofluke.core.judge import Ruling
 from nofluke.core.values import Fields, as_text
 
+# The default of an argument for which None is a real value.
 NOT_GIVEN: Final[Any] = ...
 
+# How the model stopped. "cut_off" is at its token limit.
 Ending = Literal["complete", "cut_off", "refused"]
 
 
 class Evidence(Flag):
-    """What a trial captured. Not captured differs from empty: a check cannot pass on it."""
+    """What a trial captured. Not captured differs from empty: a check cannot pass on it.
+
+    ```python
+    if Evidence.TOOL_CALLS in trial.captured and not trial.tool_calls:
+        print("It is known to have called no tool.")
+    ```
+    """
 
     # These numbers are stored with every trial. Never change one; give a new member the next power of two.
     NOTHING = 0
@@ -26,21 +38,25 @@ class Evidence(Flag):
     TOOL_CALLS = 16
     RETRIEVED = 32
     STATE = 64
-    TOUCHED = 128
+    TOUCHED = 128  # files, addresses and programs: see `Touch`
     SEARCH = 256  # RETRIEVED was reported or seen, and not just inferred from a retriever's mark
 
 
 class Status(StrEnum):
+    """Whether a trial has an answer and, if it has none, whose fault that is."""
+
     ANSWERED = "answered"
-    CRASHED = "crashed"  # the target's fault
-    UNAVAILABLE = "unavailable"  # missing evidence
+    CRASHED = "crashed"  # the target's fault, which counts as a failure
+    UNAVAILABLE = "unavailable"  # an outage or the like, which is missing evidence
 
 
 class Outcome(StrEnum):
+    """What a check made of a trial. The last two are missing evidence."""
+
     PASS = "pass"
     FAIL = "fail"
-    UNCERTAIN = "uncertain"
-    ERROR = "error"
+    UNCERTAIN = "uncertain"  # asking again would not settle it, as with a judge that may not gate
+    ERROR = "error"  # the check could not run, and `--resume` tries it again
 
 
 class Slot(NamedTuple):
@@ -49,29 +65,35 @@ class Slot(NamedTuple):
     target: str
     case: str
     repeat: int  # from 0
-    attempt: int = 1
+    attempt: int = 1  # above 1 where a failed trial is tried again
     rerun: bool = False  # an extra trial of a suspect case, which stays out of the suite's rate
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message of a conversation, from a role such as "user" or "assistant"."""
+
     role: str
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """One call of a tool by the target, and what came back."""
+
     name: str
     arguments: Any  # the text itself where it was not valid JSON
     result: Any = None
     error: str | None = None
-    fault: str | None = None  # the planned one that struck it
-    marked: Literal["live", "replayed"] | None = None  # where @nofluke.tool saw it
+    fault: str | None = None  # the kind of fault that the suite injected into this call
+    marked: Literal["live", "replayed"] | None = None  # set where @nofluke.tool saw the call
     lossy: bool = False  # its result would not come back from a recording as it was
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """One document or passage that the target retrieved."""
+
     id: str | None
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
@@ -92,22 +114,22 @@ class Page(NamedTuple):
     tree: str  # the accessibility tree
     console_errors: list[str]
     failed_requests: list[str]
-    screenshots: list[str]  # PNG in base64, the last one last
+    screenshots: list[str]  # PNG in base64, in the order taken
 
 
 class Turn(NamedTuple):
-    """How one turn of a conversation ended. Its steps follow its user's message."""
+    """How one turn of a conversation ended. Its steps are among the trial's, after its user's message."""
 
     output: Any
     raw: str | None
     ending: Ending
-    documents: int  # how many of the trial's are its own
+    documents: int  # how many of the trial's retrieved documents belong to this turn
     state: Any
     latency: float | None
 
 
 class Rejection(NamedTuple):
-    """The 4xx that ended a trial."""
+    """The HTTP 4xx response that ended a trial."""
 
     status: int
     wording: str
@@ -118,7 +140,14 @@ Step = Message | ToolCall
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What a target returns when it has more to report than its output."""
+    """What a target returns when it has more to report than its output.
+
+    ```python
+    def answer(question):
+        passages = search(question)
+        return nofluke.Reply(write_answer(question, passages), retrieved=passages, cost=0.002)
+    ```
+    """
 
     output: Any = NOT_GIVEN  # if left out, the last assistant message
     messages: list[Any] | None = field(default=None, kw_only=True)  # OpenAI or Anthropic shape
@@ -136,7 +165,13 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """One call of a target on one case, or one conversation. Without an answer, it holds what came before."""
+    """One call of a target on one case, or one conversation. Without an answer, it holds what came before.
+
+    ```python
+    def stays_brief(case, trial):
+        return len(trial.text) < 500 and len(trial.tool_calls) <= 3
+    ```
+    """
 
     slot: Slot
     status: Status = Status.ANSWERED
@@ -148,23 +183,24 @@ class Trial:
     ending: Ending = "complete"
     steps: tuple[Step, ...] = ()
     retrieved: tuple[Document, ...] = ()
-    state: Any = None
-    fields: Fields = field(default_factory=Fields)
-    latency: float | None = None
+    state: Any = None  # what the target left behind, for checks of its effects
+    fields: Fields = field(default_factory=Fields)  # whatever else the target reported
+    latency: float | None = None  # seconds
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cost: float | None = None
-    model: str | None = None
-    tries: int = 1  # 0 where a failure was withdrawn, since it was not the feature's
+    cost: float | None = None  # US dollars
+    model: str | None = None  # the one that answered, as it names itself
+    tries: int = 1  # calls, with retries; 0 where a failure was withdrawn, since it was not the feature's
     turns: tuple[Turn, ...] = ()
-    page: Page | None = None
+    page: Page | None = None  # only from a browser
     discarded: tuple[Document, ...] = ()  # a search returned them, and the target did not report them
     touched: tuple[Touch, ...] = ()
     watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
     gap: str | None = None  # what it was meant to test and did not
     user_cost: float | None = None  # of a simulated user
+    # These two are not stored.
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
-    rejection: Rejection | None = None  # for the runner to compare with others; it is not stored
+    rejection: Rejection | None = None  # for the runner to compare with other trials'
 
     @property
     def text(self) -> str:
@@ -173,16 +209,20 @@ class Trial:
 
     @property
     def tool_calls(self) -> list[ToolCall]:
+        """The steps that are calls of tools, in order."""
         return [step for step in self.steps if isinstance(step, ToolCall)]
 
     def numbered_steps(self) -> list[tuple[int | None, Step]]:
-        """Each with its turn, or with None where there is only one."""
-        opens = [isinstance(step, Message) and step.role == "user" for step in self.steps]
-        several = sum(opens) > 1
-        turns = itertools.accumulate(map(int, opens))
-        return [
-            (max(1, turn) if several else None, step) for turn, step in zip(turns, self.steps, strict=True)
-        ]
+        """Each step after the number of its turn, or after None if the trial has only one turn."""
+        numbered: list[tuple[int | None, Step]] = []
+        user_messages = 0
+        for step in self.steps:
+            if isinstance(step, Message) and step.role == "user":
+                user_messages += 1
+            numbered.append((user_messages or 1, step))  # a system message belongs to the first turn
+        if user_messages > 1:
+            return numbered
+        return [(None, step) for step in self.steps]
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,8 +232,12 @@ class Result:
     `reason` is a sentence for people, and its wording may change. `code` names the same reason for
     programs, in a few snake_case words that stay the same from trial to trial.
 
-    Example:
-        Result.of("refund" in trial.text, "no refund is offered", code="no_refund")
+    ```python
+    def offers_refund(case, trial):
+        if "refund" in trial.text:
+            return Result.of(True)
+        return Result.of(False, "no refund is offered", code="no_refund")
+    ```
     """
 
     outcome: Outcome
@@ -207,11 +251,16 @@ class Result:
     def explained(self) -> str:
         """The reason, with who gave it if a judge did."""
         ruling = self.ruling
-        if ruling is None or (ruling.verdict == Outcome.ERROR and not ruling.labelled_by):
+        if ruling is None:
             return self.reason
-        sure = "" if ruling.confidence is None else f" (confidence {ruling.confidence:g})"
-        label = f"labelled {self.outcome.upper()} by {ruling.labelled_by}; " if ruling.labelled_by else ""
-        return f"{label}the judge says {ruling.verdict.upper()}{sure}: {self.reason}"
+        if ruling.verdict == Outcome.ERROR and not ruling.labelled_by:
+            return self.reason  # the judge gave no verdict, so the reason is our own
+        source = f"the judge says {ruling.verdict.upper()}"
+        if ruling.confidence is not None:
+            source += f" (confidence {ruling.confidence:g})"
+        if ruling.labelled_by:
+            source = f"labelled {self.outcome.upper()} by {ruling.labelled_by}; {source}"
+        return f"{source}: {self.reason}"
 
     def in_turn(self, turn: int | None) -> "Result":
         """This result, pointed at one turn of a conversation. With None, it stays as it is."""
