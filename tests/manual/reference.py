@@ -12,7 +12,7 @@ from nofluke.core.values import as_text
 from nofluke.core.world import World
 from nofluke.providers.models import Price
 from nofluke.targets import Target
-from nofluke.targets.script import SimulatedUser
+from nofluke.targets.simulated_user import SimulatedUser
 from tests.promises.test_public_names import commands
 from tests.support import REPOSITORY
 

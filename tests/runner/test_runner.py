@@ -111,9 +111,7 @@ def test_the_suites_rate_limit_reaches_the_calls(project):
 
 def test_waiting_is_not_latency(project, monkeypatch):
     now, tries = [0.0], itertools.count()
-    monkeypatch.setattr(
-        "nofluke.targets.trial_executor.time", type("Time", (), {"perf_counter": lambda: now[0]})
-    )
+    monkeypatch.setattr("nofluke.targets.timed_call.time", type("Time", (), {"perf_counter": lambda: now[0]}))
 
     def target(text):
         now[0] += 1

@@ -6,5 +6,5 @@ fault (faults.py) or its recording (recorded_calls.py). touches.py uses Python's
 
 Production code imports this package through `@nofluke.tool`. So it must import nothing above `core`, and
 outside a trial it must leave the user's functions to behave as they would without it. It only records:
-targets/watcher.py turns the record into evidence.
+targets/captured_evidence.py turns the record into evidence.
 """

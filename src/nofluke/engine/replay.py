@@ -130,7 +130,7 @@ def start_replay(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
 def load_recordings(
     prepared: Prepared, workspace: Workspace, allowed: Collection[str] | None
 ) -> list[Recording]:
-    """Reads each case's recording, and puts it in that case's script in `prepared`.
+    """Reads each case's recording, and puts it in that case's setup in `prepared`.
 
     `allowed` is None to replay every tool. In a live check, it names the tools that really run despite
     their side effects.
@@ -144,8 +144,8 @@ def load_recordings(
         # A case without a recording gets an empty one, so that its calls are missing evidence and not live.
         calls = recording.calls if recording else []
         recorded_calls = RecordedCalls(calls, workspace.secrets, prepared.suite.recordings.ignore, allowed)
-        script = dataclasses.replace(ready.script, recorded_calls=recorded_calls)
-        prepared.cases[case_id] = dataclasses.replace(ready, script=script)
+        trial_setup = dataclasses.replace(ready.trial_setup, recorded_calls=recorded_calls)
+        prepared.cases[case_id] = dataclasses.replace(ready, trial_setup=trial_setup)
     if not any(recording.calls for recording in recordings):
         raise SuiteError(
             f"{shown(folder)} holds no tool call of these cases. Mark tools with @nofluke.tool, and run "

@@ -9,7 +9,7 @@ from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.run import CheckRecord
 from nofluke.core.values import Fields
-from nofluke.targets.script import PLAIN, Script
+from nofluke.targets.trial_setup import SINGLE_CALL, TrialSetup
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class ReadyCase:
     visible: Fields  # the fields that a target may see
     judges: Mapping[str, JudgeCheck] = field(default_factory=dict)  # the entries of `checks` that ask a model
     judged: tuple[CheckRecord, ...] = ()  # a record for each entry of `judges`, with its licence looked up
-    script: Script = PLAIN
+    trial_setup: TrialSetup = SINGLE_CALL
 
     def without_judges(self) -> "ReadyCase":
         """This case with only the checks that ask no model."""

@@ -161,7 +161,7 @@ class Runner:
         if is_live and not self._spending.start_call():
             return None
         self._rejections.starting(slot)
-        trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.script, slot), ready)
+        trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, slot), ready)
         if is_live:
             self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0)
             self._outages.saw(trial)

@@ -12,8 +12,8 @@ from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.values import Fields
 from nofluke.runner.pacer import Pacer
-from nofluke.targets.script import Script
 from nofluke.targets.trial_executor import TrialExecutor
+from nofluke.targets.trial_setup import TrialSetup
 
 # Not the shared generator, or a target that seeds `random` would make session ids repeat.
 _SESSION_IDS = random.Random()
@@ -41,12 +41,12 @@ class Caller:
     def target(self) -> Target:
         return self.executor.target
 
-    async def trial(self, visible_fields: Fields, script: Script, slot: Slot) -> Trial:
+    async def trial(self, visible_fields: Fields, trial_setup: TrialSetup, slot: Slot) -> Trial:
         """The trial for this slot. A crash or an outage is a trial too, so this raises only RunStopped."""
 
         def run_once() -> Awaitable[Trial]:
             context = context_for(visible_fields, slot, self.seed)  # each try starts a fresh session
-            return self.executor.run_trial(context, slot, script, self.pacer.retrying)
+            return self.executor.run_trial(context, slot, trial_setup, self.pacer.retrying)
 
         if self.target.live:
             outcome, tries = await self.pacer.retrying(run_once)

@@ -3,6 +3,9 @@
 Calls and checks share one interpreter. An answer that arrives during a slow check is seen late, and how
 late cannot be known afterwards. So work that is expected to be slow waits for the calls in flight, and no
 new call starts until it is done. Quick work, which is nearly all, waits for nothing.
+
+What is slow is learned during the run, for each check and size of output. Where slow work does overlap a
+call after all, the call's deadline is put back by the time that the work took.
 """
 
 import asyncio
@@ -17,11 +20,12 @@ from nofluke.core.user_code.busy_time import BUSY_TIME, BusyTime
 
 T = TypeVar("T")
 
-SLOW = 0.01  # seconds
+SLOW = 0.01  # seconds. Work that holds the interpreter for less is quick
 # Slow work waits for the calls in flight up to this many times its own length.
 # To a call that takes longer still, the work adds under a twentieth.
-_PATIENCE = 20
-_GUESS_FOR_USERS_CODE = 0.25  # seconds, until such work has been timed
+_LONGEST_WAIT_FACTOR = 20
+# What a kind of work is expected to take, in seconds, until it has been timed.
+_GUESS_FOR_USERS_CODE = 0.25
 _GUESS_FOR_EACH_CHARACTER = 1e-6
 
 
@@ -33,49 +37,55 @@ class WorkKind(NamedTuple):
 
 
 def kind_of_work(trial: Trial, name: str) -> WorkKind:
-    return WorkKind(name, len(trial.output).bit_length() if isinstance(trial.output, str) else 0)
+    """The kind of the named work, such as one check, when it is done on this trial."""
+    size = len(trial.output) if isinstance(trial.output, str) else 0
+    return WorkKind(name, size.bit_length())
 
 
 class CallsInFlight:
+    """Makes calls and slow work take turns. Calls go through `timing`, and work through `beside_calls`."""
+
     def __init__(self) -> None:
-        self._deadlines: set[asyncio.Timeout] = set()  # one for each call
+        self._deadlines: set[asyncio.Timeout] = set()  # one for each call in flight
         self._no_calls = asyncio.Event()
-        self._usual_call = 0.0  # seconds. It errs on the short side, where slow work matters most
-        self.slow_work = 0  # how many pieces are waiting or running
+        self._usual_call_seconds = 0.0
+        self.slow_work = 0  # how many pieces of slow work are waiting or running
         self._no_slow_work = asyncio.Event()
-        self._took: dict[WorkKind, float] = {}  # lately
+        self._recent_seconds: dict[WorkKind, float] = {}  # what each kind of work has taken lately
         # Work that was quick and awaited nothing. Callers do it directly, which saves a tenth of a run's CPU.
         self.quick: set[WorkKind] = set()
 
     async def wait_while_paused(self) -> None:
+        """Wait until no slow work is waiting or running. A call does this before it starts."""
         while self.slow_work:
             await self._no_slow_work.wait()
 
     async def timing(self, call: Awaitable[T], deadline: asyncio.Timeout) -> T:
-        """Awaits a call of a target, which is in flight meanwhile."""
+        """Await a call of a target, and count it as in flight meanwhile."""
         self._deadlines.add(deadline)
         started = time.perf_counter()
         try:
             return await call
         finally:
             took = time.perf_counter() - started
-            self._usual_call = min(took, (self._usual_call + took) / 2)
+            # The estimate falls at once and rises slowly, since slow work matters most to short calls.
+            self._usual_call_seconds = min(took, (self._usual_call_seconds + took) / 2)
             self._deadlines.remove(deadline)
             if not self._deadlines and self.slow_work:
                 self._no_calls.set()
 
     def note_quick_work(self, kind: WorkKind, seconds: float) -> None:
-        """For a kind in `quick`, which the caller did and timed by itself."""
+        """Report the time of work that the caller did directly, since its kind was in `quick`."""
         if seconds >= SLOW:
-            self._note(kind, seconds)
+            self._learn(kind, seconds)
 
     async def beside_calls(
         self, work: Callable[[], Awaitable[T]], kind: WorkKind, *, is_users_code: bool = False
     ) -> T:
-        """Does the work. If it is expected to be slow, new calls are paused until it is done."""
-        guess = _GUESS_FOR_USERS_CODE if is_users_code else 2**kind.size_class * _GUESS_FOR_EACH_CHARACTER
-        expected = self._took.get(kind, guess)
-        if expected < SLOW or _PATIENCE * expected < self._usual_call:
+        """Do the work. If it is expected to be slow, new calls are paused until it is done."""
+        expected = self._expected_seconds(kind, is_users_code=is_users_code)
+        longest_wait = _LONGEST_WAIT_FACTOR * expected
+        if expected < SLOW or longest_wait < self._usual_call_seconds:
             return await self._timed(work, kind)
         self.slow_work += 1
         self._no_slow_work.clear()
@@ -83,27 +93,36 @@ class CallsInFlight:
             if self._deadlines:
                 self._no_calls.clear()
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._no_calls.wait(), _PATIENCE * expected)
+                    await asyncio.wait_for(self._no_calls.wait(), longest_wait)
             return await self._timed(work, kind)
         finally:
             self.slow_work -= 1
             if not self.slow_work:
                 self._no_slow_work.set()
 
+    def _expected_seconds(self, kind: WorkKind, *, is_users_code: bool) -> float:
+        if kind in self._recent_seconds:
+            return self._recent_seconds[kind]
+        if is_users_code:
+            return _GUESS_FOR_USERS_CODE
+        most_characters = 1 << kind.size_class
+        return most_characters * _GUESS_FOR_EACH_CHARACTER
+
     async def _timed(self, work: Callable[[], Awaitable[T]], kind: WorkKind) -> T:
+        """Do the work, and learn how long it holds the interpreter. Time spent waiting is not counted."""
         busy = BusyTime()
         token = BUSY_TIME.set(busy)
         try:
             return await busy.add_steps_of(work())
         finally:
             BUSY_TIME.reset(token)
-            self._note(kind, busy.seconds)
-            if self._took[kind] < SLOW and not busy.has_waited:
+            self._learn(kind, busy.seconds)
+            if self._recent_seconds[kind] < SLOW and not busy.has_waited:
                 self.quick.add(kind)
 
-    def _note(self, kind: WorkKind, seconds: float) -> None:
+    def _learn(self, kind: WorkKind, seconds: float) -> None:
         # A slow time fades by halves, since a check may be slow on only some outputs.
-        self._took[kind] = max(seconds, self._took.get(kind, 0) / 2)
+        self._recent_seconds[kind] = max(seconds, self._recent_seconds.get(kind, 0) / 2)
         if seconds >= SLOW:
             self.quick.discard(kind)
             self._extend_deadlines(seconds)

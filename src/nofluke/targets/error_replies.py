@@ -1,6 +1,12 @@
 """Errors that a service sends in place of an answer, often with a status of 200.
 
 A check such as `not_contains` passes on any error message, so one must never be taken for the output.
+But a feature's real answer can have a field called `error` too, as when it classifies a log. The rules here
+tell the two apart. The main idea is the envelope: keys such as `code`, `message` and `request_id`, which go
+round an error. A reply with an error and nothing but an envelope is an error, and any other key may hold an
+answer. docs/providers.md lists the shapes that are recognised.
+
+Each `fault_…` function returns the exception that the `http` target should raise, or None for an answer.
 """
 
 import re
@@ -18,22 +24,23 @@ from nofluke.providers.faults import (
 )
 from nofluke.providers.http import Response
 
-_RETRIED = (429, 502, 503, 504)
+_RETRIED_STATUSES = (429, 502, 503, 504)  # a 500 is the feature's own failure
 _HOW_TO_ACCEPT = "If such a reply is an answer, set `output: $`"
 
+# All keys are spelt as `loose` gives them, so "errormessage" also stands for `error_message`.
 _ERROR_KEYS = ("error", "err", "exception")
 _ERROR_MESSAGE_KEYS = ("errormessage", "errormsg", "errmsg")
 _MESSAGE_KEYS = ("message", "msg", "detail", "title")
-_STATUS_OF_A_PHRASE = {
+_STATUS_OF_A_PHRASE = {  # such as "bad gateway" and "502 bad gateway"
     spelling.lower(): status
     for status in (401, 403, 429, 500, 502, 503, 504)
     for spelling in (HTTPStatus(status).phrase, f"{status} {HTTPStatus(status).phrase}")
 }
-_NO_ERROR = ("", "-", "0", "false", "n/a", "no", "no error", "none", "null", "ok", "success")
+_TEXTS_FOR_NO_ERROR = ("", "-", "0", "false", "n/a", "no", "no error", "none", "null", "ok", "success")
 _CODE_KEYS = ("errcode", "errorcode", "errno", "code")
 _SUCCESS_CODES = ("0", "200", "ok", "success")
-_STEP = re.compile(r"tool|step|function", re.IGNORECASE)
-# The keys that go round an error message, spelt as `loose` gives them. Any other may hold an answer.
+_AGENT_STEP = re.compile(r"tool|step|function", re.IGNORECASE)
+# The keys that go round an error message. Any other may hold an answer.
 _ENVELOPE_KEY = re.compile(
     r"err.*|exception|message|msg|details?|description|reason|title|type|object|param|path|instance|hint"
     r"|(status)?code|status|ok|success|retry.*|stack.*|trace.*|time.*|elapsed.*|duration.*|latency.*"
@@ -56,25 +63,26 @@ def fault_of_status(response: Response) -> NoflukeError:
         return fault
     if response.status in (401, 403):
         return RunStopped(f"Check the credentials in `headers:`. {response.summary()}")
-    if response.status in _RETRIED:
+    if response.status in _RETRIED_STATUSES:
         return response.unavailable()
     return failure_of(response, response.summary())
 
 
 def _fault_of_error(response: Response, error: Any, advice: str = "") -> NoflukeError:
-    """For an error inside a 200. One that gives no status is the service's failure, as a 500 is."""
+    """The fault for an error inside a 200. If it names no status, it fails the trial, as a 500 does."""
     if status_in(error):
         return fault_of_status(as_error_response(response, error, 500))
-    untyped = as_error_response(response, error, 400)
-    return fault_in_wording(untyped) or TargetFailed(untyped.summary() + advice)
+    as_response = as_error_response(response, error, 400)
+    return fault_in_wording(as_response) or TargetFailed(as_response.summary() + advice)
 
 
 def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeError | None:
-    """The fault that a reply reports, if any. `has_path` says that the answer is a part of it."""
+    """The fault that a reply reports, if any. `has_path` says that `output:` picks a part of it."""
     if isinstance(data, list) and len(data) == 1:  # as Gemini and Hugging Face wrap an error
         data = data[0]
-    # As bare text, "Forbidden" could be a classifier's label.
-    if isinstance(data, str) and (status := _status_of_phrase(data) or 0) >= 500:
+    # Only a server error's phrase counts as bare text, since "Forbidden" could be a classifier's label.
+    status = _status_of_phrase(data)
+    if status is not None and status >= 500:
         return fault_of_status(as_error_response(response, data, status))
     if not isinstance(data, dict):
         return None
@@ -83,14 +91,16 @@ def fault_in_data(response: Response, data: Any, *, has_path: bool) -> NoflukeEr
     fields = {loose(key): value for key, value in data.items()}
     if _is_error_body(fields, has_path=has_path):
         return _fault_of_error(response, data, f". {_HOW_TO_ACCEPT}")
-    for key in _MESSAGE_KEYS if _is_only_an_envelope(fields) else ():
-        if named := _status_of_phrase(fields.get(key)):
-            return fault_of_status(as_error_response(response, data, named))
+    if _is_only_an_envelope(fields):  # such as {"message": "Forbidden"}
+        for key in _MESSAGE_KEYS:
+            if status := _status_of_phrase(fields.get(key)):
+                return fault_of_status(as_error_response(response, data, status))
     return None
 
 
 def _is_error_body(fields: dict[str, Any], *, has_path: bool) -> bool:
     errors = _errors_in(fields)
+    # Where the answer is a part of the reply, the top level is the service's own, and is believed.
     if has_path and (errors or str(fields.get("status")).lower() == "error"):
         return True
     # Where the whole reply is the answer, `error` may be one of its fields, as when it classifies a log.
@@ -99,17 +109,24 @@ def _is_error_body(fields: dict[str, Any], *, has_path: bool) -> bool:
         return True
     if "body" in fields and status_in({"status": fields.get("statuscode")}):  # a Lambda's reply, unwrapped
         return True
-    return _is_only_an_envelope(fields) and (bool(errors) or _is_marked_as_failed(fields, has_path=has_path))
+    if not _is_only_an_envelope(fields):
+        return False
+    return bool(errors) or _is_marked_as_failed(fields, has_path=has_path)
 
 
 def _errors_in(fields: dict[str, Any]) -> list[Any]:
-    """Beside a code of 0, a field such as `errmsg` only says "success" in the service's language."""
+    """The values of the reply's error fields, without those that mean no error."""
+    # Beside a code of 0, a field such as `errmsg` only says "success" in the service's language.
     keys = _ERROR_KEYS if _code_in(fields) == "0" else (*_ERROR_KEYS, *_ERROR_MESSAGE_KEYS)
     return [fields[key] for key in keys if _tells_of_an_error(fields.get(key))]
 
 
 def _code_in(fields: dict[str, Any]) -> str | None:
-    return next((str(fields[key]).lower() for key in _CODE_KEYS if fields.get(key) is not None), None)
+    """The reply's own result code as lower-case text, or None."""
+    for key in _CODE_KEYS:
+        if fields.get(key) is not None:
+            return str(fields[key]).lower()
+    return None
 
 
 def _is_only_an_envelope(fields: dict[str, Any]) -> bool:
@@ -130,21 +147,23 @@ def fault_in_event(response: Response, name: str, data: Any) -> NoflukeError | N
     # Only the stream's own marks count here: an agent's stream also tells of steps that failed on the way.
     labels = [name, str(data.get("type")), str(data.get("event"))]
     is_error_event = "error" in labels or "response.failed" in labels
-    is_about_a_step = any(map(_STEP.search, labels))
+    is_about_a_step = any(map(_AGENT_STEP.search, labels))
     if is_error_event or (_tells_of_an_error(data.get("error")) and not is_about_a_step):
         return _fault_of_error(response, data)
     return None
 
 
 def _tells_of_an_error(value: Any) -> bool:
-    """Many services send `error` every time, with a value that means none."""
+    """Whether an error field's value is an error. Many services always send the field, as "none" or 0."""
     if isinstance(value, dict):
         if _code_in(value) in _SUCCESS_CODES:
             return False
         return any(map(_tells_of_an_error, value.values()))
     if isinstance(value, float) and not value.is_integer():  # a measurement's error
         return False
-    return value.strip().lower() not in _NO_ERROR if isinstance(value, str) else bool(value)
+    if isinstance(value, str):
+        return value.strip().lower() not in _TEXTS_FOR_NO_ERROR
+    return bool(value)
 
 
 def _is_empty(value: Any) -> bool:
@@ -160,10 +179,16 @@ def _says_it_failed(fields: dict[str, Any]) -> bool:
 
 
 def _is_marked_as_failed(fields: dict[str, Any], *, has_path: bool) -> bool:
-    """Each of these marks could be a verdict by itself, so it counts only beside a message or no answer."""
-    if isinstance(listed := fields.get("errors"), list) and listed:
-        return all(isinstance(error, dict) and error.keys() & _MESSAGE_KEYS for error in listed)
+    """Whether an envelope without an error field reports a failure in another way.
+
+    A mark such as {"ok": false} could be the feature's verdict, so it counts only beside a message, or beside
+    an answer that is empty.
+    """
+    errors = fields.get("errors")
+    if isinstance(errors, list) and errors:  # GraphQL's are objects with a message
+        return all(isinstance(error, dict) and error.keys() & _MESSAGE_KEYS for error in errors)
     if not any(fields.get(key) for key in _MESSAGE_KEYS):
+        # The caller has found that any key outside the envelope is empty.
         has_empty_answer = has_path and not all(map(_ENVELOPE_KEY.fullmatch, fields))
         return has_empty_answer and _says_it_failed(fields)
     is_only_a_detail = list(fields) == ["detail"] and not has_path  # the form of FastAPI's errors
@@ -175,7 +200,7 @@ def _is_marked_as_failed(fields: dict[str, Any], *, has_path: bool) -> bool:
 
 
 def fault_of_page(response: Response) -> Unavailable | None:
-    """A whole web page comes from a proxy, a sign-in or a wrong address, and not from the feature."""
+    """Missing evidence if the reply is a whole web page, which comes from a proxy or a sign-in, or None."""
     text = response.text[:_LONGEST_SEARCHED]
     if not text.lstrip().startswith("<"):  # Flask and Express send plain strings as text/html too
         return None
@@ -188,9 +213,9 @@ def fault_of_page(response: Response) -> Unavailable | None:
         is_page = is_document and says_sign_in
     if not is_page:
         return None
-    gap = Unavailable(
+    missing_evidence = Unavailable(
         f"a web page came back, such as a sign-in page: {quote(text)}. "
         f"Check the address and `headers:`. {_HOW_TO_ACCEPT}"
     )
-    gap.retry = False
-    return gap
+    missing_evidence.retry = False
+    return missing_evidence

@@ -24,7 +24,7 @@ from nofluke.providers.sdk_errors import fault_of_sdk
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import Function, load_function
 from nofluke.readers.code.project_files import code_files, is_reachable
-from nofluke.targets.watcher import hear_spans
+from nofluke.targets.span_listener import listen_for_spans
 
 _ASYNC_TIMEOUT_ADVICE = ". If this async function blocks, calls queue up; make it a plain def"
 
@@ -49,7 +49,7 @@ class Python(Target, kind="python"):
         touched = self._touched_by_import(capture, workspace)
         self._code_fingerprint = code_fingerprint(self.function, workspace)
         self._imported_code = _ImportedCode(code_files(function, workspace), touched)
-        hear_spans(search=True)
+        listen_for_spans(find_all_providers=True)
         self._takes_context = self._confirm_signature(function)
         self._is_async = inspect.iscoroutinefunction(function)
         self._loaded_function = function
@@ -82,7 +82,7 @@ class Python(Target, kind="python"):
         return takes_context
 
     async def call(self, context: Context) -> Reply:
-        hear_spans(search=False)  # the function may have imported OpenTelemetry in an earlier call
+        listen_for_spans(find_all_providers=False)  # an earlier call may have imported OpenTelemetry
         try:
             reply = await self._reply_of_function(context)
         except Raised as raised:

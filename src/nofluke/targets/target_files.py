@@ -1,4 +1,13 @@
-"""The project files that one target reads, and whether they are still what an earlier run read."""
+"""The project files that one target reads, and whether they are still what an earlier run read.
+
+A target's fingerprint covers its code and its `sources`. But its code may also read a prompt or a folder of
+documents that nobody listed, and an edit to those makes it another version too. Such files cannot be part of
+the fingerprint, since they are known only once the trials have run. So their digests are stored with the
+run, and a later run compares them with the files as they are then.
+
+A file that the run also writes is the target's own state, such as a cache. It is kept with None as its
+digest, and never counts as edited.
+"""
 
 import functools
 import inspect
@@ -8,7 +17,7 @@ from pathlib import Path
 from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
-from nofluke.readers.code.file_reads import content_digest, file_reads_of
+from nofluke.readers.code.file_reads import FileReads, content_digest, file_reads_of
 from nofluke.readers.code.project_files import (
     file_of,
     import_root,
@@ -20,32 +29,34 @@ from nofluke.targets.named_code import files_named_by, functions_named_by
 
 
 class TargetFiles:
-    """Files are named from the folder of the target's code, so two checkouts use the same names."""
+    """The files that a prepared target has read, besides those in its fingerprint.
+
+    They are named from the folder of the target's code, so two checkouts use the same names.
+    """
 
     def __init__(self, target: Target, workspace: Workspace) -> None:
-        """The target is prepared already."""
-        functions = functions_named_by(target)
-        entry_files = files_named_by(target, workspace)
-        entry_files += [file for f in functions if callable(f) and (file := file_of(inspect.getmodule(f)))]
-        entry_files = [file.resolve() for file in entry_files if is_project(file)]
-        self._root = workspace.root
-        self._folder = import_root(entry_files[0]) if entry_files else workspace.root
-        self.has_python_code = bool(functions)
-        self._reads = file_reads_of(workspace) if functions else None
+        entry_files = _entry_files(target, workspace)
+        self.has_python_code = bool(functions_named_by(target))  # only such code's reads can be seen
+        self.read: set[Path] = set()  # the captures of its trials add to this
+
+        self._suite_folder = workspace.root
+        self._code_folder = import_root(entry_files[0]) if entry_files else workspace.root
+        self._process_reads = file_reads_of(workspace) if self.has_python_code else None
         self._code_files = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
         self._in_fingerprint = self._code_files | {workspace.root / source for source in target.sources}
-        self.read: set[Path] = set()  # its trials' scenes add to it
-        if self._reads:
-            self._reads.add_project_of(self._folder)
+        if self._process_reads:
+            self._process_reads.add_project_of(self._code_folder)
             for module in self._in_fingerprint:
-                self.read |= self._reads.read_by_module.get(module, set())
+                self.read |= self._process_reads.read_by_module.get(module, set())
+
         self._digests: FileDigests = {}
-        self._news: FileDigests = {}  # what `take_news` has yet to give
-        self._noted: set[Path] = set()
-        self._noted_writes = 0
-        self._changes = 0
-        self._digest_now = functools.cache(lambda name: content_digest(self._folder / name))
-        self._read_by_imports = set(self.digests())
+        self._unsent: FileDigests = {}  # what `take_news` has yet to give
+        self._change_count = 0
+        # How much of `read`, and of the process's writes, has been taken into `_digests`.
+        self._reads_handled: set[Path] = set()
+        self._writes_handled = 0
+        self._present_digest = functools.cache(lambda name: content_digest(self._code_folder / name))
+        self._read_by_imports = set(self.digests())  # no trial has run yet
 
     def digests(self) -> FileDigests:
         """The digest of each project file that the target has read so far."""
@@ -55,39 +66,48 @@ class TargetFiles:
     def count_changes(self) -> int:
         """How often `digests` has changed. This is cheap enough to ask after every trial."""
         self._catch_up()
-        return self._changes
+        return self._change_count
 
     def take_news(self) -> FileDigests:
         """What changed in `digests` since the last call, for a worker to send to its run."""
         self._catch_up()
-        news, self._news = self._news, {}
+        news, self._unsent = self._unsent, {}
         return news
 
     def add(self, digests: FileDigests) -> None:
-        """What it read in another process, or before a resume. The first digest of a file holds."""
+        """Add what the target read in another process, or before a resume.
+
+        A file keeps its first digest, unless it turns out to have been written.
+        """
         for name, digest in digests.items():
-            now_written = digest is None and self._digests.get(name) is not None
-            if name not in self._digests or now_written:
-                self._digests[name] = self._news[name] = digest
-                self._changes += 1
+            is_newly_written = digest is None and self._digests.get(name) is not None
+            if name not in self._digests or is_newly_written:
+                self._digests[name] = digest
+                self._unsent[name] = digest
+                self._change_count += 1
 
     def _catch_up(self) -> None:
-        reads = self._reads
-        if reads is None:
+        """Take in the reads and writes since the last call. Both sets only grow, so sizes show any."""
+        process = self._process_reads
+        if process is None:
             return
-        if len(self.read) > len(self._noted):
-            for file in set(self.read) - self._noted:  # of a copy, since calls are adding to it
-                self._noted.add(file)
-                if self._in_fingerprint.isdisjoint([file, *file.parents]):
-                    self.add({self._name_of(file): None if file in reads.written else reads.digests[file]})
-        if len(reads.written) > self._noted_writes:
-            self._noted_writes = len(reads.written)
-            self.add({self._name_of(file): None for file in reads.written & self._noted})
-        if reads.is_full:
+        if len(self.read) > len(self._reads_handled):
+            for file in set(self.read) - self._reads_handled:  # of a copy, since calls are adding to it
+                self._handle_read(file, process)
+        if len(process.written) > self._writes_handled:
+            self._writes_handled = len(process.written)
+            self.add({self._name_of(file): None for file in process.written & self._reads_handled})
+        if process.is_full:
             self.add({TOO_MANY_FILES: None})
 
+    def _handle_read(self, file: Path, process: FileReads) -> None:
+        self._reads_handled.add(file)
+        if self._in_fingerprint.isdisjoint([file, *file.parents]):  # `sources` may name a whole folder
+            digest = None if file in process.written else process.digests[file]
+            self.add({self._name_of(file): digest})
+
     def _name_of(self, file: Path) -> str:
-        return Path(os.path.relpath(file, self._folder)).as_posix()
+        return _relative_name(file, self._code_folder)
 
     @functools.cached_property
     def may_write_at_exit(self) -> bool:
@@ -95,20 +115,37 @@ class TargetFiles:
         return any("atexit" in names_imported_by(file) for file in self._code_files)
 
     def is_edited_since(self, earlier: FileDigests | None) -> bool:
-        """Whether a file that an earlier run read has other content now. None is a run with no record."""
-        return any(
-            digest is not None and self._digest_now(name) not in (None, digest)
-            for name, digest in (earlier or {}).items()
-        )
+        """Whether a file that an earlier run read still exists, with other content.
+
+        `earlier` is None for a run that kept no record.
+        """
+        for name, digest in (earlier or {}).items():
+            if digest is not None and self._present_digest(name) not in (None, digest):
+                return True
+        return False
 
     def changed_since(self, earlier: FileDigests | None) -> list[str]:
-        """The edited files, with those that are gone and those that its imports read for the first time."""
+        """The files that were edited or removed since an earlier run, or that only today's imports read.
+
+        They are named from the suite's folder, like every path that a user writes.
+        """
         if earlier is None:
             return []
-        differing = {name for name, digest in earlier.items() if digest and digest != self._digest_now(name)}
+        changed = {
+            name for name, digest in earlier.items() if digest and digest != self._present_digest(name)
+        }
         new = {name for name in self._read_by_imports - earlier.keys() if self._digests[name] is not None}
-        return self._as_shown(differing | new)
+        return sorted(_relative_name(self._code_folder / name, self._suite_folder) for name in changed | new)
 
-    def _as_shown(self, names: set[str]) -> list[str]:
-        """From the suite's folder, like every path that a user writes."""
-        return sorted(Path(os.path.relpath(self._folder / name, self._root)).as_posix() for name in names)
+
+def _entry_files(target: Target, workspace: Workspace) -> list[Path]:
+    """The project files that define the target's functions, whether those were named or given as objects."""
+    files = files_named_by(target, workspace)
+    for function in functions_named_by(target):
+        if callable(function) and (file := file_of(inspect.getmodule(function))):
+            files.append(file)
+    return [file.resolve() for file in files if is_project(file)]
+
+
+def _relative_name(file: Path, folder: Path) -> str:
+    return Path(os.path.relpath(file, folder)).as_posix()

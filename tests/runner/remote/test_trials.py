@@ -12,7 +12,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.runner.pacer import CountingPacer
 from nofluke.runner.remote.trials import TrialRequest, accept_reply, run_request
 from nofluke.runner.target_calls import context_for
-from nofluke.targets.script import PLAIN
+from nofluke.targets.trial_setup import SINGLE_CALL
 
 SLOT = Slot("bot", "a", 0)
 SECRET = "kq7Zr2Lm9Xw4"
@@ -31,7 +31,7 @@ class RoundTrip:
         self.files, self.pacer = Files(), CountingPacer()
 
     async def run(self, run_trial):
-        request = TrialRequest.of(context_for(Fields(input="hi"), SLOT, 1), SLOT, PLAIN)
+        request = TrialRequest.of(context_for(Fields(input="hi"), SLOT, 1), SLOT, SINGLE_CALL)
         reply = await run_request(
             pickle.loads(pickle.dumps(request)),
             self.there,
@@ -45,7 +45,7 @@ class RoundTrip:
 
 
 def test_the_run_learns_what_the_trial_read_and_spent(tmp_path):
-    async def three_turns(context, slot, script, retrying):
+    async def three_turns(context, slot, trial_setup, retrying):
         for _ in range(2):
             await retrying(lambda: asyncio.sleep(0))
         return Trial(slot, output=f"{context.input} {SECRET}")
@@ -61,7 +61,7 @@ def test_the_run_learns_what_the_trial_read_and_spent(tmp_path):
     ("raised", "expected"), [(Unavailable, Unavailable), (RunStopped, RunStopped), (KeyError, RunStopped)]
 )
 def test_an_error_is_raised_in_the_run_with_its_secrets_known(tmp_path, raised, expected):
-    async def failing(context, slot, script, retrying):
+    async def failing(context, slot, trial_setup, retrying):
         raise raised(f"bad key {SECRET}")
 
     trip = RoundTrip(tmp_path)

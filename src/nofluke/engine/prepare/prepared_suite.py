@@ -16,7 +16,6 @@ from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers
 from nofluke.engine.prepare.case_checks import bind_checks
-from nofluke.engine.prepare.case_scripts import add_scripts
 from nofluke.engine.prepare.default_names import named_gates
 from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.gate_selection import confirm_selection, with_score_resolved
@@ -25,6 +24,7 @@ from nofluke.engine.prepare.judge_warnings import same_model_warnings
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
+from nofluke.engine.prepare.trial_setups import add_trial_setups
 from nofluke.runner.open_files import concurrency_within_file_limit
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.workers.separate_targets import prepare_targets
@@ -110,7 +110,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         del ready[case.id]
 
     if any(target.live for target in targets.values()):
-        add_scripts(ready, suite, workspace)
+        add_trial_setups(ready, suite, workspace)
     for name, target in targets.items():
         if target.live or name in candidates:  # a recorded baseline may have answered other cases
             confirm_target_fits_cases(name, target, list(ready.values()))

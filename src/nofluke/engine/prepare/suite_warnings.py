@@ -52,7 +52,7 @@ def _checks_written_as_fields(prepared: Prepared) -> Iterator[str]:
 
 
 def _targets_without_memory(prepared: Prepared) -> Iterator[str]:
-    if not any(ready.script.most_turns > 1 for ready in prepared.cases.values()):
+    if not any(ready.trial_setup.most_turns > 1 for ready in prepared.cases.values()):
         return
     for name, target in prepared.targets.items():
         if not traits_of(target).remembers:

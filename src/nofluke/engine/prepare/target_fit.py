@@ -23,7 +23,7 @@ def confirm_target_fits_cases(name: str, target: Target, cases: Sequence[ReadyCa
     waits_for_fixture = bool(target.fixture) and "world" in (fields_read or ())
     for ready in cases:
         with placed(target.place, ready.case):
-            has_input = "input" in ready.case.model_fields_set or ready.script.is_conversation
+            has_input = "input" in ready.case.model_fields_set or ready.trial_setup.is_conversation
             if reads_only_input and not has_input:
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
             if not waits_for_fixture:
@@ -42,9 +42,9 @@ def _confirm_some_case_is_recorded(target: Target, cases: Sequence[ReadyCase]) -
 
 
 def _context_of_first_call(name: str, target: Target, ready: ReadyCase) -> Context:
-    script = ready.script
+    trial_setup = ready.trial_setup
     visible = ready.case.visible()
-    if script.is_conversation and target.live:
-        visible["input"] = script.turns[0] if script.turns else _STAND_IN_MESSAGE
+    if trial_setup.is_conversation and target.live:
+        visible["input"] = trial_setup.turns[0] if trial_setup.turns else _STAND_IN_MESSAGE
     context = context_for(visible, Slot(name, ready.case.id, repeat=0), 0)
-    return dataclasses.replace(context, pinned=script.world) if script.world else context
+    return dataclasses.replace(context, pinned=trial_setup.world) if trial_setup.world else context

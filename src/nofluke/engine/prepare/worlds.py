@@ -54,7 +54,7 @@ def world_warnings(prepared: Prepared) -> Iterator[str]:
         yield (
             "The world's seed is the same in every repeat, which can hide flakiness. `seed: trial` varies it."
         )
-    cases_without_world = [ready.case for ready in prepared.cases.values() if not ready.script.world]
+    cases_without_world = [ready.case for ready in prepared.cases.values() if not ready.trial_setup.world]
     for name in sorted({name for case in cases_without_world for name in case.fields}):
         if name == "clock" or _is_misspelt_world(name):
             yield f'The case field "{name}" is plain data and pins nothing. Write `world: {{clock: …}}`.'
@@ -67,5 +67,5 @@ def _is_misspelt_world(field: str) -> bool:
 
 
 def _distinct_worlds(prepared: Prepared) -> list[World]:
-    worlds = [ready.script.world for ready in prepared.cases.values()]
+    worlds = [ready.trial_setup.world for ready in prepared.cases.values()]
     return list({id(world): world for world in worlds if world}.values())

@@ -100,11 +100,11 @@ def _plan(run: Run, prepared: Prepared, history: History, latest: Mapping[str, S
         )
         cost = None if each is None or (cost is None and live) else (cost or 0) + each * (calls + unread)
     waits = [calls * latency / min(suite.concurrency, max(calls, 1))] if latency is not None else []
-    turns = statistics.fmean(ready.script.most_turns for ready in prepared.cases.values())
+    turns = statistics.fmean(ready.trial_setup.most_turns for ready in prepared.cases.values())
     waits += [60 * calls * turns / suite.requests_per_minute] if suite.requests_per_minute else []
     if turns > 1:
         assumptions.append("A conversation counts as one call. Its cost and time are for all its turns.")
-    if any(ready.script.player for ready in prepared.cases.values()):
+    if any(ready.trial_setup.simulated_user for ready in prepared.cases.values()):
         assumptions.append("A simulated user is taken to use all its turns, and its own cost comes on top.")
     if not any(history.values()):
         assumptions.append(
@@ -155,16 +155,16 @@ def _cost_of_a_trial(target: Target, ready: ReadyCase) -> float | None:
 
 def _turns(ready: ReadyCase) -> Iterator[Context]:
     """What the target would be given in each turn, with blanks of the usual length for what is not known."""
-    script = ready.script
+    trial_setup = ready.trial_setup
     first = dataclasses.replace(
-        context_for(ready.visible, Slot("", ready.case.id, 0), 0), pinned=script.world
+        context_for(ready.visible, Slot("", ready.case.id, 0), 0), pinned=trial_setup.world
     )
-    if not script.is_conversation:
+    if not trial_setup.is_conversation:
         yield first
         return
-    simulated = [" " * _USUAL_MESSAGE] * (script.most_turns - len(script.turns))
+    simulated = [" " * _USUAL_MESSAGE] * (trial_setup.most_turns - len(trial_setup.turns))
     history: list[dict[str, Any]] = []
-    for number, said in enumerate([*script.turns, *simulated], 1):
+    for number, said in enumerate([*trial_setup.turns, *simulated], 1):
         fields = Fields({**first.fields, "input": said})
         yield dataclasses.replace(first, fields=fields, turn=number, history=list(history))
         history += [{"role": "user", "content": said}, {"role": "assistant", "content": " " * _USUAL_OUTPUT}]

@@ -64,7 +64,9 @@ async def _run_live_cases(prepared: Prepared) -> list[Trial]:
                 continue
             for ready in live_cases:
                 caller = Caller(executor, pacer, seed=0)
-                trials.append(await caller.trial(ready.visible, ready.script, Slot(name, ready.case.id, 0)))
+                trials.append(
+                    await caller.trial(ready.visible, ready.trial_setup, Slot(name, ready.case.id, 0))
+                )
     return trials
 
 

@@ -26,9 +26,10 @@ from nofluke.runner.cluster import relay
 from nofluke.runner.cluster.connection import SCHEDULER_TIMEOUT, connect
 from nofluke.runner.cluster.host_setup import host_setup
 from nofluke.runner.remote.trials import TrialOrError, TrialReply, TrialRequest, accept_reply
-from nofluke.targets.script import Script
 from nofluke.targets.target_files import TargetFiles
-from nofluke.targets.trial_executor import Retrying, TrialExecutor
+from nofluke.targets.trial_executor import TrialExecutor
+from nofluke.targets.trial_setup import TrialSetup
+from nofluke.targets.trial_turns import Retrying
 
 # In seconds.
 LONGEST_WITHOUT_WORKERS = 60.0
@@ -78,10 +79,10 @@ class _Dispatcher:
         self._tasks = {asyncio.create_task(self._watch_workers())}
 
     async def run_trial(
-        self, files: TargetFiles, context: Context, slot: Slot, script: Script, retrying: Retrying
+        self, files: TargetFiles, context: Context, slot: Slot, trial_setup: TrialSetup, retrying: Retrying
     ) -> Trial:
         """Runs one trial on some worker. `files` belongs to the trial's target."""
-        pending = _Pending(TrialRequest.of(context, slot, script), asyncio.Future())
+        pending = _Pending(TrialRequest.of(context, slot, trial_setup), asyncio.Future())
         if not self._unsent:  # requests that come in the same turn of the event loop can share a batch
             asyncio.get_running_loop().call_soon(self._dispatch)
         self._unsent.append(pending)

@@ -18,9 +18,10 @@ from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacer import CountingPacer, pace_afterwards
-from nofluke.targets.script import Player, Script, SimulatedUser
+from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 from nofluke.targets.target_files import TargetFiles
-from nofluke.targets.trial_executor import Retrying
+from nofluke.targets.trial_setup import TrialSetup
+from nofluke.targets.trial_turns import Retrying
 
 # The trial, or else the error to raise in the run: Unavailable to try again, or RunStopped.
 TrialOrError = Trial | NoflukeError
@@ -32,21 +33,23 @@ class TrialRequest:
 
     context: Context
     slot: Slot
-    # A script's simulated user holds an open connection, which cannot be pickled. So the script travels
+    # A setup's simulated user holds an open connection, which cannot be pickled. So the setup travels
     # without it, and the other process connects again from the user's settings.
-    script: Script
+    trial_setup: TrialSetup
     simulated_user: SimulatedUser | None
 
     @classmethod
-    def of(cls, context: Context, slot: Slot, script: Script) -> "TrialRequest":
-        simulated_user = script.player.user if script.player else None
-        return cls(context, slot, dataclasses.replace(script, player=None), simulated_user)
+    def of(cls, context: Context, slot: Slot, trial_setup: TrialSetup) -> "TrialRequest":
+        simulated_user = trial_setup.simulated_user.settings if trial_setup.simulated_user else None
+        return cls(context, slot, dataclasses.replace(trial_setup, simulated_user=None), simulated_user)
 
-    def connected_script(self, workspace: Workspace) -> Script:
-        """The script, with its simulated user connected in this process."""
+    def connected_setup(self, workspace: Workspace) -> TrialSetup:
+        """The setup, with its simulated user connected in this process."""
         if self.simulated_user is None:
-            return self.script
-        return dataclasses.replace(self.script, player=Player(self.simulated_user, workspace))
+            return self.trial_setup
+        return dataclasses.replace(
+            self.trial_setup, simulated_user=SimulatedUserModel(self.simulated_user, workspace)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +67,7 @@ async def run_request(
     request: TrialRequest,
     workspace: Workspace,
     *,
-    run_trial: Callable[[Context, Slot, Script, Retrying], Awaitable[Trial]],
+    run_trial: Callable[[Context, Slot, TrialSetup, Retrying], Awaitable[Trial]],
     new_files_read: Callable[[], FileDigests],
     outcome_of_error: Callable[[Exception], TrialOrError],
 ) -> TrialReply:
@@ -76,8 +79,8 @@ async def run_request(
     started = time.monotonic()
     outcome: TrialOrError
     try:
-        script = request.connected_script(workspace)
-        outcome = await run_trial(request.context, request.slot, script, pacer.retrying)
+        trial_setup = request.connected_setup(workspace)
+        outcome = await run_trial(request.context, request.slot, trial_setup, pacer.retrying)
     except (Unavailable, RunStopped) as error:
         outcome = error
     except Exception as error:

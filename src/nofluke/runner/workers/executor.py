@@ -22,8 +22,9 @@ from nofluke.runner.remote.trials import TrialReply, TrialRequest, accept_reply
 from nofluke.runner.workers.channel import WorkerSetup
 from nofluke.runner.workers.handle import WorkerHandle
 from nofluke.runner.workers.pool import WorkerPool
-from nofluke.targets.script import Script
-from nofluke.targets.trial_executor import Retrying, TrialExecutor
+from nofluke.targets.trial_executor import TrialExecutor
+from nofluke.targets.trial_setup import TrialSetup
+from nofluke.targets.trial_turns import Retrying
 
 # A worker times its own calls. This much longer is allowed before its silence is taken as a timeout.
 _GRACE_SECONDS = 2.0
@@ -48,17 +49,19 @@ class WorkerExecutor(TrialExecutor):
         """Keeps all of the target's trials out of this process. Its workers import from these folders."""
         self._import_path_apart = import_path
 
-    async def act(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+    async def run_in_folder(
+        self, context: Context, slot: Slot, trial_setup: TrialSetup, retrying: Retrying
+    ) -> Trial:
         runs_apart = self._import_path_apart is not None
-        pins_python_code = script.world is not None and self.traits.runs_here
+        pins_python_code = trial_setup.world is not None and self.traits.runs_here
         if not runs_apart and not pins_python_code:
-            return await super().act(context, slot, script, retrying)
+            return await super().run_in_folder(context, slot, trial_setup, retrying)
 
-        request = TrialRequest.of(context, slot, script)
-        if script.world is None:
+        request = TrialRequest.of(context, slot, trial_setup)
+        if trial_setup.world is None:
             reply = await self._send(request, await self._running_shared_worker())
         else:
-            reply = await self._send_to_own_worker(request, fingerprint(script.world.given()))
+            reply = await self._send_to_own_worker(request, fingerprint(trial_setup.world.given()))
         return await accept_reply(reply, self._workspace, self.files, retrying)
 
     async def _send_to_own_worker(self, request: TrialRequest, world_fingerprint: str) -> TrialReply:

@@ -26,8 +26,9 @@ from nofluke.runner.workers.channel import (
     WorkerSetup,
 )
 from nofluke.targets.pinned_world import pinned_process
-from nofluke.targets.script import Script
-from nofluke.targets.trial_executor import Retrying, TrialExecutor
+from nofluke.targets.trial_executor import TrialExecutor
+from nofluke.targets.trial_setup import TrialSetup
+from nofluke.targets.trial_turns import Retrying
 
 
 def serve(port: int, token: str) -> NoReturn:
@@ -84,7 +85,7 @@ class _Worker:
         def crashed_trial(error: Exception) -> Trial:
             # The run has loaded this target already. If it fails here, as when its imports fail under the
             # world's clock, that is the target's failure.
-            where = "world" if request.script.world else "own process"
+            where = "world" if request.trial_setup.world else "own process"
             return Trial(request.slot, Status.CRASHED, f"in its {where}, {describe(error)}")
 
         try:
@@ -98,17 +99,19 @@ class _Worker:
         except Exception as error:  # the outcome cannot be pickled
             return reply_without_running(crashed_trial(error), self._workspace)
 
-    async def _run_trial(self, context: Context, slot: Slot, script: Script, retrying: Retrying) -> Trial:
+    async def _run_trial(
+        self, context: Context, slot: Slot, trial_setup: TrialSetup, retrying: Retrying
+    ) -> Trial:
         def in_its_world() -> contextlib.AbstractContextManager[None]:
-            if script.world is None:
+            if trial_setup.world is None:
                 return contextlib.nullcontext()
-            return pinned_process(script.world, context.folder, context.seed)
+            return pinned_process(trial_setup.world, context.folder, context.seed)
 
         # The world is entered twice, so that the imports use up neither the trial's clock nor its seed.
         with outside_trials(), in_its_world():
             executor = self._loaded_executor()
         with outside_trials(), in_its_world():
-            return await executor.act(context, slot, script, retrying)
+            return await executor.run_in_folder(context, slot, trial_setup, retrying)
 
     def _loaded_executor(self) -> TrialExecutor:
         if self._executor is None:

@@ -1,4 +1,9 @@
-"""Python runs this at start-up in a `command` target with a world, which puts its folder on PYTHONPATH."""
+"""Pins the clock and the seed inside a Python program that a `command` target starts.
+
+Python imports any module called `sitecustomize` at start-up, and targets/command.py puts this folder on the
+program's PYTHONPATH. So this runs in the user's interpreter, where nofluke may not be installed: it must not
+import nofluke, and it learns the world from environment variables.
+"""
 
 import importlib.machinery
 import importlib.util
@@ -6,31 +11,38 @@ import os
 import sys
 
 
-def _pin() -> None:
-    if seed := os.environ.get("NOFLUKE_SEED"):
-        import random
+def _pin_seed(seed: str) -> None:
+    import random
 
-        random.seed(int(seed))
-    if clock := os.environ.get("NOFLUKE_CLOCK"):
-        from datetime import datetime
-
-        sys.path.append(os.environ["NOFLUKE_LIBRARIES"])
-        try:
-            import time_machine
-        except ImportError:
-            print("nofluke cannot pin the clock: install time-machine for this Python", file=sys.stderr)
-            os._exit(1)
-        finally:
-            sys.path.pop()
-        time_machine.travel(datetime.fromisoformat(clock).timestamp(), tick=True).start()
+    random.seed(int(seed))
 
 
-def _run_the_one_that_this_hides() -> None:
-    others = [folder for folder in sys.path if not __file__.startswith(folder or ".")]
-    if (spec := importlib.machinery.PathFinder.find_spec("sitecustomize", others)) and spec.loader:
+def _pin_clock(iso_time: str) -> None:
+    from datetime import datetime
+
+    # nofluke's own libraries are searched last, and only for this import, so they hide none of the user's.
+    sys.path.append(os.environ["NOFLUKE_LIBRARIES"])
+    try:
+        import time_machine
+    except ImportError:
+        print("nofluke cannot pin the clock: install time-machine for this Python", file=sys.stderr)
+        os._exit(1)  # Python would only print an exception from this module, and run with the real clock
+    finally:
+        sys.path.pop()
+    time_machine.travel(datetime.fromisoformat(iso_time).timestamp(), tick=True).start()
+
+
+def _run_hidden_sitecustomize() -> None:
+    """Python imports only the first `sitecustomize` on its path, so the user's own is run from here."""
+    other_folders = [folder for folder in sys.path if not __file__.startswith(folder or ".")]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", other_folders)
+    if spec and spec.loader:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-if __name__ == "sitecustomize":
-    _pin()
-    _run_the_one_that_this_hides()
+if __name__ == "sitecustomize":  # and not when a tool imports it as a module of nofluke
+    if os.environ.get("NOFLUKE_SEED"):
+        _pin_seed(os.environ["NOFLUKE_SEED"])
+    if os.environ.get("NOFLUKE_CLOCK"):
+        _pin_clock(os.environ["NOFLUKE_CLOCK"])
+    _run_hidden_sitecustomize()

@@ -1,4 +1,4 @@
-"""Gives each case its script: the turns of its conversation, its simulated user, its faults and its world."""
+"""Gives each case its setup: the turns of its conversation, its simulated user, its faults and its world."""
 
 import dataclasses
 import functools
@@ -10,24 +10,25 @@ from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
 from nofluke.engine.prepare.error_places import placed
 from nofluke.runner.ready_case import ReadyCase
-from nofluke.targets.script import PLAIN, Player, SimulatedUser, script_of
+from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
+from nofluke.targets.trial_setup import SINGLE_CALL, trial_setup_of
 
 
-def add_scripts(cases: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:
-    """Replaces each case that is more than one plain call with a copy that holds its script."""
+def add_trial_setups(cases: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:
+    """Replaces each case that is more than one plain call with a copy that holds its setup."""
     load_user = functools.partial(_load_simulated_user, suite=suite, workspace=workspace)
     for case_id, ready in cases.items():
         with placed(ready.case.place, ready.case):
-            script = script_of(ready.case, suite.world, load_user)
-            if script.world:
-                _prepare_world(script.world, workspace)
-            if script.is_conversation:
-                _confirm_turns_exist(ready, script.most_turns)
-        if script is not PLAIN:
-            cases[case_id] = dataclasses.replace(ready, script=script)
+            trial_setup = trial_setup_of(ready.case, suite.world, load_user)
+            if trial_setup.world:
+                _prepare_world(trial_setup.world, workspace)
+            if trial_setup.is_conversation:
+                _confirm_turns_exist(ready, trial_setup.most_turns)
+        if trial_setup is not SINGLE_CALL:
+            cases[case_id] = dataclasses.replace(ready, trial_setup=trial_setup)
 
 
-def _load_simulated_user(user: SimulatedUser, *, suite: Suite, workspace: Workspace) -> Player:
+def _load_simulated_user(user: SimulatedUser, *, suite: Suite, workspace: Workspace) -> SimulatedUserModel:
     """The simulated user with its model. Settings of the model that it lacks come from the suite's judge."""
     options = user.given()
     model_options = {key: value for key, value in options.items() if key in Judge.model_fields}
@@ -37,7 +38,7 @@ def _load_simulated_user(user: SimulatedUser, *, suite: Suite, workspace: Worksp
     if not settings.model and not settings.panel:
         raise SuiteError("the simulated user needs a `model:`, or a `judge:` in the suite to borrow")
     first_model = settings.members()[0]  # one model speaks, even if the judge is a panel
-    return Player(SimulatedUser.build({**other_options, **first_model.given()}), workspace)
+    return SimulatedUserModel(SimulatedUser.build({**other_options, **first_model.given()}), workspace)
 
 
 def _prepare_world(world: World, workspace: Workspace) -> None:
