@@ -119,7 +119,7 @@ class LastRun(NamedTuple):
     """A target's latest finished run before this one."""
 
     run: str
-    changed: list[str]  # the parts of its fingerprint that have changed since
+    changed: list[str]  # phrases for what has changed since, such as "the code"
     models: list[str]  # those that answered
     pass_rate: float | None  # if its cases and checks were today's
 

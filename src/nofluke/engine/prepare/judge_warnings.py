@@ -6,12 +6,18 @@ from nofluke.core.run import TargetRecord
 from nofluke.core.target import Target, class_of_kind
 from nofluke.engine.prepare.check_binder import DeclaredJudge
 
+# Runs store their warnings as sentences. If this is reworded, older runs' reports will give it twice.
+_SAME_MODEL = "judges its own answers, and models tend to favour those. Prefer a judge of another family."
+
 
 def same_model(name: str) -> str:
     """The warning for a model that is both a target and a judge."""
-    return (
-        f"{name} judges its own answers, and models tend to favour those. Prefer a judge of another family."
-    )
+    return f"{name} {_SAME_MODEL}"
+
+
+def is_same_model_warning(warning: str) -> bool:
+    """Whether `same_model` wrote this warning, about any model."""
+    return warning.endswith(_SAME_MODEL)
 
 
 def same_model_warnings(judges: Sequence[DeclaredJudge], targets: Mapping[str, Target]) -> list[str]:

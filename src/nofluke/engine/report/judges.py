@@ -14,7 +14,7 @@ from nofluke.core.report import JudgeReport, JudgeUsage, TargetReport
 from nofluke.core.run import CheckRecord, Ledger, Run
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import listed
-from nofluke.engine.prepare.judge_warnings import same_model
+from nofluke.engine.prepare.judge_warnings import is_same_model_warning, same_model
 from nofluke.gates.corrected import corrected_rate
 from nofluke.gates.samples import narrowed, opening_of
 from nofluke.stats.intervals import RateSummary
@@ -125,7 +125,8 @@ def judge_warnings(run: Run, ledger: Ledger, targets: Mapping[str, TargetReport]
     """The warnings about judges that could not be given until it was seen which models answered."""
     target_models = {model for target in targets.values() for model in target.models}
     in_both_roles = ledger.judge_models & target_models
-    if in_both_roles and not any("its own answers" in warning for warning in run.warnings):
+    # The run has this warning already if the suite itself named one model for both.
+    if in_both_roles and not any(map(is_same_model_warning, run.warnings)):
         yield same_model(listed(sorted(in_both_roles)))
     if judges := _judges_with_discounted_verdicts(run, ledger):
         calibrated_models = next(iter(judges.values())).models
