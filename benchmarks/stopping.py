@@ -66,7 +66,7 @@ def _share(setting: Setting, seeds: range) -> tuple[int, int, int]:
     ships = holds = calls = 0
     for seed in seeds:
         schedule, used = play(setting, seed)
-        (gate_test,) = schedule.steerings["new"].gate_tests
+        (gate_test,) = schedule.planners["new"].gate_tests
         ships, holds, calls = (
             ships + (gate_test.test.status == "pass"),
             holds + (gate_test.test.status == "fail"),

@@ -63,13 +63,19 @@ def plain(data: Any) -> Any:
     return data
 
 
+def nearest_name(word: object, known: Iterable[str]) -> str | None:
+    """The known name that the word is probably a misspelling of, or None."""
+    matches = difflib.get_close_matches(str(word).lower(), list(known), n=1, cutoff=_LEAST_LIKENESS)
+    return matches[0] if matches else None
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """A sentence to follow "unknown name": it offers the nearest known name, or else lists them."""
     names = list(dict.fromkeys(known))
     if not names:
         return "There are none."
-    if nearest := difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=_LEAST_LIKENESS):
-        return f'Did you mean "{nearest[0]}"?'
+    if (nearest := nearest_name(word, names)) is not None:
+        return f'Did you mean "{nearest}"?'
     if len(names) > _MOST_NAMES_LISTED:
         names = [*names[:_MOST_NAMES_LISTED], "…"]
     return f"Choose from: {', '.join(names)}."

@@ -1,4 +1,4 @@
-"""What the targets and checks of one run share."""
+"""What the targets and checks of one run share: its folder, secrets, warnings and open resources."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.personal_data import PERSONAL
-from nofluke.core.places import suggest
+from nofluke.core.places import nearest_name
 from nofluke.core.secrets import Secrets
 from nofluke.core.user_code.calls import UserCalls
 
@@ -17,29 +17,37 @@ T = TypeVar("T")
 
 
 class Workspace:
+    """The surroundings of one run, which each target and check is given in `prepare`.
+
+    Whoever makes a workspace must close it, with `async with workspace.cleanup`.
+
+    Example:
+        def prepare(self, workspace: Workspace) -> None:
+            self._words = workspace.file("banned.txt").read_text().split()
+    """
+
     def __init__(
         self, root: Path, *, announce: Callable[[str], None] = lambda _: None, share_loop: bool = True
     ) -> None:
+        """`root` is the suite's folder. With `share_loop`, users' async code runs on the caller's loop."""
         self.root = root.resolve()
         self.starting_folder = Path.cwd()  # users' code may change the current one
         self.started = time.time()
-        self.announce = announce
+        self.announce = announce  # tells the user something at once, where `warn` waits for the report
         self.suite_file = ""  # its name; suites in one folder keep their labels apart by it
-        self.timeout = 60.0  # the suite's, for one call
-        self.has_own_redaction = False
+        self.timeout = 60.0  # the suite's, in seconds for one call
+        self.has_own_redaction = False  # whether the suite has a `redact` key
         self.will_call = True  # False under `nofluke plan`, which needs no key
+        self.warnings: list[str] = []
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)
         self.user_calls = UserCalls(share_loop=share_loop)
+        self._shared: dict[Hashable, Any] = {}
+
+        # Callbacks run in reverse order, so the two below run after all that are added later.
         self.cleanup = AsyncExitStack()
         self.cleanup.callback(self._return_to_starting_folder)
         self.cleanup.callback(self.user_calls.close)
-        self.warnings: list[str] = []
-        self._shared: dict[Hashable, Any] = {}
-
-    def _return_to_starting_folder(self) -> None:
-        if self.starting_folder.is_dir():
-            os.chdir(self.starting_folder)
 
     def warn(self, message: str) -> None:
         """Adds a warning to the run's report. A file can be read several times, so repeats are dropped."""
@@ -47,35 +55,38 @@ class Workspace:
             self.warnings.append(message)
 
     def file(self, name: str) -> Path:
-        """An existing file or folder, named relative to the suite."""
+        """The file or folder with this name, relative to the suite. Raises SuiteError if it is missing."""
         path = self.root / Path(name).expanduser()
-        if not path.exists():
-            beside = [entry.name for entry in path.parent.glob("*") if not entry.name.startswith(".")]
-            hint = suggest(path.name, beside)
-            raise SuiteError(
-                f'there is no file "{name}". '
-                + (hint if hint.startswith("Did") else "Paths are relative to the suite file.")
-            )
-        return path
+        if path.exists():
+            return path
+        neighbours = [entry.name for entry in path.parent.glob("*") if not entry.name.startswith(".")]
+        nearest = nearest_name(path.name, neighbours)
+        hint = f'Did you mean "{nearest}"?' if nearest else "Paths are relative to the suite file."
+        raise SuiteError(f'there is no file "{name}". {hint}')
 
     def adopt(self, timeout: float, redaction: Mapping[str, str] | None) -> None:
-        """A suite's settings."""
-        self.timeout, self.has_own_redaction = timeout, redaction is not None
+        """Takes on a suite's `timeout` and `redact`, which are known only once the suite has been read."""
+        self.timeout = timeout
+        self.has_own_redaction = redaction is not None
         self.secrets.redact(redaction or {})
 
     def redact_by_default(self) -> None:
-        """Real users' text is coming."""
+        """Hides personal data unless the suite has a `redact`. Call it before reading real users' text."""
         if not self.has_own_redaction:
             self.secrets.redact(PERSONAL)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
-        """One of something for the whole run, made on first use."""
+        """The run's one value for this key, such as its HTTP client. `make` is called on first use."""
         if key not in self._shared:
             self._shared[key] = make()
-        found: T = self._shared[key]
-        return found
+        value: T = self._shared[key]
+        return value
+
+    def _return_to_starting_folder(self) -> None:
+        if self.starting_folder.is_dir():
+            os.chdir(self.starting_folder)
 
 
 def shown(path: Path) -> str:
-    """A path as the user would type it."""
+    """A path as the user would type it: relative if it is below the current folder."""
     return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else str(path)

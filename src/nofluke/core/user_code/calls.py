@@ -1,4 +1,12 @@
-"""Runs users' functions so that one which never returns cannot hold up the run or the exit."""
+"""Imports and calls users' functions, so that one which never returns cannot hold up the run or the exit.
+
+A sync function runs in a pool thread (`thread_pool.py`). An async function runs on a side loop in a thread
+of its own (`side_loop.py`), so that if it blocks, the run's own loop can still time it out. With
+`share_loop`, as under `nofluke.arun`, it runs on the caller's loop, to which its clients may be bound.
+
+Things that a module makes as it is imported, such as an SQLite connection, may work only in that thread. So
+modules are imported in the pool's first thread, and that thread is then preferred for their calls.
+"""
 
 import asyncio
 import contextvars
@@ -21,7 +29,10 @@ OWN_POOL: contextvars.ContextVar[DaemonPool | None] = contextvars.ContextVar("no
 
 
 class Raised(Exception):
-    """Carries whatever a user's function raised, `SystemExit` included, across threads and tasks."""
+    """Carries whatever a user's function raised across threads and tasks.
+
+    A bare `SystemExit` or `KeyboardInterrupt` would end the event loop, and with it the run.
+    """
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -37,76 +48,93 @@ class UserCalls:
         self._first_function_is_async: bool | None = None
 
     def run_import(self, load: Callable[[], T]) -> T:
-        """Imports in the thread that will make the calls."""
+        """Calls `load`, which imports a module, in the thread that will make the module's calls."""
         if self._share_loop:  # async functions will run in this very thread
             return load()
         with handlers_deferred():
-            variables = contextvars.copy_context()
-            before = dict(variables)
-            loaded: T = self._pool.submit(variables.run, _imported, load).result()
-        for variable, value in variables.items():  # what the module set must reach its calls
-            if variable not in before or before[variable] is not value:
+            context = contextvars.copy_context()
+            values_before = dict(context)
+            module: T = self._pool.submit(context.run, _import_with_a_loop_if_needed, load).result()
+        # A context variable that the module set must reach its calls, which copy this thread's context.
+        for variable, value in context.items():
+            if variable not in values_before or values_before[variable] is not value:
                 variable.set(value)
-        return loaded
+        return module
 
     def note_loaded(self, function: Callable[..., Any]) -> None:
-        """Targets are loaded first. If the first is async, the importing thread goes to the event loop."""
+        """Notes a function that was just imported.
+
+        The importing thread can serve either sync calls or the side loop. The first function decides which,
+        since targets are loaded before checks.
+        """
         if self._first_function_is_async is None:
             self._first_function_is_async = _is_async(function) or _is_async(type(function).__call__)
 
     def pool_for_one_trial(self) -> DaemonPool:
-        self._start_loop_in_importing_thread()
+        """A pool to put in `OWN_POOL`. Until its shutdown, it has the importing thread, if that is idle."""
+        self._give_importing_thread_to_side_loop()
         return self._pool.lend_first_thread()
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """The function's value, with a stream joined. Raises Raised."""
-        self._start_loop_in_importing_thread()
+        """The function's value, awaited and with any stream joined. Its exceptions come as `Raised`."""
+        self._give_importing_thread_to_side_loop()
         call = functools.partial(function, *args, **kwargs)
         if inspect.iscoroutinefunction(function):
-            value = await self._await(call)
+            value = await self._on_loop(call)
         else:
             value = await self._in_thread(call)
+            # A lambda or a decorator around an async function does not look async until it is called.
             if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
-                value = await self._await(lambda: value)
-        if isinstance(value, Iterator):  # from an async function. Reading it may block
+                value = await self._on_loop(lambda: value)
+        if isinstance(value, Iterator):  # an async function returned it, and reading it may block
             return await self._in_thread(lambda: value)
         return value
 
+    def close(self) -> None:
+        """Ends the threads and loops. It does not wait for a call that is stuck."""
+        for side_loop in self._side_loops:
+            side_loop.close()
+        self._pool.shutdown()
+
     def _in_thread(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
         pool = OWN_POOL.get() or self._pool
-        return asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _guarded, call))
+        # The context goes along, since it says which trial the call belongs to.
+        return asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _call_sync, call))
 
-    async def _await(self, start: Callable[[], Any]) -> Any:
-        side = None if self._share_loop else self._side_loop()
-        loop = side.loop if side else asyncio.get_running_loop()
+    async def _on_loop(self, call: Callable[[], Any]) -> Any:
+        side_loop = None if self._share_loop else self._working_side_loop()
+        loop = side_loop.loop if side_loop else asyncio.get_running_loop()
         try:
-            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_guarded_async(start), loop))
+            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_call_async(call), loop))
         except asyncio.CancelledError:
-            if side:
-                side.ask_if_alive()
+            if side_loop:  # the call may have timed out because it blocks the loop
+                side_loop.ping()
             raise
 
-    def _start_loop_in_importing_thread(self) -> None:
+    def _give_importing_thread_to_side_loop(self) -> None:
+        """If the first function is async, starts the first side loop in the importing thread.
+
+        This waits for the first call, since until then that thread is needed for further imports.
+        """
         if self._first_function_is_async and not self._share_loop and not self._side_loops:
             self._side_loops.append(SideLoop(self._pool.lend_first_thread(), self._pool))
 
-    def _side_loop(self) -> SideLoop:
-        if not self._side_loops or self._side_loops[-1].stuck:
+    def _working_side_loop(self) -> SideLoop:
+        """The newest side loop. If a call has blocked that one, later calls get a new one."""
+        if not self._side_loops or self._side_loops[-1].is_stuck:
             self._side_loops.append(SideLoop(DaemonPool(), self._pool))
         return self._side_loops[-1]
-
-    def close(self) -> None:
-        for side in self._side_loops:
-            side.close()
-        self._pool.shutdown()
 
 
 def _is_async(function: Callable[..., Any]) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
-def _imported(load: Callable[[], T]) -> T:
-    """With no event loop running, unless the module needs one, as it would have under an ASGI server."""
+def _import_with_a_loop_if_needed(load: Callable[[], T]) -> T:
+    """Imports with no event loop running, as a plain program does.
+
+    A module that fails for want of one, which it would have under an ASGI server, is imported again in one.
+    """
     try:
         return load()
     except RuntimeError as error:
@@ -119,33 +147,38 @@ def _imported(load: Callable[[], T]) -> T:
     return loop_of_this_thread().run_until_complete(load_on_loop())
 
 
-def _guarded(call: Callable[[], Any]) -> Any:
-    busy = BUSY_TIME.get()
-    started = time.thread_time() if busy else 0.0
+def _call_sync(call: Callable[[], Any]) -> Any:
+    busy_time = BUSY_TIME.get()
+    started = time.thread_time() if busy_time else 0.0
     try:
         value = call()
+        # A generator's code runs as it is read, so it is read here, in the thread of the call.
         return joined(list(value)) if isinstance(value, Iterator) else value
     except BaseException as error:
         raise Raised(error) from error
     finally:
-        if busy:  # a thread that computes holds the interpreter's lock
-            busy.seconds += time.thread_time() - started
+        if busy_time:  # a thread that computes holds the interpreter's lock
+            busy_time.seconds += time.thread_time() - started
 
 
-async def _guarded_async(start: Callable[[], Any]) -> Any:
+async def _call_async(call: Callable[[], Any]) -> Any:
     try:
-        value = start()
+        value = call()
         if inspect.isawaitable(value):
-            busy = BUSY_TIME.get()
-            value = await (busy.add_steps_of(value) if busy else value)
-        return joined([piece async for piece in value]) if isinstance(value, AsyncIterator) else value
-    except GeneratorExit:
+            busy_time = BUSY_TIME.get()
+            value = await (busy_time.add_steps_of(value) if busy_time else value)
+        if isinstance(value, AsyncIterator):
+            return joined([piece async for piece in value])
+        return value
+    except GeneratorExit:  # Python is discarding this coroutine
         raise
     except BaseException as error:
-        if (
-            isinstance(error, asyncio.CancelledError)
-            and (task := asyncio.current_task())
-            and task.cancelling()
-        ):
+        # A CancelledError that the function raised of its own accord is a crash like any other.
+        if isinstance(error, asyncio.CancelledError) and _is_this_task_being_cancelled():
             raise
         raise Raised(error) from error
+
+
+def _is_this_task_being_cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -7,21 +7,37 @@ import time
 
 from nofluke.core.user_code.thread_pool import DaemonPool
 
-_STUCK_AFTER = 0.5
+_STUCK_AFTER = 0.5  # seconds without running a callback
 
 
 class SideLoop:
-    """Runs in the first thread of `own_pool`. `executor` serves its `asyncio.to_thread`."""
+    """An event loop in the first thread of `loop_pool`. `helper_pool` serves `asyncio.to_thread`."""
 
-    def __init__(self, own_pool: DaemonPool, executor: DaemonPool) -> None:
-        self.loop: asyncio.AbstractEventLoop = own_pool.submit(loop_of_this_thread).result()
-        self.loop.set_default_executor(executor)
-        self._asked: float | None = None
+    def __init__(self, loop_pool: DaemonPool, helper_pool: DaemonPool) -> None:
+        self.loop: asyncio.AbstractEventLoop = loop_pool.submit(loop_of_this_thread).result()
+        self.loop.set_default_executor(helper_pool)
+        self._pinged_at: float | None = None  # set while a ping is unanswered
         self._is_closing = False
-        self._serving = own_pool.submit(self._serve)
-        own_pool.shutdown()
+        self._running = loop_pool.submit(self._run_until_closed)
+        loop_pool.shutdown()  # so that its thread is given back, or ends, once the loop has
 
-    def _serve(self) -> None:
+    def ping(self) -> None:
+        """Gives the loop a callback to run. If it has not run it after a while, the loop `is_stuck`."""
+        if self._pinged_at is None and not self.loop.is_closed():
+            self._pinged_at = time.monotonic()
+            self.loop.call_soon_threadsafe(self._answer_ping)
+
+    @property
+    def is_stuck(self) -> bool:
+        pinged_at = self._pinged_at  # read once, since the loop's thread may clear it
+        return pinged_at is not None and time.monotonic() - pinged_at > _STUCK_AFTER
+
+    def close(self) -> None:
+        """Cancels the loop's tasks and ends it. A loop that is stuck is left behind."""
+        self.loop.call_soon_threadsafe(self._stop)
+        concurrent.futures.wait([self._running], _STUCK_AFTER)
+
+    def _run_until_closed(self) -> None:
         while not self._is_closing:
             # `sys.exit()` in a task, or `loop.stop()`, must not strand the other trials.
             with contextlib.suppress(SystemExit, KeyboardInterrupt):
@@ -32,19 +48,8 @@ class SideLoop:
             self.loop.run_until_complete(asyncio.wait(tasks))
         self.loop.close()
 
-    def ask_if_alive(self) -> None:
-        if self._asked is None and not self.loop.is_closed():
-            self._asked = time.monotonic()
-            self.loop.call_soon_threadsafe(setattr, self, "_asked", None)
-
-    @property
-    def stuck(self) -> bool:
-        asked = self._asked
-        return asked is not None and time.monotonic() - asked > _STUCK_AFTER
-
-    def close(self) -> None:
-        self.loop.call_soon_threadsafe(self._stop)
-        concurrent.futures.wait([self._serving], _STUCK_AFTER)
+    def _answer_ping(self) -> None:
+        self._pinged_at = None
 
     def _stop(self) -> None:
         self._is_closing = True
@@ -52,7 +57,10 @@ class SideLoop:
 
 
 def loop_of_this_thread() -> asyncio.AbstractEventLoop:
-    """A module that was imported in this thread may have bound its clients to that loop."""
+    """This thread's event loop, or a new one if it has none that can be run.
+
+    The existing loop is preferred, since a module imported in this thread may have bound its clients to it.
+    """
     with contextlib.suppress(RuntimeError):  # `asyncio.run` leaves a thread without one
         loop = asyncio.get_event_loop()
         if not loop.is_closed() and not loop.is_running():

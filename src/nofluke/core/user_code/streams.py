@@ -1,4 +1,9 @@
-"""Makes one value of the pieces that a function streams."""
+"""Makes one value of the pieces that a function streams.
+
+There are three sorts of stream. Pieces of text are joined. Records, such as search results, stay a list. The
+third sort holds text that cannot be got at safely: text mixed with other things, or a model API's raw chunks.
+Checks would read it a piece at a time and miss a word that spans two, so it is marked as `UnjoinedText`.
+"""
 
 import codecs
 import re
@@ -6,9 +11,11 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any
 
 _BYTES = bytes | bytearray | memoryview
+
+# No model library is imported here, so its chunks are known by their class's name. That alone is not
+# enough, since a user's `CalendarEvent` is a record. The name, module or fields must also point to a model.
 _CHUNK_CLASS_ENDINGS = ("Chunk", "Delta", "Event", "GenerateContentResponse")
-# Other classes with those endings, such as a user's `CalendarEvent`, are records.
-_ABOUT_TEXT = re.compile(r"Text|Token|Message|Stream|Completion|^Chunk$")
+_NAME_ABOUT_TEXT = re.compile(r"Text|Token|Message|Stream|Completion|^Chunk$")
 _MODEL_LIBRARIES = (
     *("openai", "anthropic", "google.", "groq", "mistralai", "cohere", "together", "litellm"),
     *("langchain", "llama_index", "pydantic_ai", "agents.stream_events"),
@@ -16,28 +23,33 @@ _MODEL_LIBRARIES = (
 
 
 class UnjoinedText(list[Any]):
-    """Pieces that hold text in parts and cannot be joined. A check would miss words that span two."""
+    """The pieces of a stream that holds text and cannot be joined. As an output, it fails the trial."""
 
     @property
     def text(self) -> str:
-        return _text_of([piece for piece in self if _is_text(piece)])
+        """The pieces that are text, joined."""
+        return _join_text([piece for piece in self if _is_text(piece)])
 
     @property
     def first_other_piece(self) -> Any:
+        """The first piece that is not text, for the error message."""
         return next(piece for piece in self if not _is_text(piece))
 
 
 def is_stream(value: Any) -> bool:
+    """Whether the value is a generator or another iterator, sync or async."""
     return isinstance(value, Iterator | AsyncIterator)
 
 
 def joined(pieces: list[Any]) -> Any:
-    """Text, if the pieces are text or UTF-8. Model APIs send None for a chunk that has no text."""
-    given = [piece for piece in pieces if piece is not None]
-    if all(map(_is_text, given)):
-        return _text_of(given)
-    if any(_is_text(piece) or _is_model_chunk(piece) for piece in given):
-        return UnjoinedText(given)
+    """One value for a stream's pieces: a string, an `UnjoinedText`, or the list of records as it is."""
+    present = [
+        piece for piece in pieces if piece is not None
+    ]  # model APIs send None for a chunk without text
+    if all(map(_is_text, present)):
+        return _join_text(present)
+    if any(_is_text(piece) or _is_model_chunk(piece) for piece in present):
+        return UnjoinedText(present)
     return pieces
 
 
@@ -45,31 +57,31 @@ def _is_text(piece: Any) -> bool:
     return isinstance(piece, str | _BYTES)
 
 
+def _join_text(pieces: Sequence[Any]) -> str:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a character's bytes can span two pieces
+    texts = [piece if isinstance(piece, str) else decoder.decode(piece) for piece in pieces]
+    return "".join(texts) + decoder.decode(b"", final=True)
+
+
 def _is_model_chunk(piece: Any) -> bool:
     if isinstance(piece, Mapping):
+        if _has_delta(piece):
+            return True
         choices = piece.get("choices")
-        return _has_delta(piece) or (isinstance(choices, list) and any(map(_is_model_choice, choices)))
-    kind = type(piece)
-    if not kind.__name__.endswith(_CHUNK_CLASS_ENDINGS):
+        return isinstance(choices, list) and any(map(_is_model_choice, choices))
+
+    piece_class = type(piece)
+    if not piece_class.__name__.endswith(_CHUNK_CLASS_ENDINGS):
         return False
     has_chunk_field = hasattr(piece, "delta") or hasattr(piece, "choices")
-    return (
-        has_chunk_field
-        or kind.__module__.startswith(_MODEL_LIBRARIES)
-        or bool(_ABOUT_TEXT.search(kind.__name__))
-    )
+    is_from_model_library = piece_class.__module__.startswith(_MODEL_LIBRARIES)
+    return has_chunk_field or is_from_model_library or bool(_NAME_ABOUT_TEXT.search(piece_class.__name__))
 
 
 def _has_delta(piece: Mapping[Any, Any]) -> bool:
-    return isinstance(piece.get("delta"), str | dict | list)
+    return isinstance(piece.get("delta"), str | dict | list)  # a record's `delta` may be a number
 
 
 def _is_model_choice(choice: Any) -> bool:
-    """A quiz's record has `choices` too."""
+    """Whether an item of `choices` is a model's. A quiz's record has `choices` too."""
     return isinstance(choice, Mapping) and (_has_delta(choice) or "finish_reason" in choice)
-
-
-def _text_of(pieces: Sequence[Any]) -> str:
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a character can span two pieces
-    texts = [piece if isinstance(piece, str) else decoder.decode(piece) for piece in pieces]
-    return "".join(texts) + decoder.decode(b"", final=True)
