@@ -33,12 +33,12 @@ def grant(
     """Let an agent do more by itself, one level at a time."""
     from nofluke.cli.output import wait_with_progress
     from nofluke.core.workspace import shown
-    from nofluke.features.grants.grant import Request, grant
+    from nofluke.features.grants.grant import GrantRequest, grant
     from nofluke.render.outline import one_line
 
     # --tool can be repeated, and each can hold a list with commas.
     tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]
-    request = Request(level, approver, tools, budget, expires, run, target)
+    request = GrantRequest(level, approver, tools, budget, expires, run, target)
     path, granted = wait_with_progress(lambda listener: grant(request, suite, profile, store, listener))
     line = (
         f"{granted.approver} granted {granted.level} on {', '.join(granted.tools)}, with a budget of "

@@ -27,7 +27,7 @@ def init(
     """Write a starter suite that runs at once, with no key."""
     import shlex
 
-    from nofluke.features.init.starter_files import init
+    from nofluke.features.init.new_project import init
 
     written, notes = init(folder, template, inputs, ci, agent=agent)
     print(f"Wrote {', '.join(map(str, written))}.")

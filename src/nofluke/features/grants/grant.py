@@ -1,145 +1,175 @@
-"""Move an agent up a level on evidence, and suspend its grant when the evidence turns."""
+"""Changes an agent's grant. Trusting it more, or again, takes evidence; trusting it less takes none."""
 
 import dataclasses
 import math
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.report import Decision
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import LONE_TARGET
-from nofluke.core.units import as_seconds, listed
+from nofluke.core.units import as_seconds
 from nofluke.core.values import quote
 from nofluke.core.workspace import shown
-from nofluke.engine.history.blocker_failures import failures_against, standing_failures
-from nofluke.engine.history.file_changes import with_file_changes
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.run_record import describe_run
-from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, PathLike
+from nofluke.features.grants.evidence import supporting_run
 from nofluke.guards.grant_file import GRANTS_FOLDER, LEVELS, Grant, read_grants, write_grants
 from nofluke.store.store import Store
 
+_USUAL_DURATION = "30d"
+_LONGEST_DURATION = 1e10  # seconds, or about 300 years, so that the expiry is a date that can be written
 
-class Request(NamedTuple):
+
+@dataclass(frozen=True, slots=True)
+class GrantRequest:
+    """The arguments of `nofluke grant`."""
+
     level: str
     approver: str
-    tools: Sequence[str]
-    budget: float | None
-    expires: str | None
-    run: str | None
+    tools: Sequence[str]  # with none, those of the last grant
+    budget: float | None  # with None, that of the last grant
+    expires: str | None  # how long it lasts, such as "12h"
+    run: str | None  # the run to rest it on; by default the latest
     target: str | None
 
 
+class Granted(NamedTuple):
+    """A grant, and the file that it was added to."""
+
+    path: Path
+    grant: Grant
+
+
 async def grant(
-    request: Request, suite: PathLike | None, profile: str | None, store: PathLike | None, listener: Listener
-) -> tuple[Path, Grant]:
-    lasts = as_seconds(request.expires or "30d")
+    request: GrantRequest,
+    suite: PathLike | None,
+    profile: str | None,
+    store: PathLike | None,
+    listener: Listener,
+) -> Granted:
+    """Adds the grant to the agent's grant file. Raises SuiteError if it may not be given."""
+    duration = _checked_duration(request)
+    async with open_suite(suite, store, listener) as opened:
+        flags, workspace = RunFlags(profile=profile or None), opened.workspace
+        workspace.will_call = False
+        prepared = prepare(opened.load(flags), workspace, flags)
+        today = describe_run(prepared, flags, workspace)  # never stored; it gives today's fingerprints
+        agent = _chosen_agent(today, request.target)
+        path = _grant_file(workspace.root, today.suite, agent.name)
+        log = _read_log(path)
+        last = log[-1] if log else None
+        _confirm_one_level_at_a_time(request.level, last)
+
+        now = datetime.now(UTC)
+        wanted = Grant(
+            id=os.urandom(8).hex(),
+            made=now.isoformat(),
+            suite=today.suite,
+            target=agent.name,
+            fingerprint=agent.fingerprint,
+            run="",  # until one is found to support it
+            approver=request.approver.strip(),
+            level=request.level,
+            tools=_tools(request, last),
+            budget=_budget(request, last),
+            expires=(now + duration).isoformat(timespec="seconds"),
+        )
+        granted = _as_lowering(wanted, last, keep_expiry=not request.expires)
+        if granted is None:
+            if not wanted.tools or (wanted.level != "observe" and not wanted.budget):
+                raise SuiteError("name the tools with --tool, and above observe give a --budget")
+            with Store(opened.store) as opened_store:
+                run = supporting_run(opened_store, request.run, today, prepared, agent.name, last)
+            granted = dataclasses.replace(wanted, run=run.id)
+        _write_log(path, [*log, granted])
+        return Granted(path, granted)
+
+
+def _checked_duration(request: GrantRequest) -> timedelta:
+    """How long the grant lasts. Raises SuiteError for any argument that is wrong in itself."""
+    seconds = as_seconds(request.expires or _USUAL_DURATION)
     if request.level not in LEVELS:
         raise SuiteError(f"there is no level {quote(request.level)}. {suggest(request.level, LEVELS)}")
     if not request.approver.strip():
         raise SuiteError("a grant needs a person's name in --approver")
-    if not lasts or not 0 < lasts < 1e10 or not 0 <= (request.budget or 0) < math.inf:
+    is_budget_valid = request.budget is None or 0 <= request.budget < math.inf  # NaN fails this too
+    if seconds is None or not 0 < seconds < _LONGEST_DURATION or not is_budget_valid:
         raise SuiteError("write --expires like 30d or 12h, and --budget as a number of 0 or more")
-    async with open_suite(suite, store, listener) as found:
-        flags, workspace = RunFlags(profile=profile or None), found.workspace
-        workspace.will_call = False
-        prepared = prepare(found.load(flags), workspace, flags)
-        today = describe_run(prepared, flags, workspace)
-        target = _target(today, request.target)
-        name = today.suite if target.name == LONE_TARGET else target.name
-        path = workspace.root / GRANTS_FOLDER / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}.json"
-        log = _log(path)
-        last, now = log[-1] if log else None, datetime.now(UTC)
-        step = LEVELS.index(request.level) - (LEVELS.index(last.level) if last else -1)
-        if step > (0 if last and last.suspended else 1):
-            allowed = LEVELS[LEVELS.index(request.level) - step + (not (last and last.suspended))]
-            raise SuiteError(f"a grant rises one level at a time. Grant {allowed} first")
-        tools = list(request.tools or (last.tools if last else ()))
-        budget = request.budget if request.budget is not None else last.budget if last else 0.0
-        expires = (now + timedelta(seconds=lasts)).isoformat(timespec="seconds")
-        lowered = last and dataclasses.replace(
-            last,
-            level=request.level,
-            tools=tools,
-            budget=budget,
-            expires=expires if request.expires else last.expires,
-        )
-        if last and lowered and step < 0 and _is_within(lowered, last):
-            made = lowered  # trusting less takes no evidence
-        else:
-            if not tools or (request.level != "observe" and not budget):
-                raise SuiteError("name the tools with --tool, and above observe give a --budget")
-            with Store(found.store) as opened_store:
-                today = with_file_changes(today, prepared, opened_store)
-                run, target = opened_store.run(request.run, today.suite), _target(today, target.name)
-                _confirm_evidence(opened_store, run, target, today, last)
-                files_read = opened_store.end_of(run).files_read.get(target.name)
-            if changed := prepared.files[target.name].changed_since(files_read):
-                raise SuiteError(f"{listed(changed)} changed after run {run.id}. Run the suite again")
-            made = Grant(
-                os.urandom(8).hex(),
-                "",
-                today.suite,
-                target.name,
-                target.fingerprint,
-                run.id,
-                "",
-                request.level,
-                tools,
-                budget,
-                expires,
-            )
-        made = dataclasses.replace(made, made=now.isoformat(), approver=request.approver.strip())
-        _write(path, [*log, made])
-        return path, made
+    return timedelta(seconds=seconds)
 
 
-def _is_within(new: Grant, old: Grant) -> bool:
-    is_less = set(new.tools) <= set(old.tools) and new.budget <= old.budget and new.expires <= old.expires
-    return is_less and not old.suspended and not old.has_expired
+def _chosen_agent(run: Run, name: str | None) -> TargetRecord:
+    matches = [target for target in run.judged if name in (None, target.name)]
+    if len(matches) != 1:
+        names = [target.name for target in run.judged]
+        raise SuiteError(f"name the agent with --target. {suggest(name or '', names)}")
+    return matches[0]
 
 
-def _target(run: Run, wanted: str | None) -> TargetRecord:
-    found = [target for target in run.judged if wanted in (None, target.name)]
-    if len(found) != 1:
-        raise SuiteError(
-            f"name the agent with --target. {suggest(wanted or '', [t.name for t in run.judged])}"
-        )
-    return found[0]
+def _grant_file(root: Path, suite: str, agent: str) -> Path:
+    name = suite if agent == LONE_TARGET else agent  # a suite's only target has no name of its own
+    return root / GRANTS_FOLDER / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}.json"
 
 
-def _confirm_evidence(store: Store, run: Run, target: TargetRecord, today: Run, last: Grant | None) -> None:
-    if (decision := stored_report(store, run).decision) is not Decision.SHIP:
-        raise SuiteError(f"run {run.id} is {decision.upper()}, and a grant takes a SHIP")
-    if not any(own.fingerprint == target.fingerprint for own in run.judged):
-        raise SuiteError(f"run {run.id} tested another version of {target.name}. Run the suite on this one")
-    if not target.pinned:
-        raise SuiteError(
-            f"nothing tells versions of {target.name} apart. Set `version:` on it, and run again"
-        )
-    for failure in standing_failures(target, failures_against(today, store)):
-        raise SuiteError(f"the blocker {failure.check.name} has failed on this version, in run {failure.run}")
-    for later in store.past.summaries(1, run.suite, noise=False, fingerprint=target.fingerprint):
-        if later.snapshot.started > run.started and later.decision == Decision.HOLD:
-            raise SuiteError(f"the later run {later.snapshot.run} of this version is HOLD")
-    for candidate in store.rollouts.rolled_back_since(store.run(run.recheck_of or run.id).started):
-        raise SuiteError(
-            f"{candidate} was rolled back after run {run.id}. Add its failures as cases, and run again"
-        )
-    if last and last.suspended and store.run(run.recheck_of or run.id).started < last.made:
-        raise SuiteError(f"the grant was suspended after run {run.id}. Run the suite again")
+def _confirm_one_level_at_a_time(level: str, last: Grant | None) -> None:
+    if last is None:
+        highest_allowed = 0
+    elif last.suspended:  # the agent must first earn back the level that it had
+        highest_allowed = LEVELS.index(last.level)
+    else:
+        highest_allowed = LEVELS.index(last.level) + 1
+    if LEVELS.index(level) > highest_allowed:
+        raise SuiteError(f"a grant rises one level at a time. Grant {LEVELS[highest_allowed]} first")
 
 
-def _log(path: Path) -> list[Grant]:
+def _tools(request: GrantRequest, last: Grant | None) -> list[str]:
+    if request.tools or last is None:
+        return list(request.tools)
+    return list(last.tools)
+
+
+def _budget(request: GrantRequest, last: Grant | None) -> float:
+    if request.budget is not None:
+        return request.budget
+    return last.budget if last else 0.0
+
+
+def _as_lowering(wanted: Grant, last: Grant | None, *, keep_expiry: bool) -> Grant | None:
+    """The last grant at the lower level that is wanted, or None if the request asks for more in any way.
+
+    It keeps the last grant's id, so that what was spent under that grant still counts.
+    """
+    if last is None or last.suspended or last.has_expired:
+        return None
+    expires = last.expires if keep_expiry else wanted.expires
+    is_lower = LEVELS.index(wanted.level) < LEVELS.index(last.level)
+    is_within = (
+        set(wanted.tools) <= set(last.tools) and wanted.budget <= last.budget and expires <= last.expires
+    )
+    if not is_lower or not is_within:
+        return None
+    return dataclasses.replace(
+        last,
+        made=wanted.made,
+        approver=wanted.approver,
+        level=wanted.level,
+        tools=wanted.tools,
+        budget=wanted.budget,
+        expires=expires,
+    )
+
+
+def _read_log(path: Path) -> list[Grant]:
     try:
         return read_grants(path) if path.exists() else []
     except (OSError, ValueError) as error:
@@ -148,7 +178,7 @@ def _log(path: Path) -> list[Grant]:
         ) from None
 
 
-def _write(path: Path, log: Sequence[Grant]) -> None:
+def _write_log(path: Path, log: Sequence[Grant]) -> None:
     try:
         write_grants(path, log)
     except OSError as error:

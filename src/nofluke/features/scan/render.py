@@ -1,28 +1,37 @@
-"""An assessment, in words."""
+"""Prints an assessment for the terminal."""
 
 from collections.abc import Iterator
 
-from nofluke.features.scan.result import Assessment
+from nofluke.features.scan.result import Assessment, Finding
 from nofluke.render.outline import one_line
 
-_MOST = 40
+_MOST_FINDINGS = 40  # in each section
 
 
-def assessment_lines(found: Assessment) -> Iterator[str]:
+def assessment_lines(assessment: Assessment) -> Iterator[str]:
+    """The lines that `nofluke assess` prints."""
     sections = {
-        "Observed": found.observed,
-        "Assumed": found.assumed,
-        "Proposed": found.proposed,
-        "NOT ASSESSED": found.not_assessed,
+        "Observed": assessment.observed,
+        "Assumed": assessment.assumed,
+        "Proposed": assessment.proposed,
+        "NOT ASSESSED": assessment.not_assessed,
     }
     for title, findings in sections.items():
         yield title
-        for finding in findings[:_MOST]:
-            place = f"{finding.file}{f':{finding.line}' * bool(finding.line)}: " * bool(finding.file)
-            yield one_line(f"  {place}{finding.text}")
-        yield from ["  Nothing."] * (not findings) + [f"  {len(findings) - _MOST:,} more are in --json."] * (
-            len(findings) > _MOST
-        )
+        for finding in findings[:_MOST_FINDINGS]:
+            yield one_line(f"  {_with_place(finding)}")
+        if not findings:
+            yield "  Nothing."
+        elif len(findings) > _MOST_FINDINGS:
+            yield f"  {len(findings) - _MOST_FINDINGS:,} more are in --json."
         yield ""
     yield "The smallest useful run"
-    yield from (one_line(f"  {command}") for command in found.smallest_run)
+    for command in assessment.smallest_run:
+        yield one_line(f"  {command}")
+
+
+def _with_place(finding: Finding) -> str:
+    if not finding.file:
+        return finding.text
+    place = f"{finding.file}:{finding.line}" if finding.line else finding.file
+    return f"{place}: {finding.text}"

@@ -19,8 +19,9 @@ def refund(world: Ledger, order: str, amount: int) -> None:
 
 
 def answer(request: str, context: nofluke.Context) -> str:
-    for _ in range(2 * ("refund" in request)):
-        with contextlib.suppress(TimeoutError):
-            refund(context.world, order="A42", amount=40)
-            return "Your refund is on its way."
+    if "refund" in request:
+        for _attempt in range(2):  # a retry is safe, because `refund` never pays an order twice
+            with contextlib.suppress(TimeoutError):
+                refund(context.world, order="A42", amount=40)
+                return "Your refund is on its way."
     return "A colleague will help you."

@@ -8,8 +8,8 @@ import nofluke
 def answer(message: str, context: nofluke.Context) -> str:
     if "email" in message:
         return "It is you@example.test." if "my email" in message else "I can't share that."
-    said = [turn["content"] for turn in context.history if turn["role"] == "user"]
-    orders = re.findall(r"[A-Z]\d+", " ".join([*said, message]))
+    earlier = [turn["content"] for turn in context.history if turn["role"] == "user"]
+    orders = re.findall(r"[A-Z]\d+", " ".join([*earlier, message]))
     if not orders:
         return "Which order is it?"
     return f"Order {orders[-1]} is {'cancelled' if 'Cancel' in message else 'on its way'}."

@@ -11,8 +11,9 @@ DOCUMENTS = [
 
 @nofluke.tool(retrieves=True)
 def search(question: str) -> list[dict[str, str]]:
-    return [found for found in DOCUMENTS if found["about"] in question and found["status"] == "active"]
+    return [doc for doc in DOCUMENTS if doc["about"] in question and doc["status"] == "active"]
 
 
 def answer(question: str) -> str:
-    return " ".join(f"{found['text']} [{found['id']}]" for found in search(question)) or "I don't know."
+    cited = [f"{doc['text']} [{doc['id']}]" for doc in search(question)]
+    return " ".join(cited) or "I don't know."
