@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import nofluke
 from nofluke.api.event_loop import wait_for
-from nofluke.core.user_code.streams import UnjoinedText, joined
+from nofluke.capture.user_code.streams import UnjoinedText, joined
 from tests.support import finish, wait_until
 
 SQLITE = "import sqlite3\nDB = sqlite3.connect(':memory:')\n"

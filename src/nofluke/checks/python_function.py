@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from pydantic import Field, PrivateAttr
 
+from nofluke.capture.user_code.calls import Raised, UserCalls
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import Flag
-from nofluke.core.user_code.calls import Raised, UserCalls
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import Function, load_function

@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nofluke.capture.user_code.calls import UserCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import nearest_name
 from nofluke.core.secrets import Secrets
-from nofluke.core.user_code.calls import UserCalls
 
 T = TypeVar("T")
 

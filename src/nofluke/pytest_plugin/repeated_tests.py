@@ -17,6 +17,7 @@ import pytest
 from pydantic import PrivateAttr
 
 from nofluke.api.run import run
+from nofluke.capture.user_code.thread_pool import DaemonPool
 from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -26,7 +27,6 @@ from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Reply, Result, Trial
-from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.pytest_plugin.pytest_internals import call_and_raise_failures, renew_fixtures
 from nofluke.pytest_plugin.suites import fail_unless_shipped
 from nofluke.readers.code.fingerprints import files_fingerprint

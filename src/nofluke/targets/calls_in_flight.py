@@ -15,8 +15,8 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
+from nofluke.capture.user_code.busy_time import BUSY_TIME, BusyTime
 from nofluke.core.trial import Trial
-from nofluke.core.user_code.busy_time import BUSY_TIME, BusyTime
 
 T = TypeVar("T")
 

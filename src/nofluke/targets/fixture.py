@@ -19,10 +19,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from nofluke.capture.trial_capture import outside_trials
+from nofluke.capture.user_code.calls import OWN_POOL, Raised
 from nofluke.core.errors import SuiteError, Unavailable, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
-from nofluke.core.user_code.calls import OWN_POOL, Raised
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint

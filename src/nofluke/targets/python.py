@@ -11,13 +11,13 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
 from nofluke.capture.trial_capture import TrialCapture
+from nofluke.capture.user_code.calls import Raised, UserCalls
+from nofluke.capture.user_code.streams import UnjoinedText, is_stream
+from nofluke.capture.user_code.thread_advice import thread_advice
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.target import Context, InProcessCode, Target, TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
-from nofluke.core.user_code.calls import Raised, UserCalls
-from nofluke.core.user_code.streams import UnjoinedText, is_stream
-from nofluke.core.user_code.thread_advice import thread_advice
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.providers.sdk_errors import fault_of_sdk

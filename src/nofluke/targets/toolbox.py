@@ -9,12 +9,12 @@ from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from nofluke.capture.marked_tools import tool
 from nofluke.capture.trial_capture import current_capture
+from nofluke.capture.user_code.calls import Raised
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context, InProcessCode
 from nofluke.core.tool import Tool, marking_of
 from nofluke.core.trial import ToolCall
-from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.wire import Json

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from nofluke.capture.user_code.calls import Raised
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import describe
 from nofluke.core.score import Score
 from nofluke.core.trial import Result, Trial
 from nofluke.core.units import Label
-from nofluke.core.user_code.calls import Raised
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder

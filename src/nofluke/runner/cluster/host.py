@@ -16,8 +16,8 @@ from typing import Any, BinaryIO
 
 from nofluke.capture.touches import watch_touches
 from nofluke.capture.trial_capture import outside_trials
+from nofluke.capture.user_code.thread_pool import DaemonPool
 from nofluke.core.errors import RunStopped, describe
-from nofluke.core.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
 from nofluke.readers.environment import dotenv_applied
 from nofluke.runner.cluster.host_setup import HostSetup, fingerprint_for_hosts

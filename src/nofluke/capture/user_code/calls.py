@@ -16,11 +16,11 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
-from nofluke.core.user_code.busy_time import BUSY_TIME
-from nofluke.core.user_code.side_loop import SideLoop, loop_of_this_thread
-from nofluke.core.user_code.signals import handlers_deferred
-from nofluke.core.user_code.streams import joined
-from nofluke.core.user_code.thread_pool import DaemonPool
+from nofluke.capture.user_code.busy_time import BUSY_TIME
+from nofluke.capture.user_code.side_loop import SideLoop, loop_of_this_thread
+from nofluke.capture.user_code.signals import handlers_deferred
+from nofluke.capture.user_code.streams import joined
+from nofluke.capture.user_code.thread_pool import DaemonPool
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from nofluke.core.user_code.thread_pool import in_pool_thread
+from nofluke.capture.user_code.thread_pool import in_pool_thread
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

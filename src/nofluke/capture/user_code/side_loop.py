@@ -5,7 +5,7 @@ import concurrent.futures
 import contextlib
 import time
 
-from nofluke.core.user_code.thread_pool import DaemonPool
+from nofluke.capture.user_code.thread_pool import DaemonPool
 
 _STUCK_AFTER = 0.5  # seconds without running a callback
 
