@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import Field, PrivateAttr
 
-from nofluke.capture.user_code.calls import Raised, UserCalls
+from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError, describe
@@ -64,7 +64,7 @@ class Python(Score, kind="python"):
     def prepare(self, workspace: Workspace) -> None:
         super().prepare(workspace)
         self._loaded_function = load_function(self.function, workspace)
-        self._user_calls = workspace.user_calls
+        self._user_calls = user_calls_of(workspace)
         self._code_fingerprint = code_fingerprint(self.function, workspace)
         try:
             inspect.signature(self._loaded_function).bind(None, None)

@@ -3,11 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nofluke.capture.user_code.calls import UserCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.personal_data import PERSONAL
 from nofluke.core.places import nearest_name
@@ -41,13 +40,14 @@ class Workspace:
         self.warnings: list[str] = []
         self.secrets = Secrets()
         self.secrets.add_named(os.environ)
-        self.user_calls = UserCalls(share_loop=share_loop)
+        self.share_loop = share_loop
         self._shared: dict[Hashable, Any] = {}
 
         # Callbacks run in reverse order, so the two below run after all that are added later.
         self.cleanup = AsyncExitStack()
         self.cleanup.callback(self._return_to_starting_folder)
-        self.cleanup.callback(self.user_calls.close)
+        # For what the other callbacks need while they run, such as the threads that call users' code.
+        self.final_cleanup = self.cleanup.enter_context(ExitStack())
 
     def warn(self, message: str) -> None:
         """Adds a warning to the run's report. A file can be read several times, so repeats are dropped."""

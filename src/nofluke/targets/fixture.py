@@ -19,7 +19,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from nofluke.capture.trial_capture import outside_trials
-from nofluke.capture.user_code.calls import OWN_POOL, Raised
+from nofluke.capture.user_code.calls import OWN_POOL, Raised, user_calls_of
 from nofluke.core.errors import SuiteError, Unavailable, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context
@@ -41,7 +41,7 @@ class Fixture:
         function = load_function(reference, workspace)
         # This is the fixture's part of its target's fingerprint.
         self.code = (code_fingerprint(reference, workspace), str(getattr(function, "__name__", "")))
-        self.user_calls = workspace.user_calls
+        self.user_calls = user_calls_of(workspace)
         self.timeout = max(timeout, _SHORTEST_TIMEOUT)
 
         generator = inspect.unwrap(function)

@@ -11,7 +11,7 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
 from nofluke.capture.trial_capture import TrialCapture
-from nofluke.capture.user_code.calls import Raised, UserCalls
+from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
 from nofluke.capture.user_code.streams import UnjoinedText, is_stream
 from nofluke.capture.user_code.thread_advice import thread_advice
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
@@ -53,7 +53,7 @@ class Python(Target, kind="python"):
         self._takes_context = self._confirm_signature(function)
         self._is_async = inspect.iscoroutinefunction(function)
         self._loaded_function = function
-        self._user_calls = workspace.user_calls
+        self._user_calls = user_calls_of(workspace)
 
     def _touched_by_import(self, capture: TrialCapture, workspace: Workspace) -> list[Touch]:
         """The data files, addresses and programs that importing the function's module reached."""

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from nofluke.capture.marked_tools import tool
 from nofluke.capture.trial_capture import current_capture
-from nofluke.capture.user_code.calls import Raised
+from nofluke.capture.user_code.calls import Raised, user_calls_of
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.plain_data import as_plain
 from nofluke.core.target import Context, InProcessCode
@@ -40,7 +40,7 @@ class Toolbox(InProcessCode):
 
     def __init__(self, references: Sequence[Any], workspace: Workspace) -> None:
         """Each reference is a function, or a `file.py:function` text."""
-        self._user_calls = workspace.user_calls
+        self._user_calls = user_calls_of(workspace)
         self._by_name: dict[str, _LoadedTool] = {}
         self.descriptions: list[Json] = []  # what the model is told: name, description and parameters
         self.fingerprints = [code_fingerprint(reference, workspace) for reference in references]

@@ -21,6 +21,7 @@ from nofluke.capture.user_code.side_loop import SideLoop, loop_of_this_thread
 from nofluke.capture.user_code.signals import handlers_deferred
 from nofluke.capture.user_code.streams import joined
 from nofluke.capture.user_code.thread_pool import DaemonPool
+from nofluke.core.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -124,6 +125,18 @@ class UserCalls:
         if not self._side_loops or self._side_loops[-1].is_stuck:
             self._side_loops.append(SideLoop(DaemonPool(), self._pool))
         return self._side_loops[-1]
+
+
+def user_calls_of(workspace: Workspace) -> UserCalls:
+    """The workspace's `UserCalls`, made on first use."""
+
+    def make() -> UserCalls:
+        calls = UserCalls(share_loop=workspace.share_loop)
+        # It closes last, since a tear-down that was registered earlier may still call the user's code.
+        workspace.final_cleanup.callback(calls.close)
+        return calls
+
+    return workspace.shared(UserCalls, make)
 
 
 def _is_async(function: Callable[..., Any]) -> bool:

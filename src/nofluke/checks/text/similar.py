@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from nofluke.capture.user_code.calls import Raised
+from nofluke.capture.user_code.calls import Raised, user_calls_of
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import describe
@@ -59,7 +59,7 @@ class Similar(Score, kind="similar"):
             return Endpoint(f"openai:{self.model}", workspace, self.base_url).embed
         embedder = LocalEmbedder(self.model, workspace)
         # A local model blocks while it computes, so it runs as users' functions do, off the event loop.
-        return lambda texts: workspace.user_calls.call(embedder.embed, texts)
+        return lambda texts: user_calls_of(workspace).call(embedder.embed, texts)
 
     async def judge(self, case: Case, trial: Trial) -> Result:
         if not trial.text.strip():

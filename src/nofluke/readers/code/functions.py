@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, WithJsonSchema
 
+from nofluke.capture.user_code.calls import user_calls_of
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.values import quote
@@ -43,5 +44,5 @@ def load_function(reference: str | Callable[..., Any], workspace: Workspace) -> 
         raise SuiteError(f'{location} has no function "{name}". {suggest(name, offered)}') from None
     if not callable(function):
         raise SuiteError(f'"{name}" in {location} is not a function')
-    workspace.user_calls.note_loaded(function)
+    user_calls_of(workspace).note_loaded(function)
     return function

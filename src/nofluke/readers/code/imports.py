@@ -16,6 +16,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from types import ModuleType
 
+from nofluke.capture.user_code.calls import user_calls_of
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.code.file_reads import file_reads_of
@@ -128,7 +129,7 @@ class Imports:
                 # This thread may hold a project module's import lock, which another would wait on for ever.
                 if is_project_module_importing():
                     return do_import()
-                return self._workspace.user_calls.run_import(do_import)
+                return user_calls_of(self._workspace).run_import(do_import)
         except (Exception, SystemExit) as error:
             raise SuiteError(f"{location} cannot be imported: {describe(error)}{_line_of(error)}") from None
         finally:
