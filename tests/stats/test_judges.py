@@ -1,11 +1,8 @@
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nofluke.checks.judges.verdicts import read_answers
-from nofluke.core.judge import Confusion, Material
+from nofluke.core.judge import Confusion
 from nofluke.stats.agreement import kappa, kappa_interval
 from nofluke.stats.correction import by_other_labels, by_own_labels
 
@@ -35,11 +32,3 @@ def test_a_corrected_rate_lies_in_its_interval(correct, labels, passed, failed):
 def test_a_true_95_that_reads_as_87_is_restored(correct):
     labels = Confusion(85_500, 9_500, 1_500, 3_500)
     assert correct(870_000, 1_000_000, labels, 0.025).value == pytest.approx(0.95, abs=1e-3)
-
-
-@given(
-    st.text(), st.recursive(st.none() | st.booleans() | st.text(), lambda s: st.dictionaries(st.text(), s))
-)
-def test_no_stray_reply_is_a_verdict(text, data):
-    for reply in (text, json.dumps(data), json.dumps({"a": data})):
-        assert read_answers(reply, ["a"], ["PASS", "FAIL"], Material("", "")) == {}

@@ -136,3 +136,11 @@ def test_such_a_reply_cannot_ship_even_if_the_next_is_a_plain_pass(project, serv
         project, server, [{"id": "a", "output": "Go away", "context": "Be kind"}], check, trusted=True
     ).run()
     assert (run.code, run.counts, len(server.requests)) == (3, (0, 0, 1), 2)
+
+
+@given(
+    st.text(), st.recursive(st.none() | st.booleans() | st.text(), lambda s: st.dictionaries(st.text(), s))
+)
+def test_no_stray_reply_is_a_verdict(text, data):
+    for reply in (text, json.dumps(data), json.dumps({"a": data})):
+        assert read_answers(reply, ["a"], ["PASS", "FAIL"], Material("", "")) == {}
