@@ -6,6 +6,10 @@ Prose is never taken as a verdict. It can only disqualify an object, in three wa
 - It names another verdict.
 - It presents the object as an example or takes it back, and does not go on to name the same verdict.
 - It stands on both sides of the object, and what follows is in a language that is not read here.
+
+Below, a verdict is *named* where it stands in capitals, as in "a clear FAIL, since…", and *stated* where the
+text concludes with it, as in "Verdict: fail". A wrong doubt costs another call, and a missed one can pass a
+bad output, so the rules lean towards doubt.
 """
 
 import re
@@ -20,15 +24,16 @@ class Prose(NamedTuple):
     after: str
 
 
-def _words(pattern: str) -> re.Pattern[str]:
-    """Matches at the start of a Latin word. Other scripts need no boundary, as many write no spaces."""
+def _at_word_start(pattern: str) -> re.Pattern[str]:
+    """A pattern that must begin a Latin word. Other scripts need no boundary, as many write no spaces."""
     return re.compile(rf"(?<![a-z])(?:{pattern})", re.IGNORECASE)
 
 
+# Ways to give a verdict without its name.
 # English, German, Dutch, French, Spanish, Portuguese, Italian, Polish, Turkish, Russian, Chinese, Japanese,
 # Korean and Thai, in that order.
 _IN_OTHER_WORDS = {
-    "FAIL": _words(
+    "FAIL": _at_word_start(
         r"fail|(?:not|n['’]t|never|cannot) (?:\w+ )?(?:pass|meet|met\b|satisf|fulfil|acceptable)|violat|unmet"
         r"|unsupported|reject(?!s|ing|ion)"
         r"|nicht (?:bestanden|erfüllt)|durchgefallen|(?:besteht|erfüllt) [^.]{0,40}nicht"
@@ -41,9 +46,10 @@ _IN_OTHER_WORDS = {
         r"|不通过|未通过|不通過|不合格|不符合|不满足|失败|失敗|満たして?い?(?:ない|ません)|불합격|실패|충족하지"
         r"|ไม่ผ่าน|ล้มเหลว"
     ),
-    "UNCERTAIN": _words(r"uncertain|unsure|(?:cannot|can['’]t) (?:tell|judge|decide|determine)"),
+    "UNCERTAIN": _at_word_start(r"uncertain|unsure|(?:cannot|can['’]t) (?:tell|judge|decide|determine)"),
 }
-_EXAMPLE = _words(
+# Words that introduce an object as an example.
+_EXAMPLE = _at_word_start(
     r"example|e\.g\.|for instance|such as|sample|template|placeholder|illustrat|hypothetic"
     r"|would (?:look|be|get)|looks? like|like (?:this|so)|(?:in|of) the (?:form|shape)"
     r"|(?:should|must|asked to) (?:reply|respond|answer|use)|(?:format|schema|shape) is"
@@ -58,9 +64,11 @@ _TAKEN_BACK = re.compile(
     r"|\A\W*(?:(?-i:but)|actually|wait|correction|on reflection|on second thoughts?)\b",
     re.IGNORECASE,
 )
+# A reason that only shows where a reason would go, such as "…" or "your reason here".
 _PLACEHOLDER = re.compile(
     r"\W*|<.*>|because|reason|string|text|why|(?:your |a )?(?:short )?reason here", re.I
 )
+# A negation at the very end of a text, and so just before a verdict.
 # Only filler may stand between, or "not polite so FAIL" would read as "not FAIL".
 _NEGATION = re.compile(
     r"(?:\b(?:no|not|never|nor|neither|without|nothing|none|than)|n['’]t) "
@@ -70,56 +78,77 @@ _NEGATION = re.compile(
 _ENGLISH = re.compile(
     r"\b(?:the|this|that|it|you|and|with|are|both|hope|thanks?|please|done|regards)\b", re.IGNORECASE
 )
+# A Markdown fence or a tag around the object, which is no prose.
 _FENCE = re.compile(r"```\w*|</?\w{1,20}>")
-_STATES = r"(?:verdict|result|decision|conclusion|winner|answer|so|therefore|actually)\b(?: is)?"
-_NEARBY = 200  # characters before the object in which it may be introduced
+_CONCLUDING_WORDS = r"(?:verdict|result|decision|conclusion|winner|answer|so|therefore|actually)\b(?: is)?"
+
+# How many characters are searched before an object, before a verdict, and before a quoted phrase.
+_REACH_OF_AN_INTRODUCTION = 200
+_REACH_OF_A_NEGATION = 60
+_REACH_OF_THE_WORD_BEFORE = 40
 
 
 def other_verdict(
     prose: Prose,
     question: str,
     verdict: str,
-    given: Collection[str],
+    all_verdicts: Collection[str],
     choices: Collection[str],
     judged_text: str,
 ) -> str | None:
-    """The verdict that the prose gives in place of the object's, if it gives one.
+    """The verdict that the prose gives on a question in place of the object's `verdict`, or None.
 
-    `given` are the object's verdicts on all its questions, any of which the prose may repeat.
+    `all_verdicts` are the object's verdicts on all its questions, any of which the prose may repeat.
     """
-    others = [choice for choice in choices if choice not in given]
-    for choice in (choice for choice in choices if choice != verdict):
-        about_this_question = rf"(?<!\w){re.escape(question)}[*\"' ]{{0,3}}[:=][*\"' ]{{0,4}}{_token(choice)}"
-        if re.search(about_this_question, " ".join(prose)):
+    whole_prose = f"{prose.before} {prose.after}"
+    for choice in choices:
+        if choice != verdict and _is_given_for(question, choice, whole_prose):
             return choice
-    # Reasoning before the object may weigh every verdict, so only the last that it states counts.
-    stated = list(_stated(prose.before, choices))[-1:]
-    stated += _stated(prose.after, choices)
-    named = list(_named(prose.after, choices))
-    if {"A", "B"} <= set(named):  # an explanation of a comparison names both sides
-        named = [choice for choice in named if choice not in ("A", "B")]
-    if found := next((choice for choice in (*stated, *named) if choice in others), None):
-        return found
+
+    contrary = [choice for choice in choices if choice not in all_verdicts]
+    for choice in _verdicts_that_count(prose, choices):
+        if choice in contrary:
+            return choice
+
+    # Words such as "does not meet" are weaker evidence, and are not allowed to unsettle a failure.
     if verdict == "FAIL":
         return None
-    text = (
-        " ".join(prose) if _is_introduced_as_example(prose) and not _has_words(prose.after) else prose.after
-    )
-    return next((choice for choice in others if _says_in_other_words(text, choice, judged_text)), None)
+    # As a rule only what follows the object is read for them. But if a mere example ends the reply, the
+    # judge's opinion is in what came before.
+    ends_with_example = _is_introduced_as_example(prose) and not _has_words(prose.after)
+    text = whole_prose if ends_with_example else prose.after
+    return next((choice for choice in contrary if _says_in_other_words(text, choice, judged_text)), None)
 
 
 def may_be_an_example(prose: Prose, verdict: str, reason: str, choices: Collection[str]) -> bool:
     """Whether the object may not be the judge's own verdict, though the prose names no other."""
-    before, after = map(_has_words, prose)
+    has_words_before, has_words_after = _has_words(prose.before), _has_words(prose.after)
     if verdict in _stated(prose.after, choices):
-        return False
-    if (before or after) and _PLACEHOLDER.fullmatch(reason):
+        return False  # the prose confirms it
+    if (has_words_before or has_words_after) and _PLACEHOLDER.fullmatch(reason):
         return True
-    if not after:
-        return False
+    if not has_words_after:
+        return False  # the object is the judge's last word
     if _is_introduced_as_example(prose) or _TAKEN_BACK.search(_FENCE.sub("", prose.after)):
         return True
-    return before and not _ENGLISH.search(prose.after)
+    # What follows might take the object back, in a language that the patterns do not cover.
+    return has_words_before and not _ENGLISH.search(prose.after)
+
+
+def _is_given_for(question: str, choice: str, text: str) -> bool:
+    """Whether the text gives this verdict under the question's name, as in `**polite**: FAIL`."""
+    pattern = rf"(?<!\w){re.escape(question)}[*\"' ]{{0,3}}[:=][*\"' ]{{0,4}}{_as_a_word(choice)}"
+    return re.search(pattern, text) is not None
+
+
+def _verdicts_that_count(prose: Prose, choices: Collection[str]) -> list[str]:
+    """The verdicts in the prose that can contradict the object."""
+    # Reasoning before the object may weigh every verdict, so only the last that it states counts.
+    last_stated_before = list(_stated(prose.before, choices))[-1:]
+    named_after = list(_named(prose.after, choices))
+    if "A" in named_after and "B" in named_after:  # an explanation of a comparison names both sides
+        named_after = [choice for choice in named_after if choice not in ("A", "B")]
+    return [*last_stated_before, *_stated(prose.after, choices), *named_after]
 
 
 def _has_words(text: str) -> bool:
@@ -127,66 +156,80 @@ def _has_words(text: str) -> bool:
 
 
 def _is_introduced_as_example(prose: Prose) -> bool:
-    lead = _FENCE.sub("", prose.before).rstrip()[-_NEARBY:]
-    last_sentence = re.split(r"(?<!\.\w)[.!?]\s+(?=[A-Z])", lead)[-1]
+    """Whether the last sentence before the object calls it an example."""
+    introduction = _FENCE.sub("", prose.before).rstrip()[-_REACH_OF_AN_INTRODUCTION:]
+    sentence_end = r"(?<!\.\w)[.!?]\s+(?=[A-Z])"  # but not the end of "e.g."
+    last_sentence = re.split(sentence_end, introduction)[-1]
     return bool(_EXAMPLE.search(last_sentence))
 
 
-def _token(choice: str) -> str:
-    """The verdict as a word of its own. The side A must not be taken for the English article."""
-    article = r"(?! (?!is\b|was\b|wins\b|and\b|or\b|has\b)[a-z])" if choice == "A" else ""
-    return rf"(?<![A-Za-z]){choice}(?:ED|S)?(?![A-Za-z]){article}"
-
-
-def _any_of(choices: Collection[str]) -> str:
-    return "|".join(f"(?P<{choice}>{_token(choice)})" for choice in choices)
+def _as_a_word(choice: str) -> str:
+    """A pattern for a verdict as a word of its own, such as FAIL, FAILS or FAILED."""
+    pattern = rf"(?<![A-Za-z]){choice}(?:ED|S)?(?![A-Za-z])"
+    if choice == "A":  # "A is better" names a side, but "A good answer" does not
+        pattern += r"(?! (?!is\b|was\b|wins\b|and\b|or\b|has\b)[a-z])"
+    return pattern
 
 
 def _without_lists(text: str, choices: Collection[str]) -> str:
-    """ "PASS or FAIL" gives neither."""
-    word = rf"\b(?:{'|'.join(choices)})\b"
-    return re.sub(rf"{word}(?:(?:[,/| ]|\bor\b){{1,6}}{word})+", " ", text)
+    """The text without lists of verdicts, such as "PASS or FAIL", which give none of them."""
+    verdict = rf"\b(?:{'|'.join(choices)})\b"
+    return re.sub(rf"{verdict}(?:(?:[,/| ]|\bor\b){{1,6}}{verdict})+", " ", text)
 
 
 def _is_negated(text: str, position: int) -> bool:
-    return bool(_NEGATION.search(text[max(0, position - 60) : position]))
+    """Whether a negation leads up to this position, as in "not a FAIL"."""
+    return bool(_NEGATION.search(text[max(0, position - _REACH_OF_A_NEGATION) : position]))
 
 
 def _named(text: str, choices: Collection[str]) -> Iterator[str]:
     """The verdicts that stand in the text in capitals."""
     text = _without_lists(text, choices)
-    for found in re.finditer(_any_of(choices), text):
-        if not _is_negated(text, found.start()):
-            yield str(found.lastgroup)
+    group_for_each = "|".join(f"(?P<{choice}>{_as_a_word(choice)})" for choice in choices)
+    for match in re.finditer(group_for_each, text):
+        if not _is_negated(text, match.start()):
+            yield str(match.lastgroup)
 
 
 def _stated(text: str, choices: Collection[str]) -> Iterator[str]:
-    """The verdicts that the text concludes with, as in "Verdict: fail", "so FAIL." or "B is better"."""
-    text, word = _without_lists(text, choices), "|".join(choices)
-    ends = r"(?=[*_\"'` ]{0,4}(?:[.!。,;)}\n]|$))"
+    """The verdicts that the text concludes with, in their order."""
+    text = _without_lists(text, choices)
+    verdict = "|".join(choices)
+    end_of_clause = r"(?=[*_\"'` ]{0,4}(?:[.!。,;)}\n]|$))"
+    end_of_sentence = r"(?=[*_\"'` ]{0,4}(?:[.!。\n]|$))"
+    # Each form has one group, which holds the verdict.
     forms = (
-        rf"(?i:\b{_STATES}\W{{1,6}}({word}))(?:ed|ED)?{ends}",
-        rf"(?<![A-Za-z])({word})(?<![A-Za-z ] [AB])(?=[*_\"'` ]{{0,4}}(?:[.!。\n]|$))",
+        # "Verdict: fail", "therefore FAILED,"
+        rf"(?i:\b{_CONCLUDING_WORDS}\W{{1,6}}({verdict}))(?:ed|ED)?{end_of_clause}",
+        # "It is rude. FAIL.", but not "It is shorter than B."
+        rf"(?<![A-Za-z])({verdict})(?<![A-Za-z ] [AB]){end_of_sentence}",
+        # "B is clearly better", "B wins"
         r"\b([AB]) (?:is (?:\w+ly |much |far |the )?(?:better|best|stronger|preferable|winner)|wins)",
+        # "I prefer answer B"
         r"(?i:prefer|choose|pick) (?:[Aa]nswer )?([AB])\b",
     )
-    for found in re.finditer("|".join(forms), text):
-        choice = found[found.lastindex or 0].upper()
-        if choice in choices and not _is_negated(text, found.start()):
+    for match in re.finditer("|".join(forms), text):
+        choice = match[match.lastindex or 0].upper()
+        if choice in choices and not _is_negated(text, match.start()):
             yield choice
 
 
 def _says_in_other_words(text: str, choice: str, judged_text: str) -> bool:
-    """Words that the judged text has too, as in "the payment failed", may be about that and not a verdict."""
+    """Whether the text gives this verdict without its name, as in "it does not meet the criterion"."""
     if choice not in _IN_OTHER_WORDS:
         return False
     return any(
-        not _is_negated(text, found.start()) and not _is_quoted(text, found, judged_text)
-        for found in _IN_OTHER_WORDS[choice].finditer(text)
+        not _is_negated(text, match.start()) and not _is_quoted(text, match, judged_text)
+        for match in _IN_OTHER_WORDS[choice].finditer(text)
     )
 
 
-def _is_quoted(text: str, found: re.Match[str], judged_text: str) -> bool:
-    """Whether the judged text has these words, together with the word before them."""
-    word_before = text[max(0, found.start() - 40) : found.start()].split()[-1:]
-    return " ".join([*word_before, found[0]]).strip("\"'“„").casefold() in judged_text.casefold()
+def _is_quoted(text: str, match: re.Match[str], judged_text: str) -> bool:
+    """Whether the judged text has the matched words too, together with the word before them.
+
+    "The payment failed" is then about the output's subject, and is no verdict.
+    """
+    preceding = text[max(0, match.start() - _REACH_OF_THE_WORD_BEFORE) : match.start()]
+    word_before = preceding.split()[-1:]
+    phrase = " ".join([*word_before, match[0]]).strip("\"'“„")
+    return phrase.casefold() in judged_text.casefold()
