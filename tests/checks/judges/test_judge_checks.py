@@ -13,7 +13,7 @@ from tests.judging import (
     judged,
     judging,
 )
-from tests.support import chat
+from tests.support import ECHO, chat
 
 SOUND = {"rubric": {"sound": "The answer is sound"}}
 
@@ -93,3 +93,11 @@ def test_the_python_api(project, server):
         gates=[gates.PassRate("100%")],
     )
     assert nofluke.run(suite).judging.calls == 5
+
+
+def test_a_held_back_case_may_have_a_judge_of_its_own(project, server):
+    held_back = {"id": "b", "input": "good", "holdout": True, "checks": [{"rubric": "Mentions Paris"}]}
+    cases = [{"id": "a", "input": "good"}, held_back]
+    judge = server.model(trust="uncalibrated")
+    run = project.suite(ECHO, cases=cases, checks=[SOUND], judge=judge, repeats=1).run("--holdout")
+    assert (run.code, len(server.requests), "Paris" in run.out + run.err) == (0, 3, False)

@@ -184,6 +184,9 @@ class JudgeCheck(Judge, Check):
 
         Where the model is served, and how far it is trusted, are no part of it.
         """
+        if not self.model and not self.panel:
+            # The suite's judge is not filled in yet. Checks on held-back cases are named at that stage.
+            return super().options_fingerprint()
         # Users' calibrations are stored under a hash of this list. Never reorder it or add to it.
         parts = [
             self.kind,
