@@ -1,5 +1,7 @@
 """A canary applies judges as a run does, but only to its sample and within its budget."""
 
+import time
+
 from nofluke.features.canary import open_log
 from tests.judging import is_good, judging
 from tests.stories.test_production import canary, planned
@@ -36,3 +38,10 @@ def test_an_unlicensed_judge_cannot_roll_back(project, server):
     keys = {"judge": server.model()}
     watched = canary(with_judge(project, server, requests(5, "bad"), [{**SOUND, "blocker": True}], keys))
     assert (watched.report["action"], watched.report["arms"]["new"]["errors"]) == ("continue", 5)
+
+
+def test_the_rate_limit_holds_across_batches(project, server, monkeypatch):
+    monkeypatch.setattr(open_log, "MOST_EVENTS_IN_A_BATCH", 1)
+    started = time.monotonic()
+    canary(with_judge(project, server, requests(3), keys={"requests_per_minute": 200}))
+    assert server.requests[-1].at - started >= 2 * 0.3

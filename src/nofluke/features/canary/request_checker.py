@@ -30,6 +30,7 @@ from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from
 from nofluke.runner.judge_calls import JudgeClient
 from nofluke.runner.judge_results import JudgeResults, Judging
+from nofluke.runner.pacer import RateLimit
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.spending import Spending
 from nofluke.runner.trial_checker import TrialChecker
@@ -71,7 +72,7 @@ class _ReadRequest:
 
 
 class RequestChecker:
-    """Checks batch after batch of requests, under one budget for judges."""
+    """Checks batch after batch of requests, under one budget and one rate limit for judges."""
 
     def __init__(self, suite: Suite, workspace: Workspace) -> None:
         self._suite, self._workspace = suite, workspace
@@ -82,6 +83,7 @@ class RequestChecker:
             )
         self._binder = CheckBinder(self._checks, judge_of(suite.judge, suite.place_of("judge")), workspace)
         self._spending = Spending(suite.budget)
+        self._rate_limit = RateLimit(suite.requests_per_minute)
         self.warnings: dict[str, None] = {}  # a dict keeps their order and drops repeats
 
         # Building a case is the slowest step, and most checks read none. All requests can then share one.
@@ -120,7 +122,9 @@ class RequestChecker:
         judges = apply_licences(ready, records, self._binder.declared_judges, self._workspace)
         self.warnings.update(dict.fromkeys(judges.warnings))
         judging = Judging(judges.records, judges.labels.verdicts(), doubted=doubted_outputs(judges.labels))
-        results = JudgeResults(judging, JudgeClient.for_suite(self._suite), self._spending)
+        # A client for each batch, so that errors do not add up over a long watch until they stop it.
+        client = JudgeClient(self._rate_limit, self._suite.timeout)
+        results = JudgeResults(judging, client, self._spending)
         return TrialChecker(self._suite.timeout, results)
 
     def _read(self, row: Row, case_id: str) -> _ReadRequest:
