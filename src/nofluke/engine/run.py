@@ -78,9 +78,9 @@ def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, re
 
 async def _move_to_cluster(address: str, prepared: Prepared, workspace: Workspace) -> None:
     """Replaces the targets' executors with ones that send each trial to the cluster."""
-    from nofluke.runner.cluster.dispatch import on_cluster  # only a run on a cluster pays for this import
+    from nofluke.runner.cluster.dispatch import use_cluster  # only a run on a cluster pays for this import
 
-    prepared.executors.update(await on_cluster(address, prepared.executors, prepared.suite, workspace))
+    await use_cluster(address, prepared.executors, prepared.suite, workspace)
 
 
 def _store_labelled_failures(prepared: Prepared, store: Store) -> None:

@@ -27,7 +27,7 @@ class Outages:
         self._last_problem: dict[str, str | None] = {}  # by target, for those with an error since the start
         self._errors_in_a_row: Counter[str] = Counter()
 
-    def saw(self, trial: Trial) -> None:
+    def finished(self, trial: Trial) -> None:
         """Notes a live target's trial as soon as it finishes."""
         if trial.status is Status.UNAVAILABLE:
             self._last_problem[trial.slot.target] = trial.problem
@@ -51,7 +51,7 @@ class Outages:
         if self._errors_in_a_row[target] >= limit:
             raise self._stop_for(target)
 
-    def at_end(self) -> None:
+    def confirm_each_answered(self) -> None:
         """Raises RunStopped if a target never answered, in a run too short to reach the limit."""
         never_answered = self._last_problem.keys() - self._has_answered
         if never_answered:

@@ -96,7 +96,7 @@ class Runner:
             finished, unfinished = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
             for task in finished:
                 task.result()  # raises what the task raised
-            self._outages.at_end()
+            self._outages.confirm_each_answered()
         except RunStopped as fault:
             self._stop(RunEnd(Stop.FAULT, str(fault)))
             if unfinished:
@@ -164,7 +164,7 @@ class Runner:
         trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, slot), ready)
         if is_live:
             self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0)
-            self._outages.saw(trial)
+            self._outages.finished(trial)
         observation = await self._check(await self._store(trial), ready, trial)
         self._rejections.finished(trial, observation, ready.visible)
         return observation

@@ -41,9 +41,9 @@ _SHORTEST_TRIAL = 1e-4  # bounds the size of a batch
 _ESTIMATE_DECAY = 0.8
 
 
-async def on_cluster(
+async def use_cluster(
     address: str, executors: Mapping[str, TrialExecutor], suite: Suite, workspace: Workspace
-) -> dict[str, TrialExecutor]:
+) -> None:
     """Connects to the cluster, and has the executor of each live target send its trials there."""
     live = {name: executor for name, executor in executors.items() if executor.target.live}
     setup = host_setup({name: executor.target for name, executor in live.items()}, suite, workspace)
@@ -52,7 +52,6 @@ async def on_cluster(
     workspace.cleanup.push_async_callback(dispatcher.close)
     for executor in live.values():
         executor.run_elsewhere = functools.partial(dispatcher.run_trial, executor.files)
-    return live
 
 
 class _Pending(NamedTuple):
