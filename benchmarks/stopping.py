@@ -16,7 +16,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
-from nofluke.features.plan.simulated_run import rehearse
+from nofluke.features.plan.simulated_run import simulate
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
 
@@ -59,7 +59,7 @@ def play(setting: Setting, seed: int) -> tuple[AdaptiveSchedule, int]:
         took = (1 if passed else setting.failure_time) * luck.uniform(0.9, 1.1)
         return Observation(0, slot, status, _OUTCOMES[passed], {}), took
 
-    return schedule, rehearse(schedule, setting.workers, answer)
+    return schedule, simulate(schedule, setting.workers, answer)
 
 
 def _share(setting: Setting, seeds: range) -> tuple[int, int, int]:

@@ -23,7 +23,8 @@ from nofluke.features.calibration.review import give_label, queue
 from nofluke.features.calibration.suite import judged_suite
 from nofluke.features.canary.render import rollback_lines
 from nofluke.features.canary.result import stored_rollouts
-from nofluke.features.cases.add import Wanted, add_cases
+from nofluke.features.cases.add import add_cases
+from nofluke.features.cases.request import AddRequest
 from nofluke.features.versions.compare import compare
 from nofluke.store.search import list_runs, trials_containing
 from nofluke.store.store import Store
@@ -137,9 +138,12 @@ class Viewer:
 
     def add_case(self, run: str | None = None, case: str | None = None, rollout: str | None = None) -> Any:
         """Adds to the suite a case from a run, or a rollout's failed requests as held-back cases."""
-        wanted = Wanted(canary=True, rollout=rollout, holdout=True) if rollout else Wanted(run=run, case=case)
+        if rollout:
+            request = AddRequest(canary=True, rollout=rollout, holdout=True)
+        else:
+            request = AddRequest(run=run, case=case)
         with self._suite_in_use:
-            return asyncio.run(add_cases(self._suite_path, self._store_path, wanted, Listener())).described
+            return asyncio.run(add_cases(self._suite_path, self._store_path, request, Listener())).described
 
     def sign_off(self, run: str, person: str, verdict: Literal["ship", "hold"], reason: str) -> Any:
         """Records a person's word on a run's decision."""

@@ -34,10 +34,21 @@ def add(
 ) -> None:
     """Add an input, a stored trial, or the failures of a run or a canary."""
     from nofluke.cli.output import wait_with_progress
-    from nofluke.features.cases.add import Wanted, add_cases
+    from nofluke.features.cases.add import add_cases
+    from nofluke.features.cases.request import AddRequest
 
-    wanted = Wanted(text, expected, run, case, canary, tag or (), blocker, holdout, to)
-    added = wait_with_progress(lambda listener: add_cases(suite, store, wanted, listener))
+    request = AddRequest(
+        input=text,
+        run=run,
+        case=case,
+        canary=canary,
+        expected=expected,
+        tags=tag or (),
+        blocker=blocker,
+        holdout=holdout,
+        to=to,
+    )
+    added = wait_with_progress(lambda listener: add_cases(suite, store, request, listener))
     print(added.described)
 
 

@@ -1,28 +1,59 @@
 """What each gate could show with the trials that are planned, before any is made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from nofluke.core.gate import CaseHistory, CaseSample, Gate
+from nofluke.core.gate import USUAL_TAILS, CaseHistory, CaseSample, Gate
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.units import percent
+from nofluke.engine.prepare.planned_repeats import most_samples
+from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.features.plan.result import GateOutlook
+from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outcome import NOTHING_TO_READ
+from nofluke.gates.samples import read_by, samples_of
+from nofluke.stats.intervals import clopper_pearson
+
+
+def gate_outlooks(
+    run: Run, target: TargetRecord, prepared: Prepared, history: CaseHistory
+) -> Iterator[GateOutlook]:
+    """The outlook of one candidate's blockers, if it has any, and then of each of the suite's gates."""
+    samples = samples_of(target, run.cases, observations=())
+    if guarded := [sample for sample in samples if sample.case.blocking_checks]:
+        yield _blockers_outlook(target.name, guarded)
+    for gate in prepared.gates:
+        at_most = most_samples(gate, prepared, target, samples)
+        yield outlook_of(gate, target.name, read_by(gate, at_most), history)
+
+
+def _blockers_outlook(target: str, guarded: Sequence[CaseSample]) -> GateOutlook:
+    trials = sum(sample.planned for sample in guarded)
+    unseen_rate = percent(1 - clopper_pearson(1, trials, USUAL_TAILS.passing).low)
+    shows = (
+        f"one failure holds the release; none in {trials:,} trials still allows a true rate of {unseen_rate}"
+    )
+    return GateOutlook(BLOCKERS, target, len(guarded), trials, can_pass=True, shows=shows, more="repeats")
 
 
 def outlook_of(gate: Gate, target: str, samples: Sequence[CaseSample], history: CaseHistory) -> GateOutlook:
     """The outlook of one of the suite's gates, given the samples that it would read."""
-    trials = sum(sample.planned for sample in samples)
-
-    def outlook(
-        can_pass: bool, shows: str, drop: float | None = None, more: str | None = None
-    ) -> GateOutlook:
-        return GateOutlook(str(gate.name), target, len(samples), trials, can_pass, shows, drop, more)
-
-    if not samples:
-        return outlook(False, f"cannot pass at this size: {NOTHING_TO_READ}")
-    # Repeats say little about inputs that the suite lacks.
-    more = "cases" if gate.basis == "traffic" else "repeats"
-    if obstacle := gate.out_of_reach(samples):
-        return outlook(False, f"cannot pass at this size: {obstacle}", more=more)
-    if gate.basis == "observed":
-        return outlook(True, "goes by the counted figure alone, so it says nothing of the next run")
-    shows, smallest_drop = gate.outlook(samples, history)
-    return outlook(True, shows, smallest_drop, more)
+    obstacle = gate.out_of_reach(samples) if samples else NOTHING_TO_READ
+    more = "cases" if gate.basis == "traffic" else "repeats"  # repeats say little about other inputs
+    smallest_drop = None
+    if obstacle:
+        shows, size_matters = f"cannot pass at this size: {obstacle}", bool(samples)
+    elif gate.basis == "observed":
+        shows, size_matters = "goes by the counted figure alone, so it says nothing of the next run", False
+    else:
+        shows, smallest_drop = gate.outlook(samples, history)
+        size_matters = True
+    return GateOutlook(
+        name=str(gate.name),
+        target=target,
+        cases=len(samples),
+        trials=sum(sample.planned for sample in samples),
+        can_pass=not obstacle,
+        shows=shows,
+        smallest_drop=smallest_drop,
+        more=more if size_matters else None,
+    )

@@ -1,0 +1,84 @@
+"""Guesses what one trial costs before any is made, from prices and the lengths of prompts.
+
+What is not known yet, such as an answer, is stood in for by blanks of a usual length. A guess is None if any
+part of it is unknown, because a sum with a part missing would look cheaper than the run is.
+"""
+
+import dataclasses
+import itertools
+import statistics
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from nofluke.core.judge import Material
+from nofluke.core.target import Context, Target, traits_of
+from nofluke.core.trial import Slot
+from nofluke.core.values import Fields, as_text
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.runner.ready_case import ReadyCase
+from nofluke.runner.target_calls import context_for
+
+_MOST_CASES_PRICED = 200  # pricing a case renders its prompts, which is slow for a large suite
+_USUAL_OUTPUT = " " * 800
+_USUAL_USER_MESSAGE = " " * 200  # from a simulated user
+
+
+class Judging(NamedTuple):
+    """What the judges take for one trial, on average."""
+
+    calls: float
+    cost: float | None
+
+
+def mean_if_all_known(values: Sequence[float | None]) -> float | None:
+    """The mean, or None if there are no values or any is unknown."""
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known and len(known) == len(values) else None
+
+
+def _priced_cases(prepared: Prepared) -> list[ReadyCase]:
+    return list(itertools.islice(prepared.cases.values(), _MOST_CASES_PRICED))
+
+
+def guess_trial_cost(target: Target, prepared: Prepared) -> float | None:
+    """The mean cost of calling the target for one trial, over all of its turns."""
+    traits = traits_of(target)
+    if target.fixture and "world" in (traits.reads or ()):
+        return None  # its prompt cannot be rendered without running the fixture
+    trial_costs: list[float | None] = []
+    for ready in _priced_cases(prepared):
+        turn_costs = [traits.guess_cost(context) for context in _contexts_of_turns(ready)]
+        known = [cost for cost in turn_costs if cost is not None]
+        trial_costs.append(sum(known) if len(known) == len(turn_costs) else None)
+    return mean_if_all_known(trial_costs)
+
+
+def _contexts_of_turns(ready: ReadyCase) -> Iterator[Context]:
+    """What the target would be given in each turn of a case."""
+    setup = ready.trial_setup
+    first = dataclasses.replace(context_for(ready.visible, Slot("", ready.case.id, 0), 0), pinned=setup.world)
+    if not setup.is_conversation:
+        yield first
+        return
+    simulated_turns = setup.most_turns - len(setup.turns)
+    messages = [*setup.turns, *itertools.repeat(_USUAL_USER_MESSAGE, simulated_turns)]
+    history: list[dict[str, Any]] = []
+    for number, message in enumerate(messages, 1):
+        fields = Fields({**first.fields, "input": message})
+        yield dataclasses.replace(first, fields=fields, turn=number, history=list(history))
+        history += [{"role": "user", "content": message}, {"role": "assistant", "content": _USUAL_OUTPUT}]
+
+
+def guess_judging(prepared: Prepared) -> Judging:
+    """The judges' calls for one trial, and their cost."""
+    cases = _priced_cases(prepared)
+    call_costs: list[float | None] = []
+    for ready in cases:
+        # A check with several criteria is listed once for each, and asks about them all in one call.
+        judged = {id(check): check for check in ready.judges.values()}
+        for check in judged.values():
+            request = check.rules + check.prompt(Material(as_text(ready.case.input), _USUAL_OUTPUT))
+            call_costs += [model.guess_cost(request) for model in check.voters] * check.calls_per_vote
+    mean_cost = mean_if_all_known(call_costs)
+    cost = None if mean_cost is None else mean_cost * len(call_costs) / len(cases)
+    return Judging(len(call_costs) / len(cases), cost)
