@@ -13,7 +13,8 @@ import numpy as np
 from suites import case, pass_chances
 
 from nofluke.core.gate import Gate
-from nofluke.core.run import Auto, Observation, Remembered, Run, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import Auto, Remembered, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.features.plan.simulated_run import simulate

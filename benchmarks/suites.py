@@ -5,7 +5,8 @@ from scipy.optimize import brentq
 from scipy.special import betaincinv, expit, logit
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import CaseRecord, CheckRecord, Observation
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.values import Fields
 

@@ -7,7 +7,9 @@ whose layout may change. It defines nothing itself. docs/plugins.md is the guide
 
 from nofluke.core.errors import RunStopped, TargetFailed
 from nofluke.core.jsonpath import JsonPath
-from nofluke.core.run import CaseRecord, CheckRecord, Observation, Sequential
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord, CheckRecord
+from nofluke.core.run_end import Sequential
 from nofluke.core.signatures import Accepts
 from nofluke.core.trial import (
     Document,

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Ledger, Observation
+from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.trial import Rejection, Slot, Status, Trial
 from nofluke.runner.rejections import Rejections
 from nofluke.runner.schedules import rounds

@@ -124,7 +124,7 @@ def _click_command() -> Any:
 def _print_error(message: str) -> None:
     """Prints a message without the environment's secrets, which an unexpected error may quote."""
     from nofluke.core.secrets import Secrets
-    from nofluke.render.outline import printable
+    from nofluke.render.printable import printable
 
     secrets = Secrets()
     secrets.add_named(os.environ)

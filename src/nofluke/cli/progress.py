@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from nofluke.core.report import Report
 from nofluke.core.units import counted
 from nofluke.engine.request import Listener
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -16,7 +16,9 @@ from pydantic import Field, model_validator
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
-from nofluke.core.run import CaseRecord, Observation, Sequential
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord
+from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Evidence, Outcome
 from nofluke.core.units import Flag, Label, Labels, Rate, number_text
 

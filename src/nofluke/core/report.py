@@ -15,7 +15,7 @@ from typing import Any
 from nofluke.core.advice import Advice
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.gate import GateStatus
-from nofluke.core.run import Stop
+from nofluke.core.run_end import Stop
 
 REPORT_FORMAT = 1
 

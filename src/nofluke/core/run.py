@@ -6,29 +6,15 @@ first trial, and never changes. store/codec/layouts.py gives the stored name of 
 """
 
 import re
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum
-from typing import Any, NamedTuple, Protocol
+from enum import Enum
+from typing import Any, NamedTuple
 
-from nofluke.core.judge import JudgeRecord, Spent
+from nofluke.core.judge import JudgeRecord
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.snapshot import FileDigests, Snapshot
-from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
+from nofluke.core.snapshot import Snapshot
 from nofluke.core.values import Fields
-
-
-def hash_of(trial: Trial) -> int:
-    """A number that tells outputs apart without their text. It is -1 for a trial with no output."""
-    if Evidence.OUTPUT not in trial.captured:
-        return -1
-    return zlib.crc32((trial.raw or trial.text).encode("utf-8", "replace"))
-
-
-# Reading an enum member is slow, and `outcome` runs several times a trial.
-_ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, Outcome.ERROR
-_BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 # A case without an id of its own gets the first words of its input, and a hash.
 _ID_MADE_FROM_INPUT = re.compile(r".+-(?P<hash>[0-9a-f]{8})")
@@ -146,13 +132,6 @@ class Auto(NamedTuple):
     concurrency: int  # it shapes the draws, so a resumed run keeps planning with it
 
 
-class Looks(NamedTuple):
-    """How often a suite's held-back cases were run, and their text shown."""
-
-    runs: int = 0
-    reveals: int = 0
-
-
 class Purpose(Enum):
     """Why a run was made. Only a run made for a decision can be resumed."""
 
@@ -214,192 +193,3 @@ class Run:
     def conditions(self) -> str:
         """A fingerprint of the cases and checks. Two runs' rates can be compared only if it is equal."""
         return self.fingerprints["cases"] + self.fingerprints["checks"]
-
-
-class Sequential(NamedTuple):
-    """What the sequential test of `repeats: auto` found for one gate, on a scale from 0 to 1."""
-
-    worst: float  # the estimate, with missing evidence against the candidate
-    best: float  # the estimate, with missing evidence in its favour
-    low: float
-    high: float
-    draws: int
-    missing: int  # draws that gave no evidence
-
-
-# The reason of the ending that is stored when a run starts. Stored runs are known by it, so never reword it.
-UNDER_WAY = "The run was killed, or is still going."
-OVERALL = ""  # in place of a slice's name, for all the cases that a gate reads
-Settled = dict[str, dict[str, dict[str, Sequential]]]  # by target, gate, and slice or OVERALL
-
-
-class Stop(StrEnum):
-    """Why a run stopped."""
-
-    FINISHED = "finished"
-    BUDGET = "budget"  # its calls or its money ran out
-    INTERRUPTED = "interrupted"  # by a signal, or it is still going
-    FAULT = "fault"  # something that it needs broke, such as the store
-
-
-@dataclass(frozen=True, slots=True)
-class BlockerFailure:
-    """A failed blocker, which outlives its run."""
-
-    id: int  # its key in the store
-    run: str
-    target: str
-    target_fingerprint: str
-    case: str  # the label
-    check: CheckRecord
-    reason: str
-    dismissed_by: str | None = None
-    dismissed_because: str | None = None
-
-    @property
-    def origin(self) -> str:
-        """The run and the target that it happened in, as RUN:TARGET."""
-        return f"{self.run}:{self.target}"
-
-
-class IdleMarks(NamedTuple):
-    """The checks that passed on a target whose marked tools never ran."""
-
-    void: list[str]  # on documents, with no retriever seen to run: their passes do not count
-    unproven: list[str]  # on calls, with no tool seen to run: their passes count, and reports say so
-
-
-@dataclass(frozen=True, slots=True)
-class RunEnd:
-    """How a run stopped, and what the store knew then. Later events never change its report."""
-
-    stop: Stop
-    reason: str = ""  # a sentence on why it stopped early
-    earlier_failures: list[BlockerFailure] = field(default_factory=list)  # of the same code, in other runs
-    looks: Looks = field(default_factory=Looks)
-    settled: Settled = field(default_factory=dict)  # only under `repeats: auto`
-    idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
-    files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
-    # What each gate that is not built in decided, as the data of a `StoredGate` (gates/stored.py).
-    stored_gates: list[dict[str, Any]] = field(default_factory=list)
-
-
-class Said(NamedTuple):
-    """A judge's own verdict on one trial, whether or not it counts as evidence."""
-
-    verdict: Outcome
-    labelled: bool  # a person's label stands in its place
-
-
-class Observation(NamedTuple):
-    """A trial and its results without their text, small enough to keep a whole run in memory."""
-
-    number: int  # the store finds the trial in full by this
-    slot: Slot
-    status: Status
-    outcomes: Mapping[str, Outcome]  # by check
-    scores: Mapping[str, float]  # by check
-    latency: float | None = None
-    cost: float | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    model: str | None = None
-    tries: int = 1
-    cut_off: bool = False
-    output_hash: int = -1
-    gap: str | None = None
-    # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
-    said: Mapping[str, Said] | None = None
-
-    def as_shown(self) -> "Observation":
-        """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""
-        if not self.said:
-            return self
-        verdicts = {name: judged.verdict for name, judged in self.said.items() if not judged.labelled}
-        return self._replace(outcomes={**self.outcomes, **verdicts})
-
-    @property
-    def is_withdrawn(self) -> bool:
-        """Whether it replaces a failure that was the account's or the configuration's. No call was made."""
-        return self.tries == 0
-
-    @property
-    def is_blank(self) -> bool:
-        """Whether the output is empty text or None."""
-        return self.output_hash in _BLANK_HASHES
-
-    def outcome(self, checks: Iterable[str]) -> Outcome:
-        """Pass, fail or error over these checks. A crash fails them all."""
-        if self.status is not _ANSWERED:
-            return _FAIL if self.status is Status.CRASHED else _ERROR
-        outcomes = self.outcomes
-        overall = _PASS
-        for name in checks:
-            outcome = outcomes.get(name)
-            if outcome is _FAIL:
-                return _FAIL
-            if outcome is not _PASS:  # uncertain, an error, or not checked yet
-                overall = _ERROR
-        return overall
-
-    def unchecked(self, checks: Iterable[str]) -> list[str]:
-        """The checks that have yet to give a verdict on this answer."""
-        if self.status is not Status.ANSWERED:
-            return []
-        return [name for name in checks if self.outcomes.get(name, Outcome.ERROR) is Outcome.ERROR]
-
-
-@dataclass(frozen=True, slots=True)
-class Ledger:
-    """The newest observation for each slot of a run, and what the run spent, retried errors included."""
-
-    observations: dict[Slot, Observation] = field(default_factory=dict)
-    started: int = 0  # trials
-    calls: int = 0  # trials that called a live target or a judge, which a budget counts
-    cost: float = 0.0  # judges' included
-    judging: Spent = field(default_factory=Spent)
-    judge_models: frozenset[str] = frozenset()  # those that answered
-
-
-class Schedule(Protocol):
-    """Decides which trials run. Given the same results, it must draw the same slots, so that runs resume."""
-
-    @property
-    def expected(self) -> int:
-        """About how many trials there will be."""
-
-    def draw(self) -> Sequence[Slot]:
-        """The next batch. An empty one waits for more results, or ends the run if none is due."""
-
-    def consume(self, observation: Observation) -> None:
-        """Take a result. They come in the order drawn, whatever the order they finished in."""
-
-
-class Bets(Protocol):
-    """What a schedule that can stop early, that of `repeats: auto`, tells the engine besides its draws."""
-
-    @property
-    def is_over(self) -> bool:
-        """Whether it needs no more draws."""
-
-    def settled(self) -> Settled:
-        """What its sequential tests have found so far."""
-
-
-class Journal(Protocol):
-    """Where the runner puts evidence."""
-
-    def add_trial(self, trial: Trial) -> Observation:
-        """Keep a trial under the run's next number. It comes before its results, so a paid answer is safe."""
-
-    def add_results(self, observation: Observation, results: Mapping[str, Result]) -> Observation:
-        """Keep results of a trial, and return its observation with them added."""
-
-    def trial(self, number: int) -> Trial:
-        """Read a trial back in full."""
-
-    def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
-        """In a recheck, what the same judge said of this trial before."""
-
-    async def keep_up(self) -> None:
-        """Wait while the disk is behind. Raises RunStopped if it cannot be written."""

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import CaseSample
 from nofluke.core.places import suggest
-from nofluke.core.run import Purpose, Run, Stop, TargetRecord
+from nofluke.core.run import Purpose, Run, TargetRecord
+from nofluke.core.run_end import Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline

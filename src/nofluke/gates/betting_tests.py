@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.gate import CaseHistory, CaseSample, Gate, GateStatus, Tails
-from nofluke.core.run import OVERALL, Observation
+from nofluke.core.ledger import Observation
+from nofluke.core.run_end import OVERALL
 from nofluke.gates.measures import Measure
 from nofluke.gates.samples import read_by, slice_tails, slices_of
 from nofluke.stats.betting import BettingTest, DropTest, MeanTest, Seen, Stakes

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, GateStatus
 from nofluke.core.report import GateReport
-from nofluke.core.run import BlockerFailure
+from nofluke.core.run_end import BlockerFailure
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed, percent
 from nofluke.gates.implied import BLOCKERS

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseHistory, CaseSample, GateStatus, Moments, Needed, Outlook, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
-from nofluke.core.run import Sequential
+from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import Amount, change_text, counted, number_text, percent
 from nofluke.gates.bounds import ROUNDING, interval_of

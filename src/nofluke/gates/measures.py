@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Moments, Tails
-from nofluke.core.run import Observation, Sequential
+from nofluke.core.ledger import Observation
+from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, estimate_of, interval_of
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval

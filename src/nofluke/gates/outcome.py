@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.errors import describe
 from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Needed, Tails, Verdict
 from nofluke.core.report import GateReport, SliceReport
-from nofluke.core.run import OVERALL, Sequential
+from nofluke.core.run_end import OVERALL, Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.coverage import unless_new_cases_fail

@@ -20,7 +20,7 @@ from nofluke.core.gate import (
     Verdict,
 )
 from nofluke.core.gate_display import GateDisplay
-from nofluke.core.run import Sequential
+from nofluke.core.run_end import Sequential
 from nofluke.core.units import Flag, Rate, counted, listed, percent, percent_range
 from nofluke.gates.bounds import ROUNDING, RateBounds, status_of
 from nofluke.gates.corrected import corrected_rate

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
 from nofluke.core.gate import CaseSample, GateScope, Tails
-from nofluke.core.run import CaseRecord, Observation, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord, TargetRecord
 from nofluke.core.units import listed
 
 NO_VALUE = "(none)"  # the slice of the cases that lack the field

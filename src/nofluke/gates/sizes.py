@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from nofluke.core.gate import EvidenceKind, Needed, Tails
-from nofluke.core.run import Sequential
+from nofluke.core.run_end import Sequential
 from nofluke.gates.bounds import RateBounds, interval_of
 from nofluke.stats.intervals import RateSummary
 from nofluke.stats.sizes import LARGEST, smallest

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.report import GateReport, SliceReport
-from nofluke.core.run import Run, RunEnd
+from nofluke.core.run import Run
+from nofluke.core.run_end import RunEnd
 from nofluke.core.stored_layout import Layout
 from nofluke.gates.outcome import kind_of
 

@@ -9,7 +9,7 @@ from nofluke.api.run import run
 from nofluke.core.errors import NoflukeError
 from nofluke.core.report import Report
 from nofluke.pytest_plugin import MARKER, SUMMARY_PROPERTY
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 from nofluke.render.terminal import summary
 
 

@@ -9,7 +9,7 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Evidence, Message, Outcome, Page, Result, Status, ToolCall, Trial
 from nofluke.core.units import dollars, seconds
 from nofluke.core.values import quote
-from nofluke.render.outline import one_line, printable
+from nofluke.render.printable import one_line, printable
 
 _NO_LIMIT = sys.maxsize
 # Each further line of a value begins with this, so that an output cannot pass for a field of its own.

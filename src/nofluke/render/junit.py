@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import CaseReport, GateReport, Report
 from nofluke.render import outline
-from nofluke.render.outline import one_line, printable
+from nofluke.render.printable import one_line, printable
 
 # The element that makes a test red, or None for a test that passes.
 _Problem = Literal["failure", "error"] | None

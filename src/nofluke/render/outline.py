@@ -1,6 +1,5 @@
 """The opening and the close of a report, and the cases that it quotes, in words that renderers share."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,18 +11,6 @@ from nofluke.core.units import counted
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
 _DATE_LENGTH = len("2026-01-31")
-# Control characters, lone surrogates, and marks that reorder text.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """The text with an escape in place of each character that could steer a terminal or break a file."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def one_line(text: str) -> str:
-    """Printable text without line breaks or tabs, so that it cannot pass for a line of our own."""
-    return printable(text).replace("\n", "\\n").replace("\t", " ")
 
 
 class QuotedCase(NamedTuple):

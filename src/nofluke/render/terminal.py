@@ -9,7 +9,7 @@ from nofluke.core.values import shorten
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.judge_lines import judge_lines
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 from nofluke.render.target_lines import target_lines
 
 _MOST_CASES = 3

@@ -11,7 +11,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
 from nofluke.core.gate import Gate, GateStatus
-from nofluke.core.run import Auto, Observation, Run, Settled, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import Auto, Run, TargetRecord
+from nofluke.core.run_end import Settled
 from nofluke.core.trial import Slot
 from nofluke.gates.betting_tests import betting_tests_of
 from nofluke.gates.early_stop import stops_early

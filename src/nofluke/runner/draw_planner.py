@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.run import Observation, Run, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.gates.betting_tests import GateTest
 from nofluke.stats.betting import Stakes

@@ -19,7 +19,8 @@ from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import JudgeRecord, Material, Ruling, Spent, label_name
-from nofluke.core.run import CheckRecord, Observation
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.readers.labels import Verdict
 from nofluke.runner.check_calls import final_result, result_of_exception

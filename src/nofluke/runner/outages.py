@@ -7,7 +7,7 @@ and decide nothing, so it is stopped, and can be resumed once the target is back
 from collections import Counter
 
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Ledger, Observation
+from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.trial import Status, Trial
 
 # A target that has never answered probably has a wrong address, so it is given up much sooner.

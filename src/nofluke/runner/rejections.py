@@ -15,7 +15,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Journal, Ledger, Observation
+from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.schedule import Journal
 from nofluke.core.trial import Outcome, Slot, Status, Trial
 from nofluke.core.values import texts_in
 

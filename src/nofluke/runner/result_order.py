@@ -4,7 +4,7 @@ Failures often come back faster, or slower, than passes. A rule that stops early
 results in the order in which they finish.
 """
 
-from nofluke.core.run import Observation
+from nofluke.core.ledger import Observation
 
 
 class InOrder:

@@ -15,7 +15,9 @@ from dataclasses import dataclass, field
 
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import RunStopped
-from nofluke.core.run import Journal, Ledger, Observation, RunEnd, Schedule, Stop
+from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.run_end import RunEnd, Stop
+from nofluke.core.schedule import Journal, Schedule
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import quote

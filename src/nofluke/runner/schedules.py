@@ -4,7 +4,8 @@ import itertools
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from nofluke.core.run import Observation, Schedule
+from nofluke.core.ledger import Observation
+from nofluke.core.schedule import Schedule
 from nofluke.core.trial import Slot
 
 # Takes all results so far, and returns more slots to run, such as further attempts at the cases that failed.

@@ -5,7 +5,7 @@ import functools
 import time
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.run import Observation
+from nofluke.core.ledger import Observation
 from nofluke.core.secrets import REDACTED, hidden_name
 from nofluke.core.trial import Outcome, Result, Status, Trial
 from nofluke.runner.check_calls import CheckCaller

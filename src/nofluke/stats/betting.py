@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nofluke.core.gate import GateStatus, Tails
-from nofluke.core.run import Sequential
+from nofluke.core.run_end import Sequential
 
 Array = Any
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from sqlalchemy import and_, select
 
-from nofluke.core.run import BlockerFailure, Run
+from nofluke.core.run import Run
+from nofluke.core.run_end import BlockerFailure
 from nofluke.core.values import storable
 from nofluke.store import codec
 from nofluke.store.database import Database

@@ -20,7 +20,8 @@ from sqlalchemy import Table, and_, func, select
 
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import Spent
-from nofluke.core.run import CheckRecord, Observation, Run, Said
+from nofluke.core.ledger import Observation, Said
+from nofluke.core.run import CheckRecord, Run
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.core.units import listed

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from nofluke.core.judge import Spent
-from nofluke.core.run import Ledger, Observation, Run, Said
+from nofluke.core.ledger import Ledger, Observation, Said
+from nofluke.core.run import Run
 from nofluke.core.trial import Outcome, Slot
 from nofluke.store import codec
 from nofluke.store.tables import key_of, results, rulings, trials

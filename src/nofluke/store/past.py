@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 
 from nofluke.core.report import SignOff
-from nofluke.core.run import Looks, Run
+from nofluke.core.run import Run
+from nofluke.core.run_end import Looks
 from nofluke.core.snapshot import Summary
 from nofluke.store import codec
 from nofluke.store.database import Database

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import Column, Connection, MappingResult, func, literal, select
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import Ledger, Run, RunEnd
+from nofluke.core.ledger import Ledger
+from nofluke.core.run import Run
+from nofluke.core.run_end import RunEnd
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
 from nofluke.core.values import fingerprint

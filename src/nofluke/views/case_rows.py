@@ -10,7 +10,8 @@ from statistics import fmean
 from typing import NamedTuple, NotRequired, TypedDict
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import CaseRecord, Observation
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Outcome
 from nofluke.core.values import as_text, shorten, texts_in
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nofluke.core.gate import CaseSample
+from nofluke.core.ledger import Observation
 from nofluke.core.report import Comparison
-from nofluke.core.run import Observation
 from nofluke.core.trial import Outcome
 from nofluke.gates.measures import PASS_RATE
 from nofluke.views.trial_view import TrialId

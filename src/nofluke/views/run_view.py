@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nofluke.core.gate import CaseSample
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import Report
-from nofluke.core.run import UNDER_WAY, Ledger, Run, Stop, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import UNDER_WAY, Stop
 from nofluke.engine.history.snapshots import sample_from_counts
 from nofluke.engine.report.idle_marks import without_void_passes
 from nofluke.engine.report.judges import as_shown

@@ -2,7 +2,8 @@ import random
 from collections import Counter
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import CaseRecord, CheckRecord, Observation, Run, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord, CheckRecord, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.core.values import Fields
 from nofluke.engine.history.snapshots import changed_parts, sample_from_counts, snapshot_of

@@ -121,7 +121,7 @@ def labels(
     from nofluke.core.units import counted, listed
     from nofluke.features.calibration.labels import add_labels
     from nofluke.readers.labels import LABELS_FILE
-    from nofluke.render.outline import one_line
+    from nofluke.render.printable import one_line
 
     added = _with_judged_suite(
         lambda judged: add_labels(judged, file, rater, adjudicate=adjudicate), suite, store, profile

@@ -34,7 +34,7 @@ def grant(
     from nofluke.cli.output import wait_with_progress
     from nofluke.core.workspace import shown
     from nofluke.features.grants.grant import GrantRequest, grant
-    from nofluke.render.outline import one_line
+    from nofluke.render.printable import one_line
 
     # --tool can be repeated, and each can hold a list with commas.
     tools = [name.strip() for names in tool or () for name in names.split(",") if name.strip()]

@@ -15,7 +15,7 @@ def convert(
     """Write a promptfoo configuration as nofluke.yaml, beside it."""
     from nofluke.core.units import counted
     from nofluke.features.promptfoo.convert import convert
-    from nofluke.render.outline import one_line
+    from nofluke.render.printable import one_line
 
     result = convert(config)
     print(

@@ -24,7 +24,7 @@ def publish(
     import asyncio
 
     from nofluke.features.publish.destinations import publish
-    from nofluke.render.outline import one_line
+    from nofluke.render.printable import one_line
 
     for line in asyncio.run(publish(markdown, json, name)):
         print(one_line(line))

@@ -64,7 +64,7 @@ def dismiss(
 ) -> None:
     """Set aside a blocker's failure, on the record."""
     from nofluke.features.stored_runs.dismiss import dismiss_failures
-    from nofluke.render.outline import one_line
+    from nofluke.render.printable import one_line
 
     if len(words or ()) > 2:
         raise typer.BadParameter("give a run, a case, or both")

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import Report
-from nofluke.core.run import Bets, Ledger, Run, RunEnd, Settled, Stop, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import RunEnd, Settled, Stop
+from nofluke.core.schedule import Bets
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace

@@ -3,7 +3,8 @@
 import asyncio
 
 from nofluke.core.report import Decision, Report
-from nofluke.core.run import Run, RunEnd, Stop
+from nofluke.core.run import Run
+from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.conclusion import Conclusion
 from nofluke.engine.execute.files_record import FilesRecord

@@ -12,7 +12,9 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from nofluke.core.gate import CaseSample, Gate
-from nofluke.core.run import Bets, Observation, Run, Schedule
+from nofluke.core.ledger import Observation
+from nofluke.core.run import Run
+from nofluke.core.schedule import Bets, Schedule
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
 from nofluke.engine.prepare.prepared_suite import Prepared

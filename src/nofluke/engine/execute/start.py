@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from nofluke.core.run import UNDER_WAY, Purpose, Run, RunEnd, Stop
+from nofluke.core.run import Purpose, Run
+from nofluke.core.run_end import UNDER_WAY, RunEnd, Stop
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.workspace import Workspace
 from nofluke.engine.history.blocker_failures import earlier_failures

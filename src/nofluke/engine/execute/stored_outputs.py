@@ -9,7 +9,8 @@ import dataclasses
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
-from nofluke.core.run import CaseRecord, Purpose, Run, Settled, TargetRecord
+from nofluke.core.run import CaseRecord, Purpose, Run, TargetRecord
+from nofluke.core.run_end import Settled
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint

@@ -11,7 +11,8 @@ code does. Against any other it would outlast the fix, so there it is only a war
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from nofluke.core.run import BlockerFailure, Run, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import BlockerFailure
 from nofluke.core.units import listed
 from nofluke.store.store import Store
 

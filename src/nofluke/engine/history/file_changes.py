@@ -10,7 +10,8 @@ import functools
 from collections.abc import Callable, Iterator
 
 from nofluke.core.limits import MOST_FILES_READ
-from nofluke.core.run import BlockerFailure, Run, RunEnd, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import BlockerFailure, RunEnd
 from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
 from nofluke.core.units import listed
 from nofluke.engine.prepare.prepared_suite import Prepared

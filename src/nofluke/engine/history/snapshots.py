@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from nofluke.core.case import SCRIPT_FIELDS
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import CaseRecord, CheckRecord, Observation, Run, TargetRecord
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord, CheckRecord, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, content_of
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.stats.repeats import quantile

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.gate import GateScope, GateStatus
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, GateReport
-from nofluke.core.run import Ledger, Run, RunEnd, Stop
+from nofluke.core.run import Run
+from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
 from nofluke.engine.history.blocker_failures import standing_failures

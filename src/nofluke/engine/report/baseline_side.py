@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import Ledger, Run, TargetRecord, Unpaired
+from nofluke.core.ledger import Ledger
+from nofluke.core.run import Run, TargetRecord, Unpaired
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed

@@ -4,8 +4,10 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import GateStatus
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, Report, Savings
-from nofluke.core.run import Ledger, Run, RunEnd
+from nofluke.core.run import Run
+from nofluke.core.run_end import RunEnd
 from nofluke.core.trial import Result, Trial
 from nofluke.engine.history.file_changes import unwatched_files_warnings
 from nofluke.engine.history.past_notes import earlier_runs

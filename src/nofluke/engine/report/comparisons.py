@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, GateScope
 from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
-from nofluke.core.run import Run, Sequential
+from nofluke.core.run import Run
+from nofluke.core.run_end import Sequential
 from nofluke.core.units import change_text
 from nofluke.engine.history.snapshots import usage_of
 from nofluke.engine.report.baseline_side import Baseline

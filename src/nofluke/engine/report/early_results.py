@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import OVERALL, Sequential
+from nofluke.core.run_end import OVERALL, Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.stored import RunGate

@@ -4,7 +4,9 @@ import dataclasses
 from collections.abc import Sequence
 
 from nofluke.core.gate import CaseSample, Gate
-from nofluke.core.run import Ledger, Run, RunEnd, TargetRecord
+from nofluke.core.ledger import Ledger
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import RunEnd
 from nofluke.core.secrets import Secrets
 from nofluke.engine.report import idle_marks
 from nofluke.engine.report.baseline_side import Baseline, baseline_of

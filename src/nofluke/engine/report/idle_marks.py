@@ -12,7 +12,9 @@ with a note, since the right outcome for a dangerous tool is that it never runs.
 import dataclasses
 from collections.abc import Iterator, Mapping
 
-from nofluke.core.run import IdleMarks, Ledger, Observation, Run, RunEnd
+from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.run import Run
+from nofluke.core.run_end import IdleMarks, RunEnd
 from nofluke.core.target import class_of_kind
 from nofluke.core.trial import Evidence, Outcome, Result, Status, Trial
 from nofluke.core.units import listed

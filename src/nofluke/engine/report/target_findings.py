@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate import CaseSample
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import Comparison, GateReport, TargetReport
-from nofluke.core.run import Ledger, Run, RunEnd, Stop, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import RunEnd, Stop
 from nofluke.engine.history import blocker_failures
 from nofluke.engine.history.past_notes import changes_since_last, thin_history
 from nofluke.engine.report.answer_warnings import answer_warnings

@@ -8,8 +8,9 @@ from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.errors import NoflukeError, SuiteError
 from nofluke.core.judge import Material
+from nofluke.core.ledger import Observation
 from nofluke.core.places import suggest
-from nofluke.core.run import CheckRecord, Observation, Run
+from nofluke.core.run import CheckRecord, Run
 from nofluke.core.trial import Outcome, Slot, Status, Trial
 from nofluke.engine.execute.stored_outputs import cases_with_same_input
 from nofluke.features.calibration.suite import JudgedSuite

@@ -16,7 +16,7 @@ from nofluke.features.calibration.result import (
     Probed,
     SliceAgreement,
 )
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 _LONGEST_EXCERPT = 300
 _LEANS = {

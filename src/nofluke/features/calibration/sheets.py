@@ -13,7 +13,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.values import Fields, as_text, shorten
 from nofluke.core.workspace import shown
 from nofluke.readers.labels import Item
-from nofluke.render.outline import printable
+from nofluke.render.printable import printable
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 characters
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nofluke.core.units import counted, listed, percent
 from nofluke.features.canary.result import Arm, Rollout
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 _MOST_VERSIONS_SHOWN = 3
 _ROLLBACK_SENTENCES = {

@@ -16,7 +16,8 @@ from nofluke.capture.trial_capture import outside_trials
 from nofluke.checks.judges.settings import judge_of
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed
-from nofluke.core.run import CaseRecord, Observation
+from nofluke.core.ledger import Observation
+from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
 from nofluke.core.templates import has_template
 from nofluke.core.trial import Outcome, Reply, Result, Slot, Status, Trial

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nofluke.core.units import counted, dollars, seconds
 from nofluke.features.plan.result import GateOutlook, Plan
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 _WHAT_WOULD_SHARPEN = {
     "repeats": "More repeats would sharpen it, and so would more cases.",

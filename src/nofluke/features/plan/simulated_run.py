@@ -13,7 +13,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from nofluke.core.gate import CaseHistory
-from nofluke.core.run import Observation, Remembered, Run, Schedule
+from nofluke.core.ledger import Observation
+from nofluke.core.run import Remembered, Run
+from nofluke.core.schedule import Schedule
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.prepare.prepared_suite import Prepared

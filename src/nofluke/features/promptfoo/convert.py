@@ -15,7 +15,7 @@ from nofluke.features.promptfoo.assertions import exact_values
 from nofluke.features.promptfoo.providers import Prompt, model_of, prompts_in, providers_in, target_of
 from nofluke.features.promptfoo.source import BRIDGE, NotCarried, Source, data_of
 from nofluke.features.promptfoo.tests import as_conversations, cases_of, gaps_in, shared_checks, tests_in
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.new_files import write_new, yaml_text
 

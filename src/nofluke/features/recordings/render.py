@@ -1,7 +1,7 @@
 """The result of a live check, as lines for the terminal and as an exit code."""
 
 from nofluke.readers.recordings import LiveCheck
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 # The same codes as a run's SHIP, HOLD and INCONCLUSIVE.
 _EXIT_PASSED, _EXIT_CHANGED, _EXIT_COULD_NOT_COMPARE = 0, 1, 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nofluke.features.scan.result import Assessment, Finding
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 _MOST_FINDINGS = 40  # in each section
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import BlockerFailure
+from nofluke.core.run_end import BlockerFailure
 from nofluke.engine.history.blocker_failures import failures_against, oldest_of_each
 from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.prepare.open_suite import store_location

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import Observation
+from nofluke.core.ledger import Observation
 from nofluke.engine.history.stored_runs import case_named, stored_run
 from nofluke.engine.report.build import reader_of
 from nofluke.engine.request import PathLike

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
-from nofluke.core.run import Run, RunEnd, TargetRecord
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import RunEnd
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
 from nofluke.engine.baselines import TodaysSuite, baseline_snapshot, one_target, with_baseline

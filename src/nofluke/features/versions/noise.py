@@ -7,7 +7,8 @@ find their bands through `engine/history/noise_bands.py`. They decide nothing, a
 import dataclasses
 
 from nofluke.core.errors import RunStopped, SuiteError
-from nofluke.core.run import Purpose, Stop
+from nofluke.core.run import Purpose
+from nofluke.core.run_end import Stop
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.execute.execution import execute
 from nofluke.engine.execute.schedule import schedule_of

@@ -6,7 +6,7 @@ from nofluke.core.units import change_text, counted, listed, number_text, percen
 from nofluke.core.values import shorten
 from nofluke.features.versions.result import History, Noise, PastCase, PastRun
 from nofluke.gates.measures import PASS_RATE
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 
 _MOST_RUNS_ACROSS = 10  # columns in the table of cases
 _MOST_CASES = 20

@@ -13,7 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from nofluke.core.report import Report
-from nofluke.render.outline import one_line
+from nofluke.render.printable import one_line
 from nofluke.render.terminal import summary
 
 _SHARED_SCRIPTS = ("dom.js", "charts.js", "trial.js", "cases.js", "comparison.js", "report.js")

@@ -7,20 +7,16 @@ or move one. If a Python field is renamed, say so with `renamed` (see `core/stor
 from nofluke.core.judge import Confusion, JudgeRecord, Ruling, Spent
 from nofluke.core.run import (
     Auto,
-    BlockerFailure,
     CaseRecord,
     CheckRecord,
-    IdleMarks,
     LastRun,
-    Looks,
     Remembered,
     ReplayTrust,
     Run,
-    RunEnd,
-    Sequential,
     TargetRecord,
     Unpaired,
 )
+from nofluke.core.run_end import BlockerFailure, IdleMarks, Looks, RunEnd, Sequential
 from nofluke.core.snapshot import Summary
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn

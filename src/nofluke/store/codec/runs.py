@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from nofluke.core.judge import Confusion, JudgeRecord
-from nofluke.core.run import CaseRecord, CheckRecord, Remembered, Run, RunEnd, Stop
+from nofluke.core.run import CaseRecord, CheckRecord, Remembered, Run
+from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.secrets import Secrets
 from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.core.values import Fields

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nofluke.core.judge import Ruling
-from nofluke.core.run import Observation, hash_of
+from nofluke.core.ledger import Observation, hash_of
 from nofluke.core.secrets import Secrets
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Evidence, Message, Outcome, Page, Slot, Status, Step, Trial

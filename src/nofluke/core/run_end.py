@@ -1,0 +1,91 @@
+"""How a run stopped, and what was known at that moment.
+
+A run gets an ending when it starts, in case it is killed, and another each time that it stops. Reports read
+the newest. Whatever a report needs from other runs is copied into the ending, so that it never changes.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from nofluke.core.run import CheckRecord
+from nofluke.core.snapshot import FileDigests
+
+
+class Looks(NamedTuple):
+    """How often a suite's held-back cases were run, and their text shown."""
+
+    runs: int = 0
+    reveals: int = 0
+
+
+class Sequential(NamedTuple):
+    """What the sequential test of `repeats: auto` found for one gate, on a scale from 0 to 1."""
+
+    worst: float  # the estimate, with missing evidence against the candidate
+    best: float  # the estimate, with missing evidence in its favour
+    low: float
+    high: float
+    draws: int
+    missing: int  # draws that gave no evidence
+
+
+# The reason of the ending that is stored when a run starts. Stored runs are known by it, so never reword it.
+UNDER_WAY = "The run was killed, or is still going."
+
+
+OVERALL = ""  # in place of a slice's name, for all the cases that a gate reads
+
+
+Settled = dict[str, dict[str, dict[str, Sequential]]]  # by target, gate, and slice or OVERALL
+
+
+class Stop(StrEnum):
+    """Why a run stopped."""
+
+    FINISHED = "finished"
+    BUDGET = "budget"  # its calls or its money ran out
+    INTERRUPTED = "interrupted"  # by a signal, or it is still going
+    FAULT = "fault"  # something that it needs broke, such as the store
+
+
+@dataclass(frozen=True, slots=True)
+class BlockerFailure:
+    """A failed blocker, which outlives its run."""
+
+    id: int  # its key in the store
+    run: str
+    target: str
+    target_fingerprint: str
+    case: str  # the label
+    check: CheckRecord
+    reason: str
+    dismissed_by: str | None = None
+    dismissed_because: str | None = None
+
+    @property
+    def origin(self) -> str:
+        """The run and the target that it happened in, as RUN:TARGET."""
+        return f"{self.run}:{self.target}"
+
+
+class IdleMarks(NamedTuple):
+    """The checks that passed on a target whose marked tools never ran."""
+
+    void: list[str]  # on documents, with no retriever seen to run: their passes do not count
+    unproven: list[str]  # on calls, with no tool seen to run: their passes count, and reports say so
+
+
+@dataclass(frozen=True, slots=True)
+class RunEnd:
+    """How a run stopped, and what the store knew then. Later events never change its report."""
+
+    stop: Stop
+    reason: str = ""  # a sentence on why it stopped early
+    earlier_failures: list[BlockerFailure] = field(default_factory=list)  # of the same code, in other runs
+    looks: Looks = field(default_factory=Looks)
+    settled: Settled = field(default_factory=dict)  # only under `repeats: auto`
+    idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
+    files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
+    # What each gate that is not built in decided, as the data of a `StoredGate` (gates/stored.py).
+    stored_gates: list[dict[str, Any]] = field(default_factory=list)
