@@ -14,7 +14,7 @@ from suites import case, pass_chances
 
 from nofluke.core.gate import Gate
 from nofluke.core.ledger import Observation
-from nofluke.core.run import Auto, Remembered, Run, TargetRecord
+from nofluke.core.run import Auto, PastResults, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.features.plan.simulated_run import simulate
@@ -49,7 +49,7 @@ def play(setting: Setting, seed: int) -> tuple[AdaptiveSchedule, int]:
     planned = {found.id: setting.min_repeats for found in cases}
     targets = [TargetRecord(name, "python", "", True, True, [], planned) for name in chances]
     past = () if setting.past is None else np.random.default_rng(seed).binomial(10, setting.past)
-    history = Remembered(steering={"new": {str(index): [passes, 10] for index, passes in enumerate(past)}})
+    history = PastResults(steering={"new": {str(index): [passes, 10] for index, passes in enumerate(past)}})
     auto = Auto(MAX_REPEATS, setting.workers)
     run = Run("", "", "", seed, None, targets, cases, [], {}, baseline="old", auto=auto, past=history)
     schedule = main_schedule(run, [setting.gate])

@@ -26,7 +26,7 @@ _ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, O
 _BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 
-class Said(NamedTuple):
+class JudgeVerdict(NamedTuple):
     """A judge's own verdict on one trial, whether or not it counts as evidence."""
 
     verdict: Outcome
@@ -51,7 +51,7 @@ class Observation(NamedTuple):
     output_hash: int = -1
     gap: str | None = None
     # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
-    said: Mapping[str, Said] | None = None
+    said: Mapping[str, JudgeVerdict] | None = None
 
     def as_shown(self) -> "Observation":
         """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""

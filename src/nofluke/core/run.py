@@ -111,7 +111,7 @@ class LastRun(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Remembered:
+class PastResults:
     """What earlier runs had shown when this one began. All but `decisions` is by target.
 
     It is copied into the run, so that the run's report stays the same whatever the store gains or loses.
@@ -175,7 +175,7 @@ class Run:
     held_back: list[str] = field(default_factory=list)  # cases that were left out
     drift: str = "off"  # the suite's `drift` setting
     auto: Auto | None = None  # with it, `planned` holds only the opening rounds
-    past: Remembered = field(default_factory=Remembered)
+    past: PastResults = field(default_factory=PastResults)
     judges: dict[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
     world: dict[str, Any] = field(default_factory=dict)  # the suite's; a case's is among its values
     packages: dict[str, str] = field(default_factory=dict)  # versions

@@ -22,7 +22,7 @@ class Schedule(Protocol):
         """Take a result. They come in the order drawn, whatever the order they finished in."""
 
 
-class Bets(Protocol):
+class EarlyStopping(Protocol):
     """What a schedule that can stop early, that of `repeats: auto`, tells the engine besides its draws."""
 
     @property

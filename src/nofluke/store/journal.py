@@ -20,7 +20,7 @@ from sqlalchemy import Table, and_, func, select
 
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import Spent
-from nofluke.core.ledger import Observation, Said
+from nofluke.core.ledger import JudgeVerdict, Observation
 from nofluke.core.run import CheckRecord, Run
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Slot, Trial
@@ -105,7 +105,7 @@ class SqlJournal:
             }
             entry.append((tables.results, row))
             if ruling := result.ruling:
-                verdict = Said(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
+                verdict = JudgeVerdict(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
                 judge_verdicts = {**(judge_verdicts or {}), name: verdict}
                 place = {"run": self._run_key, "trial": observation.number, "check_name": name}
                 entry.append((tables.rulings, {**place, **codec.ruling_row(ruling)}))

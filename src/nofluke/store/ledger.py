@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from nofluke.core.judge import Spent
-from nofluke.core.ledger import Ledger, Observation, Said
+from nofluke.core.ledger import JudgeVerdict, Ledger, Observation
 from nofluke.core.run import Run
 from nofluke.core.trial import Outcome, Slot
 from nofluke.store import codec
@@ -30,7 +30,9 @@ class _Results(NamedTuple):
 class _Judging:
     """What a run's judges said, and what that took."""
 
-    verdicts: dict[int, dict[str, Said]] = field(default_factory=dict)  # by trial number, then by check
+    verdicts: dict[int, dict[str, JudgeVerdict]] = field(
+        default_factory=dict
+    )  # by trial number, then by check
     trials_asked_about: set[int] = field(default_factory=set)  # a reused verdict took no call
     spent: Spent = field(default_factory=Spent)
     models: set[str] = field(default_factory=set)
@@ -116,7 +118,7 @@ def _read_judging(connection: Connection, run: Run) -> _Judging:
         return judging
     query = select(rulings).where(rulings.c.run == key_of(run.id)).order_by(rulings.c.key)
     for row in connection.execute(query):
-        verdict = Said(Outcome(row.verdict), labelled=row.labelled_by is not None)
+        verdict = JudgeVerdict(Outcome(row.verdict), labelled=row.labelled_by is not None)
         judging.verdicts.setdefault(row.trial, {})[sys.intern(row.check_name)] = verdict
         judging.models.update(model for model in row.models.split(",") if model)
         if row.calls:

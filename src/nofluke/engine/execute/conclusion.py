@@ -6,7 +6,7 @@ from nofluke.core.ledger import Ledger
 from nofluke.core.report import Report
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_end import RunEnd, Settled, Stop
-from nofluke.core.schedule import Bets
+from nofluke.core.schedule import EarlyStopping
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
@@ -29,7 +29,7 @@ class Conclusion:
 
     run: Run
     prepared: Prepared
-    bets: Bets | None
+    bets: EarlyStopping | None
     files: FilesRecord
     store: Store
     workspace: Workspace

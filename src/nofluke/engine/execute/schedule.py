@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Run
-from nofluke.core.schedule import Bets, Schedule
+from nofluke.core.schedule import EarlyStopping, Schedule
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
 from nofluke.engine.prepare.prepared_suite import Prepared
@@ -31,7 +31,7 @@ class RunSchedule(NamedTuple):
     """The trials of a run, and the tests that may stop it early."""
 
     draws: Schedule
-    bets: Bets | None  # None with a fixed number of repeats
+    bets: EarlyStopping | None  # None with a fixed number of repeats
 
 
 def main_schedule(run: Run, gates: Sequence[Gate]) -> Schedule:

@@ -7,7 +7,7 @@ whatever has been run since. `past_notes.py` puts them into words.
 import statistics
 from collections.abc import Iterator, Mapping
 
-from nofluke.core.run import CaseRecord, LastRun, Remembered, Run, TargetRecord
+from nofluke.core.run import CaseRecord, LastRun, PastResults, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
 from nofluke.engine.history.noise_bands import latest_noise_bands
@@ -23,7 +23,7 @@ _MOST_EARLIER_DECISIONS = 20
 PassCounts = dict[str, list[int]]
 
 
-def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> Remembered:
+def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastResults:
     """All that the run's schedule and report will need to know of earlier runs. `files` is by target."""
     live_candidates = [target for target in run.judged if target.live]
     drift_history, steering = {}, {}
@@ -32,7 +32,7 @@ def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> Remem
             drift_history[target.name] = _drift_history(run, target, past, files[target.name])
         if run.auto:
             steering[target.name] = rough_history(run, target, past)
-    return Remembered(
+    return PastResults(
         history=drift_history,
         last=_last_runs(run, past),
         decisions=_earlier_decisions(run, past, files),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from nofluke.core.gate import CaseHistory
 from nofluke.core.ledger import Observation
-from nofluke.core.run import Remembered, Run
+from nofluke.core.run import PastResults, Run
 from nofluke.core.schedule import Schedule
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
@@ -80,6 +80,6 @@ def expected_trials(run: Run, prepared: Prepared, history: Mapping[str, CaseHist
     runs = max(1, min(_MOST_SIMULATED_RUNS, _MOST_SIMULATED_TRIALS // most_calls))
     counts = []
     for seed in range(runs):
-        simulated = dataclasses.replace(run, seed=seed, past=Remembered(steering=steering))
+        simulated = dataclasses.replace(run, seed=seed, past=PastResults(steering=steering))
         counts.append(simulate(main_schedule(simulated, prepared.gates), prepared.suite.concurrency, answer))
     return round(statistics.fmean(counts))

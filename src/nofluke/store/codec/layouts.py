@@ -10,7 +10,7 @@ from nofluke.core.run import (
     CaseRecord,
     CheckRecord,
     LastRun,
-    Remembered,
+    PastResults,
     ReplayTrust,
     Run,
     TargetRecord,
@@ -48,7 +48,7 @@ TARGET = Layout(
 )
 CASE = Layout(CaseRecord, "id values blocker checks holdout")
 JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
-PAST = Layout(Remembered, "history last decisions noise steering")
+PAST = Layout(PastResults, "history last decisions noise steering")
 REPLAY = Layout(ReplayTrust, "trusted reason")
 # In a run's plan, as arrays.
 CHECK = Layout(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from nofluke.core.judge import Confusion, JudgeRecord
-from nofluke.core.run import CaseRecord, CheckRecord, Remembered, Run
+from nofluke.core.run import CaseRecord, CheckRecord, PastResults, Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.secrets import Secrets
 from nofluke.core.snapshot import Snapshot, Summary
@@ -106,11 +106,11 @@ def _judge_of(stored: dict[str, Any]) -> JudgeRecord:
     return layouts.JUDGE.from_dict(stored)
 
 
-def _stored_past(past: Remembered) -> dict[str, Any]:
+def _stored_past(past: PastResults) -> dict[str, Any]:
     return {**layouts.PAST.as_dict(past), "last": _map_values(layouts.LAST_RUN.as_list, past.last)}
 
 
-def _past_of(stored: Mapping[str, Any]) -> Remembered:
+def _past_of(stored: Mapping[str, Any]) -> PastResults:
     return layouts.PAST.from_dict({**stored, "last": _map_values(layouts.LAST_RUN.from_list, stored["last"])})
 
 
