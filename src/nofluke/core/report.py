@@ -16,6 +16,7 @@ from nofluke.core.advice import Advice
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.gate import GateStatus
 from nofluke.core.run_end import Stop
+from nofluke.core.target_report import TargetReport
 
 REPORT_FORMAT = 1
 
@@ -74,81 +75,6 @@ class GateReport:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
-    """One trial that did not pass, shortened."""
-
-    input: str | None
-    output: str | None
-    check: str | None
-    reason: str
-    turn: int | None = None  # the input and output are then that turn's
-    screenshot: str | None = None  # a file's path
-
-
-@dataclass(frozen=True, slots=True)
-class CaseReport:
-    """One target's trials of one case. `errors` gave no evidence, and reruns are counted apart."""
-
-    id: str
-    trials: int
-    passed: int
-    failed: int
-    errors: int
-    reruns: int = 0
-    reruns_passed: int = 0
-    example: Example | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class CheckReport:
-    """One target's trials, by their outcome on one check."""
-
-    passed: int
-    failed: int
-    errors: int
-
-
-@dataclass(frozen=True, slots=True)
-class ScoreReport:
-    """One target's mean on one score."""
-
-    mean: float | None
-    low: float | None
-    high: float | None
-
-
-@dataclass(frozen=True, slots=True)
-class CorrectedRate:
-    """A judge's pass rate, corrected for the mistakes that people's labels show it to make."""
-
-    value: float | None
-    low: float
-    high: float
-    labels_from: str  # this run, or other runs
-    labels: int
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeReport:
-    """What a judge made of one criterion. The counts are its own verdicts, whether or not they may gate."""
-
-    check: str  # the name of the check that the criterion belongs to
-    standing: str  # its licence status: licensed, waived or unlicensed
-    licence: str  # why it has that status
-    answers: int
-    passed: int
-    failed: int
-    uncertain: int
-    unjudged: int
-    labelled: int  # answers where a person's label took the place of the verdict
-    pass_rate: float | None  # of those that it passed or failed
-    low: float | None
-    high: float | None
-    corrected: CorrectedRate | None
-    calibration: dict[str, float] | None  # how it agreed with people: the fields of a `Confusion`
-
-
-@dataclass(frozen=True, slots=True)
 class JudgeUsage:
     """What all the calls to judges in a run took."""
 
@@ -157,30 +83,6 @@ class JudgeUsage:
     output_tokens: int
     cost: float
     models: list[str]
-
-
-@dataclass(frozen=True, slots=True)
-class DriftReport:
-    """A case that looked worse than its history. Today's counts include its reruns."""
-
-    case: str
-    confirmed: bool
-    passed_before: int
-    trials_before: int
-    passed: int
-    trials: int
-    p_value: float
-
-
-@dataclass(frozen=True, slots=True)
-class HoldoutReport:
-    """How the held-back cases did, beside the tuned ones that people see while they work."""
-
-    cases: int
-    pass_rate: float | None
-    tuned_pass_rate: float | None
-    runs: int  # of this suite's held-back cases, this one included
-    reveals: int  # how often their text has been shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -262,47 +164,6 @@ class SignOff:
     verdict: str  # ship or hold
     reason: str
     made: str  # when, in ISO 8601
-
-
-@dataclass(frozen=True, slots=True)
-class TargetReport:
-    """One target's figures. A trial passes if it passes every check, and `errors` gave no evidence."""
-
-    fingerprint: str
-    trials: int
-    passed: int
-    failed: int
-    errors: int
-    not_run: int
-    retries: int  # calls that were made again within a trial
-    pass_rate: float | None
-    low: float | None
-    high: float | None
-    # The interval for other inputs like these cases. `low` and `high` are for these cases again.
-    traffic_low: float | None
-    traffic_high: float | None
-    # By k: the chance that a case passes all of k tries, and that it passes at least one.
-    pass_all_k: dict[str, float]
-    pass_any_k: dict[str, float]
-    checks: dict[str, CheckReport]
-    scores: dict[str, ScoreReport]
-    cases: list[CaseReport]
-    models: list[str]  # those that answered
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    median_latency: float | None
-    p95_latency: float | None
-    first_attempt_rate: float | None
-    eventual_rate: float | None  # once failed trials have had their later attempts
-    later_attempts: int
-    gives_verdicts: bool  # false where every check is a score with no limit
-    holdout: HoldoutReport | None
-    drift: list[DriftReport] = field(default_factory=list)
-    blockers: str | None = None  # how a baseline did on them; a candidate has a gate for that
-    judges: dict[str, JudgeReport] = field(default_factory=dict)
-    # Failed trials, by the first stage that went wrong.
-    at_fault: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

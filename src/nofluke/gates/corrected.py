@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample
 from nofluke.core.judge import Confusion, JudgeRecord
-from nofluke.core.report import CorrectedRate
+from nofluke.core.target_report import CorrectedRate
 from nofluke.core.trial import Outcome
 from nofluke.stats.correction import Corrected, by_other_labels, by_own_labels, independent_share
 from nofluke.stats.intervals import clopper_pearson

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from nofluke.core.report import CheckReport, JudgeReport, JudgeUsage, Report, TargetReport
+from nofluke.core.report import JudgeUsage, Report
+from nofluke.core.target_report import CheckReport, JudgeReport, TargetReport
 from nofluke.core.units import counted, dollars, listed, percent, percent_range
 from nofluke.render.outline import about_target
 

@@ -7,7 +7,8 @@ from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import CaseReport, GateReport, Report
+from nofluke.core.report import GateReport, Report
+from nofluke.core.target_report import CaseReport
 from nofluke.render import outline
 from nofluke.render.printable import one_line, printable
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import CaseReport, Decision, GateReport, Report, SignOff
+from nofluke.core.report import Decision, GateReport, Report, SignOff
+from nofluke.core.target_report import CaseReport
 from nofluke.core.units import counted
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}

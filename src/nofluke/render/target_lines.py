@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from nofluke.core.report import Report, Savings, TargetReport
+from nofluke.core.report import Report, Savings
+from nofluke.core.target_report import TargetReport
 from nofluke.core.units import (
     change_text,
     counted,

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from nofluke.core.report import EarlierRun, TargetReport
+from nofluke.core.report import EarlierRun
 from nofluke.core.run import Run
+from nofluke.core.target_report import TargetReport
 from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.gates.measures import PASS_RATE
 

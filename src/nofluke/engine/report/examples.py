@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample, GateScope, GateStatus
 from nofluke.core.ledger import Observation
-from nofluke.core.report import Comparison, Example, GateReport
+from nofluke.core.report import Comparison, GateReport
 from nofluke.core.run import CaseRecord
+from nofluke.core.target_report import Example
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Outcome, Result, Status, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.engine.report.failure_stages import stage_of

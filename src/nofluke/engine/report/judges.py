@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from nofluke.core.gate import USUAL_TAILS, CaseSample
 from nofluke.core.judge import Confusion, JudgeRecord
 from nofluke.core.ledger import Ledger
-from nofluke.core.report import JudgeReport, JudgeUsage, TargetReport
+from nofluke.core.report import JudgeUsage
 from nofluke.core.run import CheckRecord, Run
+from nofluke.core.target_report import JudgeReport, TargetReport
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import listed
 from nofluke.engine.prepare.judge_warnings import is_same_model_warning, same_model

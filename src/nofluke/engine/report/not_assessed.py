@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, GateStatus
-from nofluke.core.report import GateReport, TargetReport
+from nofluke.core.report import GateReport
+from nofluke.core.target_report import TargetReport
 from nofluke.core.units import counted, listed
 
 _MOST_CASES_NAMED = 3

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
-from nofluke.core.report import Comparison, GateReport, TargetReport
+from nofluke.core.report import Comparison, GateReport
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_end import RunEnd, Stop
+from nofluke.core.target_report import TargetReport
 from nofluke.engine.history import blocker_failures
 from nofluke.engine.history.past_notes import changes_since_last, thin_history
 from nofluke.engine.report.answer_warnings import answer_warnings

@@ -10,9 +10,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
-from nofluke.core.report import CaseReport, CheckReport, Example, HoldoutReport, ScoreReport, TargetReport
 from nofluke.core.run import CheckRecord, TargetRecord
 from nofluke.core.run_end import Looks
+from nofluke.core.target_report import (
+    CaseReport,
+    CheckReport,
+    Example,
+    HoldoutReport,
+    ScoreReport,
+    TargetReport,
+)
 from nofluke.core.trial import Outcome, Status
 from nofluke.engine.report.early_results import EarlyResults
 from nofluke.gates.bounds import RateBounds
