@@ -96,7 +96,7 @@ def test_a_wait_in_the_body_reaches_the_pacer(project, server, monkeypatch, repl
         asked.append((outage.retry_after, outage.rate_limited))
         return True
 
-    monkeypatch.setattr(Pacer, "_wait_after", note)
+    monkeypatch.setattr(Pacer, "_back_off", note)
     assert once(project, server, lambda request: chat("good") if request.number else reply).code == 0
     assert asked == [(wait, True)]
 

@@ -77,7 +77,7 @@ def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, re
 
 
 async def _move_to_cluster(address: str, prepared: Prepared, workspace: Workspace) -> None:
-    """Replaces the targets' executors with ones that send each trial to the cluster."""
+    """Has the targets' executors send each trial to the cluster."""
     from nofluke.runner.cluster.dispatch import use_cluster  # only a run on a cluster pays for this import
 
     await use_cluster(address, prepared.executors, prepared.suite, workspace)
