@@ -1,6 +1,6 @@
 import pytest
 
-from nofluke.capture.recorded_calls import Entry, RecordedCalls
+from nofluke.capture.recorded_calls import RecordedCall, RecordedCalls
 from nofluke.core.secrets import Secrets
 from nofluke.core.tool import Tool
 
@@ -15,7 +15,7 @@ def get_order(order):
 
 
 def test_a_repeated_call_gets_its_entries_in_turn_and_then_the_last():
-    entries = [Entry("get_order", {"order": "A", "nonce": number}, number) for number in (1, 2)]
+    entries = [RecordedCall("get_order", {"order": "A", "nonce": number}, number) for number in (1, 2)]
     recorded, counts = RecordedCalls(entries, Secrets(), ignored=["nonce"]), {}
     results = [recorded.next_entry("get_order", {"order": "A", "nonce": 9}, counts).result for _ in range(3)]
     assert results == [1, 2, 2]
@@ -33,7 +33,9 @@ def test_a_repeated_call_gets_its_entries_in_turn_and_then_the_last():
 )
 def test_a_recorded_exception_is_raised_as_its_class_where_that_can_be_built(name, raised):
     with pytest.raises(raised, match="no such order"):
-        RecordedCalls([], Secrets()).replay(Entry("get_order", {}, error=f"{name}: no such order"), get_order)
+        RecordedCalls([], Secrets()).replay(
+            RecordedCall("get_order", {}, error=f"{name}: no such order"), get_order
+        )
 
 
 @pytest.mark.parametrize(

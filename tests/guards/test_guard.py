@@ -4,8 +4,8 @@ import dataclasses
 import pytest
 
 import nofluke
+from nofluke.guards.budget import NotSpent, spend
 from nofluke.guards.grant_file import Grant, read_grants, write_grants
-from nofluke.guards.spending import NotSpent, spend
 
 GRANT = Grant(
     id="first",

@@ -15,7 +15,7 @@ from nofluke.core.values import fingerprint
 _SHORTEST_SECRET = 8  # characters
 
 
-class Entry(NamedTuple):
+class RecordedCall(NamedTuple):
     """One call in a recording."""
 
     tool: str
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 class RecordedCalls:
     """A case's recorded calls, and the rules by which a trial's calls are matched to them."""
 
-    entries: Sequence[Entry]  # in the order made
+    entries: Sequence[RecordedCall]  # in the order made
     secrets: Secrets
     ignored: Collection[str] = ()  # arguments that differ on every call
     # None in a replay. In `recordings verify`, the tools that run for real despite their side effects.
@@ -59,7 +59,9 @@ class RecordedCalls:
         relevant = {name: value for name, value in arguments.items() if name not in self.ignored}
         return fingerprint(tool, self.cleaned(relevant))
 
-    def next_entry(self, tool: str, arguments: Mapping[str, Any], counts: dict[str, int]) -> Entry | None:
+    def next_entry(
+        self, tool: str, arguments: Mapping[str, Any], counts: dict[str, int]
+    ) -> RecordedCall | None:
         """The entry that answers a call, or None. A repeated call gets its entries in turn, then the last.
 
         `counts` is the trial's own tally of its calls by key, which this adds to.
@@ -73,7 +75,7 @@ class RecordedCalls:
             return None
         return matching[min(earlier_calls, len(matching) - 1)]
 
-    def replay(self, entry: Entry, function: Callable[..., Any]) -> Any:
+    def replay(self, entry: RecordedCall, function: Callable[..., Any]) -> Any:
         """A copy of the entry's result with its secrets put back. A recorded exception is raised again."""
         if entry.error is not None:
             raise _rebuilt_exception(entry.error, function)

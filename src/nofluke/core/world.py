@@ -63,7 +63,7 @@ class World(Declared):
     )
     files: Labels | None = Field(None, description="Files and folders that fill a fresh working folder.")
 
-    def under(self, defaults: "World | None") -> "World":
+    def with_defaults(self, defaults: "World | None") -> "World":
         """This world, with what it leaves unset taken from `defaults`, as a case's takes the suite's."""
         if defaults is None:
             return self

@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nofluke.capture.recorded_calls import Entry, RecordedCalls
+from nofluke.capture.recorded_calls import RecordedCall, RecordedCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import ReplayTrust, Run
 from nofluke.core.target import traits_of
@@ -57,7 +57,7 @@ class _Recorder:
         self._folder = folder
         self._cleaner = cleaner
         self._resumed = resumed
-        self._calls_by_case: dict[str, list[Entry]] = {}
+        self._calls_by_case: dict[str, list[RecordedCall]] = {}
 
     def add_trial(self, trial: Trial) -> None:
         if trial.status is not Status.ANSWERED:
@@ -74,7 +74,7 @@ class _Recorder:
         if is_first_trial or new_calls:  # even with no calls, so that an older recording is replaced
             write_recording(self._folder, Recording(case, datetime.now(UTC), calls))
 
-    def _calls_beyond(self, recorded: Sequence[Entry], trial: Trial) -> list[Entry]:
+    def _calls_beyond(self, recorded: Sequence[RecordedCall], trial: Trial) -> list[RecordedCall]:
         """The trial's calls that are not yet recorded. One that it made twice needs two recorded replies."""
         unmatched = Counter(self._cleaner.key(call.tool, call.arguments) for call in recorded)
         new_calls = []
@@ -87,7 +87,7 @@ class _Recorder:
         return new_calls
 
 
-def live_calls(trial: Trial, cleaner: RecordedCalls) -> list[Entry]:
+def live_calls(trial: Trial, cleaner: RecordedCalls) -> list[RecordedCall]:
     """The trial's calls in which the real tool ran to its end, with their secrets taken out by `cleaner`."""
     entries = []
     for call in trial.tool_calls:
@@ -95,7 +95,7 @@ def live_calls(trial: Trial, cleaner: RecordedCalls) -> list[Entry]:
         if call.marked == "live" and call.fault in (None, "lost_response"):
             tools_error = None if call.fault else call.error
             arguments, result, error = cleaner.cleaned([call.arguments, call.result, tools_error])
-            entries.append(Entry(call.name, arguments, result, error, call.lossy))
+            entries.append(RecordedCall(call.name, arguments, result, error, call.lossy))
     return entries
 
 

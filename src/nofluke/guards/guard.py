@@ -13,8 +13,8 @@ from nofluke.core.errors import Refused
 from nofluke.core.plain_data import as_plain
 from nofluke.core.tool import arguments_of, marking_of
 from nofluke.core.values import as_number
+from nofluke.guards.budget import NotSpent, spend
 from nofluke.guards.grant_file import Grant, read_grants
-from nofluke.guards.spending import NotSpent, spend
 
 F = TypeVar("F", bound=Callable[..., Any])
 Approve = Callable[[str, dict[str, Any]], Any]  # takes the tool's name and the call's arguments

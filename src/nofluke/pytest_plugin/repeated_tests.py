@@ -25,7 +25,7 @@ from nofluke.core.errors import NoflukeError, RunStopped, SuiteError, Unavailabl
 from nofluke.core.places import suggest
 from nofluke.core.report import Report
 from nofluke.core.suite import Suite
-from nofluke.core.target import Context, Target
+from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.trial import Reply, Result, Trial
 from nofluke.pytest_plugin.pytest_internals import call_and_raise_failures, renew_fixtures
 from nofluke.pytest_plugin.suites import fail_unless_shipped
@@ -50,8 +50,8 @@ class _Test(Target):
         self._requests.put(request)
         return await asyncio.wrap_future(request)
 
-    def reads(self) -> set[str] | None:
-        return set()
+    def traits(self) -> TargetTraits:
+        return TargetTraits(reads=set())
 
 
 class _Asserts(Check):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import AwareDatetime
 
-from nofluke.capture.recorded_calls import Entry
+from nofluke.capture.recorded_calls import RecordedCall
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
@@ -25,7 +25,7 @@ T = TypeVar("T")
 class Recording:
     case: str
     made: AwareDatetime
-    calls: list[Entry]
+    calls: list[RecordedCall]
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,11 @@ _WORLD_OF_PYTHON = (*_WORLD_OF_ANY_PROGRAM, "clock", "seed")  # startup/sitecust
 
 
 class Command(ReplyPaths, Target, kind="command"):
-    """A program that gets the input on standard input and answers on standard output."""
+    """A program that gets the input on standard input and answers on standard output.
+
+    Example:
+        Command(["python", "bot.py", "--lang", "{{ lang }}"])
+    """
 
     arguments: Annotated[
         list[str], BeforeValidator(validated_arguments), WithJsonSchema({"type": ["array", "string"]})

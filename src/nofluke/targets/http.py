@@ -34,7 +34,11 @@ class _Request(NamedTuple):
 
 
 class Http(ReplyPaths, Target, kind="http"):
-    """A JSON request to a service. The reply may be JSON, text, server-sent events or JSON lines."""
+    """A JSON request to a service. The reply may be JSON, text, server-sent events or JSON lines.
+
+    Example:
+        Http("http://localhost:8000/chat", body={"message": "{{ input }}"}, output="$.reply")
+    """
 
     resumes = True
     opens_few_files = True

@@ -64,7 +64,11 @@ class _RenderedPrompt(NamedTuple):
 
 
 class Model(Connection, Target, kind="model"):
-    """A prompt on a model API: openai, openai-responses, anthropic, azure, gemini or ollama."""
+    """A prompt on a model API: openai, openai-responses, anthropic, azure, gemini or ollama.
+
+    Example:
+        Model("openai:gpt-4o-mini-2024-07-18", system="Be brief.", prompt="Ticket: {{ input }}")
+    """
 
     timeout_is_outage = True
     resumes = True

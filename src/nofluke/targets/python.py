@@ -30,7 +30,11 @@ _ASYNC_TIMEOUT_ADVICE = ". If this async function blocks, calls queue up; make i
 
 
 class Python(Target, kind="python"):
-    """A function, sync or async, that takes the input, and a `context` if it has that parameter."""
+    """A function, sync or async, that takes the input, and a `context` if it has that parameter.
+
+    Example:
+        Python("bot.py:answer", fixture="bot.py:database")
+    """
 
     is_users_function = True
 

@@ -20,7 +20,11 @@ from nofluke.targets.recorded_rows import RecordedRows
 
 
 class Recorded(Target, kind="recorded"):
-    """A file in which each row is one trial. Rows that share an `id` are repeats."""
+    """A file in which each row is one trial. Rows that share an `id` are repeats.
+
+    Example:
+        Recorded("traces.jsonl", fields={"id": "task_id", "output": "answer"})
+    """
 
     live = False
     opens_few_files = True

@@ -59,7 +59,7 @@ def trial_setup_of(
 
     world = suite_world
     if isinstance(world_field, dict | World):  # anything else under that name is the case's plain data
-        world = World.build(world_field).under(suite_world)
+        world = World.build(world_field).with_defaults(suite_world)
     if turns_field is None and user_field is None and not faults_field and world is None:
         return SINGLE_CALL
 

@@ -7,7 +7,7 @@ recordings can be trusted.
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from nofluke.capture.recorded_calls import Entry, RecordedCalls
+from nofluke.capture.recorded_calls import RecordedCall, RecordedCalls
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import SuiteError
 from nofluke.core.run_flags import RunFlags
@@ -108,7 +108,7 @@ def _compare_tools(
     return compared
 
 
-def _differences(live_call: Entry, recorded_calls: Sequence[Entry]) -> list[str] | None:
+def _differences(live_call: RecordedCall, recorded_calls: Sequence[RecordedCall]) -> list[str] | None:
     """How a live call differs from its tool's recorded calls, or None if they cannot be compared."""
     of_tool = [call for call in recorded_calls if call.tool == live_call.tool]
     if not of_tool:

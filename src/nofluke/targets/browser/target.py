@@ -46,7 +46,15 @@ def _split_command(command: Any) -> Any:
 
 
 class Browser(Target, kind="browser"):
-    """A page in Chromium. The answer is the text that a person would see after the steps."""
+    """A page in Chromium. The answer is the text that a person would see after the steps.
+
+    Example:
+        Browser(
+            "http://localhost:8000/",
+            steps=[{"fill": "Your question", "with": "{{ input }}"}, {"click": "Send"}],
+            read="Answer",
+        )
+    """
 
     takes_screenshots = True
 
