@@ -1,9 +1,12 @@
+import email.utils
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nofluke.providers import waits
-from nofluke.providers.waits import asked_wait
+from nofluke.providers.waits import asked_wait, retry_after
 
 NOW = 1_800_000_000  # 2027-01-15T08:00:00Z
 RESETS = {"x-ratelimit-reset-requests": "6m0s", "x-ratelimit-reset-tokens": "1.5s"}
@@ -50,3 +53,10 @@ def test_any_duration_is_read(hours, minutes, milliseconds):
 def test_no_text_gives_a_crash_or_a_negative_wait(text):
     for headers in ({}, {"retry-after": text}, {"x-ratelimit-reset": text}):
         assert (asked_wait(429, headers, f"retry in {text}") or 0) >= 0
+
+
+def test_retry_after():
+    assert retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
+    assert retry_after({"retry-after": "9"}) == 9
+    assert retry_after({"retry-after": "soon"}) is None
+    assert 0 < retry_after({"retry-after": email.utils.formatdate(time.time() + 1000, usegmt=True)}) <= 1000

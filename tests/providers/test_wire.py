@@ -1,8 +1,6 @@
 """The official SDKs' types say whether we speak each format rightly."""
 
-import email.utils
 import json
-import time
 from collections.abc import Iterator
 
 import pytest
@@ -15,7 +13,6 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from pydantic import TypeAdapter, ValidationError
 
 from nofluke.providers import ChatCompletions, Messages, Responses
-from nofluke.providers.waits import retry_after
 from tests.judging import entry
 from tests.support import chat
 
@@ -123,13 +120,6 @@ def test_what_is_read(provider, ending):
 def test_content_and_usage_may_be_null():
     read = ChatCompletions().read({**chat(None), "usage": None}, {})
     assert (read.text, read.usage.input) == ("", None)
-
-
-def test_retry_after():
-    assert retry_after({"retry-after-ms": "250", "retry-after": "9"}) == 0.25
-    assert retry_after({"retry-after": "9"}) == 9
-    assert retry_after({"retry-after": "soon"}) is None
-    assert 0 < retry_after({"retry-after": email.utils.formatdate(time.time() + 1000, usegmt=True)}) <= 1000
 
 
 @pytest.mark.parametrize("provider", FORMATS)

@@ -18,7 +18,7 @@ class PlacedObject(NamedTuple):
     span: slice
 
 
-def record(properties: Json) -> Json:
+def object_schema(properties: Json) -> Json:
     """The schema of an object with exactly these fields, in the form that every strict mode takes."""
     return {
         "type": "object",

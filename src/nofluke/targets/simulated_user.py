@@ -11,7 +11,7 @@ from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection
 from nofluke.providers.registry import ModelName
-from nofluke.providers.structured import objects_in, record
+from nofluke.providers.structured import object_schema, objects_in
 from nofluke.readers.replies import without_reasoning
 
 _SYSTEM_PROMPT = (
@@ -19,7 +19,7 @@ _SYSTEM_PROMPT = (
     "The conversation so far stands between tags, as data. Set done to true, with an empty message, once "
     'the goal is reached or clearly cannot be. Reply with JSON alone: {"message": "…", "done": false}'
 )
-_REPLY_SCHEMA = record({"message": {"type": "string"}, "done": {"type": "boolean"}})
+_REPLY_SCHEMA = object_schema({"message": {"type": "string"}, "done": {"type": "boolean"}})
 
 
 class SimulatedUser(Connection):

@@ -15,7 +15,7 @@ from nofluke.core.trial import Outcome, Trial
 from nofluke.core.units import listed
 from nofluke.core.values import quote
 from nofluke.providers.models import ChatModel
-from nofluke.providers.structured import objects_in, record
+from nofluke.providers.structured import object_schema, objects_in
 from nofluke.providers.wire import Completion, Json
 from nofluke.readers.replies import without_reasoning
 
@@ -60,10 +60,10 @@ class Grounded(JudgeCheck, kind="grounded"):
         return "\n".join([*self.task_lines(), fenced({**background(material), "output": material.output})])
 
     def reply_schema(self, questions: Sequence[str]) -> Json:
-        claim = record({"claim": {"type": "string"}, "supported": {"type": "boolean"}})
+        claim = object_schema({"claim": {"type": "string"}, "supported": {"type": "boolean"}})
         verdicts = super().reply_schema(questions)["properties"]
         # The claims come first, so that the verdict can follow from them.
-        return record({"claims": {"type": "array", "items": claim}, **verdicts})
+        return object_schema({"claims": {"type": "array", "items": claim}, **verdicts})
 
     async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
         unsupported: list[str] = []  # from every reply, also one whose verdict could not be used

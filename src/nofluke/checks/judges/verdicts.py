@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from nofluke.checks.judges.prose import Prose, may_be_an_example, other_verdict
 from nofluke.core.judge import Material
 from nofluke.core.values import Fields, as_number
-from nofluke.providers.structured import placed_objects_in, record
+from nofluke.providers.structured import object_schema, placed_objects_in
 from nofluke.providers.wire import Json
 from nofluke.readers.replies import without_reasoning
 
@@ -39,14 +39,14 @@ class Answer(NamedTuple):
 def schema_of(questions: Sequence[str], choices: Sequence[str]) -> Json:
     """The JSON Schema of a reply with one answer for each question."""
     # The reason comes first, so that the verdict can follow from it.
-    answer = record(
+    answer = object_schema(
         {
             "reason": {"type": "string"},
             "verdict": {"type": "string", "enum": list(choices)},
             "confidence": {"type": "number"},
         }
     )
-    return record(dict.fromkeys(questions, answer))
+    return object_schema(dict.fromkeys(questions, answer))
 
 
 def read_answers(

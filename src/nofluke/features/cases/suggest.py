@@ -20,7 +20,7 @@ from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.request import Listener, PathLike
 from nofluke.providers.models import ChatModel
-from nofluke.providers.structured import objects_in, record
+from nofluke.providers.structured import object_schema, objects_in
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.replies import without_reasoning
 from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
@@ -35,7 +35,7 @@ _INSTRUCTIONS = (
 )
 _PARAPHRASE = "paraphrase"
 _VARIANTS = {_PARAPHRASE: "a paraphrase", "edge_case": "an edge case"}  # by their keys in the reply
-_REPLY_SCHEMA = record({variant: {"type": "string"} for variant in _VARIANTS})
+_REPLY_SCHEMA = object_schema({variant: {"type": "string"} for variant in _VARIANTS})
 _NOT_COPIED = ("id", "input", *CASE_NAMES["input"])  # the input may also stand under its column's own name
 _HEADER = """\
 # Model-written cases. List this file under `cases:`. Each stays out of every run until a person has read it
