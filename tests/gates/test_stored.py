@@ -13,10 +13,9 @@ import numpy as np
 import pytest
 
 import nofluke
-from nofluke.core.gate import Gate, GateStatus, Verdict
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
-from nofluke.gates import PassRate
+from nofluke.gates import Gate, GateStatus, PassRate, Verdict
 from nofluke.store.store import Store
 from nofluke.views.viewer import Viewer
 from tests.support import execute_on, finish, scripted_cases
@@ -24,8 +23,7 @@ from tests.support import execute_on, finish, scripted_cases
 PLUGIN = """
 from nofluke import Reply, Result
 from nofluke.checks import Check
-from nofluke.core.gate import Gate, GateStatus, Verdict
-from nofluke.core.gate_display import GateDisplay
+from nofluke.gates import Gate, GateDisplay, GateStatus, Verdict
 from nofluke.targets import Target
 
 class MaxFailureRate(Gate, kind="max_failure_rate"):
@@ -217,7 +215,7 @@ def test_the_example_in_the_docstring_works_from_a_script(project):
         )
         print(nofluke.run(suite).to_json())
     """
-    imports = "from collections.abc import Sequence\nfrom nofluke.core.gate import *\n"
+    imports = "from collections.abc import Sequence\nfrom nofluke.gates import *\n"
     project.write("script.py", imports + example + textwrap.dedent(script))
     printed = subprocess.check_output([sys.executable, "script.py"], text=True, timeout=90)
     later = project.cli("report", "--json", "-")
