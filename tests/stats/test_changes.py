@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from nofluke.core.gate import Moments
+from nofluke.core.moments import Moments
 from nofluke.stats.drift import discoveries, fall_p_value
 from nofluke.stats.intervals import RateSummary
 from nofluke.stats.scores import Difference, unit_summary

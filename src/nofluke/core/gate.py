@@ -5,7 +5,6 @@ without their text, and answers pass, fail or inconclusive. A trial that gave no
 judge's error, a trial that never ran) must never help a gate to pass, nor make it fail.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -47,38 +46,6 @@ class Tally(NamedTuple):
     @property
     def total(self) -> int:
         return self.passed + self.failed + self.missing
-
-
-class Moments(NamedTuple):
-    """The sums that give the mean and variance of one case's values."""
-
-    size: int
-    total: float
-    squares: float
-    missing: int = 0  # trials with no value, which `size` leaves out
-
-    @classmethod
-    def of(cls, values: Sequence[float], missing: int = 0) -> "Moments":
-        return cls(len(values), math.fsum(values), math.fsum(value * value for value in values), missing)
-
-    def filled(self, value: float) -> "Moments":
-        """The moments as they would be if every missing trial had this value."""
-        return Moments(
-            self.size + self.missing,
-            self.total + self.missing * value,
-            self.squares + self.missing * value**2,
-        )
-
-    @property
-    def mean(self) -> float:
-        return self.total / self.size
-
-    @property
-    def variance(self) -> float:
-        if self.size <= 1:
-            return 0.0
-        # Rounding can leave the difference just under zero when all the values are equal.
-        return max(0.0, self.squares - self.total * self.mean) / (self.size - 1)
 
 
 @dataclass(frozen=True, slots=True)

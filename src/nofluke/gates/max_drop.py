@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseHistory, CaseSample, GateStatus, Moments, Needed, Outlook, Tails, Verdict
+from nofluke.core.gate import CaseHistory, CaseSample, GateStatus, Needed, Outlook, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.moments import Moments
 from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import Amount, change_text, counted, number_text, percent

@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Moments, Tails
+from nofluke.core.gate import CaseSample, EvidenceKind, Tails
 from nofluke.core.ledger import Observation
+from nofluke.core.moments import Moments
 from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, estimate_of, interval_of

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from nofluke.core.gate import CaseSample, GateStatus, Moments, Needed, Tails, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.moments import Moments
 from nofluke.core.run_end import Sequential
 from nofluke.core.units import Amount, Percentage, number_text
 from nofluke.gates.bounds import ROUNDING, interval_of, status_of

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.core.gate import Moments
+from nofluke.core.moments import Moments
 from nofluke.stats.intervals import Interval, RateSummary, half_width, traffic_interval
 
 

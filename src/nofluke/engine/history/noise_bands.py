@@ -9,7 +9,8 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nofluke.core.gate import USUAL_TAILS, Moments
+from nofluke.core.gate import USUAL_TAILS
+from nofluke.core.moments import Moments
 from nofluke.core.run import Run
 from nofluke.core.snapshot import CaseCounts, Snapshot
 from nofluke.gates.measures import PASS_RATE
