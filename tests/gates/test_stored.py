@@ -15,7 +15,7 @@ import pytest
 import nofluke
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
-from nofluke.gates import Gate, GateStatus, PassRate, Verdict
+from nofluke.gates import Gate, GateStatus, MaxDrop, PassRate, Verdict
 from nofluke.store.store import Store
 from nofluke.views.viewer import Viewer
 from tests.support import execute_on, finish, scripted_cases
@@ -194,6 +194,28 @@ def test_a_mistake_in_a_gate_never_ships_or_loses_the_report(project, verdict, s
     report = run_with(Fixed(verdict=verdict), PassRate("100%"))
     assert not report
     assert (report.gates[0].status, report.gates[0].reason) == (status, reason)
+
+
+def test_a_subclass_that_stopped_early_against_a_baseline_is_reported_as_its_parent_is(project):
+    class OwnDrop(MaxDrop):
+        pass
+
+    def report_with(gate):
+        suite = nofluke.Suite(
+            targets={"old": str.upper, "new": str.swapcase},
+            baseline="old",
+            cases=[{"input": f"case {n}"} for n in range(6)],
+            checks=[{"contains": "CASE"}],
+            repeats="auto",
+            concurrency=1,
+            gates=[gate],
+        )
+        nofluke.run(suite, seed=1, store=type(gate).__name__)
+        return project.cli("report", "--store", type(gate).__name__, "--json", "-").report
+
+    stored, built_in = report_with(OwnDrop("40%")), report_with(MaxDrop("40%"))
+    assert (stored["decision"], stored["gates"]) == ("ship", built_in["gates"])
+    assert stored["comparisons"][0]["low"] == built_in["comparisons"][0]["low"]
 
 
 def test_built_in_gates_store_no_outcome(project):

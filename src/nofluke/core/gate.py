@@ -29,7 +29,12 @@ CaseHistory = Mapping[str, Sequence[int]]
 
 
 class GateStatus(StrEnum):
-    """Whether a gate's requirement was shown to be met, shown to be missed, or neither."""
+    """Whether a gate's requirement was shown to be met, shown to be missed, or neither.
+
+    ```python
+    failed = [gate.name for gate in report.gates if gate.status is GateStatus.FAIL]
+    ```
+    """
 
     PASS = "pass"
     FAIL = "fail"
@@ -37,7 +42,12 @@ class GateStatus(StrEnum):
 
 
 class Tally(NamedTuple):
-    """A count of trials by outcome. `missing` trials gave no evidence, or have not run."""
+    """A count of trials by outcome. `missing` trials gave no evidence, or have not run.
+
+    ```python
+    Tally(passed=8, failed=1, missing=1).total  # 10
+    ```
+    """
 
     passed: int
     failed: int
@@ -53,7 +63,7 @@ class CaseSample:
     """One target's trials of one case, with the names of the checks that a gate reads there.
 
     ```python
-    always_passed = [sample.case.label for sample in samples if not sample.tally().failed]
+    failing = [sample.case.label for sample in samples if sample.tally().failed]
     ```
     """
 
@@ -88,7 +98,12 @@ class CaseSample:
 
 
 class Tails(NamedTuple):
-    """The chance of a wrong pass, and of a wrong fail, that a gate may take: 0.025 each at 95%."""
+    """The chance of a wrong pass, and of a wrong fail, that a gate may take: 0.025 each at 95%.
+
+    ```python
+    Tails(passing=0.025, failing=0.025)
+    ```
+    """
 
     passing: float
     failing: float
@@ -98,7 +113,12 @@ USUAL_TAILS = Tails(0.025, 0.025)
 
 
 class Needed(NamedTuple):
-    """The size of suite that would probably settle an inconclusive gate."""
+    """The size of suite that would probably settle an inconclusive gate.
+
+    ```python
+    Verdict(GateStatus.INCONCLUSIVE, "too close to call", to_settle=Needed(cases=20, repeats=15))
+    ```
+    """
 
     cases: int
     repeats: int
@@ -126,9 +146,14 @@ class Verdict:
 
 
 class Outlook(NamedTuple):
-    """What a gate could show with the trials that are planned, for `nofluke plan`."""
+    """What a gate could show with the trials that are planned, for `nofluke plan`.
 
-    shows: str  # a phrase whose subject is the gate: "catches a drop of 6 points or more"
+    ```python
+    Outlook("catches a drop of 6 points or more", smallest_drop=0.06)
+    ```
+    """
+
+    shows: str  # a phrase whose subject is the gate
     smallest_drop: float | None = None  # the least shortfall that it catches four times in five
 
 

@@ -38,7 +38,13 @@ def interval_of(summary: Summarised, basis: EvidenceKind, tail: float) -> Interv
 
 @dataclass(frozen=True, slots=True)
 class RateBounds:
-    """A rate with its missing evidence counted as failures (`worst`) and as passes (`best`)."""
+    """A rate with its missing evidence counted as failures (`worst`) and as passes (`best`).
+
+    ```python
+    bounds = RateBounds.of([sample.tally() for sample in samples])
+    status = bounds.status(0.9, "suite", tails)
+    ```
+    """
 
     worst: RateSummary
     best: RateSummary
