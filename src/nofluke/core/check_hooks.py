@@ -27,7 +27,7 @@ class CheckHooks(DeclaredCheck):
         """What a run must know to treat an unusual check rightly."""
         return CheckTraits(is_upper_limit=self.kind.startswith("max_"))
 
-    # ---- Read before the check is filled in and prepared, which is too early for `check_traits`.
+    # ---- Judges override these.
 
     # True only of a `JudgeCheck`, whose verdicts come from a model and not from `judge`.
     asks_judge: ClassVar[bool] = False

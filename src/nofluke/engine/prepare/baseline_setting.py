@@ -34,10 +34,10 @@ def confirm_baseline_has_answers(suite: Suite, judges: Sequence[DeclaredJudge]) 
     """Raises SuiteError if a check reads the baseline's answers. A baseline file holds only counts."""
     if isinstance(suite.baseline, str):
         return
-    for _, check in judges:
-        if check.needs_baseline:
+    for judge in judges:
+        if judge.check.needs_baseline:
             raise SuiteError(
                 "this compares with the baseline's answers, so `baseline:` must name a target. "
                 "For saved answers, use a `recorded` one",
-                check.place,
+                judge.check.place,
             )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.case import Case
+from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, describe
 from nofluke.core.places import place_of
 from nofluke.core.suite import LONE_TARGET
@@ -19,8 +20,6 @@ from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
-
-_JUDGED_KINDS = {"rubric", "prefers", "grounded"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +76,8 @@ def _review(file: ProjectFile, data: Mapping[str, Any], assessment: Assessment) 
         add_missing("blocker", "mark what must never go wrong with `blocker: true`")
     if cases and not data.get("holdout") and not any(case.holdout for case in cases):
         add_missing("holdout", "keep some cases from tuning, with `holdout: 20%`")
-    if check_words & _JUDGED_KINDS and not _has_calibration(file.path):
+    judge_kinds = {name for name, kind in Check.kinds().items() if kind.asks_judge}
+    if check_words & judge_kinds and not _has_calibration(file.path):
         assessment.observed.append(file.finding("uncalibrated judge", "its judge is uncalibrated"))
         assessment.proposed.append(file.finding("judge", "label some outputs: nofluke judge sample"))
 
