@@ -9,7 +9,8 @@ import pytest
 
 from nofluke.store.location import Location
 from nofluke.store.store import Store
-from nofluke.store.tables import HEAD
+from nofluke.store.tables import HEAD, results
+from nofluke.store.unsaved import PendingRow, set_aside
 from tests.support import execute_on
 
 CODE = """
@@ -33,8 +34,8 @@ def stored_fields(store=".nofluke"):
     store = store.removeprefix("sqlite:///")
     with Store(Location.of(store)) as opened:
         evidence = opened.evidence_of(opened.run().id, [1, 2])
-    results = [results["polite"] for _, results in evidence.values()]
-    return {(result.reason, result.code, result.turn) for result in results}
+    polite = [checked.results["polite"] for checked in evidence.values()]
+    return {(result.reason, result.code, result.turn) for result in polite}
 
 
 def revision(address):
@@ -62,6 +63,26 @@ def test_they_survive_a_resume(project):
     assert project.suite(CODE, **SUITE, budget={"calls": 1}).run().report["stop"] == "budget"
     assert project.suite(CODE, **SUITE).run("--resume").counts == (0, 2, 0)
     assert stored_fields() == {("turn 2: it is rude", "rude", 2)}
+
+
+def test_results_with_and_without_a_turn_are_saved_together(project, any_store):
+    checks = [{"contains": "Sorry"}, *SUITE["checks"]]
+    project.suite(CODE, **{**SUITE, "checks": checks}).run()
+    turns = execute_on(any_store, "select distinct check_name, turn from results order by check_name")
+    assert turns == [("contains", None), ("polite", 2)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "stored"), [({}, ("", 3)), ({"code": "rude"}, ("rude", None))], ids=["first release", "today"]
+)
+def test_unsaved_results_are_recovered(project, fields, stored):
+    run_id = project.suite().run().report["run"]
+    row = {"trial": 1, "check_name": "late", "outcome": "fail", "score": None, "reason": "turn 3: it is rude"}
+    with Store(Location.of(None)) as store:
+        assert set_aside(store.database, run_id, [PendingRow(results, {**row, **fields})])
+    with Store(Location.of(None), "create") as store:
+        result = store.evidence_of(run_id, [1])[1].results["late"]
+    assert (result.code, result.turn) == stored
 
 
 def test_a_bundle_gives_a_pruned_turn_back(project):

@@ -101,8 +101,9 @@ class SqlJournal:
                 "score": scores.get(name),
                 "reason": reason,
                 "code": self._storable_text(result.code) if result.code else "",
-                "turn": result.turn if isinstance(result.turn, int) else None,  # a plugin may give anything
             }
+            if isinstance(result.turn, int):  # a plugin may give anything
+                row["turn"] = result.turn
             entry.append((tables.results, row))
             if ruling := result.ruling:
                 verdict = JudgeVerdict(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
@@ -239,6 +240,12 @@ class SqlJournal:
                 rows_by_table.setdefault(table, []).append(row)
         if not rows_by_table:
             return
+        # A batch's rows must have the same keys. Most runs have no turns, and SQLite's driver is slow to
+        # bind a null, so that column is left out unless some row needs it.
+        result_rows = rows_by_table.get(tables.results, ())
+        if any("turn" in row for row in result_rows):
+            for row in result_rows:
+                row.setdefault("turn", None)
         with self._database.transaction() as connection:
             for table, rows in rows_by_table.items():
                 self._database.insert_many(connection, table, rows)

@@ -12,8 +12,8 @@ _TURN_PREFIX = re.compile(r"turn (\d{1,6}): ")
 
 
 def current_result_row(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """The row with today's columns. One that has them all comes back unchanged."""
-    if "turn" in row:
+    """The row with today's columns. A row of a later revision comes back unchanged."""
+    if "code" in row:
         return dict(row)
     # That revision kept the turn only at the start of the reason.
     prefix = _TURN_PREFIX.match(row["reason"])
