@@ -196,6 +196,7 @@ def test_a_mistake_in_a_gate_never_ships_or_loses_the_report(project, verdict, s
     assert (report.gates[0].status, report.gates[0].reason) == (status, reason)
 
 
+@pytest.mark.slow
 def test_a_subclass_that_stopped_early_against_a_baseline_is_reported_as_its_parent_is(project):
     class OwnDrop(MaxDrop):
         pass
