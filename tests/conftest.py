@@ -11,6 +11,7 @@ from sqlalchemy import make_url
 from nofluke.cli.process import GC_THRESHOLDS
 from nofluke.runner import pacer
 from nofluke.targets.browser.chromium import installed_chromium
+from tests.judging import is_good, judging
 from tests.support import Project, Server, execute_on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -47,6 +48,12 @@ def server():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def fair_judge(server):
+    """Makes the server a judge that passes exactly the outputs which begin with "good"."""
+    server.script = judging(is_good)
 
 
 def _required(variable):

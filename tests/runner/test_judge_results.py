@@ -6,7 +6,6 @@ from tests.judging import (
     answers,
     calibrate,
     comparing,
-    is_good,
     judged,
     judging,
     label,
@@ -17,10 +16,7 @@ from tests.support import Answer
 SOUND = {"rubric": {"sound": "The answer is sound"}}
 PRICE = {"input": 1000, "output": 0}  # a dollar for each scripted call
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 @pytest.mark.slow

@@ -4,15 +4,10 @@ import pytest
 
 from tests.judging import (
     answers,
-    is_good,
     judged,
-    judging,
 )
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 def test_verdicts_travel_in_a_bundle(project, server):

@@ -9,18 +9,13 @@ from nofluke import checks, gates
 from tests.judging import (
     entry,
     fenced,
-    is_good,
     judged,
-    judging,
 )
 from tests.support import ECHO, chat
 
 SOUND = {"rubric": {"sound": "The answer is sound"}}
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 @pytest.mark.parametrize(

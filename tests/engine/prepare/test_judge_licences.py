@@ -8,18 +8,13 @@ from tests.judging import (
     answers,
     calibrated,
     entry,
-    is_good,
     judged,
-    judging,
 )
 from tests.support import ECHO, chat
 
 SOUND = {"rubric": {"sound": "The answer is sound"}}
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 @pytest.mark.parametrize("blocker", [False, True])

@@ -14,10 +14,7 @@ from tests.judging import (
 )
 from tests.support import Answer
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 def test_nineteen_failures_are_too_few_and_a_written_one_helps(project, server):

@@ -6,17 +6,12 @@ import pytest
 from tests.judging import (
     answers,
     fill,
-    is_good,
     judged,
-    judging,
     label,
     read_sheet,
 )
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 def test_no_secret_goes_to_a_judge_or_a_sheet(project, server, monkeypatch):

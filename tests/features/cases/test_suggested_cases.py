@@ -4,16 +4,9 @@ import json
 
 import pytest
 
-from tests.judging import (
-    is_good,
-    judging,
-)
 from tests.support import ECHO, chat
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 def test_suggested_cases_gate_nothing_until_accepted(project, server):

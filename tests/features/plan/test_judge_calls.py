@@ -4,18 +4,13 @@ import pytest
 
 from tests.judging import (
     answers,
-    is_good,
     judged,
-    judging,
 )
 
 SOUND = {"rubric": {"sound": "The answer is sound"}}
 PRICE = {"input": 1000, "output": 0}  # a dollar for each scripted call
 
-
-@pytest.fixture(autouse=True)
-def _fair(server):
-    server.script = judging(is_good)
+pytestmark = pytest.mark.usefixtures("fair_judge")
 
 
 def test_plan_counts_the_judge(project, server):
