@@ -1,43 +1,63 @@
-"""Adds rows to a file of cases. What is there keeps its layout and its comments."""
+"""Adds rows to a file of cases.
+
+The new rows are spliced into the text. Parsing the file and writing it again would lose its layout and its
+comments, and fill the user's diff with lines that did not change.
+"""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from nofluke.core.values import Fields, as_number, as_text, loose, quote
 from nofluke.readers.names import CASE_NAMES, Names
-from nofluke.readers.tables import dialect_of, header_index
+from nofluke.readers.tables import HEADER_WITHIN, dialect_of, header_index
+
+_FORBIDDEN_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_FORMULA_START = re.compile(r"\s*[=+@-]")
+
+
+class _Record(NamedTuple):
+    """One row of a table. A quoted cell can span lines."""
+
+    last_line: int  # from 0
+    cells: list[str]
 
 
 def with_rows(text: str, suffix: str, rows: Sequence[Mapping[str, Any]]) -> str:
-    """The text's lines end in a bare newline. Raises ValueError for a layout that cannot be added to."""
-    text += "\n" * (bool(text) and not text.endswith("\n"))
+    """A file's text with the rows added. Its lines must end in a bare newline.
+
+    Raises ValueError for a layout that cannot be added to.
+    """
+    if text and not text.endswith("\n"):
+        text += "\n"
     if suffix in (".yaml", ".yml"):
         return _yaml(text, rows)
     if suffix in (".csv", ".tsv", ".tab", ".txt"):
         return _table(text, rows, tabs=suffix in (".tsv", ".tab"))
-    if suffix == ".json" and not re.match(r"\{.*\}\n\{", text):
+    has_an_object_a_line = re.match(r"\{.*\}\n\{", text)  # JSON Lines is often saved as .json
+    if suffix == ".json" and not has_an_object_a_line:
         return _json(text.strip() or "[]", rows)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return text + "".join(_flow(row) + "\n" for row in rows)
+        return text + "".join(_one_line(row) + "\n" for row in rows)
     raise ValueError("only YAML, JSON, JSON Lines, CSV and TSV can be added to")
 
 
-def _flow(value: Any) -> str:
-    """JSON, which is YAML too once the characters that YAML forbids are escaped."""
+def _one_line(value: Any) -> str:
+    """The value as JSON, which is YAML too once the characters that YAML forbids are escaped."""
     text = json.dumps(value, ensure_ascii=False)
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", text
-    )
+    return _FORBIDDEN_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _before_the_bracket(text: str, closing: int, rows: Sequence[Mapping[str, Any]], indent: str) -> str:
+    """Adds the rows to the list whose `]` is at the index `closing`."""
     head = text[:closing].rstrip()
+    tail = text[len(head) :]
     comma = "" if head.endswith(("[", ",")) else ","
-    return head + comma + ",".join(f"\n{indent}{_flow(row)}" for row in rows) + text[len(head) :]
+    added = ",".join(f"\n{indent}{_one_line(row)}" for row in rows)
+    return head + comma + added + tail
 
 
 def _json(text: str, rows: Sequence[Mapping[str, Any]]) -> str:
@@ -59,39 +79,66 @@ def _yaml(text: str, rows: Sequence[Mapping[str, Any]]) -> str:
     if node is not None and node.flow_style:
         return _before_the_bracket(text, node.end_mark.index - 1, rows, " " * (node.start_mark.column + 1))
     lines = text.split("\n")
-    end, indent = (len(lines) - 1, "") if node is None else (node.end_mark.line, " " * node.start_mark.column)
-    keeps_blanks = re.search(r"[|>]\d?\+", text)
-    while (
-        node is not None and not keeps_blanks and re.fullmatch(r"(#.*)?", lines[end - 1])
-    ):  # they belong to what follows
-        end -= 1
-    added = [
-        f"{indent}{' ' if index else '-'} {name if name.isidentifier() else _flow(name)}: {_flow(value)}"
-        for row in rows
-        for index, (name, value) in enumerate(row.items())
-    ]
+    end = len(lines) - 1 if node is None else _end_of_list(lines, node.end_mark.line)
+    indent = "" if node is None else " " * node.start_mark.column
+    added = [indent + line for row in rows for line in _yaml_item(row)]
     return "\n".join([*lines[:end], *added, *lines[end:]])
+
+
+def _end_of_list(lines: list[str], parsed_end: int) -> int:
+    """The line after a list's last item. Comments and blank lines below it belong to what follows."""
+    # In a block that opens with `|+` or `>+`, the blank lines at the end are part of the text.
+    if any(re.search(r"[|>]\d?\+", line) for line in lines):
+        return parsed_end
+    end = parsed_end
+    while not lines[end - 1] or lines[end - 1].startswith("#"):
+        end -= 1
+    return end
+
+
+def _yaml_item(row: Mapping[str, Any]) -> Iterator[str]:
+    for index, (name, value) in enumerate(row.items()):
+        dash = "-" if index == 0 else " "
+        key = name if name.isidentifier() else _one_line(name)
+        yield f"{dash} {key}: {_one_line(value)}"
 
 
 def _table(text: str, rows: Sequence[Mapping[str, Any]], *, tabs: bool) -> str:
     is_known = Names(CASE_NAMES, {}).is_known
-    separator = dialect_of(text, is_known, tabs_first=tabs)["delimiter"] if text.strip() else ",\t"[tabs]
+    separator = "\t" if tabs else ","
+    if text.strip():
+        separator = dialect_of(text, is_known, tabs_first=tabs)["delimiter"]
     lines = text.split("\n")[:-1]
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator)
-    records = [(reader.line_num - 1, cells) for cells in reader if any(cells)]
-    records = records[header_index([cells for _, cells in records[:30]], is_known) :]
-    header = [cell.strip() for cell in records[0][1]] if records else []
-    more = list({name: None for row in rows for name in row if loose(name) not in map(loose, header)})
-    for index, (last_line, cells) in enumerate(records if more else ()):
-        lines[last_line] += separator * (len(header) - len(cells)) + "".join(
-            separator + name * (not index) for name in more
-        )
-    output = io.StringIO()
-    writer = csv.writer(output, delimiter=separator, lineterminator="\n")
-    writer.writerows([] if records else [more])
-    for row in map(Fields, rows):
-        cells = [as_text(row.get(name, "")) if name else "" for name in (*header, *more)]
-        for cell in filter(lambda cell: re.match(r"\s*[=+@-]", cell) and as_number(cell) is None, cells):
+    records = [_Record(reader.line_num - 1, cells) for cells in reader if any(cells)]
+    title_rows = header_index([record.cells for record in records[:HEADER_WITHIN]], is_known)
+    records = records[title_rows:]
+    header = [cell.strip() for cell in records[0].cells] if records else []
+    spellings = {loose(column) for column in header}
+    new_columns = list(dict.fromkeys(name for row in rows for name in row if loose(name) not in spellings))
+    if new_columns:
+        _add_columns(lines, records, new_columns, separator)
+
+    added = io.StringIO()
+    writer = csv.writer(added, delimiter=separator, lineterminator="\n")
+    if not records:
+        writer.writerow(new_columns)
+    writer.writerows(_cells_of(Fields(row), [*header, *new_columns]) for row in rows)
+    return "".join(line + "\n" for line in lines) + added.getvalue()
+
+
+def _add_columns(lines: list[str], records: list[_Record], names: list[str], separator: str) -> None:
+    """Adds the names to the header, which is the first record, and blank cells to the others."""
+    for index, record in enumerate(records):
+        padding = [""] * (len(records[0].cells) - len(record.cells))
+        new_cells = names if index == 0 else [""] * len(names)
+        lines[record.last_line] += "".join(separator + cell for cell in [*padding, *new_cells])
+
+
+def _cells_of(row: Fields, columns: list[str]) -> list[str]:
+    cells = [as_text(row.get(name, "")) if name else "" for name in columns]
+    for cell in cells:
+        # Escaping the cell would change the case's input, so it is refused.
+        if _FORMULA_START.match(cell) and as_number(cell) is None:
             raise ValueError(f"a spreadsheet would run {quote(cell, 40)} as a formula")
-        writer.writerow(cells)
-    return "".join(line + "\n" for line in lines) + output.getvalue()
+    return cells

@@ -21,14 +21,15 @@ from nofluke.readers.traces import SPANS
 _ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went through pandas twice
 
 
-class _Found(NamedTuple):
+class _ReadCase(NamedTuple):
     case: Case
-    may_repeat: bool = False  # it is a file's row with no id
+    may_repeat: bool = False  # a file's row with no id, which counts once however often it is written
 
 
 def read_cases(
     declared: Any, workspace: Workspace, place: str | None, *, may_be_empty: bool = False
 ) -> list[Case]:
+    """The cases of a file, of a list of files and cases, or of one case. Their ids are unique."""
     entries = [declared] if isinstance(declared, str | os.PathLike | Mapping | Case) else declared
     if not hasattr(entries, "__iter__"):
         raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
@@ -50,29 +51,35 @@ def read_cases(
 
 
 def names_a_file(entry: Any) -> bool:
+    """Whether an entry under `cases:` is a file. A case may have a field called "file" too."""
     if isinstance(entry, Mapping):
         return "file" in entry and not any(map(Names(CASE_NAMES, {}).is_known, entry))
     return isinstance(entry, str | os.PathLike)
 
 
-def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_Found]:
+def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_ReadCase]:
     if isinstance(entry, Case):
-        yield _Found(entry)
+        yield _ReadCase(entry)
     elif names_a_file(entry):
-        if isinstance(entry, str) and "." not in entry[-7:-2]:
+        if isinstance(entry, str) and not _ends_in_a_suffix(entry):
             raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")
         source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)
         names = Names(CASE_NAMES, source.fields)
         path = workspace.file(source.file)
         for row in read_rows(path, names, source.sheet, source.encoding, warn=workspace.warn):
-            if row.pop(SPANS, None):
+            if row.pop(SPANS, None):  # a trace holds real users' text
                 workspace.redact_by_default()
-            yield _Found(case_from(row), may_repeat=row.get("id") is None)
+            yield _ReadCase(case_from(row), may_repeat=row.get("id") is None)
     elif isinstance(entry, Mapping):
         note_foreign_checks(entry, "cases", workspace.warn)
-        yield _Found(case_from(Names(CASE_NAMES, {}).rename(entry, place)))
+        yield _ReadCase(case_from(Names(CASE_NAMES, {}).rename(entry, place)))
     else:
         raise SuiteError(f"{quote(entry)} is not a case. Write `- input: …`")
+
+
+def _ends_in_a_suffix(name: str) -> bool:
+    """Whether a dot and two to six characters end it, as from ".py" to ".ndjson"."""
+    return "." in name[-7:-2]
 
 
 def _content_of(case: Case) -> str:
@@ -91,14 +98,18 @@ def _add(cases: dict[str, Case], case: Case, position: str) -> None:
 
 
 def tags_in(value: Any) -> list[Any]:
+    """The tags in a list, in text that is split on commas, or in a lone value."""
     if isinstance(value, str):
         return [tag.strip() for tag in value.split(",") if tag.strip()]
-    return [] if value is None else list(value) if isinstance(value, list | tuple | set) else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
 def case_from(row: Row) -> Case:
+    """The case in a row. It changes the row, and refuses a field that looks like a slip for one of ours."""
     for name in ("tags", "blocker", "holdout", "checks"):
-        if row.get(name, True) in (None, ""):
+        if name in row and row[name] in (None, ""):
             del row[name]
     if "tags" in row:
         row["tags"] = tags_in(row["tags"])
@@ -112,15 +123,27 @@ def case_from(row: Row) -> Case:
 
 
 def _misspelt(key: str, value: Any) -> str | None:
-    """Unknown fields are kept, so a slip in one of these would silently weaken the suite."""
+    """The field that was probably meant, or None.
+
+    Unknown fields are kept, so a slip in `checks`, `blocker` or `holdout` would silently weaken the suite.
+    The value must fit too, or any column with a similar name would be refused.
+    """
     word = loose(key)
-    if isinstance(value, list | dict) or (
-        isinstance(value, str) and value.partition(":")[0] in Check.kinds()
-    ):
-        near = word in ("assert", "asserts", "assertions") or difflib.get_close_matches(
-            word, ["checks"], 1, 0.8
-        )
-        return "checks" if near else None
-    if word[:1] in ("b", "h") and word != "blocked" and yes_or_no(value):
-        return next(iter(difflib.get_close_matches(word, ["blocker", "holdout"], 1, 0.85)), None)
+    if _looks_like_checks(value):
+        is_promptfoos_name = word in ("assert", "asserts", "assertions")
+        return "checks" if is_promptfoos_name else _nearest(word, ["checks"], cutoff=0.8)
+    if word.startswith(("b", "h")) and word != "blocked" and yes_or_no(value):
+        return _nearest(word, ["blocker", "holdout"], cutoff=0.85)
     return None
+
+
+def _looks_like_checks(value: Any) -> bool:
+    if isinstance(value, str):
+        first_word, _, _ = value.partition(":")
+        return first_word in Check.kinds()
+    return isinstance(value, list | dict)
+
+
+def _nearest(word: str, names: list[str], *, cutoff: float) -> str | None:
+    matches = difflib.get_close_matches(word, names, n=1, cutoff=cutoff)
+    return matches[0] if matches else None

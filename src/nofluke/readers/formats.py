@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def read_versioned(path: Path, kind: type[T], noun: str, newest: int, fix: str) -> T:
-    """`fix` is the sentence that ends a message about damage."""
+    """One of our files, validated as `kind`. Messages call it `noun`, and end with the sentence `fix`."""
     try:
         data: Any = parse_json(read_text(path))
     except ValueError as error:
@@ -29,7 +29,5 @@ def read_versioned(path: Path, kind: type[T], noun: str, newest: int, fix: str) 
         return TypeAdapter(kind).validate_python(data)
     except ValidationError as error:
         first = error.errors()[0]
-        raise SuiteError(
-            f"this {noun} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}. {fix}",
-            shown(path),
-        ) from None
+        keys = ".".join(map(str, first["loc"]))
+        raise SuiteError(f"this {noun} is damaged at {keys}: {first['msg']}. {fix}", shown(path)) from None

@@ -6,7 +6,7 @@ from nofluke.readers.names import Row
 from nofluke.readers.notes import RowNote, Warn
 
 _SIGNS_OF_A_CASE = ("id", "expected", "blocker", "checks", "output", "messages", "turns")
-_LONGEST_UNIT = 20
+_LONGEST_UNIT = 20  # characters, as in "(seconds)"
 
 
 class InputlessRows:
@@ -22,6 +22,7 @@ class InputlessRows:
         self._kept = RowNote("there is no input, yet it counts as a case. Remove the row if it is not one.")
 
     def keeps(self, row: Row) -> bool:
+        """Whether the row counts as a case. Call it for every row, in order."""
         self._rows += 1
         if not self._lacks_input(row):
             self._any_input = self._any_input or "input" in row

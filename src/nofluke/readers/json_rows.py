@@ -1,6 +1,5 @@
 """JSON and JSON Lines, told apart by content, one row at a time."""
 
-import itertools
 import json
 import re
 from collections import Counter
@@ -11,38 +10,57 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import TOO_DEEP, within_depth
 from nofluke.readers.text import read_rest
 
-_GAP = re.compile(r"\s*")
+_WHITESPACE = re.compile(r"\s*")
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses a repeated key, of which the json module would silently keep the last."""
     data = dict(pairs)
     if len(data) < len(pairs):
-        raise ValueError(f'"{Counter(key for key, _ in pairs).most_common(1)[0][0]}" is written twice')
+        repeated, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise ValueError(f'"{repeated}" is written twice')
     return data
 
 
+# Not strict, so that a tab or a line break typed inside a text is read.
 _DECODER = json.JSONDecoder(object_pairs_hook=_no_repeats, strict=False)
 
 
 def json_rows(file: TextIO, name: str) -> Iterator[tuple[Any, str]]:
-    """Each item of a top-level list, or each top-level value, with its place."""
+    """Each item of a top-level list, or each top-level value, with its place.
+
+    A file whose first line is a whole object is JSON Lines, and is streamed. Any other is read whole.
+    """
     lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
-    for number, line in itertools.islice(lines, 1):
-        try:
-            first = within_depth(_DECODER.decode(line.strip()), line)
-        except (ValueError, RecursionError):
-            first = None
-        if not isinstance(first, dict):
-            yield from _Document("\n" * (number - 1) + line + read_rest(file, name), name).rows()
-            return
-        yield first, f"{name}:{number}"
+    if (first_line := next(lines, None)) is None:
+        return
+    number, line = first_line
+    first_row = _object_in(line)
+    if first_row is None:
+        blank_lines = "\n" * (number - 1)
+        yield from _Document(blank_lines + line + read_rest(file, name), name).rows()
+        return
+    yield first_row, f"{name}:{number}"
     for number, line in lines:
         yield from _Document(line.rstrip(), name, number).rows()
 
 
+def _object_in(line: str) -> dict[str, Any] | None:
+    try:
+        value = within_depth(_DECODER.decode(line.strip()), line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 class _Document:
+    """Reads a list item by item, since `json.loads` does not say on which line an item starts."""
+
     def __init__(self, text: str, name: str, line: int = 1) -> None:
-        self._text, self._name, self._line, self._at = text, name, line, 0
+        self._text = text
+        self._name = name
+        self._line = line
+        self._at = 0
 
     def rows(self) -> Iterator[tuple[Any, str]]:
         while self._peek():
@@ -59,14 +77,17 @@ class _Document:
         self._at = to
 
     def _peek(self) -> str:
-        if gap := _GAP.match(self._text, self._at):
-            self._move(gap.end())
+        """Skips whitespace and gives the next character, or "" at the end."""
+        if whitespace := _WHITESPACE.match(self._text, self._at):
+            self._move(whitespace.end())
         return self._text[self._at : self._at + 1]
 
     def _take(self, sign: str) -> bool:
-        found = self._peek() == sign
-        self._at += found
-        return found
+        """Steps over the sign if it comes next, and says whether it did."""
+        if self._peek() != sign:
+            return False
+        self._at += 1
+        return True
 
     def _value(self) -> tuple[Any, str]:
         self._peek()

@@ -9,6 +9,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, place_of, suggest
 from nofluke.core.values import Fields, as_number, loose, yes_or_no
 
+# Each of our names, with the names that other tools use for it.
 CASE_NAMES: dict[str, tuple[str, ...]] = {
     "id": (),
     "input": ("inputs", "user_input", "question", "query", "prompt"),
@@ -24,7 +25,7 @@ ANSWER_NAMES: dict[str, tuple[str, ...]] = {
     "messages": (),
     "state": (),
     "attempt": (),
-    "otlp spans": (),
+    "otlp spans": (),  # `traces.SPANS`, the field in which a trace travels as a row
 }
 MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
     ("latency", "cost", "input_tokens", "output_tokens", "model"), ()
@@ -33,6 +34,7 @@ MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
 
 # Public data sets keep the right answer under these names, beside a column for what the model said.
 _OFTEN_THE_RIGHT_ANSWER = ("answer", "response")
+# Such as "prediction", "y_pred" and "model_answer", as `loose` spells them.
 _LIKE_AN_OUTPUT = re.compile(
     r"(?:.*prediction|pred|predicted|generated|generation|completion|hypothesis|reply|output|response)s?"
     r"|ypred|(?:answer|response)(?:pred|predicted|generated|model|llm)"
@@ -40,16 +42,23 @@ _LIKE_AN_OUTPUT = re.compile(
     r"|actual|candidate|(?:chat)?gpt.*|claude.*|gemini.*|llama.*)"
     r"(?:answer|output|response|reply|text|label|completion|generation|pred|result)s?"
 )
+# A longer cell is a sentence, and is not worth normalising.
+_LONGEST_NAME = 99
 
 
 class Row(PlacedDict):
     """A row under our names. A renamed field also keeps the file's name, so templates can use either."""
 
-    renamed: dict[str, str]
+    renamed: dict[str, str]  # the file's name for each of ours
     unreadable: dict[str, str]  # optional fields that cannot be read, each with the reason
 
 
 class Names:
+    """Renames the fields of one file's rows.
+
+    `ours` gives each of our names its aliases. `mapped` is the user's `fields:`, which wins over them.
+    """
+
     def __init__(self, ours: Mapping[str, tuple[str, ...]], mapped: Mapping[str, str]) -> None:
         for name in mapped:
             if name not in ours:
@@ -57,15 +66,17 @@ class Names:
                     f'fields: "{name}" is not one of our names, which go on the left. {suggest(name, ours)}'
                 )
         self._ours, self._mapped = ours, mapped
-        self._unseen = dict(mapped)
-        self._first_keys: list[str] = []
+        self._unseen = dict(mapped)  # the mapped fields that no row has had yet
+        self._first_keys: list[str] = []  # for "Did you mean"
         theirs = [name for names in ours.values() for name in names]
         self._known = {loose(name) for name in [*ours, *theirs, *mapped.values()]}
 
     def is_known(self, name: str) -> bool:
-        return len(name) < 100 and loose(name) in self._known
+        """Whether this is one of our names, an alias or a mapped name, however it is spelled."""
+        return len(name) <= _LONGEST_NAME and loose(name) in self._known
 
     def rename(self, data: Mapping[str, Any], place: str | None) -> Row:
+        """The row under our names. Raises SuiteError where two of its fields could be the same one."""
         row = Row(data, place)
         row.renamed, row.unreadable = {}, {}
         self._first_keys = self._first_keys or list(data)
@@ -77,8 +88,9 @@ class Names:
                 continue
             elif key := spelled.get(loose(ours)):
                 row.put(ours, row.pop(key), place_of(data, key))
-            elif found := [spelled[loose(name)] for name in theirs if loose(name) in spelled]:
-                _take_alias(row, {key: data[key] for key in spelled.values()}, ours, found)
+            elif aliases := [spelled[loose(name)] for name in theirs if loose(name) in spelled]:
+                unmapped = {key: data[key] for key in spelled.values()}
+                _take_alias(row, unmapped, ours, aliases)
         return row
 
     def _take_mapped(self, row: Row, data: Mapping[str, Any], ours: str) -> None:
@@ -97,7 +109,8 @@ class Names:
 
     def confirm_mapping(self, place: str) -> None:
         """Refuse a `fields:` entry that no row matched."""
-        for ours, theirs in self._unseen.items():
+        if self._unseen:
+            ours, theirs = next(iter(self._unseen.items()))
             raise SuiteError(
                 f'no row has "{theirs}", which `fields:` names as the {ours}. '
                 + suggest(theirs, self._first_keys),
@@ -105,24 +118,26 @@ class Names:
             )
 
 
-def _take_alias(row: Row, unmapped: Mapping[str, Any], ours: str, found: list[str]) -> None:
-    """`found` holds the row's other names for ours."""
-    if len(found) > 1:
+def _take_alias(row: Row, unmapped: Mapping[str, Any], ours: str, aliases: list[str]) -> None:
+    """Fills our field from the row's alias for it. With two aliases, the user has to choose."""
+    alias = aliases[0]
+    if len(aliases) > 1:
         problem = (
-            f'"{found[0]}" and "{found[1]}" could both be the {ours}. '
-            f"Choose with `fields: {{{ours}: {found[0]}}}` beside the file's name"
+            f'"{alias}" and "{aliases[1]}" could both be the {ours}. '
+            f"Choose with `fields: {{{ours}: {alias}}}` beside the file's name"
         )
         if ours != "retrieved":
             raise SuiteError(problem, row.place)
         row.unreadable[ours] = problem  # it matters only if a check reads documents
         return
     if ours == "output":
-        _confirm_no_other_output(found[0], unmapped, row.place)
-    row.put(ours, unmapped[found[0]], place_of(row, found[0]))
-    row.renamed[ours] = found[0]
+        _confirm_no_other_output(alias, unmapped, row.place)
+    row.put(ours, unmapped[alias], place_of(row, alias))
+    row.renamed[ours] = alias
 
 
 def _confirm_no_other_output(taken: str, data: Mapping[str, Any], place: str | None) -> None:
+    """Refuses a row whose "answer" may be the right one. Checked as the output, it would always pass."""
     if loose(taken) not in _OFTEN_THE_RIGHT_ANSWER:
         return
     for key, value in data.items():
@@ -144,4 +159,4 @@ def _could_be_the_output(key: str, value: Any) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _is_named_like_an_output(key: str) -> bool:
-    return len(key) < 100 and bool(_LIKE_AN_OUTPUT.fullmatch(loose(key)))
+    return len(key) <= _LONGEST_NAME and bool(_LIKE_AN_OUTPUT.fullmatch(loose(key)))

@@ -18,10 +18,11 @@ def say_nothing(message: str) -> None:
 
 
 def note_foreign_checks(data: Mapping[str, Any], file: str, warn: Warn) -> None:
-    """`data` is a row, or the mapping round a file's rows."""
+    """Warns of checks that the user may think are applied. `data` is a row, or the mapping round the rows."""
     for name, value in data.items():
         is_structured = name in _FOREIGN_CHECKS and isinstance(data_in(value), list | dict)
-        if (is_structured or name.startswith("__expected")) and data_in(value) not in (None, "", [], {}):
+        is_promptfoo_column = name.startswith("__expected")
+        if (is_structured or is_promptfoo_column) and data_in(value) not in (None, "", [], {}):
             warn(
                 f"{file}: `{name}` holds another tool's checks, which are not applied. "
                 "Write the ones that matter under `checks:`"

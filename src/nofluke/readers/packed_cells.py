@@ -13,7 +13,10 @@ _MARKDOWN_RULE = re.compile(r"\|\s*:?-{3}|-{3}:?\s*\|")
 
 
 class JoinedDocuments:
-    """Read as one document, they would all have rank 1, and pass checks on rank that they should fail."""
+    """Splits a cell that holds several documents, as DeepEval writes them.
+
+    Read as one document, they would all have rank 1, and pass checks on rank that they should fail.
+    """
 
     def __init__(self) -> None:
         advice = "Write the cell as a JSON list to be exact."
@@ -46,18 +49,21 @@ class QuotedOutputs:
 
     def __init__(self, file: str) -> None:
         self._file = file
-        self._quoted = self._plain = False
+        self._any_quoted = False
+        self._any_plain = False
 
     def see(self, row: Row) -> None:
         output = row.get("output")
-        if self._plain or not isinstance(output, str) or not output:
+        if self._any_plain or not isinstance(output, str) or not output:
             return
         data = data_in(output)
-        self._plain = data is output
-        self._quoted = self._quoted or isinstance(data, str)
+        if data is output:  # it is not JSON
+            self._any_plain = True
+        elif isinstance(data, str):
+            self._any_quoted = True
 
     def say(self, warn: Warn) -> None:
-        if self._quoted and not self._plain:
+        if self._any_quoted and not self._any_plain:
             warn(
                 f"{self._file}: every output is written as JSON, as in an export from Langfuse, so checks "
                 "see its quotes and escapes. To check the text inside, give each check `at: $`"

@@ -9,6 +9,8 @@ from nofluke.core.values import as_text, fingerprint, storable
 
 
 class RowIds:
+    """Makes the ids of one file's rows."""
+
     def __init__(self, secrets: Secrets) -> None:
         self._hide, self._hide_for_ids = secrets.hide, secrets.for_ids().hide
 
@@ -18,6 +20,7 @@ class RowIds:
         source = row["id"] if has_id else row["input"]
         text = as_text(source)
         hidden = self._hide(text)
+        # An id made from the input shows only its first words, so data further on does no harm.
         shows_data = REDACTED in hidden and (has_id or _words_of_id(hidden) != _words_of_id(text))
         # The first release gave a bare hash wherever it found any data, and those ids stay.
         if shows_data or REDACTED in self._hide_for_ids(text):
@@ -26,4 +29,5 @@ class RowIds:
 
 
 def _words_of_id(text: str) -> str:
-    return id_for(text).rpartition("-")[0]
+    words, _, _hash = id_for(text).rpartition("-")
+    return words

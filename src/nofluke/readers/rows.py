@@ -1,4 +1,9 @@
-"""The one reader for files of rows, whatever their format."""
+"""The one reader for files of rows, whatever their format.
+
+A file goes through three steps. The reader of its format yields raw rows, each with its place. `Names`
+renames other tools' fields to ours. In a table, where every cell is text, the cells that hold data are then
+parsed. A new format needs a reader of raw rows, and a branch in `_raw_rows`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,8 +29,10 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
+# Other tools keep their list of rows under one of these keys.
 _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
 
+# A table has a cell for every field of every row, so a blank one is how people leave a field out.
 _ABSENT_IF_BLANK = ("id", "expected", "tags", "blocker", "holdout", "checks", "attempt", "messages", "state")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average")
 _DATA_IN_A_CELL = ("messages", "retrieved", "state", "tags")
@@ -50,12 +57,14 @@ def read_rows(
     as_events: bool = False,
     warn: Warn = say_nothing,
 ) -> Iterator[Row]:
-    """A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
+    """The rows of a file, under our names.
 
+    A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
     """
     in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
-    file, empty = shown(path), True
+    file = shown(path)
+    empty = True
     inputless = InputlessRows(in_table=in_table)
     rows = _raw_rows(path, names, sheet, encoding, warn)
     if holds_traces(path):
@@ -74,16 +83,17 @@ def read_rows(
             yield row
     inputless.say(warn)
     if empty:
-        raise NoRows("there are no rows in this file, so no cases", shown(path))
-    names.confirm_mapping(shown(path))
+        raise NoRows("there are no rows in this file, so no cases", file)
+    names.confirm_mapping(file)
 
 
 def read_plain_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[Fields, str]]:
     """Rows as they are written, with their places. `columns` help to find a table's header."""
     if not path.is_file():
         raise SuiteError("there is no such file", shown(path))
+    names = Names(dict.fromkeys(columns, ()), {})
     empty = True
-    for data, place in _raw_rows(path, Names(dict.fromkeys(columns, ()), {}), None, None, None):
+    for data, place in _raw_rows(path, names, sheet=None, encoding=None, warn=None):
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, not {quote(data)}", place)
         empty = False
@@ -95,6 +105,7 @@ def read_plain_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[Fields
 def _raw_rows(
     path: Path, names: Names, sheet: str | None, encoding: str | None, warn: Warn | None
 ) -> Iterator[tuple[Any, Any]]:
+    """Each row as its file holds it, with its place. Without `warn`, a doubtful table is refused."""
     suffix, name = path.suffix.lower(), shown(path)
     if suffix in _WORKBOOKS:
         yield from workbook_rows(path, sheet, names.is_known, warn)
@@ -102,6 +113,7 @@ def _raw_rows(
     if suffix not in _TABLES + _JSON + _YAML:
         raise SuiteError("its name must end in .yaml, .json, .jsonl, .csv, .tsv or .xlsx", name)
     with open_text(path, encoding) as file:
+        # A file with only a word or two in another code page can pass for Windows-1252.
         if warn and not encoding and file.encoding == "cp1252":
             warn(f"{name} is not UTF-8, and was read as Windows-1252. If that is wrong, name its `encoding`.")
         if suffix in _TABLES:
@@ -135,10 +147,15 @@ def _holds_columns(value: Any) -> bool:
     """By default pandas writes `{"input": {"0": …, "1": …}, …}`, which would be read as one row."""
     if not isinstance(value, dict) or len(value) < 2:
         return False
-    return all(isinstance(cells, dict) and cells and all(map(str.isdigit, cells)) for cells in value.values())
+    return all(map(_is_keyed_by_row_number, value.values()))
+
+
+def _is_keyed_by_row_number(column: Any) -> bool:
+    return isinstance(column, dict) and bool(column) and all(key.isdigit() for key in column)
 
 
 def _read_cells(row: Row) -> None:
+    """Turns a table's text into the data that a JSON row would hold, in place."""
     if loose(row.get("id", "")) in _TOTALS and not any(row.get(name) for name in ("input", "output")):
         raise SuiteError("this looks like a row of totals, not a case. Remove it", row.place)
     for name in _ABSENT_IF_BLANK:
@@ -147,7 +164,9 @@ def _read_cells(row: Row) -> None:
     for name, cell in row.items():
         if name not in _ALWAYS_TEXT:
             row[name] = marked(cell)
-    for name in filter(row.__contains__, _DATA_IN_A_CELL):
+    for name in _DATA_IN_A_CELL:
+        if name not in row:
+            continue
         try:
             row[name] = _data_in_cell(row[name])
         except ValueError as error:
@@ -155,7 +174,7 @@ def _read_cells(row: Row) -> None:
     if "tags" in row.unreadable:
         # Tags are words, so `[urgent, refund]` needs no quotes to be understood.
         words = (word.strip(" '\"") for word in re.split(r"[\[\]{},]", row["tags"]))
-        row["tags"] = list(filter(None, words))
+        row["tags"] = [word for word in words if word]
         del row.unreadable["tags"]
     if "checks" in row:
         try:
@@ -165,7 +184,7 @@ def _read_cells(row: Row) -> None:
 
 
 def _data_in_cell(cell: str) -> Any:
-    """Raises ValueError."""
+    """The list or mapping that a cell spells, or else its text. Raises ValueError."""
     if isinstance(cell, PythonCell):
         return cell.data()
     try:
@@ -175,7 +194,7 @@ def _data_in_cell(cell: str) -> Any:
 
 
 def _placed_at(data: Any, place: str | None) -> Any:
-    """Lines within a cell mean nothing in the file."""
+    """Gives all the data its row's place, since lines within a cell mean nothing in the file."""
     if isinstance(data, dict | list):
         data.place, data.places = place, {}  # type: ignore[union-attr]
         for item in data.values() if isinstance(data, dict) else data:

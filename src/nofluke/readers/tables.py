@@ -1,12 +1,17 @@
-"""CSV and TSV, and the header of any table. Every cell is text."""
+"""CSV and TSV, and the header of any table. Every cell is text.
+
+Spreadsheets use other separators in other countries, and people put titles above a table. Both are found by
+looking for the names of fields that we know, and the user is told what was decided.
+"""
 
 import csv
 import io
 import itertools
 import re
+import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from nofluke.core.case import SCRIPT_FIELDS
 from nofluke.core.errors import SuiteError
@@ -15,46 +20,71 @@ from nofluke.core.units import counted
 from nofluke.core.values import loose, quote
 from nofluke.readers.notes import Warn
 
-Line = tuple[int, list[str]]
-IsKnown = Callable[[str], bool]
-Rows = Iterator[tuple[dict[str, str], str]]
+IsKnown = Callable[[str], bool]  # whether a cell is the name of a field that we read
+Rows = Iterator[tuple[dict[str, str], str]]  # each row's cells by column, and its place
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+# These fields shape a trial although no template names them, so a doubled column cannot just be left out.
 _ALWAYS_READ = (*SCRIPT_FIELDS, "error", "suggested_by", "accepted_by")
-HEADER_WITHIN = 30
-_SAMPLE = 1 << 18
+HEADER_WITHIN = 30  # rows from the top
+_SAMPLE_CHARACTERS = 1 << 18
+
+
+class Line(NamedTuple):
+    """One row of a table, with the line of the file on which it starts."""
+
+    number: int
+    cells: list[str]
+
+
+class _SeparatorFit(NamedTuple):
+    """How well a separator splits a table. The first field counts most."""
+
+    known_names: int
+    rows_of_usual_width: int
 
 
 def csv_rows(file: TextIO, name: str, is_known: IsKnown, warn: Warn | None) -> Rows:
-    """`is_known` tells the names that mark a row as the header."""
+    """The rows of a CSV or TSV file, whatever its separator and wherever its header."""
     csv.field_size_limit(LARGEST_TEXT)
     tabs_first = name.lower().endswith((".tsv", ".tab"))
-    dialect = dialect_of(file.read(_SAMPLE), is_known, tabs_first=tabs_first)
+    dialect = dialect_of(file.read(_SAMPLE_CHARACTERS), is_known, tabs_first=tabs_first)
     file.seek(0)
     if dialect["delimiter"] == "\t" and not _quotes_pair_up(file, dialect):
         dialect["quoting"] = csv.QUOTE_NONE  # tab-separated files often do not quote at all
-    separator, usual = dialect["delimiter"], "\t" if tabs_first else ","
+    separator = dialect["delimiter"]
+    usual = "\t" if tabs_first else ","
     unusual = None if separator == usual else _SEPARATOR_NAMES.get(separator, quote(separator))
     return under_header(_lines(file, name, dialect), name, is_known, warn, unusual)
 
 
 def dialect_of(sample: str, is_known: IsKnown, *, tabs_first: bool) -> dict[str, Any]:
-    def merit(separator: str) -> tuple[int, int]:
-        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
-        rows = [row for row in itertools.islice(reader, HEADER_WITHIN) if any(row)] or [[]]
-        known = max(sum(map(is_known, row)) for row in rows)
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        if known and any(len(row) == 1 and is_known(row[0]) for row in rows[:1]):
-            return known, sum(len(row) == 1 for row in rows)  # one column, whose text may hold any sign
-        return known, count if width > 1 else 0
+    """The options with which `csv.reader` reads a table that starts with this sample."""
+    if declared := re.match(r'"?sep=(.)', sample):  # Excel's way to name the separator
+        separator = declared[1]
+    else:
+        candidates = "\t" + _SEPARATORS if tabs_first else _SEPARATORS  # the first wins a tie
+        separator = max(candidates, key=lambda candidate: _fit_of(candidate, sample, is_known))
+    first_rows = list(itertools.islice(csv.reader(io.StringIO(sample), delimiter=separator), HEADER_WITHIN))
+    header = first_rows[header_index(first_rows, is_known)] if first_rows else []
+    # A header typed as `a, b, c` shows that the spaces are layout. Elsewhere they belong to the cell.
+    is_spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
+    return {"delimiter": separator, "skipinitialspace": is_spaced}
 
-    declared = re.match(r'"?sep=(.)', sample)
-    separator = declared[1] if declared else max("\t" + _SEPARATORS if tabs_first else _SEPARATORS, key=merit)
-    start = list(itertools.islice(csv.reader(io.StringIO(sample), delimiter=separator), HEADER_WITHIN))
-    header = start[header_index(start, is_known)] if start else []
-    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
-    return {"delimiter": separator, "skipinitialspace": spaced}
+
+def _fit_of(separator: str, sample: str, is_known: IsKnown) -> _SeparatorFit:
+    reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    rows = [row for row in itertools.islice(reader, HEADER_WITHIN) if any(row)]
+    if not rows:
+        return _SeparatorFit(0, 0)
+    known_names = max(sum(map(is_known, row)) for row in rows)
+    rows_by_width = Counter(map(len, rows))
+    if len(rows[0]) == 1 and is_known(rows[0][0]):
+        # The text in a table of one column may hold any sign, so the best separator splits the least.
+        return _SeparatorFit(known_names, rows_by_width[1])
+    usual_width, count = rows_by_width.most_common(1)[0]
+    return _SeparatorFit(known_names, count if usual_width > 1 else 0)
 
 
 def _quotes_pair_up(file: TextIO, dialect: dict[str, Any]) -> bool:
@@ -69,13 +99,16 @@ def _quotes_pair_up(file: TextIO, dialect: dict[str, Any]) -> bool:
 
 
 def _lines(file: TextIO, name: str, dialect: dict[str, Any]) -> Iterator[Line]:
-    reader = csv.reader((re.sub(r'" +$', '"', line) for line in file), strict=True, **dialect)
+    # A strict reader finds unclosed quotes, but would also refuse a space after a line's last quote.
+    trimmed = (re.sub(r'" +$', '"', line) for line in file)
+    reader = csv.reader(trimmed, strict=True, **dialect)
     number = 1
     try:
         for cells in reader:
-            if number > 1 or not cells or not cells[0].startswith("sep="):
-                yield number, cells
-            number = reader.line_num + 1
+            names_the_separator = number == 1 and bool(cells) and cells[0].startswith("sep=")
+            if not names_the_separator:
+                yield Line(number, cells)
+            number = reader.line_num + 1  # a quoted cell can span lines
     except csv.Error:
         raise SuiteError(
             'a quoted cell is not closed properly. Inside quotes, write a quote as ""', f"{name}:{number}"
@@ -83,42 +116,54 @@ def _lines(file: TextIO, name: str, dialect: dict[str, Any]) -> Iterator[Line]:
 
 
 def header_index(rows: list[list[str]], is_known: IsKnown) -> int:
-    """The first row with a known name that is not just a note above the table; else the first full one."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    known = [sum(map(is_known, row)) for row in rows]
-    named = [index for index, count in enumerate(known) if count]
-    if named:
-        return next(
-            (i for i in named if known[i] > known[named[0]] and widths[i] > widths[named[0]]), named[0]
-        )
-    usual = Counter(filter(None, widths)).most_common(1)
-    return next((index for index, width in enumerate(widths) if usual and width >= usual[0][0]), 0)
+    """Which row is the header: the first with a name that we know, or else the first of the usual width."""
+    widths = [sum(1 for cell in row if cell.strip()) for row in rows]
+    known_names = [sum(map(is_known, row)) for row in rows]
+    candidates = [index for index, count in enumerate(known_names) if count]
+    if candidates:
+        first = candidates[0]
+        # A note above the table can hold a known word too. The header then has more, and is wider.
+        for index in candidates:
+            if known_names[index] > known_names[first] and widths[index] > widths[first]:
+                return index
+        return first
+    if not any(widths):
+        return 0
+    usual_width = statistics.mode(width for width in widths if width)
+    return next(index for index, width in enumerate(widths) if width >= usual_width)
 
 
 def under_header(
     lines: Iterable[Line], name: str, is_known: IsKnown, warn: Warn | None, separator: str | None = None
 ) -> Rows:
-    """`separator` names an unusual one. Without `warn`, what would need a warning to be safe is refused."""
-    filled = ((number, cells) for number, cells in lines if any(cell.strip() for cell in cells))
-    start = list(itertools.islice(filled, HEADER_WITHIN))
-    if not start:
+    """The rows below a table's header.
+
+    `separator` names an unusual one, for the warning. Without `warn`, what would need a warning to be safe is
+    refused.
+    """
+    filled = (line for line in lines if any(cell.strip() for cell in line.cells))
+    first_lines = list(itertools.islice(filled, HEADER_WITHIN))
+    if not first_lines:
         return
-    index = header_index([cells for _, cells in start], is_known)
-    header = [cell.strip() for cell in start[index][1]]
-    columns = _usable_columns(header, f"{name}:{start[index][0]}", is_known, warn)
+    title_rows = header_index([line.cells for line in first_lines], is_known)
+    header_line = first_lines[title_rows]
+    header = [cell.strip() for cell in header_line.cells]
+    columns = _usable_columns(header, f"{name}:{header_line.number}", is_known, warn)
     decisions = []
     if separator and len(header) > 1:
         decisions.append(f"the separator was taken to be a {separator}")
-    if index:
+    if title_rows:
+        skipped = counted(title_rows, "title row")
         decisions.append(
-            f"the header was taken to be line {start[index][0]}, and {counted(index, 'title row')} above it "
-            "skipped"
+            f"the header was taken to be line {header_line.number}, and {skipped} above it skipped"
         )
     if warn and decisions:
         warn(f"{name}: {'; '.join(decisions)}.")
-    for number, cells in itertools.chain(start[index + 1 :], filled):
-        if [cell.strip() for cell in cells] == header or (cells == ["```"] and len(header) > 1):
-            continue  # two exports joined, or a table copied from a chat
+    for number, cells in itertools.chain(first_lines[title_rows + 1 :], filled):
+        if [cell.strip() for cell in cells] == header:
+            continue  # two exports were joined
+        if cells == ["```"] and len(header) > 1:
+            continue  # the table was copied from a chat, with its fence
         if any(cell.strip() for cell in cells[len(header) :]):
             raise SuiteError(
                 f"this row has {len(cells)} cells and the header has {len(header)}. "

@@ -9,15 +9,15 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_TEXT, megabytes
 from nofluke.core.workspace import shown
 
-_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # These are offered to the library so that it does not take them for Windows-1252. They are too
 # alike to be told apart on a short file, so the user has to name them.
 _REFUSED = ("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5")
 # A lone "à" is a Russian letter too, so one of those must be this many times as likely to win.
 _LEAD = 10
 _NOISE = 0.005  # confidences below this say nothing
-_PIECE = 64
-_SAMPLE = 1 << 16
+_PIECE = 64  # bytes; enough for a letter with the words round it
+_SAMPLE = 1 << 16  # bytes
 
 
 def open_text(path: Path, encoding: str | None = None) -> TextIO:
@@ -34,6 +34,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def read_rest(file: TextIO, name: str) -> str:
+    """The remaining text of an open file. Raises SuiteError if the file is too large to hold."""
     if os.fstat(file.fileno()).st_size > LARGEST_TEXT:
         raise SuiteError(
             f"this is read whole, and is over the limit of {megabytes(LARGEST_TEXT)}. "
@@ -45,12 +46,12 @@ def read_rest(file: TextIO, name: str) -> str:
 
 def encoding_of(path: Path) -> str:
     """The encoding in which the whole file can be read. Raises SuiteError."""
-    if not (sample := _telling_part(path)):
+    if not (sample := _non_ascii_sample(path)):
         return _verified(path, "utf-8")
     import chardet  # it takes longer to load than most files take to read
 
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_READ + _REFUSED, compat_names=False
+        sample, ignore_threshold=True, include_encodings=_DETECTED + _REFUSED, compat_names=False
     )
     best = guesses[0]
     if best["encoding"] is None:
@@ -60,7 +61,8 @@ def encoding_of(path: Path) -> str:
             "this is a workbook or other binary data, not text. Name a workbook .xlsx", shown(path)
         )
     for guess in guesses:
-        if guess["encoding"] in _READ and (guess["confidence"] + _NOISE) * _LEAD >= best["confidence"]:
+        is_likely_enough = (guess["confidence"] + _NOISE) * _LEAD >= best["confidence"]
+        if guess["encoding"] in _DETECTED and is_likely_enough:
             return _verified(path, guess["encoding"])
     raise SuiteError(
         "this is not UTF-8, and its encoding cannot be told for sure. Save it as UTF-8, or name the "
@@ -69,7 +71,7 @@ def encoding_of(path: Path) -> str:
     )
 
 
-def _telling_part(path: Path) -> bytes:
+def _non_ascii_sample(path: Path) -> bytes:
     """The pieces of the file that are not plain ASCII. In a large file they can be few, and come late."""
     sample = bytearray()
     with path.open("rb") as file:
@@ -81,10 +83,11 @@ def _telling_part(path: Path) -> bytes:
 
 
 def _is_plain(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data
+    return data.isascii() and b"\0" not in data  # English in UTF-16 is ASCII with zeros between
 
 
 def _verified(path: Path, encoding: str) -> str:
+    """The encoding, once the whole file has decoded in it, so that no later row can fail midway."""
     try:
         line = _first_bad_line(path, encoding)
     except LookupError:
@@ -95,8 +98,10 @@ def _verified(path: Path, encoding: str) -> str:
 
 
 def _first_bad_line(path: Path, encoding: str) -> int | None:
-    """Raises SuiteError for a line that is too long to hold."""
-    decoder, line, length = codecs.getincrementaldecoder(encoding)(), 1, 0
+    """The first line that does not decode, or None. Raises SuiteError for one that is too long to hold."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    length = 0  # of the line so far, to the nearest chunk
     with path.open("rb") as file:
         while True:
             chunk = file.read(_SAMPLE)

@@ -1,4 +1,8 @@
-"""YAML 1.2 as JSON-like data that knows its lines."""
+"""YAML 1.2 as JSON-like data that knows its lines.
+
+The library parses the text into nodes, and the values are built here. That keeps each value's line for
+messages, bounds what aliases can expand to, and leaves as text whatever JSON has no type for.
+"""
 
 import re
 from typing import Any
@@ -9,6 +13,7 @@ from nofluke.core.places import PlacedDict, PlacedList
 from nofluke.core.values import WrittenNumber
 
 _TAG = "tag:yaml.org,2002:"
+# Words in the library's message, each with the fix that it points to.
 _HINTS = {
     "\t": "Indent with spaces, not tabs",
     "\\t": "Indent with spaces, not tabs",
@@ -18,7 +23,7 @@ _HINTS = {
 
 
 def parse_yaml(text: str, name: str) -> Any:
-    """Dates, `No` and `007` stay text. A repeated key is an error."""
+    """The data in a YAML text. Dates, `No` and `007` stay text. A repeated key is an error."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -29,32 +34,45 @@ def parse_yaml(text: str, name: str) -> Any:
         root = YAML(typ="safe", pure=True).compose(text)
         return None if root is None else _Builder(name, len(text)).value(root)
     except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        hint = next(
-            (hint for sign, hint in _HINTS.items() if sign in str(error).splitlines()[0] + problem),
-            "Check the indentation, and quote text that holds a colon or starts with a sign",
-        )
-        if ":\xa0" in text:
-            hint = "A no-break space follows a colon; retype it as an ordinary space"
-        line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
-        raise SuiteError(f"not valid YAML: {problem}. {hint}", f"{name}:{line}") from None
+        raise _explained(error, text, name) from None
     except RecursionError:
         raise SuiteError(TOO_DEEP, name) from None
 
 
+def _explained(error: Exception, text: str, name: str) -> SuiteError:
+    """The library's error with its line and a likely fix."""
+    first_line = str(error).splitlines()[0]
+    problem = getattr(error, "problem", None) or first_line
+    hints = [hint for words, hint in _HINTS.items() if words in first_line + problem]
+    if ":\xa0" in text:
+        hint = "A no-break space follows a colon; retype it as an ordinary space"
+    elif hints:
+        hint = hints[0]
+    else:
+        hint = "Check the indentation, and quote text that holds a colon or starts with a sign"
+    # An error about a forbidden character has a position in the text, and no mark.
+    mark = getattr(error, "problem_mark", None)
+    lines_before = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
+    return SuiteError(f"not valid YAML: {problem}. {hint}", f"{name}:{lines_before + 1}")
+
+
 class _Builder:
+    """Builds data from the library's nodes, within limits: aliases of aliases can make a short file huge."""
+
     def __init__(self, name: str, size: int) -> None:
         self._name = name
-        self._values_left, self._text_left, self._depth = 2 * size + MOST_ALIASED_VALUES, LARGEST_TEXT, 0
+        self._values_left = 2 * size + MOST_ALIASED_VALUES
+        self._text_left = LARGEST_TEXT
+        self._depth = 0
 
     def _place(self, node: Any) -> str:
         return f"{self._name}:{node.start_mark.line + 1}"
 
     def value(self, node: Any) -> Any:
         self._values_left -= 1
-        self._text_left -= len(node.value) if node.id == "scalar" else 0
-        if min(self._values_left, self._text_left) < 0:
+        if node.id == "scalar":
+            self._text_left -= len(node.value)
+        if self._values_left < 0 or self._text_left < 0:
             raise SuiteError("its aliases expand too far. Write the values out", self._name)
         if self._depth >= DEEPEST and node.id != "scalar":
             raise SuiteError(f"{TOO_DEEP}. Perhaps an alias contains itself", self._place(node))
@@ -76,9 +94,10 @@ class _Builder:
         return _scalar(str(node.tag).removeprefix(_TAG), node.value)
 
     def _mapping(self, node: Any) -> PlacedDict:
-        mapping, merged = PlacedDict(place=self._place(node)), list[Any]()
+        mapping = PlacedDict(place=self._place(node))
+        merged: list[Any] = []  # the nodes after `<<`, which give way to the mapping's own keys
         for key, value in node.value:
-            if key.id != "scalar":
+            if key.id != "scalar":  # YAML reads a bare {{ x }} as a mapping whose key is a mapping
                 raise SuiteError('a template must be in quotes, like "{{ expected }}"', self._place(key))
             name = key.value.strip()
             if name in mapping:
@@ -101,6 +120,7 @@ class _Builder:
 
 
 def _scalar(kind: str, text: str) -> Any:
+    """A number only where it is plainly one, so that `007`, `0x1F` and `1_000` keep their spelling."""
     if kind == "null":
         return None
     if kind == "bool" and text.lower() in ("true", "false"):
