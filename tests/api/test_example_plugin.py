@@ -75,6 +75,7 @@ def test_each_of_its_kinds_can_hold_a_release(project, server, installed):
     assert (run.code, statuses(run)["in_time"]) == (1, "fail"), run.err
     assert {name: counts["passed"] for name, counts in run.target["checks"].items()} == {
         "max_sentences": 0,
+        "tone": 0,
         "tone.fits": 0,
     }
     assert "no question is near enough" in run.err

@@ -16,6 +16,7 @@ SURFACE = [
     checks.Check,
     checks.Score,
     checks.CheckTraits,
+    checks.JudgeCheck,
     gates.Gate,
     gates.CaseSample,
     gates.Verdict,
@@ -30,7 +31,14 @@ SURFACE = [
     nofluke.Trial,
 ]
 # Members that only nofluke's own code reads or fills in, so their types stay private.
-FOR_OUR_OWN_USE = {"CaseSample.judges", "Result.ruling", "TargetTraits.code", "Trial.rejection"}
+FOR_OUR_OWN_USE = {
+    "CaseSample.judges",
+    "JudgeCheck.members",
+    "JudgeCheck.released",
+    "Result.ruling",
+    "TargetTraits.code",
+    "Trial.rejection",
+}
 
 
 def annotations_of(owner):

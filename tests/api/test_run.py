@@ -46,7 +46,7 @@ def test_mistakes_raise_at_once():
 def test_a_plugin_adds_a_check_and_a_target_through_an_entry_point(project, monkeypatch):
     project.write("site/shout-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: shout\nVersion: 1\n")
     project.write("site/shout-1.dist-info/entry_points.txt", "[nofluke.kinds]\nshout = shout\n")
-    code = (REPOSITORY / "docs/python.md").read_text().partition("## Plugins")[2].split("```")[1]
+    code = (REPOSITORY / "docs/plugins.md").read_text().split("```")[1]
     project.write("site/shout.py", code.removeprefix("python"))
     monkeypatch.setenv("PYTHONPATH", "site")
     cases = [{"input": "two words"}, {"input": "now three words"}]

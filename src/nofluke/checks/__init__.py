@@ -7,13 +7,17 @@ one for each cause. Kinds register themselves as a plugin's do, and no other pac
 Read `nofluke/core/check.py` first, and then `cost.py` for the simplest kinds. The folders group kinds by what
 they read: `text`, `structure`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those that ask a
 model. `list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
+Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
+from nofluke.checks.judges.questions import Answers, Ask
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
+from nofluke.checks.judges.votes import Vote
 from nofluke.checks.leaks.no_leak import NoLeak
 from nofluke.checks.numbers.between import Between
 from nofluke.checks.numbers.has_number import HasNumber
@@ -38,13 +42,20 @@ from nofluke.checks.tools.routes import Route
 from nofluke.checks.tools.state import State
 from nofluke.checks.tools.writes_within import WritesWithin
 from nofluke.core.check import Check
+from nofluke.core.check_errors import CannotCheck
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.judge import Material
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence
+from nofluke.providers.models import ChatModel
 
 __all__ = [
+    "Answers",
+    "Ask",
     "Between",
     "CallsTool",
+    "CannotCheck",
+    "ChatModel",
     "Check",
     "CheckTraits",
     "Cites",
@@ -58,7 +69,9 @@ __all__ = [
     "IsJson",
     "JsonSchema",
     "Judge",
+    "JudgeCheck",
     "Matches",
+    "Material",
     "MaxCost",
     "MaxLatency",
     "MaxLength",
@@ -90,5 +103,6 @@ __all__ = [
     "Todo",
     "ToolArguments",
     "ToolOrder",
+    "Vote",
     "WritesWithin",
 ]

@@ -5,15 +5,26 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, dataclass_transform
 
 from nofluke import Case, Result, Trial
+from nofluke.checks.judges.base import JudgeCheck
+from nofluke.checks.judges.questions import Answers
+from nofluke.checks.judges.questions import Ask
 from nofluke.checks.judges.settings import Judge
+from nofluke.checks.judges.votes import Vote
 from nofluke.core.check import Check
+from nofluke.core.check_errors import CannotCheck
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.judge import Material
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence
+from nofluke.providers.models import ChatModel
 
 __all__ = [
+    "Answers",
+    "Ask",
     "Between",
     "CallsTool",
+    "CannotCheck",
+    "ChatModel",
     "Check",
     "CheckTraits",
     "Cites",
@@ -27,7 +38,9 @@ __all__ = [
     "IsJson",
     "JsonSchema",
     "Judge",
+    "JudgeCheck",
     "Matches",
+    "Material",
     "MaxCost",
     "MaxLatency",
     "MaxLength",
@@ -59,6 +72,7 @@ __all__ = [
     "Todo",
     "ToolArguments",
     "ToolOrder",
+    "Vote",
     "WritesWithin",
 ]
 
@@ -246,7 +260,7 @@ class Equals(Check, _Extensible):
     ) -> None: ...
     def judge(self, case: Case, trial: Trial) -> Result: ...
 
-class Grounded(Judge, _Extensible):
+class Grounded(JudgeCheck, _Extensible):
     name: str | None | Any = ...
     blocker: bool | Any = ...
     at: str | None | Any = ...
@@ -731,7 +745,7 @@ class OneOf(Check, _Extensible):
     ) -> None: ...
     def judge(self, case: Case, trial: Trial) -> Result: ...
 
-class Prefers(Judge, _Extensible):
+class Prefers(JudgeCheck, _Extensible):
     name: str | None | Any = ...
     blocker: bool | Any = ...
     at: str | None | Any = ...
@@ -973,7 +987,7 @@ class Route(Check, _Extensible):
     ) -> None: ...
     def judge(self, case: Case, trial: Trial) -> Result: ...
 
-class Rubric(Judge, _Extensible):
+class Rubric(JudgeCheck, _Extensible):
     name: str | None | Any = ...
     blocker: bool | Any = ...
     at: str | None | Any = ...
