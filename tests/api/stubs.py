@@ -8,6 +8,7 @@ declares every built-in kind anew on top of its public base class, and passes th
 import ast
 import inspect
 import re
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -141,6 +142,8 @@ def type_text(annotation: Any, known: set[str] = NAMES_IN_PREAMBLE) -> str:
         return " | ".join(union_members(annotation))
     if origin is Literal:
         return re.sub(r"^typing\.", "", repr(annotation))
+    if origin is Callable:
+        return "Callable[..., Any]"
     if annotation is ...:
         return "..."
     if annotation is type(None):

@@ -811,7 +811,7 @@ class Python(Score, _Extensible):
     score: bool | Any = ...
     def __init__(
         self,
-        function: Any,
+        function: str | Callable[..., Any],
         *,
         score: bool | str = False,
         min: float | str | None = None,

@@ -10,6 +10,7 @@ from pydantic import Field, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.released_target import ReleasedMethods, released_override, with_released_overrides
+from nofluke.core.signatures import Accepts
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Evidence, Page, Reply, Touch, Trial
 from nofluke.core.units import Count, Label, Labels
@@ -172,8 +173,8 @@ class Target(Kind, ReleasedMethods):
     sources: Labels = Field(
         (), description="More files and folders whose content is part of its fingerprint."
     )
-    fixture: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
-        None, description="file.py:generator. It sets up, yields the trial's world, and tears down."
+    fixture: Annotated[Any, WithJsonSchema({"type": "string"}), Accepts(str | Callable[..., Any] | None)] = (
+        Field(None, description="file.py:generator. It sets up, yields the trial's world, and tears down.")
     )
     attempts: Count = Field(
         1, description="A failed trial is tried again up to this many times in all. Gates read the first."

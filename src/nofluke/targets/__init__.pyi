@@ -59,7 +59,7 @@ class Browser(Target, _Extensible):
         headers: Mapping[str, float | str] = ...,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...
 
@@ -85,7 +85,7 @@ class Command(Target, _Extensible):
         state: str | None = None,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...
 
@@ -117,7 +117,7 @@ class Http(Target, _Extensible):
         state: str | None = None,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...
 
@@ -151,7 +151,7 @@ class Model(Target, _Extensible):
         price: Any = None,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...
 
@@ -163,11 +163,11 @@ class Python(Target, _Extensible):
     function: Any = _field(kw_only=False)
     def __init__(
         self,
-        function: Any,
+        function: str | Callable[..., Any],
         *,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...
 
@@ -191,6 +191,6 @@ class Recorded(Target, _Extensible):
         sample: float | str = ...,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
-        fixture: Any = None,
+        fixture: str | Callable[..., Any] | None = None,
         attempts: int = 1,
     ) -> None: ...

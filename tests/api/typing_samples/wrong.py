@@ -18,6 +18,7 @@ checks.IsJson(True)  # type: ignore[call-arg]
 checks.Contains("a", "b")  # type: ignore[call-arg]
 checks.MaxLength(1.5)  # type: ignore[arg-type]
 checks.Rubric("It is polite", own_judge="openai:gpt-4o")  # type: ignore[call-arg]
+targets.Python(1)  # type: ignore[arg-type]
 targets.Http("http://localhost", method="FETCH")  # type: ignore[arg-type]
 
 nofluke.run(repeat=5)  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, WithJsonSchema
 from nofluke.capture.user_code.calls import user_calls_of
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
+from nofluke.core.signatures import Accepts
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.imports import imports_of
@@ -25,7 +26,10 @@ def _check_reference(value: Any) -> Any:
 
 # The type of an option that takes a function: by name, or in the Python API as the function itself.
 Function = Annotated[
-    Any, AfterValidator(_check_reference), WithJsonSchema({"type": "string", "pattern": ":"})
+    Any,
+    AfterValidator(_check_reference),
+    WithJsonSchema({"type": "string", "pattern": ":"}),
+    Accepts(str | Callable[..., Any]),
 ]
 
 
