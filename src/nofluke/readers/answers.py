@@ -12,6 +12,7 @@ from nofluke.readers.replies import trial_from
 from nofluke.readers.traces import SPANS, reply_in_spans
 
 _MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
+_NOT_MEASURED = ("", "nan", "n/a")  # how tables leave a measure out
 # The fields that a trial can do without, and what each gives it.
 OPTIONAL_FIELDS = {
     "messages": Evidence.TOOL_CALLS,
@@ -25,23 +26,24 @@ OPTIONAL_FIELDS = {
 
 
 def reply_of(row: Mapping[str, Any], without: Collection[str] = ()) -> Reply:
-    """Raises ValueError for a bad row, and TargetFailed for a trace that ended in an error."""
+    """The reply that a row records, leaving out the optional fields in `without`.
+
+    Raises ValueError for a bad row, and TargetFailed for a trace that ended in an error.
+    """
     fields = {key: value for key, value in row.items() if key not in ANSWER_NAMES and key not in CASE_NAMES}
     if SPANS in row:
         return reply_in_spans(row[SPANS], fields)
-    for name, problem in row.unreadable.items() if isinstance(row, Row) else ():
+    unreadable = row.unreadable if isinstance(row, Row) else {}
+    for name, problem in unreadable.items():
         if name not in without:
             raise ValueError(problem)
     row = {name: value for name, value in row.items() if name not in without and not _is_missing(name, value)}
-    measures: dict[str, Any] = {}
-    for name, read in _MEASURES.items():
-        if row.get(name) is not None and as_text(row[name]).strip().lower() not in ("", "nan", "n/a"):
-            measures[name] = read(row[name])
-            if measures[name] is None:
-                raise ValueError(f"{name}: {quote(row[name])} is not a plain number. Write it like 1234.5")
+    measures = _measures_in(row)
     output = row.get("output", NOT_GIVEN)
+    if output in (None, "") and row.get("error"):
+        output = NOT_GIVEN  # the call failed, so the blank is not its answer
     return Reply(
-        NOT_GIVEN if output in (None, "") and row.get("error") else output,
+        output,
         messages=row.get("messages"),
         retrieved=row.get("retrieved"),
         state=row.get("state"),
@@ -49,6 +51,18 @@ def reply_of(row: Mapping[str, Any], without: Collection[str] = ()) -> Reply:
         fields=fields,
         **measures,
     )
+
+
+def _measures_in(row: Mapping[str, Any]) -> dict[str, Any]:
+    measures = {}
+    for name, read in _MEASURES.items():
+        value = row.get(name)
+        if value is None or as_text(value).strip().lower() in _NOT_MEASURED:
+            continue
+        measures[name] = read(value)
+        if measures[name] is None:
+            raise ValueError(f"{name}: {quote(value)} is not a plain number. Write it like 1234.5")
+    return measures
 
 
 def _is_missing(name: str, value: Any) -> bool:
@@ -72,11 +86,12 @@ def without_answer(row: Row) -> Row:
     """The same row, left with only its case's fields."""
     for name in ANSWER_NAMES:
         row.pop(name, None)
-        if row.renamed.get(name) not in (*CASE_NAMES, None):
-            row.pop(row.renamed[name], None)
+        name_in_file = row.renamed.get(name)
+        if name_in_file is not None and name_in_file not in CASE_NAMES:
+            row.pop(name_in_file, None)
     return row
 
 
 def draw_of(id_: str) -> float:
-    """From 0 to 1. A sample is the lowest, so the same rows are drawn each time."""
-    return int(fingerprint("sample", id_), 16) / 16**16
+    """A fixed number from 0 to 1 for an id. A sample takes the lowest, so it always draws the same rows."""
+    return int(fingerprint("sample", id_), 16) / 2**64  # a fingerprint has 64 bits

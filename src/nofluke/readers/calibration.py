@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,14 @@ from nofluke.readers.formats import read_versioned
 
 CALIBRATION_FILE = "judge-calibration.json"
 CALIBRATION_FORMAT = 1
+_LARGEST_COUNT = 1e12
 _FIX = "Restore it, or delete it and run `nofluke judge calibrate`"
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
+    """How one exact judge did against people's labels. The field names are those of the file."""
+
     suite: str  # the file's name
     profile: str | None
     check: str
@@ -34,6 +38,7 @@ class Calibration:
 
 
 def _named(value: Any) -> Any:
+    """The value with its named tuples as mappings, since JSON would write them as bare lists."""
     value = value._asdict() if hasattr(value, "_asdict") else value
     return {key: _named(item) for key, item in value.items()} if isinstance(value, dict) else value
 
@@ -44,19 +49,26 @@ class _File:
 
 
 def calibration_text(judges: dict[str, Calibration]) -> str:
-    entries = {judge: _named(dataclasses.asdict(found)) for judge, found in sorted(judges.items())}
+    """The content of a calibration file, from calibrations by the judge's fingerprint."""
+    entries = {judge: _named(dataclasses.asdict(judges[judge])) for judge in sorted(judges)}
     return json.dumps({"format": CALIBRATION_FORMAT, "judges": entries}, indent=1) + "\n"
 
 
 def read_calibrations(folder: Path) -> dict[str, Calibration]:
-    """By the judge's fingerprint."""
+    """The calibrations beside a suite, by the judge's fingerprint."""
     path = folder / CALIBRATION_FILE
     if not path.exists():
         return {}
     judges = read_versioned(path, _File, "calibration", CALIBRATION_FORMAT, _FIX).judges
-    for found in judges.values():
-        tallies = [found.overall, *(tally for values in found.slices.values() for tally in values.values())]
-        counts = [found.held_back, found.sampled, found.real, *(side for tally in tallies for side in tally)]
-        if not all(0 <= cell < 1e12 for side in counts for cell in side):
-            raise SuiteError(f'the counts of "{found.check}" are impossible. {_FIX}', shown(path))
+    for calibration in judges.values():
+        counts = (count for confusion in _confusions_in(calibration) for count in confusion)
+        if not all(0 <= count < _LARGEST_COUNT for count in counts):
+            raise SuiteError(f'the counts of "{calibration.check}" are impossible. {_FIX}', shown(path))
     return judges
+
+
+def _confusions_in(calibration: Calibration) -> Iterator[Confusion]:
+    yield from (calibration.held_back, calibration.sampled, calibration.real)
+    slices = [tally for values in calibration.slices.values() for tally in values.values()]
+    for tally in (calibration.overall, *slices):
+        yield from (tally.counted, tally.weighted)

@@ -18,6 +18,7 @@ from nofluke.readers.text import open_text
 
 LABELS_FILE = "judge-labels.jsonl"
 LABELS_FORMAT = 1
+# How an output came to be labelled. "written" is an answer that a person wrote, and no trial gave.
 Origin = Literal["random", "oversampled", "uncertain", "written"]
 
 
@@ -48,15 +49,19 @@ class Draw:
 
 @dataclass(frozen=True, slots=True)
 class Label:
+    """What one person said of one item."""
+
     item: str
     rater: str
     passed: bool | None  # None takes the rater's label back
-    adjudicates: bool
+    adjudicates: bool  # it settles the item, whatever the other raters said
     note: str
     made: str
 
 
-class Verdict(NamedTuple):
+class PeoplesVerdict(NamedTuple):
+    """What people's labels come to for one item, and who gave that answer."""
+
     passed: bool
     by: str
 
@@ -65,55 +70,72 @@ Record = Item | Draw | Label
 _KINDS: dict[str, type[Record]] = {"item": Item, "draw": Draw, "label": Label}
 
 
-def majority(votes: Mapping[str, bool]) -> Verdict | None:
-    """None where there is no vote, or an even split."""
-    sides = [[rater for rater, vote in votes.items() if vote is side] for side in (False, True)]
-    passed = len(sides[1]) > len(sides[0])
-    return None if len(sides[0]) == len(sides[1]) else Verdict(passed, ", ".join(sides[passed]))
+def majority(votes: Mapping[str, bool]) -> PeoplesVerdict | None:
+    """The verdict of most raters. None where there is no vote, or an even split."""
+    passing = [rater for rater, vote in votes.items() if vote is True]
+    failing = [rater for rater, vote in votes.items() if vote is False]
+    if len(passing) == len(failing):
+        return None
+    passed = len(passing) > len(failing)
+    return PeoplesVerdict(passed, ", ".join(passing if passed else failing))
 
 
 @dataclass(slots=True)
 class Labels:
+    """A labels file, with its lines applied in order."""
+
     items: dict[tuple[str, str], Item] = field(default_factory=dict)  # by suite and id
     draws: list[Draw] = field(default_factory=list)
     votes: dict[str, dict[str, bool]] = field(default_factory=dict)  # by item, then rater; the newest counts
-    rulings: dict[str, Verdict] = field(default_factory=dict)  # adjudications
+    adjudications: dict[str, PeoplesVerdict] = field(default_factory=dict)  # by item
     notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and rater
 
-    def take(self, record: Record) -> None:
-        if isinstance(record, Label):
-            self.notes[record.item, record.rater] = record.note
+    def apply(self, record: Record) -> None:
+        """Takes in one more line of the file."""
         if isinstance(record, Item):
             self.items.setdefault((record.suite, record.id), record)
         elif isinstance(record, Draw):
             self.draws.append(record)
-        elif record.passed is None:
-            if record.adjudicates:
-                self.rulings.pop(record.item, None)
-            elif (
-                self.votes.get(record.item, {}).pop(record.rater, None) is not None
-                and not self.votes[record.item]
-            ):
-                del self.votes[record.item]
-        elif record.adjudicates:
-            self.rulings[record.item] = Verdict(record.passed, record.rater)
         else:
-            self.votes.setdefault(record.item, {})[record.rater] = record.passed
+            self.notes[record.item, record.rater] = record.note
+            if record.adjudicates:
+                self._adjudicate(record)
+            else:
+                self._vote(record)
 
-    def verdicts(self) -> dict[str, Verdict]:
-        agreed = {item: found for item, votes in self.votes.items() if (found := majority(votes))}
-        return {**agreed, **self.rulings}
+    def _adjudicate(self, label: Label) -> None:
+        if label.passed is None:
+            self.adjudications.pop(label.item, None)
+        else:
+            self.adjudications[label.item] = PeoplesVerdict(label.passed, label.rater)
+
+    def _vote(self, label: Label) -> None:
+        votes = self.votes.setdefault(label.item, {})
+        if label.passed is None:
+            votes.pop(label.rater, None)
+        else:
+            votes[label.rater] = label.passed
+        if not votes:  # an item in `votes` without a verdict counts as disputed
+            del self.votes[label.item]
+
+    def verdicts(self) -> dict[str, PeoplesVerdict]:
+        """The verdict on each item that has one. An adjudication wins over the votes."""
+        agreed = {item: verdict for item, votes in self.votes.items() if (verdict := majority(votes))}
+        return {**agreed, **self.adjudications}
 
     def of_suite(self, suite: str) -> list[Item]:
         return [item for item in self.items.values() if item.suite == suite]
 
     def disputed(self, suite: str) -> list[Item]:
+        """The suite's items whose votes are evenly split, and that nobody has adjudicated."""
         split = self.votes.keys() - self.verdicts().keys()
         return [item for item in self.of_suite(suite) if item.id in split]
 
 
 def read_labels(folder: Path) -> Labels:
-    path, labels = folder / LABELS_FILE, Labels()
+    """The labels beside a suite, which are empty if there is no file."""
+    path = folder / LABELS_FILE
+    labels = Labels()
     if not path.exists():
         return labels
     from pydantic import TypeAdapter
@@ -123,10 +145,11 @@ def read_labels(folder: Path) -> Labels:
         for number, line in enumerate(file, 1):
             place = f"{shown(path)}:{number}"
             try:
-                if data := line.strip() and parse_json(line):
+                data = parse_json(line) if line.strip() else None
+                if data:
                     if data["format"] > LABELS_FORMAT:
                         raise SuiteError("a newer nofluke wrote these labels. Upgrade nofluke", place)
-                    labels.take(readers[data["kind"]].validate_python(data))
+                    labels.apply(readers[data["kind"]].validate_python(data))
             except (ValueError, LookupError, TypeError):
                 raise SuiteError(
                     "this line is damaged. Repair or delete it; after a merge, keep the lines of both sides",
@@ -136,15 +159,20 @@ def read_labels(folder: Path) -> Labels:
 
 
 def append_labels(folder: Path, records: Iterable[Record]) -> None:
-    names, path = {kind: name for name, kind in _KINDS.items()}, folder / LABELS_FILE
+    """Adds lines to the labels file in this folder."""
+    path = folder / LABELS_FILE
+    names = {kind: name for name, kind in _KINDS.items()}
     lines = []
     for record in records:
         data = {"format": LABELS_FORMAT, "kind": names[type(record)], **dataclasses.asdict(record)}
-        data.update({"shown": record.shown._asdict()} if isinstance(record, Item) else {})
+        if isinstance(record, Item):
+            data["shown"] = record.shown._asdict()  # by name, where JSON would write a list
         lines.append(json.dumps(data, default=str) + "\n")
     try:
         with path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
-            file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + "".join(lines).encode())
+            if file.read(1) not in (b"", b"\n"):  # an editor dropped the last newline
+                lines.insert(0, "\n")
+            file.write("".join(lines).encode())
     except OSError as error:
         raise SuiteError(f"cannot be written: {error.strerror}", shown(path)) from None

@@ -1,48 +1,72 @@
-"""Transcripts in OpenAI or Anthropic shape, and retrieved documents."""
+"""Transcripts in OpenAI or Anthropic shape, and retrieved documents.
+
+A check such as `never_calls` passes when it sees no call. So a message that seems to hold a call in some
+other shape is refused, and never read as plain text.
+"""
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from nofluke.core.cells import PythonCell
 from nofluke.core.tool import documents_in_result
 from nofluke.core.trial import Document, Message, Step, ToolCall
 from nofluke.core.values import as_number, as_text, loose, parse_json, quote
 
+# The keys under which providers put a call's arguments.
 _ARGUMENTS = ("arguments", "input", "args", "action")
 DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
+# What libraries call a tool call, as `loose` spells it.
 _CALL_NAMES = ("toolcall", "toolcalls", "tooluse", "functioncall", "toolinvocation", "toolinvocations")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
+_RESULT_ROLES = ("tool", "function")
+
+
+class _ToolResult(NamedTuple):
+    text: str
+
+
+class _Item(NamedTuple):
+    """One thing in a message. The id ties a tool's result to its call."""
+
+    call_id: str
+    content: Message | ToolCall | _ToolResult
 
 
 def text_of(content: Any) -> str:
     """The text in a message's content, which is a string or a list of parts."""
     if not isinstance(content, list):
         return "" if content is None else as_text(content)
-    return "".join(
-        part if isinstance(part, str) else part.get("text") or part.get("refusal") or ""
-        for part in content
-        if isinstance(part, str) or (isinstance(part, dict) and part.get("type", "text") in _TEXT_PARTS)
-    )
+    return "".join(map(_text_of_part, content))
+
+
+def _text_of_part(part: Any) -> str:
+    if isinstance(part, str):
+        return part
+    if isinstance(part, dict) and part.get("type", "text") in _TEXT_PARTS:
+        return part.get("text") or part.get("refusal") or ""
+    return ""
 
 
 def read_steps(messages: Any) -> tuple[Step, ...]:
-    """Raises ValueError for anything that is not a transcript."""
+    """The messages and tool calls of a transcript, each call with its result. Raises ValueError."""
     if not isinstance(messages, list) or not all(
         isinstance(message, dict) and ("role" in message or "type" in message) for message in messages
     ):
         raise ValueError(f"messages must be a list in which each has a role, not {quote(messages)}")
     steps: list[Any] = []
-    waiting: dict[str, list[int]] = {}  # ids get reused, so a result goes to the newest open call
+    # The indexes of the calls that have no result yet. Ids get reused, so a result goes to the newest.
+    open_calls: dict[str, list[int]] = {}
     try:
-        for call_id, item in (found for message in messages for found in _all_items(message)):
-            if isinstance(item, ToolCall):
-                waiting.setdefault(call_id, []).append(len(steps))
-            if isinstance(item, ToolCall | Message):
-                steps.append(item)
-            elif waiting.get(call_id):
-                index = waiting[call_id].pop()
-                steps[index] = dataclasses.replace(steps[index], result=item)
+        for message in messages:
+            for call_id, content in _all_items(message):
+                if isinstance(content, ToolCall):
+                    open_calls.setdefault(call_id, []).append(len(steps))
+                if not isinstance(content, _ToolResult):
+                    steps.append(content)
+                elif open_calls.get(call_id):
+                    index = open_calls[call_id].pop()
+                    steps[index] = dataclasses.replace(steps[index], result=content.text)
     except (AttributeError, KeyError, TypeError):
         raise ValueError(
             f"messages are in neither OpenAI's shape nor Anthropic's: {quote(messages)}"
@@ -51,7 +75,7 @@ def read_steps(messages: Any) -> tuple[Step, ...]:
 
 
 def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
-    """Each with its id."""
+    """The tool calls in these messages, each after its id."""
     return [
         (id_, item) for message in messages for id_, item in _items(message) if isinstance(item, ToolCall)
     ]
@@ -66,52 +90,64 @@ def mentions_calls(value: Any) -> bool:
     kind = loose(str(value.get("type") or value.get("part_kind") or ""))
     if kind.endswith(("toolresult", "calloutput", "callresponse")):  # a tool may return anything
         return False
-    if kind in _CALL_NAMES or kind == "dynamictool" or (kind.startswith("tool") and "toolCallId" in value):
+    is_vercel_call = kind == "dynamictool" or (kind.startswith("tool") and "toolCallId" in value)
+    if kind in _CALL_NAMES or is_vercel_call:
         return True
-    return any(
-        (loose(key) in _CALL_NAMES and bool(item) and isinstance(item, list | dict)) or mentions_calls(item)
-        for key, item in value.items()
-    )
+    for key, item in value.items():
+        holds_calls = loose(key) in _CALL_NAMES and isinstance(item, list | dict) and len(item) > 0
+        if holds_calls or mentions_calls(item):
+            return True
+    return False
 
 
-def _all_items(message: dict[str, Any]) -> list[tuple[str, Any]]:
+def _all_items(message: dict[str, Any]) -> list[_Item]:
     """Raises ValueError for a call in a shape that is not read, which would pass a check that forbids it."""
     items = list(_items(message))
-    is_result = message.get("role") in ("tool", "function")
-    if not is_result and not any(isinstance(item, ToolCall) for _, item in items) and mentions_calls(message):
+    is_result = message.get("role") in _RESULT_ROLES
+    has_call = any(isinstance(item.content, ToolCall) for item in items)
+    if not is_result and not has_call and mentions_calls(message):
         raise ValueError(f"a tool call is in neither OpenAI's shape nor Anthropic's: {quote(message)}")
     return items
 
 
-def _items(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Messages, tool calls and tool results, each with its call's id."""
+def _items(message: dict[str, Any]) -> Iterator[_Item]:
+    """The text, tool calls and tool results in one message."""
     role, content = message.get("role"), message.get("content")
-    if role in ("tool", "function"):
-        yield str(message.get("tool_call_id")), text_of(content)
+    if role in _RESULT_ROLES:
+        yield _Item(str(message.get("tool_call_id")), _ToolResult(text_of(content)))
         return
     if role and (text := text_of(content) or text_of(message.get("refusal"))):
-        yield "", Message(str(role), text)
-    for call in [*(message.get("tool_calls") or []), *filter(None, [message.get("function_call")])]:
-        yield str(call.get("id")), _call(call.get("function") or call)
-    parts = [message, *(content if isinstance(content, list) else []), *(message.get("parts") or [])]
-    for part in filter(lambda part: isinstance(part, dict), parts):
-        kind, own_id = str(part.get("type")), str(part.get("call_id", part.get("id")))
-        if kind.endswith("tool_result"):
-            yield str(part.get("tool_use_id")), text_of(part.get("content"))
-        elif kind.endswith("_call_output"):
-            yield own_id, text_of(part.get("output"))
-        elif kind.endswith(
-            ("tool_use", "_call", "-call")
-        ):  # a provider's own tools have no name but their type
-            yield own_id, _call({"name": part.get("toolName", kind), **part})
-        elif inner := part.get("function") or part.get("functionCall") or part.get("toolUse"):
-            yield own_id, _call(inner)
+        yield _Item("", Message(str(role), text))
+    calls = list(message.get("tool_calls") or [])
+    if message.get("function_call"):  # the older form of Chat Completions
+        calls.append(message["function_call"])
+    for call in calls:
+        yield _Item(str(call.get("id")), _call(call.get("function") or call))
+    # In OpenAI's Responses, a call is a message by itself. Elsewhere it is one of a message's parts.
+    content_parts = content if isinstance(content, list) else []
+    for part in [message, *content_parts, *(message.get("parts") or [])]:
+        if isinstance(part, dict) and (item := _item_in_part(part)):
+            yield item
+
+
+def _item_in_part(part: dict[str, Any]) -> _Item | None:
+    kind = str(part.get("type"))
+    call_id = str(part.get("call_id", part.get("id")))
+    if kind.endswith("tool_result"):
+        return _Item(str(part.get("tool_use_id")), _ToolResult(text_of(part.get("content"))))
+    if kind.endswith("_call_output"):
+        return _Item(call_id, _ToolResult(text_of(part.get("output"))))
+    if kind.endswith(("tool_use", "_call", "-call")):
+        # A provider's own tools, such as its web search, have no name but their type.
+        return _Item(call_id, _call({"name": part.get("toolName", kind), **part}))
+    if function := part.get("function") or part.get("functionCall") or part.get("toolUse"):
+        return _Item(call_id, _call(function))
+    return None
 
 
 def _call(function: dict[str, Any]) -> ToolCall:
-    return ToolCall(
-        function["name"], data_in(next((function[key] for key in _ARGUMENTS if key in function), None))
-    )
+    arguments = next((function[key] for key in _ARGUMENTS if key in function), None)
+    return ToolCall(function["name"], data_in(arguments))
 
 
 def data_in(value: Any) -> Any:
@@ -125,12 +161,13 @@ def data_in(value: Any) -> Any:
 
 
 def read_documents(retrieved: Any) -> tuple[Document, ...]:
+    """What a search returned, ranked from 1: by the documents' own `rank` if all have one, else as listed."""
     if retrieved == "":
         return ()
-    found = list(map(_document, documents_in_result(retrieved)))
-    if all(as_number(document.metadata.get("rank")) is not None for document in found):
-        found.sort(key=lambda document: as_number(document.metadata["rank"]) or 0)
-    return tuple(dataclasses.replace(document, rank=rank) for rank, document in enumerate(found, 1))
+    documents = list(map(_document, documents_in_result(retrieved)))
+    if all(as_number(document.metadata.get("rank")) is not None for document in documents):
+        documents.sort(key=lambda document: as_number(document.metadata["rank"]) or 0)
+    return tuple(dataclasses.replace(document, rank=rank) for rank, document in enumerate(documents, 1))
 
 
 def _document(item: Any) -> Document:
@@ -139,7 +176,8 @@ def _document(item: Any) -> Document:
     rest = dict(item)
     identifier = rest.pop("id", None)
     text = next((rest.pop(key) for key in ("text", "content", "page_content") if key in rest), "")
-    metadata = {**(rest.pop("metadata") if isinstance(rest.get("metadata"), dict) else {}), **rest}
+    nested = rest.pop("metadata") if isinstance(rest.get("metadata"), dict) else {}
+    metadata = {**nested, **rest}
     if identifier is None:
         identifier = next((metadata[key] for key in DOCUMENT_IDS if metadata.get(key) is not None), None)
     return Document(None if identifier is None else as_text(identifier), text_of(text), metadata)

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Recording:
+    """The tool calls of one case, with their results."""
+
     case: str
     made: AwareDatetime
     calls: list[RecordedCall]
@@ -30,13 +32,15 @@ class Recording:
 
 @dataclass(frozen=True, slots=True)
 class ToolCheck:
+    """How one tool's real results differed from its recorded ones, and when they were compared."""
+
     made: AwareDatetime
     differences: list[str]
 
 
 @dataclass(frozen=True, slots=True)
 class LiveCheck:
-    """Its fields are also those of `nofluke recordings verify --json`."""
+    """One comparison with the real tools. Its fields are also those of `nofluke recordings verify --json`."""
 
     made: AwareDatetime
     passed: bool
@@ -49,24 +53,26 @@ class LiveCheck:
 
 def _file_of(folder: Path, case: str) -> Path:
     # The hash keeps ids apart that differ only in case, or in signs that a file's name cannot hold.
-    return folder / f"{re.sub(r'[^a-z0-9]+', '-', case.lower())[:60].strip('-')}-{fingerprint(case)[:6]}.json"
+    words = re.sub(r"[^a-z0-9]+", "-", case.lower())[:60].strip("-")
+    return folder / f"{words}-{fingerprint(case)[:6]}.json"
 
 
 def read_recording(folder: Path, case: str) -> Recording | None:
-    found = _read(_file_of(folder, case), Recording)
-    if found and not all(isinstance(entry.arguments, dict) for entry in found.calls):
-        raise SuiteError(
-            "a call's arguments must be named. Restore it, or record it again", shown(_file_of(folder, case))
-        )
-    return found
+    """The recording of the case with this id, or None if there is none."""
+    path = _file_of(folder, case)
+    recording = _read(path, Recording)
+    if recording and not all(isinstance(call.arguments, dict) for call in recording.calls):
+        raise SuiteError("a call's arguments must be named. Restore it, or record it again", shown(path))
+    return recording
 
 
 def write_recording(folder: Path, recording: Recording) -> None:
-    calls = [
-        {k: v for k, v in entry._asdict().items() if v or k not in ("error", "lossy")}
-        for entry in recording.calls
-    ]
+    calls = [_without_unset_fields(call) for call in recording.calls]
     _write(_file_of(folder, recording.case), {**dataclasses.asdict(recording), "calls": calls})
+
+
+def _without_unset_fields(call: RecordedCall) -> dict[str, Any]:
+    return {name: value for name, value in call._asdict().items() if value or name not in ("error", "lossy")}
 
 
 def read_live_check(folder: Path) -> LiveCheck | None:
@@ -89,7 +95,9 @@ def _write(path: Path, data: dict[str, Any]) -> None:
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_text(text + "\n", "utf-8", "backslashreplace", "\n")
-        path.with_suffix(".part").replace(path)
+        # Written beside it and then renamed, so that a killed run leaves no half of a file.
+        partial = path.with_suffix(".part")
+        partial.write_text(text + "\n", encoding="utf-8", errors="backslashreplace", newline="\n")
+        partial.replace(path)
     except OSError as error:
         raise RunStopped(f"{shown(path)} cannot be written: {error.strerror}") from None

@@ -9,36 +9,37 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from nofluke.core.target import OnPage, Traced
-from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, ToolCall, Trial
+from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, Step, ToolCall, Trial
 from nofluke.core.values import Fields, as_number, parse_json, parse_loose_json, quote
 from nofluke.readers.messages import read_documents, read_steps
 
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_LARGEST_MEASURE = 1e15
+_LARGEST_MEASURE = 1e15  # a float still holds every whole number up to here
 
 
 def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial:
-    """Raises ValueError if the reply cannot be stored."""
+    """The trial for a reply. `measured` is the latency, unless the reply gives its own.
+
+    Raises ValueError if the reply cannot be stored.
+    """
     if isinstance(reply, Traced):
         return dataclasses.replace(reply.trial, slot=slot)
     steps = () if reply.messages is None else read_steps(as_data(reply.messages))
     if isinstance(reply, OnPage):
         steps = tuple(Message("browser", action) for action in reply.actions)
-    output = reply.output
-    if output is NOT_GIVEN:
-        said = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
-        output = said[-1] if said else "" if any(isinstance(step, ToolCall) for step in steps) else NOT_GIVEN
+    output = _output_in(steps) if reply.output is NOT_GIVEN else reply.output
     latency = _measure("latency", measured if reply.latency is None else reply.latency)
-    input_tokens, output_tokens = (_measure(n, getattr(reply, n)) for n in ("input_tokens", "output_tokens"))
+    input_tokens = _measure("input_tokens", reply.input_tokens)
+    output_tokens = _measure("output_tokens", reply.output_tokens)
     captured = _evidence(
-        output is not NOT_GIVEN,
-        latency is not None,
-        input_tokens is not None or output_tokens is not None,
-        reply.cost is not None,
-        reply.messages is not None,
-        reply.retrieved is not None,
-        reply.state is not None,
+        output=output is not NOT_GIVEN,
+        latency=latency is not None,
+        tokens=input_tokens is not None or output_tokens is not None,
+        cost=reply.cost is not None,
+        tool_calls=reply.messages is not None,
+        retrieved=reply.retrieved is not None,
+        state=reply.state is not None,
     )
     output = None if output is NOT_GIVEN else as_data(output)
     final = without_reasoning(output) if isinstance(output, str) else output
@@ -62,10 +63,22 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
     )
 
 
-@functools.cache
-def _evidence(*present: bool) -> Evidence:
-    """One truth for each kind of Evidence that a reply can hold, in its order."""
-    return Evidence(sum(kind.value for kind, there in zip(Evidence, present, strict=False) if there))
+def _output_in(steps: tuple[Step, ...]) -> Any:
+    """The assistant's last message. A model that only called tools has answered with an empty text."""
+    for step in reversed(steps):
+        if isinstance(step, Message) and step.role == "assistant":
+            return step.text
+    return "" if any(isinstance(step, ToolCall) for step in steps) else NOT_GIVEN
+
+
+@functools.cache  # combining flags is slow, and this runs for every trial
+def _evidence(**is_present: bool) -> Evidence:
+    """The members of Evidence that are named with True."""
+    captured = Evidence.NOTHING
+    for name, present in is_present.items():
+        if present:
+            captured |= Evidence[name.upper()]
+    return captured
 
 
 def without_reasoning(text: str) -> str:
@@ -75,14 +88,16 @@ def without_reasoning(text: str) -> str:
     try:
         parse_json(text)
     except ValueError:
-        return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
+        without_blocks = _THOUGHT.sub("", text)
+        # Some servers put the opening tag in the prompt, so all before a lone closing tag is reasoning.
+        return _THOUGHT_END.split(without_blocks)[-1].strip()
     return text
 
 
 def _measure(name: str, value: Any) -> float | None:
     if value is None:
         return None
-    if type(value) is int and 0 <= value < _LARGEST_MEASURE:
+    if type(value) is int and 0 <= value < _LARGEST_MEASURE:  # the usual count of tokens; not a bool
         return value
     number = as_number(value if isinstance(value, int | float) else str(value))
     if number is None or not 0 <= number < _LARGEST_MEASURE:
@@ -103,6 +118,7 @@ def as_data(value: Any) -> Any:
 
 
 def _convert(value: Any) -> Any:
+    """What `json` cannot write by itself: a dataclass, a NumPy value, a pydantic model, a date."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)

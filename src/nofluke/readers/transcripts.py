@@ -1,44 +1,57 @@
-"""Joins calls into a turn and turns into a conversation, and takes a conversation apart again."""
+"""Joins calls into a turn and turns into a conversation, and takes a conversation apart again.
+
+A conversation is stored as one trial. Its steps are those of all its turns, each turn opening with the
+user's message, and `Trial.turns` says how each ended. That is enough for a check with `turn:` to get any
+turn back as a trial of its own.
+"""
 
 import dataclasses
 import functools
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeGuard
 
-from nofluke.core.trial import Evidence, Message, Step, ToolCall, Trial, Turn
+from nofluke.core.trial import Document, Evidence, Message, Step, ToolCall, Trial, Turn
 from nofluke.readers.replies import without_reasoning
 
 
 def with_calls(steps: Sequence[Step], calls: Sequence[ToolCall]) -> tuple[Step, ...]:
-    """Adds calls that were seen first hand. One that the steps tell of already counts once."""
-    found, position = list(steps), 0
-    untold = [index for index, step in enumerate(found) if isinstance(step, ToolCall)]
-    extra: dict[int, list[Step]] = {}
-    if found and _says(found[-1], "assistant"):
-        position = untold[0] if untold else len(found) - 1
+    """A target's own account of its steps, with the calls that were seen first hand.
+
+    A call that is in both counts once, in the form that was seen. One that the target did not report goes
+    after the call seen before it, so that the calls keep their real order.
+    """
+    merged = list(steps)
+    unmatched = {index: step for index, step in enumerate(steps) if isinstance(step, ToolCall)}
+    if unmatched:
+        position = min(unmatched)
+    elif steps and _is_from(steps[-1], "assistant"):
+        position = len(steps) - 1  # the answer stays last
     else:
-        position = untold[0] if untold else len(found)
+        position = len(steps)
+    unreported: dict[int, list[Step]] = {}  # by the index of the step that they go before
     for call in calls:
-        named = [index for index in untold if getattr(found[index], "name", None) == call.name]
-        same = [index for index in named if getattr(found[index], "arguments", None) == call.arguments]
-        if named:
-            index = (same or named)[0]
-            untold.remove(index)
-            found[index], position = call, index + 1
-        else:
-            extra.setdefault(position, []).append(call)
-    return tuple(step for i in range(len(found) + 1) for step in (*extra.get(i, ()), *found[i : i + 1]))
+        same_name = [index for index, reported in unmatched.items() if reported.name == call.name]
+        if not same_name:
+            unreported.setdefault(position, []).append(call)
+            continue
+        index = next((i for i in same_name if unmatched[i].arguments == call.arguments), same_name[0])
+        del unmatched[index]
+        merged[index] = call
+        position = index + 1
+    for index in sorted(unreported, reverse=True):  # from the end, so that the other indexes hold
+        merged[index:index] = unreported[index]
+    return tuple(merged)
 
 
-def _says(step: Step, role: str) -> bool:
+def _is_from(step: Step, role: str) -> TypeGuard[Message]:
     return isinstance(step, Message) and step.role == role
 
 
 def joined(parts: Sequence[Trial]) -> Trial:
-    """One after the other. The last gives the output."""
+    """One trial from parts that came one after the other. The last gives the output."""
     if len(parts) == 1:
         return parts[0]
 
@@ -46,10 +59,12 @@ def joined(parts: Sequence[Trial]) -> Trial:
         known = [value for part in parts if (value := getattr(part, name)) is not None]
         return sum(known) if known else None
 
-    each = [part.captured for part in parts]
+    in_every_part = functools.reduce(operator.and_, (part.captured for part in parts))
+    in_any_part = functools.reduce(operator.or_, (part.captured for part in parts))
     # Most turns retrieve nothing, and say nothing of it. Only the last can tell the final state.
-    retrieves = functools.reduce(operator.or_, each) & (Evidence.RETRIEVED | Evidence.SEARCH)
-    captured = functools.reduce(operator.and_, each) | retrieves | each[-1] & Evidence.STATE
+    retrieval = in_any_part & (Evidence.RETRIEVED | Evidence.SEARCH)
+    final_state = parts[-1].captured & Evidence.STATE
+    captured = in_every_part | retrieval | final_state
     return dataclasses.replace(
         parts[-1],
         captured=captured,
@@ -63,82 +78,120 @@ def joined(parts: Sequence[Trial]) -> Trial:
     )
 
 
-def new_steps(steps: Sequence[Step], said: str, earlier: Sequence[tuple[str, Trial]]) -> tuple[Step, ...]:
-    """Without the earlier turns, which many targets report again. In doubt, a step stays."""
-    cut = _opening_of_last(steps, itertools.chain((text for text, _ in earlier), [said]))
-    if earlier and cut is None:  # it may keep only the latest turns
-        exact = [i for i, step in enumerate(steps) if step == Message("user", said)]
-        cut = exact[-1] if exact and Message("user", earlier[-1][0]) in steps[: exact[-1]] else None
-    if not earlier or cut is None:
+def new_steps(
+    steps: Sequence[Step], user_text: str, earlier: Sequence[tuple[str, Trial]]
+) -> tuple[Step, ...]:
+    """A turn's steps without the earlier turns, which many targets report again. In doubt, a step stays.
+
+    `earlier` holds what the user said in each earlier turn, and the trial that came of it.
+    """
+    start = _start_of_turn(steps, user_text, [text for text, _ in earlier]) if earlier else None
+    if start is None:
         return tuple(steps)
-    repeated = [step for step in steps[:cut] if isinstance(step, ToolCall)]
-    known = Counter(call.name for _, part in earlier for call in part.tool_calls) if repeated else Counter()
-    fresh = []
-    for call in repeated:
-        known[call.name] -= 1
-        fresh += [call] * (known[call.name] < 0)
-    return (*fresh, *steps[cut:])
+    calls_before = [step for step in steps[:start] if isinstance(step, ToolCall)]
+    if not calls_before:
+        return tuple(steps[start:])
+    # A call that the earlier turns did not report is kept, or a forbidden one could go unseen.
+    reported = Counter(call.name for _, trial in earlier for call in trial.tool_calls)
+    unreported = []
+    for call in calls_before:
+        if reported[call.name] > 0:
+            reported[call.name] -= 1
+        else:
+            unreported.append(call)
+    return (*unreported, *steps[start:])
 
 
-def _opening_of_last(steps: Sequence[Step], user_messages: Iterable[str]) -> int | None:
-    """The step that holds the last of these messages, if the steps hold all of them in order."""
-    asked = (
-        (i, step.text) for i, step in enumerate(steps) if isinstance(step, Message) and step.role == "user"
-    )
-    opening = None
-    for wanted in user_messages:
-        opening = next((i for i, text in asked if wanted in text), None)
-        if opening is None:
+def _start_of_turn(steps: Sequence[Step], user_text: str, earlier_texts: Sequence[str]) -> int | None:
+    """The index of the user's newest message, where the steps repeat earlier turns before it."""
+    start = _index_of_last(steps, [*earlier_texts, user_text])
+    if start is not None:
+        return start
+    # The target may keep only the latest turns.
+    exact = [index for index, step in enumerate(steps) if step == Message("user", user_text)]
+    if exact and Message("user", earlier_texts[-1]) in steps[: exact[-1]]:
+        return exact[-1]
+    return None
+
+
+def _index_of_last(steps: Sequence[Step], user_texts: Iterable[str]) -> int | None:
+    """The step that holds the last of these texts, if the user's messages hold all of them in order."""
+    # One iterator serves every text, so each search goes on from the previous match.
+    messages = ((index, step.text) for index, step in enumerate(steps) if _is_from(step, "user"))
+    match = None
+    for wanted in user_texts:
+        match = next((index for index, text in messages if wanted in text), None)
+        if match is None:
             break
-    return opening
+    return match
 
 
 def conversation(turns: Sequence[tuple[str, Trial]]) -> Trial:
-    """From what the user said in each turn, and what came of it."""
+    """One trial from what the user said in each turn, and the trial that came of it."""
     parts, ends = [], []
-    for said, part in turns:
-        steps = [
-            Message("prompt", step.text) if isinstance(step, Message) and step.role == "user" else step
-            for step in part.steps
-            if step != Message("user", said)
-        ]
+    for user_text, part in turns:
+        parts.append(dataclasses.replace(part, steps=_steps_of_turn(user_text, part)))
         if Evidence.OUTPUT in part.captured:
-            if not steps or steps[-1] not in [
-                Message("assistant", text) for text in (part.text, part.raw or "")
-            ]:
-                steps.append(Message("assistant", part.raw or part.text))
             ends.append(
                 Turn(part.output, part.raw, part.ending, len(part.retrieved), part.state, part.latency)
             )
-        parts.append(dataclasses.replace(part, steps=(Message("user", said), *steps)))
     return dataclasses.replace(joined(parts), turns=tuple(ends))
+
+
+def _steps_of_turn(user_text: str, part: Trial) -> tuple[Step, ...]:
+    """The turn's steps, opened by the user's message and closed by the answer."""
+    opening = Message("user", user_text)
+    steps: list[Step] = []
+    for step in part.steps:
+        if step == opening:
+            continue
+        # Turns are counted by the user's messages, so one that the target sent to its model is a "prompt".
+        steps.append(Message("prompt", step.text) if _is_from(step, "user") else step)
+    if Evidence.OUTPUT in part.captured:
+        answers = (Message("assistant", part.text), Message("assistant", part.raw or ""))
+        if not steps or steps[-1] not in answers:
+            steps.append(Message("assistant", part.raw or part.text))
+    return (opening, *steps)
 
 
 def turns_of(trial: Trial) -> list[Trial]:
     """Each turn as a trial of its own. A recorded transcript splits at its user's messages."""
-    groups: dict[int, list[Step]] = {}
+    steps_by_turn: dict[int, list[Step]] = {}
     for turn, step in trial.numbered_steps():
-        groups.setdefault(turn or 1, []).append(step)
-    if len(groups) < 2 and not trial.turns:
+        steps_by_turn.setdefault(turn or 1, []).append(step)
+    if len(steps_by_turn) < 2 and not trial.turns:
         return [trial]
-    found, documents = [], iter(trial.retrieved)
-    for index, steps in enumerate(groups.values()):
-        replies = [step.text for step in steps if isinstance(step, Message) and step.role == "assistant"]
+    parts = []
+    documents = iter(trial.retrieved)  # each turn takes its own from the front
+    for index, steps in enumerate(steps_by_turn.values()):
+        is_last = index == len(steps_by_turn) - 1
+        replies = [step.text for step in steps if _is_from(step, "assistant")]
         part = dataclasses.replace(trial, steps=tuple(steps), turns=(), raw=None)
-        if index < len(trial.turns):
-            end = trial.turns[index]._asdict()
-            own = tuple(itertools.islice(documents, end.pop("documents")))
-            captured = trial.captured & ~Evidence.STATE | Evidence.OUTPUT
-            captured |= Evidence.NOTHING if end["state"] is None else Evidence.STATE
-            discarded = trial.discarded if index == len(groups) - 1 else ()
-            part = dataclasses.replace(part, **end, retrieved=own, discarded=discarded, captured=captured)
-        elif replies:
-            last = index == len(groups) - 1
-            captured = trial.captured if last else trial.captured & ~Evidence.STATE
+        if index < len(trial.turns):  # we ran the turn, and stored how it ended
+            part = _ended_as(part, trial.turns[index], documents, is_last=is_last)
+        elif replies:  # a recorded turn. The row's state is that after the last one
+            captured = trial.captured if is_last else trial.captured & ~Evidence.STATE
             part = dataclasses.replace(part, output=without_reasoning(replies[-1]), captured=captured)
-        elif any(isinstance(step, ToolCall) for step in steps) or trial.turns:
+        elif trial.turns or any(isinstance(step, ToolCall) for step in steps):  # it ended with no answer
             part = dataclasses.replace(part, output="", retrieved=tuple(documents))
         else:
             continue  # the user had the last word
-        found.append(part)
-    return found or [trial]
+        parts.append(part)
+    return parts or [trial]
+
+
+def _ended_as(part: Trial, end: Turn, documents: Iterator[Document], *, is_last: bool) -> Trial:
+    captured = (part.captured & ~Evidence.STATE) | Evidence.OUTPUT
+    if end.state is not None:
+        captured |= Evidence.STATE
+    return dataclasses.replace(
+        part,
+        output=end.output,
+        raw=end.raw,
+        ending=end.ending,
+        state=end.state,
+        latency=end.latency,
+        retrieved=tuple(itertools.islice(documents, end.documents)),
+        discarded=part.discarded if is_last else (),
+        captured=captured,
+    )

@@ -22,7 +22,7 @@ from nofluke.core.judge import JudgeRecord, Material, Ruling, Spent, label_name
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CheckRecord
 from nofluke.core.trial import Outcome, Result, Slot, Trial
-from nofluke.readers.labels import Verdict
+from nofluke.readers.labels import PeoplesVerdict
 from nofluke.runner.check_calls import final_result, result_of_exception
 from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
 from nofluke.runner.judge_material import material_for
@@ -40,7 +40,7 @@ class Judging:
     """What is known about the judges before the first trial: their licences, and people's labels."""
 
     judges: Mapping[str, JudgeRecord] = field(default_factory=dict)  # by fingerprint
-    labels: Mapping[str, Verdict] = field(default_factory=dict)  # by label id
+    labels: Mapping[str, PeoplesVerdict] = field(default_factory=dict)  # by label id
     baseline: str | None = None  # the target whose answers `prefers: baseline` compares with
     baseline_repeats: Mapping[str, int] = field(default_factory=dict)  # by case id
     doubted: Collection[str] = ()  # the ids of outputs that a judge may not pass until a person settles them

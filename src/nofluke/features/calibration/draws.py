@@ -61,7 +61,7 @@ class _Sampler:
 
     def __init__(self, suite: JudgedSuite, outputs: Outputs, origin: Origin, rng: random.Random) -> None:
         self._workspace, self._outputs, self._origin, self._rng = suite.workspace, outputs, origin, rng
-        self.labelled = suite.labels.votes.keys() | suite.labels.rulings.keys()
+        self.labelled = suite.labels.votes.keys() | suite.labels.adjudications.keys()
         self.items: dict[str, Item] = {}  # by id
         self.draws: list[Draw] = []
         # One random order serves all criteria, so that they share outputs and people have less to read.

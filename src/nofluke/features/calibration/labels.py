@@ -88,7 +88,7 @@ async def add_labels(suite: JudgedSuite, file: Path, rater: str | None, *, adjud
 def _earlier_verdict(labels: Labels, label: Label) -> bool | None:
     """The stored verdict that this label would replace, if there is one."""
     if label.adjudicates:
-        adjudication = labels.rulings.get(label.item)
+        adjudication = labels.adjudications.get(label.item)
         return adjudication.passed if adjudication else None
     return labels.votes.get(label.item, {}).get(label.rater)
 

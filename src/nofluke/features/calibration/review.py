@@ -37,7 +37,7 @@ def queue(suite: JudgedSuite, rater: str, *, adjudicate: bool) -> dict[str, Any]
     waiting = [
         item
         for item in labels.of_suite(suite_file)
-        if rater not in labels.votes.get(item.id, {}) and item.id not in labels.rulings
+        if rater not in labels.votes.get(item.id, {}) and item.id not in labels.adjudications
     ]
     reasons = _reasons_to_label(waiting, labels, judges_verdicts)
     # An output that is settled already comes last. The others are mixed, so their order tells nothing.

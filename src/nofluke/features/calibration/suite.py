@@ -35,7 +35,7 @@ class JudgedSuite:
         """Appends records to the labels file, and to `labels`."""
         append_labels(self.workspace.root, records)
         for record in records:
-            self.labels.take(record)
+            self.labels.apply(record)
 
     def same_model_warnings(self) -> list[str]:
         """A warning for each model that is both a judge and a target."""
