@@ -5,8 +5,8 @@ import json
 import pytest
 import regex
 
+from nofluke.features.promptfoo.conversion import NotCarried
 from nofluke.features.promptfoo.patterns import translate
-from nofluke.features.promptfoo.source import NotCarried
 
 
 @pytest.mark.parametrize(

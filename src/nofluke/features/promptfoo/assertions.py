@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import csv
 import json
 import re
 import textwrap
@@ -15,8 +14,9 @@ from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.values import Fields, as_text, quote
+from nofluke.features.promptfoo.conversion import FILE, NotCarried, Source, each
 from nofluke.features.promptfoo.patterns import translate
-from nofluke.features.promptfoo.source import FILE, NotCarried, Source, each, is_code, template
+from nofluke.features.promptfoo.templates import template
 
 _SEARCHES = {
     "contains": ("contains", "not_contains"),
@@ -32,15 +32,6 @@ _RUBRICS = {
     "model-graded-factuality": "The output does not disagree with this fact: {}",
 }
 _SCORED = ("python", "similar", "context-faithfulness", *_RUBRICS)
-_OTHERS = """
-equals starts-with is-json contains-json is-xml contains-xml is-sql contains-sql is-html contains-html
-is-refusal similar cost latency python javascript ruby webhook levenshtein rouge-n bleu gleu meteor
-perplexity perplexity-score classifier moderation answer-relevance context-recall context-relevance
-context-faithfulness select-best word-count is-valid-openai-function-call is-valid-openai-tools-call
-is-valid-function-call finish-reason
-"""
-_CELL = re.compile(r"(not-)?([a-z-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
-_SHORT_NAMES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _LIMITS = {"cost": ("max_cost", "{}"), "latency": ("max_latency", "{}ms")}
 _NO_SPACE_AROUND = r"\A(?!\s)(?s:.*)(?<!\s)\Z"
 _TEXT_DIFFERENCES = (
@@ -52,24 +43,6 @@ _DIFFERENCES = {
     "is-refusal": "`refuses` has its own phrases for a refusal, which are not promptfoo's.",
     "icontains": "`ignore_case` takes ß for ss, and Turkish ı and İ for i. promptfoo does not.",
 }
-
-
-def assertion_in(cell: str) -> dict[str, Any]:
-    """From a table's `[not-]type[(threshold)]:value`. Anything else is a value to equal."""
-    if cell.startswith(FILE) and is_code(cell):
-        return {"type": "python" if ".py" in cell else "javascript", "value": cell}
-    found = _CELL.fullmatch(cell)
-    kind = _SHORT_NAMES.get(found[2], found[2]) if found else ""
-    if not found or not (kind.removeprefix("i") in _SEARCHES or kind in (*_RUBRICS, *_OTHERS.split())):
-        return {"type": "equals", "value": cell}
-    value: Any = (found[4] or "").strip() or None
-    if value and kind.endswith(("-all", "-any")):
-        value = [part.strip() for part in next(csv.reader([value], skipinitialspace=True))]
-    return {
-        "type": (found[1] or "") + kind,
-        "value": value,
-        **({"threshold": float(found[3])} if found[3] else {}),
-    }
 
 
 def flattened(assertions: Any) -> list[Any]:

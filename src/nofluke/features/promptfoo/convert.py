@@ -12,9 +12,10 @@ from nofluke.core.templates import names_in
 from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import shown
 from nofluke.features.promptfoo.assertions import exact_values
-from nofluke.features.promptfoo.providers import Prompt, model_of, prompts_in, providers_in, target_of
-from nofluke.features.promptfoo.source import BRIDGE, NotCarried, Source, data_of
-from nofluke.features.promptfoo.tests import as_conversations, cases_of, gaps_in, shared_checks, tests_in
+from nofluke.features.promptfoo.cases import as_conversations, cases_of, gaps_in, shared_checks, tests_in
+from nofluke.features.promptfoo.conversion import BRIDGE, NotCarried, Source, data_of
+from nofluke.features.promptfoo.prompts import Prompt, prompts_in
+from nofluke.features.promptfoo.providers import model_of, providers_in, target_of
 from nofluke.render.printable import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.new_files import write_new, yaml_text

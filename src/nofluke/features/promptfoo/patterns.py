@@ -8,7 +8,7 @@ copied: each is written out in a form that has one meaning.
 import re
 from typing import NamedTuple
 
-from nofluke.features.promptfoo.source import NotCarried
+from nofluke.features.promptfoo.conversion import NotCarried
 
 _WORD = "A-Za-z0-9_"
 _SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"

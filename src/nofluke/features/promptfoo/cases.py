@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,23 +10,10 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.templates import has_template, render
 from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
-from nofluke.features.promptfoo.assertions import (
-    assertion_in,
-    checks_for,
-    flattened,
-    needs_variables,
-    threshold_gaps,
-)
-from nofluke.features.promptfoo.source import (
-    FILE,
-    NotCarried,
-    Source,
-    data_of,
-    each,
-    field_for,
-    is_code,
-    template,
-)
+from nofluke.features.promptfoo.assertions import checks_for, flattened, needs_variables, threshold_gaps
+from nofluke.features.promptfoo.conversion import FILE, NotCarried, Source, data_of, each, is_code
+from nofluke.features.promptfoo.table_tests import _from_cells
+from nofluke.features.promptfoo.templates import field_for, template
 from nofluke.readers.rows import read_plain_rows
 
 _MOST_COMBINATIONS = 10_000
@@ -47,23 +33,6 @@ def tests_in(entries: Any, source: Source, gaps: list[dict[str, Any]]) -> Iterat
                 else:
                     rows = (dict(row) for row, _ in read_plain_rows(path, ["__expected"]))
                     yield from rows if path.suffix == ".jsonl" else map(_from_cells, rows)
-
-
-def _from_cells(row: Mapping[str, str]) -> dict[str, Any]:
-    test: dict[str, Any] = {"vars": {}, "assert": [], "metadata": {}}
-    for name, cell in row.items():
-        if not name.startswith("__"):
-            test["vars"][name] = cell
-        elif name.startswith("__expected"):
-            test["assert"] += [assertion_in(cell.strip())] if cell.strip() else []
-        elif name.startswith("__metadata:"):
-            items = [item.strip().replace("\\,", ",") for item in re.split(r"(?<!\\),", cell)]
-            test["metadata"][name.partition(":")[2].removesuffix("[]")] = (
-                items if name.endswith("[]") else cell
-            )
-        elif cell.strip():
-            test[name.removeprefix("__")] = cell
-    return test
 
 
 def gaps_in(test: Mapping[str, Any], source: Source) -> list[dict[str, Any]]:
