@@ -79,7 +79,10 @@ def _attributes(pairs: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 def _unwrapped(wrapped: Mapping[str, Any]) -> Any:
     """The value in a wrapper that names its type, such as `{"intValue": "3"}`."""
-    type_name, value = next(iter(wrapped.items()), ("empty", None))
+    entries = list(wrapped.items())
+    if not entries:
+        return None
+    type_name, value = entries[0]
     if type_name.startswith("array"):
         return list(map(_unwrapped, value.get("values", ())))
     if type_name.startswith("kvlist"):

@@ -1,8 +1,9 @@
-"""What the parts of a conversion share: the configuration's files, its templates, and the notes so far."""
+"""What the parts of a conversion share: the configuration's files, and what has been noted so far."""
 
 import contextlib
 import json
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,43 +17,51 @@ from nofluke.readers.yaml import parse_yaml
 
 FILE = "file://"
 BRIDGE = "promptfoo_bridge.py"
+_NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4")
+_LONGEST_TODO = 300
+
+CheckEntry = dict[str, Any]  # a check as the suite file holds it
 
 
 class NotCarried(Exception):
-    """This part has no equivalent."""
+    """A part of the configuration has no equivalent here. The message, if any, says why."""
 
 
 @dataclass(slots=True)
-class Source:
-    path: Path
+class Conversion:
+    """One conversion, as far as it has come. A dict with no values is a set that keeps its order."""
+
+    path: Path  # of the configuration
+    suite_checks: list[CheckEntry] = field(default_factory=list)  # those for every case
     notes: dict[str, None] = field(default_factory=dict)  # carried over, with a difference
     missing: dict[str, None] = field(default_factory=dict)  # not carried over
     functions: dict[str, str] = field(default_factory=dict)  # the bridge's names, by their code
-    code: dict[str, None] = field(default_factory=dict)  # the files that the bridge loads
-    asked_for: set[str] = field(default_factory=set)  # the variables that prompts read
+    python_files: dict[str, None] = field(default_factory=dict)  # those that the bridge loads
+    prompt_variables: set[str] = field(default_factory=set)  # the variables that prompts read
 
     def files(self, reference: str) -> list[Path]:
+        """The files that a `file://` reference names, at least one. It may hold a `*`."""
         name = reference.removeprefix(FILE)
-        found = (
-            sorted(self.path.parent.glob(name))
-            if "*" in name and not Path(name).is_absolute()
-            else [self.path.parent / name]
-        )
-        if not found or not found[0].is_file():
+        if "*" in name and not Path(name).is_absolute():
+            paths = sorted(self.path.parent.glob(name))
+        else:
+            paths = [self.path.parent / name]
+        if not paths or not paths[0].is_file():
             beside = [entry.name for entry in self.path.parent.iterdir() if entry != self.path]
             raise SuiteError(
                 f'it names the file "{name}", which is missing. {suggest(name, beside)}', shown(self.path)
             )
-        return found
+        return paths
 
     def data(self, reference: str) -> Any:
+        """The JSON or YAML in the one file that a reference names."""
         first, *others = self.files(reference)
         if others:
             raise SuiteError(f'"{reference}" matches several files, where one is needed', shown(self.path))
         return data_of(first)
 
     def loaded(self, value: Any) -> Any:
-        """With each `file://` of text or data replaced by its content. One of code stays."""
+        """The value with each `file://` of text or data replaced by its content. One of code stays."""
         if isinstance(value, dict):
             return {key: self.loaded(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -62,41 +71,68 @@ class Source:
         if "*" in value:
             return [self.loaded(f"{FILE}{path.absolute()}") for path in self.files(value)]
         path = self.files(value)[0]
-        if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4"):
+        if path.suffix.lower() in _NOT_TEXT:
             raise NotCarried(f"the file {path.name}, which is not text")
         return data_of(path) if path.suffix in (".yaml", ".yml", ".json") else read_text(path).strip()
 
-    def todo(self, what: str) -> dict[str, Any]:
-        what = shorten(" ".join(what.split()), 300)
+    def note(self, difference: str) -> None:
+        """Tells the user of something that works differently here."""
+        self.notes[difference] = None
+
+    def todo(self, what: str) -> CheckEntry:
+        """A check that cannot pass, in place of a part that is not carried over. The user is told of it."""
+        what = shorten(" ".join(what.split()), _LONGEST_TODO)
         self.missing[what] = None
+        # A space breaks up `{{`, `{%` and `${`, which the suite would take for a template or a variable.
         return {"todo": re.sub(r"\{(?=[{%])|\$(?=\{)", r"\g<0> ", what)}
 
-    def bridged(self, kind: str, code: str) -> str:
-        """A function of the bridge. `code` calls it NAME."""
-        return f"{BRIDGE}:{self.functions.setdefault(code, f'{kind}_{len(self.functions) + 1}')}"
+    def add_suite_todo(self, what: str) -> None:
+        """As `todo`, for a part whose loss concerns every case."""
+        self.suite_checks.append(self.todo(what))
 
-    def python_function(self, reference: str, usual: str) -> str:
-        """Code that gives it."""
-        file, name = python_file(reference), reference.rpartition(".py")[2].lstrip(":")
-        self.files(file)
-        self.code[file] = None
-        return f"load({file!r}, {name or usual!r})"
+    def bridged(self, kind: str, code: str) -> str:
+        """Adds a function to the bridge, and gives the suite's reference to it. `code` calls it NAME."""
+        name = self.functions.setdefault(code, f"{kind}_{len(self.functions) + 1}")
+        return f"{BRIDGE}:{name}"
+
+    def python_function(self, reference: str, default_name: str) -> str:
+        """The expression with which the bridge loads the user's function."""
+        file = python_file(reference)
+        _, _, after_the_file = reference.rpartition(".py")
+        name = after_the_file.lstrip(":") or default_name
+        self.files(file)  # refuses a missing one
+        self.python_files[file] = None
+        return f"load({file!r}, {name!r})"
 
 
 def python_file(reference: str) -> str:
-    return re.sub(r"^(file://|python:)", "", reference).rpartition(".py")[0] + ".py"
+    """The file in a reference such as `file://check.py:function`."""
+    stem, _, _function = re.sub(r"^(file://|python:)", "", reference).rpartition(".py")
+    return f"{stem}.py"
 
 
 def is_code(reference: str) -> bool:
+    """Whether a reference names a program's file, with or without a function."""
     return bool(re.search(r"\.(py|[cm]?js|ts|rb|go)(:[\w.]+)?$", reference))
 
 
 def data_of(path: Path) -> Any:
+    """The data in a file of JSON or YAML."""
     text = read_text(path)
     with contextlib.suppress(ValueError):
         return json.loads(text)
     return plain(parse_yaml(text, shown(path)))
 
 
-def each(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
+def as_list(value: Any) -> list[Any]:
+    """promptfoo takes a lone value wherever it takes a list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def refuse_other_keys(entry: Mapping[str, Any], understood: Collection[str]) -> None:
+    """Raises NotCarried for any further key, since it might change a verdict."""
+    for key in entry:
+        if key not in understood:
+            raise NotCarried(f"it has a {key}")

@@ -1,6 +1,5 @@
 """Writes the suite. What cannot be carried over stays in it as a check that never passes."""
 
-import itertools
 import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
@@ -12,8 +11,15 @@ from nofluke.core.templates import names_in
 from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import shown
 from nofluke.features.promptfoo.assertions import exact_values
-from nofluke.features.promptfoo.cases import as_conversations, cases_of, gaps_in, shared_checks, tests_in
-from nofluke.features.promptfoo.conversion import BRIDGE, NotCarried, Source, data_of
+from nofluke.features.promptfoo.cases import (
+    as_conversations,
+    cases_of,
+    gaps_in,
+    options_of,
+    shared_checks,
+    tests_in,
+)
+from nofluke.features.promptfoo.conversion import BRIDGE, Conversion, NotCarried, data_of
 from nofluke.features.promptfoo.prompts import Prompt, prompts_in
 from nofluke.features.promptfoo.providers import model_of, providers_in, target_of
 from nofluke.render.printable import one_line
@@ -21,6 +27,7 @@ from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.new_files import write_new, yaml_text
 
 _USED = {"prompts", "providers", "targets", "tests", "defaultTest", "description", "evaluateOptions"}
+# These keys change no verdict, so leaving them out needs only a note.
 _HARMLESS = {
     "outputPath",
     "sharing",
@@ -36,150 +43,181 @@ _HEADER = "# Converted from {}. Raise `repeats` and choose a tolerance to get a 
 
 
 class Converted(NamedTuple):
+    """What the command prints."""
+
     written: list[Path]
     targets: int
     cases: int
-    notes: list[str]
-    missing: list[str]
+    notes: list[str]  # carried over, with a difference
+    missing: list[str]  # not carried over
 
 
 def convert(path: Path) -> Converted:
+    """Writes the suite, and the bridge if it needs one, beside a configuration."""
     path = path / "promptfooconfig.yaml" if path.is_dir() else path
-    config, source = data_of(path), Source(path)
+    config = data_of(path)
+    conversion = Conversion(path)
     try:
-        suite = _suite(config, source)
+        suite = _suite(config, conversion)
     except (AttributeError, TypeError, LookupError, ValueError, NotCarried) as error:
+        # The configuration has no schema here, so a value of the wrong shape shows as one of these.
         raise SuiteError(
             f"this is not a promptfoo configuration that can be read ({describe(error)})", shown(path)
         ) from None
     contents = {DEFAULT_NAME: _HEADER.format(one_line(path.name)) + yaml_text(suite)}
-    if source.functions:
-        functions = [code.replace("NAME", name, 1) for code, name in source.functions.items()]
-        helpers = (files("nofluke.features.promptfoo") / "bridge.py.txt").read_text("utf-8")
-        contents[BRIDGE] = "\n\n\n".join([helpers.rstrip(), *_followed(source.code), *functions]) + "\n"
+    if conversion.functions:
+        contents[BRIDGE] = _bridge_text(conversion)
     written = write_new(path.parent, contents)
     return Converted(
-        written, len(suite["targets"]), len(suite["cases"]), list(source.notes), list(source.missing)
+        written, len(suite["targets"]), len(suite["cases"]), list(conversion.notes), list(conversion.missing)
     )
 
 
-def _followed(code: Collection[str]) -> list[str]:
-    """Imports that never run, for a fingerprint to follow."""
-    modules = [Path(file).with_suffix("").parts for file in code]
-    lines = [f"\n    import {'.'.join(parts)}" for parts in modules if all(map(str.isidentifier, parts))]
-    return ["if False:  # so that an edit to these counts as new code" + "".join(lines)] * bool(lines)
+def _bridge_text(conversion: Conversion) -> str:
+    helpers = (files("nofluke.features.promptfoo") / "bridge.py.txt").read_text("utf-8")
+    blocks = [helpers.rstrip()]
+    # The bridge loads files by path, which a fingerprint cannot follow. It follows imports, even unrun.
+    modules = [Path(file).with_suffix("").parts for file in conversion.python_files]
+    imports = [f"    import {'.'.join(parts)}" for parts in modules if all(map(str.isidentifier, parts))]
+    if imports:
+        blocks.append("\n".join(["if False:  # so that an edit to these counts as new code", *imports]))
+    blocks += [code.replace("NAME", name, 1) for code, name in conversion.functions.items()]
+    return "\n\n\n".join(blocks) + "\n"
 
 
-def _suite(config: dict[str, Any], source: Source) -> dict[str, Any]:
+def _suite(config: dict[str, Any], conversion: Conversion) -> dict[str, Any]:
+    """The suite file's content."""
     default = config.get("defaultTest") or {}
-    default = source.data(default) if isinstance(default, str) else default
-    checks = [*shared_checks(default, source), *gaps_in(default, source)]
-    checks += [
-        source.todo(f"the configuration's `{key}`") for key in sorted(config.keys() - _USED - _HARMLESS)
-    ]
+    if isinstance(default, str):
+        default = conversion.data(default)
+    conversion.suite_checks += shared_checks(default, conversion)
+    conversion.suite_checks += gaps_in(default, conversion)
+    settings = _settings(config, conversion)
+    prompts = _compatible(prompts_in(config.get("prompts"), conversion), conversion)
+    conversion.prompt_variables = names_in([prompt.content for prompt in prompts])
+    targets = _targets(config.get("providers", config.get("targets")), prompts, conversion)
+    tests = list(tests_in(config.get("tests"), conversion)) or [
+        {}
+    ]  # with none, promptfoo runs the prompts once
+    cases = _cases(tests, default, prompts[0].turn_variable, conversion)
+
+    suite: dict[str, Any] = {}
+    if config.get("description"):
+        suite["name"] = as_text(config["description"]).replace("${", "$${")
+    suite["targets"] = targets
+    case_checks = [check for case in cases for check in case.get("checks", ())]
+    if any("rubric" in check or "grounded" in check for check in [*conversion.suite_checks, *case_checks]):
+        suite["judge"] = _judge([default, *tests], conversion)
+    if conversion.suite_checks:
+        suite["checks"] = conversion.suite_checks
+    # promptfoo fails on any one failure.
+    return {**suite, **settings, "gates": [{"pass_rate": "100%"}], "cases": cases}
+
+
+def _settings(config: Mapping[str, Any], conversion: Conversion) -> dict[str, Any]:
+    """The repeats and the concurrency. Each other setting gets a note or a `todo`."""
+    for key in sorted(config.keys() - _USED - _HARMLESS):
+        conversion.add_suite_todo(f"the configuration's `{key}`")
     options = dict(config.get("evaluateOptions") or {})
     settings = {"repeats": options.pop("repeat", 1), "concurrency": options.pop("maxConcurrency", 4)}
-    for key in sorted({*(config.keys() & _HARMLESS), *options} - {"$schema"}):
-        source.notes[
-            f"`{key}` is not used." + " Set those variables in the environment or in .env." * (key == "env")
-        ] = None
-    prompts = prompts_in(config.get("prompts"), source, checks)
-    if variable := next((prompt.turn_variable for prompt in prompts if prompt.turn_variable), None):
-        checks += [
-            source.todo(f"the prompt {p.label}, beside a conversation")
-            for p in prompts
-            if p.turn_variable != variable
-        ]
-        prompts = [prompt for prompt in prompts if prompt.turn_variable == variable]
-    source.asked_for = names_in([prompt.content for prompt in prompts])
-    targets = _targets(config.get("providers", config.get("targets")), prompts, source, checks)
-    tests = list(tests_in(config.get("tests"), source, checks)) or [{}]
-    cases = [case for test in tests for case in cases_of(test, default, source)]
-    for case in cases:
-        case["checks"] += exact_values([*checks, *case["checks"]], Fields(case), source)
-    cases = as_conversations(cases, variable, source) if variable else cases
-    _complete(
-        cases, names_in([[prompt.content for prompt in prompts], checks]), source, has_checks=bool(checks)
-    )
-    every = [*checks, *(check for case in cases for check in case.get("checks", ()))]
-    judge = (
-        {"judge": _judge([default, *tests], source, checks)}
-        if any({"rubric", "grounded"} & c.keys() for c in every)
-        else {}
-    )
-    name = {"name": as_text(config["description"]).replace("${", "$${")} if config.get("description") else {}
-    shared = {"checks": checks} if checks else {}
-    return {
-        **name,
-        "targets": targets,
-        **judge,
-        **shared,
-        **settings,
-        "gates": [{"pass_rate": "100%"}],
-        "cases": cases,
-    }
+    unused = (config.keys() & _HARMLESS) | options.keys()
+    for key in sorted(unused - {"$schema"}):
+        advice = " Set those variables in the environment or in .env." if key == "env" else ""
+        conversion.note(f"`{key}` is not used.{advice}")
+    return settings
 
 
-def _targets(
-    entries: Any, prompts: Sequence[Prompt], source: Source, gaps: list[dict[str, Any]]
-) -> dict[str, Any]:
+def _compatible(prompts: list[Prompt], conversion: Conversion) -> list[Prompt]:
+    """The prompts that can share cases. If one is a conversation, all must take their turns alike."""
+    variable = next((prompt.turn_variable for prompt in prompts if prompt.turn_variable), None)
+    for prompt in prompts:
+        if prompt.turn_variable != variable:
+            conversion.add_suite_todo(f"the prompt {prompt.label}, beside a conversation")
+    return [prompt for prompt in prompts if prompt.turn_variable == variable]
+
+
+def _targets(entries: Any, prompts: Sequence[Prompt], conversion: Conversion) -> dict[str, Any]:
+    """A target for each provider with each of its prompts, by name. There is at least one."""
     targets: dict[str, Any] = {}
-    for provider in providers_in(entries, source):
-        wanted = provider.get("prompts", ["*"])
-        gaps += [
-            source.todo(f"the provider {provider.get('id')} (no prompt is labelled {label})")
-            for label in wanted
-            if prompts and not any(_is_named(prompt, label) for prompt in prompts)
-        ]
-        for prompt in (prompt for prompt in prompts if any(_is_named(prompt, label) for label in wanted)):
-            name = re.sub(
-                r"[^\w.]+",
-                "-",
-                f"{provider.get('label') or provider.get('id')}" + f" {prompt.label}" * (len(prompts) > 1),
-            )
+    for provider in providers_in(entries, conversion):
+        for prompt in _prompts_of(provider, prompts, conversion):
+            words = str(provider.get("label") or provider.get("id"))
+            if len(prompts) > 1:
+                words += f" {prompt.label}"
+            name = _unused(re.sub(r"[^\w.]+", "-", words).strip("-"), targets)
             try:
-                targets[_unused(name.strip("-"), targets)] = target_of(provider, prompt, source)
-            except NotCarried as gap:
-                gaps.append(source.todo(f"the provider {provider.get('id')} ({gap})"))
+                targets[name] = target_of(provider, prompt, conversion)
+            except NotCarried as why:
+                conversion.add_suite_todo(f"the provider {provider.get('id')} ({why})")
     if not targets:
-        raise SuiteError(
-            f"no prompt and provider can be carried over: {'; '.join(source.missing) or 'it names none'}",
-            shown(source.path),
-        )
+        reasons = "; ".join(conversion.missing) or "it names none"
+        raise SuiteError(f"no prompt and provider can be carried over: {reasons}", shown(conversion.path))
     return targets
 
 
+def _prompts_of(
+    provider: Mapping[str, Any], prompts: Sequence[Prompt], conversion: Conversion
+) -> list[Prompt]:
+    """Those that the provider asks for by label, or else all."""
+    labels = provider.get("prompts", ["*"])
+    for label in labels:
+        if prompts and not any(_is_named(prompt, label) for prompt in prompts):
+            conversion.add_suite_todo(f"the provider {provider.get('id')} (no prompt is labelled {label})")
+    return [prompt for prompt in prompts if any(_is_named(prompt, label) for label in labels)]
+
+
 def _is_named(prompt: Prompt, label: str) -> bool:
+    """As in promptfoo, "math*" names "math-1", and "math" names "math" and "math:basic"."""
     start = label.removesuffix("*") if label.endswith("*") else f"{label}:"
     return prompt.label == label or prompt.label.startswith(start)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
-    return next(
-        own
-        for own in itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2)))
-        if own not in taken
-    )
+    """The name, with a number after it if it is taken."""
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}-{number}"
+    return candidate
 
 
-def _complete(cases: list[dict[str, Any]], used: set[str], source: Source, *, has_checks: bool) -> None:
+def _cases(
+    tests: Sequence[Mapping[str, Any]],
+    default: Mapping[str, Any],
+    turn_variable: str | None,
+    conversion: Conversion,
+) -> list[dict[str, Any]]:
+    """The suite's cases, each with an id of its own, every variable that is read, and some check."""
+    cases = [case for test in tests for case in cases_of(test, default, conversion)]
+    for case in cases:
+        case["checks"] += exact_values([*conversion.suite_checks, *case["checks"]], Fields(case), conversion)
+    if turn_variable:
+        cases = as_conversations(cases, turn_variable, conversion)
+    variables_read = conversion.prompt_variables | names_in(conversion.suite_checks)
     ids: set[str] = set()
     for case in cases:
-        ids.add(id_ := _unused(case["id"], ids))
-        # promptfoo renders a missing variable as nothing.
-        case.update({name: "" for name in sorted(used) if name not in case and name != "input"}, id=id_)
-        checks = case.pop("checks") or (
-            [] if has_checks else [source.todo("a test with no assertion, which cannot fail")]
-        )
-        case.update({"checks": checks} if checks else {})
+        case["id"] = _unused(case["id"], ids)
+        ids.add(case["id"])
+        for name in sorted(variables_read - {"input"}):
+            case.setdefault(name, "")  # promptfoo renders a missing variable as nothing
+        checks = case.pop("checks")  # they are put back last, where they read best
+        if not checks and not conversion.suite_checks:
+            checks = [conversion.todo("a test with no assertion, which cannot fail")]
+        if checks:
+            case["checks"] = checks
+    return cases
 
 
-def _judge(tests: Sequence[Mapping[str, Any]], source: Source, gaps: list[dict[str, Any]]) -> dict[str, Any]:
-    chosen = [own for test in tests if (own := (test.get("options") or {}).get("provider"))]
-    if any(own != chosen[0] for own in chosen):
-        source.notes["Tests name different graders. The suite's judge is the first."] = None
+def _judge(tests: Sequence[Mapping[str, Any]], conversion: Conversion) -> dict[str, Any]:
+    """The suite's one judge: the first grader that a test names."""
+    graders = [grader for test in tests if (grader := options_of(test).get("provider"))]
+    if not graders:
+        return _USUAL_JUDGE
+    if any(grader != graders[0] for grader in graders):
+        conversion.note("Tests name different graders. The suite's judge is the first.")
     try:
-        return model_of(next(providers_in(chosen[0], source)), source) if chosen else _USUAL_JUDGE
-    except NotCarried as gap:
-        gaps.append(source.todo(f"the grader {quote(chosen[0])} ({gap})"))
+        return model_of(next(providers_in(graders[0], conversion)), conversion)
+    except NotCarried as why:
+        conversion.add_suite_todo(f"the grader {quote(graders[0])} ({why})")
         return _USUAL_JUDGE

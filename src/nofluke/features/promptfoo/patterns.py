@@ -40,14 +40,17 @@ class Translated(NamedTuple):
 
 
 def translate(pattern: str) -> Translated:
-    """Raises NotCarried."""
+    """The pattern in Python's syntax, with JavaScript's meaning. Raises NotCarried."""
     parts = _parts(_as_units(pattern))
-    written, counts_units = [], False
+    written = []
+    counts_units = False
     for index, part in enumerate(parts):
         if part["repeat"] and (index == 0 or parts[index - 1].lastgroup in ("repeat", "anchor", "open")):
             raise NotCarried("JavaScript refuses this pattern, or it sets a flag")
         written.append(_written(part, pattern))
-        is_unbounded = index + 1 < len(parts) and parts[index + 1][0][0] in "*+"
+        # `.` takes half of an emoji, where `.*` and `.+` take the same text either way.
+        following = parts[index + 1].group() if index + 1 < len(parts) else ""
+        is_unbounded = following.startswith(("*", "+"))
         if part[0] == r"\B" or (_takes_any_character(part) and not is_unbounded):
             counts_units = True
     whole = "".join(written)
@@ -55,6 +58,7 @@ def translate(pattern: str) -> Translated:
 
 
 def _as_units(text: str) -> str:
+    """The text with each emoji as its two UTF-16 units, as JavaScript sees it."""
     after_the_mark = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
     return "".join(map(chr, after_the_mark))
 
@@ -70,11 +74,12 @@ def _parts(pattern: str) -> list[re.Match[str]]:
 
 
 def _written(part: re.Match[str], pattern: str) -> str:
+    """One part of the pattern, in Python's syntax."""
     text = part[0]
     if part["anchor"]:
         return _ANCHORS[text]
     if part["open"]:
-        return "(" if text.endswith(">") else text
+        return "(" if text.endswith(">") else text  # a named group needs no name here
     if part["set"]:
         return _set(text[1:-1])
     if not part["character"]:
@@ -96,9 +101,14 @@ def _backreference(number: str, part: re.Match[str], pattern: str) -> str:
 
 
 def _set(inside: str) -> str:
+    r"""A set of characters, from what stands between its brackets.
+
+    A negated member such as `\W` cannot be spelled out inside a set, so it becomes an alternative beside it.
+    """
     is_negated = inside.startswith("^")
     members = re.findall(_CHARACTER, inside.removeprefix("^"), re.DOTALL)
-    listed, choices = "", []
+    listed = ""
+    choices = []
     while members:
         first = members.pop(0)
         is_range = len(members) > 1 and members[0] == "-"
@@ -116,7 +126,7 @@ def _set(inside: str) -> str:
                 choices.append(f"[^{_SETS[member[1].lower()]}]")
     if listed and not choices:
         return f"[^{listed}]" if is_negated else f"[{listed}]"
-    either = "|".join([*choices, f"[{listed}]"] if listed else choices) or "(?!)"
+    either = "|".join([*choices, f"[{listed}]"] if listed else choices) or "(?!)"  # [] matches nothing
     return f"(?:(?!{either})(?s:.))" if is_negated else f"(?:{either})"
 
 
@@ -125,6 +135,7 @@ def _is_a_set(written: str) -> bool:
 
 
 def _character(written: str) -> str:
+    """The one character that a letter or an escape stands for."""
     if len(written) == 1:
         return written
     escape = written[1:]
@@ -134,7 +145,9 @@ def _character(written: str) -> str:
         raise NotCarried(f"its escape {written} may mean something else here")
     if len(escape) == 1:
         return escape
-    return chr(ord(escape[1]) % 32) if escape[0] == "c" else chr(int(escape[1:], 16))
+    if escape.startswith("c"):  # \cA is Control-A, which has the code 1
+        return chr(ord(escape[1]) % 32)
+    return chr(int(escape[1:], 16))
 
 
 def _literal(character: str) -> str:

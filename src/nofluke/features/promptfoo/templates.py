@@ -1,3 +1,5 @@
+"""promptfoo's Nunjucks templates as Jinja, and its variables as a case's fields."""
+
 import re
 from typing import Any
 
@@ -24,32 +26,38 @@ _TAKEN = {
 
 
 _CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_TEXT_OR_NAME = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?<![\w.])\w+""")
 
 
 def field_for(variable: str) -> str:
+    """The case field that holds one of promptfoo's variables."""
     return f"var_{variable}" if loose(variable) in map(loose, _TAKEN) else variable
 
 
-def template(value: Any) -> Any:
-    """From Nunjucks to Jinja, which differ in a few names. Raises NotCarried."""
-
-    def in_code(code: re.Match[str]) -> str:
-        if variable := re.fullmatch(r"\{\{\s*env\.(\w+)\s*\}\}", code[0]):
-            return f"${{{variable[1]}}}"
-        text = re.sub(r"([\w.]+)\.length\b", r"(\1|length)", code[0])
-        text = re.sub(r"\|\s*dump\b", "| tojson", re.sub(r"\|\s*load\b", "| fromjson", text))
-        return re.sub(
-            r"""("[^"]*"|'[^']*')|(?<![\w.])\w+""", lambda word: word[1] or field_for(word[0]), text
-        )
-
-    def in_text(text: str) -> str:
-        return _CODE.sub(
-            in_code, re.sub(r"(?s)\{#.*?#\}", "", text).replace("${", "$${").replace("$${{", "${{")
-        )
-
-    found = map_texts(value, in_text)
+def as_jinja(value: Any) -> Any:
+    """The value with each of its texts in Jinja, which differs in a few names. Raises NotCarried."""
+    converted = map_texts(value, _converted_text)
     try:
-        names_in(found)
+        names_in(converted)  # refuses what Jinja cannot parse
     except SuiteError as error:
         raise NotCarried(error.problem) from None
-    return found
+    return converted
+
+
+def _converted_text(text: str) -> str:
+    text = _COMMENT.sub("", text)
+    # A suite reads `${` as a variable of the environment, and `$${` as those two signs. A dollar before a
+    # template, as in `${{ price }}`, needs no escape.
+    text = re.sub(r"\$\{(?!\{)", "$${", text)
+    return _CODE.sub(lambda code: _converted_code(code[0]), text)
+
+
+def _converted_code(code: str) -> str:
+    """One `{{ … }}` or `{% … %}`."""
+    if variable := re.fullmatch(r"\{\{\s*env\.(\w+)\s*\}\}", code):
+        return "${" + variable[1] + "}"
+    code = re.sub(r"([\w.]+)\.length\b", r"(\1|length)", code)
+    code = re.sub(r"\|\s*load\b", "| fromjson", code)
+    code = re.sub(r"\|\s*dump\b", "| tojson", code)
+    return _TEXT_OR_NAME.sub(lambda match: match["text"] or field_for(match[0]), code)
