@@ -8,6 +8,7 @@ whose layout may change. It defines nothing itself. docs/plugins.md is the guide
 from nofluke.core.errors import RunStopped, TargetFailed
 from nofluke.core.jsonpath import JsonPath
 from nofluke.core.ledger import Observation
+from nofluke.core.option_types import Amount, Count, Duration, Flag, Label, Labels, Money, Number, Rate
 from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.run_end import Sequential
 from nofluke.core.signatures import Accepts
@@ -25,7 +26,6 @@ from nofluke.core.trial import (
     Touch,
     Turn,
 )
-from nofluke.core.units import Amount, Count, Duration, Flag, Label, Labels, Money, Number, Rate
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World

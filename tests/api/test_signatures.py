@@ -14,8 +14,8 @@ from pydantic import BeforeValidator, Field
 import nofluke
 from nofluke import checks, gates
 from nofluke.core.declared import Declared
+from nofluke.core.option_types import Rate
 from nofluke.core.signatures import Accepts
-from nofluke.core.units import Rate
 from tests.api import stubs
 
 SAMPLES = Path(__file__).with_name("typing_samples")

@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 
 from nofluke.core.errors import NoflukeError
+from nofluke.core.option_types import as_dollars, as_seconds
 from nofluke.core.trial import Slot
-from nofluke.core.units import as_dollars, as_seconds
 from nofluke.core.values import as_number, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.features.canary.events import batches_in

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from nofluke.core.declared import Declared
-from nofluke.core.units import Count, Label
+from nofluke.core.option_types import Count, Label
 
 # With "lost_response", the tool does its work and then raises TimeoutError. With the others it does not run.
 FaultKind = Literal["timeout", "error", "garbage", "lost_response"]

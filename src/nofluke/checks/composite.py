@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from nofluke.core.case import Case
+from nofluke.core.option_types import Amount
 from nofluke.core.places import PlacedDict, place_of
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Amount
 
 
 # This has no `kind=`, since it cannot be listed under `checks:`. The name of the class takes the kind's place

@@ -7,8 +7,9 @@ from pydantic import Field
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.option_types import Count, Duration, Money
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Count, Duration, Money, dollars, seconds
+from nofluke.core.units import dollars, seconds
 
 
 class MaxLatency(Check, kind="max_latency"):

@@ -13,9 +13,9 @@ from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError, describe
+from nofluke.core.option_types import Flag
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
-from nofluke.core.units import Flag
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import Function, load_function

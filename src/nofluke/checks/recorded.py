@@ -7,10 +7,10 @@ from pydantic import Field
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck
+from nofluke.core.option_types import Label
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Label
 from nofluke.core.values import as_number, as_text, quote, yes_or_no
 
 

@@ -4,8 +4,8 @@ from pydantic import Field
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.option_types import Label
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
-from nofluke.core.units import Label
 
 
 class Todo(Check, kind="todo"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from nofluke.core.declared import Declared
-from nofluke.core.units import Count, Duration, Label, Rate
+from nofluke.core.option_types import Count, Duration, Label, Rate
 from nofluke.core.values import as_text
 
 Action = Literal["rollback", "promote", "continue"]

@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 from nofluke.core.cells import cell_data_or_text
 from nofluke.core.declared import Declared
 from nofluke.core.declared_check import CheckEntry, Checks
+from nofluke.core.option_types import Flag, Label, Labels, LabelsEntry
 from nofluke.core.places import plain
-from nofluke.core.units import Flag, Label, Labels, LabelsEntry
 from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
 
 # Fields that shape a trial whatever its target reads.

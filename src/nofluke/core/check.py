@@ -17,10 +17,10 @@ from nofluke.core.cells import marked_if_list_of_texts
 from nofluke.core.check_hooks import CheckHooks
 from nofluke.core.declared_check import NEVER_TEMPLATES
 from nofluke.core.jsonpath import JsonPath
+from nofluke.core.option_types import Flag, Label, as_count
 from nofluke.core.places import plain
 from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Flag, Label, as_count
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 

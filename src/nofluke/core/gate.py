@@ -16,10 +16,11 @@ from nofluke.core.gate_display import GateDisplay
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.ledger import Observation
+from nofluke.core.option_types import Flag, Label, Labels, Rate
 from nofluke.core.run import CaseRecord
 from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Evidence, Outcome
-from nofluke.core.units import Flag, Label, Labels, Rate, number_text
+from nofluke.core.units import number_text
 
 # What a verdict is a claim about: the next run of these cases, other inputs like them, or this run alone.
 EvidenceKind = Literal["suite", "traffic", "observed"]

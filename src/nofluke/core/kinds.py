@@ -23,8 +23,8 @@ from typing import Any, ClassVar, Self
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import SuiteError, describe
+from nofluke.core.option_types import Percentage
 from nofluke.core.places import PlacedDict, place_of, suggest
-from nofluke.core.units import Percentage
 from nofluke.core.values import quote
 
 ENTRY_POINT_GROUP = "nofluke.kinds"

@@ -6,8 +6,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
+from nofluke.core.option_types import Amount, Number, Percentage
 from nofluke.core.trial import Result
-from nofluke.core.units import Amount, Number, Percentage
 from nofluke.core.workspace import Workspace
 
 

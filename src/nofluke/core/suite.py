@@ -13,11 +13,11 @@ from nofluke.core.declared import Declared
 from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
+from nofluke.core.option_types import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.personal_data import redaction_rules
 from nofluke.core.places import place_of
 from nofluke.core.signatures import Accepts
 from nofluke.core.target import Target
-from nofluke.core.units import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.values import storable
 from nofluke.core.world import World
 

@@ -9,11 +9,11 @@ from pydantic import Field, WithJsonSchema
 
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
+from nofluke.core.option_types import Count, Label, Labels
 from nofluke.core.released_target import ReleasedMethods, released_override, with_released_overrides
 from nofluke.core.signatures import Accepts
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Evidence, Page, Reply, Touch, Trial
-from nofluke.core.units import Count, Label, Labels
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World

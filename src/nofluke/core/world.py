@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from nofluke.core.declared import Declared
-from nofluke.core.units import Labels
+from nofluke.core.option_types import Labels
 from nofluke.core.values import as_text, quote
 
 _FIRST_YEAR = 1971  # from then on, a timestamp is positive in every zone

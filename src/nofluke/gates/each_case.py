@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseHistory, CaseSample, Gate, Outlook, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
-from nofluke.core.units import Rate, listed, percent
+from nofluke.core.option_types import Rate
+from nofluke.core.units import listed, percent
 from nofluke.gates.bounds import ROUNDING, status_of
 from nofluke.gates.outlooks import SuiteModel, each_case_outlook
 from nofluke.stats.intervals import clopper_pearson

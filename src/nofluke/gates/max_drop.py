@@ -12,9 +12,10 @@ from pydantic import Field, model_validator
 from nofluke.core.gate import CaseHistory, CaseSample, GateStatus, Needed, Outlook, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.moments import Moments
+from nofluke.core.option_types import Amount
 from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Status
-from nofluke.core.units import Amount, change_text, counted, number_text, percent
+from nofluke.core.units import change_text, counted, number_text, percent
 from nofluke.gates.bounds import ROUNDING, interval_of
 from nofluke.gates.measures import Ends, Measure
 from nofluke.gates.outlooks import SuiteModel, drop_outlook

@@ -7,8 +7,9 @@ from pydantic import Field
 from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.moments import Moments
+from nofluke.core.option_types import Amount, Percentage
 from nofluke.core.run_end import Sequential
-from nofluke.core.units import Amount, Percentage, number_text
+from nofluke.core.units import number_text
 from nofluke.gates.bounds import ROUNDING, interval_of, status_of
 from nofluke.gates.measures import Estimate, Measure
 from nofluke.gates.score_gate import ScoreGate

@@ -20,8 +20,9 @@ from nofluke.core.gate import (
     Verdict,
 )
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.option_types import Flag, Rate
 from nofluke.core.run_end import Sequential
-from nofluke.core.units import Flag, Rate, counted, listed, percent, percent_range
+from nofluke.core.units import counted, listed, percent, percent_range
 from nofluke.gates.bounds import ROUNDING, RateBounds, status_of
 from nofluke.gates.corrected import corrected_rate
 from nofluke.gates.outlooks import SuiteModel, pass_rate_outlook

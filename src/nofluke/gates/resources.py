@@ -10,8 +10,9 @@ from pydantic import Field
 
 from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.option_types import Duration, Money
 from nofluke.core.trial import Evidence, Status
-from nofluke.core.units import Duration, Money, counted, dollars, seconds
+from nofluke.core.units import counted, dollars, seconds
 from nofluke.gates.bounds import RateBounds, status_of
 from nofluke.gates.sizes import size_for_bounds
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval

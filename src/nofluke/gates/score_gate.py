@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.moments import Moments
-from nofluke.core.units import Label, counted
+from nofluke.core.option_types import Label
+from nofluke.core.units import counted
 from nofluke.gates.measures import TOO_FEW_CASES
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T
 

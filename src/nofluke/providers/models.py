@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import RequestRejected, RunStopped
+from nofluke.core.option_types import Label, Money
 from nofluke.core.places import plain
-from nofluke.core.units import Label, Money
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import Endpoint, Url
 from nofluke.providers.prices import is_priced, listed_cost, provider_at

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from nofluke.core.option_types import as_dollars, as_seconds
 from nofluke.core.trial import NOT_GIVEN, Evidence, Reply, Slot
-from nofluke.core.units import as_dollars, as_seconds
 from nofluke.core.values import as_number, as_text, fingerprint, quote
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from

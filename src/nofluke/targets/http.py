@@ -8,11 +8,11 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.core.credentials import looks_secret
 from nofluke.core.errors import SuiteError, TargetFailed, Unavailable
+from nofluke.core.option_types import Label
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
-from nofluke.core.units import Label
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url

@@ -11,11 +11,12 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import ProviderRefused, SuiteError, TargetFailed, Unavailable
+from nofluke.core.option_types import Count
 from nofluke.core.places import plain
 from nofluke.core.target import Context, InProcessCode, Target, TargetTraits, Unfinished
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
-from nofluke.core.units import Count, counted
+from nofluke.core.units import counted
 from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from pydantic import Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import SuiteError, Unavailable
+from nofluke.core.option_types import Count, Label, Rate
 from nofluke.core.suite import PathText
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.trial import Reply
-from nofluke.core.units import Count, Label, Rate
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.code.fingerprints import files_fingerprint

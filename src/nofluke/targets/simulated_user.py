@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from nofluke.core.errors import TargetFailed, Unavailable
-from nofluke.core.units import Count, Label
+from nofluke.core.option_types import Count, Label
 from nofluke.core.values import as_text, fingerprint, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection

@@ -18,8 +18,8 @@ from nofluke.checks.judges.votes import Vote
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.judge import Material
+from nofluke.core.option_types import Label
 from nofluke.core.trial import Outcome, Trial
-from nofluke.core.units import Label
 from nofluke.core.values import as_text
 from nofluke.providers.models import ChatModel
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.units import Count, Flag, Rate
+from nofluke.core.option_types import Count, Flag, Rate
 from nofluke.providers.models import Connection
 from nofluke.providers.registry import ModelName
 

@@ -20,9 +20,9 @@ from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError
+from nofluke.core.option_types import Flag, Labels
 from nofluke.core.personal_data import EMAIL
 from nofluke.core.trial import Evidence, Message, Result, ToolCall, Trial
-from nofluke.core.units import Flag, Labels
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from nofluke.checks.numbers.reader import lone_number
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.option_types import Number
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Number
 from nofluke.core.values import quote
 
 

@@ -9,8 +9,8 @@ from nofluke.checks.numbers.digits import has_decimal_comma
 from nofluke.checks.numbers.reader import mentions_a_number, numbers_in
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.option_types import Number
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Number
 from nofluke.core.values import as_text, parse_json
 
 # In floats, 1.1 - 1 is a little over 0.1. A number at the very edge of the tolerance must still pass.

@@ -13,9 +13,9 @@ from nofluke.checks.retrieval.document_match import id_or_text
 from nofluke.core.case import Case
 from nofluke.core.cells import cell_data_or_text
 from nofluke.core.errors import SuiteError
+from nofluke.core.option_types import Count
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Count
 from nofluke.core.values import as_number, as_text, parse_json, quote
 
 

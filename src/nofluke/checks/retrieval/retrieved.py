@@ -23,8 +23,9 @@ from nofluke.checks.retrieval.document_match import (
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
+from nofluke.core.option_types import Count, Label
 from nofluke.core.trial import Document, Evidence, Result, Trial
-from nofluke.core.units import Count, Label, listed
+from nofluke.core.units import listed
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 

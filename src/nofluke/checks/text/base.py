@@ -7,7 +7,7 @@ from pydantic import Field
 
 from nofluke.checks.text_forms import fold_case
 from nofluke.core.check import Check
-from nofluke.core.units import Flag
+from nofluke.core.option_types import Flag
 from nofluke.core.writing_systems import WORD_START
 
 # Numbers are matched first, in order to be kept. A sign or separator inside one is not punctuation: -5 is

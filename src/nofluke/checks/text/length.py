@@ -7,8 +7,8 @@ from pydantic import Field
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CheckFailed
+from nofluke.core.option_types import Count
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Count
 from nofluke.core.values import quote
 
 

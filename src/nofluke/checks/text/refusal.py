@@ -11,8 +11,8 @@ from nofluke.checks.text_forms import plain_form
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.option_types import Flag
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Flag
 from nofluke.core.values import quote
 
 # Only the opening of a reply is searched. A refusal comes first; a caveat after a full answer is not one.

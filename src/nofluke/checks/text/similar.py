@@ -10,9 +10,9 @@ from nofluke.capture.user_code.calls import Raised, user_calls_of
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import describe
+from nofluke.core.option_types import Label
 from nofluke.core.score import Score
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Label
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder

@@ -15,9 +15,9 @@ from pydantic import BeforeValidator
 
 from nofluke.checks.list_options import as_list
 from nofluke.core.check import Check
+from nofluke.core.option_types import Labels
 from nofluke.core.places import suggest
 from nofluke.core.trial import Evidence, Result, Status, ToolCall, Trial
-from nofluke.core.units import Labels
 from nofluke.core.values import quote
 
 _LONGEST_ARGUMENTS = 200  # characters in a reason

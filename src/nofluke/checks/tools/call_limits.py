@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field
 
 from nofluke.checks.tools.base import ToolCallCheck, call_text, calls_in_turns
 from nofluke.core.case import Case
+from nofluke.core.option_types import Count
 from nofluke.core.trial import Result, Trial
-from nofluke.core.units import Count, counted
+from nofluke.core.units import counted
 from nofluke.core.values import fingerprint
 
 _DEFAULT_SAME_CALLS = 2  # a call and one retry

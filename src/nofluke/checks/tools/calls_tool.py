@@ -22,10 +22,11 @@ from nofluke.checks.tools.base import (
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError
+from nofluke.core.option_types import Flag
 from nofluke.core.templates import has_template
 from nofluke.core.tool import reads_by_its_name
 from nofluke.core.trial import Result, ToolCall, Trial
-from nofluke.core.units import Flag, counted, listed
+from nofluke.core.units import counted, listed
 from nofluke.core.values import as_number, quote
 from nofluke.core.workspace import Workspace
 from nofluke.readers.messages import data_in

@@ -6,8 +6,8 @@ from nofluke.checks.data_match import WantedFields, first_difference
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_traits import CheckTraits
+from nofluke.core.option_types import Flag
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.units import Flag
 
 
 class State(Check, kind="state"):

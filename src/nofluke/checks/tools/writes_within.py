@@ -10,8 +10,9 @@ from pydantic import Field
 from nofluke.checks.tools.base import OneOrMoreNames, calls_in_turns
 from nofluke.checks.tools.places import PlaceCheck, error_if_places_unknown
 from nofluke.core.case import Case
+from nofluke.core.option_types import Labels
 from nofluke.core.trial import Result, ToolCall, Trial
-from nofluke.core.units import Labels, listed
+from nofluke.core.units import listed
 from nofluke.core.values import quote
 
 _NAME_OF_A_PATH = re.compile(

@@ -13,10 +13,11 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable
 from nofluke.core.extras import require_extra
+from nofluke.core.option_types import Duration, Label, Labels
 from nofluke.core.target import Context, OnPage, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Page, Reply
-from nofluke.core.units import Duration, Label, Labels, listed
+from nofluke.core.units import listed
 from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
