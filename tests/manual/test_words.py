@@ -36,3 +36,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES if f"({page})" not in prose_of("README.md")] == ["README.md"]
+
+
+def test_the_architecture_page_names_files_that_exist_and_every_package():
+    source = REPOSITORY / "src" / "nofluke"
+    paths = set(re.findall(r"`(\w+/[\w/]*(?:\.py|\.js)?)`", prose_of("docs/architecture.md")))
+    assert [path for path in paths if not (source / path).exists() and not (REPOSITORY / path).exists()] == []
+    packages = [*source.glob("*/__init__.py"), *source.glob("features/*/__init__.py")]
+    assert {f"{file.parent.relative_to(source).as_posix()}/" for file in packages} <= paths
