@@ -158,3 +158,10 @@ def test_an_http_body_may_filter_the_prompt_and_a_cell_may_quote_commas(project,
     }
     project.cli("convert", project.write("promptfooconfig.yaml", json.dumps(config)))
     assert (project.run().code, server.requests[0].body) == (0, {"m": "SAY A, B"})
+
+
+def test_variables_that_contain_each_other_are_not_carried_over(project):
+    test = {"vars": {"a": "{{b}}", "b": "{{a}} and {{b}}"}, "assert": [NO_SECRET]}
+    config = {"prompts": ["{{a}}"], "providers": ["echo"], "tests": [test]}
+    converted = project.cli("convert", project.write("promptfooconfig.yaml", json.dumps(config)))
+    assert "the variable b (it contains itself)" in converted.out

@@ -8,7 +8,7 @@ from typing import Any
 
 from nofluke.core.case import id_for
 from nofluke.core.errors import SuiteError
-from nofluke.core.templates import has_template, render
+from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
 from nofluke.features.promptfoo.assertions import checks_for, flattened, needs_variables, threshold_gaps
@@ -156,10 +156,19 @@ def _fill_in(fields: dict[str, Any]) -> dict[str, str]:
         for name, value in fields.items():
             if isinstance(value, str) and has_template(value):
                 try:
-                    fields[name] = as_text(render(as_jinja(value), Fields(fields)))
+                    fields[name] = _rendered(name, fields)
                 except (NotCarried, SuiteError) as error:
                     problems[name] = str(error)
     return problems
+
+
+def _rendered(name: str, fields: Mapping[str, Any]) -> str:
+    template = as_jinja(fields[name])
+    text = as_text(render(template, Fields(fields)))
+    # Each round would put the whole text inside itself again, until memory ran out.
+    if text != fields[name] and name in Fields(dict.fromkeys(names_in(template))):
+        raise NotCarried("it contains itself")
+    return text
 
 
 def as_conversations(
