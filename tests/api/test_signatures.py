@@ -77,7 +77,8 @@ def test_a_class_of_a_plugin_gets_a_signature_from_its_fields():
         marked: Annotated[int, BeforeValidator(len), Accepts(bytes)] = 0
         most: int = Field(1, alias="at-most")
 
-    assert str(inspect.signature(Settings)) == (
+    # Newer Pythons print a type with its module.
+    assert str(inspect.signature(Settings)).replace("collections.abc.", "") == (
         "(*, rate: float | str, sizes: Sequence[int] = Ellipsis, side: Literal['left', 'right'] = 'left', "
         "loose: Any = 0, marked: bytes = 0, **fields: Any)"
     )
