@@ -23,14 +23,19 @@ if TYPE_CHECKING:
 # Makes a case's value safe for the text that it is put in, as `re.escape` does for a pattern.
 Escape = Callable[[str], str]
 
+# A text that is one `{{ … }}` with only white space round it. Its value keeps its type.
 _LONE_EXPRESSION = re.compile(r"\s*\{\{(?P<expression>(?:(?!\{\{|\}\}).)+)\}\}\s*", re.DOTALL)
-# Jinja reads true, false and none as constants, not as names.
+# A text that is exactly `{{ name }}`. Jinja reads true, false and none as constants, so those are no names.
 _LONE_NAME = re.compile(r"\{\{\s*(?!(?i:true|false|none)\b)(?P<name>[A-Za-z_]\w*)\s*\}\}")
 
 
 def has_template(value: Any) -> bool:
     """Whether any text in a value, at any depth, holds a template."""
-    return any("{{" in text or "{%" in text for text in texts_in(value))
+    return any(map(_is_template, texts_in(value)))
+
+
+def _is_template(text: str) -> bool:
+    return "{{" in text or "{%" in text
 
 
 def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
@@ -39,8 +44,7 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
     A lone `{{ x }}` keeps the type of x. Inside other text, x goes through `escape`.
     """
     if isinstance(value, str):
-        is_template = "{{" in value or "{%" in value
-        return _render_text(value, fields, escape) if is_template else value
+        return _render_text(value, fields, escape) if _is_template(value) else value
     if isinstance(value, dict):
         return {key: render(item, fields, escape) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -51,7 +55,7 @@ def render(value: Any, fields: Fields, escape: Escape | None = None) -> Any:
 def names_in(value: Any) -> set[str]:
     """The names of the fields that a value's templates read. Raises SuiteError for a broken template."""
     names: set[str] = set()
-    for text in filter(has_template, texts_in(value)):
+    for text in filter(_is_template, texts_in(value)):
         if lone_name := _LONE_NAME.fullmatch(text):
             names.add(lone_name["name"])
         else:
@@ -68,11 +72,13 @@ def _render_text(source: str, fields: Fields, escape: Escape | None) -> Any:
         # A missing field is no error yet: the template may give it a default, or never reach it.
         values = {name: for_template(fields[name]) for name in template.names if name in fields}
         filled = template.fill(values)
-    except Exception as error:
+    except Exception as error:  # a template's expression can raise anything
         missing = sorted(name for name in template.names if name not in fields)
         if missing:
             raise _missing_field_error(missing[0], fields) from None
         raise SuiteError(f"{quote(source)} cannot be filled in: {describe(error)}") from None
+    # `for_template` wraps a table's cell that spells a list, so that Jinja can loop over it. If the template
+    # gives that back untouched, the caller gets the cell as it was written.
     return filled.cell if isinstance(filled, CellList) else filled
 
 
@@ -80,6 +86,7 @@ def _missing_field_error(name: str, fields: Fields) -> SuiteError:
     hint = suggest(name, fields)
     if name in ("input", "expected"):
         hint += f" To rename a file's column, use `fields: {{{name}: …}}`."
+    # "It" is the case, which the caller's message names.
     return SuiteError(f'it has no field "{name}". {hint}')
 
 

@@ -1,6 +1,7 @@
 """The `world:` of a suite or a case: the clock, zone, variables, seed and files that each trial sees.
 
-This module only describes a world. targets/pinned_world.py puts one in place.
+This module only describes a world. targets/pinned_world.py puts one in place. A target gets it as
+`context.pinned`; `context.world` is something else, the value that a fixture yields.
 """
 
 import contextlib
@@ -47,7 +48,7 @@ def _validated_variables(values: Any) -> dict[str, str | None]:
 
 
 class World(Declared):
-    """Each trial sees this, whatever the machine and the day."""
+    """The surroundings that each trial sees, whatever the machine and the day."""
 
     clock: Annotated[str, BeforeValidator(_validated_clock)] | None = Field(
         None, description="The ISO time it starts at."
@@ -61,13 +62,16 @@ class World(Declared):
     seed: Annotated[int, Field(ge=0, lt=_SEED_LIMIT)] | Literal["trial"] | None = Field(
         None, description="For random and NumPy: a number, or `trial` for context.seed."
     )
+    # `Labels` is the type of one text or a list of them, here paths.
     files: Labels | None = Field(None, description="Files and folders that fill a fresh working folder.")
 
     def with_defaults(self, defaults: "World | None") -> "World":
-        """This world, with what it leaves unset taken from `defaults`, as a case's takes the suite's."""
+        """This world, with what it leaves unset taken from `defaults`, such as the suite's world."""
         if defaults is None:
             return self
-        return World.build({**defaults.given(), **self.given(), "env": {**defaults.env, **self.env}})
+        options = {**defaults.given(), **self.given()}
+        options["env"] = {**defaults.env, **self.env}  # merged by variable, where other options are replaced
+        return World.build(options)
 
     @property
     def start(self) -> datetime | None:
@@ -88,7 +92,7 @@ class World(Declared):
             variables["TZ"] = self.timezone
         elif start:
             variables["TZ"] = _posix_zone_of(start)
-        if start:
+        if start:  # for a program that a target starts; targets/startup/sitecustomize.py reads it
             variables["NOFLUKE_CLOCK"] = start.isoformat()
         return variables | self.env
 
@@ -98,13 +102,13 @@ class World(Declared):
         return {name: value for name, value in merged.items() if value is not None}
 
     def seed_for(self, trial_seed: int) -> int | None:
-        """The seed for random numbers in a trial that has this seed of its own. None leaves them unseeded."""
+        """The seed for `random` and NumPy: the fixed one, or the trial's under `seed: trial`, or None."""
         return trial_seed if self.seed == "trial" else self.seed
 
 
 def _posix_zone_of(moment: datetime) -> str:
     """A value for TZ that gives the moment's fixed offset, such as "<+0530>-05:30"."""
-    offset = f"{moment:%z}"[:5]
+    offset = f"{moment:%z}"[: len("+0530")]  # without any seconds
     if offset == "+0000":
         return "UTC"
     sign, hours, minutes = offset[0], offset[1:3], offset[3:]

@@ -1,4 +1,8 @@
-"""Keeps what has been spent under each grant, in a SQLite file that threads and processes share."""
+"""Keeps what has been spent under each grant, in a SQLite file that threads and processes share.
+
+A grant says how much an agent may do by itself, and holds a budget. Each call that is allowed adds a row with
+the grant's total so far, so the last row alone says what has been spent.
+"""
 
 import contextlib
 import sqlite3
@@ -19,10 +23,11 @@ class NotSpent(Exception):
     """An amount could not be taken from the budget. The message says why."""
 
 
-def spend(ledger: Path, grant: Grant, tool: str, amount: float) -> None:
-    """Take the cost of a tool's call from the grant's budget, or raise NotSpent and take nothing."""
+def spend(spending_file: Path, grant: Grant, tool: str, amount: float) -> None:
+    """Takes the cost of a tool's call from the grant's budget, or raises NotSpent and takes nothing."""
     try:
-        connection = sqlite3.connect(ledger, timeout=_LOCK_TIMEOUT, isolation_level=None)
+        # With no isolation level, sqlite3 begins no transaction of its own.
+        connection = sqlite3.connect(spending_file, timeout=_LOCK_TIMEOUT, isolation_level=None)
         with contextlib.closing(connection):  # closing without a COMMIT rolls back
             # The write lock is taken before the read, so that two processes cannot spend the same remainder.
             connection.execute("BEGIN IMMEDIATE")
@@ -35,4 +40,4 @@ def spend(ledger: Path, grant: Grant, tool: str, amount: float) -> None:
             connection.execute(_INSERT, [grant.id, datetime.now(UTC).isoformat(), tool, amount, total])
             connection.execute("COMMIT")
     except sqlite3.Error as error:
-        raise NotSpent(f"its spending cannot be noted in {ledger}: {error}") from None
+        raise NotSpent(f"its spending cannot be noted in {spending_file}: {error}") from None

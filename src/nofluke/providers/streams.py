@@ -20,7 +20,8 @@ _JSON_LINES_TYPES = (
     "application/jsonlines",
 )
 _DONE = "[DONE]"  # the data of the last event in OpenAI's streams
-_QUOTED_TAIL = 100  # characters
+UNNAMED_EVENT = "message"  # what server-sent events call an event that has no name
+QUOTED_TAIL = 100  # how many of a cut reply's last characters a message quotes
 
 # For formats whose events have a `type`: the type that opens a stream, and the types that may close it.
 _CLOSING_EVENT_TYPES = {
@@ -32,7 +33,7 @@ _CLOSING_EVENT_TYPES = {
 class Event(NamedTuple):
     """One server-sent event, or one line of JSON."""
 
-    name: str  # "message", unless the server names it
+    name: str  # UNNAMED_EVENT, unless the server names it
     data: str
 
 
@@ -41,13 +42,13 @@ def events_of(response: Response) -> list[Event] | None:
     if response.content_type == "text/event-stream":
         return list(server_sent_events(response.text))
     if response.content_type in _JSON_LINES_TYPES:
-        return [Event("message", line) for line in response.text.split("\n") if line.strip()]
+        return [Event(UNNAMED_EVENT, line) for line in response.text.split("\n") if line.strip()]
     return None
 
 
 def server_sent_events(text: str) -> Iterator[Event]:
     """The events in a `text/event-stream` body, without the closing `[DONE]`."""
-    name = "message"
+    name = UNNAMED_EVENT
     data_lines: list[str] = []
     # A blank line ends an event. The extra one ends the last event if the server did not.
     for line in [*re.split(r"\r\n|\r|\n", text), ""]:
@@ -60,7 +61,7 @@ def server_sent_events(text: str) -> Iterator[Event]:
             has_data = data_lines not in ([], [_DONE])
             if has_data or name == "error":  # an error event counts even with no data
                 yield Event(name, "\n".join(data_lines))
-            name, data_lines = "message", []
+            name, data_lines = UNNAMED_EVENT, []
 
 
 def confirm_whole(response: Response, events: list[Event], values: list[Any]) -> None:
@@ -71,12 +72,13 @@ def confirm_whole(response: Response, events: list[Event], values: list[Any]) ->
     else:
         is_cut = _ends_inside_an_event(text, events, values)
     if is_cut:
-        raise Unavailable(f"the stream was cut in the middle of an event: {quote(text[-_QUOTED_TAIL:])}")
+        raise Unavailable(f"the stream was cut in the middle of an event: {quote(text[-QUOTED_TAIL:])}")
 
+    # `events` leaves the closing [DONE] out, so it is looked for in the text.
     if f"data: {_DONE}" in text or f"data:{_DONE}" in text:
         return
     if _lacks_closing_event([value for value in values if isinstance(value, dict)]):
-        raise Unavailable(f"the stream ended before its closing event: {quote(text[-_QUOTED_TAIL:])}")
+        raise Unavailable(f"the stream ended before its closing event: {quote(text[-QUOTED_TAIL:])}")
 
 
 def is_cut_json(text: str) -> bool:
@@ -110,9 +112,11 @@ def _ends_inside_an_event(text: str, events: list[Event], values: list[Any]) -> 
             # `id:` and `retry:` may stand alone. Anything else is an event whose data never came.
             return not all(line.startswith(("id:", "retry:")) for line in open_lines)
         if not after_last_blank_line.endswith("\n"):
+            # The last line has no end, so only its JSON can show that all of it came.
             return not events or not _is_whole_json(events[-1].data)
 
-    # A proxy may close the event that its source broke off. That shows as broken JSON after whole JSON.
+    # The server may break off in an event, and a proxy then add the blank line that closes it. That shows
+    # as a last event of broken JSON, after one of whole JSON.
     follows_json = len(values) > 1 and isinstance(values[-2], dict)
     return follows_json and events[-1].data.startswith("{") and is_cut_json(events[-1].data)
 
@@ -127,14 +131,17 @@ def _lacks_closing_event(chunks: list[dict[str, Any]]) -> bool:
         if opening_type in types:
             return not any(closing_type in types for closing_type in closing_types)
 
-    # In these formats, each chunk says whether it is the last.
-    is_last_flags = []
-    for chunk in chunks:
-        if isinstance(chunk.get("done"), bool):  # Ollama
-            is_last_flags.append(chunk["done"])
-        choice = first_choice(chunk)  # Chat Completions
-        if choice is not None and (
-            "finish_reason" in choice or chunk.get("object") == "chat.completion.chunk"
-        ):
-            is_last_flags.append(bool(choice.get("finish_reason")))
-    return bool(is_last_flags) and not any(is_last_flags)
+    marks = [is_last for chunk in chunks for is_last in _end_marks_in(chunk)]
+    return bool(marks) and not any(marks)
+
+
+def _end_marks_in(chunk: dict[str, Any]) -> Iterator[bool]:
+    """Whether the chunk calls itself the last, in the formats where every chunk says. Others give nothing."""
+    if isinstance(chunk.get("done"), bool):  # Ollama
+        yield chunk["done"]
+    choice = first_choice(chunk)
+    if choice is None:
+        return
+    is_chat_completions = "finish_reason" in choice or chunk.get("object") == "chat.completion.chunk"
+    if is_chat_completions:
+        yield bool(choice.get("finish_reason"))

@@ -1,4 +1,9 @@
-"""The store as the rest of the program sees it: runs to add, to find and to read back."""
+"""The store as the rest of the program sees it: runs to add, to find and to read back.
+
+A run is stored as its *plan*, which is the whole `Run` and never changes, and as one or more *endings*, which
+say how it stopped. Each stop adds an ending, and the newest is the one that counts. Queries join on a run's
+`key`, a number that is local to this store; users know the run by its `id`.
+"""
 
 import base64
 import contextlib
@@ -54,7 +59,7 @@ class Store:
         try:
             self.database.open(opening)
             if opening == "create":
-                recover(self.database)
+                recover(self.database)  # adds any rows that an earlier run had to leave in a file
         except BaseException:
             self.database.close()
             raise
@@ -120,9 +125,12 @@ class Store:
             return list(connection.scalars(select(runs.c.suite).distinct()))
 
     def run_ids(
-        self, part: str = "", suite: str | None = None, *, rechecks: bool = True, noise: bool = True
+        self, start_or_end: str = "", suite: str | None = None, *, rechecks: bool = True, noise: bool = True
     ) -> list[str]:
-        """The ids that begin or end with `part`, newest first. Without rechecks, noise runs go too."""
+        """The ids that start or end with this text, newest first.
+
+        `noise=False` leaves out the runs of `nofluke noise`. `rechecks=False` leaves out those and rechecks.
+        """
         query = select(runs.c.id).order_by(runs.c.started.desc(), runs.c.key)
         if suite is not None:
             query = query.where(runs.c.suite == suite)
@@ -133,7 +141,11 @@ class Store:
             query = query.where(runs.c.key.not_in(noise_runs))
         with self.database.transaction() as connection:
             run_ids = connection.scalars(query)
-            return [run_id for run_id in run_ids if run_id.startswith(part) or run_id.endswith(part)]
+            return [
+                run_id
+                for run_id in run_ids
+                if run_id.startswith(start_or_end) or run_id.endswith(start_or_end)
+            ]
 
     def run(self, name: str | None = None, suite: str | None = None, *, rechecks: bool = True) -> Run:
         """The run that a user named: "latest" (the default), "previous", or the start or end of an id.
@@ -165,8 +177,9 @@ class Store:
         run_ids = self.run_ids(suite=suite, rechecks=rechecks, noise=False)
         if previous and len(run_ids) == 1:
             raise SuiteError(f"there is no previous run in {self._name}, only the latest")
+        # Noise runs serve where there is no other. A caller that wants no rechecks wants none of those.
         if not run_ids and rechecks:
-            run_ids = self.run_ids(suite=suite)  # noise runs serve where there is no other
+            run_ids = self.run_ids(suite=suite)
         position = 1 if previous else 0
         if position >= len(run_ids):
             raise SuiteError(
@@ -174,13 +187,13 @@ class Store:
             )
         return run_ids[position]
 
-    def _run_id_matching(self, part: str) -> str:
-        matches = self.run_ids(part)
+    def _run_id_matching(self, name: str) -> str:
+        matches = self.run_ids(name)
         if len(matches) == 1:
             return matches[0]
         problem = "several runs match" if matches else "there is no run"
         latest = (matches or self.run_ids())[:_RUNS_SUGGESTED]
-        raise SuiteError(f'{problem} "{part}" in {self._name}. The latest: {", ".join(latest) or "none"}')
+        raise SuiteError(f'{problem} "{name}" in {self._name}. The latest: {", ".join(latest) or "none"}')
 
     # Reading a run.
 
@@ -207,16 +220,18 @@ class Store:
         """Several trials in full, by number. A number that the run lacks is left out."""
         with self.database.transaction() as connection:
 
-            def rows_by(trial_number: Column[Any]) -> MappingResult:
-                table = trial_number.table
+            def rows_by(number_column: Column[Any]) -> MappingResult:
+                """These trials' rows, oldest first, from the table in which this column numbers them."""
+                table = number_column.table
                 query = select(*self.database.columns_of(table))
-                query = query.where(table.c.run == key_of(run_id), trial_number.in_(numbers))
+                query = query.where(table.c.run == key_of(run_id), number_column.in_(numbers))
                 return connection.execute(query.order_by(*table.primary_key)).mappings()
 
             evidence = {
                 row["number"]: CheckedTrial(codec.trial_of(row), {}) for row in rows_by(trials.c.number)
             }
-            # Rows come oldest first, so a check that was tried again ends on its newest.
+            # A ruling is what a judge itself said. Where a check was tried again, its newest ruling and its
+            # newest result overwrite the earlier ones.
             rulings_by_check = {
                 (row["trial"], row["check_name"]): codec.ruling_of(row) for row in rows_by(rulings.c.trial)
             }
@@ -233,7 +248,7 @@ class Store:
         return evidence
 
     def screenshot_file(self, image: str) -> str | None:
-        """Writes a screenshot to a file that people can open. Returns its path, or None on a fault."""
+        """Writes a screenshot to a file that people can open. Returns its path, or None if that fails."""
         try:
             path = self.database.location.folder() / "screenshots" / f"{fingerprint(image)}.png"
             path.parent.mkdir(exist_ok=True)
@@ -250,7 +265,10 @@ def store_if_any(location: Location, opening: Opening = "existing") -> Iterator[
         store = Store(location, opening)
     except NoRuns:
         store = None
-    with store or contextlib.nullcontext():
+    if store is None:
+        yield None
+        return
+    with store:
         yield store
 
 

@@ -16,7 +16,7 @@ from nofluke.core.trial import Reply
 from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client, Response, check_url
-from nofluke.providers.streams import Event, confirm_whole, events_of, is_cut_json
+from nofluke.providers.streams import QUOTED_TAIL, UNNAMED_EVENT, Event, confirm_whole, events_of, is_cut_json
 from nofluke.targets.error_replies import fault_in_data, fault_in_event, fault_of_page, fault_of_status
 from nofluke.targets.reply_paths import ReplyPaths, json_or_text, non_null_values_at
 
@@ -24,7 +24,6 @@ from nofluke.targets.reply_paths import ReplyPaths, json_or_text, non_null_value
 _OUTPUT_THAT_READS_ERRORS = re.compile(r"\$|\W*(errors?|status|success|ok)\b.*")
 # A request that holds one of these lets the service tell which conversation a turn belongs to.
 _CONVERSATION_NAMES = {"session", "history", "messages", "world"}
-_UNNAMED_EVENT = "message"  # what server-sent events call an event that has no name
 
 
 class _Request(NamedTuple):
@@ -90,7 +89,7 @@ class Http(ReplyPaths, Target, kind="http"):
         is_json = "json" in response.content_type
         # A body with no stated length ends when the connection does, so only its JSON can show a cut.
         if is_json and response.ends_by_closing and is_cut_json(response.text):
-            raise Unavailable(f"the reply was cut: {quote(response.text[-100:])}")
+            raise Unavailable(f"the reply was cut: {quote(response.text[-QUOTED_TAIL:])}")
         if self.output != "$" and (page_fault := fault_of_page(response)):
             raise page_fault
         fault = fault_in_data(response, json_or_text(response.text), has_path=self.output is not None)
@@ -118,8 +117,8 @@ class Http(ReplyPaths, Target, kind="http"):
         """The name of the events that carry the answer, or None if any event may."""
         if self.event:
             return self.event
-        if self.output is None and any(event.name == _UNNAMED_EVENT for event in events):
-            return _UNNAMED_EVENT
+        if self.output is None and any(event.name == UNNAMED_EVENT for event in events):
+            return UNNAMED_EVENT
         return None
 
     def _pieces_of_answer(self, events: list[Event], payloads: list[Any]) -> list[Any]:

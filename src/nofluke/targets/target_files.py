@@ -50,7 +50,7 @@ class TargetFiles:
                 self.read |= self._process_reads.read_by_module.get(module, set())
 
         self._digests: FileDigests = {}
-        self._unsent: FileDigests = {}  # what `take_news` has yet to give
+        self._unsent: FileDigests = {}  # what `take_unsent` has yet to give
         self._change_count = 0
         # How much of `read`, and of the process's writes, has been taken into `_digests`.
         self._reads_handled: set[Path] = set()
@@ -68,11 +68,11 @@ class TargetFiles:
         self._catch_up()
         return self._change_count
 
-    def take_news(self) -> FileDigests:
+    def take_unsent(self) -> FileDigests:
         """What changed in `digests` since the last call, for a worker to send to its run."""
         self._catch_up()
-        news, self._unsent = self._unsent, {}
-        return news
+        unsent, self._unsent = self._unsent, {}
+        return unsent
 
     def add(self, digests: FileDigests) -> None:
         """Add what the target read in another process, or before a resume.

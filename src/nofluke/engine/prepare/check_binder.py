@@ -226,4 +226,6 @@ def _with_range(composite: Composite, parts: Mapping[str, CheckRecord]) -> Compo
         if not part_range:
             return composite
         lows[name], highs[name] = part_range
-    return composite.model_copy(update={"range": (composite.blend(lows), composite.blend(highs))})
+    return composite.model_copy(
+        update={"range": (composite.weighted_mean(lows), composite.weighted_mean(highs))}
+    )

@@ -1,4 +1,8 @@
-"""Anthropic's Messages format."""
+"""Anthropic's Messages format.
+
+A reply is a list of content blocks: text, thinking and tool calls. A tool's result goes back as a block too,
+inside a message from the user.
+"""
 
 from nofluke.providers.versions import CLAUDE_4_6, claude_generation
 from nofluke.providers.wire.base import (
@@ -11,10 +15,11 @@ from nofluke.providers.wire.base import (
     joined_text,
 )
 
-# Anthropic requires a limit. Its newer models think by default, and thinking counts against the limit.
+# Anthropic requires `max_tokens`. Its newer models think by default, and thinking counts against that limit.
 _DEFAULT_MAX_TOKENS = 4096
 _DEFAULT_MAX_TOKENS_WITH_THINKING = 16_000
 
+# The values of `stop_reason` with which the model has not finished its answer.
 _STOPPED_EARLY = ("max_tokens", "model_context_window_exceeded", "pause_turn")
 
 
@@ -29,11 +34,12 @@ class Messages(WireFormat):
     defaulted_limit_param = "max_tokens"
 
     def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
-        # The format has no system role. Such messages join the system prompt, which is a field of its own.
-        instructions = [system, *(message["content"] for message in messages if message["role"] == "system")]
+        # The format has no system role, so a prompt's system messages join the field `system`.
+        system_texts = [message["content"] for message in messages if message["role"] == "system"]
+        instructions = [str(text) for text in (system, *system_texts) if text]
         body: Json = {"model": model}
-        if any(instructions):
-            body["system"] = "\n\n".join(str(text) for text in instructions if text)
+        if instructions:
+            body["system"] = "\n\n".join(instructions)
         body["messages"] = [message for message in messages if message["role"] != "system"]
 
         thinks_by_default = claude_generation(model) >= CLAUDE_4_6
@@ -84,7 +90,7 @@ class Messages(WireFormat):
 
 
 def _read_usage(usage: Json) -> Usage:
-    """Anthropic's `input_tokens` leaves out the cached tokens, which `Usage.input` includes."""
+    """The tokens of a reply. Anthropic's `input_tokens` leaves out the cached ones, so they are added."""
     uncached = usage.get("input_tokens")
     cache_read = usage.get("cache_read_input_tokens") or 0
     cache_write = usage.get("cache_creation_input_tokens") or 0

@@ -114,7 +114,7 @@ class _Host:
             request,
             self.workspace,
             run_trial=executor.run_trial,
-            new_files_read=executor.files.take_news,
+            new_files_read=executor.files.take_unsent,
             # The executor turns the target's own errors into trials, so anything else is not the target's.
             outcome_of_error=lambda error: RunStopped(f"A worker failed: {describe(error)}"),
         )

@@ -1,6 +1,7 @@
 """The inside of a worker process, which runs the trials of one target.
 
-The run sends one trial at a time if they have a world, and otherwise several at once.
+A world pins the clock and the variables of the whole process. So the run sends trials that have a world one
+at a time, and others several at once. `channel.py` lists the messages.
 """
 
 import asyncio
@@ -32,7 +33,10 @@ from nofluke.targets.trial_turns import Retrying
 
 
 def serve(port: int, token: str) -> NoReturn:
-    """Connects to the run on this port, runs what it sends, and then ends the process."""
+    """Connects to the run on this port, runs what it sends, and then ends the process.
+
+    `token` proves to the run that this is a worker which it started, and no other local process.
+    """
     try:
         asyncio.new_event_loop().run_until_complete(_serve(port, token))
     finally:
@@ -48,6 +52,7 @@ async def _serve(port: int, token: str) -> None:
     worker = _Worker(setup, channel)
 
     running: set[asyncio.Task[None]] = set()
+    # The run ends a worker by sending None. If the run has died, the channel raises EOFError instead.
     with contextlib.suppress(EOFError):
         while message := await channel.receive():
             task = asyncio.create_task(worker.handle(message))
@@ -69,7 +74,7 @@ class _Worker:
         # The user's coroutines get a loop of their own, where blocking cannot stop the heartbeats.
         self._workspace = Workspace(setup.root, share_loop=False)
         self._executor: TrialExecutor | None = None
-        if setup.watches_touches:
+        if setup.watches_touches:  # a check wants to know which files and addresses each trial reaches
             watch_touches()
 
     async def handle(self, message: NumberedRequest) -> None:
@@ -96,7 +101,7 @@ class _Worker:
                 new_files_read=self._new_files_read,
                 outcome_of_error=crashed_trial,
             )
-        except Exception as error:  # the outcome cannot be pickled
+        except Exception as error:  # `run_request` raises only if the trial cannot be pickled
             return reply_without_running(crashed_trial(error), self._workspace)
 
     async def _run_trial(
@@ -108,6 +113,7 @@ class _Worker:
             return pinned_process(trial_setup.world, context.folder, context.seed)
 
         # The world is entered twice, so that the imports use up neither the trial's clock nor its seed.
+        # `outside_trials` keeps what runs here from being recorded for another trial that is under way.
         with outside_trials(), in_its_world():
             executor = self._loaded_executor()
         with outside_trials(), in_its_world():
@@ -121,9 +127,10 @@ class _Worker:
         return self._executor
 
     def _new_files_read(self) -> FileDigests:
-        return self._executor.files.take_news() if self._executor else {}
+        return self._executor.files.take_unsent() if self._executor else {}
 
     async def _send_heartbeats(self) -> None:
+        """Tells the run, until cancelled, that this process is not stuck. A heartbeat is a None."""
         while True:
             self._channel.send(None)
             await asyncio.sleep(HEARTBEAT_SECONDS)

@@ -19,7 +19,7 @@ from nofluke.providers.http import Client
 
 _POLL_SECONDS = 0.05
 _REQUEST_TIMEOUT = 5  # seconds, for one look at whether the app is up
-_LOG_BYTES_SHOWN = 1000
+_LOG_BYTES_SHOWN = 1000  # from the end, where the reason for a failure is
 # A program that kills the app's process group once its own input closes. That happens when this process
 # dies, even by SIGKILL, after which no clean-up of ours would run.
 _WATCHDOG = "import os, sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
@@ -34,7 +34,7 @@ def free_port() -> int:
 
 
 def confirm_startable(program: str, workspace: Workspace) -> None:
-    """Raise SuiteError if the app's program cannot be found."""
+    """Raises SuiteError if the app's program cannot be found."""
     if program == "python":  # stands for the Python that runs nofluke
         return
     path_or_name = str(workspace.root / program) if "/" in program else program
@@ -45,7 +45,7 @@ def confirm_startable(program: str, workspace: Workspace) -> None:
 async def start_app(
     command: Sequence[str], ready_url: str, port: int, timeout: float, workspace: Workspace
 ) -> None:
-    """Start the app, and wait until `ready_url` answers. Raises RunStopped, with the end of the app's log."""
+    """Starts the app, and waits until `ready_url` answers. Raises RunStopped, with the end of its log."""
     if await _is_up(ready_url, workspace):
         raise RunStopped(
             f"Something already answers at {ready_url}, and it may not be today's app. Stop it, or use "
@@ -56,13 +56,13 @@ async def start_app(
     deadline = time.monotonic() + timeout
     while not await _is_up(ready_url, workspace):
         if app.poll() is not None:
-            raise RunStopped(f"The app ended with exit code {app.returncode}. {_end_of(log)}")
+            raise RunStopped(f"The app ended with exit code {app.returncode}. {_tail_of(log)}")
         if time.monotonic() > deadline:
-            raise RunStopped(f"The app did not answer at {ready_url} in {seconds(timeout)}. {_end_of(log)}")
+            raise RunStopped(f"The app did not answer at {ready_url} in {seconds(timeout)}. {_tail_of(log)}")
         await asyncio.sleep(_POLL_SECONDS)
 
 
-def _end_of(log: IO[bytes]) -> str:
+def _tail_of(log: IO[bytes]) -> str:
     size = log.seek(0, os.SEEK_END)
     log.seek(max(0, size - _LOG_BYTES_SHOWN))
     return log.read().decode("utf-8", "replace").strip()
@@ -85,13 +85,14 @@ def _spawn(
     except OSError as error:
         raise RunStopped(f"The app {command[0]} cannot be started: {error.strerror}") from None
     # Clean-up runs in reverse order: the app is ended and waited for, and then its watchdog.
-    if sys.platform != "win32":
+    if sys.platform != "win32":  # which has no `os.killpg`
         watchdog = subprocess.Popen(
-            [sys.executable, "-ISc", _WATCHDOG, str(app.pid)],
+            # -I and -S keep the user's environment and libraries out of the watchdog.
+            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(app.pid)],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            start_new_session=True,  # so that a signal to our own group does not end it too
         )
         workspace.cleanup.callback(watchdog.wait)
         workspace.cleanup.callback(watchdog.kill)
@@ -101,6 +102,7 @@ def _spawn(
 
 
 async def _is_up(url: str, workspace: Workspace) -> bool:
+    """Whether something answers at the address. Any reply will do, even a 404, except a server error."""
     try:
         async with asyncio.timeout(_REQUEST_TIMEOUT):
             response = await Client.of(workspace).send("GET", url, {}, None)
