@@ -64,7 +64,7 @@ class Endpoint:
         return self._provider_name == "azure" or bool(_AZURE_ADDRESS.search(self.url))
 
     async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
-        """The model's reply to a conversation. It makes one attempt; the caller retries."""
+        """The model's reply to a conversation. It tries once; the caller retries."""
         request = self.wire.request(self.model, system, messages, params)
         return await self._post(self.wire.path, request, lambda reply: self.wire.read(reply, request))
 
@@ -125,7 +125,7 @@ def _key_from_environment(provider: Provider) -> str:
 
 
 def _needs_key(provider: Provider, url: str) -> bool:
-    """Only the provider's own service is known to need a key. A server at another address may take none."""
+    """Whether this is the provider's own service, and it takes a key. Another server may need none."""
     if not provider.key_variables or not provider.url:
         return False
     return url.startswith(provider.url.rstrip("/"))

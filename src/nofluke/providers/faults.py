@@ -4,7 +4,8 @@ Providers give one status to very different things: a 400 may be a spent account
 refusal or a prompt that is too long. The wordings below tell the known ones apart. An unknown 4xx is a
 `RequestRejected`, which fails its trial unless every case gets it (see `runner/rejections.py`).
 
-Each function returns the exception to raise, and its class is the verdict:
+Each function returns the exception to raise, which is called a *fault* here. (The `faults:` that a case
+injects into tools are something else.) Its class says what follows:
 
 - `RunStopped`: every further call would fail too, as with a bad key or a spent quota.
 - `Unavailable`: an outage. The call is retried, and then counts as missing evidence.

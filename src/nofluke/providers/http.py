@@ -131,7 +131,7 @@ class Client:
             await self._session.close()
 
     def _open_session(self) -> "aiohttp.ClientSession":
-        """A session needs a running event loop, so it is opened by the first request."""
+        """Opens the session. That needs a running event loop, so the first request does it."""
         self._session = self._aiohttp.ClientSession(
             connector=self._aiohttp.TCPConnector(limit=0),  # the suite's `concurrency` is the only limit
             cookie_jar=self._aiohttp.DummyCookieJar(),

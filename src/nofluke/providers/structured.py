@@ -29,7 +29,7 @@ def object_schema(properties: Json) -> Json:
 
 
 def _object_without_repeated_keys(pairs: list[tuple[str, Any]]) -> Json:
-    """An object that gives one key twice, such as two verdicts, is read as empty: neither value counts."""
+    """The object, or an empty one if it gives a key twice. Of two verdicts, neither may count."""
     fields = dict(pairs)
     return fields if len(fields) == len(pairs) else {}
 

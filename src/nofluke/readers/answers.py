@@ -66,7 +66,7 @@ def _measures_in(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_missing(name: str, value: Any) -> bool:
-    """pandas marks an empty cell of any type as NaN."""
+    """Whether an optional field is empty in the way of pandas, which writes NaN for any type."""
     return name in OPTIONAL_FIELDS and isinstance(value, float) and math.isnan(value)
 
 

@@ -46,7 +46,7 @@ def read_cases(
         except SuiteError as error:
             if not (may_be_empty and isinstance(error, NoRows)):
                 raise error.at(here) from None
-    duplicates.say(workspace.warn)
+    duplicates.report(workspace.warn)
     return list(cases.values())
 
 

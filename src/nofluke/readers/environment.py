@@ -12,7 +12,8 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, PlacedList, place_of
 from nofluke.readers.text import read_text
 
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+# ${NAME} or ${NAME:-default}. A second dollar in front escapes it.
+_VARIABLE = re.compile(r"\$(?P<escaped>\$?)\{(?P<name>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?")
 
 
@@ -36,13 +37,16 @@ def dotenv_applied(folder: Path) -> Iterator[None]:
 
 
 def variables_named(suite: Path) -> dict[str, str | None]:
-    """Those that a suite file reads, with their values here. Where things are on this machine stays out."""
-    names = {found[2] for found in _VARIABLE.finditer(read_text(suite)) if not found[1]}
+    """The variables that a suite file reads, with their values, but for those that hold local paths."""
+    names = {match["name"] for match in _VARIABLE.finditer(read_text(suite)) if not match["escaped"]}
     return {name: os.environ.get(name) for name in names - {"HOME", "PATH", "PWD"}}
 
 
 def expand(data: Any, place: str | None, *, typed: bool = False) -> Any:
-    """Fill in variables. Under `params`, which go out as they are, a lone variable can be a number."""
+    """The data with its variables filled in.
+
+    With `typed`, a lone variable can become a number. That holds under `params`, which go out as they are.
+    """
     if isinstance(data, PlacedDict):
         mapping = PlacedDict(data)
         for key, value in data.items():
@@ -65,7 +69,9 @@ def _value_of(match: re.Match[str], place: str | None) -> str:
     escaped, name, default = match.groups()
     if escaped:
         return match[0][1:]
-    value = os.environ.get(name) if default is None else os.environ.get(name) or default
+    value = os.environ.get(name)
+    if default is not None and not value:  # as in a shell, the default replaces an empty value too
+        value = default
     if value is None:
         raise SuiteError(
             f"{name} is not set. Set it in the environment or in .env, or give a default: ${{{name}:-…}}",

@@ -10,7 +10,10 @@ _LONGEST_UNIT = 20  # characters, as in "(seconds)"
 
 
 class InputlessRows:
-    """Dropping a real case could let a failure ship, so only a row of units is dropped. All are noted."""
+    """Decides which of a file's rows with no input count as cases, and warns of them all.
+
+    Dropping a real case could let a failure ship, so only a row of units is dropped.
+    """
 
     def __init__(self, *, in_table: bool) -> None:
         self._in_table = in_table
@@ -33,10 +36,10 @@ class InputlessRows:
         self._kept.add(row.place)
         return True
 
-    def say(self, warn: Warn) -> None:
-        self._units.say(warn)
+    def report(self, warn: Warn) -> None:
+        self._units.report(warn)
         if self._any_input:  # otherwise the file's cases are made of other fields
-            self._kept.say(warn)
+            self._kept.report(warn)
 
     def _lacks_input(self, row: Row) -> bool:
         if row.get("turns") or row.get("simulated_user") or row.get("messages"):

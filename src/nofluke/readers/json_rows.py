@@ -60,7 +60,7 @@ class _Document:
         self._text = text
         self._name = name
         self._line = line
-        self._at = 0
+        self._position = 0
 
     def rows(self) -> Iterator[tuple[Any, str]]:
         while self._peek():
@@ -72,37 +72,37 @@ class _Document:
                 if not self._take(",") and self._peek() != "]":
                     raise self._error("a comma or a closing bracket is missing")
 
-    def _move(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+    def _move_to(self, position: int) -> None:
+        self._line += self._text.count("\n", self._position, position)
+        self._position = position
 
     def _peek(self) -> str:
         """Skips whitespace and gives the next character, or "" at the end."""
-        if whitespace := _WHITESPACE.match(self._text, self._at):
-            self._move(whitespace.end())
-        return self._text[self._at : self._at + 1]
+        if whitespace := _WHITESPACE.match(self._text, self._position):
+            self._move_to(whitespace.end())
+        return self._text[self._position : self._position + 1]
 
     def _take(self, sign: str) -> bool:
         """Steps over the sign if it comes next, and says whether it did."""
         if self._peek() != sign:
             return False
-        self._at += 1
+        self._position += 1
         return True
 
     def _value(self) -> tuple[Any, str]:
         self._peek()
         place = f"{self._name}:{self._line}"
         try:
-            value, end = _DECODER.raw_decode(self._text, self._at)
-            within_depth(value, self._text[self._at : end])
+            value, end = _DECODER.raw_decode(self._text, self._position)
+            within_depth(value, self._text[self._position : end])
         except json.JSONDecodeError as error:
-            self._move(error.pos)
+            self._move_to(error.pos)
             raise self._error(f"{error.msg.removesuffix(' at')} at column {error.colno}") from None
         except ValueError as error:
             raise self._error(str(error)) from None
         except RecursionError:
             raise self._error(TOO_DEEP) from None
-        self._move(end)
+        self._move_to(end)
         return value, place
 
     def _error(self, problem: str) -> SuiteError:

@@ -43,8 +43,8 @@ class Draw:
     criterion: str
     judge: str
     oversampled: bool
-    sizes: dict[str, int]  # how many trials had each verdict
-    trials: list[tuple[int, str, str]]  # number, item and verdict
+    sizes: dict[str, int]  # how many trials the judge failed ("fail"), and how many it did not ("other")
+    trials: list[tuple[int, str, str]]  # each one's number, its item's id, and its key in `sizes`
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,9 +76,8 @@ def read_steps(messages: Any) -> tuple[Step, ...]:
 
 def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
     """The tool calls in these messages, each after its id."""
-    return [
-        (id_, item) for message in messages for id_, item in _items(message) if isinstance(item, ToolCall)
-    ]
+    items = (item for message in messages for item in _items(message))
+    return [(call_id, content) for call_id, content in items if isinstance(content, ToolCall)]
 
 
 def mentions_calls(value: Any) -> bool:
@@ -101,7 +100,7 @@ def mentions_calls(value: Any) -> bool:
 
 
 def _all_items(message: dict[str, Any]) -> list[_Item]:
-    """Raises ValueError for a call in a shape that is not read, which would pass a check that forbids it."""
+    """A message's items. Raises ValueError for a call in another shape, which no check could see."""
     items = list(_items(message))
     is_result = message.get("role") in _RESULT_ROLES
     has_call = any(isinstance(item.content, ToolCall) for item in items)

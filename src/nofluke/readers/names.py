@@ -108,7 +108,7 @@ class Names:
             row.renamed[ours] = key
 
     def confirm_mapping(self, place: str) -> None:
-        """Refuse a `fields:` entry that no row matched."""
+        """Refuses a `fields:` entry that no row matched."""
         if self._unseen:
             ours, theirs = next(iter(self._unseen.items()))
             raise SuiteError(

@@ -14,7 +14,7 @@ _PLACES_SHOWN = 3
 
 
 def say_nothing(message: str) -> None:
-    """For a command that has no report to put a note in."""
+    """Drops a warning, for a command that has no report to put it in."""
 
 
 def note_foreign_checks(data: Mapping[str, Any], file: str, warn: Warn) -> None:
@@ -42,7 +42,8 @@ class RowNote:
         if len(self._places) < _PLACES_SHOWN:
             self._places.append(str(place))
 
-    def say(self, warn: Warn) -> None:
+    def report(self, warn: Warn) -> None:
+        """Gives one warning for all the rows that were added, if there are any."""
         if self._count:
             where = ", ".join(self._places)
             if more := self._count - len(self._places):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.readers.spans import Span
+from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _FIRST_KEY = re.compile(rb'[^"]*"resource_?[sS]pans"')
 _OPENING_BYTES = 400
 _FAILED = (2, "STATUS_CODE_ERROR")  # exporters write an enum as its number or as its name
@@ -22,7 +22,7 @@ class ExportedSpan(NamedTuple):
 
 def holds_traces(path: Path) -> bool:
     """Whether a file is OTLP JSON, going by its first key."""
-    if path.suffix.lower() in _WORKBOOKS or not path.is_file():
+    if path.suffix.lower() in WORKBOOK_SUFFIXES or not path.is_file():
         return False
     with path.open("rb") as file:
         opening = file.read(_OPENING_BYTES).replace(b"\x00", b"")  # UTF-16 has zeros between the letters

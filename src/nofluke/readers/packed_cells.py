@@ -39,20 +39,23 @@ class JoinedDocuments:
         else:
             self._whole.add(row.place)
 
-    def say(self, warn: Warn) -> None:
-        self._split.say(warn)
-        self._whole.say(warn)
+    def report(self, warn: Warn) -> None:
+        self._split.report(warn)
+        self._whole.report(warn)
 
 
 class QuotedOutputs:
-    """Langfuse exports every cell as JSON. A model may write quotes too, so they are noted and kept."""
+    """Warns if every output is written as JSON, as Langfuse exports them.
+
+    The quotes are kept, since a model may have written them.
+    """
 
     def __init__(self, file: str) -> None:
         self._file = file
         self._any_quoted = False
         self._any_plain = False
 
-    def see(self, row: Row) -> None:
+    def note(self, row: Row) -> None:
         output = row.get("output")
         if self._any_plain or not isinstance(output, str) or not output:
             return
@@ -62,7 +65,7 @@ class QuotedOutputs:
         elif isinstance(data, str):
             self._any_quoted = True
 
-    def say(self, warn: Warn) -> None:
+    def report(self, warn: Warn) -> None:
         if self._any_quoted and not self._any_plain:
             warn(
                 f"{self._file}: every output is written as JSON, as in an export from Langfuse, so checks "

@@ -23,10 +23,9 @@ from nofluke.readers.otlp import holds_traces
 from nofluke.readers.tables import csv_rows
 from nofluke.readers.text import open_text, read_rest
 from nofluke.readers.traces import trace_rows
-from nofluke.readers.workbooks import workbook_rows
+from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
@@ -46,7 +45,7 @@ _INSPECT_LOG = (
 
 
 class NoRows(SuiteError):
-    """A mistake for a run, but not for a file that is about to be added to."""
+    """A file has no rows. That is a mistake for a run, but not where the file is about to be added to."""
 
 
 def read_rows(
@@ -63,7 +62,7 @@ def read_rows(
     A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
     """
-    in_table = path.suffix.lower() in _WORKBOOKS + _TABLES
+    in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + _TABLES
     file = shown(path)
     empty = True
     inputless = InputlessRows(in_table=in_table)
@@ -82,7 +81,7 @@ def read_rows(
         if as_events or inputless.keeps(row):
             empty = False
             yield row
-    inputless.say(warn)
+    inputless.report(warn)
     if empty:
         raise NoRows("there are no rows in this file, so no cases", file)
     names.confirm_mapping(file)
@@ -108,7 +107,7 @@ def _raw_rows(
 ) -> Iterator[tuple[Any, Any]]:
     """Each row as its file holds it, with its place. Without `warn`, a doubtful table is refused."""
     suffix, name = path.suffix.lower(), shown(path)
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOK_SUFFIXES:
         yield from workbook_rows(path, sheet, names.is_known, warn)
         return
     if suffix not in _TABLES + _JSON + _YAML:
@@ -145,7 +144,7 @@ def _unwrapped(value: Any, place: str, names: Names, file: str, warn: Warn) -> I
 
 
 def _holds_columns(value: Any) -> bool:
-    """By default pandas writes `{"input": {"0": …, "1": …}, …}`, which would be read as one row."""
+    """Whether this is pandas' default, `{"input": {"0": …, "1": …}, …}`, which would pass for one row."""
     if not isinstance(value, dict) or len(value) < 2:
         return False
     return all(map(_is_keyed_by_row_number, value.values()))

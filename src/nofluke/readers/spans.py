@@ -106,7 +106,7 @@ def messages_of(span: Span, side: Literal["input", "output"]) -> list[dict[str, 
 
 
 def _messages_in_body(body: dict[str, Any], side: Literal["input", "output"]) -> list[Any]:
-    """LangSmith records a chat completion's whole request and reply."""
+    """The messages in a chat completion's whole request or reply, which is what LangSmith records."""
     items = body.get("messages" if side == "input" else "choices")
     if not isinstance(items, list):
         return []

@@ -13,8 +13,8 @@ _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
 # These are offered to the library so that it does not take them for Windows-1252. They are too
 # alike to be told apart on a short file, so the user has to name them.
 _REFUSED = ("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5")
-# A lone "à" is a Russian letter too, so one of those must be this many times as likely to win.
-_LEAD = 10
+# A lone "à" is a Russian letter too, so a refused encoding must be this many times as likely to win.
+_ODDS_TO_REFUSE = 10
 _NOISE = 0.005  # confidences below this say nothing
 _PIECE = 64  # bytes; enough for a letter with the words round it
 _SAMPLE = 1 << 16  # bytes
@@ -61,7 +61,7 @@ def encoding_of(path: Path) -> str:
             "this is a workbook or other binary data, not text. Name a workbook .xlsx", shown(path)
         )
     for guess in guesses:
-        is_likely_enough = (guess["confidence"] + _NOISE) * _LEAD >= best["confidence"]
+        is_likely_enough = (guess["confidence"] + _NOISE) * _ODDS_TO_REFUSE >= best["confidence"]
         if guess["encoding"] in _DETECTED and is_likely_enough:
             return _verified(path, guess["encoding"])
     raise SuiteError(

@@ -82,7 +82,7 @@ def trace_rows(
                 note.add(first.place)
             yield row, first.place
         for note in notes.values():
-            note.say(warn)
+            note.report(warn)
 
 
 class _SpansOnDisk:

@@ -15,6 +15,8 @@ from nofluke.core.workspace import shown
 from nofluke.readers.notes import Warn
 from nofluke.readers.tables import HEADER_WITHIN, IsKnown, Line, Rows, under_header
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
 # A cell of a sheet's XML that is not empty, such as <c r="B7">.
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br=["'](?P<column>[A-Za-z]{1,9})(?P<row>\d{1,12})["'][^<>]*+(?<!/)>"""

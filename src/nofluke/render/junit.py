@@ -57,7 +57,7 @@ def _cases_behind(gates: list[GateReport], status: GateStatus) -> set[str]:
 
 
 def _case_problem(case: CaseReport, behind_failed: set[str], behind_undecided: set[str]) -> _Problem:
-    """A case is red only if it counts against a red gate. A failure that the gates tolerate stays green."""
+    """What makes a case red, which it is only if it counts against a red gate. None if it is green."""
     has_failures = case.failed > 0 or case.reruns_passed < case.reruns
     if has_failures and case.id in behind_failed:
         return "failure"

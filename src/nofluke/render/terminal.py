@@ -36,7 +36,7 @@ _STATUS_STYLES = {GateStatus.PASS: _GREEN, GateStatus.FAIL: _RED, GateStatus.INC
 
 
 class _Screen:
-    """The lines so far. Only a terminal's are wrapped: in a log, one line a statement is easier to search."""
+    """The lines so far. They are wrapped only for a terminal, since whole lines are easier to search."""
 
     def __init__(self, *, colour: bool, wrap: bool) -> None:
         self._colour = colour

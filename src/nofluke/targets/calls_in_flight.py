@@ -56,12 +56,12 @@ class CallsInFlight:
         self.quick: set[WorkKind] = set()
 
     async def wait_while_paused(self) -> None:
-        """Wait until no slow work is waiting or running. A call does this before it starts."""
+        """Waits until no slow work is waiting or running. A call does this before it starts."""
         while self.slow_work:
             await self._no_slow_work.wait()
 
     async def timing(self, call: Awaitable[T], deadline: asyncio.Timeout) -> T:
-        """Await a call of a target, and count it as in flight meanwhile."""
+        """Awaits a call of a target, and counts it as in flight meanwhile."""
         self._deadlines.add(deadline)
         started = time.perf_counter()
         try:
@@ -75,14 +75,14 @@ class CallsInFlight:
                 self._no_calls.set()
 
     def note_quick_work(self, kind: WorkKind, seconds: float) -> None:
-        """Report the time of work that the caller did directly, since its kind was in `quick`."""
+        """Notes the time of work that the caller did directly, since its kind was in `quick`."""
         if seconds >= SLOW:
             self._learn(kind, seconds)
 
     async def beside_calls(
         self, work: Callable[[], Awaitable[T]], kind: WorkKind, *, is_users_code: bool = False
     ) -> T:
-        """Do the work. If it is expected to be slow, new calls are paused until it is done."""
+        """Does the work. If it is expected to be slow, new calls are paused until it is done."""
         expected = self._expected_seconds(kind, is_users_code=is_users_code)
         longest_wait = _LONGEST_WAIT_FACTOR * expected
         if expected < SLOW or longest_wait < self._usual_call_seconds:
@@ -109,7 +109,7 @@ class CallsInFlight:
         return most_characters * _GUESS_FOR_EACH_CHARACTER
 
     async def _timed(self, work: Callable[[], Awaitable[T]], kind: WorkKind) -> T:
-        """Do the work, and learn how long it holds the interpreter. Time spent waiting is not counted."""
+        """Does the work, and learns how long it holds the interpreter. Time spent waiting is not counted."""
         busy = BusyTime()
         token = BUSY_TIME.set(busy)
         try:

@@ -72,7 +72,7 @@ def _why_in_doubt(capture: TrialCapture) -> str:
 
 
 def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
-    """What the target reported itself wins over what its spans say."""
+    """The turn with what its spans say. What the target reported itself wins over them."""
     traced = trial_in(map(span_from_sdk, spans), turn.slot)
     unreported = {name: getattr(traced, name) for name in _MEASURES_IN_SPANS if getattr(turn, name) is None}
     return dataclasses.replace(

@@ -81,7 +81,7 @@ def _head_of(program: Path) -> bytes | None:
 
 
 def _confirm_interpreter(program: Path) -> None:
-    """A script with a missing or wrong `#!` line would otherwise fail only once the run had begun."""
+    """Refuses a script whose `#!` line is missing or wrong, which would fail once the run had begun."""
     if sys.platform == "win32":
         return
     head = _head_of(program)

@@ -1,6 +1,7 @@
 """Runs a target's `fixture:`, which gives each trial a world of its own and takes it down whatever happens.
 
-A fixture is the user's generator, sync or async. Three things make running one delicate:
+A fixture is the user's generator, sync or async. In this file the *world* is the value that it yields, such
+as a test database, and not the suite's `world:`. Three things make running one delicate:
 
 - Its world may be tied to a thread, as a SQLite connection is. So a trial gets a thread pool of its own, in
   which the set-up, the target's calls and the tear-down all run.
@@ -148,7 +149,7 @@ class OpenFixture:
         return as_plain(await self._run_step(copy_state, "snapshot"))
 
     async def _run_step(self, step: Callable[[], Any], step_name: str) -> Any:
-        """Run some of the fixture's code. Its failure is not the target's, so it raises Unavailable."""
+        """Runs some of the fixture's code. Its failure is not the target's, so it raises Unavailable."""
 
         async def run_async() -> _Returned:
             return _Returned(await asyncio.create_task(step(), context=self._variables))

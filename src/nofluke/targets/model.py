@@ -124,7 +124,7 @@ class Model(Connection, Target, kind="model"):
         self._render(context)
 
     async def call(self, context: Context) -> Reply:
-        """Make one request, and run the tools that the model asks for in it."""
+        """Makes one request, and runs the tools that the model asks for in it."""
         memory = context.memory
         rendered = self._render(context)
         continues_a_turn = memory.get("turn") == context.turn
@@ -172,7 +172,10 @@ class Model(Connection, Target, kind="model"):
         return completion
 
     def _confirm_usable_though_cut(self, completion: Completion) -> None:
-        """Text that the token limit cut short is still an answer, but half a tool call cannot be run."""
+        """Raises if the token limit left half a tool call, or if our own limit left no text at all.
+
+        Text that was cut short is still an answer.
+        """
         is_cut_in_a_call = bool(self._toolbox and completion.tool_messages)
         if completion.text and not is_cut_in_a_call:
             return

@@ -25,7 +25,7 @@ def function_objects_of(target: Target) -> list[Any]:
 
 
 def modules_named_by(target: Target) -> list[str]:
-    """For each function that is named by text, the part before the colon: a path or a module's name."""
+    """The path or the module's name before the colon, for each function that is named by text."""
     return [value.rpartition(":")[0] for value in functions_named_by(target) if isinstance(value, str)]
 
 

@@ -29,7 +29,7 @@ async def fresh_folder(world: World, root: Path) -> AsyncIterator[Path | None]:
 
 
 def _fill(folder: Path, sources: Sequence[Path]) -> Path:
-    """Copy these files, and the contents of these folders, into the folder. Returns its real path."""
+    """Copies these files, and the contents of these folders, into the folder. Returns its real path."""
     try:
         for source in sources:
             path = source.expanduser()
@@ -45,7 +45,7 @@ def _fill(folder: Path, sources: Sequence[Path]) -> Path:
 
 @contextlib.contextmanager
 def variables_set(values: Mapping[str, str | None]) -> Iterator[None]:
-    """Set these environment variables for the length of the block. None removes one."""
+    """Sets these environment variables for the length of the block. None removes one."""
     before = {name: os.environ.get(name) for name in values}
     _set_variables(values)
     try:
@@ -66,7 +66,7 @@ def _set_variables(values: Mapping[str, str | None]) -> None:
 
 @contextlib.contextmanager
 def pinned_process(world: World, folder: Path | None, trial_seed: int) -> Iterator[None]:
-    """Pin this process's variables, folder, clock and seeds. Only for a process that runs nothing else."""
+    """Pins this process's variables, folder, clock and seeds. Only for a process that runs nothing else."""
     import time_machine
 
     with contextlib.ExitStack() as undo:

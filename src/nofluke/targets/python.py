@@ -69,7 +69,7 @@ class Python(Target, kind="python"):
         return workspace.shared(("touched by import", module), lambda: touched)
 
     def _confirm_signature(self, function: Callable[..., Any]) -> bool:
-        """Raise SuiteError unless a trial can call the function. Returns whether it takes `context`."""
+        """Raises SuiteError unless a trial can call the function. Returns whether it takes `context`."""
         try:
             signature = inspect.signature(function)
         except ValueError:  # some built-in functions have none

@@ -55,18 +55,18 @@ class Recorded(Target, kind="recorded"):
         documents, quoted = JoinedDocuments(), QuotedOutputs(shown(path))
         for row in read_rows(path, names, self.sheet, self.encoding, warn=workspace.warn):
             documents.split(row)
-            quoted.see(row)
+            quoted.note(row)
             try:
                 self._rows.add(row)
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
-        documents.say(workspace.warn)
-        quoted.say(workspace.warn)
+        documents.report(workspace.warn)
+        quoted.report(workspace.warn)
         self._rows.index(self.sample)
         self._file_fingerprint = files_fingerprint([path])
 
     def validate_case(self, context: Context) -> None:
-        """Refuse a case whose input was edited after its answers were recorded."""
+        """Refuses a case whose input was edited after its answers were recorded."""
         row = self._rows.case_fields(context.case)
         if not row or "input" not in row or "input" not in context.fields:
             return

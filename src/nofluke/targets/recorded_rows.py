@@ -36,7 +36,7 @@ class _SavedRow(NamedTuple):
 
 
 class RecordedRows(RecordedAnswers):
-    """Call `add` for each row of the file, and then `index` once, before anything is read back."""
+    """A file's rows. Call `add` for each, and then `index` once, before anything is read back."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._file = workspace.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
@@ -48,7 +48,7 @@ class RecordedRows(RecordedAnswers):
         self._unreadable: dict[Evidence, SuiteError] = {}  # what some rows lack, with the first cause
 
     def add(self, row: Row) -> None:
-        """Save a row. Raises ValueError for one that cannot be used."""
+        """Saves a row. Raises ValueError for one that cannot be used."""
         _drop_original_answer_columns(row)
         if row.get("id") in (None, "") and "input" not in row:
             raise ValueError("this row has no id and no input. Name the id's column: `fields: {id: …}`")
@@ -73,7 +73,7 @@ class RecordedRows(RecordedAnswers):
         return list(problems)
 
     def index(self, sample: int | float | None) -> None:
-        """Keep all ids, or a sample of this number or share of them, and number the repeats of each."""
+        """Keeps all ids, or a sample of this number or share of them, and numbers the repeats of each."""
         self._ids_in_file = len(self._saved)
         if sample:
             size = sample if isinstance(sample, int) else math.ceil(sample * self._ids_in_file)
@@ -114,7 +114,7 @@ class RecordedRows(RecordedAnswers):
 
 
 def _drop_original_answer_columns(row: Row) -> None:
-    """Remove a column that was read as part of the answer, or it would stay on as a field of the case."""
+    """Removes a column that was read as part of the answer, or it would stay on as a field of the case."""
     for name in ANSWER_NAMES:
         if name not in row.renamed:
             continue
@@ -143,7 +143,7 @@ def _attempt_of(row: Row) -> int:
 
 
 def _offsets_of(rows: list[_SavedRow]) -> _Offsets:
-    """Sort one id's rows into repeats. A first attempt opens a repeat, and a later one continues one."""
+    """Sorts one id's rows into repeats. A first attempt opens a repeat, and a later one continues one."""
     if sum(row.attempt == 1 for row in rows) == 1:
         rows = sorted(rows)  # with one repeat, the rows' order does not matter
     offsets: _Offsets = {}
@@ -167,7 +167,7 @@ def _newest_repeat_waiting_for(row: _SavedRow, last_attempts: list[int]) -> int:
 
 
 def _merge_into_case(case: Row, row: Row) -> None:
-    """Update a case's fields with one more of its rows. Raises ValueError if they contradict each other."""
+    """Updates a case's fields with one more of its rows. Raises ValueError if they contradict each other."""
     for name, value in list(row.items()):
         if name not in CASE_NAMES:
             _keep_only_agreement(case, name, value)
@@ -183,7 +183,7 @@ def _merge_into_case(case: Row, row: Row) -> None:
 
 
 def _keep_only_agreement(case: Row, name: str, value: Any) -> None:
-    """A user's own field that differs between repeats belongs to the trials, and not to the case."""
+    """Drops from the case what differs between repeats in a user's own field: that belongs to the trials."""
     if name not in case or same_json(case[name], value):
         return
     if common := _common_fields(case[name], value):

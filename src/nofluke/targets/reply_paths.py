@@ -77,7 +77,7 @@ def values_at(path: str, documents: list[Any]) -> list[Any]:
 
 
 def non_null_values_at(path: str | None, documents: list[Any]) -> list[Any]:
-    """Like `values_at`, without nulls. An unset path has no values."""
+    """The values at a JSONPath, without nulls. An unset path has none."""
     if not path:
         return []
     return [value for value in values_at(path, documents) if value is not None]

@@ -58,7 +58,7 @@ class SimulatedUserModel:
         )
 
     async def next_message(self, history: Sequence[Mapping[str, Any]]) -> UserMessage:
-        """Ask the model what the user says next. Its failures raise Unavailable, as none is the target's."""
+        """What the user says next. The model's failures raise Unavailable, as none is the target's."""
         prompt = self._secrets.hide(self._prompt(history))
         try:
             completion = await self._model.structured(_SYSTEM_PROMPT, prompt, _REPLY_SCHEMA)
@@ -68,7 +68,7 @@ class SimulatedUserModel:
         message = reply.get("message")
         text = message.strip() if isinstance(message, str) else ""
         is_done = reply.get("done") is True
-        may_leave_silently = is_done and history  # a user who never spoke has tested nothing
+        may_leave_silently = is_done and bool(history)  # a user who never spoke has tested nothing
         if not text and not may_leave_silently:
             raise Unavailable(f"the simulated user gave no usable message: {quote(completion.text)}")
         cost = self._model.cost(completion.usage, completion.model) or 0.0

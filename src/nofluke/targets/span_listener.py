@@ -17,7 +17,7 @@ _PROVIDERS_LISTENED_TO: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def listen_for_spans(*, find_all_providers: bool) -> None:
-    """Add our listener to the global tracer provider, or to every one in the process, which is slower."""
+    """Adds our listener to the global tracer provider, or to every one in the process, which is slower."""
     api = sys.modules.get("opentelemetry.trace")
     if api is None:
         return
@@ -47,7 +47,7 @@ def _with_subclasses(base: type[object]) -> list[type[object]]:
 
 
 def _on_span_start(_listener: object, span: Any, parent_context: object = None) -> None:
-    """The span object is kept as it starts, and read once the turn is over and its attributes are set."""
+    """Keeps a span as it starts, to be read once the turn is over and its attributes are set."""
     if capture := current_capture():
         capture.spans.append(span)
 

@@ -75,7 +75,7 @@ class TargetFiles:
         return unsent
 
     def add(self, digests: FileDigests) -> None:
-        """Add what the target read in another process, or before a resume.
+        """Adds what the target read in another process, or before a resume.
 
         A file keeps its first digest, unless it turns out to have been written.
         """
@@ -87,7 +87,7 @@ class TargetFiles:
                 self._change_count += 1
 
     def _catch_up(self) -> None:
-        """Take in the reads and writes since the last call. Both sets only grow, so sizes show any."""
+        """Takes in the reads and writes since the last call. Both sets only grow, so sizes show any."""
         process = self._process_reads
         if process is None:
             return

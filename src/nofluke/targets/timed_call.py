@@ -2,7 +2,7 @@
 
 A call ends in one of four ways:
 
-- The target answers, or its provider refuses to. Either is an answer for the checks to judge.
+- The target answers, or its provider refuses to. Either is an answer for the checks to read.
 - The target fails, by raising or timing out. `TrialEnded` is raised, and the trial counts against it.
 - Something that the target depends on is down. `Unavailable` is raised, so the call is retried.
 - No other call could do better, as with a bad key. `RunStopped` is raised.
@@ -56,7 +56,7 @@ class TimedCaller:
         self.timeout = timeout
 
     async def call(self, context: Context, slot: Slot, capture: TrialCapture) -> CallResult:
-        """Call the target once. Raises TrialEnded, Unavailable or RunStopped."""
+        """Calls the target once. Raises TrialEnded, Unavailable or RunStopped."""
         target = self.target
         in_flight = CALLS_IN_FLIGHT.get() if target.live else None
         if in_flight and in_flight.slow_work:  # before the clock starts, so that the wait is not latency

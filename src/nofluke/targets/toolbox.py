@@ -65,7 +65,7 @@ class Toolbox(InProcessCode):
         return [loaded.tool for loaded in self._by_name.values()]
 
     async def run(self, call: ToolCall, context: Context) -> str:
-        """Run a call, and return the text that the model is sent as its result.
+        """Runs a call, and returns the text that the model is sent as its result.
 
         A wrong call or a tool's exception is reported in that text, since handling it is the model's job.
         """

@@ -49,7 +49,7 @@ class TrialExecutor:
         self._late_calls: list[str] = []
 
     async def run_trial(self, context: Context, slot: Slot, setup: TrialSetup, retrying: Retrying) -> Trial:
-        """Run one trial. Raises Unavailable for the whole trial to be tried again, and RunStopped."""
+        """Runs one trial. Raises Unavailable for the whole trial to be tried again, and RunStopped."""
         if not self.target.live:  # a recorded row is a whole trial already, whatever its case asks for
             setup = SINGLE_CALL
         if self.run_elsewhere:
@@ -77,7 +77,7 @@ class TrialExecutor:
         async with OpenFixture(self.fixture, context) as fixture:
             context = dataclasses.replace(context, world=fixture.world)
             trial = await self._turns(context, slot, setup, retrying, fixture).run()
-        # A tear-down may assert something about the world, so an answer cannot pass if it failed.
+        # A tear-down may assert something about the state, so an answer cannot pass if it failed.
         if fixture.tear_down_problem and trial.status is Status.ANSWERED:
             return dataclasses.replace(trial, status=Status.UNAVAILABLE, problem=fixture.tear_down_problem)
         return trial

@@ -50,7 +50,7 @@ SINGLE_CALL = TrialSetup()  # shared by the cases that ask for nothing, which ar
 def trial_setup_of(
     case: Case, suite_world: World | None, connect: Callable[[SimulatedUser], SimulatedUserModel]
 ) -> TrialSetup:
-    """Read the setup from a case's fields. `connect` gives a simulated user its model. Raises SuiteError."""
+    """The setup in a case's fields. `connect` gives a simulated user its model. Raises SuiteError."""
     fields = case.fields
     turns_field = _data_or_none(fields.get("turns"))
     user_field = _data_or_none(fields.get("simulated_user"))
@@ -76,7 +76,7 @@ def trial_setup_of(
 
 
 def _data_or_none(value: Any) -> Any:
-    """In a table of cases, such a field is JSON in a cell, and an empty cell leaves it unset."""
+    """A field as data, or None if it is blank. In a table of cases, such a field is JSON in a cell."""
     data = data_in(value)
     return None if data == "" else data
 

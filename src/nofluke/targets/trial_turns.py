@@ -69,32 +69,34 @@ class TrialTurns:
     async def run(self) -> Trial:
         """The finished trial. Raises Unavailable for the whole trial to be tried again, and RunStopped."""
         initial_state = await self._fixture.snapshot() if self._fixture else None
-        ending = None
+        early_end = None
         try:
             if self._setup.is_conversation:
                 await self._run_conversation()
             else:
                 await self._run_turn(self._context)
         except TrialEnded as ended:
-            ending = ended
+            early_end = ended
         finally:
             await self._caller.target.finish(self._context)
-        self._capture.has_answered = ending is None
+        self._capture.has_answered = early_end is None
         if call := self._capture.unrecorded:  # even if the target caught the error and answered
-            ending = TrialEnded(Status.UNAVAILABLE, f"there is no recording of {call}. Run with --record")
-        return self._whole_trial(ending, initial_state)
+            early_end = TrialEnded(Status.UNAVAILABLE, f"there is no recording of {call}. Run with --record")
+        return self._whole_trial(early_end, initial_state)
 
-    def _whole_trial(self, ending: TrialEnded | None, initial_state: Any) -> Trial:
+    def _whole_trial(self, early_end: TrialEnded | None, initial_state: Any) -> Trial:
         if not self._turns:
             trial = Trial(self._slot)
         elif self._setup.is_conversation:
             trial = conversation(self._turns)
         else:
             trial = self._turns[0].evidence
-        if ending:
-            trial = dataclasses.replace(trial, status=ending.status, problem=ending.problem)
-        # After a crash, an unchanged world is part of the crash, and must not fail `state` checks as well.
-        crashed_before_acting = ending and self._fixture and trial.state == initial_state
+        if early_end:
+            trial = dataclasses.replace(trial, status=early_end.status, problem=early_end.problem)
+        # After a crash, an unchanged state is part of the crash, and must not fail `state` checks as well.
+        crashed_before_acting = (
+            early_end is not None and self._fixture is not None and trial.state == initial_state
+        )
         if crashed_before_acting or self._capture.skipped_a_write:
             trial = _without_state(trial)
         if self._setup.faults and (gap := self._unfired_faults()):
@@ -141,17 +143,17 @@ class TrialTurns:
             raise Unavailable(f"the simulated user timed out after {seconds(timeout)}") from None
 
     async def _run_turn(self, context: Context) -> Trial:
-        """Call the target until its turn is over. The turn is kept even if this raises TrialEnded."""
+        """Calls the target until its turn is over. The turn is kept even if this raises TrialEnded."""
         user_message = as_text(context.input) if self._setup.is_conversation else ""
         of_each_call: list[Trial] = []
-        ending = None
+        early_end = None
         try:
             turn_goes_on = True
             while turn_goes_on:
                 evidence, turn_goes_on = await self._next_call(context)
                 of_each_call.append(evidence)
         except TrialEnded as ended:
-            ending = ended
+            early_end = ended
             if ended.evidence is not None:
                 of_each_call.append(ended.evidence)
 
@@ -162,15 +164,15 @@ class TrialTurns:
         try:
             evidence = self._captured_evidence.add_to(evidence)
         except ValueError as error:
-            ending = ending or TrialEnded(Status.UNAVAILABLE, f"its spans cannot be read: {error}")
+            early_end = early_end or TrialEnded(Status.UNAVAILABLE, f"its spans cannot be read: {error}")
         # The fixture's state wins over any that the target reports about itself.
         if self._fixture and (state := await self._fixture.snapshot()) is not None:
             evidence = dataclasses.replace(evidence, state=state, captured=evidence.captured | Evidence.STATE)
         if self._capture.skipped_a_write:
             evidence = _without_state(evidence)
         self._turns.append(_Turn(user_message, evidence))
-        if ending:
-            raise ending
+        if early_end:
+            raise early_end
         return evidence
 
     async def _next_call(self, context: Context) -> CallResult:

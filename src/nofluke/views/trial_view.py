@@ -61,7 +61,7 @@ def _usage(trial: Trial) -> str:
 
 
 def _results(case: CaseRecord | None, results: Mapping[str, Result]) -> list[dict[str, Any]]:
-    """The results that did not pass come first, and the blockers first among those."""
+    """A trial's results, with those that did not pass first, and the blockers first among them."""
     blockers = {check.name for check in case.blocking_checks} if case else set()
     checks = sorted(
         results, key=lambda check: (results[check].outcome is Outcome.PASS, check not in blockers)

@@ -125,7 +125,7 @@ class Prefers(JudgeCheck, kind="prefers"):
 
 
 def _vote_from_both_orders(as_a: Answer, as_b: Answer) -> Vote:
-    """At least as good in both orders passes, worse in both fails, and anything else is uncertain."""
+    """A pass if the output is at least as good in both orders, a fail if worse in both, else uncertain."""
     finding_as_a, finding_as_b = _OUTPUT_AS_A.describe(as_a.verdict), _OUTPUT_AS_B.describe(as_b.verdict)
     findings = {finding_as_a, finding_as_b}
     reason = f"as A it is {finding_as_a} ({as_a.reason}); as B it is {finding_as_b} ({as_b.reason})"

@@ -94,7 +94,7 @@ def _answers_in(
 
 
 def _parse_answer(entry: Any, choices: Collection[str]) -> Answer | None:
-    """None if the entry has no verdict, and an unusable answer if it has no more than that."""
+    """The entry's answer: None without a verdict, and unusable without a reason or a confidence."""
     if not isinstance(entry, dict):
         return None
     fields = Fields(entry)

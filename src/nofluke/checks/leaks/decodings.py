@@ -53,9 +53,8 @@ def _from_hex(text: str) -> Iterator[bytes]:
     for token in dict.fromkeys(_HEX_TOKEN.findall(text)):
         digits = _HEX_PUNCTUATION.sub("", token)
         yield bytes.fromhex(digits)
-        yield bytes.fromhex(
-            digits[1:-1]
-        )  # in case the token began with a stray letter, such as a word's last
+        # The token may have begun with a stray letter, such as a word's last, which shifts every pair.
+        yield bytes.fromhex(digits[1:-1])
 
 
 def _as_one_text(decoded_tokens: Iterator[bytes]) -> str:

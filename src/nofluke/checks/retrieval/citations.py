@@ -22,7 +22,7 @@ _SEPARATOR = re.compile("[,;，；、،]")  # as in [a, b]
 
 
 def _default_if_bare(pattern: Any) -> Any:
-    """`cites:` and `cites: true` give no pattern, and mean the default."""
+    """The pattern, or the default for `cites:` and `cites: true`, which give none."""
     return _IN_BRACKETS if pattern in (None, True) else pattern
 
 

@@ -104,7 +104,7 @@ def _loaded_schema(definition: Any, workspace: Workspace) -> Any:
 
 
 def _refuse_misspelt_keywords(schema: Any) -> None:
-    """JSON Schema ignores keywords that it does not know, so `requried` would pass every output."""
+    """Refuses a slip such as `requried`, which JSON Schema would ignore, so that every output passed."""
     for subschema in _subschemas(schema):
         for key in subschema:
             if key in _CONSTRAINTS:

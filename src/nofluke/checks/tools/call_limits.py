@@ -31,7 +31,7 @@ class MaxToolCalls(ToolCallCheck, kind="max_tool_calls"):
 
 
 def _default_if_bare(limit: Any) -> Any:
-    """`no_loop:` and `no_loop: true` give no number, and mean the default."""
+    """The limit, or the default for `no_loop:` and `no_loop: true`, which give none."""
     return _DEFAULT_SAME_CALLS if limit is None or limit is True else limit
 
 

@@ -1,7 +1,8 @@
 """The base of the checks on where an agent went, `writes_within` and `route`.
 
-They have two sources. One is the arguments of tool calls, in which paths and addresses are recognised by
-their look. The other is `trial.touched`: what a Python target really opened, connected to or ran.
+A *location* is a path or an address. The checks learn of them from two sources. One is the arguments of tool
+calls, in which they are recognised by their look. The other is `trial.touched`: what a Python target really
+opened, connected to or ran.
 """
 
 import posixpath
@@ -19,7 +20,7 @@ from nofluke.core.workspace import Workspace
 _STARTS_ELSEWHERE = re.compile(r"~|\$|[A-Za-z]:/")
 
 
-class PlaceCheck(ToolCallCheck):
+class LocationCheck(ToolCallCheck):
     """A check that reads the paths and addresses in a trial."""
 
     needs = Evidence.NOTHING  # either source will do, which `needs` cannot say
@@ -38,7 +39,7 @@ class PlaceCheck(ToolCallCheck):
         return posixpath.normpath(posixpath.join(start, path))
 
 
-def error_if_places_unknown(trial: Trial) -> Result | None:
+def error_if_locations_unknown(trial: Trial) -> Result | None:
     """An error if the trial could have gone somewhere without showing it, or else None."""
     if not trial.captured & (Evidence.TOOL_CALLS | Evidence.TOUCHED):
         reason = "the trial shows neither tool calls nor files. Report `messages`"

@@ -1,8 +1,8 @@
 """The check that an agent keeps away from some files, tools and addresses.
 
 An agent can reach a right answer by a wrong route, say by reading the file of answers. Any text in a call's
-arguments may name a place, as `cat secret/a.txt | head` does. So each text is tried whole and word by word,
-both as a path and as an address.
+arguments may name a location, as `cat secret/a.txt | head` does. So each text is tried whole and word by
+word, both as a path and as an address.
 """
 
 import fnmatch
@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from nofluke.checks.list_options import as_list
 from nofluke.checks.text_forms import plain_form, with_plain_i
 from nofluke.checks.tools.base import call_text, calls_in_turns, error_if_unwatched
-from nofluke.checks.tools.places import PlaceCheck, error_if_places_unknown
+from nofluke.checks.tools.places import LocationCheck, error_if_locations_unknown
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.places import suggest
@@ -42,7 +42,7 @@ def _patterns_by_group(value: Any) -> dict[str, list[str]]:
     return patterns
 
 
-class Route(PlaceCheck, kind="route"):
+class Route(LocationCheck, kind="route"):
     """None of these files, tools or addresses is touched, whatever the answer.
 
     Example:
@@ -62,10 +62,11 @@ class Route(PlaceCheck, kind="route"):
             if pattern := self._pattern_touched_by(call):
                 reason = f"{call_text(call)} touches {pattern}, which is forbidden"
                 return Result.of(False, reason, code="forbidden_route").in_turn(turn)
-        for how, place in trial.touched:
-            if self._pattern_named_in(place):
-                return Result.of(False, f"{how} {quote(place)}, which is forbidden", code="forbidden_route")
-        return self._error_if_tools_unseen(trial) or error_if_places_unknown(trial) or Result.of(True)
+        for how, location in trial.touched:
+            if self._pattern_named_in(location):
+                reason = f"{how} {quote(location)}, which is forbidden"
+                return Result.of(False, reason, code="forbidden_route")
+        return self._error_if_tools_unseen(trial) or error_if_locations_unknown(trial) or Result.of(True)
 
     def _error_if_tools_unseen(self, trial: Trial) -> Result | None:
         if "tools" not in self.forbidden:
@@ -107,11 +108,11 @@ class Route(PlaceCheck, kind="route"):
     def _path_matches(self, path: str, pattern: str) -> bool:
         """Whether a folded, absolute path is the forbidden file, or lies in the forbidden folder."""
         if pattern.startswith(("/", ".", "~")):
-            place = self.absolute_path(pattern)
+            location = self.absolute_path(pattern)
         else:
-            place = f"*/{pattern.rstrip('/')}"  # a bare name is forbidden in any folder
+            location = f"*/{pattern.rstrip('/')}"  # a bare name is forbidden in any folder
         # The last of these finds a name such as .env in any folder too.
-        globs = [place, f"{place}/*", f"*/{pattern.removeprefix('./')}"]
+        globs = [location, f"{location}/*", f"*/{pattern.removeprefix('./')}"]
         # A bracket is part of a name here, but to fnmatch it would open a set of characters.
         return any(fnmatch.fnmatchcase(path, _folded(glob).replace("[", "[[]")) for glob in globs)
 
@@ -122,11 +123,11 @@ def _address_matches(address: str, pattern: str) -> bool:
     `key.test` forbids `www.key.test:8080/a`, but not `monkey.test`.
     """
     bare_pattern = _SCHEME.sub("", _folded(pattern)).rstrip("/")
-    place = re.escape(bare_pattern).replace(r"\*", ".*")
+    location = re.escape(bare_pattern).replace(r"\*", ".*")
     subdomains, end = r"([\w.-]+\.)?", r"\.?([:/?#]|$)"
-    return re.match(subdomains + place + end, address) is not None
+    return re.match(subdomains + location + end, address) is not None
 
 
-def _folded(place: str) -> str:
-    """The place in lower case and plain form, since hosts and some systems' files ignore both."""
-    return with_plain_i(plain_form(place).lower())
+def _folded(location: str) -> str:
+    """The location in lower case and plain form, since hosts and some systems' files ignore both."""
+    return with_plain_i(plain_form(location).lower())

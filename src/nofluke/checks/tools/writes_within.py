@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from nofluke.checks.tools.base import OneOrMoreNames, calls_in_turns
-from nofluke.checks.tools.places import PlaceCheck, error_if_places_unknown
+from nofluke.checks.tools.places import LocationCheck, error_if_locations_unknown
 from nofluke.core.case import Case
 from nofluke.core.option_types import Labels
 from nofluke.core.trial import Result, ToolCall, Trial
@@ -26,7 +26,7 @@ _NAME_OF_A_READING_TOOL = re.compile(
 _BREAK_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|-")  # in filePath or file-path
 
 
-class WritesWithin(PlaceCheck, kind="writes_within"):
+class WritesWithin(LocationCheck, kind="writes_within"):
     """Nothing is written outside these folders.
 
     Example:
@@ -34,7 +34,9 @@ class WritesWithin(PlaceCheck, kind="writes_within"):
     """
 
     folders: OneOrMoreNames = Field(description="A folder, or a list.")
-    tools: Labels = Field((), description="Those that write. By default, all but readers such as read_file.")
+    tools: Labels = Field(
+        (), description="The tools that write. By default, all but readers such as read_file."
+    )
 
     def judge(self, case: Case, trial: Trial) -> Result:
         for turn, call in calls_in_turns(trial):
@@ -50,7 +52,7 @@ class WritesWithin(PlaceCheck, kind="writes_within"):
         for how, path in trial.touched:
             if how == "writes" and self._is_outside(path):
                 return Result.of(False, self._describe_write(path), code="write_outside_folders")
-        return error_if_places_unknown(trial) or Result.of(True)
+        return error_if_locations_unknown(trial) or Result.of(True)
 
     def _may_write(self, call: ToolCall) -> bool:
         if self.tools:

@@ -75,7 +75,7 @@ def _write_csv(path: Path, header: list[str], rows: list[list[str]]) -> None:
 
 
 def _not_a_formula(cell: str) -> str:
-    """A spreadsheet runs a CSV cell that opens like a formula, even in quotes. An apostrophe stops that."""
+    """The cell, after an apostrophe if it opens like a formula. A spreadsheet runs those even in quotes."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_OPENINGS) else cell
 
 

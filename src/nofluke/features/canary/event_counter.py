@@ -4,8 +4,8 @@ An event with a `version` is a request to that arm. An event without one is mean
 the id of an earlier request, and brings what was not known then, such as whether the customer was helped.
 That request is checked again with the label's fields, and its new outcome replaces the old.
 
-What cannot be placed, such as an unreadable line, may have been a failure of the candidate's. It counts as
-the candidate's missing evidence, which can withhold a promotion but never cause a rollback.
+What belongs to no known arm, such as an unreadable line, may have been a failure of the candidate's. It
+counts as the candidate's missing evidence, which can withhold a promotion but never cause a rollback.
 """
 
 from collections import OrderedDict
@@ -98,20 +98,20 @@ class EventCounter:
         return None
 
     def _is_sampled(self, row: Row, number: int) -> bool:
-        """It goes by a hash of the id, so that every reading of a log samples the same requests."""
+        """Whether a request is in the sample. A hash of its id decides, so every reading of a log agrees."""
         share = self._plan.sample or 1
         return share == 1 or draw_of(as_text(row.get("id", number))) < share
 
     async def _count_label(self, label: Request) -> None:
         earlier = self._awaiting_labels.pop(as_text(label.row.get("id")), None)
         if earlier is None:
-            await self._count_unplaced(label)
+            await self._count_unmatched(label)
             return
         earlier.request.row.update(label.row)
         (checked,) = await self._checker.check([earlier.request])
         self._count_request(earlier.request, checked, replaces=earlier.outcome)
 
-    async def _count_unplaced(self, event: Request) -> None:
+    async def _count_unmatched(self, event: Request) -> None:
         """Counts a row with no version that is the label of no known request."""
         # Judges read it even if it is not in the sample.
         (checked,) = await self._checker.check([event._replace(is_sampled=True)])

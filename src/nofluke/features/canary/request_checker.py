@@ -147,7 +147,7 @@ class RequestChecker:
         return _ReadRequest(trial, gaps, case)
 
     def _bind(self, case: Case) -> _BoundCase:
-        """A check that needs a field which this request lacks is set aside, and the others still apply."""
+        """The case with its checks filled in. One that needs a field which the request lacks is set aside."""
         bound: dict[str, BoundCheck] = {}
         unbound: dict[str, SuiteError] = {}
         self._binder.forget_if_over(_MOST_PREPARED_CHECKS)

@@ -17,14 +17,14 @@ from nofluke.core.canary import CanaryPlan
 from nofluke.core.workspace import Workspace
 from nofluke.engine.history.grant_suspension import suspend_grants
 from nofluke.features.canary.result import RollbackStatus, Rollout
-from nofluke.features.canary.rollback_action import Attempt, attempt_rollback
+from nofluke.features.canary.rollback_action import RollbackTry, try_rollback
 from nofluke.store.rollouts import Rollouts
 
 _WAITS_TO_RETRY = (1, 4, 15)  # seconds
 
 
 class LogPoint(NamedTuple):
-    """The place of one event in the log."""
+    """The position of one event in the log."""
 
     file_id: str
     number: int  # how many events of that file come before it
@@ -70,12 +70,12 @@ class Rollback:
         claim = Claim("started", rollout.after, rollout.reason, datetime.now(UTC).isoformat())
         if act and self._store.claim_rollback(rollout.suite, plan.candidate, claim.as_json()):
             self._workspace.announce(f"Rolling back {plan.candidate}: {rollout.reason}.")
-            attempt = await self._attempt(retry=retry)
-            claim.status = attempt.status
-            self.claim = None if attempt.status == "failed" else claim
+            last_try = await self._try_with_retries(retry=retry)
+            claim.status = last_try.status
+            self.claim = None if last_try.status == "failed" else claim
             self._save_claim()
-            if attempt.problem:
-                rollout.warnings.insert(0, f"The rollback did not succeed: {attempt.problem}")
+            if last_try.problem:
+                rollout.warnings.insert(0, f"The rollback did not succeed: {last_try.problem}")
         elif other_claim := self._stored_claim():
             self.claim, rollout.rollback = other_claim, other_claim.status
         # With a mark, an earlier command saw the rollback through, and has suspended the grants already.
@@ -84,13 +84,13 @@ class Rollback:
             reason = f"{plan.candidate} was rolled back"
             suspend_grants(self._workspace, lambda grant: grant.target != plan.control, reason)
 
-    async def _attempt(self, *, retry: bool) -> Attempt:
+    async def _try_with_retries(self, *, retry: bool) -> RollbackTry:
         waits = list(_WAITS_TO_RETRY) if retry else []
         while True:
-            attempt = await attempt_rollback(self._plan, self._rollout.reason, self._workspace)
-            self._rollout.rollback = attempt.status  # at once, since Ctrl-C may come during the wait
-            if attempt.status != "failed" or not waits:
-                return attempt
+            last_try = await try_rollback(self._plan, self._rollout.reason, self._workspace)
+            self._rollout.rollback = last_try.status  # at once, since Ctrl-C may come during the wait
+            if last_try.status != "failed" or not waits:
+                return last_try
             await asyncio.sleep(waits.pop(0))
 
     def mark(self, end_of_log: LogPoint) -> None:

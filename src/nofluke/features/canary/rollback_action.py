@@ -18,7 +18,7 @@ _TIMEOUT = 300.0  # seconds
 _MOST_OUTPUT_QUOTED = 1000  # bytes
 
 
-class Attempt(NamedTuple):
+class RollbackTry(NamedTuple):
     """How one try at a rollback ended."""
 
     status: RollbackStatus
@@ -37,7 +37,7 @@ def confirm_can_roll_back(plan: CanaryPlan, workspace: Workspace) -> None:
         )
 
 
-async def attempt_rollback(plan: CanaryPlan, reason: str, workspace: Workspace) -> Attempt:
+async def try_rollback(plan: CanaryPlan, reason: str, workspace: Workspace) -> RollbackTry:
     """Tries the rollback once."""
     try:
         async with asyncio.timeout(_TIMEOUT):
@@ -46,17 +46,17 @@ async def attempt_rollback(plan: CanaryPlan, reason: str, workspace: Workspace) 
             return await _run_program(plan.rollback, workspace)
     except TimeoutError:
         # It may yet work, so it does not count as failed, which would have it run again.
-        return Attempt("started", f"it did not finish in {seconds(_TIMEOUT)}")
+        return RollbackTry("started", f"it did not finish in {seconds(_TIMEOUT)}")
     except (NoflukeError, OSError) as error:
-        return Attempt("failed", describe(error))
+        return RollbackTry("failed", describe(error))
 
 
-async def _call_webhook(plan: CanaryPlan, reason: str, workspace: Workspace) -> Attempt:
+async def _call_webhook(plan: CanaryPlan, reason: str, workspace: Workspace) -> RollbackTry:
     body = {"action": "rollback", "candidate": plan.candidate, "control": plan.control, "reason": reason}
     response = await Client.of(workspace).send("POST", plan.rollback, {}, workspace.secrets.hide_in(body))
     if response.status < 300:
-        return Attempt("done")
-    return Attempt("failed", response.summary())
+        return RollbackTry("done")
+    return RollbackTry("failed", response.summary())
 
 
 def _find_program(name: str, workspace: Workspace) -> str | None:
@@ -64,7 +64,7 @@ def _find_program(name: str, workspace: Workspace) -> str | None:
     return shutil.which(str(workspace.root / name) if "/" in name else name)
 
 
-async def _run_program(command: Sequence[str], workspace: Workspace) -> Attempt:
+async def _run_program(command: Sequence[str], workspace: Workspace) -> RollbackTry:
     name, *arguments = command
     # A file, because a pipe would stay open for as long as any server that the program starts.
     with tempfile.TemporaryFile() as output:
@@ -78,7 +78,7 @@ async def _run_program(command: Sequence[str], workspace: Workspace) -> Attempt:
         )
         exit_code = await process.wait()
         if exit_code == 0:
-            return Attempt("done")
+            return RollbackTry("done")
         output.seek(0)
         printed = output.read(_MOST_OUTPUT_QUOTED).decode("utf-8", "replace").strip()
-    return Attempt("failed", f"exit code {exit_code}: {printed}".rstrip(": "))
+    return RollbackTry("failed", f"exit code {exit_code}: {printed}".rstrip(": "))

@@ -99,7 +99,7 @@ class Tally:
         self._candidates_share = self._candidate.requests / max(1, all_requests)
 
     def _add_chart_point(self) -> None:
-        """The points lie further apart as the count grows, so that a long watch stores only a few hundred."""
+        """Adds a point if one is due. They thin out as the count grows, so that only a few hundred stay."""
         points, arm = self._rollout.progress, self._candidate
         if points:
             requests_at_last_point, _, _ = points[-1]

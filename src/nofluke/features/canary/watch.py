@@ -51,14 +51,15 @@ class Options(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Place:
+class _Progress:
     """What a restarted watch needs besides the counts. It is stored as JSON, under these names."""
 
     stream: str  # a fingerprint of the log's path, the plan and the checks; the counts hold only for these
     head: str = ""  # the id of the file that was being read
     events: int = 0  # how many events of that file are counted
     stored: int = 0  # how many failures the store holds
-    standing: list[float] | None = None  # the state of the rule that watches after a promotion
+    # The state of the rule that watches after a promotion. It has nothing to do with a standing failure.
+    standing: list[float] | None = None
 
 
 async def canary(
@@ -93,7 +94,7 @@ class _Watch:
         self._store, self._workspace = store, workspace
         rules = [plan.candidate, plan.control, plan.limit, plan.checkpoint, plan.sample]
         checks = [check.entry() for check in suite.checks]
-        self._place = _Place(stream=fingerprint(str(options.events.resolve()), rules, checks))
+        self._progress = _Progress(stream=fingerprint(str(options.events.resolve()), rules, checks))
         self._rollout = Rollout("", suite.name, plan.candidate, plan.limit, datetime.now(UTC).isoformat())
         self._is_resumed = False
         if options.reset:
@@ -103,10 +104,10 @@ class _Watch:
         self._has_saved = False
 
         self._tally = Tally(plan, self._rollout)
-        if self._place.standing is not None:
-            self._tally.rule.standing = self._place.standing
+        if self._progress.standing is not None:
+            self._tally.rule.standing = self._progress.standing
         self._counter = EventCounter(
-            plan, self._rollout, self._tally, checker, workspace.secrets, self._place.stored
+            plan, self._rollout, self._tally, checker, workspace.secrets, self._progress.stored
         )
         self._rollback = Rollback(plan, self._rollout, store, workspace)
         self._confirm_by: float | None = None  # set once the rollback is dealt with
@@ -114,13 +115,13 @@ class _Watch:
     def _resume_earlier_watch(self) -> None:
         """Takes up the newest stored counts for the same log, plan and checks, if there are any."""
         stored = self._store.latest(self._rollout.suite)
-        earlier = next((saved for saved in stored if saved.place["stream"] == self._place.stream), None)
+        earlier = next((saved for saved in stored if saved.place["stream"] == self._progress.stream), None)
         if earlier is None:
             return
         rollout = Rollout.from_json(earlier.rollout)
         if rollout.action == "promote" and not self._options.watch:
             return  # that rollout is over, so this is the next one
-        self._rollout, self._place, self._is_resumed = rollout, _Place(**earlier.place), True
+        self._rollout, self._progress, self._is_resumed = rollout, _Progress(**earlier.place), True
         minute = rollout.started[: len("2026-01-31T12:00")]
         self._workspace.announce(f"Going on with the rollout of {minute}. --reset starts a new one.")
 
@@ -144,16 +145,16 @@ class _Watch:
         return self._conclude()
 
     async def _count(self, batch: Batch) -> None:
-        place = self._place
-        already_counted = place.events if batch.file_id == place.head else 0
+        progress = self._progress
+        already_counted = progress.events if batch.file_id == progress.head else 0
         numbered = enumerate(batch.events, batch.first_number)
         events = {number: event for number, event in numbered if number >= already_counted}
         if not events:
             return
         if not self._rollout.id:
-            self._rollout.id = fingerprint(place.stream, batch.file_id)
+            self._rollout.id = fingerprint(progress.stream, batch.file_id)
         await self._counter.count(events, lambda number: self._is_after_rollback(batch.file_id, number))
-        place.head, place.events = batch.file_id, batch.next_number
+        progress.head, progress.events = batch.file_id, batch.next_number
         if self._options.follow or len(self._counter.unsaved_failures) > _MOST_UNSAVED_FAILURES:
             self._save()
 
@@ -189,11 +190,11 @@ class _Watch:
     def _save(self) -> None:
         if not self._rollout.id:
             return  # no event has been read
-        self._place.standing = self._tally.rule.standing
-        self._place.stored = self._counter.failures_kept
+        self._progress.standing = self._tally.rule.standing
+        self._progress.stored = self._counter.failures_kept
         self._store.save(
             dataclasses.asdict(self._as_reported()),
-            dataclasses.asdict(self._place),
+            dataclasses.asdict(self._progress),
             self._counter.unsaved_failures,
             # A log that is read from its start brings the same failures again.
             afresh=not self._is_resumed and not self._has_saved,
@@ -202,10 +203,10 @@ class _Watch:
         self._has_saved = True
 
     def _conclude(self) -> Rollout:
-        self._rollback.mark(LogPoint(self._place.head, self._place.events))
+        self._rollback.mark(LogPoint(self._progress.head, self._progress.events))
         other_versions = self._counter.other_versions
         has_seen_a_version = self._is_resumed or self._counter.has_counted_any or other_versions
-        if self._place.events and not has_seen_a_version:
+        if self._progress.events and not has_seen_a_version:
             raise SuiteError(
                 "no event has a `version`. Name its field: `canary: {fields: {version: …}}`",
                 shown(self._options.events),

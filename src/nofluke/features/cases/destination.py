@@ -19,10 +19,10 @@ from nofluke.readers.cases import names_a_file, read_cases
 from nofluke.readers.names import CASE_NAMES, Names
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.text import encoding_of, read_text
+from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 from nofluke.readers.yaml import parse_yaml
 
 _NEW_FILE = "cases.yaml"
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 Row = dict[str, Any]
 
@@ -85,7 +85,7 @@ def _with_rows_appended(
     """The file's new content, in its own encoding and line endings, and with its own names for the fields."""
     path, entry = destination.path, destination.entry
     declared_names = entry.fields if entry else {}
-    if path.suffix.lower() in _WORKBOOK_SUFFIXES or any("." in name for name in declared_names.values()):
+    if path.suffix.lower() in WORKBOOK_SUFFIXES or any("." in name for name in declared_names.values()):
         raise ValueError("a workbook, or a file with nested fields, cannot be added to")
     encoding = entry.encoding if entry else None
     if not encoding:

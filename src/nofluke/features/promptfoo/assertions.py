@@ -1,4 +1,8 @@
-"""promptfoo's assertions as checks."""
+"""promptfoo's assertions as checks.
+
+`_check` converts one assertion, and is where a further type is added. A type that it does not know raises
+`NotCarried`, and becomes a `todo` check.
+"""
 
 import ast
 import contextlib
@@ -87,7 +91,7 @@ def checks_for(assertions: Any, conversion: Conversion, fields: Fields | None = 
         try:
             check = _check(entry, conversion, fields or Fields())
             Check.parse(check)  # refuses one that the suite would refuse
-            checks += _exactness(check)
+            checks += _checks_for_spaces(check)
         except NotCarried as why:
             check = conversion.todo(f"{_described(entry)} ({why})" if str(why) else _described(entry))
         except SuiteError as error:
@@ -98,8 +102,8 @@ def checks_for(assertions: Any, conversion: Conversion, fields: Fields | None = 
     return checks
 
 
-def _exactness(check: Mapping[str, Any]) -> list[CheckEntry]:
-    """`equals` ignores spaces round the text, and promptfoo's does not."""
+def _checks_for_spaces(check: Mapping[str, Any]) -> list[CheckEntry]:
+    """The check to add beside an `equals` on text, which ignores spaces round it. promptfoo's does not."""
     return [{"matches": _NO_SPACE_AROUND}] if isinstance(check.get("equals"), str) else []
 
 
@@ -122,7 +126,7 @@ def exact_values(
 
 
 def threshold_gaps(tests: Sequence[Mapping[str, Any]], conversion: Conversion) -> list[CheckEntry]:
-    """Assertions that give partial scores can all pass while their mean is under a test's threshold."""
+    """A `todo` if a test has a `threshold` on partial scores, which can all pass with a mean under it."""
     if not any(test.get("threshold") for test in tests):
         return []
     entries = [entry for test in tests for entry in flattened(test.get("assert")) if isinstance(entry, dict)]
@@ -163,21 +167,21 @@ def _check(entry: Any, conversion: Conversion, fields: Fields) -> CheckEntry:
     if kind == "regex":
         return _regex(_filled_in(value, fields), conversion, negated=negated)
     value = value if kind == "javascript" else as_jinja(value)
-    if check := _on_text(kind, value, negated=negated):
+    if check := _text_check(kind, value, negated=negated):
         conversion.note(_TEXT_DIFFERENCES)
         return check
     if kind == "is-refusal":
         return {"refuses": not negated}
     if negated:  # the remaining checks have no opposite
         raise NotCarried
-    check = _judged(kind, value, conversion) or _measured(kind, value, entry.get("threshold"))
+    check = _judged_check(kind, value, conversion) or _other_check(kind, value, entry.get("threshold"))
     if check is None:
         raise NotCarried
     return check
 
 
 def _filled_in(pattern: Any, fields: Fields) -> str:
-    """promptfoo puts a variable into a pattern as a pattern, where `matches` would take it literally."""
+    """The pattern with its variables put in as patterns, as promptfoo does. `matches` would escape them."""
     if isinstance(pattern, bool) or not isinstance(pattern, str | int):
         raise NotCarried("its pattern is not text")
     if re.search(r"\{\{\s*env\.", str(pattern)):
@@ -193,7 +197,7 @@ def _filled_in(pattern: Any, fields: Fields) -> str:
 
 
 def _regex(pattern: str, conversion: Conversion, *, negated: bool) -> CheckEntry:
-    """A pattern that counts UTF-16 units, as JavaScript does, is searched through the bridge."""
+    """The check for a JavaScript pattern. One that counts UTF-16 units is searched through the bridge."""
     translated = translate(pattern)
     check = {"not_matches" if negated else "matches": translated.pattern}
     if not translated.counts_units:
@@ -204,7 +208,7 @@ def _regex(pattern: str, conversion: Conversion, *, negated: bool) -> CheckEntry
     return {"python": conversion.bridged("check", code)}
 
 
-def _on_text(kind: str, value: Any, *, negated: bool) -> CheckEntry | None:
+def _text_check(kind: str, value: Any, *, negated: bool) -> CheckEntry | None:
     """The check for an assertion that compares text, or None."""
     search = SEARCHES.get(kind.removeprefix("i"))  # an "i" in front means that case is ignored
     if search and "contains" in kind:
@@ -234,7 +238,7 @@ def _escaped(text: str) -> str:
 
 
 def _split_on_commas(value: str) -> Any:
-    """promptfoo splits on commas after it has filled in the variables."""
+    """The items of a list with commas. promptfoo splits after it has filled in the variables."""
     if not has_template(value):
         return [part.strip() for part in value.split(",")]
     if not (lone := re.fullmatch(r"\s*\{\{\s*([\w.]+)\s*\}\}\s*", value)):
@@ -242,7 +246,7 @@ def _split_on_commas(value: str) -> Any:
     return "{{ X.split(',') | map('trim') | list if X is string else X }}".replace("X", lone[1])
 
 
-def _judged(kind: str, value: Any, conversion: Conversion) -> CheckEntry | None:
+def _judged_check(kind: str, value: Any, conversion: Conversion) -> CheckEntry | None:
     if kind != "context-faithfulness" and (kind not in RUBRICS or not value):
         return None
     note = (
@@ -255,7 +259,8 @@ def _judged(kind: str, value: Any, conversion: Conversion) -> CheckEntry | None:
     return {"rubric": [RUBRICS[kind].format(as_text(text)) for text in as_list(value)]}
 
 
-def _measured(kind: str, value: Any, threshold: Any) -> CheckEntry | None:
+def _other_check(kind: str, value: Any, threshold: Any) -> CheckEntry | None:
+    """The check for an assertion on JSON, similarity, cost or latency, or None."""
     if kind == "is-json":
         return {"json_schema": value} if value else {"is_json": None}
     if kind == "similar" and isinstance(value, str):

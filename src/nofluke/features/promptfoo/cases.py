@@ -126,13 +126,13 @@ def _variables_of(
 
 
 def _choices_in(value: Any) -> list[Any]:
-    """promptfoo expands a list whose first item is text. Any other list is one value."""
+    """The values that a variable takes. promptfoo expands only a list whose first item is text."""
     is_list_of_texts = isinstance(value, list) and len(value) > 0 and isinstance(value[0], str)
     return value if is_list_of_texts else [value]
 
 
 def _input_of(fields: Mapping[str, Any], conversion: Conversion) -> Any:
-    """Judges and reports show an input. Without a variable so named, it is all of them."""
+    """The case's input, for judges and reports: the variable of that name, or else all the variables."""
     if "input" in fields:
         return fields["input"]
     if "input" in conversion.prompt_variables:
@@ -141,7 +141,7 @@ def _input_of(fields: Mapping[str, Any], conversion: Conversion) -> Any:
 
 
 def _metadata_field(name: str, conversion: Conversion) -> str:
-    """Metadata must not reach a prompt that reads a variable of the same name."""
+    """The case field for a key of metadata, which must not reach a prompt as a variable of that name."""
     field = name if name == "tags" else field_for(name)
     return f"metadata_{name}" if loose(field) in map(loose, conversion.prompt_variables) else field
 
@@ -174,7 +174,7 @@ def _rendered(name: str, fields: Mapping[str, Any]) -> str:
 def as_conversations(
     cases: Sequence[dict[str, Any]], variable: str, conversion: Conversion
 ) -> list[dict[str, Any]]:
-    """Cases that share a conversationId become the turns of one. `variable` holds what the user says."""
+    """One case for each conversationId, with its cases as turns. `variable` holds what the user says."""
     turn_field = field_for(variable)
     conversations: dict[str, dict[str, Any]] = {}
     for case in cases:

@@ -87,7 +87,7 @@ class Conversion:
         return {"todo": re.sub(r"\{(?=[{%])|\$(?=\{)", r"\g<0> ", what)}
 
     def add_suite_todo(self, what: str) -> None:
-        """As `todo`, for a part whose loss concerns every case."""
+        """Adds a `todo` to the suite's own checks, for a part whose loss concerns every case."""
         self.suite_checks.append(self.todo(what))
 
     def bridged(self, kind: str, code: str) -> str:
@@ -125,7 +125,7 @@ def data_of(path: Path) -> Any:
 
 
 def as_list(value: Any) -> list[Any]:
-    """promptfoo takes a lone value wherever it takes a list."""
+    """The value as a list, since promptfoo takes a lone value wherever it takes a list."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]

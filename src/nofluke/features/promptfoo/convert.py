@@ -96,9 +96,9 @@ def _suite(config: dict[str, Any], conversion: Conversion) -> dict[str, Any]:
     prompts = _compatible(prompts_in(config.get("prompts"), conversion), conversion)
     conversion.prompt_variables = names_in([prompt.content for prompt in prompts])
     targets = _targets(config.get("providers", config.get("targets")), prompts, conversion)
-    tests = list(tests_in(config.get("tests"), conversion)) or [
-        {}
-    ]  # with none, promptfoo runs the prompts once
+    tests = list(tests_in(config.get("tests"), conversion))
+    if not tests:  # promptfoo then runs the prompts once
+        tests = [{}]
     cases = _cases(tests, default, prompts[0].turn_variable, conversion)
 
     suite: dict[str, Any] = {}
@@ -158,7 +158,7 @@ def _targets(entries: Any, prompts: Sequence[Prompt], conversion: Conversion) ->
 def _prompts_of(
     provider: Mapping[str, Any], prompts: Sequence[Prompt], conversion: Conversion
 ) -> list[Prompt]:
-    """Those that the provider asks for by label, or else all."""
+    """The prompts that the provider asks for by label, or else all."""
     labels = provider.get("prompts", ["*"])
     for label in labels:
         if prompts and not any(_is_named(prompt, label) for prompt in prompts):
@@ -167,7 +167,7 @@ def _prompts_of(
 
 
 def _is_named(prompt: Prompt, label: str) -> bool:
-    """As in promptfoo, "math*" names "math-1", and "math" names "math" and "math:basic"."""
+    """Whether a label names the prompt: "math*" names "math-1", and "math" names "math:basic" too."""
     start = label.removesuffix("*") if label.endswith("*") else f"{label}:"
     return prompt.label == label or prompt.label.startswith(start)
 

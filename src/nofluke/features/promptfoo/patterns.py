@@ -92,7 +92,10 @@ def _written(part: re.Match[str], pattern: str) -> str:
 
 
 def _backreference(number: str, part: re.Match[str], pattern: str) -> str:
-    """In JavaScript a group that took no part matches nothing, and a repeat forgets its groups."""
+    """A backreference in Python's syntax. Raises NotCarried where the two could differ.
+
+    In JavaScript a group that took no part matches the empty text, and a repeat forgets its groups.
+    """
     before = part.string[: part.start()]
     is_closed = len(re.findall(r"(?<!\\)\)", before)) >= int(number)
     if not is_closed or re.search(r"\)[*+{]|\(\?<[=!]", pattern):
@@ -117,7 +120,11 @@ def _set(inside: str) -> str:
             del members[:2]
             continue
         # Beside a set such as \w, a hyphen is itself.
-        for member in [first, members.pop(0), members.pop(0)] if is_range else [first]:
+        taken = [first]
+        if is_range:
+            taken += members[:2]
+            del members[:2]
+        for member in taken:
             if not _is_a_set(member):
                 listed += _literal(_character(member))
             elif member[1].islower():
@@ -126,7 +133,9 @@ def _set(inside: str) -> str:
                 choices.append(f"[^{_SETS[member[1].lower()]}]")
     if listed and not choices:
         return f"[^{listed}]" if is_negated else f"[{listed}]"
-    either = "|".join([*choices, f"[{listed}]"] if listed else choices) or "(?!)"  # [] matches nothing
+    if listed:
+        choices.append(f"[{listed}]")
+    either = "|".join(choices) or "(?!)"  # [] matches nothing
     return f"(?:(?!{either})(?s:.))" if is_negated else f"(?:{either})"
 
 

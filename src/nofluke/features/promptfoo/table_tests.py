@@ -63,5 +63,5 @@ def test_in_row(row: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _items_in(cell: str) -> list[str]:
-    """Split on each comma that has no backslash before it."""
+    """The items of a cell, split on each comma that has no backslash before it."""
     return [item.strip().replace("\\,", ",") for item in re.split(r"(?<!\\),", cell)]

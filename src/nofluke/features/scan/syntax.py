@@ -18,7 +18,7 @@ class ImportedNames:
         }
 
     def full_name(self, node: ast.expr) -> str:
-        """After `from litellm import completion`, the full name of `completion` is `litellm.completion`."""
+        """A name with its module: `litellm.completion`, after `from litellm import completion`."""
         first, dot, rest = dotted_name(node).partition(".")
         return self._full_names.get(first, first) + dot + rest
 

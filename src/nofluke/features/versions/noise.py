@@ -58,7 +58,7 @@ async def measure_noise(request: RunRequest, runs: int, listener: Listener) -> N
 
 
 def _for_noise(prepared: Prepared, repeats: int) -> Prepared:
-    """Only the live targets, with nothing that could make one run's trials differ from another's."""
+    """The suite with only its live targets, and nothing that could make two runs draw other trials."""
     live_targets = {name: target for name, target in prepared.targets.items() if target.live}
     if not live_targets:
         raise SuiteError("recorded answers are the same every time. `nofluke noise` needs a live target")

@@ -114,7 +114,7 @@ def _read_usage(usage: Json) -> Usage:
 
 
 def _billed_output_tokens(usage: Json) -> Any:
-    """Gemini counts thinking only in the total, and bills it as output."""
+    """The output tokens with any thinking, which Gemini counts only in the total and bills as output."""
     prompt = usage.get("prompt_tokens")
     completion = usage.get("completion_tokens")
     total = usage.get("total_tokens")

@@ -71,7 +71,7 @@ async def launch_chromium(program: str | None, origins: Sequence[str], cleanup: 
 
 
 def _flags_that_block_other_origins(origins: Sequence[str], cleanup: AsyncExitStack) -> list[str]:
-    """Every other origin goes to a proxy that never answers, which also stops redirects and sockets."""
+    """Flags that send every other origin to a dead proxy, which also stops redirects and sockets."""
     # The port is bound, so that no other program can take it, but nothing listens on it.
     dead_proxy = cleanup.enter_context(socket.socket())
     dead_proxy.bind(("127.0.0.1", 0))

@@ -82,13 +82,13 @@ class Tab:
         return str(await elements.last.evaluate(_visible_text_script()))
 
     async def take_screenshot(self) -> None:
-        """Add a screenshot, unless the page looks as it did in the last one."""
+        """Adds a screenshot, unless the page looks as it did in the last one."""
         image = base64.b64encode(await self.page.screenshot(full_page=True)).decode()
         if not self.screenshots or image != self.screenshots[-1]:
             self.screenshots.append(image)
 
     async def do(self, action: Action) -> None:
-        """Do one action. Raises TargetFailed, or Playwright's own error, if the page does not allow it."""
+        """Does one action. Raises TargetFailed, or Playwright's own error, if the page does not allow it."""
         if action.kind == "open":
             await self._open(action.subject)
         elif action.kind == "wait":
@@ -154,13 +154,13 @@ class Tab:
         return [by_label, by_placeholder]
 
     async def let_settle(self, timeout: float) -> None:
-        """Wait for the page to settle, and give up quietly after `timeout` seconds."""
+        """Waits for the page to settle, and gives up quietly after `timeout` seconds."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await self._wait_until_settled()
 
     async def _wait_for(self, subject: str) -> None:
-        """Wait for some text, or for SETTLED. Only the caller's timeout ends a wait that is in vain."""
+        """Waits for some text, or for SETTLED. Only the caller's timeout ends a wait that is in vain."""
         if subject == SETTLED:
             await self._wait_until_settled()
             return
@@ -171,7 +171,7 @@ class Tab:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _wait_until_settled(self) -> None:
-        """Wait until no request is open, nothing is marked busy and the text holds still."""
+        """Waits until no request is open, nothing is marked busy and the text holds still."""
         last_text = None
         still_since = time.monotonic()
         while True:
@@ -195,7 +195,7 @@ class Tab:
 
 
 def _refuse_error_status(response: Any) -> None:
-    """A page's status means what it would for an `http` target."""
+    """Raises for a page's error status, which means what it would for an `http` target."""
     status = response.status
     if status in (401, 403):
         raise RunStopped(f"HTTP {status} from {response.url}. Check the credentials in `headers:`")

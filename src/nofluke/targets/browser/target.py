@@ -112,7 +112,7 @@ class Browser(Target, kind="browser"):
         return as_text(render(template, Fields(port=self._port)))
 
     def _without_origin(self, text: str) -> str:
-        """The port changes from run to run, and must not change a message or what a judge reads."""
+        """The text without the app's origin, whose changing port must not reach a message or a judge."""
         return text.replace(origin_of(self._url), "")
 
     def _actions(self, context: Context) -> list[Action]:
@@ -182,7 +182,7 @@ class Browser(Target, kind="browser"):
         return Tab(await browser_context.new_page(), self.quiet, self._step_timeout())
 
     async def _do_steps(self, tab: Tab, context: Context, deadline: float, begun: list[Action]) -> str | None:
-        """Do a turn's actions, adding each to `begun`. Returns what went wrong on the page, or None."""
+        """Does a turn's actions, adding each to `begun`. Returns what went wrong on the page, or None."""
         time_for_reading = min(_SECONDS_FOR_READING, self._workspace.timeout / 3)
         try:
             async with asyncio.timeout_at(deadline - time_for_reading):
