@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from nofluke.checks.list_options import as_list
 from nofluke.checks.text_forms import plain_form, with_plain_i
 from nofluke.checks.tools.base import call_text, calls_in_turns, error_if_unwatched
-from nofluke.checks.tools.places import LocationCheck, error_if_locations_unknown
+from nofluke.checks.tools.locations import LocationCheck, error_if_locations_unknown
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.places import suggest

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from nofluke.checks.tools.base import OneOrMoreNames, calls_in_turns
-from nofluke.checks.tools.places import LocationCheck, error_if_locations_unknown
+from nofluke.checks.tools.locations import LocationCheck, error_if_locations_unknown
 from nofluke.core.case import Case
 from nofluke.core.option_types import Labels
 from nofluke.core.trial import Result, ToolCall, Trial
