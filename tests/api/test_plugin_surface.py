@@ -18,6 +18,8 @@ SURFACE = [
     checks.CheckTraits,
     checks.JudgeCheck,
     gates.Gate,
+    gates.GateTraits,
+    gates.ForecastingGate,
     gates.CaseSample,
     gates.Verdict,
     targets.Target,

@@ -23,15 +23,15 @@ from tests.support import execute_on, finish, scripted_cases
 PLUGIN = """
 from nofluke import Reply, Result
 from nofluke.checks import Check
-from nofluke.gates import Gate, GateDisplay, GateStatus, Verdict
+from nofluke.gates import Gate, GateDisplay, GateStatus, GateTraits, Verdict
 from nofluke.targets import Target
 
 class MaxFailureRate(Gate, kind="max_failure_rate"):
     limit: float
 
     @property
-    def display(self):
-        return GateDisplay("Failures", "rate", "maximum", "{value} of the answers failed")
+    def gate_traits(self):
+        return GateTraits(display=GateDisplay("Failures", "rate", "maximum", "{value} of the answers failed"))
 
     def decide(self, samples, tails):
         tallies = [sample.tally() for sample in samples]

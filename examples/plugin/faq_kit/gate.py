@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from nofluke.gates import CaseSample, Gate, GateDisplay, RateBounds, Tails, Tally, Verdict
+from nofluke.gates import CaseSample, Gate, GateDisplay, GateTraits, RateBounds, Tails, Tally, Verdict
 from nofluke.plugins import Duration, Evidence, Rate, Status
 
 
@@ -12,9 +12,6 @@ class InTime(Gate, kind="in_time"):
     limit: Rate = Field(description="The least share, like 90%.")
     within: Duration = Field(2.0, description="How long an answer may take.")
 
-    reads_checks = False
-    needs = Evidence.LATENCY
-
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         # RateBounds counts missing trials as late when asking for a pass, and as in time for a fail.
         bounds = RateBounds.of([self._tally(sample) for sample in samples])
@@ -22,7 +19,7 @@ class InTime(Gate, kind="in_time"):
         interval = bounds.interval(self.basis, tails)
         return Verdict(
             bounds.status(self.limit, self.basis, tails),
-            f"{rate:.0%} of trials were answered within {self.within:g} s; the limit is {self.limit_text()}",
+            f"{rate:.0%} of trials were answered within {self.within:g} s; the limit is {self.limit:.0%}",
             value=rate,
             low=interval.low,
             high=interval.high,
@@ -42,9 +39,11 @@ class InTime(Gate, kind="in_time"):
                 late += 1
         return Tally(passed=in_time, failed=late, missing=missing)
 
-    def limit_text(self) -> str:
-        return f"{self.limit:.0%}"
-
     @property
-    def display(self) -> GateDisplay:
-        return GateDisplay("Answers in time", unit="rate", limit_is="minimum", wording="{value} come in time")
+    def gate_traits(self) -> GateTraits:
+        display = GateDisplay(
+            "Answers in time", unit="rate", limit_is="minimum", wording="{value} come in time"
+        )
+        return GateTraits(
+            reads_checks=False, needs=Evidence.LATENCY, display=display, limit_text=f"{self.limit:.0%}"
+        )

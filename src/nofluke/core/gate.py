@@ -3,30 +3,24 @@
 A check judges one trial; a gate judges a whole run. It sees each case's trials as outcomes and figures,
 without their text, and answers pass, fail or inconclusive. A trial that gave no evidence (an outage, a
 judge's error, a trial that never ran) must never help a gate to pass, nor make it fail.
+
+A gate states its facts in `gate_traits.py`. Those that do more than decide also use `gate_abilities.py`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import EvidenceKind, GateTraits
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.ledger import Observation
 from nofluke.core.option_types import Flag, Label, Labels, Rate
 from nofluke.core.run import CaseRecord
-from nofluke.core.run_end import Sequential
-from nofluke.core.trial import Evidence, Outcome
-from nofluke.core.units import number_text
-
-# What a verdict is a claim about: the next run of these cases, other inputs like them, or this run alone.
-EvidenceKind = Literal["suite", "traffic", "observed"]
-
-# How each case did in earlier runs: its passes and then its trials, by the case's label.
-CaseHistory = Mapping[str, Sequence[int]]
+from nofluke.core.trial import Outcome
 
 
 class GateStatus(StrEnum):
@@ -146,35 +140,7 @@ class Verdict:
     could_fail: bool = False
 
 
-class Outlook(NamedTuple):
-    """What a gate could show with the trials that are planned, for `nofluke plan`.
-
-    ```python
-    Outlook("catches a drop of 6 points or more", smallest_drop=0.06)
-    ```
-    """
-
-    shows: str  # a phrase whose subject is the gate
-    smallest_drop: float | None = None  # the least shortfall that it catches four times in five
-
-
-class GateScope(Protocol):
-    """Which cases and checks a gate reads. A stored run can say this of a gate whose code is absent."""
-
-    @property
-    def name(self) -> str | None: ...
-    @property
-    def checks(self) -> Sequence[str]: ...
-    @property
-    def tags(self) -> Sequence[str]: ...
-    @property
-    def by(self) -> str | None: ...
-    @property
-    def score_name(self) -> str | None: ...
-    @property
-    def reads_checks(self) -> bool: ...
-    @property
-    def needs_baseline(self) -> bool: ...
+_USUAL_TRAITS = GateTraits()
 
 
 class Gate(Kind):
@@ -202,13 +168,6 @@ class Gate(Kind):
     family = "gate"
     registry: ClassVar[dict[str, Any]] = {}
 
-    # A gate that reads checks leaves out blockers, and counts a crash as a failure. Others get every case.
-    reads_checks: ClassVar[bool] = True
-    needs: ClassVar[Evidence] = Evidence.NOTHING  # what it reads of a trial beside results, such as COST
-    needs_score: ClassVar[bool] = False  # it has a `score` field, which is filled in if the suite has one
-    needs_baseline: ClassVar[bool] = False  # it reads `CaseSample.baseline`
-    reruns_suspects: ClassVar[bool] = False  # it overrides `reruns`
-
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")
     tags: Labels = Field((), description="It reads the cases with any of these tags. By default, all.")
@@ -225,7 +184,7 @@ class Gate(Kind):
             raise ValueError("confidence must be at least 50% and under 100%")
         if self.every_slice and not self.by:
             raise ValueError("every_slice needs `by:`, the field to slice on")
-        if self.checks and not self.reads_checks:
+        if self.checks and not self.gate_traits.reads_checks:
             raise ValueError(f"{self.kind} reads no checks. Remove `checks:`")
         return self
 
@@ -233,29 +192,15 @@ class Gate(Kind):
         """The verdict on one or more cases. Use `tails` for any interval, since slices get smaller ones."""
         raise NotImplementedError
 
-    # The rest is optional. First, how the gate is shown.
+    @property
+    def gate_traits(self) -> GateTraits:
+        """What the gate reads and how it is shown. It is read for each case, so built-in gates cache it."""
+        return _USUAL_TRAITS
 
     @property
-    def display(self) -> GateDisplay:
-        """The unit, the direction and the plain wording that pages show the gate with."""
-        return GateDisplay()
-
-    def limit_text(self) -> str:
-        """The limit as reasons and default names give it, such as `90%`."""
-        limit = self.main_value
-        return number_text(limit) if isinstance(limit, int | float) else ""
-
-    # What it could show. These are asked before any trial, so the samples have only `planned` trials.
-
-    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
-        """Why the gate could not pass at this size even if no trial failed, or None if it could."""
-        return None
-
-    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
-        """How small a shortfall the gate would catch at this size."""
-        return Outlook("can pass; how small a shortfall it shows depends on the spread of the values")
-
-    # What it reads.
+    def basis(self) -> EvidenceKind:
+        """The kind of evidence that the gate uses: the `evidence` option, or the kind's default."""
+        return self.evidence or self.gate_traits.default_evidence
 
     @property
     def tails(self) -> Tails:
@@ -263,37 +208,7 @@ class Gate(Kind):
         tail = (1 - self.confidence) / 2
         return Tails(tail, tail)
 
-    @property
-    def basis(self) -> EvidenceKind:
-        """The kind of evidence that the gate uses: the `evidence` option, or the kind's default."""
-        return self.evidence or "suite"
-
-    @property
-    def score_name(self) -> str | None:
-        """The score that the gate reads in place of passes and failures, or None."""
-        return None
-
-    @property
-    def is_corrected(self) -> bool:
-        """Whether the gate reads one judged criterion's rate, corrected by labels for the judge's errors."""
-        return False
-
-    # How it shapes the run.
-
-    def reruns(self, sample: CaseSample) -> int:
-        """How many more trials of this case the gate wants, once the planned ones are in."""
-        return 0
-
-    @property
-    def reads_every_draw(self) -> bool:
-        """Whether it reads all that `repeats: auto` drew, as a claim about each case or trial must."""
-        return self.reruns_suspects
-
-    @property
-    def can_stop_early(self) -> bool:
-        """Whether `repeats: auto` may draw trials for the gate, which must then have `decide_early`."""
-        return False
-
-    def decide_early(self, samples: Sequence[CaseSample], result: Sequential) -> Verdict:
-        """The verdict from the result of a betting test, under `repeats: auto`."""
-        raise NotImplementedError
+    def model_copy(self, *, update: Mapping[str, Any] | None = None) -> Self:
+        copy = super().model_copy(update=update)
+        copy.__dict__.pop("gate_traits", None)  # cached traits describe the original's options
+        return copy

@@ -5,19 +5,10 @@ is given: it calls no target, and opens no file or store. Read `nofluke.core.gat
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.core.gate import (
-    CaseHistory,
-    CaseSample,
-    EvidenceKind,
-    Gate,
-    GateStatus,
-    Needed,
-    Outlook,
-    Tails,
-    Tally,
-    Verdict,
-)
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Needed, Tails, Tally, Verdict
+from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import EvidenceKind, GateTraits
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.each_case import EachCase
 from nofluke.gates.max_drop import MaxDrop
@@ -31,9 +22,11 @@ __all__ = [
     "CaseSample",
     "EachCase",
     "EvidenceKind",
+    "ForecastingGate",
     "Gate",
     "GateDisplay",
     "GateStatus",
+    "GateTraits",
     "Interval",
     "MaxDrop",
     "MaxMeanCost",

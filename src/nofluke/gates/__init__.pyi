@@ -4,17 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, dataclass_transform
 
-from nofluke.core.gate import CaseHistory
 from nofluke.core.gate import CaseSample
-from nofluke.core.gate import EvidenceKind
 from nofluke.core.gate import Gate
 from nofluke.core.gate import GateStatus
 from nofluke.core.gate import Needed
-from nofluke.core.gate import Outlook
 from nofluke.core.gate import Tails
 from nofluke.core.gate import Tally
 from nofluke.core.gate import Verdict
+from nofluke.core.gate_abilities import CaseHistory
+from nofluke.core.gate_abilities import ForecastingGate
+from nofluke.core.gate_abilities import Outlook
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import EvidenceKind
+from nofluke.core.gate_traits import GateTraits
 from nofluke.gates.bounds import RateBounds
 from nofluke.stats.intervals import Interval
 
@@ -23,9 +25,11 @@ __all__ = [
     "CaseSample",
     "EachCase",
     "EvidenceKind",
+    "ForecastingGate",
     "Gate",
     "GateDisplay",
     "GateStatus",
+    "GateTraits",
     "Interval",
     "MaxDrop",
     "MaxMeanCost",
@@ -51,7 +55,7 @@ class _DerivesConstructors: ...
 # jedi would derive the constructors below too, in place of reading them. It does not follow a quoted alias.
 _Extensible: TypeAlias = "_DerivesConstructors"
 
-class EachCase(Gate, _Extensible):
+class EachCase(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...
@@ -73,7 +77,7 @@ class EachCase(Gate, _Extensible):
         evidence: Literal['suite', 'traffic', 'observed'] | None = None,
     ) -> None: ...
 
-class MaxDrop(Gate, _Extensible):
+class MaxDrop(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...
@@ -97,7 +101,7 @@ class MaxDrop(Gate, _Extensible):
         evidence: Literal['suite', 'traffic', 'observed'] | None = None,
     ) -> None: ...
 
-class MaxMeanCost(Gate, _Extensible):
+class MaxMeanCost(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...
@@ -119,7 +123,7 @@ class MaxMeanCost(Gate, _Extensible):
         evidence: Literal['suite', 'traffic', 'observed'] | None = None,
     ) -> None: ...
 
-class MaxP95Latency(Gate, _Extensible):
+class MaxP95Latency(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...
@@ -141,7 +145,7 @@ class MaxP95Latency(Gate, _Extensible):
         evidence: Literal['suite', 'traffic', 'observed'] | None = None,
     ) -> None: ...
 
-class MinMean(Gate, _Extensible):
+class MinMean(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...
@@ -165,7 +169,7 @@ class MinMean(Gate, _Extensible):
         evidence: Literal['suite', 'traffic', 'observed'] | None = None,
     ) -> None: ...
 
-class PassRate(Gate, _Extensible):
+class PassRate(ForecastingGate, _Extensible):
     name: str | None | Any = ...
     checks: tuple[str, ...] | Any = ...
     tags: tuple[str, ...] | Any = ...

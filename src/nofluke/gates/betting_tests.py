@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseHistory, CaseSample, Gate, GateStatus, Tails
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails
+from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.ledger import Observation
 from nofluke.core.run_end import OVERALL
 from nofluke.gates.measures import Measure
@@ -51,7 +52,7 @@ class GateTest:
         """Settles a bet on one draw: the candidate's trial, and the baseline's if both were run."""
         case = self.members[candidate.slot.case]
         seen = Seen(self.measure.trial_value(candidate, case.checks))
-        if self.gate.needs_baseline:
+        if self.gate.gate_traits.needs_baseline:
             baseline_value = self.measure.trial_value(baseline, case.checks) if baseline else None
             seen = Seen(seen.candidate, baseline_value)
         self.test.observe(case.position, seen, stakes)
@@ -60,13 +61,14 @@ class GateTest:
 def betting_tests_of(gate: Gate, samples: Sequence[CaseSample], history: CaseHistory) -> Iterator[GateTest]:
     """The gate's overall test, and then one for each of its slices."""
     read = read_by(gate, samples)
-    measure = Measure.of(gate.score_name, read)
-    limit = measure.to_unit(gate.main_value, change=gate.needs_baseline)
+    traits = gate.gate_traits
+    measure = Measure.of(traits.score_name, read)
+    limit = measure.to_unit(gate.main_value, change=traits.needs_baseline)
 
     def test_of(name: str, group: Sequence[CaseSample], tails: Tails) -> GateTest:
-        usable_history = {} if gate.score_name else history  # it counts passes, and knows no scores
+        usable_history = {} if traits.score_name else history  # it counts passes, and knows no scores
         past = [usable_history.get(sample.case.label, _NO_HISTORY) for sample in group]
-        test = DropTest(limit, past, tails) if gate.needs_baseline else MeanTest(limit, past, tails)
+        test = DropTest(limit, past, tails) if traits.needs_baseline else MeanTest(limit, past, tails)
         members = {sample.case.id: CaseInTest(index, sample.checks) for index, sample in enumerate(group)}
         return GateTest(gate, name, measure, members, test)
 

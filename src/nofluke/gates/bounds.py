@@ -8,7 +8,8 @@ miss it for a fail. Missing evidence can therefore only leave a gate inconclusiv
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.core.gate import EvidenceKind, GateStatus, Tails, Tally
+from nofluke.core.gate import GateStatus, Tails, Tally
+from nofluke.core.gate_traits import EvidenceKind
 from nofluke.stats.intervals import Interval, RateSummary
 from nofluke.stats.scores import Difference
 

@@ -9,7 +9,8 @@ import dataclasses
 import statistics
 from collections.abc import Sequence
 
-from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Verdict
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.bounds import ROUNDING
@@ -27,7 +28,7 @@ def cases_read(gates: Sequence[GateScope], samples: Sequence[CaseSample]) -> set
 
 
 def _reads(gate: GateScope, sample: CaseSample) -> bool:
-    if gate.needs_baseline and sample.baseline is None:
+    if gate.gate_traits.needs_baseline and sample.baseline is None:
         return False
     return checks_read(gate, sample.case) is not None
 
@@ -36,18 +37,18 @@ def unless_new_cases_fail(
     gate: Gate, verdict: Verdict, samples: Sequence[CaseSample], suite_gates: Sequence[GateScope]
 ) -> Verdict:
     """Withholds a comparing gate's pass while cases that it cannot compare, and no other gate reads, fail."""
-    if not gate.needs_baseline or verdict.status is not GateStatus.PASS:
+    if not gate.gate_traits.needs_baseline or verdict.status is not GateStatus.PASS:
         return verdict
     unread_parts = [_unread_part(sample, suite_gates) for sample in samples if sample.baseline is None]
     new_cases = [sample for sample in unread_parts if sample.checks]
     failing = [sample.case.label for sample in new_cases if not _always_passed(sample)]
     problem = "did not always pass"
-    if not failing and gate.score_name:
+    if not failing and gate.gate_traits.score_name:
         failing = _cases_scoring_low(gate, new_cases, samples)
         problem = "scored under its mean by more than the margin"
     if not failing:
         return verdict
-    gate_to_add = "min_mean" if gate.score_name else "pass_rate"
+    gate_to_add = "min_mean" if gate.gate_traits.score_name else "pass_rate"
     reason = (
         f"{counted(len(failing), 'case')} that the baseline lacks {problem}, and no other gate reads that: "
         f"{listed(failing, 3)}. Add a {gate_to_add} gate, or save a new baseline. "
@@ -60,7 +61,7 @@ def _unread_part(sample: CaseSample, suite_gates: Sequence[GateScope]) -> CaseSa
     """The checks and trials of an unpaired case that no gate reads."""
     read_elsewhere: set[str] = set()
     for gate in suite_gates:
-        if not gate.needs_baseline:
+        if not gate.gate_traits.needs_baseline:
             read_elsewhere.update(checks_read(gate, sample.case) or ())
     trials = sample.trials
     if read_elsewhere:  # a gate that reads any of the case's checks counts its crashes and outages too
@@ -80,7 +81,7 @@ def _cases_scoring_low(
 
     A score with no limit never fails a trial, so the baseline's mean is the only standard for them.
     """
-    measure = Measure.of(gate.score_name, samples)
+    measure = Measure.of(gate.gate_traits.score_name, samples)
     baseline_means = measure.case_means([sample.baseline for sample in samples if sample.baseline])
     new_means = measure.case_means(new_cases)
     if not baseline_means or not new_means:

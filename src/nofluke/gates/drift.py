@@ -7,7 +7,8 @@ test, which allows for the number of cases that could have looked bad by chance.
 
 from collections.abc import Sequence
 
-from nofluke.core.gate import CaseHistory, CaseSample, GateStatus
+from nofluke.core.gate import CaseSample, GateStatus
+from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.report import GateReport
 from nofluke.core.target_report import DriftReport
 from nofluke.core.units import counted, listed

@@ -5,12 +5,15 @@ case that is counted under the limit is only a suspect. It is run again many tim
 if its own interval, widened for the number of cases, then lies under the limit.
 """
 
+import functools
 from collections.abc import Sequence
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseHistory, CaseSample, Gate, Outlook, Tails, Verdict
+from nofluke.core.gate import CaseSample, Tails, Verdict
+from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook, RerunningGate
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.option_types import Rate
 from nofluke.core.units import listed, percent
 from nofluke.gates.bounds import ROUNDING, status_of
@@ -20,15 +23,13 @@ from nofluke.stats.intervals import clopper_pearson
 RERUNS = 30  # of a suspect case, for this gate and for drift
 
 
-class EachCase(Gate, kind="each_case"):
+class EachCase(RerunningGate, ForecastingGate, kind="each_case"):
     """No case passes less often than this. A case counted under it is run 30 more times to be sure.
 
     ```python
     EachCase("50%")
     ```
     """
-
-    reruns_suspects = True
 
     limit: Rate = Field(description="Like 50% or 0.5.")
 
@@ -38,12 +39,10 @@ class EachCase(Gate, kind="each_case"):
             raise ValueError("each_case speaks only about the suite's own cases. Remove `evidence:`")
         return self
 
-    @property
-    def display(self) -> GateDisplay:
-        return GateDisplay("Every case", "rate", "minimum")
-
-    def limit_text(self) -> str:
-        return percent(self.limit)
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
+        display = GateDisplay("Every case", "rate", "minimum")
+        return GateTraits(reads_every_draw=True, display=display, limit_text=percent(self.limit))
 
     def reruns(self, sample: CaseSample) -> int:
         tally = sample.tally()
@@ -70,13 +69,13 @@ class EachCase(Gate, kind="each_case"):
         named = listed([f"{case} ({tallies[case].passed} of {tallies[case].total})" for case in to_blame], 3)
         weakest = tallies[weakest_first[0]]
         if shown_under:
-            reason = f"under {self.limit_text()}: {named}"
+            reason = f"under {percent(self.limit)}: {named}"
         elif counted_under:
-            reason = f"counted under {self.limit_text()}, but not shown to be: {named}"
+            reason = f"counted under {percent(self.limit)}, but not shown to be: {named}"
         else:
             reason = (
                 f"the weakest case passed {weakest.passed} of {weakest.total}, "
-                f"which meets {self.limit_text()} on the counted rate alone"
+                f"which meets {percent(self.limit)} on the counted rate alone"
             )
         status = status_of(passes=not counted_under, fails=bool(shown_under))
         return Verdict(status, reason, weakest.passed / weakest.total, cases=to_blame, could_fail=could_fail)

@@ -6,6 +6,7 @@ This is apart from `betting_tests.py` because every run asks it, and that module
 from collections.abc import Sequence
 
 from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate_abilities import can_stop_early
 from nofluke.gates.measures import Measure
 from nofluke.gates.samples import read_by, unlicensed_checks
 
@@ -16,13 +17,13 @@ def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: boo
     Any other gate reads the opening rounds, where every case has the same number of trials.
     """
     read = read_by(gate, samples)
-    if not read or not gate.can_stop_early or gate.basis != "suite":
+    if not read or not can_stop_early(gate) or gate.basis != "suite":
         return False
     if unlicensed_checks(read):  # no number of draws would give evidence
         return False
-    measure = Measure.of(gate.score_name, read)
+    measure = Measure.of(gate.gate_traits.score_name, read)
     if measure.range is None:  # a bet needs a bound on what it can lose
         return False
-    if gate.needs_baseline:
+    if gate.gate_traits.needs_baseline:
         return live_baseline  # each draw runs both versions
     return 0 < measure.to_unit(gate.main_value) < 1

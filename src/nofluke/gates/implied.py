@@ -8,8 +8,9 @@ larger implied gates have files of their own, `blockers.py` and `drift.py`.
 from collections.abc import Collection, Sequence
 
 from nofluke.capture.faults import NEVER_FIRED
-from nofluke.core.gate import CaseSample, GateScope, GateStatus
+from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.report import GateReport
 from nofluke.core.run import ReplayTrust
 from nofluke.core.trial import Status

@@ -5,12 +5,15 @@ minus the margin. It fails when the candidate is shown to be worse at all, and t
 margin. Between the two it is inconclusive.
 """
 
+import functools
 from collections.abc import Sequence
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseHistory, CaseSample, GateStatus, Needed, Outlook, Tails, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate_abilities import CaseHistory, Outlook
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.moments import Moments
 from nofluke.core.option_types import Amount
 from nofluke.core.run_end import Sequential
@@ -34,8 +37,6 @@ class MaxDrop(ScoreGate, kind="max_drop"):
     ```
     """
 
-    needs_baseline = True
-
     margin: Amount = Field(ge=0, description="Like 5% for the pass rate; in its own units for a score.")
 
     @model_validator(mode="after")
@@ -46,19 +47,22 @@ class MaxDrop(ScoreGate, kind="max_drop"):
             )
         return self
 
-    @property
-    def display(self) -> GateDisplay:
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
         subject = f"the mean {self.score}" if self.score else "the pass rate"
-        return GateDisplay(
+        display = GateDisplay(
             "Change from the baseline",
             unit="number" if self.score else "points",
             limit_is="largest_drop",
             wording=f"{subject} is {{value}}",
             note="It fails when the dot is past the limit and the whole bar is below zero.",
         )
-
-    def limit_text(self) -> str:
-        return number_text(self.margin) if self.score else percent(self.margin)
+        return GateTraits(
+            needs_baseline=True,
+            score_name=self.score,
+            display=display,
+            limit_text=number_text(self.margin) if self.score else percent(self.margin),
+        )
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         return self._verdict(samples, tails, early_result=None)
@@ -98,7 +102,7 @@ class MaxDrop(ScoreGate, kind="max_drop"):
 
         low, high = (None, None) if self.basis == "observed" else change.interval
         figure = change_text(change.value or 0.0, low, high, rate=not self.score)
-        reason = f"{figure}: {_finding(status, ends)} of {self.limit_text()}"
+        reason = f"{figure}: {_finding(status, ends)} of {self.gate_traits.limit_text}"
         if len(paired) < len(samples):
             reason += f", on {len(paired):,} of {counted(len(samples), 'case')}"
         return Verdict(

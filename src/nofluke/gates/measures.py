@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Tails
+from nofluke.core.gate import CaseSample, Tails
+from nofluke.core.gate_traits import EvidenceKind
 from nofluke.core.ledger import Observation
 from nofluke.core.moments import Moments
 from nofluke.core.run_end import Sequential

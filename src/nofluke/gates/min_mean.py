@@ -1,11 +1,13 @@
 """The `min_mean` gate."""
 
+import functools
 from collections.abc import Sequence
 
 from pydantic import Field
 
 from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.moments import Moments
 from nofluke.core.option_types import Amount, Percentage
 from nofluke.core.run_end import Sequential
@@ -26,13 +28,12 @@ class MinMean(ScoreGate, kind="min_mean"):
     ```
     """
 
-    needs_score = True
-
     limit: Amount = Field(description="In the score's own units.")
 
-    @property
-    def display(self) -> GateDisplay:
-        return GateDisplay("Mean score", "number", "minimum", f"the mean {self.score} is {{value}}")
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
+        display = GateDisplay("Mean score", "number", "minimum", f"the mean {self.score} is {{value}}")
+        return GateTraits(score_name=self.score, needs_score=True, display=display)
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         measure = Measure.of(self.score, samples)
@@ -73,7 +74,7 @@ class MinMean(ScoreGate, kind="min_mean"):
         means = measure.case_means(samples)
         return Verdict(
             status,
-            f"{figure} {relation} {self.limit_text()}{self._closing_notes(moments)}",
+            f"{figure} {relation} {number_text(self.limit)}{self._closing_notes(moments)}",
             value=estimate.value,
             low=ends.low if has_interval else None,
             high=ends.high if has_interval else None,

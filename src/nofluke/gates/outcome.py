@@ -10,7 +10,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import describe
-from nofluke.core.gate import CaseSample, Gate, GateScope, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate_abilities import EarlyStoppingGate, RerunningGate
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run_end import OVERALL, Sequential
 from nofluke.core.trial import Status
@@ -99,11 +101,11 @@ def _verdict_on(
     gate: Gate, group: Sequence[CaseSample], tails: Tails, early_result: Sequential | None
 ) -> Verdict:
     """The gate's verdict on all of its cases, or on one slice of them."""
-    if early_result:
+    if early_result and isinstance(gate, EarlyStoppingGate):
         return _checked(gate.decide_early(group, early_result))
     if not group:
         return Verdict(GateStatus.INCONCLUSIVE, NOTHING_TO_READ)
-    usable = group if gate.reads_every_draw else opening_of(group)
+    usable = group if gate.gate_traits.reads_every_draw else opening_of(group)
     if not usable:
         return Verdict(GateStatus.INCONCLUSIVE, "no trial was drawn for it")
     return _unless_contradicted(gate, _checked(gate.decide(usable, tails)), usable, group)
@@ -132,7 +134,7 @@ def _unless_contradicted(
     """
     tried = [sample for sample in everything if sample.trials]
     has_later_draws = _trial_count(tried) != _trial_count(opening)
-    if verdict.status is GateStatus.FAIL or gate.is_corrected or not has_later_draws:
+    if verdict.status is GateStatus.FAIL or gate.gate_traits.is_corrected or not has_later_draws:
         return verdict
     plain_count = _checked(gate.model_copy(update={"evidence": "observed"}).decide(tried, gate.tails))
     if plain_count.status is not GateStatus.FAIL:
@@ -201,12 +203,12 @@ def is_only_noise(gate: Gate, report: GateReport, samples: Sequence[CaseSample])
     A run whose open gates are all like this may go to a canary.
     """
     read = read_by(gate, samples)
-    if gate.needs_baseline:
+    if gate.gate_traits.needs_baseline:
         baselines = [sample.baseline for sample in read if sample.baseline]
         if not all(map(_has_comparable_baseline, read)) or _mostly_crashed(baselines):
             return False
         read += baselines
-    if gate.reruns_suspects:  # such a gate tests each case by itself, and reports no overall interval
+    if isinstance(gate, RerunningGate):  # it tests each case by itself, and reports no overall interval
         is_statistical = report.value is not None
     else:
         is_statistical = report.low is not None and gate.basis != "observed"

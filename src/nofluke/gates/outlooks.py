@@ -10,7 +10,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from nofluke.core.gate import CaseHistory, CaseSample, EvidenceKind, Outlook, Tails
+from nofluke.core.gate import CaseSample, Tails
+from nofluke.core.gate_abilities import CaseHistory, Outlook
+from nofluke.core.gate_traits import EvidenceKind
 from nofluke.core.units import change_text, counted, percent
 from nofluke.gates.bounds import interval_of
 from nofluke.stats.intervals import RateSummary, clopper_pearson

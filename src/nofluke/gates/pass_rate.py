@@ -1,25 +1,17 @@
 """The `pass_rate` gate."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import (
-    CaseHistory,
-    CaseSample,
-    EvidenceKind,
-    Gate,
-    GateStatus,
-    Needed,
-    Outlook,
-    Tails,
-    Tally,
-    Verdict,
-)
+from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Tally, Verdict
+from nofluke.core.gate_abilities import CaseHistory, EarlyStoppingGate, ForecastingGate, Outlook
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.option_types import Flag, Rate
 from nofluke.core.run_end import Sequential
 from nofluke.core.units import counted, listed, percent, percent_range
@@ -33,7 +25,7 @@ from nofluke.stats.intervals import Interval
 _BASIS_NOTES = {"suite": "", "traffic": " for inputs like these", "observed": ", on the counted rate alone"}
 
 
-class PassRate(Gate, kind="pass_rate"):
+class PassRate(EarlyStoppingGate, ForecastingGate, kind="pass_rate"):
     """The share of trials that pass every check it reads.
 
     ```python
@@ -47,7 +39,7 @@ class PassRate(Gate, kind="pass_rate"):
 
     @model_validator(mode="after")
     def _evidence_is_possible(self) -> "PassRate":
-        if self.evidence not in (None, self.basis):
+        if self._allows_no_interval and self.evidence not in (None, "observed"):
             what = "100%" if self.limit == 1 else "`per: case`"
             raise ValueError(f"no `{self.evidence}` interval can show {what}. Remove `evidence:`")
         if self.corrected and (self.basis != "suite" or self.by or self.per == "case"):
@@ -55,34 +47,27 @@ class PassRate(Gate, kind="pass_rate"):
         return self
 
     @property
-    def basis(self) -> EvidenceKind:
+    def _allows_no_interval(self) -> bool:
         # No interval clears 100%. And repeats cannot narrow a count of whole cases, as `suite` assumes.
-        if self.limit == 1 or (self.per == "case" and self.evidence != "traffic"):
-            return "observed"
-        return self.evidence or "suite"
+        return self.limit == 1 or (self.per == "case" and self.evidence != "traffic")
 
-    @property
-    def is_corrected(self) -> bool:
-        return self.corrected
-
-    @property
-    def can_stop_early(self) -> bool:
-        return not self.corrected
-
-    @property
-    def reads_every_draw(self) -> bool:
-        return self.limit == 1 or self.per == "case"
-
-    @property
-    def display(self) -> GateDisplay:
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
         wording = ""
         if self.per == "trial":
             checks = listed(list(self.checks)) or "the checks"
             wording = f"{{value}} of the answers passed {checks}"
-        return GateDisplay("Pass rate", "rate", "minimum", wording, sets_pass_rate=True)
+        return GateTraits(
+            reads_every_draw=self.limit == 1 or self.per == "case",
+            default_evidence="observed" if self._allows_no_interval else "suite",
+            is_corrected=self.corrected,
+            display=GateDisplay("Pass rate", "rate", "minimum", wording, sets_pass_rate=True),
+            limit_text=percent(self.limit),
+        )
 
-    def limit_text(self) -> str:
-        return percent(self.limit)
+    @property
+    def can_stop_early(self) -> bool:
+        return not self.corrected
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         if self.corrected:
@@ -117,7 +102,9 @@ class PassRate(Gate, kind="pass_rate"):
         if self.per == "case":
             figure += " of cases passed every time, which"
         relation = relation_to_minimum(status, has_interval=interval is not None)
-        reason = f"{figure} {relation} {self.limit_text()}{_BASIS_NOTES[self.basis]}{_missing_note(missing)}"
+        reason = (
+            f"{figure} {relation} {percent(self.limit)}{_BASIS_NOTES[self.basis]}{_missing_note(missing)}"
+        )
         if status is GateStatus.INCONCLUSIVE and not missing and abs(rate - self.limit) < ROUNDING:
             reason += "; at exactly the limit, no number of trials would settle it"
         return reason
@@ -130,7 +117,7 @@ class PassRate(Gate, kind="pass_rate"):
         figure = "a rate" if rate.value is None else percent(rate.value)
         reason = (
             f"{figure} ({percent_range(rate.low, rate.high)}) {relation_to_minimum(status)} "
-            f"{self.limit_text()}, corrected by {counted(rate.labels, 'label')} from {rate.labels_from}"
+            f"{percent(self.limit)}, corrected by {counted(rate.labels, 'label')} from {rate.labels_from}"
         )
         cases = _imperfect_cases(samples, [sample.tally() for sample in samples])
         return Verdict(status, reason, rate.value, rate.low, rate.high, cases)
@@ -139,7 +126,7 @@ class PassRate(Gate, kind="pass_rate"):
         status = status_of(passes=result.low > self.limit, fails=result.high < self.limit)
         reason = (
             f"{percent(result.worst)} ({percent_range(result.low, result.high)}) "
-            f"{relation_to_minimum(status)} {self.limit_text()}{_missing_note(result.missing)}, "
+            f"{relation_to_minimum(status)} {percent(self.limit)}{_missing_note(result.missing)}, "
             f"after {counted(result.draws, 'trial')}"
         )
         tried = [sample for sample in samples if sample.trials]

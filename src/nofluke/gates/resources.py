@@ -1,6 +1,7 @@
 """The gates on time and money. They read every case, blockers too, and by default use no interval."""
 
 import bisect
+import functools
 import math
 import statistics
 from collections.abc import Callable, Sequence
@@ -8,8 +9,10 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from nofluke.core.gate import CaseSample, EvidenceKind, Gate, GateStatus, Tails, Tally, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, Tails, Tally, Verdict
+from nofluke.core.gate_abilities import ForecastingGate
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.option_types import Duration, Money
 from nofluke.core.trial import Evidence, Status
 from nofluke.core.units import counted, dollars, seconds
@@ -34,15 +37,9 @@ class _CaseValues(NamedTuple):
     missing: int
 
 
-class _ResourceGate(Gate):
-    reads_checks = False
-
-    @property
-    def basis(self) -> EvidenceKind:
-        return self.evidence or "observed"
-
+class _ResourceGate(ForecastingGate):
     def _reason(self, figure: str, status: GateStatus, missing: int, resource: str) -> str:
-        reason = f"{figure} {_RELATIONS[status]} {self.limit_text()}"
+        reason = f"{figure} {_RELATIONS[status]} {self.gate_traits.limit_text}"
         if self.basis == "observed":
             reason += ", on the counted figure alone"
         if missing:
@@ -66,16 +63,17 @@ class MaxP95Latency(_ResourceGate, kind="max_p95_latency"):
     ```
     """
 
-    needs = Evidence.LATENCY
-
     limit: Duration = Field(description="Like 500ms or 2s.")
 
-    @property
-    def display(self) -> GateDisplay:
-        return GateDisplay("Speed", "seconds", "maximum")
-
-    def limit_text(self) -> str:
-        return seconds(self.limit)
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
+        return GateTraits(
+            reads_checks=False,
+            needs=Evidence.LATENCY,
+            default_evidence="observed",
+            display=GateDisplay("Speed", "seconds", "maximum"),
+            limit_text=seconds(self.limit),
+        )
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         # This is decided as a pass rate of 95%, where a trial passes by being within the limit.
@@ -141,16 +139,17 @@ class MaxMeanCost(_ResourceGate, kind="max_mean_cost"):
     ```
     """
 
-    needs = Evidence.COST
-
     limit: Money = Field(description="US dollars.")
 
-    @property
-    def display(self) -> GateDisplay:
-        return GateDisplay("Cost", "dollars", "maximum")
-
-    def limit_text(self) -> str:
-        return dollars(self.limit)
+    @functools.cached_property
+    def gate_traits(self) -> GateTraits:
+        return GateTraits(
+            reads_checks=False,
+            needs=Evidence.COST,
+            default_evidence="observed",
+            display=GateDisplay("Cost", "dollars", "maximum"),
+            limit_text=dollars(self.limit),
+        )
 
     def decide(self, samples: Sequence[CaseSample], tails: Tails) -> Verdict:
         cases = [_costs(sample) for sample in samples]

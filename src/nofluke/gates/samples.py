@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
-from nofluke.core.gate import CaseSample, GateScope, Tails
+from nofluke.core.gate import CaseSample, Tails
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, TargetRecord
 from nofluke.core.units import listed
@@ -53,14 +54,15 @@ def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
     """
     if gate.tags and set(gate.tags).isdisjoint(case.values["tags"]):
         return None
-    if not gate.reads_checks:
+    traits = gate.gate_traits
+    if not traits.reads_checks:
         return ()
     if case.blocker:  # blockers have a gate of their own, and must not pad a rate
         return None
-    score, names = gate.score_name, []
+    score, names = traits.score_name, []
     for check in case.checks:
         # A check that compares with the baseline's answer has no rate in the baseline to drop from.
-        if check.blocker or (check.relative and gate.needs_baseline):
+        if check.blocker or (check.relative and traits.needs_baseline):
             continue
         gives_the_measure = check.name == score if score else check.gives_verdict
         if gives_the_measure and (not gate.checks or any(map(check.answers_to, gate.checks))):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate import CaseSample
+from nofluke.core.gate_abilities import EarlyStoppingGate, ForecastingGate
 from nofluke.core.moments import Moments
 from nofluke.core.option_types import Label
 from nofluke.core.units import counted
@@ -14,24 +15,16 @@ from nofluke.stats.intervals import FEWEST_CASES_FOR_T
 _BASIS_NOTES = {"suite": "", "traffic": " for inputs like these", "observed": ", on the counted figure alone"}
 
 
-class ScoreGate(Gate):
+class ScoreGate(EarlyStoppingGate, ForecastingGate):
     """The base of the gates that can read a named score."""
 
     score: Label | None = Field(None, description="The name of a score.")
 
     @model_validator(mode="after")
     def _reads_one_thing(self) -> "ScoreGate":
-        if self.checks and (self.score or self.needs_score):
+        if self.checks and (self.score or self.gate_traits.needs_score):
             raise ValueError("a gate on a score reads no other checks. Use `score:` without `checks:`")
         return self
-
-    @property
-    def can_stop_early(self) -> bool:
-        return True
-
-    @property
-    def score_name(self) -> str | None:
-        return self.score
 
     def _closing_notes(self, moments: Sequence[Moments]) -> str:
         """The end of a reason: how many trials had no score, and what the verdict speaks about."""

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from nofluke.core.gate import EvidenceKind, Needed, Tails
+from nofluke.core.gate import Needed, Tails
+from nofluke.core.gate_traits import EvidenceKind
 from nofluke.core.run_end import Sequential
 from nofluke.gates.bounds import RateBounds, interval_of
 from nofluke.stats.intervals import RateSummary

@@ -15,7 +15,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nofluke.core.gate import Gate, GateStatus
+from nofluke.core.gate_abilities import can_stop_early
 from nofluke.core.gate_display import GateDisplay
+from nofluke.core.gate_traits import GateTraits
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd
@@ -49,6 +51,7 @@ class StoredGate:
 
     @classmethod
     def of(cls, gate: Gate, outcomes: Mapping[str, GateOutcome]) -> "StoredGate":
+        traits = gate.gate_traits
         return cls(
             name=str(gate.name),
             kind=kind_of(gate),
@@ -56,12 +59,22 @@ class StoredGate:
             checks=gate.checks,
             tags=gate.tags,
             by=gate.by,
-            score_name=gate.score_name,
-            reads_checks=gate.reads_checks,
-            needs_baseline=gate.needs_baseline,
-            can_stop_early=gate.can_stop_early,
-            display=gate.display,
+            score_name=traits.score_name,
+            reads_checks=traits.reads_checks,
+            needs_baseline=traits.needs_baseline,
+            can_stop_early=can_stop_early(gate),
+            display=traits.display,
             outcomes=outcomes,
+        )
+
+    @property
+    def gate_traits(self) -> GateTraits:
+        """The traits that a report reads. The others matter only while a run is planned and decided."""
+        return GateTraits(
+            reads_checks=self.reads_checks,
+            needs_baseline=self.needs_baseline,
+            score_name=self.score_name,
+            display=self.display,
         )
 
     def outcome_for(self, target: str) -> GateOutcome:

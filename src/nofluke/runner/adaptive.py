@@ -11,6 +11,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
 from nofluke.core.gate import Gate, GateStatus
+from nofluke.core.gate_abilities import RerunningGate
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.run_end import Settled
@@ -175,7 +176,9 @@ def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSc
 
         other_gates = [gate for gate in gates if gate not in betting_gates]
         opening_gates[target.name] = [
-            gate for gate in other_gates if not gate.reruns_suspects and not gate.needs_baseline
+            gate
+            for gate in other_gates
+            if not isinstance(gate, RerunningGate) and not gate.gate_traits.needs_baseline
         ]
 
     def fails_on_opening(target: TargetRecord, results: Sequence[Observation]) -> bool:

@@ -134,7 +134,7 @@ class DrawPlanner:
         draws = []
         for case in self._random.choices(self._cases, cum_weights=chances.cumsum().tolist(), k=batch_size):
             bets_on_case = [bet for bet in bets if case in bet.gate_test.members]
-            is_paired = any(bet.gate_test.gate.needs_baseline for bet in bets_on_case)
+            is_paired = any(bet.gate_test.gate.gate_traits.needs_baseline for bet in bets_on_case)
             draws.append(Draw(self.target.name, case, bets_on_case, is_paired))
         return draws
 
@@ -157,4 +157,4 @@ class DrawPlanner:
 
 
 def _any_needs_baseline(gate_tests: list[GateTest]) -> bool:
-    return any(gate_test.gate.needs_baseline for gate_test in gate_tests)
+    return any(gate_test.gate.gate_traits.needs_baseline for gate_test in gate_tests)

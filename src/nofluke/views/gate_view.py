@@ -21,7 +21,8 @@ def gate_view(report: GateReport, suite_gates: Sequence[RunGate]) -> dict[str, A
     if gate is None:
         display, about, sliced_by = IMPLIED_DISPLAYS.get(report.kind, GateDisplay()), None, None
     else:
-        display, about, sliced_by = gate.display, gate.score_name or ", ".join(gate.checks), gate.by
+        traits = gate.gate_traits
+        display, about, sliced_by = traits.display, traits.score_name or ", ".join(gate.checks), gate.by
     failed_first = sorted(report.slices, key=lambda part: part.status is not GateStatus.FAIL)
     shortened = dataclasses.replace(
         report, cases=report.cases[:_MOST_CASES], slices=failed_first[:_MOST_SLICES]

@@ -1,5 +1,6 @@
 """Every way of writing a suite that the manual shows. This must pass mypy strict, and run."""
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import assert_type
@@ -88,8 +89,9 @@ class ContainsEarly(checks.Contains, kind="sample_contains_early"):
 
 
 class LoggedRate(gates.PassRate, kind="sample_logged_rate"):
-    def limit_text(self) -> str:
-        return f"{self.limit:.0%}"
+    @property
+    def gate_traits(self) -> gates.GateTraits:
+        return dataclasses.replace(super().gate_traits, limit_text=f"{self.limit:.0%}")
 
 
 Suite(

@@ -12,6 +12,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate_abilities import RerunningGate
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Run
 from nofluke.core.schedule import EarlyStopping, Schedule
@@ -102,7 +103,7 @@ def _later_attempts(attempt: int, prepared: Prepared, results: Sequence[Observat
 def _reruns(run: Run, prepared: Prepared, results: Sequence[Observation]) -> list[Slot]:
     """Extra trials of the cases that a gate suspects, or that look worse than their history."""
     has_drift_history = any(run.past.history.values())
-    if not has_drift_history and not any(gate.reruns_suspects for gate in prepared.gates):
+    if not has_drift_history and not any(isinstance(gate, RerunningGate) for gate in prepared.gates):
         return []
     live_targets = {target.name for target in run.targets if target.live}
     calls_made = sum(observation.slot.target in live_targets for observation in results)
@@ -129,6 +130,8 @@ def _reruns_for_gates(gates: Sequence[Gate], samples: Sequence[CaseSample]) -> d
     """For each case's id, the most reruns that any gate asks for. The gates share them."""
     reruns_by_case: dict[str, int] = {}
     for gate in gates:
+        if not isinstance(gate, RerunningGate):
+            continue
         for sample in read_by(gate, samples):
             case = sample.case.id
             reruns_by_case[case] = max(reruns_by_case.get(case, 0), gate.reruns(sample))

@@ -22,7 +22,7 @@ def start_importing_scipy(run: Run, prepared: Prepared) -> None:
 
 
 def _limits_latency(prepared: Prepared) -> bool:
-    if any(Evidence.LATENCY in gate.needs for gate in prepared.gates):
+    if any(Evidence.LATENCY in gate.gate_traits.needs for gate in prepared.gates):
         return True
     return any(
         Evidence.LATENCY in check.needs

@@ -24,7 +24,7 @@ def confirm_baseline(suite: Suite) -> None:
         if len(suite.declared_names) == 1:
             raise SuiteError("baseline: there is no other target to compare with it", place)
     for gate in suite.gates:
-        if gate.needs_baseline and baseline is None:
+        if gate.gate_traits.needs_baseline and baseline is None:
             raise SuiteError(
                 f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}", gate.place
             )

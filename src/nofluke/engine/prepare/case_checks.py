@@ -78,9 +78,9 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
 
 def _gated_scores(suite: Suite, all_checks: Sequence[Check]) -> set[str]:
     """The words by which the gates name the scores that they read."""
-    words = {gate.score_name for gate in suite.gates if gate.score_name}
+    words = {gate.gate_traits.score_name for gate in suite.gates if gate.gate_traits.score_name}
     # A gate need not name the score of a suite with only one check.
-    if len(all_checks) == 1 and any(gate.needs_score for gate in suite.gates):
+    if len(all_checks) == 1 and any(gate.gate_traits.needs_score for gate in suite.gates):
         words.add(all_checks[0].name or all_checks[0].kind)
     return words
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
+from nofluke.core.units import number_text
 from nofluke.core.values import as_text, shorten, storable
 from nofluke.gates.implied import RESERVED_NAMES
 from nofluke.gates.outcome import kind_of
@@ -59,7 +60,7 @@ def named_gates(gates: Sequence[Gate]) -> list[Gate]:
         if gate.name:
             taken.add(gate.name)
     choices = {
-        index: _possible_names(kind_of(gate), _selection_as_text(gate), gate.limit_text())
+        index: _possible_names(kind_of(gate), _selection_as_text(gate), _limit_as_text(gate))
         for index, gate in enumerate(gates)
         if not gate.name
     }
@@ -80,8 +81,15 @@ def _value_as_text(check: Check) -> str:
     return ",".join(as_text(item) for item in items)
 
 
+def _limit_as_text(gate: Gate) -> str:
+    if text := gate.gate_traits.limit_text:
+        return text
+    limit = gate.main_value
+    return number_text(limit) if isinstance(limit, int | float) else ""
+
+
 def _selection_as_text(gate: Gate) -> str:
-    words = [*gate.checks, *gate.tags, gate.score_name, gate.by]
+    words = [*gate.checks, *gate.tags, gate.gate_traits.score_name, gate.by]
     return ",".join(word for word in words if word)
 
 

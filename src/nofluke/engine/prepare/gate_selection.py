@@ -24,12 +24,12 @@ _HAS_NO_LIMIT = (
 
 def with_score_resolved(gate: Gate, cases: Mapping[str, ReadyCase]) -> Gate:
     """The gate with the full name of the score that it reads. A gate that reads no score stays as it is."""
-    if gate.score_name is None and not gate.needs_score:
+    if gate.gate_traits.score_name is None and not gate.gate_traits.needs_score:
         return gate
     scores = {
         name: check for ready in cases.values() for name, check in ready.checks.items() if check.gives_score
     }
-    name = _name_of_score(gate.score_name, scores)
+    name = _name_of_score(gate.gate_traits.score_name, scores)
     if scores[name].lower_is_better:
         raise SuiteError(
             f'{gate.kind} takes higher as better, and "{name}" has only a `max:`. Gate its pass_rate'
@@ -86,8 +86,8 @@ def _confirm_check_can_be_gated(name: str, cases: Sequence[CaseRecord]) -> None:
 
 def _refuse_unless_all_are_blockers(gate: Gate, cases: Sequence[CaseRecord]) -> None:
     """Says why a gate reads no case. A rate gate over nothing but blockers is left to get a warning."""
-    if gate.score_name:
-        raise SuiteError(f'no case of this gate but a blocker has the score "{gate.score_name}"')
+    if gate.gate_traits.score_name:
+        raise SuiteError(f'no case of this gate but a blocker has the score "{gate.gate_traits.score_name}"')
     for case in cases:
         for check in case.checks:
             if not check.gives_verdict:
@@ -103,11 +103,11 @@ def _confirm_use_of_judges(gate: Gate, cases: Sequence[CaseRecord]) -> None:
 
     # The correction uses one judge's rates of error, which say nothing about any other check.
     reads_one_criterion = len(read_by_name) == 1 and all(check.judge for check in read_by_name.values())
-    if gate.is_corrected and not reads_one_criterion:
+    if gate.gate_traits.is_corrected and not reads_one_criterion:
         criteria = [check.name for check in all_checks if check.judge]
         raise SuiteError(
             f"`corrected` reads one judged criterion. Name it under `checks:`. {suggest('', criteria)}"
         )
     # A gate against the baseline skips relative checks, on which the baseline has no rate of its own.
-    if gate.needs_baseline and not read_by_name and any(check.relative for check in all_checks):
+    if gate.gate_traits.needs_baseline and not read_by_name and any(check.relative for check in all_checks):
         raise SuiteError("`prefers` already compares with the baseline. Gate it with pass_rate")

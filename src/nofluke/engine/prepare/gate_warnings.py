@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate_abilities import ForecastingGate, can_stop_early
 from nofluke.core.run import TargetRecord
 from nofluke.core.units import counted, listed
 from nofluke.engine.prepare.planned_repeats import most_samples
@@ -35,7 +36,7 @@ def _too_few_opening_rounds(prepared: Prepared) -> Iterator[str]:
     if suite.repeats != "auto" or suite.min_repeats >= _FEWEST_REPEATS_TO_SEE_FLAKINESS:
         return
     for gate in prepared.gates:
-        if gate.reads_every_draw:
+        if gate.gate_traits.reads_every_draw:
             yield (
                 f"The gate {gate.name} may see a case only once under auto, and miss a flaky one. "
                 "Raise min_repeats."
@@ -46,6 +47,8 @@ def _why_it_cannot_pass(gate: Gate, samples: list[CaseSample], prepared: Prepare
     """The warning for a gate that would not pass even if no trial failed, or None."""
     if not samples:
         return f"The gate {gate.name} cannot pass: {NOTHING_TO_READ}."
+    if not isinstance(gate, ForecastingGate):
+        return None
     advice = _advice_under_auto(gate) if prepared.suite.repeats == "auto" else ""
     if why := gate.out_of_reach(samples):
         return f"The gate {gate.name} cannot pass at this size: {why}.{advice}"
@@ -59,7 +62,7 @@ def _why_it_cannot_pass(gate: Gate, samples: list[CaseSample], prepared: Prepare
 def _advice_under_auto(gate: Gate) -> str:
     if gate.basis == "traffic":  # that takes more cases, and no number of repeats will do
         return ""
-    option = "max_repeats" if gate.can_stop_early else "min_repeats"
+    option = "max_repeats" if can_stop_early(gate) else "min_repeats"
     return f" Under auto, raise {option}."
 
 

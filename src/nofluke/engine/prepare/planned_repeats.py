@@ -79,7 +79,7 @@ def with_opening_for_saved_baseline(run: Run, gates: Sequence[Gate]) -> Run:
 
     Such a baseline cannot give more trials on demand, so a comparison with it reads only the opening rounds.
     """
-    if run.auto is None or not any(gate.needs_baseline for gate in gates):
+    if run.auto is None or not any(gate.gate_traits.needs_baseline for gate in gates):
         return run
     baseline_repeats = _repeats_of_saved_baseline(run)
     if not baseline_repeats:

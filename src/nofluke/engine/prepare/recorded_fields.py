@@ -28,7 +28,7 @@ def confirm_recorded_fields(
     for check in distinct_checks.values():
         needed |= _evidence_read_by(check)
     for gate in gates:
-        needed |= gate.needs
+        needed |= gate.gate_traits.needs
     for target in recorded_targets:
         traits_of(target).recorded.confirm_readable(needed, workspace)
 

@@ -70,7 +70,8 @@ def _latency_limits_over_timeout(
         return
     limits = [(check.kind, check.check_traits.latency_limit) for check in checks]
     for gate in prepared.gates:
-        limits_time = gate.display.unit == "seconds" and gate.display.limit_is == "maximum"
+        display = gate.gate_traits.display
+        limits_time = display.unit == "seconds" and display.limit_is == "maximum"
         if limits_time and isinstance(gate.main_value, int | float):
             limits.append((gate.kind, gate.main_value))
     timeout = prepared.suite.timeout
@@ -108,7 +109,7 @@ def _unknown_prices(prepared: Prepared, checks: Sequence[Check]) -> Iterator[str
     limits_cost = (
         has_cost_budget
         or any(Evidence.COST in check.needs for check in checks)
-        or any(Evidence.COST in gate.needs for gate in prepared.gates)
+        or any(Evidence.COST in gate.gate_traits.needs for gate in prepared.gates)
     )
     for name, target in prepared.targets.items():
         # None is not False here: it means that only the replies can tell.

@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.advice import Advice, AdviceKind
-from nofluke.core.gate import GateScope, GateStatus
+from nofluke.core.gate import GateStatus
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, GateReport
 from nofluke.core.run import Run
@@ -136,7 +137,7 @@ def _on_earlier_blocker_failures(run: Run, end: RunEnd) -> Iterator[Advice]:
 def _on_saved_baseline(
     run: Run, undecided: Sequence[GateReport], suite_gates: Sequence[GateScope]
 ) -> Iterator[Advice]:
-    comparing = {gate.name for gate in suite_gates if gate.needs_baseline}
+    comparing = {gate.name for gate in suite_gates if gate.gate_traits.needs_baseline}
     if run.saved_baseline and any(gate.name in comparing and gate.trials_to_settle for gate in undecided):
         text = "A saved baseline needs as many repeats as the candidate for more trials to help."
         yield Advice(AdviceKind.ADD_BASELINE_REPEATS, text)

@@ -6,7 +6,8 @@ A comparison describes and never decides: only a gate such as `max_drop` can hol
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from nofluke.core.gate import USUAL_TAILS, CaseSample, GateScope
+from nofluke.core.gate import USUAL_TAILS, CaseSample
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
 from nofluke.core.run import Run
 from nofluke.core.run_end import Sequential

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nofluke.core.gate import CaseSample
+from nofluke.core.gate_abilities import can_stop_early
 from nofluke.core.run_end import OVERALL, Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.measures import PASS_RATE
-from nofluke.gates.stored import RunGate
+from nofluke.gates.stored import RunGate, StoredGate
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +34,10 @@ def early_results_of(
     for gate in suite_gates:
         result = settled.get(str(gate.name), {}).get(OVERALL)
         reads_whole_suite = not gate.checks and not gate.tags
-        if result and gate.can_stop_early and reads_whole_suite:
-            by_metric = early.changes if gate.needs_baseline else early.levels
-            by_metric[gate.score_name or PASS_RATE] = result
+        stops_early = gate.can_stop_early if isinstance(gate, StoredGate) else can_stop_early(gate)
+        if result and stops_early and reads_whole_suite:
+            by_metric = early.changes if gate.gate_traits.needs_baseline else early.levels
+            by_metric[gate.gate_traits.score_name or PASS_RATE] = result
     # Gates leave out blockers and a target's own rate does not, which is the same so long as none failed.
     if (early.levels or early.changes) and _a_blocker_failed(samples):
         return EarlyResults()

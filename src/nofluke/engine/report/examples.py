@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseSample, GateScope, GateStatus
+from nofluke.core.gate import CaseSample, GateStatus
+from nofluke.core.gate_traits import GateScope
 from nofluke.core.ledger import Observation
 from nofluke.core.report import Comparison, GateReport
 from nofluke.core.run import CaseRecord
@@ -88,7 +89,8 @@ def _worst_trial(sample: CaseSample, checks: Sequence[str]) -> _Choice | None:
 
 def _lowest_scoring_trial(sample: CaseSample, unmet_gates: Sequence[GateScope]) -> _Choice | None:
     """For a case whose trials all passed, the trial that is lowest on the score that an unmet gate reads."""
-    score = next((gate.score_name for gate in unmet_gates if gate.score_name in sample.checks), None)
+    gated_scores = [gate.gate_traits.score_name for gate in unmet_gates]
+    score = next((name for name in gated_scores if name in sample.checks), None)
     scored = [trial for trial in sample.trials if score in trial.scores]
     if score is None or not scored:
         return None

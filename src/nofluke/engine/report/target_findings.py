@@ -123,7 +123,8 @@ class TargetFindings:
         ]
         # A gate that needs the baseline reports its absence by itself.
         baseline_is_missing = self._evidence.baseline is None
-        if run.baseline and baseline_is_missing and not any(gate.needs_baseline for gate in suite_gates):
+        a_gate_needs_it = any(gate.gate_traits.needs_baseline for gate in suite_gates)
+        if run.baseline and baseline_is_missing and not a_gate_needs_it:
             after.append(missing_baseline_gate(name, run.baseline))
         if self._drift_is_gated:
             after.append(drift_gate(name, samples, self._history, self._drift))

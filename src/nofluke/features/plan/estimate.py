@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseHistory
+from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline, Suite
@@ -117,7 +117,8 @@ class _Planner:
         if most <= least:
             return _Calls(least, expected=most, most=most)
         has_history = all(self._past[target.name].history for target in self._live_targets)
-        if not has_history or any(gate.score_name for gate in gates):  # history holds passes, and no scores
+        reads_a_score = any(gate.gate_traits.score_name for gate in gates)
+        if not has_history or reads_a_score:  # history holds passes, and no scores
             self._assumptions.append(
                 "With no earlier pass rates to go by, cost and time are for the most calls."
             )

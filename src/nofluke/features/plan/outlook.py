@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from nofluke.core.gate import USUAL_TAILS, CaseHistory, CaseSample, Gate
+from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate
+from nofluke.core.gate_abilities import UNKNOWN_OUTLOOK, CaseHistory, ForecastingGate
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.units import percent
 from nofluke.engine.prepare.planned_repeats import most_samples
@@ -37,7 +38,7 @@ def _blockers_outlook(target: str, guarded: Sequence[CaseSample]) -> GateOutlook
 
 def outlook_of(gate: Gate, target: str, samples: Sequence[CaseSample], history: CaseHistory) -> GateOutlook:
     """The outlook of one of the suite's gates, given the samples that it would read."""
-    obstacle = gate.out_of_reach(samples) if samples else NOTHING_TO_READ
+    obstacle = _obstacle(gate, samples)
     more = "cases" if gate.basis == "traffic" else "repeats"  # repeats say little about other inputs
     smallest_drop = None
     if obstacle:
@@ -45,7 +46,8 @@ def outlook_of(gate: Gate, target: str, samples: Sequence[CaseSample], history: 
     elif gate.basis == "observed":
         shows, size_matters = "goes by the counted figure alone, so it says nothing of the next run", False
     else:
-        shows, smallest_drop = gate.outlook(samples, history)
+        outlook = gate.outlook(samples, history) if isinstance(gate, ForecastingGate) else UNKNOWN_OUTLOOK
+        shows, smallest_drop = outlook
         size_matters = True
     return GateOutlook(
         name=str(gate.name),
@@ -57,3 +59,10 @@ def outlook_of(gate: Gate, target: str, samples: Sequence[CaseSample], history: 
         smallest_drop=smallest_drop,
         more=more if size_matters else None,
     )
+
+
+def _obstacle(gate: Gate, samples: Sequence[CaseSample]) -> str | None:
+    """Why the gate could not pass even if no trial failed, or None if no reason is known."""
+    if not samples:
+        return NOTHING_TO_READ
+    return gate.out_of_reach(samples) if isinstance(gate, ForecastingGate) else None

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from nofluke.core.gate import CaseHistory
+from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.ledger import Observation
 from nofluke.core.run import PastResults, Run
 from nofluke.core.schedule import Schedule

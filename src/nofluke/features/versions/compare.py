@@ -114,7 +114,7 @@ def _with_max_drop(run: Run, max_drop: str) -> Run:
 def _without_old_comparisons(run: Run, end: RunEnd) -> RunEnd:
     """The run's end, without what `repeats: auto` and stored gates found against another baseline."""
     end = without_outcomes(end)
-    comparing_gates = {gate.name for gate in gates_of(run, end) if gate.needs_baseline}
+    comparing_gates = {gate.name for gate in gates_of(run, end) if gate.gate_traits.needs_baseline}
     settled = {
         target: {gate: findings for gate, findings in by_gate.items() if gate not in comparing_gates}
         for target, by_gate in end.settled.items()
