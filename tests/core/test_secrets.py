@@ -1,5 +1,6 @@
 import pytest
 
+from nofluke.core.personal_data import PERSONAL
 from nofluke.core.secrets import Secrets
 
 VALUE = "hunter2-hunter2"
@@ -27,3 +28,12 @@ def test_names_that_do_not(name):
 @pytest.mark.parametrize("url", [f"postgresql://app:{VALUE}@db/shop", f"https://shop.test/?a=1&sig={VALUE}"])
 def test_inside_an_address(url):
     assert hides({"DATABASE_URL": url})
+
+
+def test_a_new_built_in_rule_redacts_and_changes_no_id(monkeypatch):
+    monkeypatch.setitem(PERSONAL, "iban", r"DE\d{20}")
+    secrets = Secrets()
+    secrets.redact(PERSONAL)
+    text = "Pay DE89370400440532013000"
+    assert secrets.hide(text) == "Pay [redacted:iban]"
+    assert secrets.for_ids().hide(text) == text

@@ -103,7 +103,7 @@ _PHONE = (
     f"|{_NUMBER_START}(?:{_NORTH_AMERICAN}|{_CHINESE_MOBILE}|{_WITH_LEADING_ZERO}))"
 )
 
-# The built-in rules, in the order in which they are applied.
+# The built-in rules, in the order in which they are applied. A new one goes here alone.
 PERSONAL = {"key": _KEY, "email": EMAIL, "card": _CARD, "phone": _PHONE}
 
 # The same rules as the first release had them. Stored fingerprints and label ids are hashes of text that

@@ -95,8 +95,10 @@ class Secrets:
         frozen = Secrets()
         frozen._known = copy.copy(self._known_in_ids)
         for name, pattern in self._patterns.items():
-            is_built_in = pattern == PERSONAL.get(name)
-            frozen.redact({name: PERSONAL_IN_IDS[name] if is_built_in else pattern})
+            if pattern != PERSONAL.get(name):  # the suite's own
+                frozen.redact({name: pattern})
+            elif name in PERSONAL_IN_IDS:  # a built-in rule that came later must change no id
+                frozen.redact({name: PERSONAL_IN_IDS[name]})
         return frozen
 
     def add(self, name: str, value: str) -> None:
