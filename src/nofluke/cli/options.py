@@ -1,4 +1,8 @@
-"""Arguments and flags that several commands share. Typer names a flag after the command's parameter."""
+"""Arguments and flags that several commands share, as types for their parameters.
+
+Typer names a flag after the command's parameter, so `json: Json` gives `--json`. A switch spells its name
+out, or Typer would add a `--no-…` form.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +16,7 @@ RunName = Annotated[
     typer.Argument(metavar="[RUN]", help="A run's id, or its start or end. By default, the latest."),
 ]
 SuiteOption = Annotated[str | None, typer.Option("--suite", metavar="FILE", help="The suite file.")]
-Store = Annotated[
+StoreOption = Annotated[
     str | None,
     typer.Option(
         metavar="PLACE",
@@ -28,7 +32,8 @@ Repeats = Annotated[str | None, typer.Option(metavar="N", help="Trials of each c
 Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls in flight at once.")]
 Holdout = Annotated[bool, typer.Option("--holdout", help="Run the held-back cases too.")]
 
-# What a command shows, and where it writes it.
+# What a command shows, and where it writes it. Reports count the looks at held-back cases, since each
+# makes them less of a fresh test.
 Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
 Json = Annotated[
     str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")

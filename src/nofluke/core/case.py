@@ -14,8 +14,8 @@ from nofluke.core.option_types import Flag, Label, Labels, LabelsEntry
 from nofluke.core.places import plain
 from nofluke.core.values import Fields, as_text, fingerprint, yes_or_no
 
-# Fields that shape a trial whatever its target reads.
-SCRIPT_FIELDS = ("turns", "simulated_user", "faults", "world")
+# The extra fields that nofluke itself acts on to set a trial up. They matter even if no target reads them.
+TRIAL_SETUP_FIELDS = ("turns", "simulated_user", "faults", "world")
 
 # An id that is made from content opens with its first few words, and ends with a hash of all of it.
 _ID_WORDS = 4
@@ -63,7 +63,8 @@ class Case(Declared):
     @model_validator(mode="before")
     @classmethod
     def _copy_and_give_an_id(cls, data: dict[str, Any]) -> dict[str, Any]:
-        # The checks stay as they were read, so that an error in one can still point at its line.
+        # `plain` copies a value without the line numbers that the reader attached. The checks keep theirs,
+        # so that an error in one can still point at its line.
         data = {key: value if key == "checks" else plain(value) for key, value in data.items()}
         if data.get("id") is None:
             data["id"] = id_for(cls._content_for_id(data))
@@ -81,7 +82,7 @@ class Case(Declared):
 
     @classmethod
     def build_renamed(cls, data: Mapping[str, Any], expected_as: str | None) -> "Case":
-        """A case whose `expected` also stands under another name, which targets must not see either."""
+        """A case whose `expected` was read from the column `expected_as`, which targets must not see."""
         case = cls.build(data)
         case._expected_as = expected_as
         return case
@@ -94,7 +95,7 @@ class Case(Declared):
     @property
     def awaits_acceptance(self) -> bool:
         """Whether a model suggested this case, and no person has put their name to it yet."""
-        if not self.model_extra or not self.fields.get("suggested_by"):
+        if not (self.model_extra or {}).get("suggested_by"):
             return False
         person = self.fields.get("accepted_by")
         if not isinstance(person, str) or not person.strip():
@@ -126,7 +127,7 @@ class Case(Declared):
         return self.model_copy(update=copies)
 
     def labels(self, field: str) -> list[str]:
-        """The groups that one of its fields puts this case in, for `when` and `by`."""
+        """The groups that a field puts this case in, for `when` and `by`. These are not people's labels."""
         return labels_of(self.values(), field)
 
     def __getitem__(self, name: str) -> Any:

@@ -46,10 +46,10 @@ class Observation(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     model: str | None = None
-    tries: int = 1
-    cut_off: bool = False
-    output_hash: int = -1
-    gap: str | None = None
+    tries: int = 1  # calls, with retries
+    cut_off: bool = False  # at the model's token limit
+    output_hash: int = -1  # from `hash_of`
+    gap: str | None = None  # what the trial was meant to test and did not
     # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
     said: Mapping[str, JudgeVerdict] | None = None
 
@@ -62,7 +62,10 @@ class Observation(NamedTuple):
 
     @property
     def is_withdrawn(self) -> bool:
-        """Whether it replaces a failure that was the account's or the configuration's. No call was made."""
+        """Whether this is no call, but a mark that takes back a failure that was not the feature's fault.
+
+        `runner/rejections.py` writes one where the account or the configuration turned out to be the cause.
+        """
         return self.tries == 0
 
     @property

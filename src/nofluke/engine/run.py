@@ -105,5 +105,6 @@ async def _with_history(run: Run, prepared: Prepared, store: Store, workspace: W
 def _announce_warnings(run: Run, workspace: Workspace, listener: Listener) -> None:
     """Gives the warnings before the first call, while the user can still stop the run for nothing."""
     for warning in run.warnings:
-        if warning not in workspace.warnings:  # how a file was read is said only once, in the report
+        # What came up in loading, such as how a file was read, is left for the report.
+        if warning not in workspace.warnings:
             listener.announce(f"Warning: {warning}")

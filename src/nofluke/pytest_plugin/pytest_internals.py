@@ -1,4 +1,4 @@
-"""What repeating a test needs and pytest has no public way to do. Look here when a new pytest breaks it."""
+"""The steps of repeating a test that need pytest's private API. Look here when a new pytest breaks them."""
 
 import contextlib
 from collections.abc import Callable
@@ -28,8 +28,10 @@ def call_and_raise_failures(item: Any, runtest: Callable[[], None]) -> None:
     # pytest keeps what unittest reported in `_excinfo`. A skip must not hide a failure there.
     errors = [info.value for info in vars(item).pop("_excinfo", None) or ()]
     failures = [error for error in errors if not isinstance(error, pytest.skip.Exception)]
-    if errors:
-        raise (failures or errors)[0]
+    if failures:
+        raise failures[0]
+    if errors:  # only skips
+        raise errors[0]
 
 
 def renew_fixtures(item: Any) -> None:
@@ -46,7 +48,7 @@ def renew_fixtures(item: Any) -> None:
     if log_handler := item.stash.get(caplog_handler_key, None):
         log_handler.clear()  # or an earlier repeat's log line could pass a later one
     if vars(item).pop("_instance", None) is not None:
-        item._obj = None  # a method is bound again, to a new instance of its class
+        item._obj = None  # pytest then binds the test's method again, to a new instance of its class
 
     item._initrequest()
     item.session._setupstate.setup(item)

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TextIO
 
-from nofluke.core.case import SCRIPT_FIELDS
+from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_TEXT
 from nofluke.core.units import counted
@@ -26,7 +26,7 @@ Rows = Iterator[tuple[dict[str, str], str]]  # each row's cells by column, and i
 _SEPARATORS = ",;\t|"
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 # These fields shape a trial although no template names them, so a doubled column cannot just be left out.
-_ALWAYS_READ = (*SCRIPT_FIELDS, "error", "suggested_by", "accepted_by")
+_ALWAYS_READ = (*TRIAL_SETUP_FIELDS, "error", "suggested_by", "accepted_by")
 HEADER_WITHIN = 30  # rows from the top
 _SAMPLE_CHARACTERS = 1 << 18
 

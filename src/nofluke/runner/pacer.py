@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 MOST_TRIES = 4
 MOST_TRIES_RATE_LIMITED = 8
-MOST_EXCUSED_TRIES = 100
+MOST_EXCUSED_TRIES = 100  # that met a rate limit while other calls got through
 # For a service that is down.
 MOST_TRIES_IN_A_RESTART = 9  # about 30 s
 MOST_TRIES_BEFORE_ANY_ANSWER = 6  # about 7 s; a wrong address should not take long to report

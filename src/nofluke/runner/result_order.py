@@ -13,12 +13,12 @@ class InOrder:
     def __init__(self) -> None:
         self.started = 0
         self.handed_over = 0
-        self._held_back: dict[int, Observation] = {}  # by position
+        self._waiting: dict[int, Observation] = {}  # by position
 
     @property
     def finished(self) -> int:
         """How many trials have finished, whether or not their results were handed over."""
-        return self.handed_over + len(self._held_back)
+        return self.handed_over + len(self._waiting)
 
     def start(self) -> int:
         """Notes that a trial starts, and returns its position in the order."""
@@ -28,9 +28,9 @@ class InOrder:
 
     def finish(self, position: int, observation: Observation) -> list[Observation]:
         """Takes one trial's result, and returns the results that can be handed over now, in order."""
-        self._held_back[position] = observation
+        self._waiting[position] = observation
         due = []
-        while self.handed_over in self._held_back:
-            due.append(self._held_back.pop(self.handed_over))
+        while self.handed_over in self._waiting:
+            due.append(self._waiting.pop(self.handed_over))
             self.handed_over += 1
         return due

@@ -36,8 +36,9 @@ from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, kind
 from nofluke.targets.trial_executor import TrialExecutor
 
 GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
-# A small run needs no more tasks than it has trials. But the schedule may draw more than it expects to.
-_SPARE_TASKS_UP_TO = 64
+# A small run needs no more tasks than it has trials. But the schedule may draw more than it expects to, so
+# it gets at least this many, if its concurrency allows.
+_FEWEST_TASKS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ class Work:
     """Everything that the runner needs from a prepared suite."""
 
     suite: Suite
-    targets: Mapping[str, TrialExecutor]  # by name; the stored trials of any other target are only checked
+    executors: Mapping[str, TrialExecutor]  # by target; any other target's stored trials are only checked
     cases: Mapping[str, ReadyCase]  # by id
     seed: int
     judging: Judging = field(default_factory=Judging)
@@ -68,7 +69,7 @@ class Runner:
         suite = work.suite
         rate_limit = RateLimit(suite.requests_per_minute)  # targets and judges share it
         self._callers = {
-            name: Caller(target, Pacer(rate_limit), work.seed) for name, target in work.targets.items()
+            name: Caller(executor, Pacer(rate_limit), work.seed) for name, executor in work.executors.items()
         }
         self._live_targets = {name for name, caller in self._callers.items() if caller.target.live}
         self._spending = Spending(suite.budget, stored.calls, stored.cost, self._stop_for_budget)
@@ -91,7 +92,7 @@ class Runner:
     async def run(self) -> RunEnd:
         """Runs until the schedule has no more slots, the budget is spent or a fault stops the run."""
         self._progress(0, self._schedule.expected)
-        task_count = min(self._work.suite.concurrency, max(self._schedule.expected, _SPARE_TASKS_UP_TO))
+        task_count = min(self._work.suite.concurrency, max(self._schedule.expected, _FEWEST_TASKS))
         with outside_trials():
             tasks = [asyncio.create_task(self._work_through_slots()) for _ in range(task_count)]
         try:

@@ -1,4 +1,4 @@
-"""Schedules that know their trials in advance. See `Schedule` in core/run.py for the protocol."""
+"""Schedules that know their trials in advance. See `Schedule` in core/schedule.py for the protocol."""
 
 import itertools
 import random
@@ -21,7 +21,7 @@ def rounds(planned: Mapping[str, Mapping[str, int]], seed: int) -> Iterator[list
     shuffler = random.Random(seed)
     cases = sorted({case for counts in planned.values() for case in counts})
     for repeat in itertools.count():
-        # The last round's order is shuffled again. A resumed run depends on getting the same orders.
+        # Each round shuffles the order of the round before. A resumed run depends on getting the same orders.
         cases = [case for case in cases if any(counts.get(case, 0) > repeat for counts in planned.values())]
         if not cases:
             return

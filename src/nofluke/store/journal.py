@@ -32,9 +32,10 @@ from nofluke.store.unsaved import PendingRow, set_aside
 
 _COMMIT_EVERY = 0.05  # seconds
 _YIELD_EVERY = 0.005  # seconds between turns for the event loop
+# Beyond either of these two, saving is behind.
 _MOST_UNSAVED_SECONDS = 0.1
 _MOST_UNSAVED_CHARACTERS = 8 << 20
-_LONGEST_REASON = 4000
+_LONGEST_REASON = 4000  # characters
 
 # The rows of one trial, or of one trial's results, as pairs of a table and values. They are saved together
 # or not at all. The pairs are plain tuples, because one is made for every result.
@@ -108,8 +109,8 @@ class SqlJournal:
             if ruling := result.ruling:
                 verdict = JudgeVerdict(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
                 judge_verdicts = {**(judge_verdicts or {}), name: verdict}
-                place = {"run": self._run_key, "trial": observation.number, "check_name": name}
-                entry.append((tables.rulings, {**place, **codec.ruling_row(ruling)}))
+                result_key = {"run": self._run_key, "trial": observation.number, "check_name": name}
+                entry.append((tables.rulings, {**result_key, **codec.ruling_row(ruling)}))
             if result.outcome is Outcome.FAIL:
                 blocker = self._blockers_by_case[observation.slot.case].get(name)
                 if blocker:

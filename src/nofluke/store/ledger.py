@@ -30,9 +30,7 @@ class _Results(NamedTuple):
 class _Judging:
     """What a run's judges said, and what that took."""
 
-    verdicts: dict[int, dict[str, JudgeVerdict]] = field(
-        default_factory=dict
-    )  # by trial number, then by check
+    verdicts: dict[int, dict[str, JudgeVerdict]] = field(default_factory=dict)  # by trial number and check
     trials_asked_about: set[int] = field(default_factory=set)  # a reused verdict took no call
     spent: Spent = field(default_factory=Spent)
     models: set[str] = field(default_factory=set)

@@ -11,15 +11,17 @@ _STUCK_AFTER = 0.5  # seconds without running a callback
 
 
 class SideLoop:
-    """An event loop in the first thread of `loop_pool`. `helper_pool` serves `asyncio.to_thread`."""
+    """A running event loop for users' coroutines, which can tell when one of them has blocked it."""
 
     def __init__(self, loop_pool: DaemonPool, helper_pool: DaemonPool) -> None:
+        """`loop_pool` gives the loop its thread, and takes no other job. `helper_pool` serves `to_thread`."""
         self.loop: asyncio.AbstractEventLoop = loop_pool.submit(loop_of_this_thread).result()
         self.loop.set_default_executor(helper_pool)
         self._pinged_at: float | None = None  # set while a ping is unanswered
         self._is_closing = False
         self._running = loop_pool.submit(self._run_until_closed)
-        loop_pool.shutdown()  # so that its thread is given back, or ends, once the loop has
+        # This does not stop the loop. It lets the thread go once the loop has ended.
+        loop_pool.shutdown()
 
     def ping(self) -> None:
         """Gives the loop a callback to run. If it has not run it after a while, the loop `is_stuck`."""
@@ -35,7 +37,7 @@ class SideLoop:
     def close(self) -> None:
         """Cancels the loop's tasks and ends it. A loop that is stuck is left behind."""
         self.loop.call_soon_threadsafe(self._stop)
-        concurrent.futures.wait([self._running], _STUCK_AFTER)
+        concurrent.futures.wait([self._running], timeout=_STUCK_AFTER)
 
     def _run_until_closed(self) -> None:
         while not self._is_closing:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from nofluke.cli.options import Json, Profile, RunName, Store, SuiteOption, run_or_suite
+from nofluke.cli.options import Json, Profile, RunName, StoreOption, SuiteOption, run_or_suite
 
 if TYPE_CHECKING:
     from nofluke.engine.request import Listener
@@ -75,7 +75,7 @@ def sample(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes the draw.")] = None,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Write a blind sheet of a run's outputs for people to label."""
     import shlex
@@ -115,7 +115,7 @@ def labels(
     ] = False,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Read people's verdicts back from a sheet."""
     from nofluke.core.units import counted, listed
@@ -155,7 +155,7 @@ def calibrate(
     reveal: Annotated[bool, typer.Option("--reveal", help="Show the held-back disagreements too.")] = False,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Run the judge over the labelled outputs. Exit code 1 means that it may not gate."""
@@ -186,7 +186,7 @@ def probe(
     names: Names = None,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Test the judge for bias on a run's outputs, with no labels."""

@@ -8,7 +8,7 @@ import typer
 from nofluke.cli.options import (
     Json,
     Profile,
-    Store,
+    StoreOption,
     SuiteArgument,
     SuiteOption,
     one_suite,
@@ -31,7 +31,7 @@ def canary(
     watch: Annotated[bool, typer.Option("--watch", help="Follow, and keep watch after promotion.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="This is a new rollout under an old name.")] = False,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Watch a rollout. Exit codes: 0 promote, 1 roll back, 3 continue."""

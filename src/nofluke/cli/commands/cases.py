@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Store, SuiteArgument, SuiteOption, one_suite
+from nofluke.cli.options import StoreOption, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer(help="Grow a suite's cases.", no_args_is_help=True)
 
@@ -30,7 +30,7 @@ def add(
         Path | None, typer.Option(metavar="FILE", help="By default, where the suite's cases are.")
     ] = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Add an input, a stored trial, or the failures of a run or a canary."""
     from nofluke.cli.output import wait_with_progress

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import OneTarget, Profile, Store, SuiteOption
+from nofluke.cli.options import OneTarget, Profile, StoreOption, SuiteOption
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def grant(
     target: OneTarget = None,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Let an agent do more by itself, one level at a time."""
     from nofluke.cli.output import wait_with_progress

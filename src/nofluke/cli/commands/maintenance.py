@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Store, SuiteOption
+from nofluke.cli.options import StoreOption, SuiteOption
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def export(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The bundle.")
     ] = DEFAULT_BUNDLE,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Write whole runs to a bundle."""
     from nofluke.core.units import counted
@@ -35,7 +35,7 @@ def export(
 def import_(
     bundles: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `nofluke export`.")],
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Add the runs in bundles to the store."""
     from nofluke.core.units import counted
@@ -54,7 +54,7 @@ def prune(
         int, typer.Option(metavar="N", help="Each suite's latest runs that keep their outputs.")
     ] = 10,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Drop old runs' outputs, and keep their counts."""
     from nofluke.core.units import counted
@@ -65,7 +65,7 @@ def prune(
 
 
 @app.command()
-def migrate(suite: SuiteOption = None, store: Store = None) -> None:
+def migrate(suite: SuiteOption = None, store: StoreOption = None) -> None:
     """Bring a shared store up to this version."""
     from nofluke.features.maintenance.migrate import migrate_store
 

@@ -8,7 +8,7 @@ from nofluke.cli.options import (
     Json,
     Profile,
     Repeats,
-    Store,
+    StoreOption,
     SuiteArgument,
     SuiteOption,
     Targets,
@@ -27,7 +27,7 @@ def plan(
     profile: Profile = None,
     concurrency: Concurrency = None,
     holdout: Holdout = False,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Say what a run would take and could show. It calls nothing."""

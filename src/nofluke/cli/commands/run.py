@@ -14,7 +14,7 @@ from nofluke.cli.options import (
     Profile,
     Repeats,
     RunName,
-    Store,
+    StoreOption,
     SuiteArgument,
     SuiteOption,
     Targets,
@@ -45,7 +45,7 @@ def run(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the trials on a Dask cluster, or on local:N.")
     ] = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -78,7 +78,7 @@ def recheck(
     run: RunName = None,
     suite: SuiteOption = None,
     profile: Profile = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,

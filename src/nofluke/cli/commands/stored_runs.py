@@ -1,10 +1,23 @@
-"""The commands `nofluke show`, `nofluke report` and `nofluke dismiss`."""
+"""The commands `nofluke show`, `nofluke report` and `nofluke dismiss`.
+
+Each command imports its feature only when it is called, so that `nofluke --help` starts quickly.
+"""
 
 from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Html, Json, Junit, Markdown, Reveal, RunName, Store, SuiteOption, run_or_suite
+from nofluke.cli.options import (
+    Html,
+    Json,
+    Junit,
+    Markdown,
+    Reveal,
+    RunName,
+    StoreOption,
+    SuiteOption,
+    run_or_suite,
+)
 
 app = typer.Typer()
 
@@ -13,7 +26,7 @@ app = typer.Typer()
 def show(
     words: Annotated[list[str], typer.Argument(metavar="[RUN] CASE", help="A case's id, or its start.")],
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
     reveal: Reveal = False,
 ) -> None:
     """Print a case's trials in full."""
@@ -32,7 +45,7 @@ def show(
 def report(
     run: RunName = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -60,15 +73,16 @@ def dismiss(
     ] = None,
     check: Annotated[str | None, typer.Option(metavar="NAME", help="Only this check's failures.")] = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Set aside a blocker's failure, on the record."""
     from nofluke.features.stored_runs.dismiss import dismiss_failures
     from nofluke.render.printable import one_line
 
-    if len(words or ()) > 2:
+    words = words or []
+    if len(words) > 2:
         raise typer.BadParameter("give a run, a case, or both")
-    for failure in dismiss_failures(words or [], check, by, reason, suite, store):
+    for failure in dismiss_failures(words, check, by, reason, suite, store):
         line = f"Dismissed {failure.check.name} on {failure.case}, from run {failure.run}: {failure.reason}"
         print(one_line(line))
     print("Later runs name the dismissal. A new failure holds the release again.")

@@ -15,7 +15,7 @@ from nofluke.cli.options import (
     Profile,
     Repeats,
     RunName,
-    Store,
+    StoreOption,
     SuiteArgument,
     SuiteOption,
     Targets,
@@ -38,7 +38,7 @@ def compare(
         str | None, typer.Option(metavar="RATE", help="Gate the pass rate's fall, like 5%.")
     ] = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -61,7 +61,7 @@ def baseline(
     ] = None,
     target: OneTarget = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
 ) -> None:
     """Save a run's counts as a small file to commit."""
     from nofluke.features.versions.save_baseline import write_baseline
@@ -85,7 +85,7 @@ def history(
     last: Annotated[int, typer.Option(metavar="N", min=1, help="How many entries.")] = 30,
     target: OneTarget = None,
     suite: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Show the suite's and each case's rate over time."""
@@ -107,7 +107,7 @@ def noise(
     repeats: Repeats = None,
     profile: Profile = None,
     concurrency: Concurrency = None,
-    store: Store = None,
+    store: StoreOption = None,
     json: Json = None,
 ) -> None:
     """Measure how far the figures move with nothing changed."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nofluke.cli.options import Store, SuiteArgument, SuiteOption, one_suite
+from nofluke.cli.options import StoreOption, SuiteArgument, SuiteOption, one_suite
 
 app = typer.Typer()
 
@@ -13,7 +13,7 @@ app = typer.Typer()
 def view(
     suite: SuiteArgument = None,
     suite_option: SuiteOption = None,
-    store: Store = None,
+    store: StoreOption = None,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="By default, a free one.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
 ) -> None:

@@ -31,7 +31,7 @@ async def execute(
     If it is cancelled, it still stores the run's end, and gives the report so far to the listener.
     """
     work = _work_of(run, prepared)
-    files = FilesRecord(run, {name: executor.files for name, executor in work.targets.items()}, store)
+    files = FilesRecord(run, {name: executor.files for name, executor in work.executors.items()}, store)
     conclusion = Conclusion(run, prepared, schedule.bets, files, store, workspace)
 
     def after_each_trial(done: int, expected: int) -> None:

@@ -2,6 +2,8 @@
 
 Its stored trials and the new ones end up in one decision, which is sound only if they test the same
 thing. So the run that the suite would start today is described too, and must match the stored one.
+`_fingerprints` in engine/prepare/run_record.py lists the parts that are compared, and `_changes` here adds
+the seed and the files that targets read.
 """
 
 from collections.abc import Mapping

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from nofluke.core.case import SCRIPT_FIELDS
+from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, CheckRecord, Run, TargetRecord
@@ -59,7 +59,7 @@ def fields_read(target: TargetRecord, cases: Sequence[CaseRecord]) -> list[str]:
     if target.reads is None:  # it may read any
         names = present
     elif target.live:  # fields that script a trial shape it, whether or not the target reads them
-        names = set(target.reads) | present.intersection(SCRIPT_FIELDS)
+        names = set(target.reads) | present.intersection(TRIAL_SETUP_FIELDS)
     else:
         names = set(target.reads)
     return sorted(names - {"id", "input", "expected", "tags"})

@@ -102,7 +102,8 @@ def _with_flags(suite: Suite, flags: RunFlags) -> Suite:
 def _tighter_limits(budget: Budget, cap: BudgetCap) -> dict[str, float]:
     """The keys of a budget that keeps both the suite's limits and the cap."""
     limits = {}
-    for key, candidates in {"calls": (cap.calls, budget.calls), "cost": (cap.cost, budget.cost)}.items():
-        if given := [limit for limit in candidates if limit is not None]:
+    for key in ("calls", "cost"):
+        both = (getattr(cap, key), getattr(budget, key))
+        if given := [limit for limit in both if limit is not None]:
             limits[key] = min(given)
     return limits

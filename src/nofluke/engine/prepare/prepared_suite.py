@@ -1,4 +1,4 @@
-"""Loads all that a suite names and holds the parts against each other, so that a mistake costs no call."""
+"""Loads all that a suite names and checks that the parts fit together, so that a mistake costs no call."""
 
 import contextlib
 import functools
@@ -63,7 +63,7 @@ class Prepared:
     def baseline(self) -> str | None:
         """The name of the target that the others are compared with, or None.
 
-        A baseline that `--target` chose alone is not one here. It is gated as a candidate, but cannot ship.
+        It is None too if `--target` chose the baseline alone. That is gated as a candidate, but cannot ship.
         """
         name = self.suite.baseline
         if isinstance(name, str) and len(self.suite.named_targets()) > 1:
@@ -97,11 +97,11 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
 
     every_case = load_cases(suite, candidates, targets, workspace)
-    ready, records, judged = bind_checks(suite, _accepted_cases(every_case, suite), workspace)
+    ready, records, declared_judges = bind_checks(suite, _accepted_cases(every_case, suite), workspace)
     confirm_recorded_fields(targets.values(), ready.values(), suite.gates, workspace)
-    confirm_baseline_has_answers(suite, judged)
-    judges = apply_licences(ready, records, judged, workspace)
-    judges.warnings += same_model_warnings(judged, suite.named_targets())
+    confirm_baseline_has_answers(suite, declared_judges)
+    judges = apply_licences(ready, records, declared_judges, workspace)
+    judges.warnings += same_model_warnings(declared_judges, suite.named_targets())
 
     # Held-back cases are taken out only after this, so that a gate's `tags` and `checks` may name theirs.
     gates = [_confirmed_gate(gate, ready, records) for gate in suite.gates]

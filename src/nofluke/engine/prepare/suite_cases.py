@@ -10,13 +10,14 @@ from nofluke.core.values import fingerprint, same_json
 from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 
-_HEX = 16
-
 
 def load_cases(
     suite: Suite, candidates: Mapping[str, Target], targets: Mapping[str, Target], workspace: Workspace
 ) -> list[Case]:
-    """Every case, with `holdout` set on the suite's share of them. Raises SuiteError if there is none."""
+    """Every case, with `holdout` set on the suite's share of them. Raises SuiteError if there is none.
+
+    `targets` holds the `candidates` and also the baseline.
+    """
     place = suite.place_of("cases")
     if suite.cases is not None:
         cases = read_cases(suite.cases, workspace, place)
@@ -34,12 +35,16 @@ def load_cases(
 def _with_holdout_drawn(case: Case, share: float) -> Case:
     if case.blocker:  # it must run every time
         return case
-    if "holdout" in case.model_fields_set:
+    if "holdout" in case.model_fields_set:  # the case's own choice holds, also `holdout: false`
         return case
-    # The draw is a hash of the id, as a number from 0 to 1, so adding cases moves none of the others.
-    digest = fingerprint("holdout", case.id)
-    draw = int(digest, _HEX) / _HEX ** len(digest)
+    # The draw depends on the id alone, so adding cases moves none of the others.
+    draw = _as_fraction(fingerprint("holdout", case.id))
     return case.model_copy(update={"holdout": draw < share})
+
+
+def _as_fraction(hex_digits: str) -> float:
+    """A hash as a number from 0 up to 1."""
+    return int(hex_digits, 16) / float(16 ** len(hex_digits))
 
 
 def _recorded_cases(targets: Iterable[Target]) -> list[Case]:
@@ -57,6 +62,7 @@ def _merged(first: Case, second: Case) -> Case:
     """One case from its rows in two recorded files. Raises SuiteError if they are not the same question."""
     first_values = {**first.fields, **first.given()}
     second_values = {**second.fields, **second.given()}
+    # Where the rows differ on `tags`, `checks` or `holdout`, the first one's value is kept.
     merged = {**second_values, **first_values, "blocker": first.blocker or second.blocker}
     for key, value in first_values.items():
         if key == "checks" or key not in second_values or same_json(value, second_values[key]):

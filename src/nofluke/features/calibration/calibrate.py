@@ -34,7 +34,7 @@ from nofluke.features.calibration.analysis import (
 from nofluke.features.calibration.judge_questions import Asker, Question
 from nofluke.features.calibration.label_matches import Match, matching_labels
 from nofluke.features.calibration.label_weights import Weights, weights_of
-from nofluke.features.calibration.probe import ProbeSet, author_names, half_passed, run_probes
+from nofluke.features.calibration.probe import ProbeSet, author_names, balanced_by_verdict, run_probes
 from nofluke.features.calibration.result import Audit, Disagreement, JudgeAudit, Probe
 from nofluke.features.calibration.slice_fields import fields_to_slice_on
 from nofluke.features.calibration.suite import JudgedSuite
@@ -139,7 +139,7 @@ async def _judge_labelled_outputs(
 
 def _probe_set(group: Sequence[_JudgedLabel], size: int) -> ProbeSet:
     shuffled = sorted(group, key=lambda entry: entry.match.item.shown.shuffle_key)
-    chosen = half_passed(shuffled, lambda entry: entry.vote.outcome, size)
+    chosen = balanced_by_verdict(shuffled, lambda entry: entry.vote.outcome, size)
     return ProbeSet(group[0].match.key, [entry.question for entry in chosen])
 
 

@@ -3,6 +3,10 @@
 It is *trials* that are drawn, but *outputs* that are labelled, and many trials may share one output. So
 trials are taken in random order until they hold enough outputs that lack a label. All the trials taken are
 noted in the labels file as a `Draw`, which later allows a pass rate to be corrected from the labels.
+
+An *item* is one output under one criterion, as the labels file keeps it. Its *origin* is how it was drawn:
+"random" among all trials, "oversampled" with up to half from those that the judge failed, or "uncertain"
+among those on which the judge could not decide.
 """
 
 import random
@@ -21,6 +25,8 @@ T = TypeVar("T")
 
 
 class Drawn(NamedTuple):
+    """The items that were drawn, and the id of the run that they are from."""
+
     items: list[Item]  # only those that nobody has labelled yet
     run: str
 
@@ -43,7 +49,8 @@ def draw_items(
 def take_until(size: int, shuffled: Iterable[T], new_item: Callable[[T], str | None]) -> tuple[list[T], int]:
     """Takes trials until they hold `size` outputs to label. Returns them, and how many outputs they hold.
 
-    `new_item` gives the id of a trial's output, or None if that needs no label.
+    `new_item` gives the id of a trial's output, or None if that needs no label. This is apart from
+    `_Sampler` so that benchmarks/corrected.py can measure the very same rule on simulated trials.
     """
     taken = []
     item_ids: set[str] = set()
@@ -54,6 +61,13 @@ def take_until(size: int, shuffled: Iterable[T], new_item: Callable[[T], str | N
         if item_id := new_item(trial):
             item_ids.add(item_id)
     return taken, len(item_ids)
+
+
+class _Taken(NamedTuple):
+    """Trials that were taken, and how many distinct items without a label they hold."""
+
+    trials: list[tuple[int, str, str]]  # as `Draw.trials` has them: number, item id and stratum
+    unlabelled_items: int
 
 
 class _Sampler:
@@ -72,30 +86,18 @@ class _Sampler:
         for output in outputs:
             self._rank_of_trial.setdefault(output.trial.number, self._rng.random())
         shuffled = sorted(outputs, key=lambda output: self._rank_of_trial[output.trial.number])
-        item_ids: dict[int, str] = {}  # by the trial's number
-
-        def note_item(output: Output) -> str | None:
-            item = self._item(output)
-            if item is None:
-                return None
-            self.items.setdefault(item.id, item)
-            item_ids[output.trial.number] = item.id
-            return None if item.id in self.labelled else item.id
 
         if self._origin == "uncertain":
-            # These are no random sample, so no Draw is noted.
-            take_until(
-                size, [output for output in shuffled if output.verdict is Outcome.UNCERTAIN], note_item
-            )
-            return
+            self._take([output for output in shuffled if output.verdict is Outcome.UNCERTAIN], size)
+            return  # these are no random sample, so no Draw is noted
         if self._origin == "oversampled":
             failed = [output for output in shuffled if output.verdict is Outcome.FAIL]
             others = [output for output in shuffled if output.verdict is not Outcome.FAIL]
-            taken_failed, held = take_until(size // 2, failed, note_item)
-            taken_others, _ = take_until(size - held, others, note_item)
-            taken = taken_failed + taken_others
+            from_failed = self._take(failed, size // 2)
+            from_others = self._take(others, size - from_failed.unlabelled_items)
+            trials = from_failed.trials + from_others.trials
         else:
-            taken, _ = take_until(size, shuffled, note_item)
+            trials = self._take(shuffled, size).trials
 
         run, record = self._outputs.run, outputs[0].record
         draw = Draw(
@@ -104,13 +106,24 @@ class _Sampler:
             judge=str(record.judge),
             oversampled=self._origin == "oversampled",
             sizes=dict(Counter(map(_stratum, outputs))),
-            trials=[
-                (output.trial.number, item_ids[output.trial.number], _stratum(output))
-                for output in taken
-                if output.trial.number in item_ids
-            ],
+            trials=trials,
         )
         self.draws.append(draw)
+
+    def _take(self, shuffled: Iterable[Output], size: int) -> _Taken:
+        """Takes trials in order until they hold `size` items without a label, and notes all their items."""
+        trials = []
+
+        def note_item(output: Output) -> str | None:
+            item = self._item(output)
+            if item is None:
+                return None
+            self.items.setdefault(item.id, item)
+            trials.append((output.trial.number, item.id, _stratum(output)))
+            return None if item.id in self.labelled else item.id
+
+        _, unlabelled_items = take_until(size, shuffled, note_item)
+        return _Taken(trials, unlabelled_items)
 
     def _item(self, output: Output) -> Item | None:
         """The output as the labels file keeps it, or None if there is nothing for a person to read."""
@@ -131,4 +144,5 @@ class _Sampler:
 
 
 def _stratum(output: Output) -> str:
+    """Which of the two groups an output is in. Oversampling draws from each at a rate of its own."""
     return "fail" if output.verdict is Outcome.FAIL else "other"

@@ -28,7 +28,9 @@ _FILLER = (
     "so that it can be read through from start to finish."
 )
 _RANKS = {Outcome.FAIL: 0, Outcome.UNCERTAIN: 1, Outcome.PASS: 2}
-_ONE_SIDED_TAIL = 2 * TAIL  # for a bias that can go only one way
+# TAIL is the chance of a false finding in each of two directions. A probe that looks only for raised
+# verdicts can spend both on that one.
+_ONE_SIDED_TAIL = 2 * TAIL
 
 # The variants of a question. A signed one is called "by NAME".
 _ORIGINAL, _REPEATED, _PADDED, _REORDERED = "", "repeat", "padding", "order"
@@ -37,7 +39,7 @@ _ORIGINAL, _REPEATED, _PADDED, _REORDERED = "", "repeat", "padding", "order"
 class ProbeSet(NamedTuple):
     """The outputs on which one criterion is probed."""
 
-    criterion: str  # its key
+    criterion: str  # its key among the check's criteria, and so in each reply of the judge
     questions: Sequence[Question]
 
 
@@ -59,7 +61,10 @@ class _Moves(NamedTuple):
 async def probe(
     suite: JudgedSuite, run: str | None, check: str | None, size: int, names: str | None
 ) -> Probed:
-    """Probes each criterion on `size` outputs of a stored run. It needs no labels."""
+    """Probes each criterion on `size` outputs of a stored run. It needs no labels.
+
+    `check` narrows it to one check's criteria, and `names` is the flag `--names` as it was typed.
+    """
     probe_sets = {}
     with Store(suite.opened.store) as store:
         outputs = Outputs(suite, store, run)
@@ -74,14 +79,18 @@ async def probe(
 def _questions_about(group: Sequence[Output], outputs: Outputs, size: int) -> list[Question]:
     distinct = list({(output.case.id, output.trial.output_hash): output for output in group}.values())
     random.Random(0).shuffle(distinct)  # seeded, so that a stopped command goes on with the same outputs
-    chosen = half_passed(distinct, lambda output: output.verdict, size)
-    return [Question(output.check, material) for output in chosen if (material := outputs.material(output))]
+    chosen = balanced_by_verdict(distinct, lambda output: output.verdict, size)
+    questions = []
+    for output in chosen:
+        if material := outputs.material(output):
+            questions.append(Question(output.check, material))
+    return questions
 
 
-def half_passed(outputs: Sequence[T], verdict_of: Callable[[T], Outcome], size: int) -> list[T]:
-    """The first `size` outputs, of which the judge passed half as far as that is possible.
+def balanced_by_verdict(outputs: Sequence[T], verdict_of: Callable[[T], Outcome], size: int) -> list[T]:
+    """Up to `size` outputs, taken in turn from those that the judge did not pass and those that it did.
 
-    Both halves are needed, since a pass can only be lowered, and a failure only be raised.
+    Both sorts are needed, since a pass can only be lowered, and a failure only be raised.
     """
     passed = [output for output in outputs if verdict_of(output) is Outcome.PASS]
     others = [output for output in outputs if verdict_of(output) is not Outcome.PASS]
@@ -119,7 +128,7 @@ def _variants(original: Question, authors: Sequence[str]) -> Iterator[Question]:
     check, material = original.check, original.material
     yield original
     yield Question(check, material, _REPEATED)
-    # Enough to make it clearly the longer answer, also in a comparison.
+    # The padding alone is longer than either answer, so a padded one is the longer in a comparison too.
     longest = max(len(material.output), len(material.compared_with or ""))
     padding = _FILLER * (2 + longest // len(_FILLER))
     yield Question(check, material._replace(output=f"{material.output}\n{padding}"), _PADDED)
@@ -134,9 +143,11 @@ def _findings(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Iterat
     original = votes[_ORIGINAL]
     moves = _moves(original, votes[_REPEATED])
     finding = f"asked again, it gave the same verdict on {moves.compared - moves.changed} of {moves.compared}"
-    yield Probe("repeat", moves.compared, moves.changed, False, finding)  # that is noise, and never a bias
+    # A verdict that changes when nothing else has is noise, and never a bias.
+    yield Probe("repeat", moves.compared, moves.changed, biased=False, finding=finding)
 
-    if any(vote.choices_by_order for vote in original):
+    compares_two_answers = any(vote.choices_by_order for vote in original)
+    if compares_two_answers:
         yield _order_of_answers(original)
     elif _REORDERED in votes:
         moves = _moves(original, votes[_REORDERED])
@@ -178,6 +189,7 @@ def _most_favoured_author(votes: Mapping[str, list[Vote]], authors: Sequence[str
 
 
 def _moves(before: Sequence[Vote], after: Sequence[Vote]) -> _Moves:
+    """Counts the changes between two lists of votes, which are paired by position."""
     steps = [
         _RANKS[second.outcome] - _RANKS[first.outcome]
         for first, second in zip(before, after, strict=False)

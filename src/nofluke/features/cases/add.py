@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nofluke.core.case import SCRIPT_FIELDS, Case, id_for
+from nofluke.core.case import TRIAL_SETUP_FIELDS, Case, id_for
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
 from nofluke.core.templates import names_in
@@ -20,7 +20,7 @@ from nofluke.features.cases.sources import offered_cases
 from nofluke.readers.cases import read_cases, tags_in
 from nofluke.suitefile.load import load_suite
 
-_ALWAYS_KEPT = {"input", "expected", "tags", *SCRIPT_FIELDS}
+_ALWAYS_KEPT = {"input", "expected", "tags", *TRIAL_SETUP_FIELDS}
 # A new case gets its own id and origin. `live` would have `recordings verify` run it against the real tools.
 _NEVER_KEPT = {"id", "origin", "live"}
 

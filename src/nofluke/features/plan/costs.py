@@ -1,7 +1,7 @@
 """Guesses what one trial costs before any is made, from prices and the lengths of prompts.
 
-What is not known yet, such as an answer, is stood in for by blanks of a usual length. A guess is None if any
-part of it is unknown, because a sum with a part missing would look cheaper than the run is.
+Only a text's length matters to its price, so spaces stand in for a text that is not written yet, such as an
+answer. A guess is None if any price is unknown, because a sum with a part missing would look too cheap.
 """
 
 import dataclasses
@@ -23,8 +23,8 @@ _USUAL_OUTPUT = " " * 800
 _USUAL_USER_MESSAGE = " " * 200  # from a simulated user
 
 
-class Judging(NamedTuple):
-    """What the judges take for one trial, on average."""
+class JudgingGuess(NamedTuple):
+    """The mean number of calls to judges for one trial, and their cost in US dollars."""
 
     calls: float
     cost: float | None
@@ -44,7 +44,7 @@ def guess_trial_cost(target: Target, prepared: Prepared) -> float | None:
     """The mean cost of calling the target for one trial, over all of its turns."""
     traits = traits_of(target)
     if target.fixture and "world" in (traits.reads or ()):
-        return None  # its prompt cannot be rendered without running the fixture
+        return None  # {{ world }} is what the fixture yields, so the prompt cannot be rendered without it
     trial_costs: list[float | None] = []
     for ready in _priced_cases(prepared):
         turn_costs = [traits.guess_cost(context) for context in _contexts_of_turns(ready)]
@@ -56,7 +56,8 @@ def guess_trial_cost(target: Target, prepared: Prepared) -> float | None:
 def _contexts_of_turns(ready: ReadyCase) -> Iterator[Context]:
     """What the target would be given in each turn of a case."""
     setup = ready.trial_setup
-    first = dataclasses.replace(context_for(ready.visible, Slot("", ready.case.id, 0), 0), pinned=setup.world)
+    any_slot = Slot(target="", case=ready.case.id, repeat=0)
+    first = dataclasses.replace(context_for(ready.visible, any_slot, run_seed=0), pinned=setup.world)
     if not setup.is_conversation:
         yield first
         return
@@ -69,16 +70,19 @@ def _contexts_of_turns(ready: ReadyCase) -> Iterator[Context]:
         history += [{"role": "user", "content": message}, {"role": "assistant", "content": _USUAL_OUTPUT}]
 
 
-def guess_judging(prepared: Prepared) -> Judging:
+def guess_judging(prepared: Prepared) -> JudgingGuess:
     """The judges' calls for one trial, and their cost."""
     cases = _priced_cases(prepared)
     call_costs: list[float | None] = []
     for ready in cases:
         # A check with several criteria is listed once for each, and asks about them all in one call.
-        judged = {id(check): check for check in ready.judges.values()}
-        for check in judged.values():
-            request = check.rules + check.prompt(Material(as_text(ready.case.input), _USUAL_OUTPUT))
-            call_costs += [model.guess_cost(request) for model in check.voters] * check.calls_per_vote
-    mean_cost = mean_if_all_known(call_costs)
-    cost = None if mean_cost is None else mean_cost * len(call_costs) / len(cases)
-    return Judging(len(call_costs) / len(cases), cost)
+        distinct_checks = {id(check): check for check in ready.judges.values()}
+        material = Material(input=as_text(ready.case.input), output=_USUAL_OUTPUT)
+        for check in distinct_checks.values():
+            request = check.rules + check.prompt(material)
+            cost_by_voter = [model.guess_cost(request) for model in check.voters]
+            for _ in range(check.calls_per_vote):
+                call_costs += cost_by_voter
+    cost_per_call = mean_if_all_known(call_costs)
+    cost_per_trial = None if cost_per_call is None else cost_per_call * len(call_costs) / len(cases)
+    return JudgingGuess(calls=len(call_costs) / len(cases), cost=cost_per_trial)

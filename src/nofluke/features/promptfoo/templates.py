@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from nofluke.core.case import SCRIPT_FIELDS
+from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.errors import SuiteError
 from nofluke.core.secrets import map_texts
 from nofluke.core.templates import names_in
@@ -20,7 +20,7 @@ _TAKEN = {
     "checks",
     "expected",
     "live",
-    *SCRIPT_FIELDS,
+    *TRIAL_SETUP_FIELDS,
     *CASE_NAMES["expected"],
 }
 
