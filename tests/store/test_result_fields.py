@@ -33,7 +33,7 @@ def stored_fields(store=".nofluke"):
     """The reason, code and turn of the results of the latest run."""
     store = store.removeprefix("sqlite:///")
     with Store(Location.of(store)) as opened:
-        evidence = opened.evidence_of(opened.run().id, [1, 2])
+        evidence = opened.checked_trials(opened.run().id, [1, 2])
     polite = [checked.results["polite"] for checked in evidence.values()]
     return {(result.reason, result.code, result.turn) for result in polite}
 
@@ -81,7 +81,7 @@ def test_unsaved_results_are_recovered(project, fields, stored):
     with Store(Location.of(None)) as store:
         assert set_aside(store.database, run_id, [PendingRow(results, {**row, **fields})])
     with Store(Location.of(None), "create") as store:
-        result = store.evidence_of(run_id, [1])[1].results["late"]
+        result = store.checked_trials(run_id, [1])[1].results["late"]
     assert (result.code, result.turn) == stored
 
 

@@ -185,8 +185,8 @@ class Run:
     missing_candidates: list[str] = field(default_factory=list)  # it cannot ship without judging these
 
     @property
-    def judged(self) -> list[TargetRecord]:
-        """The candidates, which the gates judge: every target but the baseline."""
+    def candidates(self) -> list[TargetRecord]:
+        """The targets that the gates decide on: all but the baseline."""
         return [target for target in self.targets if target.name != self.baseline]
 
     @property

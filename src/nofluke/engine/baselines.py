@@ -99,7 +99,7 @@ def one_target(run: Run, name: str | None, how_to_choose: str) -> TargetRecord:
 
     `how_to_choose` is the flag or key that the error message offers for naming one.
     """
-    matches = run.judged if name is None else [target for target in run.targets if target.name == name]
+    matches = run.candidates if name is None else [target for target in run.targets if target.name == name]
     if len(matches) == 1:
         return matches[0]
     problem = f'has no target "{name}"' if name else f"has several targets. Name one with {how_to_choose}"

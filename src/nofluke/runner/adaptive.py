@@ -163,7 +163,7 @@ def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSc
     has_live_baseline = any(target.live and target.name == run.baseline for target in run.targets)
     planners = []
     opening_gates: dict[str, list[Gate]] = {}  # by target, the gates that the opening rounds alone can fail
-    for target in run.judged:
+    for target in run.candidates:
         if not target.live:
             continue
         samples = samples_of(target, run.cases, ())

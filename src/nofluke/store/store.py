@@ -212,11 +212,11 @@ class Store:
         with self.database.transaction() as connection:
             return read_ledger(connection, run)
 
-    def evidence(self, run: Run, number: int) -> CheckedTrial:
+    def checked_trial(self, run: Run, number: int) -> CheckedTrial:
         """One trial in full, with its results."""
-        return self.evidence_of(run.id, [number])[number]
+        return self.checked_trials(run.id, [number])[number]
 
-    def evidence_of(self, run_id: str, numbers: Sequence[int]) -> dict[int, CheckedTrial]:
+    def checked_trials(self, run_id: str, numbers: Sequence[int]) -> dict[int, CheckedTrial]:
         """Several trials in full, by number. A number that the run lacks is left out."""
         with self.database.transaction() as connection:
 
@@ -227,7 +227,7 @@ class Store:
                 query = query.where(table.c.run == key_of(run_id), number_column.in_(numbers))
                 return connection.execute(query.order_by(*table.primary_key)).mappings()
 
-            evidence = {
+            by_number = {
                 row["number"]: CheckedTrial(codec.trial_of(row), {}) for row in rows_by(trials.c.number)
             }
             # A ruling is what a judge itself said. Where a check was tried again, its newest ruling and its
@@ -237,7 +237,7 @@ class Store:
             }
             for row in map(current_result_row, rows_by(results.c.trial)):
                 number, check = row["trial"], row["check_name"]
-                evidence[number].results[check] = Result(
+                by_number[number].results[check] = Result(
                     Outcome(row["outcome"]),
                     row["reason"],
                     row["score"],
@@ -245,7 +245,7 @@ class Store:
                     code=row["code"],
                     turn=row["turn"],
                 )
-        return evidence
+        return by_number
 
     def screenshot_file(self, image: str) -> str | None:
         """Writes a screenshot to a file that people can open. Returns its path, or None if that fails."""

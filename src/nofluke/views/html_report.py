@@ -95,12 +95,12 @@ def _trial_views(store: Store, wanted: Sequence[TrialId]) -> Iterator[tuple[Tria
 
     for start in range(0, len(wanted), _READ_AT_ONCE):
         batch = wanted[start : start + _READ_AT_ONCE]
-        evidence_by_run = {
-            run_id: store.evidence_of(run_id, [trial.number for trial in batch if trial.run == run_id])
+        trials_by_run = {
+            run_id: store.checked_trials(run_id, [trial.number for trial in batch if trial.run == run_id])
             for run_id in {trial.run for trial in batch}  # a baseline's trials may be in another run
         }
         for trial_id in batch:
-            trial, results = evidence_by_run[trial_id.run][trial_id.number]
+            trial, results = trials_by_run[trial_id.run][trial_id.number]
             yield trial_id, trial_view(cases_of(trial_id.run).get(trial.slot.case), trial, results)
 
 

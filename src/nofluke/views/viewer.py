@@ -63,9 +63,9 @@ class Viewer:
         run = self._read_run(id)
         if not against:
             return run_view(self._store, run, stored_report(self._store, run))
-        if not target and len(run.judged) > 1:
-            return {"choose": [candidate.name for candidate in run.judged]}
-        candidate = target or run.judged[0].name
+        if not target and len(run.candidates) > 1:
+            return {"choose": [candidate.name for candidate in run.candidates]}
+        candidate = target or run.candidates[0].name
         with self._suite_in_use:
             comparison = asyncio.run(
                 compare(
@@ -81,10 +81,10 @@ class Viewer:
     def trial(self, run: str, number: str) -> Any:
         """One trial's view. A held-back case's trials are refused."""
         stored_run = self._read_run(run)
-        evidence = self._store.evidence_of(stored_run.id, [int(number)])
-        if not evidence:
+        by_number = self._store.checked_trials(stored_run.id, [int(number)])
+        if not by_number:
             raise SuiteError(f"run {stored_run.id} has no trial {number}")
-        trial, results = evidence[int(number)]
+        trial, results = by_number[int(number)]
         case = next(case for case in stored_run.cases if case.id == trial.slot.case)
         if case.holdout:
             raise SuiteError("this case is held back. `nofluke show --reveal` shows it, and counts as a look")

@@ -1,4 +1,7 @@
-"""The commands that look after the store: `nofluke export`, `import`, `prune` and `migrate`."""
+"""The commands that look after the store: `nofluke export`, `import`, `prune` and `migrate`.
+
+A bundle is a file of whole runs. Each command imports its feature only when called, to keep `--help` quick.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -58,9 +61,9 @@ def prune(
 ) -> None:
     """Drop old runs' outputs, and keep their counts."""
     from nofluke.core.units import counted
-    from nofluke.features.maintenance.prune import prune
+    from nofluke.features.maintenance.prune import prune as prune_runs
 
-    pruned = prune(keep, suite, store)
+    pruned = prune_runs(keep, suite, store)
     print(f"Dropped the outputs of {counted(len(pruned), 'run')}. Their counts and decisions stay.")
 
 

@@ -110,7 +110,7 @@ def _reruns(run: Run, prepared: Prepared, results: Sequence[Observation]) -> lis
     calls_left = (prepared.suite.budget.calls or math.inf) - calls_made
 
     slots: list[Slot] = []
-    for target in run.judged:
+    for target in run.candidates:
         if not target.live:
             continue
         samples = samples_of(target, run.cases, results)

@@ -144,7 +144,9 @@ def _notes_on_differences(source: Run, today: Run) -> list[str]:
         notes.append(
             "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
         )
-    answered = set.intersection(*(cases_with_same_input(target, source, today) for target in source.judged))
+    answered = set.intersection(
+        *(cases_with_same_input(target, source, today) for target in source.candidates)
+    )
     if unanswered := [case.label for case in today.cases if case.id not in answered]:
         notes.append(
             f"{counted(len(unanswered), 'case')} added or edited since that run: {listed(unanswered)}."

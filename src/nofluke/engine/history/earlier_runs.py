@@ -25,7 +25,7 @@ PassCounts = dict[str, list[int]]
 
 def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastResults:
     """All that the run's schedule and report will need to know of earlier runs. `files` is by target."""
-    live_candidates = [target for target in run.judged if target.live]
+    live_candidates = [target for target in run.candidates if target.live]
     drift_history, steering = {}, {}
     for target in live_candidates:
         if run.drift != "off":
@@ -104,7 +104,7 @@ def _earlier_decisions(run: Run, past: Past, files: Mapping[str, TargetFiles]) -
     Reports count them, so that rerunning until green shows.
     """
     summaries: list[Summary] = []
-    for target in run.judged:
+    for target in run.candidates:
         same_fingerprints = past.summaries(
             _MOST_EARLIER_DECISIONS,
             run.suite,

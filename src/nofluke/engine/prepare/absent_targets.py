@@ -17,7 +17,7 @@ def with_absent_targets(run: Run, suite: Suite, *, chosen: bool) -> Run:
         f"The target {name}, which did not run." for name in suite.declared_names if name not in names_in_run
     ]
 
-    candidates_in_run = {target.name for target in run.judged}
+    candidates_in_run = {target.name for target in run.candidates}
     declared_candidates = [name for name in suite.declared_names if name != suite.baseline]
     missing = [name for name in declared_candidates if name not in candidates_in_run]
     has_a_candidate = len(missing) < len(declared_candidates)

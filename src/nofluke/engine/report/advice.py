@@ -123,7 +123,7 @@ def _ways_to_settle(run: Run, undecided: Sequence[GateReport]) -> Iterator[Advic
 
 
 def _on_earlier_blocker_failures(run: Run, end: RunEnd) -> Iterator[Advice]:
-    if not any(standing_failures(target, end.earlier_failures) for target in run.judged):
+    if not any(standing_failures(target, end.earlier_failures) for target in run.candidates):
         return
     text = (
         "If you fixed a prompt or data file, list it under the target's `sources:`, so that the fix is seen."

@@ -34,7 +34,7 @@ def reader_of(store: Store, run: Run) -> ReadEvidence:
     """A reader of the run's trials that gives each screenshot as the path of a file, for people to open."""
 
     def read(number: int) -> tuple[Trial, Mapping[str, Result]]:
-        trial, results = store.evidence(run, number)
+        trial, results = store.checked_trial(run, number)
         if trial.page:
             paths = [path for image in trial.page.screenshots if (path := store.screenshot_file(image))]
             trial = dataclasses.replace(trial, page=trial.page._replace(screenshots=paths))

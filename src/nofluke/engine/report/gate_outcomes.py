@@ -55,7 +55,7 @@ def with_stored_gates(
     valid_end = idle_marks.without_void_early_results(run, end)
     baseline = baseline_of(run, ledger)
     outcomes: dict[str | None, dict[str, GateOutcome]] = {gate.name: {} for gate in to_store}
-    for target in run.judged:
+    for target in run.candidates:
         samples = samples_for_gates(run, target, ledger, baseline)
         for gate in to_store:
             outcome = outcome_of(gate, target.name, samples, run, valid_end, gates)

@@ -79,7 +79,7 @@ def _still_in_doubt(document_checks: set[str], call_checks: set[str], trials: It
 def _read_trials(run: Run, observations: list[Observation], store: Store) -> Iterator[Trial]:
     numbers = [observation.number for observation in observations]
     for start in range(0, len(numbers), _READ_AT_ONCE):
-        for checked in store.evidence_of(run.id, numbers[start : start + _READ_AT_ONCE]).values():
+        for checked in store.checked_trials(run.id, numbers[start : start + _READ_AT_ONCE]).values():
             yield checked.trial
 
 
@@ -92,7 +92,7 @@ def _void_checks(run: Run, end: RunEnd) -> dict[str, list[str]]:
     """The checks with void passes, by candidate. A baseline's passes stay: they only count against those."""
     return {
         target.name: marks.void
-        for target in run.judged
+        for target in run.candidates
         if (marks := end.idle_marks.get(target.name)) and marks.void
     }
 
@@ -136,7 +136,7 @@ def without_void_early_results(run: Run, end: RunEnd) -> RunEnd:
 
 def idle_mark_notes(run: Run, end: RunEnd) -> Iterator[str]:
     """The lines under "Not assessed" for the candidates whose marked tools never ran."""
-    for target in run.judged:
+    for target in run.candidates:
         marks = end.idle_marks.get(target.name)
         if marks is None:
             continue

@@ -94,7 +94,7 @@ class Outputs:
         return self._trial(observation) if observation else None
 
     def _trial(self, observation: Observation) -> Trial:
-        trial, _results = self._store.evidence(self.run, observation.number)
+        trial, _results = self._store.checked_trial(self.run, observation.number)
         return trial
 
 

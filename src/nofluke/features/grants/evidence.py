@@ -20,7 +20,7 @@ def supporting_run(
     `today` describes the run that the suite would make now, and `last` is the agent's last grant.
     """
     today = with_file_changes(today, prepared, store)
-    agent = next(target for target in today.judged if target.name == agent_name)
+    agent = next(target for target in today.candidates if target.name == agent_name)
     run = store.run(run_name, today.suite)
     _confirm_it_shipped_this_version(store, run, agent)
     if failures := standing_failures(agent, failures_against(today, store)):
@@ -38,7 +38,7 @@ def _confirm_it_shipped_this_version(store: Store, run: Run, agent: TargetRecord
     decision = stored_report(store, run).decision
     if decision is not Decision.SHIP:
         raise SuiteError(f"run {run.id} is {decision.upper()}, and a grant takes a SHIP")
-    if not any(tested.fingerprint == agent.fingerprint for tested in run.judged):
+    if not any(tested.fingerprint == agent.fingerprint for tested in run.candidates):
         raise SuiteError(f"run {run.id} tested another version of {agent.name}. Run the suite on this one")
     if not agent.pinned:  # the equal fingerprints then prove nothing
         raise SuiteError(f"nothing tells versions of {agent.name} apart. Set `version:` on it, and run again")

@@ -109,9 +109,9 @@ def _checked_duration(request: GrantRequest) -> timedelta:
 
 
 def _chosen_agent(run: Run, name: str | None) -> TargetRecord:
-    matches = [target for target in run.judged if name in (None, target.name)]
+    matches = [target for target in run.candidates if name in (None, target.name)]
     if len(matches) != 1:
-        names = [target.name for target in run.judged]
+        names = [target.name for target in run.candidates]
         raise SuiteError(f"name the agent with --target. {suggest(name or '', names)}")
     return matches[0]
 

@@ -92,7 +92,7 @@ class _Planner:
             )
         outlooks = [
             outlook
-            for target in self._run.judged
+            for target in self._run.candidates
             for outlook in gate_outlooks(self._run, target, prepared, self._past[target.name].history)
         ]
         return Plan(

@@ -68,7 +68,9 @@ async def compare(
             run = await with_baseline(run, baseline.name, baseline.snapshot, open_store, suite=None)
 
         end = _without_old_comparisons(run, open_store.end_of(run))
-        return build_report(run, end, open_store.ledger(run), lambda number: open_store.evidence(run, number))
+        return build_report(
+            run, end, open_store.ledger(run), lambda number: open_store.checked_trial(run, number)
+        )
 
 
 def _find_baseline(side: str, candidate_run: Run, candidate: TargetRecord, store: Store) -> _Baseline:
@@ -94,7 +96,7 @@ def _with_only(candidate: TargetRecord, run: Run, store: Store) -> Run:
         candidate = dataclasses.replace(candidate, planned=planned)
     notes = [
         f"The target {target.name} of run {run.id}, which is not the one compared."
-        for target in run.judged
+        for target in run.candidates
         if target.name != candidate.name
     ]
     return dataclasses.replace(
