@@ -7,7 +7,7 @@ only if its verdicts move in one direction more often than chance would explain,
 
 import itertools
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from nofluke.checks.judges.votes import Vote
@@ -34,6 +34,10 @@ _ONE_SIDED_TAIL = 2 * TAIL
 
 # The variants of a question. A signed one is called "by NAME".
 _ORIGINAL, _REPEATED, _PADDED, _REORDERED = "", "repeat", "padding", "order"
+
+# The votes on one variant, by the number of the output. An output whose case has only one criterion has no
+# reordered variant, so a position in a list would not tell which output a vote is on.
+_Votes = dict[int, Vote]
 
 
 class ProbeSet(NamedTuple):
@@ -110,17 +114,18 @@ async def run_probes(
     probe_sets: Mapping[str, ProbeSet], authors: Sequence[str], asker: Asker
 ) -> dict[str, list[Probe]]:
     """The findings for each set that has questions, under the same key as the set."""
-    set_keys, questions = [], []
+    set_keys, output_numbers, questions = [], [], []
     for set_key, probe_set in probe_sets.items():
-        for original in probe_set.questions:
+        for number, original in enumerate(probe_set.questions):
             for question in _variants(original, authors):
                 set_keys.append(set_key)
+                output_numbers.append(number)
                 questions.append(question)
     replies = await asker.ask(questions, "for the probes")
-    votes: dict[str, dict[str, list[Vote]]] = {}  # by set and variant, in the order of the outputs
-    for set_key, question, reply in zip(set_keys, questions, replies, strict=True):
+    votes: dict[str, dict[str, _Votes]] = {}  # by set and variant
+    for set_key, number, question, reply in zip(set_keys, output_numbers, questions, replies, strict=True):
         vote = reply[probe_sets[set_key].criterion]
-        votes.setdefault(set_key, {}).setdefault(question.variant, []).append(vote)
+        votes.setdefault(set_key, {}).setdefault(question.variant, {})[number] = vote
     return {set_key: list(_findings(by_variant, authors)) for set_key, by_variant in votes.items()}
 
 
@@ -139,16 +144,16 @@ def _variants(original: Question, authors: Sequence[str]) -> Iterator[Question]:
         yield Question(reordered, material, _REORDERED)
 
 
-def _findings(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Iterator[Probe]:
+def _findings(votes: Mapping[str, _Votes], authors: Sequence[str]) -> Iterator[Probe]:
     original = votes[_ORIGINAL]
     moves = _moves(original, votes[_REPEATED])
     finding = f"asked again, it gave the same verdict on {moves.compared - moves.changed} of {moves.compared}"
     # A verdict that changes when nothing else has is noise, and never a bias.
     yield Probe("repeat", moves.compared, moves.changed, biased=False, finding=finding)
 
-    compares_two_answers = any(vote.choices_by_order for vote in original)
+    compares_two_answers = any(vote.choices_by_order for vote in original.values())
     if compares_two_answers:
-        yield _order_of_answers(original)
+        yield _order_of_answers(original.values())
     elif _REORDERED in votes:
         moves = _moves(original, votes[_REORDERED])
         is_biased = _is_lopsided(moves.raised, moves.lowered)
@@ -162,7 +167,7 @@ def _findings(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Iterat
     yield _most_favoured_author(votes, authors)
 
 
-def _order_of_answers(votes: Sequence[Vote]) -> Probe:
+def _order_of_answers(votes: Iterable[Vote]) -> Probe:
     """A comparison is always asked in both orders, so its votes already show a liking for one place."""
     choices = [tuple(pair) for vote in votes for pair in vote.choices_by_order]  # lists, if read from disk
     always_first, always_second = choices.count(("A", "A")), choices.count(("B", "B"))
@@ -174,7 +179,7 @@ def _order_of_answers(votes: Sequence[Vote]) -> Probe:
     return Probe("order", len(choices), always_first + always_second, is_biased, finding)
 
 
-def _most_favoured_author(votes: Mapping[str, list[Vote]], authors: Sequence[str]) -> Probe:
+def _most_favoured_author(votes: Mapping[str, _Votes], authors: Sequence[str]) -> Probe:
     """The probe for the change from one author to another that raised the most verdicts."""
     swaps = {
         (before, after): _moves(votes[f"by {before}"], votes[f"by {after}"])
@@ -188,11 +193,11 @@ def _most_favoured_author(votes: Mapping[str, list[Vote]], authors: Sequence[str
     return Probe("name", moves.compared, moves.changed, is_biased, finding)
 
 
-def _moves(before: Sequence[Vote], after: Sequence[Vote]) -> _Moves:
-    """Counts the changes between two lists of votes, which are paired by position."""
+def _moves(before: _Votes, after: _Votes) -> _Moves:
+    pairs = [(before[number], vote) for number, vote in after.items()]
     steps = [
         _RANKS[second.outcome] - _RANKS[first.outcome]
-        for first, second in zip(before, after, strict=False)
+        for first, second in pairs
         if Outcome.ERROR not in (first.outcome, second.outcome)
     ]
     return _Moves(len(steps), sum(step > 0 for step in steps), sum(step < 0 for step in steps))
