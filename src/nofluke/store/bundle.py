@@ -25,7 +25,9 @@ from nofluke.store import codec, tables
 from nofluke.store.database import Database
 from nofluke.store.older_rows import current_result_row
 
-BUNDLE_FORMAT = 1
+# Raise this whenever a record, or the JSON inside one, gains a field. An earlier release refuses any field
+# that it does not know, and only the number tells it that the bundle is newer and not damaged.
+BUNDLE_FORMAT = 2
 
 _HEADER = "nofluke-bundle"
 _FIRST_BYTES = b'["nofluke-bundle"'

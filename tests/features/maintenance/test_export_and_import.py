@@ -32,6 +32,11 @@ def test_a_bundle_moves_whole_runs_and_importing_twice_changes_nothing(project, 
     assert project.run("--store", "b").code == 0
 
 
+def test_a_reader_of_format_1_says_that_a_newer_nofluke_wrote_the_bundle(project, bundle, monkeypatch):
+    monkeypatch.setattr("nofluke.store.bundle.BUNDLE_FORMAT", 1)
+    assert "a newer nofluke wrote this bundle" in project.cli("import", "runs.gz", "--store", "b").err
+
+
 def test_an_older_import_is_not_the_latest_run(project, bundle):
     latest = project.run("--store", "b").report["run"]
     project.cli("import", "runs.gz", "--store", "b")
@@ -46,7 +51,7 @@ def test_an_older_import_is_not_the_latest_run(project, bundle):
         lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:],
         lambda data: gzip.compress(gzip.decompress(data).replace(b'"fail"', b'"pass"')),
         lambda data: gzip.compress(b"".join(gzip.decompress(data).splitlines(True)[:-1])),
-        lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": 1', b'"format": 2')),
+        lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": 2', b'"format": 3')),
         lambda data: json.dumps({"runs": []}).encode(),
         lambda data: b"",
     ],
