@@ -35,6 +35,8 @@ class Calibration:
     real: Confusion  # without the answers that people wrote
     wordings: list[str]  # fingerprints of the criterion as it was filled in
     addresses: str  # a fingerprint of where the judge was served
+    # Only for a user's subclass of a built-in judge. See engine/prepare/judge_fingerprints.py.
+    full_fingerprint: str | None = None
 
 
 def _named(value: Any) -> Any:
@@ -51,6 +53,9 @@ class _File:
 def calibration_text(judges: dict[str, Calibration]) -> str:
     """The content of a calibration file, from calibrations by the judge's fingerprint."""
     entries = {judge: _named(dataclasses.asdict(judges[judge])) for judge in sorted(judges)}
+    for entry in entries.values():
+        if entry["full_fingerprint"] is None:
+            del entry["full_fingerprint"]
     return json.dumps({"format": CALIBRATION_FORMAT, "judges": entries}, indent=1) + "\n"
 
 

@@ -17,7 +17,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr, WithJsonSchema
 
-from nofluke.checks.judges.identity import ReleasedIdentity, digest_of_prompt
+from nofluke.checks.judges.identity import ReleasedIdentity, built_in_base, digest_of_prompt
 from nofluke.checks.judges.material import DATA_RULE, background, fenced, material_of
 from nofluke.checks.judges.model_names import NameHider
 from nofluke.checks.judges.questions import Answers, Ask, ask_until_answered, question_name
@@ -187,10 +187,29 @@ class JudgeCheck(Judge, Check):
         if not self.model and not self.panel:
             # The suite's judge is not filled in yet. Checks on held-back cases are named at that stage.
             return super().options_fingerprint()
+        parts = self._identity_parts(self.released.options)
+        if options := self._other_options_set():
+            parts.append(options)
+        if self.prompt_digest != self.released.prompt_digest:
+            parts.append(self.prompt_digest)
+        return fingerprint(*parts)
+
+    @property
+    def extends_released_kind(self) -> bool:
+        """Whether this is a user's own kind that subclasses one of the first release's judges."""
+        return self.released.prompt_digest is not None and self.kind != built_in_base(type(self)).kind
+
+    def released_fingerprint(self) -> str:
+        """What the first release gave such a kind: a hash of all its options, and not of its prompt."""
+        built_in_options = built_in_base(type(self)).model_fields
+        added_options = [name for name in type(self).model_fields if name not in built_in_options]
+        return fingerprint(*self._identity_parts([*self.released.options, *added_options]))
+
+    def _identity_parts(self, options: Sequence[str]) -> list[Any]:
         # Users' calibrations are stored under a hash of this list. Never reorder it or add to it.
-        parts = [
+        return [
             self.kind,
-            [getattr(self, name) for name in self.released.options],
+            [getattr(self, name) for name in options],
             [(member.model, member.params) for member in self.members()],
             self.votes,
             self.task,
@@ -201,11 +220,6 @@ class JudgeCheck(Judge, Check):
             self.vision,
             self.rules,
         ]
-        if options := self._other_options_set():
-            parts.append(options)
-        if self.prompt_digest != self.released.prompt_digest:
-            parts.append(self.prompt_digest)
-        return fingerprint(*parts)
 
     def _other_options_set(self) -> dict[str, Any]:
         """The kind's own options that the user set, apart from the released ones."""

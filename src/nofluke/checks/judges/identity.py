@@ -11,7 +11,8 @@ A kind's `prompt_samples` are options that replace the user's while the prompt i
 entry. By default it is rendered once, with the options as they were written.
 
 The first release hashed all of a kind's options by position, and no prompt. `ReleasedIdentity` keeps the
-fingerprints of its kinds as they were, for as long as their prompts stay the same.
+fingerprints of its kinds as they were, for as long as their prompts stay the same. For users' subclasses of
+those kinds, see `engine/prepare/judge_fingerprints.py`.
 """
 
 import inspect
@@ -20,6 +21,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from nofluke.core.judge import Material
+from nofluke.core.kinds import Kind
 from nofluke.core.values import fingerprint
 from nofluke.providers.wire import Json
 
@@ -36,6 +38,15 @@ class ReleasedIdentity(NamedTuple):
 
     options: tuple[str, ...] = ()  # these are hashed in this order, whether they were set or not
     prompt_digest: str | None = None  # the prompt stays out of the fingerprint while it has this digest
+
+
+def built_in_base(kind: type[Kind]) -> type[Kind]:
+    """The nearest of nofluke's own classes that a judge inherits from, which may be the judge's own."""
+    return next(
+        ancestor
+        for ancestor in kind.__mro__
+        if ancestor.__module__.startswith("nofluke.") and issubclass(ancestor, Kind)
+    )
 
 
 class _Prompter(Protocol):

@@ -20,6 +20,7 @@ from nofluke.core.values import Fields, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.default_names import check_names, goes_by
 from nofluke.engine.prepare.error_places import placed
+from nofluke.engine.prepare.judge_fingerprints import JudgeFingerprints, judge_fingerprints
 from nofluke.runner.ready_case import ReadyCase
 
 
@@ -54,17 +55,6 @@ def ready_case(case: Case, bound: Mapping[str, BoundCheck], visible: Fields) -> 
 def criterion_name(check: str, key: str) -> str:
     """What gates and reports call one criterion of a judge."""
     return f"{check}.{key}" if key else check
-
-
-def judge_fingerprint(declared: JudgeCheck, prepared: JudgeCheck, key: str) -> str:
-    """The fingerprint that the calibration of one criterion is kept under.
-
-    It follows the judge as declared, so that one calibration serves all the cases that fill it in.
-    """
-    identity = prepared.identity()
-    if identity is None:
-        return fingerprint(declared.options_fingerprint(), key)
-    return fingerprint(declared.options_fingerprint(), key, identity)
 
 
 class CheckBinder:
@@ -147,7 +137,9 @@ class CheckBinder:
                 filled.prepare(self._workspace)
                 record = _record(name, filled, fingerprint(declared.options_fingerprint(), filled.identity()))
                 if key in self._judges:
-                    entries = _bound_criteria(self._judges[key], cast(JudgeCheck, filled), record)
+                    judge = cast(JudgeCheck, filled)
+                    fingerprints = judge_fingerprints(self._judges[key], judge, self._workspace)
+                    entries = _bound_criteria(judge, record, fingerprints)
                 else:
                     entries = [BoundCheck(filled, record)]
                 self._prepared[filled_key] = entries
@@ -195,14 +187,16 @@ def _record(name: str, check: Check, declared_fingerprint: str) -> CheckRecord:
     )
 
 
-def _bound_criteria(declared: JudgeCheck, filled: JudgeCheck, whole: CheckRecord) -> list[BoundCheck]:
+def _bound_criteria(
+    filled: JudgeCheck, whole: CheckRecord, fingerprints: JudgeFingerprints
+) -> list[BoundCheck]:
     """An entry for each criterion of a judge, since each is a check of its own to gates and reports."""
     entries = []
-    for key in filled.criteria:
-        judge = judge_fingerprint(declared, filled, key)
+    for key, judge in fingerprints.by_criterion.items():
         record = whole._replace(
             name=criterion_name(whole.name, key),
             declared=fingerprint(judge, whole.blocker),
+            filled_in=fingerprints.filled_in,
             judge=judge,
             criterion=key,
             relative=filled.needs_baseline,

@@ -116,6 +116,10 @@ class _LicenceLookup:
     def __init__(self, judges: Judges, workspace: Workspace) -> None:
         self._judges = judges
         self._calibrations = read_calibrations(workspace.root)  # by the judge's fingerprint
+        # A judge that left its released fingerprint by gaining an unused option is still the same judge.
+        for calibration in list(self._calibrations.values()):
+            if calibration.full_fingerprint:
+                self._calibrations.setdefault(calibration.full_fingerprint, calibration)
         self._once_calibrated = {
             calibration.check
             for calibration in self._calibrations.values()

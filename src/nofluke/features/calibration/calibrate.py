@@ -193,6 +193,7 @@ def _calibration(
         real=on_real_outputs(rated),
         wordings=sorted({fingerprint(entry.match.wording) for entry in group}),
         addresses=first.check.address_fingerprint,
+        full_fingerprint=first.full_fingerprint,
     )
 
 

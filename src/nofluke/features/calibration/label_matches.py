@@ -12,7 +12,8 @@ from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.judge import Material, label_name
-from nofluke.engine.prepare.check_binder import judge_fingerprint
+from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.judge_fingerprints import full_fingerprint, judge_fingerprints
 from nofluke.features.calibration.suite import JudgedSuite
 from nofluke.readers.labels import Item
 
@@ -25,11 +26,19 @@ class Match(NamedTuple):
     key: str  # of the criterion
     check: JudgeCheck  # filled in for the item's case
     declared: JudgeCheck  # the same check as the suite has it
+    workspace: Workspace
 
     @property
     def judge(self) -> str:
         """The fingerprint of the criterion's judge. The check must have been prepared."""
-        return judge_fingerprint(self.declared, self.check, self.key)
+        return judge_fingerprints(self.declared, self.check, self.workspace).by_criterion[self.key]
+
+    @property
+    def full_fingerprint(self) -> str | None:
+        """What the calibration must record beside `judge`, for a kind whose prompt `judge` may leave out."""
+        if not self.declared.extends_released_kind:
+            return None
+        return full_fingerprint(self.declared, self.check, self.key)
 
     @property
     def wording(self) -> str:
@@ -77,7 +86,7 @@ def _possible_matches(item: Item, suite: JudgedSuite) -> Iterator[Match]:
         check_compares = check.compared_with(case, None) is not None
         if check_compares == item_is_comparison:
             for key in check.criteria:
-                yield Match(item, name, key, check, declared)
+                yield Match(item, name, key, check, declared, suite.workspace)
 
 
 def _is_shown_as_example(match: Match) -> bool:
