@@ -180,9 +180,9 @@ class Run:
     world: dict[str, Any] = field(default_factory=dict)  # the suite's; a case's is among its values
     packages: dict[str, str] = field(default_factory=dict)  # versions
     has_canary: bool = False
-    controls: list[str] = field(default_factory=list)  # a leak test's allowed requests
+    controls: list[str] = field(default_factory=list)  # the ids of a leak test's positive controls
     replay: ReplayTrust | None = None  # only under --replay
-    missing_candidates: list[str] = field(default_factory=list)  # it cannot ship without judging these
+    missing_candidates: list[str] = field(default_factory=list)  # declared and not run, so it cannot ship
 
     @property
     def candidates(self) -> list[TargetRecord]:

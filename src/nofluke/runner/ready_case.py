@@ -24,10 +24,10 @@ class ReadyCase:
     checks: dict[str, Check]  # by the name of the result
     visible: Fields  # the fields that a target may see
     judges: Mapping[str, JudgeCheck] = field(default_factory=dict)  # the entries of `checks` that ask a model
-    judged: tuple[CheckRecord, ...] = ()  # a record for each entry of `judges`, with its licence looked up
+    judge_records: tuple[CheckRecord, ...] = ()  # one for each entry of `judges`, with its licence looked up
     trial_setup: TrialSetup = SINGLE_CALL
 
     def without_judges(self) -> "ReadyCase":
         """This case with only the checks that ask no model."""
         checks = {name: check for name, check in self.checks.items() if name not in self.judges}
-        return dataclasses.replace(self, checks=checks, judges={}, judged=())
+        return dataclasses.replace(self, checks=checks, judges={}, judge_records=())

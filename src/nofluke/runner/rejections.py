@@ -22,7 +22,8 @@ from nofluke.core.values import texts_in
 
 SHORTEST_STREAK = 8
 SHORTEST_LAST_STREAK = 3  # when the run is over, and the streak cannot grow
-# How unlikely a streak must be. One is tested after every trial, and the last only once.
+# How unlikely a streak must be. The first limit is stricter, since it is tested after every trial, and the
+# second only once, when the run is over.
 CHANCE_OF_A_STREAK = 1e-6
 CHANCE_OF_THE_LAST_STREAK = 1e-3
 
@@ -54,7 +55,7 @@ class _RejectedTrial:
             return False
         shared = self.words & other.words
         differing = (self.words ^ other.words) - self.words_from_case - other.words_from_case
-        return 2 * len(differing) <= len(shared)
+        return len(differing) <= len(shared) / 2
 
 
 @dataclass(slots=True)

@@ -78,7 +78,9 @@ class Runner:
         access = RunAccess(journal.earlier_verdict, self._baseline_trial_for, self._live_targets)
         judges = JudgeResults(work.judging, JudgeClient(rate_limit, suite.timeout), self._spending, access)
         self._checker = TrialChecker(suite.timeout, judges, self._in_flight)
-        any_judge_compares = any(record.relative for ready in work.cases.values() for record in ready.judged)
+        any_judge_compares = any(
+            record.relative for ready in work.cases.values() for record in ready.judge_records
+        )
         self._compared_baseline = work.judging.baseline if any_judge_compares else None
         self._baseline_observations: dict[Slot, asyncio.Future[Observation | None]] = {}
 

@@ -86,7 +86,9 @@ class TrialChecker:
         """Adds the result for `name`, and for those others of `names` that are criteria of the same judge."""
         judge = ready.judges[name]
         records = [
-            record for record in ready.judged if ready.judges[record.name] is judge and record.name in names
+            record
+            for record in ready.judge_records
+            if ready.judges[record.name] is judge and record.name in names
         ]
         await self._judges.add_results(results, records, ready, trial, observation)
 

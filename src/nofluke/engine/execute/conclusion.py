@@ -29,7 +29,7 @@ class Conclusion:
 
     run: Run
     prepared: Prepared
-    bets: EarlyStopping | None
+    early_stopping: EarlyStopping | None
     files: FilesRecord
     store: Store
     workspace: Workspace
@@ -66,12 +66,12 @@ class Conclusion:
 
     def _settled(self, ledger: Ledger) -> Settled:
         """What the betting tests of `repeats: auto` found, if it can be relied on."""
-        if self.bets is None:
+        if self.early_stopping is None:
             return {}
         # The tests took withdrawn trials for failures. A resume works them out afresh.
         if any(observation.is_withdrawn for observation in ledger.observations.values()):
             return {}
-        return self.bets.settled()
+        return self.early_stopping.settled()
 
     def _lacks_evidence(self, ledger: Ledger) -> bool:
         """Whether some call or check ended in an error, which a resume would try again."""

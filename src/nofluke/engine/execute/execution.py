@@ -32,7 +32,7 @@ async def execute(
     """
     work = _work_of(run, prepared)
     files = FilesRecord(run, {name: executor.files for name, executor in work.executors.items()}, store)
-    conclusion = Conclusion(run, prepared, schedule.bets, files, store, workspace)
+    conclusion = Conclusion(run, prepared, schedule.early_stopping, files, store, workspace)
 
     def after_each_trial(done: int, expected: int) -> None:
         files.save_if_due()
@@ -58,7 +58,7 @@ async def execute(
 
     # `repeats: auto` draws ahead of its results, so the budget may have refused only trials that turned
     # out not to be needed. Such a run is finished, provided that it has a decision.
-    if end.stop is Stop.BUDGET and schedule.bets and schedule.bets.is_over:
+    if end.stop is Stop.BUDGET and schedule.early_stopping and schedule.early_stopping.is_over:
         report = conclusion.conclude(Stop.FINISHED)
         if report.decision is not Decision.INCONCLUSIVE:
             return report

@@ -32,7 +32,7 @@ class RunSchedule(NamedTuple):
     """The trials of a run, and the tests that may stop it early."""
 
     draws: Schedule
-    bets: EarlyStopping | None  # None with a fixed number of repeats
+    early_stopping: EarlyStopping | None  # None with a fixed number of repeats
 
 
 def main_schedule(run: Run, gates: Sequence[Gate]) -> Schedule:

@@ -65,7 +65,7 @@ async def check_again(
 
     only_batch = [observation.slot for observation in usable]
     draws = FixedSchedule(iter([only_batch]), len(only_batch))
-    schedule = RunSchedule(draws, _SourcesBets(source, run, store))
+    schedule = RunSchedule(draws, _SettledInSource(source, run, store))
     return await execute(run, prepared, schedule, store, workspace, listener)
 
 
@@ -80,7 +80,7 @@ def cases_with_same_input(target: TargetRecord, source: Run, today: Run) -> set[
     return {case.id for case in today.cases if sent_then.get(case.id) == sent(case)}
 
 
-class _SourcesBets:
+class _SettledInSource:
     """What the betting tests of `repeats: auto` found in the source, as far as it still holds.
 
     They cannot be made again, since they chose their own trials. Their findings hold for a gate that is

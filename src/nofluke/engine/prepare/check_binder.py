@@ -86,9 +86,8 @@ class CheckBinder:
         for check in checks:
             if check.asks_judge:
                 with placed(check.place):
-                    self._judges[self._keys[id(check)]] = cast(JudgeCheck, check).with_suite_judge(
-                        suite_judge
-                    )
+                    judge = cast(JudgeCheck, check).with_suite_judge(suite_judge)
+                self._judges[self._keys[id(check)]] = judge
         self.declared_judges = [DeclaredJudge(self._names[key], judge) for key, judge in self._judges.items()]
         self._confirm_parts_exist(composites)
 
@@ -220,6 +219,5 @@ def _with_range(composite: Composite, parts: Mapping[str, CheckRecord]) -> Compo
         if not part_range:
             return composite
         lows[name], highs[name] = part_range
-    return composite.model_copy(
-        update={"range": (composite.weighted_mean(lows), composite.weighted_mean(highs))}
-    )
+    score_range = (composite.weighted_mean(lows), composite.weighted_mean(highs))
+    return composite.model_copy(update={"range": score_range})

@@ -84,8 +84,8 @@ def apply_licences(
             for record in case.checks
         )
         cases[index] = dataclasses.replace(case, checks=checks)
-        judged = tuple(record for record in checks if record.judge)
-        ready[case.id] = dataclasses.replace(ready_case, judged=judged)
+        judge_records = tuple(record for record in checks if record.judge)
+        ready[case.id] = dataclasses.replace(ready_case, judge_records=judge_records)
     judges.warnings += lookup.warnings()
     judges.not_assessed += lookup.not_assessed()
     return judges

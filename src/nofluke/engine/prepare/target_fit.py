@@ -19,7 +19,7 @@ def confirm_target_fits_cases(name: str, target: Target, cases: Sequence[ReadyCa
         _confirm_some_case_is_recorded(target, cases)
     fields_read = traits_of(target).reads
     reads_only_input = target.live and fields_read == set()
-    # A fixture makes `world` anew for each trial, so a template that reads it cannot be tried yet.
+    # {{ world }} is what the fixture yields in each trial, so a template that reads it cannot be tried yet.
     waits_for_fixture = bool(target.fixture) and "world" in (fields_read or ())
     for ready in cases:
         with placed(target.place, ready.case):
@@ -46,5 +46,5 @@ def _context_of_first_call(name: str, target: Target, ready: ReadyCase) -> Conte
     visible = ready.case.visible()
     if trial_setup.is_conversation and target.live:
         visible["input"] = trial_setup.turns[0] if trial_setup.turns else _STAND_IN_MESSAGE
-    context = context_for(visible, Slot(name, ready.case.id, repeat=0), 0)
+    context = context_for(visible, Slot(name, ready.case.id, repeat=0), run_seed=0)
     return dataclasses.replace(context, pinned=trial_setup.world) if trial_setup.world else context

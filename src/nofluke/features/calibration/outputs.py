@@ -42,7 +42,7 @@ class Outputs:
 
     def by_criterion(self, check_name: str | None) -> dict[str, list[Output]]:
         """The outputs under each criterion, or each that `check_name` names, by the judge's fingerprint."""
-        records = [record for ready in self._prepared.cases.values() for record in ready.judged]
+        records = [record for ready in self._prepared.cases.values() for record in ready.judge_records]
         if check_name and not any(record.answers_to(check_name) for record in records):
             hint = suggest(check_name, [record.name for record in records])
             raise SuiteError(f'there is no judged check "{check_name}". {hint}')
@@ -68,7 +68,7 @@ class Outputs:
             if observation.status is not Status.ANSWERED or slot.case not in unchanged_cases[slot.target]:
                 continue
             ready = self._prepared.cases[slot.case]
-            for record in ready.judged:
+            for record in ready.judge_records:
                 if record.relative and slot.target == run.baseline:
                     continue  # the baseline is not compared with itself
                 verdict = _judges_verdict(observation, names_in_run.get((slot.case, record.judge)))
