@@ -9,9 +9,7 @@ from nofluke.core.errors import RunStopped, TargetFailed
 from nofluke.core.jsonpath import JsonPath
 from nofluke.core.ledger import Observation
 from nofluke.core.option_types import Amount, Count, Duration, Flag, Label, Labels, Money, Number, Rate
-from nofluke.core.run import CaseRecord, CheckRecord
-from nofluke.core.run_end import Sequential
-from nofluke.core.signatures import Accepts
+from nofluke.core.run import CaseRecord
 from nofluke.core.trial import (
     Document,
     Ending,
@@ -31,10 +29,8 @@ from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
 
 __all__ = [
-    "Accepts",
     "Amount",
     "CaseRecord",
-    "CheckRecord",
     "Count",
     "Document",
     "Duration",
@@ -53,7 +49,6 @@ __all__ = [
     "Page",
     "Rate",
     "RunStopped",
-    "Sequential",
     "Slot",
     "Status",
     "Step",

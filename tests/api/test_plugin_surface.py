@@ -75,3 +75,8 @@ def test_every_type_that_a_plugin_meets_has_a_public_name(owner):
 def test_a_misspelt_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="Suit"):
         nofluke.Suit  # noqa: B018
+
+
+@pytest.mark.parametrize("name", ["Accepts", "CheckRecord", "EarlyStoppingGate", "Sequential"])
+def test_what_only_our_own_kinds_need_is_not_exported(name):
+    assert not any(name in module.__all__ for module in PUBLIC_MODULES)

@@ -14,7 +14,7 @@ from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
-from nofluke.checks.judges.questions import Answers, Ask
+from nofluke.checks.judges.questions import AskModel, JudgeAnswers
 from nofluke.checks.judges.rubric import Rubric
 from nofluke.checks.judges.settings import Judge
 from nofluke.checks.judges.votes import Vote
@@ -50,8 +50,7 @@ from nofluke.core.trial import Evidence
 from nofluke.providers.models import ChatModel
 
 __all__ = [
-    "Answers",
-    "Ask",
+    "AskModel",
     "Between",
     "CallsTool",
     "CannotCheck",
@@ -69,6 +68,7 @@ __all__ = [
     "IsJson",
     "JsonSchema",
     "Judge",
+    "JudgeAnswers",
     "JudgeCheck",
     "Matches",
     "Material",

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeAlias, dataclass_transform
 
 from nofluke import Case, Result, Trial
 from nofluke.checks.judges.base import JudgeCheck
-from nofluke.checks.judges.questions import Answers
-from nofluke.checks.judges.questions import Ask
+from nofluke.checks.judges.questions import AskModel
+from nofluke.checks.judges.questions import JudgeAnswers
 from nofluke.checks.judges.settings import Judge
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.check import Check
@@ -19,8 +19,7 @@ from nofluke.core.trial import Evidence
 from nofluke.providers.models import ChatModel
 
 __all__ = [
-    "Answers",
-    "Ask",
+    "AskModel",
     "Between",
     "CallsTool",
     "CannotCheck",
@@ -38,6 +37,7 @@ __all__ = [
     "IsJson",
     "JsonSchema",
     "Judge",
+    "JudgeAnswers",
     "JudgeCheck",
     "Matches",
     "Material",

@@ -107,11 +107,11 @@ class Tails(NamedTuple):
 USUAL_TAILS = Tails(0.025, 0.025)
 
 
-class Needed(NamedTuple):
+class SuiteSize(NamedTuple):
     """The size of suite that would probably settle an inconclusive gate.
 
     ```python
-    Verdict(GateStatus.INCONCLUSIVE, "too close to call", to_settle=Needed(cases=20, repeats=15))
+    Verdict(GateStatus.INCONCLUSIVE, "too close to call", to_settle=SuiteSize(cases=20, repeats=15))
     ```
     """
 
@@ -134,7 +134,7 @@ class Verdict:
     low: float | None = None  # the ends of its interval, if it has one
     high: float | None = None
     cases: list[str] = field(default_factory=list)  # the labels of the cases against it, worst first
-    to_settle: Needed | None = None
+    to_settle: SuiteSize | None = None
     # True if the missing evidence could make it fail. A slice with such a verdict keeps its gate from
     # passing, where any other inconclusive slice does not.
     could_fail: bool = False

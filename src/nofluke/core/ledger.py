@@ -51,13 +51,15 @@ class Observation(NamedTuple):
     output_hash: int = -1  # from `hash_of`
     gap: str | None = None  # what the trial was meant to test and did not
     # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
-    said: Mapping[str, JudgeVerdict] | None = None
+    judge_verdicts: Mapping[str, JudgeVerdict] | None = None
 
     def as_shown(self) -> "Observation":
         """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""
-        if not self.said:
+        if not self.judge_verdicts:
             return self
-        verdicts = {name: judged.verdict for name, judged in self.said.items() if not judged.labelled}
+        verdicts = {
+            name: judged.verdict for name, judged in self.judge_verdicts.items() if not judged.labelled
+        }
         return self._replace(outcomes={**self.outcomes, **verdicts})
 
     @property

@@ -5,7 +5,7 @@ is given: it calls no target, and opens no file or store. Read `nofluke.core.gat
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Needed, Tails, Tally, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateStatus, SuiteSize, Tails, Tally, Verdict
 from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import EvidenceKind, GateTraits
@@ -32,10 +32,10 @@ __all__ = [
     "MaxMeanCost",
     "MaxP95Latency",
     "MinMean",
-    "Needed",
     "Outlook",
     "PassRate",
     "RateBounds",
+    "SuiteSize",
     "Tails",
     "Tally",
     "Verdict",

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, dataclass_transform
 from nofluke.core.gate import CaseSample
 from nofluke.core.gate import Gate
 from nofluke.core.gate import GateStatus
-from nofluke.core.gate import Needed
+from nofluke.core.gate import SuiteSize
 from nofluke.core.gate import Tails
 from nofluke.core.gate import Tally
 from nofluke.core.gate import Verdict
@@ -35,10 +35,10 @@ __all__ = [
     "MaxMeanCost",
     "MaxP95Latency",
     "MinMean",
-    "Needed",
     "Outlook",
     "PassRate",
     "RateBounds",
+    "SuiteSize",
     "Tails",
     "Tally",
     "Verdict",

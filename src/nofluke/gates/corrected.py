@@ -76,7 +76,7 @@ def _count_trials(samples: Sequence[CaseSample], judge: JudgeRecord, *, gating: 
     for sample in samples:
         counts.unjudged[Outcome.ERROR] += sample.not_run
         for trial in sample.trials:
-            from_judge = (trial.said or {}).get(sample.checks[0])
+            from_judge = (trial.judge_verdicts or {}).get(sample.checks[0])
             outcome = trial.outcome(sample.checks)  # a person's label, where there is one
             if not from_judge or from_judge.verdict not in _DECIDED or (gating and outcome not in _DECIDED):
                 counts.unjudged[outcome] += 1
@@ -111,7 +111,10 @@ def _correction(
         return "a corrected rate takes labels on a random sample, from `nofluke judge sample`"
     # Trials that repeat an output share the judge's error on it, so each is worth less than a whole trial.
     repeats_of_output = Counter(
-        (sample.case.id, trial.output_hash) for sample in samples for trial in sample.trials if trial.said
+        (sample.case.id, trial.output_hash)
+        for sample in samples
+        for trial in sample.trials
+        if trial.judge_verdicts
     )
     worth = independent_share(list(repeats_of_output.values()))
     passed -= counts.overruled  # the earlier labels cannot know of failures that people have found since

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, SuiteSize, Tails, Verdict
 from nofluke.core.gate_abilities import CaseHistory, Outlook
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
@@ -128,7 +128,7 @@ class MaxDrop(ScoreGate, kind="max_drop"):
         slack = -ROUNDING if self.basis == "observed" else ROUNDING
         return high_end < 0 and change <= -self.margin + slack
 
-    def _size_to_settle(self, seen: Difference, measure: Measure, tails: Tails) -> Needed | None:
+    def _size_to_settle(self, seen: Difference, measure: Measure, tails: Tails) -> SuiteSize | None:
         margin = measure.to_unit(self.margin, change=True)
 
         def settles(cases: int, repeats: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, SuiteSize, Tails, Verdict
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
 from nofluke.core.moments import Moments
@@ -49,7 +49,7 @@ class MinMean(ScoreGate, kind="min_mean"):
         return self._verdict(measure, samples, measure.early(result), to_settle)
 
     def _verdict(
-        self, measure: Measure, samples: Sequence[CaseSample], estimate: Estimate, to_settle: Needed | None
+        self, measure: Measure, samples: Sequence[CaseSample], estimate: Estimate, to_settle: SuiteSize | None
     ) -> Verdict:
         moments = [measure.moments(sample) for sample in samples]
         figure = "no mean" if estimate.value is None else f"a mean of {number_text(estimate.value)}"

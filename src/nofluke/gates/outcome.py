@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import describe
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Needed, Tails, Verdict
+from nofluke.core.gate import CaseSample, Gate, GateStatus, SuiteSize, Tails, Verdict
 from nofluke.core.gate_abilities import EarlyStoppingGate, RerunningGate
 from nofluke.core.gate_traits import GateScope
 from nofluke.core.report import GateReport, SliceReport
@@ -183,7 +183,7 @@ def _with_slices(gate: Gate, overall: Verdict, slices: Mapping[str, Verdict]) ->
     )
 
 
-def _with_size_to_settle(report: GateReport, size: Needed, read: Sequence[CaseSample]) -> GateReport:
+def _with_size_to_settle(report: GateReport, size: SuiteSize, read: Sequence[CaseSample]) -> GateReport:
     """Adds how many more cases, or else trials, would probably decide the gate."""
     trials = size.cases * size.repeats
     if size.cases > len(read):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from nofluke.core.gate import CaseSample, GateStatus, Needed, Tails, Tally, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, SuiteSize, Tails, Tally, Verdict
 from nofluke.core.gate_abilities import CaseHistory, EarlyStoppingGate, ForecastingGate, Outlook
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
@@ -145,7 +145,7 @@ class PassRate(EarlyStoppingGate, ForecastingGate, kind="pass_rate"):
             could_fail=result.missing > 0 and result.worst < self.limit,
         )
 
-    def _size_after_draws(self, result: Sequential, tallies: Sequence[Tally], cases: int) -> Needed | None:
+    def _size_after_draws(self, result: Sequential, tallies: Sequence[Tally], cases: int) -> SuiteSize | None:
         """The size to settle it with fixed repeats, since `--repeats` is the flag that a report suggests."""
         if result.worst <= self.limit <= result.best:
             return None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from nofluke.core.gate import Needed, Tails
+from nofluke.core.gate import SuiteSize, Tails
 from nofluke.core.gate_traits import EvidenceKind
 from nofluke.core.run_end import Sequential
 from nofluke.gates.bounds import RateBounds, interval_of
@@ -15,19 +15,19 @@ _LEAST_GROWTH = 1.1  # so that the advice after a betting test is always for mor
 
 def smallest_size(
     settles: Callable[[int, int], bool], cases: int, repeats: int, basis: EvidenceKind
-) -> Needed | None:
+) -> SuiteSize | None:
     """The first larger size for which `settles(cases, repeats)` holds, or None if no practical one does.
 
     It grows whatever narrows this kind of interval: the cases for `traffic`, and otherwise the repeats.
     """
     if basis == "traffic":
         enough_cases = smallest(lambda more: settles(more, repeats), start=cases + 1)
-        return Needed(enough_cases, repeats) if enough_cases else None
+        return SuiteSize(enough_cases, repeats) if enough_cases else None
     enough_repeats = smallest(lambda more: settles(cases, more), start=repeats + 1)
-    return Needed(cases, enough_repeats) if enough_repeats else None
+    return SuiteSize(cases, enough_repeats) if enough_repeats else None
 
 
-def size_for_rate(summary: RateSummary, limit: float, basis: EvidenceKind, tails: Tails) -> Needed | None:
+def size_for_rate(summary: RateSummary, limit: float, basis: EvidenceKind, tails: Tails) -> SuiteSize | None:
     """The least size at which the rate's interval would lie wholly on one side of the limit."""
 
     def settles(cases: int, repeats: int) -> bool:
@@ -39,7 +39,7 @@ def size_for_rate(summary: RateSummary, limit: float, basis: EvidenceKind, tails
     return smallest_size(settles, summary.cases, summary.repeats, basis)
 
 
-def size_for_bounds(bounds: RateBounds, limit: float, basis: EvidenceKind, tails: Tails) -> Needed | None:
+def size_for_bounds(bounds: RateBounds, limit: float, basis: EvidenceKind, tails: Tails) -> SuiteSize | None:
     """As `size_for_rate`, or None where it is the missing evidence that leaves the gate open."""
     if basis == "observed" or bounds.worst.rate <= limit <= bounds.best.rate:
         return None
@@ -47,7 +47,7 @@ def size_for_bounds(bounds: RateBounds, limit: float, basis: EvidenceKind, tails
     return size_for_rate(nearer_the_limit, limit, basis, tails)
 
 
-def size_after_betting(result: Sequential, limit: float, cases: int) -> Needed | None:
+def size_after_betting(result: Sequential, limit: float, cases: int) -> SuiteSize | None:
     """The size that would settle a betting test, whose interval shrinks with the root of its draws."""
     if result.worst <= limit <= result.best:
         return None
@@ -57,4 +57,4 @@ def size_after_betting(result: Sequential, limit: float, cases: int) -> Needed |
         estimate, interval_end = result.best, result.high
     times_too_wide = (interval_end - estimate) / (limit - estimate)
     repeats = math.ceil(result.draws * max(_LEAST_GROWTH, times_too_wide**2) / cases)
-    return Needed(cases, repeats) if repeats <= LARGEST else None
+    return SuiteSize(cases, repeats) if repeats <= LARGEST else None

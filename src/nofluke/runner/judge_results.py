@@ -136,7 +136,7 @@ class JudgeResults:
         """Whether the budget has yet to count this trial. A recorded answer counts once it is judged."""
         if self._run and observation.slot.target in self._run.live_targets:
             return False
-        if observation.said:
+        if observation.judge_verdicts:
             return False
         return not any(result.ruling.spent.calls for result in results.values() if result.ruling)
 

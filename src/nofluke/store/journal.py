@@ -87,7 +87,7 @@ class SqlJournal:
         """Queues results of a trial, and returns its observation with them added."""
         outcomes = dict(observation.outcomes)
         scores = dict(observation.scores)
-        judge_verdicts = observation.said
+        judge_verdicts = observation.judge_verdicts
         entry: _Entry = []
         for name, result in results.items():
             outcomes[name] = result.outcome
@@ -119,7 +119,9 @@ class SqlJournal:
                     entry.append((tables.blocker_failures, failure))
         self._unsaved.append(entry)
         shared = self._shared_outcomes.setdefault(tuple(outcomes.items()), outcomes)
-        return observation._replace(outcomes=shared, scores=scores or codec.NOTHING, said=judge_verdicts)
+        return observation._replace(
+            outcomes=shared, scores=scores or codec.NOTHING, judge_verdicts=judge_verdicts
+        )
 
     def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
         """In a recheck, what the same judge first said of this trial, so that it is not asked again."""

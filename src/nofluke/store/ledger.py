@@ -52,7 +52,7 @@ def read_ledger(connection: Connection, run: Run) -> Ledger:
             row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)
         )
         if number in judging.verdicts:
-            observation = observation._replace(said=judging.verdicts[number])
+            observation = observation._replace(judge_verdicts=judging.verdicts[number])
         slot = observation.slot
         observations[slot] = observation  # a later trial in the same slot replaces an earlier one
         if observation.is_withdrawn:

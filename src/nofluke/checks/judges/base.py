@@ -20,7 +20,7 @@ from pydantic import Field, PrivateAttr, WithJsonSchema
 from nofluke.checks.judges.identity import ReleasedIdentity, built_in_base, digest_of_prompt
 from nofluke.checks.judges.material import DATA_RULE, background, fenced, material_of
 from nofluke.checks.judges.model_names import NameHider
-from nofluke.checks.judges.questions import Answers, Ask, ask_until_answered, question_name
+from nofluke.checks.judges.questions import AskModel, JudgeAnswers, ask_until_answered, question_name
 from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.checks.judges.verdicts import schema_of
 from nofluke.checks.judges.votes import Vote, combine_votes
@@ -109,7 +109,7 @@ class JudgeCheck(Judge, Check):
         """The JSON Schema of a reply that answers these questions."""
         return schema_of(questions, self.choices)
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         """One model's vote on each criterion, by key. A kind with other `choices` must write this."""
         questions = {key: question_name(key) for key in self.criteria}
         prompt = self.prompt(material)
@@ -282,14 +282,14 @@ class JudgeCheck(Judge, Check):
         """The line with which a prompt opens, if the suite says what the feature is for."""
         return [f"The product's task: {self.task}"] if self.task else []
 
-    async def ask_panel(self, material: Material, ask: Ask) -> dict[str, Vote]:
+    async def ask_panel(self, material: Material, ask: AskModel) -> dict[str, Vote]:
         """The combined vote of all the models on each criterion, by key."""
         by_model = [await self.ask_model(model, material, ask) for model in self.voters]
         return {key: combine_votes([votes[key] for votes in by_model]) for key in self.criteria}
 
     async def ask_questions(
-        self, model: ChatModel, prompt: str, questions: Sequence[str], material: Material, ask: Ask
-    ) -> Answers:
+        self, model: ChatModel, prompt: str, questions: Sequence[str], material: Material, ask: AskModel
+    ) -> JudgeAnswers:
         """Sends a prompt to one model, a few times if need be, and reads the answers out of its replies."""
         schema = self.reply_schema(questions)
         send = functools.partial(ask, model, self.rules, prompt, schema, material.screenshot)

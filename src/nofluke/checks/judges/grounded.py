@@ -6,7 +6,7 @@ from typing import Any
 from nofluke.checks.judges.base import UNNAMED, JudgeCheck
 from nofluke.checks.judges.identity import ReleasedIdentity
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
-from nofluke.checks.judges.questions import Ask
+from nofluke.checks.judges.questions import AskModel
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.case import Case
 from nofluke.core.check_errors import CannotCheck
@@ -65,7 +65,7 @@ class Grounded(JudgeCheck, kind="grounded"):
         # The claims come first, so that the verdict can follow from them.
         return object_schema({"claims": {"type": "array", "items": claim}, **verdicts})
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         unsupported: list[str] = []  # from every reply, also one whose verdict could not be used
 
         async def ask_and_note_claims(*request: Any) -> Completion:

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from nofluke.checks.judges.base import UNNAMED, JudgeCheck
 from nofluke.checks.judges.identity import ReleasedIdentity
 from nofluke.checks.judges.material import DATA_RULE, background, fenced
-from nofluke.checks.judges.questions import Ask
+from nofluke.checks.judges.questions import AskModel
 from nofluke.checks.judges.verdicts import Answer
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.case import Case
@@ -112,7 +112,7 @@ class Prefers(JudgeCheck, kind="prefers"):
         texts.pop("transcript", None)  # it is the output's, and would give that side away
         return "\n".join([*self.task_lines(), f"Criterion: {self.criterion}", fenced(texts)])
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: Ask) -> dict[str, Vote]:
+    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         by_order = {}
         for order in (_OUTPUT_AS_A, _OUTPUT_AS_B):
             answers = await self.ask_questions(

@@ -17,14 +17,14 @@ from nofluke.providers.wire import Completion, Json
 
 # Makes one call, which the runner paces, retries and counts. It takes the model, the system prompt, the
 # prompt, the reply's schema and a screenshot.
-Ask = Callable[[ChatModel, str, str, Json, str], Awaitable[Completion]]
+AskModel = Callable[[ChatModel, str, str, Json, str], Awaitable[Completion]]
 
 MOST_ASKS = 3
 _LONGEST_QUOTED_REPLY = 2000
 _ENDINGS = {"complete": "", "cut_off": ", cut off at the token limit", "refused": ", a refusal"}
 
 
-class Answers(NamedTuple):
+class JudgeAnswers(NamedTuple):
     """What a model's replies to one prompt came to."""
 
     by_question: dict[str, Answer]  # only the usable answers
@@ -43,7 +43,7 @@ async def ask_until_answered(
     questions: Sequence[str],
     choices: Collection[str],
     material: Material,
-) -> Answers:
+) -> JudgeAnswers:
     """Calls `send` up to MOST_ASKS times, and keeps the first usable answer to each question."""
     answers: dict[str, Answer] = {}
     verdicts_seen: dict[str, set[str]] = defaultdict(set)  # by question, those of unusable answers too
@@ -62,4 +62,4 @@ async def ask_until_answered(
         f"the judge gave no usable verdict in {MOST_ASKS} tries. "
         f"Its last reply{_ENDINGS[reply.ending]}: {quote(reply.text, _LONGEST_QUOTED_REPLY)}"
     )
-    return Answers(answers, Vote.error(problem, "no_verdict"))
+    return JudgeAnswers(answers, Vote.error(problem, "no_verdict"))

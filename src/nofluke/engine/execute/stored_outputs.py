@@ -112,7 +112,7 @@ class _SettledInSource:
         before = self._store.ledger(self._source).observations
         after = self._store.ledger(self._recheck).observations
         return any(
-            observation.said and observation.outcomes != before[slot].outcomes
+            observation.judge_verdicts and observation.outcomes != before[slot].outcomes
             for slot, observation in after.items()
         )
 

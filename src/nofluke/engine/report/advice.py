@@ -81,7 +81,7 @@ def _could_be_retried(run: Run, ledger: Ledger) -> bool:
     return any(
         trial.status is Status.UNAVAILABLE or Outcome.ERROR in trial.outcomes.values()
         for slot, trial in ledger.observations.items()
-        if slot.target in live_targets or trial.said
+        if slot.target in live_targets or trial.judge_verdicts
     )
 
 
@@ -93,7 +93,7 @@ def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
     if any(
         judged.verdict is Outcome.UNCERTAIN and not judged.labelled
         for trial in ledger.observations.values()
-        for judged in (trial.said or {}).values()
+        for judged in (trial.judge_verdicts or {}).values()
     ):
         text = "Have a person review the uncertain verdicts"
         yield Advice(AdviceKind.REVIEW_VERDICTS, text, f"{sample_command} --uncertain")

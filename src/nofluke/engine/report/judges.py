@@ -58,10 +58,10 @@ def judge_reports(run: Run, target: str, samples: Sequence[CaseSample]) -> dict[
 def _judge_report(judge: JudgeRecord, check: CheckRecord, samples: list[CaseSample]) -> JudgeReport:
     counts = sum(map(_count_verdicts, samples), Counter[Outcome]())
     labelled = sum(
-        trial.said[check.name].labelled
+        trial.judge_verdicts[check.name].labelled
         for sample in samples
         for trial in sample.trials
-        if trial.said and check.name in trial.said
+        if trial.judge_verdicts and check.name in trial.judge_verdicts
     )
     planned = opening_of(samples)
     rate = _rate_of_clear_verdicts(planned)
@@ -92,8 +92,8 @@ def _count_verdicts(sample: CaseSample) -> Counter[Outcome]:
     for trial in sample.trials:
         if trial.status is not Status.ANSWERED:
             continue
-        if trial.said and name in trial.said:
-            counts[trial.said[name].verdict] += 1
+        if trial.judge_verdicts and name in trial.judge_verdicts:
+            counts[trial.judge_verdicts[name].verdict] += 1
         else:  # it was settled without the judge, or not at all
             counts[trial.outcome(sample.checks)] += 1
     return counts
@@ -154,7 +154,7 @@ def _judges_with_discounted_verdicts(run: Run, ledger: Ledger) -> dict[str, Judg
         return {}
     discounted = {}
     for slot, trial in ledger.observations.items():
-        for name, judged in (trial.said or {}).items():
+        for name, judged in (trial.judge_verdicts or {}).items():
             was_discounted = (
                 trial.outcomes[name] is Outcome.UNCERTAIN and judged.verdict is not Outcome.UNCERTAIN
             )

@@ -99,6 +99,6 @@ class Outputs:
 
 
 def _judges_verdict(observation: Observation, check_name: str | None) -> Outcome:
-    if check_name and observation.said and check_name in observation.said:
-        return observation.said[check_name].verdict
+    if check_name and observation.judge_verdicts and check_name in observation.judge_verdicts:
+        return observation.judge_verdicts[check_name].verdict
     return Outcome.ERROR
