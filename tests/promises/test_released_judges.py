@@ -17,6 +17,7 @@ WRITTEN_BY_THE_RELEASE = Path(__file__).with_name("judge-subclasses")
 @pytest.fixture
 def old(project, server, monkeypatch):
     shutil.copytree(WRITTEN_BY_THE_RELEASE, project.folder, dirs_exist_ok=True)
+    Path("labelled.yaml").rename("nofluke.yaml")  # under that name, pytest would run it as a suite
     runpy.run_path("kinds.py")
     server.script = judging(is_good)
     monkeypatch.setenv("JUDGE_URL", server.url)
