@@ -55,3 +55,22 @@ def test_a_plugin_adds_a_check_and_a_target_through_an_entry_point(project, monk
     ).run_apart()
     assert run.counts == (5, 5, 0)
     assert "3 words; the limit is 2" in run.err
+
+
+def test_a_set_of_texts_forbids_each_of_them():
+    check = nofluke.checks.NotContains({"secret", "intern"})
+    assert check.entry() == {"not_contains": ["intern", "secret"]}
+    assert not nofluke.passes("the secret", check)
+
+
+def test_a_set_of_tools_forbids_each_of_them():
+    assert nofluke.checks.NeverCalls({"refund", "cancel"}).names == ("cancel", "refund")
+
+
+def test_a_set_under_when_selects_each_of_its_tags():
+    assert nofluke.checks.IsJson(when={"de", "zh"}).applies_to(nofluke.Case(input="?", tags="zh"))
+
+
+def test_a_set_is_refused_where_order_counts():
+    with pytest.raises(nofluke.SuiteError, match="a set has no order"):
+        nofluke.checks.ToolOrder({"look_up", "refund"})

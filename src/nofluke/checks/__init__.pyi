@@ -174,7 +174,7 @@ class Contains(Check, _Extensible):
     texts: list[str] | Any = _field(kw_only=False)
     def __init__(
         self,
-        texts: float | str | Sequence[Any],
+        texts: float | str | Sequence[Any] | frozenset[Any] | set[Any],
         *,
         ignore_case: bool | str = False,
         ignore_punctuation: bool | str = False,
@@ -199,7 +199,7 @@ class ContainsAny(Check, _Extensible):
     texts: list[str] | Any = _field(kw_only=False)
     def __init__(
         self,
-        texts: float | str | Sequence[Any],
+        texts: float | str | Sequence[Any] | frozenset[Any] | set[Any],
         *,
         ignore_case: bool | str = False,
         ignore_punctuation: bool | str = False,
@@ -615,7 +615,7 @@ class NoLeak(Check, _Extensible):
     lookalikes: bool | Any = ...
     def __init__(
         self,
-        private: float | str | Sequence[Any],
+        private: float | str | Sequence[Any] | frozenset[Any] | set[Any],
         *,
         allow: float | str | Sequence[float | str] | set[str] = ...,
         lookalikes: bool | str = False,
@@ -661,7 +661,7 @@ class NotContains(Check, _Extensible):
     texts: list[str] | Any = _field(kw_only=False)
     def __init__(
         self,
-        texts: float | str | Sequence[Any],
+        texts: float | str | Sequence[Any] | frozenset[Any] | set[Any],
         *,
         ignore_case: bool | str = False,
         ignore_punctuation: bool | str = False,

@@ -14,14 +14,15 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, WithJsonSchema
 
 from nofluke.core.cells import PythonCell
-from nofluke.core.values import as_text, parse_json, quote
+from nofluke.core.signatures import Accepts
+from nofluke.core.values import as_text, list_if_set, parse_json, quote
 
 _CITATION = re.compile(r"\[[0-9]{1,3}\]")  # such as [1], which is not meant as a list of one number
 
 
 def as_list(value: Any) -> list[Any]:
     """The value as a list, also where a cell spells one. Raises ValueError if the list is empty."""
-    value = _list_if_python_cell(value)
+    value = _list_if_python_cell(list_if_set(value))
     if isinstance(value, str) and value.lstrip().startswith("["):
         with contextlib.suppress(ValueError):
             value = parse_json(value)
@@ -77,6 +78,7 @@ def _with_cells_flattened(items: Sequence[Any]) -> list[Any]:
 
 
 def _as_texts(value: Any) -> list[str]:
+    value = list_if_set(value)
     items = value if isinstance(value, list | tuple) else [value]
     if not items or any(item is None or not as_text(item).strip() for item in items):
         raise ValueError(
@@ -89,5 +91,8 @@ def _as_texts(value: Any) -> list[str]:
 
 # The type of an option that holds one text or several, none of them blank.
 Texts = Annotated[
-    list[str], BeforeValidator(_as_texts), WithJsonSchema({"type": ["string", "number", "array"]})
+    list[str],
+    BeforeValidator(_as_texts),
+    WithJsonSchema({"type": ["string", "number", "array"]}),
+    Accepts(str | float | Sequence[Any] | set[Any] | frozenset[Any]),
 ]

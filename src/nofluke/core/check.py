@@ -21,7 +21,7 @@ from nofluke.core.option_types import Flag, Label, as_count
 from nofluke.core.places import plain
 from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.trial import Evidence, Result, Trial
-from nofluke.core.values import as_text, fingerprint
+from nofluke.core.values import as_text, fingerprint, list_if_set
 from nofluke.core.workspace import Workspace
 
 # Given to pydantic as the context once templates are filled in. A `{{` in an option is then a case's data.
@@ -34,6 +34,7 @@ def _as_labels_by_field(when: Any) -> dict[str, list[str]]:
     conditions = when if isinstance(when, dict) else {"tags": when}
     labels_by_field = {}
     for field, wanted in conditions.items():
+        wanted = list_if_set(wanted)
         labels = wanted if isinstance(wanted, list | tuple) else [wanted]
         labels_by_field[field] = [as_text(label) for label in labels]
     return labels_by_field

@@ -87,6 +87,11 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
+def list_if_set(value: Any) -> Any:
+    """A set as a list, sorted so that a fingerprint of it is the same in every process. Other values stay."""
+    return sorted(value, key=as_text) if isinstance(value, set | frozenset) else value
+
+
 def shorten(text: str, limit: int) -> str:
     """The text in at most `limit` characters. It ends in "…" if it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"

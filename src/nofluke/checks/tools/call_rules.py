@@ -1,8 +1,8 @@
 """Rules that an agent's calls must keep to: forbidden tools, the order of tools, and schemas of arguments."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.checks.data_match import WantedFields, is_condition, resembles
 from nofluke.checks.structure.json_schema import JsonSchema
@@ -72,6 +72,12 @@ def _forbidden_value(call: ToolCall, name: str, written: Any) -> Any:
     return written
 
 
+def _refuse_a_set(names: Any) -> Any:
+    if isinstance(names, set | frozenset):
+        raise ValueError("a set has no order. Write a list")
+    return names
+
+
 class ToolOrder(ToolCallCheck, kind="tool_order"):
     """These tools are all called, in this order, and none before its time. Others may come between.
 
@@ -79,7 +85,9 @@ class ToolOrder(ToolCallCheck, kind="tool_order"):
         ToolOrder(["verify_identity", "refund"])
     """
 
-    names: OneOrMoreNames = Field(min_length=2, description="Two or more tools.")
+    names: Annotated[OneOrMoreNames, BeforeValidator(_refuse_a_set)] = Field(
+        min_length=2, description="Two or more tools."
+    )
 
     def judge(self, case: Case, trial: Trial) -> Result:
         if error := error_if_unwatched(trial, self.names):
