@@ -79,7 +79,7 @@ def test_a_class_of_a_plugin_gets_a_signature_from_its_fields():
 
     # Newer Pythons print a type with its module.
     assert str(inspect.signature(Settings)).replace("collections.abc.", "") == (
-        "(*, rate: float | str, sizes: Sequence[int] = Ellipsis, side: Literal['left', 'right'] = 'left', "
+        "(*, rate: float | str, sizes: Sequence[int] = ..., side: Literal['left', 'right'] = 'left', "
         "loose: Any = 0, marked: bytes = 0, **fields: Any)"
     )
     assert inspect.signature(Settings).parameters["loose"].annotation is Any

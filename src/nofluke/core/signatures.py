@@ -20,12 +20,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
 from keyword import iskeyword
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 from pydantic.fields import FieldInfo
 
+_MODULE_PREFIX = re.compile(r"\b(?:collections\.abc|typing|pathlib|nofluke[a-z_.]*)\.(?=[A-Z])")
 _PYTHON_TYPES: dict[str, Any] = {
     "string": str,
     "integer": int,
@@ -50,9 +51,8 @@ class _ShortParameter(Parameter):
     """A parameter that `help()` prints with `Sequence` for `collections.abc.Sequence`, and so on."""
 
     def __str__(self) -> str:
-        return re.sub(
-            r"\b(?:collections\.abc|typing|pathlib|nofluke[a-z_.]*)\.(?=[A-Z])", "", super().__str__()
-        )
+        text = _MODULE_PREFIX.sub("", super().__str__())
+        return text.removesuffix("Ellipsis") + "..." if self.default is ... else text
 
 
 def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
@@ -65,12 +65,13 @@ def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
         if not keyword.isidentifier() or iskeyword(keyword):  # a plugin's `max-words` needs **{…}
             takes_other_keywords = True
             continue
+        accepted = _accepted_type(field.annotation, field.metadata, declared.takes_template(name))
         parameters.append(
             _ShortParameter(
                 keyword,
                 Parameter.POSITIONAL_OR_KEYWORD if name == value_field else Parameter.KEYWORD_ONLY,
-                default=_default_of(field),
-                annotation=_accepted_type(field.annotation, field.metadata, declared.takes_template(name)),
+                default=_default_of(field, accepted),
+                annotation=accepted,
             )
         )
     if takes_other_keywords:
@@ -86,10 +87,14 @@ def _fields_in_reading_order(declared: Any, value_field: str | None) -> list[str
     return [name for name in dict.fromkeys(names) if name in declared.model_fields]
 
 
-def _default_of(field: FieldInfo) -> Any:
+def _default_of(field: FieldInfo, accepted: Any) -> Any:
+    """The default to show. It is `...` where the option may be left out, but its default cannot be passed."""
     if field.is_required():
         return Parameter.empty
-    return ... if field.default_factory else field.default
+    takes_none = accepted is Any or NoneType in get_args(accepted)
+    if field.default_factory or (field.default is None and not takes_none):
+        return ...
+    return field.default
 
 
 def _accepted_type(annotation: Any, markers: Sequence[Any], takes_template: bool) -> Any:

@@ -6,6 +6,7 @@ so the trial also says which evidence it captured.
 """
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
@@ -150,8 +151,8 @@ class Reply:
     """
 
     output: Any = NOT_GIVEN  # if left out, the last assistant message
-    messages: list[Any] | None = field(default=None, kw_only=True)  # OpenAI or Anthropic shape
-    retrieved: list[Any] | None = field(default=None, kw_only=True)
+    messages: Sequence[Any] | None = field(default=None, kw_only=True)  # OpenAI or Anthropic shape
+    retrieved: Sequence[Any] | None = field(default=None, kw_only=True)
     state: Any = field(default=None, kw_only=True)
     input_tokens: int | None = field(default=None, kw_only=True)
     output_tokens: int | None = field(default=None, kw_only=True)
