@@ -61,3 +61,16 @@ def test_labels_a_licence_and_a_grant_open(old, server, monkeypatch):
     assert (judge["standing"], judge["labelled"]) == ("licensed", 44)
     with pytest.raises(nofluke.Refused, match="suspended"):
         nofluke.guard("grants/desk.json", read_only=True)(nofluke.tool(name="search")(lambda: None))()
+
+
+@pytest.mark.parametrize("store", ["store.db", "imported.db"])
+def test_a_store_of_schema_0002_and_a_bundle_of_format_2_open(project, store):
+    shutil.copytree(Path(__file__).with_name("schema-0002"), project.folder, dirs_exist_ok=True)
+    assert project.cli("import", "runs.jsonl.gz", "--store", "imported.db").code == 0
+    before = json.loads(Path("report.json").read_text())
+    assert still_holds(before, project.cli("report", before["run"], "--json", "-", "--store", store).report)
+    with Store(Location.of(store)) as opened:
+        run = opened.run(before["run"])
+        trial = next(iter(opened.ledger(run).observations.values()))
+        _, results = opened.checked_trial(run, trial.number)
+    assert (results["not_contains"].code, results["not_contains"].turn) == ("forbidden_text", 2)

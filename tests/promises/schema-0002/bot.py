@@ -1,0 +1,2 @@
+def answer(text, context):
+    return "INTERNAL" if text == "Leak" else "Hello"
