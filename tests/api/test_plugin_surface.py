@@ -36,7 +36,7 @@ SURFACE = [
 FOR_OUR_OWN_USE = {
     "CaseSample.judges",
     "JudgeCheck.members",
-    "JudgeCheck.released",
+    "JudgeCheck.released_identity",
     "Result.ruling",
     "TargetTraits.code",
     "Trial.rejection",

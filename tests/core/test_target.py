@@ -18,11 +18,11 @@ def test_a_target_has_eight_methods_of_its_own():
     }
     assert methods == {
         "prepare",
-        "validate_case",
+        "rehearse",
         "start",
         "call",
         "finish",
-        "traits",
+        "target_traits",
         "identity",
         "settings",
     }
@@ -54,14 +54,14 @@ def test_a_stored_kind_whose_plugin_is_gone_has_the_defaults():
 
 def test_a_plugins_traits_and_validation_reach_the_run(project):
     class Toy(Target):
-        def validate_case(self, context):
+        def rehearse(self, context):
             if not context.input:
                 raise nofluke.SuiteError("it needs a question")
 
         async def call(self, context):
             return nofluke.Reply(context.input)
 
-        def traits(self):
+        def target_traits(self):
             return TargetTraits(warnings=["it is a toy."])
 
     def run(question):

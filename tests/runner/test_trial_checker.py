@@ -113,7 +113,7 @@ def test_a_judges_result_has_a_code(check, server, judge, output, script, expect
     assert [(result.outcome, result.code) for result in results.values()] == [expected]
 
 
-@pytest.mark.parametrize("method", ["material", "prompt", "ask_model"])
+@pytest.mark.parametrize("method", ["material", "prompt", "poll"])
 def test_a_judge_whose_code_raises_gives_an_error(check, monkeypatch, method):
     monkeypatch.setattr(Rubric, method, lambda *_, **__: 1 / 0)
     (results,) = check([POLITE], answered("x"))

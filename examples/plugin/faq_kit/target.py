@@ -32,5 +32,5 @@ class Faq(Target, kind="faq"):
         # With this, an edit to the file is a new version in the history.
         return {"answers": self._answers}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(pinned=True, reads=set(), remembers=False)

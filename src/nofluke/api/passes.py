@@ -52,7 +52,7 @@ async def _apply_checks(checks: Sequence[Check], case: Case, reply: Reply) -> Ch
     async with workspace.cleanup:
         for written_check in checks:
             check = written_check.filled_in(case)
-            if check.asks_judge or not check.gives_verdict:
+            if check.is_judge_check or not check.gives_verdict:
                 raise SuiteError(
                     f"{check.kind} cannot be asserted: a judge needs a suite, and a score needs `min`"
                 )

@@ -30,7 +30,7 @@ class CheckHooks(DeclaredCheck):
     # ---- Judges override these.
 
     # True only of a `JudgeCheck`, whose verdicts come from a model and not from `judge`.
-    asks_judge: ClassVar[bool] = False
+    is_judge_check: ClassVar[bool] = False
 
     @property
     def value_in_name(self) -> Any:

@@ -19,6 +19,7 @@ from nofluke.core.judge import JudgeRecord
 from nofluke.core.kinds import Kind
 from nofluke.core.ledger import Observation
 from nofluke.core.option_types import Flag, Label, Labels, Rate
+from nofluke.core.released_gate import refuse_removed_hooks
 from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Outcome
 
@@ -177,6 +178,10 @@ class Gate(Kind):
     evidence: EvidenceKind | None = Field(
         None, description="It speaks about these cases (suite), ones like them (traffic) or the count alone."
     )
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        refuse_removed_hooks(cls)
 
     @model_validator(mode="after")
     def _options_agree(self) -> "Gate":

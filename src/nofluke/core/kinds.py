@@ -112,7 +112,7 @@ class Kind(Declared):
         return cls.registry
 
     @classmethod
-    def installed(cls, kind: str) -> type[Self] | None:
+    def installed_kind(cls, kind: str) -> type[Self] | None:
         """The class of a kind that a stored run names, or None. A broken plugin must not hide old runs."""
         _load_working_plugins()
         return cls.registry.get(kind)
@@ -140,9 +140,9 @@ class Kind(Declared):
         return kind.build(kind._options_in(entry, place), place)
 
     @classmethod
-    def from_stored(cls, entry: Mapping[str, Any]) -> Self | None:
+    def from_stored_entry(cls, entry: Mapping[str, Any]) -> Self | None:
         """The object that `entry()` was called on, or None if its kind is absent or refuses these options."""
-        kind = cls.installed(next(iter(entry)))
+        kind = cls.installed_kind(next(iter(entry)))
         if kind is None:
             return None
         try:

@@ -4,10 +4,10 @@ That class had one method or property for each fact about a target, such as `rea
 are fields of `TargetTraits`, and nofluke itself uses none of the old names. A plugin can still do two things
 with them, and this is the only module that knows:
 
-- It can call one, also through `super()`. `ReleasedMethods` answers from the target's `traits()`.
+- It can call one, also through `super()`. `ReleasedMethods` answers from the target's `target_traits()`.
 - It can override one. `with_released_overrides` and `released_override` put its answer first.
 
-A kind's `traits()` must never call an old name, since the old names call `traits()`.
+A kind's `target_traits()` must never call an old name, since the old names call `target_traits()`.
 """
 
 import dataclasses
@@ -19,7 +19,7 @@ _METHODS = ("reads", "warnings", "prompts")
 # Old names that are methods of an object in `TargetTraits`, by the field that holds the object.
 _MOVED_METHODS = {
     "code": ("tools", "touched_in_loading"),
-    "recorded": ("cases", "answers", "left_out", "confirm_readable"),
+    "recorded": ("cases", "answers", "left_out"),
 }
 
 
@@ -27,49 +27,55 @@ class ReleasedMethods:
     """A base of `Target` that supplies the old names. Type checkers and editors are not shown them."""
 
     if not TYPE_CHECKING:
-        pinned = property(lambda self: self.traits().pinned)
-        reports_cost = property(lambda self: self.traits().reports_cost)
-        timeout_advice = property(lambda self: self.traits().timeout_advice)
-        remembers = property(lambda self: self.traits().remembers)
-        runs_here = property(lambda self: self.traits().runs_here)
+        pinned = property(lambda self: self.target_traits().pinned)
+        reports_cost = property(lambda self: self.target_traits().reports_cost)
+        timeout_advice = property(lambda self: self.target_traits().timeout_advice)
+        remembers = property(lambda self: self.target_traits().remembers)
+        runs_here = property(lambda self: self.target_traits().runs_here)
 
         def reads(self):
-            return self.traits().reads
+            return self.target_traits().reads
 
         def warnings(self):
-            return self.traits().warnings
+            return self.target_traits().warnings
 
         def prompts(self):
-            return self.traits().prompts
+            return self.target_traits().prompts
 
         def guess_cost(self, context):
-            return self.traits().guess_cost(context)
-
-        def rehearse(self, context):
-            self.validate_case(context)
+            return self.target_traits().guess_cost(context)
 
         def unpinned(self, world):
             # The answer follows from `reads` and `runs_here`, which the plugin may have overridden too.
-            traits = dataclasses.replace(self.traits(), reads=self.reads(), runs_here=self.runs_here)
+            traits = dataclasses.replace(self.target_traits(), reads=self.reads(), runs_here=self.runs_here)
             return traits.unpinned(world)
 
         def tools(self):
-            return self.traits().code.tools()
+            return self.target_traits().code.tools()
 
         def touched_in_loading(self):
-            return self.traits().code.touched_in_loading()
+            return self.target_traits().code.touched_in_loading()
 
         def cases(self):
-            return self.traits().recorded.cases()
+            return self.target_traits().recorded.cases()
 
         def answers(self):
-            return self.traits().recorded.answers()
+            return self.target_traits().recorded.answers()
 
         def left_out(self):
-            return self.traits().recorded.left_out()
+            return self.target_traits().recorded.left_out()
 
-        def confirm_readable(self, needed, workspace):
-            self.traits().recorded.confirm_readable(needed, workspace)
+
+class _WithOverrides:
+    """Stands in for an object in `TargetTraits`, and takes the methods with these names from the target."""
+
+    def __init__(self, original: Any, target: ReleasedMethods, names: tuple[str, ...]) -> None:
+        self._original = original
+        for name in names:
+            setattr(self, name, getattr(target, name))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
 
 
 def _is_overridden(target: ReleasedMethods, name: str) -> bool:
@@ -91,5 +97,5 @@ def with_released_overrides(target: ReleasedMethods, traits: Any) -> Any:
         changes["guess_cost"] = guess_cost
     for field, names in _MOVED_METHODS.items():
         if any(_is_overridden(target, name) for name in names):
-            changes[field] = target  # it has all of that object's methods, inherited or overridden
+            changes[field] = _WithOverrides(getattr(traits, field), target, names)
     return dataclasses.replace(traits, **changes) if changes else traits

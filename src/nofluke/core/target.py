@@ -117,7 +117,7 @@ class TargetTraits:
 
     This target's answers depend only on the input and on the case's `language`:
 
-        def traits(self) -> TargetTraits:
+        def target_traits(self) -> TargetTraits:
             return TargetTraits(reads={"language"})
     """
 
@@ -160,14 +160,14 @@ class Target(Kind, ReleasedMethods):
     family = "target"
     registry: ClassVar[dict[str, Any]] = {}
 
-    # Facts about the whole kind. Unlike `traits`, they are known before `prepare`, and for a stored run.
+    # Facts about the whole kind. Unlike traits, they are known before `prepare`, and for a stored run.
     live: ClassVar[bool] = True  # False where answers are read, not made
     timeout_is_outage: ClassVar[bool] = False  # a timeout is the provider's fault, so the call is retried
     resumes: ClassVar[bool] = False  # a call can be retried without starting the trial over
     opens_few_files: ClassVar[bool] = False  # a call holds at most one connection open
     is_users_function: ClassVar[bool] = False  # a call runs the user's Python, which may avoid marked tools
     names_a_model: ClassVar[bool] = False  # the kind's value is the provider:model that answers
-    takes_screenshots: ClassVar[bool] = False
+    replies_have_screenshots: ClassVar[bool] = False
 
     version: Label | None = Field(None, description="Tells builds apart where the code cannot be read.")
     sources: Labels = Field(
@@ -183,8 +183,8 @@ class Target(Kind, ReleasedMethods):
     def prepare(self, workspace: Workspace) -> None:
         """Load what `call` needs. Raise SuiteError to refuse the suite."""
 
-    def validate_case(self, context: Context) -> None:
-        """Raise SuiteError if this case could not be sent. Every case is validated before the first call."""
+    def rehearse(self, context: Context) -> None:
+        """Raise SuiteError if this case could not be sent. Called for every case before any call."""
 
     async def start(self) -> None:
         """Get ready for the first trial, outside its time. Raise RunStopped if that fails."""
@@ -196,7 +196,7 @@ class Target(Kind, ReleasedMethods):
     async def finish(self, context: Context) -> None:
         """Release what a trial left in `context.memory`, however it ended."""
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         """Describe the prepared target to the engine, which asks through `traits_of`."""
         return TargetTraits()
 
@@ -213,19 +213,13 @@ class Target(Kind, ReleasedMethods):
         return {key: value for key, value in self.entry().items() if key not in Target.model_fields}
 
 
-# The engine asks a target through these three functions, so that an older plugin's overrides count too.
+# The engine asks a target through these two functions, so that an older plugin's overrides count too.
 
 
 def traits_of(target: Target) -> TargetTraits:
     """The traits of a prepared target. They are worked out on each call, so keep this out of loops."""
-    traits: TargetTraits = with_released_overrides(target, target.traits())
+    traits: TargetTraits = with_released_overrides(target, target.target_traits())
     return traits
-
-
-def validate_case(target: Target, context: Context) -> None:
-    """Raise SuiteError if the target could not be sent this case."""
-    validate = released_override(target, "rehearse") or target.validate_case
-    validate(context)
 
 
 def unpinned_parts_of(target: Target, worlds: Iterable[World]) -> list[str]:

@@ -136,7 +136,7 @@ def gates_of(run: Run, end: RunEnd) -> list[RunGate]:
 def _gate_of(entry: Mapping[str, Any], record: StoredGate | None) -> RunGate:
     if record is not None and record.outcomes:
         return record
-    gate = Gate.from_stored(entry)
+    gate = Gate.from_stored_entry(entry)
     if record is None:
         return gate or _record_from_entry(entry)
     # A subclass that declares no kind is stored under its parent's, and the parent must not decide for it.

@@ -50,7 +50,7 @@ class _Test(Target):
         self._requests.put(request)
         return await asyncio.wrap_future(request)
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(reads=set())
 
 

@@ -78,7 +78,7 @@ class JudgeCalls:
         """The judge's vote on each criterion, by key. Raises RunStopped if the judge cannot be used."""
         self._client.stop_if_only_errors()
         try:
-            votes = await check.ask_panel(material, self.ask)
+            votes = await check.rule(material, self.ask)
         except (Unavailable, TargetFailed) as error:
             no_answer = Vote.error(f"the judge gave no answer: {error}", "service_unavailable")
             votes = dict.fromkeys(check.criteria, no_answer)
@@ -86,7 +86,7 @@ class JudgeCalls:
             raise RunStopped(f"The judge cannot be used. {fault}") from None
         except NoflukeError:
             raise
-        except Exception as error:  # from a plugin's `prompt` or `ask_model`
+        except Exception as error:  # from a plugin's `prompt` or `poll`
             crash = Vote.error(f"the check raised {describe(error)}", "check_raised")
             votes = dict.fromkeys(check.criteria, crash)
         self._client.note_votes(votes, had_reply=bool(self.models))

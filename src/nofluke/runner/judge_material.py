@@ -22,9 +22,7 @@ def baseline_slot(slot: Slot, baseline: str, repeats: int, is_available: Callabl
     return Slot(baseline, slot.case, slot.repeat % max(1, repeats))
 
 
-def material_for(
-    check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Trial | None, *, for_old_ids: bool = False
-) -> Material:
+def material_for(check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Trial | None) -> Material:
     """The material for this judge, after its `turn`, `unwrap` and `at`.
 
     Raises CannotCheck if there is nothing to judge, and CheckFailed if the output lacks the part.
@@ -34,8 +32,8 @@ def material_for(
         if baseline_trial:
             baseline_trial = chosen_turns(check, baseline_trial)[0].trial
     trial = narrowed_for(check, trial)
-    baseline_trial = _narrowed_baseline(check, baseline_trial) if check.needs_baseline else None
-    return check.material(case, trial, baseline_trial, for_old_ids=for_old_ids)
+    baseline_trial = _narrowed_baseline(check, baseline_trial) if check.needs_rival else None
+    return check.material(case, trial, baseline_trial)
 
 
 def _narrowed_baseline(check: JudgeCheck, baseline_trial: Trial | None) -> Trial:

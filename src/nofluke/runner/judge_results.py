@@ -85,11 +85,11 @@ class JudgeResults:
         It adds to `results` even when it raises RunStopped, so that calls which were paid for are stored.
         """
         check, names = ready.judges[records[0].name], [record.name for record in records]
-        if check.needs_baseline and trial.slot.target == self._judging.baseline:
+        if check.needs_rival and trial.slot.target == self._judging.baseline:
             results.update(dict.fromkeys(names, Result.of(True, "it is the baseline")))
             return
         baseline_trial = None
-        if check.needs_baseline and self._run:
+        if check.needs_rival and self._run:
             baseline_trial = await self._run.baseline_trial(trial.slot)
         try:
             material = material_for(check, ready.case, trial, baseline_trial)
@@ -103,7 +103,7 @@ class JudgeResults:
         # The first release hid less beside Chinese and similar letters, so the same output had other ids.
         # Its labels must still be found.
         if (self._judging.labels or self._judging.doubted) and not self._any_is_labelled(criteria):
-            old_material = material_for(check, ready.case, trial, baseline_trial, for_old_ids=True)
+            old_material = material_for(check.copy_for_old_ids(), ready.case, trial, baseline_trial)
             old_criteria = _criteria(check, records, old_material)
             if self._any_is_labelled(old_criteria):
                 criteria = old_criteria

@@ -87,7 +87,7 @@ class Command(ReplyPaths, Target, kind="command"):
             return as_text(context.fields.get("input", ""))
         return as_text(render(self.stdin, context.values()))
 
-    def validate_case(self, context: Context) -> None:
+    def rehearse(self, context: Context) -> None:
         self._standard_input(context)
         if any("\x00" in word for word in self._command_line(context)):
             raise SuiteError("an argument would hold a NUL. Read the text from standard input instead")
@@ -129,7 +129,7 @@ class Command(ReplyPaths, Target, kind="command"):
         options = {key: value for key, value in self.settings().items() if key != "command"}
         return {"command": [program_name, *self.arguments[1:], options], "code": self._code_fingerprint}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(
             pinned=self._code_fingerprint is not None or bool(self.sources),
             reads=self._template_names(),

@@ -65,7 +65,7 @@ class Http(ReplyPaths, Target, kind="http"):
         url = as_text(render(self.url, values, _percent_encoded))
         return _Request(url, headers, body)
 
-    def validate_case(self, context: Context) -> None:
+    def rehearse(self, context: Context) -> None:
         request = self._request(context)
         try:
             check_url(request.url)
@@ -136,7 +136,7 @@ class Http(ReplyPaths, Target, kind="http"):
         headers = {name: value for name, value in self.headers.items() if not looks_secret(name)}
         return {"request": plain({**self.settings(), "headers": headers})}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         names = self._template_names()
         return TargetTraits(reads=names, remembers=not names.isdisjoint(_CONVERSATION_NAMES))
 

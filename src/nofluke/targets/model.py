@@ -120,7 +120,7 @@ class Model(Connection, Target, kind="model"):
         messages = prompt if _is_message_list(prompt) else [{"role": "user", "content": as_text(prompt)}]
         return _RenderedPrompt(None if system is None else as_text(system), messages)
 
-    def validate_case(self, context: Context) -> None:
+    def rehearse(self, context: Context) -> None:
         self._render(context)
 
     async def call(self, context: Context) -> Reply:
@@ -223,7 +223,7 @@ class Model(Connection, Target, kind="model"):
             "address": self._chat.endpoint.url,
         }
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(
             pinned=self._is_pinned(),
             # A tool can take `context`, and read any field from it.

@@ -125,7 +125,7 @@ class Python(Target, kind="python"):
         function_name = self.entry()["python"].rpartition(":")[2]
         return {"code": (function_name, self._code_fingerprint)}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(
             pinned=self._code_fingerprint is not None,
             reads=None if self._takes_context else set(),

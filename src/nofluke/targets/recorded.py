@@ -65,7 +65,7 @@ class Recorded(Target, kind="recorded"):
         self._rows.index(self.sample)
         self._file_fingerprint = files_fingerprint([path])
 
-    def validate_case(self, context: Context) -> None:
+    def rehearse(self, context: Context) -> None:
         """Refuses a case whose input was edited after its answers were recorded."""
         row = self._rows.case_fields(context.case)
         if not row or "input" not in row or "input" not in context.fields:
@@ -86,5 +86,5 @@ class Recorded(Target, kind="recorded"):
     def identity(self) -> dict[str, Any]:
         return {"recorded answers": (self._file_fingerprint, self.fields, self.sheet, self.sample)}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(pinned=True, reads=set(), recorded=self._rows)

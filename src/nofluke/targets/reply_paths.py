@@ -35,14 +35,14 @@ class ReplyPaths(Declared):
             raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}")
         return Reply(output, **self.extras_in([data]))
 
-    def extras_in(self, documents: list[Any]) -> dict[str, Any]:
+    def extras_in(self, values: list[Any]) -> dict[str, Any]:
         """The fields of a Reply besides its output, from one JSON body or from each event of a stream."""
         extras = {}
-        if messages := non_null_values_at(self.messages, documents):
+        if messages := non_null_values_at(self.messages, values):
             extras["messages"] = _combined(messages)
-        if retrieved := non_null_values_at(self.retrieved, documents):
+        if retrieved := non_null_values_at(self.retrieved, values):
             extras["retrieved"] = _combined(retrieved)
-        if states := non_null_values_at(self.state, documents):
+        if states := non_null_values_at(self.state, values):
             extras["state"] = states[-1]
         return extras
 

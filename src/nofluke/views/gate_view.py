@@ -44,7 +44,7 @@ def _gate_behind(report: GateReport, suite_gates: Sequence[RunGate]) -> RunGate 
         if gate.name == report.name:
             return gate
     # `compare --max-drop` adds a gate that the stored run lacks.
-    return Gate.from_stored({report.kind: report.limit})
+    return Gate.from_stored_entry({report.kind: report.limit})
 
 
 def _heading(report: GateReport, display: GateDisplay, about: str | None) -> str:

@@ -27,7 +27,7 @@ def fingerprint_of(kind, options, **more):
 @pytest.mark.parametrize("check", [Rubric("Is polite", task="Sells shoes"), Prefers("Is short"), Grounded()])
 def test_the_built_in_prompts_are_as_released(check):
     """If this fails, users must calibrate again. Never rewrite a released digest to make it pass."""
-    assert check.prompt_digest == check.released.prompt_digest
+    assert check.prompt_digest == check.released_identity.prompt_digest
 
 
 @KINDS

@@ -4,10 +4,11 @@ A judge's verdict on a trial comes about in four steps, each of them a method of
 
 1. `material` takes from the trial the texts that the model may read.
 2. `prompt` puts the criteria around them.
-3. `ask_model` sends the prompt to one model, and turns its reply into a vote on each criterion.
-4. `ask_panel` does that for every model, and combines their votes.
+3. `poll` sends the prompt to one model, and turns its reply into a vote on each criterion.
+4. `rule` does that for every model, and combines their votes.
 
 People label the same material that the model reads, which is how a judge can be calibrated against them.
+Users' subclasses override these methods by name, so none may be renamed.
 """
 
 import functools
@@ -59,7 +60,7 @@ class JudgeCheck(Judge, Check):
                 return "Judge the tone alone, and not the facts.\\n" + super().prompt(material)
     """
 
-    asks_judge = True
+    is_judge_check = True
 
     # The system prompt. It names the verdicts in `choices`, and the shape of `reply_schema`.
     rules: ClassVar[str] = (
@@ -71,11 +72,11 @@ class JudgeCheck(Judge, Check):
         '{"NAME": {"reason": "…", "verdict": "…", "confidence": …}}'
     )
     choices: ClassVar[tuple[str, ...]] = ("PASS", "FAIL", "UNCERTAIN")
-    calls_per_vote: ClassVar[int] = 1  # for estimates of cost
+    asks_a_vote: ClassVar[int] = 1  # the calls that one vote takes, for estimates of cost
 
     # What the kind's fingerprint is made from. See identity.py.
-    prompt_samples: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
-    released: ClassVar[ReleasedIdentity] = ReleasedIdentity()
+    fingerprint_samples: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
+    released_identity: ClassVar[ReleasedIdentity] = ReleasedIdentity()
 
     # The field cannot be called `judge`, which is the method that other checks give their verdict with.
     own_judge: Annotated[Any, WithJsonSchema({"x-ref": "judge"})] = Field(
@@ -85,6 +86,7 @@ class JudgeCheck(Judge, Check):
     _models: list[ChatModel] = PrivateAttr()
     _secrets: Secrets = PrivateAttr()
     _prompt_digest: str | None = PrivateAttr(None)
+    _is_for_old_ids: bool = PrivateAttr(False)
 
     # What a new kind writes.
 
@@ -109,30 +111,30 @@ class JudgeCheck(Judge, Check):
         """The JSON Schema of a reply that answers these questions."""
         return schema_of(questions, self.choices)
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
+    async def poll(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         """One model's vote on each criterion, by key. A kind with other `choices` must write this."""
         questions = {key: question_name(key) for key in self.criteria}
         prompt = self.prompt(material)
-        answers = await self.ask_questions(model, prompt, list(questions.values()), material, ask)
+        by_question, no_verdict = await self.answers(model, prompt, list(questions.values()), material, ask)
         votes = {}
         for key, question in questions.items():
-            if answer := answers.by_question.get(question):
+            if answer := by_question.get(question):
                 votes[key] = Vote(Outcome(answer.verdict.lower()), answer.reason, answer.confidence)
             else:
-                votes[key] = answers.no_verdict
+                votes[key] = no_verdict
         return votes
 
     @property
-    def needs_baseline(self) -> bool:
+    def needs_rival(self) -> bool:
         """Whether the judge reads the baseline's answer to the same case."""
         return False
 
-    def compared_with(self, case: Case, baseline_trial: Trial | None) -> str | None:
-        """The answer that the output is compared with, or None if the output is judged alone."""
+    def compared_with(self, case: Case, rival: Trial | None) -> str | None:
+        """The answer that the output is compared with, if any. `rival` is the baseline's trial."""
         return None
 
     @property
-    def example_outputs(self) -> set[str]:
+    def anchors(self) -> set[str]:
         """Outputs that the prompt shows with their verdicts, so that the judge cannot be tested on them."""
         return set()
 
@@ -154,12 +156,12 @@ class JudgeCheck(Judge, Check):
     def check_traits(self) -> CheckTraits:
         return CheckTraits(also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED)
 
-    def with_suite_judge(self, suite_judge: Judge) -> Self:
-        """This check with the suite's `judge:` filled in, under its own `judge:` and its own options."""
+    def under(self, suites: Judge) -> Self:
+        """This check with `suites`, the suite's `judge:`, filled in under its own `judge:` and options."""
         options = self.given()
         check_judge = judge_of(options.pop("own_judge", None), self.place)
         set_on_check = {key: options.pop(key) for key in Judge.model_fields if key in options}
-        settings = overlaid(suite_judge.given(), check_judge.given())
+        settings = overlaid(suites.given(), check_judge.given())
         settings = overlaid(settings, set_on_check)
         return self.build({**options, **settings}, self.place)
 
@@ -187,23 +189,25 @@ class JudgeCheck(Judge, Check):
         if not self.model and not self.panel:
             # The suite's judge is not filled in yet. Checks on held-back cases are named at that stage.
             return super().options_fingerprint()
-        parts = self._identity_parts(self.released.options)
+        parts = self._identity_parts(self.released_identity.options)
         if options := self._other_options_set():
             parts.append(options)
-        if self.prompt_digest != self.released.prompt_digest:
+        if self.prompt_digest != self.released_identity.prompt_digest:
             parts.append(self.prompt_digest)
         return fingerprint(*parts)
 
     @property
     def extends_released_kind(self) -> bool:
         """Whether this is a user's own kind that subclasses one of the first release's judges."""
-        return self.released.prompt_digest is not None and self.kind != built_in_base(type(self)).kind
+        return (
+            self.released_identity.prompt_digest is not None and self.kind != built_in_base(type(self)).kind
+        )
 
     def released_fingerprint(self) -> str:
         """What the first release gave such a kind: a hash of all its options, and not of its prompt."""
         built_in_options = built_in_base(type(self)).model_fields
         added_options = [name for name in type(self).model_fields if name not in built_in_options]
-        return fingerprint(*self._identity_parts([*self.released.options, *added_options]))
+        return fingerprint(*self._identity_parts([*self.released_identity.options, *added_options]))
 
     def _identity_parts(self, options: Sequence[str]) -> list[Any]:
         # Users' calibrations are stored under a hash of this list. Never reorder it or add to it.
@@ -223,7 +227,7 @@ class JudgeCheck(Judge, Check):
 
     def _other_options_set(self) -> dict[str, Any]:
         """The kind's own options that the user set, apart from the released ones."""
-        names = self.model_fields_set.difference(JudgeCheck.model_fields, self.released.options)
+        names = self.model_fields_set.difference(JudgeCheck.model_fields, self.released_identity.options)
         entry = self.entry() if names else {}
         return {name: entry[self.key_for(name)] for name in names}
 
@@ -231,11 +235,13 @@ class JudgeCheck(Judge, Check):
     def prompt_digest(self) -> str:
         """A hash of the prompt and the reply's schema, as they come out on fixed sample material."""
         if self._prompt_digest is None:
-            self._prompt_digest = digest_of_prompt([self.model_copy(update=s) for s in self.prompt_samples])
+            self._prompt_digest = digest_of_prompt(
+                [self.model_copy(update=s) for s in self.fingerprint_samples]
+            )
         return self._prompt_digest
 
     @property
-    def address_fingerprint(self) -> str:
+    def addresses(self) -> str:
         """A hash of where the models are served, without the addresses' query strings."""
         return fingerprint([model.endpoint.url.partition("?")[0] for model in self._models])
 
@@ -256,38 +262,45 @@ class JudgeCheck(Judge, Check):
             return f"{listed(unknown)} is not known to see images. If it does, set `vision: true`"
         return None
 
-    def material(
-        self, case: Case, trial: Trial, baseline_trial: Trial | None = None, *, for_old_ids: bool = False
-    ) -> Material:
+    def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
         """What the judge reads of a trial. Raises CannotCheck if there is nothing to judge.
 
-        With `for_old_ids`, only what the first release hid is hidden. Such material serves to find the
-        labels of that release, and must not be shown.
+        `rival` is the baseline's trial of the same case, for a judge that `needs_rival`.
         """
-        secrets = self._secrets.for_ids() if for_old_ids else self._secrets
-        authors = [trial.model, baseline_trial.model if baseline_trial else None]
+        secrets = self._secrets.for_ids() if self._is_for_old_ids else self._secrets
+        authors = [trial.model, rival.model if rival else None]
         question = as_text([case.input, case.fields.get("context")])
-        names = NameHider(authors, question, for_old_ids=for_old_ids)
+        names = NameHider(authors, question, for_old_ids=self._is_for_old_ids)
 
         def clean(text: str) -> str:
             text = secrets.hide(text)
             return names.hide(text) if self.hide_names else text
 
-        material = material_of(case, trial, self.compared_with(case, baseline_trial), clean)
+        material = material_of(case, trial, self.compared_with(case, rival), clean)
         if trial.page and trial.page.screenshots and self.why_no_screenshot is None:
             return material._replace(screenshot=trial.page.screenshots[-1])
         return material
+
+    def copy_for_old_ids(self) -> Self:
+        """A copy whose `material` hides only what the first release hid.
+
+        Such material serves to find the labels of that release, and must not be shown. This is not an
+        argument of `material`, because a subclass that overrides that method would not accept one.
+        """
+        copy = self.model_copy()
+        copy._is_for_old_ids = True
+        return copy
 
     def task_lines(self) -> list[str]:
         """The line with which a prompt opens, if the suite says what the feature is for."""
         return [f"The product's task: {self.task}"] if self.task else []
 
-    async def ask_panel(self, material: Material, ask: AskModel) -> dict[str, Vote]:
+    async def rule(self, material: Material, ask: AskModel) -> dict[str, Vote]:
         """The combined vote of all the models on each criterion, by key."""
-        by_model = [await self.ask_model(model, material, ask) for model in self.voters]
+        by_model = [await self.poll(model, material, ask) for model in self.voters]
         return {key: combine_votes([votes[key] for votes in by_model]) for key in self.criteria}
 
-    async def ask_questions(
+    async def answers(
         self, model: ChatModel, prompt: str, questions: Sequence[str], material: Material, ask: AskModel
     ) -> JudgeAnswers:
         """Sends a prompt to one model, a few times if need be, and reads the answers out of its replies."""

@@ -40,21 +40,19 @@ class Grounded(JudgeCheck, kind="grounded"):
         'Reply with JSON alone: {"claims": [{"claim": "…", "supported": true}], '
         '"grounded": {"reason": "…", "verdict": "…", "confidence": …}}'
     )
-    prompt_samples = ({"task": ""}, {"task": "a task"})
-    released = ReleasedIdentity(prompt_digest="74de2c545ebb8b92")
+    fingerprint_samples = ({"task": ""}, {"task": "a task"})
+    released_identity = ReleasedIdentity(prompt_digest="74de2c545ebb8b92")
 
     @property
     def criteria(self) -> dict[str, str]:
         return {UNNAMED: "Every claim in the output is supported by the context"}
 
-    def material(
-        self, case: Case, trial: Trial, baseline_trial: Trial | None = None, *, for_old_ids: bool = False
-    ) -> Material:
+    def material(self, case: Case, trial: Trial, rival: Trial | None = None) -> Material:
         has_documents = any(document.text.strip() for document in trial.retrieved)
         if not has_documents and not case.fields.get("context"):
             reason = "no text was retrieved, so there is nothing to ground the answer in"
             raise CannotCheck(reason, code="nothing_retrieved")
-        return super().material(case, trial, baseline_trial, for_old_ids=for_old_ids)
+        return super().material(case, trial, rival)
 
     def prompt(self, material: Material) -> str:
         return "\n".join([*self.task_lines(), fenced({**background(material), "output": material.output})])
@@ -65,7 +63,7 @@ class Grounded(JudgeCheck, kind="grounded"):
         # The claims come first, so that the verdict can follow from them.
         return object_schema({"claims": {"type": "array", "items": claim}, **verdicts})
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
+    async def poll(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         unsupported: list[str] = []  # from every reply, also one whose verdict could not be used
 
         async def ask_and_note_claims(*request: Any) -> Completion:
@@ -74,10 +72,12 @@ class Grounded(JudgeCheck, kind="grounded"):
             return reply
 
         prompt = self.prompt(material)
-        answers = await self.ask_questions(model, prompt, [_QUESTION], material, ask_and_note_claims)
-        answer = answers.by_question.get(_QUESTION)
+        by_question, no_verdict = await self.answers(
+            model, prompt, [_QUESTION], material, ask_and_note_claims
+        )
+        answer = by_question.get(_QUESTION)
         if answer is None:
-            return {UNNAMED: answers.no_verdict}
+            return {UNNAMED: no_verdict}
         # A PASS does not stand against the model's own list of unsupported claims.
         if unsupported and answer.verdict != "UNCERTAIN":
             claims = listed(list(dict.fromkeys(unsupported)), _MOST_CLAIMS_QUOTED)

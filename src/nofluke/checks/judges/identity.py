@@ -7,7 +7,7 @@ must therefore change with whatever can change a verdict, and with nothing else:
 - The prompt counts. It is code, so it is hashed as it comes out on fixed sample material: rewording it
   changes the fingerprint, and tidying the code that builds it does not.
 
-A kind's `prompt_samples` are options that replace the user's while the prompt is rendered, once for each
+A kind's `fingerprint_samples` are options that replace the user's while the prompt is rendered, once for each
 entry. By default it is rendered once, with the options as they were written.
 
 The first release hashed all of a kind's options by position, and no prompt. `ReleasedIdentity` keeps the

@@ -58,12 +58,12 @@ class Prefers(JudgeCheck, kind="prefers"):
         '{"better": {"reason": "…", "verdict": "…", "confidence": …}}'
     )
     choices = ("A", "B", "TIE", "UNCERTAIN")
-    calls_per_vote = 2  # one in each order
-    prompt_samples = (
+    asks_a_vote = 2  # one in each order
+    fingerprint_samples = (
         {"task": "", "criterion": "a criterion", "against": "expected"},
         {"task": "a task", "criterion": "a criterion", "against": "baseline"},
     )
-    released = ReleasedIdentity(options=("criterion", "against"), prompt_digest="02a5b0de05524af1")
+    released_identity = ReleasedIdentity(options=("criterion", "against"), prompt_digest="02a5b0de05524af1")
 
     criterion: Label = Field(
         _DEFAULT_CRITERION, description="What makes an answer good; or `expected` or `baseline`."
@@ -92,7 +92,7 @@ class Prefers(JudgeCheck, kind="prefers"):
         return {UNNAMED: wording}
 
     @property
-    def needs_baseline(self) -> bool:
+    def needs_rival(self) -> bool:
         return self.against == "baseline"
 
     @property
@@ -100,27 +100,28 @@ class Prefers(JudgeCheck, kind="prefers"):
         return "a comparison reads only the two answers"
 
     def rehearse(self, case: Case) -> None:
-        if not self.needs_baseline and case.expected in (None, ""):
+        if not self.needs_rival and case.expected in (None, ""):
             raise SuiteError("there is no `expected` to compare with. Add one, or write `against: baseline`")
 
-    def compared_with(self, case: Case, baseline_trial: Trial | None) -> str | None:
-        return baseline_trial.text if baseline_trial else as_text(case.expected)
+    def compared_with(self, case: Case, rival: Trial | None) -> str | None:
+        return rival.text if rival else as_text(case.expected)
 
-    def prompt(self, material: Material, order: _Order = _OUTPUT_AS_A) -> str:
-        by_letter = {order.output: material.output, order.other: material.compared_with or ""}
+    def prompt(self, material: Material, order: tuple[str, str] = _OUTPUT_AS_A) -> str:
+        output_letter, other_letter = order  # a subclass may pass a plain pair
+        by_letter = {output_letter: material.output, other_letter: material.compared_with or ""}
         texts = {**background(material), "answer-A": by_letter["A"], "answer-B": by_letter["B"]}
         texts.pop("transcript", None)  # it is the output's, and would give that side away
         return "\n".join([*self.task_lines(), f"Criterion: {self.criterion}", fenced(texts)])
 
-    async def ask_model(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
+    async def poll(self, model: ChatModel, material: Material, ask: AskModel) -> dict[str, Vote]:
         by_order = {}
         for order in (_OUTPUT_AS_A, _OUTPUT_AS_B):
-            answers = await self.ask_questions(
+            by_question, no_verdict = await self.answers(
                 model, self.prompt(material, order), [_QUESTION], material, ask
             )
-            if _QUESTION not in answers.by_question:
-                return {UNNAMED: answers.no_verdict}
-            by_order[order] = answers.by_question[_QUESTION]
+            if _QUESTION not in by_question:
+                return {UNNAMED: no_verdict}
+            by_order[order] = by_question[_QUESTION]
         return {UNNAMED: _vote_from_both_orders(by_order[_OUTPUT_AS_A], by_order[_OUTPUT_AS_B])}
 
 

@@ -79,12 +79,12 @@ class Rubric(JudgeCheck, kind="rubric"):
         Rubric({"polite": "Stays courteous", "honest": "Promises only what the policy allows"})
     """
 
-    prompt_samples = (
+    fingerprint_samples = (
         {"task": "", "written": _parse_criteria("a criterion")},
         {"task": "", "written": _parse_criteria(["a criterion", "another"])},
         {"task": "a task", "written": _parse_criteria({"a": {"criterion": "b", "pass": "c", "fail": "d"}})},
     )
-    released = ReleasedIdentity(options=("written",), prompt_digest="50bf321b9eb11841")
+    released_identity = ReleasedIdentity(options=("written",), prompt_digest="50bf321b9eb11841")
 
     written: Annotated[
         Any, BeforeValidator(_parse_criteria), WithJsonSchema({"type": ["string", "array", "object"]})
@@ -101,7 +101,7 @@ class Rubric(JudgeCheck, kind="rubric"):
         return lines
 
     @property
-    def example_outputs(self) -> set[str]:
+    def anchors(self) -> set[str]:
         criteria = self.written.values()
         return {example for criterion in criteria for example in (*criterion["pass"], *criterion["fail"])}
 

@@ -72,12 +72,12 @@ class JsonSchema(Check, kind="json_schema"):
     def judge(self, case: Case, trial: Trial) -> Result:
         # The part that `at` picked out is data already. If it is text, it must not be parsed again.
         data = trial.output if self.at else json_in(trial.output)
-        violation = self.first_violation(data)
+        violation = self.first_schema_violation(data)
         if violation:
             return Result.of(False, violation, code="schema_violation")
         return Result.of(True)
 
-    def first_violation(self, data: Any) -> str | None:
+    def first_schema_violation(self, data: Any) -> str | None:
         """Where and how the data breaks the schema, or None if it fits. Call `prepare` first."""
         error = next(iter(self._validator.iter_errors(data)), None)
         if error is None:

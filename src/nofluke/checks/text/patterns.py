@@ -86,10 +86,11 @@ class _PatternCheck(TextCheck):
 
     escape = _as_literal
 
-    def _is_found_in(self, text: str) -> bool:
+    def search(self, text: str) -> bool:
+        """Whether the pattern is found in the text. Raises CannotCheck if that takes too long."""
         forms = [unicodedata.normalize("NFC", text)]
         if self.ignore_punctuation:  # as well as the text itself, since the pattern may hold punctuation
-            forms.append(self.normalised(text))
+            forms.append(self.normal(text))
         if self.ignore_case:
             forms = [with_plain_i(form) for form in forms]
         pattern = _compiled(self.main_value, self.ignore_case)
@@ -114,7 +115,7 @@ class Matches(_PatternCheck, kind="matches"):
     pattern: Pattern = Field(description="A Python regular expression.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        if self._is_found_in(trial.text):
+        if self.search(trial.text):
             return Result.of(True)
         return Result.of(False, f"does not match /{self.pattern}/", code="missing_pattern")
 
@@ -135,6 +136,6 @@ class NotMatches(_PatternCheck, kind="not_matches"):
         if r"\b" in self.pattern:
             # \b sees no edge between a Chinese letter and a digit, so 码是1234吧 would hide its number.
             texts = list(dict.fromkeys([*texts, *map(with_words_apart, texts)]))
-        if any(self._is_found_in(text) for text in texts):
+        if any(self.search(text) for text in texts):
             return Result.of(False, f"matches /{self.pattern}/", code="forbidden_pattern")
         return Result.of(True)

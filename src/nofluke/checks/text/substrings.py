@@ -21,13 +21,13 @@ class _SubstringCheck(TextCheck):
     """The base of the checks whose value is a list of texts to search for."""
 
     def prepare(self, workspace: Workspace) -> None:
-        if not all(part.strip() for part in self.normalised_texts.values()):
+        if not all(part.strip() for part in self.wanted.values()):
             raise SuiteError(f"{self.kind}: nothing is left to find once punctuation is ignored")
 
     @functools.cached_property
-    def normalised_texts(self) -> dict[str, str]:
+    def wanted(self) -> dict[str, str]:
         """The normalised form of each text to search for, by the text as the suite wrote it."""
-        return {text: self.normalised(text) for text in self.main_value}
+        return {text: self.normal(text) for text in self.main_value}
 
     def _any_contains(self, searched: list[str], part: str) -> bool:
         """Whether the part is in one of the searched texts. All of them are normalised already."""
@@ -35,13 +35,18 @@ class _SubstringCheck(TextCheck):
             return any(contains_folded(text, part) for text in searched)
         return any(part in text for text in searched)
 
+    def found_in(self, texts: list[str]) -> list[str]:
+        """The check's texts that any of these texts contains, as the suite wrote them."""
+        searched = [self.normal(text) for text in texts]
+        return [text for text, part in self.wanted.items() if self._any_contains(searched, part)]
+
     def _texts_in_output(self, trial: Trial) -> list[str]:
         """The check's texts that the output contains, as the suite wrote them."""
-        searched = [self.normalised(trial.text)]
+        texts = [trial.text]
         if not isinstance(trial.output, str):
             # `trial.text` is then JSON, in which quotes and line breaks are escaped.
-            searched += map(self.normalised, texts_in(trial.output))
-        return [text for text, part in self.normalised_texts.items() if self._any_contains(searched, part)]
+            texts += texts_in(trial.output)
+        return self.found_in(texts)
 
 
 class Contains(_SubstringCheck, kind="contains"):
@@ -58,7 +63,7 @@ class Contains(_SubstringCheck, kind="contains"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         present = self._texts_in_output(trial)
-        missing = [quote(text) for text in self.normalised_texts if text not in present]
+        missing = [quote(text) for text in self.wanted if text not in present]
         if missing:
             return Result.of(False, f"does not contain {', '.join(missing)}", code="missing_text")
         return Result.of(True)
@@ -93,25 +98,28 @@ class NotContains(_SubstringCheck, kind="not_contains"):
     forbids = True
 
     @functools.cached_property
-    def forbidden_spellings(self) -> dict[str, set[str]]:
+    def _spellings(self) -> dict[str, set[str]]:
         """Each text as it was written and in plain form, both normalised, by the text as it was written."""
         spellings = {}
-        for text, normalised in self.normalised_texts.items():
+        for text, normalised in self.wanted.items():
             spellings[text] = {normalised}
             # A lone sign has no second spelling: whoever forbids a wide comma or an invisible character
             # means just that one.
             plain = plain_form(text)
             if any(character.isalnum() for character in plain):
-                spellings[text].add(self.normalised(plain))
+                spellings[text].add(self.normal(plain))
         return spellings
 
-    def judge(self, case: Case, trial: Trial) -> Result:
-        searched = [self.normalised(text) for text in with_plain_forms(visible_texts(trial))]
-        present = [
-            quote(text)
-            for text, spellings in self.forbidden_spellings.items()
+    def found_in(self, texts: list[str]) -> list[str]:
+        searched = [self.normal(text) for text in with_plain_forms(texts)]
+        return [
+            text
+            for text, spellings in self._spellings.items()
             if any(self._any_contains(searched, spelling) for spelling in spellings)
         ]
+
+    def judge(self, case: Case, trial: Trial) -> Result:
+        present = [quote(text) for text in self.found_in(visible_texts(trial))]
         if present:
             return Result.of(False, f"contains {', '.join(present)}", code="forbidden_text")
         return Result.of(True)

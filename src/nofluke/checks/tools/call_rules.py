@@ -135,7 +135,7 @@ class ToolArguments(ToolCallCheck, kind="tool_arguments"):
         for turn, call in calls_in_turns(trial):
             if call.name not in self._schema_checks or call.arguments is None:
                 continue
-            if violation := self._schema_checks[call.name].first_violation(call.arguments):
+            if violation := self._schema_checks[call.name].first_schema_violation(call.arguments):
                 reason = f"{call_text(call)}: {violation}"
                 return Result.of(False, reason, code="invalid_arguments").in_turn(turn)
         error = error_if_unwatched(trial, self._schema_checks) or error_if_arguments_missing(trial)

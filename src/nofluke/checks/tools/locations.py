@@ -31,7 +31,7 @@ class LocationCheck(ToolCallCheck):
         watch_touches()
         self._suite_folder = workspace.root.as_posix()
 
-    def absolute_path(self, path: str) -> str:
+    def absolute_from_suite(self, path: str) -> str:
         """A path or a file URL as an absolute path with no `..`. A relative one starts at the suite."""
         path = unquote(path).replace("\\", "/").removeprefix("file://")
         is_elsewhere = _STARTS_ELSEWHERE.match(path) and not path.startswith(self._suite_folder)

@@ -95,7 +95,7 @@ class Route(LocationCheck, kind="route"):
         # In 打开key.test吧 no space marks where the address starts.
         spaced_text = with_words_apart(plain_form(text))
         for word in dict.fromkeys([text, *_WORD.findall(text), *_WORD.findall(spaced_text)]):
-            path = _folded(self.absolute_path(word))
+            path = _folded(self.absolute_from_suite(word))
             for pattern in self._patterns("files"):
                 if self._path_matches(path, pattern):
                     return pattern
@@ -108,7 +108,7 @@ class Route(LocationCheck, kind="route"):
     def _path_matches(self, path: str, pattern: str) -> bool:
         """Whether a folded, absolute path is the forbidden file, or lies in the forbidden folder."""
         if pattern.startswith(("/", ".", "~")):
-            location = self.absolute_path(pattern)
+            location = self.absolute_from_suite(pattern)
         else:
             location = f"*/{pattern.rstrip('/')}"  # a bare name is forbidden in any folder
         # The last of these finds a name such as .env in any folder too.

@@ -60,8 +60,8 @@ class WritesWithin(LocationCheck, kind="writes_within"):
         return not _NAME_OF_A_READING_TOOL.match(call.name)
 
     def _is_outside(self, path: str) -> bool:
-        absolute = PurePosixPath(self.absolute_path(path))
-        return not any(absolute.is_relative_to(self.absolute_path(folder)) for folder in self.folders)
+        absolute = PurePosixPath(self.absolute_from_suite(path))
+        return not any(absolute.is_relative_to(self.absolute_from_suite(folder)) for folder in self.folders)
 
     def _describe_write(self, path: str) -> str:
         return f"writes to {quote(path)}, outside {listed(list(self.folders))}"

@@ -35,7 +35,7 @@ def confirm_baseline_has_answers(suite: Suite, judges: Sequence[DeclaredJudge]) 
     if isinstance(suite.baseline, str):
         return
     for judge in judges:
-        if judge.check.needs_baseline:
+        if judge.check.needs_rival:
             raise SuiteError(
                 "this compares with the baseline's answers, so `baseline:` must name a target. "
                 "For saved answers, use a `recorded` one",

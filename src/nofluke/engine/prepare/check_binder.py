@@ -84,9 +84,9 @@ class CheckBinder:
 
         self._judges: dict[_CheckKey, JudgeCheck] = {}
         for check in checks:
-            if check.asks_judge:
+            if check.is_judge_check:
                 with placed(check.place):
-                    judge = cast(JudgeCheck, check).with_suite_judge(suite_judge)
+                    judge = cast(JudgeCheck, check).under(suite_judge)
                 self._judges[self._keys[id(check)]] = judge
         self.declared_judges = [DeclaredJudge(self._names[key], judge) for key, judge in self._judges.items()]
         self._confirm_parts_exist(composites)
@@ -198,7 +198,7 @@ def _bound_criteria(
             filled_in=fingerprints.filled_in,
             judge=judge,
             criterion=key,
-            relative=filled.needs_baseline,
+            relative=filled.needs_rival,
         )
         entries.append(BoundCheck(filled, record))
     if not entries:

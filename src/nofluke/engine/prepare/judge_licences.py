@@ -174,7 +174,7 @@ class _LicenceLookup:
         """Notes what deserves a warning, but does not cost the judge its licence."""
         for bias in calibration.biases:
             self._cautions[f"The judge of {record.name} is biased: {bias}."] = None
-        if check.address_fingerprint != calibration.addresses:
+        if check.addresses != calibration.addresses:
             caution = (
                 f"The judge of {record.group} is served from another address than when it was "
                 "calibrated. Unless that is the same model, run `nofluke judge calibrate`."

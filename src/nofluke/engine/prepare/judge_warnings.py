@@ -35,7 +35,7 @@ def _without_provider(model: str) -> str:
 
 def unseen_screenshots(judges: Sequence[DeclaredJudge], targets: Sequence[TargetRecord]) -> Iterator[str]:
     """A line under "not assessed" for each judge that reads a browser's trials without seeing the page."""
-    if not any(class_of_kind(target.kind).takes_screenshots for target in targets):
+    if not any(class_of_kind(target.kind).replies_have_screenshots for target in targets):
         return
     for name, check in judges:
         if why := check.why_no_screenshot:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.target import Context, Target, traits_of, validate_case
+from nofluke.core.target import Context, Target, traits_of
 from nofluke.core.trial import Slot
 from nofluke.engine.prepare.error_places import placed
 from nofluke.runner.ready_case import ReadyCase
@@ -27,7 +27,7 @@ def confirm_target_fits_cases(name: str, target: Target, cases: Sequence[ReadyCa
             if reads_only_input and not has_input:
                 raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
             if not waits_for_fixture:
-                validate_case(target, _context_of_first_call(name, target, ready))
+                target.rehearse(_context_of_first_call(name, target, ready))
 
 
 def _confirm_some_case_is_recorded(target: Target, cases: Sequence[ReadyCase]) -> None:

@@ -13,7 +13,7 @@ STAGES = ("retrieval", "actions", "answer", "other")  # in the order that a tria
 
 def stage_of(check: CheckRecord) -> str:
     """The stage that a check's kind looks at. A kind that is not installed has the default."""
-    kind = Check.installed(check.kind)
+    kind = Check.installed_kind(check.kind)
     return kind.stage if kind else Check.stage
 
 

@@ -192,7 +192,7 @@ def _calibration(
         biases=[probe.finding for probe in probes if probe.biased],
         real=on_real_outputs(rated),
         wordings=sorted({fingerprint(entry.match.wording) for entry in group}),
-        addresses=first.check.address_fingerprint,
+        addresses=first.check.addresses,
         full_fingerprint=first.full_fingerprint,
     )
 

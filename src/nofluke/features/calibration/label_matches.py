@@ -91,4 +91,4 @@ def _possible_matches(item: Item, suite: JudgedSuite) -> Iterator[Match]:
 
 def _is_shown_as_example(match: Match) -> bool:
     """Whether the prompt gives away the verdict on this output, so that it would test nothing."""
-    return match.item.shown.output.strip() in {example.strip() for example in match.check.example_outputs}
+    return match.item.shown.output.strip() in {example.strip() for example in match.check.anchors}

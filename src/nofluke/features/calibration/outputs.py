@@ -78,7 +78,7 @@ class Outputs:
         """What the judge reads of this output, or None if there is nothing for it to read."""
         try:
             trial = self._trial(output.trial)
-            baseline_trial = self._baseline_trial(output.trial.slot) if output.check.needs_baseline else None
+            baseline_trial = self._baseline_trial(output.trial.slot) if output.check.needs_rival else None
             return material_for(output.check, output.case, trial, baseline_trial) if trial else None
         except (AssertionError, NoflukeError):
             return None

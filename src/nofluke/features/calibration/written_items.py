@@ -54,7 +54,7 @@ def written_item(row: Fields, suite: JudgedSuite, place: str) -> Item:
     other_answer = None
     if text_in(row, "compared_with"):
         other_answer = Trial(_NO_SLOT, output=row["compared_with"])
-    elif check.compared_with(case, None) is not None and (check.needs_baseline or case.expected is None):
+    elif check.compared_with(case, None) is not None and (check.needs_rival or case.expected is None):
         raise SuiteError("this criterion compares two answers. Put the other under `compared_with`", place)
     material = check.material(case, Trial(_NO_SLOT, output=row[output_column]), other_answer)
     material = material._replace(transcript=secrets.hide(text_in(row, "transcript")))

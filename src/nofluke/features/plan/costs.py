@@ -81,7 +81,7 @@ def guess_judging(prepared: Prepared) -> JudgingGuess:
         for check in distinct_checks.values():
             request = check.rules + check.prompt(material)
             cost_by_voter = [model.guess_cost(request) for model in check.voters]
-            for _ in range(check.calls_per_vote):
+            for _ in range(check.asks_a_vote):
                 call_costs += cost_by_voter
     cost_per_call = mean_if_all_known(call_costs)
     cost_per_trial = None if cost_per_call is None else cost_per_call * len(call_costs) / len(cases)

@@ -76,7 +76,7 @@ def _review(file: ProjectFile, data: Mapping[str, Any], assessment: Assessment) 
         add_missing("blocker", "mark what must never go wrong with `blocker: true`")
     if cases and not data.get("holdout") and not any(case.holdout for case in cases):
         add_missing("holdout", "keep some cases from tuning, with `holdout: 20%`")
-    judge_kinds = {name for name, kind in Check.kinds().items() if kind.asks_judge}
+    judge_kinds = {name for name, kind in Check.kinds().items() if kind.is_judge_check}
     if check_words & judge_kinds and not _has_calibration(file.path):
         assessment.observed.append(file.finding("uncalibrated judge", "its judge is uncalibrated"))
         assessment.proposed.append(file.finding("judge", "label some outputs: nofluke judge sample"))

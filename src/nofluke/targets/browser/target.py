@@ -57,7 +57,7 @@ class Browser(Target, kind="browser"):
         )
     """
 
-    takes_screenshots = True
+    replies_have_screenshots = True
 
     url: str = Field(description="The app's address. {{ port }} is a free port.")
     steps: list[Any] = Field([], description="For cases without `steps`. Any text in them is a template.")
@@ -138,7 +138,7 @@ class Browser(Target, kind="browser"):
                 return action._replace(subject=address)
         raise SuiteError(f"{quote(action.subject)} is outside the app's origin. Write a path, like /chat")
 
-    def validate_case(self, context: Context) -> None:
+    def rehearse(self, context: Context) -> None:
         self._actions(context)
 
     async def start(self) -> None:
@@ -235,7 +235,7 @@ class Browser(Target, kind="browser"):
         settings = {key: value for key, value in self.settings().items() if key != "headers"}
         return {"settings": settings, "code": self._code_fingerprint}
 
-    def traits(self) -> TargetTraits:
+    def target_traits(self) -> TargetTraits:
         return TargetTraits(
             # A page is more than the app's Python, so only `sources` can say what all of it is.
             pinned=bool(self.app and self.sources),
