@@ -16,6 +16,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from nofluke.checks.lazy_pattern import lazy_re
+
 
 class Prose(NamedTuple):
     """What a reply holds before a verdict object, and after it."""
@@ -26,7 +28,7 @@ class Prose(NamedTuple):
 
 def _at_word_start(pattern: str) -> re.Pattern[str]:
     """A pattern that must begin a Latin word. Other scripts need no boundary, as many write no spaces."""
-    return re.compile(rf"(?<![a-z])(?:{pattern})", re.IGNORECASE)
+    return lazy_re(rf"(?<![a-z])(?:{pattern})", re.IGNORECASE)
 
 
 # Ways to give a verdict without its name.
@@ -59,27 +61,25 @@ _EXAMPLE = _at_word_start(
     r"|示例|例如|例えば|例[:：]|예시|예를"
 )
 # What follows an object that the judge takes back. An explanation may well say "for example" or "however".
-_TAKEN_BACK = re.compile(
+_TAKEN_BACK = lazy_re(
     r"\b(?:is|was|just|only) (?:an?|the) (?:example|format|template|sample)|\bwhat I would\b"
     r"|\A\W*(?:(?-i:but)|actually|wait|correction|on reflection|on second thoughts?)\b",
     re.IGNORECASE,
 )
 # A reason that only shows where a reason would go, such as "…" or "your reason here".
-_PLACEHOLDER = re.compile(
-    r"\W*|<.*>|because|reason|string|text|why|(?:your |a )?(?:short )?reason here", re.I
-)
+_PLACEHOLDER = lazy_re(r"\W*|<.*>|because|reason|string|text|why|(?:your |a )?(?:short )?reason here", re.I)
 # A negation at the very end of a text, and so just before a verdict.
 # Only filler may stand between, or "not polite so FAIL" would read as "not FAIL".
-_NEGATION = re.compile(
+_NEGATION = lazy_re(
     r"(?:\b(?:no|not|never|nor|neither|without|nothing|none|than)|n['’]t) "
     r"(?:(?:a|an|any|be|to|it|here|really|reason|grounds|for) ){0,3}$",
     re.IGNORECASE,
 )
-_ENGLISH = re.compile(
+_ENGLISH = lazy_re(
     r"\b(?:the|this|that|it|you|and|with|are|both|hope|thanks?|please|done|regards)\b", re.IGNORECASE
 )
 # A Markdown fence or a tag around the object, which is no prose.
-_FENCE = re.compile(r"```\w*|</?\w{1,20}>")
+_FENCE = lazy_re(r"```\w*|</?\w{1,20}>")
 _CONCLUDING_WORDS = r"(?:verdict|result|decision|conclusion|winner|answer|so|therefore|actually)\b(?: is)?"
 
 # How many characters are searched before an object, before a verdict, and before a quoted phrase.

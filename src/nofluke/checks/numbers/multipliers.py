@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-import regex
+from nofluke.checks.lazy_pattern import lazy_regex
 
 _MOST_IN_A_ROW = 3  # 3千万 has two
 
@@ -35,7 +35,7 @@ _FACTOR_BY_LETTER = {"k": 10**3}
 _FACTOR_BY_LETTER_FOR_MONEY = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "b": 10**9, "B": 10**9}
 
 # One letter that starts no word. 401k is a pension, though $401k is an amount.
-_LONE_LETTER = regex.compile(r"[A-Za-z](?<!(?<![\w.,\p{Sc}])401k)(?![\p{Latin}\p{Greek}0-9])")
+_LONE_LETTER = lazy_regex(r"[A-Za-z](?<!(?<![\w.,\p{Sc}])401k)(?![\p{Latin}\p{Greek}0-9])")
 
 _GROUP_PREFIX = "times"
 
@@ -49,7 +49,7 @@ def _any_of(pattern_by_factor: dict[int, str]) -> str:
 
 _GAP = r"(?:[多余餘]|\*\*)? ?"  # 30多万 is "300,000-odd", and in **3** million only the digits are bold
 _END_OF_A_WORD = r"(?![\p{L}\p{M}])"
-_MULTIPLIER = regex.compile(f"{_GAP}(?:{_any_of(_SIGNS)}|(?i:{_any_of(_WORDS)}){_END_OF_A_WORD})")
+_MULTIPLIER = lazy_regex(f"{_GAP}(?:{_any_of(_SIGNS)}|(?i:{_any_of(_WORDS)}){_END_OF_A_WORD})")
 
 
 class Multipliers(NamedTuple):

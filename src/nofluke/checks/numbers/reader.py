@@ -15,8 +15,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-import regex
-
+from nofluke.checks.lazy_pattern import lazy_regex
 from nofluke.checks.numbers.digits import LONGEST_NUMBER, has_two_readings, value_of_digits
 from nofluke.checks.numbers.markup import without_markup
 from nofluke.checks.numbers.terms import CONTEXT_LENGTH, CURRENCY, Term, is_one_run, match_before, terms_in
@@ -30,8 +29,8 @@ _WORD_FOR_MINUS = r"(?<![0-9])(?:[负負]|零下|マイナス|氷点下|(?:영�
 _MARKDOWN_EMPHASIS = r"[*_]{0,2}"
 
 # These two are matched backwards from the start of a number, which is what (?r) asks for.
-_MINUS = regex.compile(rf"(?r)(?:{_HYPHEN}|{_EN_DASH}|{_WORD_FOR_MINUS}){_MARKDOWN_EMPHASIS}{CURRENCY}?")
-_NUMBER_UNIT_AND_DASH = regex.compile(
+_MINUS = lazy_regex(rf"(?r)(?:{_HYPHEN}|{_EN_DASH}|{_WORD_FOR_MINUS}){_MARKDOWN_EMPHASIS}{CURRENCY}?")
+_NUMBER_UNIT_AND_DASH = lazy_regex(
     rf"(?r)[0-9](?P<unit>[%°\p{{Sc}}]|\*\*|{UNSPACED_LETTER}{{1,4}})[-–]{CURRENCY}?"
 )
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import regex
 
+from nofluke.checks.lazy_pattern import lazy_regex
 from nofluke.checks.numbers.digits import GROUP_MARKS, LONGEST_NUMBER, is_grouped_by_commas, value_of_digits
 from nofluke.checks.numbers.multipliers import multipliers_at
 from nofluke.core.writing_systems import UNSPACED
@@ -55,13 +56,13 @@ _EXPONENT_OR_POWER = r"""
       | \^[{(]?(?P<power>[-−]?[0-9]{1,3})(?![0-9]|\.[0-9]|/)               # 2^5
       | (?P<power>⁻?[⁰¹²³⁴-⁹]{1,3}) )                                      # 2⁵
 """
-_TERM = regex.compile(f"{_FRACTION} | {_RUN_OF_DIGITS} {_EXPONENT_OR_POWER}?", regex.VERBOSE)
+_TERM = lazy_regex(f"{_FRACTION} | {_RUN_OF_DIGITS} {_EXPONENT_OR_POWER}?", regex.VERBOSE)
 _START_OF_A_TERM = re.compile(r"[0-9\\¼-¾⅐-⅞]|\.(?=[0-9])")
 
 # These two are matched backwards from the start of a number, which is what (?r) asks for.
-_CURRENCY_BEFORE = regex.compile(rf"(?r)(?<!\p{{Latin}}){CURRENCY}")
+_CURRENCY_BEFORE = lazy_regex(rf"(?r)(?<!\p{{Latin}}){CURRENCY}")
 # Digits that belong to a name or a formula: A1200, x_1, x^2.
-_NAME_BEFORE = regex.compile(rf"(?r)[\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}]|[^\W_{UNSPACED}]_+|\^\{{?-?")
+_NAME_BEFORE = lazy_regex(rf"(?r)[\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}]|[^\W_{UNSPACED}]_+|\^\{{?-?")
 
 _FROM_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 _ITEM_OF_A_LIST = re.compile(r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
