@@ -54,6 +54,7 @@ def test_help_shows_the_main_value_first_and_what_may_be_written():
     gates.PassRate("90%")  # pydantic assigns a signature of its own when a class is first used
     page = pydoc.render_doc(gates.PassRate, renderer=pydoc.plaintext)
     assert "limit: float | str," in page
+    assert "collections.abc.Sequence" not in page.partition("Method resolution order")[0]
     parameters = list(inspect.signature(gates.PassRate).parameters.values())
     assert [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD] == ["limit"]
 
@@ -77,8 +78,7 @@ def test_a_class_of_a_plugin_gets_a_signature_from_its_fields():
         marked: Annotated[int, BeforeValidator(len), Accepts(bytes)] = 0
         most: int = Field(1, alias="at-most")
 
-    # Newer Pythons print a type with its module.
-    assert str(inspect.signature(Settings)).replace("collections.abc.", "") == (
+    assert str(inspect.signature(Settings)) == (
         "(*, rate: float | str, sizes: Sequence[int] = ..., side: Literal['left', 'right'] = 'left', "
         "loose: Any = 0, marked: bytes = 0, **fields: Any)"
     )

@@ -16,6 +16,7 @@ import functools
 import inspect
 import operator
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
@@ -47,12 +48,20 @@ class Accepts:
     python_type: Any
 
 
-class _ShortParameter(Parameter):
-    """A parameter that `help()` prints with `Sequence` for `collections.abc.Sequence`, and so on."""
+class _ShortSignature(inspect.Signature):
+    """A signature that `help()` prints with `Sequence` for `collections.abc.Sequence`, and so on."""
 
     def __str__(self) -> str:
-        text = _MODULE_PREFIX.sub("", super().__str__())
-        return text.removesuffix("Ellipsis") + "..." if self.default is ... else text
+        return _shortened(super().__str__())
+
+    if sys.version_info >= (3, 13):  # where `help()` calls this in place of `__str__`
+
+        def format(self, **options: Any) -> str:
+            return _shortened(super().format(**options))
+
+
+def _shortened(signature: str) -> str:
+    return _MODULE_PREFIX.sub("", signature).replace(" = Ellipsis", " = ...")
 
 
 def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
@@ -67,7 +76,7 @@ def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
             continue
         accepted = _accepted_type(field.annotation, field.metadata, declared.takes_template(name))
         parameters.append(
-            _ShortParameter(
+            Parameter(
                 keyword,
                 Parameter.POSITIONAL_OR_KEYWORD if name == value_field else Parameter.KEYWORD_ONLY,
                 default=_default_of(field, accepted),
@@ -76,7 +85,7 @@ def signature_of(declared: Any, value_field: str | None) -> inspect.Signature:
         )
     if takes_other_keywords:
         parameters.append(Parameter("fields", Parameter.VAR_KEYWORD, annotation=Any))
-    return inspect.Signature(parameters)
+    return _ShortSignature(parameters)
 
 
 def _fields_in_reading_order(declared: Any, value_field: str | None) -> list[str]:
