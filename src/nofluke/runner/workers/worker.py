@@ -18,6 +18,7 @@ from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.remote.packed_targets import unpack_target
+from nofluke.runner.remote.running_tasks import RunningTasks
 from nofluke.runner.remote.trials import TrialReply, TrialRequest, reply_without_running, run_request
 from nofluke.runner.workers.channel import (
     HEARTBEAT_SECONDS,
@@ -51,17 +52,13 @@ async def _serve(port: int, token: str) -> None:
     setup = await channel.receive()
     worker = _Worker(setup, channel)
 
-    running: set[asyncio.Task[None]] = set()
+    running = RunningTasks()
     # The run ends a worker by sending None. If the run has died, the channel raises EOFError instead.
     with contextlib.suppress(EOFError):
         while message := await channel.receive():
-            task = asyncio.create_task(worker.handle(message))
-            running.add(task)
-            task.add_done_callback(running.discard)
+            running.start(worker.handle(message))
 
-    for task in running:
-        task.cancel()
-    await asyncio.gather(*running, return_exceptions=True)  # a cancelled trial tears down its fixture
+    await running.cancel()
 
 
 class _Worker:
