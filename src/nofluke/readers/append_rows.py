@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from nofluke.core.values import Fields, as_number, as_text, loose, quote
 from nofluke.readers.names import CASE_NAMES, Names
-from nofluke.readers.tables import HEADER_WITHIN, dialect_of, header_index
+from nofluke.readers.tables import HEADER_WITHIN, TAB_SUFFIXES, TABLE_SUFFIXES, dialect_of, header_index
 
 _FORBIDDEN_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _FORMULA_START = re.compile(r"\s*[=+@-]")
@@ -35,8 +35,8 @@ def with_rows(text: str, suffix: str, rows: Sequence[Mapping[str, Any]]) -> str:
         text += "\n"
     if suffix in (".yaml", ".yml"):
         return _yaml(text, rows)
-    if suffix in (".csv", ".tsv", ".tab", ".txt"):
-        return _table(text, rows, tabs=suffix in (".tsv", ".tab"))
+    if suffix in TABLE_SUFFIXES:
+        return _table(text, rows, tabs=suffix in TAB_SUFFIXES)
     has_an_object_a_line = re.match(r"\{.*\}\n\{", text)  # JSON Lines is often saved as .json
     if suffix == ".json" and not has_an_object_a_line:
         return _json(text.strip() or "[]", rows)

@@ -20,13 +20,12 @@ from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
 from nofluke.readers.notes import Warn, note_foreign_checks, say_nothing
 from nofluke.readers.otlp import holds_traces
-from nofluke.readers.tables import csv_rows
+from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text, read_rest
 from nofluke.readers.traces import trace_rows
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
 
-_TABLES = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
 # Other tools keep their list of rows under one of these keys.
@@ -62,7 +61,7 @@ def read_rows(
     A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
     """
-    in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + _TABLES
+    in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + TABLE_SUFFIXES
     file = shown(path)
     empty = True
     inputless = InputlessRows(in_table=in_table)
@@ -110,13 +109,13 @@ def _raw_rows(
     if suffix in WORKBOOK_SUFFIXES:
         yield from workbook_rows(path, sheet, names.is_known, warn)
         return
-    if suffix not in _TABLES + _JSON + _YAML:
+    if suffix not in TABLE_SUFFIXES + _JSON + _YAML:
         raise SuiteError("its name must end in .yaml, .json, .jsonl, .csv, .tsv or .xlsx", name)
     with open_text(path, encoding) as file:
         # A file with only a word or two in another code page can pass for Windows-1252.
         if warn and not encoding and file.encoding == "cp1252":
             warn(f"{name} is not UTF-8, and was read as Windows-1252. If that is wrong, name its `encoding`.")
-        if suffix in _TABLES:
+        if suffix in TABLE_SUFFIXES:
             yield from csv_rows(file, name, names.is_known, warn)
         elif suffix in _JSON:
             for value, place in json_rows(file, name):

@@ -23,6 +23,9 @@ from nofluke.readers.notes import Warn
 IsKnown = Callable[[str], bool]  # whether a cell is the name of a field that we read
 Rows = Iterator[tuple[dict[str, str], str]]  # each row's cells by column, and its place
 
+TAB_SUFFIXES = (".tsv", ".tab")
+TABLE_SUFFIXES = (".csv", ".txt", *TAB_SUFFIXES)
+
 _SEPARATORS = ",;\t|"
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 # These fields shape a trial although no template names them, so a doubled column cannot just be left out.
@@ -48,7 +51,7 @@ class _SeparatorFit(NamedTuple):
 def csv_rows(file: TextIO, name: str, is_known: IsKnown, warn: Warn | None) -> Rows:
     """The rows of a CSV or TSV file, whatever its separator and wherever its header."""
     csv.field_size_limit(LARGEST_TEXT)
-    tabs_first = name.lower().endswith((".tsv", ".tab"))
+    tabs_first = name.lower().endswith(TAB_SUFFIXES)
     dialect = dialect_of(file.read(_SAMPLE_CHARACTERS), is_known, tabs_first=tabs_first)
     file.seek(0)
     if dialect["delimiter"] == "\t" and not _quotes_pair_up(file, dialect):

@@ -9,6 +9,8 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_TEXT, megabytes
 from nofluke.core.workspace import shown
 
+PROMPT_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".prompt")  # of files that may hold a prompt
+
 _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # These are offered to the library so that it does not take them for Windows-1252. They are too
 # alike to be told apart on a short file, so the user has to name them.

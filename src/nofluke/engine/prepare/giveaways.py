@@ -18,12 +18,12 @@ from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import Workspace
 from nofluke.core.writing_systems import UNSPACED_LETTER, WORD_CHARACTER
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.readers.text import PROMPT_SUFFIXES
 
 # In characters. A classifier's prompt has to list its labels, so a short answer there gives nothing away.
 _LONG_TEXT = 12  # too long to be there by chance
 _VERY_SHORT_TEXT = 3  # likely to be there by chance, whatever it is
 
-_PROMPT_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".prompt")
 _MOST_CHARACTERS_OF_A_FILE = 1 << 20
 _MOST_CASES_NAMED = 3
 
@@ -96,7 +96,7 @@ def _label_of(case: Case) -> str:
 def _prompts_in_sources(target: Target, workspace: Workspace) -> Iterator[str]:
     for source in target.sources:
         for file in _possible_prompt_files(workspace.file(source)):
-            if file.suffix in _PROMPT_SUFFIXES and file.is_file():
+            if file.suffix in PROMPT_SUFFIXES and file.is_file():
                 with file.open(encoding="utf-8", errors="replace") as text:
                     yield text.read(_MOST_CHARACTERS_OF_A_FILE)
 

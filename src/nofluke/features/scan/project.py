@@ -13,9 +13,9 @@ from nofluke.features.scan.result import Assessment, Finding
 from nofluke.features.scan.source_parts import parts_in
 from nofluke.features.scan.suites import ReviewedSuite, review_suite, unpinned_model_finding
 from nofluke.providers.versions import may_be_an_alias
+from nofluke.readers.text import PROMPT_SUFFIXES
 from nofluke.suitefile.load import DEFAULT_NAME
 
-_PROMPT_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".prompt")
 _OTHER_CODE_SUFFIXES = (".js", ".ts", ".tsx", ".go", ".java", ".rb", ".cs", ".ipynb")
 
 
@@ -36,7 +36,7 @@ def assess(folder: Path) -> Assessment:
 def _parts_of(file: ProjectFile, assessment: Assessment) -> list[Part]:
     """The parts in one file. Python that cannot be read is listed as not assessed."""
     path = file.path
-    if path.suffix in _PROMPT_SUFFIXES and "prompt" in file.name.lower():
+    if path.suffix in PROMPT_SUFFIXES and "prompt" in file.name.lower():
         return [Part(PartKind.PROMPT, 1, path.name)]
     if path.suffix != ".py":
         return []
