@@ -12,6 +12,8 @@ import regex
 
 
 class _LazyPattern:
+    """Stands in for a compiled pattern, which it compiles when one of its methods is first asked for."""
+
     def __init__(self, compile_pattern: Callable[[], Any]) -> None:
         self._compile = compile_pattern
 

@@ -21,8 +21,9 @@ _CITATION = re.compile(r"\[[0-9]{1,3}\]")  # such as [1], which is not meant as 
 
 
 def as_list(value: Any) -> list[Any]:
-    """The value as a list, also where a cell spells one. Raises ValueError if the list is empty."""
-    value = _list_if_python_cell(list_if_set(value))
+    """The value as a list, also where it is a set or a cell that spells one. Raises ValueError if empty."""
+    value = list_if_set(value)
+    value = _list_if_python_cell(value)
     if isinstance(value, str) and value.lstrip().startswith("["):
         with contextlib.suppress(ValueError):
             value = parse_json(value)
