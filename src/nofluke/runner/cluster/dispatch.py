@@ -25,7 +25,6 @@ from nofluke.core.workspace import Workspace
 from nofluke.runner.cluster import relay
 from nofluke.runner.cluster.connection import SCHEDULER_TIMEOUT, connect
 from nofluke.runner.cluster.host_setup import host_setup
-from nofluke.runner.remote.running_tasks import RunningTasks
 from nofluke.runner.remote.trials import TrialOrError, TrialReply, TrialRequest, accept_reply
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.trial_executor import TrialExecutor
@@ -76,8 +75,7 @@ class _Dispatcher:
         self._unsent: list[_Pending] = []
         self._seconds_per_trial = _BATCH_DURATION  # until some have been timed, each trial goes alone
         self._fault: RunStopped | None = None  # once set, it is the reply to every request
-        self._tasks = RunningTasks()
-        self._tasks.start(self._watch_workers())
+        self._tasks = {asyncio.create_task(self._watch_workers())}
 
     async def run_trial(
         self, files: TargetFiles, context: Context, slot: Slot, trial_setup: TrialSetup, retrying: Retrying
@@ -91,7 +89,9 @@ class _Dispatcher:
 
     async def close(self) -> None:
         """Gives up the batches in flight, and ends this run's hosts."""
-        await self._tasks.cancel()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         if self._departures:
             with contextlib.suppress(Exception):  # a host that is left behind ends by itself
                 async with asyncio.timeout(2 * SCHEDULER_TIMEOUT):
@@ -117,7 +117,9 @@ class _Dispatcher:
         for worker, requests in requests_by_worker.items():
             for start in range(0, len(requests), batch_size):
                 batch = requests[start : start + batch_size]
-                self._tasks.start(self._send_batch(batch, worker, self._departures[worker]))
+                task = asyncio.create_task(self._send_batch(batch, worker, self._departures[worker]))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
 
     async def _send_batch(self, batch: list[_Pending], worker: str, departure: asyncio.Future[None]) -> None:
         """Gives every request in the batch a reply, whatever happens to the worker."""

@@ -22,7 +22,6 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.environment import dotenv_applied
 from nofluke.runner.cluster.host_setup import HostSetup, fingerprint_for_hosts
 from nofluke.runner.remote.packed_targets import unpack_target
-from nofluke.runner.remote.running_tasks import RunningTasks
 from nofluke.runner.remote.trials import TrialReply, TrialRequest, reply_without_running, run_request
 from nofluke.runner.workers.separate_targets import prepare_targets
 from nofluke.targets.pinned_world import variables_set
@@ -45,7 +44,7 @@ def main() -> None:
 
 async def _serve(from_relay: BinaryIO, to_relay: BinaryIO) -> None:
     reading_thread = DaemonPool()  # reading a pipe blocks, and trials must go on meanwhile
-    running = RunningTasks()
+    running: set[asyncio.Task[None]] = set()
 
     async def receive() -> Any:
         """The next message. Raises EOFError if the pipe closes, or if the host has long been idle."""
@@ -54,7 +53,7 @@ async def _serve(from_relay: BinaryIO, to_relay: BinaryIO) -> None:
             await asyncio.wait([message], timeout=_LONGEST_IDLE)
             if message.done():
                 return message.result()
-            if running.is_empty:
+            if not running:
                 raise EOFError
 
     async def run_and_reply(number: int, batch: bytes) -> None:
@@ -68,8 +67,12 @@ async def _serve(from_relay: BinaryIO, to_relay: BinaryIO) -> None:
         with contextlib.suppress(EOFError, pickle.UnpicklingError), outside_trials():
             while True:
                 number, batch = await receive()
-                running.start(run_and_reply(number, batch))
-        await running.cancel()
+                task = asyncio.create_task(run_and_reply(number, batch))
+                running.add(task)
+                task.add_done_callback(running.discard)
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)  # a cancelled trial tears down its fixture
 
 
 class _Host:

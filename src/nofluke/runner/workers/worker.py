@@ -18,7 +18,6 @@ from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.remote.packed_targets import unpack_target
-from nofluke.runner.remote.running_tasks import RunningTasks
 from nofluke.runner.remote.trials import TrialReply, TrialRequest, reply_without_running, run_request
 from nofluke.runner.workers.channel import (
     HEARTBEAT_SECONDS,
@@ -52,13 +51,17 @@ async def _serve(port: int, token: str) -> None:
     setup = await channel.receive()
     worker = _Worker(setup, channel)
 
-    running = RunningTasks()
+    running: set[asyncio.Task[None]] = set()
     # The run ends a worker by sending None. If the run has died, the channel raises EOFError instead.
     with contextlib.suppress(EOFError):
         while message := await channel.receive():
-            running.start(worker.handle(message))
+            task = asyncio.create_task(worker.handle(message))
+            running.add(task)
+            task.add_done_callback(running.discard)
 
-    await running.cancel()
+    for task in running:
+        task.cancel()
+    await asyncio.gather(*running, return_exceptions=True)  # a cancelled trial tears down its fixture
 
 
 class _Worker:
