@@ -1,7 +1,7 @@
 """Which cases are run again at the end of a run, and how often."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.gate_abilities import RerunningGate
@@ -15,8 +15,18 @@ from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import rounds
 
 
-def rerun_slots(run: Run, prepared: Prepared, results: Sequence[Observation]) -> list[Slot]:
-    """Extra trials of the cases that a gate suspects, or that look worse than their history."""
+def rerun_slots(
+    run: Run,
+    prepared: Prepared,
+    results: Sequence[Observation],
+    *,
+    held: Collection[str],
+    stored: Collection[Slot],
+) -> list[Slot]:
+    """Extra trials of the cases that a gate suspects, or that look worse than their history.
+
+    The targets in `held` get none. `stored` are the slots that a resumed run already has trials for.
+    """
     has_drift_history = any(run.past.history.values())
     if not has_drift_history and not any(isinstance(gate, RerunningGate) for gate in prepared.gates):
         return []
@@ -26,7 +36,7 @@ def rerun_slots(run: Run, prepared: Prepared, results: Sequence[Observation]) ->
 
     slots: list[Slot] = []
     for target in run.candidates:
-        if not target.live:
+        if not target.live or target.name in held:
             continue
         samples = samples_of(target, run.cases, results)
         reruns_by_case = _reruns_for_gates(prepared.gates, samples)

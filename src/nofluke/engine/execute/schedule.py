@@ -48,11 +48,9 @@ def schedule_of(run: Run, prepared: Prepared, stored: Collection[Slot] = ()) -> 
     adaptive = cast("AdaptiveSchedule", main) if run.auto else None
 
     def reruns(results: Sequence[Observation]) -> list[Slot]:
-        slots = rerun_slots(run, prepared, results)
-        if adaptive is None:
-            return slots
         # A target that has already failed a gate is held, whatever its reruns would show.
-        return [slot for slot in slots if not adaptive.has_failed(slot.target)]
+        held = {target.name for target in run.candidates if adaptive and adaptive.has_failed(target.name)}
+        return rerun_slots(run, prepared, results, held=held, stored=stored)
 
     follow_ups: list[FollowUp] = [
         functools.partial(_stored_but_not_drawn, stored),
