@@ -21,6 +21,7 @@ from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
 from nofluke.engine.history.snapshots import is_same_case, lacks_checks, snapshot_of
 from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.report.dependence import stored_dependence
 from nofluke.engine.request import Listener
 from nofluke.gates.samples import samples_of
 from nofluke.readers.baseline import read_baseline
@@ -78,7 +79,23 @@ async def with_baseline(
         notes.append(
             f"The checks differ from the baseline's, which cannot be rechecked: {why_not_rechecked}."
         )
-    return dataclasses.replace(run, baseline=name, saved_baseline=snapshot, not_assessed=notes)
+    warnings = [*run.warnings, *_dependence_warnings(snapshot, store)]
+    return dataclasses.replace(
+        run, baseline=name, saved_baseline=snapshot, not_assessed=notes, warnings=warnings
+    )
+
+
+def _dependence_warnings(snapshot: Snapshot, store: Store) -> list[str]:
+    """A warning if the baseline's run is in the store, and `nofluke baseline` would refuse it."""
+    if snapshot.run not in store.run_ids(snapshot.run):
+        return []
+    dependence = stored_dependence(store, store.run(snapshot.run), snapshot.target)
+    if dependence is None:
+        return []
+    return [
+        f"In the baseline, run {snapshot.run}, {dependence.sign}. So its trials are not independent, and the "
+        "comparison can hide a drop or invent one. Use another run as the baseline."
+    ]
 
 
 def baseline_snapshot(store: Store, run: Run, target_name: str | None, how_to_choose: str) -> Snapshot:

@@ -3,15 +3,22 @@
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import TargetRecord
+from nofluke.core.run import Run, TargetRecord
 from nofluke.core.trial import Status
 from nofluke.core.units import counted
+from nofluke.engine.report.dependence import dependence_of
 
 
-def answer_warnings(target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
-    """Warnings of answers that never vary, that were cut off, or that are empty."""
+def answer_warnings(run: Run, target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
+    """Warnings of answers that depend on each other or never vary, that were cut off, or that are empty."""
     answers = [trial for sample in samples for trial in sample.trials if trial.status is Status.ANSWERED]
-    if target.live and answers and _repeats_never_vary(samples):
+    if dependence := dependence_of(run, target, samples):
+        yield (
+            f"{target.name}: {dependence.sign}. So the trials are not independent, and the intervals are "
+            f"too narrow. {dependence.fix}"
+        )
+    elif target.live and answers and _repeats_never_vary(samples):
+        # Nothing else points to a cache, so the target may just be deterministic.
         yield (
             f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
             "here but not in production, the intervals are too narrow."

@@ -101,7 +101,7 @@ class TargetFindings:
         lines: list[str] = []
         if self._is_candidate:
             lines += blocker_failures.set_aside_warnings(self._target, self._evidence.end.earlier_failures)
-        lines += answer_warnings(self._target, self._samples)
+        lines += answer_warnings(self._evidence.run, self._target, self._samples)
         return lines
 
     def _decide_gates(self) -> list[GateOutcome]:

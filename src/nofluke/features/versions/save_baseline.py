@@ -9,6 +9,7 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.core.workspace import shown
 from nofluke.engine.baselines import baseline_snapshot
 from nofluke.engine.history.stored_runs import stored_run
+from nofluke.engine.report.dependence import stored_dependence
 from nofluke.engine.request import PathLike
 from nofluke.readers.baseline import baseline_text, is_baseline
 
@@ -34,6 +35,11 @@ def write_baseline(
                 f"run {run.id} was filtered with --target, so it cannot be a baseline. Run the whole suite"
             )
         snapshot = baseline_snapshot(open_store, run, target, "--target")
+        if dependence := stored_dependence(open_store, run, snapshot.target):
+            raise SuiteError(
+                f"run {run.id} cannot be a baseline, since its trials are not independent: "
+                f"{dependence.sign}. {dependence.fix}"
+            )
 
     path = Path(output) if output else _default_path(run, suite)
     # An earlier baseline may be replaced, but a slip in --output must not destroy another file.
