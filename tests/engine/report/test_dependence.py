@@ -62,9 +62,9 @@ def test_a_stretch_is_named_in_the_report_and_refused_as_a_baseline(project, run
     assert project.cli("baseline").code == 2
 
 
-def test_a_stretch_is_found_among_the_draws_of_auto(run):
-    finished = run(BAD_CALLS="21 60", repeats="auto", max_repeats=10, gates=[{"pass_rate": "75%"}])
-    assert warnings_of(finished, "in trials 21 to ")
+def test_a_stretch_is_found_under_auto(run):
+    finished = run(BAD_CALLS="13 26", repeats="auto", min_repeats=4)
+    assert warnings_of(finished, f"in trials 13 to 26 of {finished.target['trials']} ")
 
 
 def test_a_comparison_with_such_a_run_warns(project, run):
