@@ -16,6 +16,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
+from nofluke.capture.user_code.ast_race import guard_ast_parse
 from nofluke.capture.user_code.busy_time import BUSY_TIME
 from nofluke.capture.user_code.side_loop import SideLoop, loop_of_this_thread
 from nofluke.capture.user_code.signals import handlers_deferred
@@ -43,6 +44,7 @@ class UserCalls:
     """Calls sync functions in threads, and async ones on the caller's loop or on one set aside."""
 
     def __init__(self, *, share_loop: bool) -> None:
+        guard_ast_parse()  # before a user's module can import the function by name
         self._share_loop = share_loop
         self._pool = DaemonPool()
         self._side_loops: list[SideLoop] = []
