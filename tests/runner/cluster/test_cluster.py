@@ -186,3 +186,25 @@ def test_a_browser_and_its_app_travel(project, chromium):
     suite = REPOSITORY / "examples/support-desk/browser.yaml"
     run = project.run(suite, "--store", "store", "--repeats", 1, "--cluster", "local:2")
     assert (run.report["stop"], run.counts[0] > 0, run.counts[2]) == ("finished", True, 0), run.err
+
+
+CLOSES_WHILE_RECONNECTING = """
+import asyncio, contextlib, os, signal, sys
+from nofluke.runner.cluster.connection import connect
+
+async def main():
+    async with contextlib.AsyncExitStack() as cleanup:
+        client = await connect(sys.argv[1], cleanup)
+        os.kill(int(sys.argv[2]), signal.SIGKILL)
+        while client.status != "connecting":
+            await asyncio.sleep(0.01)
+
+asyncio.run(main())
+"""
+
+
+def test_a_client_that_is_closed_while_it_reconnects_prints_nothing(cluster):
+    wait_until(lambda: "Scheduler at" in (cluster.folder / "0.log").read_text())
+    command = [sys.executable, "-c", CLOSES_WHILE_RECONNECTING, cluster.address, str(cluster.scheduler.pid)]
+    closed = subprocess.run(command, capture_output=True, text=True, timeout=90)
+    assert (closed.returncode, closed.stderr) == (0, "")

@@ -24,9 +24,7 @@ async def connect(address: str, cleanup: AsyncExitStack) -> Any:
     import distributed
 
     dask: Any = distributed  # its functions lack types
-    logger = logging.getLogger("distributed")
-    cleanup.callback(logger.setLevel, logger.level)
-    logger.setLevel(logging.CRITICAL + 1)  # what matters is reported as a retry, or stops the run
+    _silence_dask(cleanup)
     try:
         cluster = address
         if local_workers is not None:
@@ -39,6 +37,18 @@ async def connect(address: str, cleanup: AsyncExitStack) -> Any:
         raise RunStopped(
             f"The cluster {address} cannot be reached ({describe(error)}). Check its address and scheduler."
         ) from None
+
+
+def _silence_dask(cleanup: AsyncExitStack) -> None:
+    """Turns off Dask's logs until `cleanup`. What matters in them is reported as a retry, or stops the run.
+
+    Dask gives some of its loggers a level of their own, so silencing their parent is not enough. One is the
+    client's, which logs a traceback if it is closed while it tries to reach a lost scheduler.
+    """
+    names = [name for name in list(logging.root.manager.loggerDict) if name.split(".")[0] == "distributed"]
+    for logger in map(logging.getLogger, names):
+        cleanup.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL + 1)
 
 
 def _local_worker_count(address: str) -> int | None:
