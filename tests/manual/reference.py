@@ -7,7 +7,7 @@ import nofluke
 from nofluke.checks import Check, Judge
 from nofluke.core.canary import CanaryPlan
 from nofluke.core.gate import Gate
-from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline
+from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.values import as_text
 from nofluke.core.world import World
 from nofluke.providers.models import Price
@@ -25,6 +25,7 @@ PARTS = {
     "price": Price,
     "budget": Budget,
     "baseline": SavedBaseline,
+    "baseline from git": GitBaseline,
     "world": World,
     "recordings": Recordings,
     "canary": CanaryPlan,

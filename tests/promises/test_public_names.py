@@ -14,7 +14,7 @@ from nofluke.api.run import option_names
 from nofluke.cli.app import TASKS, app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
-from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline
+from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.world import World
 from nofluke.features.calibration import result as audit
 from nofluke.features.canary.result import Rollout
@@ -59,7 +59,7 @@ def public_names():
     for module in PUBLIC_MODULES:
         yield from ((f"{module.__name__}.{name}", parts_of(getattr(module, name))) for name in module.__all__)
     yield "run options", option_names()
-    for kind in (Budget, CaseFile, Recordings, SavedBaseline, World, canary.CanaryPlan):
+    for kind in (Budget, CaseFile, GitBaseline, Recordings, SavedBaseline, World, canary.CanaryPlan):
         yield f"keys of {kind.__name__}", parts_of(kind)
     for words, command in commands():
         yield " ".join(words), [flag for option in command.params for flag in option.opts if flag[0] == "-"]

@@ -13,12 +13,13 @@ from nofluke.core.declared import Declared
 from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
+from nofluke.core.limits import LONGEST_GIT_REF
 from nofluke.core.option_types import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.personal_data import redaction_rules
 from nofluke.core.places import place_of
 from nofluke.core.signatures import Accepts
 from nofluke.core.target import Target
-from nofluke.core.values import storable
+from nofluke.core.values import quote, storable
 from nofluke.core.world import World
 
 LONE_TARGET = "target"  # the name of the target of a suite that has `target:` and not `targets:`
@@ -83,13 +84,36 @@ class SavedBaseline(Declared):
     def _has_one_source(self) -> "SavedBaseline":
         has_one_source = (self.file is None) != (self.run is None)
         if not has_one_source or (self.file and self.target):  # a baseline file holds only one target
-            raise ValueError("write a target's name, {file: baseline.json} or {run: ID}")
+            raise ValueError("write a target's name, {file: baseline.json}, {run: ID} or {git: main}")
         return self
 
 
-def _parse_baseline(entry: Any) -> str | SavedBaseline | None:
+class GitBaseline(Declared):
+    """The target as it is at the merge base with a branch, run live beside the working tree's."""
+
+    git: Label = Field(description="A branch, a tag or a commit, such as origin/main.")
+    target: Label | None = Field(None, description="Which of that commit's targets, if it has several.")
+    share: Labels = Field((), description="Ignored files and folders that it takes from the working tree.")
+
+    @classmethod
+    def title(cls) -> str:
+        return "the baseline"
+
+    @model_validator(mode="after")
+    def _names_a_revision(self) -> "GitBaseline":
+        looks_like_an_option = self.git.startswith("-")
+        if looks_like_an_option or not self.git.isprintable() or len(self.git) > LONGEST_GIT_REF:
+            raise ValueError(
+                f"git: {quote(self.git)} is no branch, tag or commit. Write one like origin/main"
+            )
+        return self
+
+
+def _parse_baseline(entry: Any) -> str | SavedBaseline | GitBaseline | None:
     if entry is None or isinstance(entry, str):  # the name of one of the suite's targets
         return entry
+    if isinstance(entry, GitBaseline) or (isinstance(entry, Mapping) and "git" in entry):
+        return GitBaseline.nested(entry)
     return SavedBaseline.nested(entry)
 
 
@@ -177,7 +201,7 @@ class Suite(Declared):
     target: _Target = Field(None, description="The thing under test, where there is only one.")
     targets: _Targets = Field({}, description="The things under test, by name.")
     baseline: _Baseline = Field(
-        None, description="What the other targets are compared with: a target's name, {file: …} or {run: …}."
+        None, description="What targets are compared with: a target's name, {git: …}, {file: …} or {run: …}."
     )
     cases: _Cases = Field(None, description="A file, a list of files, or cases written here.")
     checks: Checks = Field((), description="Properties that every trial should have.")

@@ -6,11 +6,11 @@ filled in, so a variable has to be set only if this run uses it.
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, PlacedList, place_of, suggest
-from nofluke.core.suite import Suite
+from nofluke.core.suite import LONE_TARGET, Suite
 from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.cases import names_a_file
@@ -67,6 +67,26 @@ def load_suite(
     if targets and declared_targets:
         return suite.chosen_from(map(storable, declared_targets))
     return suite
+
+
+class TargetEntries(NamedTuple):
+    entries: PlacedDict  # by name, as written: not validated, and with their variables not filled in
+    has_profile: bool
+
+
+def target_entries(path: Path, profile: str | None) -> TargetEntries:
+    """Only the targets of a suite file, with the profile's changes if the file has that profile."""
+    document = _read_document(path)
+    profiles = document.get("profiles")
+    has_profile = isinstance(profiles, dict) and profile in profiles
+    if has_profile:
+        document = apply_profile(document, profile)
+    entries = PlacedDict(place=document.place)
+    if isinstance(document.get("targets"), PlacedDict):
+        entries = document["targets"]
+    elif document.get("target") is not None:
+        entries.put(LONE_TARGET, document["target"], place_of(document, "target"))
+    return TargetEntries(entries, has_profile)
 
 
 def chosen_targets(declared: Collection[str], wanted: Sequence[str], baseline: object) -> list[str]:

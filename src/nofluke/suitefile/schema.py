@@ -19,7 +19,7 @@ from nofluke.core.check import Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
-from nofluke.core.suite import Budget, CaseFile, Recordings, SavedBaseline, Suite
+from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline, Suite
 from nofluke.core.target import Target
 from nofluke.core.world import World
 from nofluke.providers.models import Price
@@ -46,7 +46,7 @@ def _definitions() -> dict[str, Schema]:
         "variable": {"type": "string", "pattern": r"\$\{"},
         "template": {"type": "string", "pattern": r"\$\{|\{\{|\{%"},
         "budget": _class_schema(Budget),
-        "baseline": {"anyOf": [{"type": "string"}, _class_schema(SavedBaseline)]},
+        "baseline": {"anyOf": [{"type": "string"}, _class_schema(SavedBaseline), _class_schema(GitBaseline)]},
         "price": _class_schema(Price),
         "world": _class_schema(World),
         "canary": _class_schema(CanaryPlan),

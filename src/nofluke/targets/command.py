@@ -23,7 +23,7 @@ from nofluke.targets.reply_paths import ReplyPaths
 
 _STDIN, _STDOUT = 0, 1
 _STDERR_BYTES_KEPT = 2000  # from the end, where a traceback names the error
-_STARTUP_FOLDER = Path(__file__).with_name("startup")
+STARTUP_FOLDER = Path(__file__).with_name("startup")
 _WORLD_OF_ANY_PROGRAM = ("timezone", "env", "files")
 _WORLD_OF_PYTHON = (*_WORLD_OF_ANY_PROGRAM, "clock", "seed")  # startup/sitecustomize.py sets these two
 
@@ -149,7 +149,7 @@ def _environment(context: Context) -> dict[str, str]:
         variables["NOFLUKE_SEED"] = str(seed)
     # A Python program imports our sitecustomize at start-up, which finds time-machine among our libraries.
     variables["NOFLUKE_LIBRARIES"] = sysconfig.get_path("platlib")
-    import_path = [str(_STARTUP_FOLDER)]
+    import_path = [str(STARTUP_FOLDER)]
     if inherited := variables.get("PYTHONPATH"):
         import_path.append(inherited)
     variables["PYTHONPATH"] = os.pathsep.join(import_path)

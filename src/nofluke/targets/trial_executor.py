@@ -7,12 +7,14 @@ takes it through its turns, and timed_call.py makes each call of the target.
 import asyncio
 import dataclasses
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from nofluke.capture.trial_capture import TrialCapture
 from nofluke.core.errors import SuiteError
 from nofluke.core.target import Context, Target, traits_of
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
+from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.targets.fixture import Fixture, OpenFixture
 from nofluke.targets.pinned_world import fresh_folder
 from nofluke.targets.target_files import TargetFiles
@@ -23,6 +25,8 @@ from nofluke.targets.trial_turns import Retrying, TrialTurns
 
 class TrialExecutor:
     """A prepared target, with what all its trials share. There is one for each target in a run."""
+
+    cannot_move_because: str | None = None  # why `--cluster` must refuse this target, if it must
 
     def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
         """`timeout` is in seconds, for each call of the target."""
@@ -44,9 +48,17 @@ class TrialExecutor:
         self.run_elsewhere: Callable[[Context, Slot, TrialSetup, Retrying], Awaitable[Trial]] | None = None
 
         self._caller = TimedCaller(target, self.traits, timeout)
-        self._cleanup = workspace.cleanup
+        self._workspace = workspace
         self._starting: asyncio.Task[None] | None = None
         self._late_calls: list[str] = []
+
+    def supporting_code(self) -> dict[str, Any]:
+        """The parts of the target's fingerprint that any kind may have. None stands for one that it lacks."""
+        sources = [self._workspace.file(name) for name in self.target.sources]
+        return {
+            "sources": files_fingerprint(sources) if sources else None,
+            "fixture": self.fixture.code if self.fixture else None,
+        }
 
     async def run_trial(self, context: Context, slot: Slot, setup: TrialSetup, retrying: Retrying) -> Trial:
         """Runs one trial. Raises Unavailable for the whole trial to be tried again, and RunStopped."""
@@ -70,7 +82,7 @@ class TrialExecutor:
         """The part of `run_trial` that follows making the folder. A worker process is handed this part."""
         if self._starting is None:
             self._starting = asyncio.create_task(self.target.start())
-            self._cleanup.callback(self._starting.cancel)
+            self._workspace.cleanup.callback(self._starting.cancel)
         await asyncio.shield(self._starting)  # all trials wait for one start, so none may cancel it
         if self.fixture is None:
             return await self._turns(context, slot, setup, retrying, None).run()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.suite import Suite
+from nofluke.core.suite import GitBaseline, Suite
 from nofluke.engine.prepare.check_binder import DeclaredJudge
 
 
@@ -26,13 +26,15 @@ def confirm_baseline(suite: Suite) -> None:
     for gate in suite.gates:
         if gate.gate_traits.needs_baseline and baseline is None:
             raise SuiteError(
-                f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}", gate.place
+                f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}. "
+                "{git: main} compares with a branch",
+                gate.place,
             )
 
 
 def confirm_baseline_has_answers(suite: Suite, judges: Sequence[DeclaredJudge]) -> None:
     """Raises SuiteError if a check reads the baseline's answers. A baseline file holds only counts."""
-    if isinstance(suite.baseline, str):
+    if isinstance(suite.baseline, str | GitBaseline):
         return
     for judge in judges:
         if judge.check.needs_rival:

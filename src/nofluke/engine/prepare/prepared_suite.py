@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from nofluke.capture.touches import watch_touches
 from nofluke.core.case import Case
@@ -11,7 +12,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.run import CaseRecord
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.suite import Suite
+from nofluke.core.suite import GitBaseline, Suite
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers
@@ -33,6 +34,9 @@ from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.trial_executor import TrialExecutor
 
+if TYPE_CHECKING:
+    from nofluke.engine.prepare.git_baseline.baseline import MergeBaseTarget
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -48,6 +52,7 @@ class Prepared:
     held_back: list[str]  # the labels of the cases that only --holdout would run
     unaccepted: list[str]  # the ids of the model-written cases that nobody has accepted
     every_case: list[Case]  # with the held-back and the unaccepted ones
+    merge_base: "MergeBaseTarget | None" = None  # under `baseline: {git: REF}`; it is among `targets` too
 
     @functools.cached_property
     def known_ids(self) -> set[str]:
@@ -84,6 +89,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
     """
     confirm_baseline(suite)
     workspace.adopt(suite.timeout, suite.redact)
+    merge_base = _check_out_merge_base(suite, workspace, flags) if calling else None
 
     # Copies, because loading a target leaves state on it, and one suite may be run several times.
     targets = {
@@ -92,6 +98,12 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         if calling or not target.live
     }
     executors = _load_targets(targets, suite, workspace)
+    if merge_base:  # from here on, it is a baseline target like any other
+        executors = {merge_base.name: merge_base.load(executors), **executors}
+        targets = {merge_base.name: executors[merge_base.name].target, **targets}
+        suite = merge_base.added_to(suite)
+        for note in merge_base.not_assessed():
+            workspace.warn(note)
     suite = _with_concurrency_within_file_limit(suite, targets, workspace)
     # A baseline that runs alone stands as the candidate.
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
@@ -114,6 +126,8 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
     for name, target in targets.items():
         if target.live or name in candidates:  # a recorded baseline may have answered other cases
             confirm_target_fits_cases(name, target, list(ready.values()))
+    if merge_base:
+        merge_base.end_loader()
 
     return Prepared(
         suite=suite,
@@ -126,7 +140,16 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         held_back=[case.label for case in held_back],
         unaccepted=[case.id for case in every_case if case.awaits_acceptance],
         every_case=every_case,
+        merge_base=merge_base,
     )
+
+
+def _check_out_merge_base(suite: Suite, workspace: Workspace, flags: RunFlags) -> "MergeBaseTarget | None":
+    if not isinstance(suite.baseline, GitBaseline):
+        return None
+    from nofluke.engine.prepare.git_baseline.baseline import MergeBaseTarget  # only such a suite pays for it
+
+    return MergeBaseTarget(suite, flags.profile, workspace)
 
 
 def _load_targets(

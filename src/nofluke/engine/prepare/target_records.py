@@ -11,7 +11,6 @@ from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.planned_repeats import live_repeats
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.worlds import world_identity
-from nofluke.readers.code.fingerprints import files_fingerprint
 
 
 def describe_target(name: str, prepared: Prepared, unpaired: Unpaired, workspace: Workspace) -> TargetRecord:
@@ -43,13 +42,11 @@ def _fingerprint_parts(name: str, prepared: Prepared, workspace: Workspace) -> d
     """A hash of each thing that decides the target's answers, so that a report can say which one changed."""
     target = prepared.targets[name]
     with placed(target.place):
-        sources = files_fingerprint(map(workspace.file, target.sources)) if target.sources else None
-    fixture = prepared.executors[name].fixture
+        supporting_code = prepared.executors[name].supporting_code()
     identity: dict[str, Any] = {
         **workspace.secrets.for_ids().hide_in(target.identity()),  # a new key is not new code
         "version": target.version,
-        "sources": sources,
-        "fixture": fixture.code if fixture else None,
+        **supporting_code,
         "world": world_identity(prepared, workspace) if target.live else None,
     }
     # A part that is None is left out, so a new sort of part changes nothing for targets that lack it.

@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from nofluke.core.errors import RunStopped, Unavailable, describe
+from nofluke.core.errors import RunStopped, SuiteError, Unavailable, describe
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Status, Trial
@@ -46,6 +46,9 @@ async def use_cluster(
 ) -> None:
     """Connects to the cluster, and has the executor of each live target send its trials there."""
     live = {name: executor for name, executor in executors.items() if executor.target.live}
+    for executor in live.values():
+        if executor.cannot_move_because:
+            raise SuiteError(executor.cannot_move_because)
     setup = host_setup({name: executor.target for name, executor in live.items()}, suite, workspace)
     client = await connect(address, workspace.cleanup)
     dispatcher = _Dispatcher(client, pickle.dumps(setup), workspace)

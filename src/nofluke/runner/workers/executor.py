@@ -40,7 +40,6 @@ class WorkerExecutor(TrialExecutor):
 
     def __init__(self, target: Target, workspace: Workspace, timeout: float) -> None:
         super().__init__(target, workspace, timeout)
-        self._workspace = workspace
         self._import_path_apart: list[str] | None = None  # set if the target runs apart
         self._shared_worker: WorkerHandle | None = None  # for its trials without a world
         self._starting_shared_worker = asyncio.Lock()
@@ -48,6 +47,12 @@ class WorkerExecutor(TrialExecutor):
     def run_apart(self, import_path: list[str]) -> None:
         """Keeps all of the target's trials out of this process. Its workers import from these folders."""
         self._import_path_apart = import_path
+
+    def run_in(self, pool: WorkerPool, setup: WorkerSetup) -> None:
+        """As `run_apart`, with workers from this pool, which load what `setup` says."""
+        self.run_apart(setup.import_path)
+        self._pool = pool
+        self._setup = setup
 
     async def run_in_folder(
         self, context: Context, slot: Slot, trial_setup: TrialSetup, retrying: Retrying
@@ -65,21 +70,20 @@ class WorkerExecutor(TrialExecutor):
         return await accept_reply(reply, self._workspace, self.files, retrying)
 
     async def _send_to_own_worker(self, request: TrialRequest, world_fingerprint: str) -> TrialReply:
-        pool = WorkerPool.of(self._workspace)
         # A module may read its world when it is imported, so a worker serves one target in one world.
         key = (id(self), world_fingerprint)
-        worker = await pool.take(key, self._setup)
+        worker = await self._pool.take(key, self._setup)
         reply = await self._send(request, worker)
         if self._timed_out(reply):
             worker.kill()  # the call is still running in it
         if not worker.is_killed:
-            pool.put_back(key, worker)
+            self._pool.put_back(key, worker)
         return reply
 
     async def _running_shared_worker(self) -> WorkerHandle:
         async with self._starting_shared_worker:
             if self._shared_worker is None or self._shared_worker.is_killed:
-                self._shared_worker = await WorkerPool.of(self._workspace).start_worker(self._setup)
+                self._shared_worker = await self._pool.start_worker(self._setup)
             return self._shared_worker
 
     async def _send(self, request: TrialRequest, worker: WorkerHandle) -> TrialReply:
@@ -101,6 +105,10 @@ class WorkerExecutor(TrialExecutor):
         if not isinstance(trial, Trial) or trial.status is not Status.CRASHED:
             return False
         return (trial.latency or 0) >= self.timeout
+
+    @functools.cached_property
+    def _pool(self) -> WorkerPool:
+        return WorkerPool.of(self._workspace)
 
     @functools.cached_property
     def _setup(self) -> WorkerSetup:

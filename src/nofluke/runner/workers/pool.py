@@ -9,7 +9,7 @@ import contextlib
 import secrets
 import subprocess
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,15 +27,19 @@ class _IdleWorker(NamedTuple):
 
 
 class WorkerPool:
-    """The worker processes of one run, for all of its targets."""
+    """The worker processes of one run. All targets share one pool, but for a git baseline."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "WorkerPool":
         """The workspace's pool, made on first use."""
-        return workspace.shared("worker pool", lambda: cls(workspace))
+        return workspace.shared("worker pool", lambda: cls(workspace, workspace.starting_folder))
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._folder = workspace.starting_folder
+    def __init__(
+        self, workspace: Workspace, folder: Path, variables: Mapping[str, str] | None = None
+    ) -> None:
+        """Its workers start in this folder, with these environment variables or else with the run's."""
+        self._folder = folder
+        self._variables = variables
         self._listener: asyncio.Server | None = None
         self._fork_server: subprocess.Popen[bytes] | None = None
         self._opening = asyncio.Lock()
@@ -62,7 +66,7 @@ class WorkerPool:
         async with self._opening:
             if self._listener is None:
                 self._listener = await asyncio.start_server(self._accept, "127.0.0.1", 0)
-                self._fork_server = _start_fork_server(self._folder)
+                self._fork_server = _start_fork_server(self._folder, self._variables)
         assert self._fork_server is not None and self._fork_server.stdin is not None
         port = self._listener.sockets[0].getsockname()[1]
         token = secrets.token_hex(16)
@@ -107,8 +111,10 @@ class WorkerPool:
             self._fork_server.wait()
 
 
-def _start_fork_server(folder: Path) -> subprocess.Popen[bytes]:
+def _start_fork_server(folder: Path, variables: Mapping[str, str] | None) -> subprocess.Popen[bytes]:
     # -P keeps a user's random.py in the current folder from hiding the standard one.
     command = [sys.executable, "-P", "-m", "nofluke.runner.workers.fork_server"]
     # In a session of its own, it does not get the terminal's Ctrl-C, so the run decides when it ends.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, bufsize=0, start_new_session=True)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, cwd=folder, env=variables, bufsize=0, start_new_session=True
+    )

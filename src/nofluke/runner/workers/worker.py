@@ -73,6 +73,7 @@ class _Worker:
         self._channel = channel
         # The user's coroutines get a loop of their own, where blocking cannot stop the heartbeats.
         self._workspace = Workspace(setup.root, share_loop=False)
+        self._workspace.timeout = setup.timeout
         self._executor: TrialExecutor | None = None
         if setup.watches_touches:  # a check wants to know which files and addresses each trial reaches
             watch_touches()

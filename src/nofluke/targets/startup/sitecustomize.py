@@ -1,5 +1,7 @@
 """Pins the clock and the seed inside a Python program that a `command` target starts.
 
+It also runs in each Python process of a git baseline, which `nofluke_checkout.py` keeps from today's code.
+
 Python imports any module called `sitecustomize` at start-up, and targets/command.py puts this folder on the
 program's PYTHONPATH. So this runs in the user's interpreter, where nofluke may not be installed: it must not
 import nofluke, and it learns the world from environment variables.
@@ -41,6 +43,9 @@ def _run_hidden_sitecustomize() -> None:
 
 
 if __name__ == "sitecustomize":  # and not when a tool imports it as a module of nofluke
+    if os.environ.get("NOFLUKE_CHECKOUT"):
+        checkout = importlib.import_module("nofluke_checkout")
+        checkout.redirect(os.environ["NOFLUKE_WORKING_TREE"], os.environ["NOFLUKE_CHECKOUT"])
     if os.environ.get("NOFLUKE_SEED"):
         _pin_seed(os.environ["NOFLUKE_SEED"])
     if os.environ.get("NOFLUKE_CLOCK"):
