@@ -6,10 +6,12 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 # Of GitHub Actions, GitLab, Jenkins, Buildkite and CircleCI.
 _CI_JOB_VARIABLES = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
+_CI_COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA")  # for a job that has no git, or no .git
 _GIT_TIMEOUT = 5  # seconds
 
 # The libraries that shape an AI feature's answers.
@@ -42,22 +44,23 @@ def package_versions() -> dict[str, str]:
 
 
 def origin_of(folder: Path) -> dict[str, str]:
-    """The `commit` that the folder is at and the `ci_job` that is running, as far as there are any."""
-    origin = {}
-    if commit := _git_commit(folder):
+    """The folder's `commit` with its `tree`, and the `ci_job` that is running, as far as there are any."""
+    origin = _checked_out(folder)
+    if not origin and (commit := _first_set(_CI_COMMIT_VARIABLES)):
         origin["commit"] = commit
-    for variable in _CI_JOB_VARIABLES:
-        if job := os.environ.get(variable):
-            origin["ci_job"] = job
-            break
+    if job := _first_set(_CI_JOB_VARIABLES):
+        origin["ci_job"] = job
     return origin
 
 
-def _git_commit(folder: Path) -> str | None:
+def _first_set(variables: Sequence[str]) -> str | None:
+    return next(filter(None, map(os.environ.get, variables)), None)
+
+
+def _checked_out(folder: Path) -> dict[str, str]:
+    command = ["git", "rev-parse", "HEAD", "HEAD^{tree}"]
     try:
-        finished = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True
-        )
+        finished = subprocess.run(command, cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True)
     except (OSError, subprocess.SubprocessError):  # there is no git, or this is no repository
-        return None
-    return finished.stdout.decode().strip()
+        return {}
+    return dict(zip(("commit", "tree"), finished.stdout.decode().split(), strict=False))
