@@ -3,20 +3,23 @@
 The store may hold a run already: an earlier state of it, a later one, or a pruned one. A run's rows are only
 ever added, so of two honest copies one is the start of the other, and the import adds the rest. If they
 disagree, each was resumed on its own, and the whole import is refused.
+
+A CI job imports the same branch's runs again and again, and one such run must not shut out all the others for
+good. So with `keep_own` the store's copy stays, and gains only the other copy's blocker failures.
 """
 
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, NestedTransaction, func, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.store import tables
 from nofluke.store.bundle import DISMISSAL_FIELDS, ROW_KINDS, Record, failure_keys
 from nofluke.store.database import Database
 
-ImportOutcome = Literal["new", "updated", "unchanged"]
+ImportOutcome = Literal["new", "updated", "unchanged", "diverged"]
 _Fields = dict[str, Any]
 
 # The columns that pruning empties, by kind of record. The first holds the text that shows whether it did.
@@ -26,21 +29,30 @@ _CHANGED_BY_PRUNING = ("body", "reason", "turn", "resumable")
 _INSERTED_AT_ONCE = 50  # trials' bodies can be large
 
 
-def import_records(database: Database, records: Iterable[Record]) -> dict[str, ImportOutcome]:
+class _DivergedError(SuiteError):
+    """The store and the bundle each hold rows of one run that the other lacks."""
+
+
+def import_records(
+    database: Database, records: Iterable[Record], *, keep_own: bool = False
+) -> dict[str, ImportOutcome]:
     """Adds what the store lacks, in one transaction. Returns what became of each run, by id."""
     with database.exclusive() as connection:
-        importer = _Importer(connection)
+        importer = _Importer(connection, keep_own=keep_own)
         for kind, group in itertools.groupby(records, key=lambda record: record.kind):
             importer.add(kind, (record.fields for record in group))
+        importer.end_run()
     return importer.outcomes
 
 
 class _Importer:
     """Takes a bundle's records in order. Each belongs to the run whose "run" record came last."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, *, keep_own: bool) -> None:
         self.outcomes: dict[str, ImportOutcome] = {}
         self._connection = connection
+        self._keep_own = keep_own
+        self._before_run: NestedTransaction | None = None  # a savepoint, to take back one run's rows
         self._run_id = ""
         self._run_key: int | None = None
 
@@ -49,19 +61,57 @@ class _Importer:
         if kind == "run":
             for row in rows:
                 self._begin_run(row)
-        elif kind == "dismissal":
+        elif kind == "blocker_failure":
+            failures = list(rows)
+            self._add_unless_diverged(kind, iter(failures))
+            if self._has_diverged():
+                self._add_other_copys_failures(failures)
+        else:
+            self._add_unless_diverged(kind, rows)
+
+    def end_run(self) -> None:
+        """Keeps what was added to the current run."""
+        if self._before_run:
+            self._before_run.commit()
+            self._before_run = None
+
+    def _has_diverged(self) -> bool:
+        return self.outcomes.get(self._run_id) == "diverged"
+
+    def _add_unless_diverged(self, kind: str, rows: Iterator[_Fields]) -> None:
+        if self._has_diverged():
+            return
+        if kind == "dismissal":
             for row in rows:
                 self._add_dismissal(row)
-        else:
+            return
+        try:
             self._add_rows(kind, rows)
+        except _DivergedError:
+            if self._before_run is None:
+                raise
+            self._before_run.rollback()
+            self._before_run = None
+            self.outcomes[self._run_id] = "diverged"
+
+    def _add_other_copys_failures(self, failures: Iterable[_Fields]) -> None:
+        """A blocker that failed counts against the code, whichever copy of the run saw it."""
+        table = tables.blocker_failures
+        for failure in failures:
+            row = {**failure, "run": self._run_key}
+            if self._connection.scalar(select(table.c.key).filter_by(**row).limit(1)) is None:
+                self._connection.execute(table.insert(), row)
 
     def _begin_run(self, row: _Fields) -> None:
+        self.end_run()
         self._run_id = row["id"]
         self._run_key = self._connection.scalar(select(tables.key_of(self._run_id)))
         # A run may be in several of the bundles, and what an earlier one did to it still counts.
         self.outcomes.setdefault(self._run_id, "new" if self._run_key is None else "unchanged")
         if self._run_key is None:
             self._run_key = self._connection.scalar(tables.runs.insert().returning(tables.runs.c.key), row)
+        elif self._keep_own:
+            self._before_run = self._connection.begin_nested()
 
     def _note_change(self) -> None:
         if self.outcomes[self._run_id] != "new":
@@ -109,9 +159,9 @@ class _Importer:
             elif position >= len(stored):
                 yield row
             elif values != stored[position]:
-                raise SuiteError(
+                raise _DivergedError(
                     f"run {self._run_id} went on differently in this store and in the bundle. "
-                    "Nothing was imported"
+                    "Nothing was imported. --keep-own keeps this store's copy, and imports the rest"
                 )
 
     def _add_dismissal(self, row: _Fields) -> None:

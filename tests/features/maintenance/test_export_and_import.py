@@ -75,3 +75,24 @@ def test_importing_a_run_that_went_on_brings_it_up_to_date(project):
     assert project.cli("report", "--store", "b", "--json", "-").report == finished.report
     project.run("--resume", "--store", "c")
     assert "went on differently" in project.cli("import", "late.gz", "--store", "c").err
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("any_store")
+def test_keep_own_imports_all_but_a_run_that_went_on_differently_and_loses_no_blocker_failure(project):
+    keys = {"cases": [{"id": "a", "input": "x", "blocker": True}], "gates": None, "repeats": 20}
+    project.suite(MOVING, budget={"calls": 4}, **keys).run("--store", "theirs")
+    project.cli("export", "-o", "early.gz", "--store", "theirs")
+    project.cli("import", "early.gz")
+    ours = project.suite(**keys).run("--resume").report
+    project.write("world.json", '{"a": 1}')
+    assert project.run("--resume", "--store", "theirs").code == 1
+    Path("world.json").unlink()
+    later = project.suite(MOVING + "LIMIT = 1\n").run("--store", "theirs").report
+    project.cli("export", "-o", "late.gz", "--store", "theirs")
+
+    first, second = (project.cli("import", "late.gz", "--keep-own").out for _ in range(2))
+    assert ("Imported 1 run;" in first, "Imported 0 runs;" in second) == (True, True)
+    assert f"Run {ours['run']} went on differently" in first
+    assert [project.cli("report", r["run"], "--json", "-").report for r in (ours, later)] == [ours, later]
+    assert project.suite(MOVING, **keys).run().code == 1

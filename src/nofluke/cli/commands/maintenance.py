@@ -39,16 +39,21 @@ def import_(
     bundles: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `nofluke export`.")],
     suite: SuiteOption = None,
     store: StoreOption = None,
+    keep_own: Annotated[
+        bool, typer.Option("--keep-own", help="Where a run went on differently, keep this store's copy.")
+    ] = False,
 ) -> None:
     """Add the runs in bundles to the store."""
     from nofluke.core.units import counted
     from nofluke.features.maintenance.bundles import import_runs
 
-    counts = import_runs(bundles, suite, store)
+    counts = import_runs(bundles, suite, store, keep_own=keep_own)
     print(
         f"Imported {counted(counts.new, 'run')}; "
         f"{counts.updated:,} brought up to date, {counts.unchanged:,} already here."
     )
+    for run_id in counts.diverged:
+        print(f"Run {run_id} went on differently here. This copy gained only the other's blocker failures.")
 
 
 @app.command()
@@ -56,6 +61,9 @@ def prune(
     keep: Annotated[
         int, typer.Option(metavar="N", help="Each suite's latest runs that keep their outputs.")
     ] = 10,
+    delete_beyond: Annotated[
+        int | None, typer.Option(metavar="N", help="Delete whole runs, all but each suite's latest N.")
+    ] = None,
     suite: SuiteOption = None,
     store: StoreOption = None,
 ) -> None:
@@ -63,7 +71,9 @@ def prune(
     from nofluke.core.units import counted
     from nofluke.features.maintenance.prune import prune as prune_runs
 
-    pruned = prune_runs(keep, suite, store)
+    pruned, deleted = prune_runs(keep, suite, store, delete_beyond)
+    if deleted:
+        print(f"Deleted {counted(len(deleted), 'run')}.")
     print(f"Dropped the outputs of {counted(len(pruned), 'run')}. Their counts and decisions stay.")
 
 

@@ -21,6 +21,7 @@ class ImportCounts(NamedTuple):
     new: int
     updated: int
     unchanged: int
+    diverged: list[str]  # the ids of those that went on differently here, and were left as they are
 
 
 def export_runs(
@@ -42,7 +43,9 @@ def export_runs(
     return run_ids
 
 
-def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike | None) -> ImportCounts:
+def import_runs(
+    bundles: Sequence[Path], suite: PathLike | None, store: PathLike | None, *, keep_own: bool = False
+) -> ImportCounts:
     """Adds the bundles' runs to the store, which is made if there is none."""
     # A bundle's checksum is on its last line. Every bundle is read to the end first, so that a damaged
     # one changes nothing and does not even create the store.
@@ -51,8 +54,10 @@ def import_runs(bundles: Sequence[Path], suite: PathLike | None, store: PathLike
             pass
     with Store(store_location(suite, store), "create") as open_store:
         records = (record for bundle in bundles for record in read_bundle(bundle))
-        outcomes = Counter(import_records(open_store.database, records).values())
-    return ImportCounts(outcomes["new"], outcomes["updated"], outcomes["unchanged"])
+        outcomes = import_records(open_store.database, records, keep_own=keep_own)
+    counts = Counter(outcomes.values())
+    diverged = [run_id for run_id, outcome in outcomes.items() if outcome == "diverged"]
+    return ImportCounts(counts["new"], counts["updated"], counts["unchanged"], diverged)
 
 
 def _chosen_run_ids(store: Store, names: Sequence[str], suite: PathLike | None) -> list[str]:
