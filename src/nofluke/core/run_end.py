@@ -20,7 +20,7 @@ class Looks(NamedTuple):
 
 
 class Sequential(NamedTuple):
-    """What the sequential test of `repeats: auto` found for one gate, on a scale from 0 to 1."""
+    """What the betting test of `repeats: auto` or `--more` found for one gate, on a scale from 0 to 1."""
 
     worst: float  # the estimate, with missing evidence against the candidate
     best: float  # the estimate, with missing evidence in its favour
@@ -28,10 +28,36 @@ class Sequential(NamedTuple):
     high: float
     draws: int
     missing: int  # draws that gave no evidence
+    # Where the figures above are a change from a saved baseline, those of the candidate itself.
+    candidate: "Sequential | None" = None
+
+
+class Continuation(NamedTuple):
+    """One use of `--more`. Its draws follow from these figures, so a resume can retrace them."""
+
+    most_trials: int  # that the run may come to in all, not counting reruns and later attempts
+    concurrency: int
+    calls_before: int
+
+
+GOOD_CHANCE = 0.8  # of a decision
+
+
+class Forecast(NamedTuple):
+    """What more calls would do for a run that ended undecided."""
+
+    calls: int  # the fewest that give a `GOOD_CHANCE`, or else the most that were considered
+    chance: float  # that they decide every gate in `gates`, or fail one
+    cost: float | None  # US dollars
+    gates: dict[str, list[str]]  # by target, the undecided gates that the calls would go to
+    fits_budget: bool
+    has_thin_baseline: bool  # the doubt about a saved baseline takes up most of a margin
 
 
 # The reason of the ending that is stored when a run starts. Stored runs are known by it, so never reword it.
 UNDER_WAY = "The run was killed, or is still going."
+# The reason of a run that `--more` took up unfinished, and left so. Never reword this one either.
+MORE_CALLS_MADE = "The calls that --more allowed are made."
 
 
 OVERALL = ""  # in place of a slice's name, for all the cases that a gate reads
@@ -84,8 +110,11 @@ class RunEnd:
     reason: str = ""  # a sentence on why it stopped early
     earlier_failures: list[BlockerFailure] = field(default_factory=list)  # of the same code, in other runs
     looks: Looks = field(default_factory=Looks)
-    settled: Settled = field(default_factory=dict)  # only under `repeats: auto`
+    settled: Settled = field(default_factory=dict)  # only under `repeats: auto` or `--more`
     idle_marks: dict[str, IdleMarks] = field(default_factory=dict)  # by target
     files_read: dict[str, FileDigests] = field(default_factory=dict)  # by target
     # What each gate that is not built in decided, as the data of a `StoredGate` (gates/stored.py).
     stored_gates: list[dict[str, Any]] = field(default_factory=list)
+    continuations: list[Continuation] = field(default_factory=list)  # oldest first
+    forecast: Forecast | None = None  # only where more calls could go to an undecided gate
+    report_flags: list[str] = field(default_factory=list)  # as last given, such as ["--json", "out.json"]

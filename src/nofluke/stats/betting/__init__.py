@@ -9,6 +9,10 @@ Read `base.py` first. `mean.py`, `drop.py` and `saved_baseline.py` are the three
 interval from the bets that were made, and `forecast.py` says what more draws would be likely to show.
 """
 
-from nofluke.stats.betting.base import BettingTest, DropTest, MeanTest, Seen, Stakes
+from nofluke.stats.betting.base import BettingTest, Seen
+from nofluke.stats.betting.drop import DropTest
+from nofluke.stats.betting.log import Stakes
+from nofluke.stats.betting.mean import MeanTest
+from nofluke.stats.betting.saved_baseline import SavedBaselineTest
 
-__all__ = ["BettingTest", "DropTest", "MeanTest", "Seen", "Stakes"]
+__all__ = ["BettingTest", "DropTest", "MeanTest", "SavedBaselineTest", "Seen", "Stakes"]

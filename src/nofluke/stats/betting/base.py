@@ -1,21 +1,29 @@
-"""Tests that may stop at any time, by betting against the limit. docs/methods.md has the method.
+"""What all betting tests share: sizing stakes, settling a draw, deciding, and the estimate at the end.
 
-Predictions only steer the draws and size the bets. A wrong one costs calls, never validity.
+A caller asks for `stakes` before a batch, gives each result to `observe`, and then calls `look`. A subclass
+predicts each case's value and says what its bettors would like to stake.
 """
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nofluke.core.gate import GateStatus, Tails
 from nofluke.core.run_end import Sequential
+from nofluke.stats.betting.log import (
+    EXACT,
+    MOST_AT_RISK,
+    Array,
+    LoggedDraw,
+    PassAndFail,
+    Side,
+    SideLog,
+    Stakes,
+)
 
-Array = Any
-
-_MOST_AT_RISK = 0.9  # of a bettor's wealth, on one draw
+_LEAST_VARIANCE = 1e-9
 
 
 class Seen(NamedTuple):
@@ -25,127 +33,143 @@ class Seen(NamedTuple):
     baseline: float | None = 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class Stakes:
-    """Fixed for a batch before any of its results is seen."""
+class Prediction(NamedTuple):
+    """What a test expects of each case."""
 
-    predicted: list[float]
-    weights: list[float]
-    mean: float
-    variance: float
-    lowest: float  # that an estimate from one draw can be
-    highest: float
-    wanted: tuple[list[float], list[float]]  # each bettor's stake on a pass and on a fail, before the cap
-    on_pass: list[float]
-    on_fail: list[float]
-    predictors: list[list[float]]
+    values: Array
+    variances: Array
+    by_predictor: list[Array]
 
 
 class BettingTest:
     """Passes once the mean is shown above `pass_at`, and fails once it is shown under `fail_at`."""
 
-    floor = 0.0
+    floor = 0.0  # the lowest value that a draw can have; the highest is 1
 
     def __init__(
         self, pass_at: float, fail_at: float, shares: Sequence[float], history: Array, tails: Tails
     ) -> None:
+        """`shares` is each bettor's starting wealth, and `history` each case's earlier passes and trials."""
         self.pass_at, self.fail_at, self.tails = pass_at, fail_at, tails
         self.size = len(history)
         self.status = GateStatus.INCONCLUSIVE
-        self.draws = self.known = 0
-        self._shares = list(shares)
-        self._wealth = list(shares), list(shares)
+        self.log: list[LoggedDraw] = []
+        self.draws = 0
+        self.known = 0  # draws that gave evidence
+        self.passing = Side(True, pass_at, tails.passing, EXACT, list(shares), outermost=self.floor)
+        self.failing = Side(False, fail_at, tails.failing, EXACT, list(shares), outermost=1.0)
+
+        self._wealth = PassAndFail(list(shares), list(shares))
         self._past_passes, self._past_trials = np.asarray(history, dtype=float).T
         self._counts = np.zeros(self.size)
-        self._sum = self._sum_worst = self._sum_best = 0.0
+        self._sum_known = self._sum_worst = self._sum_best = 0.0  # of the draws' estimates
         self._spread_seen = self._spread_predicted = 1.0
-        self._values: set[float] = set()  # the first two that were seen
-        self._log: list[tuple[float, float, Stakes]] = []
-        self._forecast: tuple[Array, Array, list[Array]] | None = None
+        self._first_two_values: set[float] = set()
+        self._cached_prediction: Prediction | None = None
 
     def interest(self) -> Array:
-        """The chances with which it would like its cases drawn."""
+        """The chances with which the test would like its cases drawn."""
         raise NotImplementedError
 
-    def _predict(self) -> tuple[Array, Array, list[Array]]:
-        """Each case's value and variance, and what each predictor said."""
+    def _predict(self) -> Prediction:
         raise NotImplementedError
 
-    def _wanted(self, variance: float, draws_left: float) -> tuple[list[float], list[float]]:
+    def _wanted(self, variance: float, draws_left: float) -> PassAndFail:
         raise NotImplementedError
 
     def _learn(self, case: int, candidate: float, baseline: float, stakes: Stakes) -> None:
         raise NotImplementedError
 
-    def _forecasts(self) -> tuple[Array, Array, list[Array]]:
-        self._forecast = self._forecast or self._predict()
-        return self._forecast
+    def prediction(self) -> Prediction:
+        self._cached_prediction = self._cached_prediction or self._predict()
+        return self._cached_prediction
 
     def stakes(self, chances: Array | None, draws_left: float) -> Stakes:
-        """For draws with these chances among its cases, or with None, for a full round."""
-        predicted, variances, predictors = self._forecasts()
+        """The stakes for draws with these chances among the test's cases, or with None, for a full round."""
+        predicted, variances, by_predictor = self.prediction()
         weights = np.ones(self.size) if chances is None else chances.sum() / (self.size * chances)
-        mean, variance = float(predicted.sum()) / self.size, float(variances @ weights) / self.size
+        mean = float(predicted.sum()) / self.size
+        predicted_variance = float(variances @ weights) / self.size
+        variance = max(predicted_variance * self._spread_seen / self._spread_predicted, _LEAST_VARIANCE)
         lowest = mean - float(((predicted - self.floor) * weights).max())
         highest = mean + float(((1 - predicted) * weights).max())
-        wanted = self._wanted(
-            max(variance * self._spread_seen / self._spread_predicted, 1e-9), max(draws_left, 1)
-        )
-        rooms = self.pass_at - lowest, highest - self.fail_at
-        on_pass, on_fail = (
-            [min(stake, _MOST_AT_RISK / room) if room > 0 else stake for stake in side]
-            for side, room in zip(wanted, rooms, strict=True)
-        )
-        said = [predictor.tolist() for predictor in predictors]
+        wanted = self._wanted(variance, max(draws_left, 1))
         return Stakes(
-            predicted.tolist(),
-            weights.tolist(),
-            mean,
-            variance,
-            lowest,
-            highest,
-            wanted,
-            on_pass,
-            on_fail,
-            said,
+            predicted=predicted.tolist(),
+            weights=weights.tolist(),
+            predictors=[values.tolist() for values in by_predictor],
+            is_round=chances is None,
+            mean=mean,
+            predicted_variance=predicted_variance,
+            variance=variance,
+            lowest=lowest,
+            highest=highest,
+            wanted=wanted,
+            placed=PassAndFail(
+                _capped(wanted.passing, greatest_loss=self.pass_at - lowest),
+                _capped(wanted.failing, greatest_loss=highest - self.fail_at),
+            ),
         )
 
     def observe(self, case: int, seen: Seen, stakes: Stakes) -> None:
-        """Missing evidence goes against each of the two bets, and teaches nothing."""
+        """Settles the bets on one draw. Missing evidence goes against each side, and teaches nothing."""
         new, old = seen
-        worst = (new or 0.0) - (1.0 if old is None else old)
-        best = (1.0 if new is None else new) - (old or 0.0)
-        if len(self._values) < 2:
-            self._values |= {worst, best}
-        centre, weight = stakes.predicted[case], stakes.weights[case]
-        worst, best = stakes.mean + (worst - centre) * weight, stakes.mean + (best - centre) * weight
-        gain, loss, (passing, failing) = worst - self.pass_at, self.fail_at - best, self._wealth
-        self._wealth = (
-            [wealth * (1 + stake * gain) for wealth, stake in zip(passing, stakes.on_pass, strict=True)],
-            [wealth * (1 + stake * loss) for wealth, stake in zip(failing, stakes.on_fail, strict=True)],
-        )
-        self._log.append((worst, best, stakes))
-        self.draws, self._sum_worst, self._sum_best = (
-            self.draws + 1,
-            self._sum_worst + worst,
-            self._sum_best + best,
-        )
+        worst_value = (new or 0.0) - (1.0 if old is None else old)
+        best_value = (1.0 if new is None else new) - (old or 0.0)
+        if len(self._first_two_values) < 2:
+            self._first_two_values |= {worst_value, best_value}
+
+        predicted, weight = stakes.predicted[case], stakes.weights[case]
+        worst = stakes.mean + (worst_value - predicted) * weight
+        best = stakes.mean + (best_value - predicted) * weight
+        draw = LoggedDraw(case, worst, best, stakes)
+        self._settle(draw)
+        self.log.append(draw)
+        self.draws += 1
+        self._sum_worst += worst
+        self._sum_best += best
+
         if new is not None and old is not None:
             self._learn(case, new, old, stakes)
+            self._cached_prediction = None
             self._counts[case] += 1
-            self.known, self._sum, self._forecast = self.known + 1, self._sum + worst, None
+            self.known += 1
+            self._sum_known += worst
             self._spread_seen += (worst - stakes.mean) ** 2
-            self._spread_predicted += stakes.variance
+            self._spread_predicted += stakes.predicted_variance
+
+    def _settle(self, draw: LoggedDraw) -> None:
+        # Plain lists, since this runs for every trial and NumPy is slower on a handful of numbers.
+        placed = draw.stakes.placed
+        self._wealth = PassAndFail(
+            _after_bet(self._wealth.passing, placed.passing, gain=draw.worst - self.pass_at),
+            _after_bet(self._wealth.failing, placed.failing, gain=self.fail_at - draw.best),
+        )
 
     def look(self) -> None:
-        """Valid after any independent draw, and after a full round, but not inside one."""
-        if sum(self._wealth[0]) * self.tails.passing >= 1:
+        """Decides the test if it can. Valid after any random draw and after a full round, not inside one."""
+        if self._is_shown(self.passing):
             self.status = GateStatus.PASS
-        elif sum(self._wealth[1]) * self.tails.failing >= 1 and self._may_fail():
+        elif self._is_past_the_margin() and self._is_shown(self.failing):
             self.status = GateStatus.FAIL
 
-    def _may_fail(self) -> bool:
-        return True
+    def _is_past_the_margin(self) -> bool:
+        """Where the two limits differ, a fail also needs an estimate that is past the lower one."""
+        return self.pass_at == self.fail_at or self._sum_best <= self.pass_at * self.draws
+
+    def _is_shown(self, side: Side) -> bool:
+        wealth = self._wealth.passing if side.is_pass else self._wealth.failing
+        return sum(wealth) * side.tail >= 1
+
+    @property
+    def mean_worst(self) -> float:
+        """The estimate so far, with missing evidence against the candidate."""
+        return self._sum_worst / max(self.draws, 1)
+
+    @property
+    def mean_best(self) -> float:
+        """The estimate so far, with missing evidence in the candidate's favour."""
+        return self._sum_best / max(self.draws, 1)
 
     @property
     def looks_short(self) -> bool:
@@ -153,115 +177,33 @@ class BettingTest:
 
     def result(self) -> Sequential | None:
         """The estimate, and the values that the same bets would not have ruled out."""
-        if not self._log:
+        if not self.log:
             return None
-        worst, best = (np.array([draw[side] for draw in self._log]) for side in (0, 1))
-        lowest, highest = (
-            np.array([getattr(draw[2], end) for draw in self._log]) for end in ("lowest", "highest")
+        passing = dataclasses.replace(self.passing, offsets=EXACT)
+        failing = dataclasses.replace(self.failing, offsets=EXACT)
+        ends = (
+            SideLog(passing, self.log).interval_end(self.floor, 1.0),
+            SideLog(failing, self.log).interval_end(1.0, self.floor),
         )
-        on_pass, on_fail = (np.array([draw[2].wanted[side] for draw in self._log]) for side in (0, 1))
-
-        def rules_out(stakes: Array, gains: Array, room: Array, tail: float) -> bool:
-            capped = np.minimum(stakes, (_MOST_AT_RISK / np.maximum(room, 1e-300))[:, None])
-            wealth = np.log1p(capped * gains[:, None]).sum(axis=0) + np.log(self._shares)
-            return bool(np.logaddexp.reduce(wealth) >= -math.log(tail))
-
-        low = _edge(lambda c: rules_out(on_pass, worst - c, c - lowest, self.tails.passing), self.floor, 1.0)
-        high = _edge(lambda c: rules_out(on_fail, c - best, highest - c, self.tails.failing), 1.0, self.floor)
-        low, high = min(low, high), max(low, high)
-        least, most = (min(max(total / self.draws, low), high) for total in (self._sum_worst, self._sum_best))
-        if not self.floor and len(self._values) == 1 and low <= (only := min(self._values)) <= high:
-            least = most = only  # weights would blur it, and 99.99% after no failure only puzzles
-        return Sequential(least, most, low, high, self.draws, self.draws - self.known)
+        low, high = min(ends), max(ends)
+        worst, best = (min(max(mean, low), high) for mean in (self.mean_worst, self.mean_best))
+        if self.floor == 0 and len(self._first_two_values) == 1:
+            (only_value,) = self._first_two_values
+            if low <= only_value <= high:  # weights would blur it, and 99.99% after no failure only puzzles
+                worst = best = only_value
+        return Sequential(worst, best, low, high, self.draws, missing=self.draws - self.known)
 
 
-def _edge(ruled_out: Callable[[float], bool], outer: float, inner: float) -> float:
-    """The last value that is ruled out, going from `outer` to `inner`."""
-    for _ in range(45):
-        middle = (outer + inner) / 2
-        outer, inner = (middle, inner) if ruled_out(middle) else (outer, middle)
-    return outer
+def _capped(stakes: list[float], greatest_loss: float) -> list[float]:
+    if greatest_loss <= 0:
+        return stakes
+    return [min(stake, MOST_AT_RISK / greatest_loss) for stake in stakes]
 
 
-class MeanTest(BettingTest):
-    """One version's mean against a limit."""
-
-    def __init__(self, limit: float, history: Array, tails: Tails) -> None:
-        super().__init__(limit, limit, [1 / 6, 1 / 6, 1 / 6, 1 / 2], history, tails)
-        self._totals = np.zeros(self.size)
-        self._gaps = [share * math.sqrt(limit * (1 - limit)) for share in (0.1, 0.3, 0.9)]
-        self._merits = [0.0, 0.0, 3.0] if self._past_trials.any() else [0.0, 0.0]
-        overall = (self._past_passes.sum() + 0.5) / (self._past_trials.sum() + 1)
-        self._trust = np.minimum(8, self._past_trials + 0.5)
-        self._prior = self._trust * (self._past_passes + 0.5 * overall) / (self._past_trials + 0.5)
-
-    def _predict(self) -> tuple[Array, Array, list[Array]]:
-        overall = min(0.99, max(0.01, (self._sum + 10 * self.pass_at) / (self.known + 10)))
-        predictors = [
-            np.full(self.size, overall),
-            (self._totals + 0.5 * overall) / (self._counts + 0.5),
-            (self._totals + self._prior) / (self._counts + self._trust),
-        ][: len(self._merits)]
-        votes = [math.exp(merit - max(self._merits)) for merit in self._merits]
-        predicted = np.dot(votes, predictors) / sum(votes)
-        return predicted, np.maximum(predicted * (1 - predicted), 0), predictors
-
-    def interest(self) -> Array:
-        predicted, variances, _ = self._forecasts()
-        hopeful = (self._sum + 20 * predicted.sum() / self.size) / (self.known + 20) >= self.pass_at
-        worth = predicted + 3 * np.sqrt(variances) if hopeful else 1 - predicted + np.sqrt(variances)
-        return 0.9 * worth / worth.sum() + 0.1 / self.size
-
-    def _wanted(self, variance: float, draws_left: float) -> tuple[list[float], list[float]]:
-        steady = [gap / (variance + gap * gap) for gap in self._gaps]
-
-        def to_finish(wealth: float, tail: float) -> float:
-            """The stake that would just reach the goal as the draws run out."""
-            return math.sqrt(2 * max(0, -math.log(max(wealth * tail, 1e-300))) / (draws_left * variance))
-
-        on_pass, on_fail = (
-            [*steady, to_finish(w[3], tail)] for w, tail in zip(self._wealth, self.tails, strict=True)
-        )
-        return on_pass, on_fail
-
-    def _learn(self, case: int, candidate: float, baseline: float, stakes: Stakes) -> None:
-        self._totals[case] += candidate
-        for index, predictor in enumerate(stakes.predictors):
-            said = min(0.98, max(0.02, predictor[case]))
-            self._merits[index] += candidate * math.log(said) + (1 - candidate) * math.log(1 - said)
+def _after_bet(wealth: list[float], stakes: list[float], gain: float) -> list[float]:
+    return [amount * (1 + stake * gain) for amount, stake in zip(wealth, stakes, strict=True)]
 
 
-class DropTest(BettingTest):
-    """Candidate less baseline, where each draw runs both on one case."""
-
-    floor = -1.0
-    _GAPS = (0.02, 0.04, 0.08, 0.16, 0.32)
-
-    def __init__(self, margin: float, history: Array, tails: Tails) -> None:
-        super().__init__(-margin, 0.0, [1 / len(self._GAPS)] * len(self._GAPS), history, tails)
-        self._old, self._new = np.zeros(self.size), np.zeros(self.size)
-
-    def _predict(self) -> tuple[Array, Array, list[Array]]:
-        passes, trials = self._old + self._past_passes, self._counts + self._past_trials
-        old = (passes + 0.5 * (passes.sum() + 0.9) / (trials.sum() + 1)) / (trials + 0.5)
-        new = (self._new + 2 * old) / (self._counts + 2)
-        return (
-            (self._new - self._old) / (self._counts + 2),
-            np.maximum(old * (1 - old) + new * (1 - new), 0),
-            [],
-        )
-
-    def interest(self) -> Array:
-        worth = 1 + 3 * np.sqrt(self._forecasts()[1])
-        return worth / worth.sum()
-
-    def _wanted(self, variance: float, draws_left: float) -> tuple[list[float], list[float]]:
-        stakes = [gap / (variance + gap * gap) for gap in self._GAPS]
-        return stakes, stakes
-
-    def _learn(self, case: int, candidate: float, baseline: float, stakes: Stakes) -> None:
-        self._old[case] += baseline
-        self._new[case] += candidate
-
-    def _may_fail(self) -> bool:
-        return self._sum_best <= self.pass_at * self.draws
+def stake_for_gap(gap: float, variance: float) -> float:
+    """The stake that grows a wealth fastest if the truth is this far from the limit."""
+    return gap / (variance + gap * gap)
