@@ -94,6 +94,16 @@ ENDING = {
     "idle_marks": {"new": [["no_leak"], ["no_delete"]]},
     "files_read": {"new": {"prompt.txt": "dd"}},
     "stored_gates": [],
+    "continuations": [[150, 8, 100]],
+    "forecast": {
+        "calls": 300,
+        "chance": 0.85,
+        "cost": 0.3,
+        "gates": {"new": ["pass_rate"]},
+        "fits_budget": True,
+        "has_thin_baseline": False,
+    },
+    "report_flags": ["--json", "-"],
 }
 
 

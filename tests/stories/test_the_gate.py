@@ -47,8 +47,7 @@ def test_not_enough_evidence(project):
     cases = scripted_cases([1] * 5 + [0] * 15)
     run = project.suite(cases=cases, gates=NINETY).run()
     assert (run.code, run.gate("pass_rate")["trials_to_settle"]) == (3, 160)
-    assert "about 60 more trials would settle it" in run.err
-    assert "nofluke run --repeats 8" in run.err
+    assert "Up to 300 more calls give at least an 80% chance of a decision: nofluke run --more 300" in run.err
     observed = project.suite(cases=cases, gates=[{"pass_rate": "90%", "evidence": "observed"}]).run()
     assert (observed.code, observed.gate("pass_rate")["low"]) == (0, None)
     assert "counted rate alone" in observed.err

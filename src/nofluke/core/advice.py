@@ -15,6 +15,8 @@ class AdviceKind(StrEnum):
     VERIFY_RECORDINGS = "verify_recordings"
     CALIBRATE_JUDGE = "calibrate_judge"
     REVIEW_VERDICTS = "review_verdicts"
+    ADD_CALLS = "add_calls"
+    TOO_CLOSE_TO_LIMIT = "too_close_to_limit"
     ADD_REPEATS = "add_repeats"
     ADD_BASELINE_REPEATS = "add_baseline_repeats"
     ADD_CASES = "add_cases"

@@ -149,6 +149,25 @@ class Savings:
 
 
 @dataclass(frozen=True, slots=True)
+class MoreCalls:
+    """What continuing an undecided run would take, and how likely that is to decide it."""
+
+    calls: int  # the fewest that give an 80% chance, or else the most that were considered
+    chance: float
+    cost: float | None
+    command: str | None  # None where more calls are unlikely to help
+
+
+@dataclass(frozen=True, slots=True)
+class Continued:
+    """How `--more` has continued a run."""
+
+    times: int
+    calls: int  # since it was first continued
+    error_rate: float  # the most often that a gate passes wrongly, however often the run is continued
+
+
+@dataclass(frozen=True, slots=True)
 class EarlierRun:
     """An earlier run of the same code, cases and checks, and what it decided."""
 
@@ -203,6 +222,8 @@ class Report:
     next_steps: list[str]
     sign_offs: list[SignOff] = field(default_factory=list)
     cases_gated: int = 0  # those that a gate read, for every candidate
+    more: MoreCalls | None = None
+    continued: Continued | None = None
     # The same steps as `next_steps`, as data. This field alone is left out of the JSON.
     advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
 

@@ -121,7 +121,8 @@ class PastResults:
     last: dict[str, LastRun] = field(default_factory=dict)
     decisions: dict[str, str] = field(default_factory=dict)  # by run, for the same fingerprints
     noise: dict[str, dict[str, float]] = field(default_factory=dict)  # bands, by metric
-    # As `history`, but of any version of the target. It only guides which cases `repeats: auto` draws.
+    # As `history`, but of any version of the target. It only guides which cases are drawn, under
+    # `repeats: auto` or `--more`.
     steering: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
 
@@ -130,6 +131,9 @@ class Auto(NamedTuple):
 
     max_repeats: int
     concurrency: int  # it shapes the draws, so a resumed run keeps planning with it
+    # A run keeps the betting tests that it began with. Version 2 has the patient bettor, and bets against a
+    # saved baseline.
+    version: int = 1
 
 
 class Purpose(Enum):

@@ -133,6 +133,7 @@ class TargetTraits:
     runs_here: bool = False  # whether the user's code runs in this process, where it can be watched
     code: InProcessCode = field(default_factory=InProcessCode)
     recorded: RecordedAnswers = field(default_factory=RecordedAnswers)
+    other_files: Collection[Path] = ()  # that can change its answers, and are not in its `identity`
 
     def unpinned(self, world: World) -> list[str]:
         """The keys that this world sets and that do not reach the target."""

@@ -3,13 +3,31 @@
 import dataclasses
 import os
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
 from nofluke.store.location import Location
 
 PathLike = str | os.PathLike[str]
+
+
+class More(NamedTuple):
+    """A request to continue the suite's latest undecided run."""
+
+    calls: int | None = None  # the most to add; None leaves that to the run's own forecast
+    # Start a new run, in place of refusing, if the suite's latest run is not undecided or there is none.
+    or_start: bool = False
+
+    @classmethod
+    def parse(cls, typed: str) -> "More":
+        """The request for the value of a flag, which is blank if no number was given."""
+        try:
+            return cls(int(typed.replace(",", "")) if typed else None)
+        except ValueError:
+            raise SuiteError(f'--more takes a whole number of calls, such as 200, not "{typed}"') from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +46,10 @@ class RunRequest:
     store: PathLike | None = None  # None is NOFLUKE_STORE, or else the folder beside the suite
     flags: RunFlags = field(default_factory=RunFlags)
     resume: bool = False  # finish the suite's latest unfinished run
+    more: More | None = None
     cluster: str | None = None  # the address of a Dask scheduler, or local:N
     share_loop: bool = False  # async targets and checks run on the caller's event loop
+    report_flags: tuple[str, ...] = ()  # such as ("--json", "out.json"), for the command that advice gives
 
     def flags_to_store(self) -> RunFlags:
         """The flags, together with the suite's path and the store's name if those were given."""

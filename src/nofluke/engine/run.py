@@ -12,13 +12,14 @@ from nofluke.core.run import Run
 from nofluke.core.workspace import Workspace
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.execution import execute
+from nofluke.engine.execute.more import continue_run, refuse_if_changed, undecided_run
 from nofluke.engine.execute.resume import resume_run, unfinished_run
 from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.blocker_failures import edited_blocker_warnings
 from nofluke.engine.history.earlier_runs import gather_past
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.prepare.open_suite import open_suite
+from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
@@ -28,42 +29,55 @@ from nofluke.store.store import Store
 
 
 async def run_suite(request: RunRequest, listener: Listener) -> Report:
-    """Runs a suite, or finishes an unfinished run of it, and returns the report.
+    """Runs a suite, or takes up an unfinished or undecided run of it, and returns the report.
 
     Raises SuiteError, before any call, if the suite or the request is wrong.
     """
     flags = request.flags_to_store()
 
-    # 1. Find the suite. A resumed run keeps the flags that it began with.
+    # 1. Find the suite. A run that is taken up keeps the flags that it began with.
     async with open_suite(request.suite, request.store, listener, share_loop=request.share_loop) as suite:
         workspace = suite.workspace
-        unfinished = unfinished_run(suite) if request.resume else None
-        if unfinished:
-            flags = unfinished.flags.overridden_by(flags)
+        earlier = _run_to_take_up(request, suite)
+        if earlier:
+            flags = earlier.flags.overridden_by(flags)
 
         # 2. Load its targets, cases, checks and gates, and describe the run that they make.
         prepared = prepare(suite.load(flags), workspace, flags)
         run = describe_run(prepared, flags, workspace)
 
         # 3. Arrange how the trials will run: with recorded tools or real ones, here or on a cluster.
-        run = _set_up_recordings(run, prepared, workspace, resumed=unfinished is not None)
+        run = _set_up_recordings(run, prepared, workspace, resumed=earlier is not None)
         if request.cluster is not None:
             await _move_to_cluster(request.cluster, prepared, workspace)
 
-        # 4. Store the run with what earlier runs say about it, or take up the unfinished one.
-        with Store(suite.store, "create") as store, store.working_on(unfinished or run):
+        # 4. Store the run with what earlier runs say about it, or take up the earlier one.
+        with Store(suite.store, "create") as store, store.working_on(earlier or run):
             _store_labelled_failures(prepared, store)
-            if unfinished:
-                resume_run(unfinished, run, prepared, store, listener)
-                run = unfinished
-            else:
+            allowance = None
+            if earlier is None:
                 run = await _with_history(run, prepared, store, workspace)
-                store_new_run(run, store, workspace)
+                store_new_run(run, store, workspace, report_flags=request.report_flags)
+            elif request.more:
+                refuse_if_changed(earlier, run, prepared, store, workspace)
+                allowance = continue_run(earlier, request, prepared, store, listener)
+            else:
+                resume_run(earlier, run, prepared, store, listener, request.report_flags)
+            run = earlier or run
             _announce_warnings(run, workspace, listener)
 
             # 5. Run and check the trials that are not stored yet, and decide.
-            schedule = schedule_of(run, prepared, stored=list(store.ledger(run).observations))
-            return await execute(run, prepared, schedule, store, workspace, listener)
+            stored = list(store.ledger(run).observations)
+            schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
+            return await execute(run, prepared, schedule, store, workspace, listener, allowance)
+
+
+def _run_to_take_up(request: RunRequest, suite: OpenSuite) -> Run | None:
+    if request.resume and request.more:
+        raise SuiteError("choose one of --resume and --more")
+    if request.more:
+        return undecided_run(suite, request.more)
+    return unfinished_run(suite) if request.resume else None
 
 
 def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, resumed: bool) -> Run:

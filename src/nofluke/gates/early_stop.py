@@ -1,4 +1,4 @@
-"""Which gates `repeats: auto` can decide by a betting test.
+"""Which gates `repeats: auto` and `--more` can decide by a betting test.
 
 This is apart from `betting_tests.py` because every run asks it, and that module imports NumPy.
 """
@@ -10,11 +10,16 @@ from nofluke.core.gate_abilities import can_stop_early
 from nofluke.gates.measures import Measure
 from nofluke.gates.samples import read_by, unlicensed_checks
 
+# A run of fixed repeats has had one look already, which took all of a gate's chance of error. Continuing it
+# takes this much again: 1% on top of 2.5%.
+SHARE_OF_TAIL_AFTER_FIXED = 0.4
 
-def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: bool) -> bool:
+
+def stops_early(gate: Gate, samples: Sequence[CaseSample], *, can_compare: bool) -> bool:
     """Whether trials are drawn for this gate until it is decided.
 
-    Any other gate reads the opening rounds, where every case has the same number of trials.
+    Any other gate reads the opening rounds, where every case has the same number of trials. `can_compare`
+    says whether the baseline is one that a betting test can use: a live or a saved one.
     """
     read = read_by(gate, samples)
     if not read or not can_stop_early(gate) or gate.basis != "suite":
@@ -25,5 +30,5 @@ def stops_early(gate: Gate, samples: Sequence[CaseSample], *, live_baseline: boo
     if measure.range is None:  # a bet needs a bound on what it can lose
         return False
     if gate.gate_traits.needs_baseline:
-        return live_baseline  # each draw runs both versions
+        return can_compare
     return 0 < measure.to_unit(gate.main_value) < 1

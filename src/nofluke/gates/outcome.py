@@ -39,13 +39,16 @@ def decide_gate(
     samples: Sequence[CaseSample],
     early_results: Mapping[str, Sequential],
     suite_gates: Sequence[GateScope] = (),
+    *,
+    has_forecast: bool = False,
 ) -> GateReport:
     """The gate's report for one target.
 
     `early_results` holds what the gate's betting tests found under `repeats: auto`, overall and by slice.
+    `has_forecast` is true if the report says elsewhere what more calls would do for this gate.
     """
     try:
-        return _decide_gate(gate, target, samples, early_results, suite_gates)
+        return _decide_gate(gate, target, samples, early_results, suite_gates, has_forecast=has_forecast)
     except Exception as error:
         if is_built_in(gate):
             raise
@@ -60,6 +63,8 @@ def _decide_gate(
     samples: Sequence[CaseSample],
     early_results: Mapping[str, Sequential],
     suite_gates: Sequence[GateScope],
+    *,
+    has_forecast: bool,
 ) -> GateReport:
     read = read_by(gate, samples)
     verdict = _verdict_on(gate, read, gate.tails, early_results.get(OVERALL))
@@ -91,7 +96,9 @@ def _decide_gate(
         slices=slice_reports,
     )
     if verdict.to_settle:
-        report = _with_size_to_settle(report, verdict.to_settle, read)
+        with_size = _with_size_to_settle(report, verdict.to_settle, read)
+        # That size settles a gate only about half of the time, so a forecast takes its place in the prose.
+        report = dataclasses.replace(with_size, reason=report.reason) if has_forecast else with_size
     if report.status is GateStatus.INCONCLUSIVE:
         report = dataclasses.replace(report, reason=report.reason + unlicensed_note(read))
     return report

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import Decision, GateReport, Report, SignOff
 from nofluke.core.target_report import CaseReport
-from nofluke.core.units import counted
+from nofluke.core.units import counted, percent
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
@@ -58,6 +58,12 @@ def top_lines(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the gates."""
     for sign_off in report.sign_offs:
         yield _sign_off_line(report, sign_off)
+    if continued := report.continued:
+        yield (
+            f"Continued {counted(continued.times, 'time')}, with {counted(continued.calls, 'more call')}. "
+            f"However often that is done, a gate passes wrongly in at most {percent(continued.error_rate)} "
+            "of runs."
+        )
     yield from report.changes
     if report.earlier_runs:
         counts = Counter(earlier.decision.upper() for earlier in report.earlier_runs)

@@ -1,25 +1,20 @@
-"""The schedule for `repeats: auto`: opening rounds, then draws until the gates are decided.
+"""The schedule for `repeats: auto` and `--more`: opening rounds, then draws until the gates are decided.
 
 `draw_planner.py` chooses the draws of one target. This module turns them into slots, and gives each result
 back to the draw that asked for it.
 
 Every plan is made inside `consume`, from results taken in order. What is drawn therefore depends on the seed
-and the results alone, never on timing, and a resumed run retraces its steps.
+and the results alone, never on timing, and a resumed run retraces its steps. A continued run does the
+same: it comes to the state in which it had stopped, and only then is its limit on draws raised.
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from nofluke.core.gate import Gate, GateStatus
-from nofluke.core.gate_abilities import RerunningGate
 from nofluke.core.ledger import Observation
-from nofluke.core.run import Auto, Run, TargetRecord
-from nofluke.core.run_end import Settled
+from nofluke.core.run import Run
+from nofluke.core.run_end import Continuation, Settled
 from nofluke.core.trial import Slot
-from nofluke.gates.betting_tests import betting_tests_of
-from nofluke.gates.early_stop import stops_early
-from nofluke.gates.outcome import decide_gate
-from nofluke.gates.samples import samples_of
 from nofluke.runner.draw_planner import Draw, DrawPlanner
 from nofluke.runner.schedules import rounds
 
@@ -31,14 +26,16 @@ class AdaptiveSchedule:
         self,
         run: Run,
         planners: Sequence[DrawPlanner],
-        concurrency: int,
-        fails_on_opening: Callable[[TargetRecord, Sequence[Observation]], bool],
+        review_opening: Callable[[DrawPlanner, Mapping[Slot, Observation]], None],
+        continuations: Sequence[Continuation],
     ) -> None:
-        """`fails_on_opening` says whether a gate that is not bet on fails a target's opening results."""
+        """`review_opening` may fail a planner or drop its tests, by what the opening rounds alone show."""
         self.planners = {planner.target.name: planner for planner in planners}
         self.is_over = False  # every target is decided; once set, it stays set
         self._baseline = run.baseline or ""
-        self._fails_on_opening = fails_on_opening
+        self._review_opening = review_opening
+        self._is_auto = run.auto is not None  # or else the opening rounds are the run's fixed repeats
+        self._continuations = deque(continuations)  # the one under way, and those after it
 
         planned = {target.name: target.planned for target in run.targets}
         self._opening_slots = [slot for batch in rounds(planned, run.seed) for slot in batch]
@@ -53,8 +50,7 @@ class AdaptiveSchedule:
         self._queued: deque[Draw] = deque()
         self._in_flight: deque[Draw] = deque()
         self._unsettled_draws = 0
-        # About twice the calls in flight, so that one slow answer does not leave the others idle.
-        self._draws_to_plan_ahead = 2 * concurrency - 1
+        self._concurrency = run.auto.concurrency if run.auto else 1
         self._candidate_result: Observation | None = None  # of a paired draw that awaits the baseline's
         self._slots_handed_out = 0
         if not self._opening_slots:
@@ -66,6 +62,8 @@ class AdaptiveSchedule:
         so_far = max(self._opening_size, self._slots_handed_out)
         if self.is_over:
             return so_far
+        if self._continuations:
+            return max(so_far, self._continuations[-1].most_trials)
         return so_far + len(self._queued) + sum(planner.slots_left for planner in self.planners.values())
 
     def draw(self) -> Sequence[Slot]:
@@ -116,9 +114,12 @@ class AdaptiveSchedule:
 
     def _finish_opening(self) -> None:
         for planner in self.planners.values():
+            self._review_opening(planner, self._opening_results)
             planner.settle_opening(self._opening_results, self._baseline)
-            if self._fails_on_opening(planner.target, list(self._opening_results.values())):
-                planner.has_failed = True
+            if self._is_auto:
+                planner.decide_on_opening()
+            else:  # the fixed intervals have had their look, and nothing more happens without `--more`
+                planner.allow(0)
         self._plan_ahead()
 
     def _consume_draw_result(self, observation: Observation) -> None:
@@ -141,51 +142,35 @@ class AdaptiveSchedule:
         self._plan_ahead()
 
     def _plan_ahead(self) -> None:
-        while not self._check_if_over() and self._unsettled_draws < self._draws_to_plan_ahead:
+        # About twice the calls in flight, so that one slow answer does not leave the others idle.
+        while not self._check_if_over() and self._unsettled_draws < 2 * self._concurrency - 1:
             draws: list[Draw] = []
             for planner in self.planners.values():
                 if planner.draws_left:
                     draws += planner.plan_batch()
-            if not draws:
-                return
             self._queued += draws
             self._unsettled_draws += len(draws)
+            # A continuation waits for every earlier result, since that is where the run had stopped.
+            if not draws and (self._unsettled_draws or not self._allow_more_draws()):
+                return
+
+    def _allow_more_draws(self) -> bool:
+        """Shares what a continuation has left among the undecided targets. Returns whether there was any."""
+        open_planners = [planner for planner in self.planners.values() if planner.is_open]
+        slots_for_one_each = sum(planner.slots_per_draw for planner in open_planners)
+        while self._continuations:
+            continuation = self._continuations[0]
+            draws_each = (continuation.most_trials - self._slots_handed_out) // slots_for_one_each
+            if draws_each > 0:
+                self._concurrency = continuation.concurrency
+                for planner in open_planners:
+                    planner.allow(draws_each)
+                return True
+            self._continuations.popleft()
+        return False
 
     def _check_if_over(self) -> bool:
         """Brings `is_over` up to date, and returns it."""
         if not self.is_over:
             self.is_over = not any(planner.is_open for planner in self.planners.values())
         return self.is_over
-
-
-def adaptive_schedule(run: Run, auto: Auto, gates: Sequence[Gate]) -> AdaptiveSchedule:
-    """The schedule for this run, with a planner for each live target that the gates judge."""
-    has_live_baseline = any(target.live and target.name == run.baseline for target in run.targets)
-    planners = []
-    opening_gates: dict[str, list[Gate]] = {}  # by target, the gates that the opening rounds alone can fail
-    for target in run.candidates:
-        if not target.live:
-            continue
-        samples = samples_of(target, run.cases, ())
-        betting_gates = [
-            gate for gate in gates if stops_early(gate, samples, live_baseline=has_live_baseline)
-        ]
-        history = run.past.steering.get(target.name, {})
-        gate_tests = [test for gate in betting_gates for test in betting_tests_of(gate, samples, history)]
-        planners.append(DrawPlanner(run, target, gate_tests, auto.max_repeats))
-
-        other_gates = [gate for gate in gates if gate not in betting_gates]
-        opening_gates[target.name] = [
-            gate
-            for gate in other_gates
-            if not isinstance(gate, RerunningGate) and not gate.gate_traits.needs_baseline
-        ]
-
-    def fails_on_opening(target: TargetRecord, results: Sequence[Observation]) -> bool:
-        if not opening_gates[target.name]:
-            return False
-        samples = samples_of(target, run.cases, results)
-        outcomes = (decide_gate(gate, target.name, samples, {}) for gate in opening_gates[target.name])
-        return any(outcome.status is GateStatus.FAIL for outcome in outcomes)
-
-    return AdaptiveSchedule(run, planners, auto.concurrency, fails_on_opening)

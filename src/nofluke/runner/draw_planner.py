@@ -1,13 +1,13 @@
-"""Chooses which cases to draw next for one target under `repeats: auto`, and bets on their results.
+"""Chooses which cases to draw next for one target under `repeats: auto` or `--more`, and bets on them.
 
 A draw is one more trial of a case, with one of the baseline beside it if a gate compares the two. Each gate
-has a betting test (see stats/betting.py), and all of a target's tests share its draws. A test's error rate
+has a betting test (see stats/betting/), and all of a target's tests share its draws. A test's error rate
 holds only if its stakes are fixed before the result is seen. So a draw carries its stakes from the moment
 that it is planned. "Stopping early" in docs/methods.md has the method.
 """
 
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,11 @@ from nofluke.core.run import Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.gates.betting_tests import GateTest
 from nofluke.stats.betting import Stakes
+from nofluke.stats.betting.log import Array
 
 # Draws are planned in batches, since working out the stakes takes time for every case of the suite. Small
 # batches learn sooner, so a batch starts at eight calls and grows to a tenth of the draws so far.
 _SMALLEST_BATCH = 8
-_SMALLEST_PAIRED_BATCH = 4
 _DRAWS_SO_FAR_PER_NEW_DRAW = 10
 
 
@@ -68,12 +68,20 @@ class DrawPlanner:
         self._opening_rounds = min((target.planned[case] for case in self._cases), default=0)
         self._most_draws = max_repeats * len(self._cases)
         self._draws_planned = 0  # those of the opening rounds included
-        self._slots_per_draw = 2 if _any_needs_baseline(gate_tests) else 1
 
     @property
     def is_open(self) -> bool:
         """Whether more draws could still change the target's decision."""
         return not self.has_failed and any(gate_test.is_open for gate_test in self.gate_tests)
+
+    @property
+    def open_tests(self) -> list[GateTest]:
+        return [gate_test for gate_test in self.gate_tests if gate_test.is_open]
+
+    @property
+    def slots_per_draw(self) -> int:
+        """The most trials that one more draw can take."""
+        return 2 if any(gate_test.is_paired for gate_test in self.open_tests) else 1
 
     @property
     def draws_left(self) -> int:
@@ -85,11 +93,19 @@ class DrawPlanner:
         """The most trials that could follow those of the opening rounds and of the draws planned so far."""
         opening_draws = self._opening_rounds * len(self._cases)
         draws = self._most_draws - max(self._draws_planned, opening_draws)
-        return max(0, draws) * self._slots_per_draw
+        return max(0, draws) * self.slots_per_draw
 
     @property
     def _draws_below_limit(self) -> int:
         return self._most_draws - self._draws_planned
+
+    def allow(self, draws: int) -> None:
+        """Moves the limit on draws to so many more than have been planned."""
+        self._most_draws = self._draws_planned + draws
+
+    def keep_only(self, is_wanted: Callable[[GateTest], bool]) -> None:
+        """Drops the other tests, before any bet is placed."""
+        self.gate_tests = [gate_test for gate_test in self.gate_tests if is_wanted(gate_test)]
 
     def watch_blockers(self, observation: Observation) -> None:
         """Ends the target's draws if this trial failed a blocking check."""
@@ -101,7 +117,7 @@ class DrawPlanner:
             self.has_failed = True
 
     def settle_opening(self, results: Mapping[Slot, Observation], baseline: str) -> None:
-        """Bets on each opening round as a whole. The tests decide only after the last round."""
+        """Bets on each opening round as a whole. No test may decide before the last round is in."""
         for repeat in range(self._opening_rounds):
             for gate_test in self.gate_tests:
                 draws_left_for_test = self._draws_below_limit * len(gate_test.members) / len(self._cases)
@@ -111,22 +127,30 @@ class DrawPlanner:
                     baseline_result = results.get(Slot(baseline, case, repeat))
                     gate_test.observe(candidate_result, baseline_result, stakes)
             self._draws_planned += len(self._cases)
+
+    def decide_on_opening(self) -> None:
         for gate_test in self.gate_tests:
             self._try_to_decide(gate_test)
 
-    def plan_batch(self) -> list[Draw]:
-        """Draws the next batch of cases at random, favouring those that the open tests learn most from."""
-        open_tests = [gate_test for gate_test in self.gate_tests if gate_test.is_open]
-        batch_size = self._batch_size(open_tests)
-
-        # Each open test has an equal say in a case's chance of being drawn.
+    def draw_chances(self) -> Array:
+        """Each case's chance of being drawn next. The open tests have an equal say in it."""
+        open_tests = self.open_tests
         chances = np.zeros(len(self._cases))
         for gate_test in open_tests:
             chances[self._positions_by_test[id(gate_test)]] += gate_test.test.interest() / len(open_tests)
+        return chances
 
+    def chances_in(self, gate_test: GateTest, chances: Array) -> Array:
+        """Those of the chances that belong to this test's cases, in its own order."""
+        return chances[self._positions_by_test[id(gate_test)]]
+
+    def plan_batch(self) -> list[Draw]:
+        """Draws the next batch of cases at random, favouring those that the open tests learn most from."""
+        batch_size = self._batch_size()
+        chances = self.draw_chances()
         bets = []
-        for gate_test in open_tests:
-            chances_in_test = chances[self._positions_by_test[id(gate_test)]]
+        for gate_test in self.open_tests:
+            chances_in_test = self.chances_in(gate_test, chances)
             draws_left_for_test = self._draws_below_limit * chances_in_test.sum()
             bets.append(Bet(gate_test, gate_test.test.stakes(chances_in_test, draws_left_for_test)))
         self._draws_planned += batch_size
@@ -134,7 +158,7 @@ class DrawPlanner:
         draws = []
         for case in self._random.choices(self._cases, cum_weights=chances.cumsum().tolist(), k=batch_size):
             bets_on_case = [bet for bet in bets if case in bet.gate_test.members]
-            is_paired = any(bet.gate_test.gate.gate_traits.needs_baseline for bet in bets_on_case)
+            is_paired = any(bet.gate_test.is_paired for bet in bets_on_case)
             draws.append(Draw(self.target.name, case, bets_on_case, is_paired))
         return draws
 
@@ -145,8 +169,8 @@ class DrawPlanner:
                 bet.gate_test.observe(candidate, baseline, bet.stakes)
                 self._try_to_decide(bet.gate_test)
 
-    def _batch_size(self, open_tests: list[GateTest]) -> int:
-        smallest = _SMALLEST_PAIRED_BATCH if _any_needs_baseline(open_tests) else _SMALLEST_BATCH
+    def _batch_size(self) -> int:
+        smallest = _SMALLEST_BATCH // self.slots_per_draw
         multiple = max(1, self._draws_planned // (_DRAWS_SO_FAR_PER_NEW_DRAW * smallest))
         return min(smallest * multiple, self.draws_left)
 
@@ -154,7 +178,3 @@ class DrawPlanner:
         gate_test.test.look()
         if gate_test.test.status is GateStatus.FAIL:
             self.has_failed = True
-
-
-def _any_needs_baseline(gate_tests: list[GateTest]) -> bool:
-    return any(gate_test.gate.gate_traits.needs_baseline for gate_test in gate_tests)

@@ -50,6 +50,7 @@ class Work:
     cases: Mapping[str, ReadyCase]  # by id
     seed: int
     judging: Judging = field(default_factory=Judging)
+    retries_errors: bool = True  # or else a stored trial stays as it is, with or without evidence
 
 
 class Runner:
@@ -159,6 +160,8 @@ class Runner:
         """The slot's trial with its results, or None if the budget does not allow the call."""
         ready, caller = self._work.cases[slot.case], self._callers.get(slot.target)
         stored = self._stored.get(slot)
+        if stored and not self._work.retries_errors:
+            return stored
         if stored and (caller is None or not _is_worth_retrying(stored)):
             return await self._finish_checking(stored, ready)
         assert caller is not None

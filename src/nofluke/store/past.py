@@ -57,6 +57,12 @@ class Past:
                 row = connection.execute(select(summaries).where(summaries.c.key == key)).mappings().one()
             yield codec.summary_of(row)
 
+    def decisions(self, suite: str) -> dict[str, str]:
+        """The latest decision of each of the suite's runs, by id. A run that was killed may have none."""
+        query = select(runs.c.id, summaries.c.decision).join(runs).where(runs.c.suite == suite)
+        with self._database.transaction() as connection:
+            return {row.id: row.decision for row in connection.execute(query.order_by(summaries.c.key))}
+
     def add_look(self, run: Run, *, revealed: bool) -> None:
         """Notes that held-back cases were run or, with `revealed`, that their text was shown."""
         made = datetime.now(UTC).isoformat()

@@ -15,7 +15,7 @@ import os
 from pathlib import Path
 
 from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
-from nofluke.core.target import Target
+from nofluke.core.target import Target, traits_of
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.file_reads import FileReads, content_digest, file_reads_of
 from nofluke.readers.code.project_files import (
@@ -56,6 +56,7 @@ class TargetFiles:
         self._reads_handled: set[Path] = set()
         self._writes_handled = 0
         self._present_digest = functools.cache(lambda name: content_digest(self._code_folder / name))
+        self.add({self._name_of(file): content_digest(file) for file in traits_of(target).other_files})
         self._read_by_imports = set(self.digests())  # no trial has run yet
 
     def digests(self) -> FileDigests:

@@ -1,16 +1,18 @@
 """Stores how a run ended, builds its report, and leaves what later runs need to know of it."""
 
+import dataclasses
 from dataclasses import dataclass
 
 from nofluke.core.ledger import Ledger
-from nofluke.core.report import Report
+from nofluke.core.report import Decision, Report
 from nofluke.core.run import Run, TargetRecord
-from nofluke.core.run_end import RunEnd, Settled, Stop
+from nofluke.core.run_end import Forecast, RunEnd, Settled, Stop
 from nofluke.core.schedule import EarlyStopping
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.more import forecast_for
 from nofluke.engine.execute.start import can_be_resumed
 from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.history.grant_suspension import suspend_grants_of_blocked_targets
@@ -40,10 +42,14 @@ class Conclusion:
         ledger = store.ledger(run)
         end = self._end(stop, reason, ledger)
         has_work_left = stop is not Stop.FINISHED or self._lacks_evidence(ledger)
-        store.end_run(run, end, resumable=has_work_left and can_be_resumed(run))
+        resumable = has_work_left and can_be_resumed(run)
+        store.end_run(run, end, resumable=resumable)
 
         # The report is built from the store, just as `nofluke report` will build it, so the two agree.
         report = stored_report(store, run, ledger)
+        if forecast := self._forecast(end, ledger, report):
+            store.end_run(run, dataclasses.replace(end, forecast=forecast), resumable=resumable)
+            report = stored_report(store, run, ledger)
         suspend_grants_of_blocked_targets(run, report, self.workspace)
         if run.recheck_of is None:  # a recheck's trials are in the history already, under its source
             summaries = [_summary(run, target, end, ledger, report) for target in run.targets]
@@ -53,6 +59,7 @@ class Conclusion:
     def _end(self, stop: Stop, reason: str, ledger: Ledger) -> RunEnd:
         """The end, with a copy of whatever the report needs and a later run or edit could change."""
         secrets = self.workspace.secrets
+        under_way = self.store.end_of(self.run)
         end = RunEnd(
             stop=stop,
             reason=secrets.hide(reason),
@@ -61,11 +68,20 @@ class Conclusion:
             settled=self._settled(ledger),
             idle_marks=find_idle_marks(self.run, self.prepared.cases, ledger, self.store),
             files_read=self.files.digests(),
+            continuations=under_way.continuations,
+            report_flags=under_way.report_flags,
         )
         return with_stored_gates(self.run, end, ledger, self.prepared.gates, secrets)
 
+    def _forecast(self, end: RunEnd, ledger: Ledger, report: Report) -> Forecast | None:
+        """What `--more` would do, if the run finished undecided and more calls could go to a gate."""
+        is_undecided = report.decision in (Decision.INCONCLUSIVE, Decision.CANARY)
+        if not is_undecided or end.stop is not Stop.FINISHED or not can_be_resumed(self.run):
+            return None
+        return forecast_for(self.run, end, ledger, report.gates, self.prepared)
+
     def _settled(self, ledger: Ledger) -> Settled:
-        """What the betting tests of `repeats: auto` found, if it can be relied on."""
+        """What the betting tests found, if it can be relied on."""
         if self.early_stopping is None:
             return {}
         # The tests took withdrawn trials for failures. A resume works them out afresh.

@@ -1,13 +1,15 @@
 """Works through a stored run's trials. New runs, resumed runs, noise runs and rechecks all come here."""
 
 import asyncio
+import dataclasses
 
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Run
-from nofluke.core.run_end import RunEnd, Stop
+from nofluke.core.run_end import MORE_CALLS_MADE, RunEnd, Stop
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.conclusion import Conclusion
 from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.more import Allowance
 from nofluke.engine.execute.schedule import RunSchedule
 from nofluke.engine.execute.scipy_import import start_importing_scipy
 from nofluke.engine.prepare.judge_licences import doubted_outputs
@@ -25,12 +27,16 @@ async def execute(
     store: Store,
     workspace: Workspace,
     listener: Listener,
+    allowance: Allowance | None = None,
 ) -> Report:
     """Runs and checks the scheduled trials that the store lacks, and returns the report.
 
     If it is cancelled, it still stores the run's end, and gives the report so far to the listener.
+    `allowance` is given under `--more`.
     """
     work = _work_of(run, prepared)
+    if allowance:
+        work = _within(allowance, work)
     files = FilesRecord(run, {name: executor.files for name, executor in work.executors.items()}, store)
     conclusion = Conclusion(run, prepared, schedule.early_stopping, files, store, workspace)
 
@@ -56,6 +62,12 @@ async def execute(
         )
         raise
 
+    if end.stop is Stop.BUDGET and store.end_of(run).continuations:
+        # It had all of its planned trials before it was continued, and a betting test may stop anywhere.
+        return conclusion.conclude(Stop.FINISHED)
+    if end.stop is Stop.BUDGET and allowance and store.ledger(run).calls >= allowance.most_calls:
+        end = RunEnd(Stop.BUDGET, MORE_CALLS_MADE)
+
     # `repeats: auto` draws ahead of its results, so the budget may have refused only trials that turned
     # out not to be needed. Such a run is finished, provided that it has a decision.
     if end.stop is Stop.BUDGET and schedule.early_stopping and schedule.early_stopping.is_over:
@@ -63,6 +75,13 @@ async def execute(
         if report.decision is not Decision.INCONCLUSIVE:
             return report
     return conclusion.conclude(end.stop, end.reason)
+
+
+def _within(allowance: Allowance, work: Work) -> Work:
+    """The work with the allowance as its budget, which also bounds reruns and later attempts."""
+    budget = work.suite.budget.model_copy(update={"calls": allowance.most_calls})
+    suite = work.suite.model_copy(update={"budget": budget})
+    return dataclasses.replace(work, suite=suite, retries_errors=allowance.retries_errors)
 
 
 def _work_of(run: Run, prepared: Prepared) -> Work:

@@ -2,11 +2,11 @@
 
 Its stored trials and the new ones end up in one decision, which is sound only if they test the same
 thing. So the run that the suite would start today is described too, and must match the stored one.
-`_fingerprints` in engine/prepare/run_record.py lists the parts that are compared, and `_changes` here adds
-the seed and the files that targets read.
+`_fingerprints` in engine/prepare/run_record.py lists the parts that are compared, and `changes_since` here
+adds the seed and the files that targets read.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import Run
@@ -30,22 +30,38 @@ def unfinished_run(suite: OpenSuite) -> Run:
     return run
 
 
-def resume_run(unfinished: Run, today: Run, prepared: Prepared, store: Store, listener: Listener) -> None:
+def resume_run(
+    unfinished: Run,
+    today: Run,
+    prepared: Prepared,
+    store: Store,
+    listener: Listener,
+    report_flags: Sequence[str],
+) -> None:
     """Stores the unfinished run as under way again. Raises SuiteError if `today`'s run differs from it."""
-    files_read = store.end_of(unfinished).files_read
-    if changes := _changes(unfinished, today, prepared, files_read):
-        raise SuiteError(
-            f"the suite has changed since run {unfinished.id} began (its {' and '.join(changes)}), "
-            "so its trials cannot be mixed with new ones. Undo the change, "
-            "or leave out --resume to start again"
-        )
-    latest_id = store.run_ids(suite=unfinished.suite, rechecks=False)[0]
-    if latest_id != unfinished.id:
-        listener.announce(f"Warning: resuming run {unfinished.id}, though run {latest_id} is newer.")
-    store.end_run(unfinished, provisional_end(unfinished, store, files_read), resumable=True)
+    end = store.end_of(unfinished)
+    if changes := changes_since(unfinished, today, prepared, end.files_read):
+        raise SuiteError(changed_message(unfinished, changes, "--resume"))
+    warn_if_not_latest(unfinished, "resuming", store, listener)
+    under_way = provisional_end(unfinished, store, end.files_read, report_flags, end.continuations)
+    store.end_run(unfinished, under_way, resumable=True)
 
 
-def _changes(
+def changed_message(run: Run, changes: Sequence[str], flag: str) -> str:
+    """Why a run cannot be taken up with this flag."""
+    return (
+        f"the suite has changed since run {run.id} began (its {' and '.join(changes)}), "
+        f"so its trials cannot be mixed with new ones. Undo the change, or leave out {flag} to start again"
+    )
+
+
+def warn_if_not_latest(run: Run, action: str, store: Store, listener: Listener) -> None:
+    latest_id = store.run_ids(suite=run.suite, rechecks=False)[0]
+    if latest_id != run.id:
+        listener.announce(f"Warning: {action} run {run.id}, though run {latest_id} is newer.")
+
+
+def changes_since(
     unfinished: Run, today: Run, prepared: Prepared, files_read: Mapping[str, FileDigests]
 ) -> list[str]:
     """The names of what has changed, such as "cases". The budget and the pacing are free to change."""

@@ -1,8 +1,8 @@
 """Which trials a run makes, and in what order.
 
-First comes the main schedule: the planned rounds, and under `repeats: auto` as many more trials as the
-gates need. Then come the *follow-ups*, one after another, each chosen from all the results so far:
-trials left over from before a resume, later attempts at failed trials, and reruns of suspect cases.
+First comes the main schedule: the planned rounds, and under `repeats: auto` or `--more` as many more
+trials as the gates need. Then come the *follow-ups*, one after another, each chosen from all the results so
+far: trials left over from before a resume, later attempts at failed trials, and reruns of suspect cases.
 The same results must always give the same trials, since a resume goes through the schedule again.
 """
 
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from nofluke.core.gate import Gate
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Run
+from nofluke.core.run_end import Continuation
 from nofluke.core.schedule import EarlyStopping, Schedule
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
@@ -28,24 +29,26 @@ class RunSchedule(NamedTuple):
     """The trials of a run, and the tests that may stop it early."""
 
     draws: Schedule
-    early_stopping: EarlyStopping | None  # None with a fixed number of repeats
+    early_stopping: EarlyStopping | None  # None with fixed repeats that were not continued
 
 
-def main_schedule(run: Run, gates: Sequence[Gate]) -> Schedule:
+def main_schedule(run: Run, gates: Sequence[Gate], continuations: Sequence[Continuation] = ()) -> Schedule:
     """The schedule without its follow-ups."""
-    if run.auto is None:
+    if run.auto is None and not continuations:
         planned = {target.name: target.planned for target in run.targets}
         total = sum(sum(trials_by_case.values()) for trials_by_case in planned.values())
         return FixedSchedule(rounds(planned, run.seed), total)
-    from nofluke.runner.adaptive import adaptive_schedule  # it brings in NumPy, which is slow to import
+    from nofluke.engine.execute.draws import adaptive_schedule  # it brings in NumPy, which is slow to import
 
-    return adaptive_schedule(run, run.auto, gates)
+    return adaptive_schedule(run, gates, continuations)
 
 
-def schedule_of(run: Run, prepared: Prepared, stored: Collection[Slot] = ()) -> RunSchedule:
+def schedule_of(
+    run: Run, prepared: Prepared, stored: Collection[Slot] = (), continuations: Sequence[Continuation] = ()
+) -> RunSchedule:
     """The whole schedule. `stored` are the slots that a resumed run already has trials for."""
-    main = main_schedule(run, prepared.gates)
-    adaptive = cast("AdaptiveSchedule", main) if run.auto else None
+    main = main_schedule(run, prepared.gates, continuations)
+    adaptive = cast("AdaptiveSchedule", main) if run.auto or continuations else None
 
     def reruns(results: Sequence[Observation]) -> list[Slot]:
         # A target that has already failed a gate is held, whatever its reruns would show.

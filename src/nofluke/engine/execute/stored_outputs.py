@@ -6,8 +6,10 @@ recheck cannot ship on a question that was never asked.
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.gate import Gate
 from nofluke.core.report import Report
 from nofluke.core.run import CaseRecord, Purpose, Run, TargetRecord
 from nofluke.core.run_end import Settled
@@ -65,7 +67,7 @@ async def check_again(
 
     only_batch = [observation.slot for observation in usable]
     draws = FixedSchedule(iter([only_batch]), len(only_batch))
-    schedule = RunSchedule(draws, _SettledInSource(source, run, store))
+    schedule = RunSchedule(draws, _SettledInSource(source, run, prepared.gates, store))
     return await execute(run, prepared, schedule, store, workspace, listener)
 
 
@@ -81,7 +83,7 @@ def cases_with_same_input(target: TargetRecord, source: Run, today: Run) -> set[
 
 
 class _SettledInSource:
-    """What the betting tests of `repeats: auto` found in the source, as far as it still holds.
+    """What the betting tests of `repeats: auto` or `--more` found in the source, as far as it still holds.
 
     They cannot be made again, since they chose their own trials. Their findings hold for a gate that is
     unchanged, on unchanged cases and checks, and only while every verdict is the same.
@@ -89,13 +91,15 @@ class _SettledInSource:
 
     is_over = True  # a recheck draws nothing new
 
-    def __init__(self, source: Run, recheck: Run, store: Store) -> None:
+    def __init__(self, source: Run, recheck: Run, gates: Sequence[Gate], store: Store) -> None:
         self._source = source
         self._recheck = recheck
         self._store = store
         unchanged_gates = set()
         if source.conditions == recheck.conditions and source.baseline == recheck.baseline:
             unchanged_gates = {gate["name"] for gate in recheck.gates if gate in source.gates}
+        if source.saved_baseline != recheck.saved_baseline:  # the file was written again under its name
+            unchanged_gates -= {gate.name for gate in gates if gate.gate_traits.needs_baseline}
         self._settled = {
             target: {gate: findings for gate, findings in by_gate.items() if gate in unchanged_gates}
             for target, by_gate in store.end_of(source).settled.items()

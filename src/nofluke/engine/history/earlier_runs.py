@@ -30,7 +30,7 @@ def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastR
     for target in live_candidates:
         if run.drift != "off":
             drift_history[target.name] = _drift_history(run, target, past, files[target.name])
-        if run.auto:
+        if run.gates:  # with fixed repeats too, since `--more` may use only what was known beforehand
             steering[target.name] = rough_history(run, target, past)
     return PastResults(
         history=drift_history,
@@ -44,8 +44,8 @@ def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastR
 def rough_history(run: Run, target: TargetRecord, past: Past | None) -> PassCounts:
     """Each case's recent passes and trials under any version of the target.
 
-    It is only a guess at today's rates. It steers `repeats: auto` and `nofluke plan`, and no verdict
-    rests on it. `past` is None where there is no store yet.
+    It is only a guess at today's rates. It steers `repeats: auto`, `--more` and `nofluke plan`, and no
+    verdict rests on it. `past` is None where there is no store yet.
     """
     history: PassCounts = {}
     for snapshot in _recent_snapshots(run, target, past):

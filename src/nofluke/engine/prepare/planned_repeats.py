@@ -19,6 +19,7 @@ from nofluke.gates.early_stop import stops_early
 TRIALS_OF_A_BLOCKER_CASE = 10
 # Stored runs have True here, which hashes differently from 1. With 1, a stopped one could not be resumed.
 _ONE_ROUND: int = True
+BETTING_VERSION = 2  # of new runs; see `Auto`
 
 
 def auto_settings(prepared: Prepared) -> Auto | None:
@@ -26,7 +27,7 @@ def auto_settings(prepared: Prepared) -> Auto | None:
     suite = prepared.suite
     candidates = [target for name, target in prepared.targets.items() if name != prepared.baseline]
     if suite.repeats == "auto" and any(target.live for target in candidates):
-        return Auto(suite.max_repeats, suite.concurrency)
+        return Auto(suite.max_repeats, suite.concurrency, BETTING_VERSION)
     return None
 
 
@@ -58,10 +59,11 @@ def _needs_every_case(prepared: Prepared) -> bool:
         has_a_blocker_check = bool(case.blocking_checks) and not case.blocker
         if has_a_blocker_check or any(check.relative for check in case.checks):
             return True
+    # Against a saved baseline, only the opening rounds would run a case that the baseline lacks.
     baseline = prepared.baseline_target
     live_baseline = baseline is not None and baseline.live
     empty_samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in prepared.records]
-    return not all(stops_early(gate, empty_samples, live_baseline=live_baseline) for gate in prepared.gates)
+    return not all(stops_early(gate, empty_samples, can_compare=live_baseline) for gate in prepared.gates)
 
 
 def most_samples(
@@ -69,17 +71,22 @@ def most_samples(
 ) -> list[CaseSample]:
     """The samples, with as many trials planned as the gate could get by the end of the run."""
     suite = prepared.suite
-    if suite.repeats == "auto" and target.live and stops_early(gate, samples, live_baseline=True):
+    if suite.repeats == "auto" and target.live and stops_early(gate, samples, can_compare=True):
         return [dataclasses.replace(sample, planned=suite.max_repeats) for sample in samples]
     return samples
 
 
 def with_opening_for_saved_baseline(run: Run, gates: Sequence[Gate]) -> Run:
-    """The run with its opening rounds raised to the repeats of a saved or recorded baseline.
+    """The run with its opening rounds raised to the baseline's repeats, if a comparison reads only those.
 
-    Such a baseline cannot give more trials on demand, so a comparison with it reads only the opening rounds.
+    That is so against a recorded baseline, and for a gate that cannot stop early against a saved one.
     """
-    if run.auto is None or not any(gate.gate_traits.needs_baseline for gate in gates):
+    if run.auto is None:
+        return run
+    empty_samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in run.cases]
+    is_saved = run.saved_baseline is not None
+    comparing = [gate for gate in gates if gate.gate_traits.needs_baseline]
+    if all(stops_early(gate, empty_samples, can_compare=is_saved) for gate in comparing):
         return run
     baseline_repeats = _repeats_of_saved_baseline(run)
     if not baseline_repeats:

@@ -1,6 +1,7 @@
 """What to do next about a run, most pressing first, with commands that can be pasted."""
 
 import dataclasses
+import math
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -10,9 +11,10 @@ from nofluke.core.gate_traits import GateScope
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, GateReport
 from nofluke.core.run import Run
-from nofluke.core.run_end import RunEnd, Stop
+from nofluke.core.run_end import GOOD_CHANCE, MORE_CALLS_MADE, RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
+from nofluke.core.units import counted, dollars, listed
 from nofluke.engine.history.blocker_failures import standing_failures
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 
@@ -21,6 +23,7 @@ _HOW_TO_FINISH = {
     Stop.FAULT: "Fix the cause, then finish",
     Stop.INTERRUPTED: "Finish",
 }
+_POOR_CHANCE = 0.5  # of a decision, under which no more calls are advised
 
 
 def advice_for(
@@ -34,6 +37,8 @@ def advice_for(
     """The next steps for a run whose gates gave these reports."""
     failed = [gate for gate in gates if gate.status is GateStatus.FAIL]
     undecided = [gate for gate in gates if gate.status is GateStatus.INCONCLUSIVE]
+    forecast_gates = end.forecast.gates if end.forecast else {}
+    not_forecast = [gate for gate in undecided if gate.name not in forecast_gates.get(gate.target, ())]
     finished = end.stop is Stop.FINISHED
 
     advice: list[Advice] = []
@@ -47,9 +52,10 @@ def advice_for(
     if undecided:
         advice += _on_judges(run, ledger)
     if finished and not failed:  # once a gate has failed, more evidence for the others cannot make it ship
-        advice += _ways_to_settle(run, undecided)
+        advice += _on_more_calls(run, end, covers_every_gate=not not_forecast)
+        advice += _ways_to_settle(run, not_forecast)
     advice += _on_earlier_blocker_failures(run, end)
-    advice += _on_saved_baseline(run, undecided, suite_gates)
+    advice += _on_saved_baseline(run, not_forecast, suite_gates)
     if finished:
         advice += _case_to_read(run, [*failed, *undecided])
     return list(dict.fromkeys(advice))  # several gates or targets may call for the same step
@@ -64,7 +70,8 @@ def _on_missing_trials(
             text = "A recheck makes no calls. For the missing trials"
             yield Advice(AdviceKind.FINISH_RUN, text, _run_command(run.flags))
     elif end.stop is not Stop.FINISHED:
-        text = f"{_HOW_TO_FINISH[end.stop]} the run, keeping what is saved"
+        how = "Finish" if end.reason == MORE_CALLS_MADE else _HOW_TO_FINISH[end.stop]
+        text = f"{how} the run, keeping what is saved"
         yield Advice(AdviceKind.FINISH_RUN, text, _resume_command(run.flags))
     elif is_undecided and _could_be_retried(run, ledger):
         if run.replay:
@@ -97,6 +104,50 @@ def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
     ):
         text = "Have a person review the uncertain verdicts"
         yield Advice(AdviceKind.REVIEW_VERDICTS, text, f"{sample_command} --uncertain")
+
+
+def more_command(run: Run, end: RunEnd) -> str | None:
+    """The command that makes the calls of the run's forecast, or None if they are unlikely to help."""
+    if end.forecast is None or end.forecast.chance < _POOR_CHANCE:
+        return None
+    words = ["nofluke", "run", *_suite_argument(run.flags), *_store_option(run.flags)]
+    return shlex.join([*words, "--more", str(end.forecast.calls), *end.report_flags])
+
+
+def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterator[Advice]:
+    forecast = end.forecast
+    if forecast is None:
+        return
+    gates = listed(list(dict.fromkeys(name for names in forecast.gates.values() for name in names)))
+    calls = counted(forecast.calls, "more call")
+    if forecast.cost is not None:
+        calls += f" (about {dollars(forecast.cost)})"
+    outcome = "a decision" if covers_every_gate else f"deciding {gates}"
+    # Rounded down, so that a chance just short of a good one is not shown as that.
+    chance = f"{math.floor(forecast.chance * 100)}%"
+
+    if command := more_command(run, end):
+        if forecast.chance >= GOOD_CHANCE:
+            text = f"Up to {calls} give at least an {GOOD_CHANCE:.0%} chance of {outcome}"
+        else:
+            text = f"Even with {calls}, the chance of {outcome} is only about {chance}"
+        if not forecast.fits_budget:
+            text += ". Raise the budget first, since it covers the whole run"
+        yield Advice(AdviceKind.ADD_CALLS, text, command)
+    else:
+        text = f"More calls are unlikely to help: with {calls}, the chance of {outcome} is about {chance}."
+        if not forecast.has_thin_baseline:
+            text += (
+                f" The result of {gates} is too close to the limit. Fix the weakest cases, or have the "
+                "suite's owner decide whether the limit can move."
+            )
+        yield Advice(AdviceKind.TOO_CLOSE_TO_LIMIT, text)
+
+    if forecast.has_thin_baseline and forecast.chance < GOOD_CHANCE:
+        text = "The saved baseline is too thin for the margin. On the version that it is of, deepen it"
+        profile = [] if run.flags.profile is None else ["--profile", run.flags.profile]
+        command = _command(run.flags, "baseline", "--collect", *profile)
+        yield Advice(AdviceKind.ADD_BASELINE_REPEATS, text, command)
 
 
 def _ways_to_settle(run: Run, undecided: Sequence[GateReport]) -> Iterator[Advice]:

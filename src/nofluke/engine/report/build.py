@@ -3,24 +3,27 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from nofluke.core.gate import GateStatus
+from nofluke.core.gate import USUAL_TAILS, Gate, GateStatus
 from nofluke.core.ledger import Ledger
-from nofluke.core.report import Decision, Report, Savings
+from nofluke.core.report import Continued, Decision, MoreCalls, Report, Savings
 from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd
 from nofluke.core.trial import Result, Trial
 from nofluke.engine.history.file_changes import unwatched_files_warnings
 from nofluke.engine.history.past_notes import earlier_runs
 from nofluke.engine.report import idle_marks
-from nofluke.engine.report.advice import advice_for
+from nofluke.engine.report.advice import advice_for, more_command
 from nofluke.engine.report.baseline_side import baseline_of
 from nofluke.engine.report.comparisons import overfitting_warnings
 from nofluke.engine.report.examples import ReadEvidence
 from nofluke.engine.report.judges import judge_usage, judge_warnings
 from nofluke.engine.report.not_assessed import missing_evidence_notes, thin_slice_notes
 from nofluke.engine.report.target_findings import RunEvidence, TargetFindings
+from nofluke.gates.early_stop import SHARE_OF_TAIL_AFTER_FIXED
 from nofluke.gates.stored import GateOutcome, gates_of
 from nofluke.store.store import Store
+
+_RATE_DIGITS = 9  # to drop floating-point error
 
 
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
@@ -92,6 +95,8 @@ def build_report(
         ],
         next_steps=[step.sentence for step in advice],
         cases_gated=_cases_gated_for_every_candidate(run, findings),
+        more=_more_calls(run, end),
+        continued=_continued(evidence),
         advice=advice,
     )
 
@@ -146,6 +151,26 @@ def _cases_gated_for_every_candidate(run: Run, findings: Sequence[TargetFindings
         if target.name != run.baseline:
             cases &= target.cases_gated()
     return len(cases)
+
+
+def _more_calls(run: Run, end: RunEnd) -> MoreCalls | None:
+    forecast = end.forecast
+    if forecast is None:
+        return None
+    return MoreCalls(forecast.calls, forecast.chance, forecast.cost, more_command(run, end))
+
+
+def _continued(evidence: RunEvidence) -> Continued | None:
+    continuations = evidence.end.continuations
+    if not continuations:
+        return None
+    gates_bet_on = {name for by_gate in evidence.end.settled.values() for name in by_gate}
+    gates = [gate for gate in evidence.suite_gates if isinstance(gate, Gate) and gate.name in gates_bet_on]
+    error_rate = max((gate.tails.passing for gate in gates), default=USUAL_TAILS.passing)
+    if evidence.run.auto is None:
+        error_rate *= 1 + SHARE_OF_TAIL_AFTER_FIXED
+    calls = evidence.ledger.started - continuations[0].calls_before
+    return Continued(len(continuations), calls, round(error_rate, _RATE_DIGITS))
 
 
 def _savings(run: Run, ledger: Ledger) -> Savings | None:

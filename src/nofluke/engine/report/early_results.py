@@ -37,7 +37,11 @@ def early_results_of(
         stops_early = gate.can_stop_early if isinstance(gate, StoredGate) else can_stop_early(gate)
         if result and stops_early and reads_whole_suite:
             by_metric = early.changes if gate.gate_traits.needs_baseline else early.levels
-            by_metric[gate.gate_traits.score_name or PASS_RATE] = result
+            metric = gate.gate_traits.score_name or PASS_RATE
+            by_metric[metric] = result
+            # A test against a saved baseline leaves out the cases that the baseline lacks.
+            if result.candidate and all(sample.baseline or sample.case.blocker for sample in samples):
+                early.levels.setdefault(metric, result.candidate)
     # Gates leave out blockers and a target's own rate does not, which is the same so long as none failed.
     if (early.levels or early.changes) and _a_blocker_failed(samples):
         return EarlyResults()

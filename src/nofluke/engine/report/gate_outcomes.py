@@ -39,7 +39,8 @@ def outcome_of(
     if isinstance(gate, StoredGate):
         return gate.outcome_for(target)
     early_results = end.settled.get(target, {}).get(str(gate.name), {})
-    report = decide_gate(gate, target, samples, early_results, suite_gates)
+    has_forecast = end.forecast is not None and gate.name in end.forecast.gates.get(target, ())
+    report = decide_gate(gate, target, samples, early_results, suite_gates, has_forecast=has_forecast)
     return GateOutcome(report, run.has_canary and is_only_noise(gate, report, samples))
 
 

@@ -89,7 +89,7 @@ def _find_baseline(side: str, candidate_run: Run, candidate: TargetRecord, store
 
 def _with_only(candidate: TargetRecord, run: Run, store: Store) -> Run:
     """The run as if it had been of this one target, with a fixed number of trials for each case."""
-    if run.auto:
+    if run.auto or store.end_of(run).continuations:
         # Its plan holds only the opening rounds. The baseline counts every trial, so this side must too.
         samples = samples_of(candidate, run.cases, store.ledger(run).observations.values())
         planned = {sample.case.id: len(sample.trials) + sample.not_run for sample in samples}
@@ -121,4 +121,4 @@ def _without_old_comparisons(run: Run, end: RunEnd) -> RunEnd:
         target: {gate: findings for gate, findings in by_gate.items() if gate not in comparing_gates}
         for target, by_gate in end.settled.items()
     }
-    return dataclasses.replace(end, settled=settled)
+    return dataclasses.replace(end, settled=settled, forecast=None)

@@ -16,7 +16,7 @@ from nofluke.core.run import (
     TargetRecord,
     Unpaired,
 )
-from nofluke.core.run_end import BlockerFailure, IdleMarks, Looks, RunEnd, Sequential
+from nofluke.core.run_end import BlockerFailure, Continuation, Forecast, IdleMarks, Looks, RunEnd, Sequential
 from nofluke.core.snapshot import Summary
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn
@@ -57,18 +57,24 @@ CHECK = Layout(
     "counts relative",
 )
 UNPAIRED = Layout(Unpaired, "added removed edited")
-AUTO = Layout(Auto, "max_repeats concurrency")
+AUTO = Layout(Auto, "max_repeats concurrency version")
 LAST_RUN = Layout(LastRun, "run changed models pass_rate")
 CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail")
 
 # In a run's ending, as objects.
-RUN_END = Layout(RunEnd, "stop reason earlier_failures looks settled idle_marks files_read stored_gates")
+RUN_END = Layout(
+    RunEnd,
+    "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
+    "report_flags",
+)
+FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline")
 BLOCKER_FAILURE = Layout(
     BlockerFailure, "id run target target_fingerprint case check reason dismissed_by dismissed_because"
 )
 # In a run's ending, as arrays.
 LOOKS = Layout(Looks, "runs reveals")
-SEQUENTIAL = Layout(Sequential, "worst best low high draws missing")
+SEQUENTIAL = Layout(Sequential, "worst best low high draws missing candidate")
+CONTINUATION = Layout(Continuation, "most_trials concurrency calls_before")
 IDLE_MARKS = Layout(IdleMarks, "void unproven")
 
 # As one row of `summaries`: four columns, and the rest in its body. core/snapshot.py lays out the snapshot.

@@ -10,7 +10,7 @@ from typing import Any
 
 from nofluke.core.judge import Confusion, JudgeRecord
 from nofluke.core.run import CaseRecord, CheckRecord, PastResults, Run
-from nofluke.core.run_end import RunEnd, Stop
+from nofluke.core.run_end import RunEnd, Sequential, Stop
 from nofluke.core.secrets import Secrets
 from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.core.values import Fields
@@ -132,8 +132,11 @@ def end_text(end: RunEnd) -> str:
         for failure in end.earlier_failures
     ]
     body["looks"] = layouts.LOOKS.as_list(end.looks)
-    body["settled"] = _map_settled(layouts.SEQUENTIAL.as_list, end.settled)
+    body["settled"] = _map_settled(_stored_sequential, end.settled)
     body["idle_marks"] = _map_values(layouts.IDLE_MARKS.as_list, end.idle_marks)
+    body["continuations"] = [layouts.CONTINUATION.as_list(continuation) for continuation in end.continuations]
+    if end.forecast:
+        body["forecast"] = layouts.FORECAST.as_dict(end.forecast)
     return json.dumps(body)
 
 
@@ -146,9 +149,22 @@ def end_of(text: str) -> RunEnd:
         for failure in body["earlier_failures"]
     ]
     body["looks"] = layouts.LOOKS.from_list(body["looks"])
-    body["settled"] = _map_settled(layouts.SEQUENTIAL.from_list, body["settled"])
+    body["settled"] = _map_settled(_sequential_of, body["settled"])
     body["idle_marks"] = _map_values(layouts.IDLE_MARKS.from_list, body.get("idle_marks", {}))
+    body["continuations"] = [layouts.CONTINUATION.from_list(item) for item in body.get("continuations", ())]
+    if body.get("forecast"):
+        body["forecast"] = layouts.FORECAST.from_dict(body["forecast"])
     return layouts.RUN_END.from_dict(body)
+
+
+def _stored_sequential(result: Sequential) -> list[Any]:
+    *figures, candidate = layouts.SEQUENTIAL.as_list(result)
+    return [*figures, _stored_sequential(candidate)] if candidate else figures
+
+
+def _sequential_of(stored: list[Any]) -> Sequential:
+    result = layouts.SEQUENTIAL.from_list(stored)
+    return result._replace(candidate=_sequential_of(stored[-1])) if result.candidate else result
 
 
 def summary_row(summary: Summary) -> dict[str, Any]:
