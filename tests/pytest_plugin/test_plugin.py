@@ -166,3 +166,31 @@ def test_no_way_of_failing_counts_as_a_pass(project):
     decisions = re.findall(r"(?m)^([A-Z]+)  test_bot.py\S*::test_([a-z]+)\w+: ", out)
     assert sorted(decisions) == [("HOLD", "hold")] * 5 + [("SHIP", "ship")]
     assert ("self.assertEqual(1, 2)" in out, "nofluke run" in out) == (True, False)
+
+
+UNDECIDED = """
+import pytest, app
+
+@pytest.mark.nofluke(repeats=5, pass_rate="80%")
+def test_undecided():
+    assert app.answer()
+
+@pytest.mark.nofluke(repeats=2)
+def test_decided():
+    assert app.answer()
+"""
+
+
+def test_more_continues_the_undecided_tests_and_suites_unless_the_code_changed(project):
+    project.write("app.py", "def answer():\n    return True")
+    project.write("test_bot.py", UNDECIDED)
+    project.suite(gates=[{"pass_rate": "80%"}])
+    first = pytest_in(project)
+    assert "2 failed, 1 passed" in first
+    assert len(re.findall(r"80% chance of a decision. Run pytest again with --nofluke-more=\d+", first)) >= 2
+
+    assert "Continued 1 time, with 2 more calls" in pytest_in(project, "--nofluke-more", "2", "test_bot.py")
+    project.write("app.py", "def answer():\n    return 'edited'")
+    assert "(its file app.py)" in pytest_in(project, "--nofluke-more", "test_bot.py")
+    project.write("app.py", "def answer():\n    return True")
+    assert "3 passed" in pytest_in(project, "--nofluke-more=200", "-n", "2")

@@ -13,7 +13,7 @@ from nofluke.api.event_loop import wait_for
 from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
-from nofluke.engine.request import Listener, PathLike, RunRequest
+from nofluke.engine.request import Listener, More, PathLike, RunRequest
 from nofluke.engine.run import run_suite
 
 
@@ -29,6 +29,7 @@ def run(
     record: bool = False,
     replay: bool = False,
     resume: bool = False,
+    more: bool | int = False,
     cluster: str | None = None,
     store: PathLike | None = None,
     **options: Never,
@@ -40,6 +41,8 @@ def run(
 
     ```python
     report = nofluke.run("nofluke.yaml", repeats=20, seed=1)
+    if report.decision is nofluke.Decision.INCONCLUSIVE and report.more:
+        report = nofluke.run("nofluke.yaml", more=True)  # or more=500, for up to 500 calls
     report.raise_unless_ship()
     ```
     """
@@ -54,8 +57,10 @@ def run(
         record=record,
         replay=replay,
     )
-    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster, share_loop=False)
-    return wait_for(run_suite(request, _LoggingListener()))
+    request = RunRequest(
+        suite, store, flags, resume=resume, more=_more(more), cluster=cluster, share_loop=False
+    )
+    return run_request(request)
 
 
 async def arun(
@@ -70,6 +75,7 @@ async def arun(
     record: bool = False,
     replay: bool = False,
     resume: bool = False,
+    more: bool | int = False,
     cluster: str | None = None,
     store: PathLike | None = None,
     **options: Never,
@@ -93,8 +99,15 @@ async def arun(
         record=record,
         replay=replay,
     )
-    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster, share_loop=True)
+    request = RunRequest(
+        suite, store, flags, resume=resume, more=_more(more), cluster=cluster, share_loop=True
+    )
     return await run_suite(request, _LoggingListener())
+
+
+def run_request(request: RunRequest) -> Report:
+    """Waits for the report of a request that is already put together."""
+    return wait_for(run_suite(request, _LoggingListener()))
 
 
 def option_names() -> list[str]:
@@ -108,6 +121,16 @@ def _refuse_unknown(options: Mapping[str, object]) -> None:
     if options:
         name = next(iter(options))
         raise TypeError(f"unknown option {name!r}. Choose from: {', '.join(option_names())}")
+
+
+def _more(more: bool | int | None) -> More | None:
+    if more is None or more is False:
+        return None
+    if more is True:
+        return More()
+    if not isinstance(more, int):
+        raise TypeError(f"more must be True or a whole number of calls, not {more!r}")
+    return More(more)
 
 
 def _target_names(target: str | Sequence[str] | None) -> tuple[str, ...]:

@@ -75,12 +75,14 @@ class ReportOutputs:
             return html_report(report, suite, store)
 
         formats = [
-            (json, lambda report: report.to_json() + "\n"),
-            (junit, draw_junit),
-            (markdown, draw_markdown),
-            (html, draw_html),
+            ("--json", json, lambda report: report.to_json() + "\n"),
+            ("--junit", junit, draw_junit),
+            ("--markdown", markdown, draw_markdown),
+            ("--html", html, draw_html),
         ]
-        wanted = [(path, draw) for path, draw in formats if path is not None]
+        wanted = [(path, draw) for _, path, draw in formats if path is not None]
+        # As they would be typed again, for a command that should write the same reports.
+        self.flags = tuple(word for flag, path, _ in formats if path is not None for word in (flag, path))
         self._draw_by_path: dict[str, Callable[[Report], str]] = dict(wanted)
         self._starting_folder = Path.cwd()
         if len(self._draw_by_path) < len(wanted):

@@ -1,8 +1,8 @@
 """The pytest plugin: a suite file as a test, and a marker that repeats an ordinary test under a gate.
 
 This file holds pytest's hooks, and is the one to read first. The plugin decides nothing itself: both
-kinds of test call `nofluke.run`. pytest loads this file in every project that has nofluke installed, so
-it must not import the rest of nofluke until a hook meets a test that needs it.
+kinds of test run as `nofluke.run` does. pytest loads this file in every project that has nofluke installed,
+so it must not import the rest of nofluke until a hook meets a test that needs it.
 """
 
 import contextlib
@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 
 MARKER = "nofluke"
+MORE_FLAG = "--nofluke-more"
 SUMMARY_PROPERTY = "nofluke"  # the name of the user property that holds a test's line of the summary
 
 
@@ -22,6 +23,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("nofluke")
     group.addoption("--nofluke-profile", metavar="NAME", help="apply this profile to suite files")
     group.addoption("--nofluke-store", metavar="PATH", help="where runs are stored")
+    group.addoption(
+        MORE_FLAG,
+        nargs="?",
+        const="",
+        metavar="N",
+        help="continue each test that was undecided, with up to N more calls",
+    )
+
+
+def pytest_load_initial_conftests(args: list[str]) -> None:
+    """Lets the flag stand without a number. argparse would take a path after it for its value."""
+    if MORE_FLAG in args:
+        from nofluke.core.optional_number import with_number_or_blank
+
+        args[:] = with_number_or_blank(args, MORE_FLAG)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from pydantic import PrivateAttr
 
-from nofluke.api.run import run
+from nofluke.api.run import run_request
 from nofluke.capture.user_code.thread_pool import DaemonPool
 from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.case import Case
@@ -27,14 +27,17 @@ from nofluke.core.report import Report
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.trial import Reply, Result, Trial
+from nofluke.engine.request import RunRequest
 from nofluke.pytest_plugin.pytest_internals import call_and_raise_failures, renew_fixtures
-from nofluke.pytest_plugin.suites import fail_unless_shipped
+from nofluke.pytest_plugin.suites import fail_unless_shipped, more_of, with_advice
 from nofluke.readers.code.fingerprints import files_fingerprint
+from nofluke.readers.code.project_files import with_imports
 from nofluke.store.location import STORE_FOLDER
 
 # The marker's options, by where they go.
 _GATE_OPTIONS = ("pass_rate", "confidence", "evidence")
 _SUITE_OPTIONS = ("repeats", "min_repeats", "max_repeats", "owner")
+_ADVICE_FOR_A_TEST = (AdviceKind.ADD_CALLS, AdviceKind.TOO_CLOSE_TO_LIMIT)
 _NO_TIMEOUT = "365d"  # a test cannot be abandoned; pytest-timeout is the way to end one
 
 
@@ -44,6 +47,7 @@ class _Test(Target):
 
     # Each request is a future for the repeat's reply. None says that the run has ended.
     _requests: "queue.SimpleQueue[Future[Reply] | None]" = PrivateAttr()
+    _imported_files: set[Path] = PrivateAttr()  # the code under test, which `version` does not cover
 
     async def call(self, context: Context) -> Reply:
         request: Future[Reply] = Future()
@@ -51,7 +55,7 @@ class _Test(Target):
         return await asyncio.wrap_future(request)
 
     def target_traits(self) -> TargetTraits:
-        return TargetTraits(reads=set())
+        return TargetTraits(reads=set(), other_files=self._imported_files)
 
 
 class _Asserts(Check):
@@ -88,10 +92,12 @@ class RepeatedTest:
     def _serve_run(self) -> Report:
         # The test's file stands for its version, so that an edit starts a new history.
         target = _Test(version=files_fingerprint([self._item.path]))
+        target._imported_files = with_imports(self._item.path, self._item.config.rootpath)
         requests = target._requests = queue.SimpleQueue()
-        store = _store_of(self._item.config)
+        config = self._item.config
+        run_of_test = RunRequest(self._suite(target), _store_of(config), more=more_of(config))
         with DaemonPool() as pool:
-            report: Future[Report] = pool.submit(run, self._suite(target), store=store)
+            report: Future[Report] = pool.submit(run_request, run_of_test)
             report.add_done_callback(lambda _: requests.put(None))
             while request := requests.get():
                 self._answer(request)
@@ -164,8 +170,12 @@ def _store_of(config: pytest.Config) -> str | Path:
 
 def _for_a_test(report: Report) -> Report:
     """The report without what makes sense only for a suite file: examples, traffic, and commands to run."""
-    advice = [
-        Advice(AdviceKind.ADD_REPEATS, f"Set repeats={gate.repeats_to_settle} on the marker to settle it.")
+    advice = [step for step in report.advice if step.kind in _ADVICE_FOR_A_TEST]
+    advice += [
+        Advice(
+            AdviceKind.ADD_REPEATS,
+            f"Set repeats={gate.repeats_to_settle} or more on the marker, for later runs.",
+        )
         for gate in report.gates
         if gate.repeats_to_settle
     ]
@@ -178,5 +188,4 @@ def _for_a_test(report: Report) -> Report:
         )
         for name, target in report.targets.items()
     }
-    steps = [step.sentence for step in advice]
-    return dataclasses.replace(report, advice=advice, next_steps=steps, targets=targets)
+    return with_advice(dataclasses.replace(report, targets=targets), advice)

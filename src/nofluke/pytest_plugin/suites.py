@@ -1,14 +1,18 @@
 """A suite file as one test, which passes only if the suite ships."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pytest
 
-from nofluke.api.run import run
+from nofluke.api.run import run_request
+from nofluke.core.advice import Advice, AdviceKind
 from nofluke.core.errors import NoflukeError
 from nofluke.core.report import Report
-from nofluke.pytest_plugin import MARKER, SUMMARY_PROPERTY
+from nofluke.core.run_flags import RunFlags
+from nofluke.engine.request import More, RunRequest
+from nofluke.pytest_plugin import MARKER, MORE_FLAG, SUMMARY_PROPERTY
 from nofluke.render.printable import one_line
 from nofluke.render.terminal import summary
 
@@ -29,14 +33,34 @@ class SuiteItem(pytest.Item):
         profile = self.config.getoption("nofluke_profile")
         store = self.config.getoption("nofluke_store")
         try:
-            report = run(self.path, profile=profile, store=store)
+            request = RunRequest(self.path, store, RunFlags(profile=profile), more=more_of(self.config))
+            report = run_request(request)
         except NoflukeError as error:  # its message says it all, so a traceback would be noise
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        fail_unless_shipped(self, report)
+        fail_unless_shipped(self, with_advice(report, report.advice))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         """The file, line and title that pytest shows for this test."""
         return self.path, 0, self.path.name
+
+
+def more_of(config: pytest.Config) -> More | None:
+    """What the flag asks for. A test that was not left undecided runs as it would without the flag."""
+    typed = config.getoption(MORE_FLAG)
+    return None if typed is None else More.parse(typed)._replace(or_start=True)
+
+
+def with_advice(report: Report, steps: Iterable[Advice]) -> Report:
+    """The report with these steps, in which pytest's own flag takes the place of `nofluke run --more`."""
+    advice = []
+    for step in steps:
+        if step.kind is AdviceKind.ADD_CALLS and report.more:
+            advice.append(
+                Advice(step.kind, f"{step.text}. Run pytest again with {MORE_FLAG}={report.more.calls}")
+            )
+        else:
+            advice.append(step)
+    return dataclasses.replace(report, advice=advice, next_steps=[step.sentence for step in advice])
 
 
 def fail_unless_shipped(item: pytest.Item, report: Report, details: str = "") -> None:

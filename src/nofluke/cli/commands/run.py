@@ -1,8 +1,9 @@
 """The commands `nofluke run` and `nofluke recheck`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from nofluke.cli.options import (
     Concurrency,
@@ -21,11 +22,19 @@ from nofluke.cli.options import (
     one_suite,
     run_or_suite,
 )
+from nofluke.core.optional_number import with_number_or_blank
 
 app = typer.Typer()
 
 
-@app.command()
+class _RunCommand(TyperCommand):
+    """A command whose `--more` may stand without a number, which Typer has no way to declare."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, with_number_or_blank(args, "--more"))
+
+
+@app.command(cls=_RunCommand)
 def run(
     suite: SuiteArgument = None,
     suite_option: SuiteOption = None,
@@ -38,6 +47,10 @@ def run(
         int | None, typer.Option(metavar="N", help="Fixes the order of trials and context.seed.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Finish the latest unfinished run.")] = False,
+    more: Annotated[
+        str | None,
+        typer.Option(metavar="[N]", help="Continue the latest undecided run, with up to N more calls."),
+    ] = None,
     record: Annotated[bool, typer.Option("--record", help="Save the results of marked tools.")] = False,
     replay: Annotated[
         bool, typer.Option("--replay", help="Serve them instead of calling the tools.")
@@ -54,7 +67,7 @@ def run(
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
     from nofluke.cli.output import ReportOutputs
     from nofluke.core.run_flags import RunFlags
-    from nofluke.engine.request import RunRequest
+    from nofluke.engine.request import More, RunRequest
     from nofluke.engine.run import run_suite
 
     suite = one_suite(suite, suite_option)
@@ -68,8 +81,11 @@ def run(
         record=record,
         replay=replay,
     )
-    request = RunRequest(suite, store, flags, resume=resume, cluster=cluster)
+    request_for_more = None if more is None else More.parse(more)
     outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    request = RunRequest(
+        suite, store, flags, resume=resume, more=request_for_more, cluster=cluster, report_flags=outputs.flags
+    )
     outputs.run_and_deliver(lambda listener: run_suite(request, listener))
 
 
