@@ -7,6 +7,7 @@ import canary
 import changes
 import corrected
 import intervals
+import pull_requests
 import stopping
 
 PARTS = {
@@ -16,6 +17,9 @@ PARTS = {
     "canary": canary.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
+    "baseline": pull_requests.saved_baseline,
+    "continued": pull_requests.continued,
+    "advice": pull_requests.advice,
 }
 
 if __name__ == "__main__":

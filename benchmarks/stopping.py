@@ -17,6 +17,7 @@ from nofluke.core.ledger import Observation
 from nofluke.core.run import Auto, PastResults, Run, TargetRecord
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.schedule import main_schedule
+from nofluke.engine.prepare.planned_repeats import BETTING_VERSION
 from nofluke.features.plan.simulated_run import simulate
 from nofluke.gates import MaxDrop, PassRate
 from nofluke.runner.adaptive import AdaptiveSchedule
@@ -50,7 +51,7 @@ def play(setting: Setting, seed: int) -> tuple[AdaptiveSchedule, int]:
     targets = [TargetRecord(name, "python", "", True, True, [], planned) for name in chances]
     past = () if setting.past is None else np.random.default_rng(seed).binomial(10, setting.past)
     history = PastResults(steering={"new": {str(index): [passes, 10] for index, passes in enumerate(past)}})
-    auto = Auto(MAX_REPEATS, setting.workers)
+    auto = Auto(MAX_REPEATS, setting.workers, BETTING_VERSION)
     run = Run("", "", "", seed, None, targets, cases, [], {}, baseline="old", auto=auto, past=history)
     schedule = main_schedule(run, [setting.gate])
 
