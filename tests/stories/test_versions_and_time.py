@@ -102,7 +102,8 @@ def test_quiet_drift(project):
     project.write("world.json", json.dumps({"c3": 3}))
     run = project.run()
     assert (run.code, run.report["calls"], run.target["pass_rate"]) == (0, 130, 0.97)
-    assert "drift confirmed on c3 (from 100 of 100 to 28 of 40)" in run.err.partition("pass_rate")[0]
+    fall = "drift confirmed on c3 (from 100 of 100 to 7 of 10, and 21 of 30 reruns)"
+    assert fall in run.err.partition("pass_rate")[0]
     assert "7/10!" in project.cli("history").out
     project.suite(drift="gate", **keys)
     assert [project.run().code for _ in range(5)] == [1] * 5  # the fall never becomes the new normal

@@ -80,7 +80,7 @@ class JudgeReport:
 
 @dataclass(frozen=True, slots=True)
 class DriftReport:
-    """A case that looked worse than its history. Today's counts include its reruns."""
+    """A case that looked worse than its history. `passed` and `trials` are today's, with its reruns."""
 
     case: str
     confirmed: bool
@@ -89,6 +89,8 @@ class DriftReport:
     passed: int
     trials: int
     p_value: float
+    reruns: int = 0  # those among `trials`
+    reruns_passed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,3 +143,4 @@ class TargetReport:
     judges: dict[str, JudgeReport] = field(default_factory=dict)
     # Failed trials, by the first stage that went wrong.
     at_fault: dict[str, int] = field(default_factory=dict)
+    reruns: int = 0  # extra trials of suspect cases, which `trials` and the rates leave out

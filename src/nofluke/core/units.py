@@ -77,6 +77,14 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun}"
 
 
+def passes_text(passed: int, trials: int, reruns_passed: int, reruns: int) -> str:
+    """A case's own count, and apart from it that of its reruns: `3 of 5, and 28 of 30 reruns`."""
+    text = f"{passed} of {trials}"
+    if reruns:
+        text += f", and {reruns_passed} of {counted(reruns, 'rerun')}"
+    return text
+
+
 def listed(names: list[str], limit: int = 5) -> str:
     """The first few names, with a count of the rest: `a, b, c, d, e and 7 more`."""
     text = ", ".join(names[:limit])

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, GateStatus
+from nofluke.core.ledger import Observation
 from nofluke.core.report import GateReport
 from nofluke.core.run_end import BlockerFailure
 from nofluke.core.trial import Outcome, Status
@@ -27,7 +28,7 @@ def blockers_gate(
     guarded = [sample for sample in samples if sample.case.blocking_checks]
     if not guarded and not standing:
         return None
-    outcomes = {sample.case.label: _blocker_outcomes(sample) for sample in guarded}
+    outcomes = {sample.case.label: _blocker_outcomes(sample, sample.every_trial) for sample in guarded}
     failed = [case for case in outcomes if Outcome.FAIL in outcomes[case]]
     unchecked = [case for case in outcomes if Outcome.ERROR in outcomes[case]]
     without_output = [case for case in outcomes if not outcomes[case]]
@@ -46,7 +47,7 @@ def blockers_gate(
     if failed or standing:
         status, cases = GateStatus.FAIL, failed
         if failed:
-            reasons.append(f"failed in {failures:,} of {counted(trials, 'trial')}, on {listed(failed, 3)}")
+            reasons.append(f"failed in {_failures_text(guarded, failures, trials)}, on {listed(failed, 3)}")
         if standing:
             reasons.append(_standing_reason(standing))
     elif unchecked or without_output:
@@ -59,7 +60,7 @@ def blockers_gate(
     else:
         status, cases = GateStatus.PASS, []
         reasons.append(
-            f"no failure seen in {counted(trials, 'trial')}, "
+            f"no failure seen in {_trials_text(guarded, trials)}, "
             f"which still allows a true rate of {percent(1 - low)}"
         )
         if len(trials_behind) > 1:  # the total would flatter a blocker that few of the trials tested
@@ -85,14 +86,33 @@ def _blocking_names(sample: CaseSample) -> tuple[str, ...]:
     return tuple(check.name for check in sample.case.blocking_checks)
 
 
-def _blocker_outcomes(sample: CaseSample) -> list[Outcome]:
-    """An outcome for each trial of the case that says something about its blockers.
+def _trials_text(guarded: Sequence[CaseSample], trials: int) -> str:
+    """The number of trials, with the reruns among them told apart."""
+    reruns = len(_rerun_outcomes(guarded))
+    text = counted(trials - reruns, "trial")
+    return f"{text} and {counted(reruns, 'rerun')}" if reruns else text
+
+
+def _failures_text(guarded: Sequence[CaseSample], failures: int, trials: int) -> str:
+    """How many of the trials failed, with the reruns among them told apart."""
+    reruns = _rerun_outcomes(guarded)
+    failed_reruns = reruns.count(Outcome.FAIL)
+    text = f"{failures - failed_reruns:,} of {counted(trials - len(reruns), 'trial')}"
+    return f"{text} and {failed_reruns:,} of {counted(len(reruns), 'rerun')}" if reruns else text
+
+
+def _rerun_outcomes(guarded: Sequence[CaseSample]) -> list[Outcome]:
+    return [outcome for sample in guarded for outcome in _blocker_outcomes(sample, sample.reruns)]
+
+
+def _blocker_outcomes(sample: CaseSample, trials: Sequence[Observation]) -> list[Outcome]:
+    """An outcome for each of these trials of the case that says something about its blockers.
 
     A crash fails a blocker case. It does not fail a blocker check, since there is no output to object to,
     unless the check had already failed on what the target did before it crashed.
     """
     names, outcomes = _blocking_names(sample), []
-    for trial in sample.every_trial:
+    for trial in trials:
         if trial.status is Status.ANSWERED or (trial.status is Status.CRASHED and sample.case.blocker):
             outcomes.append(trial.outcome(names))
         elif any(trial.outcomes.get(name) is Outcome.FAIL for name in names):

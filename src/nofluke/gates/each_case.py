@@ -15,7 +15,7 @@ from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook, R
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
 from nofluke.core.option_types import Rate
-from nofluke.core.units import listed, percent
+from nofluke.core.units import listed, passes_text, percent
 from nofluke.gates.bounds import ROUNDING, status_of
 from nofluke.gates.outlooks import SuiteModel, each_case_outlook
 from nofluke.stats.intervals import clopper_pearson
@@ -66,7 +66,13 @@ class EachCase(RerunningGate, ForecastingGate, kind="each_case"):
             could_fail = could_fail or self._is_shown_under(tally.passed, tally.total, tail)
 
         to_blame = shown_under or counted_under
-        named = listed([f"{case} ({tallies[case].passed} of {tallies[case].total})" for case in to_blame], 3)
+        by_label = {sample.case.label: sample for sample in samples}
+
+        def counts(case: str) -> str:
+            own, whole = by_label[case].tally(), tallies[case]
+            return passes_text(own.passed, own.total, whole.passed - own.passed, whole.total - own.total)
+
+        named = listed([f"{case} ({counts(case)})" for case in to_blame], 3)
         weakest = tallies[weakest_first[0]]
         if shown_under:
             reason = f"under {percent(self.limit)}: {named}"
@@ -74,7 +80,7 @@ class EachCase(RerunningGate, ForecastingGate, kind="each_case"):
             reason = f"counted under {percent(self.limit)}, but not shown to be: {named}"
         else:
             reason = (
-                f"the weakest case passed {weakest.passed} of {weakest.total}, "
+                f"the weakest case passed {counts(weakest_first[0])}, "
                 f"which meets {percent(self.limit)} on the counted rate alone"
             )
         status = status_of(passes=not counted_under, fails=bool(shown_under))

@@ -1,5 +1,6 @@
 """Cases against their own history, and runs against each other."""
 
+import functools
 import math
 import statistics
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ SUSPECT = 0.2
 FALSE_DISCOVERIES = 0.1
 
 
+@functools.lru_cache(maxsize=4096)  # most cases of a suite have the same few counts
 def fall_p_value(passes_before: int, trials_before: int, passes: int, trials: int) -> float:
     """Fisher's one-sided test that the rate has fallen."""
     all_passes, all_trials = passes_before + passes, trials_before + trials
@@ -23,12 +25,10 @@ def fall_p_value(passes_before: int, trials_before: int, passes: int, trials: in
     return ways / math.comb(all_trials, trials)
 
 
-def discoveries(p_values: Mapping[K, float], tests: int) -> list[K]:
+def discoveries(p_values: Mapping[K, float], tests: int, false_share: float = FALSE_DISCOVERIES) -> list[K]:
     """Benjamini-Hochberg, strongest first. Tests that are left out count as p = 1."""
     ranked = sorted(p_values, key=p_values.__getitem__)
-    cleared = [
-        rank for rank, key in enumerate(ranked, 1) if p_values[key] <= FALSE_DISCOVERIES * rank / tests
-    ]
+    cleared = [rank for rank, key in enumerate(ranked, 1) if p_values[key] <= false_share * rank / tests]
     return ranked[: max(cleared, default=0)]
 
 

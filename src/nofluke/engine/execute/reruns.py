@@ -1,18 +1,34 @@
-"""Which cases are run again at the end of a run, and how often."""
+"""Which cases are run again at the end of a run, and how often.
+
+A gate such as `each_case` asks for reruns of its suspects, and so does drift. They share them: a case that
+several suspect is rerun once for all. The user hears of reruns before they are made, since they are calls
+beyond those that the suite asks for.
+"""
 
 import math
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.gate_abilities import RerunningGate
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Run
 from nofluke.core.trial import Slot
+from nofluke.core.units import counted, listed
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.gates.drift import is_suspect
+from nofluke.gates.drift import samples_for_drift, worth_rerunning
 from nofluke.gates.each_case import RERUNS
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import rounds
+
+
+class RerunRequest(NamedTuple):
+    """The reruns that one gate, or drift, asks of one target."""
+
+    counts: dict[str, int]  # by case id
+    why: str  # completes "a case that ..."
+    switch: str  # what turns them off
 
 
 def rerun_slots(
@@ -33,31 +49,72 @@ def rerun_slots(
     live_targets = {target.name for target in run.targets if target.live}
     calls_made = sum(observation.slot.target in live_targets for observation in results)
     calls_left = (prepared.suite.budget.calls or math.inf) - calls_made
+    stored_reruns = {slot for slot in stored if slot.rerun}
 
     slots: list[Slot] = []
     for target in run.candidates:
         if not target.live or target.name in held:
             continue
         samples = samples_of(target, run.cases, results)
-        reruns_by_case = _reruns_for_gates(prepared.gates, samples)
-        history = run.past.history.get(target.name, {})
-        for case in (sample.case.id for sample in samples if is_suspect(sample, history)):
-            # Drift that only warns must not spend the budget that the run needs to finish.
-            fits_budget = len(slots) + sum(reruns_by_case.values()) + RERUNS <= calls_left
-            if run.drift == "gate" or fits_budget:
-                reruns_by_case[case] = max(reruns_by_case.get(case, 0), RERUNS)
-        for batch in rounds({target.name: reruns_by_case}, run.seed):
-            slots += [slot._replace(rerun=True) for slot in batch]
+        requests = rerun_requests(run, prepared.gates, target.name, samples, calls_left - len(slots))
+        batches = rounds({target.name: shared_reruns(requests)}, run.seed)
+        reruns = [slot._replace(rerun=True) for batch in batches for slot in batch]
+        new_calls = Counter(slot.case for slot in reruns if slot not in stored_reruns)
+        for message in _announcements(requests, samples, new_calls):
+            prepared.announce(f"{target.name}: {message}" if len(run.targets) > 1 else message)
+        # Reruns from before a resume may still lack checks, even where they would not be asked for now.
+        left_over = sorted(slot for slot in stored_reruns.difference(reruns) if slot.target == target.name)
+        slots += [*reruns, *left_over]
     return slots
 
 
-def _reruns_for_gates(gates: Sequence[Gate], samples: Sequence[CaseSample]) -> dict[str, int]:
-    """For each case's id, the most reruns that any gate asks for. The gates share them."""
-    reruns_by_case: dict[str, int] = {}
-    for gate in gates:
-        if not isinstance(gate, RerunningGate):
+def rerun_requests(
+    run: Run, gates: Sequence[Gate], target: str, samples: Sequence[CaseSample], calls_left: float
+) -> list[RerunRequest]:
+    """What the gates, and then drift, ask of a target with these results."""
+    requests = [_request_of_gate(gate, samples) for gate in gates if isinstance(gate, RerunningGate)]
+    for_gates = shared_reruns(requests)
+    calls_left -= sum(for_gates.values())
+
+    is_gated = run.drift == "gate"
+    history = run.past.history.get(target, {})
+    for_drift = {}
+    for sample in worth_rerunning(samples_for_drift(run, samples), history, is_gated=is_gated):
+        more_calls = max(0, RERUNS - for_gates.get(sample.case.id, 0))
+        # Drift that only warns must not spend the budget that the run needs to finish.
+        if is_gated or more_calls <= calls_left:
+            for_drift[sample.case.id] = RERUNS
+            calls_left -= more_calls
+    requests.append(RerunRequest(for_drift, "did worse than in earlier runs", "`drift: off` in the suite"))
+    return [request for request in requests if request.counts]
+
+
+def _request_of_gate(gate: RerunningGate, samples: Sequence[CaseSample]) -> RerunRequest:
+    counts = {sample.case.id: count for sample in read_by(gate, samples) if (count := gate.reruns(sample))}
+    return RerunRequest(counts, f"fell short of the gate {gate.name}", "`evidence: observed` on that gate")
+
+
+def shared_reruns(requests: Sequence[RerunRequest]) -> dict[str, int]:
+    """For each case's id, the most reruns that any request asks for."""
+    counts: dict[str, int] = {}
+    for request in requests:
+        for case, count in request.counts.items():
+            counts[case] = max(counts.get(case, 0), count)
+    return counts
+
+
+def _announcements(
+    requests: Sequence[RerunRequest], samples: Sequence[CaseSample], new_calls: Counter[str]
+) -> Iterator[str]:
+    """A message for each request. A case that several share is in the first, so that the calls add up."""
+    unannounced = {sample.case.id: sample for sample in samples if new_calls[sample.case.id]}
+    for request in requests:
+        cases = [unannounced.pop(case) for case in request.counts if case in unannounced]
+        if not cases:
             continue
-        for sample in read_by(gate, samples):
-            case = sample.case.id
-            reruns_by_case[case] = max(reruns_by_case.get(case, 0), gate.reruns(sample))
-    return reruns_by_case
+        calls = sum(new_calls[sample.case.id] for sample in cases)
+        names = listed([sample.case.label for sample in cases])
+        yield (
+            f"Making {counted(calls, 'more call')} to rerun {counted(len(cases), 'case')} that "
+            f"{request.why}: {names}. Reruns tell whether that was chance; {request.switch} turns them off."
+        )

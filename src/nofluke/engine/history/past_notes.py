@@ -6,9 +6,8 @@ from nofluke.core.report import EarlierRun
 from nofluke.core.run import Run
 from nofluke.core.target_report import TargetReport
 from nofluke.core.units import change_text, counted, listed, percent
+from nofluke.gates.drift import FULL_HISTORY, has_short_history
 from nofluke.gates.measures import PASS_RATE
-
-_TRIALS_TO_CATCH_DRIFT = 50  # in the history of one case
 
 
 def earlier_runs(run: Run) -> list[EarlierRun]:
@@ -41,18 +40,20 @@ def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[st
         )
 
 
-def thin_history(run: Run, name: str) -> Iterator[str]:
+def thin_history(run: Run, name: str, target: TargetReport) -> Iterator[str]:
     """A note if the target called `name` has drift history, but too little of it for some cases."""
     history = run.past.history.get(name)
     if not history:
         return
-    thin_cases = 0
-    for case in run.cases:
-        _passes, trials = history.get(case.label, (0, 0))
-        if trials < _TRIALS_TO_CATCH_DRIFT:
-            thin_cases += 1
-    if thin_cases:
+    short = sum(has_short_history(case.label, history) for case in run.cases)
+    if not short:
+        return
+    cases = counted(short, "case")
+    if target.reruns or any(suspect.confirmed for suspect in target.drift):
+        # The history was enough for what this run saw, so the note says only what it could have missed.
+        yield f"{name}: small falls in {cases} with under {FULL_HISTORY} trials of history."
+    else:
         yield (
-            f"{name}: the history of {counted(thin_cases, 'case')} is too short "
-            f"(under {_TRIALS_TO_CATCH_DRIFT} trials) to catch drift reliably."
+            f"{name}: the history of {cases} is too short "
+            f"(under {FULL_HISTORY} trials) to catch drift reliably."
         )

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ class Prepared:
     held_back: list[str]  # the labels of the cases that only --holdout would run
     unaccepted: list[str]  # the ids of the model-written cases that nobody has accepted
     every_case: list[Case]  # with the held-back and the unaccepted ones
+    announce: Callable[[str], None]  # tells the user something at once
     merge_base: "MergeBaseTarget | None" = None  # under `baseline: {git: REF}`; it is among `targets` too
 
     @functools.cached_property
@@ -140,6 +141,7 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
         held_back=[case.label for case in held_back],
         unaccepted=[case.id for case in every_case if case.awaits_acceptance],
         every_case=every_case,
+        announce=workspace.announce,
         merge_base=merge_base,
     )
 

@@ -24,7 +24,7 @@ from nofluke.engine.report.not_assessed import gap_notes
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.blockers import blockers_gate
 from nofluke.gates.coverage import cases_read
-from nofluke.gates.drift import cases_with_history, drift_gate, drift_of, drift_text
+from nofluke.gates.drift import cases_with_history, drift_gate, drift_of, drift_text, samples_for_drift
 from nofluke.gates.implied import (
     candidates_gate,
     control_gate,
@@ -66,7 +66,8 @@ class TargetFindings:
         self._samples = samples_for_gates(run, target, evidence.ledger, evidence.baseline)
         self._shown_samples = [as_shown(sample) for sample in self._samples]
         self._history = run.past.history.get(target.name, {})
-        self._drift = drift_of(self._samples, self._history)
+        self._drift_samples = samples_for_drift(run, self._samples)
+        self._drift = drift_of(self._drift_samples, self._history)
         self._drift_is_gated = self._is_candidate and run.drift == "gate"
 
         self.gates: list[GateOutcome] = self._decide_gates() if self._is_candidate else []
@@ -79,7 +80,9 @@ class TargetFindings:
         """The ids of the cases that some gate read."""
         cases = cases_read(self._evidence.suite_gates, self._samples)
         if self._drift_is_gated:
-            cases = cases | {sample.case.id for sample in cases_with_history(self._samples, self._history)}
+            cases = cases | {
+                sample.case.id for sample in cases_with_history(self._drift_samples, self._history)
+            }
         return cases
 
     def changes(self) -> list[str]:
@@ -95,7 +98,10 @@ class TargetFindings:
 
     def not_assessed(self) -> list[str]:
         """The lines on what the run could not tell about this target."""
-        return [*gap_notes(self.name, self._samples), *thin_history(self._evidence.run, self.name)]
+        return [
+            *gap_notes(self.name, self._samples),
+            *thin_history(self._evidence.run, self.name, self.report),
+        ]
 
     def warnings(self) -> list[str]:
         lines: list[str] = []
@@ -127,7 +133,7 @@ class TargetFindings:
         if run.baseline and baseline_is_missing and not a_gate_needs_it:
             after.append(missing_baseline_gate(name, run.baseline))
         if self._drift_is_gated:
-            after.append(drift_gate(name, samples, self._history, self._drift))
+            after.append(drift_gate(name, self._drift_samples, self._history, self._drift))
         return [*_those_that_apply(before), *declared, *_those_that_apply(after)]
 
     def _compare(self, early: EarlyResults) -> list[Comparison]:

@@ -88,6 +88,7 @@ def summarise(
         later_attempts=sum(len(sample.later_attempts) for sample in samples),
         gives_verdicts=any(check.gives_verdict for sample in samples for check in sample.case.checks),
         holdout=_holdout_report(samples, cases, looks),
+        reruns=sum(case.reruns for case in cases),
     )
 
 
