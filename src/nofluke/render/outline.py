@@ -37,7 +37,11 @@ def headline(report: Report) -> str:
 
 def byline(report: Report) -> str:
     """The line under the headline, which says what run this is."""
-    parts = [f"run {report.run}", counted(report.calls, "call")]
+    calls = counted(report.calls, "call")
+    reruns = sum(target.reruns for target in report.targets.values())
+    if reruns and not report.recheck_of:  # a recheck copies them, and calls nothing
+        calls += f" ({reruns:,} of them reruns)"
+    parts = [f"run {report.run}", calls]
     if report.recheck_of:
         parts.append(f"a recheck of {report.recheck_of}")
     if report.owner:
@@ -109,7 +113,7 @@ def case_tally(case: CaseReport) -> str:
     if case.errors:
         text += f", no evidence from {case.errors}"
     if case.reruns:
-        text += f", then {case.reruns_passed} of {case.reruns} reruns"
+        text += f", and {case.reruns_passed} of {case.reruns} reruns"
     return text
 
 
