@@ -12,12 +12,12 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline, Suite
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import rough_history
+from nofluke.engine.prepare.cost_guesses import guess_judging, guess_trial_cost, mean_if_all_known
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.request import Listener, RunRequest
-from nofluke.features.plan.costs import guess_judging, guess_trial_cost, mean_if_all_known
 from nofluke.features.plan.outlook import gate_outlooks
 from nofluke.features.plan.result import Plan
 from nofluke.features.plan.simulated_run import expected_trials
