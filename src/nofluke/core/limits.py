@@ -17,6 +17,8 @@ DEEPEST = 100  # levels of nesting in JSON, YAML and outputs
 LONGEST_SEARCH = 1.0  # seconds for one search by a suite's own pattern
 MOST_TRIALS = 10_000_000  # of one target in a run
 MOST_FILES_READ = 5_000  # project files whose changes a run tracks
+MOST_COLLECTED_ROUNDS = 100  # that one `nofluke baseline --collect` runs
+MOST_POOLED_RUNS = 100  # that it takes from the store
 LONGEST_GIT_REF = 250  # characters
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"

@@ -141,6 +141,7 @@ class Purpose(Enum):
 
     DECISION = "decision"  # `nofluke run`
     NOISE = "noise"  # one of the runs of `nofluke noise`
+    BASELINE = "baseline"  # the new rounds of `nofluke baseline --collect`
     RECHECK = "recheck"  # `nofluke recheck`: stored outputs under today's checks
     BASELINE_RECHECK = "baseline recheck"  # a recheck that brings a saved baseline up to today's checks
 
@@ -167,7 +168,9 @@ class Run:
     fingerprints: dict[str, str]  # of each part that must not change under --resume
     flags: RunFlags = field(default_factory=RunFlags)
     purpose: Purpose = Purpose.DECISION
-    noise_batch: str | None = None  # the id of the first run of its `nofluke noise`
+    noise_batch: str | None = (
+        None  # the first run of its `nofluke noise`; a baseline's rounds name themselves
+    )
     origin: dict[str, str] = field(default_factory=dict)  # commit and CI job
     warnings: list[str] = field(default_factory=list)
     not_assessed: list[str] = field(default_factory=list)

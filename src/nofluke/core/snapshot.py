@@ -61,6 +61,18 @@ class Snapshot:
     median_latency: float | None
     reads: list[str]  # the fields in each case's `content`, besides input and expected
     cases: dict[str, CaseCounts]  # by label
+    # Only in a baseline that `--collect` made. `run`, `started` and `commit` are then of its newest run.
+    pooled: list[str] = field(default_factory=list)  # the ids of the runs that its trials come from
+    files: FileDigests = field(default_factory=dict)  # those that the target read in them
+
+    @property
+    def run_ids(self) -> list[str]:
+        """The runs that its trials come from."""
+        return self.pooled or [self.run]
+
+    @property
+    def trials(self) -> int:
+        return sum(counts.trials for counts in self.cases.values())
 
     def data(self) -> dict[str, Any]:
         """The snapshot as plain data. A case's empty fields are left out, which keeps its line short."""
@@ -68,7 +80,10 @@ class Snapshot:
             label: {name: value for name, value in CASE_COUNTS.as_dict(counts).items() if value}
             for label, counts in self.cases.items()
         }
-        return {**SNAPSHOT.as_dict(self), "cases": cases}
+        data = {**SNAPSHOT.as_dict(self), "cases": cases}
+        if not self.pooled:
+            del data["pooled"], data["files"]
+        return data
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Snapshot":
@@ -82,7 +97,9 @@ class Snapshot:
 
 CASE_COUNTS = Layout(CaseCounts, "content checks outcomes scores drifted")
 SNAPSHOT = Layout(
-    Snapshot, "suite target run started commit fingerprint parts models mean_cost median_latency reads cases"
+    Snapshot,
+    "suite target run started commit fingerprint parts models mean_cost median_latency reads cases "
+    "pooled files",
 )
 
 

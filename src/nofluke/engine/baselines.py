@@ -14,11 +14,14 @@ from nofluke.core.places import suggest
 from nofluke.core.run import Purpose, Run, TargetRecord
 from nofluke.core.run_end import Stop
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.snapshot import Snapshot
+from nofluke.core.snapshot import CaseCounts, Snapshot
 from nofluke.core.suite import SavedBaseline
+from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
+from nofluke.engine.execute.stored_outputs import cases_with_same_input, check_again, describe_recheck
+from nofluke.engine.history.pooling import pooled, snapshot_to_pool
 from nofluke.engine.history.snapshots import is_same_case, lacks_checks, snapshot_of
+from nofluke.engine.history.thin_baseline import missing_file_warning, thin_baseline_warnings
 from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.dependence import stored_dependence
@@ -49,12 +52,12 @@ async def with_saved_baseline(run: Run, prepared: Prepared, store: Store, worksp
         else:
             # No error, since it takes a run to make the file. But with a baseline's name and no
             # snapshot, this run cannot ship.
-            warning = (
-                f"The baseline {declared.file} does not exist. `nofluke baseline` saves a finished run there."
-            )
+            warning = missing_file_warning(run, declared.file)
             return dataclasses.replace(run, baseline=declared.file, warnings=[*run.warnings, warning])
     name = declared.file or snapshot.run
-    return await with_baseline(run, name, snapshot, store, TodaysSuite(prepared, workspace))
+    run = await with_baseline(run, name, snapshot, store, TodaysSuite(prepared, workspace))
+    warnings = thin_baseline_warnings(run, prepared.gates, is_a_file=declared.file is not None)
+    return dataclasses.replace(run, warnings=[*run.warnings, *warnings])
 
 
 async def with_baseline(
@@ -63,10 +66,8 @@ async def with_baseline(
     """The run with this snapshot as its baseline, rechecked with `suite` if it lacks some of the checks."""
     why_not_rechecked = None
     if lacks_checks(run, snapshot):
-        if not store.run_ids(snapshot.run):
-            why_not_rechecked = f"its run, {snapshot.run}, is not in this store"
-        elif store.past.is_pruned(snapshot.run):
-            why_not_rechecked = "its outputs were pruned"
+        if why_gone := _why_outputs_are_gone(snapshot, store):
+            why_not_rechecked = why_gone
         elif suite is None:
             why_not_rechecked = "no suite file holds those checks. Name one with --suite"
         else:
@@ -83,6 +84,18 @@ async def with_baseline(
     return dataclasses.replace(
         run, baseline=name, saved_baseline=snapshot, not_assessed=notes, warnings=warnings
     )
+
+
+def _why_outputs_are_gone(snapshot: Snapshot, store: Store) -> str | None:
+    """Why some of the snapshot's outputs are not in the store, or None if all are."""
+    stored = set(store.run_ids())
+    if absent := [run_id for run_id in snapshot.run_ids if run_id not in stored]:
+        if len(absent) == 1:
+            return f"its run, {absent[0]}, is not in this store"
+        return f"its runs {listed(absent, 3)} are not in this store"
+    if any(map(store.past.is_pruned, snapshot.run_ids)):
+        return "its outputs were pruned"
+    return None
 
 
 def _dependence_warnings(snapshot: Snapshot, store: Store) -> list[str]:
@@ -126,24 +139,55 @@ def one_target(run: Run, name: str | None, how_to_choose: str) -> TargetRecord:
 
 async def _rechecked(snapshot: Snapshot, suite: TodaysSuite, store: Store) -> Snapshot:
     """The snapshot with new counts for its unchanged cases. The rest stay, to show as edited or removed."""
-    source = store.run(snapshot.run)
-    recheck = dataclasses.replace(
-        describe_recheck(source, suite.prepared, RunFlags(), suite.workspace),
-        purpose=Purpose.BASELINE_RECHECK,
-        started=source.started,  # so that it is never the latest run
-    )
-    # The user did not ask for this run, so its progress is not shown.
-    await check_again(recheck, source, suite.prepared, store, suite.workspace, Listener())
-
-    target = one_target(recheck, snapshot.target, how_to_choose="")
-    new_counts = snapshot_of(recheck, target, _stored_samples(store, recheck, target)).cases
+    if snapshot.pooled:
+        new_counts = await _pooled_counts_rechecked(snapshot, suite, store)
+    else:
+        source = store.run(snapshot.run)
+        recheck = _describe_recheck(source, suite)
+        await _check_again(recheck, source, suite, store)
+        target = one_target(recheck, snapshot.target, how_to_choose="")
+        new_counts = snapshot_of(recheck, target, _stored_samples(store, recheck, target)).cases
     cases = dict(snapshot.cases)
-    for case in recheck.cases:
+    for case in suite.prepared.records:
         if case.label in new_counts and is_same_case(case, snapshot):
             # `content` is a hash of the fields in the snapshot's own `reads`, so the old one stays.
             content = snapshot.cases[case.label].content
             cases[case.label] = dataclasses.replace(new_counts[case.label], content=content)
     return dataclasses.replace(snapshot, cases=cases)
+
+
+async def _pooled_counts_rechecked(
+    snapshot: Snapshot, suite: TodaysSuite, store: Store
+) -> dict[str, CaseCounts]:
+    """The counts of all the pooled runs under today's checks, by the case's label."""
+    rechecked: list[tuple[Run, TargetRecord]] = []
+    for source in map(store.run, snapshot.pooled):
+        recheck = _describe_recheck(source, suite)
+        targets = [target for target in recheck.targets if target.fingerprint == snapshot.fingerprint]
+        asked_today = {case for target in targets for case in cases_with_same_input(target, source, recheck)}
+        if asked_today.isdisjoint(slot.case for slot in store.ledger(source).observations):
+            continue  # it gave only cases that have since been edited or removed
+        await _check_again(recheck, source, suite, store)
+        rechecked += [(recheck, target) for target in targets]
+    if not rechecked:
+        return {}
+    parts = [
+        snapshot_to_pool(run, target, store.ledger(run).observations.values()) for run, target in rechecked
+    ]
+    return pooled(parts, *rechecked[0]).cases  # every recheck has today's cases and checks
+
+
+def _describe_recheck(source: Run, suite: TodaysSuite) -> Run:
+    return dataclasses.replace(
+        describe_recheck(source, suite.prepared, RunFlags(), suite.workspace),
+        purpose=Purpose.BASELINE_RECHECK,
+        started=source.started,  # so that it is never the latest run
+    )
+
+
+async def _check_again(recheck: Run, source: Run, suite: TodaysSuite, store: Store) -> None:
+    # The user did not ask for this run, so its progress is not shown.
+    await check_again(recheck, source, suite.prepared, store, suite.workspace, Listener())
 
 
 def _stored_samples(store: Store, run: Run, target: TargetRecord) -> list[CaseSample]:

@@ -16,7 +16,7 @@ from nofluke.core.moments import Moments
 from nofluke.core.run_end import OVERALL
 from nofluke.gates.measures import Measure
 from nofluke.gates.paired_cases import why_not_comparable
-from nofluke.gates.samples import read_by, slices_of
+from nofluke.gates.samples import read_by, slices_of, unlicensed_checks
 from nofluke.stats.intervals import RateSummary
 from nofluke.stats.scores import unit_summary
 from nofluke.stats.sizes import smallest
@@ -139,6 +139,8 @@ def why_no_depth(gate: Gate, samples: Sequence[CaseSample]) -> str | None:
     read = read_by(gate, samples)
     if not read:
         return "it reads none of these cases"
+    if unlicensed_checks(read):
+        return "it reads a judge that has no licence to gate"
     if gate.basis == "observed":
         return "it reads the counted figure alone"
     if gate.basis == "traffic":

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 
 from nofluke.core.report import SignOff
-from nofluke.core.run import Run
+from nofluke.core.run import Purpose, Run
 from nofluke.core.run_end import Looks
 from nofluke.core.snapshot import Summary
 from nofluke.store import codec
@@ -33,8 +33,8 @@ class Past:
     ) -> Iterator[Summary]:
         """A summary for each target of each run, newest first. Rechecks made no calls, so they are left out.
 
-        `noise` keeps only noise runs if true, and only other runs if false. `column_values` keeps the rows
-        of the table `summaries` that have those values, such as `target="new"` or `finished=True`.
+        `noise` keeps only noise runs if true, and only runs made for a decision if false. `column_values`
+        keeps the rows of the table `summaries` that have those values, such as `finished=True`.
         """
         # A run that was resumed has a summary for each time that it stopped.
         newest = select(func.max(summaries.c.key)).group_by(summaries.c.run, summaries.c.target)
@@ -50,12 +50,24 @@ class Past:
             query = query.where(runs.c.suite == suite)
         if noise is not None:
             query = query.where(summaries.c.noise_batch.is_not(None) == noise)
+            query = query.where(summaries.c.decision != Purpose.BASELINE.value)
         with self._database.transaction() as connection:
             keys = list(connection.scalars(query))
         for key in keys:  # one at a time, since each grows with the suite
             with self._database.transaction() as connection:
                 row = connection.execute(select(summaries).where(summaries.c.key == key)).mappings().one()
             yield codec.summary_of(row)
+
+    def runs_that_may_have(self, fingerprint: str, suite: str) -> list[str]:
+        """The ids of the runs that called this version of a target, newest first.
+
+        A killed run has no summary to tell by, so all of the suite's killed runs are among them.
+        """
+        has_it = runs.c.key.in_(select(summaries.c.run).where(summaries.c.fingerprint == fingerprint))
+        was_killed = runs.c.key.not_in(select(summaries.c.run)) & (runs.c.suite == suite)
+        query = select(runs.c.id).where(runs.c.recheck_of.is_(None), has_it | was_killed)
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query.order_by(runs.c.started.desc())))
 
     def decisions(self, suite: str) -> dict[str, str]:
         """The latest decision of each of the suite's runs, by id. A run that was killed may have none."""

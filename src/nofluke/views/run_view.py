@@ -92,7 +92,8 @@ def _baseline_side(
         run_id, target_name = saved.run, saved.target
     else:  # `compare` names the other side RUN or RUN:TARGET
         run_id, _, target_name = baseline.partition(":")
-    if run_id in store.run_ids(run_id):
+    is_pooled = saved is not None and bool(saved.pooled)  # then no one run has its trials
+    if not is_pooled and run_id in store.run_ids(run_id):
         other = store.run(run_id)
         target = next((target for target in other.targets if target_name in ("", target.name)), None)
         if target:

@@ -7,6 +7,7 @@ import typer
 
 from nofluke.cli.options import (
     Concurrency,
+    Holdout,
     Html,
     Json,
     Junit,
@@ -62,21 +63,45 @@ def baseline(
     target: OneTarget = None,
     suite: SuiteOption = None,
     store: StoreOption = None,
+    collect: Annotated[
+        bool,
+        typer.Option(
+            "--collect",
+            help="Pool this version's stored runs, and run more until the margins can be decided.",
+        ),
+    ] = False,
+    profile: Profile = None,
+    concurrency: Concurrency = None,
+    holdout: Holdout = False,
 ) -> None:
     """Save a run's counts as a small file to commit."""
-    from nofluke.features.versions.save_baseline import write_baseline
+    from nofluke.core.run_flags import RunFlags
+    from nofluke.render.printable import one_line
 
     if run and run.endswith(".json"):  # `nofluke baseline main.json` names the file to write, not a run
         output = output or Path(run)
         run = None
     run, suite = run_or_suite(run, suite)
-    path, snapshot = write_baseline(run, target, output, suite, store)
-    print(f"Wrote {path} from run {snapshot.run}. Commit it, and name it under `baseline: {{file: …}}`.")
-    if min(counts.trials for counts in snapshot.cases.values()) == 1:
-        print(
-            "Some cases have one trial, so it can show only large drops. For more, "
-            "save a run with --repeats 10."
-        )
+    flags = RunFlags(profile=profile, concurrency=concurrency, holdout=holdout)
+    if collect and run:
+        raise typer.BadParameter("--collect finds the runs by itself, so name none")
+    if not collect and flags.given():
+        raise typer.BadParameter(f"--{next(iter(flags.given()))} goes with --collect")
+
+    if collect:
+        from nofluke.cli.output import wait_with_progress
+        from nofluke.engine.request import RunRequest
+        from nofluke.features.versions.collect.command import collect_baseline
+
+        request = RunRequest(suite, store, flags.overridden_by(RunFlags(targets=(target,) if target else ())))
+        lines = wait_with_progress(lambda listener: collect_baseline(request, output, listener))
+    else:
+        from nofluke.features.versions.save_baseline import write_baseline
+
+        path, snapshot, warnings = write_baseline(run, target, output, suite, store)
+        wrote = f"Wrote {path} from run {snapshot.run}. Commit it, and name it under `baseline: {{file: …}}`."
+        lines = [wrote, *warnings]
+    print("\n".join(map(one_line, lines)))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, Report
-from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run import Purpose, Run, TargetRecord
 from nofluke.core.run_end import Forecast, RunEnd, Settled, Stop
 from nofluke.core.schedule import EarlyStopping
 from nofluke.core.snapshot import Summary
@@ -108,7 +108,7 @@ def _summary(run: Run, target: TargetRecord, end: RunEnd, ledger: Ledger, report
     )
     return Summary(
         snapshot=snapshot_of(run, target, samples, drifted),
-        decision=report.decision,
+        decision=Purpose.BASELINE.value if run.purpose is Purpose.BASELINE else report.decision,
         finished=report.stop is Stop.FINISHED,
         conditions=run.conditions,
         noise_batch=run.noise_batch,

@@ -80,15 +80,20 @@ def _drift_history(run: Run, target: TargetRecord, past: Past, files: TargetFile
 def _snapshots_of_same_version(
     run: Run, target: TargetRecord, past: Past, files: TargetFiles
 ) -> Iterator[Snapshot]:
+    # A baseline file gives history to a machine that keeps no store. If its runs are in this store
+    # after all, they must not count twice.
+    baseline = run.saved_baseline
+    if baseline and (baseline.fingerprint != target.fingerprint or files.is_edited_since(baseline.files)):
+        baseline = None
+    in_baseline = baseline.pooled if baseline else []
     start_times = set()
     for summary in past.summaries(_RUNS_OF_DRIFT_HISTORY, fingerprint=target.fingerprint, finished=True):
+        if summary.snapshot.run in in_baseline:  # the store may have only some of those
+            continue
         start_times.add(summary.snapshot.started)
         if not files.is_edited_since(summary.files_read):
             yield summary.snapshot
-    # A baseline file gives history to a machine that keeps no store. If its run is in this store
-    # after all, it must not count twice.
-    baseline = run.saved_baseline
-    if baseline and baseline.fingerprint == target.fingerprint and baseline.started not in start_times:
+    if baseline and baseline.started not in start_times:
         yield baseline
 
 

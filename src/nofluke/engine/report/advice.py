@@ -16,6 +16,7 @@ from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, dollars, listed
 from nofluke.engine.history.blocker_failures import standing_failures
+from nofluke.engine.history.thin_baseline import collect_command
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 
 _HOW_TO_FINISH = {
@@ -145,8 +146,7 @@ def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterato
 
     if forecast.has_thin_baseline and forecast.chance < GOOD_CHANCE:
         text = "The saved baseline is too thin for the margin. On the version that it is of, deepen it"
-        profile = [] if run.flags.profile is None else ["--profile", run.flags.profile]
-        command = _command(run.flags, "baseline", "--collect", *profile)
+        command = collect_command(run, run.saved_baseline.target if run.saved_baseline else None)
         yield Advice(AdviceKind.ADD_BASELINE_REPEATS, text, command)
 
 

@@ -62,7 +62,7 @@ def _old_run_ids(store: Store, suite: str, keep: int, origin: Mapping[str, str])
     if unfinished := store.latest_unfinished(suite):  # --resume would take it
         still_needed.add(unfinished.id)
     if baseline := store.run(kept[0]).saved_baseline:  # its outputs are rechecked when the checks change
-        still_needed.add(baseline.run)
+        still_needed.update(baseline.run_ids)
     # --continue would take it. In a pull request's store, many runs of the base branch may be newer.
     if "commit" in origin and (on_commit := next(decision_runs_on_commit(store, suite, origin), None)):
         still_needed.add(on_commit.id)
@@ -79,5 +79,5 @@ def _run_ids_to_delete(store: Store, suite: str, keep: int, origin: Mapping[str,
     for run in map(store.run, set(store.run_ids(suite=suite)).difference(old_ids)):
         referred_to.add(run.recheck_of)
         if run.saved_baseline:
-            referred_to.add(run.saved_baseline.run)
+            referred_to.update(run.saved_baseline.run_ids)
     return [run_id for run_id in old_ids if run_id not in referred_to]

@@ -1,17 +1,21 @@
 """Works out a plan: the calls first, and from them the cost and the time, noting each assumption."""
 
+import contextlib
 import dataclasses
 import statistics
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from nofluke.core.errors import SuiteError
 from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
-from nofluke.core.suite import SavedBaseline, Suite
+from nofluke.core.suite import SavedBaseline
+from nofluke.engine.baselines import baseline_snapshot
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import rough_history
+from nofluke.engine.history.thin_baseline import missing_file_warning, thin_baseline_warnings
 from nofluke.engine.prepare.cost_guesses import guess_judging, guess_trial_cost, mean_if_all_known
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
@@ -45,19 +49,30 @@ async def plan(request: RunRequest, listener: Listener) -> Plan:
         workspace = opened.workspace
         workspace.will_call = False  # so that no key is needed
         prepared = prepare(opened.load(flags), workspace, flags)
-        run = _with_baseline_file(describe_run(prepared, flags, workspace), prepared.suite, workspace.root)
-        run = with_opening_for_saved_baseline(run, prepared.gates)
+        run = describe_run(prepared, flags, workspace)
         with store_if_any(opened.store) as store:
+            run = _with_saved_baseline(run, prepared, workspace.root, store)
+            run = with_opening_for_saved_baseline(run, prepared.gates)
             past = {target.name: _past_of(target, run, store) for target in run.targets}
         return _Planner(run, prepared, past).plan()
 
 
-def _with_baseline_file(run: Run, suite: Suite, root: Path) -> Run:
-    """The run with its baseline file as it is. A real run may recheck the baseline, which calls judges."""
-    baseline = suite.baseline
-    if not isinstance(baseline, SavedBaseline) or not baseline.file or not (root / baseline.file).is_file():
+def _with_saved_baseline(run: Run, prepared: Prepared, root: Path, store: Store | None) -> Run:
+    """The run with its saved baseline as it is. A real run may recheck the baseline, which calls judges."""
+    declared = prepared.suite.baseline
+    if not isinstance(declared, SavedBaseline):
         return run
-    return dataclasses.replace(run, saved_baseline=read_baseline(root / baseline.file))
+    if declared.file and not (root / declared.file).is_file():
+        return dataclasses.replace(run, warnings=[*run.warnings, missing_file_warning(run, declared.file)])
+    if declared.file:
+        run = dataclasses.replace(run, saved_baseline=read_baseline(root / declared.file))
+    elif store:
+        with contextlib.suppress(SuiteError):  # a plan may be made where that run is not stored
+            baseline_run = store.run(declared.run, run.suite)
+            snapshot = baseline_snapshot(store, baseline_run, declared.target, "`target:`")
+            run = dataclasses.replace(run, saved_baseline=snapshot)
+    warnings = thin_baseline_warnings(run, prepared.gates, is_a_file=declared.file is not None)
+    return dataclasses.replace(run, warnings=[*run.warnings, *warnings])
 
 
 def _past_of(target: TargetRecord, run: Run, store: Store | None) -> _Past:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
+from nofluke.core.run import Purpose
 from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
 from nofluke.engine.history.snapshots import changed_parts
@@ -54,7 +55,7 @@ def _past_run(summary: Summary, previous: Summary | None, only_case: str | None)
         run=snapshot.run,
         started=snapshot.started,
         target=snapshot.target,
-        decision="noise" if summary.noise_batch else summary.decision,
+        decision=_decision(summary),
         pass_rate=pass_rate,
         low=low,
         high=high,
@@ -69,6 +70,13 @@ def _past_run(summary: Summary, previous: Summary | None, only_case: str | None)
             if only_case in (None, label)
         ],
     )
+
+
+def _decision(summary: Summary) -> str:
+    """The run's decision, or else the purpose of a run that decides nothing."""
+    if summary.noise_batch and summary.decision != Purpose.BASELINE.value:
+        return Purpose.NOISE.value
+    return summary.decision
 
 
 def _changes(before: Summary, after: Summary) -> list[str]:

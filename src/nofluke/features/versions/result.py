@@ -20,7 +20,7 @@ class PastRun:
     run: str  # its id
     started: str  # ISO 8601
     target: str
-    decision: str  # or "noise", for a run of `nofluke noise`
+    decision: str  # or "noise" for a run of `nofluke noise`, and "baseline" for one of `--collect`
     pass_rate: float | None  # None if its checks give only scores
     low: float | None  # the ends of the pass rate's interval
     high: float | None

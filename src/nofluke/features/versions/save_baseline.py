@@ -1,24 +1,26 @@
 """`nofluke baseline`: saves a finished run's counts as a small file to commit."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.gate import Gate
 from nofluke.core.run import Run
 from nofluke.core.snapshot import Snapshot
-from nofluke.core.workspace import shown
-from nofluke.engine.baselines import baseline_snapshot
+from nofluke.engine.baselines import baseline_snapshot, one_target
 from nofluke.engine.history.stored_runs import stored_run
+from nofluke.engine.history.thin_baseline import collect_command, depths_of, thinness
 from nofluke.engine.report.dependence import stored_dependence
 from nofluke.engine.request import PathLike
-from nofluke.readers.baseline import baseline_text, is_baseline
-
-_DEFAULT_FILE = "baseline.json"
+from nofluke.features.versions.baseline_file import DEFAULT_FILE, write_baseline_file
+from nofluke.gates.stored import gates_of
 
 
 class WrittenBaseline(NamedTuple):
     path: Path
     snapshot: Snapshot
+    warnings: list[str]  # lines that say how it is thin
 
 
 def write_baseline(
@@ -40,18 +42,25 @@ def write_baseline(
                 f"run {run.id} cannot be a baseline, since its trials are not independent: "
                 f"{dependence.sign}. {dependence.fix}"
             )
+        gates = [gate for gate in gates_of(run, open_store.end_of(run)) if isinstance(gate, Gate)]
 
     path = Path(output) if output else _default_path(run, suite)
-    # An earlier baseline may be replaced, but a slip in --output must not destroy another file.
-    if path.is_file() and path.stat().st_size and not is_baseline(path):
-        raise SuiteError("this is not a baseline, so it was left alone. Choose another --output", shown(path))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # The same line endings on every system, since the file is committed.
-        path.write_text(baseline_text(snapshot), "utf-8", newline="\n")
-    except OSError as error:
-        raise SuiteError(f"cannot be written: {error.strerror}", shown(path)) from None
-    return WrittenBaseline(path, snapshot)
+    write_baseline_file(path, snapshot)
+    return WrittenBaseline(path, snapshot, list(_thin_warnings(snapshot, run, gates)))
+
+
+def _thin_warnings(snapshot: Snapshot, run: Run, gates: Sequence[Gate]) -> Iterator[str]:
+    thin = [found for found in depths_of(snapshot, run, gates) if found.depth.is_thin]
+    for found in thin:
+        yield f"Warning: {thinness(found)}"
+    is_live = one_target(run, snapshot.target, "--target").live
+    if thin and is_live:
+        yield f"Deepen it: {collect_command(run, snapshot.target)}"
+    elif min(counts.trials for counts in snapshot.cases.values()) == 1:
+        yield (
+            "Some cases have one trial, so it can show only large drops. For more, "
+            "save a run with --repeats 10."
+        )
 
 
 def _default_path(run: Run, suite: PathLike | None) -> Path:
@@ -60,4 +69,4 @@ def _default_path(run: Run, suite: PathLike | None) -> Path:
     folder = suite_path if suite_path.is_dir() else suite_path.parent
     if run.baseline and run.baseline.endswith(".json"):  # and not the name of a target or a run
         return folder / run.baseline
-    return folder / _DEFAULT_FILE
+    return folder / DEFAULT_FILE

@@ -1,8 +1,9 @@
 """A run's flags and purpose to their stored form, and back.
 
 All of them share one JSON object, the run's `options`, which holds only what was given. The purpose
-has no key of its own: a noise run has `noise_batch`, a baseline's recheck has `for_baseline`, and any
-other recheck is known by the run's `recheck_of`. Stores and bundles hold these keys, so they never change.
+has no key of its own: a noise run has `noise_batch`, a baseline's new rounds have `collected` too, a
+baseline's recheck has `for_baseline`, and any other recheck is known by the run's `recheck_of`. Stores and
+bundles hold these keys, so they never change.
 """
 
 from collections.abc import Mapping
@@ -29,6 +30,7 @@ def stored_options(run: Run) -> dict[str, Any]:
         "store": flags.store,
         "noise_batch": run.noise_batch,
         "for_baseline": run.purpose is Purpose.BASELINE_RECHECK,
+        "collected": run.purpose is Purpose.BASELINE,
     }
     return {key: value for key, value in options.items() if value is not None and value is not False}
 
@@ -64,6 +66,8 @@ def _purpose_from(options: Mapping[str, Any], recheck_of: str | None) -> Purpose
         return Purpose.BASELINE_RECHECK
     if recheck_of is not None:
         return Purpose.RECHECK
+    if "collected" in options:
+        return Purpose.BASELINE
     if "noise_batch" in options:
         return Purpose.NOISE
     return Purpose.DECISION
