@@ -50,6 +50,7 @@ class RunRequest:
     cluster: str | None = None  # the address of a Dask scheduler, or local:N
     share_loop: bool = False  # async targets and checks run on the caller's event loop
     report_flags: tuple[str, ...] = ()  # such as ("--json", "out.json"), for the command that advice gives
+    continues_commit: bool = False  # take up this commit's run, whatever state it is in, or start one
 
     def flags_to_store(self) -> RunFlags:
         """The flags, together with the suite's path and the store's name if those were given."""

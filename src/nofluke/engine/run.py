@@ -12,8 +12,15 @@ from nofluke.core.run import Run
 from nofluke.core.workspace import Workspace
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.execution import execute
-from nofluke.engine.execute.more import continue_run, refuse_if_changed, undecided_run
+from nofluke.engine.execute.more import (
+    Allowance,
+    CannotContinue,
+    continue_run,
+    refuse_if_changed,
+    undecided_run,
+)
 from nofluke.engine.execute.resume import resume_run, unfinished_run
+from nofluke.engine.execute.same_commit import Action, Choice, choose_for_commit
 from nofluke.engine.execute.schedule import schedule_of
 from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.blocker_failures import edited_blocker_warnings
@@ -24,6 +31,7 @@ from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseli
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.replay import start_recording, start_replay
+from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.store.store import Store
 
@@ -51,33 +59,76 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
         if request.cluster is not None:
             await _move_to_cluster(request.cluster, prepared, workspace)
 
-        # 4. Store the run with what earlier runs say about it, or take up the earlier one.
-        with Store(suite.store, "create") as store, store.working_on(earlier or run):
+        with Store(suite.store, "create") as store:
             _store_labelled_failures(prepared, store)
-            allowance = None
-            if earlier is None:
-                run = await _with_history(run, prepared, store, workspace)
-                store_new_run(run, store, workspace, report_flags=request.report_flags)
-            elif request.more:
-                refuse_if_changed(earlier, run, prepared, store, workspace)
-                allowance = continue_run(earlier, request, prepared, store, listener)
-            else:
-                resume_run(earlier, run, prepared, store, listener, request.report_flags)
-            run = earlier or run
-            _announce_warnings(run, workspace, listener)
+            choice = _choose(request, earlier, run, prepared, store, workspace)
+            if choice.explanation:
+                listener.announce(choice.explanation)
+            with store.working_on(choice.run or run):
+                # 4. Store the run with what earlier runs say about it, or take up the earlier one.
+                allowance = None
+                if choice.run is None:
+                    run = await _with_history(run, prepared, store, workspace)
+                    store_new_run(run, store, workspace, report_flags=request.report_flags)
+                elif choice.action is Action.RESUME:
+                    resume_run(choice.run, run, prepared, store, listener, request.report_flags)
+                else:
+                    allowance = _allow_calls(choice.run, choice.action, request, prepared, store, listener)
+                    if allowance is None:
+                        return stored_report(store, choice.run)
+                run = choice.run or run
+                _announce_warnings(run, workspace, listener)
 
-            # 5. Run and check the trials that are not stored yet, and decide.
-            stored = list(store.ledger(run).observations)
-            schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
-            return await execute(run, prepared, schedule, store, workspace, listener, allowance)
+                # 5. Run and check the trials that are not stored yet, and decide.
+                stored = list(store.ledger(run).observations)
+                schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
+                return await execute(run, prepared, schedule, store, workspace, listener, allowance)
 
 
 def _run_to_take_up(request: RunRequest, suite: OpenSuite) -> Run | None:
+    """The run that --resume or --more means. That of --continue is known only once the suite is loaded."""
     if request.resume and request.more:
         raise SuiteError("choose one of --resume and --more")
+    if request.continues_commit and (request.resume or request.more):
+        raise SuiteError("--continue chooses between --resume and --more by itself, so give it alone")
+    if request.continues_commit and request.flags.record:
+        raise SuiteError("choose one of --continue and --record, since --continue may make no call to record")
     if request.more:
         return undecided_run(suite, request.more)
     return unfinished_run(suite) if request.resume else None
+
+
+def _choose(
+    request: RunRequest,
+    earlier: Run | None,
+    today: Run,
+    prepared: Prepared,
+    store: Store,
+    workspace: Workspace,
+) -> Choice:
+    if request.continues_commit:
+        return choose_for_commit(today, prepared, store, workspace)
+    if earlier is None:
+        return Choice(Action.START)
+    if request.more:
+        refuse_if_changed(earlier, today, prepared, store, workspace)
+        return Choice(Action.ADD_CALLS, earlier)
+    return Choice(Action.RESUME, earlier)
+
+
+def _allow_calls(
+    run: Run, action: Action, request: RunRequest, prepared: Prepared, store: Store, listener: Listener
+) -> Allowance | None:
+    """Stores the run as continued and returns the calls that it may make, or None to report it as it is."""
+    if action is Action.REPORT_AGAIN:
+        return None
+    try:
+        return continue_run(run, request, prepared, store, listener)
+    except CannotContinue as refusal:
+        if not request.continues_commit:
+            raise
+        listener.announce(f"It is reported again with no call, since {refusal.reason}.")
+        return None
 
 
 def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, resumed: bool) -> Run:

@@ -15,21 +15,23 @@ from nofluke.store.tables import runs
 _COMMIT_KEYS = ("commit", "tree")  # of `Run.origin`. Runs of the first releases have no tree
 
 
+def _is_same_commit(origin: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    """Whether two runs' origins name one commit, or both name none."""
+    has_same_files = "tree" in origin and origin["tree"] == other.get("tree")
+    return has_same_files or origin.get("commit") == other.get("commit")
+
+
 def decision_runs_on_commit(store: Store, suite: str, origin: Mapping[str, str]) -> Iterator[Run]:
     """The suite's runs from `nofluke run` on the commit that `origin` names, newest first.
 
     Where it names none, as outside a repository, these are the runs that have none either.
     """
-    hashes = {key: origin[key] for key in _COMMIT_KEYS if key in origin}
+    hashes = [origin[key] for key in _COMMIT_KEYS if key in origin]
     query = select(runs.c.id).where(runs.c.suite == suite).order_by(runs.c.started.desc())
     if hashes:  # a plan holds every case, so only those that mention the commit are decoded
-        query = query.where(or_(*(runs.c.plan.contains(value) for value in hashes.values())))
+        query = query.where(or_(*(runs.c.plan.contains(value) for value in hashes)))
     with store.database.transaction() as connection:
         run_ids = list(connection.scalars(query))
     for run in map(store.run, run_ids):
-        if hashes:
-            is_on_commit = any(run.origin.get(key) == value for key, value in hashes.items())
-        else:
-            is_on_commit = "commit" not in run.origin
-        if is_on_commit and run.purpose is Purpose.DECISION:
+        if _is_same_commit(origin, run.origin) and run.purpose is Purpose.DECISION:
             yield run

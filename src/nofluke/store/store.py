@@ -207,6 +207,12 @@ class Store:
         with self.database.transaction() as connection:
             return codec.end_of(connection.execute(query.limit(1)).scalar_one())
 
+    def is_resumable(self, run: Run) -> bool:
+        """Whether the run was stopped or lacks evidence, and has not been pruned."""
+        query = select(endings.c.resumable).where(endings.c.run == key_of(run.id))
+        with self.database.transaction() as connection:
+            return bool(connection.scalar(query.order_by(endings.c.key.desc()).limit(1)))
+
     def ledger(self, run: Run) -> Ledger:
         """Every trial of the run without its text, and what the run spent."""
         with self.database.transaction() as connection:

@@ -51,6 +51,10 @@ def run(
         str | None,
         typer.Option(metavar="[N]", help="Continue the latest undecided run, with up to N more calls."),
     ] = None,
+    continues_commit: Annotated[
+        bool,
+        typer.Option("--continue", help="For CI: finish, add to or repeat this commit's run, or start one."),
+    ] = False,
     record: Annotated[bool, typer.Option("--record", help="Save the results of marked tools.")] = False,
     replay: Annotated[
         bool, typer.Option("--replay", help="Serve them instead of calling the tools.")
@@ -84,7 +88,14 @@ def run(
     request_for_more = None if more is None else More.parse(more)
     outputs = ReportOutputs(json, junit, markdown, html, suite, store)
     request = RunRequest(
-        suite, store, flags, resume=resume, more=request_for_more, cluster=cluster, report_flags=outputs.flags
+        suite,
+        store,
+        flags,
+        resume=resume,
+        more=request_for_more,
+        cluster=cluster,
+        report_flags=outputs.flags,
+        continues_commit=continues_commit,
     )
     outputs.run_and_deliver(lambda listener: run_suite(request, listener))
 

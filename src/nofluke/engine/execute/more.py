@@ -37,6 +37,10 @@ _MOST_NEWER_RUNS = 100  # that are searched for a HOLD of the same code
 class CannotContinue(SuiteError):
     """More calls cannot change an undecided run, though nothing about it has changed."""
 
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(reason + advice)
+        self.reason = reason  # without the advice, which is for someone who typed --more
+
 
 class Allowance(NamedTuple):
     """What one use of `--more` may do."""
@@ -73,9 +77,7 @@ def undecided_run(suite: OpenSuite, more: More) -> Run | None:
 
 def refuse_if_changed(run: Run, today: Run, prepared: Prepared, store: Store, workspace: Workspace) -> None:
     """Raises SuiteError if the run that the suite would start today tests anything else than this one."""
-    changes = changes_since(run, today, prepared, store.end_of(run).files_read)
-    if "baseline" not in changes and _baseline_file_has_changed(run, prepared, workspace):
-        changes.append("baseline")
+    changes = changes_to_continue(run, today, prepared, store, workspace)
     # Where a fingerprint does not follow the code, as for a service with no `version`, the commit is the
     # only sign of a change.
     is_unpinned = any(target.live and not target.pinned for target in run.targets)
@@ -83,6 +85,16 @@ def refuse_if_changed(run: Run, today: Run, prepared: Prepared, store: Store, wo
         changes.append("commit")
     if changes:
         raise SuiteError(changed_message(run, changes, "--more"))
+
+
+def changes_to_continue(
+    run: Run, today: Run, prepared: Prepared, store: Store, workspace: Workspace
+) -> list[str]:
+    """The names of what has changed since the run in the suite, its files and its baseline."""
+    changes = changes_since(run, today, prepared, store.end_of(run).files_read)
+    if "baseline" not in changes and _baseline_file_has_changed(run, prepared, workspace):
+        changes.append("baseline")
+    return changes
 
 
 def _baseline_file_has_changed(run: Run, prepared: Prepared, workspace: Workspace) -> bool:
@@ -107,7 +119,7 @@ def continue_run(
 ) -> Allowance:
     """Stores the run as under way again, with more calls to make. Raises SuiteError if it cannot be."""
     if store.past.is_pruned(run.id):
-        raise CannotContinue(f"the outputs of run {run.id} were pruned. Leave out --more to start again")
+        raise CannotContinue(f"the outputs of run {run.id} were pruned", ". Leave out --more to start again")
     _refuse_if_held_since(run, store)
 
     end, ledger = store.end_of(run), store.ledger(run)
@@ -157,8 +169,8 @@ def _forecast_or_refuse(run: Run, end: RunEnd, ledger: Ledger, prepared: Prepare
         return forecast
     undecided = [gate for gate in report.gates if gate.status is GateStatus.INCONCLUSIVE]
     reasons = [f"{gate.name}: {gate.reason}" for gate in undecided] or ["the suite has no gate"]
-    lines = [f"more calls cannot decide run {run.id}", *reasons, *report.next_steps]
-    raise CannotContinue("\n  ".join(lines))
+    details = "".join(f"\n  {line}" for line in [*reasons, *report.next_steps])
+    raise CannotContinue(f"more calls cannot decide run {run.id}", details)
 
 
 def _refuse_if_held_since(run: Run, store: Store) -> None:
@@ -174,9 +186,10 @@ def _refuse_if_held_since(run: Run, store: Store) -> None:
         )
         for summary in same_code:
             if summary.snapshot.started > run.started:
-                raise SuiteError(
+                raise CannotContinue(
                     f"run {run.id} is undecided, but the newer run {summary.snapshot.run} of the same code, "
-                    "cases and checks is a HOLD. Fix what that found, and leave out --more"
+                    "cases and checks is a HOLD",
+                    ". Fix what that found, and leave out --more",
                 )
 
 
@@ -191,5 +204,5 @@ def _usual_calls(run: Run, ledger: Ledger, forecast: Forecast | None) -> int:
 def _within_budget(calls: int, run: Run, ledger: Ledger, budget: Budget) -> int:
     """As many of the calls as the suite's budget leaves. It covers the whole run, however often continued."""
     if not Spending(budget, ledger.calls, ledger.cost).start_call():
-        raise CannotContinue(f"run {run.id} has spent the suite's budget. Raise `budget:` to continue it")
+        raise CannotContinue(f"run {run.id} has spent the suite's budget", ". Raise `budget:` to continue it")
     return calls if budget.calls is None else min(calls, budget.calls - ledger.calls)
