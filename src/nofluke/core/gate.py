@@ -139,6 +139,7 @@ class Verdict:
     # True if the missing evidence could make it fail. A slice with such a verdict keeps its gate from
     # passing, where any other inconclusive slice does not.
     could_fail: bool = False
+    cases_within_chance: list[str] = field(default_factory=list)  # those of `cases` that chance explains
 
 
 _USUAL_TRAITS = GateTraits()

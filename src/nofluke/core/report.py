@@ -72,6 +72,15 @@ class GateReport:
     cases_to_settle: int | None = None
     repeats_to_settle: int | None = None
     trials_behind: dict[str, int] = field(default_factory=dict)  # for each blocker check and blocker case
+    cases_within_chance: list[str] = field(default_factory=list)  # those of `cases` that chance explains
+
+    @property
+    def cases_to_blame(self) -> list[str]:
+        """The cases to show for the verdict. A failure is not laid on those that chance explains."""
+        if self.status is not GateStatus.FAIL:
+            return self.cases
+        excused = set(self.cases_within_chance)
+        return [case for case in self.cases if case not in excused]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +113,17 @@ class SliceChange(Change):
 
     field: str
     name: str
+    # Whether it is still better or worse once the number of slices is allowed for.
+    stands_out: bool = False
+
+
+class CaseFinding(StrEnum):
+    """What one case's move from the baseline amounts to."""
+
+    SHOWN = "shown"  # chance does not explain it
+    PART_OF_DROP = "part of the drop"  # among the largest falls in an established drop
+    TOO_FEW_TRIALS = "too few trials"  # a complete change, as from one pass to one failure
+    WITHIN_CHANCE = "within chance"
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +133,7 @@ class CaseChange:
     id: str
     baseline: float
     candidate: float
+    finding: CaseFinding = CaseFinding.WITHIN_CHANCE
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +143,7 @@ class Comparison(Change):
     baseline: str
     candidate: str
     metric: str  # "pass_rate", or the name of a score
-    improved: int  # cases
+    improved: int  # the cases that rose at all, if only by chance
     regressed: int
     changes: list[CaseChange]  # those that regressed come first
     slices: list[SliceChange]

@@ -108,6 +108,7 @@ class LastRun(NamedTuple):
     changed: list[str]  # phrases for what has changed since, such as "the code"
     models: list[str]  # those that answered
     pass_rate: float | None  # if its cases and checks were today's
+    named_another_model: bool = False  # so another was meant to answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,13 +16,15 @@ from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
 from nofluke.core.moments import Moments
 from nofluke.core.option_types import Amount
+from nofluke.core.report import CaseFinding
 from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Status
 from nofluke.core.units import change_text, counted, number_text, percent
 from nofluke.gates.bounds import ROUNDING, interval_of
+from nofluke.gates.case_findings import case_findings
 from nofluke.gates.measures import Ends, Measure
 from nofluke.gates.outlooks import SuiteModel, drop_outlook
-from nofluke.gates.paired_cases import case_changes, why_not_comparable
+from nofluke.gates.paired_cases import why_not_comparable
 from nofluke.gates.score_gate import ScoreGate
 from nofluke.gates.sizes import size_after_betting, smallest_size
 from nofluke.stats.scores import Difference
@@ -105,13 +107,16 @@ class MaxDrop(ScoreGate, kind="max_drop"):
         reason = f"{figure}: {_finding(status, ends)} of {self.gate_traits.limit_text}"
         if len(paired) < len(samples):
             reason += f", on {len(paired):,} of {counted(len(samples), 'case')}"
+        moves = case_findings(measure, paired, worse=[paired] if ends.high < 0 else [])
+        falls = [move for move in moves if move.candidate < move.baseline]
         return Verdict(
             status,
             reason + self._closing_notes(moments),
             value=change.value,
             low=low,
             high=high,
-            cases=[case.label for case in case_changes(measure, paired) if case.after < case.before],
+            cases=[fall.id for fall in falls],
+            cases_within_chance=[fall.id for fall in falls if fall.finding is CaseFinding.WITHIN_CHANCE],
             to_settle=to_settle,
             could_fail=status is not GateStatus.PASS and self._fails(ends.worst, ends.worst_high),
         )

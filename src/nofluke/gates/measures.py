@@ -98,11 +98,19 @@ class Measure:
             tally = sample.tally()
             # Ones and zeros are their own squares.
             return Moments(tally.passed + tally.failed, tally.passed, tally.passed, tally.missing)
+        values = self.values(sample)
+        return Moments.of(values, missing=len(sample.trials) + sample.not_run - len(values))
+
+    def values(self, sample: CaseSample) -> list[float]:
+        """The values that `moments` sums: one for each trial that gave evidence, in no special order."""
+        if self.score is None:
+            tally = sample.tally()
+            return [1.0] * tally.passed + [0.0] * tally.failed
         values = [trial.scores[self.score] for trial in sample.trials if self.score in trial.scores]
         if self.range:
             values = [self.to_unit(value) for value in values]
             values += [0.0 for trial in sample.trials if trial.status is Status.CRASHED]
-        return Moments.of(values, missing=len(sample.trials) + sample.not_run - len(values))
+        return values
 
     def case_mean(self, sample: CaseSample) -> float | None:
         """The mean of the case's trials that gave evidence, or None if none did."""

@@ -94,6 +94,7 @@ def _decide_gate(
         limit=_figure(gate.main_value) if isinstance(gate.main_value, int | float) else None,
         cases=[str(case) for case in verdict.cases],
         slices=slice_reports,
+        cases_within_chance=[str(case) for case in verdict.cases_within_chance],
     )
     if verdict.to_settle:
         with_size = _with_size_to_settle(report, verdict.to_settle, read)
@@ -148,7 +149,12 @@ def _unless_contradicted(
         return verdict
     reason = f"in the opening rounds, {verdict.reason}; but over every trial drawn, {plain_count.reason}"
     return dataclasses.replace(
-        verdict, status=GateStatus.INCONCLUSIVE, reason=reason, cases=plain_count.cases, could_fail=True
+        verdict,
+        status=GateStatus.INCONCLUSIVE,
+        reason=reason,
+        cases=plain_count.cases,
+        could_fail=True,
+        cases_within_chance=plain_count.cases_within_chance,
     )
 
 
@@ -181,12 +187,24 @@ def _with_slices(gate: Gate, overall: Verdict, slices: Mapping[str, Verdict]) ->
     if others:
         reason += f"; likewise {listed(others)}"
     cases = [case for verdict in to_blame.values() for case in verdict.cases]
+    # A case that explains its slice's fall is not put down to chance, however it looks among all the cases.
+    within_chance = [
+        case for verdict in (*to_blame.values(), overall) for case in verdict.cases_within_chance
+    ]
+    explaining = {
+        case
+        for verdict in to_blame.values()
+        for case in set(verdict.cases) - set(verdict.cases_within_chance)
+    }
+    if overall.status is GateStatus.FAIL:
+        explaining |= set(overall.cases) - set(overall.cases_within_chance)
     return dataclasses.replace(
         overall,
         status=status,
         reason=f"{reason}. Overall, {overall.reason}",
         cases=list(dict.fromkeys([*cases, *overall.cases])),
         to_settle=None,
+        cases_within_chance=[case for case in dict.fromkeys(within_chance) if case not in explaining],
     )
 
 

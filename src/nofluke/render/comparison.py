@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from nofluke.core.report import CaseChange, Change, Comparison, Report
+from nofluke.core.report import CaseChange, CaseFinding, Change, Comparison, Report
 from nofluke.core.units import change_text, counted, dollars, listed, number_text, percent, seconds
 
 _WORST_FIRST = {"worse": 0, "not established": 1, "better": 2}
@@ -54,13 +54,14 @@ def _overall(comparison: Comparison) -> str:
 
 def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
     is_rate = _is_rate(comparison)
-    regressed = _moved_cases("regressed", comparison.changes[: comparison.regressed], is_rate=is_rate)
-    improved = _moved_cases("improved", comparison.changes[comparison.regressed :], is_rate=is_rate)
-    yield f"{regressed} {improved}"
+    yield " ".join(_case_sentences(comparison))
 
     slices = sorted(comparison.slices, key=lambda part: (_WORST_FIRST[part.verdict], part.difference or 0))
     for part in slices[:most_slices]:
-        yield f"{part.field} {part.name}: {_change(part, is_rate=is_rate)}."
+        text = f"{part.field} {part.name}: {_change(part, is_rate=is_rate)}"
+        if part.verdict != "not established" and not part.stands_out:
+            text += ", though among this many slices that could be chance"
+        yield f"{text}."
     if len(slices) > most_slices:
         more = counted(len(slices) - most_slices, "more slice")
         yield f"{more}, none worse than these, in the --json report."
@@ -71,11 +72,33 @@ def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
         yield f"Held-back cases: {_change(comparison.held_back, is_rate=is_rate)}."
 
 
-def _moved_cases(direction: str, cases: list[CaseChange], *, is_rate: bool) -> str:
-    if not cases:
-        return f"None {direction}."
-    moves = [f"{case.id} ({_from_to(case.baseline, case.candidate, is_rate=is_rate)})" for case in cases]
-    return f"{counted(len(cases), 'case')} {direction}: {listed(moves, _MOST_CASES_NAMED)}."
+def _case_sentences(comparison: Comparison) -> Iterator[str]:
+    """Names the cases whose move means something, and only counts the rest."""
+    if not comparison.changes:
+        yield "No case changed."
+        return
+
+    def found(finding: CaseFinding) -> list[CaseChange]:
+        return [case for case in comparison.changes if case.finding is finding]
+
+    def named(cases: list[CaseChange]) -> str:
+        is_rate = _is_rate(comparison)
+        moves = [f"{case.id} ({_from_to(case.baseline, case.candidate, is_rate=is_rate)})" for case in cases]
+        return listed(moves, _MOST_CASES_NAMED)
+
+    shown = found(CaseFinding.SHOWN)
+    if regressed := [case for case in shown if case.candidate < case.baseline]:
+        yield f"{counted(len(regressed), 'case')} regressed: {named(regressed)}."
+    if in_drop := found(CaseFinding.PART_OF_DROP):
+        yield f"Much of the drop is in {named(in_drop)}, though any one case's fall could be chance."
+    if improved := [case for case in shown if case.candidate > case.baseline]:
+        yield f"{counted(len(improved), 'case')} improved: {named(improved)}."
+    if untested := found(CaseFinding.TOO_FEW_TRIALS):
+        how_many = counted(len(untested), "case")
+        yield f"{how_many} changed, on too few trials to rule out chance: {named(untested)}."
+    if by_chance := len(found(CaseFinding.WITHIN_CHANCE)):
+        noun = "case" if by_chance == len(comparison.changes) else "other case"
+        yield f"{counted(by_chance, noun)} moved within chance."
 
 
 def _from_to(before: float, after: float, *, is_rate: bool) -> str:

@@ -53,7 +53,7 @@ def _test_suite(report: Report, target: str) -> Element:
 
 
 def _cases_behind(gates: list[GateReport], status: GateStatus) -> set[str]:
-    return {case for gate in gates if gate.status is status for case in gate.cases}
+    return {case for gate in gates if gate.status is status for case in gate.cases_to_blame}
 
 
 def _case_problem(case: CaseReport, behind_failed: set[str], behind_undecided: set[str]) -> _Problem:

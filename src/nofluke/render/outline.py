@@ -93,11 +93,12 @@ def explaining_cases(report: Report, most: int) -> list[QuotedCase]:
     undecided = [gate for gate in report.gates if gate.status is GateStatus.INCONCLUSIVE]
     if gates := failed or undecided:
         # Every gate's worst case comes before any gate's second worst.
+        blamed = [(gate.target, gate.cases_to_blame) for gate in gates]
         wanted = [
-            _CaseKey(gate.target, gate.cases[rank])
+            _CaseKey(target, cases[rank])
             for rank in range(most)
-            for gate in gates
-            if rank < len(gate.cases)
+            for target, cases in blamed
+            if rank < len(cases)
         ]
     else:
         candidates = {gate.target for gate in report.gates} or set(report.targets)

@@ -60,9 +60,10 @@ def case_rows(run_id: str, samples: Mapping[str, list[CaseSample]], baseline: st
     for target, target_samples in samples.items():
         for sample in target_samples:
             trials = sorted(sample.every_trial, key=lambda trial: (trial.slot.rerun, trial.slot))
-            means = _mean_scores(sample.case, trials)
+            own_count = len(trials) - len(sample.reruns)
+            means = _mean_scores(sample.case, trials[:own_count])
             row = _row(run_id, target, sample, trials, means, is_baseline=target == baseline)
-            pass_rate = row["cells"].count("P") / max(1, len(trials))
+            pass_rate = row["cells"][:own_count].count("P") / max(1, own_count)
             order = (row["baseline"], row["rank"], pass_rate, _first_score_higher_better(sample.case, means))
             rows_in_order.append((order, row))
     rows_in_order.sort(key=lambda order_and_row: order_and_row[0])

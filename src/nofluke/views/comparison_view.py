@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Observation
-from nofluke.core.report import Comparison
+from nofluke.core.report import CaseChange, CaseFinding, Comparison
 from nofluke.core.trial import Outcome
 from nofluke.gates.measures import PASS_RATE
 from nofluke.views.trial_view import TrialId
 
-_MOST_CHANGES = 100  # in each direction
+_MOST_CHANGES = 100  # in each group
 _MOST_SLICES = 100
 _RATE_BINS = 10
 _SCORE_BINS = 20
+_LISTED_FINDINGS = (CaseFinding.SHOWN, CaseFinding.PART_OF_DROP, CaseFinding.TOO_FEW_TRIALS)
 
 
 class Side(NamedTuple):
@@ -32,28 +33,35 @@ def comparison_view(comparison: Comparison, baseline: Side, candidate: Side) -> 
     )
     return {
         **dataclasses.asdict(shortened),
-        "changes": _changed_cases(comparison, baseline, candidate),
+        "groups": _groups(comparison, baseline, candidate),
+        "within_chance": sum(case.finding is CaseFinding.WITHIN_CHANCE for case in comparison.changes),
         "distribution": _distribution(comparison.metric, baseline, candidate),
     }
 
 
-def _changed_cases(comparison: Comparison, baseline: Side, candidate: Side) -> list[dict[str, Any]]:
-    """The cases that moved, each with the baseline's trial and the candidate's that show the move best."""
+def _groups(comparison: Comparison, baseline: Side, candidate: Side) -> list[dict[str, Any]]:
+    """The cases whose move may mean something, grouped by direction and finding, with the losses first."""
     # A case that is held back on either side is shown on neither.
     held_back = {sample.case.id for sample in (*baseline.samples, *candidate.samples) if sample.case.holdout}
     before = _readable_samples(baseline, held_back)
     after = _readable_samples(candidate, held_back)
-    regressed = comparison.changes[: comparison.regressed]
-    improved = comparison.changes[comparison.regressed :]
-    cases = []
-    for change in (*regressed[:_MOST_CHANGES], *improved[:_MOST_CHANGES]):
-        lost = change.candidate < change.baseline
+
+    def with_trials(change: CaseChange, *, lost: bool) -> dict[str, Any]:
+        """The case, with the baseline's trial and the candidate's that show its move best."""
         trials = [
             _extreme_trial(baseline.run, before.get(change.id), comparison.metric, best=lost),
             _extreme_trial(candidate.run, after.get(change.id), comparison.metric, best=not lost),
         ]
-        cases.append({**dataclasses.asdict(change), "lost": lost, "trials": trials})
-    return cases
+        return {**dataclasses.asdict(change), "trials": trials}
+
+    groups = []
+    for lost in (True, False):
+        moved = [change for change in comparison.changes if (change.candidate < change.baseline) == lost]
+        for finding in _LISTED_FINDINGS:
+            if changes := [change for change in moved if change.finding is finding]:
+                listed = [with_trials(change, lost=lost) for change in changes[:_MOST_CHANGES]]
+                groups.append({"lost": lost, "finding": finding, "total": len(changes), "changes": listed})
+    return groups
 
 
 def _readable_samples(side: Side, held_back: set[str]) -> dict[str, CaseSample]:

@@ -25,7 +25,10 @@ def gate_view(report: GateReport, suite_gates: Sequence[RunGate]) -> dict[str, A
         display, about, sliced_by = traits.display, traits.score_name or ", ".join(gate.checks), gate.by
     failed_first = sorted(report.slices, key=lambda part: part.status is not GateStatus.FAIL)
     shortened = dataclasses.replace(
-        report, cases=report.cases[:_MOST_CASES], slices=failed_first[:_MOST_SLICES]
+        report,
+        cases=report.cases_to_blame[:_MOST_CASES],
+        cases_within_chance=[],
+        slices=failed_first[:_MOST_SLICES],
     )
     return {
         **dataclasses.asdict(shortened),

@@ -11,7 +11,12 @@ from nofluke.core.run import CaseRecord, LastRun, PastResults, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
 from nofluke.engine.history.noise_bands import latest_noise_bands
-from nofluke.engine.history.snapshots import changed_parts, has_same_checks, is_same_case
+from nofluke.engine.history.snapshots import (
+    changed_parts,
+    has_same_checks,
+    is_same_case,
+    name_different_models,
+)
 from nofluke.store.past import Past
 from nofluke.targets.target_files import TargetFiles
 
@@ -173,7 +178,7 @@ def _last_run(run: Run, target: TargetRecord, summary: Summary) -> LastRun:
     same_cases = len(unchanged) == len(cases) == len(last.cases)
     same_checks = all(has_same_checks(case, last.cases[case.label]) for case in unchanged)
     pass_rate = _pass_rate(last) if same_cases and same_checks else None
-    return LastRun(last.run, changes, last.models, pass_rate)
+    return LastRun(last.run, changes, last.models, pass_rate, name_different_models(last.parts, target.parts))
 
 
 def _case_changes(cases: list[CaseRecord], unchanged: int, last: Snapshot, held_back: list[str]) -> str:

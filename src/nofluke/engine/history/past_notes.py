@@ -21,7 +21,7 @@ def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[st
     if last is None:
         return
     prefix = f"{name}: " if len(run.targets) > 1 else ""
-    if last.models and target.models and last.models != target.models:
+    if last.models and target.models and last.models != target.models and not last.named_another_model:
         yield (
             f"{prefix}Another model answered than in the last run: {listed(target.models)}, "
             f"not {listed(last.models)}."

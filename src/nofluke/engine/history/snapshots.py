@@ -172,6 +172,11 @@ def changed_parts(before: Mapping[str, str], after: Mapping[str, str]) -> list[s
     return [part for part in {**before, **after} if before.get(part) != after.get(part)]
 
 
+def name_different_models(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
+    """Whether two targets, given as the parts of their fingerprints, each name a model, and not the same."""
+    return "model" in before and "model" in after and before["model"] != after["model"]
+
+
 def _pattern_counts(sample: CaseSample) -> dict[str, int]:
     counts = Counter(_pattern(trial, sample.checks) for trial in sample.trials)
     return dict(sorted(counts.items()))  # so that a baseline file does not depend on the order of trials

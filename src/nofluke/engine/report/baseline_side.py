@@ -10,7 +10,7 @@ from nofluke.core.run import Run, TargetRecord, Unpaired
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
-from nofluke.engine.history.snapshots import is_same_case, sample_from_counts, usage_of
+from nofluke.engine.history.snapshots import is_same_case, name_different_models, sample_from_counts, usage_of
 from nofluke.gates.samples import samples_of
 
 
@@ -20,6 +20,7 @@ class Baseline:
 
     name: str
     fingerprint: str
+    parts: dict[str, str]  # the fingerprint, piece by piece
     samples: dict[str, CaseSample]  # by case id, for the cases that it shares with the run
     unpaired: Unpaired
     models: list[str]
@@ -30,11 +31,13 @@ class Baseline:
         """A candidate's samples, each with the baseline's sample of the same case where there is one."""
         return [dataclasses.replace(sample, baseline=self.samples.get(sample.case.id)) for sample in samples]
 
-    def other_model_notes(self, target: str, models: list[str]) -> Iterator[str]:
+    def other_model_notes(self, target: TargetRecord, models: list[str]) -> Iterator[str]:
         """A line if the models that answered for a candidate are not those that answered for the baseline."""
+        if name_different_models(self.parts, target.parts):  # then that is what the user set out to compare
+            return
         if models and self.models and models != self.models:
             yield (
-                f"Another model answered for {target} than in the baseline: {listed(models)}, "
+                f"Another model answered for {target.name} than in the baseline: {listed(models)}, "
                 f"not {listed(self.models)}."
             )
 
@@ -72,6 +75,7 @@ def _baseline_that_ran(target: TargetRecord, run: Run, ledger: Ledger) -> Baseli
     return Baseline(
         name=target.name,
         fingerprint=target.fingerprint,
+        parts=target.parts,
         samples={sample.case.id: sample for sample in samples},
         unpaired=run.unpaired,
         models=models,
@@ -96,6 +100,7 @@ def _saved_baseline(saved: Snapshot, run: Run) -> Baseline:
     return Baseline(
         name=run.baseline or saved.run,
         fingerprint=saved.fingerprint,
+        parts=saved.parts,
         samples=samples,
         unpaired=unpaired,
         models=saved.models,

@@ -4,25 +4,42 @@ A comparison describes and never decides: only a gate such as `max_drop` can hol
 """
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from nofluke.core.gate import USUAL_TAILS, CaseSample
+from nofluke.core.gate import USUAL_TAILS, CaseSample, Tails
 from nofluke.core.gate_traits import GateScope
-from nofluke.core.report import CaseChange, Change, Comparison, SliceChange
+from nofluke.core.report import Change, Comparison, SliceChange
 from nofluke.core.run import Run
 from nofluke.core.run_end import Sequential
 from nofluke.core.units import change_text
 from nofluke.engine.history.snapshots import usage_of
 from nofluke.engine.report.baseline_side import Baseline
+from nofluke.gates.case_findings import case_findings
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
-from nofluke.gates.paired_cases import baseline_mostly_crashed, case_changes
+from nofluke.gates.paired_cases import baseline_mostly_crashed
 from nofluke.gates.samples import narrowed, opening_of, slices_of
 
 
+class _Part(NamedTuple):
+    """Some of a comparison's cases, and how the metric moved on them."""
+
+    samples: Sequence[CaseSample]
+    change: Change
+
+
 def comparisons_of(
-    run: Run, target: str, baseline: Baseline, samples: Sequence[CaseSample], gates: Sequence[GateScope]
+    run: Run,
+    target: str,
+    baseline: Baseline,
+    samples: Sequence[CaseSample],
+    gates: Sequence[GateScope],
+    early_changes: Mapping[str, Sequential],
 ) -> Iterator[Comparison]:
-    """Compares the pass rate over the checks that both sides have, blockers too, and then each score."""
+    """Compares the pass rate over the checks that both sides have, blockers too, and then each score.
+
+    `early_changes` is what the gates that stopped the run found, by metric.
+    """
     slice_fields = _slice_fields(gates, samples)
     _, mean_cost, median_latency = usage_of(samples)
     for score in (None, *_score_names(samples)):
@@ -30,22 +47,28 @@ def comparisons_of(
         if not paired:
             continue
         measure = Measure.of(score, paired)
-        changes = [CaseChange(label, before, after) for label, before, after in case_changes(measure, paired)]
+        overall = _with_early_result(
+            _change(measure, paired), score, early_changes.get(measure.name), samples
+        )
+        slices = _slices(measure, paired, slice_fields)
+        parts = [_Part(paired, overall), *(_Part(group, part) for group, part in slices if part.stands_out)]
+        changes = case_findings(
+            measure,
+            paired,
+            worse=[part.samples for part in parts if part.change.verdict == "worse"],
+            better=[part.samples for part in parts if part.change.verdict == "better"],
+        )
         held_back = [sample for sample in paired if sample.case.holdout]
         tuned = [sample for sample in paired if not sample.case.holdout]
         yield Comparison(
-            **dataclasses.asdict(_change(measure, paired)),
+            **dataclasses.asdict(overall),
             baseline=baseline.name,
             candidate=target,
             metric=measure.name,
             improved=sum(case.candidate > case.baseline for case in changes),
             regressed=sum(case.candidate < case.baseline for case in changes),
             changes=changes,
-            slices=[
-                SliceChange(**dataclasses.asdict(_change(measure, group)), field=field, name=name)
-                for field in slice_fields
-                for name, group in slices_of(paired, field).items()
-            ],
+            slices=[part for _group, part in slices],
             tuned=_change(measure, tuned) if held_back and tuned else None,
             held_back=_change(measure, held_back) if held_back else None,
             noise_band=_widest_noise_band(run, [target, baseline.name], measure.name),
@@ -55,6 +78,24 @@ def comparisons_of(
             mean_cost={"baseline": baseline.mean_cost, "candidate": mean_cost},
             median_latency={"baseline": baseline.median_latency, "candidate": median_latency},
         )
+
+
+def _slices(
+    measure: Measure, paired: Sequence[CaseSample], fields: Sequence[str]
+) -> list[tuple[list[CaseSample], SliceChange]]:
+    """The cases of each slice of each field, and their change."""
+    slices = []
+    for field in fields:
+        groups = slices_of(paired, field)
+        # Any one of the slices could look better or worse by chance, so they share that chance.
+        shared_tails = Tails(USUAL_TAILS.passing / len(groups), USUAL_TAILS.failing / len(groups))
+        for name, group in groups.items():
+            change = _change(measure, group)
+            is_established = change.verdict != "not established"
+            stands_out = is_established and _change(measure, group, shared_tails).verdict == change.verdict
+            part = SliceChange(**dataclasses.asdict(change), field=field, name=name, stands_out=stands_out)
+            slices.append((group, part))
+    return slices
 
 
 def _slice_fields(gates: Sequence[GateScope], samples: Sequence[CaseSample]) -> list[str]:
@@ -98,7 +139,7 @@ def _widest_noise_band(run: Run, targets: Sequence[str], metric: str) -> float |
     return max((band for band in bands if band is not None), default=None)
 
 
-def _change(measure: Measure, paired: Sequence[CaseSample]) -> Change:
+def _change(measure: Measure, paired: Sequence[CaseSample], tails: Tails = USUAL_TAILS) -> Change:
     planned = [sample for sample in opening_of(paired) if sample.baseline and sample.baseline.planned]
     if not planned:
         return Change(
@@ -110,7 +151,7 @@ def _change(measure: Measure, paired: Sequence[CaseSample]) -> Change:
             low=None,
             high=None,
         )
-    difference = measure.change(planned, "suite", USUAL_TAILS)
+    difference = measure.change(planned, "suite", tails)
     low, high = difference.interval
     baseline_samples = [sample.baseline for sample in planned if sample.baseline]
     return Change(
@@ -135,17 +176,16 @@ def _verdict(difference: Estimate, paired: Sequence[CaseSample]) -> str:
     return "not established"
 
 
-def with_early_result(
-    comparison: Comparison, early: Sequential | None, samples: Sequence[CaseSample]
-) -> Comparison:
-    """The comparison with the figures of the gate that stopped the run, so that the two cannot disagree."""
+def _with_early_result(
+    change: Change, score: str | None, early: Sequential | None, samples: Sequence[CaseSample]
+) -> Change:
+    """The change with the figures of the gate that stopped the run, so that the two cannot disagree."""
     if early is None:
-        return comparison
-    score = None if comparison.metric == PASS_RATE else comparison.metric
+        return change
     difference = Measure.of(score, samples).early(early, change=True)
     low, high = difference.interval
     return dataclasses.replace(
-        comparison,
+        change,
         verdict=_verdict(difference, samples),
         difference=difference.value,
         low=low,

@@ -41,6 +41,7 @@ def examples_of(
     unmet_reports = {gate.name: gate for gate in gate_reports if gate.status is not GateStatus.PASS}
     unmet_gates = [gate for gate in suite_gates if gate.name in unmet_reports]
     named_cases = {case for gate in unmet_reports.values() for case in gate.cases[:_WORST_CASES]}
+    named_cases |= {case for gate in unmet_reports.values() for case in gate.cases_to_blame[:_WORST_CASES]}
     named_cases |= {change.id for comparison in comparisons for change in comparison.changes[:_WORST_CASES]}
 
     def named_then_weakest(sample: CaseSample) -> tuple[bool, float]:

@@ -14,7 +14,7 @@ from nofluke.engine.history import blocker_failures
 from nofluke.engine.history.past_notes import changes_since_last, thin_history
 from nofluke.engine.report.answer_warnings import answer_warnings
 from nofluke.engine.report.baseline_side import Baseline
-from nofluke.engine.report.comparisons import comparisons_of, with_early_result
+from nofluke.engine.report.comparisons import comparisons_of
 from nofluke.engine.report.early_results import EarlyResults, early_results_of
 from nofluke.engine.report.examples import ReadEvidence, examples_of
 from nofluke.engine.report.failure_stages import failures_by_stage
@@ -92,7 +92,7 @@ class TargetFindings:
         if confirmed_drift and not self._drift_is_gated:  # a gate on drift says this itself
             lines.append(f"{self.name}: {drift_text(confirmed_drift)}.")
         if self._is_candidate and self._evidence.baseline:
-            lines += self._evidence.baseline.other_model_notes(self.name, self.report.models)
+            lines += self._evidence.baseline.other_model_notes(self._target, self.report.models)
         lines += changes_since_last(self._evidence.run, self.name, self.report)
         return lines
 
@@ -142,10 +142,8 @@ class TargetFindings:
             return []
         # A saved baseline holds only what counted as evidence, and both sides must be read alike.
         samples: Sequence[CaseSample] = self._samples if run.saved_baseline else self._shown_samples
-        return [
-            with_early_result(comparison, early.changes.get(comparison.metric), self._samples)
-            for comparison in comparisons_of(run, self.name, baseline, samples, self._evidence.suite_gates)
-        ]
+        gates = self._evidence.suite_gates
+        return list(comparisons_of(run, self.name, baseline, samples, gates, early.changes))
 
     def _summarise(self, early: EarlyResults, *, reveal: bool) -> TargetReport:
         evidence = self._evidence

@@ -79,7 +79,7 @@ def _case_lines(runs: Sequence[PastRun]) -> Iterator[str]:
     yield ""
     yield from _table(header, rows)
     if any(case.drifted for column in columns for case in column.values()):
-        yield "  ! marks confirmed drift."
+        yield "  ! marks confirmed drift. The counts leave out the reruns that confirmed it."
     if len(case_ids) > _MOST_CASES:
         yield f"  These are the weakest of {len(case_ids):,} cases. Name a case, or use --json, for the rest."
 

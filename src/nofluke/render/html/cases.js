@@ -3,10 +3,18 @@
 const KINDS = { all: "All", dead: "Dead", flaky: "Flaky", incomplete: "Incomplete", scored: "Scored", solid: "Solid" };
 const [ROWS_A_PAGE, MOST_CELLS] = [25, 120];
 
-const tally = (row) => [
-  when(!row.cells.includes("S"), () => `${row.cells.split("P").length - 1} of ${row.cells.length + row.not_run}`),
-  ...Object.entries(row.scores).map(([name, mean]) => `${name} ${UNITS.number(mean)}`),
-].map((text) => when(text, () => h("span.muted", text)));
+const passesIn = (cells) => cells.split("P").length - 1;
+
+// A row's reruns come after its own trials, and are counted apart from them.
+function tally(row) {
+  const ownCount = row.cells.length - row.reruns;
+  const hasVerdicts = !row.cells.includes("S");
+  return [
+    when(hasVerdicts, () => `${passesIn(row.cells.slice(0, ownCount))} of ${ownCount + row.not_run}`),
+    when(hasVerdicts && row.reruns, () => `and ${passesIn(row.cells.slice(ownCount))} of ${count(row.reruns, "rerun")}`),
+    ...Object.entries(row.scores).map(([name, mean]) => `${name} ${UNITS.number(mean)}`),
+  ].map((text) => when(text, () => h("span.muted", text)));
+}
 
 function caseLink(source, row) {
   return row.worst == null ? h("span", row.id) : h("button.link", { onclick: () => openTrial(source, row, row.worst) }, row.id);
@@ -19,19 +27,21 @@ function caseRow(source, row, showsTarget) {
   const kept = [...[...row.cells].entries()].sort((a, b) => weight(a) - weight(b)).slice(0, MOST_CELLS).sort(([a], [b]) => a - b);
   const unrun = Array.from({ length: Math.min(row.not_run, MOST_CELLS - kept.length) }, () => h("span.cell.unrun", { title: "Not run" }));
   const more = row.cells.length + row.not_run - MOST_CELLS;
-  const cells = kept.map(([i, letter]) => {
+  const ownCount = row.cells.length - row.reruns;
+  const cell = ([i, letter]) => {
     const [tone, sign, words] = MARKS[OUTCOMES[letter]];
-    const title = `${i < row.cells.length - row.reruns ? "Trial" : "Rerun"} ${i + 1}: ${words}`;
+    const title = `${trialName(row, i)}: ${words}`;
     return row.held ? h(`span.cell.${tone}`, { title }, sign)
       : h(`button.cell.${tone}`, { tabindex: -1, title, "aria-label": title, onclick: () => openTrial(source, row, row.numbers[i]) }, sign);
-  });
+  };
+  const [cells, reruns] = [kept.filter(([i]) => i < ownCount).map(cell), kept.filter(([i]) => i >= ownCount).map(cell)];
   return h("li.case",
     h("div",
       caseLink(source, row),
       when(showsTarget, () => h("span.tag", row.target)),
       when(row.rank === 0, () => h("span.tag.bad", "blocker")),
       h("p.muted.clip", row.held ? "Held back, so its text stays hidden" : row.input)),
-    h(".cells", cells, unrun, when(more > 0, () => h("span.muted", `+${more}, failures shown first`))),
+    h(".cells", cells, unrun, when(reruns.length, () => [h("span.muted.reruns", "Reruns"), reruns]), when(more > 0, () => h("span.muted", `+${more}, failures shown first`))),
     h(".tally", h("b", KINDS[row.kind]), tally(row)));
 }
 

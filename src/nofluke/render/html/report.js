@@ -14,7 +14,9 @@ function verdict({ report, headline, notices }) {
   const decidingGates = report.gates.filter((gate) => gate.status === (report.decision === "hold" ? "fail" : "inconclusive"));
   const [tone, sign] = MARKS[report.decision];
   const trials = Object.values(report.targets).reduce((sum, target) => sum + target.trials, 0);
-  const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: trials.toLocaleString("en"), Commit: report.origin.commit?.slice(0, 10) };
+  const reruns = Object.values(report.targets).reduce((sum, target) => sum + target.reruns, 0);
+  const facts = { Owner: report.owner, Run: report.run, Started: date(report.started), Trials: trials.toLocaleString("en"),
+    Reruns: when(reruns, () => reruns.toLocaleString("en")), Commit: report.origin.commit?.slice(0, 10) };
   return h(`.card.verdict.${tone}`,
     h("p.muted", headline),
     h("h1", h("span.sign", { "aria-hidden": "true" }, sign), report.decision.toUpperCase()),

@@ -55,6 +55,12 @@ function trialView(trial) {
   ];
 }
 
+// What to call the trial at this position of a case's row. Reruns come last, and are numbered apart.
+function trialName(row, position) {
+  const ownCount = row.cells.length - row.reruns;
+  return position < ownCount ? `Trial ${position + 1} of ${ownCount}` : `Rerun ${position - ownCount + 1} of ${row.reruns}`;
+}
+
 // Opens a dialog on one trial of a case's row, with buttons that step through the row's other trials.
 function openTrial(source, row, number) {
   const dialog = h("dialog", { "aria-labelledby": "trial-title", onclose: () => dialog.remove() });
@@ -62,7 +68,7 @@ function openTrial(source, row, number) {
   let position = row.numbers.indexOf(number);
   const show = (step) => reporting(body, async () => {
     position = (position + step + row.numbers.length) % row.numbers.length;
-    const title = [badge(OUTCOMES[row.cells[position]]), `Trial ${position + 1} of ${row.numbers.length}`];
+    const title = [badge(OUTCOMES[row.cells[position]]), trialName(row, position)];
     fill(about, title);
     const trial = await source.trial(row.run, row.numbers[position]);
     fill(about, title, when(trial.usage, () => ` · ${trial.usage}`));

@@ -58,7 +58,7 @@ CHECK = Layout(
 )
 UNPAIRED = Layout(Unpaired, "added removed edited")
 AUTO = Layout(Auto, "max_repeats concurrency version")
-LAST_RUN = Layout(LastRun, "run changed models pass_rate")
+LAST_RUN = Layout(LastRun, "run changed models pass_rate named_another_model")
 CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail")
 
 # In a run's ending, as objects.
