@@ -183,11 +183,11 @@ def test_max_drop_draws_pairs(project, rates, code, verdict, min_repeats):
     assert run.report["targets"]["old"]["trials"] == run.report["targets"]["new"]["trials"] < 200
 
 
-def test_against_a_saved_baseline_it_matches_its_repeats(project):
+def test_against_a_saved_baseline_it_stops_before_it_has_as_many_repeats(project):
     project.suite(LUCKY, cases=with_rates([1] * 30), repeats=4).run()
     project.cli("baseline")
     run = auto(project, with_rates([1] * 30), [{"max_drop": "5%"}], baseline={"file": "baseline.json"})
-    assert (run.code, run.report["calls"]) == (0, 120)
+    assert (run.code, 30 < run.report["calls"] < 120) == (0, True)
 
 
 @pytest.mark.parametrize(("limit", "code"), [(6, 0), (9, 1)])
@@ -279,5 +279,7 @@ def test_history_and_baselines_after_auto(project):
     assert "did not draw every case" in project.cli("baseline").err
 
 
-def test_the_advice_is_sized_for_the_flag_that_it_names(project):
-    assert "--repeats 184" in auto(project, with_rates([1, 1]), [{"pass_rate": 0.99}]).err
+def test_the_size_to_settle_is_for_fixed_repeats_and_the_advised_calls_are_enough(project):
+    run = auto(project, with_rates([1, 1]), [{"pass_rate": 0.99}])
+    assert run.gate("pass_rate")["repeats_to_settle"] == 184
+    assert project.run("--more", run.report["more"]["calls"]).code == 0

@@ -38,7 +38,7 @@ def target_lines(report: Report) -> Iterator[str]:
             sentences += [*_what_to_expect(target), *_usage(target), *_never_passed(target)]
         sentences += [*_later_attempts(target), *_held_back(target)]
         yield about_target(report, name, " ".join(sentences))
-    if report.savings:
+    if report.savings and not report.continued:  # which has gone past the repeats that it is set beside
         yield _savings(report.savings)
 
 
