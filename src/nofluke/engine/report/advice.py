@@ -131,7 +131,7 @@ def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterato
         if forecast.chance >= GOOD_CHANCE:
             text = f"Up to {calls} give at least an {GOOD_CHANCE:.0%} chance of {outcome}"
         else:
-            text = f"Even with {calls}, the chance of {outcome} is only about {chance}"
+            text = f"Up to {calls} give only about a {chance} chance of {outcome}"
         if not forecast.fits_budget:
             text += ". Raise the budget first, since it covers the whole run"
         yield Advice(AdviceKind.ADD_CALLS, text, command)
