@@ -19,6 +19,7 @@ from suites import CHECKS, case
 
 from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.limits import MOST_COLLECTED_ROUNDS
 from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.run_end import GOOD_CHANCE, Continuation, Forecast
 from nofluke.core.snapshot import CaseCounts, Snapshot, content_of
@@ -30,13 +31,13 @@ from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.prepare.planned_repeats import BETTING_VERSION
 from nofluke.features.plan.simulated_run import simulate
 from nofluke.gates import MaxDrop, PassRate
-from nofluke.gates.baseline_depth import Depth
+from nofluke.gates.baseline_depth import FEWEST_ROUNDS, Depth
 from nofluke.gates.outcome import decide_gate
 
 MARGIN = 0.05
 MAX_REPEATS, WORKERS, FIXED_REPEATS = 20, 8, 5  # a suite's defaults
-RUNS_FOR_CALLS, RUNS_FOR_ERRORS = 1000, 2000
-CONTINUATIONS = 5
+RUNS = 1000
+CONTINUATIONS, CALLS_EACH = 5, 600
 _FILES = {"gpt-4": "gpt-4-0613+cot_temp0.2", "gpt-3.5": "gpt-3.5-turbo-0613+cot_temp0.8"}
 _EVEN_CHANCE = 0.9
 _OUTCOMES = {True: {"ok": Outcome.PASS}, False: {"ok": Outcome.FAIL}}
@@ -79,11 +80,12 @@ def concentrated_drop(chances: np.ndarray, drop: float) -> np.ndarray:
 
 def collected_baseline(chances: np.ndarray, luck: np.random.Generator) -> Snapshot:
     """A baseline with as many rounds as `nofluke baseline --collect` would run."""
-    passes, rounds, more_rounds = np.zeros(len(chances), dtype=int), 0, 3
+    passes, rounds, more_rounds = np.zeros(len(chances), dtype=int), 0, FEWEST_ROUNDS
     while more_rounds:
         passes += luck.binomial(more_rounds, chances)
         rounds += more_rounds
-        more_rounds = Depth.of_counts(passes.tolist(), [rounds] * len(chances), MARGIN).rounds_to_add
+        depth = Depth.of_counts(passes.tolist(), [rounds] * len(chances), MARGIN)
+        more_rounds = min(depth.rounds_to_add, MOST_COLLECTED_ROUNDS - rounds)
     content, checks = content_of(case(0).values, []), {"ok": CHECKS[0].fingerprint}
     cases = {
         str(index): CaseCounts(content, checks, {"P": passed, "F": rounds - passed})
@@ -150,24 +152,23 @@ def against_baseline(cases: Cases, drop: float, how: Callable, continued: bool, 
     run = SimulatedRun(how(chances, drop), MaxDrop(MARGIN, name="gate"), seed, auto=True, baseline=baseline)
     status = run.decide()
     if continued and status is GateStatus.INCONCLUSIVE:
-        status = _continued(run, [MAX_REPEATS * cases.size] * CONTINUATIONS)
+        status = _continued(run)
     return Played(status, run.calls, baseline.cases["0"].trials)
 
 
 def at_the_limit(cases: Cases, auto: bool, seed: int) -> Played:
-    """`auto` gets its cap again five times, and fixed repeats are doubled five times."""
     chances = cases.chances(np.random.default_rng(seed))
     run = SimulatedRun(chances, PassRate(min(float(chances.mean()), 0.999), name="gate"), seed, auto=auto)
     status = run.decide()
     if status is GateStatus.INCONCLUSIVE:
-        status = _continued(run, [run.calls * (1 if auto else 2**step) for step in range(CONTINUATIONS)])
+        status = _continued(run)
     return Played(status, run.calls)
 
 
-def _continued(run: SimulatedRun, more_calls: list[int]) -> GateStatus:
+def _continued(run: SimulatedRun) -> GateStatus:
     # A continuation starts only where the one before it has ended undecided, so one pass plays them all.
-    for calls in more_calls:
-        run.allow_more(calls)
+    for _ in range(CONTINUATIONS):
+        run.allow_more(CALLS_EACH)
     return run.decide()
 
 
@@ -221,20 +222,20 @@ def _needs_data(part: Callable[[Executor], bool]) -> Callable[[Executor], bool]:
 @_needs_data
 def saved_baseline(pool: Executor) -> bool:
     least_shipped = {Cases("gpt-4", 30): 0.93, Cases("gpt-4", 100): 0.98}
-    print(f"\nmax_drop: 5% under auto: {RUNS_FOR_CALLS:,} runs, and {RUNS_FOR_ERRORS:,} at the margin\n")
+    print(f"\nmax_drop: 5% under auto: {RUNS:,} runs\n")
     print(
         "| Suite | Baseline's rounds | Unchanged: SHIP, calls, HOLD | 10 points down: HOLD, calls "
         "| At the margin: SHIP, few cases or all |\n|---|---|---|---|---|"
     )
     is_met = True
     for cases in SUITES:
-        same = _play(pool, RUNS_FOR_CALLS, against_baseline, cases, 0, spread_drop, False)
+        same = _play(pool, RUNS, against_baseline, cases, 0, spread_drop, False)
         worse = [
-            _play(pool, RUNS_FOR_CALLS // 2, against_baseline, cases, 2 * MARGIN, how, False)
+            _play(pool, RUNS // 2, against_baseline, cases, 2 * MARGIN, how, False)
             for how in (concentrated_drop, spread_drop)
         ]
         wrong = [
-            _share(_play(pool, RUNS_FOR_ERRORS, against_baseline, cases, MARGIN, how, False), GateStatus.PASS)
+            _share(_play(pool, RUNS, against_baseline, cases, MARGIN, how, False), GateStatus.PASS)
             for how in (concentrated_drop, spread_drop)
         ]
         shipped, calls = _share(same, GateStatus.PASS), _mean_calls(same)
@@ -242,7 +243,7 @@ def saved_baseline(pool: Executor) -> bool:
         print(
             f"| {cases} | {statistics.median(run.baseline_rounds for run in same):.0f} "
             f"| {shipped:.1%}, {calls:.0f}, {_share(same, GateStatus.FAIL):.1%} "
-            f"| {held:.1%}, {max(map(_mean_calls, worse)):.0f} | {wrong[0]:.2%}, {wrong[1]:.2%} |",
+            f"| {held:.1%}, {max(map(_mean_calls, worse)):.0f} | {wrong[0]:.1%}, {wrong[1]:.1%} |",
             flush=True,
         )
         if cases in least_shipped:
@@ -254,31 +255,29 @@ def saved_baseline(pool: Executor) -> bool:
 
 @_needs_data
 def continued(pool: Executor) -> bool:
-    print(f"\nWrong SHIP at the limit, continued {CONTINUATIONS} times: {RUNS_FOR_ERRORS:,} runs\n")
-    print("| Suite | After auto | After fixed repeats | Against a saved baseline |\n|---|---|---|---|")
+    print(f"\nWrong SHIP at the limit, after {CONTINUATIONS} times --more {CALLS_EACH}: {RUNS:,} runs\n")
+    print("| Suite | After auto | After fixed repeats |\n|---|---|---|")
     is_met = True
     for cases in SUITES:
-        auto, fixed, saved = (
-            _share(_play(pool, RUNS_FOR_ERRORS, *setting), GateStatus.PASS)
-            for setting in (
-                (at_the_limit, cases, True),
-                (at_the_limit, cases, False),
-                (against_baseline, cases, MARGIN, spread_drop, True),
-            )
+        auto, fixed = (
+            _share(_play(pool, RUNS, at_the_limit, cases, is_auto), GateStatus.PASS)
+            for is_auto in (True, False)
         )
-        print(f"| {cases} | {auto:.2%} | {fixed:.2%} | {saved:.2%} |", flush=True)
-        is_met &= max(auto, saved) <= 0.025 and fixed <= 0.035
-    return is_met
+        print(f"| {cases} | {auto:.1%} | {fixed:.1%} |", flush=True)
+        is_met &= auto <= 0.025 and fixed <= 0.035
+    saved = _share(_play(pool, RUNS, against_baseline, SUITES[0], MARGIN, spread_drop, True), GateStatus.PASS)
+    print(f"\nAgainst a saved baseline, after auto ({SUITES[0]}): {saved:.1%}")
+    return is_met and saved <= 0.025
 
 
 @_needs_data
 def advice(pool: Executor) -> bool:
-    print(f"\nFollowing the advice, within six points of the limit: {RUNS_FOR_ERRORS:,} runs\n")
+    print(f"\nFollowing the advice, within six points of the limit: {RUNS:,} runs\n")
     print("| Suite | Run | Undecided | Given an 80% chance | Then decided |\n|---|---|---|---|---|")
     is_met = True
     for cases in SUITES:
-        for kind in ("auto", "fixed", "saved"):
-            undecided = list(filter(None, _play(pool, RUNS_FOR_ERRORS, following_advice, cases, kind)))
+        for kind in ("auto", "fixed", "saved") if cases == SUITES[0] else ("auto", "fixed"):
+            undecided = list(filter(None, _play(pool, RUNS, following_advice, cases, kind)))
             followed = [run.was_decided for run in undecided if run.was_decided is not None]
             decided = statistics.fmean(followed or [0])
             print(

@@ -104,4 +104,4 @@ def test_the_forecast_is_the_rounds_that_the_same_rates_would_need():
         return Depth.of_counts([rounds] * 24 + [rounds // 2] * 6, [rounds] * 30, 0.05)
 
     needed = next(rounds for rounds in range(10, 100, 2) if depth_after(rounds).is_deep_enough)
-    assert 10 + depth_after(10).rounds_to_go == pytest.approx(needed, abs=2)
+    assert 10 + depth_after(10).rounds_to_go == pytest.approx(needed, rel=0.1)

@@ -22,7 +22,7 @@ from nofluke.stats.scores import unit_summary
 from nofluke.stats.sizes import smallest
 
 # Limits on the ratio.
-DEEP_ENOUGH = 0.4  # at or under this, an unchanged candidate nearly always passes
+DEEP_ENOUGH = 0.3  # at or under this, an unchanged candidate nearly always passes, and on few calls
 THIN = 0.7  # over this, it is often left undecided
 TOO_THIN = 1.0  # over this, it passes only by doing better than the baseline did
 
