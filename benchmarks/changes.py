@@ -9,7 +9,7 @@ from suites import KINDS, pass_chances, sample, trials
 
 from nofluke.core.gate import USUAL_TAILS
 from nofluke.gates import MaxDrop
-from nofluke.gates.drift import drift_of, is_suspect
+from nofluke.gates.drift import drift_of, worth_rerunning
 from nofluke.gates.each_case import RERUNS
 
 RUNS = 2000
@@ -40,10 +40,10 @@ def drift(kind: str, mean: float, fallen: float) -> tuple[float, float, float]:
         history = {str(i): (int(passes), 50) for i, passes in enumerate(luck.binomial(50, chances))}
         today = np.append(fallen, chances[1:])
         samples = [sample(i, trials(passes, 10)) for i, passes in enumerate(luck.binomial(10, today))]
-        for i, found in enumerate(samples):
-            if is_suspect(found, history):
-                samples[i] = sample(i, found.trials, reruns=trials(luck.binomial(RERUNS, today[i]), RERUNS))
-                reruns += RERUNS
+        for found in worth_rerunning(samples, history, is_gated=False):
+            i = int(found.case.id)
+            samples[i] = sample(i, found.trials, reruns=trials(luck.binomial(RERUNS, today[i]), RERUNS))
+            reruns += RERUNS
         confirmed = {report.case for report in drift_of(samples, history) if report.confirmed}
         caught += "0" in confirmed
         false_alarms += bool(confirmed - {"0"})

@@ -236,3 +236,19 @@ def test_a_case_held_back_later_is_hidden_on_both_sides(project):
     finish(project.spawn("compare", "--html", "c.html"))
     page = (project.folder / "c.html").read_text()
     assert ('"lost"' in page, "unseen words" in page) == (True, False)
+
+
+def test_reruns_are_counted_apart_from_a_cases_own_trials(project, tab):
+    project.suite(cases=[{"id": "weak", "input": "weak:3"}], gates=[{"each_case": "60%"}])
+    opened(project, tab)
+    expect(tab.locator(".tally span")).to_have_text(["2 of 5", "and 27 of 30 reruns"])
+    tab.get_by_role("button", name="Rerun 30 of 30").click()
+    expect(tab.get_by_role("dialog")).to_contain_text("Rerun 30 of 30")
+
+
+def test_a_comparison_only_counts_the_cases_that_moved_by_chance(project, tab):
+    project.versions(verdicts([20, 19, 20], 20), verdicts([0, 20, 19], 20))
+    opened(project, tab)
+    compared = tab.locator("section", has_text="new against old")
+    expect(compared).to_contain_text(re.compile("1 case got worse.*2 other cases moved within chance"))
+    expect(compared).not_to_contain_text("improved")

@@ -95,3 +95,27 @@ def test_drift_reads_only_the_planned_trials_of_fixed_repeats(project):
     samples, history = samples_of(run.targets[0], run.cases, planned + later), run.past.history["target"]
     assert len(drift_of(samples, history)) == 1
     assert drift_of(samples_for_drift(run, samples), history) == []
+
+
+def test_a_plan_says_what_reruns_may_add(project):
+    def plan(**keys):
+        return project.suite(MOVING, **{**TEN, **keys}).cli("plan", "--json", "-").report
+
+    assert plan()["most_reruns"] == 0  # there is no history yet
+    assert plan(gates=[{"each_case": "60%"}])["most_reruns"] == 300
+    project.suite(**TEN).run()
+    with_history = plan()
+    assert (with_history["calls"], with_history["most_reruns"]) == (50, 300)
+    assert "Reruns add 30 calls for each case that did worse" in with_history["assumptions"][0]
+    assert plan(budget={"calls": 120})["most_reruns"] == 60
+    assert plan(drift="off")["most_reruns"] == plan(repeats="auto")["most_reruns"] == 0
+
+
+@pytest.mark.slow
+def test_continuing_a_run_keeps_its_drift_findings_and_makes_no_more_reruns(project):
+    first = after_history(project, 50, {"c3": 2}, gates=[{"pass_rate": 0.9}])
+    more = project.run("--more", 200)
+    assert (first.code, more.report["run"]) == (3, first.report["run"])
+    assert more.target["trials"] > first.target["trials"]
+    assert (more.target["drift"], more.target["reruns"]) == (first.target["drift"], 30)
+    assert "Making" not in more.err

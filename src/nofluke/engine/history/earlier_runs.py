@@ -31,14 +31,12 @@ PassCounts = dict[str, list[int]]
 def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastResults:
     """All that the run's schedule and report will need to know of earlier runs. `files` is by target."""
     live_candidates = [target for target in run.candidates if target.live]
-    drift_history, steering = {}, {}
+    steering = {}
     for target in live_candidates:
-        if run.drift != "off":
-            drift_history[target.name] = _drift_history(run, target, past, files[target.name])
         if run.gates:  # with fixed repeats too, since `--more` may use only what was known beforehand
             steering[target.name] = rough_history(run, target, past)
     return PastResults(
-        history=drift_history,
+        history=drift_histories(run, past, files),
         last=_last_runs(run, past),
         decisions=_earlier_decisions(run, past, files),
         noise=_noise_bands(run, past, files),
@@ -67,7 +65,18 @@ def _recent_snapshots(run: Run, target: TargetRecord, past: Past | None) -> Iter
         yield run.saved_baseline
 
 
-def _drift_history(run: Run, target: TargetRecord, past: Past, files: TargetFiles) -> PassCounts:
+def drift_histories(run: Run, past: Past | None, files: Mapping[str, TargetFiles]) -> dict[str, PassCounts]:
+    """The history that drift tests each live candidate against. `past` is None where there is no store."""
+    if run.drift == "off":
+        return {}
+    return {
+        target.name: _drift_history(run, target, past, files[target.name])
+        for target in run.candidates
+        if target.live
+    }
+
+
+def _drift_history(run: Run, target: TargetRecord, past: Past | None, files: TargetFiles) -> PassCounts:
     """Each case's passes and trials under exactly the same code, files, content and checks."""
     history: PassCounts = {}
     for snapshot in _snapshots_of_same_version(run, target, past, files):
@@ -83,7 +92,7 @@ def _drift_history(run: Run, target: TargetRecord, past: Past, files: TargetFile
 
 
 def _snapshots_of_same_version(
-    run: Run, target: TargetRecord, past: Past, files: TargetFiles
+    run: Run, target: TargetRecord, past: Past | None, files: TargetFiles
 ) -> Iterator[Snapshot]:
     # A baseline file gives history to a machine that keeps no store. If its runs are in this store
     # after all, they must not count twice.
@@ -92,7 +101,10 @@ def _snapshots_of_same_version(
         baseline = None
     in_baseline = baseline.pooled if baseline else []
     start_times = set()
-    for summary in past.summaries(_RUNS_OF_DRIFT_HISTORY, fingerprint=target.fingerprint, finished=True):
+    summaries = (
+        past.summaries(_RUNS_OF_DRIFT_HISTORY, fingerprint=target.fingerprint, finished=True) if past else ()
+    )
+    for summary in summaries:
         if summary.snapshot.run in in_baseline:  # the store may have only some of those
             continue
         start_times.add(summary.snapshot.started)

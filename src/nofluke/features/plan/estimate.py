@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import statistics
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate_abilities import CaseHistory
-from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run import PastResults, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
 from nofluke.engine.baselines import baseline_snapshot
 from nofluke.engine.execute.schedule import main_schedule
-from nofluke.engine.history.earlier_runs import rough_history
+from nofluke.engine.history.earlier_runs import drift_histories, rough_history
 from nofluke.engine.history.thin_baseline import missing_file_warning, thin_baseline_warnings
 from nofluke.engine.prepare.cost_guesses import guess_judging, guess_trial_cost, mean_if_all_known
 from nofluke.engine.prepare.open_suite import open_suite
@@ -23,6 +24,7 @@ from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.features.plan.outlook import gate_outlooks
+from nofluke.features.plan.reruns import possible_reruns
 from nofluke.features.plan.result import Plan
 from nofluke.features.plan.simulated_run import expected_trials
 from nofluke.readers.baseline import read_baseline
@@ -54,6 +56,8 @@ async def plan(request: RunRequest, listener: Listener) -> Plan:
             run = _with_saved_baseline(run, prepared, workspace.root, store)
             run = with_opening_for_saved_baseline(run, prepared.gates)
             past = {target.name: _past_of(target, run, store) for target in run.targets}
+            history = drift_histories(run, store.past if store else None, prepared.files)
+        run = dataclasses.replace(run, past=PastResults(history=history))
         return _Planner(run, prepared, past).plan()
 
 
@@ -90,7 +94,7 @@ class _Planner:
         self._live_targets = [target for target in run.targets if target.live]
         # Recorded answers are trials, and are judged, but take no call of a target.
         self._recorded_trials = sum(sum(target.planned.values()) for target in run.targets if not target.live)
-        self._assumptions = ["Reruns of suspect cases and later attempts come on top."]
+        self._assumptions: list[str] = []
 
     def plan(self) -> Plan:
         calls, prepared = self._calls(), self._prepared
@@ -99,6 +103,12 @@ class _Planner:
             self._assumptions.append(f"The budget stops the run at {budget:,} calls.")
             calls = _Calls(calls.least, min(calls.expected, budget), most=max(budget, calls.least))
             prepared = self._with_repeats_cut_to(budget)
+        calls_left = max(0, (budget or math.inf) - calls.least)
+        reruns = possible_reruns(self._run, prepared.gates, calls_left)
+        if reruns.most:
+            self._assumptions += [*reruns.notes, "The cost and the time leave reruns out."]
+        if any(prepared.targets[target.name].attempts > 1 for target in self._live_targets):
+            self._assumptions.append("Later attempts at failed trials come on top.")
         cost = self._cost(calls.expected)
         duration = self._duration(calls.expected)
         if not any(past.history for past in self._past.values()):
@@ -122,6 +132,7 @@ class _Planner:
             gates=outlooks,
             assumptions=list(dict.fromkeys(self._assumptions)),
             warnings=self._run.warnings,
+            most_reruns=reruns.most,
         )
 
     def _calls(self) -> _Calls:

@@ -33,3 +33,4 @@ class Plan:
     gates: list[GateOutlook]
     assumptions: list[str]
     warnings: list[str]
+    most_reruns: int = 0  # calls on top of the others, if every case that could be rerun were
