@@ -7,12 +7,14 @@ import canary
 import changes
 import corrected
 import intervals
+import noise
 import pull_requests
 import stopping
 
 PARTS = {
     "coverage": intervals.main,
     "changes": changes.main,
+    "noise": noise.main,
     "corrected": corrected.main,
     "canary": canary.main,
     "calls": stopping.calls,
