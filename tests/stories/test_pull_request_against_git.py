@@ -15,7 +15,7 @@ def test_an_untouched_branch_ships_and_a_broken_prompt_is_held(project, repeats)
     untouched = project.run_apart()
     assert (untouched.code, rates(untouched)) == (0, (1, 1))
     assert base[:12] in untouched.err
-    assert "Installed packages are today's" in " ".join(untouched.err.split())
+    assert "installed packages are today's" in " ".join(untouched.err.split())
 
     project.write("prompt.txt", BROKEN_PROMPT)
     commit(project.folder)

@@ -63,6 +63,20 @@ class Failures:
         with self._database.transaction() as connection:
             connection.execute(dismissals.insert(), rows)
 
+    def add_copy(self, failure: BlockerFailure, target_fingerprint: str, reason: str) -> None:
+        """Makes a failure count against another fingerprint, unless that failed the same in the same run."""
+        with self._database.transaction() as connection:
+            identity = {
+                "run": connection.scalar(select(runs.c.key).where(runs.c.id == failure.run)),
+                "target_fingerprint": target_fingerprint,
+                "case_id": failure.case,
+                "check_record": codec.check_record_text(failure.check),
+            }
+            existing = connection.scalar(select(blocker_failures.c.key).filter_by(**identity).limit(1))
+            if existing is None:
+                row = {**identity, "target": failure.target, "reason": storable(reason)}
+                connection.execute(blocker_failures.insert(), row)
+
     def add_labelled(self, raters_by_item: Mapping[str, str]) -> None:
         """Adds a failure for each judged blocker whose output people labelled FAIL after its run.
 

@@ -9,6 +9,7 @@ A file that the run also writes is the target's own state, such as a cache. It i
 digest, and never counts as edited.
 """
 
+import copy
 import functools
 import inspect
 import os
@@ -55,9 +56,16 @@ class TargetFiles:
         # How much of `read`, and of the process's writes, has been taken into `_digests`.
         self._reads_handled: set[Path] = set()
         self._writes_handled = 0
-        self._present_digest = functools.cache(lambda name: content_digest(self._code_folder / name))
+        self._present_digests: FileDigests = {}
         self.add({self._name_of(file): content_digest(file) for file in traits_of(target).other_files})
         self._read_by_imports = set(self.digests())  # no trial has run yet
+
+    def detached(self) -> "TargetFiles":
+        """A copy that can be pickled, for a process that only hears of the target's reads through `add`."""
+        self._catch_up()
+        detached = copy.copy(self)
+        detached._process_reads = None
+        return detached
 
     def digests(self) -> FileDigests:
         """The digest of each project file that the target has read so far."""
@@ -106,6 +114,11 @@ class TargetFiles:
         if self._in_fingerprint.isdisjoint([file, *file.parents]):  # `sources` may name a whole folder
             digest = None if file in process.written else process.digests[file]
             self.add({self._name_of(file): digest})
+
+    def _present_digest(self, name: str) -> str | None:
+        if name not in self._present_digests:
+            self._present_digests[name] = content_digest(self._code_folder / name)
+        return self._present_digests[name]
 
     def _name_of(self, file: Path) -> str:
         return _relative_name(file, self._code_folder)

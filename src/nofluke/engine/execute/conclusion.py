@@ -16,6 +16,7 @@ from nofluke.engine.execute.more import forecast_for
 from nofluke.engine.execute.start import can_be_resumed
 from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.history.grant_suspension import suspend_grants_of_blocked_targets
+from nofluke.engine.history.merge_base_failures import copy_failures_to_same_code
 from nofluke.engine.history.snapshots import snapshot_of
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
@@ -60,6 +61,8 @@ class Conclusion:
         """The end, with a copy of whatever the report needs and a later run or edit could change."""
         secrets = self.workspace.secrets
         under_way = self.store.end_of(self.run)
+        files_read = self.files.digests()
+        copy_failures_to_same_code(self.run, files_read, self.store)
         end = RunEnd(
             stop=stop,
             reason=secrets.hide(reason),
@@ -67,7 +70,7 @@ class Conclusion:
             looks=self.store.past.looks(self.run.suite),
             settled=self._settled(ledger),
             idle_marks=find_idle_marks(self.run, self.prepared.cases, ledger, self.store),
-            files_read=self.files.digests(),
+            files_read=files_read,
             continuations=under_way.continuations,
             report_flags=under_way.report_flags,
         )

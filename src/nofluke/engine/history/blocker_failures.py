@@ -43,14 +43,20 @@ def failures_against(run: Run, store: Store) -> list[BlockerFailure]:
 
 
 def earlier_failures(run: Run, store: Store) -> list[BlockerFailure]:
-    """The failures from other runs that this run's report must know of, without repeats."""
-    from_other_runs = [failure for failure in failures_against(run, store) if failure.run != run.id]
+    """The failures that this run's report must know of besides those of its own trials, without repeats."""
+    own_targets = {(run.id, target.name, target.fingerprint) for target in run.targets}
+    # What a git baseline failed in this run is included, where it was copied to a candidate.
+    from_elsewhere = [
+        failure
+        for failure in failures_against(run, store)
+        if (failure.run, failure.target, failure.target_fingerprint) not in own_targets
+    ]
     kept_ids = {
         failure.id
         for target in run.targets
-        for failure in oldest_of_each(_of_same_version(target, from_other_runs))
+        for failure in oldest_of_each(_of_same_version(target, from_elsewhere))
     }
-    return [failure for failure in from_other_runs if failure.id in kept_ids]
+    return [failure for failure in from_elsewhere if failure.id in kept_ids]
 
 
 def standing_failures(target: TargetRecord, earlier: Iterable[BlockerFailure]) -> list[BlockerFailure]:

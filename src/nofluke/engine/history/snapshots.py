@@ -19,6 +19,7 @@ from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, CheckRecord, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, content_of
 from nofluke.core.trial import Outcome, Slot, Status
+from nofluke.engine.prepare.git_baseline.notes import COMMIT_PART
 from nofluke.stats.repeats import quantile
 
 _NO_EVIDENCE = "E"
@@ -92,7 +93,7 @@ def snapshot_of(
         target=target.name,
         run=run.id,
         started=run.started,
-        commit=run.origin.get("commit"),
+        commit=run.origin.get("baseline_commit" if COMMIT_PART in target.parts else "commit"),
         fingerprint=target.fingerprint,
         parts=target.parts,
         models=usage.models,

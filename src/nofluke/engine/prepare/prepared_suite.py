@@ -100,11 +100,9 @@ def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: boo
     }
     executors = _load_targets(targets, suite, workspace)
     if merge_base:  # from here on, it is a baseline target like any other
-        executors = {merge_base.name: merge_base.load(executors), **executors}
+        executors = {merge_base.name: merge_base.load(), **executors}
         targets = {merge_base.name: executors[merge_base.name].target, **targets}
         suite = merge_base.added_to(suite)
-        for note in merge_base.not_assessed():
-            workspace.warn(note)
     suite = _with_concurrency_within_file_limit(suite, targets, workspace)
     # A baseline that runs alone stands as the candidate.
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets

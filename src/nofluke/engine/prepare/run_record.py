@@ -13,6 +13,7 @@ from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.absent_targets import with_absent_targets
+from nofluke.engine.prepare.git_baseline.notes import self_comparison_warnings
 from nofluke.engine.prepare.giveaways import giveaway_warnings
 from nofluke.engine.prepare.judge_warnings import unseen_screenshots
 from nofluke.engine.prepare.planned_repeats import auto_settings
@@ -47,6 +48,7 @@ def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, wo
     now, suite = datetime.now(UTC), prepared.suite
     candidates = [target for target in targets if target.name != prepared.baseline]
     controls = positive_controls(prepared)
+    merge_base = prepared.merge_base
     run = Run(
         id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
         suite=suite.name,
@@ -58,12 +60,14 @@ def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, wo
         gates=[gate.entry() for gate in prepared.gates],
         fingerprints=_fingerprints(prepared, targets, flags),
         flags=flags,
-        origin=origin_of(workspace.root),
+        origin=origin_of(workspace.root) | (merge_base.origin() if merge_base else {}),
         warnings=[
             *workspace.warnings,
             *suite_warnings(prepared, candidates),
             *giveaway_warnings(prepared, workspace),
             *world_warnings(prepared),
+            *self_comparison_warnings(targets),
+            *(merge_base.warnings() if merge_base else ()),
         ],
         not_assessed=list(_not_assessed(prepared, targets, lacks_a_control=controls == [])),
         world=suite.world.given() if suite.world else {},
@@ -114,6 +118,8 @@ def _unordered_fingerprint(items: Iterable[Any]) -> str:
 
 def _not_assessed(prepared: Prepared, targets: list[TargetRecord], *, lacks_a_control: bool) -> Iterator[str]:
     """What the run will not show, however well it goes."""
+    if prepared.merge_base:
+        yield from prepared.merge_base.not_assessed()
     yield from prepared.judges.not_assessed
     yield from unseen_screenshots(prepared.judges.declared, targets)
     if lacks_a_control:

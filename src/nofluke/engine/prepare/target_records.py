@@ -8,6 +8,7 @@ from nofluke.core.target import Target, traits_of
 from nofluke.core.values import as_text, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.error_places import placed
+from nofluke.engine.prepare.git_baseline.notes import COMMIT_PART
 from nofluke.engine.prepare.planned_repeats import live_repeats
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.worlds import world_identity
@@ -49,6 +50,10 @@ def _fingerprint_parts(name: str, prepared: Prepared, workspace: Workspace) -> d
         **supporting_code,
         "world": world_identity(prepared, workspace) if target.live else None,
     }
+    if prepared.merge_base and name == prepared.merge_base.name:
+        # A branch may change only a file that no fingerprint covers, such as a prompt that a program reads.
+        # The commit keeps the old version's failures and history apart from the candidate's all the same.
+        identity[COMMIT_PART] = prepared.merge_base.commit
     # A part that is None is left out, so a new sort of part changes nothing for targets that lack it.
     return {part: fingerprint(value) for part, value in identity.items() if value is not None}
 

@@ -11,6 +11,7 @@ from nofluke.core.run_end import RunEnd
 from nofluke.core.trial import Result, Trial
 from nofluke.engine.history.file_changes import unwatched_files_warnings
 from nofluke.engine.history.past_notes import earlier_runs
+from nofluke.engine.prepare.git_baseline.notes import merge_base_notes
 from nofluke.engine.report import idle_marks
 from nofluke.engine.report.advice import advice_for, more_command
 from nofluke.engine.report.baseline_side import baseline_of
@@ -137,7 +138,7 @@ def _changes(evidence: RunEvidence, findings: Sequence[TargetFindings]) -> list[
 
 def _not_assessed_in_run(evidence: RunEvidence) -> list[str]:
     run = evidence.run
-    lines = [*run.not_assessed, *idle_marks.idle_mark_notes(run, evidence.end)]
+    lines = [*merge_base_notes(run), *run.not_assessed, *idle_marks.idle_mark_notes(run, evidence.end)]
     if evidence.baseline:
         lines += evidence.baseline.unpaired_notes()
     if run.replay:

@@ -1,13 +1,13 @@
-"""Checks out the merge base, loads its target, and says what a comparison with it cannot show."""
+"""Checks out the merge base, and loads its target as one more target of the suite."""
 
 import contextlib
 import copy
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from nofluke.capture.touches import is_watching
 from nofluke.core.errors import SuiteError
-from nofluke.core.suite import LONE_TARGET, GitBaseline, Suite
+from nofluke.core.suite import GitBaseline, Suite
 from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
@@ -25,7 +25,6 @@ from nofluke.runner.workers.pool import WorkerPool
 from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.trial_executor import TrialExecutor
 
-# The name holds no commit, so a run can be resumed after a rebase that left the target as it was.
 _NAME = "merge-base"
 _MOST_FILES_NAMED = 3
 
@@ -54,13 +53,13 @@ class MergeBaseTarget:
         # Under the repository's own name, which its code may go by.
         self._checkout = checkout = Checkout(working_tree, folder / (working_tree.name or "repository"))
         with self._explaining():
-            self._warn(write_commit(checkout, self._merge_base.commit))
+            self._warnings = write_commit(checkout, self._merge_base.commit)
             link_shared_files(checkout, shared)
             self._left_out = ignored_files_left_out(checkout)
             with variables_set(committed_variables(checkout, workspace)):
                 self._definition = read_definition(suite, profile, workspace, checkout)
                 self._environment = environment_in(checkout, workspace)
-        self._warn([*self._definition.warnings, *self._environment.warnings])
+        self._warnings += [*self._definition.warnings, *self._environment.warnings]
 
     @property
     def commit(self) -> str:
@@ -72,36 +71,36 @@ class MergeBaseTarget:
         changed = suite.model_copy(update={"target": None, "targets": targets, "baseline": self.name})
         return changed.chosen_from([self.name, *suite.declared_names])
 
-    def load(self, candidates: Mapping[str, TrialExecutor]) -> TrialExecutor:
+    def load(self) -> TrialExecutor:
         """The executor of the loaded target. Raises SuiteError if the commit's target cannot be loaded."""
         target = self._definition.target
         fix = "If that commit is broken, name another under `git:`"
         if self._left_out:
             fix += f". If it needs an ignored file, such as {self._left_out[0]}, list that under `share:`"
         with self._explaining(fix):
-            executor = self._load_live(target) if target.live else self._load_recorded(target)
-        self._warn(_comparisons_with_itself(executor, candidates))
-        return executor
+            return self._load_live(target) if target.live else self._load_recorded(target)
 
     def end_loader(self) -> None:
         """Frees what the loaded code holds, once the suite is prepared. Workers load it for themselves."""
         if self._loader:
             self._loader.close()
 
-    def not_assessed(self) -> list[str]:
-        """The report's lines on what the baseline is, and on what both sides share."""
-        which = "" if self._definition.name == LONE_TARGET else f" {self._definition.name}"
-        commit = str(self._merge_base)
-        if self._merge_base.is_head:
-            commit += ". That is HEAD, so only uncommitted edits differ"
-        notes = [
-            f"{self.name} is the target{which} at {commit}. Installed packages are today's on both sides, "
-            "so a change of dependencies is not compared."
-        ]
-        if self._left_out:
+    def origin(self) -> dict[str, str]:
+        """What the run's `origin` holds of its baseline."""
+        return {
+            "baseline_commit": self.commit,
+            "baseline_ref": self._merge_base.ref,
+            "baseline_target": self._definition.name,
+        }
+
+    def warnings(self) -> list[str]:
+        """The ways in which the baseline may differ from the commit's target as it really ran."""
+        return [f"{self.name}: {self._without_folder(warning)}" for warning in self._warnings]
+
+    def not_assessed(self) -> Iterator[str]:
+        if self._left_out and self._definition.target.live:
             files = listed(self._left_out, _MOST_FILES_NAMED)
-            notes.append(f"{self.name} runs without the ignored {files}. List what it needs under `share:`.")
-        return notes
+            yield f"{self.name} runs without the ignored {files}. List any that it needs under `share:`."
 
     def _load_recorded(self, target: Target) -> TrialExecutor:
         """Recorded answers run no code, so this process reads the commit's file."""
@@ -121,20 +120,10 @@ class MergeBaseTarget:
 
         description = loader.describe()
         workspace.secrets.add_from_worker(description.secrets)
-        self._warn(description.warnings)
+        self._warnings += description.warnings
         stand_in = StandIn.of(target, loader, description, self._explaining)
-        if not stand_in.target_traits().runs_here and not target.names_a_model:
-            # Nobody sees which files a program reads, so only the commit tells its versions apart. Without
-            # it, a blocker that the old prompt fails would stand against the branch that mends the prompt.
-            description.supporting_code["commit"] = self.commit
         pool = WorkerPool(workspace, environment.folder, environment.variables)
         return StandInExecutor(stand_in, description, setup, pool, workspace)
-
-    def _warn(self, warnings: list[str]) -> None:
-        for warning in warnings:
-            message = f"{self.name}: {self._without_folder(warning)}"
-            self._workspace.warn(message)
-            self._workspace.announce(f"Warning: {self._workspace.secrets.hide(message)}")
 
     @contextlib.contextmanager
     def _explaining(self, fix: str = "") -> Iterator[None]:
@@ -149,22 +138,3 @@ class MergeBaseTarget:
 
     def _without_folder(self, text: str) -> str:
         return text.replace(f"{self._checkout.folder}{os.sep}", "")
-
-
-def _comparisons_with_itself(baseline: TrialExecutor, candidates: Mapping[str, TrialExecutor]) -> list[str]:
-    """Warnings for a target whose answers need not come from the commit's code."""
-    target = baseline.target
-    if not target.live:
-        return [
-            f"its recorded answers are the same as {name}'s, so the file is compared with itself. "
-            "Record the answers again after a change."
-            for name, candidate in candidates.items()
-            if candidate.target.identity() == target.identity()
-        ]
-    if baseline.traits.pinned:
-        return []
-    return [
-        f"only the settings of this {target.kind} target are known to be the commit's. A service or an "
-        "installed program behind it answers both sides with today's code, and is then compared with itself. "
-        "To compare two deployments, make each a target and name one as the baseline."
-    ]

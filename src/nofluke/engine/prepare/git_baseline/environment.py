@@ -44,7 +44,8 @@ def environment_in(checkout: Checkout, workspace: Workspace) -> ProcessEnvironme
     }
     python_path = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     python_path = [str(checkout.counterpart(Path(entry).absolute())) for entry in python_path]
-    variables["PYTHONPATH"] = os.pathsep.join([str(STARTUP_FOLDER), *python_path, *package_folders])
+    variables["PYTHONPATH"] = os.pathsep.join([str(STARTUP_FOLDER), *package_folders, *python_path])
+    variables["UV_NO_SYNC"] = "1"  # or `uv run` would install the commit into the user's own environment
     variables["NOFLUKE_WORKING_TREE"] = str(checkout.working_tree)
     variables["NOFLUKE_CHECKOUT"] = str(checkout.folder)
 

@@ -7,18 +7,18 @@ Questions go to the process's input and answers come from its output, both pickl
 `LoadRequest`. The process ends when its input closes, which also happens when the run is killed.
 """
 
+import asyncio
+import concurrent.futures
 import contextlib
-import copy
 import dataclasses
-import functools
 import os
 import pickle
 import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from nofluke.capture.touches import watch_touches
@@ -29,13 +29,14 @@ from nofluke.core.tool import Tool
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.git_baseline.environment import ProcessEnvironment
-from nofluke.readers.code.file_reads import content_digest
 from nofluke.runner.remote.packed_targets import unpack_target
 from nofluke.runner.workers.channel import WorkerSetup
 from nofluke.runner.workers.handle import LONGEST_START
 from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.trial_executor import TrialExecutor
+
+_POLL_SECONDS = 0.1
 
 
 class LoadRequest(NamedTuple):
@@ -93,14 +94,26 @@ class Loader:
                 env=self._environment.variables,
                 start_new_session=True,  # so that its children can be ended as a group
             )
-            # Nothing else could end an import that hangs, since this thread only waits for it.
-            deadline = threading.Timer(LONGEST_START, end_process_tree, [self._process.pid])
-            deadline.start()
-            try:
-                self._exchange(self._request)
-            finally:
-                deadline.cancel()
+            self._load()
         return self._exchange((method, arguments))
+
+    def _load(self) -> None:
+        """Has the process import the target, which may hang. So a thread waits, and this one keeps watch."""
+        task = asyncio.current_task()
+        deadline = time.monotonic() + LONGEST_START
+        assert self._process is not None
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            loading = thread.submit(self._exchange, self._request)
+            try:
+                while not concurrent.futures.wait([loading], timeout=_POLL_SECONDS).done:
+                    if task and task.cancelling():  # which is all that Ctrl-C does inside an event loop
+                        raise asyncio.CancelledError
+                    if time.monotonic() > deadline:
+                        raise SuiteError(f"the target took over {seconds(LONGEST_START)} to load")
+            finally:
+                if not loading.done():
+                    end_process_tree(self._process.pid)
+        loading.result()
 
     def _exchange(self, question: object) -> Any:
         assert self._process and self._process.stdin and self._process.stdout
@@ -109,9 +122,7 @@ class Loader:
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise SuiteError(
-                f"the target ended its process as it was loaded, or took over {seconds(LONGEST_START)}"
-            ) from None
+            raise SuiteError("the target ended its process as it was loaded") from None
         if isinstance(answer, _Refusal):
             raise SuiteError(answer.problem)
         return answer
@@ -145,7 +156,7 @@ class _LoadedTarget:
             traits=_plain_traits(self._traits),
             # A tool's function belongs to this process. The run reads only its name and its marks.
             tools=[dataclasses.replace(tool, function=_runs_elsewhere) for tool in self._executor.tools],
-            files=_detached(self._executor.files),
+            files=self._executor.files.detached(),
             secrets=secrets.seen_in(pickle.dumps(self._target.entry())),
             warnings=self._workspace.warnings,
         )
@@ -156,17 +167,6 @@ class _LoadedTarget:
 
     def guess_cost(self, context: Context) -> float | None:
         return None if self._waits_for_fixture else self._traits.guess_cost(context)
-
-
-def _detached(files: TargetFiles) -> TargetFiles:
-    """A copy that can be pickled, for a process that only hears of the target's reads through `add`."""
-    detached = copy.copy(files)
-    vars(detached).update(_process_reads=None, _present_digest=functools.partial(_digest, files._code_folder))
-    return detached
-
-
-def _digest(folder: Path, name: str) -> str | None:
-    return content_digest(folder / name)
 
 
 def _plain_traits(traits: TargetTraits) -> dict[str, Any]:

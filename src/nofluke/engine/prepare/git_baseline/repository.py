@@ -79,7 +79,6 @@ class MergeBase:
     working_tree: Path  # the top folder of the user's repository
     ref: str
     commit: str
-    is_head: bool
 
     def __str__(self) -> str:
         return f"commit {self.commit[:12]}, the merge base with {self.ref}"
@@ -111,7 +110,7 @@ def find_merge_base(folder: Path, ref: str) -> MergeBase:
             f"HEAD and {ref} have no commit in common, so there is no merge base. "
             "Name the branch that this one started from"
         )
-    return MergeBase(top, ref, commit, is_head=commit == head)
+    return MergeBase(top, ref, commit)
 
 
 def _top_folder(folder: Path) -> Path:
