@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 
 from nofluke.core.processes import end_process_tree
 from nofluke.targets.browser.app import free_port
+from tests.git_project import git, start_branch
 from tests.judging import answers, fill, is_good, judging
 from tests.manual.pages import PAGES, blocks_of
 from tests.providers.test_wire import message
@@ -156,5 +157,7 @@ def test_a_fragment_runs(project, services, request, name):
     if "recorded" in changes.get("target", ()):
         del suite["cases"]
     project.write("nofluke.yaml", json.dumps({**suite, **changes}, default=str))
+    if "{git:" in text:
+        git(project.folder, "update-ref", "refs/remotes/origin/main", start_branch(project))
     run = project.run(*["--profile", "nightly"] * ("profiles" in changes))
     assert (run.code in (0, 1, 3, 4), run.report["calls"] > 0) == (True, True), run.err
