@@ -191,11 +191,16 @@ class Run:
     controls: list[str] = field(default_factory=list)  # the ids of a leak test's positive controls
     replay: ReplayTrust | None = None  # only under --replay
     missing_candidates: list[str] = field(default_factory=list)  # declared and not run, so it cannot ship
+    # Those of `warnings` that say that a gate has too few trials to pass, which `--more` makes untrue.
+    size_warnings: list[str] = field(default_factory=list)
 
     @property
     def candidates(self) -> list[TargetRecord]:
         """The targets that the gates decide on: all but the baseline."""
         return [target for target in self.targets if target.name != self.baseline]
+
+    def warnings_in_force(self, *, is_continued: bool) -> list[str]:
+        return [warning for warning in self.warnings if not (is_continued and warning in self.size_warnings)]
 
     @property
     def conditions(self) -> str:

@@ -49,6 +49,8 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
         earlier = _run_to_take_up(request, suite)
         if earlier:
             flags = earlier.flags.overridden_by(flags)
+        if request.more:  # a front end's cap was for its own call, and no edit of the suite could raise it
+            flags = dataclasses.replace(flags, budget=request.flags.budget)
 
         # 2. Load its targets, cases, checks and gates, and describe the run that they make.
         prepared = prepare(suite.load(flags), workspace, flags)
@@ -77,11 +79,14 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
                     if allowance is None:
                         return stored_report(store, choice.run)
                 run = choice.run or run
-                _announce_warnings(run, workspace, listener)
+                continuations = store.end_of(run).continuations
+                _announce_warnings(
+                    run.warnings_in_force(is_continued=bool(continuations)), workspace, listener
+                )
 
                 # 5. Run and check the trials that are not stored yet, and decide.
                 stored = list(store.ledger(run).observations)
-                schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
+                schedule = schedule_of(run, prepared, stored, continuations)
                 return await execute(run, prepared, schedule, store, workspace, listener, allowance)
 
 
@@ -167,9 +172,9 @@ async def _with_history(run: Run, prepared: Prepared, store: Store, workspace: W
     return dataclasses.replace(run, warnings=warnings, past=gather_past(run, store.past, prepared.files))
 
 
-def _announce_warnings(run: Run, workspace: Workspace, listener: Listener) -> None:
+def _announce_warnings(warnings: list[str], workspace: Workspace, listener: Listener) -> None:
     """Gives the warnings before the first call, while the user can still stop the run for nothing."""
-    for warning in run.warnings:
+    for warning in warnings:
         # What came up in loading, such as how a file was read, is left for the report.
         if warning not in workspace.warnings:
             listener.announce(f"Warning: {warning}")

@@ -244,3 +244,9 @@ def test_python_continues_a_run_too(project):
     assert (last.decision, last.run, last.continued.times) == ("ship", first.run, 2)
     with pytest.raises(nofluke.SuiteError, match="from 1 to"):
         nofluke.run(more=0)
+
+
+def test_a_continued_run_no_longer_warns_that_it_is_too_small_to_pass(project):
+    assert "cannot pass at this size" in project.suite(gates=NINETY).run().err
+    shipped = project.run("--more")
+    assert (shipped.code, "cannot pass" in shipped.err) == (0, False)

@@ -9,6 +9,7 @@ from nofluke.core.run import TargetRecord
 from nofluke.core.units import counted, listed
 from nofluke.engine.prepare.planned_repeats import most_samples
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
 
@@ -22,13 +23,30 @@ def gate_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> Ite
         yield "There is no gate, so this suite cannot ship. Add one, such as `gates: [pass_rate: 90%]`."
     if any(target.live for target in candidates):
         yield from _too_few_opening_rounds(prepared)
+    yield from (warning for _, warning in _gates_that_cannot_pass(prepared, candidates))
+    yield from _checks_that_no_gate_reads(prepared)
+
+
+def size_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> list[str]:
+    """Those of the warnings that no longer hold once `--more` has given the gates further trials."""
+    live_candidates = [target for target in candidates if target.live]
+    samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in prepared.records]
+    return [
+        warning
+        for gate, warning in _gates_that_cannot_pass(prepared, live_candidates)
+        if stops_early(gate, samples, can_compare=True)
+    ]
+
+
+def _gates_that_cannot_pass(
+    prepared: Prepared, candidates: Sequence[TargetRecord]
+) -> Iterator[tuple[Gate, str]]:
     for target in candidates:
         samples = samples_of(target, prepared.records, observations=())
         for gate in prepared.gates:
             largest_samples = read_by(gate, most_samples(gate, prepared, target, samples))
             if warning := _why_it_cannot_pass(gate, largest_samples, prepared):
-                yield warning
-    yield from _checks_that_no_gate_reads(prepared)
+                yield gate, warning
 
 
 def _too_few_opening_rounds(prepared: Prepared) -> Iterator[str]:

@@ -13,6 +13,7 @@ from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.absent_targets import with_absent_targets
+from nofluke.engine.prepare.gate_warnings import size_warnings
 from nofluke.engine.prepare.git_baseline.notes import self_comparison_warnings
 from nofluke.engine.prepare.giveaways import giveaway_warnings
 from nofluke.engine.prepare.judge_warnings import unseen_screenshots
@@ -40,7 +41,11 @@ def describe_run(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> R
     if drift == "warn" and (auto or flags.replay):
         drift = "off"
     not_assessed = [*run.not_assessed, *_notes_on_unused_rows(prepared)]
-    return dataclasses.replace(run, not_assessed=not_assessed, unpaired=unpaired, drift=drift, auto=auto)
+    # Working these out takes time in a large suite, and most runs have no warning at all.
+    on_size = size_warnings(prepared, run.candidates) if run.warnings else []
+    return dataclasses.replace(
+        run, size_warnings=on_size, not_assessed=not_assessed, unpaired=unpaired, drift=drift, auto=auto
+    )
 
 
 def new_run(prepared: Prepared, targets: list[TargetRecord], flags: RunFlags, workspace: Workspace) -> Run:

@@ -89,7 +89,7 @@ def build_report(
         ],
         warnings=[
             *overfitting_warnings(comparisons),
-            *run.warnings,
+            *run.warnings_in_force(is_continued=bool(end.continuations)),
             *(line for target in findings for line in target.warnings()),
             *judge_warnings(run, ledger, targets),
             *unwatched_files_warnings(end),
