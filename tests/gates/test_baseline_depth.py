@@ -93,7 +93,9 @@ def test_there_is_no_depth_without_a_baseline():
 def test_rounds_are_added_until_it_is_deep_enough(data, rounds, margin):
     passes = data.draw(st.lists(st.integers(0, rounds), min_size=1, max_size=20))
     depth = Depth.of_counts(passes, [rounds] * len(passes), margin)
-    assert (depth.rounds_to_add == 0) == (rounds >= FEWEST_ROUNDS and depth.ratio <= DEEP_ENOUGH)
+    assert (depth.rounds_to_add == 0) == depth.is_deep_enough
+    if depth.is_deep_enough:
+        assert (rounds >= FEWEST_ROUNDS, depth.ratio <= DEEP_ENOUGH) == (True, True)
     assert depth.rounds_to_add <= max(rounds, FEWEST_ROUNDS - rounds)
     as_scores = Depth.of([Moments(rounds, count, count) for count in passes], margin, 0.025)
     assert as_scores.uncertainty == pytest.approx(depth.uncertainty, abs=1e-6)

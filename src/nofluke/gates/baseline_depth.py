@@ -4,6 +4,9 @@ A saved baseline's rate is itself an estimate, and no number of the candidate's 
 must allow that the true rate is as high as the top of the baseline's interval. The distance from the counted
 rate to that top is the *uncertainty*. It uses up part of the margin, so the *ratio* of the two says how hard
 it is for an unchanged candidate to pass.
+
+A baseline that never failed has no uncertainty upwards, however few its trials. But with fixed repeats, the
+interval of a change has a least width that the side with fewer trials sets. So that is allowed for too.
 """
 
 import statistics
@@ -17,7 +20,7 @@ from nofluke.core.run_end import OVERALL
 from nofluke.gates.measures import Measure
 from nofluke.gates.paired_cases import why_not_comparable
 from nofluke.gates.samples import read_by, slices_of, unlicensed_checks
-from nofluke.stats.intervals import RateSummary
+from nofluke.stats.intervals import RateSummary, half_width
 from nofluke.stats.scores import unit_summary
 from nofluke.stats.sizes import smallest
 
@@ -82,8 +85,19 @@ class Depth:
         return self.ratio > THIN
 
     @property
+    def least_half_width(self) -> float:
+        """The least drop that a candidate with fixed repeats could rule out, if it did just as well."""
+        return self._least_half_width(self.rounds)
+
+    def _least_half_width(self, rounds: int) -> float:
+        return half_width(0, self.best.cases * rounds, self.tail)
+
+    def _has_enough_rounds(self, rounds: int) -> bool:
+        return rounds >= FEWEST_ROUNDS and self._least_half_width(rounds) <= THIN * self.margin
+
+    @property
     def is_deep_enough(self) -> bool:
-        return self.rounds >= FEWEST_ROUNDS and self.ratio <= DEEP_ENOUGH
+        return self._has_enough_rounds(self.rounds) and self.ratio <= DEEP_ENOUGH
 
     @property
     def rounds_to_go(self) -> int | None:
@@ -98,9 +112,9 @@ class Depth:
             deeper = self.best.resized(self.best.cases, rounds)
             missing_share = self.missing_share * self.rounds / rounds
             uncertainty = deeper.suite(self.tail).high - deeper.rate + missing_share
-            return uncertainty <= DEEP_ENOUGH * self.margin
+            return self._has_enough_rounds(rounds) and uncertainty <= DEEP_ENOUGH * self.margin
 
-        enough = smallest(is_enough, start=max(FEWEST_ROUNDS, self.rounds + 1))
+        enough = smallest(is_enough, start=self.rounds + 1)
         return None if enough is None else enough - self.rounds
 
     @property
@@ -159,7 +173,8 @@ def gate_depth(gate: Gate, samples: Sequence[CaseSample]) -> GateDepth | None:
     """
     if not has_margin(gate) or why_no_depth(gate, samples):
         return None
-    return max(_depths(gate, read_by(gate, samples)), key=lambda found: found.depth.ratio, default=None)
+    depths = _depths(gate, read_by(gate, samples))
+    return max(depths, key=lambda found: (not found.depth.is_deep_enough, found.depth.ratio), default=None)
 
 
 def _depths(gate: Gate, read: Sequence[CaseSample]) -> Iterator[GateDepth]:

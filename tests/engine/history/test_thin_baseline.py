@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import scripted_cases, verdicts
 
+pytestmark = pytest.mark.slow
+
 LOGGED = """
 import sys
 
@@ -54,6 +56,15 @@ def test_so_it_does_for_a_stored_run(project):
 def test_a_wider_margin_needs_less(project, margin, said):
     for text in (saved(project, margin=margin).out, project.run().err, project.cli("plan").out):
         assert said in text if said else "thin " not in text
+
+
+def test_a_few_perfect_trials_are_too_thin_only_for_fixed_repeats(project):
+    assert TOO_THIN in saved(project, failures=[0] * 10).out
+    fixed, auto = project.run("--repeats", 20), project.run("--repeats", "auto")
+    assert (fixed.code, "fixed repeats cannot rule out a drop of 7.7 points" in fixed.err) == (3, True)
+    assert (auto.code, TOO_THIN in auto.err) == (0, False)
+    assert project.cli("baseline", "--collect", "--store", "empty").code == 0
+    assert project.run("--repeats", 20).code == 0
 
 
 def test_recorded_answers_are_not_told_to_collect(project):

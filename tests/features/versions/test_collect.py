@@ -111,6 +111,60 @@ def test_runs_are_pooled_whatever_their_verdict_and_only_once(project):
     assert sum(trials().values()) == len(calls())
 
 
+def test_the_draws_that_more_adds_are_pooled_and_more_passes_over_its_rounds(project):
+    gates = [{"max_drop": "15%"}, {"pass_rate": "88%"}]
+    undecided = suite(project, gates=gates).run()
+    collect(project, "--output", "other.json")
+    before = len(calls())
+    assert project.run("--more", 20).report["run"] == undecided.report["run"]
+    assert len(calls()) > before
+    collect(project)
+    assert sum(trials().values()) == len(calls())
+
+
+WITH_A_TOOL = (
+    BOT.replace("    mode = ", "    look_up()\n    mode = ")
+    + """
+import nofluke
+
+@nofluke.tool
+def look_up():
+    return 1
+"""
+)
+
+
+def test_a_replay_is_not_pooled(project):
+    project.write("prompt.txt", "Be good.")
+    project.suite(WITH_A_TOOL, **USUAL).run("--record")
+    recorded = len(calls())
+    project.run("--replay")
+    assert len(calls()) > recorded
+    assert f"Pooled {recorded} trials from 1 earlier run" in collect(project).err
+
+
+CHECK_WITH_ERRORS = """
+def check(case, trial):
+    if case.id == "c9":
+        raise RuntimeError("broken")
+    return trial.output == "good"
+"""
+
+
+def test_it_does_not_pay_for_rounds_that_missing_evidence_would_waste(project):
+    project.write("checks.py", CHECK_WITH_ERRORS)
+    done = collect(suite(project, checks=[{"python": "checks.py:check"}]))
+    assert "More rounds would not help max_drop" in done.out
+    assert max(trials().values()) < 20
+
+
+def test_a_judge_without_a_licence_gets_no_deep_baseline(project, server):
+    server.script = lambda request: chat('{"reason": "fine", "verdict": "pass"}')
+    done = collect(suite(project, checks=[{"rubric": "It is good"}], judge=server.model(), repeats=3))
+    assert "no licence" in done.err
+    assert len(calls()) == 30
+
+
 def test_reruns_and_later_attempts_are_not_pooled(project):
     target = {"python": "bot.py:answer", "attempts": 2}
     suite(project, target=target, gates=[{"each_case": "80%"}]).run()
@@ -252,7 +306,7 @@ def test_it_says_the_cost_and_leaves_out_another_models_run(project, server):
     done = collect(project)
     assert "Making 10 calls ($0.01) first" in done.err
     assert "another model answered, scripted-january" in done.out
-    assert (saved()["models"], set(trials().values())) == (["scripted-june"], {3})
+    assert (saved()["models"], set(trials().values())) == (["scripted-june"], {4})
 
 
 def test_a_fault_writes_nothing(project, server):

@@ -40,8 +40,8 @@ def thin_baseline_warnings(run: Run, gates: Sequence[Gate], *, is_a_file: bool) 
     if baseline is None:
         return
     for found in depths_of(baseline, run, gates):
-        if found.depth.is_thin:
-            yield f"{thinness(found)} {_how_to_deepen(run, baseline, is_a_file=is_a_file)}"
+        if text := thinness(found, has_fixed_repeats=run.auto is None):
+            yield f"{text} {_how_to_deepen(run, baseline, is_a_file=is_a_file)}"
 
 
 def _how_to_deepen(run: Run, baseline: Snapshot, *, is_a_file: bool) -> str:
@@ -64,20 +64,33 @@ def _can_collect(run: Run) -> bool:
     return any(target.live for target in run.targets)
 
 
-def thinness(found: GateDepth) -> str:
-    """Two sentences on a baseline that is thin, and on what follows from that."""
-    if found.depth.ratio > TOO_THIN:
-        how_thin, how_often = "too thin to decide", "usually"
+def thinness(found: GateDepth, *, has_fixed_repeats: bool) -> str | None:
+    """Two sentences on why the baseline is thin and what follows from that, or None if it is not thin."""
+    depth = found.depth
+    if depth.ratio > TOO_THIN:
+        how_thin, why, how_often = "too thin to decide", depth_text(found), "usually"
+    elif has_fixed_repeats and depth.least_half_width >= depth.margin:
+        how_thin, why, how_often = "too thin to decide", _least_width_text(found), "usually"
+    elif depth.is_thin:
+        how_thin, why, how_often = "thin for", depth_text(found), "often"
     else:
-        how_thin, how_often = "thin for", "often"
+        return None
     return (
-        f"The baseline is {how_thin} the gate {found.gate.name}: {depth_text(found)}. An unchanged "
-        f"candidate will {how_often} be left undecided, however many trials it gets."
+        f"The baseline is {how_thin} the gate {found.gate.name}: {why}. An unchanged candidate will "
+        f"{how_often} be left undecided, however many trials it gets."
+    )
+
+
+def _least_width_text(found: GateDepth) -> str:
+    depth = found.depth
+    return (
+        f"with as few as {counted(depth.rounds, 'trial')} a case, fixed repeats cannot rule out a drop of "
+        f"{amount_text(found, depth.least_half_width)}, and the margin is {amount_text(found, depth.margin)}"
     )
 
 
 def depth_text(found: GateDepth) -> str:
-    """A clause such as "its true pass rate may be 4.1 points above its count, and the margin is 5 points"."""
+    """A clause that sets the baseline's uncertainty beside the margin."""
     subject = f"mean {found.measure.score}" if found.measure.score else "pass rate"
     if found.slice != OVERALL:
         subject += f" for {found.gate.by} {found.slice}"

@@ -50,9 +50,10 @@ def write_baseline(
 
 
 def _thin_warnings(snapshot: Snapshot, run: Run, gates: Sequence[Gate]) -> Iterator[str]:
-    thin = [found for found in depths_of(snapshot, run, gates) if found.depth.is_thin]
-    for found in thin:
-        yield f"Warning: {thinness(found)}"
+    depths = depths_of(snapshot, run, gates)
+    thin = [text for found in depths if (text := thinness(found, has_fixed_repeats=run.auto is None))]
+    for text in thin:
+        yield f"Warning: {text}"
     is_live = one_target(run, snapshot.target, "--target").live
     if thin and is_live:
         yield f"Deepen it: {collect_command(run, snapshot.target)}"

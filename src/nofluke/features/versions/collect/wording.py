@@ -104,8 +104,8 @@ def _depth_lines(pool: Pool) -> Iterator[str]:
         if depth.is_deep_enough:
             uncertainty, margin = amount_text(found, depth.uncertainty), amount_text(found, depth.margin)
             yield f"It is deep enough for {name}: its uncertainty is {uncertainty}, and the margin {margin}."
-        elif depth.is_thin:
-            yield f"Warning: {thinness(found)}"
+        elif text := thinness(found, has_fixed_repeats=True):
+            yield f"Warning: {text}"
         else:
             yield f"It is usable for {name}, but still thinner than the aim: {depth_text(found)}."
 
