@@ -33,7 +33,7 @@ def test_a_case_that_breaks_is_confirmed_on_a_short_history(project):
     run = after_history(project, 5, {"c3": 10})
     assert "drift confirmed on c3 (from 5 of 5 to 0 of 5, and 0 of 30 reruns)" in run.err
     assert "too short" not in run.err
-    assert "small falls in 10 cases with under 50 trials of history" in run.err
+    assert "for 10 cases with under 50 trials of history, only a large fall can show" in run.err
 
 
 @pytest.mark.slow

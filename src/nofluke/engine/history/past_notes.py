@@ -51,7 +51,7 @@ def thin_history(run: Run, name: str, target: TargetReport) -> Iterator[str]:
     cases = counted(short, "case")
     if target.reruns or any(suspect.confirmed for suspect in target.drift):
         # The history was enough for what this run saw, so the note says only what it could have missed.
-        yield f"{name}: small falls in {cases} with under {FULL_HISTORY} trials of history."
+        yield f"{name}: for {cases} with under {FULL_HISTORY} trials of history, only a large fall can show."
     else:
         yield (
             f"{name}: the history of {cases} is too short "
