@@ -125,6 +125,8 @@ class PastResults:
     # As `history`, but of any version of the target. It only guides which cases are drawn, under
     # `repeats: auto` or `--more`.
     steering: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+    # As `history`, but only of the cases that both passed and failed within one run. It shows up a cache.
+    flaky: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
 
 class Auto(NamedTuple):
@@ -193,6 +195,7 @@ class Run:
     missing_candidates: list[str] = field(default_factory=list)  # declared and not run, so it cannot ship
     # Those of `warnings` that say that a gate has too few trials to pass, which `--more` makes untrue.
     size_warnings: list[str] = field(default_factory=list)
+    concurrency: int | None = None  # calls in flight when it began; None in runs from before it was kept
 
     @property
     def candidates(self) -> list[TargetRecord]:

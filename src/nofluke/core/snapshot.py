@@ -116,6 +116,7 @@ class Summary:
     pass_rate: tuple[float | None, float | None, float | None] = (None, None, None)
     files_read: FileDigests | None = None  # None where the run kept no record
     changed_files: list[str] = field(default_factory=list)  # since the target's run before it
+    dependent: bool = False  # its failures came in one stretch of time, or its repeats looked cached
 
 
 def content_of(values: Fields, reads: list[str]) -> str:

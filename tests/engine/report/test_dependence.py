@@ -50,7 +50,7 @@ def test_a_stretch_is_named_in_the_report_and_refused_as_a_baseline(project, run
     finished = run(BAD_CALLS="21 36")
     (warning,) = warnings_of(finished, STRETCH)
     assert "in trials 21 to 36 of 60 (from repeat 2 of" in warning
-    assert "Of those 16 failed, and of the others 0." in warning
+    assert "There 16 of 16 failed, against 0 of 44 elsewhere." in warning
     assert finished.code == 0
     assert STRETCH in project.cli("report").out
 
@@ -67,6 +67,7 @@ def test_a_stretch_is_found_under_auto(run):
     assert warnings_of(finished, f"in trials 13 to 26 of {finished.target['trials']} ")
 
 
+@pytest.mark.slow
 def test_a_comparison_with_such_a_run_warns(project, run):
     bad = run(BAD_CALLS="21 36").report["run"]
     assert warnings_of(run(baseline={"run": bad}), f"In the baseline, run {bad}, {STRETCH}")
@@ -118,3 +119,65 @@ def test_a_deterministic_target_can_be_saved_whatever_it_did_before(project, run
     assert warnings_of(finished, "identical")
     assert project.cli("baseline").code == 0
     assert len(json.loads(Path("baseline.json").read_text())["cases"]) == 12
+
+
+@pytest.mark.parametrize("keys", [{}, {"drift": "off"}, {"repeats": "auto", "min_repeats": 3}])
+@pytest.mark.slow
+def test_history_shows_a_cache_however_often_it_is_run(project, run, keys):
+    assert not warnings_of(run(RATE=0.6), "independent")
+    for _ in range(3):
+        finished = run(RATE=0.6, CACHE=1, **keys)
+        assert warnings_of(finished, CACHED)
+    assert not warnings_of(finished, "identical")
+    refused = project.cli("baseline")
+    assert (refused.code, "Turn off the cache" in refused.err) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_recheck_does_not_hide_a_cache_and_a_new_version_has_no_history(project, run):
+    run(RATE=0.6)
+    run(RATE=0.6, CACHE=1)
+    project.cli("recheck")
+    assert CACHED in project.cli("baseline").err
+    run(RATE=0.6, CACHE=1, target={"python": "bot.py:answer", "version": "2"})
+    assert project.cli("baseline").code == 0
+
+
+@pytest.mark.slow
+def test_a_baseline_file_is_history_enough(project, run):
+    run(RATE=0.6)
+    assert project.cli("baseline").code == 0
+    finished = run("--store", "elsewhere", RATE=0.6, CACHE=1, FRESH=1, baseline={"file": "baseline.json"})
+    assert warnings_of(finished, CACHED)
+
+
+def test_a_service_that_was_mended_is_not_taken_for_a_cache(run):
+    run(RATE=0.6, FRESH=1)
+    assert not warnings_of(run(FRESH=1), CACHED)
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_cached"),
+    [
+        ({"LATER": 0.002}, True),
+        ({"LATER": 0.3}, False),  # a provider that keeps the start of a prompt
+        ({"LATER": 0.002, "FRESH": 1}, False),
+        ({"LATER": 0.002, "concurrency": 12}, False),  # all may have waited for one model to load
+    ],
+)
+def test_without_history_instant_repeats_of_a_slow_answer_show_a_cache(project, run, keys, is_cached):
+    assert bool(warnings_of(run(**keys), "the first answer took about 1,000 ms")) is is_cached
+    assert project.cli("baseline").code == (2 if is_cached else 0)
+
+
+@pytest.mark.slow
+def test_a_stretch_that_goes_on_under_more_is_named_alike_in_each_report(project, run):
+    keys = {"gates": [{"pass_rate": "80%"}], "repeats": 10}
+    other = run(**keys).report["run"]
+    assert run(BAD_CALLS="97 120", **keys).code == 3
+    continued = run("--more", 60, BAD_CALLS="1 60", **keys)
+    trials = continued.target["trials"]
+    (warning,) = warnings_of(continued, f"in trials 97 to {trials} of {trials} ")
+    assert trials > 120
+    assert warnings_of(project.cli("compare", other, "latest", "--json", "-"), STRETCH) == [warning]
+    assert project.cli("baseline").code == 2

@@ -20,6 +20,7 @@ from nofluke.engine.history.merge_base_failures import copy_failures_to_same_cod
 from nofluke.engine.history.snapshots import snapshot_of
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
+from nofluke.engine.report.dependence import dependence_of
 from nofluke.engine.report.gate_outcomes import with_stored_gates
 from nofluke.engine.report.idle_marks import find_idle_marks
 from nofluke.gates.samples import samples_of
@@ -118,4 +119,5 @@ def _summary(run: Run, target: TargetRecord, end: RunEnd, ledger: Ledger, report
         pass_rate=rate,
         files_read=end.files_read.get(target.name),
         changed_files=target.changed_files,
+        dependent=dependence_of(run, target, samples, end.continuations) is not None,
     )

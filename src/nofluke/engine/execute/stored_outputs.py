@@ -42,6 +42,7 @@ def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace
         not_assessed=[*_notes_on_differences(source, run), *run.not_assessed],
         # These say how the outputs came about, so they are the source's and not today's.
         seed=source.seed,
+        concurrency=source.concurrency,
         origin=source.origin,
         world=source.world,
         packages=source.packages,

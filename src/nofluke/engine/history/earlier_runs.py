@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from nofluke.core.run import CaseRecord, LastRun, PastResults, Run, TargetRecord
 from nofluke.core.snapshot import CaseCounts, Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
+from nofluke.engine.history.flaky_cases import flaky_cases
 from nofluke.engine.history.noise_bands import latest_noise_bands
 from nofluke.engine.history.snapshots import (
     changed_parts,
@@ -41,6 +42,11 @@ def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastR
         decisions=_earlier_decisions(run, past, files),
         noise=_noise_bands(run, past, files),
         steering=steering,
+        flaky={
+            target.name: flaky_cases(run, target, past, files[target.name])
+            for target in run.targets
+            if target.live
+        },
     )
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import CaseSample
-from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run import TargetRecord
 from nofluke.core.trial import Status
 from nofluke.core.units import counted
-from nofluke.engine.report.dependence import dependence_of
+from nofluke.engine.report.dependence import Dependence
 
 
-def answer_warnings(run: Run, target: TargetRecord, samples: Sequence[CaseSample]) -> Iterator[str]:
+def answer_warnings(
+    target: TargetRecord, samples: Sequence[CaseSample], dependence: Dependence | None
+) -> Iterator[str]:
     """Warnings of answers that depend on each other or never vary, that were cut off, or that are empty."""
     answers = [trial for sample in samples for trial in sample.trials if trial.status is Status.ANSWERED]
-    if dependence := dependence_of(run, target, samples):
+    if dependence:
         yield (
             f"{target.name}: {dependence.sign}. So the trials are not independent, and the intervals are "
             f"too narrow. {dependence.fix}"

@@ -48,10 +48,19 @@ def reader_of(store: Store, run: Run) -> ReadEvidence:
 
 
 def build_report(
-    run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, *, reveal: bool = False
+    run: Run,
+    end: RunEnd,
+    ledger: Ledger,
+    read: ReadEvidence,
+    *,
+    reveal: bool = False,
+    as_made: Run | None = None,
 ) -> Report:
-    """Decides a run. `read` fetches the trials to quote, and `reveal` allows held-back ones among them."""
-    evidence = _valid_evidence(run, end, ledger, read)
+    """Decides a run. `read` fetches the trials to quote, and `reveal` allows held-back ones among them.
+
+    `as_made` is the stored run, where `run` is a changed copy of it.
+    """
+    evidence = _valid_evidence(run, end, ledger, read, as_made or run)
     ledger = evidence.ledger
     findings = [TargetFindings(evidence, target, reveal=reveal) for target in run.targets]
     outcomes = [outcome for target in findings for outcome in target.gates]
@@ -102,7 +111,7 @@ def build_report(
     )
 
 
-def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence) -> RunEvidence:
+def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, as_made: Run) -> RunEvidence:
     """The run without the passes that were found, once it had ended, to prove nothing."""
     ledger = idle_marks.without_void_passes(run, end, ledger)
     end = idle_marks.without_void_early_results(run, end)
@@ -113,6 +122,7 @@ def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence) -
         read=idle_marks.without_void_results(run, end, read),
         suite_gates=gates_of(run, end),
         baseline=baseline_of(run, ledger),
+        run_as_made=as_made,
     )
 
 

@@ -15,6 +15,7 @@ from nofluke.engine.history.past_notes import changes_since_last, thin_history
 from nofluke.engine.report.answer_warnings import answer_warnings
 from nofluke.engine.report.baseline_side import Baseline
 from nofluke.engine.report.comparisons import comparisons_of
+from nofluke.engine.report.dependence import Dependence, dependence_of
 from nofluke.engine.report.early_results import EarlyResults, early_results_of
 from nofluke.engine.report.examples import ReadEvidence, examples_of
 from nofluke.engine.report.failure_stages import failures_by_stage
@@ -47,6 +48,7 @@ class RunEvidence:
     read: ReadEvidence
     suite_gates: list[RunGate]
     baseline: Baseline | None
+    run_as_made: Run  # differs under `nofluke compare`, which changes the plan that gives the trials' order
 
 
 class TargetFindings:
@@ -107,8 +109,13 @@ class TargetFindings:
         lines: list[str] = []
         if self._is_candidate:
             lines += blocker_failures.set_aside_warnings(self._target, self._evidence.end.earlier_failures)
-        lines += answer_warnings(self._evidence.run, self._target, self._samples)
+        lines += answer_warnings(self._target, self._samples, self._dependence())
         return lines
+
+    def _dependence(self) -> Dependence | None:
+        run = self._evidence.run_as_made
+        target = next(target for target in run.targets if target.name == self.name)
+        return dependence_of(run, target, self._samples, self._evidence.end.continuations)
 
     def _decide_gates(self) -> list[GateOutcome]:
         """The suite's gates among those that every run implies, in the order that the report lists them."""

@@ -52,6 +52,7 @@ async def compare(
     with stored_run(run_name, suite, store, rechecks=False) as (open_store, run):
         candidate = one_target(run, target_name or None, _HOW_TO_CHOOSE)
         baseline = _find_baseline(first, run, candidate, open_store)
+        as_made = run
         run = _with_only(candidate, run, open_store)
         if max_drop is not None:
             run = _with_max_drop(run, max_drop)
@@ -69,7 +70,11 @@ async def compare(
 
         end = _without_old_comparisons(run, open_store.end_of(run))
         return build_report(
-            run, end, open_store.ledger(run), lambda number: open_store.checked_trial(run, number)
+            run,
+            end,
+            open_store.ledger(run),
+            lambda number: open_store.checked_trial(run, number),
+            as_made=as_made,
         )
 
 

@@ -39,7 +39,7 @@ RUN = Layout(
     Run,
     "id suite started seed owner targets cases gates fingerprints origin warnings not_assessed recheck_of "
     "baseline saved_baseline unpaired held_back drift auto past judges world packages has_canary controls "
-    "replay missing_candidates size_warnings",
+    "replay missing_candidates size_warnings concurrency",
     stored_apart="flags purpose noise_batch",  # see flags.py
 )
 TARGET = Layout(
@@ -48,7 +48,7 @@ TARGET = Layout(
 )
 CASE = Layout(CaseRecord, "id values blocker checks holdout")
 JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
-PAST = Layout(PastResults, "history last decisions noise steering")
+PAST = Layout(PastResults, "history last decisions noise steering flaky")
 REPLAY = Layout(ReplayTrust, "trusted reason")
 # In a run's plan, as arrays.
 CHECK = Layout(
@@ -79,5 +79,5 @@ IDLE_MARKS = Layout(IdleMarks, "void unproven")
 
 # As one row of `summaries`: four columns, and the rest in its body. core/snapshot.py lays out the snapshot.
 SUMMARY = Layout(
-    Summary, "decision finished conditions noise_batch pass_rate files_read changed_files snapshot"
+    Summary, "decision finished conditions noise_batch pass_rate files_read changed_files snapshot dependent"
 )
