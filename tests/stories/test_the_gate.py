@@ -63,7 +63,7 @@ def test_the_dead_case(project):
     cases = scripted_cases([0] * 19 + [99])
     run = project.suite(cases=cases, repeats=10, gates=[*NINETY, {"each_case": "80%"}]).run()
     assert (run.code, run.gate("pass_rate")["status"], run.gate("each_case")["cases"]) == (1, "pass", ["c19"])
-    assert "c19 (0 of 40)" in run.err
+    assert "c19 (0 of 10, and 0 of 30 reruns)" in run.err
     assert (run.report["calls"], run.target["trials"], run.target["pass_rate"]) == (230, 200, 0.95)
 
 
