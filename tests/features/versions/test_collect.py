@@ -30,6 +30,8 @@ def answer(text, context):
         pathlib.Path("waiting").touch()
         time.sleep(0.01)
     failures = int(text.partition(":")[2])
+    if mode == "cached":
+        return "bad" if failures else "good"
     return "bad" if (context.repeat * 2 + int(context.case[1:])) % 5 < failures else "good"
 """
 CASES = scripted_cases([2, 2, 2, 0, 0, 0, 0, 0, 0, 0])
@@ -271,6 +273,40 @@ def test_bad_rounds_are_refused_and_then_left_out_by_name(project, monkeypatch, 
     (note,) = [line for line in collect(project).err.splitlines() if line.startswith("Left out run")]
     assert said in note
     assert sum(trials().values()) == len(calls())
+
+
+@pytest.mark.parametrize("store", [".nofluke", "empty"])
+def test_rounds_that_stop_varying_are_refused(project, monkeypatch, store):
+    collect(suite(project))
+    before = saved()
+    monkeypatch.setenv("MODE", "cached")
+    refused = suite(project, gates=[{"max_drop": "10%"}]).cli("baseline", "--collect", "--store", store)
+    assert (refused.code, "repeats look cached" in refused.err, saved()) == (2, True, before)
+
+
+# It reports its own latency, so that no test waits on a clock.
+CACHED = """
+import os, pathlib
+from nofluke import Reply
+
+def answer(text, context):
+    entry = pathlib.Path("cache", context.case)
+    is_hit = entry.exists() and os.environ.get("MODE") != "fresh"
+    entry.parent.mkdir(exist_ok=True)
+    entry.touch()
+    return Reply("good", latency=0.001 if is_hit else 1.0)
+"""
+
+
+def test_a_cache_that_outlives_a_run_is_seen_across_runs(project, monkeypatch):
+    project.suite(CACHED, **USUAL, concurrency=2)
+    first, *copies = [project.run("--repeats", 1).report["run"] for _ in range(3)]
+    for _ in range(2):  # a second try must not get past the refusal
+        refused = project.cli("baseline", "--collect")
+        assert (refused.code, "are not independent: repeats look cached" in refused.err) == (2, True)
+    monkeypatch.setenv("MODE", "fresh")
+    said = collect(project).err
+    assert [f"Left out run {run}" in said for run in (first, *copies)] == [False, True, True]
 
 
 def test_new_checks_recheck_every_pooled_run(project):

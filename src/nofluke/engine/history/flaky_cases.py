@@ -44,7 +44,9 @@ def _snapshots_of_same_version(
         if not summary.dependent and not files.is_edited_since(summary.files_read):
             yield summary.snapshot
     baseline = run.saved_baseline
-    if baseline and baseline.fingerprint == target.fingerprint and baseline.run not in runs_seen:
+    if baseline is None or baseline.fingerprint != target.fingerprint:
+        return
+    if runs_seen.isdisjoint(baseline.run_ids) and not files.is_edited_since(baseline.files):
         yield baseline
 
 

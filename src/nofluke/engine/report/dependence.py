@@ -55,7 +55,7 @@ def dependence_of(
     most_in_flight = max([at_start, *(continuation.concurrency for continuation in continuations)])
     return (
         _cache_by_history(samples, verdicts, run.past.flaky.get(target.name, {}))
-        or _cache_by_latency(samples, run.concurrency)
+        or cache_by_latency(samples, run.concurrency)
         or _bad_stretch(run, target, samples, verdicts, most_in_flight)
     )
 
@@ -167,7 +167,7 @@ def _cache_by_history(
     )
 
 
-def _cache_by_latency(samples: Sequence[CaseSample], concurrency: int | None) -> Dependence | None:
+def cache_by_latency(samples: Sequence[CaseSample], concurrency: int | None) -> Dependence | None:
     """Most cases were slow once, and then gave the same answer at once. That takes no history."""
     if concurrency is None:
         return None

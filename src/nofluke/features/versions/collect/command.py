@@ -6,12 +6,11 @@ it like any other. So a command that was stopped is simply run again.
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.limits import MOST_COLLECTED_ROUNDS
 from nofluke.core.report import Report
-from nofluke.core.run import Purpose, Run
+from nofluke.core.run import PastResults, Purpose, Run
 from nofluke.core.run_end import Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import DEFAULT_REPEATS, SavedBaseline, Suite
@@ -21,14 +20,15 @@ from nofluke.engine.execute.execution import execute
 from nofluke.engine.execute.schedule import RunSchedule
 from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.file_changes import with_file_changes
+from nofluke.engine.history.flaky_cases import flaky_cases
 from nofluke.engine.history.pooling import snapshot_to_pool
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
-from nofluke.engine.report.dependence import dependence_of
 from nofluke.engine.request import Listener, PathLike, RunRequest
 from nofluke.features.versions.baseline_file import DEFAULT_FILE, confirm_replaceable, write_baseline_file
 from nofluke.features.versions.collect import wording
+from nofluke.features.versions.collect.dependent_runs import DependenceCheck
 from nofluke.features.versions.collect.pool import Pool
 from nofluke.features.versions.collect.rounds import DeepeningSchedule
 from nofluke.features.versions.collect.sources import Sources, why_broken
@@ -36,11 +36,6 @@ from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
 
 _DECIDES_NOTHING = "These are rounds of `nofluke baseline --collect`, so no gate reads them."
-
-
-class _Deepened(NamedTuple):
-    pool: Pool
-    report: Report | None = None  # of the new run, if one was needed
 
 
 async def collect_baseline(request: RunRequest, output: PathLike | None, listener: Listener) -> list[str]:
@@ -65,7 +60,13 @@ async def collect_baseline(request: RunRequest, output: PathLike | None, listene
             pool = Pool(found, run, prepared.gates, usual_repeats)
             for line in (*sources.notes, *wording.opening_lines(pool)):
                 listener.announce(line)
-            pool, report = await _deepened(pool, prepared, store, workspace, listener)
+
+            report = None
+            if pool.next_step():
+                pool = pool.for_run(_planned_run(pool, prepared, store))
+                report = await _run_rounds(pool, prepared, store, workspace, listener)
+                _confirm_usable(pool.run, report, sources.dependence, store)
+                pool = _with_new_trials(pool, report, store)
 
         write_baseline_file(path, pool.snapshot)
         return list(wording.closing_lines(pool, report, shown(path), is_named=path == named_file))
@@ -103,7 +104,6 @@ def _with_one_target(suite: Suite, flags: RunFlags) -> Suite:
 
 
 def _describe(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
-    flags = dataclasses.replace(flags, concurrency=prepared.suite.concurrency)
     run = describe_run(prepared, flags, workspace)
     # As a batch of its own, it is passed over wherever the runs of `nofluke noise` are.
     return dataclasses.replace(
@@ -111,44 +111,52 @@ def _describe(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
     )
 
 
-async def _deepened(
-    earlier: Pool, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
-) -> _Deepened:
-    """The pool with the trials that it lacked. Raises RunStopped if they cannot make a baseline."""
-    first_step = earlier.next_step()
-    if not first_step:
-        return _Deepened(earlier)
+def _planned_run(pool: Pool, prepared: Prepared, store: Store) -> Run:
+    """The new run, with its first step as its plan, and with the history that would show up a cache."""
+    run = with_file_changes(pool.run, prepared, store)
+    first_step = pool.next_step()
     planned = {case: min(first_step.get(case, 0), MOST_COLLECTED_ROUNDS) for case in prepared.cases}
-    run = with_file_changes(earlier.run, prepared, store)
-    run = dataclasses.replace(run, targets=[dataclasses.replace(run.targets[0], planned=planned)])
-    earlier = earlier.for_run(run)
+    target = dataclasses.replace(run.targets[0], planned=planned)
+    # Where the store lacks the pooled runs, their counts are all the history that there is.
+    with_pool = dataclasses.replace(run, saved_baseline=pool.snapshot)
+    flaky = flaky_cases(with_pool, target, store.past, prepared.files[target.name])
+    return dataclasses.replace(run, targets=[target], past=PastResults(flaky={target.name: flaky}))
 
+
+async def _run_rounds(
+    earlier: Pool, prepared: Prepared, store: Store, workspace: Workspace, listener: Listener
+) -> Report:
+    run = earlier.run
     listener.announce(wording.calls_to_come(earlier, prepared))
     listener.announce(wording.limits(earlier, prepared))
     draws = DeepeningSchedule(earlier, lambda pool: listener.announce(wording.calls_to_come(pool, prepared)))
     without_gates = dataclasses.replace(prepared, gates=[])
     store_new_run(run, store, workspace)
-    report = await execute(run, without_gates, RunSchedule(draws, None), store, workspace, listener)
-    return _Deepened(_with_new_trials(earlier, report, store), report)
+    return await execute(run, without_gates, RunSchedule(draws, None), store, workspace, listener)
 
 
-def _with_new_trials(earlier: Pool, report: Report, store: Store) -> Pool:
-    run = earlier.run
+def _confirm_usable(run: Run, report: Report, dependence_check: DependenceCheck, store: Store) -> None:
+    """Raises if the new trials cannot be part of a baseline."""
     (target,) = run.targets
     if report.stop is Stop.FAULT:
         raise RunStopped(
             f"{report.stop_reason} No baseline was written. Fix that, and run this command again."
         )
-    observations = store.ledger(run).observations.values()
-    samples = samples_of(target, run.cases, observations)
+    samples = samples_of(target, run.cases, store.ledger(run).observations.values())
     if why := why_broken(samples):
         raise RunStopped(f"No baseline was written: {why}. {wording.where_to_look(run)}")
-    if dependence := dependence_of(run, target, samples):
+    if dependence := dependence_check.check(run, target, samples, store.end_of(run)):
         raise SuiteError(
             f"no baseline was written, since the trials of run {run.id} are not independent: "
             f"{dependence.sign}. {dependence.fix}"
         )
 
+
+def _with_new_trials(earlier: Pool, report: Report, store: Store) -> Pool:
+    """The pool with its run's trials. Raises RunStopped if some case is still without any."""
+    run = earlier.run
+    (target,) = run.targets
+    observations = store.ledger(run).observations.values()
     files_read = store.end_of(run).files_read.get(target.name, {})
     new = dataclasses.replace(snapshot_to_pool(run, target, observations), files=files_read)
     pool = earlier.with_newer(new)

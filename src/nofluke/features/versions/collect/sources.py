@@ -1,20 +1,22 @@
 """Finds the earlier trials of today's version of a target: in the store, and in the baseline file."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import CaseSample
 from nofluke.core.limits import MOST_POOLED_RUNS
 from nofluke.core.run import Run, TargetRecord
-from nofluke.core.run_end import UNDER_WAY
+from nofluke.core.run_end import UNDER_WAY, RunEnd
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
 from nofluke.core.workspace import shown
 from nofluke.engine.history.pooling import snapshot_to_pool, usable_part
-from nofluke.engine.report.dependence import dependence_of
+from nofluke.features.versions.collect.dependent_runs import DependenceCheck
 from nofluke.gates.samples import samples_of
 from nofluke.readers.baseline import read_baseline
 from nofluke.store.store import Store
@@ -24,6 +26,16 @@ from nofluke.targets.target_files import TargetFiles
 # candidate, and its errors would keep the baseline thin for good.
 _MOST_UNANSWERED = 0.5
 _MOST_CHECK_ERRORS = 0.1
+
+
+class _StoredTrials(NamedTuple):
+    """One target's trials in a stored run."""
+
+    run: Run
+    target: TargetRecord
+    end: RunEnd
+    samples: list[CaseSample]  # all of them
+    snapshot: Snapshot  # of those that could be pooled
 
 
 class Sources:
@@ -36,18 +48,25 @@ class Sources:
         self._may_read_files = files.has_python_code or bool(files.digests())
         self._store = store
         self.notes: list[str] = []
+        self.dependence = DependenceCheck()  # `find` shows it the stored runs, so it can judge a new one
 
     def find(self, baseline_file: Path | None) -> list[Snapshot]:
         """The usable part of each source, newest first. No trial is in two of them."""
         from_file = self._from_file(baseline_file) if baseline_file else None
         snapshots = [from_file] if from_file else []
         runs_in_file = set(from_file.run_ids) if from_file else set()
-        for run_id in self._store.past.runs_that_may_have(self._target.fingerprint, self._today.suite):
-            if len(snapshots) >= MOST_POOLED_RUNS:
-                self.notes.append(f"Only the latest {MOST_POOLED_RUNS} runs are pooled.")
-                break
-            if run_id not in runs_in_file:
-                snapshots += self._from_run(self._store.run(run_id))
+        newest_first = list(itertools.islice(self._stored_runs(), MOST_POOLED_RUNS + 1))
+        if len(newest_first) > MOST_POOLED_RUNS:
+            self.notes.append(f"Only the latest {MOST_POOLED_RUNS} runs are pooled.")
+        for stored in reversed(newest_first[:MOST_POOLED_RUNS]):
+            dependence = self.dependence.check(stored.run, stored.target, stored.samples, stored.end)
+            why_not = why_broken(stored.samples) or (dependence.sign if dependence else None)
+            if stored.run.id in runs_in_file:
+                continue
+            if why_not:
+                self.notes.append(f"Left out run {stored.run.id}: {why_not}.")
+            else:
+                snapshots.append(stored.snapshot)
         return sorted(snapshots, key=lambda snapshot: snapshot.started, reverse=True)
 
     def _from_file(self, path: Path) -> Snapshot | None:
@@ -71,16 +90,17 @@ class Sources:
         usable = usable_part(saved, self._today, self._target)
         return usable if usable.cases else None
 
-    def _from_run(self, run: Run) -> Iterator[Snapshot]:
-        if run.flags.replay:
-            return
-        for target in run.targets:
-            if target.fingerprint == self._target.fingerprint and (
-                snapshot := self._from_target(run, target)
-            ):
-                yield snapshot
+    def _stored_runs(self) -> Iterator[_StoredTrials]:
+        """Each run's trials of today's version, newest first."""
+        fingerprint = self._target.fingerprint
+        for run in map(self._store.run, self._store.past.runs_that_may_have(fingerprint, self._today.suite)):
+            if run.flags.replay:
+                continue
+            for target in run.targets:
+                if target.fingerprint == fingerprint and (stored := self._trials_of(run, target)):
+                    yield stored
 
-    def _from_target(self, run: Run, target: TargetRecord) -> Snapshot | None:
+    def _trials_of(self, run: Run, target: TargetRecord) -> _StoredTrials | None:
         end = self._store.end_of(run)
         files_read = end.files_read.get(target.name)
         if files_read is None and self._may_read_files and end.reason != UNDER_WAY:
@@ -92,14 +112,8 @@ class Sources:
         snapshot = usable_part(snapshot_to_pool(run, target, observations), self._today, self._target)
         if not snapshot.cases:
             return None
-        samples = samples_of(target, run.cases, observations)
-        why_not = why_broken(samples)
-        if why_not is None and (dependence := dependence_of(run, target, samples)):
-            why_not = dependence.sign
-        if why_not:
-            self.notes.append(f"Left out run {run.id}: {why_not}.")
-            return None
-        return dataclasses.replace(snapshot, files=files_read or {})
+        snapshot = dataclasses.replace(snapshot, files=files_read or {})
+        return _StoredTrials(run, target, end, samples_of(target, run.cases, observations), snapshot)
 
 
 def why_broken(samples: Sequence[CaseSample]) -> str | None:
