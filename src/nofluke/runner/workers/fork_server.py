@@ -9,6 +9,7 @@ Each line holds the port on which the run listens, and the token that the worker
 import os
 import subprocess
 import sys
+import time
 
 from nofluke.core.processes import end_process_tree
 from nofluke.runner.workers.worker import serve
@@ -16,6 +17,8 @@ from nofluke.runner.workers.worker import serve
 _CAN_FORK = hasattr(os, "fork")
 # Where there is no fork, as on Windows, this program is started again with this flag to be one worker.
 _BE_A_WORKER = "--one"
+_GRACE_SECONDS = 1.0
+_POLL_SECONDS = 0.005
 
 
 def main() -> None:
@@ -32,10 +35,21 @@ def main() -> None:
         else:
             worker_pids.append(_spawn_worker(line))
 
+    still_running = _running_after_grace(worker_pids) if _CAN_FORK else []
     for pid in worker_pids:
-        end_process_tree(pid)
-        if _CAN_FORK:
-            os.waitpid(pid, 0)
+        end_process_tree(pid)  # also for one that has ended, whose children may not have
+    for pid in still_running:
+        os.waitpid(pid, 0)
+
+
+def _running_after_grace(pids: list[int]) -> list[int]:
+    """Gives the workers of a killed run time to end their trials. Only they know the programs of those."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while True:
+        pids = [pid for pid in pids if _is_running(pid)]
+        if not pids or time.monotonic() > deadline:
+            return pids
+        time.sleep(_POLL_SECONDS)
 
 
 def _fork_worker(port: int, token: str) -> int:

@@ -199,7 +199,7 @@ def test_an_lfs_pointer_in_place_of_a_file_is_refused(project):
     assert "git lfs fetch" in refusal(project)
 
 
-# Only the checkout has no `today` file. There it notes its process and waits, as it is imported or called.
+# Only the checkout has no `today` file. There it notes its process and waits, at one stage.
 WAITS_IN_CHECKOUT = """
 import os, pathlib, time
 
@@ -213,6 +213,8 @@ def answer(text):
     return "good"
 
 wait_if("import")
+if __name__ == "__main__":
+    wait_if("program")
 """
 
 
@@ -222,7 +224,7 @@ def is_running(pid):
 
 
 @pytest.mark.skipif(sys.platform == "win32" or not shutil.which("ps"), reason="it needs signals and ps")
-@pytest.mark.parametrize("stage", ["import", "call"])
+@pytest.mark.parametrize("stage", ["import", "call", "program"])
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_leaves_no_checkout_and_no_process(
     project, temporary, tmp_path_factory, monkeypatch, name, stage
@@ -230,7 +232,8 @@ def test_a_signal_leaves_no_checkout_and_no_process(
     pids = tmp_path_factory.mktemp("pids")
     monkeypatch.setenv("PIDS", str(pids))
     monkeypatch.setenv("STAGE", stage)
-    project.suite(WAITS_IN_CHECKOUT, **COMPARING)
+    target = {"command": [sys.executable, "bot.py"]} if stage == "program" else {"python": "bot.py:answer"}
+    project.suite(WAITS_IN_CHECKOUT, target=target, concurrency=2, **COMPARING)
     start_branch(project)
     project.write("today", "")
     run = project.spawn("run")
