@@ -42,7 +42,8 @@ def self_comparison_warnings(targets: Sequence[TargetRecord]) -> Iterator[str]:
         yield (
             f"{baseline.name}: only this {baseline.kind} target's settings are known to be the commit's. "
             "A service or an installed program behind it answers both sides with today's code, and is then "
-            "compared with itself. To compare two deployments, make each a target and one the baseline."
+            "compared with itself. To compare two deployments, make each a target and one the baseline. "
+            "If the target starts the project's own code, list that under `sources`."
         )
     for candidate in targets:
         if not baseline.live and same_but_for_commit(baseline, candidate):
