@@ -6,7 +6,13 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.conftest import _required
+from tests.git_project import commit, git
 from tests.support import REPOSITORY
+
+
+def commit_all(project, branch="main"):
+    git(project.folder, "init", "-q", "-b", branch)
+    commit(project.folder)
 
 
 @pytest.mark.parametrize("template", ["classifier", "rag", "agent", "conversation"])
@@ -31,6 +37,7 @@ def test_a_skill_is_written_for_each_agent(project):
     assert len(list(project.folder.glob(".*/skills/nofluke/SKILL.md"))) == 3
 
 
+@pytest.mark.slow
 def test_the_workflows_are_valid_and_their_profiles_exist(project):
     project.write("bot.py", "def answer(text):\n    return text")
     project.write(
@@ -38,8 +45,9 @@ def test_the_workflows_are_valid_and_their_profiles_exist(project):
         "target: bot.py:answer\ncases: [input: a]\nchecks: [equals: a]\ngates: [pass_rate: 50%]",
     )
     assert [project.cli("init", "--ci", name).code for name in ("github", "gitlab")] == [0, 0]
+    commit_all(project)
     assert [project.run("--profile", name).code for name in ("pr", "nightly")] == [0, 0]
-    assert YAML().load(project.folder / ".gitlab-ci.yml")["nofluke"]["cache"]["when"] == "always"
+    assert YAML().load(project.folder / ".gitlab-ci.yml")["nofluke"]["cache"][0]["when"] == "always"
     workflow = project.folder / ".github/workflows/nofluke.yml"
     workflow.write_text(workflow.read_text().replace("OWNER/nofluke@main", "./"))
     action = YAML().load(Path(shutil.copy(REPOSITORY / "action.yml", project.folder)))
@@ -50,7 +58,6 @@ def test_the_workflows_are_valid_and_their_profiles_exist(project):
         "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}},
     }
     YAML().dump(steps, workflow.with_name("steps.yml"))
-    subprocess.run(["git", "init", "-q"], check=True)
     linted = subprocess.run(
         [shutil.which("actionlint") or _required("ACTIONLINT")], capture_output=True, text=True, check=False
     )
@@ -65,3 +72,61 @@ def test_a_start_from_a_table_keeps_every_field(project):
         2,
         "pass",
     )
+
+
+@pytest.mark.parametrize("template", ["basic", "classifier", "rag", "agent", "conversation"])
+@pytest.mark.slow
+def test_each_template_ships_against_its_own_default_branch(project, template):
+    project.cli("init", "--template", template)
+    commit_all(project, "entwicklung/主")
+    project.cli("init", "--ci", "github")
+    run = project.run("--profile", "pr", "--seed", 1)
+    assert (run.code, run.gate("max_drop")["status"]) == (0, "pass"), run.err
+    workflow = YAML().load(project.folder / ".github/workflows/nofluke.yml")
+    assert workflow["on"]["push"]["branches"] == ["entwicklung/主"]
+
+
+SUITE = "# Grüße, 你好\ntarget: bot.py:answer\ncases: [input: a]\ngates: [pass_rate: 90%]  # mine\n"
+BASE_BRANCH = {"git": "${NOFLUKE_BASE:-main}"}
+
+
+@pytest.mark.parametrize("profiles", ["", "profiles:  # ours\n  nightly: {repeats: 7}\nowner: Me"])
+def test_a_suite_keeps_its_text_and_its_gates_when_it_gains_the_profiles(project, profiles):
+    path = project.write("nofluke.yaml", SUITE + profiles)
+    project.cli("init", "--ci", "github")
+    text, written = path.read_text("utf-8"), YAML().load(path)["profiles"]
+    assert set((SUITE + profiles).splitlines()) <= set(text.splitlines())
+    assert written["pr"]["baseline"] == BASE_BRANCH
+    assert written["pr"]["gates"] == [{"pass_rate": "90%"}, {"max_drop": "5%"}]
+    assert written["nightly"] == {"repeats": 7 if profiles else 20}
+    project.cli("init", "--ci", "gitlab")
+    assert path.read_text("utf-8") == text
+
+
+@pytest.mark.parametrize("profiles", ["profiles: {pr: {repeats: 9}}", "profiles:\n  pr:\n    repeats: 9\n"])
+def test_a_profile_of_the_users_is_left_alone_and_what_it_lacks_is_shown(project, profiles):
+    path = project.write("nofluke.yaml", SUITE + profiles)
+    done = project.cli("init", "--ci", "github")
+    shown = YAML().load("\n".join(line for line in done.out.splitlines() if line.startswith("  ")))
+    assert (shown["pr"]["repeats"], shown["pr"]["baseline"]) == (9, BASE_BRANCH)
+    assert (path.read_text("utf-8"), "Try it" in done.out) == (SUITE + profiles, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "targets: {old: a.py:f, new: b.py:f}\nbaseline: old\ngates: [max_drop: 5%]",
+        "target: a.py:f\nchecks: [{contains: a, blocker: true}]",
+        "target: a.py:f\ngates: [{min_mean: 0.5, score: ndcg}]",
+    ],
+)
+def test_a_comparison_that_could_not_pass_is_left_to_the_user(project, text):
+    path = project.write("nofluke.yaml", text)
+    done = project.cli("init", "--ci", "github")
+    assert (YAML().load(path)["profiles"]["pr"], "not compared" in done.out) == ({"repeats": "auto"}, True)
+
+
+@pytest.mark.parametrize("text", ["- a list", "profiles: 3", "profiles: {pr: 3}", "gates: 3\ncases: 4", ""])
+def test_a_broken_suite_gives_no_traceback(project, text):
+    project.write("nofluke.yaml", text)
+    assert project.cli("init", "--ci", "github").code == 0

@@ -1,4 +1,4 @@
-"""The workflow file for GitHub or GitLab, and the profiles that it runs a suite with."""
+"""The workflow file for GitHub or GitLab."""
 
 import importlib.metadata
 import json
@@ -7,14 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.workspace import shown
 from nofluke.features.init.starter_files import NewFiles, starter_text
-from nofluke.readers.text import read_text
-from nofluke.readers.yaml import parse_yaml
 
-_PROFILES = {"pr": "{repeats: auto}", "nightly": "{repeats: 20}"}  # as in starter/profiles.yaml
 _GITHUB_URL = re.compile(r"github\.com[/:](?P<repository>[\w-]+/[\w.-]+?)(?:\.git)?$")
-_TOP_LEVEL_KEY = re.compile(r"^\w+:", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\b(REPOSITORY|VERSION|DEFAULT_BRANCH)\b")
 
 
 class _Source(NamedTuple):
@@ -27,8 +23,8 @@ class _Source(NamedTuple):
 _UNKNOWN_SOURCE = _Source("OWNER/nofluke", "main")
 
 
-def workflow_files(folder: Path, ci: str) -> NewFiles:
-    """The workflow for `github` or `gitlab`."""
+def workflow_files(folder: Path, ci: str, branch: str) -> NewFiles:
+    """The workflow for `github` or `gitlab`. `branch` is the project's default branch."""
     if ci not in ("github", "gitlab"):
         raise SuiteError("--ci takes github or gitlab")
     source, notes = _installed_source(), []
@@ -45,8 +41,9 @@ def workflow_files(folder: Path, ci: str) -> NewFiles:
         notes.append(f"Add `include: {name}` to .gitlab-ci.yml.")
     else:
         name = ".gitlab-ci.yml"
-    workflow = starter_text(f"{ci}.yml").replace("REPOSITORY", source.repository)
-    return NewFiles({name: workflow.replace("VERSION", source.version)}, notes)
+    values = {"REPOSITORY": source.repository, "VERSION": source.version, "DEFAULT_BRANCH": branch}
+    workflow = _PLACEHOLDER.sub(lambda placeholder: values[placeholder[0]], starter_text(f"{ci}.yml"))
+    return NewFiles({name: workflow}, notes)
 
 
 def _installed_source() -> _Source | None:
@@ -57,18 +54,3 @@ def _installed_source() -> _Source | None:
     if match is None:
         return None
     return _Source(match["repository"], origin.get("vcs_info", {}).get("commit_id", "main"))
-
-
-def add_profiles(path: Path) -> list[str]:
-    """Appends the workflow's profiles to a suite file where that is safe. Returns notes for the user."""
-    text = read_text(path)
-    suite = parse_yaml(text, shown(path))
-    profiles = suite.get("profiles") if isinstance(suite, dict) else None
-    lacking = [f"{name}: {options}" for name, options in _PROFILES.items() if name not in (profiles or ())]
-    if not lacking:
-        return []
-    # Appending would give the file a second `profiles:`, or break one that is written as JSON.
-    if profiles is not None or not _TOP_LEVEL_KEY.search(text):
-        return [f"The workflow needs these under `profiles:` in {path.name}: {', '.join(lacking)}."]
-    path.write_text(text.rstrip("\n") + "\n" + starter_text("profiles.yaml"), "utf-8")
-    return [f"Added the profiles pr and nightly to {path.name}."]

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.features.init.ci_workflow import add_profiles, workflow_files
+from nofluke.features.init.ci_profiles import add_profiles
+from nofluke.features.init.ci_workflow import workflow_files
+from nofluke.features.init.default_branch import default_branch
 from nofluke.features.init.starter_files import NewFiles, starter_text
 from nofluke.features.init.starter_suite import TEMPLATES, suite_files
 from nofluke.suitefile.load import DEFAULT_NAME
@@ -43,9 +45,11 @@ def init(
     if agent:
         for skills in _SKILL_FOLDERS:
             new.contents[f"{skills}/nofluke/SKILL.md"] = starter_text("SKILL.md")
-    if ci:
-        new.extend(workflow_files(folder, ci))
+    if not ci:
+        return InitResult(write_new(folder, new.contents), new.notes)
+    branch = default_branch(folder)
+    new.extend(workflow_files(folder, ci, branch))
     written = write_new(folder, new.contents)
-    if ci and had_suite:  # last, so that the suite is left alone if a file could not be written
-        new.notes += add_profiles(folder / DEFAULT_NAME)
+    # Last, so that the suite is left alone if a file could not be written.
+    new.notes += add_profiles(folder / DEFAULT_NAME, branch)
     return InitResult(written, new.notes)

@@ -1,0 +1,29 @@
+"""The branch that a project's pull requests go into."""
+
+import re
+import subprocess
+from pathlib import Path
+
+_USUAL_NAMES = ("main", "master", "trunk")
+_GIT_TIMEOUT = 5  # seconds
+_PLAIN_NAME = re.compile(r"[\w./-]+")  # it is written into YAML, a pattern and a variable's default
+
+
+def default_branch(folder: Path) -> str:
+    """The remote's default branch, or else a local one of a usual name, or the current one, or `main`."""
+    of_remote = _git(folder, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    local = _git(folder, "branch", "--format=%(refname:short)").splitlines()
+    usual = [name for name in _USUAL_NAMES if name in local]
+    current = _git(folder, "branch", "--show-current")
+    return next(filter(_PLAIN_NAME.fullmatch, [of_remote, *usual, current]), _USUAL_NAMES[0])
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """What git prints, or nothing where there is no git, no repository or no such ref."""
+    try:
+        finished = subprocess.run(
+            ["git", *arguments], cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return finished.stdout.decode(errors="replace").strip()
