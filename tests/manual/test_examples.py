@@ -1,6 +1,7 @@
 """Plays every example of the manual. docs/development.md gives the rules."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -79,6 +80,9 @@ def bring_what_the_reader_has(page, project, request, addresses):
         project.rows("events.jsonl", [{"version": "new", "input": "Hi", "output": "good"}])
         project.cli("canary", "--events", "events.jsonl")
         addresses[":8786"] = f":{free_port()}"
+    elif name == "pull-request":
+        for role, value in itertools.product(("AUTHOR", "COMMITTER"), ("NAME", "EMAIL")):
+            request.getfixturevalue("monkeypatch").setenv(f"GIT_{role}_{value}", "reader@example.test")
     if name == "store":
         addresses["postgresql://nofluke@db.example.test/nofluke"] = request.getfixturevalue("postgres")
 
