@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import canary
 import changes
 import corrected
+import independence
 import intervals
 import noise
 import pull_requests
@@ -17,6 +18,7 @@ PARTS = {
     "noise": noise.main,
     "corrected": corrected.main,
     "canary": canary.main,
+    "independence": independence.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
     "baseline": pull_requests.saved_baseline,

@@ -34,10 +34,15 @@ class _Call(NamedTuple):
     result: Observation
 
 
-def simulate(schedule: Schedule, workers: int, answer: Callable[[Slot], tuple[Observation, float]]) -> int:
+def simulate(
+    schedule: Schedule,
+    workers: int,
+    answer: Callable[[Slot], tuple[Observation, float]],
+    on_finish: Callable[[Observation], None] | None = None,
+) -> int:
     """How many trials the schedule starts, counting those that are in flight when it is decided.
 
-    `answer` gives a trial's result, and how long its call takes.
+    `answer` gives a trial's result, and how long its call takes. `on_finish` is told each as its call ends.
     """
     order, now = InOrder(), 0.0
     waiting: deque[Slot] = deque()
@@ -54,6 +59,8 @@ def simulate(schedule: Schedule, workers: int, answer: Callable[[Slot], tuple[Ob
             return order.started
         call = heapq.heappop(in_flight)
         now = call.ends_at
+        if on_finish:
+            on_finish(call.result)
         for result in order.finish(call.position, call.result):
             schedule.consume(result)
 
