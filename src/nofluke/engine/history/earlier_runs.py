@@ -23,6 +23,7 @@ from nofluke.targets.target_files import TargetFiles
 
 _RUNS_OF_DRIFT_HISTORY = 30
 _RUNS_OF_ROUGH_HISTORY = 10
+_RUNS_OF_FLAKY_HISTORY = 10
 _MOST_EARLIER_DECISIONS = 20
 
 # For each case's label, its passes and its trials. A list of two is how `Run.past` stores them.
@@ -43,7 +44,7 @@ def gather_past(run: Run, past: Past, files: Mapping[str, TargetFiles]) -> PastR
         noise=_noise_bands(run, past, files),
         steering=steering,
         flaky={
-            target.name: flaky_cases(run, target, past, files[target.name])
+            target.name: flaky_history(run, target, past, files[target.name])
             for target in run.targets
             if target.live
         },
@@ -97,8 +98,22 @@ def _drift_history(run: Run, target: TargetRecord, past: Past | None, files: Tar
     return history
 
 
+def flaky_history(run: Run, target: TargetRecord, past: Past, files: TargetFiles) -> PassCounts:
+    """Without dependent runs: a bad stretch makes a steady case look flaky, and a cache the reverse."""
+    snapshots = _snapshots_of_same_version(
+        run, target, past, files, _RUNS_OF_FLAKY_HISTORY, only_independent=True
+    )
+    return flaky_cases(run, list(snapshots))
+
+
 def _snapshots_of_same_version(
-    run: Run, target: TargetRecord, past: Past | None, files: TargetFiles
+    run: Run,
+    target: TargetRecord,
+    past: Past | None,
+    files: TargetFiles,
+    most_runs: int = _RUNS_OF_DRIFT_HISTORY,
+    *,
+    only_independent: bool = False,
 ) -> Iterator[Snapshot]:
     # A baseline file gives history to a machine that keeps no store. If its runs are in this store
     # after all, they must not count twice.
@@ -107,13 +122,13 @@ def _snapshots_of_same_version(
         baseline = None
     in_baseline = baseline.pooled if baseline else []
     start_times = set()
-    summaries = (
-        past.summaries(_RUNS_OF_DRIFT_HISTORY, fingerprint=target.fingerprint, finished=True) if past else ()
-    )
+    summaries = past.summaries(most_runs, fingerprint=target.fingerprint, finished=True) if past else ()
     for summary in summaries:
         if summary.snapshot.run in in_baseline:  # the store may have only some of those
             continue
         start_times.add(summary.snapshot.started)
+        if only_independent and summary.dependent:
+            continue
         if not files.is_edited_since(summary.files_read):
             yield summary.snapshot
     if baseline and baseline.started not in start_times:

@@ -1,24 +1,19 @@
 """Which cases a version of a target has been seen to both pass and fail. A cache hides that it does."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run import Run
 from nofluke.core.snapshot import CRASHED, CaseCounts, Snapshot
 from nofluke.engine.history.snapshots import has_same_checks, is_same_case
-from nofluke.store.past import Past
-from nofluke.targets.target_files import TargetFiles
-
-_RUNS_READ = 10
 
 
-def flaky_cases(run: Run, target: TargetRecord, past: Past, files: TargetFiles) -> dict[str, list[int]]:
+def flaky_cases(run: Run, snapshots: Sequence[Snapshot]) -> dict[str, list[int]]:
     """The passes and the answers so far of each case that both passed and failed in some run, by label.
 
     It must have done both within one run. A deterministic target can differ between runs, when something
     outside its fingerprint changes.
     """
-    snapshots = list(_snapshots_of_same_version(run, target, past, files))
     flaky_labels = {
         label for snapshot in snapshots for label, counts in snapshot.cases.items() if _is_mixed(counts)
     }
@@ -32,22 +27,6 @@ def flaky_cases(run: Run, target: TargetRecord, past: Past, files: TargetFiles) 
         for label, by_run in earlier.items()
         if any(map(_is_mixed, by_run))
     }
-
-
-def _snapshots_of_same_version(
-    run: Run, target: TargetRecord, past: Past, files: TargetFiles
-) -> Iterator[Snapshot]:
-    """Without dependent runs: a bad stretch makes a steady case look flaky, and a cache the reverse."""
-    runs_seen = set()
-    for summary in past.summaries(_RUNS_READ, fingerprint=target.fingerprint):
-        runs_seen.add(summary.snapshot.run)
-        if not summary.dependent and not files.is_edited_since(summary.files_read):
-            yield summary.snapshot
-    baseline = run.saved_baseline
-    if baseline is None or baseline.fingerprint != target.fingerprint:
-        return
-    if runs_seen.isdisjoint(baseline.run_ids) and not files.is_edited_since(baseline.files):
-        yield baseline
 
 
 def _answers(counts: CaseCounts) -> int:

@@ -19,8 +19,8 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.execute.execution import execute
 from nofluke.engine.execute.schedule import RunSchedule
 from nofluke.engine.execute.start import store_new_run
+from nofluke.engine.history.earlier_runs import flaky_history
 from nofluke.engine.history.file_changes import with_file_changes
-from nofluke.engine.history.flaky_cases import flaky_cases
 from nofluke.engine.history.pooling import snapshot_to_pool
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
@@ -119,7 +119,7 @@ def _planned_run(pool: Pool, prepared: Prepared, store: Store) -> Run:
     target = dataclasses.replace(run.targets[0], planned=planned)
     # Where the store lacks the pooled runs, their counts are all the history that there is.
     with_pool = dataclasses.replace(run, saved_baseline=pool.snapshot)
-    flaky = flaky_cases(with_pool, target, store.past, prepared.files[target.name])
+    flaky = flaky_history(with_pool, target, store.past, prepared.files[target.name])
     return dataclasses.replace(run, targets=[target], past=PastResults(flaky={target.name: flaky}))
 
 
