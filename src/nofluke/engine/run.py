@@ -79,15 +79,28 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
                     if allowance is None:
                         return stored_report(store, choice.run)
                 run = choice.run or run
-                continuations = store.end_of(run).continuations
-                _announce_warnings(
-                    run.warnings_in_force(is_continued=bool(continuations)), workspace, listener
-                )
+                _announce_warnings(run, store, workspace, listener)
 
                 # 5. Run and check the trials that are not stored yet, and decide.
-                stored = list(store.ledger(run).observations)
-                schedule = schedule_of(run, prepared, stored, continuations)
-                return await execute(run, prepared, schedule, store, workspace, listener, allowance)
+                report = await _run_trials(run, prepared, store, workspace, listener, allowance)
+                if choice.then_adds_calls and report.more:
+                    allowance = _allow_calls(run, Action.ADD_CALLS, request, prepared, store, listener)
+                    if allowance:
+                        report = await _run_trials(run, prepared, store, workspace, listener, allowance)
+                return report
+
+
+async def _run_trials(
+    run: Run,
+    prepared: Prepared,
+    store: Store,
+    workspace: Workspace,
+    listener: Listener,
+    allowance: Allowance | None,
+) -> Report:
+    stored = list(store.ledger(run).observations)
+    schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
+    return await execute(run, prepared, schedule, store, workspace, listener, allowance)
 
 
 def _run_to_take_up(request: RunRequest, suite: OpenSuite) -> Run | None:
@@ -172,9 +185,9 @@ async def _with_history(run: Run, prepared: Prepared, store: Store, workspace: W
     return dataclasses.replace(run, warnings=warnings, past=gather_past(run, store.past, prepared.files))
 
 
-def _announce_warnings(warnings: list[str], workspace: Workspace, listener: Listener) -> None:
+def _announce_warnings(run: Run, store: Store, workspace: Workspace, listener: Listener) -> None:
     """Gives the warnings before the first call, while the user can still stop the run for nothing."""
-    for warning in warnings:
+    for warning in run.warnings_in_force(is_continued=bool(store.end_of(run).continuations)):
         # What came up in loading, such as how a file was read, is left for the report.
         if warning not in workspace.warnings:
             listener.announce(f"Warning: {warning}")

@@ -68,6 +68,14 @@ def test_missing_evidence_is_tried_again(project, server):
     assert "Resuming" in again.err
 
 
+def test_an_error_that_never_clears_does_not_keep_calls_from_being_added(project):
+    project.write("mine.py", "def ok(case, trial):\n    return 1 / (trial.slot.repeat != 1) > 0")
+    project.suite(checks=[{"python": "mine.py:ok"}], repeats=2, gates=[{"pass_rate": "70%"}])
+    first, again = project.run("--continue", "--seed", 1), project.run("--continue")
+    assert (first.report["calls"], again.target["errors"], again.report["continued"]["times"]) == (2, 1, 1)
+    assert again.report["calls"] > 2
+
+
 @pytest.mark.parametrize("keys", [{"gates": None}, {**UNDECIDED, "budget": {"calls": 2}}])
 def test_an_undecided_run_that_no_call_can_help_is_reported_again(project, keys):
     first, again = project.suite(**keys).run("--continue"), project.run("--continue")

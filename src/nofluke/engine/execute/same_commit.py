@@ -37,6 +37,9 @@ class Choice(NamedTuple):
     action: Action
     run: Run | None = None
     explanation: str = ""
+    # After a resume, if the run is still undecided. An error that never clears must not stop a re-run from
+    # adding evidence.
+    then_adds_calls: bool = False
 
 
 def choose_for_commit(today: Run, prepared: Prepared, store: Store, workspace: Workspace) -> Choice:
@@ -60,8 +63,10 @@ def choose_for_commit(today: Run, prepared: Prepared, store: Store, workspace: W
         return _start(f"run {run.id} shipped, but {doubt}") if doubt else _report_again(run, "is a SHIP")
 
     if store.is_resumable(run):
-        state = "lacks some evidence" if report.stop is Stop.FINISHED else "did not finish"
-        return Choice(Action.RESUME, run, f"Resuming run {run.id} of this commit, which {state}.")
+        is_finished = report.stop is Stop.FINISHED
+        state = "lacks some evidence" if is_finished else "did not finish"
+        explanation = f"Resuming run {run.id} of this commit, which {state}."
+        return Choice(Action.RESUME, run, explanation, then_adds_calls=is_finished)
     if was_stopped:
         return _start(f"run {run.id} did not finish, and was pruned")
     return Choice(Action.ADD_CALLS, run, f"Run {run.id} of this commit is undecided.")
