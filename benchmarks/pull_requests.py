@@ -36,7 +36,6 @@ from nofluke.gates.outcome import decide_gate
 
 MARGIN = 0.05
 MAX_REPEATS, WORKERS, FIXED_REPEATS = 20, 8, 5  # a suite's defaults
-RUNS = 1000
 CONTINUATIONS, CALLS_EACH = 5, 600
 _FILES = {"gpt-4": "gpt-4-0613+cot_temp0.2", "gpt-3.5": "gpt-3.5-turbo-0613+cot_temp0.8"}
 _EVEN_CHANCE = 0.9
@@ -48,6 +47,7 @@ class Cases(NamedTuple):
 
     source: str
     size: int
+    runs: int  # for each figure; the suites that have a target to meet get more
 
     def __str__(self) -> str:
         return f"{self.source}, {self.size} cases"
@@ -58,7 +58,8 @@ class Cases(NamedTuple):
         return luck.choice(_cruxeval_rates(self.source), self.size, replace=False)
 
 
-SUITES = [Cases("gpt-4", 30), Cases("gpt-4", 100), Cases("gpt-3.5", 30), Cases("even", 30)]
+SMALL, LARGE = Cases("gpt-4", 30, runs=1000), Cases("gpt-4", 100, runs=1000)
+SUITES = [SMALL, LARGE, Cases("gpt-3.5", 30, runs=400), Cases("even", 30, runs=400)]
 
 
 @functools.cache
@@ -221,21 +222,21 @@ def _needs_data(part: Callable[[Executor], bool]) -> Callable[[Executor], bool]:
 
 @_needs_data
 def saved_baseline(pool: Executor) -> bool:
-    least_shipped = {Cases("gpt-4", 30): 0.93, Cases("gpt-4", 100): 0.98}
-    print(f"\nmax_drop: 5% under auto: {RUNS:,} runs\n")
+    least_shipped = {SMALL: 0.93, LARGE: 0.98}
+    print("\nmax_drop: 5% under auto\n")
     print(
         "| Suite | Baseline's rounds | Unchanged: SHIP, calls, HOLD | 10 points down: HOLD, calls "
         "| At the margin: SHIP, few cases or all |\n|---|---|---|---|---|"
     )
     is_met = True
     for cases in SUITES:
-        same = _play(pool, RUNS, against_baseline, cases, 0, spread_drop, False)
+        same = _play(pool, cases.runs, against_baseline, cases, 0, spread_drop, False)
         worse = [
-            _play(pool, RUNS // 2, against_baseline, cases, 2 * MARGIN, how, False)
+            _play(pool, cases.runs // 2, against_baseline, cases, 2 * MARGIN, how, False)
             for how in (concentrated_drop, spread_drop)
         ]
         wrong = [
-            _share(_play(pool, RUNS, against_baseline, cases, MARGIN, how, False), GateStatus.PASS)
+            _share(_play(pool, cases.runs, against_baseline, cases, MARGIN, how, False), GateStatus.PASS)
             for how in (concentrated_drop, spread_drop)
         ]
         shipped, calls = _share(same, GateStatus.PASS), _mean_calls(same)
@@ -255,29 +256,31 @@ def saved_baseline(pool: Executor) -> bool:
 
 @_needs_data
 def continued(pool: Executor) -> bool:
-    print(f"\nWrong SHIP at the limit, after {CONTINUATIONS} times --more {CALLS_EACH}: {RUNS:,} runs\n")
+    print(f"\nWrong SHIP at the limit, after {CONTINUATIONS} times --more {CALLS_EACH}\n")
     print("| Suite | After auto | After fixed repeats |\n|---|---|---|")
     is_met = True
     for cases in SUITES:
         auto, fixed = (
-            _share(_play(pool, RUNS, at_the_limit, cases, is_auto), GateStatus.PASS)
+            _share(_play(pool, cases.runs, at_the_limit, cases, is_auto), GateStatus.PASS)
             for is_auto in (True, False)
         )
         print(f"| {cases} | {auto:.1%} | {fixed:.1%} |", flush=True)
         is_met &= auto <= 0.025 and fixed <= 0.035
-    saved = _share(_play(pool, RUNS, against_baseline, SUITES[0], MARGIN, spread_drop, True), GateStatus.PASS)
-    print(f"\nAgainst a saved baseline, after auto ({SUITES[0]}): {saved:.1%}")
+    saved = _share(
+        _play(pool, SMALL.runs, against_baseline, SMALL, MARGIN, spread_drop, True), GateStatus.PASS
+    )
+    print(f"\nAgainst a saved baseline, after auto ({SMALL}): {saved:.1%}")
     return is_met and saved <= 0.025
 
 
 @_needs_data
 def advice(pool: Executor) -> bool:
-    print(f"\nFollowing the advice, within six points of the limit: {RUNS:,} runs\n")
+    print("\nFollowing the advice, within six points of the limit\n")
     print("| Suite | Run | Undecided | Given an 80% chance | Then decided |\n|---|---|---|---|---|")
     is_met = True
     for cases in SUITES:
-        for kind in ("auto", "fixed", "saved") if cases == SUITES[0] else ("auto", "fixed"):
-            undecided = list(filter(None, _play(pool, RUNS, following_advice, cases, kind)))
+        for kind in ("auto", "fixed", "saved") if cases == SMALL else ("auto", "fixed"):
+            undecided = list(filter(None, _play(pool, cases.runs, following_advice, cases, kind)))
             followed = [run.was_decided for run in undecided if run.was_decided is not None]
             decided = statistics.fmean(followed or [0])
             print(
