@@ -1,16 +1,18 @@
 """Stores how a run ended, builds its report, and leaves what later runs need to know of it."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Purpose, Run, TargetRecord
-from nofluke.core.run_end import Forecast, RunEnd, Settled, Stop
+from nofluke.core.run_end import Continuation, Forecast, RunEnd, Settled, Stop
 from nofluke.core.schedule import EarlyStopping
 from nofluke.core.snapshot import Summary
 from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
+from nofluke.engine.execute.doubtful_passes import without_doubtful_passes
 from nofluke.engine.execute.files_record import FilesRecord
 from nofluke.engine.execute.more import forecast_for
 from nofluke.engine.execute.start import can_be_resumed
@@ -69,7 +71,7 @@ class Conclusion:
             reason=secrets.hide(reason),
             earlier_failures=earlier_failures(self.run, self.store),
             looks=self.store.past.looks(self.run.suite),
-            settled=self._settled(ledger),
+            settled=self._settled(ledger, under_way.continuations),
             idle_marks=find_idle_marks(self.run, self.prepared.cases, ledger, self.store),
             files_read=files_read,
             continuations=under_way.continuations,
@@ -84,14 +86,15 @@ class Conclusion:
             return None
         return forecast_for(self.run, end, ledger, report.gates, self.prepared)
 
-    def _settled(self, ledger: Ledger) -> Settled:
+    def _settled(self, ledger: Ledger, continuations: Sequence[Continuation]) -> Settled:
         """What the betting tests found, if it can be relied on."""
         if self.early_stopping is None:
             return {}
         # The tests took withdrawn trials for failures. A resume works them out afresh.
         if any(observation.is_withdrawn for observation in ledger.observations.values()):
             return {}
-        return self.early_stopping.settled()
+        settled = self.early_stopping.settled()
+        return without_doubtful_passes(settled, self.run, self.prepared.gates, ledger, continuations)
 
     def _lacks_evidence(self, ledger: Ledger) -> bool:
         """Whether some call or check ended in an error, which a resume would try again."""
