@@ -99,7 +99,8 @@ async def _run_trials(
     allowance: Allowance | None,
 ) -> Report:
     stored = list(store.ledger(run).observations)
-    schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations)
+    most_calls = allowance.most_calls if allowance else None
+    schedule = schedule_of(run, prepared, stored, store.end_of(run).continuations, most_calls)
     return await execute(run, prepared, schedule, store, workspace, listener, allowance)
 
 

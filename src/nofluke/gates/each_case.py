@@ -55,10 +55,15 @@ class EachCase(RerunningGate, ForecastingGate, kind="each_case"):
         tallies = {sample.case.label: sample.tally(with_reruns=with_reruns) for sample in samples}
         weakest_first = sorted(tallies, key=lambda case: tallies[case].passed / tallies[case].total)
 
+        # One or two lucky reruns, before the budget ran out, must not clear a suspect.
+        awaiting_reruns = {
+            sample.case.label for sample in samples if len(sample.reruns) < self.reruns(sample)
+        }
+
         counted_under, shown_under, could_fail = [], [], False
         for case in weakest_first:
             tally = tallies[case]
-            if not self._is_counted_under(tally.passed, tally.total):
+            if case not in awaiting_reruns and not self._is_counted_under(tally.passed, tally.total):
                 continue
             counted_under.append(case)
             if self._is_shown_under(tally.passed + tally.missing, tally.total, tail):

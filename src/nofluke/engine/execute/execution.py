@@ -62,15 +62,19 @@ async def execute(
         )
         raise
 
-    if end.stop is Stop.BUDGET and store.end_of(run).continuations:
+    draws_are_over = schedule.early_stopping is not None and schedule.early_stopping.is_over
+    if end.stop is Stop.BUDGET and store.end_of(run).continuations and not draws_are_over:
         # It had all of its planned trials before it was continued, and a betting test may stop anywhere.
+        if allowance is None or store.ledger(run).calls < allowance.most_calls:
+            listener.announce(end.reason)  # the suite's own budget cut it short, which no report will say
         return conclusion.conclude(Stop.FINISHED)
     if end.stop is Stop.BUDGET and allowance and store.ledger(run).calls >= allowance.most_calls:
         end = RunEnd(Stop.BUDGET, MORE_CALLS_MADE)
 
     # `repeats: auto` draws ahead of its results, so the budget may have refused only trials that turned
-    # out not to be needed. Such a run is finished, provided that it has a decision.
-    if end.stop is Stop.BUDGET and schedule.early_stopping and schedule.early_stopping.is_over:
+    # out not to be needed. Such a run is finished, provided that it has a decision. If it has none, it may
+    # lack reruns, and only a run that counts as stopped can still be given those.
+    if end.stop is Stop.BUDGET and draws_are_over:
         report = conclusion.conclude(Stop.FINISHED)
         if report.decision is not Decision.INCONCLUSIVE:
             return report

@@ -38,6 +38,7 @@ def rerun_slots(
     *,
     held: Collection[str],
     stored: Collection[Slot],
+    most_calls: int | None,
 ) -> list[Slot]:
     """Extra trials of the cases that a gate suspects, or that look worse than their history.
 
@@ -48,8 +49,9 @@ def rerun_slots(
         return []
     live_targets = {target.name for target in run.targets if target.live}
     calls_made = sum(observation.slot.target in live_targets for observation in results)
-    calls_left = (prepared.suite.budget.calls or math.inf) - calls_made
+    calls_left = (most_calls or math.inf) - calls_made
     stored_reruns = {slot for slot in stored if slot.rerun}
+    new_calls_left = calls_left - len(stored_reruns)
 
     slots: list[Slot] = []
     for target in run.candidates:
@@ -59,7 +61,11 @@ def rerun_slots(
         requests = rerun_requests(run, prepared.gates, target.name, samples, calls_left - len(slots))
         batches = rounds({target.name: shared_reruns(requests)}, run.seed)
         reruns = [slot._replace(rerun=True) for batch in batches for slot in batch]
-        new_calls = Counter(slot.case for slot in reruns if slot not in stored_reruns)
+        new_reruns = [slot for slot in reruns if slot not in stored_reruns]
+        if len(new_reruns) > new_calls_left:  # the runner will refuse the rest, so they are not announced
+            new_reruns = new_reruns[: max(0, int(new_calls_left))]
+        new_calls_left -= len(new_reruns)
+        new_calls = Counter(slot.case for slot in new_reruns)
         for message in _announcements(requests, samples, new_calls):
             prepared.announce(f"{target.name}: {message}" if len(run.targets) > 1 else message)
         # Reruns from before a resume may still lack checks, even where they would not be asked for now.

@@ -44,16 +44,24 @@ def main_schedule(run: Run, gates: Sequence[Gate], continuations: Sequence[Conti
 
 
 def schedule_of(
-    run: Run, prepared: Prepared, stored: Collection[Slot] = (), continuations: Sequence[Continuation] = ()
+    run: Run,
+    prepared: Prepared,
+    stored: Collection[Slot] = (),
+    continuations: Sequence[Continuation] = (),
+    most_calls: int | None = None,
 ) -> RunSchedule:
-    """The whole schedule. `stored` are the slots that a resumed run already has trials for."""
+    """The whole schedule. `stored` are the slots that a resumed run already has trials for.
+
+    `most_calls` is what `--more` allows the run in all, in place of the suite's budget.
+    """
+    most_calls = most_calls or prepared.suite.budget.calls
     main = main_schedule(run, prepared.gates, continuations)
     adaptive = cast("AdaptiveSchedule", main) if run.auto or continuations else None
 
     def reruns(results: Sequence[Observation]) -> list[Slot]:
         # A target that has already failed a gate is held, whatever its reruns would show.
         held = {target.name for target in run.candidates if adaptive and adaptive.has_failed(target.name)}
-        return rerun_slots(run, prepared, results, held=held, stored=stored)
+        return rerun_slots(run, prepared, results, held=held, stored=stored, most_calls=most_calls)
 
     follow_ups: list[FollowUp] = [
         functools.partial(_stored_but_not_drawn, stored),
