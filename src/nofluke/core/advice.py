@@ -9,6 +9,7 @@ class AdviceKind(StrEnum):
 
     WATCH_CANARY = "watch_canary"
     RUN_ALL_TARGETS = "run_all_targets"
+    START_AGAIN = "start_again"
     FINISH_RUN = "finish_run"
     RETRY_TRIALS = "retry_trials"
     RECORD_TOOLS = "record_tools"

@@ -32,6 +32,7 @@ async def recheck(run_name: str | None, request: RunRequest, listener: Listener)
             )
             workspace = suite.workspace
             prepared = prepare(suite.load(flags), workspace, flags, calling=False)
-            run = describe_recheck(source, prepared, flags, workspace)
+            was_continued = bool(store.end_of(source).continuations)
+            run = describe_recheck(source, prepared, flags, workspace, was_continued=was_continued)
             run = await with_saved_baseline(run, prepared, store, workspace)
             return await check_again(run, source, prepared, store, workspace, listener)

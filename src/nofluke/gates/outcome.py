@@ -40,15 +40,15 @@ def decide_gate(
     early_results: Mapping[str, Sequential],
     suite_gates: Sequence[GateScope] = (),
     *,
-    has_forecast: bool = False,
+    omit_size: bool = False,
 ) -> GateReport:
     """The gate's report for one target.
 
     `early_results` holds what the gate's betting tests found under `repeats: auto`, overall and by slice.
-    `has_forecast` is true if the report says elsewhere what more calls would do for this gate.
+    `omit_size` keeps the size that would settle the gate out of its reason, since `--more` is the way on.
     """
     try:
-        return _decide_gate(gate, target, samples, early_results, suite_gates, has_forecast=has_forecast)
+        return _decide_gate(gate, target, samples, early_results, suite_gates, omit_size=omit_size)
     except Exception as error:
         if is_built_in(gate):
             raise
@@ -64,7 +64,7 @@ def _decide_gate(
     early_results: Mapping[str, Sequential],
     suite_gates: Sequence[GateScope],
     *,
-    has_forecast: bool,
+    omit_size: bool,
 ) -> GateReport:
     read = read_by(gate, samples)
     verdict = _verdict_on(gate, read, gate.tails, early_results.get(OVERALL))
@@ -99,7 +99,7 @@ def _decide_gate(
     if verdict.to_settle:
         with_size = _with_size_to_settle(report, verdict.to_settle, read)
         # That size settles a gate only about half of the time, so a forecast takes its place in the prose.
-        report = dataclasses.replace(with_size, reason=report.reason) if has_forecast else with_size
+        report = dataclasses.replace(with_size, reason=report.reason) if omit_size else with_size
     if report.status is GateStatus.INCONCLUSIVE:
         report = dataclasses.replace(report, reason=report.reason + unlicensed_note(read))
     return report

@@ -29,7 +29,9 @@ from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
 
 
-def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace: Workspace) -> Run:
+def describe_recheck(
+    source: Run, prepared: Prepared, flags: RunFlags, workspace: Workspace, *, was_continued: bool = False
+) -> Run:
     """The run that has today's cases, checks and gates, and the source's targets."""
     targets = [_with_todays_cases(target, source, prepared.records) for target in source.targets]
     run = new_run(prepared, targets, flags, workspace)
@@ -39,7 +41,7 @@ def describe_recheck(source: Run, prepared: Prepared, flags: RunFlags, workspace
         recheck_of=source.id,
         judges=prepared.judges.for_recheck_of(source.id),
         baseline=_baseline_among(targets, source, prepared),
-        not_assessed=[*_notes_on_differences(source, run), *run.not_assessed],
+        not_assessed=[*_notes_on_differences(source, run, was_continued=was_continued), *run.not_assessed],
         # These say how the outputs came about, so they are the source's and not today's.
         seed=source.seed,
         concurrency=source.concurrency,
@@ -142,12 +144,15 @@ def _baseline_among(targets: list[TargetRecord], source: Run, prepared: Prepared
     return None
 
 
-def _notes_on_differences(source: Run, today: Run) -> list[str]:
+def _notes_on_differences(source: Run, today: Run, *, was_continued: bool) -> list[str]:
     """What the recheck does not assess, for the report."""
     notes = [f"Today's code: these are the outputs of run {source.id}."]
-    if source.auto and (source.conditions != today.conditions or source.gates != today.gates):
+    has_changed = source.conditions != today.conditions or source.gates != today.gates
+    if has_changed and (source.auto or was_continued):
+        drawn_by = "auto" if source.auto else "--more"
         notes.append(
-            "Changed gates and checks read only its opening rounds: auto drew the rest for the old ones."
+            "Changed gates and checks read only its opening rounds: "
+            f"{drawn_by} drew the rest for the old ones."
         )
     answered = set.intersection(
         *(cases_with_same_input(target, source, today) for target in source.candidates)

@@ -70,7 +70,11 @@ def thinness(found: GateDepth, *, has_fixed_repeats: bool) -> str | None:
     if depth.ratio > TOO_THIN:
         how_thin, why, how_often = "too thin to decide", depth_text(found), "usually"
     elif has_fixed_repeats and depth.least_half_width >= depth.margin:
-        how_thin, why, how_often = "too thin to decide", _least_width_text(found), "usually"
+        # `auto` and `--more` have no such least width, so more trials of the candidate can still decide.
+        return (
+            f"The baseline is too thin to decide the gate {found.gate.name}: {_least_width_text(found)}. "
+            "With fixed repeats, however many, an unchanged candidate will usually be left undecided."
+        )
     elif depth.is_thin:
         how_thin, why, how_often = "thin for", depth_text(found), "often"
     else:

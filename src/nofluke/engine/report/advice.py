@@ -34,6 +34,8 @@ def advice_for(
     decision: Decision,
     gates: Sequence[GateReport],
     suite_gates: Sequence[GateScope],
+    *,
+    looks_dependent: bool,
 ) -> list[Advice]:
     """The next steps for a run whose gates gave these reports."""
     failed = [gate for gate in gates if gate.status is GateStatus.FAIL]
@@ -49,6 +51,12 @@ def advice_for(
     if run.missing_candidates:
         every_target = _run_command(dataclasses.replace(run.flags, targets=()))
         advice.append(Advice(AdviceKind.RUN_ALL_TARGETS, "Run every target", every_target))
+    if looks_dependent and undecided and not failed:
+        text = (
+            "The trials do not look independent, and continuing this run keeps them. "
+            "If you find the cause (see the warning), fix it and start a new run"
+        )
+        advice.append(Advice(AdviceKind.START_AGAIN, text, _run_command(run.flags)))
     advice += _on_missing_trials(run, end, ledger, gates)
     if undecided:
         advice += _on_judges(run, ledger)
@@ -145,7 +153,10 @@ def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterato
         yield Advice(AdviceKind.TOO_CLOSE_TO_LIMIT, text)
 
     if forecast.has_thin_baseline and forecast.chance < GOOD_CHANCE:
-        text = "The saved baseline is too thin for the margin. On the version that it is of, deepen it"
+        text = (
+            "The saved baseline is thin enough to use up much of the margin. Before a new run, "
+            "deepen it on the version that it was saved from"
+        )
         command = collect_command(run, run.saved_baseline.target if run.saved_baseline else None)
         yield Advice(AdviceKind.ADD_BASELINE_REPEATS, text, command)
 

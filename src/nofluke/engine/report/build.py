@@ -68,7 +68,10 @@ def build_report(
     targets = {target.name: target.report for target in findings}
     comparisons = [comparison for target in findings for comparison in target.comparisons]
     decision = _decide(outcomes)
-    advice = advice_for(run, end, ledger, decision, gates, evidence.suite_gates)
+    looks_dependent = any(target.dependence for target in findings)
+    advice = advice_for(
+        run, end, ledger, decision, gates, evidence.suite_gates, looks_dependent=looks_dependent
+    )
     return Report(
         run=run.id,
         suite=run.suite,

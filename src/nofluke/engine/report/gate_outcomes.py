@@ -40,7 +40,10 @@ def outcome_of(
         return gate.outcome_for(target)
     early_results = end.settled.get(target, {}).get(str(gate.name), {})
     has_forecast = end.forecast is not None and gate.name in end.forecast.gates.get(target, ())
-    report = decide_gate(gate, target, samples, early_results, suite_gates, has_forecast=has_forecast)
+    # The size that would settle a gate is that of a new run, which says nothing of a continued one.
+    was_continued = bool(end.continuations and early_results)
+    omit_size = has_forecast or was_continued
+    report = decide_gate(gate, target, samples, early_results, suite_gates, omit_size=omit_size)
     return GateOutcome(report, run.has_canary and is_only_noise(gate, report, samples))
 
 

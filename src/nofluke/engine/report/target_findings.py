@@ -1,6 +1,7 @@
 """All that a report says of one target: its gates, its comparisons, its figures and its notes."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -109,10 +110,12 @@ class TargetFindings:
         lines: list[str] = []
         if self._is_candidate:
             lines += blocker_failures.set_aside_warnings(self._target, self._evidence.end.earlier_failures)
-        lines += answer_warnings(self._target, self._samples, self._dependence())
+        lines += answer_warnings(self._target, self._samples, self.dependence)
         return lines
 
-    def _dependence(self) -> Dependence | None:
+    @functools.cached_property
+    def dependence(self) -> Dependence | None:
+        """Why the target's trials do not look independent, or None if they do."""
         run = self._evidence.run_as_made
         target = next(target for target in run.targets if target.name == self.name)
         return dependence_of(run, target, self._samples, self._evidence.end.continuations)
