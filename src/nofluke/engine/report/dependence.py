@@ -1,7 +1,8 @@
 """Finds, in a live target's trials, the signs of dependence that `stats/independence.py` tests for.
 
-Reports warn of them, and `nofluke baseline` refuses such a run. They never change a decision. Reruns and
-later attempts are left out, since only cases that failed get them.
+Reports warn of them, and `nofluke baseline` refuses such a run. They touch a decision only through
+`engine/execute/doubtful_passes.py`. Reruns and later attempts are left out, since only cases that failed get
+them.
 """
 
 import statistics
