@@ -1,7 +1,11 @@
 """`nofluke run --continue`. The CI jobs that use it are tested in tests/ci."""
 
+import os
+import sys
+
 import pytest
 
+from tests.git_project import start_branch
 from tests.support import MOVING, Answer, chat, scripted_cases
 
 BLOCKER = {"checks": [{"equals": "good", "blocker": True}], "gates": None}
@@ -105,3 +109,18 @@ def test_a_blocker_that_fails_on_another_commit_ends_a_ship(project, server, mon
 def test_it_refuses_flags_that_contradict_it(project, flag):
     done = project.suite().run("--continue", flag)
     assert (done.code, "--continue" in done.err, (project.folder / ".nofluke").exists()) == (2, True, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("good_is_committed", [True, False])
+def test_a_ship_does_not_outlast_an_edit_to_a_file_that_a_program_reads(project, good_is_committed):
+    project.write("答案.txt", "good" if good_is_committed else "bad")
+    project.suite("print(open('答案.txt').read())", target={"command": [sys.executable, "bot.py"]}, repeats=1)
+    start_branch(project)
+    answer = project.write("答案.txt", "good")
+    shipped = project.run("--continue")
+    os.utime(answer, (1, 1))
+    index = (project.folder / ".git/index").read_bytes()
+    assert (shipped.code, project.run("--continue").report) == (0, shipped.report)
+    project.write("答案.txt", "bad")
+    assert (project.run("--continue").code, (project.folder / ".git/index").read_bytes()) == (1, index)

@@ -85,6 +85,8 @@ def _why_ship_may_be_stale(run: Run, today: Run) -> str | None:
     """What could have changed under equal fingerprints, or None if the SHIP still holds."""
     if unpinned := [target.name for target in run.targets if target.live and not target.pinned]:
         return f"nothing shows that {listed(unpinned)} is unchanged. Set `version:` on the target"
+    if run.origin.get("edits") != today.origin.get("edits"):  # nobody sees which files a program reads
+        return "the repository's uncommitted edits have changed"
     if run.packages != today.packages:
         return "other versions of its packages are installed now"
     if today.missing_candidates:

@@ -1,6 +1,7 @@
 """Where a run came from, for whoever reads its report later. None of this enters a fingerprint."""
 
 import contextlib
+import hashlib
 import importlib.metadata
 import os
 import platform
@@ -44,8 +45,10 @@ def package_versions() -> dict[str, str]:
 
 
 def origin_of(folder: Path) -> dict[str, str]:
-    """The folder's `commit` with its `tree`, and the `ci_job` that is running, as far as there are any."""
+    """The folder's `commit`, its `tree` and uncommitted `edits`, and the `ci_job`, where there are any."""
     origin = _checked_out(folder)
+    if origin and (edits := _uncommitted_edits(folder)):
+        origin["edits"] = edits
     if not origin and (commit := _first_set(_CI_COMMIT_VARIABLES)):
         origin["commit"] = commit
     if job := _first_set(_CI_JOB_VARIABLES):
@@ -58,9 +61,23 @@ def _first_set(variables: Sequence[str]) -> str | None:
 
 
 def _checked_out(folder: Path) -> dict[str, str]:
-    command = ["git", "rev-parse", "HEAD", "HEAD^{tree}"]
+    ids = _git(folder, "rev-parse", "HEAD", "HEAD^{tree}") or b""
+    return dict(zip(("commit", "tree"), ids.decode().split(), strict=False))
+
+
+def _uncommitted_edits(folder: Path) -> str | None:
+    """A hash of how the repository's tracked files differ from its commit, or None if they do not."""
+    # Unlike `git diff`, this never writes to the index.
+    patch = _git(folder, "diff-index", "--patch", "--full-index", "HEAD", "--")
+    if patch is None:  # edits that could not be read must not count as the same as any others
+        return f"unknown-{os.urandom(4).hex()}"
+    return hashlib.sha256(patch).hexdigest()[:16] if patch else None
+
+
+def _git(folder: Path, *arguments: str) -> bytes | None:
+    command = ["git", *arguments]
     try:
         finished = subprocess.run(command, cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True)
     except (OSError, subprocess.SubprocessError):  # there is no git, or this is no repository
-        return {}
-    return dict(zip(("commit", "tree"), finished.stdout.decode().split(), strict=False))
+        return None
+    return finished.stdout
