@@ -9,7 +9,7 @@ adds the seed and the files that targets read.
 from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.run import Run
+from nofluke.core.run import Run, TargetRecord
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.units import listed
 from nofluke.engine.execute.start import provisional_end
@@ -66,6 +66,10 @@ def changes_since(
 ) -> list[str]:
     """The names of what has changed, such as "cases". The budget and the pacing are free to change."""
     changes = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
+    if _merge_base_has_moved(unfinished, today):
+        changes.append(f"merge base with {today.origin['baseline_ref']}")
+        if _fingerprints_of(unfinished.candidates) == _fingerprints_of(today.candidates):
+            changes = [part for part in changes if part != "targets"]  # only the baseline is another
     # Without --seed, today's run has drawn a seed of its own, which is never used.
     if today.flags.seed is not None and today.flags.seed != unfinished.seed:
         changes.append("seed")
@@ -77,3 +81,12 @@ def changes_since(
     if changed_files:
         changes.append(f"file {listed(sorted(changed_files))}")
     return changes
+
+
+def _merge_base_has_moved(run: Run, today: Run) -> bool:
+    before, now = run.origin.get("baseline_commit"), today.origin.get("baseline_commit")
+    return before is not None and now is not None and before != now
+
+
+def _fingerprints_of(targets: Sequence[TargetRecord]) -> dict[str, str]:
+    return {target.name: target.fingerprint for target in targets}

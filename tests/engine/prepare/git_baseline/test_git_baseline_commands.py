@@ -18,7 +18,7 @@ def test_a_stopped_run_resumes_from_a_new_checkout_of_the_same_commit_only(proje
     project.suite(**COMPARING)
     base = git(project.folder, "rev-parse", "main")
     git(project.folder, "branch", "--force", "main", commit(project.folder))
-    assert "its targets" in project.run("--resume").err
+    assert "(its merge base with main)" in project.run("--resume").err
 
     git(project.folder, "branch", "--force", "main", base)
     resumed = project.run("--resume")
