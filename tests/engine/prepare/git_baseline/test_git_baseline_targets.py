@@ -207,6 +207,12 @@ def test_a_service_is_not_compared_with_itself_in_silence(project, server):
     assert "compared with itself" in str(project.run().report["warnings"])
 
 
+def test_a_model_under_an_alias_is_not_said_to_be_compared_with_itself(project, server):
+    prompted_branch(project, target={**server.model(), "model": "openai:gpt-4o"}, repeats=1)
+    run = project.run()
+    assert (len(server.requests), "compared with itself" in run.err) == (20, False)
+
+
 def test_recorded_answers_are_the_commits_file(project):
     project.rows("answers.jsonl", [{"id": "a", "output": "good"}])
     prompted_branch(project, target={"recorded": "answers.jsonl"}, cases=None)

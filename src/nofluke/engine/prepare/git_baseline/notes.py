@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.suite import LONE_TARGET
+from nofluke.core.target import class_of_kind
 
 COMMIT_PART = "merge base"  # the part of a fingerprint that only a git baseline has
 
@@ -38,7 +39,8 @@ def self_comparison_warnings(targets: Sequence[TargetRecord]) -> Iterator[str]:
     baseline = git_baseline_among(targets)
     if baseline is None:
         return
-    if baseline.live and not baseline.pinned:
+    # A model's name may be an alias, but its prompt and parameters, which are what is compared, are known.
+    if baseline.live and not baseline.pinned and not class_of_kind(baseline.kind).names_a_model:
         yield (
             f"{baseline.name}: only this {baseline.kind} target's settings are known to be the commit's. "
             "A service or an installed program behind it answers both sides with today's code, and is then "
