@@ -8,6 +8,7 @@ from nofluke.core.units import change_text, counted, dollars, listed, number_tex
 
 _WORST_FIRST = {"worse": 0, "not established": 1, "better": 2}
 _MOST_CASES_NAMED = 3
+_MOST_OVERHEAD_SECONDS = 0.05
 
 
 class Line(NamedTuple):
@@ -31,10 +32,20 @@ def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
             lines.append(Line(_overall(comparison)))
             lines += [Line(text, is_detail=True) for text in _details(comparison, most_slices)]
         first = comparisons[0]  # the baseline, the cost and the latency are the same for every metric
-        usage = [*_usage("cost", first.mean_cost, dollars), *_usage("latency", first.median_latency, seconds)]
+        usage = list(_usage("cost", first.mean_cost, dollars))
+        if not _latency_may_be_overhead(first, report):
+            usage += _usage("latency", first.median_latency, seconds)
         if usage:
             lines.append(Line(f"A typical trial: {'; '.join(usage)}."))
         yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def _latency_may_be_overhead(comparison: Comparison, report: Report) -> bool:
+    """A git baseline has processes to itself, while the candidate may wait for the run's own work."""
+    before, after = comparison.median_latency["baseline"], comparison.median_latency["candidate"]
+    if "baseline_commit" not in report.origin or before is None or after is None:
+        return False
+    return abs(after - before) < _MOST_OVERHEAD_SECONDS
 
 
 def _is_rate(comparison: Comparison) -> bool:

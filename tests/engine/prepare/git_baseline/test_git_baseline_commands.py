@@ -114,3 +114,13 @@ def test_a_blocker_that_the_same_code_fails_as_the_baseline_holds_the_branch(pro
         assert "which is the same code" in held.gate("blockers")["reason"]
     assert project.cli("dismiss", "--by", "Ada", "--reason", "Known").code == 0
     assert project.run().code == 0
+
+
+@pytest.mark.parametrize(("seconds", "is_mentioned"), [(0.02, False), (0.5, True)])
+def test_a_difference_in_latency_that_the_run_itself_could_cause_is_left_out(project, seconds, is_mentioned):
+    project.rows("answers.jsonl", [{"id": "a", "output": "good", "latency": 0.002}])
+    prompted_branch(project, target={"recorded": "answers.jsonl"}, cases=None)
+    project.rows("answers.jsonl", [{"id": "a", "output": "good", "latency": seconds}])
+    run = project.run()
+    assert run.comparison["median_latency"] == {"baseline": 0.002, "candidate": seconds}
+    assert ("A typical trial: latency" in run.err) is is_mentioned
