@@ -1,11 +1,12 @@
 """A comparison names the cases that really moved, and only counts those that chance explains."""
 
+import itertools
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import chat, verdicts
+from tests.support import Answer, chat, verdicts
 
 
 def findings(run):
@@ -109,3 +110,34 @@ def test_another_model_is_news_only_under_the_same_name(project, server, baselin
         saved = {"file": "baseline.json"} if baseline == "saved" else None
         run = project.suite(target=new, baseline=saved).run()
     assert ("Another model answered" in run.err) is is_warned
+
+
+NAMING_ITS_MODEL = """
+import nofluke
+
+def old(text):
+    return nofluke.Reply("good", model="klein")
+
+def new(text):
+    return nofluke.Reply("good", model="groß")
+"""
+
+
+def test_two_functions_of_one_run_may_use_different_models(project):
+    targets = {"old": {"python": "bot.py:old"}, "new": {"python": "bot.py:new"}}
+    run = project.suite(NAMING_ITS_MODEL, target=None, targets=targets, baseline="old").run()
+    assert [target["models"] for target in run.report["targets"].values()] == [["klein"], ["groß"]]
+    assert "Another model answered" not in run.err
+
+
+@pytest.mark.parametrize(("second_model", "is_warned"), [("other", False), ("first", True)])
+@pytest.mark.slow
+def test_two_services_warn_only_if_they_are_asked_the_same(project, server, second_model, is_warned):
+    numbers = itertools.count()
+    server.script = lambda request: Answer({"text": "good", "model": f"m{next(numbers)}"})
+    targets = {
+        name: {"http": server.url, "body": {"model": model}, "output": "text", "model": "model"}
+        for name, model in {"old": "first", "new": second_model}.items()
+    }
+    run = project.suite(target=None, targets=targets, baseline="old", repeats=1).run()
+    assert (len(server.requests), "Another model answered" in run.err) == (2, is_warned), run.err

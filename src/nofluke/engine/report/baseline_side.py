@@ -11,6 +11,7 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.engine.history.snapshots import is_same_case, name_different_models, sample_from_counts, usage_of
+from nofluke.engine.prepare.git_baseline.notes import same_but_for_commit
 from nofluke.gates.samples import samples_of
 
 
@@ -26,6 +27,7 @@ class Baseline:
     models: list[str]
     mean_cost: float | None
     median_latency: float | None
+    record: TargetRecord | None = None  # if it is a target of the run, and not saved counts
 
     def paired(self, samples: Sequence[CaseSample]) -> list[CaseSample]:
         """A candidate's samples, each with the baseline's sample of the same case where there is one."""
@@ -33,13 +35,22 @@ class Baseline:
 
     def other_model_notes(self, target: TargetRecord, models: list[str]) -> Iterator[str]:
         """A line if the models that answered for a candidate are not those that answered for the baseline."""
-        if name_different_models(self.parts, target.parts):  # then that is what the user set out to compare
+        if self._may_differ_in_model_by_design(target):
             return
         if models and self.models and models != self.models:
             yield (
                 f"Another model answered for {target.name} than in the baseline: {listed(models)}, "
                 f"not {listed(self.models)}."
             )
+
+    def _may_differ_in_model_by_design(self, target: TargetRecord) -> bool:
+        """Whether another model is what the user set out to compare, rather than a provider's change."""
+        if "model" in self.parts and "model" in target.parts:
+            return name_different_models(self.parts, target.parts)
+        if self.record is None or self.record.live != target.live:  # a model may have moved in between
+            return False
+        # Code or a request chooses the model, so only two targets that are the same must get the same one.
+        return not same_but_for_commit(self.record, target)
 
     def crash_notes(self) -> Iterator[str]:
         """A line if the baseline crashed in any trial."""
@@ -81,6 +92,7 @@ def _baseline_that_ran(target: TargetRecord, run: Run, ledger: Ledger) -> Baseli
         models=models,
         mean_cost=mean_cost,
         median_latency=median_latency,
+        record=target,
     )
 
 
