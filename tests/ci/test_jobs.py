@@ -202,10 +202,12 @@ def test_a_merge_request_never_uses_the_projects_webhook(host, server):
 
 def test_from_the_first_pull_request_to_a_held_one(project, tmp_path_factory, service_name):
     service = SERVICES[service_name](project, tmp_path_factory.mktemp("service"))
-    project.write("prompt.txt", "Antworte höflich. 请礼貌回答。")
-    project.write("bot.py", BOT)
-    project.write("nofluke.yaml", SMALL_SUITE)
-    project.cli("init", "--ci", service_name)
+    folder = "evals/Tom's Qualität 评估"
+    project.write(f"{folder}/prompt.txt", "Antworte höflich. 请礼貌回答。")
+    project.write(f"{folder}/bot.py", BOT)
+    project.write(f"{folder}/nofluke.yaml", SMALL_SUITE)
+    git(project.folder, "add", folder)
+    project.cli("init", folder, "--ci", service_name)
     service.commit("adds-suite")
     first = service.request("adds-suite")
     assert (first.passed, first.report["comparisons"], "adds the suite" in first.log) == (True, [], True)
@@ -218,7 +220,7 @@ def test_from_the_first_pull_request_to_a_held_one(project, tmp_path_factory, se
     assert (untouched.passed, len(untouched.report["comparisons"])) == (True, 1), untouched.log
     assert service.rerun().calls == 0
 
-    project.write("prompt.txt", "kaputt")
+    project.write(f"{folder}/prompt.txt", "kaputt")
     service.commit("broken")
     broken = service.request("broken", base)
     statuses = {gate["name"]: gate["status"] for gate in broken.report["gates"]}

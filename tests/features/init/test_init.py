@@ -130,3 +130,45 @@ def test_a_comparison_that_could_not_pass_is_left_to_the_user(project, text):
 def test_a_broken_suite_gives_no_traceback(project, text):
     project.write("nofluke.yaml", text)
     assert project.cli("init", "--ci", "github").code == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_suite_keeps_its_encoding_and_its_line_ends(project, encoding, line_end):
+    before = SUITE.replace("你好", "schöne Äpfel").replace("\n", line_end).encode(encoding)
+    path = project.folder / "nofluke.yaml"
+    path.write_bytes(before)
+    assert "Wrote the profiles" in project.cli("init", "--ci", "github").out
+    text = path.read_bytes().decode(encoding)
+    assert (path.read_bytes()[: len(before)], text.count("\n")) == (before, text.count(line_end))
+
+
+def test_a_suite_that_cannot_be_written_to_is_told_what_to_add(project, monkeypatch):
+    def refuse(path, data):
+        raise PermissionError
+
+    project.write("nofluke.yaml", SUITE)
+    monkeypatch.setattr(Path, "write_bytes", refuse)
+    done = project.cli("init", "--ci", "github")
+    assert (done.code, "The workflow needs this" in done.out) == (0, True)
+
+
+def test_a_suite_that_is_not_yaml_can_be_mended_and_tried_again(project):
+    project.write("nofluke.yaml", "gates:\n\t- pass_rate: 90%")
+    assert project.cli("init", "--ci", "github").code == 2
+    project.write("nofluke.yaml", SUITE)
+    assert project.cli("init", "--ci", "github").code == 0
+
+
+def test_a_starter_never_hides_a_suite_that_ends_in_yml(project):
+    path = project.write("nofluke.yml", SUITE)
+    project.cli("init", "--ci", "github")
+    steps = YAML().load(project.folder / ".github/workflows/nofluke.yml")["jobs"]["decide"]["steps"]
+    assert (steps[-1]["with"]["suite"], "pr" in YAML().load(path)["profiles"]) == ("nofluke.yml", True)
+    assert not (project.folder / "nofluke.yaml").exists()
+
+
+def test_a_folder_that_the_repository_does_not_track_is_told_where_workflows_go(project):
+    commit_all(project)
+    done = project.cli("init", "evals", "--ci", "github")
+    assert ("only at the top" in done.out, (project.folder / ".github").exists()) == (True, False)

@@ -14,7 +14,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import plain
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.cases import read_cases
-from nofluke.readers.text import read_text
+from nofluke.readers.text import encoding_of, read_text
 from nofluke.readers.yaml import parse_yaml
 from nofluke.suitefile.new_files import yaml_text
 
@@ -28,6 +28,7 @@ _RATE_GATE_KEYS = {"pass_rate", "each_case", *_DROP_GATE}
 _PAIRS_TO_ALLOW = 600
 _DEFAULT_MAX_REPEATS = 20
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _PROFILES_LINE = re.compile(r"^profiles:[ \t]*(#.*)?\n", re.MULTILINE)
 _PLAIN_PR_LINE = re.compile(r"^  pr: \{repeats: auto\}.*\n", re.MULTILINE)
 _COMMENTS = {
@@ -38,10 +39,15 @@ _COMMENTS = {
 }
 
 
+def read_suite(path: Path) -> tuple[str, Any]:
+    """The file's text, and what that says. Raises SuiteError if it is not YAML."""
+    text = read_text(path)
+    return text, plain(parse_yaml(text, shown(path)))
+
+
 def add_profiles(path: Path, branch: str) -> list[str]:
     """Adds what the suite's profiles lack, where that is safe. Returns notes for the user."""
-    text = read_text(path)
-    suite = plain(parse_yaml(text, shown(path)))
+    text, suite = read_suite(path)
     profiles = (suite.get("profiles") or {}) if isinstance(suite, dict) else None
     if not isinstance(profiles, dict) or not isinstance(profiles.get("pr", {}), dict):
         return [
@@ -67,9 +73,9 @@ def add_profiles(path: Path, branch: str) -> list[str]:
 
     new_lines = _profile_lines(changes)
     edited = _with_lines(text, new_lines)
-    if not _reads_as(edited, {**suite, "profiles": {**profiles, **changes}}):
+    is_safe = _reads_as(edited, {**suite, "profiles": {**profiles, **changes}})
+    if not is_safe or not _saved_as_before(path, edited):
         return [f"The workflow needs this under `profiles:` in {path.name}:\n{new_lines.rstrip()}"]
-    path.write_text(edited, "utf-8")
     what = "the profiles pr and nightly" if len(changes) > 1 else f"the profile {next(iter(changes))}"
     return [f"Wrote {what} into {path.name}.", *notes]
 
@@ -138,6 +144,17 @@ def _with_lines(text: str, new_lines: str) -> str:
     if new_lines.startswith("  pr:"):
         rest = _PLAIN_PR_LINE.sub("", rest, count=1)
     return text[: heading.end()] + new_lines + rest
+
+
+def _saved_as_before(path: Path, text: str) -> bool:
+    """Writes the file in the encoding and with the line ends that it has. Returns whether that worked."""
+    encoding = encoding_of(path)
+    try:
+        line_end = _LINE_END.search(path.read_bytes().decode(encoding))
+        path.write_bytes(text.replace("\n", line_end[0] if line_end else "\n").encode(encoding))
+    except (OSError, UnicodeError):  # it is read-only, or its encoding lacks a letter of the branch's name
+        return False
+    return True
 
 
 def _reads_as(text: str, suite: Keys) -> bool:

@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.features.init.starter_files import NewFiles, starter_text
 
 _GITHUB_URL = re.compile(r"github\.com[/:](?P<repository>[\w-]+/[\w.-]+?)(?:\.git)?$")
-_PLACEHOLDER = re.compile(r"\b(REPOSITORY|VERSION|DEFAULT_BRANCH)\b")
+_PLACEHOLDER = re.compile(r"\b(REPOSITORY|VERSION|DEFAULT_BRANCH|SUITE_IN_SHELL|SUITE_IN_YAML)\b")
 
 
 class _Source(NamedTuple):
@@ -23,8 +24,8 @@ class _Source(NamedTuple):
 _UNKNOWN_SOURCE = _Source("OWNER/nofluke", "main")
 
 
-def workflow_files(folder: Path, ci: str, branch: str) -> NewFiles:
-    """The workflow for `github` or `gitlab`. `branch` is the project's default branch."""
+def workflow_files(folder: Path, suite: Path, ci: str, branch: str) -> NewFiles:
+    """The workflow for `github` or `gitlab`. `suite` is relative to `folder`, the project's top."""
     if ci not in ("github", "gitlab"):
         raise SuiteError("--ci takes github or gitlab")
     source, notes = _installed_source(), []
@@ -41,7 +42,13 @@ def workflow_files(folder: Path, ci: str, branch: str) -> NewFiles:
         notes.append(f"Add `include: {name}` to .gitlab-ci.yml.")
     else:
         name = ".gitlab-ci.yml"
-    values = {"REPOSITORY": source.repository, "VERSION": source.version, "DEFAULT_BRANCH": branch}
+    values = {
+        "REPOSITORY": source.repository,
+        "VERSION": source.version,
+        "DEFAULT_BRANCH": branch,
+        "SUITE_IN_SHELL": shlex.quote(suite.as_posix()),
+        "SUITE_IN_YAML": json.dumps(suite.as_posix(), ensure_ascii=False),
+    }
     workflow = _PLACEHOLDER.sub(lambda placeholder: values[placeholder[0]], starter_text(f"{ci}.yml"))
     return NewFiles({name: workflow}, notes)
 

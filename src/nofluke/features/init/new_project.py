@@ -1,16 +1,17 @@
 """Decides which files `nofluke init` writes, and writes them."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.features.init.ci_profiles import add_profiles
+from nofluke.features.init.ci_profiles import add_profiles, read_suite
 from nofluke.features.init.ci_workflow import workflow_files
-from nofluke.features.init.default_branch import default_branch
+from nofluke.features.init.repository import default_branch, is_tracked, top_folder
 from nofluke.features.init.starter_files import NewFiles, starter_text
 from nofluke.features.init.starter_suite import TEMPLATES, suite_files
-from nofluke.suitefile.load import DEFAULT_NAME
+from nofluke.suitefile.load import DEFAULT_NAME, find_suite
 from nofluke.suitefile.new_files import write_new
 
 _SKILL_FOLDERS = (".claude/skills", ".agents/skills", ".cursor/skills")
@@ -35,9 +36,9 @@ def init(
         raise SuiteError(f'there is no template "{template}". {suggest(template, TEMPLATES)}')
     if template and inputs:
         raise SuiteError("choose one of --template and --from")
-    had_suite = (folder / DEFAULT_NAME).exists()
+    old_suite = _suite_in(folder)
     asks_for_suite = bool(template or inputs) or not (agent or ci)
-    workflow_needs_suite = bool(ci) and not had_suite
+    workflow_needs_suite = bool(ci) and old_suite is None
 
     new = NewFiles()
     if asks_for_suite or workflow_needs_suite:
@@ -47,9 +48,36 @@ def init(
             new.contents[f"{skills}/nofluke/SKILL.md"] = starter_text("SKILL.md")
     if not ci:
         return InitResult(write_new(folder, new.contents), new.notes)
+    suite = old_suite if old_suite and not asks_for_suite else folder / DEFAULT_NAME
+    if suite == old_suite:
+        read_suite(suite)  # a workflow that was written before this failed would stop the next attempt
     branch = default_branch(folder)
-    new.extend(workflow_files(folder, ci, branch))
+    new.extend(_workflow_for(suite, ci, branch))
     written = write_new(folder, new.contents)
     # Last, so that the suite is left alone if a file could not be written.
-    new.notes += add_profiles(folder / DEFAULT_NAME, branch)
+    new.notes += add_profiles(suite, branch)
     return InitResult(written, new.notes)
+
+
+def _suite_in(folder: Path) -> Path | None:
+    try:
+        return find_suite(folder / DEFAULT_NAME)
+    except SuiteError:
+        return None
+
+
+def _workflow_for(suite: Path, ci: str, branch: str) -> NewFiles:
+    """The workflow, named from the suite's folder. A CI service looks for it only at a repository's top."""
+    folder = suite.parent.resolve()
+    top = top_folder(folder) or folder
+    if top != folder and is_tracked(suite):
+        workflow = workflow_files(top, (folder / suite.name).relative_to(top), ci, branch)
+        contents = {os.path.relpath(top / name, folder): text for name, text in workflow.contents.items()}
+        return NewFiles(contents, workflow.notes)
+    workflow = workflow_files(folder, Path(suite.name), ci, branch)
+    if top != folder:  # the folder may yet become a repository of its own, so nothing is written outside it
+        workflow.notes.append(
+            f"CI reads workflows only at the top of a repository. If this suite belongs to {top}, "
+            f"delete the workflow, `git add` the suite, and run `init --ci {ci}` again."
+        )
+    return workflow

@@ -36,13 +36,14 @@ jobs:
         if: github.event_name == 'pull_request'
         run: |
           start=$(git merge-base HEAD "$NOFLUKE_BASE")
-          found=$(git ls-tree "$start" nofluke.yaml)
-          if [ -f nofluke.yaml ] && [ -z "$found" ]; then
+          found=$(git ls-tree "$start" SUITE_IN_SHELL)
+          if [ -f SUITE_IN_SHELL ] && [ -z "$found" ]; then
             echo "::notice title=nofluke::This pull request adds the suite, so it is not compared with the base branch."
             echo "adds-suite=true" >> "$GITHUB_OUTPUT"
           fi
       - uses: REPOSITORY@VERSION
         with:
+          suite: SUITE_IN_YAML
           # A push, and the pull request that adds the suite, run it with no profile.
           profile: ${{ github.event_name != 'push' && steps.base.outputs.adds-suite != 'true' && (github.event_name == 'pull_request' && 'pr' || 'nightly') || '' }}
           undecided: fail  # or warn, to let an INCONCLUSIVE pull request through

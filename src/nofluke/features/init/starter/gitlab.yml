@@ -24,8 +24,8 @@ nofluke:
       if [ "$CI_PIPELINE_SOURCE" = merge_request_event ]; then
         unset NOFLUKE_WEBHOOK  # setting it to nothing under `variables` would not override the project's
         export NOFLUKE_BASE="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
-        suite_at_base=$(git ls-tree "$NOFLUKE_BASE" nofluke.yaml)
-        if [ -f nofluke.yaml ] && [ -z "$suite_at_base" ]; then
+        suite_at_base=$(git ls-tree "$NOFLUKE_BASE" SUITE_IN_SHELL)
+        if [ -f SUITE_IN_SHELL ] && [ -z "$suite_at_base" ]; then
           echo "This merge request adds the suite, so it is not compared with the base branch."
           set -- --continue
         else
@@ -48,8 +48,9 @@ nofluke:
         set -- --continue
       fi
     - |
+      export NOFLUKE_STORE="${NOFLUKE_STORE:-.nofluke}"  # the cached folder, wherever the suite is
       code=0
-      nofluke run "$@" --html report.html --junit report.xml --json report.json || code=$?
+      nofluke run SUITE_IN_SHELL "$@" --html report.html --junit report.xml --json report.json || code=$?
       # A run that spent its budget is INCONCLUSIVE too, and warn does not let that pass.
       finished='import json, sys; sys.exit(json.load(sys.stdin.buffer)["stop"] != "finished")'
       if { [ "$code" = 3 ] || [ "$code" = 4 ]; } && python -I -c "$finished" < report.json; then
@@ -69,7 +70,10 @@ nofluke:
     - {key: nofluke-request-$CI_MERGE_REQUEST_IID, paths: [.nofluke], when: always, unprotect: true}
     - {key: nofluke-runs, paths: [.nofluke-runs.jsonl.gz], policy: pull, unprotect: true}
   after_script:
-    - if [ -f .nofluke/store.db ]; then nofluke prune --keep 10 --delete-beyond 100 --store .nofluke; fi
+    - |
+      if [ -f .nofluke/store.db ]; then
+        nofluke prune --keep 10 --delete-beyond 100 --suite SUITE_IN_SHELL --store .nofluke
+      fi
 
 nofluke-default-branch:
   extends: nofluke
@@ -87,6 +91,6 @@ nofluke-default-branch:
     - nofluke publish --json report.json
     - |
       if [ -f .nofluke/store.db ]; then
-        nofluke prune --keep 10 --delete-beyond 100 --store .nofluke
+        nofluke prune --keep 10 --delete-beyond 100 --suite SUITE_IN_SHELL --store .nofluke
         nofluke export --output .nofluke-runs.jsonl.gz --store .nofluke
       fi

@@ -1,4 +1,4 @@
-"""The branch that a project's pull requests go into."""
+"""What a workflow needs to know of the project's git repository."""
 
 import re
 import subprocess
@@ -16,6 +16,16 @@ def default_branch(folder: Path) -> str:
     usual = [name for name in _USUAL_NAMES if name in local]
     current = _git(folder, "branch", "--show-current")
     return next(filter(_PLAIN_NAME.fullmatch, [of_remote, *usual, current]), _USUAL_NAMES[0])
+
+
+def top_folder(folder: Path) -> Path | None:
+    """The top of the repository around this folder, if there is one."""
+    top = _git(folder, "rev-parse", "--show-toplevel")
+    return Path(top).resolve() if top else None
+
+
+def is_tracked(file: Path) -> bool:
+    return bool(_git(file.parent, "--literal-pathspecs", "ls-files", file.name))
 
 
 def _git(folder: Path, *arguments: str) -> str:
