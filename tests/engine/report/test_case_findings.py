@@ -1,12 +1,11 @@
 """A comparison names the cases that really moved, and only counts those that chance explains."""
 
-import itertools
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import Answer, chat, verdicts
+from tests.support import chat, verdicts
 
 
 def findings(run):
@@ -115,29 +114,19 @@ def test_another_model_is_news_only_under_the_same_name(project, server, baselin
 NAMING_ITS_MODEL = """
 import nofluke
 
+models = ["klein", "groß"]
+
 def old(text):
-    return nofluke.Reply("good", model="klein")
+    return nofluke.Reply("good", model=models.pop())
 
 def new(text):
-    return nofluke.Reply("good", model="groß")
+    return old(text)
 """
 
 
-def test_two_functions_of_one_run_may_use_different_models(project):
-    targets = {"old": {"python": "bot.py:old"}, "new": {"python": "bot.py:new"}}
-    run = project.suite(NAMING_ITS_MODEL, target=None, targets=targets, baseline="old").run()
-    assert [target["models"] for target in run.report["targets"].values()] == [["klein"], ["groß"]]
-    assert "Another model answered" not in run.err
-
-
-@pytest.mark.parametrize(("second_model", "is_warned"), [("other", False), ("first", True)])
-@pytest.mark.slow
-def test_two_services_warn_only_if_they_are_asked_the_same(project, server, second_model, is_warned):
-    numbers = itertools.count()
-    server.script = lambda request: Answer({"text": "good", "model": f"m{next(numbers)}"})
-    targets = {
-        name: {"http": server.url, "body": {"model": model}, "output": "text", "model": "model"}
-        for name, model in {"old": "first", "new": second_model}.items()
-    }
-    run = project.suite(target=None, targets=targets, baseline="old", repeats=1).run()
-    assert (len(server.requests), "Another model answered" in run.err) == (2, is_warned), run.err
+@pytest.mark.parametrize(("function", "is_warned"), [("new", False), ("old", True)])
+def test_only_the_same_function_must_get_the_same_model_within_a_run(project, function, is_warned):
+    targets = {"old": {"python": "bot.py:old"}, "new": {"python": f"bot.py:{function}"}}
+    run = project.suite(NAMING_ITS_MODEL, target=None, targets=targets, baseline="old", repeats=1).run()
+    assert sorted(target["models"] for target in run.report["targets"].values()) == [["groß"], ["klein"]]
+    assert ("Another model answered" in run.err) is is_warned

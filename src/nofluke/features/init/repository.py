@@ -1,5 +1,6 @@
 """What a workflow needs to know of the project's git repository."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -30,9 +31,11 @@ def is_tracked(file: Path) -> bool:
 
 def _git(folder: Path, *arguments: str) -> str:
     """What git prints, or nothing where there is no git, no repository or no such ref."""
+    folder = folder.absolute()
+    existing = next(filter(os.path.isdir, [folder, *folder.parents]))  # `init` may have yet to make it
     try:
         finished = subprocess.run(
-            ["git", *arguments], cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True
+            ["git", *arguments], cwd=existing, capture_output=True, timeout=_GIT_TIMEOUT, check=True
         )
     except (OSError, subprocess.SubprocessError):
         return ""
