@@ -11,7 +11,7 @@ from nofluke.core.snapshot import Snapshot
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.engine.history.snapshots import is_same_case, name_different_models, sample_from_counts, usage_of
-from nofluke.engine.prepare.git_baseline.notes import same_but_for_commit
+from nofluke.engine.prepare.git_baseline.notes import COMMIT_PART, same_but_for_commit
 from nofluke.gates.samples import samples_of
 
 
@@ -58,6 +58,17 @@ class Baseline:
         if crashed := statuses.count(Status.CRASHED):
             yield (
                 f"The baseline crashed in {crashed:,} of {len(statuses):,} trials, which flatters the others."
+            )
+
+    def missing_file_notes(self) -> Iterator[str]:
+        """A line if a git baseline never passed. Code that lacks a file may answer badly, and not crash."""
+        if self.record is None or not self.record.live or COMMIT_PART not in self.parts:
+            return
+        tallies = [sample.tally() for sample in self.samples.values()]
+        if any(tally.failed for tally in tallies) and not any(tally.passed for tally in tallies):
+            yield (
+                f"{self.name} passed no trial, so no drop could show. If it needs a file that is not "
+                "committed, list that under `share:` in the baseline."
             )
 
     def unpaired_notes(self) -> Iterator[str]:

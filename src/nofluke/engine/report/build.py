@@ -143,7 +143,8 @@ def _decide(outcomes: Sequence[GateOutcome]) -> Decision:
 
 
 def _changes(evidence: RunEvidence, findings: Sequence[TargetFindings]) -> list[str]:
-    lines = list(evidence.baseline.crash_notes()) if evidence.baseline else []
+    baseline = evidence.baseline
+    lines = [*baseline.crash_notes(), *baseline.missing_file_notes()] if baseline else []
     for target in findings:
         lines += target.changes()
     return lines

@@ -124,3 +124,12 @@ def test_a_difference_in_latency_that_the_run_itself_could_cause_is_left_out(pro
     run = project.run()
     assert run.comparison["median_latency"] == {"baseline": 0.002, "candidate": seconds}
     assert ("A typical trial: latency" in run.err) is is_mentioned
+
+
+@pytest.mark.parametrize("share", [[], ["index.txt"]])
+def test_a_baseline_that_never_passes_for_lack_of_a_file_is_named(project, share):
+    code = "import os\nanswer = lambda text: 'good' if os.path.exists('index.txt') else 'leer'"
+    project.suite(code, **{**COMPARING, "baseline": {"git": "main", "share": share}, "repeats": 1})
+    start_branch(project)
+    project.write("index.txt", "built by a step of the job")
+    assert ("! merge-base passed no trial" in project.run().err) is not bool(share)
