@@ -116,6 +116,7 @@ def test_a_profile_of_the_users_is_left_alone_and_what_it_lacks_is_shown(project
     "text",
     [
         "targets: {old: a.py:f, new: b.py:f}\nbaseline: old\ngates: [max_drop: 5%]",
+        "target: {recorded: a.jsonl}\ngates: [pass_rate: 50%]",
         "target: a.py:f\nchecks: [{contains: a, blocker: true}]",
         "target: a.py:f\ngates: [{min_mean: 0.5, score: ndcg}]",
     ],

@@ -12,6 +12,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import plain
+from nofluke.core.target import class_of_kind
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.cases import read_cases
 from nofluke.readers.text import encoding_of, read_text
@@ -87,6 +88,12 @@ def _why_not_compared(suite: Keys) -> str | None:
             "it has several targets. To compare them all with one of the base branch's, give the profile pr "
             'a max_drop gate and `baseline: {git: "${NOFLUKE_BASE}", target: NAME}`'
         )
+    # Such a file may be made by the job, and no further call could settle a comparison of its rows.
+    if _has_recorded_target(suite):
+        return (
+            "its answers are recorded. If their file is committed, give the profile pr a max_drop gate "
+            'beside the others, and `baseline: {git: "${NOFLUKE_BASE}"}`'
+        )
     # With only blockers or scores, a gate on the pass rate would have nothing to read, and never pass.
     if not any(gate.keys() & _RATE_GATE_KEYS for gate in _gates_of(suite)):
         return (
@@ -94,6 +101,14 @@ def _why_not_compared(suite: Keys) -> str | None:
             'others, with `score:` for a score, and `baseline: {git: "${NOFLUKE_BASE}"}`'
         )
     return None
+
+
+def _has_recorded_target(suite: Keys) -> bool:
+    named = suite.get("targets")
+    entries = named.values() if isinstance(named, dict) else [suite.get("target")]
+    # One of an entry's keys is its kind.
+    keys = [key for entry in entries if isinstance(entry, dict) for key in entry]
+    return not all(class_of_kind(key).live for key in keys)
 
 
 def _compared(suite: Keys, profile: Keys, path: Path, branch: str) -> Keys:
