@@ -46,6 +46,8 @@ class Service:
     def __init__(self, project, root):
         self.project, self.repository, self.root = project, project.folder, root
         self.machine, self.outside = root / "machine", root / "outside"
+        # Each command takes most of a second to start, and publishing changes nothing for a later job.
+        self.skipped_commands = {"pip install", "nofluke publish"}
         self.outside.mkdir()
         (self.outside / "calls").touch()
         git(self.repository, "init", "-q", "-b", "main")

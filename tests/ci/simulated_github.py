@@ -110,7 +110,7 @@ class GitHub(Service):
             options = {name: filled(value, context) for name, value in step.get("with", {}).items()}
             match step.get("uses", "").partition("@")[0]:
                 case "":
-                    if "pip install" not in step["run"]:
+                    if not any(command in step["run"] for command in self.skipped_commands):
                         outputs = self._shell(step, variables)
                         context |= {f"steps.{step.get('id')}.outputs.{name}": v for name, v in outputs}
                 case "actions/checkout":

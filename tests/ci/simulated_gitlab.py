@@ -109,8 +109,9 @@ class GitLab(Service):
         return f"{string.Template(cache['key']).substitute(variables)}-{suffix}"
 
     def _shell(self, lines, variables):
+        kept = [line for line in lines if not any(command in line for command in self.skipped_commands)]
         return subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", "\n".join(line for line in lines if "pip install" not in line)],
+            ["bash", "-eo", "pipefail", "-c", "\n".join(kept)],
             cwd=self.machine / "shop",
             env=self.environment() | variables,
             stdout=subprocess.PIPE,

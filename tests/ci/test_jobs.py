@@ -77,6 +77,7 @@ def test_neither_a_rerun_nor_an_empty_commit_buys_a_pass(host, service_name):
 )
 def test_warn_lets_an_undecided_run_pass_and_the_report_still_says_so(host, service_name, keys, decision):
     service = host(service_name, **keys)
+    service.skipped_commands.add("nofluke prune")  # there is no later job to keep history for
     set_undecided(service, "warn")
     job = service.on_main("push")
     assert (job.passed, job.warned, job.report["decision"]) == (True, True, decision), job.log
@@ -94,6 +95,7 @@ def test_warn_lets_an_undecided_run_pass_and_the_report_still_says_so(host, serv
 )
 def test_warn_lets_nothing_else_pass(host, service_name, choice, keys, code):
     service = host(service_name, **keys)
+    service.skipped_commands.remove("nofluke publish")  # here it has no report to read
     set_undecided(service, choice)
     job = service.on_main("push")
     assert (job.passed, job.outputs["exit-code"], job.calls) == (False, code, 3 if code == "3" else 0), (
@@ -190,6 +192,7 @@ def test_a_cache_that_the_released_action_saved_is_read_and_trimmed(host, monkey
 
 def test_a_merge_request_never_uses_the_projects_webhook(host, server):
     service = host("gitlab")
+    service.skipped_commands.remove("nofluke publish")
     service.project_variables = {"NOFLUKE_WEBHOOK": f"{server.url}/hook"}
     service.project.suite(
         "import os\ndef answer(text):\n    return os.environ.get('NOFLUKE_WEBHOOK', 'good')"
@@ -202,6 +205,7 @@ def test_a_merge_request_never_uses_the_projects_webhook(host, server):
 
 def test_from_the_first_pull_request_to_a_held_one(project, tmp_path_factory, service_name):
     service = SERVICES[service_name](project, tmp_path_factory.mktemp("service"))
+    service.skipped_commands.remove("nofluke publish")
     folder = "evals/Tom's Qualität 评估"
     project.write(f"{folder}/prompt.txt", "Antworte höflich. 请礼貌回答。")
     project.write(f"{folder}/bot.py", BOT)
