@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from tests.conftest import _required
 from tests.git_project import commit, git
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, finish
 
 
 def commit_all(project, branch="main"):
@@ -116,7 +116,6 @@ def test_a_profile_of_the_users_is_left_alone_and_what_it_lacks_is_shown(project
     "text",
     [
         "targets: {old: a.py:f, new: b.py:f}\nbaseline: old\ngates: [max_drop: 5%]",
-        "target: {recorded: a.jsonl}\ngates: [pass_rate: 50%]",
         "target: a.py:f\nchecks: [{contains: a, blocker: true}]",
         "target: a.py:f\ngates: [{min_mean: 0.5, score: ndcg}]",
     ],
@@ -173,3 +172,10 @@ def test_a_folder_that_the_repository_does_not_track_is_told_where_workflows_go(
     commit_all(project)
     done = project.cli("init", "evals", "--ci", "github")
     assert ("only at the top" in done.out, (project.folder / ".github").exists()) == (True, False)
+
+
+@pytest.mark.slow
+def test_recorded_answers_are_not_given_a_gate_that_no_call_can_settle(project):
+    project.write("nofluke.yaml", "target: {recorded: a.jsonl}\ngates: [pass_rate: 50%]")
+    # In a process of its own, which has loaded no kind of target yet.
+    assert "its answers are recorded" in finish(project.spawn("init", "--ci", "github")).out

@@ -12,12 +12,12 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import plain
-from nofluke.core.target import class_of_kind
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.cases import read_cases
 from nofluke.readers.text import encoding_of, read_text
 from nofluke.readers.yaml import parse_yaml
 from nofluke.suitefile.new_files import yaml_text
+from nofluke.targets import Target  # from here, so that the built-in kinds are registered
 
 Keys = dict[str, Any]
 
@@ -108,7 +108,7 @@ def _has_recorded_target(suite: Keys) -> bool:
     entries = named.values() if isinstance(named, dict) else [suite.get("target")]
     # One of an entry's keys is its kind.
     keys = [key for entry in entries if isinstance(entry, dict) for key in entry]
-    return not all(class_of_kind(key).live for key in keys)
+    return any(not kind.live for kind in map(Target.installed_kind, keys) if kind)
 
 
 def _compared(suite: Keys, profile: Keys, path: Path, branch: str) -> Keys:
