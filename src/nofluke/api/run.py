@@ -4,12 +4,14 @@ Both spell out their keywords, so that editors and `help()` show them. `**option
 refuse any other keyword, and lets the error at run time list the right ones.
 """
 
+import dataclasses
 import inspect
 import logging
 from collections.abc import Mapping, Sequence
 from typing import Literal, Never
 
 from nofluke.api.event_loop import wait_for
+from nofluke.core.advice import AdviceKind
 from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
@@ -60,7 +62,7 @@ def run(
     request = RunRequest(
         suite, store, flags, resume=resume, more=_more(more), cluster=cluster, share_loop=False
     )
-    return run_request(request)
+    return _with_advice_for(suite, run_request(request))
 
 
 async def arun(
@@ -102,7 +104,7 @@ async def arun(
     request = RunRequest(
         suite, store, flags, resume=resume, more=_more(more), cluster=cluster, share_loop=True
     )
-    return await run_suite(request, _LoggingListener())
+    return _with_advice_for(suite, await run_suite(request, _LoggingListener()))
 
 
 def run_request(request: RunRequest) -> Report:
@@ -121,6 +123,22 @@ def _refuse_unknown(options: Mapping[str, object]) -> None:
     if options:
         name = next(iter(options))
         raise TypeError(f"unknown option {name!r}. Choose from: {', '.join(option_names())}")
+
+
+def _with_advice_for(suite: Suite | PathLike, report: Report) -> Report:
+    """The report with a Python call in place of `nofluke run --more`, which could not find a Suite object."""
+    if not isinstance(suite, Suite) or report.more is None or report.more.command is None:
+        return report
+    call = f"nofluke.run(suite, more={report.more.calls})"
+    advice = [
+        step._replace(command=call) if step.kind is AdviceKind.ADD_CALLS else step for step in report.advice
+    ]
+    return dataclasses.replace(
+        report,
+        more=dataclasses.replace(report.more, command=call),
+        advice=advice,
+        next_steps=[step.sentence for step in advice],
+    )
 
 
 def _more(more: bool | int | None) -> More | None:
