@@ -102,6 +102,7 @@ ENDING = {
         "gates": {"new": ["pass_rate"]},
         "fits_budget": True,
         "has_thin_baseline": False,
+        "is_unlikely_to_help": False,
     },
     "report_flags": ["--json", "-"],
 }

@@ -51,7 +51,8 @@ class Forecast(NamedTuple):
     cost: float | None  # US dollars
     gates: dict[str, list[str]]  # by target, the undecided gates that the calls would go to
     fits_budget: bool
-    has_thin_baseline: bool  # the doubt about a saved baseline takes up most of a margin
+    has_thin_baseline: bool  # the doubt about a saved baseline takes up much of a margin
+    is_unlikely_to_help: bool  # the chance is poor, and not merely because little is known yet
 
 
 # The reason of the ending that is stored when a run starts. Stored runs are known by it, so never reword it.

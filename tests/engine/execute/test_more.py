@@ -250,3 +250,17 @@ def test_a_continued_run_no_longer_warns_that_it_is_too_small_to_pass(project):
     assert "cannot pass at this size" in project.suite(gates=NINETY).run().err
     shipped = project.run("--more")
     assert (shipped.code, "cannot pass" in shipped.err) == (0, False)
+
+
+def test_a_rate_that_is_barely_known_is_not_called_too_close_to_its_limit(project):
+    gates = [{"pass_rate": "90%", "confidence": "99.9%"}]
+    run = project.suite(cases=scripted_cases([10**6] + [0] * 9), gates=gates, repeats=3).run("--seed", 1)
+    assert run.report["more"]["chance"] < 0.5
+    assert more_advice(run).startswith("With up to 1,000 more calls, the chance of a decision is only about")
+
+
+def test_a_suite_built_in_python_is_advised_in_python(project):
+    suite = nofluke.Suite(target=str.lower, cases=[{"input": "OK"}], checks=[{"equals": "ok"}], gates=NINETY)
+    first = nofluke.run(suite)
+    assert first.next_steps[0].endswith(f": nofluke.run(suite, more={first.more.calls})")
+    assert nofluke.run(suite, more=first.more.calls).decision == "ship"

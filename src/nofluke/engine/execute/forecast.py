@@ -24,6 +24,9 @@ _MULTIPLES = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 10)  # of the calls so far
 # Ten times a very small run is still too few to clear a high limit, so the search goes on to this many.
 _FEWEST_CALLS_CONSIDERED = 1000
 _GROWTH = 1.5
+# A poor chance shows that a rate is close to its limit only once the rate is known about this well.
+_POOR_CHANCE = 0.5
+_SMALL_STANDARD_ERROR = 0.015
 
 
 class _OpenTest(NamedTuple):
@@ -31,6 +34,14 @@ class _OpenTest(NamedTuple):
 
     planner: DrawPlanner
     gate_test: GateTest
+
+
+class _Prospect(NamedTuple):
+    """What a number of further calls would do."""
+
+    calls: int
+    chance: float  # of a decision
+    is_at_limit: bool  # some test would probably stay open, though its mean is well known
 
 
 def forecast(
@@ -50,7 +61,7 @@ def forecast(
     if not open_tests:
         return None
 
-    calls, chance = _calls_for_a_good_chance(schedule, open_tests, ledger.calls)
+    calls, chance, is_at_limit = _calls_for_a_good_chance(schedule, open_tests, ledger.calls)
     cost = ledger.cost / ledger.calls * calls if ledger.cost else None  # zero means that no price is known
     fits_calls = budget.calls is None or ledger.calls + calls <= budget.calls
     fits_cost = budget.cost is None or cost is None or ledger.cost + cost <= budget.cost
@@ -59,13 +70,15 @@ def forecast(
         names = gate_names.setdefault(planner.target.name, [])
         if gate_test.gate.name not in names:
             names.append(str(gate_test.gate.name))
+    has_thin_baseline = _has_thin_baseline(run, open_tests)
     return Forecast(
         calls=calls,
         chance=chance,
         cost=cost,
         gates=gate_names,
         fits_budget=fits_calls and fits_cost,
-        has_thin_baseline=_has_thin_baseline(run, open_tests),
+        has_thin_baseline=has_thin_baseline,
+        is_unlikely_to_help=chance < _POOR_CHANCE and (is_at_limit or has_thin_baseline),
     )
 
 
@@ -80,8 +93,8 @@ def _retrace(schedule: AdaptiveSchedule, ledger: Ledger) -> None:
 
 def _calls_for_a_good_chance(
     schedule: AdaptiveSchedule, open_tests: Sequence[_OpenTest], calls_so_far: int
-) -> tuple[int, float]:
-    """A number of calls, and their chance of a decision. It is the largest tried if none has a good one."""
+) -> _Prospect:
+    """The fewest calls with a good chance of a decision, or else the most that were tried."""
     # The undecided targets get equal numbers of draws, and a target's tests share its draws.
     calls_for_one_each = sum(
         planner.slots_per_draw for planner in schedule.planners.values() if planner.is_open
@@ -91,15 +104,19 @@ def _calls_for_a_good_chance(
         for planner, gate_test in open_tests
         if gate_test.test.draws  # under `min_repeats: 0`, a small slice may have had none
     ]
-    calls, chance = 0, 0.0
     for calls in _calls_to_try(calls_so_far):
         draws = calls / calls_for_one_each
-        chance = _chance_of_decision(
-            [forecaster.chances(cases, draws * cases.sum()) for forecaster, cases in forecasters]
-        )
+        by_test = {
+            forecaster: forecaster.chances(cases, draws * cases.sum()) for forecaster, cases in forecasters
+        }
+        chance = _chance_of_decision(list(by_test.values()))
         if chance >= GOOD_CHANCE:
             break
-    return calls, chance
+    is_at_limit = any(
+        sum(chances) < _POOR_CHANCE and forecaster.standard_error <= _SMALL_STANDARD_ERROR
+        for forecaster, chances in by_test.items()
+    )
+    return _Prospect(calls, chance, is_at_limit)
 
 
 def _calls_to_try(calls_so_far: int) -> Iterator[int]:

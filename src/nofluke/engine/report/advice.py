@@ -24,7 +24,6 @@ _HOW_TO_FINISH = {
     Stop.FAULT: "Fix the cause, then finish",
     Stop.INTERRUPTED: "Finish",
 }
-_POOR_CHANCE = 0.5  # of a decision, under which no more calls are advised
 
 
 def advice_for(
@@ -117,7 +116,7 @@ def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
 
 def more_command(run: Run, end: RunEnd) -> str | None:
     """The command that makes the calls of the run's forecast, or None if they are unlikely to help."""
-    if end.forecast is None or end.forecast.chance < _POOR_CHANCE:
+    if end.forecast is None or end.forecast.is_unlikely_to_help:
         return None
     words = ["nofluke", "run", *_suite_argument(run.flags), *_store_option(run.flags)]
     return shlex.join([*words, "--more", str(end.forecast.calls), *end.report_flags])
@@ -139,7 +138,7 @@ def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterato
         if forecast.chance >= GOOD_CHANCE:
             text = f"Up to {calls} give at least an {GOOD_CHANCE:.0%} chance of {outcome}"
         else:
-            text = f"Up to {calls} give only about a {chance} chance of {outcome}"
+            text = f"With up to {calls}, the chance of {outcome} is only about {chance}"
         if not forecast.fits_budget:
             text += ". Raise the budget first, since it covers the whole run"
         yield Advice(AdviceKind.ADD_CALLS, text, command)

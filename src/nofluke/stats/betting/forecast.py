@@ -5,6 +5,7 @@ added to their own noise. For a spread of such means, each bettor's wealth is ca
 growth. This is an approximation, which only advises: no verdict rests on it.
 """
 
+import math
 import statistics
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ class Forecaster:
             side.is_pass: SideLog(side, test.log).log_wealth(side.limit)
             for side in (test.passing, test.failing)
         }
+
+    @property
+    def standard_error(self) -> float:
+        """How far off today's estimate of the mean may be."""
+        return math.sqrt(self._estimates[0].variance)
 
     def chances(self, case_chances: Array, draws: float) -> Chances:
         """What so many more draws would do, if the test's cases are drawn with these chances."""

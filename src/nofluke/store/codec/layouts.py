@@ -67,7 +67,7 @@ RUN_END = Layout(
     "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
     "report_flags",
 )
-FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline")
+FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline is_unlikely_to_help")
 BLOCKER_FAILURE = Layout(
     BlockerFailure, "id run target target_fingerprint case check reason dismissed_by dismissed_because"
 )
