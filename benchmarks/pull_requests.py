@@ -39,6 +39,8 @@ MAX_REPEATS, WORKERS, FIXED_REPEATS = 20, 8, 5  # a suite's defaults
 CONTINUATIONS, CALLS_EACH = 5, 600
 _FILES = {"gpt-4": "gpt-4-0613+cot_temp0.2", "gpt-3.5": "gpt-3.5-turbo-0613+cot_temp0.8"}
 _EVEN_CHANCE = 0.9
+_BETTER_CHANCES = np.array([0.912, 0.92, 0.93, 0.94, 0.95, 0.96, 0.975, 0.99])
+_WEIGHTED_RUNS = 2400
 _OUTCOMES = {True: {"ok": Outcome.PASS}, False: {"ok": Outcome.FAIL}}
 
 
@@ -59,7 +61,8 @@ class Cases(NamedTuple):
 
 
 SMALL, LARGE = Cases("gpt-4", 30, runs=1000), Cases("gpt-4", 100, runs=1000)
-SUITES = [SMALL, LARGE, Cases("gpt-3.5", 30, runs=400), Cases("even", 30, runs=400)]
+EVEN = Cases("even", 30, runs=400)
+SUITES = [SMALL, LARGE, Cases("gpt-3.5", 30, runs=400), EVEN]
 
 
 @functools.cache
@@ -116,6 +119,10 @@ class SimulatedRun:
     def calls(self) -> int:
         return len(self._trials)
 
+    @property
+    def passes(self) -> int:
+        return sum(trial.outcomes["ok"] is Outcome.PASS for trial in self._trials.values())
+
     def allow_more(self, calls: int) -> None:
         so_far = self._continuations[-1].most_trials if self._continuations else self.calls
         self._continuations.append(Continuation(so_far + calls, WORKERS, so_far))
@@ -164,6 +171,24 @@ def at_the_limit(cases: Cases, auto: bool, seed: int) -> Played:
     if status is GateStatus.INCONCLUSIVE:
         status = _continued(run)
     return Played(status, run.calls)
+
+
+def weighted_wrong_ship(seed: int) -> float:
+    """One run's part in an importance-sampled estimate of the even suite's wrong SHIPs after `auto`.
+
+    That rate is so near its bound that counting cannot tell the two apart. So the run is played on a better
+    suite, which mostly ships, and counts by how likely its results would have been at the limit.
+    """
+    chances = np.full(EVEN.size, _BETTER_CHANCES[seed % len(_BETTER_CHANCES)])
+    run = SimulatedRun(chances, PassRate(_EVEN_CHANCE, name="gate"), seed, auto=True)
+    status = run.decide()
+    if status is GateStatus.INCONCLUSIVE:
+        status = _continued(run)
+    if status is not GateStatus.PASS:
+        return 0.0
+    for_passes = run.passes * np.log(_BETTER_CHANCES / _EVEN_CHANCE)
+    for_failures = (run.calls - run.passes) * np.log((1 - _BETTER_CHANCES) / (1 - _EVEN_CHANCE))
+    return float(1 / np.exp(for_passes + for_failures).mean())
 
 
 def _continued(run: SimulatedRun) -> GateStatus:
@@ -265,6 +290,10 @@ def continued(pool: Executor) -> bool:
             for is_auto in (True, False)
         )
         print(f"| {cases} | {auto:.1%} | {fixed:.1%} |", flush=True)
+        if cases == EVEN:
+            weights = _play(pool, _WEIGHTED_RUNS, weighted_wrong_ship)
+            auto, error = statistics.fmean(weights), statistics.stdev(weights) / len(weights) ** 0.5
+            print(f"| {cases}, by importance sampling | {auto:.2%} ± {error:.2%} | |")
         is_met &= auto <= 0.025 and fixed <= 0.035
     saved = _share(
         _play(pool, SMALL.runs, against_baseline, SMALL, MARGIN, spread_drop, True), GateStatus.PASS
