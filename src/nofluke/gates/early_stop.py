@@ -5,7 +5,7 @@ This is apart from `betting_tests.py` because every run asks it, and that module
 
 from collections.abc import Sequence
 
-from nofluke.core.gate import CaseSample, Gate
+from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.gate_abilities import can_stop_early
 from nofluke.gates.measures import Measure
 from nofluke.gates.samples import read_by, unlicensed_checks
@@ -32,3 +32,11 @@ def stops_early(gate: Gate, samples: Sequence[CaseSample], *, can_compare: bool)
     if gate.gate_traits.needs_baseline:
         return can_compare
     return 0 < measure.to_unit(gate.main_value) < 1
+
+
+def lacks_only_trials(status: GateStatus, low: float | None) -> bool:
+    """Whether more trials could decide a verdict. `low` is the low end of its interval, if it has one.
+
+    An undecided verdict without an interval has some other cause, such as a baseline that crashed.
+    """
+    return status is GateStatus.INCONCLUSIVE and low is not None

@@ -47,6 +47,11 @@ def samples_of(
     ]
 
 
+def samples_without_trials(cases: Iterable[CaseRecord]) -> list[CaseSample]:
+    """An empty sample for each case, for asking what a gate would read before anything has run."""
+    return [CaseSample(case, checks=(), planned=0, trials=()) for case in cases]
+
+
 def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
     """The names of the checks that a gate reads on a case, or None if it leaves the case out.
 

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from nofluke.core.gate import CaseSample, Gate, GateStatus
 from nofluke.core.gate_abilities import RerunningGate
 from nofluke.core.ledger import Ledger, Observation
-from nofluke.core.report import GateReport, SliceReport
+from nofluke.core.report import GateReport
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_end import OVERALL, Continuation
 from nofluke.core.trial import Slot
@@ -20,7 +20,7 @@ from nofluke.engine.prepare.planned_repeats import BETTING_VERSION
 from nofluke.engine.report.baseline_side import baseline_of
 from nofluke.engine.report.gate_outcomes import samples_for_gates
 from nofluke.gates.betting_tests import BettingRules, betting_tests_of
-from nofluke.gates.early_stop import SHARE_OF_TAIL_AFTER_FIXED, stops_early
+from nofluke.gates.early_stop import SHARE_OF_TAIL_AFTER_FIXED, lacks_only_trials, stops_early
 from nofluke.gates.outcome import decide_gate
 from nofluke.gates.samples import read_by
 from nofluke.runner.adaptive import AdaptiveSchedule
@@ -99,10 +99,7 @@ def _open_parts(gate: Gate, report: GateReport, samples: Sequence[CaseSample]) -
         return set()
     # The report's own status may come from a slice or from new cases, so the whole is asked by itself.
     overall = gate.decide(read_by(gate, samples), gate.tails)
-    whole = SliceReport(OVERALL, overall.status, len(samples), overall.value, overall.low, overall.high)
-    # A verdict without an interval has some other cause, such as a baseline that crashed.
-    return {
-        part.name
-        for part in [whole, *report.slices]
-        if part.status is GateStatus.INCONCLUSIVE and part.low is not None
-    }
+    open_parts = {part.name for part in report.slices if lacks_only_trials(part.status, part.low)}
+    if lacks_only_trials(overall.status, overall.low):
+        open_parts.add(OVERALL)
+    return open_parts

@@ -26,6 +26,7 @@ from nofluke.engine.prepare.open_suite import OpenSuite
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, More, RunRequest
+from nofluke.gates.early_stop import lacks_only_trials
 from nofluke.readers.baseline import read_baseline
 from nofluke.runner.spending import Spending
 from nofluke.store.store import Store, store_if_any
@@ -102,9 +103,8 @@ def _baseline_file_has_changed(run: Run, prepared: Prepared, workspace: Workspac
     if not isinstance(declared, SavedBaseline) or declared.file is None:
         return False
     path = workspace.root / declared.file
-    return _trials_behind(read_baseline(path) if path.exists() else None) != _trials_behind(
-        run.saved_baseline
-    )
+    todays_baseline = read_baseline(path) if path.exists() else None
+    return _trials_behind(todays_baseline) != _trials_behind(run.saved_baseline)
 
 
 def _trials_behind(baseline: Snapshot | None) -> tuple[str, int] | None:
@@ -148,12 +148,12 @@ def forecast_for(
     """What more calls would do for a finished run, or None if they could go to no undecided gate."""
     live_targets = {target.name for target in run.targets if target.live}
     names_bet_on = {gate.name for gate in prepared.gates if can_stop_early(gate)}
-    lacks_only_trials = any(
-        report.status is GateStatus.INCONCLUSIVE and report.low is not None
+    could_use_calls = any(
+        lacks_only_trials(report.status, report.low)
         for report in gate_reports
         if report.target in live_targets and report.name in names_bet_on
     )
-    if not lacks_only_trials:
+    if not could_use_calls:
         return None
     from nofluke.engine.execute.forecast import forecast  # it brings in NumPy, which is slow to import
 

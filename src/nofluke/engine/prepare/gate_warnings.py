@@ -11,7 +11,7 @@ from nofluke.engine.prepare.planned_repeats import most_samples
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import NOTHING_TO_READ
-from nofluke.gates.samples import checks_read, read_by, samples_of, slices_of
+from nofluke.gates.samples import checks_read, read_by, samples_of, samples_without_trials, slices_of
 
 _FEWEST_REPEATS_TO_SEE_FLAKINESS = 3
 
@@ -30,7 +30,7 @@ def gate_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> Ite
 def size_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> list[str]:
     """Those of the warnings that no longer hold once `--more` has given the gates further trials."""
     live_candidates = [target for target in candidates if target.live]
-    samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in prepared.records]
+    samples = samples_without_trials(prepared.records)
     return [
         warning
         for gate, warning in _gates_that_cannot_pass(prepared, live_candidates)

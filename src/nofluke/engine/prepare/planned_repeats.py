@@ -14,6 +14,7 @@ from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
+from nofluke.gates.samples import samples_without_trials
 
 # No gate draws trials of a blocker case, so under `auto` the opening rounds are all that it gets.
 TRIALS_OF_A_BLOCKER_CASE = 10
@@ -62,7 +63,7 @@ def _needs_every_case(prepared: Prepared) -> bool:
     # Against a saved baseline, only the opening rounds would run a case that the baseline lacks.
     baseline = prepared.baseline_target
     live_baseline = baseline is not None and baseline.live
-    empty_samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in prepared.records]
+    empty_samples = samples_without_trials(prepared.records)
     return not all(stops_early(gate, empty_samples, can_compare=live_baseline) for gate in prepared.gates)
 
 
@@ -83,7 +84,7 @@ def with_opening_for_saved_baseline(run: Run, gates: Sequence[Gate]) -> Run:
     """
     if run.auto is None:
         return run
-    empty_samples = [CaseSample(case, checks=(), planned=0, trials=()) for case in run.cases]
+    empty_samples = samples_without_trials(run.cases)
     is_saved = run.saved_baseline is not None
     comparing = [gate for gate in gates if gate.gate_traits.needs_baseline]
     if all(stops_early(gate, empty_samples, can_compare=is_saved) for gate in comparing):
