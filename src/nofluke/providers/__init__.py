@@ -11,8 +11,9 @@ The names exported here are all that a plugin needs to add a provider:
     register_provider("myco", Provider(ChatCompletions(), url="https://api.myco.example/v1"))
 """
 
+from nofluke.core.usage import Usage
 from nofluke.providers.registry import Provider, register_provider
-from nofluke.providers.wire.base import Completion, Json, ToolOutput, Usage, WireFormat
+from nofluke.providers.wire.base import Completion, Json, ToolOutput, WireFormat
 from nofluke.providers.wire.chat_completions import ChatCompletions
 from nofluke.providers.wire.messages import Messages
 from nofluke.providers.wire.responses import Responses

@@ -5,6 +5,7 @@ and knows nothing of addresses, keys or prices, which belong to a provider (see 
 Code outside this folder asks a format what it needs to know, and never tests which format it has.
 """
 
-from nofluke.providers.wire.base import Completion, Json, ToolOutput, Usage, WireFormat
+from nofluke.core.usage import Usage
+from nofluke.providers.wire.base import Completion, Json, ToolOutput, WireFormat
 
 __all__ = ["Completion", "Json", "ToolOutput", "Usage", "WireFormat"]

@@ -5,21 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.trial import Ending
+from nofluke.core.usage import Usage
 
 Json = dict[str, Any]
-
-
-class Usage(NamedTuple):
-    """The tokens that one call is billed for. A count is None if the reply does not give it.
-
-    Example:
-        Usage(input=1200, output=80, cache_read=1000)
-    """
-
-    input: int | None  # cached tokens included
-    output: int | None  # thinking tokens included
-    cache_read: int = 0
-    cache_write: int = 0
 
 
 class Completion(NamedTuple):

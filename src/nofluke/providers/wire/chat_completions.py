@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from nofluke.core.usage import Usage
 from nofluke.providers.wire.base import (
     Completion,
     Json,
     ToolOutput,
-    Usage,
     WireFormat,
     ending_of,
     joined_text,

@@ -4,12 +4,12 @@ A reply is a list of content blocks: text, thinking and tool calls. A tool's res
 inside a message from the user.
 """
 
+from nofluke.core.usage import Usage
 from nofluke.providers.versions import CLAUDE_4_6, claude_generation
 from nofluke.providers.wire.base import (
     Completion,
     Json,
     ToolOutput,
-    Usage,
     WireFormat,
     ending_of,
     joined_text,

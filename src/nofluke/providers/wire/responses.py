@@ -4,11 +4,11 @@ A reply is a list of items: reasoning, function calls and messages. A message ma
 tells the final answer from commentary that the model gives on the way.
 """
 
+from nofluke.core.usage import Usage
 from nofluke.providers.wire.base import (
     Completion,
     Json,
     ToolOutput,
-    Usage,
     WireFormat,
     ending_of,
     joined_text,
