@@ -14,6 +14,18 @@ from nofluke.targets.browser.chromium import installed_chromium
 from tests.judging import is_good, judging
 from tests.support import Project, Server, execute_on
 
+# Libraries that the tests import must not report home, or look for credentials on the network.
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    NO_GCE_CHECK="true",
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LANGSMITH_TRACING="false",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    DO_NOT_TRACK="1",
+)
+
+PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_API", "OLLAMA_")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)  # as the command does, whose runs these tests make in this process
@@ -29,7 +41,7 @@ def _libraries_set_aside():
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch):
     for name in os.environ:
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_API", "OLLAMA_")):
+        if name.startswith(PROVIDER_VARIABLES) and name != "OPENAI_AGENTS_DISABLE_TRACING":
             monkeypatch.delenv(name)
     monkeypatch.delenv("NOFLUKE_STORE", raising=False)
     monkeypatch.setenv("NOFLUKE_DEBUG", "1")
