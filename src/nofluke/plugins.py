@@ -24,6 +24,7 @@ from nofluke.core.trial import (
     Touch,
     Turn,
 )
+from nofluke.core.usage import ModelCall
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
@@ -42,6 +43,7 @@ __all__ = [
     "Label",
     "Labels",
     "Message",
+    "ModelCall",
     "Money",
     "Number",
     "Observation",

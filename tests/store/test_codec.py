@@ -125,7 +125,7 @@ def test_every_field_of_a_trial_is_stored():
     trial = codec.trial_of(TRIAL_ROW)
     blank = Trial(trial.slot._replace(case="other"))
     lost = {name for name in fields_of(Trial) if getattr(trial, name) == getattr(blank, name)}
-    assert lost == {"scores", "rejection"}  # these two serve only while the trial is checked
+    assert lost == {"scores", "rejection", "model_calls"}  # these serve only before the trial is decided
     assert codec.trial_row(trial, Secrets()) == TRIAL_ROW
 
 

@@ -12,6 +12,7 @@ from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
 from nofluke.core.judge import Ruling
+from nofluke.core.usage import ModelCall
 from nofluke.core.values import Fields, as_text
 
 # The default of an argument for which None is a real value.
@@ -162,6 +163,8 @@ class Reply:
     reasoning: str | None = field(default=None, kw_only=True)  # kept, and never checked
     ending: Ending = field(default="complete", kw_only=True)
     fields: dict[str, Any] | None = field(default=None, kw_only=True)  # anything else, for checks to read
+    # Each call of a model, to be priced one by one. They give the tokens and the model if those are left out.
+    model_calls: Sequence[ModelCall] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,9 +202,10 @@ class Trial:
     watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
     gap: str | None = None  # what it was meant to test and did not
     user_cost: float | None = None  # of a simulated user
-    # These two are not stored.
+    # These three are not stored.
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
     rejection: Rejection | None = None  # for the runner to compare with other trials'
+    model_calls: tuple[ModelCall, ...] = ()  # for working out the cost
 
     @property
     def text(self) -> str:

@@ -4,6 +4,8 @@ A trial can call several models, and each has its own prices. So usage is kept c
 cost is worked out, and only the totals are stored.
 """
 
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 
@@ -18,3 +20,36 @@ class Usage(NamedTuple):
     output: int | None  # thinking tokens included
     cache_read: int = 0
     cache_write: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    """One call of a model by a target, or the sum of several calls of the same model.
+
+    Example:
+        ModelCall("gpt-4o-mini", Usage(input=1200, output=80), provider="openai")
+    """
+
+    model: str | None  # the one that answered, as it names itself
+    usage: Usage
+    _: KW_ONLY
+    provider: str | None = None  # who served it: a name such as "groq", or the address that was called
+    requested_model: str | None = None  # the name that was asked for, which may be an alias
+    id: str | None = None  # the provider's id of the reply, by which a call seen twice is known
+    cost: float | None = None  # US dollars, where the provider or a trace states it
+
+
+def total_usage(calls: Sequence[ModelCall]) -> Usage:
+    """The tokens of all these calls. A total is None unless every call gives its count."""
+    usages = [call.usage for call in calls]
+    return Usage(
+        input=_total([usage.input for usage in usages]),
+        output=_total([usage.output for usage in usages]),
+        cache_read=sum(usage.cache_read for usage in usages),
+        cache_write=sum(usage.cache_write for usage in usages),
+    )
+
+
+def _total(counts: list[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known and len(known) == len(counts) else None

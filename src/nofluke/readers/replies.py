@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from nofluke.core.target import OnPage, Traced
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, Step, ToolCall, Trial
+from nofluke.core.usage import total_usage
 from nofluke.core.values import Fields, as_number, parse_json, parse_loose_json, quote
 from nofluke.readers.messages import read_documents, read_steps
 
@@ -25,6 +26,8 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
     """
     if isinstance(reply, Traced):
         return dataclasses.replace(reply.trial, slot=slot)
+    if reply.model_calls:
+        reply = _with_totals(reply)
     steps = () if reply.messages is None else read_steps(as_data(reply.messages))
     if isinstance(reply, OnPage):
         steps = tuple(Message("browser", action) for action in reply.actions)
@@ -60,6 +63,18 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         output_tokens=None if output_tokens is None else int(output_tokens),
         cost=_measure("cost", reply.cost),
         model=None if reply.model is None else str(reply.model),
+        model_calls=tuple(reply.model_calls),
+    )
+
+
+def _with_totals(reply: Reply) -> Reply:
+    """The reply with the tokens and the model that its calls give, where it states none itself."""
+    usage = total_usage(reply.model_calls)
+    return dataclasses.replace(
+        reply,
+        input_tokens=usage.input if reply.input_tokens is None else reply.input_tokens,
+        output_tokens=usage.output if reply.output_tokens is None else reply.output_tokens,
+        model=reply.model or reply.model_calls[-1].model,
     )
 
 

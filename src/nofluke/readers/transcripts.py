@@ -71,6 +71,7 @@ def joined(parts: Sequence[Trial]) -> Trial:
         steps=tuple(step for part in parts for step in part.steps),
         retrieved=tuple(document for part in parts for document in part.retrieved),
         discarded=tuple(document for part in parts for document in part.discarded),
+        model_calls=tuple(call for part in parts for call in part.model_calls),
         page=next((part.page for part in reversed(parts) if part.page), None),
         model=next((part.model for part in reversed(parts) if part.model), None),
         watched=next((part.watched for part in parts if part.watched is not None), None),
