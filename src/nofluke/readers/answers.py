@@ -9,7 +9,7 @@ from nofluke.core.trial import NOT_GIVEN, Evidence, Reply, Slot
 from nofluke.core.values import as_number, as_text, fingerprint, quote
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from
-from nofluke.readers.traces import SPANS, reply_in_spans
+from nofluke.readers.traces.rows import SPANS, reply_in_spans
 
 _MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
 _NOT_MEASURED = ("", "nan", "n/a")  # how tables leave a measure out

@@ -16,7 +16,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.names import CASE_NAMES, Names, Row
 from nofluke.readers.notes import RowNote, note_foreign_checks
 from nofluke.readers.rows import NoRows, read_rows
-from nofluke.readers.traces import SPANS
+from nofluke.readers.traces.rows import SPANS
 
 _ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went through pandas twice
 

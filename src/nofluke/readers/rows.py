@@ -19,10 +19,10 @@ from nofluke.readers.inputless import InputlessRows
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
 from nofluke.readers.notes import Warn, note_foreign_checks, say_nothing
-from nofluke.readers.otlp import holds_traces
 from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text, read_rest
-from nofluke.readers.traces import trace_rows
+from nofluke.readers.traces.otlp import holds_traces
+from nofluke.readers.traces.rows import trace_rows
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
 

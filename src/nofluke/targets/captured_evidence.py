@@ -14,7 +14,7 @@ from nofluke.core.target import TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Document, Evidence, ToolCall, Trial
 from nofluke.readers.messages import read_documents
-from nofluke.readers.spans import trial_in
+from nofluke.readers.traces.spans import trial_in
 from nofluke.readers.transcripts import with_calls
 from nofluke.targets.span_listener import span_from_sdk
 

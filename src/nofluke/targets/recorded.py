@@ -13,9 +13,9 @@ from nofluke.core.values import as_text, quote
 from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names
-from nofluke.readers.otlp import holds_traces
 from nofluke.readers.packed_cells import JoinedDocuments, QuotedOutputs
 from nofluke.readers.rows import read_rows
+from nofluke.readers.traces.otlp import holds_traces
 from nofluke.targets.recorded_rows import RecordedRows
 
 

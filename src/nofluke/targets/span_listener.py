@@ -11,7 +11,7 @@ import weakref
 from typing import Any
 
 from nofluke.capture.trial_capture import current_capture
-from nofluke.readers.spans import Span
+from nofluke.readers.traces.spans import Span
 
 _PROVIDERS_LISTENED_TO: weakref.WeakSet[Any] = weakref.WeakSet()
 

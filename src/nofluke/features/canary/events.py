@@ -19,8 +19,8 @@ from nofluke.core.workspace import shown
 from nofluke.features.canary.open_log import MOST_EVENTS_IN_A_BATCH, Batch, OpenLog
 from nofluke.readers.names import Names
 from nofluke.readers.notes import Warn, say_nothing
-from nofluke.readers.otlp import holds_traces
 from nofluke.readers.rows import NoRows, read_rows
+from nofluke.readers.traces.otlp import holds_traces
 
 _POLL_SECONDS = 0.1
 

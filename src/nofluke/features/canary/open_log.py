@@ -16,9 +16,9 @@ from nofluke.core.limits import LARGEST_TEXT, MEGABYTE
 from nofluke.core.values import fingerprint, parse_loose_json
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
-from nofluke.readers.otlp import is_batch, spans_in
-from nofluke.readers.spans import Span
-from nofluke.readers.traces import Routes, row_of
+from nofluke.readers.traces.otlp import is_batch, spans_in
+from nofluke.readers.traces.rows import Routes, row_of
+from nofluke.readers.traces.spans import Span
 
 MOST_EVENTS_IN_A_BATCH = 1000
 _MOST_BYTES_IN_A_BATCH = 8 * MEGABYTE

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError, describe
-from nofluke.readers.spans import Span
+from nofluke.readers.traces.spans import Span
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 
 _FIRST_KEY = re.compile(rb'[^"]*"resource_?[sS]pans"')

@@ -20,9 +20,9 @@ from nofluke.core.values import Fields, as_text
 from nofluke.readers.messages import data_in, read_steps
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.notes import RowNote, Warn
-from nofluke.readers.otlp import spans_in
 from nofluke.readers.replies import trial_from
-from nofluke.readers.spans import Span, messages_of, trial_in, why_calls_are_unknown
+from nofluke.readers.traces.otlp import spans_in
+from nofluke.readers.traces.spans import Span, messages_of, trial_in, why_calls_are_unknown
 from nofluke.readers.transcripts import conversation
 
 SPANS = "otlp spans"  # a row's field: the spans of each of its turns
