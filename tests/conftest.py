@@ -24,7 +24,20 @@ os.environ.update(
     DO_NOT_TRACK="1",
 )
 
-PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "GOOGLE_API", "OLLAMA_")
+PROVIDER_VARIABLES = (
+    "OPENAI_",
+    "ANTHROPIC_",
+    "AZURE_OPENAI_",
+    "GEMINI_",
+    "GOOGLE_API",
+    "OLLAMA_",
+    "OPENROUTER_",
+    "GROQ_",
+    "DEEPSEEK_",
+    "MISTRAL_",
+    "XAI_",
+    "TOGETHER_",
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

@@ -2,7 +2,7 @@
 
 This package turns a conversation into one request, and the reply into a `Completion` or into an error that
 says whose fault it was. It never retries, paces or times out a call, which is the runner's job, and it
-knows nothing of cases or checks. Read `registry.py` first, then `wire/base.py` and `endpoints.py`.
+knows nothing of cases or checks. Read `built_in.py` first, then `wire/base.py` and `endpoints.py`.
 
 The names exported here are all that a plugin needs to add a provider:
 
@@ -12,7 +12,8 @@ The names exported here are all that a plugin needs to add a provider:
 """
 
 from nofluke.core.usage import Usage
-from nofluke.providers.registry import Provider, register_provider
+from nofluke.providers.provider import Provider
+from nofluke.providers.registry import register_provider
 from nofluke.providers.wire.base import Completion, Json, ToolOutput, WireFormat
 from nofluke.providers.wire.chat_completions import ChatCompletions
 from nofluke.providers.wire.messages import Messages

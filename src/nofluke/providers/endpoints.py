@@ -13,7 +13,8 @@ from nofluke.core.values import parse_loose_json
 from nofluke.core.workspace import Workspace
 from nofluke.providers.faults import fault_inside, fault_of
 from nofluke.providers.http import Client, check_url
-from nofluke.providers.registry import Provider, find_provider
+from nofluke.providers.provider import Provider
+from nofluke.providers.registry import find_provider
 from nofluke.providers.wire import Completion, Json
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ class Endpoint:
     @property
     def is_azure(self) -> bool:
         """Whether the model's name is that of an Azure deployment, which its owner chose."""
-        return self._provider_name == "azure" or bool(_AZURE_ADDRESS.search(self.url))
+        return self._provider_name in ("azure", "azure-responses") or bool(_AZURE_ADDRESS.search(self.url))
 
     async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
         """The model's reply to a conversation. It tries once; the caller retries."""
@@ -110,7 +111,7 @@ def _resolve_address(provider: Provider, base_url: str | None) -> str:
         raise SuiteError(f"{provider.url_variable or url}: {error}") from None
 
     # People paste anything from the bare host to the full address of a request.
-    path = parts.path.rstrip("/").removesuffix(provider.wire.path)
+    path = parts.path.rstrip("/").removesuffix(provider.wire.path) or provider.default_path
     is_azure_deployment = "/deployments/" in path
     if not path.endswith(provider.api_root) and not is_azure_deployment:
         path += provider.api_root

@@ -30,6 +30,7 @@ _QUOTA_SPENT = _any_of(
     r"insufficient_quota|billing_hard_limit_reached|_spend_limit_(exceeded|reached)",
     r"credit balance is too low",
     r"specified (\w+ ){0,2}usage limits",
+    r"used all available credits",  # xAI's
 )
 # A code counts only as the value of `code`, since an error about a parameter may name one too.
 _REFUSED_BY_A_FILTER = _any_of(
@@ -38,20 +39,22 @@ _REFUSED_BY_A_FILTER = _any_of(
     r"flagged_input|requires moderation|metadata\W{1,8}reasons\W",
     r"(input|prompt) (was |is |has been )?flagged|flagged by (the )?moderation",
     r"content management policy|blocked by content filtering policy|Content Exists Risk",
+    r"Content violates usage guidelines",  # xAI's, with a 403
 )
 # These errors are caused by one case's input or by the model's reply to it, and never by the account.
 _ABOUT_THE_CASE = _any_of(
     r"context[_ ](length|window|size)|(prompt|input) is too long|string_above_max_length",
-    r"exceeds the maximum number of tokens",
+    r"exceeds the maximum number of tokens|maximum prompt length",
     r"tool_use_failed|json_validate_failed",  # Groq's, for what the model wrote
 )
 _CHECK_THE_KEY = "Check the API key"
 _CHECK_THE_MODEL = "Check the model's name and the base_url"
 # The first advice whose wording matches is given, so the general advice about params comes last.
 _ADVICE_FOR_A_BAD_REQUEST = {
-    _CHECK_THE_KEY: _any_of(r"invalid_api_key|API_KEY_INVALID|API key not valid|valid API key"),
+    _CHECK_THE_KEY: _any_of(r"invalid_api_key|API_KEY_INVALID|API key not valid|(valid|Incorrect) API key"),
     _CHECK_THE_MODEL: _any_of(
-        r"model_not_found|DeploymentNotFound|(unknown|invalid|not a valid) model",
+        r"model_not_(found|available)|model_decommissioned|Model Not Exist",
+        r"DeploymentNotFound|(unknown|invalid|not a valid) model",
         r"model \S+ (does not exist|not found)|model identifier is invalid",
     ),
     "This model needs the Responses API for this request. In a model target, write `openai-responses:` "

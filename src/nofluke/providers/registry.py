@@ -1,12 +1,6 @@
-"""The providers that a suite can name, as in `openai:gpt-4o-mini`.
-
-A provider is data: a wire format, and where to find the address, the key and the prices. The built-in
-providers are registered at the end of this file, with the same call that a plugin uses.
-"""
+"""The providers that a suite can name, as in `openai:gpt-4o-mini`: the built-in ones, and plugins'."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -14,45 +8,10 @@ from pydantic import AfterValidator
 from nofluke.core.kinds import load_plugins
 from nofluke.core.places import suggest
 from nofluke.core.values import quote
-from nofluke.providers.wire.base import WireFormat
-from nofluke.providers.wire.chat_completions import ChatCompletions
-from nofluke.providers.wire.messages import Messages
-from nofluke.providers.wire.responses import Responses
+from nofluke.providers.built_in import REPLACEABLE, RESERVED
+from nofluke.providers.provider import Provider
 
-
-@dataclass(frozen=True, slots=True)
-class Provider:
-    """A service that serves models: its wire format, its address, and how it takes a key.
-
-    Example:
-        Provider(ChatCompletions(), url="https://api.myco.example/v1", key_variables=("MYCO_API_KEY",))
-    """
-
-    wire: WireFormat
-    _: KW_ONLY
-
-    # The address is the suite's `base_url`, or else the value of `url_variable`, or else `url`.
-    url: str | None = None
-    url_variable: str | None = None
-    api_root: str = ""  # a path such as "/v1", which is added to an address that lacks it
-    default_port: int | None = None  # if set, `url_variable` may hold a bare `host` or `host:port`
-
-    # The key is the suite's `api_key`, or else the first of these environment variables that is set.
-    key_variables: tuple[str, ...] = ()
-    key_header: str = "authorization"  # this header takes "Bearer KEY", and any other takes the bare key
-    headers: Mapping[str, str] = field(default_factory=dict)  # sent with every request
-
-    price_list: str | None = None  # the provider's id in the genai-prices package
-    is_free: bool = False
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.wire, WireFormat):
-            raise TypeError("a provider needs an instance of a wire format, such as ChatCompletions()")
-        if isinstance(self.key_variables, str):
-            raise TypeError(f'key_variables is a tuple of names. Write ("{self.key_variables}",)')
-
-
-_PROVIDERS: dict[str, Provider] = {}
+_PROVIDERS: dict[str, Provider] = dict(RESERVED)
 
 
 def register_provider(name: str, provider: Provider) -> None:
@@ -72,7 +31,12 @@ def register_provider(name: str, provider: Provider) -> None:
 
 
 def find_provider(name: str) -> Provider | None:
-    """The built-in provider or plugin's provider of this name, or None."""
+    """The plugin's provider or built-in provider of this name, or None."""
+    return find_registered_provider(name) or REPLACEABLE.get(name)
+
+
+def find_registered_provider(name: str) -> Provider | None:
+    """Like `find_provider`, but without the built-in providers whose names were once free for other uses."""
     if name not in _PROVIDERS:
         load_plugins()
     return _PROVIDERS.get(name)
@@ -82,7 +46,7 @@ def _check_model_name(name: str) -> str:
     provider_name, _, model = name.partition(":")
     advice = f"{quote(name)} must be provider:model, like openai:gpt-4o-mini. "
     if find_provider(provider_name) is None:
-        raise ValueError(advice + suggest(provider_name, _PROVIDERS))
+        raise ValueError(advice + suggest(provider_name, {**_PROVIDERS, **REPLACEABLE}))
     if not model.strip():
         raise ValueError(advice)
     return name
@@ -90,58 +54,3 @@ def _check_model_name(name: str) -> str:
 
 # The type of an option that takes `provider:model`.
 ModelName = Annotated[str, AfterValidator(_check_model_name)]
-
-
-_OPENAI = Provider(
-    ChatCompletions(),
-    url="https://api.openai.com/v1",
-    url_variable="OPENAI_BASE_URL",
-    key_variables=("OPENAI_API_KEY",),
-    price_list="openai",
-)
-register_provider("openai", _OPENAI)
-register_provider("openai-responses", replace(_OPENAI, wire=Responses()))
-register_provider(
-    "anthropic",
-    Provider(
-        Messages(),
-        url="https://api.anthropic.com",
-        url_variable="ANTHROPIC_BASE_URL",
-        api_root="/v1",
-        key_variables=("ANTHROPIC_API_KEY",),
-        key_header="x-api-key",
-        headers={"anthropic-version": "2023-06-01"},
-        price_list="anthropic",
-    ),
-)
-register_provider(
-    "azure",
-    Provider(
-        ChatCompletions(),
-        url_variable="AZURE_OPENAI_ENDPOINT",
-        api_root="/openai/v1",
-        key_variables=("AZURE_OPENAI_API_KEY",),
-        key_header="api-key",
-        price_list="azure",
-    ),
-)
-register_provider(
-    "gemini",
-    Provider(
-        ChatCompletions(),
-        url="https://generativelanguage.googleapis.com/v1beta/openai",
-        key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        price_list="google",
-    ),
-)
-register_provider(
-    "ollama",
-    Provider(
-        ChatCompletions(),
-        url="http://localhost:11434",
-        url_variable="OLLAMA_HOST",
-        api_root="/v1",
-        default_port=11434,
-        is_free=True,
-    ),
-)

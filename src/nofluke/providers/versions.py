@@ -23,7 +23,7 @@ _FAMILY_WITH_ALIASES = re.compile(r"(^|[:/])(gpt-\d|chatgpt|o\d|claude|gemini)|l
 _MOVING_SUFFIX = re.compile(r"latest|preview|-exp\b|-chat\b")
 
 # With these providers the user chooses a model's name, so looking like a fixed version means nothing.
-_PROVIDERS_WITH_USERS_NAMES = ("azure:", "ollama:")
+_PROVIDERS_WITH_USERS_NAMES = ("azure:", "azure-responses:", "ollama:")
 
 _VERSION = r"(?P<major>\d{1,2})(?:[.-](?P<minor>\d{1,2}))?(?!\w)"
 _CLAUDE = re.compile(rf"(?:^|[:/.])claude-[a-z]+-{_VERSION}")

@@ -17,7 +17,7 @@ from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder
 from nofluke.providers.endpoints import Endpoint, Url
-from nofluke.providers.registry import find_provider
+from nofluke.providers.registry import find_provider, find_registered_provider
 
 # Gives one vector for each text.
 Embed = Callable[[list[str]], Awaitable[list[Any]]]
@@ -53,7 +53,9 @@ class Similar(Score, kind="similar"):
 
     def _new_embedder(self, workspace: Workspace) -> Embed:
         provider = self.model.partition(":")[0]
-        if find_provider(provider):
+        # At an address of the user's, a name such as Ollama's `mistral:7b` is a whole model name.
+        find = find_registered_provider if self.base_url else find_provider
+        if find(provider):
             return Endpoint(self.model, workspace, self.base_url).embed
         if self.base_url:
             return Endpoint(f"openai:{self.model}", workspace, self.base_url).embed

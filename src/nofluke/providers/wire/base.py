@@ -1,6 +1,7 @@
 """What every wire format must do, and the types that all of them share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
@@ -27,6 +28,7 @@ class Completion(NamedTuple):
     commentary: str = ""  # what the model told the user before its answer
     phase: str | None = None  # a mark on the answer, which the Responses API wants back in later turns
     defect: str | None = None  # why the reply is no answer. The trial fails with this message
+    cost: float | None = None  # US dollars, if the reply states it
 
 
 class ToolOutput(NamedTuple):
@@ -62,6 +64,8 @@ class WireFormat(ABC):
     # The limit on output tokens that `request` fills in if the user sets none. When such a default cuts
     # off the answer, the feature is not at fault, so the trial is missing evidence and not a failure.
     defaulted_limit_param: ClassVar[str | None] = None
+    # Whether `read` gives each completion its `cost`, so that a model needs no listed price.
+    states_cost: ClassVar[bool] = False
 
     @abstractmethod
     def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
@@ -99,6 +103,13 @@ class WireFormat(ABC):
 def joined_text(parts: Any, part_type: str, key: str = "text") -> str:
     """The text of the content parts of one type. `parts` is a list of `{"type": …, key: …}`, or None."""
     return "".join(part.get(key) or "" for part in parts or [] if part.get("type") == part_type)
+
+
+def renamed(params: Json, names: Mapping[str, str]) -> Json:
+    """The params under a server's own names. Where a param is given under both, the server's name wins."""
+    own = {key: value for key, value in params.items() if key not in names}
+    others = {names[key]: value for key, value in params.items() if key in names}
+    return {**others, **own}
 
 
 def png_data_url(png_base64: str) -> str:

@@ -29,7 +29,11 @@ _FIELDS_SENT_BACK = (
     "extra_content",
 )
 
+# Where DeepSeek, Mistral and Together count the input tokens that came from a cache.
+_OTHER_CACHE_FIELDS = ("prompt_cache_hit_tokens", "num_cached_tokens", "cached_tokens")
+
 _ABOUT_THE_SCHEMA = re.compile(r"response.format|json_schema")
+PLAIN_JSON_MODE = {"response_format": {"type": "json_object"}}
 
 
 class ChatCompletions(WireFormat):
@@ -62,7 +66,7 @@ class ChatCompletions(WireFormat):
         return Completion(
             text=text or refusal or "",
             ending=ending_of(refused=bool(refusal) or filtered, cut_off=cut_off),
-            reasoning=message.get("reasoning_content") or message.get("reasoning"),
+            reasoning=message.get("reasoning_content") or message.get("reasoning") or _thinking_in(content),
             model=reply.get("model"),
             usage=_read_usage(reply.get("usage") or {}),
             tool_messages=[{"role": "assistant", **message}] if message.get("tool_calls") else None,
@@ -75,9 +79,7 @@ class ChatCompletions(WireFormat):
 
     def params_if_schema_rejected(self, error: str) -> Json | None:
         # DeepSeek and older models have only a plain JSON mode.
-        if _ABOUT_THE_SCHEMA.search(error):
-            return {"response_format": {"type": "json_object"}}
-        return None
+        return PLAIN_JSON_MODE if _ABOUT_THE_SCHEMA.search(error) else None
 
     def content_with_image(self, text: str, png_base64: str) -> list[Json]:
         image = {"type": "image_url", "image_url": {"url": png_data_url(png_base64)}}
@@ -103,18 +105,28 @@ def first_choice(reply: Json) -> Json | None:
     return choice if isinstance(choice, dict) else None
 
 
+def _thinking_in(content: Any) -> str | None:
+    """The reasoning among the parts of a message, which is where Mistral puts it."""
+    if not isinstance(content, list):
+        return None
+    thoughts = [part.get("thinking") for part in content if part.get("type") == "thinking"]
+    texts = [thought if isinstance(thought, str) else joined_text(thought, "text") for thought in thoughts]
+    return "".join(texts) or None
+
+
 def _read_usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
+    cached_elsewhere = next((usage[key] for key in _OTHER_CACHE_FIELDS if usage.get(key)), 0)
     return Usage(
         input=usage.get("prompt_tokens"),
         output=_billed_output_tokens(usage),
-        cache_read=details.get("cached_tokens") or 0,
+        cache_read=details.get("cached_tokens") or cached_elsewhere,
         cache_write=details.get("cache_write_tokens") or 0,
     )
 
 
 def _billed_output_tokens(usage: Json) -> Any:
-    """The output tokens with any thinking, which Gemini counts only in the total and bills as output."""
+    """The output tokens with any thinking, which Gemini and xAI count only in the total."""
     prompt = usage.get("prompt_tokens")
     completion = usage.get("completion_tokens")
     total = usage.get("total_tokens")

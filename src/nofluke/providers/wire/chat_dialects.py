@@ -1,0 +1,61 @@
+"""Chat Completions as hosted providers speak it, where that differs from OpenAI's."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from nofluke.providers.wire.base import Completion, Json, renamed
+from nofluke.providers.wire.chat_completions import PLAIN_JSON_MODE, ChatCompletions
+
+
+class _Dialect(ChatCompletions):
+    """A server that has its own names for some of OpenAI's params, and rejects or ignores OpenAI's."""
+
+    param_names: ClassVar[Mapping[str, str]] = {"max_completion_tokens": "max_tokens"}
+
+    def request(self, model: str, system: str | None, messages: list[Json], params: Json) -> Json:
+        return super().request(model, system, messages, renamed(params, self.param_names))
+
+
+class TogetherChat(_Dialect):
+    """Together differs only in the name of the token limit."""
+
+
+class MistralChat(_Dialect):
+    """Mistral rejects every param that it does not know."""
+
+    param_names: ClassVar[Mapping[str, str]] = {**_Dialect.param_names, "seed": "random_seed"}
+
+
+class DeepSeekChat(_Dialect):
+    """DeepSeek has a JSON mode, but takes no schema."""
+
+    def schema_params(self, schema: Json) -> Json:
+        return PLAIN_JSON_MODE
+
+    def params_if_schema_rejected(self, error: str) -> Json | None:
+        return None
+
+
+class OpenRouterChat(_Dialect):
+    """OpenRouter states each call's cost, which depends on the host that it chose."""
+
+    states_cost = True
+
+    def read(self, reply: Json, request: Json) -> Completion:
+        cost = openrouter_cost(reply.get("usage") or {})
+        return super().read(reply, request)._replace(cost=cost)
+
+
+def openrouter_cost(usage: Json) -> float | None:
+    """The cost in US dollars that the `usage` of an OpenRouter reply states, or None."""
+    charged = _as_cost(usage.get("cost"))
+    if charged is None or not usage.get("is_byok"):
+        return charged
+    # With the user's own key for the host, OpenRouter charges only a fee, and the host bills the rest.
+    billed_by_host = _as_cost((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    return None if billed_by_host is None else charged + billed_by_host
+
+
+def _as_cost(value: Any) -> float | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and 0 <= value < float("inf") else None
