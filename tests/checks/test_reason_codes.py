@@ -150,7 +150,8 @@ def test_every_built_in_kind_has_a_failure_above():
         for name, kind in Check.kinds().items()
         if kind.__module__.startswith("nofluke.") and ".judges." not in kind.__module__
     }
-    assert {Check.parse(entry).kind for entry, _, _ in FAILURES} == built_in - {"todo"}
+    # The codes of `javascript` are in test_javascript.py, with the scripts that give them.
+    assert {Check.parse(entry).kind for entry, _, _ in FAILURES} == built_in - {"todo", "javascript"}
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ def test_every_built_in_kind_is_pinned(every_kind):
         return {name for name, kind in family.kinds().items() if kind.__module__.startswith("nofluke.")}
 
     assert built_in(Target) == {target.kind for target in every_kind.targets}
-    assert built_in(Check) <= {check.kind for case in every_kind.cases for check in case.checks}
+    in_the_suite = {check.kind for case in every_kind.cases for check in case.checks}
+    assert built_in(Check) <= in_the_suite | {"javascript"}  # tests/checks/test_javascript.py pins that one
 
 
 def test_judges_are_asked_as_released(project, server, monkeypatch):

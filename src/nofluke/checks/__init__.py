@@ -6,11 +6,13 @@ one for each cause. Kinds register themselves as a plugin's do, and no other pac
 
 Read `nofluke/core/check.py` first, and then `cost.py` for the simplest kinds. The folders group kinds by what
 they read: `text`, `structure`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those that ask a
-model. `list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
+model. `javascript` runs users' scripts through Node.
+`list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.javascript.check import JavaScript
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.grounded import Grounded
 from nofluke.checks.judges.prefers import Prefers
@@ -66,6 +68,7 @@ __all__ = [
     "Grounded",
     "HasNumber",
     "IsJson",
+    "JavaScript",
     "JsonSchema",
     "Judge",
     "JudgeAnswers",

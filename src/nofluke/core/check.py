@@ -10,7 +10,7 @@ A new kind declares its fields and writes `judge`. What few kinds need is in `ch
 from collections.abc import Awaitable
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, WithJsonSchema, field_validator
 
 from nofluke.core.case import Case
 from nofluke.core.cells import marked_if_list_of_texts
@@ -86,6 +86,11 @@ class Check(CheckHooks):
     unwrap: Flag = Field(False, description="Check what is inside a Markdown fence.")
     when: When | None = Field(None, description="The tags, or field values, of the cases it applies to.")
     turn: WhichTurn = Field(None, description="In a conversation: a turn's number, last or every.")
+    js_transform: str | None = Field(
+        None, description="file.js:function. Given (output, context), it returns the output to check."
+    )
+
+    _loaded_transform: Any = PrivateAttr(None)  # `checks/javascript/transforms.py` sets and calls it
 
     # ---- What a kind writes
 

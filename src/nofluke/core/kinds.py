@@ -63,6 +63,8 @@ class Kind(Declared):
     # Registering sets these two.
     kind: ClassVar[str] = ""
     value_field: ClassVar[str | None] = None  # the field that holds the main value
+    # True of a built-in kind whose name was free in an earlier release. A plugin that took it keeps it.
+    yields_to_plugins: ClassVar[bool] = False
 
     def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
         # This only keeps `kind=` from `object`, which would refuse it. The fields are not known yet.
@@ -74,14 +76,16 @@ class Kind(Declared):
         if not kind:
             return
         # The same class may be defined again, as when a module is reloaded or a notebook's cell is rerun.
-        registered = cls.registry.get(kind)
-        if registered and _full_name(registered) != _full_name(cls):
+        registered: Any = cls.registry.get(kind)
+        is_taken = registered is not None and _full_name(registered) != _full_name(cls)
+        if is_taken and not _yields(cls) and not _yields(registered):
             raise TypeError(f'the {cls.family} kind "{kind}" already belongs to {registered.__module__}')
         if not cls.value_field:  # a subclass of another kind keeps that kind's main value
             new_fields = (name for name in inspect.get_annotations(cls) if name in cls.model_fields)
             cls.value_field = next(new_fields, None)
         cls.kind = kind
-        cls.registry[kind] = cls
+        if not (is_taken and _yields(cls)):
+            cls.registry[kind] = cls
 
     def __init__(self, /, *value: Any, **options: Any) -> None:
         if value:
@@ -211,6 +215,11 @@ def parse_each(family: type[Kind]) -> Callable[[Any], tuple[Kind, ...]]:
         return tuple(family.parse(entry, place_of(entries, index)) for index, entry in enumerate(entries))
 
     return parse
+
+
+def _yields(kind: type) -> bool:
+    """Whether the class itself gives up its name to a plugin. A subclass of it does not."""
+    return bool(vars(kind).get("yields_to_plugins"))
 
 
 def _full_name(kind: type) -> str:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Awaitable
 from typing import Any
 
+from nofluke.checks.javascript.transforms import transformed_in_thread
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck, code_of
@@ -50,7 +51,8 @@ class CheckCaller:
             if failure:
                 return failure
         try:
-            narrowed = narrowed_for(check, trial)
+            whole = trial if check.js_transform is None else await transformed_in_thread(check, case, trial)
+            narrowed = narrowed_for(check, whole)
             returned: Any = check.judge(case, narrowed)
             # Nearly every check returns a Result, and that test is far quicker than `isawaitable`.
             if not isinstance(returned, Result) and inspect.isawaitable(returned):
@@ -95,7 +97,8 @@ def result_of_exception(error: Exception, check: Check) -> Result:
 
 def _failure_on_partial_evidence(check: Check, case: Case, trial: Trial) -> Result | None:
     """The check's failure on what little the trial captured, if any. That can never show a pass."""
-    if check.at or Evidence.STATE in check.needs or not (trial.steps or trial.retrieved):
+    reads_a_part = check.at or check.js_transform
+    if reads_a_part or Evidence.STATE in check.needs or not (trial.steps or trial.retrieved):
         return None
     if Evidence.OUTPUT not in trial.captured:
         trial = dataclasses.replace(trial, output="")

@@ -25,7 +25,7 @@ from nofluke.core.trial import Outcome, Result, Slot, Trial
 from nofluke.readers.labels import PeoplesVerdict
 from nofluke.runner.check_calls import final_result, result_of_exception
 from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
-from nofluke.runner.judge_material import material_for
+from nofluke.runner.judge_material import material_during_run, material_for
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.spending import Spending
 
@@ -92,7 +92,7 @@ class JudgeResults:
         if check.needs_rival and self._run:
             baseline_trial = await self._run.baseline_trial(trial.slot)
         try:
-            material = material_for(check, ready.case, trial, baseline_trial)
+            material = await material_during_run(check, ready.case, trial, baseline_trial)
         except RunStopped:
             raise
         except Exception as error:
@@ -102,7 +102,8 @@ class JudgeResults:
         criteria = _criteria(check, records, material)
         # The first release hid less beside Chinese and similar letters, so the same output had other ids.
         # Its labels must still be found.
-        if (self._judging.labels or self._judging.doubted) and not self._any_is_labelled(criteria):
+        may_have_old_ids = check.js_transform is None and (self._judging.labels or self._judging.doubted)
+        if may_have_old_ids and not self._any_is_labelled(criteria):
             old_material = material_for(check.copy_for_old_ids(), ready.case, trial, baseline_trial)
             old_criteria = _criteria(check, records, old_material)
             if self._any_is_labelled(old_criteria):

@@ -192,6 +192,8 @@ class JudgeCheck(Judge, Check):
         parts = self._identity_parts(self.released_identity.options)
         if options := self._other_options_set():
             parts.append(options)
+        if self.js_transform is not None:
+            parts.append({"js_transform": self.js_transform})
         if self.prompt_digest != self.released_identity.prompt_digest:
             parts.append(self.prompt_digest)
         return fingerprint(*parts)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from nofluke.checks.composite import Composite
+from nofluke.checks.javascript.transforms import prepare_with_transform, transform_fingerprints
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.settings import Judge
 from nofluke.core.case import Case
@@ -133,8 +134,9 @@ class CheckBinder:
             filled = declared.filled_in(case)
             filled_key = (key, filled.options_fingerprint())
             if filled_key not in self._prepared:
-                filled.prepare(self._workspace)
-                record = _record(name, filled, fingerprint(declared.options_fingerprint(), filled.identity()))
+                prepare_with_transform(filled, self._workspace)
+                parts = [declared.options_fingerprint(), filled.identity(), *transform_fingerprints(filled)]
+                record = _record(name, filled, fingerprint(*parts))
                 if key in self._judges:
                     judge = cast(JudgeCheck, filled)
                     fingerprints = judge_fingerprints(self._judges[key], judge, self._workspace)
@@ -194,7 +196,7 @@ def _bound_criteria(
     for key, judge in fingerprints.by_criterion.items():
         record = whole._replace(
             name=criterion_name(whole.name, key),
-            declared=fingerprint(judge, whole.blocker),
+            declared=fingerprint(judge, whole.blocker, *transform_fingerprints(filled)),
             filled_in=fingerprints.filled_in,
             judge=judge,
             criterion=key,
