@@ -12,6 +12,7 @@ from nofluke.core.declared_check import CheckEntry
 from nofluke.core.errors import SuiteError
 from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
+from nofluke.providers.trial_cost import priced
 from nofluke.readers.replies import trial_from
 from nofluke.runner.check_calls import CheckCaller
 
@@ -46,7 +47,7 @@ def passes(output: Any, /, *checks: CheckEntry, **fields: Any) -> Checked:
 
 
 async def _apply_checks(checks: Sequence[Check], case: Case, reply: Reply) -> Checked:
-    trial = trial_from(reply, Slot(target="", case=case.id, repeat=0))
+    trial = priced(trial_from(reply, Slot(target="", case=case.id, repeat=0)))
     workspace = Workspace(Path(), share_loop=False)
     reasons = []
     async with workspace.cleanup:

@@ -11,6 +11,8 @@ Whose fault it is decides what becomes of a trial, so choose the class with care
 import errno
 import os
 
+from nofluke.core.usage import ModelCall
+
 # The exit codes that are not decisions.
 EXIT_BAD_INPUT = 2
 EXIT_STOPPED = 5
@@ -101,6 +103,7 @@ class Unavailable(NoflukeError):
         self.retry = True  # False where another try is pointless, as when the server says so
         self.is_down = False  # True where nothing answers at all, as during a restart
         self.shown: object = None  # a Reply that was paid for and is no answer; with it, there is no retry
+        self.paid_calls: tuple[ModelCall, ...] = ()  # that the trial had made by then
 
 
 class NotShipped(NoflukeError, AssertionError):

@@ -10,6 +10,7 @@ from pydantic import Field, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
 from nofluke.core.option_types import Count, Label, Labels
+from nofluke.core.price import Price, PriceOption
 from nofluke.core.released_target import ReleasedMethods, released_override, with_released_overrides
 from nofluke.core.signatures import Accepts
 from nofluke.core.tool import Tool
@@ -180,6 +181,22 @@ class Target(Kind, ReleasedMethods):
     attempts: Count = Field(
         1, description="A failed trial is tried again up to this many times in all. Gates read the first."
     )
+    # The field has another name than its key, so that a plugin's own attribute `price` is left alone.
+    token_price: PriceOption = Field(
+        None, alias="price", description="What its model charges, for replies that give tokens and no cost."
+    )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, kind: str = "", **options: Any) -> None:
+        """Leave the key `price` to a kind that has an option of that name, or that takes any key."""
+        keys = [field.alias or name for name, field in cls.model_fields.items() if name != "token_price"]
+        if "price" in keys or cls.model_config.get("extra") == "allow":
+            cls.model_fields.pop("token_price", None)
+        super().__pydantic_init_subclass__(kind, **options)
+
+    @classmethod
+    def key_for(cls, field: str) -> str:
+        return "price" if field == "token_price" else super().key_for(field)
 
     def prepare(self, workspace: Workspace) -> None:
         """Load what `call` needs. Raise SuiteError to refuse the suite."""
@@ -211,7 +228,8 @@ class Target(Kind, ReleasedMethods):
 
     def settings(self) -> dict[str, Any]:
         """The options that the user set, as a suite file holds them, without those that all kinds take."""
-        return {key: value for key, value in self.entry().items() if key not in Target.model_fields}
+        shared = {self.key_for(field) for field in Target.model_fields if field in type(self).model_fields}
+        return {key: value for key, value in self.entry().items() if key not in shared}
 
 
 # The engine asks a target through these two functions, so that an older plugin's overrides count too.
@@ -227,6 +245,13 @@ def unpinned_parts_of(target: Target, worlds: Iterable[World]) -> list[str]:
     """The keys that any of these worlds sets and that do not reach the target, each once."""
     unpinned = released_override(target, "unpinned") or traits_of(target).unpinned
     return list(dict.fromkeys(part for world in worlds for part in unpinned(world)))
+
+
+def declared_price(target: Target) -> Price | None:
+    """The price that the suite sets for a target's tokens. A plugin's own option `price` is not one."""
+    options = vars(target)
+    price = options.get("token_price") or options.get("price")
+    return price if isinstance(price, Price) else None
 
 
 def class_of_kind(kind: str) -> type[Target]:

@@ -12,7 +12,7 @@ from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
 from nofluke.core.judge import Ruling
-from nofluke.core.usage import ModelCall
+from nofluke.core.usage import ModelCall, Usage, with_unlisted_tokens
 from nofluke.core.values import Fields, as_text
 
 # The default of an argument for which None is a real value.
@@ -206,6 +206,9 @@ class Trial:
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
     rejection: Rejection | None = None  # for the runner to compare with other trials'
     model_calls: tuple[ModelCall, ...] = ()  # for working out the cost
+    retried_calls: tuple[ModelCall, ...] = ()  # made in tries that met an outage; not stored either
+    # Spent, and not in `cost`: on retried tries, and on the priced calls of a trial whose cost is unknown.
+    extra_cost: float = 0.0
 
     @property
     def text(self) -> str:
@@ -216,6 +219,15 @@ class Trial:
     def tool_calls(self) -> list[ToolCall]:
         """The steps that are calls of tools, in order."""
         return [step for step in self.steps if isinstance(step, ToolCall)]
+
+    def billed_calls(self) -> list[ModelCall]:
+        """The calls of models that make up its cost. A cost that it states stands for them all."""
+        total = Usage(self.input_tokens, self.output_tokens)
+        if self.cost is not None:
+            return [ModelCall(self.model, total, cost=self.cost)]
+        if self.input_tokens is None and self.output_tokens is None:
+            return list(self.model_calls)
+        return with_unlisted_tokens(self.model_calls, self.model, total)
 
     def numbered_steps(self) -> list[tuple[int | None, Step]]:
         """Each step after the number of its turn, or after None if the trial has only one turn."""

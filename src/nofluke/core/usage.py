@@ -38,6 +38,22 @@ class ModelCall:
     id: str | None = None  # the provider's id of the reply, by which a call seen twice is known
     cost: float | None = None  # US dollars, where the provider or a trace states it
 
+    @property
+    def name(self) -> str | None:
+        """The name of the model that answered, or else of the one that was asked for."""
+        return self.model or self.requested_model
+
+    @property
+    def is_embedding(self) -> bool:
+        """Whether the model's name says that it makes embeddings."""
+        return "embed" in (self.name or "").lower()
+
+    def billed_usage(self) -> Usage:
+        """The usage, with no output for an embedding, whose reply counts only its input."""
+        if self.usage.output is None and self.is_embedding:
+            return self.usage._replace(output=0)
+        return self.usage
+
 
 def total_usage(calls: Sequence[ModelCall]) -> Usage:
     """The tokens of all these calls. A total is None unless every call gives its count."""
@@ -48,6 +64,25 @@ def total_usage(calls: Sequence[ModelCall]) -> Usage:
         cache_read=sum(usage.cache_read for usage in usages),
         cache_write=sum(usage.cache_write for usage in usages),
     )
+
+
+def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: Usage) -> list[ModelCall]:
+    """These calls, and one more of `model` for the tokens in a stated total that they do not account for.
+
+    That call stands for any whose usage is unknown, such as a stream that sent none.
+    """
+    measured = [call for call in calls if call.cost is not None or call.usage.input is not None]
+    input_left = _left_of(total.input, [call.usage.input for call in measured])
+    output_left = _left_of(total.output, [call.usage.output for call in measured])
+    has_tokens_left = bool(input_left or output_left)
+    if calls and (not has_tokens_left or any(None in call.billed_usage() for call in measured)):
+        return list(calls)
+    provider = next((call.provider for call in calls if model in (call.model, call.requested_model)), None)
+    return [*measured, ModelCall(model, Usage(input_left, output_left), provider=provider)]
+
+
+def _left_of(total: int | None, counts: list[int | None]) -> int | None:
+    return None if total is None else max(0, total - sum(count or 0 for count in counts))
 
 
 def _total(counts: list[int | None]) -> int | None:

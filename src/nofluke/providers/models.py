@@ -1,24 +1,23 @@
 """A chat model as a suite declares it, for a target or a judge, and what its calls cost."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import RequestRejected, RunStopped
-from nofluke.core.option_types import Label, Money
+from nofluke.core.option_types import Label
 from nofluke.core.places import plain
+from nofluke.core.price import Price, PriceOption
 from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import Endpoint, Url
-from nofluke.providers.prices import is_priced, listed_cost, provider_at
+from nofluke.providers.prices import find_listing, has_price_list, listed_cost
 from nofluke.providers.wire import Completion, Json, Usage
 
 # For a guess at the cost before any call is made.
 _CHARACTERS_PER_TOKEN = 4
 _USUAL_ANSWER_TOKENS = 200
-
-_TOKENS_PER_PRICE = 1e6
 
 # The first three would replace the model or the prompt, and a wire format cannot read a streamed reply.
 _RESERVED_PARAMS = ("model", "messages", "input", "stream")
@@ -31,13 +30,6 @@ def _check_params(params: Json) -> Json:
     return plain(params)  # type: ignore[no-any-return]
 
 
-class Price(Declared):
-    """What a model charges, in place of its listed price."""
-
-    input: Money = Field(description="US dollars for a million input tokens.")
-    output: Money = Field(description="US dollars for a million output tokens.")
-
-
 class Connection(Declared):
     """How to reach a model."""
 
@@ -47,9 +39,7 @@ class Connection(Declared):
     params: Annotated[Json, AfterValidator(_check_params)] = Field(
         {}, description="Sent to the provider as they are."
     )
-    price: Annotated[Any, BeforeValidator(Price.nested), WithJsonSchema({"x-ref": "price"})] = Field(
-        None, description="For a model that the built-in price list lacks."
-    )
+    price: PriceOption = Field(None, description="For a model that the built-in price list lacks.")
 
 
 class ChatModel:
@@ -61,7 +51,7 @@ class ChatModel:
         self.endpoint = Endpoint(name, workspace, connection.base_url, connection.api_key, connection.headers)
         self._declared_price: Price | None = connection.price
         # These two load the price list now, where that cannot add to a call's latency.
-        self._price_list = _price_list_for(self.endpoint)
+        self.priced_by = _priced_by(self.endpoint)
         self.is_priced = self._knows_price()
         # Set once the server has rejected a schema, so that later calls do not try one again.
         self._params_without_schema: Json | None = None
@@ -94,10 +84,9 @@ class ChatModel:
         if not isinstance(usage.input, int) or not isinstance(usage.output, int):
             return None
         if price is not None:
-            return float(usage.input * price.input + usage.output * price.output) / _TOKENS_PER_PRICE
-        if self._price_list is None:
-            return None
-        return listed_cost(self._price_list, [answered_by, self.endpoint.model], usage)
+            return price.cost(usage.input, usage.output)
+        listing = find_listing(self.priced_by, answered_by, self.endpoint.model)
+        return listed_cost(listing, usage) if listing else None
 
     def guess_cost(self, request: str) -> float | None:
         """Roughly what it would cost to send this text and get a short answer."""
@@ -111,17 +100,19 @@ class ChatModel:
     def _knows_price(self) -> bool:
         if self._declared_price is not None or self.endpoint.provider.is_free:
             return True
-        return self._price_list is not None and is_priced(self._price_list, self.endpoint.model)
+        return find_listing(self.priced_by, self.endpoint.model) is not None
 
 
-def _price_list_for(endpoint: Endpoint) -> str | None:
-    """The id under which genai-prices lists this endpoint's prices, or None."""
+def _priced_by(endpoint: Endpoint) -> str | None:
+    """The address or the name of the provider whose prices apply to this endpoint, or None."""
     if endpoint.provider.is_free:
         return None
     # Groq, DeepSeek and others are called as `openai:`, and have prices of their own.
-    host = provider_at(endpoint.url)
-    if host and is_priced(host, endpoint.model):
-        return host
+    if has_price_list(endpoint.url) and find_listing(endpoint.url, endpoint.model):
+        return endpoint.url
+    # The name `openai` would let in other makers' prices, for a model that may be hosted for nothing.
+    if endpoint.provider.url and has_price_list(endpoint.provider.url):
+        return endpoint.provider.url
     return endpoint.provider.price_list
 
 

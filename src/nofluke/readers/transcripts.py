@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeGuard
 
 from nofluke.core.trial import Document, Evidence, Message, Step, ToolCall, Trial, Turn
+from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.replies import without_reasoning
 
 
@@ -65,18 +66,29 @@ def joined(parts: Sequence[Trial]) -> Trial:
     retrieval = in_any_part & (Evidence.RETRIEVED | Evidence.SEARCH)
     final_state = parts[-1].captured & Evidence.STATE
     captured = in_every_part | retrieval | final_state
+    # The sum of the stated costs would leave such a part out. The whole is priced later, call by call.
+    is_unpriced = any(part.cost is None and part.billed_calls() for part in parts)
     return dataclasses.replace(
         parts[-1],
         captured=captured,
         steps=tuple(step for part in parts for step in part.steps),
         retrieved=tuple(document for part in parts for document in part.retrieved),
         discarded=tuple(document for part in parts for document in part.discarded),
-        model_calls=tuple(call for part in parts for call in part.model_calls),
+        model_calls=tuple(call for part in parts for call in _calls_to_price(part)) if is_unpriced else (),
+        cost=None if is_unpriced else total("cost"),
         page=next((part.page for part in reversed(parts) if part.page), None),
         model=next((part.model for part in reversed(parts) if part.model), None),
         watched=next((part.watched for part in parts if part.watched is not None), None),
-        **{name: total(name) for name in ("latency", "cost", "input_tokens", "output_tokens")},
+        **{name: total(name) for name in ("latency", "input_tokens", "output_tokens")},
     )
+
+
+def _calls_to_price(part: Trial) -> list[ModelCall]:
+    """A part's calls of models. An answer that came with no word of its usage may have cost anything."""
+    calls = part.billed_calls()
+    if not calls and Evidence.OUTPUT in part.captured:
+        return [ModelCall(None, Usage(input=None, output=None))]
+    return calls
 
 
 def new_steps(

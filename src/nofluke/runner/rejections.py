@@ -192,7 +192,12 @@ class Rejections:
             if is_recent and not rejected.failed_a_check and any(map(rejected.has_same_error, examples)):
                 # Its call and its cost are already counted, in the row that this one replaces.
                 withdrawn = dataclasses.replace(
-                    rejected.trial, status=Status.UNAVAILABLE, tries=0, cost=None, user_cost=None
+                    rejected.trial,
+                    status=Status.UNAVAILABLE,
+                    tries=0,
+                    cost=None,
+                    user_cost=None,
+                    extra_cost=0.0,
                 )
                 journal.add_trial(withdrawn)
         return _stop_reason(examples[0]) if examples else None

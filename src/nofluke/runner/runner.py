@@ -16,11 +16,15 @@ from dataclasses import dataclass, field
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import RunStopped
 from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.price import Price
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.schedule import Journal, Schedule
 from nofluke.core.suite import Suite
+from nofluke.core.target import declared_price
 from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.core.values import quote
+from nofluke.providers import prices
+from nofluke.providers.trial_cost import may_load_price_lists, needs_pricing, priced
 from nofluke.runner.judge_calls import JudgeClient
 from nofluke.runner.judge_material import baseline_slot
 from nofluke.runner.judge_results import JudgeResults, Judging, RunAccess
@@ -32,13 +36,15 @@ from nofluke.runner.result_order import InOrder
 from nofluke.runner.spending import Spending
 from nofluke.runner.target_calls import Caller
 from nofluke.runner.trial_checker import TrialChecker
-from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, kind_of_work
+from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, WorkKind, kind_of_work
 from nofluke.targets.trial_executor import TrialExecutor
 
 GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
 # A small run needs no more tasks than it has trials. But the schedule may draw more than it expects to, so
 # it gets at least this many, if its concurrency allows.
 _FEWEST_TASKS = 64
+_LOADING_PRICES = WorkKind("loading prices", size_class=0)
+_SECONDS_TO_LOAD_PRICES = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +81,7 @@ class Runner:
         self._live_targets = {name for name, caller in self._callers.items() if caller.target.live}
         self._spending = Spending(suite.budget, stored.calls, stored.cost, self._stop_for_budget)
         self._in_flight = CallsInFlight()
+        self._in_flight.expect(_LOADING_PRICES, _SECONDS_TO_LOAD_PRICES)
 
         access = RunAccess(journal.earlier_verdict, self._baseline_trial_for, self._live_targets)
         judges = JudgeResults(work.judging, JudgeClient(rate_limit, suite.timeout), self._spending, access)
@@ -170,12 +177,29 @@ class Runner:
             return None
         self._rejections.starting(slot)
         trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, slot), ready)
+        if needs_pricing(trial):
+            trial = await self._price(trial, declared_price(caller.target))
         if is_live:
-            self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0)
+            self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0) + trial.extra_cost
             self._outages.finished(trial)
         observation = await self._check(await self._store(trial), ready, trial)
         self._rejections.finished(trial, observation, ready.visible)
         return observation
+
+    async def _price(self, trial: Trial, price: Price | None) -> Trial:
+        """The trial with its cost. Loading prices is kept from adding to the latency of calls in flight."""
+        if not may_load_price_lists(trial, price):
+            return priced(trial, price)
+
+        async def load_and_price() -> Trial:
+            prices.load()
+            return priced(trial, price)
+
+        try:
+            return await self._in_flight.beside_calls(load_and_price, _LOADING_PRICES)
+        except asyncio.CancelledError:
+            self._journal.add_trial(priced(trial, price))  # it is paid for, so a stopped run keeps it
+            raise
 
     async def _store(self, trial: Trial) -> Observation:
         """Adds a trial to the journal. A large one is kept from adding to the latency of calls in flight."""

@@ -3,13 +3,13 @@
 import dataclasses
 import random
 import zlib
-from collections.abc import Awaitable
 from dataclasses import dataclass
 
 from nofluke.core.errors import Unavailable
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Status, Trial
+from nofluke.core.usage import ModelCall
 from nofluke.core.values import Fields
 from nofluke.runner.pacer import Pacer
 from nofluke.targets.trial_executor import TrialExecutor
@@ -43,10 +43,15 @@ class Caller:
 
     async def trial(self, visible_fields: Fields, trial_setup: TrialSetup, slot: Slot) -> Trial:
         """The trial for this slot. A crash or an outage is a trial too, so this raises only RunStopped."""
+        retried_calls: list[ModelCall] = []
 
-        def run_once() -> Awaitable[Trial]:
+        async def run_once() -> Trial:
             context = context_for(visible_fields, slot, self.seed)  # each try starts a fresh session
-            return self.executor.run_trial(context, slot, trial_setup, self.pacer.retrying)
+            try:
+                return await self.executor.run_trial(context, slot, trial_setup, self.pacer.retrying)
+            except Unavailable as outage:
+                retried_calls.extend(outage.paid_calls)
+                raise
 
         if self.target.live:
             outcome, tries = await self.pacer.retrying(run_once)
@@ -59,8 +64,12 @@ class Caller:
                 outcome = outage
 
         if isinstance(outcome, Unavailable):
-            return Trial(slot, Status.UNAVAILABLE, str(outcome), tries=tries)
+            return Trial(
+                slot, Status.UNAVAILABLE, str(outcome), tries=tries, retried_calls=tuple(retried_calls)
+            )
         if tries == 1:
             return outcome
         # The trial has counted the retries of its own later calls. The failed starts are added to those.
-        return dataclasses.replace(outcome, tries=outcome.tries + tries - 1)
+        return dataclasses.replace(
+            outcome, tries=outcome.tries + tries - 1, retried_calls=tuple(retried_calls)
+        )

@@ -19,10 +19,10 @@ from nofluke.core.check import Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
+from nofluke.core.price import Price
 from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline, Suite
 from nofluke.core.target import Target
 from nofluke.core.world import World
-from nofluke.providers.models import Price
 from nofluke.suitefile.profiles import profile_keys
 
 Schema = dict[str, Any]

@@ -79,6 +79,10 @@ class CallsInFlight:
         if seconds >= SLOW:
             self._learn(kind, seconds)
 
+    def expect(self, kind: WorkKind, seconds: float) -> None:
+        """Says how long a kind of work will take, where that is known before it has been timed."""
+        self._recent_seconds.setdefault(kind, seconds)
+
     async def beside_calls(
         self, work: Callable[[], Awaitable[T]], kind: WorkKind, *, is_users_code: bool = False
     ) -> T:

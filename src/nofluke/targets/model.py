@@ -17,6 +17,7 @@ from nofluke.core.target import Context, InProcessCode, Target, TargetTraits, Un
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
 from nofluke.core.units import counted
+from nofluke.core.usage import ModelCall
 from nofluke.core.values import as_text, texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.providers.models import ChatModel, Connection
@@ -191,15 +192,24 @@ class Model(Connection, Target, kind="model"):
             raise TargetFailed("a tool call was cut off at the token limit", self._reply(completion))
 
     def _reply(self, completion: Completion, reply_class: type[Reply] = Reply) -> Reply:
+        chat = self._chat
+        cost = chat.cost(completion.usage, completion.model)
+        call = ModelCall(
+            completion.model,
+            completion.usage,
+            provider=chat.priced_by,
+            requested_model=chat.endpoint.model,
+        )
         return reply_class(
             completion.text,
             messages=self._transcript_of(completion),
             input_tokens=completion.usage.input,
             output_tokens=completion.usage.output,
-            cost=self._chat.cost(completion.usage, completion.model),
+            cost=cost,
             model=completion.model,
             reasoning=completion.reasoning,
             ending=completion.ending,
+            model_calls=(call,) if cost is None else (),
         )
 
     def _transcript_of(self, completion: Completion) -> list[Json] | None:

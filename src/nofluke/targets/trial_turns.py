@@ -7,6 +7,7 @@ must also see what happened before a crash.
 """
 
 import asyncio
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Awaitable, Callable
@@ -77,6 +78,9 @@ class TrialTurns:
                 await self._run_turn(self._context)
         except TrialEnded as ended:
             early_end = ended
+        except Unavailable as outage:
+            outage.paid_calls = tuple(call for turn in self._turns for call in turn.evidence.billed_calls())
+            raise
         finally:
             await self._caller.target.finish(self._context)
         self._capture.has_answered = early_end is None
@@ -156,6 +160,11 @@ class TrialTurns:
             early_end = ended
             if ended.evidence is not None:
                 of_each_call.append(ended.evidence)
+        except Unavailable:  # the trial starts over, but what this turn has spent still counts
+            with contextlib.suppress(ValueError):
+                so_far = self._captured_evidence.add_to(joined(of_each_call or [Trial(self._slot)]))
+                self._turns.append(_Turn(user_message, so_far))
+            raise
 
         evidence = joined(of_each_call or [Trial(self._slot)])
         if self._setup.is_conversation:  # many targets report the earlier turns again

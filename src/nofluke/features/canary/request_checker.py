@@ -17,14 +17,17 @@ from nofluke.checks.judges.settings import judge_of
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError, TargetFailed
 from nofluke.core.ledger import Observation
+from nofluke.core.price import Price
 from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
+from nofluke.core.target import declared_price
 from nofluke.core.templates import has_template
 from nofluke.core.trial import Outcome, Reply, Result, Slot, Status, Trial
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, ready_case
 from nofluke.engine.prepare.judge_licences import apply_licences, doubted_outputs
+from nofluke.providers.trial_cost import priced
 from nofluke.readers.answers import reply_of
 from nofluke.readers.cases import tags_in
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
@@ -84,6 +87,7 @@ class RequestChecker:
             )
         self._binder = CheckBinder(self._checks, judge_of(suite.judge, suite.place_of("judge")), workspace)
         self._spending = Spending(suite.budget)
+        self._price = _price_of_logged_model(suite)
         self._rate_limit = RateLimit(suite.requests_per_minute)
         self.warnings: dict[str, None] = {}  # a dict keeps their order and drops repeats
 
@@ -144,7 +148,7 @@ class RequestChecker:
         trial = _from_usable_fields(lambda fields: _trial_of(fields, slot), row, gaps)
         if trial.status is Status.UNAVAILABLE:
             return _ReadRequest(trial, gaps)
-        return _ReadRequest(trial, gaps, case)
+        return _ReadRequest(priced(trial, self._price), gaps, case)
 
     def _bind(self, case: Case) -> _BoundCase:
         """The case with its checks filled in. One that needs a field which the request lacks is set aside."""
@@ -165,6 +169,14 @@ class RequestChecker:
             case.id, case.values(), case.blocker, tuple(entry.record for entry in bound.values())
         )
         return _BoundCase(ready_case(case, bound, Fields()), record, unbound)
+
+
+def _price_of_logged_model(suite: Suite) -> Price | None:
+    """The `price` of the suite's candidates, if they agree on one. The log is of what they stand for."""
+    targets = suite.named_targets()
+    prices = [declared_price(target) for name, target in targets.items() if name != suite.baseline]
+    amounts = {price and (price.input, price.output) for price in prices}
+    return prices[0] if len(amounts) == 1 else None
 
 
 def _summed_up(

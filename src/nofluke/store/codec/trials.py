@@ -41,7 +41,8 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         "model": storable(secrets.hide(trial.model)) if trial.model else trial.model,
         "tries": trial.tries,
         "gap": storable(secrets.hide(trial.gap)) if trial.gap else trial.gap,
-        "user_cost": trial.user_cost,
+        # A run's total adds this column to `cost`, so it holds all else that was spent.
+        "user_cost": (trial.user_cost or 0) + trial.extra_cost if trial.extra_cost else trial.user_cost,
         "cut_off": trial.ending == "cut_off",
         "output_hash": hash_of(trial),
         "body": json.dumps(_body(trial, secrets)),
@@ -59,6 +60,9 @@ def _body(trial: Trial, secrets: Secrets) -> dict[str, Any]:
     body = {name: secrets.hide_in(value) for name, value in free_form if value is not None}
     body["captured"] = trial.captured.value
     body["ending"] = trial.ending
+    if trial.extra_cost:
+        body["user_cost"] = trial.user_cost
+        body["extra_cost"] = trial.extra_cost
     if trial.fields:
         body["fields"] = secrets.hide_in(trial.fields)
     if trial.steps:
@@ -124,7 +128,8 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         model=row["model"],
         tries=row["tries"],
         gap=row["gap"],
-        user_cost=row["user_cost"],
+        user_cost=body.get("user_cost", row["user_cost"]),
+        extra_cost=body.get("extra_cost", 0.0),
     )
 
 

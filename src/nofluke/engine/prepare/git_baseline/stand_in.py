@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import PrivateAttr
 
-from nofluke.core.target import Context, Target, TargetTraits
+from nofluke.core.target import Context, Target, TargetTraits, declared_price
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.git_baseline.loader import Description, Loader
 from nofluke.runner.workers.channel import WorkerSetup
@@ -29,7 +29,10 @@ class StandIn(Target):
         cls, target: Target, loader: Loader, description: Description, explaining: _Explaining
     ) -> "StandIn":
         """`explaining` gives the context in which the target's refusals are raised."""
-        stand_in = _class_for(type(target)).build({"version": target.version, "attempts": target.attempts})
+        options: dict[str, Any] = {"version": target.version, "attempts": target.attempts}
+        if price := declared_price(target):
+            options["price"] = price
+        stand_in = _class_for(type(target)).build(options)
         stand_in._loader = loader
         stand_in._description = description
         stand_in._explaining = explaining
