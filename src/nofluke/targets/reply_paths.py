@@ -11,6 +11,7 @@ from nofluke.core.errors import TargetFailed
 from nofluke.core.jsonpath import JsonPath, select
 from nofluke.core.trial import Reply
 from nofluke.core.values import quote
+from nofluke.readers.usage_fields import model_calls_in_stream
 
 
 class ReplyPaths(Declared):
@@ -32,12 +33,13 @@ class ReplyPaths(Declared):
         elif matches := values_at(self.output, [data]):
             output = matches[0]
         else:
-            raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}")
+            paid_for = Reply(model_calls=model_calls_in_stream([data]))
+            raise TargetFailed(f"the reply has nothing at {self.output}: {quote(data, 300)}", paid_for)
         return Reply(output, **self.extras_in([data]))
 
     def extras_in(self, values: list[Any]) -> dict[str, Any]:
         """The fields of a Reply besides its output, from one JSON body or from each event of a stream."""
-        extras = {}
+        extras: dict[str, Any] = {"model_calls": model_calls_in_stream(values)}
         if messages := non_null_values_at(self.messages, values):
             extras["messages"] = _combined(messages)
         if retrieved := non_null_values_at(self.retrieved, values):
