@@ -67,11 +67,17 @@ class RunRequest:
 class Listener:
     """Receives news of a job while it runs. This base class ignores it all."""
 
+    # Whether a cancelled run gives its calls in flight a few seconds to come back. Ctrl-C should not wait.
+    waits_for_calls_in_flight = False
+
     def announce(self, message: str) -> None:
         """Called with something that the user should know now, such as a warning before any call."""
 
     def progress(self, done: int, expected: int) -> None:
         """Called after every trial. `expected` is an estimate, and may change."""
+
+    def spent(self, calls: int, cost: float) -> None:
+        """Called when the trials end, however they do, with what they have added to the run's spending."""
 
     def interrupted(self, report: Report) -> None:
         """Called when the run is cancelled, with the report of the trials that it had saved."""

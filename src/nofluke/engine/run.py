@@ -9,6 +9,7 @@ import dataclasses
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.core.run import Run
+from nofluke.core.run_flags import BudgetCap
 from nofluke.core.workspace import Workspace
 from nofluke.engine.baselines import with_saved_baseline
 from nofluke.engine.execute.execution import execute
@@ -49,8 +50,8 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
         earlier = _run_to_take_up(request, suite)
         if earlier:
             flags = earlier.flags.overridden_by(flags)
-        if request.more:  # a front end's cap was for its own call, and no edit of the suite could raise it
-            flags = dataclasses.replace(flags, budget=request.flags.budget)
+            # The stored cap was for the front end's own call, and no edit of the suite could raise it.
+            flags = dataclasses.replace(flags, budget=_cap_on_top_of(earlier, request.flags.budget, suite))
 
         # 2. Load its targets, cases, checks and gates, and describe the run that they make.
         prepared = prepare(suite.load(flags), workspace, flags)
@@ -115,6 +116,18 @@ def _run_to_take_up(request: RunRequest, suite: OpenSuite) -> Run | None:
     if request.more:
         return undecided_run(suite, request.more)
     return unfinished_run(suite) if request.resume else None
+
+
+def _cap_on_top_of(earlier: Run, cap: BudgetCap | None, suite: OpenSuite) -> BudgetCap | None:
+    """A cap on what is spent from now on, as a limit for the whole run, which is what a budget counts."""
+    if cap is None:
+        return None
+    with Store(suite.store, "create") as store:
+        ledger = store.ledger(earlier)
+    return BudgetCap(
+        calls=None if cap.calls is None else ledger.calls + cap.calls,
+        cost=None if cap.cost is None else ledger.cost + cap.cost,
+    )
 
 
 def _choose(

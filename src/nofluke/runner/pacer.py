@@ -42,6 +42,11 @@ class RateLimit:
         self._interval = 60 / per_minute if per_minute else 0.0
         self._next_start = 0.0
         self._queue = asyncio.Lock()  # it serves those that wait in the order of their coming
+        self._is_closed = False
+
+    def close(self) -> None:
+        """Lets no further call start: no retry, no later turn and no judge."""
+        self._is_closed = True
 
     async def wait(self) -> None:
         """Returns when the next call may start."""
@@ -49,6 +54,8 @@ class RateLimit:
             async with self._queue:
                 await asyncio.sleep(self._next_start - time.monotonic())
                 self._next_start = time.monotonic() + self._interval
+        if self._is_closed:
+            await asyncio.Event().wait()  # until the caller is cancelled
 
 
 @dataclass(slots=True)

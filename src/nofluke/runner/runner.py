@@ -39,7 +39,7 @@ from nofluke.runner.trial_checker import TrialChecker
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, WorkKind, kind_of_work
 from nofluke.targets.trial_executor import TrialExecutor
 
-GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back after a fault
+GRACE = 3.0  # seconds for calls in flight, which are paid for, to come back when a run is stopped
 # A small run needs no more tasks than it has trials. But the schedule may draw more than it expects to, so
 # it gets at least this many, if its concurrency allows.
 _FEWEST_TASKS = 64
@@ -74,7 +74,7 @@ class Runner:
         self._work, self._schedule, self._journal, self._progress = work, schedule, journal, progress
         self._stored = stored.observations
         suite = work.suite
-        rate_limit = RateLimit(suite.requests_per_minute)  # targets and judges share it
+        rate_limit = self._rate_limit = RateLimit(suite.requests_per_minute)  # targets and judges share it
         self._callers = {
             name: Caller(executor, Pacer(rate_limit), work.seed) for name, executor in work.executors.items()
         }
@@ -99,9 +99,23 @@ class Runner:
         self._wake_idle_tasks = asyncio.Event()
         self._end: RunEnd | None = None  # once it is set, no further slot is started
 
-    async def run(self) -> RunEnd:
-        """Runs until the schedule has no more slots, the budget is spent or a fault stops the run."""
+    @property
+    def calls_made(self) -> int:
+        """The calls that the run's budget counts, with those that were stored and those that were cut off."""
+        return self._spending.calls - sum(len(caller.never_started) for caller in self._callers.values())
+
+    @property
+    def cost(self) -> float:
+        """What the run is known to have cost, in dollars."""
+        return self._spending.cost
+
+    async def run(self, *, waits_if_cancelled: bool = False) -> RunEnd:
+        """Runs until the schedule has no more slots, the budget is spent or a fault stops the run.
+
+        With `waits_if_cancelled`, calls in flight get as long to come back as they do after a fault.
+        """
         self._progress(0, self._schedule.expected)
+        await asyncio.sleep(0)  # a run that was cancelled while it loaded must end before its first call
         task_count = min(self._work.suite.concurrency, max(self._schedule.expected, _FEWEST_TASKS))
         with outside_trials():
             tasks = [asyncio.create_task(self._work_through_slots()) for _ in range(task_count)]
@@ -114,6 +128,12 @@ class Runner:
             self._stop(RunEnd(Stop.FAULT, str(fault)))
             if unfinished:
                 await asyncio.wait(unfinished, timeout=GRACE)
+        except asyncio.CancelledError:
+            if waits_if_cancelled and tasks:
+                self._stop(RunEnd(Stop.INTERRUPTED))
+                self._rate_limit.close()
+                await asyncio.wait(tasks, timeout=GRACE)
+            raise
         finally:
             for task in tasks:
                 task.cancel()

@@ -24,7 +24,7 @@ class Spending:
     ) -> None:
         """`on_refusal` is given a sentence that names the limit, each time that a call is refused."""
         self._budget, self._on_refusal = budget, on_refusal
-        self._calls = calls
+        self.calls = calls
         self.cost = cost  # callers add to it as their calls end
 
     def start_call(self, *, is_counted: bool = True) -> bool:
@@ -33,13 +33,13 @@ class Spending:
         The limit on calls counts each trial once, so a trial's later calls pass `is_counted=False`.
         """
         budget = self._budget
-        if is_counted and budget.calls is not None and self._calls >= budget.calls:
+        if is_counted and budget.calls is not None and self.calls >= budget.calls:
             return self._refuse(counted(budget.calls, "call"))
         # A budget of $0 still allows calls for as long as they are free.
         if budget.cost is not None and self.cost > 0 and self.cost >= budget.cost * (1 - _ROUNDING):
             return self._refuse(dollars(budget.cost))
         if is_counted:
-            self._calls += 1
+            self.calls += 1
         return True
 
     def _refuse(self, limit: str) -> bool:

@@ -1,9 +1,10 @@
 """Turns a slot into a trial: builds the target's context, and retries the trial after an outage."""
 
+import asyncio
 import dataclasses
 import random
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nofluke.core.errors import Unavailable
 from nofluke.core.places import plain
@@ -36,6 +37,7 @@ class Caller:
     executor: TrialExecutor
     pacer: Pacer
     seed: int  # the run's
+    never_started: list[Slot] = field(default_factory=list)  # cancelled while they waited for their turn
 
     @property
     def target(self) -> Target:
@@ -44,8 +46,11 @@ class Caller:
     async def trial(self, visible_fields: Fields, trial_setup: TrialSetup, slot: Slot) -> Trial:
         """The trial for this slot. A crash or an outage is a trial too, so this raises only RunStopped."""
         retried_calls: list[ModelCall] = []
+        has_started = False
 
         async def run_once() -> Trial:
+            nonlocal has_started
+            has_started = True
             context = context_for(visible_fields, slot, self.seed)  # each try starts a fresh session
             try:
                 return await self.executor.run_trial(context, slot, trial_setup, self.pacer.retrying)
@@ -54,7 +59,12 @@ class Caller:
                 raise
 
         if self.target.live:
-            outcome, tries = await self.pacer.retrying(run_once)
+            try:
+                outcome, tries = await self.pacer.retrying(run_once)
+            except asyncio.CancelledError:
+                if not has_started:
+                    self.never_started.append(slot)
+                raise
         else:
             # Recorded answers need no pacing, and would be no different on a second try.
             tries = 1

@@ -1,6 +1,7 @@
 """Works through a stored run's trials. New runs, resumed runs, noise runs and rechecks all come here."""
 
 import asyncio
+import contextlib
 import dataclasses
 
 from nofluke.core.report import Decision, Report
@@ -48,10 +49,12 @@ async def execute(
         # A function of its own, so that this ledger is freed before the report reads a newer one.
         already_stored = store.ledger(run)
         journal = store.journal(run, workspace.secrets)
-        try:
-            return await Runner(work, schedule.draws, journal, already_stored, after_each_trial).run()
-        finally:
-            journal.close()  # writes the last batch, which the report must see
+        with contextlib.closing(journal):  # closing writes the last batch, which the report must see
+            runner = Runner(work, schedule.draws, journal, already_stored, after_each_trial)
+            try:
+                return await runner.run(waits_if_cancelled=listener.waits_for_calls_in_flight)
+            finally:
+                listener.spent(runner.calls_made - already_stored.calls, runner.cost - already_stored.cost)
 
     start_importing_scipy(run, prepared)
     try:
