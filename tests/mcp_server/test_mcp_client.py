@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 
 import pytest
@@ -9,7 +10,10 @@ from mcp import Client, StdioServerParameters
 def test_the_official_client_drives_the_server(project):
     async def talk(flags, calls):
         parameters = StdioServerParameters(
-            command=sys.executable, args=["-m", "nofluke", "mcp", *flags], cwd=project.folder
+            command=sys.executable,
+            args=["-m", "nofluke", "mcp", *flags],
+            cwd=project.folder,
+            env=dict(os.environ),
         )
         async with Client(parameters) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}

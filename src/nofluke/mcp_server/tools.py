@@ -4,11 +4,9 @@ import asyncio
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.report import Report
 from nofluke.core.run_flags import BudgetCap, RunFlags
 from nofluke.core.units import counted
-from nofluke.engine.request import Listener, RunRequest
-from nofluke.engine.run import run_suite
+from nofluke.engine.request import Listener, More, RunRequest
 from nofluke.features.plan.estimate import plan
 from nofluke.features.plan.render import plan_lines
 from nofluke.features.scan.project import assess
@@ -17,6 +15,7 @@ from nofluke.features.stored_runs.redraw import redraw_report
 from nofluke.features.stored_runs.show import case_lines
 from nofluke.features.versions.history import history
 from nofluke.features.versions.render import history_lines
+from nofluke.mcp_server.run_job import RunJob
 from nofluke.render.terminal import summary
 from nofluke.suitefile.load import DEFAULT_NAME
 
@@ -24,7 +23,7 @@ _RUNS_OF_HISTORY = 20
 
 
 class Tools:
-    """One method for each tool. The agent reads a method's name, parameters and docstring as they stand.
+    """One method for each tool. Except for `run`, the agent reads a method's signature and docstring.
 
     `calls` and `cost` are the budget that all of this server's runs share.
     """
@@ -58,25 +57,32 @@ class Tools:
         recent = history(case, target=None, last=_RUNS_OF_HISTORY, suite=self._inside_root(suite), store=None)
         return "\n".join(history_lines(recent))
 
-    def run(self, suite: str = DEFAULT_NAME, profile: str | None = None, repeats: int | None = None) -> str:
-        """Run a suite and decide. It calls models and tools, so ask the user first."""
-        calls_before = self._calls_left
-        if calls_before <= 0 or (self._cost_left is not None and self._cost_left <= 0):
+    def run(
+        self,
+        suite: str = DEFAULT_NAME,
+        profile: str | None = None,
+        repeats: int | None = None,
+        resume: bool = False,
+        more: bool | int | None = None,
+        *,
+        job: RunJob | None = None,
+    ) -> str:
+        """Runs a suite within what is left of the budget. `server.py` describes this tool to the agent."""
+        if self._calls_left <= 0 or (self._cost_left is not None and self._cost_left <= 0):
             raise SuiteError("this server's budget is spent. Only the user can start it again")
-        flags = RunFlags(profile=profile, repeats=repeats, budget=BudgetCap(calls_before, self._cost_left))
-        request = RunRequest(self._inside_root(suite), flags=flags)
+        cap = BudgetCap(self._calls_left, self._cost_left)
+        flags = RunFlags(profile=profile, repeats=repeats, budget=cap)
+        request = RunRequest(self._inside_root(suite), flags=flags, resume=resume, more=_more_of(more))
 
-        # A run that ends in an error may have spent anything, so it counts as having spent everything.
-        self._calls_left = 0
+        job = job or RunJob()
         try:
-            report = asyncio.run(run_suite(request, Listener()))
-        except SuiteError:  # this kind is raised before any call
-            self._calls_left = calls_before
-            raise
-        self._calls_left = calls_before - report.calls
-        if self._cost_left is not None:
-            self._cost_left -= _cost_of(report)
-        return f"{summary(report)}\n{counted(max(0, self._calls_left), 'call')} left in this server's budget."
+            report = job.run(request)
+        finally:  # a run that ends in an error has spent something too
+            self._calls_left -= job.calls_made
+            if self._cost_left is not None:
+                self._cost_left -= job.cost
+        text = "The run was cancelled before its first call." if report is None else summary(report)
+        return f"{text}\n{counted(max(0, self._calls_left), 'call')} left in this server's budget."
 
     def _inside_root(self, path: str) -> str:
         """The path as given. Raises SuiteError if it leads outside the server's folder, even by a link."""
@@ -85,9 +91,7 @@ class Tools:
         return path
 
 
-def _cost_of(report: Report) -> float:
-    """The known cost of a run's targets and judges, in dollars."""
-    cost = sum(target.cost or 0 for target in report.targets.values())
-    if report.judging:
-        cost += report.judging.cost or 0
-    return cost
+def _more_of(asked: bool | int | None) -> More | None:
+    if asked is None or asked is False:
+        return None
+    return More() if asked is True else More(asked)
