@@ -49,9 +49,9 @@ def test_a_stream_that_was_left_early_has_no_count_of_output_tokens(path):
 
 
 def test_whole_calls_that_share_an_index_stay_apart():
-    pieces = [{"index": 0, "id": "", "function": {"name": name, "arguments": "{}"}} for name in ("a", "b")]
+    pieces = [{"index": 0, "id": "", "function": {"name": name, "arguments": "{}"}} for name in "abb"]
     (whole,) = whole_replies([{"choices": [{"delta": {"tool_calls": [piece]}}]} for piece in pieces])
-    assert calls_of(read_any_reply(whole)) == [("a", {}), ("b", {})]
+    assert calls_of(read_any_reply(whole)) == [("a", {}), ("b", {}), ("b", {})]
 
 
 @pytest.mark.parametrize("data", [None, "ok", {}, {"choices": []}, {"choices": ["a"]}, {"content": [1]}])

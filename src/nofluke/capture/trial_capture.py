@@ -18,6 +18,7 @@ from nofluke.core.trial import ToolCall, Touch
 if TYPE_CHECKING:
     from nofluke.capture.faults import Fault
     from nofluke.capture.recorded_calls import RecordedCalls
+    from nofluke.capture.sdk_calls.seen_call import SeenCall
 
 _NO_TRIAL: Literal[False] = False  # marks a run's own code, such as a check
 # None is code whose origin is unknown, such as a thread that a target started.
@@ -45,6 +46,7 @@ class TrialCapture:
         self.calls: list[ToolCall] = []
         self.documents: list[Any] = []  # as retrieving tools returned them
         self.spans: list[Any] = []  # OpenTelemetry's
+        self.sdk_calls: list[SeenCall] = []
         self.touched: dict[Touch, None] = {}  # a set that keeps its order
         self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
         self.fired: set[int] = set()  # indexes into `faults`
@@ -56,6 +58,7 @@ class TrialCapture:
         self.unrecorded: str | None = None  # describes a call that the recordings lack
         self.skipped_a_write = False  # a tool that writes was replayed, so the state says nothing
         self.lost_calls = False  # a call was made that may or may not be this trial's
+        self.lost_sdk_calls = False  # the same, of a call of a model
         self.has_answered = False  # from then on, a call is late
         self.late_calls: list[str] = []  # the first late call's tool; all trials of a target share one list
 
@@ -87,14 +90,23 @@ class TrialCapture:
         return None
 
 
+def context_captures() -> tuple[TrialCapture, ...] | None:
+    """The running code's trial, by its context. Empty outside trials, and None if the origin is unknown."""
+    current = _CURRENT.get()
+    if current is None:
+        return None
+    return () if current is _NO_TRIAL else (current,)
+
+
+def active_captures() -> tuple[TrialCapture, ...]:
+    """The captures of the trials whose targets are being called at this moment."""
+    return tuple(_ACTIVE)
+
+
 def possible_captures() -> Sequence[TrialCapture]:
     """The captures of all trials that the running code could belong to."""
-    current = _CURRENT.get()
-    if current is _NO_TRIAL:
-        return ()
-    if current:
-        return (current,)
-    return tuple(_ACTIVE)
+    captures = context_captures()
+    return active_captures() if captures is None else captures
 
 
 def current_capture() -> TrialCapture | None:

@@ -132,6 +132,7 @@ class TargetTraits:
     guess_cost: Callable[[Context], float | None] = lambda _: None  # US dollars for a call not yet made
     world_parts: Collection[str] = ()  # the keys of `world:` that the target puts in place by itself
     runs_here: bool = False  # whether the user's code runs in this process, where it can be watched
+    captures_model_calls: bool = False  # whether that code's calls through model SDKs are evidence
     code: InProcessCode = field(default_factory=InProcessCode)
     recorded: RecordedAnswers = field(default_factory=RecordedAnswers)
     other_files: Collection[Path] = ()  # that can change its answers, and are not in its `identity`

@@ -80,6 +80,15 @@ def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
     return [(call_id, content) for call_id, content in items if isinstance(content, ToolCall)]
 
 
+def results_in(messages: Any) -> dict[str, str]:
+    """What tools returned in these messages, by the call's id. Empty for messages of an unknown shape."""
+    try:
+        items = [item for message in messages for item in _items(message)]
+    except (AttributeError, KeyError, TypeError):
+        return {}
+    return {call_id: content.text for call_id, content in items if isinstance(content, _ToolResult)}
+
+
 def mentions_calls(value: Any) -> bool:
     """Whether data of an unknown shape holds a tool call, by the names that libraries give one."""
     if isinstance(value, list):

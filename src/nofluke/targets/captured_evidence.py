@@ -1,4 +1,4 @@
-"""Adds what a trial's capture saw to what its target reported: marked tools, spans, files and addresses.
+"""Adds what a trial's capture saw to what its target reported: tools, spans, model calls and files.
 
 Besides the calls and documents themselves, this decides `Trial.captured`: the kinds of evidence that are
 known to be whole. A check such as `never_calls` passes on an empty list of calls only if that says so.
@@ -14,8 +14,11 @@ from nofluke.core.target import TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Document, Evidence, ToolCall, Trial
 from nofluke.readers.messages import read_documents
+from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.traces.spans import trial_in
 from nofluke.readers.transcripts import with_calls
+from nofluke.targets.sdk_evidence import with_sdk_evidence
+from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
 from nofluke.targets.span_listener import span_from_sdk
 
 _MEASURES_IN_SPANS = ("input_tokens", "output_tokens", "model")
@@ -39,8 +42,12 @@ class CapturedEvidence:
         calls = capture.calls[self._calls_handed_out :]
         self._calls_handed_out += len(calls)
         spans, capture.spans = capture.spans, []
+        sdk_calls, capture.sdk_calls = capture.sdk_calls, []
         documents, capture.documents = capture.documents, []
+        exchanges = list(exchanges_in(sdk_calls)) if self._traits.captures_model_calls else []
 
+        if exchanges and not turn.model:  # before the spans, which may cover only some of the calls
+            turn = dataclasses.replace(turn, model=last_answering_model(exchanges))
         if spans:
             turn = _with_spans(turn, spans)
         # This comes before the marked tools are added. A retriever that is merely marked makes RETRIEVED
@@ -50,6 +57,9 @@ class CapturedEvidence:
             turn = dataclasses.replace(turn, captured=turn.captured | Evidence.SEARCH)
         if calls or tools:
             turn = _with_marked_tools(turn, calls, documents, tools)
+        if self._traits.captures_model_calls and (exchanges or capture.lost_sdk_calls):
+            marked = {tool.name for tool in tools} | {call.name for call in calls}
+            turn = with_sdk_evidence(turn, exchanges, marked, has_lost_calls=capture.lost_sdk_calls)
         if capture.lost_calls or capture.late_calls:
             doubtful = Evidence.TOOL_CALLS | Evidence.RETRIEVED
             turn = dataclasses.replace(turn, captured=turn.captured & ~doubtful, gap=_why_in_doubt(capture))
@@ -74,6 +84,8 @@ def _why_in_doubt(capture: TrialCapture) -> str:
 def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
     """The turn with what its spans say. What the target reported itself wins over them."""
     traced = trial_in(map(span_from_sdk, spans), turn.slot)
+    if traced.model_calls:
+        turn = with_seen_calls(turn, traced.model_calls)
     unreported = {name: getattr(traced, name) for name in _MEASURES_IN_SPANS if getattr(turn, name) is None}
     return dataclasses.replace(
         turn,

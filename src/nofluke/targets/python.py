@@ -10,11 +10,13 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
+from nofluke.capture.sdk_calls.hooks import watching_sdks
 from nofluke.capture.trial_capture import TrialCapture
 from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
 from nofluke.capture.user_code.streams import UnjoinedText, is_stream
 from nofluke.capture.user_code.thread_advice import thread_advice
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
+from nofluke.core.option_types import Flag
 from nofluke.core.target import Context, InProcessCode, Target, TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
@@ -39,6 +41,9 @@ class Python(Target, kind="python"):
     is_users_function = True
 
     function: Function = Field(description="file.py:function or package.module:function.")
+    capture_model_calls: Flag = Field(
+        True, description="Take tokens, cost and requested tools from its `openai` and `anthropic` SDK calls."
+    )
 
     _loaded_function: Callable[..., Any] = PrivateAttr()
     _user_calls: UserCalls = PrivateAttr()
@@ -54,6 +59,8 @@ class Python(Target, kind="python"):
         self._code_fingerprint = code_fingerprint(self.function, workspace)
         self._imported_code = _ImportedCode(code_files(function, workspace), touched)
         listen_for_spans(find_all_providers=True)
+        if self.capture_model_calls:
+            workspace.cleanup.enter_context(watching_sdks())
         self._takes_context = self._confirm_signature(function)
         self._is_async = inspect.iscoroutinefunction(function)
         self._loaded_function = function
@@ -132,6 +139,7 @@ class Python(Target, kind="python"):
             remembers=self._takes_context or self.fixture is not None,
             timeout_advice=_ASYNC_TIMEOUT_ADVICE if self._is_async else "",
             runs_here=True,
+            captures_model_calls=self.capture_model_calls,
             code=self._imported_code,
         )
 

@@ -82,14 +82,19 @@ def _tool_calls(pieces: list[Json]) -> list[Json]:
     for piece in pieces:
         function = piece.get("function") or {}
         call = newest_at_index.get(piece.get("index"))
-        # Gemini gives all its calls one index, so a piece that names another call opens that one.
         name = function.get("name")
-        if call is None or (name and (piece.get("id"), name) != (call["id"], call["function"]["name"])):
+        # Gemini gives all its calls one index, and sends each whole.
+        if call is None or (name and _is_other_call(call, name)):
             call = {"id": piece.get("id"), "type": "function", "function": {"name": name, "arguments": ""}}
             newest_at_index[piece.get("index")] = call
             calls.append(call)
         call["function"]["arguments"] += function.get("arguments") or ""
     return [call for call in calls if call["function"]["name"]]
+
+
+def _is_other_call(call: Json, name: str) -> bool:
+    function = call["function"]
+    return name != function["name"] or isinstance(_data_or_text(function["arguments"]), dict)
 
 
 def _message(events: list[Json]) -> Json:

@@ -1,0 +1,13 @@
+"""What was seen of one request that an SDK made."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class SeenCall:
+    """A successful request. Its body may still be on its way, so it is read once the turn is over."""
+
+    response: Any  # the HTTP library's, which also holds the request
+    is_stream: bool
+    events: list[Any] = field(default_factory=list)  # of a stream, as far as the user's code has read it

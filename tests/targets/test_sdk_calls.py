@@ -1,0 +1,276 @@
+"""Calls through the real `openai` and `anthropic` SDKs, to a simulated model, with no instrumentation."""
+
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import nofluke
+from tests.simulated_model import (
+    EMBEDDING_TOKENS,
+    GPT_4O_MINI_CALL,
+    Says,
+    calling_then_saying,
+    simulated_model,
+)
+
+pytestmark = pytest.mark.slow
+
+HAIKU_CALL = 1000 * 1e-6 + 100 * 5e-6
+
+PREAMBLE = """
+import asyncio, json, threading
+from concurrent.futures import ThreadPoolExecutor
+import anthropic, nofluke, openai
+
+gpt, async_gpt = openai.OpenAI(), openai.AsyncOpenAI()
+claude, async_claude = anthropic.Anthropic(), anthropic.AsyncAnthropic()
+TOOLS = [{"type": "function", "function": {"name": "refund"}}]
+USAGE = {"include_usage": True}
+
+def chat(text, **more):
+    return {"model": "gpt-4o-mini", "messages": [{"role": "user", "content": text}], **more}
+
+def message(text):
+    return chat(text, model="claude-haiku-4-5", max_tokens=9)
+
+def ask(text, **more):
+    return gpt.chat.completions.create(**chat(text, **more)).choices[0].message.content
+"""
+
+AGENT = """
+def answer(text):
+    request = chat(text, tools=TOOLS)
+    while (reply := gpt.chat.completions.create(**request).choices[0].message).tool_calls:
+        (call,) = reply.tool_calls
+        result = refund(**json.loads(call.function.arguments))
+        request["messages"] += [reply.to_dict(), {"role": "tool", "tool_call_id": call.id, "content": result}]
+    return RETURNED
+"""
+
+
+@pytest.fixture
+def run(project, server, monkeypatch):
+    """Runs a target's code, and gives the trials that the checks saw."""
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
+    server.script = simulated_model(lambda _: Says("好的", [("refund", {"größe": 4})]))
+
+    def run(code, checks=(), inputs=("hi",), options=None, **keys):
+        project.write("bot.py", PREAMBLE + textwrap.dedent(code))
+        trials = []
+        suite = nofluke.Suite(
+            target={"python": "bot.py:answer", **(options or {})},
+            cases=[{"id": text, "input": text} for text in inputs],
+            checks=[nofluke.checks.Python(lambda case, trial: trials.append(trial) or True), *checks],
+            gates=[{"pass_rate": "100%"}],
+            **{"repeats": 1, **keys},
+        )
+        run.report = nofluke.run(suite)
+        return trials
+
+    return run
+
+
+def calls_of(trial):
+    return [(call.name, call.arguments) for call in trial.tool_calls]
+
+
+SYNC_CALLS = [
+    "gpt.chat.completions.create(**chat(text))",
+    "gpt.chat.completions.parse(**chat(text))",
+    "gpt.chat.completions.with_raw_response.create(**chat(text))",
+    "with gpt.chat.completions.with_streaming_response.create(**chat(text)) as raw: raw.parse()",
+    "list(gpt.chat.completions.create(**chat(text, stream=True, stream_options=USAGE)))",
+    "with gpt.chat.completions.stream(**chat(text, stream_options=USAGE)) as stream: list(stream)",
+    "gpt.responses.create(model='gpt-4o-mini', input=text)",
+    "list(gpt.responses.create(model='gpt-4o-mini', input=text, stream=True))",
+    "claude.messages.create(**message(text))",
+    "claude.beta.messages.create(**message(text))",
+    "list(claude.messages.create(**message(text), stream=True))",
+    "with claude.messages.stream(**message(text)) as stream: list(stream.text_stream)",
+]
+ASYNC_CALLS = [
+    "await async_gpt.chat.completions.create(**chat(text))",
+    "[_ async for _ in await async_gpt.responses.create(model='gpt-4o-mini', input=text, stream=True)]",
+    "await async_claude.messages.create(**message(text))",
+    "async with async_claude.messages.stream(**message(text)) as stream: await stream.until_done()",
+]
+
+
+@pytest.mark.parametrize("call", SYNC_CALLS + ASYNC_CALLS)
+def test_a_plain_call_gives_tokens_model_cost_and_requested_tools(run, call):
+    (trial,) = run(f"{'async ' if call in ASYNC_CALLS else ''}def answer(text):\n    {call}\n    return 'ok'")
+    model, cost = ("claude-haiku-4-5", HAIKU_CALL) if "claude" in call else ("gpt-4o-mini", GPT_4O_MINI_CALL)
+    assert (trial.output, trial.model, trial.input_tokens, trial.output_tokens) == ("ok", model, 1000, 100)
+    assert trial.cost == pytest.approx(cost)
+    assert calls_of(trial) == [("refund", {"größe": 4})]
+
+
+def test_each_model_is_priced_by_itself_and_free_requests_are_left_out(run, server):
+    model = server.script
+    server.script = lambda request: {"input_tokens": 5} if "count_tokens" in request.path else model(request)
+    (trial,) = run("""
+        def answer(text):
+            claude.messages.count_tokens(model="claude-haiku-4-5", messages=chat(text)["messages"])
+            claude.messages.create(**message(text))
+            reply = ask(text)
+            gpt.embeddings.create(model="text-embedding-3-small", input=text)
+            return reply
+    """)
+    assert trial.cost == pytest.approx(HAIKU_CALL + GPT_4O_MINI_CALL + EMBEDDING_TOKENS * 0.02e-6)
+    assert (trial.model, trial.input_tokens) == ("gpt-4o-mini", 2000 + EMBEDDING_TOKENS)
+
+
+@pytest.mark.parametrize(
+    "unmeasured",
+    [
+        "list(gpt.chat.completions.create(**chat(text, stream=True)))",
+        "next(iter(claude.messages.create(**message(text), stream=True)))",
+        "gpt.images.generate(model='gpt-image-1', prompt=text)",
+    ],
+)
+def test_a_call_without_usage_leaves_the_cost_unknown(run, server, unmeasured):
+    model = server.script
+    server.script = lambda request: {"data": []} if "images" in request.path else model(request)
+    (trial,) = run(f"def answer(text):\n    {unmeasured}\n    return ask(text)", [{"max_cost": 1}])
+    assert (trial.cost, trial.output_tokens, run.report.decision) == (None, None, "inconclusive")
+    assert not any("stream_options" in request.body for request in server.requests)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def answer(text): return ask(text)",
+        "async def answer(text): return (await async_gpt.chat.completions.create(**chat(text))).id",
+        "async def answer(text): return await asyncio.get_running_loop().run_in_executor(None, ask, text)",
+        "pool = ThreadPoolExecutor(3)\ndef answer(text): return pool.submit(ask, text).result()",
+    ],
+)
+def test_concurrent_trials_never_mix(run, server, code):
+    server.script = simulated_model(
+        lambda request: Says("ok", [("refund", {"n": request.prompt})], input_tokens=int(request.prompt))
+    )
+    trials = run(code, inputs=[str(number) for number in range(1, 21)], repeats=2, concurrency=16)
+    assert len(trials) == 40
+    for trial in trials:
+        case = trial.slot.case
+        assert (trial.input_tokens, calls_of(trial)) == (int(case), [("refund", {"n": case})])
+
+
+def test_a_call_that_any_of_several_trials_may_own_leaves_them_all_in_doubt(run, server):
+    server.script = simulated_model(lambda _: Says("ok"))
+    code = """
+        both = threading.Barrier(2, timeout=30)
+
+        def answer(text):
+            both.wait()
+            thread = threading.Thread(target=ask, args=(text,))
+            thread.start()
+            thread.join()
+            both.wait()
+            return ask(text, tools=TOOLS)
+    """
+    trials = run(code, [{"never_calls": "refund"}], inputs=["a", "b"], concurrency=2)
+    assert ([trial.cost for trial in trials], run.report.decision) == ([None, None], "inconclusive")
+
+
+@pytest.mark.parametrize("mark", ["", "@nofluke.tool\n"])
+@pytest.mark.parametrize(
+    "returned",
+    [
+        "reply.content",
+        "nofluke.Reply(reply.content, messages=request['messages'])",
+        "nofluke.Reply(reply.content, input_tokens=2000, output_tokens=200)",
+    ],
+)
+def test_a_call_that_is_seen_in_several_ways_counts_once(run, server, mark, returned):
+    server.script = calling_then_saying("refund", {"amount": 4}, "done")
+    (trial,) = run(f"{mark}def refund(amount): return 'paid'\n" + AGENT.replace("RETURNED", returned))
+    (call,) = trial.tool_calls
+    assert (call.name, call.arguments, call.result) == ("refund", {"amount": 4}, "paid")
+    assert (trial.input_tokens, trial.cost) == (2000, pytest.approx(2 * GPT_4O_MINI_CALL))
+
+
+def test_a_call_that_a_span_also_shows_counts_once(run, project):
+    from openinference.instrumentation.openai import OpenAIInstrumentor
+
+    try:
+        (trial,) = run("""
+            from openinference.instrumentation.openai import OpenAIInstrumentor
+            from opentelemetry.sdk.trace import TracerProvider
+            OpenAIInstrumentor().instrument(tracer_provider=TracerProvider())
+
+            def answer(text): return ask(text, tools=TOOLS)
+        """)
+    finally:
+        OpenAIInstrumentor().uninstrument()
+    assert calls_of(trial) == [("refund", {"größe": 4})]
+    assert (trial.input_tokens, trial.cost) == (1000, pytest.approx(GPT_4O_MINI_CALL))
+
+
+def test_a_marked_tool_counts_only_if_it_ran(run):
+    code = "@nofluke.tool\ndef refund(): ...\ndef answer(text): return ask(text, tools=TOOLS)"
+    (trial,) = run(code, [{"calls_tool": "refund"}])
+    assert (trial.tool_calls, run.report.decision) == ([], "hold")
+
+
+@pytest.mark.parametrize(("tools", "decision"), [("TOOLS", "ship"), ("[]", "inconclusive")])
+def test_no_request_proves_no_call_only_where_tools_were_offered(run, server, tools, decision):
+    server.script = simulated_model(lambda _: Says("Action: refund"))
+    run(f"def answer(text): return ask(text, tools={tools})", [{"never_calls": "refund"}])
+    assert run.report.decision == decision
+
+
+def test_a_request_before_a_crash_is_checked(run):
+    blocker = {"never_calls": "refund", "blocker": True}
+    run("def answer(text):\n    ask(text)\n    raise KeyError", [blocker])
+    (target,) = run.report.targets.values()
+    assert target.checks["never_calls"].failed == 1
+
+
+def test_the_budget_stops_a_python_target(run, server):
+    run("def answer(text): return ask(text)", repeats=50, concurrency=1, budget={"cost": 0.001})
+    assert len(server.requests) == 5
+
+
+def test_a_checks_own_calls_are_not_the_trials(run):
+    code = "def answer(text): return ask(text)\ndef check(case, trial): return bool(ask('judge'))"
+    trials = run(code, [{"python": "bot.py:check"}], repeats=6, concurrency=2)
+    assert [trial.input_tokens for trial in trials] == [1000] * 6
+
+
+def test_one_option_turns_it_off(run):
+    (trial,) = run("def answer(text): return ask(text)", options={"capture_model_calls": False})
+    assert (trial.cost, trial.input_tokens, trial.tool_calls) == (None, None, [])
+
+
+def test_nothing_is_changed_outside_a_run(run):
+    from anthropic import _base_client as anthropic_clients
+    from openai import _base_client as openai_clients
+
+    def state():
+        names = ("BaseClient", "SyncAPIClient", "AsyncAPIClient")
+        classes = [getattr(sdk, name) for sdk in (anthropic_clients, openai_clients) for name in names]
+        return [dict(vars(each)) for each in (*classes, ThreadPoolExecutor)], list(sys.meta_path)
+
+    before = state()
+    (trial,) = run("def answer(text): return ask(text)")
+    assert trial.cost
+    assert state() == before
+
+
+@pytest.mark.parametrize("keys", [{}, {"world": {"timezone": "UTC"}}])
+def test_an_sdk_that_the_first_call_imports_is_seen_here_and_in_a_worker(project, server, keys):
+    server.script = simulated_model(lambda _: Says("good"))
+    code = f"""
+        def answer(text):
+            import openai
+            client = openai.OpenAI(base_url="{server.url}/v1", api_key="made-up-key")
+            return client.responses.create(model="gpt-4o-mini", input=text).output_text
+    """
+    finished = project.suite(code, repeats=2, concurrency=2, **keys).run_apart()
+    assert finished.target["cost"] == pytest.approx(2 * GPT_4O_MINI_CALL)
