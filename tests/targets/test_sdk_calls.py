@@ -228,8 +228,7 @@ def test_no_request_proves_no_call_only_where_tools_were_offered(run, server, to
 def test_a_request_before_a_crash_is_checked(run):
     blocker = {"never_calls": "refund", "blocker": True}
     run("def answer(text):\n    ask(text)\n    raise KeyError", [blocker])
-    (target,) = run.report.targets.values()
-    assert target.checks["never_calls"].failed == 1
+    assert {gate.name: gate.status for gate in run.report.gates}["blockers"] == "fail"
 
 
 def test_the_budget_stops_a_python_target(run, server):

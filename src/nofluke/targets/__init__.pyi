@@ -168,10 +168,12 @@ class Python(Target, _Extensible):
     attempts: int | Any = ...
     token_price: Any = _field(default=..., alias="price")
     function: Any = _field(kw_only=False)
+    capture_model_calls: bool | Any = ...
     def __init__(
         self,
         function: str | Callable[..., Any],
         *,
+        capture_model_calls: bool = True,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
         fixture: str | Callable[..., Any] | None = None,

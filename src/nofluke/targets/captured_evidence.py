@@ -21,7 +21,8 @@ from nofluke.targets.sdk_evidence import with_sdk_evidence
 from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
 from nofluke.targets.span_listener import span_from_sdk
 
-_MEASURES_IN_SPANS = ("input_tokens", "output_tokens", "model")
+# The spans may show only some of a turn's calls, so these are worked out from all of them together.
+_OF_ALL_CALLS = Evidence.TOKENS | Evidence.COST
 
 
 class CapturedEvidence:
@@ -84,15 +85,14 @@ def _why_in_doubt(capture: TrialCapture) -> str:
 def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
     """The turn with what its spans say. What the target reported itself wins over them."""
     traced = trial_in(map(span_from_sdk, spans), turn.slot)
-    if traced.model_calls:
-        turn = with_seen_calls(turn, traced.model_calls)
-    unreported = {name: getattr(traced, name) for name in _MEASURES_IN_SPANS if getattr(turn, name) is None}
+    if model_calls := traced.billed_calls():
+        turn = with_seen_calls(turn, model_calls)
     return dataclasses.replace(
         turn,
-        captured=turn.captured | traced.captured,
+        captured=turn.captured | (traced.captured & ~_OF_ALL_CALLS),
         steps=with_calls(turn.steps, traced.tool_calls),
         **_document_fields(turn, traced.retrieved),
-        **unreported,
+        model=turn.model or traced.model,
     )
 
 
