@@ -18,7 +18,7 @@ from nofluke.core.trial import ToolCall, Touch
 if TYPE_CHECKING:
     from nofluke.capture.faults import Fault
     from nofluke.capture.recorded_calls import RecordedCalls
-    from nofluke.capture.sdk_calls.seen_call import SeenCall
+    from nofluke.capture.seen_call import SeenCall
 
 _NO_TRIAL: Literal[False] = False  # marks a run's own code, such as a check
 # None is code whose origin is unknown, such as a thread that a target started.

@@ -85,7 +85,7 @@ def _why_in_doubt(capture: TrialCapture) -> str:
 def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
     """The turn with what its spans say. What the target reported itself wins over them."""
     traced = trial_in(map(span_from_sdk, spans), turn.slot)
-    if model_calls := traced.billed_calls():
+    if model_calls := traced.model_calls or traced.billed_calls():
         turn = with_seen_calls(turn, model_calls)
     return dataclasses.replace(
         turn,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nofluke.capture.sdk_calls.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenCall
 from nofluke.core.trial import ToolCall
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.providers.wire import Json

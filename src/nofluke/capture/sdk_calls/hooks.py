@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from nofluke.capture.sdk_calls.owners import give_to_its_trial, submit_with_trial
-from nofluke.capture.sdk_calls.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenCall
 from nofluke.capture.user_code.thread_pool import DaemonPool
 
 _SDKS = ("openai", "anthropic")

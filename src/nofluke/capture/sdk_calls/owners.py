@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from nofluke.capture.sdk_calls.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenCall
 from nofluke.capture.trial_capture import TrialCapture, active_captures, context_captures
 
 _SUBMITTERS: ContextVar[tuple[TrialCapture, ...] | None] = ContextVar("nofluke_submitters", default=None)
