@@ -70,6 +70,7 @@ def public_names():
         past.History,
         past.Noise,
         audit.Audit,
+        audit.CategoryAudit,
         audit.Probed,
         assessment.Assessment,
     ):

@@ -19,6 +19,8 @@ MOST_TRIALS = 10_000_000  # of one target in a run
 MOST_FILES_READ = 5_000  # project files whose changes a run tracks
 MOST_COLLECTED_ROUNDS = 100  # that one `nofluke baseline --collect` runs
 MOST_POOLED_RUNS = 100  # that it takes from the store
+MOST_CATEGORIES = 100  # of the verdicts in `nofluke judge audit`
+LONGEST_CATEGORY = 80  # characters
 LONGEST_GIT_REF = 250  # characters
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"

@@ -1,6 +1,7 @@
 """How far two raters agree."""
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 from nofluke.core.judge import Confusion
@@ -37,6 +38,30 @@ def kappa_interval(counts: Confusion) -> Interval:
     low, high = np.quantile(2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)), [TAIL, 1 - TAIL])
     seen = kappa(counts)
     return Interval(-1.0, 1.0) if seen is None else Interval(min(float(low), seen), max(float(high), seen))
+
+
+def category_agreement(pairs: Counter[tuple[str, str]], items: int) -> tuple[Share, Share]:
+    """The share of agreement and Cohen's kappa, from counts of two raters' categories.
+
+    The intervals count each of the `items` once, even where it was rated twice. Kappa's is that of the
+    agreement on kappa's scale. A posterior over the cells would be mostly prior where there are many.
+    """
+    verdicts = pairs.total()
+    first_totals, second_totals = Counter[str](), Counter[str]()
+    for (first, second), count in pairs.items():
+        first_totals[first] += count
+        second_totals[second] += count
+    same = sum(count for (first, second), count in pairs.items() if first == second)
+    agreement = share(same * items / max(verdicts, 1), items)
+    same_by_chance = sum(count * second_totals[category] for category, count in first_totals.items())
+    if agreement.value is None or same_by_chance == verdicts**2:
+        return agreement, Share(None, -1.0, 1.0)
+    chance = same_by_chance / verdicts**2
+
+    def beyond_chance(rate: float) -> float:
+        return max(-1.0, (rate - chance) / (1 - chance))
+
+    return agreement, Share(*map(beyond_chance, (agreement.value, agreement.low, agreement.high)))
 
 
 def outweighs(one_way: float, other_way: float, tail: float) -> bool:

@@ -210,12 +210,22 @@ def audit(
         str | None, typer.Option(metavar="COL", help="The judge's winner, 1 or 2, in the other order.")
     ] = None,
     by: Annotated[str | None, typer.Option(metavar="COL", help="A column to slice on.")] = None,
+    categories: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="The possible verdicts. By default, those in the table."),
+    ] = None,
     json: Json = None,
 ) -> None:
     """Compare judges with people in any table of verdicts, with no suite."""
     from nofluke.cli.output import deliver_listing
     from nofluke.features.calibration.audit import audit
+    from nofluke.features.calibration.categories.render import category_audit_lines
     from nofluke.features.calibration.render import audit_lines
+    from nofluke.features.calibration.result import CategoryAudit
 
-    findings = audit(file, human, judge, swapped, by)
-    deliver_listing(findings, audit_lines(findings, _MOST_DISAGREEMENTS_SHOWN), json)
+    findings = audit(file, human, judge, swapped, by, categories)
+    if isinstance(findings, CategoryAudit):
+        lines = category_audit_lines(findings, _MOST_DISAGREEMENTS_SHOWN)
+    else:
+        lines = audit_lines(findings, _MOST_DISAGREEMENTS_SHOWN)
+    deliver_listing(findings, lines, json)

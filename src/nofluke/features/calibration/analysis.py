@@ -7,7 +7,7 @@ People are taken to be right. A *missed failure* is an output that they failed a
 import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from nofluke.core.case import labels_of
 from nofluke.core.judge import Confusion, Tallied
@@ -21,6 +21,8 @@ from nofluke.features.calibration.result import (
 )
 from nofluke.gates.licence import Licence, Limits
 from nofluke.stats.agreement import TAIL, kappa, kappa_interval, outweighs, share
+
+T = TypeVar("T")
 
 
 class Slice(NamedTuple):
@@ -71,16 +73,24 @@ def on_real_outputs(rated: Sequence[Rated]) -> Confusion:
 
 def tallied_by_slice(rated: Iterable[Rated]) -> dict[str, dict[str, Tallied]]:
     """The counts of each slice, by field and then by value."""
-    groups: dict[str, dict[str, list[Rated]]] = {}
+    groups = grouped_by_slice((output, output.slices) for output in rated)
+    return {
+        field: {value: tallied(outputs) for value, outputs in by_value.items()}
+        for field, by_value in groups.items()
+    }
+
+
+def grouped_by_slice(outputs: Iterable[tuple[T, Sequence[Slice]]]) -> dict[str, dict[str, list[T]]]:
+    """Outputs, each given with its slices, by field and then by value in sorted order."""
+    groups: dict[str, dict[str, list[T]]] = {}
     first_spellings: dict[Slice, str] = {}
-    for output in rated:
-        for field, value in output.slices:
+    for output, slices in outputs:
+        for field, value in slices:
             # "Billing" and "billing." are one slice, or each might be too small to show the judge's errors.
             spelling = first_spellings.setdefault(Slice(field, loose(value).rstrip(".")), value)
             groups.setdefault(field, {}).setdefault(spelling, []).append(output)
     return {
-        field: {value: tallied(by_value[value]) for value in sorted(by_value)}
-        for field, by_value in groups.items()
+        field: {value: by_value[value] for value in sorted(by_value)} for field, by_value in groups.items()
     }
 
 

@@ -3,51 +3,36 @@
 A cell is a pass or a failure. With `--swapped`, each row is a comparison instead, and a cell names the
 winner, 1 or 2. Each judge then has a second column, with its verdict when the two were shown the other way
 round. The same analysis serves both, with a win for output 1 standing for a pass.
+Any other verdicts are categories, which `categories/` compares.
 """
 
 import dataclasses
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nofluke.checks.judges.settings import DEFAULT_ERROR_LIMIT
 from nofluke.core.errors import SuiteError
-from nofluke.core.places import suggest
-from nofluke.core.values import Fields, as_text, loose, shorten
-from nofluke.core.workspace import shown
+from nofluke.core.values import as_text, loose
 from nofluke.features.calibration.analysis import (
     Rated,
     Slice,
     audit_of,
     between_people,
-    slices_of,
     verdict_word,
 )
+from nofluke.features.calibration.audit_table import Columns, TableRow, read_table
+from nofluke.features.calibration.categories.analysis import audit_categories
+from nofluke.features.calibration.categories.category_set import found_categories, listed_categories
 from nofluke.features.calibration.flags import comma_separated
-from nofluke.features.calibration.result import Audit, Disagreement, JudgeAudit
-from nofluke.features.calibration.typed_verdicts import first_wins, verdict_in
+from nofluke.features.calibration.result import Audit, CategoryAudit, Disagreement, JudgeAudit
+from nofluke.features.calibration.typed_verdicts import first_wins, is_blank, is_pass_or_fail, verdict_in
 from nofluke.gates.licence import Limits
 from nofluke.readers.labels import majority
-from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES
-from nofluke.readers.rows import read_plain_rows
 from nofluke.stats.agreement import share
 
 _LIMITS = Limits(DEFAULT_ERROR_LIMIT, DEFAULT_ERROR_LIMIT)
-_LONGEST_EXCERPT = 500
-
-
-class _Columns(NamedTuple):
-    """The columns that the flags name."""
-
-    people: list[str]
-    judges: list[str]
-    swapped: list[str]  # one for each of `judges`, or none at all
-    slices: list[str]
-
-    @property
-    def verdicts(self) -> list[str]:
-        return [*self.people, *self.judges, *self.swapped]
 
 
 class _Row(NamedTuple):
@@ -63,11 +48,22 @@ class _LabelledRow(NamedTuple):
     people_passed: bool
 
 
-def audit(file: Path, human: str, judge: str, swapped: str | None, by: str | None) -> Audit:
-    """Audits each judge of a table against the majority of its people. The arguments list columns."""
-    columns = _Columns(*map(comma_separated, (human, judge, swapped, by)))
+def audit(
+    file: Path, human: str, judge: str, swapped: str | None, by: str | None, categories: str | None = None
+) -> Audit | CategoryAudit:
+    """Audits each judge of a table against the majority of its people. The arguments list names."""
+    columns = Columns(*map(comma_separated, (human, judge, swapped, by)))
     _confirm_columns(columns)
-    rows = _read_table(file, columns)
+    table = read_table(file, columns)
+    if categories is not None:
+        return audit_categories(table, columns, listed_categories(comma_separated(categories), table))
+    if columns.swapped or _is_pass_or_fail_table(table):
+        return _audit_two_verdicts(table, columns)
+    return audit_categories(table, columns, found_categories(table, columns))
+
+
+def _audit_two_verdicts(table: Sequence[TableRow], columns: Columns) -> Audit:
+    rows = [_Row(row.id, _verdicts_in(row, columns), row.slices, row.input, row.output) for row in table]
     all_votes, labelled, disputed = [], [], []
     for row in rows:
         votes = {person: row.verdicts[person] for person in columns.people if person in row.verdicts}
@@ -85,7 +81,7 @@ def audit(file: Path, human: str, judge: str, swapped: str | None, by: str | Non
     return Audit(audits, between_people(all_votes), disputed)
 
 
-def _confirm_columns(columns: _Columns) -> None:
+def _confirm_columns(columns: Columns) -> None:
     if not columns.people or not columns.judges:
         raise SuiteError("--human and --judge each take the names of columns, with commas between")
     if columns.swapped and len(columns.swapped) != len(columns.judges):
@@ -94,52 +90,23 @@ def _confirm_columns(columns: _Columns) -> None:
         raise SuiteError("a column is named twice, and would only agree with itself. Name each once")
 
 
-def _read_table(file: Path, columns: _Columns) -> list[_Row]:
-    wanted = [*columns.verdicts, *columns.slices]
-    rows = []
-    seen_columns = Fields()  # in JSON Lines, no one row need have them all
-    for cells, place in read_plain_rows(file, wanted):
-        seen_columns.update(cells)
-        row = _Row(
-            verdicts=_verdicts_in(cells, columns, place),
-            slices=slices_of(cells, columns.slices),
-            id=_excerpt(cells, "id") or place,
-            input=_excerpt(cells, "input", *CASE_NAMES["input"]),
-            output=_excerpt(cells, "output", *ANSWER_NAMES["output"]),
-        )
-        rows.append(row)
-    for name in wanted:
-        outermost_name = name.partition(".")[0]  # "scores.judge" is a path into a column
-        if name not in seen_columns and outermost_name not in seen_columns:
-            raise SuiteError(f'there is no column "{name}". {suggest(name, seen_columns)}', shown(file))
-    return rows
+def _is_pass_or_fail_table(table: Sequence[TableRow]) -> bool:
+    return all(is_blank(cell) or is_pass_or_fail(cell) for row in table for cell in row.cells.values())
 
 
-def _verdicts_in(cells: Fields, columns: _Columns, place: str) -> dict[str, bool]:
+def _verdicts_in(row: TableRow, columns: Columns) -> dict[str, bool]:
     read_cell = first_wins if columns.swapped else verdict_in
     verdicts = {}
     for column in columns.verdicts:
-        verdict = read_cell(_cell(cells, column), column, place)
+        verdict = read_cell(row.cells[column], column, row.place)
         if verdict is not None:
             verdicts[column] = verdict
     # A tie in only one order is a change of mind, so it counts as a win for the other side.
     for both_orders in zip(columns.judges, columns.swapped, strict=False):
         for column, other_order in itertools.permutations(both_orders):
-            if other_order in verdicts and loose(as_text(_cell(cells, column))) in ("tie", "0"):
+            if other_order in verdicts and loose(as_text(row.cells[column])) in ("tie", "0"):
                 verdicts[column] = not verdicts[other_order]
     return verdicts
-
-
-def _cell(cells: Fields, name: str) -> Any:
-    try:
-        return cells.dig(name)
-    except KeyError:
-        return None
-
-
-def _excerpt(cells: Fields, *names: str) -> str | None:
-    """The start of the first of these columns that the row has."""
-    return next((shorten(as_text(cells[name]), _LONGEST_EXCERPT) for name in names if name in cells), None)
 
 
 def _audit_verdicts(labelled: Sequence[_LabelledRow], column: str, row_count: int) -> JudgeAudit:

@@ -10,6 +10,9 @@ from nofluke.core.values import shorten
 from nofluke.features.calibration.result import (
     Agreement,
     Audit,
+    CategoryAgreement,
+    CategoryAudit,
+    CategoryJudge,
     Disagreement,
     JudgeAudit,
     Probe,
@@ -30,8 +33,13 @@ def audit_lines(audit: Audit, most_disagreements: int | None) -> Iterator[str]:
     """A section for each judge, and then how far the people agree. None shows every disagreement."""
     for name, judge in audit.judges.items():
         yield from map(one_line, _judge_lines(name, judge))
-        yield from map(one_line, _disagreement_lines(judge.disagreements, most_disagreements))
+        yield from map(one_line, disagreement_lines(judge.disagreements, most_disagreements))
         yield ""
+    yield from closing_lines(audit)
+
+
+def closing_lines(audit: Audit | CategoryAudit) -> Iterator[str]:
+    """How far the people agree, and the notes."""
     for pair in audit.people:
         yield one_line(
             f"The ceiling: {' and '.join(pair.people)} agree on {percent(pair.agreement or 0)} of "
@@ -52,11 +60,15 @@ def probe_lines(probed: Probed) -> Iterator[str]:
     yield from map(one_line, probed.notes)
 
 
-def _judge_lines(name: str, judge: JudgeAudit) -> Iterator[str]:
-    headline = f"{name}: {_agreement(judge)}"
+def headline(name: str, judge: JudgeAudit | CategoryJudge) -> str:
+    line = f"{name}: {agreement_text(judge)}"
     if judge.blank:
-        headline += f"; {judge.blank:,} left out for lack of a verdict"
-    yield headline
+        line += f"; {judge.blank:,} left out for lack of a verdict"
+    return line
+
+
+def _judge_lines(name: str, judge: JudgeAudit) -> Iterator[str]:
+    yield headline(name, judge)
     yield from _confusion_table(judge)
     if judge.is_of_comparisons:
         yield (
@@ -72,7 +84,7 @@ def _judge_lines(name: str, judge: JudgeAudit) -> Iterator[str]:
         counts = [f"{count:,} {origin}" for origin, count in judge.origins.items()]
         yield f"  Labels: {', '.join(counts)}."
     if judge.held_back:
-        line = f"  Held back from tuning: {_agreement(judge.held_back)}."
+        line = f"  Held back from tuning: {agreement_text(judge.held_back)}."
         unlisted = judge.missed_failures + judge.false_alarms - len(judge.disagreements)
         if unlisted:
             line += f" --reveal shows {counted(unlisted, 'disagreement')} there."
@@ -88,7 +100,7 @@ def _confusion_table(judge: JudgeAudit) -> Iterator[str]:
 
 
 def _slice_line(part: SliceAgreement, judge: JudgeAudit) -> str:
-    line = f"  {part.field} {part.name}: {_agreement(part)}"
+    line = f"  {part.field} {part.name}: {agreement_text(part)}"
     if not judge.is_of_comparisons:
         line += f"; {_errors(part)}"
     if part.may_gate != judge.may_gate:
@@ -96,7 +108,7 @@ def _slice_line(part: SliceAgreement, judge: JudgeAudit) -> str:
     return line
 
 
-def _agreement(counts: Agreement) -> str:
+def agreement_text(counts: Agreement | CategoryAgreement) -> str:
     if counts.agreement is None:
         return "no verdicts to compare"
     interval = percent_range(counts.agreement_low, counts.agreement_high)
@@ -131,7 +143,7 @@ def _probe_line(probe: Probe) -> str:
     return f"  {opening} {probe.name}: {probe.finding}."
 
 
-def _disagreement_lines(disagreements: Sequence[Disagreement], most: int | None) -> Iterator[str]:
+def disagreement_lines(disagreements: Sequence[Disagreement], most: int | None) -> Iterator[str]:
     for disagreement in disagreements[:most]:
         yield f"  {disagreement.id}: the people say {disagreement.people}, and the judge {disagreement.judge}"
         texts = {"input": disagreement.input, "output": disagreement.output, "why": disagreement.reason}

@@ -103,6 +103,51 @@ class Audit:
 
 
 @dataclass(frozen=True, slots=True)
+class CategoryAgreement:
+    """How a judge's categories compare with people's on some outputs. Lows and highs are 95% intervals."""
+
+    items: int  # outputs on which both gave a verdict
+    agreement: float | None  # the share with the same category; None if there are no items
+    agreement_low: float
+    agreement_high: float
+    kappa: float | None  # Cohen's, unweighted: a near miss on a scale counts as a miss
+    kappa_low: float
+    kappa_high: float
+
+
+@dataclass(frozen=True, slots=True)
+class CategorySlice(CategoryAgreement):
+    """The agreement on the outputs whose rows have one value in one column."""
+
+    field: str
+    name: str  # the value
+
+
+@dataclass(frozen=True, slots=True)
+class CategoryJudge(CategoryAgreement):
+    """Everything that was found about the judge of one column."""
+
+    blank: int  # outputs left out for lack of a verdict from either side
+    categories: list[str]
+    confusion: dict[str, dict[str, int]]  # verdicts, by the people's category and then by the judge's
+    may_gate: bool  # never
+    licence: str  # why not
+    slices: list[CategorySlice]
+    disagreements: list[Disagreement]
+    order_consistency: float | None  # with --swapped, the share with the same verdict in both orders
+
+
+@dataclass(frozen=True, slots=True)
+class CategoryAudit:
+    """The report of `judge audit` on a table of categories."""
+
+    judges: dict[str, CategoryJudge]  # by column
+    people: list[PeopleAgreement]
+    disputed: list[str]  # the ids of the outputs on which no category has the most votes
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Probed:
     """The report of `judge probe`."""
 

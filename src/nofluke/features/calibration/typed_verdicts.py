@@ -11,22 +11,39 @@ _PASSES = {"correct", "good", "✔"}
 _FAILURES = {"incorrect", "wrong", "bad", "✗"}
 
 
+def is_blank(value: Any) -> bool:
+    """Whether a cell is empty, or says that there is no verdict."""
+    return _word_in(value) in _BLANKS
+
+
+def is_pass_or_fail(value: Any) -> bool:
+    return _passes(value) is not None
+
+
 def verdict_in(value: Any, column: str, place: str | None) -> bool | None:
     """Whether a cell says that the output passes, or None if it gives no verdict."""
-    word = loose(as_text(value)).rstrip(".")
-    if word in _BLANKS:
+    if is_blank(value):
         return None
-    if word in _PASSES:
-        return True
-    if word in _FAILURES:
-        return False
-    verdict = yes_or_no(value)
-    # A bare x means yes in a list of flags, and no on a marked paper.
-    if verdict is None or word == "x":
+    verdict = _passes(value)
+    if verdict is None:
         raise SuiteError(
             f"{column}: {quote(value)} is not a verdict. Write pass or fail, or leave it blank", place
         )
     return verdict
+
+
+def _word_in(value: Any) -> str:
+    return loose(as_text(value)).rstrip(".")
+
+
+def _passes(value: Any) -> bool | None:
+    word = _word_in(value)
+    if word in _PASSES:
+        return True
+    if word in _FAILURES:
+        return False
+    # A bare x means yes in a list of flags, and no on a marked paper.
+    return None if word == "x" else yes_or_no(value)
 
 
 def first_wins(value: Any, column: str, place: str | None) -> bool | None:
