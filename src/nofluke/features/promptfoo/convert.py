@@ -10,7 +10,6 @@ from nofluke.core.errors import SuiteError, describe
 from nofluke.core.templates import names_in
 from nofluke.core.values import Fields, as_text, quote
 from nofluke.core.workspace import shown
-from nofluke.features.promptfoo.assertions import exact_values
 from nofluke.features.promptfoo.cases import (
     as_conversations,
     cases_of,
@@ -20,8 +19,10 @@ from nofluke.features.promptfoo.cases import (
     tests_in,
 )
 from nofluke.features.promptfoo.conversion import BRIDGE, Conversion, NotCarried, data_of
+from nofluke.features.promptfoo.models import model_of, providers_in
 from nofluke.features.promptfoo.prompts import Prompt, prompts_in
-from nofluke.features.promptfoo.providers import model_of, providers_in, target_of
+from nofluke.features.promptfoo.providers import target_of
+from nofluke.features.promptfoo.text_assertions import exact_values
 from nofluke.render.printable import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.new_files import write_new, yaml_text
