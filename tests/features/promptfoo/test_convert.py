@@ -62,8 +62,10 @@ def test_a_missing_file_is_named(project, data):
         ({"type": "python", "value": "context['vars']['target'] in output"}, (0, 1)),
         ({"type": "python", "value": "x = output.count('a')\nreturn x / 2", "threshold": 0.5}, (0, 1)),
         ({"type": "not-python", "value": "file://own.py"}, (0, 1)),
-        ({"type": "javascript", "value": "`${output}`.length > 0"}, (3, 3)),
-        ({"type": "contains", "value": "Hi", "transform": "output.trim()"}, (3, 3)),
+        ({"type": "javascript", "value": "`${output}`.includes('a')"}, (0, 1)),
+        ({"type": "contains", "value": "A", "transform": "output.toUpperCase()"}, (0, 1)),
+        ({"type": "ruby", "value": "true"}, (3, 3)),
+        ({"type": "contains", "value": "Hi", "transform": "file://own.py"}, (3, 3)),
     ],
 )
 @pytest.mark.slow

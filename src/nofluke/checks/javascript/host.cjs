@@ -57,7 +57,7 @@ globalThis.noflukeFunctionAt = functionAt;
 const ACTIONS = {
   load: async ({ file, name }) => void (await functionAt(file, name)),
   call: async ({ file, name, output, context }) => (await functionAt(file, name))(output, context),
-  compile: ({ body }) => void vm.compileFunction(body), // this runs none of it
+  compile: ({ body, parameters }) => void vm.compileFunction(body, parameters), // this runs none of it
 };
 
 async function answerTo(line) {

@@ -22,7 +22,9 @@ def convert(
         f"Wrote {', '.join(map(str, result.written))}: {counted(result.targets, 'target')} and "
         f"{counted(result.cases, 'case')}."
     )
+    blanks = [f"{result.written[0]}:{line}, for {provider}" for line, provider in result.blanks.items()]
     sections = {
+        "There is no such provider here. Before a run, write provider:model in place of FILL_IN at": blanks,
         "Not carried over. Each is a `todo` check, which cannot pass until you replace it": result.missing,
         "Different here": result.notes,
     }

@@ -6,7 +6,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -20,31 +20,36 @@ from nofluke.features.promptfoo.conversion import (
     as_list,
     refuse_other_keys,
 )
+from nofluke.features.promptfoo.javascript import javascript_check, transform_option
+from nofluke.features.promptfoo.judged_assertions import RUBRICS, judge_for, judged_check
 from nofluke.features.promptfoo.python_assertions import python_check
 from nofluke.features.promptfoo.templates import as_jinja
 from nofluke.features.promptfoo.text_assertions import (
     TEXT_DIFFERENCES,
     checks_for_spaces,
-    filled_in,
+    pattern_in,
     regex_check,
     text_check,
 )
 
-# The types that ask a judge, each with the wording of its criterion.
-RUBRICS = {
-    "llm-rubric": "{}",
-    "model-graded-closedqa": "{}",
-    "g-eval": "{}",
-    "factuality": "The output does not disagree with this fact: {}",
-    "model-graded-factuality": "The output does not disagree with this fact: {}",
-}
 # The types that can give a score between 0 and 1.
-_SCORED = ("python", "similar", "context-faithfulness", *RUBRICS)
+_SCORED = ("python", "javascript", "similar", "context-faithfulness", *RUBRICS)
 _USUAL_SIMILARITY = 0.75  # promptfoo's default threshold
 _DIFFERENCES = {
     "is-refusal": "`refuses` has its own phrases for a refusal, which are not promptfoo's.",
     "icontains": "`ignore_case` takes ß for ss, and Turkish ı and İ for i. promptfoo does not.",
 }
+
+
+_KEYS = ("type", "value", "threshold", "metric", "weight", "config", "provider", "transform")
+
+
+class AssertOptions(NamedTuple):
+    """Those of a test's `options` that bear on its assertions."""
+
+    transform: Any
+    grader: Any
+    takes_defaults: bool  # the assertions of `defaultTest` apply to it
 
 
 def flattened(assertions: Any) -> list[Any]:
@@ -57,21 +62,24 @@ def flattened(assertions: Any) -> list[Any]:
 
 
 def needs_variables(entry: Any, conversion: Conversion) -> bool:
-    """Whether a variable becomes part of a pattern, so that each case needs a check of its own."""
-    if not isinstance(entry, dict) or entry.get("type") not in ("regex", "not-regex"):
-        return False
-    with contextlib.suppress(NotCarried):
-        return has_template(conversion.loaded(entry.get("value")))
+    """Whether a variable becomes part of a pattern or of code, so each case needs a check of its own."""
+    kind = str(entry.get("type")).removeprefix("not-") if isinstance(entry, dict) else None
+    if kind == "javascript":
+        return has_template(entry.get("value"))
+    if kind == "regex":
+        with contextlib.suppress(NotCarried):
+            return has_template(conversion.loaded(entry.get("value")))
     return False
 
 
-def checks_for(assertions: Any, conversion: Conversion, fields: Fields | None = None) -> list[CheckEntry]:
+def checks_for(
+    assertions: Any, options: AssertOptions, conversion: Conversion, fields: Fields | None = None
+) -> list[CheckEntry]:
     """The checks for these assertions. `fields` are the case's variables, if they are for one case."""
     checks = []
     for entry in flattened(assertions):
         try:
-            check = _check(entry, conversion, fields or Fields())
-            Check.parse(check)  # refuses one that the suite would refuse
+            check = _whole_check(entry, options, conversion, fields or Fields())
             checks += checks_for_spaces(check)
         except NotCarried as why:
             check = conversion.todo(f"{_described(entry)} ({why})" if str(why) else _described(entry))
@@ -102,15 +110,28 @@ def _described(entry: Any) -> str:
     return f"the {entry['type']} assertion {as_text(entry['value'])}"
 
 
-def _check(entry: Any, conversion: Conversion, fields: Fields) -> CheckEntry:
-    """The check for one assertion. Raises NotCarried."""
+def _whole_check(entry: Any, options: AssertOptions, conversion: Conversion, fields: Fields) -> CheckEntry:
+    """The check for one assertion, with its transforms and its judge. Raises NotCarried and SuiteError."""
     if not isinstance(entry, dict):
         raise NotCarried
-    refuse_other_keys(entry, ("type", "value", "threshold", "metric", "weight", "config", "provider"))
-    for key in sorted(entry.keys() & {"metric", "weight", "provider"}):
-        conversion.note(
-            f"An assertion's `{key}` is not used: every check must pass, and the suite has one judge."
-        )
+    refuse_other_keys(entry, _KEYS)
+    for key in sorted(entry.keys() & {"metric", "weight"}):
+        conversion.note(f"An assertion's `{key}` is not used: every check must pass.")
+    if entry.get("type") in ("javascript", "not-javascript"):
+        check = javascript_check(entry, options.transform, fields, conversion)
+    else:
+        check = _check(entry, conversion, fields)
+        check.update(transform_option(entry, options.transform, conversion))
+    grader = entry.get("provider") or options.grader
+    if Check.parse(check).is_judge_check:  # parsing refuses one that the suite would refuse
+        check["judge"] = judge_for(grader, conversion)
+    elif grader and "similar" in check:
+        conversion.note("A `similar` assertion uses OpenAI's embeddings, whatever its `provider`.")
+    return check
+
+
+def _check(entry: Mapping[str, Any], conversion: Conversion, fields: Fields) -> CheckEntry:
+    """The check for an assertion that is not JavaScript. Raises NotCarried."""
     written = str(entry.get("type"))
     kind = written.removeprefix("not-")
     negated = kind != written
@@ -123,8 +144,8 @@ def _check(entry: Any, conversion: Conversion, fields: Fields) -> CheckEntry:
         if kind.startswith(start):
             conversion.note(note)
     if kind == "regex":
-        return regex_check(filled_in(value, fields), conversion, negated=negated)
-    value = value if kind == "javascript" else as_jinja(value)
+        return regex_check(pattern_in(value, fields), conversion, negated=negated)
+    value = as_jinja(value)
     if check := text_check(kind, value, negated=negated):
         conversion.note(TEXT_DIFFERENCES)
         return check
@@ -132,23 +153,10 @@ def _check(entry: Any, conversion: Conversion, fields: Fields) -> CheckEntry:
         return {"refuses": not negated}
     if negated:  # the remaining checks have no opposite
         raise NotCarried
-    check = _judged_check(kind, value, conversion) or _other_check(kind, value, entry.get("threshold"))
+    check = judged_check(kind, value, conversion) or _other_check(kind, value, entry.get("threshold"))
     if check is None:
         raise NotCarried
     return check
-
-
-def _judged_check(kind: str, value: Any, conversion: Conversion) -> CheckEntry | None:
-    if kind != "context-faithfulness" and (kind not in RUBRICS or not value):
-        return None
-    note = (
-        "Judged assertions use nofluke's own prompt, with no threshold. Calibrate the judge, or set "
-        "`trust: uncalibrated` on it."
-    )
-    conversion.note(note)
-    if kind == "context-faithfulness":
-        return {"grounded": None}
-    return {"rubric": [RUBRICS[kind].format(as_text(text)) for text in as_list(value)]}
 
 
 def _other_check(kind: str, value: Any, threshold: Any) -> CheckEntry | None:

@@ -11,9 +11,16 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.templates import has_template, names_in, render
 from nofluke.core.values import Fields, as_text, loose, quote
 from nofluke.core.workspace import shown
-from nofluke.features.promptfoo.assertions import checks_for, flattened, needs_variables, threshold_gaps
+from nofluke.features.promptfoo.assertions import (
+    AssertOptions,
+    checks_for,
+    flattened,
+    needs_variables,
+    threshold_gaps,
+)
 from nofluke.features.promptfoo.conversion import (
     FILE,
+    TEST_FIELD,
     CheckEntry,
     Conversion,
     NotCarried,
@@ -28,7 +35,14 @@ from nofluke.readers.rows import read_plain_rows
 _MOST_COMBINATIONS = 10_000
 _DEEPEST_VARIABLES = 5  # variables inside variables
 _TEST_KEYS = {"vars", "assert", "metadata", "description", "options", "threshold", "metric"}
-_TEST_OPTIONS = {"provider", "disableVarExpansion", "runSerially"}
+_TEST_OPTIONS = {
+    "provider",
+    "disableVarExpansion",
+    "runSerially",
+    "transform",
+    "postprocess",
+    "disableDefaultAsserts",
+}
 
 
 def tests_in(entries: Any, conversion: Conversion) -> Iterator[dict[str, Any]]:
@@ -45,10 +59,22 @@ def tests_in(entries: Any, conversion: Conversion) -> Iterator[dict[str, Any]]:
 
 def _tests_in_file(path: Path, conversion: Conversion) -> Iterator[dict[str, Any]]:
     if path.suffix in (".yaml", ".yml", ".json"):
-        yield from tests_in(data_of(path), conversion)
+        for test in tests_in(data_of(path), conversion):
+            yield _with_vars_beside(path, test, conversion)
         return
     for row, _place in read_plain_rows(path, ["__expected"]):
         yield dict(row) if path.suffix == ".jsonl" else test_in_row(dict(row))
+
+
+def _with_vars_beside(path: Path, test: dict[str, Any], conversion: Conversion) -> dict[str, Any]:
+    """The test, with its files of variables looked for beside its own file first."""
+    if not isinstance(test.get("vars"), str | list):
+        return test
+    names: list[str] = []
+    for name in as_list(test["vars"]):
+        beside = conversion.matching(str(path.parent.absolute() / name.removeprefix(FILE)))
+        names += map(str, beside or [name])
+    return {**test, "vars": names}
 
 
 def gaps_in(test: Mapping[str, Any], conversion: Conversion) -> list[CheckEntry]:
@@ -64,22 +90,34 @@ def options_of(test: Mapping[str, Any]) -> Mapping[str, Any]:
     return test.get("options") or {}
 
 
-def shared_checks(test: Mapping[str, Any], conversion: Conversion) -> list[CheckEntry]:
+def assert_options(test: Mapping[str, Any], default: Mapping[str, Any]) -> AssertOptions:
+    """A test's own option replaces the default's, so a test has at most one transform."""
+    options = {**options_of(default), **options_of(test)}
+    return AssertOptions(
+        transform=options.get("transform") or options.get("postprocess"),
+        grader=options.get("provider"),
+        takes_defaults=options_of(test).get("disableDefaultAsserts") is not True,
+    )
+
+
+def shared_checks(assertions: Any, options: AssertOptions, conversion: Conversion) -> list[CheckEntry]:
     """The checks that are the same for all of a test's cases."""
-    assertions = [entry for entry in flattened(test.get("assert")) if not needs_variables(entry, conversion)]
-    return checks_for(assertions, conversion)
+    shared = [entry for entry in flattened(assertions) if not needs_variables(entry, conversion)]
+    return checks_for(shared, options, conversion)
 
 
 def cases_of(
-    test: Mapping[str, Any], default: Mapping[str, Any], conversion: Conversion
+    test: Mapping[str, Any], default: Mapping[str, Any], conversion: Conversion, *, suite_has_defaults: bool
 ) -> Iterator[dict[str, Any]]:
     """A test's cases: one for each combination of the texts that its variables list.
 
-    `default` is the configuration's `defaultTest`.
+    `default` is the configuration's `defaultTest`. Its shared checks are left out if the suite has them.
     """
-    assertions = [*flattened(default.get("assert")), *flattened(test.get("assert"))]
+    options = assert_options(test, default)
+    own = flattened(test.get("assert"))
+    assertions = [*flattened(default.get("assert")), *own] if options.takes_defaults else own
     for_each_case = [entry for entry in assertions if needs_variables(entry, conversion)]
-    checks = shared_checks(test, conversion)
+    checks = shared_checks(own if suite_has_defaults else assertions, options, conversion)
     checks += gaps_in(test, conversion)
     checks += threshold_gaps([default, test], conversion)
     variables = _variables_of([default, test], conversion, checks)
@@ -95,15 +133,26 @@ def cases_of(
     for combination in itertools.product(*choices):
         fields = {field_for(name): value for name, value in zip(variables, combination, strict=True)}
         unfilled = [conversion.todo(f"the variable {name} ({why})") for name, why in _fill_in(fields).items()]
-        case_checks = checks_for(for_each_case, conversion, Fields(fields))
+        case_checks = checks_for(for_each_case, options, conversion, Fields(fields))
         name = test.get("description") or id_for(" ".join(map(as_text, combination)))
         yield {
             "id": as_text(name),
             "input": _input_of(fields, conversion),
             **metadata,
             **fields,
+            TEST_FIELD: _seen_by_scripts(test, default, list(variables)),
             "checks": [*checks, *case_checks, *unfilled],
         }
+
+
+def _seen_by_scripts(test: Mapping[str, Any], default: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+    """What a script's `context.test` needs. The names tell the variables from a case's other fields."""
+    seen: dict[str, Any] = {"vars": names}
+    if test.get("description"):
+        seen["description"] = test["description"]
+    if metadata := {**(default.get("metadata") or {}), **(test.get("metadata") or {})}:
+        seen["metadata"] = metadata
+    return seen
 
 
 def _variables_of(
@@ -112,9 +161,7 @@ def _variables_of(
     """The tests' variables, the later winning. One that cannot be loaded adds a `todo` to `checks`."""
     variables: dict[str, Any] = {}
     for test in tests:
-        written = test.get("vars")
-        declared = conversion.data(written) if isinstance(written, str) else written or {}
-        for name, value in declared.items():
+        for name, value in _declared_variables(test.get("vars"), conversion).items():
             try:
                 variables[name] = conversion.loaded(value)
                 if isinstance(variables[name], str) and variables[name].startswith(FILE):  # it is code
@@ -123,6 +170,14 @@ def _variables_of(
                 variables[name] = ""
                 checks.append(conversion.todo(f"the variable {name}, from {origin}"))
     return variables
+
+
+def _declared_variables(written: Any, conversion: Conversion) -> dict[str, Any]:
+    """A test's `vars`, which may be the names of files. Those are merged, the later winning."""
+    if not isinstance(written, str | list):
+        return written or {}
+    paths = [path for name in as_list(written) for path in conversion.files(name)]
+    return {name: value for path in paths for name, value in data_of(path).items()}
 
 
 def _choices_in(value: Any) -> list[Any]:

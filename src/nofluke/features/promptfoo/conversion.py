@@ -1,7 +1,9 @@
 """What the parts of a conversion share: the configuration's files, and what has been noted so far."""
 
 import contextlib
+import glob
 import json
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -12,11 +14,14 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.places import plain, suggest
 from nofluke.core.values import shorten
 from nofluke.core.workspace import shown
+from nofluke.features.promptfoo.blanks import Blanks
+from nofluke.features.promptfoo.scripts import Scripts
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
 
 FILE = "file://"
 BRIDGE = "promptfoo_bridge.py"
+TEST_FIELD = "promptfoo_test"  # the field of a case that holds what scripts see of its test
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4")
 _LONGEST_TODO = 300
 
@@ -32,21 +37,31 @@ class Conversion:
     """One conversion, as far as it has come. A dict with no values is a set that keeps its order."""
 
     path: Path  # of the configuration
+    scripts: Scripts
+    blanks: Blanks = field(default_factory=Blanks)
     suite_checks: list[CheckEntry] = field(default_factory=list)  # those for every case
     notes: dict[str, None] = field(default_factory=dict)  # carried over, with a difference
     missing: dict[str, None] = field(default_factory=dict)  # not carried over
     functions: dict[str, str] = field(default_factory=dict)  # the bridge's names, by their code
     python_files: dict[str, None] = field(default_factory=dict)  # those that the bridge loads
     prompt_variables: set[str] = field(default_factory=set)  # the variables that prompts read
+    messages_fields: set[str] = field(default_factory=set)  # see `Prompt.messages_field`; those in use
+    is_conversation: bool = False
+
+    def matching(self, reference: str) -> list[Path]:
+        """The files that a `file://` reference names. It may hold `*`, `?`, `[…]` or `{a,b}`."""
+        name, folder = reference.removeprefix(FILE), self.path.parent
+        if os.path.isfile(folder / name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            return [folder / name]
+        # Path.glob takes no absolute pattern.
+        found = (glob.glob(pattern, root_dir=folder, recursive=True) for pattern in _without_braces(name))  # noqa: PTH207
+        paths = {folder / match for matches in found for match in matches}
+        return sorted(filter(Path.is_file, paths))
 
     def files(self, reference: str) -> list[Path]:
-        """The files that a `file://` reference names, at least one. It may hold a `*`."""
-        name = reference.removeprefix(FILE)
-        if "*" in name and not Path(name).is_absolute():
-            paths = sorted(self.path.parent.glob(name))
-        else:
-            paths = [self.path.parent / name]
-        if not paths or not paths[0].is_file():
+        """The same as `matching`, but there is at least one."""
+        name, paths = reference.removeprefix(FILE), self.matching(reference)
+        if not paths:
             beside = [entry.name for entry in self.path.parent.iterdir() if entry != self.path]
             raise SuiteError(
                 f'it names the file "{name}", which is missing. {suggest(name, beside)}', shown(self.path)
@@ -105,6 +120,14 @@ class Conversion:
         return f"load({file!r}, {name!r})"
 
 
+def _without_braces(pattern: str) -> list[str]:
+    """The patterns that one such as `*.{txt,md}` stands for. Only its first braces are read so."""
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if braces is None:
+        return [pattern]
+    return [pattern.replace(braces[0], choice, 1) for choice in braces[1].split(",")]
+
+
 def python_file(reference: str) -> str:
     """The file in a reference such as `file://check.py:function`."""
     stem, _, _function = re.sub(r"^(file://|python:)", "", reference).rpartition(".py")
@@ -113,7 +136,7 @@ def python_file(reference: str) -> str:
 
 def is_code(reference: str) -> bool:
     """Whether a reference names a program's file, with or without a function."""
-    return bool(re.search(r"\.(py|[cm]?js|ts|rb|go)(:[\w.]+)?$", reference))
+    return bool(re.search(r"\.(py|[cm]?[jt]s|rb|go)(:[\w.$]+)?$", reference))
 
 
 def data_of(path: Path) -> Any:

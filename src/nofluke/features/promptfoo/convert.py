@@ -1,5 +1,6 @@
 """Writes the suite. What cannot be carried over stays in it as a check that never passes."""
 
+import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
@@ -8,20 +9,23 @@ from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.templates import names_in
-from nofluke.core.values import Fields, as_text, quote
+from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import shown
+from nofluke.features.promptfoo.case_prompts import add_prompts
 from nofluke.features.promptfoo.cases import (
     as_conversations,
+    assert_options,
     cases_of,
     gaps_in,
-    options_of,
     shared_checks,
     tests_in,
 )
-from nofluke.features.promptfoo.conversion import BRIDGE, Conversion, NotCarried, data_of
-from nofluke.features.promptfoo.models import model_of, providers_in
+from nofluke.features.promptfoo.conversion import BRIDGE, TEST_FIELD, Conversion, NotCarried, data_of
+from nofluke.features.promptfoo.judged_assertions import take_shared_judge
+from nofluke.features.promptfoo.models import providers_in
 from nofluke.features.promptfoo.prompts import Prompt, prompts_in
-from nofluke.features.promptfoo.providers import target_of
+from nofluke.features.promptfoo.providers import add_target
+from nofluke.features.promptfoo.scripts import SCRIPTS, Scripts
 from nofluke.features.promptfoo.text_assertions import exact_values
 from nofluke.render.printable import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
@@ -39,7 +43,11 @@ _HARMLESS = {
     "env",
     "$schema",
 }
-_USUAL_JUDGE = {"model": "openai:gpt-4.1-2025-04-14"}
+_USUAL_NAME = "promptfooconfig"
+_DATA_SUFFIXES = (".yaml", ".yml", ".json")
+_LANGUAGES = dict.fromkeys((".js", ".cjs", ".mjs"), "JavaScript") | dict.fromkeys(
+    (".ts", ".cts", ".mts"), "TypeScript"
+)
 _HEADER = "# Converted from {}. Raise `repeats` and choose a tolerance to get a decision with an interval.\n"
 
 
@@ -51,27 +59,52 @@ class Converted(NamedTuple):
     cases: int
     notes: list[str]  # carried over, with a difference
     missing: list[str]  # not carried over
+    blanks: dict[int, str]  # the provider that each line to fill in stands for, by the line's number
 
 
 def convert(path: Path) -> Converted:
-    """Writes the suite, and the bridge if it needs one, beside a configuration."""
-    path = path / "promptfooconfig.yaml" if path.is_dir() else path
+    """Writes the suite, and the Python and JavaScript that it needs, beside a configuration."""
+    path = _configuration_at(path)
     config = data_of(path)
-    conversion = Conversion(path)
+    conversion = Conversion(path, Scripts(path.parent))
     try:
-        suite = _suite(config, conversion)
+        with contextlib.closing(conversion.scripts):
+            suite = _suite(config, conversion)
     except (AttributeError, TypeError, LookupError, ValueError, NotCarried) as error:
         # The configuration has no schema here, so a value of the wrong shape shows as one of these.
         raise SuiteError(
             f"this is not a promptfoo configuration that can be read ({describe(error)})", shown(path)
         ) from None
-    contents = {DEFAULT_NAME: _HEADER.format(one_line(path.name)) + yaml_text(suite)}
+    text, blanks = conversion.blanks.marked(_HEADER.format(one_line(path.name)) + yaml_text(suite))
+    contents = {DEFAULT_NAME: text}
     if conversion.functions:
         contents[BRIDGE] = _bridge_text(conversion)
+    if conversion.scripts.is_used:
+        contents[SCRIPTS] = conversion.scripts.text()
+        conversion.note(
+            "A script that throws or hangs gives no evidence, where promptfoo fails the test. Its output "
+            "never starts with the model's `Thinking:`."
+        )
+        if not conversion.scripts.has_node:
+            conversion.note("Its JavaScript needs Node.js, which is not installed. Install it before a run.")
     written = write_new(path.parent, contents)
-    return Converted(
-        written, len(suite["targets"]), len(suite["cases"]), list(conversion.notes), list(conversion.missing)
-    )
+    notes, missing = list(conversion.notes), list(conversion.missing)
+    return Converted(written, len(suite["targets"]), len(suite["cases"]), notes, missing, blanks)
+
+
+def _configuration_at(path: Path) -> Path:
+    """The file that a path stands for, with any of promptfoo's endings. Raises SuiteError if it is code."""
+    path = path / f"{_USUAL_NAME}.yaml" if path.is_dir() else path
+    if path.name == f"{_USUAL_NAME}.yaml":
+        others = (path.with_suffix(suffix) for suffix in (*_DATA_SUFFIXES, *_LANGUAGES))
+        path = next(filter(Path.is_file, others), path)
+    if language := _LANGUAGES.get(path.suffix.lower()):
+        raise SuiteError(
+            f"this is a {language} configuration, which would have to be run to be read. "
+            "Save what it exports as YAML or JSON, and convert that",
+            shown(path),
+        )
+    return path
 
 
 def _bridge_text(conversion: Conversion) -> str:
@@ -91,24 +124,24 @@ def _suite(config: dict[str, Any], conversion: Conversion) -> dict[str, Any]:
     default = config.get("defaultTest") or {}
     if isinstance(default, str):
         default = conversion.data(default)
-    conversion.suite_checks += shared_checks(default, conversion)
     conversion.suite_checks += gaps_in(default, conversion)
     settings = _settings(config, conversion)
     prompts = _compatible(prompts_in(config.get("prompts"), conversion), conversion)
     conversion.prompt_variables = names_in([prompt.content for prompt in prompts])
+    conversion.is_conversation = any(prompt.turn_variable for prompt in prompts)
     targets = _targets(config.get("providers", config.get("targets")), prompts, conversion)
     tests = list(tests_in(config.get("tests"), conversion))
     if not tests:  # promptfoo then runs the prompts once
         tests = [{}]
-    cases = _cases(tests, default, prompts[0].turn_variable, conversion)
+    cases = _cases(tests, default, prompts, conversion)
 
     suite: dict[str, Any] = {}
     if config.get("description"):
         suite["name"] = as_text(config["description"]).replace("${", "$${")
     suite["targets"] = targets
     case_checks = [check for case in cases for check in case.get("checks", ())]
-    if any("rubric" in check or "grounded" in check for check in [*conversion.suite_checks, *case_checks]):
-        suite["judge"] = _judge([default, *tests], conversion)
+    if judge := take_shared_judge([*conversion.suite_checks, *case_checks]):
+        suite["judge"] = judge
     if conversion.suite_checks:
         suite["checks"] = conversion.suite_checks
     # promptfoo fails on any one failure.
@@ -147,7 +180,7 @@ def _targets(entries: Any, prompts: Sequence[Prompt], conversion: Conversion) ->
                 words += f" {prompt.label}"
             name = _unused(re.sub(r"[^\w.]+", "-", words).strip("-"), targets)
             try:
-                targets[name] = target_of(provider, prompt, conversion)
+                targets[name] = add_target(name, provider, prompt, conversion)
             except NotCarried as why:
                 conversion.add_suite_todo(f"the provider {provider.get('id')} ({why})")
     if not targets:
@@ -170,7 +203,7 @@ def _prompts_of(
 def _is_named(prompt: Prompt, label: str) -> bool:
     """Whether a label names the prompt: "math*" names "math-1", and "math" names "math:basic" too."""
     start = label.removesuffix("*") if label.endswith("*") else f"{label}:"
-    return prompt.label == label or prompt.label.startswith(start)
+    return any(name == label or name.startswith(start) for name in prompt.names)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
@@ -186,14 +219,24 @@ def _unused(name: str, taken: Collection[str]) -> str:
 def _cases(
     tests: Sequence[Mapping[str, Any]],
     default: Mapping[str, Any],
-    turn_variable: str | None,
+    prompts: Sequence[Prompt],
     conversion: Conversion,
 ) -> list[dict[str, Any]]:
     """The suite's cases, each with an id of its own, every variable that is read, and some check."""
-    cases = [case for test in tests for case in cases_of(test, default, conversion)]
+    # The default assertions become the suite's checks, unless some test's options change them.
+    default_options = assert_options({}, default)
+    are_alike = all(assert_options(test, default) == default_options for test in tests)
+    if are_alike:
+        conversion.suite_checks[:0] = shared_checks(default.get("assert"), default_options, conversion)
+    cases = [
+        case for test in tests for case in cases_of(test, default, conversion, suite_has_defaults=are_alike)
+    ]
     for case in cases:
         case["checks"] += exact_values([*conversion.suite_checks, *case["checks"]], Fields(case), conversion)
-    if turn_variable:
+        if not conversion.scripts.reads_context:
+            del case[TEST_FIELD]
+        add_prompts(case, prompts, conversion)
+    if turn_variable := prompts[0].turn_variable:
         cases = as_conversations(cases, turn_variable, conversion)
     variables_read = conversion.prompt_variables | names_in(conversion.suite_checks)
     ids: set[str] = set()
@@ -208,17 +251,3 @@ def _cases(
         if checks:
             case["checks"] = checks
     return cases
-
-
-def _judge(tests: Sequence[Mapping[str, Any]], conversion: Conversion) -> dict[str, Any]:
-    """The suite's one judge: the first grader that a test names."""
-    graders = [grader for test in tests if (grader := options_of(test).get("provider"))]
-    if not graders:
-        return _USUAL_JUDGE
-    if any(grader != graders[0] for grader in graders):
-        conversion.note("Tests name different graders. The suite's judge is the first.")
-    try:
-        return model_of(next(providers_in(graders[0], conversion)), conversion)
-    except NotCarried as why:
-        conversion.add_suite_todo(f"the grader {quote(graders[0])} ({why})")
-        return _USUAL_JUDGE

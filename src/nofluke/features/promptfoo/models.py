@@ -6,40 +6,46 @@ from typing import Any
 
 from nofluke.core.templates import has_template
 from nofluke.core.values import texts_in
-from nofluke.features.promptfoo.conversion import (
-    FILE,
-    Conversion,
-    NotCarried,
-    as_list,
-    data_of,
-    is_code,
-)
+from nofluke.features.promptfoo.conversion import FILE, Conversion, NotCarried, as_list, data_of, is_code
+from nofluke.features.promptfoo.params import common_params, params_of
 from nofluke.features.promptfoo.templates import as_jinja
 
-# How promptfoo starts a model's name, and how we do. The first that fits is taken.
-_PREFIXES = {
-    "openai:responses:": "openai-responses:",
-    "openai:chat:": "openai:",
-    "openai:": "openai:",
-    "anthropic:messages:": "anthropic:",
-    "anthropic:": "anthropic:",
-    "azure:chat:": "azure:",
-    "azureopenai:chat:": "azure:",
-    "google:": "gemini:",
-    "ollama:chat:": "ollama:",
-    "ollama:completion:": "ollama:",
-    "ollama:": "ollama:",
+# How promptfoo starts a model's name, and our name for that provider. The longest that fits is taken.
+_PROVIDERS = {
+    "openai": "openai",
+    "openai:chat": "openai",
+    "openai:responses": "openai-responses",
+    "anthropic": "anthropic",
+    "anthropic:messages": "anthropic",
+    "azure:chat": "azure",
+    "azure:responses": "azure-responses",
+    "azureopenai:chat": "azure",
+    "azureopenai:responses": "azure-responses",
+    "google": "gemini",
+    "ollama": "ollama",
+    "ollama:chat": "ollama",
+    "ollama:completion": "ollama",
+    "openrouter": "openrouter",
+    "groq": "groq",
+    "deepseek": "deepseek",
+    "mistral": "mistral",
+    "mistral:chat": "mistral",
+    "xai": "xai",
+    "togetherai": "together",
+    "togetherai:chat": "together",
+    "bedrock": "bedrock",
+    "bedrock:completion": "bedrock",
+    "bedrock:converse": "bedrock",
+    "vertex": "vertex",
+    "vertex:chat": "vertex",
 }
-# Services that speak OpenAI's format at an address of their own.
-_COMPATIBLE = {
-    "groq": "https://api.groq.com/openai/v1",
-    "openrouter": "https://openrouter.ai/api/v1",
-    "deepseek": "https://api.deepseek.com/v1",
-    "mistral": "https://api.mistral.ai/v1",
-    "xai": "https://api.x.ai/v1",
-}
+# Where a model's name would be, these choose another API of the same service.
+_OTHER_API = re.compile(
+    r"(agents?|assistant|chatkit|claude-agent-sdk|claude-code|codex(-sdk|-app-server|-desktop)?|completion"
+    r"|embeddings?|image|kb|knowledge-base|live|luma\.ray[\w-]*|mantle|messages|moderation|nova-sonic"
+    r"|realtime|responses|speech|transcription|tts|video|voice)(:|$)"
+)
 _CONNECTION = {"apiBaseUrl": "base_url", "apiKey": "api_key", "headers": "headers"}
-_NOT_CHAT = re.compile(r"openai:(assistant|embeddings?|image|completion|realtime|moderation):")
 
 
 def providers_in(entries: Any, conversion: Conversion) -> Iterator[dict[str, Any]]:
@@ -55,42 +61,35 @@ def providers_in(entries: Any, conversion: Conversion) -> Iterator[dict[str, Any
 
 
 def model_of(provider: Mapping[str, Any], conversion: Conversion) -> dict[str, Any]:
-    """The options of a model target or a judge. Raises NotCarried."""
+    """The options of a model target or a judge. An unknown model is left to fill in. Raises NotCarried."""
     provider_id = str(provider.get("id"))
-    config = dict(conversion.loaded(provider.get("config") or {}))
-    model = _named_model(provider_id)
-    config = as_jinja(config)
-    if any(text.startswith(FILE) for text in texts_in(config)) or has_template(config):
-        raise NotCarried("its config holds code or variables")
-    _move_connection(config, model, provider_id)
-    passed_through = config.pop("passthrough", {})
-    params = {}
-    for key, value in config.items():
-        # An API's parameters are in lower case. promptfoo's own options are in camelCase, but for `cost`.
-        if key == key.lower() and key != "cost":
-            params[key] = value
-        else:
-            conversion.note(f"The option `{key}` of {provider_id} is not used.")
-    params.update(passed_through)
-    if "temperature" not in params:
-        conversion.note("A temperature is sent only if you set one. promptfoo sends 0 to most models.")
-    if params:
-        model["params"] = params
-    return model
+    config = dict(provider.get("config") or {})
+    name = _our_name(provider_id, config)
+    if name is None:
+        # Its address and its key belong to a service that the user may not go on with.
+        model = {"model": conversion.blanks.marker_for(provider_id)}
+        params = common_params(config, provider_id, conversion)
+    else:
+        config = as_jinja(conversion.loaded(config))
+        if any(text.startswith(FILE) for text in texts_in(config)) or has_template(config):
+            raise NotCarried("its config holds code or variables")
+        model = {"model": name}
+        _move_region(config, model)
+        _move_connection(config, model)
+        params = params_of(config, name.partition(":")[0], provider_id, conversion)
+    return {**model, "params": params} if params else model
 
 
-def _named_model(provider_id: str) -> dict[str, Any]:
-    service, _, name = provider_id.partition(":")
-    if service in _COMPATIBLE:
-        return {
-            "model": f"openai:{name}",
-            "base_url": _variable(f"{service.upper()}_BASE_URL:-{_COMPATIBLE[service]}"),
-            "api_key": _variable(f"{service.upper()}_API_KEY"),
-        }
-    prefix = next((prefix for prefix in _PREFIXES if provider_id.startswith(prefix)), None)
-    if prefix is None or _NOT_CHAT.match(provider_id):
-        raise NotCarried("there is no such provider here. Wrap it in a python target")
-    return {"model": _PREFIXES[prefix] + provider_id.removeprefix(prefix)}
+def _our_name(provider_id: str, config: dict[str, Any]) -> str | None:
+    """The model as provider:model, or None if there is no such provider here."""
+    prefixes = [prefix for prefix in _PROVIDERS if f"{provider_id}:".startswith(f"{prefix}:")]
+    if not prefixes:
+        return None
+    prefix = max(prefixes, key=len)
+    model = provider_id[len(prefix) + 1 :] or config.pop("model", None)
+    if not model or _OTHER_API.match(model):
+        return None
+    return f"{_PROVIDERS[prefix]}:{as_jinja(model)}"
 
 
 def _variable(name: str) -> str:
@@ -98,11 +97,26 @@ def _variable(name: str) -> str:
     return f"${{{name}}}"
 
 
-def _move_connection(config: dict[str, Any], model: dict[str, Any], provider_id: str) -> None:
+def _move_region(config: dict[str, Any], model: dict[str, Any]) -> None:
+    """Takes a cloud's region and project out of the config, and puts them in the address or the name."""
+    provider, _, name = model["model"].partition(":")
+    if provider == "bedrock" and (region := config.pop("region", None)):
+        address = f"https://bedrock-runtime.{region}.amazonaws.com"
+        # One variable cannot be the default of another.
+        model["base_url"] = (
+            address if "$" in region else _variable(f"AWS_ENDPOINT_URL_BEDROCK_RUNTIME:-{address}")
+        )
+    elif provider == "vertex" and config.keys() & {"region", "projectId"}:
+        project = config.pop("projectId", _variable("GOOGLE_CLOUD_PROJECT"))
+        location = config.pop("region", _variable("GOOGLE_CLOUD_LOCATION:-global"))
+        model["model"] = f"vertex:projects/{project}/locations/{location}/{name}"
+
+
+def _move_connection(config: dict[str, Any], model: dict[str, Any]) -> None:
     """Takes the address, the key and the headers out of the config, and puts them in the model."""
     if host := config.pop("apiHost", None):
-        path = "/v1" if provider_id.startswith("openai:") else ""
-        model["base_url"] = f"https://{host}{path}"
+        path = "/v1" if model["model"].startswith("openai") else ""
+        model["base_url"] = f"{host}{path}" if "://" in host else f"https://{host}{path}"
     if key_variable := config.pop("apiKeyEnvar", None):
         model["api_key"] = _variable(key_variable)
     for theirs, ours in _CONNECTION.items():

@@ -14,40 +14,77 @@ from nofluke.features.promptfoo.conversion import (
     python_file,
     refuse_other_keys,
 )
+from nofluke.features.promptfoo.javascript import response_transform_of, transform_of
 from nofluke.features.promptfoo.models import model_of
+from nofluke.features.promptfoo.output_forms import output_forms
 from nofluke.features.promptfoo.prompts import Prompt
 from nofluke.features.promptfoo.templates import as_jinja
 from nofluke.readers.messages import data_in
 
+_ADDS_NOTHING = "{% if input %}{% endif %}"
 _PROMPT = re.compile(r"\{\{\s*prompt\s*\}\}")
 
 
-def target_of(provider: Mapping[str, Any], prompt: Prompt, conversion: Conversion) -> dict[str, Any]:
-    """The target that sends this prompt to this provider. Raises NotCarried."""
+def add_target(
+    name: str, provider: Mapping[str, Any], prompt: Prompt, conversion: Conversion
+) -> dict[str, Any]:
+    """The target that sends this prompt to this provider. Scripts are told of it. Raises NotCarried."""
     provider_id = str(provider.get("id"))
-    config = provider.get("config") or {}
-    refuse_other_keys(provider, ("id", "label", "config", "prompts"))
+    refuse_other_keys(provider, ("id", "label", "config", "prompts", "transform", "delay"))
+    if "delay" in provider:
+        conversion.note(f"The `delay` of {provider_id} is not used. Set `requests_per_minute` on the suite.")
+    config = {**(provider.get("config") or {}), **prompt.config}
+    transforms = [transform_of(provider["transform"], conversion)] if provider.get("transform") else []
     if provider_id == "echo" or re.fullmatch(r"(file://|python:).+\.py(:\w+)?", provider_id):
         target = _python(provider_id, config, prompt, conversion)
     elif provider_id.startswith("exec:"):
         target = {"command": [*shlex.split(provider_id.removeprefix("exec:")), as_text(prompt.content)]}
-    elif provider_id.startswith("http"):
+    elif re.match(r"https?(:|$)", provider_id):
         target = _http(provider_id, config, as_text(prompt.content))
+        if "output" not in target:
+            transforms.insert(0, response_transform_of(_response_transform(config), conversion))
     else:
-        return _model(provider, prompt, conversion)
-    if prompt.turn_variable:
-        raise NotCarried("only a model's conversation is carried over")
+        target = _model({**provider, "config": config}, prompt, conversion)
+    if prompt.turn_variable and ("model" not in target or transforms):
+        raise NotCarried("only a model's conversation is carried over, and with no transform")
+
+    facts = {
+        "id": provider_id,
+        "label": provider.get("label"),
+        "prompt": prompt.label,
+        "transforms": transforms,
+    }
+    facts.update(output_forms(target))
+    conversion.scripts.targets[name] = {key: value for key, value in facts.items() if value}
     return target
 
 
 def _model(provider: Mapping[str, Any], prompt: Prompt, conversion: Conversion) -> dict[str, Any]:
-    if not prompt.turn_variable:
-        return {**model_of(provider, conversion), "prompt": prompt.content}
-    system = "\n\n".join(message["content"] for message in prompt.content)
-    target = model_of(provider, conversion)
-    if system:
-        target["system"] = system
+    config = dict(provider["config"])
+    instructions = []
+    if isinstance(config.get("systemInstruction"), str):  # Google's providers take it there
+        instructions.append(as_jinja(conversion.loaded(config.pop("systemInstruction"))))
+    target = model_of({**provider, "config": config}, conversion)
+    if prompt.turn_variable:
+        instructions += [message["content"] for message in prompt.content]
+    else:
+        target["prompt"] = _with_a_variable(prompt.for_model or prompt.content, conversion)
+    if prompt.messages_field:
+        conversion.messages_fields.add(prompt.messages_field)
+    if any(instructions):
+        target["system"] = "\n\n".join(instructions)
     return target
+
+
+def _with_a_variable(content: Any, conversion: Conversion) -> Any:
+    """The prompt, made to name a variable if it has none. A model target takes that for a mistake."""
+    if names_in(content):
+        return content
+    conversion.note(f"A prompt that uses no variable ends in `{_ADDS_NOTHING}`, which adds nothing to it.")
+    if isinstance(content, str):
+        return content + _ADDS_NOTHING
+    *earlier, last = content
+    return [*earlier, {**last, "role": last["role"] + _ADDS_NOTHING}]
 
 
 def _python(provider_id: str, config: Any, prompt: Prompt, conversion: Conversion) -> dict[str, Any]:
@@ -64,12 +101,8 @@ def _python(provider_id: str, config: Any, prompt: Prompt, conversion: Conversio
 
 
 def _http(provider_id: str, config: Mapping[str, Any], prompt: str) -> dict[str, Any]:
+    """The target, which has no `output` if only JavaScript can find that in the reply."""
     refuse_other_keys(config, ("url", "method", "headers", "body", "transformResponse", "responseParser"))
-    # The transform is JavaScript. Only one like `json.a.b[0]` is also a JSONPath.
-    transform = str(config.get("transformResponse", config.get("responseParser", "json")))
-    path = re.fullmatch(r"json([\w.\[\]]*)", transform)
-    if not path:
-        raise NotCarried("its transformResponse is JavaScript")
     request = {"http": config.get("url", provider_id), "method": str(config.get("method", "POST")).upper()}
     request.update({key: data_in(config[key]) for key in ("headers", "body") if key in config})
 
@@ -78,4 +111,12 @@ def _http(provider_id: str, config: Mapping[str, Any], prompt: str) -> dict[str,
             return f"{{% set prompt %}}{prompt}{{% endset %}}{text}"
         return _PROMPT.sub(lambda _: prompt, text)
 
-    return {**map_texts(as_jinja(request), with_prompt), "output": f"${path[1]}"}
+    target: dict[str, Any] = map_texts(as_jinja(request), with_prompt)
+    # The transform is JavaScript. One like `json.a.b[0]` is also a JSONPath, and so needs no Node.
+    if path := re.fullmatch(r"json((?:\.(?!length\b)\w+|\[\d+\])*)", _response_transform(config)):
+        target["output"] = f"${path[1]}"
+    return target
+
+
+def _response_transform(config: Mapping[str, Any]) -> str:
+    return str(config.get("transformResponse", config.get("responseParser", "json")))

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from nofluke.features.promptfoo.assertions import RUBRICS
 from nofluke.features.promptfoo.conversion import FILE, is_code
+from nofluke.features.promptfoo.judged_assertions import RUBRICS
 from nofluke.features.promptfoo.text_assertions import SEARCHES
 
 # promptfoo's other types. They are listed so that a cell which names one is not taken for a value to equal.

@@ -6,8 +6,8 @@ from typing import Any
 from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.errors import SuiteError
 from nofluke.core.secrets import map_texts
-from nofluke.core.templates import names_in
-from nofluke.core.values import loose
+from nofluke.core.templates import names_in, render
+from nofluke.core.values import Fields, as_text, loose
 from nofluke.features.promptfoo.conversion import NotCarried
 from nofluke.readers.names import CASE_NAMES
 
@@ -43,6 +43,20 @@ def as_jinja(value: Any) -> Any:
     except SuiteError as error:
         raise NotCarried(error.problem) from None
     return converted
+
+
+def filled_in(text: str, fields: Fields, what: str) -> str:
+    """A pattern or code, with a case's variables put in unescaped as promptfoo does. Raises NotCarried."""
+    if re.search(r"\{\{\s*env\.", text):
+        raise NotCarried(f"its {what} comes from the environment")
+    converted = as_jinja(text).replace("$${", "${")
+    # A plain dict, since promptfoo matches a variable's name exactly.
+    values = Fields({name: dict(fields).get(name, "") for name in names_in(converted)})
+    for name, value in values.items():
+        is_fraction = isinstance(value, float) and not value.is_integer()
+        if not isinstance(value, str | int) and not is_fraction:  # JavaScript spells any other differently
+            raise NotCarried(f"the variable {name} in its {what} is not text")
+    return as_text(render(converted, values))
 
 
 def _converted_text(text: str) -> str:

@@ -10,15 +10,15 @@ import regex
 
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
-from nofluke.core.templates import has_template, names_in, render
-from nofluke.core.values import Fields, as_text, quote
+from nofluke.core.templates import has_template, render
+from nofluke.core.values import Fields, quote
 from nofluke.features.promptfoo.conversion import (
     CheckEntry,
     Conversion,
     NotCarried,
 )
 from nofluke.features.promptfoo.patterns import translate
-from nofluke.features.promptfoo.templates import as_jinja
+from nofluke.features.promptfoo.templates import filled_in
 
 
 class _Search(NamedTuple):
@@ -44,7 +44,14 @@ TEXT_DIFFERENCES = (
 
 def checks_for_spaces(check: Mapping[str, Any]) -> list[CheckEntry]:
     """The check to add beside an `equals` on text, which ignores spaces round it. promptfoo's does not."""
-    return [{"matches": _NO_SPACE_AROUND}] if isinstance(check.get("equals"), str) else []
+    return [_beside(check, _NO_SPACE_AROUND)] if isinstance(check.get("equals"), str) else []
+
+
+def _beside(check: Mapping[str, Any], pattern: str) -> CheckEntry:
+    """A `matches` that reads the same output as this check."""
+    if "js_transform" in check:
+        return {"matches": pattern, "js_transform": check["js_transform"]}
+    return {"matches": pattern}
 
 
 def exact_values(
@@ -61,24 +68,15 @@ def exact_values(
                 )
             elif isinstance(wanted, int | float):  # or else 4.0 would equal 4
                 spelling = json.dumps(wanted).removesuffix(".0")
-                added.append({"matches": rf"\A{regex.escape(spelling)}\Z"})
+                added.append(_beside(check, rf"\A{regex.escape(spelling)}\Z"))
     return added
 
 
-def filled_in(pattern: Any, fields: Fields) -> str:
-    """The pattern with its variables put in as patterns, as promptfoo does. `matches` would escape them."""
-    if isinstance(pattern, bool) or not isinstance(pattern, str | int):
+def pattern_in(value: Any, fields: Fields) -> str:
+    """The pattern with its variables put in as patterns. `matches` would escape them."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
         raise NotCarried("its pattern is not text")
-    if re.search(r"\{\{\s*env\.", str(pattern)):
-        raise NotCarried("its pattern comes from the environment")
-    converted = as_jinja(str(pattern)).replace("$${", "${")
-    # A plain dict, since promptfoo matches a variable's name exactly.
-    values = Fields({name: dict(fields).get(name, "") for name in names_in(converted)})
-    # A lone variable keeps its type, and each type but these is spelt differently in JavaScript.
-    for name, value in values.items():
-        if not isinstance(value, str | int):
-            raise NotCarried(f"the variable {name} in its pattern is not text")
-    return as_text(render(converted, values))
+    return filled_in(str(value), fields, "pattern")
 
 
 def regex_check(pattern: str, conversion: Conversion, *, negated: bool) -> CheckEntry:
