@@ -5,15 +5,15 @@ import hashlib
 import importlib.metadata
 import os
 import platform
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from nofluke.core.git import git_output
+
 # Of GitHub Actions, GitLab, Jenkins, Buildkite and CircleCI.
 _CI_JOB_VARIABLES = ("GITHUB_RUN_ID", "CI_JOB_ID", "BUILD_NUMBER", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_NUM")
 _CI_COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA")  # for a job that has no git, or no .git
-_GIT_TIMEOUT = 5  # seconds
 
 # The libraries that shape an AI feature's answers.
 _PACKAGE_BY_MODULE = {
@@ -61,23 +61,14 @@ def _first_set(variables: Sequence[str]) -> str | None:
 
 
 def _checked_out(folder: Path) -> dict[str, str]:
-    ids = _git(folder, "rev-parse", "HEAD", "HEAD^{tree}") or b""
+    ids = git_output(folder, "rev-parse", "HEAD", "HEAD^{tree}") or b""
     return dict(zip(("commit", "tree"), ids.decode().split(), strict=False))
 
 
 def _uncommitted_edits(folder: Path) -> str | None:
     """A hash of how the repository's tracked files differ from its commit, or None if they do not."""
     # Unlike `git diff`, this never writes to the index.
-    patch = _git(folder, "diff-index", "--patch", "--full-index", "HEAD", "--")
+    patch = git_output(folder, "diff-index", "--patch", "--full-index", "HEAD", "--")
     if patch is None:  # edits that could not be read must not count as the same as any others
         return f"unknown-{os.urandom(4).hex()}"
     return hashlib.sha256(patch).hexdigest()[:16] if patch else None
-
-
-def _git(folder: Path, *arguments: str) -> bytes | None:
-    command = ["git", *arguments]
-    try:
-        finished = subprocess.run(command, cwd=folder, capture_output=True, timeout=_GIT_TIMEOUT, check=True)
-    except (OSError, subprocess.SubprocessError):  # there is no git, or this is no repository
-        return None
-    return finished.stdout
