@@ -6,6 +6,7 @@ A wrong value raises a ValueError that says how to write a right one. `Declared`
 
 import string
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
@@ -118,6 +119,8 @@ def _parse_flag(value: Any) -> bool:
 
 
 def _parse_label(value: Any) -> str:
+    if isinstance(value, PurePath):
+        value = value.as_posix()  # the same on every system, since it may go into a fingerprint
     if value is None or isinstance(value, dict | list) or not as_text(value).strip():
         raise ValueError(f"{quote(value)} is not a name. Write a word or a number")
     return storable(as_text(value).strip())
