@@ -30,6 +30,7 @@ _CHANGED_PATHS = {
     "os.rename": (0, 1),
 }
 # For each event that starts a program, the position of the command line among its arguments.
+_NULL_DEVICE = os.path.realpath(os.devnull)  # on Windows, its real path is not its name
 _COMMAND_LINE = {"subprocess.Popen": 1, "os.system": 0, "os.exec": 1}
 _EVENTS = ("open", "sqlite3.connect", "socket.connect", "socket.getaddrinfo", *_CHANGED_PATHS, *_COMMAND_LINE)
 
@@ -99,7 +100,7 @@ def _file_touch(file: Any, *, writes: bool) -> Iterator[Touch]:
     if isinstance(file, int):  # a descriptor, whose file was noted when it was opened
         return
     path = os.path.realpath(os.fsdecode(file))
-    if "__pycache__" in path or path == os.devnull:
+    if "__pycache__" in path or path == _NULL_DEVICE:
         return
     if writes:
         yield Touch("writes", path)

@@ -90,7 +90,7 @@ class ReportOutputs:
         for path in self._draw_by_path.keys() - {STDOUT}:
             _confirm_writable(Path(path))
             if Path(path).is_file():
-                Path(path).write_text("")  # an old SHIP must not pass for this run's result
+                Path(path).write_bytes(b"")  # an old SHIP must not pass for this run's result
 
     def run_and_deliver(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
         """Runs a job that ends in a report, and delivers the report, even a partial one after Ctrl-C."""

@@ -6,7 +6,6 @@ decision may choose the code: not a crash, a closed pipe, a stuck thread or a ta
 
 import functools
 import gc
-import io
 import os
 import signal
 import sys
@@ -25,6 +24,7 @@ from nofluke.core.errors import (
     describe,
     is_out_of_files,
 )
+from nofluke.core.processes import make_printing_safe
 
 GC_THRESHOLDS = 50_000, 50, 100  # the garbage collector's defaults rescan a run's records again and again
 _MOST_SECONDS_TO_EXIT = 3.0
@@ -51,7 +51,7 @@ class _ExitGuard:
 
 def main() -> NoReturn:
     """The `nofluke` program: sets up the process, runs one command, and exits with its code."""
-    _escape_unprintable_output()
+    make_printing_safe()
     _treat_termination_as_ctrl_c()
     gc.set_threshold(*GC_THRESHOLDS)
     # Idle threads of NumPy's and SciPy's BLAS otherwise spin for a tenth of a second each.
@@ -86,18 +86,11 @@ def invoke(arguments: list[str]) -> int:
     return EXIT_STOPPED
 
 
-def _escape_unprintable_output() -> None:
-    """An output may hold characters that the terminal's encoding lacks, which must not crash a report."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-
-
 def _treat_termination_as_ctrl_c() -> None:
     """Lets a run save its trials when a CI job is cancelled (SIGTERM) or a terminal closes (SIGHUP)."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    for name in ("SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)  # Windows has no SIGHUP
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)  # Windows has SIGBREAK in place of SIGHUP
         if number is not None and signal.getsignal(number) is not signal.SIG_IGN:  # ignored under nohup
             signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
 

@@ -22,7 +22,7 @@ class Workspace:
 
     Example:
         def prepare(self, workspace: Workspace) -> None:
-            self._words = workspace.file("banned.txt").read_text().split()
+            self._words = workspace.file("banned.txt").read_text("utf-8").split()
     """
 
     def __init__(

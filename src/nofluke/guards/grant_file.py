@@ -71,5 +71,5 @@ def write_grants(path: Path, log: Sequence[Grant]) -> None:
     data = {"format": GRANT_FORMAT, "log": [dataclasses.asdict(grant) for grant in log]}
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_suffix(f".{os.getpid()}.part")
-    temporary.write_text(json.dumps(data, indent=1) + "\n")
+    temporary.write_text(json.dumps(data, indent=1) + "\n", "utf-8")
     temporary.replace(path)

@@ -52,7 +52,7 @@ class Location:
         if not folder.is_dir():
             folder.mkdir(parents=True, exist_ok=True)
             if self.file.name == FILE_NAME:
-                (folder / ".gitignore").write_text("*\n")
+                (folder / ".gitignore").write_text("*\n", "utf-8")
         return folder
 
 

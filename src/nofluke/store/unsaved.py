@@ -31,7 +31,7 @@ def set_aside(database: Database, run_id: str, rows: Iterable[PendingRow]) -> bo
         path = database.location.folder() / f"{_file_prefix(database)}-{fingerprint(run_id, text)}.json"
         partial = path.with_suffix(".part")  # renamed when whole, so that `recover` never reads half a file
         try:
-            partial.write_text(text)
+            partial.write_text(text, "utf-8")
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -45,7 +45,7 @@ def recover(database: Database) -> None:
     for path in database.location.file.parent.glob(f"{_file_prefix(database)}-*.json"):
         # Another process may recover the same file first.
         with contextlib.suppress(FileNotFoundError), database.exclusive() as connection:
-            saved = json.loads(path.read_text())
+            saved = json.loads(path.read_text("utf-8"))
             run_key = connection.scalar(select(tables.key_of(saved["run"])))
             if run_key is None:
                 continue

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import sysconfig
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,8 @@ from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed
 from nofluke.core.limits import LARGEST_REPLY, megabytes
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import UTF8_PIPES, end_process_tree, own_process_group
+from nofluke.core.programs import confirm_safe_arguments, is_path
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Reply
@@ -18,7 +20,7 @@ from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
-from nofluke.targets.command_line import find_program, is_path, is_python, scripts_in, validated_arguments
+from nofluke.targets.command_line import find_program, is_python, scripts_in, validated_arguments
 from nofluke.targets.reply_paths import ReplyPaths
 
 _STDIN, _STDOUT = 0, 1
@@ -80,7 +82,9 @@ class Command(ReplyPaths, Target, kind="command"):
         if context.folder:  # the program runs in a fresh folder, from which its scripts must still be found
             folder = self._suite_folder
             templates = [str(folder / word) if word in self._scripts else word for word in templates]
-        return [os.fspath(self._program), *map(as_text, render(templates, context.values()))]
+        arguments = [as_text(argument) for argument in render(templates, context.values())]
+        confirm_safe_arguments(self._program, arguments)
+        return [os.fspath(self._program), *arguments]
 
     def _standard_input(self, context: Context) -> str:
         if self.stdin is None:
@@ -101,7 +105,7 @@ class Command(ReplyPaths, Target, kind="command"):
             pipe.close()
             await process.output_ended.wait()
         finally:  # a timeout comes here too, and must end the program with its children
-            end_process_tree(transport.get_pid())
+            end_process_tree(transport.get_pid(), has_exited=process.exited.is_set())
             await process.exited.wait()
             transport.close()
         if len(process.stdout) > LARGEST_REPLY:
@@ -109,8 +113,10 @@ class Command(ReplyPaths, Target, kind="command"):
         if exit_code := transport.get_returncode():
             stderr = process.stderr.decode("utf-8", "replace").strip()
             raise TargetFailed(f"exit code {exit_code}: {stderr}".strip(": "))
-        output = process.stdout.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r")
-        return self.reply_in(output, is_json=False)
+        output = process.stdout.decode("utf-8", "replace")
+        if sys.platform == "win32":  # where printing turns each \n into \r\n
+            output = output.replace("\r\n", "\n")
+        return self.reply_in(output.removesuffix("\n").removesuffix("\r"), is_json=False)
 
     async def _start_program(self, context: Context) -> tuple[asyncio.SubprocessTransport, "_ProcessOutput"]:
         try:
@@ -119,7 +125,7 @@ class Command(ReplyPaths, Target, kind="command"):
                 *self._command_line(context),
                 cwd=context.folder or self._suite_folder,
                 env=_environment(context),
-                start_new_session=True,  # so that its children can be ended as a group
+                **own_process_group(),  # so that its children can be ended as a group
             )
         except OSError as error:
             raise RunStopped(f"{self.arguments[0]} cannot be started: {error.strerror}") from None
@@ -142,8 +148,9 @@ def _environment(context: Context) -> dict[str, str]:
     about_the_trial = {"NOFLUKE_SESSION": context.session, "NOFLUKE_TURN": str(context.turn)}
     world = context.pinned
     if world is None:
-        return {**os.environ, **about_the_trial}
+        return {**os.environ, **UTF8_PIPES, **about_the_trial}
     variables = {**world.environment(), **about_the_trial}
+    variables |= {name: value for name, value in UTF8_PIPES.items() if name not in world.env}
     seed = world.seed_for(context.seed)
     if seed is not None:
         variables["NOFLUKE_SEED"] = str(seed)

@@ -6,15 +6,18 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.programs import is_path, program_file
 from nofluke.core.templates import has_template
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "cmd", "powershell", "pwsh"}
+_SHELLS_OF_WINDOWS = {"cmd", "powershell", "pwsh"}
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", *_SHELLS_OF_WINDOWS}
+_FLAGS_FOR_CODE = ("/c", "/k", "-command")
 _CODE_SUFFIXES = {
     ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh", ".ps1", ".php", ".pl", ".go", ".jar", ".dll", ".R",
 }  # fmt: skip
@@ -40,33 +43,32 @@ def validated_arguments(value: Any) -> list[str]:
 
 def _gives_a_template_to_a_shell(arguments: Sequence[str]) -> bool:
     """Whether the line is like `sh -c "echo {{ input }}"`, also behind a wrapper such as `env`."""
-    after_a_shell = False
-    for word, next_word in itertools.pairwise(arguments):
-        runs_next_word = word.lower() in ("/c", "-command") or (word.startswith("-") and word.endswith("c"))
-        if after_a_shell and runs_next_word and has_template(next_word):
+    after_a_shell = runs_the_rest = False
+    for position, word in enumerate(arguments, 1):
+        is_flag_for_code = word.lower() in _FLAGS_FOR_CODE or (word.startswith("-") and word.endswith("c"))
+        # sh runs only the next word, but cmd and PowerShell run all that follow.
+        code = arguments[position:] if runs_the_rest else arguments[position : position + 1]
+        if after_a_shell and is_flag_for_code and any(map(has_template, code)):
             return True
-        if Path(word).stem.lower() in _SHELLS:
+        program = PureWindowsPath(word).stem.lower()  # which takes either kind of slash
+        if program in _SHELLS:
             after_a_shell = True
+            runs_the_rest = sys.platform == "win32" and program in _SHELLS_OF_WINDOWS
     return False
-
-
-def is_path(name: str) -> bool:
-    """Whether a program is named by its place, and not looked up on the PATH."""
-    return os.sep in name or "/" in name
 
 
 def find_program(name: str, workspace: Workspace) -> Path:
     """The program's file. Raises SuiteError if it could not be started."""
-    if is_path(name):
-        program = shutil.which(workspace.file(name))
-        fix = f"Make it executable: chmod +x {name}"
-    else:
-        program = shutil.which(name)
-        fix = f"For a file beside the suite, write ./{name}"
+    # A path may start with ~, which `Workspace.file` also allows.
+    program = program_file(os.path.expanduser(name), workspace.root)  # noqa: PTH111 - Path would drop a ./
     if program is None:
+        fix = f"For a file beside the suite, write ./{name}"
+        if is_path(name):
+            workspace.file(name)  # raises if it is missing
+            fix = f"Make it executable: chmod +x {name}"
         raise SuiteError(f'the program "{name}" cannot be started. {fix}')
-    _confirm_interpreter(Path(program))
-    return Path(program)
+    _confirm_interpreter(program)
+    return program
 
 
 def _head_of(program: Path) -> bytes | None:
@@ -83,6 +85,8 @@ def _head_of(program: Path) -> bytes | None:
 def _confirm_interpreter(program: Path) -> None:
     """Refuses a script whose `#!` line is missing or wrong, which would fail once the run had begun."""
     if sys.platform == "win32":
+        if program.suffix.lower() in _CODE_SUFFIXES:
+            raise SuiteError(f"Windows cannot start {program.name} by itself. Name its interpreter before it")
         return
     head = _head_of(program)
     if head is None or b"\x00" in head:  # a NUL marks a binary, which needs no interpreter

@@ -162,4 +162,7 @@ def _entry_files(target: Target, workspace: Workspace) -> list[Path]:
 
 
 def _relative_name(file: Path, folder: Path) -> str:
-    return Path(os.path.relpath(file, folder)).as_posix()
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return file.as_posix()

@@ -18,7 +18,7 @@ from typing import Any
 from nofluke.core.check_errors import CannotCheck
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_REPLY, MEGABYTE, megabytes, within_depth
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import end_process_tree, own_process_group
 from nofluke.core.units import seconds
 from nofluke.core.values import shorten
 
@@ -100,13 +100,13 @@ class _Process:
         self._has_timed_out = False
         heap_limit = f"--max-old-space-size={_LARGEST_HEAP // MEGABYTE}"
         try:
-            self._process = subprocess.Popen(
+            self._process: subprocess.Popen[bytes] = subprocess.Popen(
                 [program, heap_limit, str(_HOST), self._mark.decode()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd=folder,
-                start_new_session=True,  # so that its children can be ended as a group
+                **own_process_group(),  # so that its children can be ended as a group
             )
         except OSError as error:
             raise CannotCheck(f"Node.js cannot be started: {error.strerror}", code="script_failed") from None

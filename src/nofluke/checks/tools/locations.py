@@ -29,13 +29,12 @@ class LocationCheck(ToolCallCheck):
 
     def prepare(self, workspace: Workspace) -> None:
         watch_touches()
-        self._suite_folder = workspace.root.as_posix()
+        self._suite_folder = posixpath.join("/", workspace.root.as_posix())  # C:/app becomes /C:/app
 
     def absolute_from_suite(self, path: str) -> str:
         """A path or a file URL as an absolute path with no `..`. A relative one starts at the suite."""
         path = unquote(path).replace("\\", "/").removeprefix("file://")
-        is_elsewhere = _STARTS_ELSEWHERE.match(path) and not path.startswith(self._suite_folder)
-        start = "/" if is_elsewhere else self._suite_folder
+        start = "/" if _STARTS_ELSEWHERE.match(path) else self._suite_folder
         return posixpath.normpath(posixpath.join(start, path))
 
 

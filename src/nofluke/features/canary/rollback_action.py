@@ -1,7 +1,7 @@
 """Runs the program, or calls the webhook, that a suite names under `canary: {rollback: …}`."""
 
 import asyncio
-import shutil
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from nofluke.core.canary import CanaryPlan
 from nofluke.core.errors import NoflukeError, SuiteError, describe
+from nofluke.core.processes import UTF8_PIPES
+from nofluke.core.programs import confirm_safe_arguments, program_file
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.features.canary.result import RollbackStatus
@@ -31,7 +33,9 @@ def confirm_can_roll_back(plan: CanaryPlan, workspace: Workspace) -> None:
         raise SuiteError("--act needs `rollback:`, a program or a webhook", plan.place)
     if isinstance(plan.rollback, str):
         workspace.secrets.add("webhook", plan.rollback)  # whoever has its address can call it
-    elif not _find_program(plan.rollback[0], workspace):
+    elif program := program_file(plan.rollback[0], workspace.root):
+        confirm_safe_arguments(program, plan.rollback[1:])
+    else:
         raise SuiteError(
             f"the rollback {plan.rollback[0]} cannot be started. Check its path, and chmod +x", plan.place
         )
@@ -59,19 +63,15 @@ async def _call_webhook(plan: CanaryPlan, reason: str, workspace: Workspace) -> 
     return RollbackTry("failed", response.summary())
 
 
-def _find_program(name: str, workspace: Workspace) -> str | None:
-    """A name with a slash is taken from the suite's folder, and any other is looked for on the PATH."""
-    return shutil.which(str(workspace.root / name) if "/" in name else name)
-
-
 async def _run_program(command: Sequence[str], workspace: Workspace) -> RollbackTry:
     name, *arguments = command
     # A file, because a pipe would stay open for as long as any server that the program starts.
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_exec(
-            str(_find_program(name, workspace)),
+            program_file(name, workspace.root) or name,
             *arguments,
             cwd=workspace.root,
+            env={**os.environ, **UTF8_PIPES},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

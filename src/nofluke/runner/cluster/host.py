@@ -18,6 +18,7 @@ from nofluke.capture.touches import watch_touches
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.capture.user_code.thread_pool import DaemonPool
 from nofluke.core.errors import RunStopped, describe
+from nofluke.core.processes import make_printing_safe
 from nofluke.core.workspace import Workspace
 from nofluke.readers.environment import dotenv_applied
 from nofluke.runner.cluster.host_setup import HostSetup, fingerprint_for_hosts
@@ -36,6 +37,7 @@ def main() -> None:
     to_relay = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    make_printing_safe()
     try:
         asyncio.new_event_loop().run_until_complete(_serve(from_relay, to_relay))
     finally:

@@ -19,7 +19,7 @@ import threading
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import end_process_tree, own_process_group
 
 _LONGEST_TEAR_DOWN = 10.0  # seconds
 
@@ -73,7 +73,7 @@ class _HostProcess:
         # -P keeps a user's random.py in the current folder from hiding the standard one.
         command = [sys.executable, "-P", "-m", "nofluke.runner.cluster.host"]
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **own_process_group()
         )
         assert self._process.stdin and self._process.stdout
         self._to_host = self._process.stdin

@@ -11,70 +11,88 @@ import subprocess
 import sys
 import time
 
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import end_process_tree, make_printing_safe, own_process_group
 from nofluke.runner.workers.worker import serve
 
-_CAN_FORK = hasattr(os, "fork")
-# Where there is no fork, as on Windows, this program is started again with this flag to be one worker.
+# Windows has no fork, and macOS's system libraries may crash after one that no exec follows. There this
+# program is started again with this flag, to be one worker.
 _BE_A_WORKER = "--one"
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.005
 
 
+class _ForkedProcess:
+    """A forked worker, with those members of `Popen` that the server uses."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.returncode: int | None = None
+
+    def poll(self) -> int | None:
+        """None while it still runs. Asking also reaps one that has ended."""
+        if sys.platform != "win32" and self.returncode is None:  # the first test is for mypy on Windows
+            ended_pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if ended_pid:
+                self.returncode = status
+        return self.returncode
+
+    def wait(self) -> None:
+        if self.returncode is None:
+            _, self.returncode = os.waitpid(self.pid, 0)
+
+
+_Process = _ForkedProcess | subprocess.Popen[bytes]
+
+
 def main() -> None:
     import time_machine  # noqa: F401 - a world's clock needs it, and here it is imported once for all workers
 
-    worker_pids: list[int] = []
+    make_printing_safe()
+    if _BE_A_WORKER in sys.argv:
+        port, token = sys.stdin.readline().split()
+        serve(int(port), token)
+
+    workers: list[_Process] = []
     for line in sys.stdin:
-        port, token = line.split()
-        if _BE_A_WORKER in sys.argv:
-            serve(int(port), token)
-        elif _CAN_FORK:
-            worker_pids = [pid for pid in worker_pids if _is_running(pid)]
-            worker_pids.append(_fork_worker(int(port), token))
-        else:
-            worker_pids.append(_spawn_worker(line))
+        workers = [worker for worker in workers if worker.poll() is None]
+        workers.append(_start_worker(line))
 
-    still_running = _running_after_grace(worker_pids) if _CAN_FORK else []
-    for pid in worker_pids:
-        end_process_tree(pid)  # also for one that has ended, whose children may not have
-    for pid in still_running:
-        os.waitpid(pid, 0)
+    _wait_for_grace(workers)
+    for worker in workers:
+        # Also for one that has ended, whose children may not have.
+        end_process_tree(worker.pid, has_exited=worker.returncode is not None)
+    for worker in workers:
+        worker.wait()
 
 
-def _running_after_grace(pids: list[int]) -> list[int]:
+def _wait_for_grace(workers: list[_Process]) -> None:
     """Gives the workers of a killed run time to end their trials. Only they know the programs of those."""
     deadline = time.monotonic() + _GRACE_SECONDS
-    while True:
-        pids = [pid for pid in pids if _is_running(pid)]
-        if not pids or time.monotonic() > deadline:
-            return pids
+    while any(worker.poll() is None for worker in workers) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
 
 
-def _fork_worker(port: int, token: str) -> int:
-    """Forks a worker and returns its process id. In the worker, it never returns."""
+def _start_worker(line: str) -> _Process:
+    """Starts a worker. In a forked worker, it never returns."""
+    if sys.platform == "win32" or sys.platform == "darwin":
+        return _spawn_worker(line)
     pid = os.fork()
     if pid == 0:
         os.setsid()  # so that `end_process_tree` ends this worker with its children, and nothing else
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a target must not read the lines for this server
-        serve(port, token)
-    return pid
+        port, token = line.split()
+        serve(int(port), token)
+    return _ForkedProcess(pid)
 
 
-def _spawn_worker(line: str) -> int:
-    """Starts a worker as a new interpreter, and returns its process id."""
-    worker = subprocess.Popen([sys.executable, *sys.orig_argv[1:], _BE_A_WORKER], stdin=subprocess.PIPE)
+def _spawn_worker(line: str) -> subprocess.Popen[bytes]:
+    """Starts a worker as a new interpreter."""
+    command = [sys.executable, *sys.orig_argv[1:], _BE_A_WORKER]
+    worker = subprocess.Popen(command, stdin=subprocess.PIPE, **own_process_group())
     assert worker.stdin is not None
-    worker.stdin.write(line.encode())
-    worker.stdin.close()
-    return worker.pid
-
-
-def _is_running(pid: int) -> bool:
-    """Whether a forked worker still runs. Asking also reaps one that has ended."""
-    ended_pid, _ = os.waitpid(pid, os.WNOHANG)
-    return ended_pid == 0
+    with worker.stdin:
+        worker.stdin.write(line.encode())
+    return worker
 
 
 if __name__ == "__main__":

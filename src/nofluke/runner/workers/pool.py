@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import RunStopped, describe
+from nofluke.core.processes import own_process_group
 from nofluke.core.workspace import Workspace
 from nofluke.runner.workers.channel import Channel, WorkerSetup
 from nofluke.runner.workers.handle import LONGEST_START, WorkerHandle
@@ -114,7 +115,7 @@ class WorkerPool:
 def _start_fork_server(folder: Path, variables: Mapping[str, str] | None) -> subprocess.Popen[bytes]:
     # -P keeps a user's random.py in the current folder from hiding the standard one.
     command = [sys.executable, "-P", "-m", "nofluke.runner.workers.fork_server"]
-    # In a session of its own, it does not get the terminal's Ctrl-C, so the run decides when it ends.
+    # In a group of its own, it does not get the terminal's Ctrl-C, so the run decides when it ends.
     return subprocess.Popen(
-        command, stdin=subprocess.PIPE, cwd=folder, env=variables, bufsize=0, start_new_session=True
+        command, stdin=subprocess.PIPE, cwd=folder, env=variables, bufsize=0, **own_process_group()
     )

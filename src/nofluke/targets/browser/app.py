@@ -2,17 +2,18 @@
 
 import asyncio
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import UTF8_PIPES, end_process_tree, own_process_group
+from nofluke.core.programs import confirm_safe_arguments, program_file
 from nofluke.core.units import seconds
 from nofluke.core.workspace import Workspace
 from nofluke.providers.http import Client
@@ -33,13 +34,19 @@ def free_port() -> int:
         return int(port)
 
 
-def confirm_startable(program: str, workspace: Workspace) -> None:
-    """Raises SuiteError if the app's program cannot be found."""
-    if program == "python":  # stands for the Python that runs nofluke
-        return
-    path_or_name = str(workspace.root / program) if "/" in program else program
-    if not shutil.which(path_or_name):
-        raise SuiteError(f'start: the program "{program}" cannot be started. Check its path')
+def confirm_startable(command: Sequence[str], workspace: Workspace) -> None:
+    """Raises SuiteError if the app's program cannot be found, or cannot be given these arguments."""
+    confirm_safe_arguments(_program_of(command, workspace), command[1:])
+
+
+def _program_of(command: Sequence[str], workspace: Workspace) -> Path:
+    name = command[0]
+    if name == "python":  # stands for the Python that runs nofluke
+        return Path(sys.executable)
+    program = program_file(name, workspace.root)
+    if program is None:
+        raise SuiteError(f'start: the program "{name}" cannot be started. Check its path')
+    return program
 
 
 async def start_app(
@@ -71,16 +78,16 @@ def _tail_of(log: IO[bytes]) -> str:
 def _spawn(
     command: Sequence[str], port: int, log: IO[bytes], workspace: Workspace
 ) -> subprocess.Popen[bytes]:
-    program = sys.executable if command[0] == "python" else command[0]
+    program = os.fspath(_program_of(command, workspace))  # by its bare name, Windows would not find npm.cmd
     try:
         app = subprocess.Popen(
             [program, *command[1:]],
             cwd=workspace.root,
-            env={**os.environ, "PORT": str(port)},
+            env={**os.environ, **UTF8_PIPES, "PORT": str(port)},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,  # so that its children can be ended as a group
+            **own_process_group(),  # so that its children can be ended as a group
         )
     except OSError as error:
         raise RunStopped(f"The app {command[0]} cannot be started: {error.strerror}") from None
@@ -92,7 +99,7 @@ def _spawn(
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            start_new_session=True,  # so that a signal to our own group does not end it too
+            **own_process_group(),  # so that a signal to our own group does not end it too
         )
         workspace.cleanup.callback(watchdog.wait)
         workspace.cleanup.callback(watchdog.kill)

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +13,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable
 from nofluke.core.extras import require_extra
 from nofluke.core.option_types import Duration, Label, Labels
+from nofluke.core.programs import split_command
 from nofluke.core.target import Context, OnPage, Target, TargetTraits
 from nofluke.core.templates import names_in, render
 from nofluke.core.trial import Page, Reply
@@ -43,7 +43,7 @@ def _split_command(command: Any) -> Any:
     if not isinstance(command, str):
         return command
     # Without its spaces, the template stays one word.
-    return shlex.split(re.sub(r"\{\{\s*port\s*\}\}", "{{port}}", command))
+    return split_command(re.sub(r"\{\{\s*port\s*\}\}", "{{port}}", command))
 
 
 class Browser(Target, kind="browser"):
@@ -95,7 +95,7 @@ class Browser(Target, kind="browser"):
         except ValueError as error:
             raise SuiteError(f"browser: {error}") from None
         if self.app:
-            confirm_startable(self.app[0], workspace)
+            confirm_startable(self.app, workspace)
         workspace.secrets.add_named({"url": self.url, "headers": self.headers})
         code_files = self._python_files_of_app(workspace)
         self._code_fingerprint = files_fingerprint(code_files) if code_files else None

@@ -23,7 +23,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from nofluke.capture.touches import watch_touches
 from nofluke.core.errors import SuiteError, describe
-from nofluke.core.processes import end_process_tree
+from nofluke.core.processes import end_process_tree, make_printing_safe, own_process_group
 from nofluke.core.target import Context, TargetTraits
 from nofluke.core.tool import Tool
 from nofluke.core.units import seconds
@@ -92,7 +92,7 @@ class Loader:
                 stdout=subprocess.PIPE,
                 cwd=self._environment.folder,
                 env=self._environment.variables,
-                start_new_session=True,  # so that its children can be ended as a group
+                **own_process_group(),  # so that its children can be ended as a group
             )
             self._load()
         return self._exchange((method, arguments))
@@ -186,6 +186,7 @@ def serve() -> None:
     input_pipe, output_pipe = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    make_printing_safe()
     questions: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_read_until_closed, args=(input_pipe, questions), daemon=True).start()
 

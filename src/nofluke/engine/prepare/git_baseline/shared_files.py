@@ -4,6 +4,8 @@ Other ignored files are left out. They may be built from today's code, which the
 """
 
 import os
+import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,8 +22,9 @@ _LEFT_BY_TOOLS = ("__pycache__", ".pyc", ".egg-info", ".log")
 def link_shared_files(checkout: Checkout, asked_for: Sequence[Path]) -> None:
     """`asked_for` are the files and folders under `share:`, by their absolute paths."""
     for path in asked_for:
-        name = os.path.relpath(path, checkout.working_tree)
-        if name.split(os.sep)[0] == os.pardir:  # noqa: PTH206
+        is_on_another_drive = path.drive.lower() != checkout.working_tree.drive.lower()
+        name = str(path) if is_on_another_drive else os.path.relpath(path, checkout.working_tree)
+        if is_on_another_drive or name.split(os.sep)[0] == os.pardir:  # noqa: PTH206
             raise SuiteError(f"share: {name} is outside the repository. Have the target use an absolute path")
         if os.path.lexists(checkout.folder / name):
             raise SuiteError(f"share: the commit has its own {name}. Name only what git does not hold")
@@ -63,4 +66,15 @@ def _link_node_packages(checkout: Checkout, packages: Path, folder: Path) -> Non
 
 def _link(link: Path, destination: Path) -> None:
     link.parent.mkdir(parents=True, exist_ok=True)
-    link.symlink_to(destination, target_is_directory=destination.is_dir())
+    try:
+        link.symlink_to(destination, target_is_directory=destination.is_dir())
+    except OSError:
+        if sys.platform != "win32":
+            raise
+        # Windows allows symbolic links only in Developer Mode. A junction, for a folder, needs no right.
+        if destination.is_dir():
+            import _winapi
+
+            _winapi.CreateJunction(str(destination), str(link))
+        elif destination.is_file():
+            shutil.copyfile(destination, link)

@@ -14,6 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from nofluke.core.processes import own_process_group
+
 PREFIX = "nofluke-merge-base-"
 
 # It tries several times, since git or a worker may still be writing when the run dies.
@@ -38,7 +40,7 @@ def temporary_folder() -> Iterator[Path]:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,  # so that whoever reads the run's output does not wait for it
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # so that a signal to our own group does not end it too
+            **own_process_group(),  # so that a signal to our own group does not end it too
         )
         undo.enter_context(remover)
         undo.callback(remover.kill)
