@@ -69,6 +69,24 @@ def test_a_models_name_may_hold_a_colon(project, server):
     assert server.requests[0].body["model"] == "qwen/qwen3-8b:free"
 
 
+@pytest.mark.parametrize(
+    ("usage", "options", "cost"),
+    [
+        ({"cost": 0.25}, {}, 0.25),
+        ({"cost": 0}, {}, 0),
+        ({"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 5}}, {}, 5.25),
+        ({"cost": 0.25, "is_byok": False, "cost_details": {"upstream_inference_cost": 5}}, {}, 0.25),
+        ({"cost": 0.25}, {"price": {"input": 1000, "output": 0}}, 1),
+        ({"cost": -1}, {}, None),
+        ({}, {}, None),
+    ],
+)
+def test_openrouters_stated_cost(project, server, usage, options, cost):
+    assert (
+        once(project, server, with_usage(**usage), "openrouter:new/model", **options).target["cost"] == cost
+    )
+
+
 def test_azures_responses_api(project, server, monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", server.url)
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)

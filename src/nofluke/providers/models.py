@@ -76,6 +76,12 @@ class ChatModel:
                 self._params_without_schema = simpler
         return await self.endpoint.complete(system, messages, {**params, **self._params_without_schema})
 
+    def cost_of(self, completion: Completion) -> float | None:
+        """What a reply cost: by the suite's price, or else as the reply states, or else as listed."""
+        if completion.cost is not None and self._declared_price is None:
+            return completion.cost
+        return self.cost(completion.usage, completion.model)
+
     def cost(self, usage: Usage, answered_by: str | None) -> float | None:
         """What a call cost in US dollars, or None if the price or the usage is unknown."""
         price = self._declared_price
@@ -100,7 +106,7 @@ class ChatModel:
     def _knows_price(self) -> bool:
         if self._declared_price is not None or self.endpoint.provider.is_free:
             return True
-        return find_listing(self.priced_by, self.endpoint.model) is not None
+        return self.endpoint.wire.states_cost or find_listing(self.priced_by, self.endpoint.model) is not None
 
 
 def _priced_by(endpoint: Endpoint) -> str | None:

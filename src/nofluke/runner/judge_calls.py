@@ -106,7 +106,7 @@ class JudgeCalls:
         used = Spent(
             input_tokens=_count_or_zero(usage.input),
             output_tokens=_count_or_zero(usage.output),
-            cost=model.cost(usage, reply.model) or 0.0,
+            cost=model.cost_of(reply) or 0.0,
         )
         self.spent = self.spent.plus(used)
         self.models.add(str(reply.model or model.endpoint.model))

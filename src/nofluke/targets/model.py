@@ -193,7 +193,7 @@ class Model(Connection, Target, kind="model"):
 
     def _reply(self, completion: Completion, reply_class: type[Reply] = Reply) -> Reply:
         chat = self._chat
-        cost = chat.cost(completion.usage, completion.model)
+        cost = chat.cost_of(completion)
         call = ModelCall(
             completion.model,
             completion.usage,
@@ -268,7 +268,7 @@ class Model(Connection, Target, kind="model"):
                 f"{endpoint.model} may be an alias, which the provider can point at another model. "
                 "Pin a dated version if there is one."
             )
-        if "seed" in self.params:
+        if "seed" in self.params or "random_seed" in self.params:
             yield (
                 "a fixed `seed` makes every repeat the same, so repeats prove nothing. Remove it from params."
             )

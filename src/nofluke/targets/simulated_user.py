@@ -71,7 +71,7 @@ class SimulatedUserModel:
         may_leave_silently = is_done and bool(history)  # a user who never spoke has tested nothing
         if not text and not may_leave_silently:
             raise Unavailable(f"the simulated user gave no usable message: {quote(completion.text)}")
-        cost = self._model.cost(completion.usage, completion.model) or 0.0
+        cost = self._model.cost_of(completion) or 0.0
         return UserMessage(text or None, is_done, cost)
 
     def _prompt(self, history: Sequence[Mapping[str, Any]]) -> str:
