@@ -112,6 +112,23 @@ def renamed(params: Json, names: Mapping[str, str]) -> Json:
     return {**others, **own}
 
 
+def without_nulls(params: Json) -> Json:
+    return {key: value for key, value in params.items() if value is not None}
+
+
+def usage_with_cache(
+    uncached: int | None, output: int | None, read: int | None, written: int | None
+) -> Usage:
+    """The tokens of a reply whose count of input tokens leaves out those of the cache."""
+    cache_read, cache_write = read or 0, written or 0
+    return Usage(
+        input=None if uncached is None else uncached + cache_read + cache_write,
+        output=output,
+        cache_read=cache_read,
+        cache_write=cache_write,
+    )
+
+
 def png_data_url(png_base64: str) -> str:
     return f"data:image/png;base64,{png_base64}"
 

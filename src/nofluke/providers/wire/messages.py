@@ -13,6 +13,7 @@ from nofluke.providers.wire.base import (
     WireFormat,
     ending_of,
     joined_text,
+    usage_with_cache,
 )
 
 # Anthropic requires `max_tokens`. Its newer models think by default, and thinking counts against that limit.
@@ -90,13 +91,9 @@ class Messages(WireFormat):
 
 
 def _read_usage(usage: Json) -> Usage:
-    """The tokens of a reply. Anthropic's `input_tokens` leaves out the cached ones, so they are added."""
-    uncached = usage.get("input_tokens")
-    cache_read = usage.get("cache_read_input_tokens") or 0
-    cache_write = usage.get("cache_creation_input_tokens") or 0
-    return Usage(
-        input=None if uncached is None else uncached + cache_read + cache_write,
+    return usage_with_cache(
+        uncached=usage.get("input_tokens"),
         output=usage.get("output_tokens"),
-        cache_read=cache_read,
-        cache_write=cache_write,
+        read=usage.get("cache_read_input_tokens"),
+        written=usage.get("cache_creation_input_tokens"),
     )
