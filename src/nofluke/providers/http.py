@@ -15,6 +15,7 @@ from nofluke.core.errors import RunStopped, TargetFailed, Unavailable, describe
 from nofluke.core.limits import LARGEST_REPLY, megabytes
 from nofluke.core.values import shorten
 from nofluke.core.workspace import Workspace
+from nofluke.providers.certificates import CERTIFICATE_ADVICE, tls_context
 from nofluke.providers.waits import asked_wait
 
 if TYPE_CHECKING:
@@ -97,8 +98,13 @@ class Client:
         self._options_for = functools.cache(_connection_options)
         self._destination_of = functools.lru_cache(256)(self._parse_destination)
 
-    async def send(self, method: str, url: str, headers: Mapping[str, str], body: Any) -> Response:
+    async def send(
+        self, method: str, url: str, headers: Mapping[str, str], body: Any, *, is_exact: bool = False
+    ) -> Response:
         """Sends `body` as JSON, unless it is None. The caller sets the timeout.
+
+        With `is_exact`, as for a signed request, the address is percent-encoded already and the body is JSON
+        in bytes. Both go out unchanged.
 
         Raises Unavailable if the connection breaks, RunStopped for a redirect, and TargetFailed for a
         reply that is too large. Any other response is returned, whatever its status.
@@ -106,11 +112,11 @@ class Client:
         session = self._session or self._open_session()
         data = None
         if body is not None:
-            data = json.dumps(body).encode()
+            data = body if is_exact else json.dumps(body).encode()
             given_headers = {name.lower(): value for name, value in headers.items()}
             headers = {"content-type": "application/json", **given_headers}
         try:
-            destination = self._destination_of(url)
+            destination = self._destination_of(url, is_exact)
             async with session.request(
                 method,
                 destination.url,
@@ -121,7 +127,10 @@ class Client:
             ) as response:
                 content = await _read_within_limit(response)
         except (self._aiohttp.ClientError, OSError) as error:
-            outage = Unavailable(f"the connection failed: {describe(error)}")
+            message = f"the connection failed: {describe(error)}"
+            if isinstance(error, self._aiohttp.ClientConnectorCertificateError):
+                message = f"the server's certificate is not trusted. {CERTIFICATE_ADVICE}: {describe(error)}"
+            outage = Unavailable(message)
             outage.is_down = True
             raise outage from None
         return _as_response(response, content)
@@ -139,21 +148,20 @@ class Client:
         )
         return self._session
 
-    def _parse_destination(self, url: str) -> _Destination:
+    def _parse_destination(self, url: str, is_encoded: bool) -> _Destination:
         from yarl import URL
 
         parts = urlsplit(url)
-        return _Destination(URL(url), self._options_for(parts.scheme, parts.netloc))
+        return _Destination(URL(url, encoded=is_encoded), self._options_for(parts.scheme, parts.netloc))
 
 
 def _connection_options(scheme: str, netloc: str) -> dict[str, Any]:
     """The proxy and certificates from the environment. aiohttp's `trust_env` rereads them on every call."""
-    import ssl
     import urllib.request
 
     options: dict[str, Any] = {}
     if scheme == "https":
-        options["ssl"] = ssl.create_default_context()
+        options["ssl"] = tls_context()
     proxy = urllib.request.getproxies().get(scheme)
     host_without_login = netloc.rpartition("@")[2]
     if proxy and not urllib.request.proxy_bypass(host_without_login):
