@@ -15,21 +15,25 @@ from tests.judging import is_good, judging
 from tests.support import Project, Server, execute_on
 
 # Libraries that the tests import must not report home, or look for credentials on the network.
-os.environ.update(
-    AWS_EC2_METADATA_DISABLED="true",
-    NO_GCE_CHECK="true",
-    OPENAI_AGENTS_DISABLE_TRACING="1",
-    LANGSMITH_TRACING="false",
-    HF_HUB_DISABLE_TELEMETRY="1",
-    DO_NOT_TRACK="1",
-)
+KEPT_OFFLINE = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "LANGSMITH_TRACING": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "DO_NOT_TRACK": "1",
+}
+os.environ.update(KEPT_OFFLINE)
 
 PROVIDER_VARIABLES = (
     "OPENAI_",
     "ANTHROPIC_",
     "AZURE_OPENAI_",
     "GEMINI_",
-    "GOOGLE_API",
+    "GOOGLE_",
+    "GCLOUD_",
+    "CLOUD_ML_",
+    "AWS_",
     "OLLAMA_",
     "OPENROUTER_",
     "GROQ_",
@@ -54,7 +58,7 @@ def _libraries_set_aside():
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch):
     for name in os.environ:
-        if name.startswith(PROVIDER_VARIABLES) and name != "OPENAI_AGENTS_DISABLE_TRACING":
+        if name.startswith(PROVIDER_VARIABLES) and name not in KEPT_OFFLINE:
             monkeypatch.delenv(name)
     monkeypatch.delenv("NOFLUKE_STORE", raising=False)
     monkeypatch.setenv("NOFLUKE_DEBUG", "1")

@@ -10,5 +10,9 @@ def require_extra(extra: str, module: str, needed_by: str) -> None:
 
     `needed_by` opens the message, as in "the browser target needs the extra…".
     """
-    if importlib.util.find_spec(module) is None:
+    try:
+        is_installed = importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError:  # the parent of a dotted name is missing
+        is_installed = False
+    if not is_installed:
         raise SuiteError(f'{needed_by} needs the extra "{extra}". From the clone: pip install ".[{extra}]"')

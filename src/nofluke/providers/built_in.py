@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+from nofluke.providers.clouds.base import CloudProvider
+from nofluke.providers.clouds.bedrock import BedrockModel
+from nofluke.providers.clouds.vertex import VertexModel
 from nofluke.providers.provider import Provider
 from nofluke.providers.wire.chat_completions import ChatCompletions
 from nofluke.providers.wire.chat_dialects import DeepSeekChat, MistralChat, OpenRouterChat, TogetherChat
+from nofluke.providers.wire.converse import Converse
+from nofluke.providers.wire.generate_content import GenerateContent
 from nofluke.providers.wire.messages import Messages
 from nofluke.providers.wire.responses import Responses
 
@@ -103,4 +108,8 @@ REPLACEABLE = {
         key_variables=("TOGETHER_API_KEY",),
         price_list="together",
     ),
+    "bedrock": CloudProvider(
+        Converse(), model_class=BedrockModel, key_variables=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws"
+    ),
+    "vertex": CloudProvider(GenerateContent(), model_class=VertexModel, price_list="google"),
 }

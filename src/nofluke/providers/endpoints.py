@@ -1,5 +1,6 @@
 """One model at one address: the provider's defaults, combined with the suite's and the environment's."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -11,8 +12,9 @@ from pydantic import AfterValidator
 from nofluke.core.errors import SuiteError, Unavailable
 from nofluke.core.values import parse_loose_json
 from nofluke.core.workspace import Workspace
+from nofluke.providers.clouds.base import CloudModel, CloudProvider, Signer
 from nofluke.providers.faults import fault_inside, fault_of
-from nofluke.providers.http import Client, check_url
+from nofluke.providers.http import Client, Response, check_url
 from nofluke.providers.provider import Provider
 from nofluke.providers.registry import find_provider
 from nofluke.providers.wire import Completion, Json
@@ -41,8 +43,11 @@ class Endpoint:
         provider = find_provider(self._provider_name)
         assert provider is not None, "the name was checked when the suite was read"
         self.provider = provider
-        self.wire = provider.wire
-        self.url = _resolve_address(provider, base_url)
+        self._cloud: CloudModel | None = None
+        if isinstance(provider, CloudProvider):
+            self._cloud = provider.model_class(self.model, base_url, workspace)
+        self.wire = self._cloud.wire if self._cloud else provider.wire
+        self.url = self._cloud.url if self._cloud else _resolve_address(provider, base_url)
 
         key = (api_key or _key_from_environment(provider)).strip()
         if not key and _needs_key(provider, self.url) and workspace.will_call:
@@ -59,6 +64,13 @@ class Endpoint:
             raise SuiteError("the key or a header holds a line break. Put it on one line")
         self._client = Client.of(workspace)
 
+        self._signer: Signer | None = None
+        self._cloud_url = ""
+        if self._cloud and workspace.will_call:
+            if "authorization" not in self._headers:
+                self._signer = self._cloud.find_signer()
+            self._cloud_url = _exact_address(self.url, self._cloud.request_path())
+
     @property
     def is_azure(self) -> bool:
         """Whether the model's name is that of an Azure deployment, which its owner chose."""
@@ -67,7 +79,11 @@ class Endpoint:
     async def complete(self, system: str | None, messages: list[Json], params: Json) -> Completion:
         """The model's reply to a conversation. It tries once; the caller retries."""
         request = self.wire.request(self.model, system, messages, params)
-        return await self._post(self.wire.path, request, lambda reply: self.wire.read(reply, request))
+        if self._cloud:
+            response = await self._post_to_cloud(self._cloud, request)
+        else:
+            response = await self._post(self.wire.path, request)
+        return _read_reply(response, lambda reply: self.wire.read(reply, request))
 
     async def embed(self, texts: list[str]) -> list[Any]:
         """A vector for each text, from an OpenAI-compatible embeddings API."""
@@ -78,23 +94,50 @@ class Endpoint:
                 raise ValueError("there must be one vector for each text")
             return [row["embedding"] for row in rows]
 
-        return await self._post("/embeddings", {"model": self.model, "input": texts}, read_vectors)
+        response = await self._post("/embeddings", {"model": self.model, "input": texts})
+        return _read_reply(response, read_vectors)
 
-    async def _post(self, path: str, body: Json, read: Callable[[Any], T]) -> T:
-        """Sends a request, and gives its JSON reply to `read` unless the reply is an error."""
-        # The path goes before any query in the address, such as Azure's `?api-version=`.
-        address, question_mark, query = self.url.partition("?")
-        url = address + path + question_mark + query
-        response = await self._client.send("POST", url, self._headers, body)
+    async def _post(self, path: str, body: Json) -> Response:
+        """Sends a request, and raises if the response has an error status."""
+        response = await self._client.send("POST", _with_path(self.url, path), self._headers, body)
         if response.status >= 400:
             raise fault_of(response)
-        try:
-            reply = parse_loose_json(response.text)
-            if fault := fault_inside(response, reply):
-                raise fault
-            return read(reply)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise Unavailable(f"the reply is not in this API's format. {response.summary()}") from None
+        return response
+
+    async def _post_to_cloud(self, cloud: CloudModel, body: Json) -> Response:
+        """Like `_post`, with the platform's address, credentials and errors."""
+        data = json.dumps(body).encode()
+        signed = await self._signer.headers_for(self._cloud_url, data) if self._signer else {}
+        headers = {**signed, **self._headers}
+        response = await self._client.send("POST", self._cloud_url, headers, data, is_exact=True)
+        if response.status >= 400:
+            raise cloud.fault_of(response)
+        return response
+
+
+def _read_reply(response: Response, read: Callable[[Any], T]) -> T:
+    """Gives a response's JSON to `read`, unless it holds an error."""
+    try:
+        reply = parse_loose_json(response.text)
+        if fault := fault_inside(response, reply):
+            raise fault
+        return read(reply)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Unavailable(f"the reply is not in this API's format. {response.summary()}") from None
+
+
+def _with_path(url: str, path: str) -> str:
+    # The path goes before any query in the address, such as Azure's `?api-version=`.
+    address, question_mark, query = url.partition("?")
+    return address + path + question_mark + query
+
+
+def _exact_address(url: str, encoded_path: str) -> str:
+    """A request's address, character for character as it is signed and sent."""
+    from yarl import URL
+
+    parts = urlsplit(str(URL(url)))
+    return parts._replace(path=parts.path.rstrip("/") + encoded_path, fragment="").geturl()
 
 
 def _resolve_address(provider: Provider, base_url: str | None) -> str:

@@ -83,6 +83,14 @@ _STATUS_BY_ERROR_NAME = {
     "overloaded_error": 503,
 }
 
+# By the wording of AWS's error code. AWS often sends these as a 400, and inside a stream with no status.
+_STATUS_BY_AWS_CODE = {
+    re.compile(r"throttl|TooManyRequests|SlowDown|(RequestLimit|Throughput|ServiceQuota)Exceeded", re.I): 429,
+    re.compile(r"ExpiredToken|UnrecognizedClient|InvalidSignature|InvalidClientTokenId", re.I): 401,
+    re.compile(r"ServiceUnavailable", re.I): 503,
+    re.compile(r"InternalServer|ModelStreamError|ModelTimeout", re.I): 500,
+}
+
 
 def fault_of(response: Response) -> NoflukeError:
     """The exception for a model API's response that has an error status."""
@@ -156,6 +164,11 @@ def status_in(error: Any) -> int | None:
         if 400 <= number < 600:
             return int(number)
     return status_in(error.get("error"))
+
+
+def status_for_aws_code(code: str) -> int | None:
+    """The status that an error code such as ThrottlingException stands for, or None."""
+    return next((status for wording, status in _STATUS_BY_AWS_CODE.items() if wording.search(code)), None)
 
 
 def as_error_response(response: Response, error: Any, default_status: int) -> Response:

@@ -11,7 +11,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nofluke.core.errors import NoflukeError, ProviderRefused, RunStopped, Unavailable
-from nofluke.providers.faults import failure_of, fault_in_wording, fault_of, fault_of_bare_error, is_retried
+from nofluke.providers.faults import (
+    failure_of,
+    fault_in_wording,
+    fault_of,
+    fault_of_bare_error,
+    is_retried,
+    status_for_aws_code,
+)
 from nofluke.providers.http import Response
 
 # Plain clients only. An agent framework also passes on the exceptions of the user's own tools.
@@ -20,14 +27,6 @@ _MODEL_SDK = re.compile(
 )
 _AWS_SDK = re.compile(r"(aio)?botocore(\.|$)")
 _AWS_MODEL_OPERATION = re.compile(r"Converse|InvokeModel|InvokeAgent|InvokeEndpoint|RetrieveAndGenerate")
-
-# By the wording of AWS's error code. AWS often sends these as a 400, and inside a stream with no status.
-_STATUS_BY_AWS_CODE = {
-    re.compile(r"throttl|TooManyRequests|SlowDown|(RequestLimit|Throughput|ServiceQuota)Exceeded", re.I): 429,
-    re.compile(r"ExpiredToken|UnrecognizedClient|InvalidSignature|InvalidClientTokenId", re.I): 401,
-    re.compile(r"ServiceUnavailable", re.I): 503,
-    re.compile(r"InternalServer|ModelStreamError|ModelTimeout", re.I): 500,
-}
 
 _CONNECTION_ERROR_CLASSES = {
     *("ConnectionError", "HTTPClientError"),  # Python's own, requests' and botocore's
@@ -147,10 +146,8 @@ def _status_of(error: BaseException) -> int | None:
     """The HTTP error status that the exception holds, wherever its library puts that, or None."""
     if isinstance(error, SystemExit):  # whose `code` is an exit code
         return None
-    aws_code = str(_aws_field(error, "Error", "Code"))
-    for wording, status in _STATUS_BY_AWS_CODE.items():
-        if wording.search(aws_code):
-            return status
+    if status := status_for_aws_code(str(_aws_field(error, "Error", "Code"))):
+        return status
     for value in (
         _aws_field(error, "ResponseMetadata", "HTTPStatusCode"),
         getattr(error, "status_code", None),

@@ -19,6 +19,7 @@ CLAUDE_4_6 = Generation(4, 6)
 _UNKNOWN_GENERATION = Generation(0, 0)
 
 _DATE = re.compile(r"(20\d\d-?\d\d-?\d\d|-\d{4}|-\d{3})(-|$)")  # 2024-08-06, 20240806, -0613 or -002
+_BEDROCK_VERSION = re.compile(r"^bedrock:.+-v\d+:\d+$")
 _FAMILY_WITH_ALIASES = re.compile(r"(^|[:/])(gpt-\d|chatgpt|o\d|claude|gemini)|latest$")
 _MOVING_SUFFIX = re.compile(r"latest|preview|-exp\b|-chat\b")
 
@@ -42,7 +43,7 @@ def is_dated(model: str) -> bool:
 
 def is_pinned(model: str) -> bool:
     """Whether the name stands for one version. It may have its `provider:` in front."""
-    if is_dated(model):
+    if is_dated(model) or _BEDROCK_VERSION.search(model):
         return True
     if model.startswith(_PROVIDERS_WITH_USERS_NAMES) or _MOVING_SUFFIX.search(model):
         return False

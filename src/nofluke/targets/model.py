@@ -66,7 +66,7 @@ class _RenderedPrompt(NamedTuple):
 
 
 class Model(Connection, Target, kind="model"):
-    """A prompt on a model API: openai, openai-responses, anthropic, azure, gemini or ollama.
+    """A prompt on a model API, such as OpenAI's, Anthropic's, Bedrock, Vertex AI, OpenRouter or Ollama.
 
     Example:
         Model("openai:gpt-4o-mini-2024-07-18", system="Be brief.", prompt="Ticket: {{ input }}")

@@ -9,12 +9,13 @@ from pydantic import Field, PrivateAttr
 from nofluke.capture.user_code.calls import Raised, user_calls_of
 from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
-from nofluke.core.errors import describe
+from nofluke.core.errors import SuiteError, describe
 from nofluke.core.option_types import Label
 from nofluke.core.score import Score
 from nofluke.core.trial import Result, Trial
 from nofluke.core.values import quote
 from nofluke.core.workspace import Workspace
+from nofluke.providers.clouds.base import CloudProvider
 from nofluke.providers.embeddings import DEFAULT_MODEL, LocalEmbedder
 from nofluke.providers.endpoints import Endpoint, Url
 from nofluke.providers.registry import find_provider, find_registered_provider
@@ -55,7 +56,10 @@ class Similar(Score, kind="similar"):
         provider = self.model.partition(":")[0]
         # At an address of the user's, a name such as Ollama's `mistral:7b` is a whole model name.
         find = find_registered_provider if self.base_url else find_provider
-        if find(provider):
+        found = find(provider)
+        if isinstance(found, CloudProvider):
+            raise SuiteError(f"{provider} has no OpenAI-compatible embeddings API. Choose another `model:`")
+        if found:
             return Endpoint(self.model, workspace, self.base_url).embed
         if self.base_url:
             return Endpoint(f"openai:{self.model}", workspace, self.base_url).embed
