@@ -1,0 +1,172 @@
+"""LangSmith's examples and the results of its experiments.
+
+One name has two meanings there: `outputs` is the right answer in an example, and the model's answer in a
+run. An example's is never taken for the output, since it would pass every check against itself.
+
+LangSmith keeps each value in a mapping. The input stays one, as LangSmith gives it to a target. An output or
+a reference with a single key is that key's value, since `{"output": …}` and `{"answer": …}` never compare.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from nofluke.readers.exports.service import Data, ServiceExport, collection_in, seconds_between, with_scores
+from nofluke.readers.messages import text_of
+from nofluke.readers.row_details import ExportedRow
+
+_EXAMPLE_COLUMNS = {
+    *("id", "inputs", "outputs", "metadata", "split", "splits", "attachments"),
+    *("created_at", "modified_at", "source_run_id", "use_source_run_io", "use_source_run_attachments"),
+}
+_DATASET_DOWNLOAD = re.compile(r"dataset_[0-9a-f-]{36}")  # the name that the UI gives a data set's file
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+class LangSmithExport(ServiceExport):
+    service = "LangSmith"
+
+    @staticmethod
+    def recognises(data: Data, path: Path) -> bool:
+        if "inputs" in data:
+            return "reference_outputs" in data or _is_example(data)
+        if _is_result_of_evaluate(data):
+            return True
+        is_data_frame = "execution_time" in data and bool(_under(data, "inputs.", "input."))
+        return is_data_frame or bool(_DATASET_DOWNLOAD.match(path.name) and _under(data, "input_"))
+
+    def rows_of(self, data: Data, place: str) -> Iterator[Data]:
+        if self.file.in_table:
+            data = _with_cells_read(data)
+        if _is_result_of_evaluate(data):
+            scores = {each["key"]: _value_of(each) for each in data["evaluation_results"]["results"]}
+            yield self._row_of_run(data["example"], data["run"], scores)
+        elif isinstance(data.get("runs"), list) and self.file.names.reads_answers:
+            for run in data["runs"] or [{"error": "the experiment has no run of this example"}]:
+                scores = {key: stats.get("avg") for key, stats in (run.get("feedback_stats") or {}).items()}
+                yield self._row_of_run(data, run, scores)
+        elif "inputs" not in data and _under(data, "inputs.", "input."):
+            yield self._row_of_data_frame(data)
+        elif "reference_outputs" in data and "outputs" in data:
+            yield self._row_of_experiment_table(data)
+        else:
+            yield self._row_of_example(data, place)
+
+    def _row_of_example(self, data: Data, place: str) -> Data:
+        if "inputs" not in data and (inputs := _under(data, "input_")):  # the UI's CSV has a column a key
+            rest = {key: cell for key, cell in data.items() if not key.startswith(("input_", "output_"))}
+            data = {**rest, "inputs": inputs, "outputs": _under(data, "output_")}
+        column = "reference_outputs" if "reference_outputs" in data else "outputs"
+        self.confirm_answered(data, place, column)
+        names = self.file.names
+        if names.is_mapped("expected") or names.maps_from(column):
+            return data  # the user has said what the column is
+        return _with_reference(data, column)
+
+    def _row_of_run(self, example: Data, run: Data, scores: Data) -> Data:
+        row = {
+            "id": example.get("id"),
+            "inputs": example.get("inputs"),
+            "reference_outputs": example.get("outputs"),
+            "metadata": example.get("metadata") or {},
+            "outputs": run.get("outputs"),
+            "error": run.get("error"),
+            "latency": seconds_between(run.get("start_time"), run.get("end_time")),
+            "input_tokens": run.get("prompt_tokens") or None,  # 0 where LangSmith saw no model call
+            "output_tokens": run.get("completion_tokens") or None,
+            "cost": run.get("total_cost"),
+            "feedback": scores,
+        }
+        return self._answered(with_scores(row, scores))
+
+    def _row_of_data_frame(self, data: Data) -> Data:
+        """A row of `to_pandas()` or `get_test_results()`. Its `id` is that of the run, not the case."""
+        row = {
+            **{key: value for key, value in data.items() if not key.startswith("reference.")},
+            "id": data.get("example_id") or None,
+            "run_id": data.get("id"),
+            "inputs": _under(data, "inputs.", "input."),
+            "reference_outputs": _under(data, "reference."),
+            "outputs": _under(data, "outputs."),
+            "latency": data.get("execution_time"),
+        }
+        if self.file.names.is_mapped("expected") and self.file.names.maps_from("reference"):
+            row["reference"] = row.pop("reference_outputs")
+        return self._answered(with_scores(row, _under(data, "feedback.")))
+
+    def _row_of_experiment_table(self, data: Data) -> Data:
+        return self._answered({"cost": data.get("total_cost"), **data})
+
+    def _answered(self, row: Data) -> Data:
+        """The row with `expected` and `output`, from its `reference_outputs` and its `outputs`."""
+        if self.file.names.reads_answers:
+            row = _with_answer(row)
+        return row if self.file.names.is_mapped("expected") else _with_reference(row, "reference_outputs")
+
+
+def _with_answer(row: Data) -> Data:
+    outputs = row["outputs"]
+    if isinstance(outputs, dict) and outputs.keys() == {"messages"}:  # the state of a graph
+        messages = collection_in(outputs["messages"])
+        # Messages that stay text are reported as unreadable, and never checked as if they were the answer.
+        readable = list(map(_in_openai_shape, messages)) if isinstance(messages, list) else messages
+        return {"messages": readable, **row}
+    output = _only_value(outputs)
+    if outputs in (None, "", {}) or output is None:
+        return {"output": None, **row, "error": row.get("error") or "LangSmith holds no output"}
+    if isinstance(output, dict) and output.get("type") == "ai":
+        return {"messages": [_in_openai_shape(output)], **row}
+    return {"output": output, **row}
+
+
+def _is_example(data: Data) -> bool:
+    if "outputs" not in data or "run_type" in data:
+        return False
+    if "dataset_id" in data:
+        return True
+    return data.keys() <= _EXAMPLE_COLUMNS and isinstance(collection_in(data["inputs"]), dict)
+
+
+def _is_result_of_evaluate(data: Data) -> bool:
+    return all(isinstance(data.get(key), dict) for key in ("run", "example", "evaluation_results"))
+
+
+def _with_cells_read(data: Data) -> Data:
+    """A table's row with its lists and mappings as data. What a model wrote under one key stays text."""
+    return {key: cell if key.startswith("outputs.") else collection_in(cell) for key, cell in data.items()}
+
+
+def _under(data: Data, *prefixes: str) -> Data:
+    """The filled columns whose names have one of these prefixes, without it."""
+    return {
+        key.removeprefix(prefix): value
+        for key, value in data.items()
+        for prefix in prefixes
+        if key.startswith(prefix) and value not in (None, "")
+    }
+
+
+def _with_reference(row: Data, column: str) -> Data:
+    reference = _only_value(row.get(column))
+    if reference in (None, "", {}):
+        return row
+    return ExportedRow({"expected": reference, **row}, expected_from=column)
+
+
+def _only_value(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()
+    return value
+
+
+def _value_of(feedback: Mapping[str, Any]) -> Any:
+    return feedback.get("value") if feedback.get("score") is None else feedback["score"]
+
+
+def _in_openai_shape(message: Data) -> Data:
+    """A message of LangChain's, which has a `type` in place of a role. Its tool calls need no change."""
+    if "role" in message:
+        return message
+    role = _ROLES.get(message["type"], message["type"])
+    return {**message, "role": role, "content": text_of(message.get("content"))}
