@@ -235,5 +235,5 @@ def test_documents_joined_by_bars(project, column, cell, code):
 
 def test_outputs_exported_as_json_keep_their_quotes_and_get_advice_that_works(project):
     run = recorded(project, [{"equals": "billing"}], output='"billing"')
-    assert (run.code, "`at: $`" in run.report["warnings"][0]) == (1, True)
+    assert (run.code, "`format: langfuse`" in run.report["warnings"][0]) == (1, True)
     assert recorded(project, [{"equals": "billing", "at": "$"}], output='"billing"').code == 0

@@ -91,8 +91,8 @@ def test_columns_are_not_taken_for_a_row(read):
         read("c.json", json.dumps({"input": {"0": "a", "1": "b"}, "expected": {"0": "c", "1": "d"}}))
 
 
-def test_a_log_of_inspect_is_named(read):
-    with pytest.raises(SuiteError, match="a log of Inspect"):
+def test_a_damaged_log_of_inspect_is_named(read):
+    with pytest.raises(SuiteError, match="not a log as Inspect writes them"):
         read("log.json", json.dumps({"version": 2, "eval": {"task": "t"}, "samples": [{"id": 1}]}))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from nofluke.core.case import Case
+from nofluke.core.cells import PARTLY_CORRECT
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck
 from nofluke.core.option_types import Label
@@ -29,9 +30,12 @@ class Recorded(Check, kind="recorded"):
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
         reason = f"{self.field} is {quote(value)}"
-        passed = yes_or_no(value)
+        passed = False if value == PARTLY_CORRECT else yes_or_no(value)
         if passed is None:
-            return Result.error(f"{reason}, which is neither a pass nor a fail", code="field_not_a_verdict")
+            return Result.error(
+                f"{reason}, which is neither a pass nor a fail{_parts_of(self.field, value)}",
+                code="field_not_a_verdict",
+            )
         return Result.of(passed, reason, code="recorded_failure")
 
 
@@ -49,11 +53,20 @@ class RecordedScore(Score, kind="recorded_score"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
-        score = as_number(value)
+        score = 0.5 if value == PARTLY_CORRECT else as_number(value)
         if score is None:
-            reason = f"{self.field} is {quote(value)}, which is not a plain number"
+            reason = (
+                f"{self.field} is {quote(value)}, which is not a plain number{_parts_of(self.field, value)}"
+            )
             return Result.error(reason, code="field_not_a_number")
         return self.result(score, f"{self.field} is")
+
+
+def _parts_of(field: str, value: Any) -> str:
+    """For a field that holds several values, a sentence on how to name one. It opens with a full stop."""
+    if not isinstance(value, dict) or not value:
+        return ""
+    return f". Name one part, such as {field}.{next(iter(value))}"
 
 
 def _recorded_value(trial: Trial, field: str) -> Any:

@@ -14,6 +14,11 @@ from typing import Any
 from nofluke.core.python_literals import parse_python_literal
 from nofluke.core.values import parse_json, quote
 
+# A recorded grade that fails as a verdict, and is a half as a score.
+PARTLY_CORRECT = "partly correct"
+# A trial's field, which is true if its file held the output as a JSON string and the reader decoded it.
+OUTPUT_WAS_QUOTED = "output_was_quoted"
+
 # How Python, numpy and pandas begin a collection. Most cells are passed over on this test alone.
 _STARTS_LIKE_DATA = re.compile(
     r"\s*(?:[\[({]|<\w+Array>\n|(?:array|Index|frozenset|dict_keys|dict_values)\([\[{])"

@@ -91,6 +91,7 @@ class TargetRecord:
     changed_files: list[str] = field(default_factory=list)  # of those that it read in its last run
     # The origins of blocker failures with this fingerprint, but from before one of its files was edited.
     failed_with_other_files: list[str] = field(default_factory=list)
+    unfinished: str | None = None  # why its file of recorded answers is known to lack some
 
 
 class Unpaired(NamedTuple):

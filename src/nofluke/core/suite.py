@@ -26,6 +26,8 @@ LONE_TARGET = "target"  # the name of the target of a suite that has `target:` a
 DEFAULT_REPEATS = 5
 _SECONDS_IN_A_WEEK = 7 * 86400.0
 
+ExportFormat = Literal["langfuse", "langsmith", "plain"]
+
 
 def _path_as_text(path: Any) -> Any:
     return os.fspath(path) if isinstance(path, Path) else path
@@ -50,10 +52,14 @@ class Budget(Declared):
 class CaseFile(Declared):
     """A file of cases that needs more than its name to be read."""
 
-    file: PathText = Field(description="YAML, JSON, JSON Lines, CSV, TSV or xlsx.")
+    file: PathText = Field(description="YAML, JSON, JSON Lines, CSV, TSV, xlsx, Parquet or a log of Inspect.")
     fields: dict[str, str] = Field({}, description="Our field names, each with the file's name for it.")
     sheet: Label | None = Field(None, description="The sheet of a workbook.")
     encoding: str | None = Field(None, description="For text that is not Unicode or Windows-1252.")
+    format: ExportFormat | None = Field(
+        None,
+        description="The service that exported it, if its columns do not say. `plain` reads it as written.",
+    )
 
     @classmethod
     def title(cls) -> str:

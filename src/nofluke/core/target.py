@@ -108,6 +108,10 @@ class RecordedAnswers:
         """A note for the report on answers that the source holds and the run does not use, or None."""
         return None
 
+    def unfinished(self) -> str | None:
+        """Why the source is known to lack answers that it was meant to have, or None. No run ships on it."""
+        return None
+
     def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
         """Raise SuiteError if evidence that the suite needs could not be read from the source."""
 

@@ -66,7 +66,9 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_
         source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)
         names = Names(CASE_NAMES, source.fields)
         path = workspace.file(source.file)
-        for row in read_rows(path, names, source.sheet, source.encoding, warn=workspace.warn):
+        for row in read_rows(
+            path, names, source.sheet, source.encoding, export=source.format, warn=workspace.warn
+        ):
             if row.pop(SPANS, None):  # a trace holds real users' text
                 workspace.redact_by_default()
             yield _ReadCase(case_from(row), may_repeat=row.get("id") is None)
@@ -78,8 +80,8 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_
 
 
 def _ends_in_a_suffix(name: str) -> bool:
-    """Whether a dot and two to six characters end it, as from ".py" to ".ndjson"."""
-    return "." in name[-7:-2]
+    """Whether a dot and two to eight characters end it, as from ".py" to ".sas7bdat"."""
+    return "." in name[-9:-2]
 
 
 def _content_of(case: Case) -> str:
@@ -119,7 +121,7 @@ def case_from(row: Row) -> Case:
                 f'"{key}" would be kept as plain data, and test nothing. Did you mean "{meant}"?',
                 place_of(row, key),
             )
-    return Case.build_renamed(row, row.renamed.get("expected"))
+    return Case.build_renamed(row, row.renamed.get("expected") or row.expected_from)
 
 
 def _misspelt(key: str, value: Any) -> str | None:

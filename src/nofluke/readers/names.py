@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, place_of, suggest
 from nofluke.core.values import Fields, as_number, loose, yes_or_no
+from nofluke.readers.row_details import ReplyDetails
 
 # Each of our names, with the names that other tools use for it.
 CASE_NAMES: dict[str, tuple[str, ...]] = {
@@ -46,11 +48,31 @@ _LIKE_AN_OUTPUT = re.compile(
 _LONGEST_NAME = 99
 
 
+_OUR_NAMES = {
+    loose(name) for name in (*CASE_NAMES, *ANSWER_NAMES, *MEASURE_NAMES, *TRIAL_SETUP_FIELDS, "error")
+}
+_ALIASES = {loose(alias) for aliases in (*CASE_NAMES.values(), *ANSWER_NAMES.values()) for alias in aliases}
+
+
+def is_ours(name: str) -> bool:
+    """Whether nofluke acts on a field of this name."""
+    return loose(name) in _OUR_NAMES
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a field of this name is one of ours, or would be taken for one."""
+    return is_ours(name) or loose(name) in _ALIASES
+
+
 class Row(PlacedDict):
     """A row under our names. A renamed field also keeps the file's name, so templates can use either."""
 
     renamed: dict[str, str]  # the file's name for each of ours
     unreadable: dict[str, str]  # optional fields that cannot be read, each with the reason
+    details: ReplyDetails | None = None  # what another tool's export says of the reply
+    expected_from: str | None = (
+        None  # an export's own column for the right answer, which targets must not see
+    )
 
 
 class Names:
@@ -74,6 +96,19 @@ class Names:
     def is_known(self, name: str) -> bool:
         """Whether this is one of our names, an alias or a mapped name, however it is spelled."""
         return len(name) <= _LONGEST_NAME and loose(name) in self._known
+
+    @property
+    def reads_answers(self) -> bool:
+        """Whether the file is read for a model's answers, and not only for cases."""
+        return "output" in self._ours
+
+    def is_mapped(self, ours: str) -> bool:
+        """Whether `fields:` says where this field of ours is."""
+        return ours in self._mapped
+
+    def maps_from(self, column: str) -> bool:
+        """Whether `fields:` names this column, or a path into it."""
+        return any(loose(theirs.partition(".")[0]) == loose(column) for theirs in self._mapped.values())
 
     def rename(self, data: Mapping[str, Any], place: str | None) -> Row:
         """The row under our names. Raises SuiteError where two of its fields could be the same one."""

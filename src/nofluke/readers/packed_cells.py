@@ -47,7 +47,7 @@ class JoinedDocuments:
 class QuotedOutputs:
     """Warns if every output is written as JSON, as Langfuse exports them.
 
-    The quotes are kept, since a model may have written them.
+    The quotes are kept, since a model may have written them, until the suite says where the file is from.
     """
 
     def __init__(self, file: str) -> None:
@@ -57,7 +57,8 @@ class QuotedOutputs:
 
     def note(self, row: Row) -> None:
         output = row.get("output")
-        if self._any_plain or not isinstance(output, str) or not output:
+        is_decoded = row.details is not None
+        if self._any_plain or is_decoded or not isinstance(output, str) or not output:
             return
         data = data_in(output)
         if data is output:  # it is not JSON
@@ -69,5 +70,6 @@ class QuotedOutputs:
         if self._any_quoted and not self._any_plain:
             warn(
                 f"{self._file}: every output is written as JSON, as in an export from Langfuse, so checks "
-                "see its quotes and escapes. To check the text inside, give each check `at: $`"
+                "see its quotes and escapes. If it is one, add `format: langfuse` beside the file's name. "
+                "If the model wrote the quotes, add `format: plain`"
             )

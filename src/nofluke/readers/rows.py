@@ -1,24 +1,30 @@
 """The one reader for files of rows, whatever their format.
 
-A file goes through three steps. The reader of its format yields raw rows, each with its place. `Names`
-renames other tools' fields to ours. In a table, where every cell is text, the cells that hold data are then
-parsed. A new format needs a reader of raw rows, and a branch in `_raw_rows`.
+A file goes through three steps. The reader of its format yields raw rows, each with its place. Other tools'
+fields are renamed to ours, by `exports/` for a service that we know and then by `Names`. In a table, the
+cells that hold data are then parsed. A new format needs a reader of raw rows, and a branch in `_raw_rows`.
 """
 
-import re
+import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from nofluke.core.cells import PythonCell, marked
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
-from nofluke.core.values import Fields, loose, parse_json, quote
+from nofluke.core.suite import ExportFormat
+from nofluke.core.values import Fields, quote
 from nofluke.core.workspace import shown
+from nofluke.readers.exports.inspect_logs import INSPECT_SUFFIX, eval_log_rows, is_inspect_log, json_log_rows
+from nofluke.readers.exports.parquet import PARQUET_SUFFIXES, parquet_rows
+from nofluke.readers.exports.services import export_rows
+from nofluke.readers.exports.unread import refuse_result_file, refuse_unread_format
 from nofluke.readers.inputless import InputlessRows
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
 from nofluke.readers.notes import Warn, note_foreign_checks, say_nothing
+from nofluke.readers.row_cells import read_text_cells, read_typed_cells
+from nofluke.readers.row_details import ExportedRow
 from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text, read_rest
 from nofluke.readers.traces.otlp import holds_traces
@@ -28,19 +34,9 @@ from nofluke.readers.yaml import parse_yaml
 
 _JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
+BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, INSPECT_SUFFIX)
 # Other tools keep their list of rows under one of these keys.
 _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
-
-# A table has a cell for every field of every row, so a blank one is how people leave a field out.
-_ABSENT_IF_BLANK = ("id", "expected", "tags", "blocker", "holdout", "checks", "attempt", "messages", "state")
-_TOTALS = ("total", "totals", "grandtotal", "sum", "average")
-_DATA_IN_A_CELL = ("messages", "retrieved", "state", "tags")
-_ALWAYS_TEXT = ("id", "input", "output", "checks")
-
-_INSPECT_LOG = (
-    "this is a log of Inspect, which cannot be read as it is. Write its samples as JSON Lines, such as with "
-    "`jq -c '.samples[] | {id, input, target, messages, output: .output.choices[0].message.content}'`"
-)
 
 
 class NoRows(SuiteError):
@@ -53,6 +49,7 @@ def read_rows(
     sheet: str | None = None,
     encoding: str | None = None,
     *,
+    export: ExportFormat | None = None,
     as_events: bool = False,
     warn: Warn = say_nothing,
 ) -> Iterator[Row]:
@@ -60,14 +57,18 @@ def read_rows(
 
     A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
+    `export` is the suite's `format:` for the file.
     """
     in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + TABLE_SUFFIXES
+    is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
     file = shown(path)
     empty = True
     inputless = InputlessRows(in_table=in_table)
-    rows = _raw_rows(path, names, sheet, encoding, warn)
+    read = functools.partial(_raw_rows, path, names, sheet, encoding, warn)
     if holds_traces(path):
-        rows = trace_rows(rows, conversations=not as_events, warn=warn)
+        rows = trace_rows(read(), conversations=not as_events, warn=warn)
+    else:
+        rows = export_rows(read, path, names, export, in_table=in_table, warn=warn)
     for data, place in rows:
         if isinstance(data, str):
             data = {"input": data}
@@ -75,8 +76,12 @@ def read_rows(
             raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
         note_foreign_checks(data, file, warn)
         row = names.rename(data, place)
+        if isinstance(data, ExportedRow):
+            row.details, row.expected_from = data.details, data.expected_from
         if in_table:
-            _read_cells(row)
+            read_text_cells(row)
+        elif is_parquet:
+            read_typed_cells(row)
         if as_events or inputless.keeps(row):
             empty = False
             yield row
@@ -105,12 +110,22 @@ def _raw_rows(
     path: Path, names: Names, sheet: str | None, encoding: str | None, warn: Warn | None
 ) -> Iterator[tuple[Any, Any]]:
     """Each row as its file holds it, with its place. Without `warn`, a doubtful table is refused."""
-    suffix, name = path.suffix.lower(), shown(path)
+    suffix = path.suffix.lower()
+    refuse_unread_format(path, has_known_suffix=suffix in BINARY_SUFFIXES + TABLE_SUFFIXES + _JSON + _YAML)
     if suffix in WORKBOOK_SUFFIXES:
         yield from workbook_rows(path, sheet, names.is_known, warn)
-        return
-    if suffix not in TABLE_SUFFIXES + _JSON + _YAML:
-        raise SuiteError("its name must end in .yaml, .json, .jsonl, .csv, .tsv or .xlsx", name)
+    elif suffix in PARQUET_SUFFIXES:
+        yield from parquet_rows(path)
+    elif suffix == INSPECT_SUFFIX:
+        yield from eval_log_rows(path, names, warn or say_nothing)
+    else:
+        yield from _rows_in_text(path, names, encoding, warn)
+
+
+def _rows_in_text(
+    path: Path, names: Names, encoding: str | None, warn: Warn | None
+) -> Iterator[tuple[Any, Any]]:
+    suffix, name = path.suffix.lower(), shown(path)
     with open_text(path, encoding) as file:
         # A file with only a word or two in another code page can pass for Windows-1252.
         if warn and not encoding and file.encoding == "cp1252":
@@ -126,10 +141,12 @@ def _raw_rows(
 
 def _unwrapped(value: Any, place: str, names: Names, file: str, warn: Warn) -> Iterator[tuple[Any, str]]:
     """The rows in a list, in `{"cases": [...]}`, or the one row itself."""
+    if isinstance(value, dict) and is_inspect_log(value):
+        yield from json_log_rows(value, file, names, warn)
+        return
     if isinstance(value, dict) and not any(map(names.is_known, value)):
         note_foreign_checks(value, file, warn)
-        if isinstance(value.get("eval"), dict) and "samples" in value:
-            raise SuiteError(_INSPECT_LOG, place)
+        refuse_result_file(value, place)
         value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), value)
     if _holds_columns(value):
         raise SuiteError(
@@ -151,51 +168,3 @@ def _holds_columns(value: Any) -> bool:
 
 def _is_keyed_by_row_number(column: Any) -> bool:
     return isinstance(column, dict) and bool(column) and all(key.isdigit() for key in column)
-
-
-def _read_cells(row: Row) -> None:
-    """Turns a table's text into the data that a JSON row would hold, in place."""
-    if loose(row.get("id", "")) in _TOTALS and not any(row.get(name) for name in ("input", "output")):
-        raise SuiteError("this looks like a row of totals, not a case. Remove it", row.place)
-    for name in _ABSENT_IF_BLANK:
-        if name in row and not row[name].strip():
-            del row[name]
-    for name, cell in row.items():
-        if name not in _ALWAYS_TEXT:
-            row[name] = marked(cell)
-    for name in _DATA_IN_A_CELL:
-        if name not in row:
-            continue
-        try:
-            row[name] = _data_in_cell(row[name])
-        except ValueError as error:
-            row.unreadable[name] = f"the {name} cell cannot be read: {error}"
-    if "tags" in row.unreadable:
-        # Tags are words, so `[urgent, refund]` needs no quotes to be understood.
-        words = (word.strip(" '\"") for word in re.split(r"[\[\]{},]", row["tags"]))
-        row["tags"] = [word for word in words if word]
-        del row.unreadable["tags"]
-    if "checks" in row:
-        try:
-            row["checks"] = _placed_at(parse_yaml(row["checks"], ""), row.place)
-        except SuiteError as error:
-            raise SuiteError(f"the checks cell: {error.problem}", row.place) from None
-
-
-def _data_in_cell(cell: str) -> Any:
-    """The list or mapping that a cell spells, or else its text. Raises ValueError."""
-    if isinstance(cell, PythonCell):
-        return cell.data()
-    try:
-        return parse_json(cell) if cell.lstrip().startswith(("[", "{")) else cell
-    except ValueError as error:
-        raise ValueError(f"it is not valid JSON: {error}") from None
-
-
-def _placed_at(data: Any, place: str | None) -> Any:
-    """Gives all the data its row's place, since lines within a cell mean nothing in the file."""
-    if isinstance(data, dict | list):
-        data.place, data.places = place, {}  # type: ignore[union-attr]
-        for item in data.values() if isinstance(data, dict) else data:
-            _placed_at(item, place)
-    return data

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
+from nofluke.core.cells import OUTPUT_WAS_QUOTED
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck, CheckFailed
 from nofluke.core.jsonpath import json_in, select, unfenced
@@ -62,6 +63,9 @@ def narrowed_for(check: Check, trial: Trial) -> Trial:
             trial = dataclasses.replace(trial, output=inside, raw=trial.raw or trial.output)
     if check.at is None:
         return trial
+    # Suites from before Langfuse's exports were decoded take the quotes off with `at: $`.
+    if check.at == "$" and trial.fields.get(OUTPUT_WAS_QUOTED):
+        return dataclasses.replace(trial, raw=None, steps=())
     try:
         part = select(check.at, json_in(trial.output))
     except LookupError:

@@ -192,6 +192,7 @@ class Recorded(Target, _Extensible):
     sheet: str | None | Any = ...
     encoding: str | None | Any = ...
     sample: float | int | None | Any = ...
+    format: Literal['langfuse', 'langsmith', 'plain'] | None | Any = ...
     def __init__(
         self,
         file: Path | str,
@@ -200,6 +201,7 @@ class Recorded(Target, _Extensible):
         sheet: float | str | None = None,
         encoding: str | None = None,
         sample: float | str = ...,
+        format: Literal['langfuse', 'langsmith', 'plain'] | None = None,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
         fixture: str | Callable[..., Any] | None = None,

@@ -6,7 +6,7 @@ from pydantic import Field, PrivateAttr, WithJsonSchema
 
 from nofluke.core.errors import SuiteError, Unavailable
 from nofluke.core.option_types import Count, Label, Rate
-from nofluke.core.suite import PathText
+from nofluke.core.suite import ExportFormat, PathText
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text, quote
@@ -29,7 +29,7 @@ class Recorded(Target, kind="recorded"):
     live = False
     opens_few_files = True
 
-    file: PathText = Field(description="JSON, JSON Lines, YAML, CSV, TSV or xlsx.")
+    file: PathText = Field(description="JSON, JSON Lines, YAML, CSV, TSV, xlsx, Parquet or a log of Inspect.")
     fields: dict[str, str] = Field({}, description="Our field names, each with the file's name for it.")
     sheet: Label | None = Field(None, description="The sheet of a workbook.")
     encoding: str | None = Field(None, description="For text that is not Unicode or Windows-1252.")
@@ -37,6 +37,10 @@ class Recorded(Target, kind="recorded"):
         None,
         union_mode="left_to_right",
         description="Read only this many ids, or this share, chosen by a hash.",
+    )
+    format: ExportFormat | None = Field(
+        None,
+        description="The service that exported it, if its columns do not say. `plain` reads it as written.",
     )
 
     _rows: RecordedRows = PrivateAttr()
@@ -53,7 +57,7 @@ class Recorded(Target, kind="recorded"):
             workspace.redact_by_default()
         self._rows = RecordedRows(workspace)
         documents, quoted = JoinedDocuments(), QuotedOutputs(shown(path))
-        for row in read_rows(path, names, self.sheet, self.encoding, warn=workspace.warn):
+        for row in read_rows(path, names, self.sheet, self.encoding, export=self.format, warn=workspace.warn):
             documents.split(row)
             quoted.note(row)
             try:
@@ -61,7 +65,8 @@ class Recorded(Target, kind="recorded"):
             except ValueError as error:
                 raise SuiteError(str(error), row.place) from None
         documents.report(workspace.warn)
-        quoted.report(workspace.warn)
+        if self.format is None:
+            quoted.report(workspace.warn)
         self._rows.index(self.sample)
         self._file_fingerprint = files_fingerprint([path])
 
@@ -84,7 +89,10 @@ class Recorded(Target, kind="recorded"):
         return reply
 
     def identity(self) -> dict[str, Any]:
-        return {"recorded answers": (self._file_fingerprint, self.fields, self.sheet, self.sample)}
+        return {
+            "recorded answers": (self._file_fingerprint, self.fields, self.sheet, self.sample),
+            "format": self.format,
+        }
 
     def target_traits(self) -> TargetTraits:
         return TargetTraits(pinned=True, reads=set(), recorded=self._rows)

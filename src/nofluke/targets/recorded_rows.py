@@ -22,6 +22,7 @@ from nofluke.readers.answers import OPTIONAL_FIELDS, draw_of, reply_of, unreadab
 from nofluke.readers.cases import case_from, tags_in
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from
+from nofluke.readers.row_details import ReplyDetails
 from nofluke.readers.row_ids import RowIds
 
 _ANY_SLOT = Slot("", "", 0)  # for a trial that is built only to see whether it can be
@@ -46,6 +47,7 @@ class RecordedRows(RecordedAnswers):
         self._case_fields: dict[str, Row] = {}
         self._ids_in_file = 0
         self._unreadable: dict[Evidence, SuiteError] = {}  # what some rows lack, with the first cause
+        self._unfinished: str | None = None
 
     def add(self, row: Row) -> None:
         """Saves a row. Raises ValueError for one that cannot be used."""
@@ -55,9 +57,17 @@ class RecordedRows(RecordedAnswers):
         case_id = row["id"] = self._row_ids.of(row)
         unreadable = self._note_unreadable_fields(row)
         self._saved.setdefault(case_id, []).append(_SavedRow(_attempt_of(row), self._file.tell(), row.place))
-        self._file.write(json.dumps([row, unreadable]).encode() + b"\n")
+        details = None if row.details is None else self._noted(row.details)
+        self._file.write(json.dumps([row, unreadable, details]).encode() + b"\n")
         case_fields = self._case_fields.setdefault(case_id, without_answer(row))
         _merge_into_case(case_fields, row)
+
+    def _noted(self, details: ReplyDetails) -> dict[str, Any]:
+        """The details as JSON data. Raises ValueError if no trial could have them."""
+        self._unfinished = self._unfinished or details.unfinished
+        if not details.missing:
+            trial_from(details.added_to(Reply()), _ANY_SLOT)
+        return details.model_dump(exclude_defaults=True)
 
     def _note_unreadable_fields(self, row: Row) -> list[str]:
         """The optional fields that the row's trial must do without. Raises ValueError for a bad row."""
@@ -87,8 +97,9 @@ class RecordedRows(RecordedAnswers):
         if case_id not in self._offsets:
             return None
         self._file.seek(self._offsets[case_id][repeat, attempt])
-        row, unreadable = json.loads(self._file.readline())
-        return reply_of(row, unreadable)
+        row, unreadable, details = json.loads(self._file.readline())
+        reply = reply_of(row, unreadable)
+        return reply if details is None else ReplyDetails.model_validate(details).added_to(reply)
 
     def case_fields(self, case_id: str) -> Row | None:
         """The fields that this id's rows share, or None if it has no rows."""
@@ -105,6 +116,9 @@ class RecordedRows(RecordedAnswers):
         if not outside:
             return None
         return f"{outside:,} of its {self._ids_in_file:,} ids are outside the sample"
+
+    def unfinished(self) -> str | None:
+        return self._unfinished
 
     def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
         for lost, error in self._unreadable.items():

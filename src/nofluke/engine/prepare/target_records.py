@@ -36,6 +36,7 @@ def describe_target(name: str, prepared: Prepared, unpaired: Unpaired, workspace
         reads=None if traits.reads is None else sorted(traits.reads),
         planned={case.id: planned[case.id] for case in cases},
         parts=parts,
+        unfinished=traits.recorded.unfinished(),
     )
 
 

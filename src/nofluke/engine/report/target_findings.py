@@ -35,6 +35,7 @@ from nofluke.gates.implied import (
     missing_baseline_gate,
     recordings_gate,
     unfinished_gate,
+    unfinished_recording_gate,
 )
 from nofluke.gates.stored import GateOutcome, RunGate
 
@@ -135,7 +136,8 @@ class TargetFindings:
             recordings_gate(name, run.replay),
             control_gate(name, samples, run.controls),
             faults_gate(name, samples),
-            unfinished_gate(name, samples, finished=end.stop is Stop.FINISHED),
+            unfinished_gate(name, samples, finished=end.stop is Stop.FINISHED)
+            or unfinished_recording_gate(self._target),
         ]
         # A gate that needs the baseline reports its absence by itself.
         baseline_is_missing = self._evidence.baseline is None

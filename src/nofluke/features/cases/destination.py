@@ -17,9 +17,8 @@ from nofluke.features.cases.duplicates import question_key
 from nofluke.readers.append_rows import with_rows
 from nofluke.readers.cases import names_a_file, read_cases
 from nofluke.readers.names import CASE_NAMES, Names
-from nofluke.readers.rows import NoRows, read_rows
+from nofluke.readers.rows import BINARY_SUFFIXES, NoRows, read_rows
 from nofluke.readers.text import encoding_of, read_text
-from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 from nofluke.readers.yaml import parse_yaml
 
 _NEW_FILE = "cases.yaml"
@@ -70,6 +69,8 @@ def append_cases(destination: Destination, rows: Sequence[Row], workspace: Works
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(new)
         _confirm_read_back(draft, rows, destination.entry, workspace, is_suite=is_suite)
+        if old and not is_suite:
+            _confirm_old_cases_kept(path, draft, destination.entry, workspace)
         if old:
             shutil.copymode(path, draft)
         draft.replace(path)
@@ -85,8 +86,10 @@ def _with_rows_appended(
     """The file's new content, in its own encoding and line endings, and with its own names for the fields."""
     path, entry = destination.path, destination.entry
     declared_names = entry.fields if entry else {}
-    if path.suffix.lower() in WORKBOOK_SUFFIXES or any("." in name for name in declared_names.values()):
-        raise ValueError("a workbook, or a file with nested fields, cannot be added to")
+    if path.suffix.lower() in BINARY_SUFFIXES:
+        raise ValueError("a workbook, a Parquet file or a log of Inspect cannot be added to")
+    if any("." in name for name in declared_names.values()):
+        raise ValueError("a file with nested fields cannot be added to")
     encoding = entry.encoding if entry else None
     if not encoding:
         encoding = encoding_of(path) if old else "utf-8"
@@ -103,6 +106,16 @@ def _with_rows_appended(
     if "\r\n" in old_text:
         new_text = new_text.replace("\n", "\r\n")
     return new_text.encode(encoding)
+
+
+def _confirm_old_cases_kept(path: Path, draft: Path, entry: CaseFile | None, workspace: Workspace) -> None:
+    """A new row or column can change how the others are read, as in an export whose every cell is JSON."""
+    options = entry.given() if entry else {}
+    now = {case.id: case for case in read_cases({**options, "file": draft}, workspace, None)}
+    for old in read_cases({**options, "file": path}, workspace, None, may_be_empty=True):
+        new = now.get(old.id)
+        if new is None or (new.input or None, new.expected) != (old.input or None, old.expected):
+            raise ValueError("the cases that it holds would no longer be read as they are")
 
 
 def _confirm_read_back(

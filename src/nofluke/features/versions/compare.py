@@ -48,6 +48,11 @@ async def compare(
 
     Each side is RUN or RUN:TARGET, and the first may also be a baseline file.
     """
+    if Path(second).is_file() and Path(second).suffix:  # noqa: ASYNC240
+        raise SuiteError(
+            f"{second} is a file, and the candidate must be a stored run. To compare two files of answers, "
+            "run a suite with `targets: {old: {recorded: FILE}, new: {recorded: FILE}}` and `baseline: old`"
+        )
     run_name, _, target_name = second.partition(":")
     with stored_run(run_name, suite, store, rechecks=False) as (open_store, run):
         candidate = one_target(run, target_name or None, _HOW_TO_CHOOSE)

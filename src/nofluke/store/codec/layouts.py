@@ -44,7 +44,7 @@ RUN = Layout(
 )
 TARGET = Layout(
     TargetRecord,
-    "name kind fingerprint pinned live reads planned parts changed_files failed_with_other_files",
+    "name kind fingerprint pinned live reads planned parts changed_files failed_with_other_files unfinished",
 )
 CASE = Layout(CaseRecord, "id values blocker checks holdout")
 JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
