@@ -101,6 +101,11 @@ def model_url():
     return _required("NOFLUKE_TEST_MODEL_URL")
 
 
+@pytest.fixture(scope="session")
+def inspect_python():
+    return _required("NOFLUKE_TEST_INSPECT_PYTHON")
+
+
 @pytest.fixture
 def chromium():
     if not (found := installed_chromium()):

@@ -12,7 +12,7 @@ from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateScope
 from nofluke.core.report import GateReport
-from nofluke.core.run import ReplayTrust, TargetRecord
+from nofluke.core.run import ReplayTrust, Run
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.samples import checks_read
@@ -60,9 +60,12 @@ def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: boo
     return None if finished else _inconclusive(UNFINISHED, target, "the run did not finish")
 
 
-def unfinished_recording_gate(target: TargetRecord) -> GateReport | None:
-    """Inconclusive if the target's answers come from an evaluation that stopped early."""
-    return _inconclusive(UNFINISHED, target.name, target.unfinished) if target.unfinished else None
+def unfinished_recording_gate(target: str, run: Run) -> GateReport | None:
+    """Inconclusive if the target's answers, or its baseline's, come from an evaluation that stopped early."""
+    for record in run.targets:
+        if record.unfinished and record.name in (target, run.baseline):
+            return _inconclusive(UNFINISHED, target, record.unfinished)
+    return None
 
 
 def control_gate(target: str, samples: Sequence[CaseSample], controls: Collection[str]) -> GateReport | None:

@@ -19,6 +19,7 @@ class ReplyDetails(BaseModel, defer_build=True):
     reasoning: str | None = None
     was_quoted: bool = False  # the file holds the output as a JSON string, which was decoded
     missing: str | None = None  # why the row is missing evidence, whatever it holds
+    no_output: str | None = None  # why the row has no output, said if a check needs one
     unfinished: str | None = None  # why the file lacks rows that it was meant to have
 
     def added_to(self, reply: Reply) -> Reply:

@@ -48,6 +48,7 @@ class RecordedRows(RecordedAnswers):
         self._ids_in_file = 0
         self._unreadable: dict[Evidence, SuiteError] = {}  # what some rows lack, with the first cause
         self._unfinished: str | None = None
+        self._no_output: SuiteError | None = None
 
     def add(self, row: Row) -> None:
         """Saves a row. Raises ValueError for one that cannot be used."""
@@ -57,14 +58,16 @@ class RecordedRows(RecordedAnswers):
         case_id = row["id"] = self._row_ids.of(row)
         unreadable = self._note_unreadable_fields(row)
         self._saved.setdefault(case_id, []).append(_SavedRow(_attempt_of(row), self._file.tell(), row.place))
-        details = None if row.details is None else self._noted(row.details)
+        details = None if row.details is None else self._noted(row.details, row.place)
         self._file.write(json.dumps([row, unreadable, details]).encode() + b"\n")
         case_fields = self._case_fields.setdefault(case_id, without_answer(row))
         _merge_into_case(case_fields, row)
 
-    def _noted(self, details: ReplyDetails) -> dict[str, Any]:
+    def _noted(self, details: ReplyDetails, place: str | None) -> dict[str, Any]:
         """The details as JSON data. Raises ValueError if no trial could have them."""
         self._unfinished = self._unfinished or details.unfinished
+        if details.no_output and self._no_output is None:
+            self._no_output = SuiteError(details.no_output, place)
         if not details.missing:
             trial_from(details.added_to(Reply()), _ANY_SLOT)
         return details.model_dump(exclude_defaults=True)
@@ -121,6 +124,8 @@ class RecordedRows(RecordedAnswers):
         return self._unfinished
 
     def confirm_readable(self, needed: Evidence, workspace: Workspace) -> None:
+        if self._no_output and Evidence.OUTPUT in needed:
+            raise self._no_output
         for lost, error in self._unreadable.items():
             if lost & needed:
                 raise error

@@ -137,7 +137,7 @@ class TargetFindings:
             control_gate(name, samples, run.controls),
             faults_gate(name, samples),
             unfinished_gate(name, samples, finished=end.stop is Stop.FINISHED)
-            or unfinished_recording_gate(self._target),
+            or unfinished_recording_gate(name, run),
         ]
         # A gate that needs the baseline reports its absence by itself.
         baseline_is_missing = self._evidence.baseline is None

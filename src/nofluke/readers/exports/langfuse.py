@@ -18,6 +18,7 @@ from nofluke.readers.exports.service import (
     seconds_between,
     with_scores,
 )
+from nofluke.readers.messages import text_of
 from nofluke.readers.notes import RowNote
 from nofluke.readers.row_details import ExportedRow, ReplyDetails
 
@@ -42,6 +43,10 @@ class LangfuseExport(ServiceExport):
         super().__init__(file)
         self._encoded = _encoded_columns(file)
         self._archived = RowNote("archived in Langfuse, so left out.")
+        self._messages = RowNote(
+            "the output is a whole message, which checks see as JSON. To check its text, "
+            "add `format: langfuse` beside the file's name."
+        )
 
     @staticmethod
     def recognises(data: Data, path: Path) -> bool:
@@ -53,20 +58,38 @@ class LangfuseExport(ServiceExport):
         if row.get("status") == "ARCHIVED":
             self._archived.add(place)
             return
+        details = None
         if "item" in row and "evaluations" in row:
             row.update(_case_in(Fields(row.pop("item"))))
         elif "experimentItemId" in row:
             row.update(id=row["experimentItemId"], **_outcome_of(row))
         elif "expectedOutput" in row and "datasetId" in row:
-            self.confirm_answered(row, place, "expectedOutput")
-        if self.file.names.reads_answers and row.get("output", "") is None:
+            details = self.details_of_example(row, "expectedOutput")
+        if self.file.names.reads_answers and "output" in row:
+            details = self._read_output(row, place)
+        yield ExportedRow(with_scores(row, _scores_in(row)), details)
+
+    def _read_output(self, row: Fields, place: str) -> ReplyDetails | None:
+        """Changes the row where its output is absent, or is a whole message."""
+        output = row["output"]
+        message = collection_in(output)
+        if output is None:
             row["error"] = row.get("error") or "Langfuse holds no output"  # so null is not the answer
-        converted = with_scores(row, _scores_in(row))
-        was_quoted = "output" in self._encoded and isinstance(row.get("output"), str)
-        yield ExportedRow(converted, ReplyDetails(was_quoted=True)) if was_quoted else converted
+        elif isinstance(message, dict) and message.get("role") == "assistant":
+            if self.file.names.is_mapped("output"):
+                return None
+            if self.file.is_declared:
+                # It is only the last message, so it is not given as the transcript of the tool calls.
+                row["output"] = text_of(message.get("content"))
+            else:  # a suite may well reach into it with `at`
+                self._messages.add(place)
+        elif "output" in self._encoded and isinstance(output, str):
+            return ReplyDetails(was_quoted=True)
+        return None
 
     def finish(self) -> None:
         self._archived.report(self.file.warn)
+        self._messages.report(self.file.warn)
 
     def _value_of(self, column: str, cell: Any) -> Any:
         value = cell

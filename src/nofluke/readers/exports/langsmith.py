@@ -12,8 +12,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from nofluke.core.values import loose
 from nofluke.readers.exports.service import Data, ServiceExport, collection_in, seconds_between, with_scores
 from nofluke.readers.messages import text_of
+from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.row_details import ExportedRow
 
 _EXAMPLE_COLUMNS = {
@@ -21,6 +23,7 @@ _EXAMPLE_COLUMNS = {
     *("created_at", "modified_at", "source_run_id", "use_source_run_io", "use_source_run_attachments"),
 }
 _DATASET_DOWNLOAD = re.compile(r"dataset_[0-9a-f-]{36}")  # the name that the UI gives a data set's file
+_EXPECTED_NAMES = {loose(name) for name in ("expected", *CASE_NAMES["expected"])}
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
@@ -51,14 +54,15 @@ class LangSmithExport(ServiceExport):
         elif "reference_outputs" in data and "outputs" in data:
             yield self._row_of_experiment_table(data)
         else:
-            yield self._row_of_example(data, place)
+            yield self._row_of_example(data)
 
-    def _row_of_example(self, data: Data, place: str) -> Data:
+    def _row_of_example(self, data: Data) -> Data:
         if "inputs" not in data and (inputs := _under(data, "input_")):  # the UI's CSV has a column a key
             rest = {key: cell for key, cell in data.items() if not key.startswith(("input_", "output_"))}
             data = {**rest, "inputs": inputs, "outputs": _under(data, "output_")}
         column = "reference_outputs" if "reference_outputs" in data else "outputs"
-        self.confirm_answered(data, place, column)
+        if details := self.details_of_example(data, column):
+            return ExportedRow(_with_reference(data, column), details, expected_from=column)
         names = self.file.names
         if names.is_mapped("expected") or names.maps_from(column):
             return data  # the user has said what the column is
@@ -120,6 +124,12 @@ def _with_answer(row: Data) -> Data:
     return {"output": output, **row}
 
 
+def may_be_a_data_sets_table(data: Data) -> bool:
+    """Whether the columns are named as in the UI's CSV of a data set, which others could choose too."""
+    has_only_those = all(key.startswith(("input_", "output_", "metadata")) for key in data)
+    return has_only_those and bool(_under(data, "input_")) and bool(_under(data, "output_"))
+
+
 def _is_example(data: Data) -> bool:
     if "outputs" not in data or "run_type" in data:
         return False
@@ -149,7 +159,7 @@ def _under(data: Data, *prefixes: str) -> Data:
 
 def _with_reference(row: Data, column: str) -> Data:
     reference = _only_value(row.get(column))
-    if reference in (None, "", {}):
+    if reference in (None, "", {}) or not _EXPECTED_NAMES.isdisjoint(map(loose, row)):
         return row
     return ExportedRow({"expected": reference, **row}, expected_from=column)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from nofluke.core.cells import cell_data_or_text, marked
-from nofluke.core.errors import SuiteError
 from nofluke.core.values import loose, parse_loose_json
 from nofluke.readers.names import ANSWER_NAMES, Names, is_reserved
 from nofluke.readers.notes import Warn
+from nofluke.readers.row_details import ReplyDetails
 
 Data = dict[str, Any]
 
@@ -48,17 +48,17 @@ class ServiceExport(ABC):
     def finish(self) -> None:  # noqa: B027
         """Gives the warnings that speak of all the rows."""
 
-    def confirm_answered(self, data: Data, place: str, reference: str) -> None:
-        """Refuses a data set as recorded answers, unless answers were added to it or `fields:` names them."""
+    def details_of_example(self, data: Data, reference: str) -> ReplyDetails | None:
+        """Why a data set's row is no recorded answer, or None if it is read as a case or was given one."""
         names = self.file.names
         is_mapped = names.is_mapped("output") or names.is_mapped("messages")
-        if names.reads_answers and not is_mapped and _OUTPUT_NAMES.isdisjoint(map(loose, data)):
-            raise SuiteError(
-                f"this is a data set from {self.service}, so `{reference}` is the right answer, and not a "
-                "model's. Name the file under `cases:`, or export an experiment. If a column does hold a "
-                "model's answers, name it: `fields: {output: …}`",
-                place,
-            )
+        if not names.reads_answers or is_mapped or not _OUTPUT_NAMES.isdisjoint(map(loose, data)):
+            return None
+        return ReplyDetails(
+            no_output=f"this is a data set from {self.service}, so `{reference}` is the right answer, "
+            "and not a model's. Name the file under `cases:`, or export an experiment. If a column holds a "
+            "model's answers, name it: `fields: {output: …}`"
+        )
 
 
 def with_scores(row: Data, scores: Mapping[str, Any]) -> Data:

@@ -13,10 +13,11 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.suite import ExportFormat
 from nofluke.core.workspace import shown
 from nofluke.readers.exports.langfuse import LangfuseExport
-from nofluke.readers.exports.langsmith import LangSmithExport
+from nofluke.readers.exports.langsmith import LangSmithExport, may_be_a_data_sets_table
 from nofluke.readers.exports.service import ExportFile, ServiceExport
 from nofluke.readers.names import Names
 from nofluke.readers.notes import Warn
+from nofluke.readers.row_details import ExportedRow
 
 RawRows = Iterator[tuple[Any, Any]]
 
@@ -39,14 +40,18 @@ def export_rows(
     if first is None:
         return rows
     rows = itertools.chain([first], rows)
-    if declared == "plain" or not isinstance(first[0], dict):
+    first_row, _place = first
+    is_read_already = isinstance(first_row, ExportedRow)  # as the rows of Inspect's logs are
+    if declared == "plain" or is_read_already or not isinstance(first_row, dict):
         return rows
     file = ExportFile(path, names, read, in_table, is_declared=declared is not None, warn=warn)
     if declared:
         return _converted(rows, _SERVICES[declared](file), file)
     for service in _SERVICES.values():
-        if service.recognises(first[0], path):
+        if service.recognises(first_row, path):
             return _converted(rows, service(file), file)
+    if in_table and not names.is_mapped("input") and may_be_a_data_sets_table(first_row):
+        warn(f"{shown(path)}: if this is a data set from LangSmith, add `format: langsmith` beside its name")
     return rows
 
 

@@ -97,7 +97,7 @@ def _with_jq(program: str) -> str:
 _RESULT_FILES = (
     _ResultFile(
         "a result file of promptfoo",
-        ("results", "config", "shareableUrl"),
+        ("evalId", "results", "config"),
         _with_jq(".results.results[] | {input: .vars, output: .response.output, success}")
         + ". That mixes its prompts and providers, so `select` one of each",
     ),
