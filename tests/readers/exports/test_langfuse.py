@@ -71,6 +71,13 @@ def test_any_text_comes_back_as_it_was(tmp_path, outputs):
     assert [row["output"] for row in rows] == outputs
 
 
+def test_one_edited_cell_does_not_change_the_others(project):
+    content = table([{**TRACE, **SIGNS}, {**TRACE, **SIGNS, "id": "t2"}])
+    assert (
+        run_on(project, content.replace(b'"""billing"""', b"billing", 1), [{"equals": "billing"}]).code == 0
+    )
+
+
 def test_a_trace_with_no_output_is_missing_evidence(project):
     rows = [{**TRACE, **SIGNS}, {**TRACE, **SIGNS, "id": "t2", "output": None}]
     assert run_on(project, table(rows), [{"not_contains": "secret"}]).counts == (1, 0, 1)

@@ -9,6 +9,7 @@ import pytest
 from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from tests.readers.exports.test_langfuse import NOON, run_on, table, texts_as_they_are
+from tests.support import ECHO
 
 EXAMPLE = {"inputs": {"question": "Größe 尺寸?"}, "outputs": {"answer": "M"}, "metadata": {"topic": "x"}}
 EQUALS = [{"equals": "{{ expected }}"}]
@@ -87,6 +88,18 @@ def test_the_uis_table_of_a_data_set(project):
             "M",
             False,
         )
+
+
+def test_an_undeclared_table_of_a_data_set_says_how_to_declare_it(project):
+    project.write("set.csv", "input_question,output_answer\nSize?,M\n")
+    assert "`format: langsmith`" in project.suite(ECHO, cases="set.csv").run().err
+
+
+def test_outputs_that_were_cut_short_are_refused(project):
+    content = table(
+        [{"inputs": {}, "reference_outputs": {}, "outputs": '{"text": "a sec'}], texts_as_they_are
+    )
+    assert "cut them short" in run_on(project, content, [{"not_contains": "secret"}]).err
 
 
 def test_the_uis_table_of_an_experiment(project):

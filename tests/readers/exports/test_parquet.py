@@ -122,6 +122,16 @@ class TestRealFiles:
         assert len(next(rows)[0]["input"]) == 2**20
         assert pa.total_allocated_bytes() < 600 * 2**20
 
+    def test_an_audit_and_a_canary_read_it(self, project, pd, path):
+        versions = ["new", "old"] * 20
+        verdicts = {"person": [True, False] * 20, "judge": [True, False] * 20, "ok": [False, True] * 20}
+        pd.DataFrame({"id": range(40), "version": versions, **verdicts}).to_parquet(path)
+        audit = project.cli("judge", "audit", path, "--human", "person", "--judge", "judge")
+        assert (audit.code, "100%" in audit.out) == (0, True)
+        plan = {"candidate": "new", "control": "old", "limit": "3%"}
+        project.suite(target=None, cases=None, gates=None, canary=plan, checks=[{"recorded": "ok"}])
+        assert project.cli("canary", "--events", path).code == 1
+
     def test_damaged_and_misnamed_files_are_refused(self, project, pa, path):
         pa.parquet.write_table(pa.table({"input": ["a"]}), path)
         whole = path.read_bytes()

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
+from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.target import Context, Target, traits_of
 from nofluke.core.trial import Slot
@@ -25,9 +26,16 @@ def confirm_target_fits_cases(name: str, target: Target, cases: Sequence[ReadyCa
         with placed(target.place, ready.case):
             has_input = "input" in ready.case.model_fields_set or ready.trial_setup.is_conversation
             if reads_only_input and not has_input:
-                raise SuiteError("there is no input. Name its field: `cases: {file: …, fields: {input: …}}`")
+                raise SuiteError(_no_input(ready.case))
             if not waits_for_fixture:
                 target.rehearse(_context_of_first_call(name, target, ready))
+
+
+def _no_input(case: Case) -> str:
+    problem = "there is no input. Name its field: `cases: {file: …, fields: {input: …}}`"
+    if any(name.startswith("input_") for name in case.fields):
+        problem += ". If the file is a data set from LangSmith, add `format: langsmith` in place of `fields`"
+    return problem
 
 
 def _confirm_some_case_is_recorded(target: Target, cases: Sequence[ReadyCase]) -> None:

@@ -1,8 +1,9 @@
 """Langfuse's data set items, the items of an experiment, and its table of traces without observations.
 
 Langfuse may write a text as a JSON string, in quotes, and its versions differ in where they do. A model can
-write quotes too. So a column is decoded only if every one of its cells is JSON, and only once. Unless the
-file is declared to be Langfuse's, that must hold for the inputs and the outputs together.
+write quotes too. So a cell is decoded only once, and only on evidence: the table's ids are in quotes too, or
+every cell of its column is JSON. Unless the file is declared to be Langfuse's, the second must hold for the
+inputs and the outputs together.
 """
 
 from collections.abc import Iterator
@@ -93,7 +94,7 @@ class LangfuseExport(ServiceExport):
 
     def _value_of(self, column: str, cell: Any) -> Any:
         value = cell
-        if column in self._encoded and cell and cell.startswith(('"', "{", "[", "null")):
+        if column in self._encoded and _is_json(cell) and cell.lstrip().startswith(('"', "{", "[", "null")):
             value = parse_json(cell)  # a number stays the text that it is in any table
         if self.file.in_table and loose(column) == "output" and value == "":
             return None  # a table has no other way to write null
@@ -111,13 +112,19 @@ class LangfuseExport(ServiceExport):
 
 
 def _encoded_columns(file: ExportFile) -> set[str]:
-    """The columns in which every cell is JSON text. It takes a pass through the file."""
+    """The columns whose cells are written as JSON text. It takes a pass through the file."""
     encoded: set[str] = set()
     plain: set[str] = set()
+    has_quoted_id = False
     for data, _place in file.read():
-        for column, cell in data.items() if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            continue
+        has_quoted_id = has_quoted_id or str(data.get("id")).startswith('"')
+        for column, cell in data.items():
             if column not in plain and cell not in (None, ""):
                 (encoded if _is_json(cell) else plain).add(column)
+    if file.in_table and "id" in encoded - plain and has_quoted_id:
+        return encoded | plain  # a cell that is not JSON was edited since
     if not file.is_declared and any(loose(column) in _CONTENT for column in plain):
         encoded = {column for column in encoded if loose(column) not in _CONTENT}
     if not file.in_table:  # in JSON, only these columns can hold JSON text a second time

@@ -100,6 +100,9 @@ class LangSmithExport(ServiceExport):
         return self._answered(with_scores(row, _under(data, "feedback.")))
 
     def _row_of_experiment_table(self, data: Data) -> Data:
+        for column in ("outputs", "reference_outputs"):
+            if isinstance(data[column], str) and data[column].startswith("{"):
+                raise ValueError(f"its {column} are not valid JSON. A spreadsheet may have cut them short")
         return self._answered({"cost": data.get("total_cost"), **data})
 
     def _answered(self, row: Data) -> Data:
@@ -122,12 +125,6 @@ def _with_answer(row: Data) -> Data:
     if isinstance(output, dict) and output.get("type") == "ai":
         return {"messages": [_in_openai_shape(output)], **row}
     return {"output": output, **row}
-
-
-def may_be_a_data_sets_table(data: Data) -> bool:
-    """Whether the columns are named as in the UI's CSV of a data set, which others could choose too."""
-    has_only_those = all(key.startswith(("input_", "output_", "metadata")) for key in data)
-    return has_only_those and bool(_under(data, "input_")) and bool(_under(data, "output_"))
 
 
 def _is_example(data: Data) -> bool:

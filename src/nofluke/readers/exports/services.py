@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from nofluke.core.errors import SuiteError
+from nofluke.core.errors import SuiteError, describe
 from nofluke.core.suite import ExportFormat
 from nofluke.core.workspace import shown
 from nofluke.readers.exports.langfuse import LangfuseExport
-from nofluke.readers.exports.langsmith import LangSmithExport, may_be_a_data_sets_table
+from nofluke.readers.exports.langsmith import LangSmithExport
 from nofluke.readers.exports.service import ExportFile, ServiceExport
 from nofluke.readers.names import Names
 from nofluke.readers.notes import Warn
@@ -50,8 +50,6 @@ def export_rows(
     for service in _SERVICES.values():
         if service.recognises(first_row, path):
             return _converted(rows, service(file), file)
-    if in_table and not names.is_mapped("input") and may_be_a_data_sets_table(first_row):
-        warn(f"{shown(path)}: if this is a data set from LangSmith, add `format: langsmith` beside its name")
     return rows
 
 
@@ -66,7 +64,7 @@ def _converted(rows: RawRows, export: ServiceExport, file: ExportFile) -> RawRow
             converted = list(export.rows_of(data, place))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise SuiteError(
-                f"this row is not as {export.service} exports them ({type(error).__name__}: {error}). "
+                f"this row is not as {export.service} exports them ({describe(error)}). "
                 "To read the file as it is written, add `format: plain` beside its name",
                 place,
             ) from None
