@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.features.promptfoo.converting import convert
 from tests.judging import entry, questions
 from tests.providers.test_wire import message
 from tests.support import chat
@@ -167,3 +168,12 @@ def test_variables_that_contain_each_other_are_not_carried_over(project):
     config = {"prompts": ["{{a}}"], "providers": ["echo"], "tests": [test]}
     converted = project.cli("convert", project.write("promptfooconfig.yaml", json.dumps(config)))
     assert "the variable b (it contains itself)" in converted.out
+
+
+def test_a_template_stands_for_its_assertion_and_an_unknown_one_never_passes(project):
+    tests = [
+        {"vars": {"text": ["fine", "SECRET"]}, "assert": [{"$ref": "#/assertionTemplates/clean"}]},
+        {"vars": {"text": "other"}, "assert": [{"$ref": "#/assertionTemplates/none"}]},
+    ]
+    convert(project, tests, assertionTemplates={"clean": NO_SECRET})
+    assert project.run().counts == (1, 1, 1)

@@ -42,6 +42,29 @@ def judged(**more):
             },
         ),
         (
+            "bedrock:converse:amazon.nova-pro-v1:0",
+            {
+                "region": "eu-west-1",
+                "inferenceConfig": {"max_new_tokens": 9},
+                "tools": [{"name": "t", "input_schema": {"type": "object"}}],
+                "tool_choice": "required",
+            },
+            {
+                "model": "bedrock:amazon.nova-pro-v1:0",
+                "base_url": "${AWS_ENDPOINT_URL_BEDROCK_RUNTIME:-https://bedrock-runtime.eu-west-1.amazonaws.com}",
+                "params": {
+                    "max_tokens": 9,
+                    "tools": [{"toolSpec": {"name": "t", "inputSchema": {"json": {"type": "object"}}}}],
+                    "toolChoice": {"any": {}},
+                },
+            },
+        ),
+        (
+            "vertex:chat:gemini-2.5-pro",
+            {"projectId": "p", "region": "europe-west4", "topK": 3},
+            {"model": "vertex:projects/p/locations/europe-west4/gemini-2.5-pro", "params": {"topK": 3}},
+        ),
+        (
             "google:gemini-2.5-pro",
             {"generationConfig": {"maxOutputTokens": 9}},
             {"model": "gemini:gemini-2.5-pro", "params": {"max_tokens": 9}},

@@ -11,6 +11,7 @@ from nofluke.core.errors import SuiteError, describe
 from nofluke.core.templates import names_in
 from nofluke.core.values import Fields, as_text
 from nofluke.core.workspace import shown
+from nofluke.features.promptfoo.assertion_templates import with_templates
 from nofluke.features.promptfoo.case_prompts import add_prompts
 from nofluke.features.promptfoo.cases import (
     as_conversations,
@@ -31,11 +32,21 @@ from nofluke.render.printable import one_line
 from nofluke.suitefile.load import DEFAULT_NAME
 from nofluke.suitefile.new_files import write_new, yaml_text
 
-_USED = {"prompts", "providers", "targets", "tests", "defaultTest", "description", "evaluateOptions"}
+_USED = {
+    "assertionTemplates",
+    "prompts",
+    "providers",
+    "targets",
+    "tests",
+    "defaultTest",
+    "description",
+    "evaluateOptions",
+}
 # These keys change no verdict, so leaving them out needs only a note.
 _HARMLESS = {
     "outputPath",
     "sharing",
+    "derivedMetrics",
     "tags",
     "metadata",
     "writeLatestResults",
@@ -69,7 +80,7 @@ def convert(path: Path) -> Converted:
     conversion = Conversion(path, Scripts(path.parent))
     try:
         with contextlib.closing(conversion.scripts):
-            suite = _suite(config, conversion)
+            suite = _suite(with_templates(config), conversion)
     except (AttributeError, TypeError, LookupError, ValueError, NotCarried) as error:
         # The configuration has no schema here, so a value of the wrong shape shows as one of these.
         raise SuiteError(

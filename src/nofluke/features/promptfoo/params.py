@@ -9,7 +9,7 @@ _COMMON = ("temperature", "max_tokens", "top_p")
 # An API's parameters are in lower case, and promptfoo's own options in camelCase, but for these.
 _OWN_OPTIONS = ("cost", "stream", "streaming", "profile", "region", "anthropic_version")
 _CAMEL_CASE_PARAMS = {
-    "bedrock": "maxTokens topP stopSequences toolChoice additionalModelRequestFields performanceConfig",
+    "bedrock": "maxTokens topP stopSequences additionalModelRequestFields reasoningConfig",
     "vertex": "maxOutputTokens topP topK stopSequences generationConfig safetySettings toolConfig",
 }
 _RESPONSES_NAMES = {"max_tokens": "max_output_tokens", "max_completion_tokens": "max_output_tokens"}
@@ -34,10 +34,8 @@ def params_of(config: dict[str, Any], ours: str, provider_id: str, conversion: C
     passed_through = config.pop("passthrough", {})
     for section in _SECTIONS.get(ours, ()):
         config.update(config.pop(section, {}))
-    if ours == "bedrock" and "guardrailIdentifier" in config:
-        guardrail = {"guardrailIdentifier": str(config.pop("guardrailIdentifier"))}
-        guardrail["guardrailVersion"] = str(config.pop("guardrailVersion", "DRAFT"))
-        passed_through = {"guardrailConfig": guardrail, **passed_through}
+    if ours == "bedrock":
+        passed_through = {**_take_for_converse(config), **passed_through}
 
     params = {}
     for written, value in config.items():
@@ -83,3 +81,38 @@ def _nest_for_responses(params: dict[str, Any]) -> None:
         if text_format.get("type") == "json_schema":
             text_format.setdefault("name", "response_schema")
         params["text"] = {**params.get("text", {}), "format": text_format}
+
+
+def _take_for_converse(config: dict[str, Any]) -> dict[str, Any]:
+    """Takes out the guardrail and the tools, and gives them as Bedrock's Converse API has them."""
+    params: dict[str, Any] = config.pop("toolConfig", {})
+    if guardrail := config.pop("guardrailIdentifier", None):
+        version = config.pop("guardrailVersion", "DRAFT")
+        params["guardrailConfig"] = {"guardrailIdentifier": str(guardrail), "guardrailVersion": str(version)}
+    tools, choice = config.pop("tools", None), config.pop("tool_choice", config.pop("toolChoice", None))
+    if tools and choice != "none":
+        params["tools"] = list(map(_converse_tool, tools))
+        if choice:
+            params["toolChoice"] = _converse_choice(choice)
+    return params
+
+
+def _converse_tool(tool: dict[str, Any]) -> dict[str, Any]:
+    """promptfoo also takes a tool in OpenAI's form, or in Anthropic's."""
+    if "toolSpec" in tool:
+        return tool
+    function = tool.get("function", tool)
+    schema = (
+        function.get("input_schema") or function.get("parameters") or {"type": "object", "properties": {}}
+    )
+    named = {key: function[key] for key in ("name", "description") if key in function}
+    return {"toolSpec": {**named, "inputSchema": {"json": schema}}}
+
+
+def _converse_choice(choice: Any) -> dict[str, Any]:
+    if not isinstance(choice, dict):
+        return {"any": {}} if choice in ("any", "required") else {"auto": {}}
+    named = choice.get("function") or choice.get("tool") or choice
+    if "name" in named:
+        return {"tool": {"name": named["name"]}}
+    return {"any": {}} if "any" in choice or choice.get("type") == "any" else {"auto": {}}
