@@ -129,6 +129,11 @@ def test_an_http_providers_response_is_transformed_first(project, server):
     assert project.run().counts == (1, 1, 0)
 
 
+def test_a_failure_shows_the_code(project):
+    convert(project, [{"vars": {"text": "hello"}, "assert": [js("output.length < 5")]}])
+    assert "false from output.length < 5" in " ".join(project.cli("run").out.split())
+
+
 def test_without_node_it_converts_and_both_commands_say_so(project, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
     assert "needs Node.js" in convert(project, [{"vars": {"text": "a"}, "assert": [js("true")]}]).out
