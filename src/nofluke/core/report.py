@@ -247,6 +247,7 @@ class Report:
     continued: Continued | None = None
     # The same steps as `next_steps`, as data. This field alone is left out of the JSON.
     advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
+    spent: float = 0.0  # all that is known to be paid for, as the budget counts it; recorded costs are not
 
     @property
     def exit_code(self) -> int:

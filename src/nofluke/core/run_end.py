@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from nofluke.core.run import CheckRecord
 from nofluke.core.snapshot import FileDigests
+from nofluke.core.usage import CostGap
 
 
 class Looks(NamedTuple):
@@ -119,3 +120,5 @@ class RunEnd:
     continuations: list[Continuation] = field(default_factory=list)  # oldest first
     forecast: Forecast | None = None  # only where more calls could go to an undecided gate
     report_flags: list[str] = field(default_factory=list)  # as last given, such as ["--json", "out.json"]
+    cost_gaps: dict[str, CostGap] = field(default_factory=dict)  # by target, why a trial has no cost
+    cost_warnings: list[str] = field(default_factory=list)  # of the limits that such trials escaped

@@ -144,3 +144,4 @@ class TargetReport:
     # Failed trials, by the first stage that went wrong.
     at_fault: dict[str, int] = field(default_factory=dict)
     reruns: int = 0  # extra trials of suspect cases, which `trials` and the rates leave out
+    trials_without_cost: int = 0  # which `cost` leaves out

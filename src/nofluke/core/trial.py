@@ -12,7 +12,7 @@ from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
 from nofluke.core.judge import Ruling
-from nofluke.core.usage import ModelCall, Usage, with_unlisted_tokens
+from nofluke.core.usage import CostGap, ModelCall, Usage, with_unlisted_tokens
 from nofluke.core.values import Fields, as_text
 
 # The default of an argument for which None is a real value.
@@ -209,6 +209,7 @@ class Trial:
     retried_calls: tuple[ModelCall, ...] = ()  # made in tries that met an outage; not stored either
     # Spent, and not in `cost`: on retried tries, and on the priced calls of a trial whose cost is unknown.
     extra_cost: float = 0.0
+    cost_gap: CostGap | None = None  # why its usage gives no cost
 
     @property
     def text(self) -> str:

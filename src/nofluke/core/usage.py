@@ -6,7 +6,7 @@ cost is worked out, and only the totals are stored.
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -53,6 +53,13 @@ class ModelCall:
         if self.usage.output is None and self.is_embedding:
             return self.usage._replace(output=0)
         return self.usage
+
+
+class CostGap(NamedTuple):
+    """Why a trial has no cost. The causes are stored, so never rename one."""
+
+    cause: Literal["no_usage", "partial_usage", "no_price"]
+    model: str | None = None  # of the first call that could not be priced
 
 
 def total_usage(calls: Sequence[ModelCall]) -> Usage:

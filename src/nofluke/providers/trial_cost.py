@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from nofluke.core.price import Price
 from nofluke.core.trial import Evidence, Trial
-from nofluke.core.usage import ModelCall
+from nofluke.core.usage import CostGap, ModelCall
 from nofluke.providers.prices import find_listing, is_loaded, listed_cost
 from nofluke.providers.registry import find_provider
 
@@ -39,16 +39,24 @@ def priced(trial: Trial, price: Price | None = None) -> Trial:
         return trial
     extra_cost = _known_sum(call_cost(call, price) for call in trial.retried_calls)
     if trial.cost is None:
-        costs = [call_cost(call, price) for call in trial.billed_calls()]
-        if costs and None not in costs:
+        calls = trial.billed_calls()
+        costs = [call_cost(call, price) for call in calls]
+        if None in costs:
+            trial = dataclasses.replace(trial, cost_gap=_gap_in(calls[costs.index(None)]))
+            extra_cost += _known_sum(costs)
+        elif costs:
             trial = dataclasses.replace(
                 trial, cost=_known_sum(costs), captured=trial.captured | Evidence.COST
             )
-        else:
-            extra_cost += _known_sum(costs)
     if trial.retried_calls or extra_cost:
         trial = dataclasses.replace(trial, extra_cost=extra_cost, retried_calls=())
     return trial
+
+
+def _gap_in(unpriced: ModelCall) -> CostGap:
+    usage = unpriced.billed_usage()
+    has_usage = usage.input is not None and usage.output is not None
+    return CostGap("no_price" if has_usage else "partial_usage", unpriced.name)
 
 
 def _known_sum(costs: Iterable[float | None]) -> float:

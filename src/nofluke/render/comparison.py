@@ -33,11 +33,18 @@ def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
             lines += [Line(text, is_detail=True) for text in _details(comparison, most_slices)]
         first = comparisons[0]  # the baseline, the cost and the latency are the same for every metric
         usage = list(_usage("cost", first.mean_cost, dollars))
+        if usage and _lacks_some_costs(first, report):
+            usage = [f"{usage[0]}, among the trials that have one"]
         if not _latency_may_be_overhead(first, report):
             usage += _usage("latency", first.median_latency, seconds)
         if usage:
             lines.append(Line(f"A typical trial: {'; '.join(usage)}."))
         yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def _lacks_some_costs(comparison: Comparison, report: Report) -> bool:
+    sides = (comparison.baseline, comparison.candidate)
+    return any(target.trials_without_cost for name, target in report.targets.items() if name in sides)
 
 
 def _latency_may_be_overhead(comparison: Comparison, report: Report) -> bool:

@@ -95,7 +95,10 @@ def _usage(target: TargetReport) -> Iterator[str]:
     if tokens := (target.input_tokens or 0) + (target.output_tokens or 0):
         parts.append(counted(tokens, "token"))
     if target.cost is not None:
-        parts.append(dollars(target.cost))
+        cost = dollars(target.cost)
+        if target.trials_without_cost:
+            cost += f" besides {counted(target.trials_without_cost, 'trial')} with no cost"
+        parts.append(cost)
     if target.retries:
         parts.append(counted(target.retries, "retry", "retries"))
     if target.models:

@@ -57,6 +57,7 @@ class Work:
     seed: int
     judging: Judging = field(default_factory=Judging)
     retries_errors: bool = True  # or else a stored trial stays as it is, with or without evidence
+    on_trial_without_cost: Callable[[Trial], None] | None = None
 
 
 class Runner:
@@ -199,6 +200,8 @@ class Runner:
         trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, slot), ready)
         if needs_pricing(trial):
             trial = await self._price(trial, declared_price(caller.target))
+        if trial.cost is None and self._work.on_trial_without_cost:
+            self._work.on_trial_without_cost(trial)
         if is_live:
             self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0) + trial.extra_cost
             self._outages.finished(trial)

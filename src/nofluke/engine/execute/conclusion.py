@@ -14,12 +14,14 @@ from nofluke.core.trial import Status
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.doubtful_passes import without_doubtful_passes
 from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.missing_costs import missing_costs
 from nofluke.engine.execute.more import forecast_for
 from nofluke.engine.execute.start import can_be_resumed
 from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.history.grant_suspension import suspend_grants_of_blocked_targets
 from nofluke.engine.history.merge_base_failures import copy_failures_to_same_code
 from nofluke.engine.history.snapshots import snapshot_of
+from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.report.dependence import dependence_of
@@ -66,6 +68,7 @@ class Conclusion:
         under_way = self.store.end_of(self.run)
         files_read = self.files.digests()
         copy_failures_to_same_code(self.run, files_read, self.store)
+        missing = missing_costs(self.run, ledger, CostLimits(self.run, self.prepared), self.store)
         end = RunEnd(
             stop=stop,
             reason=secrets.hide(reason),
@@ -76,6 +79,8 @@ class Conclusion:
             files_read=files_read,
             continuations=under_way.continuations,
             report_flags=under_way.report_flags,
+            cost_gaps=missing.gaps,
+            cost_warnings=missing.warnings,
         )
         return with_stored_gates(self.run, end, ledger, self.prepared.gates, secrets)
 

@@ -10,9 +10,11 @@ from nofluke.core.run_end import MORE_CALLS_MADE, RunEnd, Stop
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.conclusion import Conclusion
 from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.missing_costs import CostAlerts
 from nofluke.engine.execute.more import Allowance
 from nofluke.engine.execute.schedule import RunSchedule
 from nofluke.engine.execute.scipy_import import start_importing_scipy
+from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.judge_licences import doubted_outputs
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.request import Listener
@@ -36,6 +38,10 @@ async def execute(
     `allowance` is given under `--more`.
     """
     work = _work_of(run, prepared)
+    cost_limits = CostLimits(run, prepared)
+    if any(map(cost_limits.on_target, work.executors)):
+        alerts = CostAlerts(cost_limits, listener, workspace.secrets)
+        work = dataclasses.replace(work, on_trial_without_cost=alerts.notice)
     if allowance:
         work = _within(allowance, work)
     files = FilesRecord(run, {name: executor.files for name, executor in work.executors.items()}, store)

@@ -6,8 +6,8 @@ from nofluke.core.check import Check
 from nofluke.core.run import TargetRecord
 from nofluke.core.target import traits_of
 from nofluke.core.templates import names_in
-from nofluke.core.trial import Evidence
 from nofluke.core.units import counted, seconds
+from nofluke.engine.prepare.cost_limits import unknown_price_warnings
 from nofluke.engine.prepare.gate_warnings import gate_warnings
 from nofluke.engine.prepare.prepared_suite import Prepared
 
@@ -28,7 +28,7 @@ def suite_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> li
         *_targets_without_memory(prepared),
         *_latency_limits_over_timeout(prepared, checks, candidates),
         *_too_few_calls_in_budget(prepared, candidates),
-        *_unknown_prices(prepared, checks),
+        *unknown_price_warnings(prepared),
     ]
     for name, target in prepared.targets.items():
         warnings += [f"{name}: {warning}" for warning in traits_of(target).warnings]
@@ -93,28 +93,3 @@ def _too_few_calls_in_budget(prepared: Prepared, candidates: Sequence[TargetReco
             f"The budget of {counted(budget, 'call')}, as the run began, ends before the "
             f"{planned_calls:,} planned, so it cannot ship without more."
         )
-
-
-def _unknown_prices(prepared: Prepared, checks: Sequence[Check]) -> Iterator[str]:
-    has_cost_budget = prepared.suite.budget.cost is not None
-    if has_cost_budget:
-        judges = {id(judge): judge for case in prepared.cases.values() for judge in case.judges.values()}
-        models = [model for judge in judges.values() for model in judge.voters]
-        for model in models:
-            if not model.is_priced:
-                yield (
-                    f"No price is known for the judge {model.name}, so the budget misses it. "
-                    "Set `price:` on it."
-                )
-    limits_cost = (
-        has_cost_budget
-        or any(Evidence.COST in check.needs for check in checks)
-        or any(Evidence.COST in gate.gate_traits.needs for gate in prepared.gates)
-    )
-    for name, target in prepared.targets.items():
-        # None is not False here: it means that only the replies can tell.
-        if limits_cost and traits_of(target).reports_cost is False:
-            yield (
-                f"{name}: no price is known for this model, so limits on cost cannot work. "
-                "Set `price:` on it."
-            )

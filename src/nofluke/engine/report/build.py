@@ -101,6 +101,7 @@ def build_report(
         ],
         warnings=[
             *overfitting_warnings(comparisons),
+            *end.cost_warnings,
             *run.warnings_in_force(is_continued=bool(end.continuations)),
             *(line for target in findings for line in target.warnings()),
             *judge_warnings(run, ledger, targets),
@@ -111,6 +112,7 @@ def build_report(
         more=_more_calls(run, end),
         continued=_continued(evidence),
         advice=advice,
+        spent=ledger.cost,
     )
 
 

@@ -21,6 +21,7 @@ from nofluke.core.target_report import (
     TargetReport,
 )
 from nofluke.core.trial import Outcome, Status
+from nofluke.engine.prepare.cost_limits import lacks_cost
 from nofluke.engine.report.early_results import EarlyResults
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
@@ -81,6 +82,7 @@ def summarise(
         input_tokens=_total_if_known(trial.input_tokens for trial in all_trials),
         output_tokens=_total_if_known(trial.output_tokens for trial in all_trials),
         cost=math.fsum(costs) if costs else None,
+        trials_without_cost=sum(map(lacks_cost, all_trials)),
         median_latency=quantile(latencies, 0.5) if latencies else None,
         p95_latency=quantile(latencies, 0.95) if latencies else None,
         first_attempt_rate=rate,

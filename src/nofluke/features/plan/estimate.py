@@ -23,6 +23,7 @@ from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseli
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.request import Listener, RunRequest
+from nofluke.features.plan.cost_warnings import cost_warnings
 from nofluke.features.plan.outlook import gate_outlooks
 from nofluke.features.plan.reruns import possible_reruns
 from nofluke.features.plan.result import Plan
@@ -57,7 +58,13 @@ async def plan(request: RunRequest, listener: Listener) -> Plan:
             run = with_opening_for_saved_baseline(run, prepared.gates)
             past = {target.name: _past_of(target, run, store) for target in run.targets}
             history = drift_histories(run, store.past if store else None, prepared.files)
-        run = dataclasses.replace(run, past=PastResults(history=history))
+            last_runs = {
+                name: earlier.last_run
+                for name, earlier in past.items()
+                if earlier.last_run and earlier.last_run is not run.saved_baseline
+            }
+            warnings = [*run.warnings, *await cost_warnings(run, prepared, last_runs, store)]
+        run = dataclasses.replace(run, past=PastResults(history=history), warnings=warnings)
         return _Planner(run, prepared, past).plan()
 
 

@@ -103,18 +103,32 @@ function judges({ report }) {
   return when(cards.length, () => section("Judges", cards.slice(0, MOST_JUDGES), when(cards.length > MOST_JUDGES, () => h("p.muted", `${cards.length - MOST_JUDGES} more are in the JSON report.`))));
 }
 
-function usage({ report }) {
+// How a typical trial's cost moved from the baseline's, for each candidate where both are known.
+function costChanges({ comparisons, report }) {
+  // The cost is the same in each of a candidate's comparisons.
+  const ofEachCandidate = [...Map.groupBy(comparisons, (compared) => compared.candidate).values()].map(([first]) => first);
+  return ofEachCandidate.map(({ baseline, candidate, mean_cost: { baseline: before, candidate: after } }) => when(before != null && after != null, () => {
+    const percent = Math.round(100 * (after / before - 1));
+    const change = before ? ` (${percent < 0 ? "−" : "+"}${Math.abs(percent)}%)` : "";
+    const isPartial = [baseline, candidate].some((name) => report.targets[name]?.trials_without_cost);
+    return h("p", `${candidate} against ${baseline}: the cost of a typical trial went from ${UNITS.dollars(before)} to ${UNITS.dollars(after)}${change}${isPartial ? ", among the trials that have one" : ""}.`);
+  }));
+}
+
+function usage(data) {
+  const { report } = data;
   const figure = (value, unit) => {
     if (value == null) return "–";
     return unit ? UNITS[unit](value) : value.toLocaleString("en");
   };
   const tokens = (figures) => figure(figures.input_tokens == null ? null : figures.input_tokens + figures.output_tokens);
+  const cost = (figures) => figure(figures.cost, "dollars") + (figures.cost != null && figures.trials_without_cost ? ` besides ${count(figures.trials_without_cost, "trial")} with no cost` : "");
   const rows = Object.entries(report.targets).map(([name, figures]) =>
-    [name, figure(figures.median_latency, "seconds"), figure(figures.p95_latency, "seconds"), tokens(figures), figure(figures.cost, "dollars"), figures.models.join(", ") || "–"]);
+    [name, figure(figures.median_latency, "seconds"), figure(figures.p95_latency, "seconds"), tokens(figures), cost(figures), figures.models.join(", ") || "–"]);
   const { judging } = report;
   if (judging?.calls) rows.push(["Judges", "–", "–", tokens(judging), figure(judging.cost, "dollars"), judging.models.join(", ")]);
   return when(rows.some((row) => row.slice(1).some((cell) => cell !== "–")), () => section("Cost and latency",
-    h(".card.flush", table("Cost and latency", ["Target", "Median", "p95", "Tokens", "Cost", "Answered by"], rows))));
+    h(".card.flush", table("Cost and latency", ["Target", "Median", "p95", "Tokens", "Cost", "Answered by"], rows)), costChanges(data)));
 }
 
 function nextSteps(advice) {

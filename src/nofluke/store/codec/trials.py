@@ -60,6 +60,8 @@ def _body(trial: Trial, secrets: Secrets) -> dict[str, Any]:
     body = {name: secrets.hide_in(value) for name, value in free_form if value is not None}
     body["captured"] = trial.captured.value
     body["ending"] = trial.ending
+    if trial.cost_gap:
+        body["cost_gap"] = _hidden(layouts.COST_GAP, trial.cost_gap, secrets)
     if trial.extra_cost:
         body["user_cost"] = trial.user_cost
         body["extra_cost"] = trial.extra_cost
@@ -130,6 +132,7 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         gap=row["gap"],
         user_cost=body.get("user_cost", row["user_cost"]),
         extra_cost=body.get("extra_cost", 0.0),
+        cost_gap=layouts.COST_GAP.from_dict(body["cost_gap"]) if "cost_gap" in body else None,
     )
 
 
