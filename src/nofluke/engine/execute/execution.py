@@ -71,23 +71,29 @@ async def execute(
         )
         raise
 
-    draws_are_over = schedule.early_stopping is not None and schedule.early_stopping.is_over
-    if end.stop is Stop.BUDGET and store.end_of(run).continuations and not draws_are_over:
-        # It had all of its planned trials before it was continued, and a betting test may stop anywhere.
-        if allowance is None or store.ledger(run).calls < allowance.most_calls:
-            listener.announce(end.reason)  # the suite's own budget cut it short, which no report will say
-        return conclusion.conclude(Stop.FINISHED)
-    if end.stop is Stop.BUDGET and allowance and store.ledger(run).calls >= allowance.most_calls:
-        end = RunEnd(Stop.BUDGET, MORE_CALLS_MADE)
+    if end.stop is Stop.BUDGET:
+        return _conclude_at_budget(conclusion, end.reason, allowance, listener)
+    return conclusion.conclude(end.stop, end.reason)
 
-    # `repeats: auto` draws ahead of its results, so the budget may have refused only trials that turned
-    # out not to be needed. Such a run is finished, provided that it has a decision. If it has none, it may
-    # lack reruns, and only a run that counts as stopped can still be given those.
-    if end.stop is Stop.BUDGET and draws_are_over:
+
+def _conclude_at_budget(
+    conclusion: Conclusion, reason: str, allowance: Allowance | None, listener: Listener
+) -> Report:
+    """Ends a run that was refused a call. It counts as finished if it could do without that call."""
+    run, store, early_stopping = conclusion.run, conclusion.store, conclusion.early_stopping
+    has_used_allowance = allowance is not None and store.ledger(run).calls >= allowance.most_calls
+    if early_stopping is not None and early_stopping.is_over:
+        # `repeats: auto` draws ahead of its results, so the refused trials may not have been needed. But a
+        # run with no decision may lack reruns, and only one that counts as stopped can still be given those.
         report = conclusion.conclude(Stop.FINISHED)
         if report.decision is not Decision.INCONCLUSIVE:
             return report
-    return conclusion.conclude(end.stop, end.reason)
+    elif store.end_of(run).continuations:
+        # It had all of its planned trials before it was continued, and a betting test may stop anywhere.
+        if not has_used_allowance:
+            listener.announce(reason)  # the suite's own budget cut it short, which no report will say
+        return conclusion.conclude(Stop.FINISHED)
+    return conclusion.conclude(Stop.BUDGET, MORE_CALLS_MADE if has_used_allowance else reason)
 
 
 def _within(allowance: Allowance, work: Work) -> Work:
