@@ -1,10 +1,14 @@
 """The cost of a trial that states none, call by call."""
 
+import genai_prices
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from nofluke.core.price import Price
 from nofluke.core.trial import Evidence, Reply, Slot
 from nofluke.core.usage import ModelCall, Usage
+from nofluke.providers.prices import find_listing, listed_cost
 from nofluke.providers.trial_cost import priced
 from nofluke.readers.replies import trial_from
 from nofluke.readers.transcripts import joined
@@ -40,12 +44,32 @@ def trial_of(*calls, **stated):
         (ModelCall("llama-3.1-8b-instant", USAGE), None),
         (ModelCall("gpt-4o-mini", Usage(1000, None)), None),
         (ModelCall(None, USAGE), None),
+        (ModelCall("deepseek-r1:7b", USAGE), None),
+        (ModelCall("gemma-3-4b-it", USAGE), None),
     ],
 )
 def test_a_call_is_priced_by_its_own_model_and_provider(call, cost):
     trial = priced(trial_of(call))
     assert trial.cost == pytest.approx(cost)
     assert (Evidence.COST in trial.captured) == (cost is not None)
+
+
+@given(
+    st.sampled_from(["gpt-4o-mini", "claude-sonnet-4-5", "perplexity/sonar", "us.amazon.nova-pro-v1:0"]),
+    st.lists(st.integers(0, 3000) | st.integers(0, 300_000), min_size=4, max_size=4),
+)
+def test_a_listed_cost_is_the_packages_own_with_its_tiers_and_fees(model, counts):
+    uncached, output, cache_read, cache_write = counts
+    usage = Usage(uncached + cache_read + cache_write, output, cache_read, cache_write)
+    listing = find_listing(None, model)
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input,
+        output_tokens=output,
+        cache_read_tokens=cache_read,
+        cache_write_tokens=cache_write,
+    )
+    theirs = genai_prices.calc_price(tokens, listing.model, provider_id=listing.price_list)
+    assert listed_cost(listing, usage) == float(theirs.total_price)
 
 
 def test_tokens_and_a_model_are_enough():

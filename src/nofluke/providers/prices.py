@@ -8,16 +8,19 @@ import functools
 import re
 import sys
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 from nofluke.core.usage import Usage
 
 # Libraries give these names to any server that speaks the provider's format, so they prove nothing.
 _FORMAT_NAMES = ("openai", "anthropic")
-# These lists have models whose names do not tell their provider, such as `text-embedding-3-small`.
-_LISTS_OF_UNMARKED_NAMES = ("openai", "google", "aws", "cohere")
-_PREFIXED_NAME = re.compile(r"([\w.-]+)[/:](.+)")  # as in `openai/gpt-4o-mini` and `openai:gpt-4o-mini`
+# The names of their embedding models, such as `text-embedding-3-small`, do not tell the provider.
+_LISTS_OF_EMBEDDINGS = ("openai", "google", "cohere")
+_LOCAL_MODEL_TAG = re.compile(r":(latest|[\d.]+b)", re.IGNORECASE)  # as in Ollama's `deepseek-r1:7b`
+_PREFIXED_NAME = re.compile(r"([\w-]+)[/:](.+)")  # as in `openai/gpt-4o-mini` and `openai:gpt-4o-mini`
 _LONGEST_NAME = 300
+_MOST_TOKENS_AT_RATES = 100_000  # in or out. Some models charge more for each token of a longer call
 
 
 class Listing(NamedTuple):
@@ -72,10 +75,14 @@ def _listings_by_name(name: str) -> Iterator[Listing]:
     if prefixed and (price_list := _price_list_for(provider=prefixed[1])):
         yield from _listings_in(price_list, prefixed[2])
         return
+    if _LOCAL_MODEL_TAG.search(name):
+        return
     if price_list := _price_list_for(model=name.lower()):
         yield Listing(price_list, name)
-    for price_list in _LISTS_OF_UNMARKED_NAMES:
-        yield Listing(price_list, name)
+    if "embed" in name:
+        yield from (Listing(price_list, name) for price_list in _LISTS_OF_EMBEDDINGS)
+    if "." in name:  # as in Bedrock's `us.anthropic.claude-…`
+        yield Listing("aws", name)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -92,12 +99,49 @@ def _price_list_for(*, provider: str | None = None, model: str | None = None) ->
 
 
 def _has_price(listing: Listing) -> bool:
-    return listed_cost(listing, Usage(input=1, output=1)) is not None
+    return _calculated_cost(listing, Usage(input=1, output=1)) is not None
+
+
+def listed_cost(listing: Listing, usage: Usage) -> float | None:
+    """The cost in US dollars, or None if the list lacks the model or the counts make no sense."""
+    rates = _rates_of(listing) if _is_ordinary(usage) else None
+    cost = rates.cost(usage) if rates else _calculated_cost(listing, usage)
+    return None if cost is None else float(cost)
+
+
+def _is_ordinary(usage: Usage) -> bool:
+    are_counts = all(isinstance(count, int) and 0 <= count <= _MOST_TOKENS_AT_RATES for count in usage)
+    return are_counts and usage.cache_read + usage.cache_write <= (usage.input or 0)
+
+
+class _Rates(NamedTuple):
+    """US dollars for one token of each sort. The package's own sum takes as long as the rest of a trial."""
+
+    uncached: Decimal
+    output: Decimal
+    cache_read: Decimal
+    cache_write: Decimal
+
+    def cost(self, usage: Usage) -> Decimal:
+        uncached = (usage.input or 0) - usage.cache_read - usage.cache_write
+        cached_cost = usage.cache_read * self.cache_read + usage.cache_write * self.cache_write
+        return uncached * self.uncached + cached_cost + (usage.output or 0) * self.output
 
 
 @functools.lru_cache(maxsize=4096)
-def listed_cost(listing: Listing, usage: Usage) -> float | None:
-    """The cost in US dollars, or None if the list lacks the model or the counts make no sense."""
+def _rates_of(listing: Listing) -> _Rates | None:
+    """The model's rates, or None if they do not give its cost, as with a fee for each request."""
+    single_tokens = (Usage(1, 0), Usage(0, 1), Usage(1, 0, cache_read=1), Usage(1, 0, cache_write=1))
+    costs = [cost for usage in single_tokens if (cost := _calculated_cost(listing, usage)) is not None]
+    if len(costs) < len(single_tokens):
+        return None
+    rates = _Rates(*costs)
+    largest = Usage(_MOST_TOKENS_AT_RATES, _MOST_TOKENS_AT_RATES, cache_read=1, cache_write=1)
+    return rates if rates.cost(largest) == _calculated_cost(listing, largest) else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _calculated_cost(listing: Listing, usage: Usage) -> Decimal | None:
     import genai_prices
 
     try:
@@ -107,7 +151,6 @@ def listed_cost(listing: Listing, usage: Usage) -> float | None:
             cache_read_tokens=usage.cache_read or None,
             cache_write_tokens=usage.cache_write or None,
         )
-        price = genai_prices.calc_price(tokens, listing.model, provider_id=listing.price_list)
-        return float(price.total_price)
+        return genai_prices.calc_price(tokens, listing.model, provider_id=listing.price_list).total_price
     except (LookupError, ValueError, TypeError):
         return None
