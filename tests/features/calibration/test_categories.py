@@ -43,7 +43,7 @@ def test_categories_in_any_script_line_up(project):
 @pytest.mark.parametrize(
     ("rows", "categories"),
     [
-        (["Not Sure,not_sure", "ja,Ja.", "２,2.0"], ["２", "ja", "Not Sure"]),
+        (["Not Sure,not_sure", "ja,Ja.", "２,2.0"], ["2", "ja", "Not Sure"]),
         ("-1,-1 1,1 10,10 2,2", ["-1", "1", "2", "10"]),
         ("A,A A-,A- A+,A+", ["A", "A+", "A-"]),
         ("+,+ 0,0 -,-", ["0", "+", "-"]),

@@ -103,6 +103,12 @@ def _key_of(cell: Any) -> str:
     return _SEPARATOR_INSIDE.sub(" ", text)
 
 
+def _name_of(cell: Any) -> str:
+    """The cell as it was typed, except that a whole number which a spreadsheet saved as `1.0` is `1`."""
+    number = as_number(cell)
+    return str(int(number)) if number is not None and number.is_integer() else as_text(cell).strip()
+
+
 def _numbers_first(key: str) -> tuple[bool, float, str]:
     number = as_number(key)
     return number is None, number or 0, key
@@ -120,7 +126,7 @@ def _values_in(rows: Sequence[TableRow]) -> dict[str, _Value]:
                 )
             key = _key_of(cell)
             if key not in values:
-                values[key] = _Value(as_text(cell).strip(), row.place)
+                values[key] = _Value(_name_of(cell), row.place)
             values[key].uses[column] += 1
             keys_in_row.add(key)
         for key in keys_in_row:
