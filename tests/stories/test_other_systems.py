@@ -8,11 +8,13 @@ from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
+from ruamel.yaml import YAML
 
-from nofluke.checks import WritesWithin
+import nofluke
+from nofluke.checks import JsonSchema, WritesWithin
 from nofluke.core.errors import SuiteError
 from nofluke.engine.prepare.git_baseline import shared_files
-from nofluke.targets import Browser, Command, target_files
+from nofluke.targets import Browser, Command, Python, target_files
 from tests.other_systems import executable, on_windows
 from tests.support import ECHO, finish
 
@@ -153,3 +155,30 @@ def test_no_file_is_opened_in_the_local_code_page(project):
             line for line in finished.err.splitlines() if "EncodingWarning" in line and "nofluke/" in line
         ]
         assert (finished.code, ours) == (0, []), finished.err
+
+
+def test_a_converted_command_keeps_its_backslashes(project):
+    config = r"""
+    prompts: ["{{q}}"]
+    providers: ['exec:python "my app\bot.py" data\a.txt']
+    tests: [{vars: {q: a}, assert: [{type: equals, value: a}]}]
+    """
+    project.cli("convert", project.write("promptfooconfig.yaml", config))
+    target = YAML(typ="safe").load(project.folder / "nofluke.yaml")["target"]
+    assert target["command"][:3] == ["python", r"my app\bot.py", r"data\a.txt"]
+
+
+@pytest.mark.slow
+def test_a_path_serves_where_a_files_name_does(project):
+    project.write("ticket.json", '{"type": "object", "required": ["queue"]}')
+    project.write("prompts/größe.txt", "Be brief.")
+    project.write("bot.py", "def answer(text):\n    open('out/a', 'w').close()\n    return {'queue': text}")
+    (project.folder / "out").mkdir()
+
+    def run_with(path):
+        target = Python("bot.py:answer", sources=path("prompts/größe.txt"))
+        checks = [JsonSchema(path("ticket.json")), WritesWithin([path("out")])]
+        return nofluke.run(nofluke.Suite(target=target, cases=[{"input": "a"}], checks=checks, repeats=1))
+
+    (as_text,), (as_path,) = (run_with(path).targets.values() for path in (str, Path))
+    assert (as_path.passed, as_path.fingerprint) == (1, as_text.fingerprint)

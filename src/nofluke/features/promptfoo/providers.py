@@ -1,10 +1,10 @@
 """promptfoo's providers as targets. Each pair of a provider and a prompt is one target."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from nofluke.core.programs import split_command
 from nofluke.core.secrets import map_texts
 from nofluke.core.templates import names_in
 from nofluke.core.values import as_text
@@ -38,7 +38,9 @@ def add_target(
     if provider_id == "echo" or re.fullmatch(r"(file://|python:).+\.py(:\w+)?", provider_id):
         target = _python(provider_id, config, prompt, conversion)
     elif provider_id.startswith("exec:"):
-        target = {"command": [*shlex.split(provider_id.removeprefix("exec:")), as_text(prompt.content)]}
+        # promptfoo has no escapes on any system.
+        words = split_command(provider_id.removeprefix("exec:"), keep_backslashes=True)
+        target = {"command": [*words, as_text(prompt.content)]}
     elif re.match(r"https?(:|$)", provider_id):
         target = _http(provider_id, config, as_text(prompt.content))
         if "output" not in target:
