@@ -166,7 +166,7 @@ def batch(*traces):
         ([{**CHAT, "gen_ai.completion": json.dumps({"choices": [{"message": ASKING}]})}], (1, 1, 0)),
         ([{**CHAT, "gen_ai.completion": json.dumps({"generations": [[{"kwargs": ASKING}]]})}], (1, 0, 1)),
         ([{**POLITE, "gen_ai.response.finish_reasons": "tool_calls"}], (1, 0, 1)),
-        ([POLITE, {"ai.toolCall.name": "refund"}], (1, 0, 1)),
+        ([POLITE, {"ai.toolCall.name": "refund"}], (1, 1, 0)),
         ([POLITE, {"traceloop.span.kind": "tool"}], (1, 0, 1)),
         ([{"langfuse.observation.type": "generation"}], (1, 0, 1)),
         ([{"mlflow.spanType": '"TOOL"'}], (1, 0, 1)),

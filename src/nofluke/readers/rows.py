@@ -6,6 +6,7 @@ cells that hold data are then parsed. A new format needs a reader of raw rows, a
 """
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from nofluke.readers.row_cells import read_text_cells, read_typed_cells
 from nofluke.readers.row_details import ExportedRow
 from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text, read_rest
-from nofluke.readers.traces.otlp import holds_traces
+from nofluke.readers.traces.formats import holds_traces
 from nofluke.readers.traces.rows import trace_rows
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
@@ -50,6 +51,7 @@ def read_rows(
     encoding: str | None = None,
     *,
     export: ExportFormat | None = None,
+    logs: Path | None = None,
     as_events: bool = False,
     warn: Warn = say_nothing,
 ) -> Iterator[Row]:
@@ -57,7 +59,7 @@ def read_rows(
 
     A cell that should hold data and cannot be read stays text, and is listed in its row's `unreadable`.
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
-    `export` is the suite's `format:` for the file.
+    `export` is the suite's `format:` for the file, and `logs` a further file with its traces' log records.
     """
     in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + TABLE_SUFFIXES
     is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
@@ -65,8 +67,9 @@ def read_rows(
     empty = True
     inputless = InputlessRows(in_table=in_table)
     read = functools.partial(_raw_rows, path, names, sheet, encoding, warn)
-    if holds_traces(path):
-        rows = trace_rows(read(), conversations=not as_events, warn=warn)
+    if holds_traces(path, names, encoding, export):
+        log_batches = _raw_rows(logs, names, None, encoding, warn) if logs else ()
+        rows = trace_rows(itertools.chain(read(), log_batches), conversations=not as_events, warn=warn)
     else:
         rows = export_rows(read, path, names, export, in_table=in_table, warn=warn)
     for data, place in rows:

@@ -15,7 +15,7 @@ from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, MEASURE_NAMES, Names
 from nofluke.readers.packed_cells import JoinedDocuments, QuotedOutputs
 from nofluke.readers.rows import read_rows
-from nofluke.readers.traces.otlp import holds_traces
+from nofluke.readers.traces.formats import holds_traces
 from nofluke.targets.recorded_rows import RecordedRows
 
 
@@ -42,6 +42,7 @@ class Recorded(Target, kind="recorded"):
         None,
         description="The service that exported it, if its columns do not say. `plain` reads it as written.",
     )
+    logs: PathText | None = Field(None, description="For traces, a further file with their OTLP log records.")
 
     _rows: RecordedRows = PrivateAttr()
     _file_fingerprint: str = PrivateAttr()
@@ -53,11 +54,17 @@ class Recorded(Target, kind="recorded"):
             )
         path = workspace.file(self.file)
         names = Names({**CASE_NAMES, **ANSWER_NAMES, **MEASURE_NAMES}, self.fields)
-        if holds_traces(path):  # traces come from production, and so hold real users' text
-            workspace.redact_by_default()
+        logs = workspace.file(self.logs) if self.logs else None
+        if holds_traces(path, names, self.encoding, self.format):
+            workspace.redact_by_default()  # traces come from production, and so hold real users' text
+        elif logs:
+            raise SuiteError(f"`logs` is for a file of traces, and {shown(path)} holds none. Remove it")
         self._rows = RecordedRows(workspace)
         documents, quoted = JoinedDocuments(), QuotedOutputs(shown(path))
-        for row in read_rows(path, names, self.sheet, self.encoding, export=self.format, warn=workspace.warn):
+        rows = read_rows(
+            path, names, self.sheet, self.encoding, export=self.format, logs=logs, warn=workspace.warn
+        )
+        for row in rows:
             documents.split(row)
             quoted.note(row)
             try:
@@ -68,7 +75,7 @@ class Recorded(Target, kind="recorded"):
         if self.format is None:
             quoted.report(workspace.warn)
         self._rows.index(self.sample)
-        self._file_fingerprint = files_fingerprint([path])
+        self._file_fingerprint = files_fingerprint([path, logs] if logs else [path])
 
     def rehearse(self, context: Context) -> None:
         """Refuses a case whose input was edited after its answers were recorded."""

@@ -20,7 +20,8 @@ from nofluke.features.canary.open_log import MOST_EVENTS_IN_A_BATCH, Batch, Open
 from nofluke.readers.names import Names
 from nofluke.readers.notes import Warn, say_nothing
 from nofluke.readers.rows import NoRows, read_rows
-from nofluke.readers.traces.otlp import holds_traces
+from nofluke.readers.traces.formats import holds_traces
+from nofluke.readers.traces.rows import identity_of
 
 _POLL_SECONDS = 0.1
 
@@ -34,7 +35,7 @@ async def batches_in(
             while True:  # once for each file that comes to have this name
                 async for batch in _batches_of_lines(path, names, follow=True):
                     yield batch
-        elif holds_traces(path) or not _is_json_lines(path):
+        elif holds_traces(path, names) or not _is_json_lines(path):
             for batch in _batches_of_rows(path, names, warn):
                 yield batch
         else:
@@ -61,7 +62,7 @@ def _batches_of_rows(path: Path, names: Names, warn: Warn) -> Iterator[Batch]:
     file_id, count = "", 0
     with contextlib.suppress(NoRows):  # a rollout may have had no request yet
         while events := list(itertools.islice(rows, MOST_EVENTS_IN_A_BATCH)):
-            file_id = file_id or fingerprint(events[0])
+            file_id = file_id or fingerprint(identity_of(events[0]))
             yield Batch(file_id, count, list(events), at_end=False)
             count += len(events)
     yield Batch(file_id, count, [], at_end=True)

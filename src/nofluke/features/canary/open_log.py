@@ -16,9 +16,10 @@ from nofluke.core.limits import LARGEST_TEXT, MEGABYTE
 from nofluke.core.values import fingerprint, parse_loose_json
 from nofluke.core.workspace import shown
 from nofluke.readers.names import Names, Row
-from nofluke.readers.traces.otlp import is_batch, spans_in
+from nofluke.readers.traces.formats import is_part_of_traces, parts_in
+from nofluke.readers.traces.raw_span import Event as LogRecord
+from nofluke.readers.traces.raw_span import Span, TracePart
 from nofluke.readers.traces.rows import Routes, row_of
-from nofluke.readers.traces.spans import Span
 
 MOST_EVENTS_IN_A_BATCH = 1000
 _MOST_BYTES_IN_A_BATCH = 8 * MEGABYTE
@@ -49,6 +50,17 @@ class _OpenTrace:
     place: str  # of its first line
     last_seen: float = 0.0
     spans: dict[str, Span] = field(default_factory=dict)  # by id
+    log_records: dict[str, list[LogRecord]] = field(default_factory=dict)  # by their span's id
+
+    def add(self, part: TracePart) -> None:
+        self.last_seen = time.monotonic()
+        if isinstance(part.content, Span):
+            self.spans[part.span_id] = part.content
+        elif part.content not in (records := self.log_records.setdefault(part.span_id, [])):
+            records.append(part.content)
+
+    def whole_spans(self) -> list[Span]:
+        return [span.with_events(self.log_records.get(span.id, ())) for span in self.spans.values()]
 
     def is_whole(self) -> bool:
         has_root = any(span.is_root for span in self.spans.values())
@@ -125,12 +137,10 @@ class OpenLog:
             data = parse_loose_json(text)
             if not isinstance(data, dict):
                 raise ValueError("it is not an object")
-            if not is_batch(data):
+            if not is_part_of_traces(data, self._names):
                 return [self._names.rename(data, place)]
-            for trace_id, span_id, span in spans_in(data, place):
-                trace = self._traces.setdefault(trace_id, _OpenTrace(place))
-                trace.spans[span_id] = span
-                trace.last_seen = time.monotonic()
+            for part in parts_in(data, place):
+                self._traces.setdefault(part.trace_id, _OpenTrace(place)).add(part)
         except (ValueError, RecursionError) as error:
             return [SuiteError(f"not valid JSON: {error}", place)]
         except SuiteError as error:
@@ -142,5 +152,5 @@ class OpenLog:
         for trace_id, trace in list(self._traces.items()):
             if even_unfinished or trace.is_whole():
                 del self._traces[trace_id]
-                if row := row_of(trace_id, [list(trace.spans.values())], self._routes):
+                if trace.spans and (row := row_of(trace_id, [trace.whole_spans()], self._routes)):
                     yield self._names.rename(row, trace.place)

@@ -1,68 +1,96 @@
-"""The spans in OTLP JSON, the format that OpenTelemetry's exporters write."""
+"""The spans and log records in OTLP JSON, the format that OpenTelemetry's exporters write."""
 
+import base64
+import contextlib
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from nofluke.core.errors import SuiteError, describe
-from nofluke.readers.traces.spans import Span
-from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
+from nofluke.readers.traces.log_records import event_of
+from nofluke.readers.traces.raw_span import Event, Span, TracePart
 
-_FIRST_KEY = re.compile(rb'[^"]*"resource_?[sS]pans"')
-_OPENING_BYTES = 400
+# A collector may write its metrics to the same file. They are passed over.
+_BATCH_KEYS = (
+    "resourceSpans",
+    "resource_spans",
+    "resourceLogs",
+    "resource_logs",
+    "resourceMetrics",
+    "resource_metrics",
+)
 _FAILED = (2, "STATUS_CODE_ERROR")  # exporters write an enum as its number or as its name
 
 
-class ExportedSpan(NamedTuple):
-    trace_id: str
-    span_id: str
-    span: Span
-
-
-def holds_traces(path: Path) -> bool:
-    """Whether a file is OTLP JSON, going by its first key."""
-    if path.suffix.lower() in WORKBOOK_SUFFIXES or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        opening = file.read(_OPENING_BYTES).replace(b"\x00", b"")  # UTF-16 has zeros between the letters
-    return bool(_FIRST_KEY.match(opening))
-
-
 def is_batch(data: Any) -> bool:
-    """Whether a row of JSON is one export of spans."""
-    return isinstance(data, dict) and ("resourceSpans" in data or "resource_spans" in data)
+    """Whether a row of JSON is one export of an exporter."""
+    return isinstance(data, dict) and any(key in data for key in _BATCH_KEYS)
 
 
-def spans_in(batch: Any, place: str) -> list[ExportedSpan]:
-    """The spans of one export, each with its resource's attributes beneath its own. Raises SuiteError."""
-    spans: list[ExportedSpan] = []
-    try:
-        for group in _field(batch, "resourceSpans"):
-            resource = _attributes((group.get("resource") or {}).get("attributes", ()))
-            for scope in _field(group, "scopeSpans", ()):
-                spans.extend(_read_span(data, resource) for data in scope.get("spans", ()))
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as problem:
-        raise SuiteError(f"this is not a batch of OTLP spans ({describe(problem)})", place) from None
-    return spans
+def parts_in_batch(batch: Mapping[str, Any]) -> Iterator[TracePart]:
+    """The spans of one export, each with its resource's attributes beneath its own, and its models' logs."""
+    for group in _field(batch, "resourceSpans", ()):
+        resource = _attributes((group.get("resource") or {}).get("attributes", ()))
+        for scope in _field(group, "scopeSpans", ()):
+            instrumentation = str((scope.get("scope") or {}).get("name", ""))
+            yield from (_read_span(data, resource, instrumentation) for data in scope.get("spans", ()))
+    for group in _field(batch, "resourceLogs", ()):
+        for scope in _field(group, "scopeLogs", ()):
+            for record in _field(scope, "logRecords", ()):
+                if event := _read_event(record):
+                    yield TracePart(_id(record, "traceId"), _id(record, "spanId"), event)
 
 
-def _read_span(data: Mapping[str, Any], resource: Mapping[str, Any]) -> ExportedSpan:
+def in_hexadecimal(id_: str) -> str:
+    """An id in one spelling. Some exporters write base64, as protobuf does for any bytes."""
+    if id_.endswith("="):
+        with contextlib.suppress(ValueError):
+            return base64.b64decode(id_, validate=True).hex()
+    return id_
+
+
+def _read_span(data: Mapping[str, Any], resource: Mapping[str, Any], instrumentation: str) -> TracePart:
     status = data.get("status") or {}
     error = None
     if status.get("code") in _FAILED:
         error = str(status.get("message") or "it failed")
-    start = int(_field(data, "startTimeUnixNano", 0))
-    end = int(_field(data, "endTimeUnixNano", 0))
-    if max(abs(start), abs(end)) >= 2**64:
-        raise ValueError("a time is out of range")
     attributes = {
         **resource,
         "span.name": str(data.get("name", "")),
         **_attributes(data.get("attributes", ())),
     }
-    span = Span(start, end, attributes, error, is_root=not _field(data, "parentSpanId"))
-    return ExportedSpan(_field(data, "traceId").strip(), _field(data, "spanId").strip(), span)
+    span = Span(
+        _time(data, "startTimeUnixNano"),
+        _time(data, "endTimeUnixNano"),
+        attributes,
+        error,
+        is_root=not _field(data, "parentSpanId"),
+        id=_field(data, "spanId").strip(),
+        parent_id=_id(data, "parentSpanId"),
+        instrumentation=instrumentation,
+        events=list(filter(None, map(_read_event, data.get("events") or ()))),
+        is_incomplete=int(_field(data, "droppedAttributesCount", 0)) > 0,
+    )
+    return TracePart(_field(data, "traceId").strip(), span.id, span)
+
+
+def _read_event(record: Mapping[str, Any]) -> Event | None:
+    """A log record, or an event of a span."""
+    time = _time(record, "timeUnixNano") or _time(record, "observedTimeUnixNano")
+    name = _field(record, "eventName") or record.get("name")
+    return event_of(
+        time, name, _unwrapped(record.get("body") or {}), _attributes(record.get("attributes", ()))
+    )
+
+
+def _id(data: Mapping[str, Any], name: str) -> str:
+    return str(_field(data, name) or "").strip()
+
+
+def _time(data: Mapping[str, Any], name: str) -> int:
+    nanoseconds = int(_field(data, name, 0))
+    if abs(nanoseconds) >= 2**64:
+        raise ValueError("a time is out of range")
+    return nanoseconds
 
 
 def _field(data: Mapping[str, Any], name: str, default: Any = None) -> Any:
