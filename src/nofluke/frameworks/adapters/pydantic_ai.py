@@ -1,0 +1,161 @@
+"""Pydantic AI: a run's result, streamed or not, and its messages."""
+
+import dataclasses
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any
+
+from nofluke.core.plain_data import as_plain
+from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.values import as_text
+from nofluke.frameworks.adapter import (
+    Adapter,
+    Reading,
+    Stream,
+    assistant_message,
+    tool_call,
+    tool_result,
+)
+from nofluke.frameworks.adapters.sdk_replies import events_of_manager
+from nofluke.frameworks.classes import is_a, is_list_of
+from nofluke.frameworks.history import HistoryEntry
+from nofluke.providers.wire.base import ending_of
+
+_RESPONSE = "pydantic_ai.ModelResponse"
+# A model hands over a structured answer by calling an output tool, which is no action of the agent. It has
+# this name, with the type's after it if there are several. One with a name of its own is known by its result.
+_OUTPUT_TOOL = "final_result"
+_OUTPUT_TOOL_RESULTS = ("Final result processed.", "Output tool not used")
+_RESULT_PARTS = ("tool-return", "builtin-tool-return", "retry-prompt")
+
+
+class PydanticAi(Adapter):
+    packages = ("pydantic_ai", "contextlib")  # `run_stream` returns one of contextlib's managers
+
+    def read(self, value: Any) -> Reading | None:
+        if is_a(value, "pydantic_ai.AgentRunResult"):
+            return _read_result(value, value.output)
+        if is_a(value, "pydantic_ai.AgentRun") and value.result is not None:
+            return Reading(value.result, is_data=False)
+        if is_a(value, _RESPONSE):
+            return _read_messages([value])
+        if is_list_of(value, _RESPONSE, "pydantic_ai.ModelRequest"):
+            return _read_messages(value)
+        return None
+
+    def read_stream(self, pieces: list[Any]) -> Reading | None:
+        return Reading(pieces[-1].result) if is_a(pieces[-1], "pydantic_ai.AgentRunResultEvent") else None
+
+    def open_stream(self, value: Any) -> Stream | None:
+        if is_a(value, "pydantic_ai.StreamedRunResultSync"):
+            return _finish(value)
+        if is_a(value, "pydantic_ai.StreamedRunResult"):
+            return _finish_async(value)
+        if is_a(value, "pydantic_ai._RunStreamEventsContext"):
+            return events_of_manager(value)
+        return _enter_and_finish(value) if _is_from_run_stream(value) else None
+
+
+def _is_from_run_stream(value: Any) -> bool:
+    frame = value.gen.ag_frame if is_a(value, "contextlib._AsyncGeneratorContextManager") else None
+    if frame is None:
+        return False
+    return bool(
+        frame.f_code.co_name == "run_stream" and frame.f_globals["__name__"].startswith("pydantic_ai.")
+    )
+
+
+def _finish(result: Any) -> Iterator[Reading]:
+    yield _read_result(result, result.get_output())
+
+
+async def _finish_async(result: Any) -> AsyncIterator[Reading]:
+    yield _read_result(result, await result.get_output())
+
+
+async def _enter_and_finish(manager: Any) -> AsyncIterator[Reading]:
+    async with manager as result:
+        output = await result.get_output()
+    yield _read_result(result, output)
+
+
+def _read_result(result: Any, output: Any) -> Reading:
+    reading = _read_messages(result.new_messages())
+    # These messages are all of this run, so there are no earlier turns to look for.
+    entries = reading.history or ()
+    return dataclasses.replace(
+        reading,
+        output=output,
+        history=None,
+        messages=[entry.message for entry in entries],
+        has_every_call=True,
+        model_calls=[entry.model_call for entry in entries if entry.model_call],
+    )
+
+
+def _read_messages(messages: Sequence[Any]) -> Reading:
+    output_tools = _output_tools_in(messages)
+    history = [entry for message in messages for entry in _entries(message, output_tools)]
+    responses = [message for message in messages if is_a(message, _RESPONSE)]
+    if not responses:
+        return Reading(history=history, has_every_call=True)
+    last = responses[-1]
+    answers = [part for part in _parts(last, "tool-call") if part.tool_name in output_tools]
+    return Reading(
+        answers[0].args if answers else _text(last, "text"),
+        history=history,
+        has_every_call=len(responses) < len(messages),
+        reasoning=_text(last, "thinking") or None,
+        ending=ending_of(
+            refused=last.finish_reason == "content_filter", cut_off=last.finish_reason == "length"
+        ),
+    )
+
+
+def _parts(message: Any, *kinds: str) -> list[Any]:
+    return [part for part in message.parts if part.part_kind in kinds]
+
+
+def _text(message: Any, kind: str) -> str:
+    return "".join(part.content for part in _parts(message, kind))
+
+
+def _output_tools_in(messages: Sequence[Any]) -> set[str]:
+    names = set()
+    for part in (part for message in messages for part in _parts(message, "tool-call", "tool-return")):
+        result = getattr(part, "content", None)
+        has_its_result = isinstance(result, str) and result.startswith(_OUTPUT_TOOL_RESULTS)
+        if has_its_result or part.tool_name == _OUTPUT_TOOL or part.tool_name.startswith(f"{_OUTPUT_TOOL}_"):
+            names.add(part.tool_name)
+    return names
+
+
+def _entries(message: Any, output_tools: set[str]) -> Iterator[HistoryEntry]:
+    if is_a(message, _RESPONSE):
+        calls = [
+            tool_call(part.tool_call_id, part.tool_name, as_plain(part.args or {}))
+            for part in _parts(message, "tool-call", "builtin-tool-call")
+            if part.tool_name not in output_tools
+        ]
+        yield HistoryEntry(assistant_message(_text(message, "text"), calls), model_call=_model_call(message))
+    for part in _parts(message, "system-prompt", "user-prompt", *_RESULT_PARTS):
+        if part.part_kind in _RESULT_PARTS:
+            yield HistoryEntry(tool_result(part.tool_call_id, as_text(as_plain(part.content))))
+            continue
+        content = [part.content] if isinstance(part.content, str) else part.content  # it may hold images
+        text = "".join(item for item in content if isinstance(item, str))
+        yield HistoryEntry({"role": part.part_kind.removesuffix("-prompt"), "content": text})
+
+
+def _model_call(response: Any) -> ModelCall:
+    counts = response.usage
+    usage = Usage(None, None)  # the library counts 0 where the server gave no usage
+    if counts.input_tokens or counts.output_tokens:
+        usage = Usage(
+            counts.input_tokens,
+            counts.output_tokens,
+            cache_read=counts.cache_read_tokens,
+            cache_write=counts.cache_write_tokens,
+        )
+    return ModelCall(
+        response.model_name, usage, provider=response.provider_name, id=response.provider_response_id
+    )
