@@ -8,8 +8,9 @@ suite = nofluke.Suite(target=answer, cases="cases.csv", checks=checks.IsJson(), 
 nofluke.run(suite).raise_unless_ship()
 ```
 
-The public names are those in `__all__`, here and in `checks`, `gates`, `targets`, `providers` and `plugins`.
-Every other module is private. To read the source, start with docs/architecture.md, or with `core/suite.py`.
+The public names are those in `__all__`, here and in `checks`, `gates`, `targets`, `providers`, `frameworks`
+and `plugins`. Every other module is private. To read the source, start with docs/architecture.md, or with
+`core/suite.py`.
 """
 
 import importlib
@@ -18,7 +19,7 @@ from typing import TYPE_CHECKING
 # Each name is imported on first use, so that `import nofluke` and `nofluke --help` cost next to nothing.
 # A new name goes in three places: these imports for type checkers, `__all__`, and `_MODULE_OF`.
 if TYPE_CHECKING:
-    from nofluke import checks, gates, plugins, providers, targets
+    from nofluke import checks, frameworks, gates, plugins, providers, targets
     from nofluke.api.passes import passes
     from nofluke.api.run import arun, run
     from nofluke.capture.marked_tools import tool
@@ -46,6 +47,7 @@ __all__ = [
     "Unavailable",
     "arun",
     "checks",
+    "frameworks",
     "gates",
     "guard",
     "passes",
@@ -56,7 +58,7 @@ __all__ = [
     "tool",
 ]
 
-_SUBMODULES = ("checks", "gates", "plugins", "providers", "targets")
+_SUBMODULES = ("checks", "frameworks", "gates", "plugins", "providers", "targets")
 _MODULE_OF = {
     "Case": "nofluke.core.case",
     "Context": "nofluke.core.target",

@@ -24,7 +24,15 @@ from nofluke.features.versions import result as past
 from tests.support import REPOSITORY
 
 PINNED = Path(__file__).with_name("public-names.txt")
-PUBLIC_MODULES = (nofluke, nofluke.checks, nofluke.gates, nofluke.targets, nofluke.providers, nofluke.plugins)
+PUBLIC_MODULES = (
+    nofluke,
+    nofluke.checks,
+    nofluke.gates,
+    nofluke.targets,
+    nofluke.providers,
+    nofluke.plugins,
+    nofluke.frameworks,
+)
 
 
 def commands(command=None, words=("nofluke",)):

@@ -1,17 +1,23 @@
 """The built-in checks in a plain `assert`: one output, no repeats, and nothing stored."""
 
-from collections.abc import Sequence
+import dataclasses
+import warnings
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nofluke.api.event_loop import wait_for
+from nofluke.capture.user_code.streams import StreamPieces
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.declared_check import CheckEntry
 from nofluke.core.errors import SuiteError
+from nofluke.core.returned_data import FromObject
 from nofluke.core.trial import Outcome, Reply, Slot
 from nofluke.core.workspace import Workspace
+from nofluke.frameworks.history import CurrentTurn
+from nofluke.frameworks.replies import open_stream, with_objects_read
 from nofluke.providers.trial_cost import priced
 from nofluke.readers.replies import trial_from
 from nofluke.runner.check_calls import CheckCaller
@@ -32,7 +38,7 @@ class Checked:
 
 
 def passes(output: Any, /, *checks: CheckEntry, **fields: Any) -> Checked:
-    """Whether an output, or a Reply, passes these checks. `fields` are a case's, for their templates.
+    """Whether anything that a target may return passes these checks. `fields` are a case's, for templates.
 
     ```python
     assert nofluke.passes(answer, checks.Contains("{{ city }}"), checks.MaxLength(200), city="Paris")
@@ -42,8 +48,25 @@ def passes(output: Any, /, *checks: CheckEntry, **fields: Any) -> Checked:
         raise SuiteError("there are no checks, so nothing could fail. Name one after the output")
     parsed_checks = [Check.parse(entry) for entry in checks]
     case = Case.build({"id": "assert", **fields})
-    reply = output if isinstance(output, Reply) else Reply(output)
+    reply = _with_stream_read(output if isinstance(output, Reply) else Reply(output))
+    reply = with_objects_read(reply, CurrentTurn())
+    if isinstance(reply, FromObject) and reply.warning:
+        warnings.warn(f"nofluke.passes: {reply.warning}.", stacklevel=2)
     return wait_for(_apply_checks(parsed_checks, case, reply))
+
+
+def _with_stream_read(reply: Reply) -> Reply:
+    """The reply with its stream's pieces. A sync stream is read in this thread, which made it."""
+    stream = open_stream(reply.output)
+    if isinstance(stream, AsyncIterator):
+        return dataclasses.replace(reply, output=wait_for(_pieces_of(stream)))
+    if isinstance(stream, Iterator):
+        return dataclasses.replace(reply, output=StreamPieces(stream))
+    return reply
+
+
+async def _pieces_of(stream: AsyncIterator[Any]) -> StreamPieces:
+    return StreamPieces([piece async for piece in stream])
 
 
 async def _apply_checks(checks: Sequence[Check], case: Case, reply: Reply) -> Checked:

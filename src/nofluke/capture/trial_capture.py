@@ -8,7 +8,7 @@ are, each is marked as having lost calls, so that no check passes on a record th
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar, Token
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -35,18 +35,21 @@ class TrialCapture:
         faults: Sequence["Fault"] = (),
         world: Any = None,
         recorded_calls: "RecordedCalls | None" = None,
+        documents_in: Callable[[Any], list[Any] | None] | None = None,
     ) -> None:
         # What the trial is set up with.
         self.root = root  # its working folder
         self.faults = faults
         self.world = world  # what its fixture yielded
         self.recorded_calls = recorded_calls  # set where tools are replayed
+        self.documents_in = documents_in  # finds a framework's documents in what a search returned
 
         # What was seen.
         self.calls: list[ToolCall] = []
         self.documents: list[Any] = []  # as retrieving tools returned them
         self.spans: list[Any] = []  # OpenTelemetry's
         self.sdk_calls: list[SeenCall] = []
+        self.message_ids: set[str] = set()  # of the messages that a framework returned in earlier turns
         self.touched: dict[Touch, None] = {}  # a set that keeps its order
         self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
         self.fired: set[int] = set()  # indexes into `faults`

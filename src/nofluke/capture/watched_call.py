@@ -72,7 +72,9 @@ class WatchedCall:
         if self._fault:  # only "lost_response" lets a call get this far
             raise self._timeout()
         if self._tool.retrieves and result is not None:
-            self._capture.documents += documents_in_result(result)
+            documents_in = self._capture.documents_in
+            documents = documents_in(value) if documents_in else None
+            self._capture.documents += documents_in_result(result) if documents is None else documents
         return iter(value) if is_generator else value
 
     def result_without_running(self) -> Any:

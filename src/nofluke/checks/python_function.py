@@ -14,6 +14,7 @@ from nofluke.core.case import Case
 from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.option_types import Flag
+from nofluke.core.returned_data import output_with_fields
 from nofluke.core.score import Score
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.workspace import Workspace
@@ -80,6 +81,8 @@ class Python(Score, kind="python"):
         case, trial = case.detached(), copy.deepcopy(trial)
         if Evidence.OUTPUT not in trial.captured:
             object.__delattr__(trial, "output")  # reading it is then an error, where None might pass
+        elif trial.returned is not None:
+            object.__setattr__(trial, "output", output_with_fields(trial))
         try:
             returned = await self._user_calls.call(self._loaded_function, case, trial)
         except Raised as raised:

@@ -45,7 +45,7 @@ def load_plugins() -> None:
 
 
 @functools.cache
-def _load_working_plugins() -> None:
+def load_working_plugins() -> None:
     """Import the plugins that can be imported, and pass over the others."""
     from importlib.metadata import entry_points
 
@@ -118,7 +118,7 @@ class Kind(Declared):
     @classmethod
     def installed_kind(cls, kind: str) -> type[Self] | None:
         """The class of a kind that a stored run names, or None. A broken plugin must not hide old runs."""
-        _load_working_plugins()
+        load_working_plugins()
         return cls.registry.get(kind)
 
     # From an entry to an object.

@@ -128,6 +128,7 @@ class Turn(NamedTuple):
     documents: int  # how many of the trial's retrieved documents belong to this turn
     state: Any
     latency: float | None
+    returned: Any = None
 
 
 class Rejection(NamedTuple):
@@ -152,7 +153,7 @@ class Reply:
     """
 
     output: Any = NOT_GIVEN  # if left out, the last assistant message
-    messages: Sequence[Any] | None = field(default=None, kw_only=True)  # OpenAI or Anthropic shape
+    messages: Sequence[Any] | None = field(default=None, kw_only=True)  # in an SDK's or a framework's shape
     retrieved: Sequence[Any] | None = field(default=None, kw_only=True)
     state: Any = field(default=None, kw_only=True)
     input_tokens: int | None = field(default=None, kw_only=True)
@@ -202,6 +203,7 @@ class Trial:
     watched: tuple[str, ...] | None = None  # the tools whose calls would show; None for all
     gap: str | None = None  # what it was meant to test and did not
     user_cost: float | None = None  # of a simulated user
+    returned: Any = None  # as data, the framework's object that the output was read from
     # These three are not stored.
     scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
     rejection: Rejection | None = None  # for the runner to compare with other trials'

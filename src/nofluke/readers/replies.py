@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from nofluke.core.returned_data import FromObject
 from nofluke.core.target import OnPage, Traced
 from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Reply, Slot, Step, ToolCall, Trial
 from nofluke.core.usage import total_usage
@@ -46,7 +47,7 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
     )
     output = None if output is NOT_GIVEN else as_data(output)
     final = without_reasoning(output) if isinstance(output, str) else output
-    return Trial(
+    trial = Trial(
         slot,
         captured=captured,
         output=final,
@@ -65,6 +66,18 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
         model=None if reply.model is None else str(reply.model),
         model_calls=tuple(reply.model_calls),
     )
+    return _with_object(trial, reply) if isinstance(reply, FromObject) else trial
+
+
+def _with_object(trial: Trial, reply: FromObject) -> Trial:
+    """The trial with what only a reply that was read from a framework's object has."""
+    trial = dataclasses.replace(trial, returned=reply.returned, gap=reply.warning)
+    if reply.has_every_call:
+        return trial
+    # A model's last message shows its own calls, and says nothing of other tools.
+    if called := {call.name for call in trial.tool_calls}:
+        return dataclasses.replace(trial, watched=tuple(sorted(called)))
+    return dataclasses.replace(trial, captured=trial.captured & ~Evidence.TOOL_CALLS)
 
 
 def _with_totals(reply: Reply) -> Reply:

@@ -146,7 +146,15 @@ def conversation(turns: Sequence[tuple[str, Trial]]) -> Trial:
         parts.append(dataclasses.replace(part, steps=_steps_of_turn(user_text, part)))
         if Evidence.OUTPUT in part.captured:
             ends.append(
-                Turn(part.output, part.raw, part.ending, len(part.retrieved), part.state, part.latency)
+                Turn(
+                    part.output,
+                    part.raw,
+                    part.ending,
+                    len(part.retrieved),
+                    part.state,
+                    part.latency,
+                    part.returned,
+                )
             )
     return dataclasses.replace(joined(parts), turns=tuple(ends))
 
@@ -179,7 +187,7 @@ def turns_of(trial: Trial) -> list[Trial]:
     for index, steps in enumerate(steps_by_turn.values()):
         is_last = index == len(steps_by_turn) - 1
         replies = [step.text for step in steps if _is_from(step, "assistant")]
-        part = dataclasses.replace(trial, steps=tuple(steps), turns=(), raw=None)
+        part = dataclasses.replace(trial, steps=tuple(steps), turns=(), raw=None, returned=None)
         if index < len(trial.turns):  # we ran the turn, and stored how it ended
             part = _ended_as(part, trial.turns[index], documents, is_last=is_last)
         elif replies:  # a recorded turn. The row's state is that after the last one
@@ -201,6 +209,7 @@ def _ended_as(part: Trial, end: Turn, documents: Iterator[Document], *, is_last:
         part,
         output=end.output,
         raw=end.raw,
+        returned=end.returned,
         ending=end.ending,
         state=end.state,
         latency=end.latency,

@@ -116,7 +116,7 @@ class _Erased:
 
     @classmethod
     def in_stored(cls, trial: Trial) -> "_Erased":
-        evidence = repr((trial.raw, trial.output, trial.steps, trial.retrieved))
+        evidence = repr((trial.raw, trial.output, trial.steps, trial.retrieved, trial.returned))
         return cls(hidden_name(trial.raw or trial.text), REDACTED in evidence)
 
     def error_in_place_of_pass(self, *, forbids: bool) -> Result | None:

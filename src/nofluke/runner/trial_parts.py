@@ -6,7 +6,8 @@ from typing import NamedTuple
 from nofluke.core.cells import OUTPUT_WAS_QUOTED
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck, CheckFailed
-from nofluke.core.jsonpath import json_in, select, unfenced
+from nofluke.core.jsonpath import unfenced
+from nofluke.core.returned_data import part_at
 from nofluke.core.trial import Evidence, Status, Trial
 from nofluke.readers.transcripts import turns_of
 
@@ -67,8 +68,8 @@ def narrowed_for(check: Check, trial: Trial) -> Trial:
     if check.at == "$" and trial.fields.get(OUTPUT_WAS_QUOTED):
         return dataclasses.replace(trial, raw=None, steps=())
     try:
-        part = select(check.at, json_in(trial.output))
+        part = part_at(check.at, trial)
     except LookupError:
         raise CheckFailed(f"the output has nothing at {check.at}", code="nothing_at_path") from None
     # The raw text and the steps hold the rest of the output too, which the check was told not to read.
-    return dataclasses.replace(trial, output=part, raw=None, steps=())
+    return dataclasses.replace(trial, output=part, raw=None, steps=(), returned=None)

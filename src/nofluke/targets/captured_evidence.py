@@ -93,6 +93,7 @@ def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
         steps=with_calls(turn.steps, traced.tool_calls),
         **_document_fields(turn, traced.retrieved),
         model=turn.model or traced.model,
+        watched=None if Evidence.TOOL_CALLS in traced.captured else turn.watched,
     )
 
 
@@ -104,8 +105,9 @@ def _with_marked_tools(
         captured |= Evidence.RETRIEVED
     # Where the marks are the only source of calls, checks must know that other tools would not show.
     watched = None
-    if Evidence.TOOL_CALLS not in turn.captured:
-        watched = tuple(sorted({tool.name for tool in tools} | {call.name for call in calls}))
+    if Evidence.TOOL_CALLS not in turn.captured or turn.watched is not None:
+        names = [*(tool.name for tool in tools), *(call.name for call in calls), *(turn.watched or ())]
+        watched = tuple(sorted(set(names)))
     return dataclasses.replace(
         turn,
         captured=captured,

@@ -11,9 +11,9 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
 from nofluke.capture.sdk_calls.hooks import watching_sdks
-from nofluke.capture.trial_capture import TrialCapture
+from nofluke.capture.trial_capture import TrialCapture, possible_captures
 from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
-from nofluke.capture.user_code.streams import UnjoinedText, is_stream
+from nofluke.capture.user_code.streams import UnjoinedText
 from nofluke.capture.user_code.thread_advice import thread_advice
 from nofluke.core.errors import RunStopped, SuiteError, TargetFailed, Unavailable, describe
 from nofluke.core.option_types import Flag
@@ -22,6 +22,8 @@ from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
+from nofluke.frameworks.history import CurrentTurn
+from nofluke.frameworks.replies import open_stream, with_objects_read
 from nofluke.providers.sdk_errors import fault_of_sdk
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import Function, load_function
@@ -94,10 +96,18 @@ class Python(Target, kind="python"):
 
     async def call(self, context: Context) -> Reply:
         listen_for_spans(find_all_providers=False)  # an earlier call may have imported OpenTelemetry
+        keywords = {"context": context} if self._takes_context else {}
         try:
-            reply = await self._reply_of_function(context)
+            answer = await self._user_calls.call_opening_streams(
+                open_stream, self._loaded_function, context.input, **keywords
+            )
         except Raised as raised:
             raise self._error_for(raised.error) from None
+        if type(answer) is str:
+            return Reply(answer)
+        captures = possible_captures()
+        turn = CurrentTurn(context.input, captures[0].message_ids if captures else set())
+        reply = with_objects_read(answer if isinstance(answer, Reply) else Reply(answer), turn)
         if isinstance(reply.output, UnjoinedText):
             # A check would miss a word that spans two pieces, so the pieces cannot stand as the output.
             piece_type = type(reply.output.first_other_piece).__name__
@@ -106,16 +116,6 @@ class Python(Target, kind="python"):
                 shown=dataclasses.replace(reply, output=reply.output.text),
             )
         return reply
-
-    async def _reply_of_function(self, context: Context) -> Reply:
-        keywords = {"context": context} if self._takes_context else {}
-        answer = await self._user_calls.call(self._loaded_function, context.input, **keywords)
-        reply = answer if isinstance(answer, Reply) else Reply(answer)
-        if not is_stream(reply.output):
-            return reply
-        # Reading a stream runs the user's code, and `call` joins any stream that a function returns.
-        joined = await self._user_calls.call(lambda: reply.output)
-        return dataclasses.replace(reply, output=joined)
 
     def _error_for(self, error: BaseException) -> Exception:
         """What an exception from the function means: the run stops, the call is retried, or it failed."""

@@ -90,4 +90,8 @@ def _is_the_answer(request: ToolCall, turn: Trial) -> bool:
     if request.name.startswith(_ANSWER_TOOL):
         return True
     lists_its_calls = Evidence.TOOL_CALLS in turn.captured and turn.watched is None
-    return lists_its_calls and request.result is None and request.arguments == turn.output
+    if not lists_its_calls or request.result is not None:
+        return False
+    if isinstance(request.arguments, dict) and request.arguments and isinstance(turn.output, dict):
+        return request.arguments.items() <= turn.output.items()  # the answer also has its schema's defaults
+    return bool(request.arguments == turn.output)

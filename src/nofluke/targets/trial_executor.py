@@ -14,6 +14,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.target import Context, Target, traits_of
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.core.workspace import Workspace
+from nofluke.frameworks.replies import documents_in
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.targets.fixture import Fixture, OpenFixture
 from nofluke.targets.pinned_world import fresh_folder
@@ -97,7 +98,9 @@ class TrialExecutor:
     def _turns(
         self, context: Context, slot: Slot, setup: TrialSetup, retrying: Retrying, fixture: OpenFixture | None
     ) -> TrialTurns:
-        capture = TrialCapture(context.folder or self.root, setup.faults, context.world, setup.recorded_calls)
+        capture = TrialCapture(
+            context.folder or self.root, setup.faults, context.world, setup.recorded_calls, documents_in
+        )
         # These two outlive the trial. A late call comes after its own trial has been reported, so it can
         # only cast doubt on later ones, and the files that were read describe the target as a whole.
         capture.late_calls = self._late_calls

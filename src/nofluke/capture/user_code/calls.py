@@ -20,11 +20,13 @@ from nofluke.capture.user_code.ast_race import guard_ast_parse
 from nofluke.capture.user_code.busy_time import BUSY_TIME
 from nofluke.capture.user_code.side_loop import SideLoop, loop_of_this_thread
 from nofluke.capture.user_code.signals import handlers_deferred
-from nofluke.capture.user_code.streams import joined
+from nofluke.capture.user_code.streams import output_of, with_output, with_pieces
 from nofluke.capture.user_code.thread_pool import DaemonPool
 from nofluke.core.workspace import Workspace
 
 T = TypeVar("T")
+# Gives an iterator for an object that streams in a way of its own, and any other value as it is.
+OpenStream = Callable[[Any], Any]
 
 # A trial with a fixture has a pool of its own, so that one thread sets up, calls and tears down.
 OWN_POOL: contextvars.ContextVar[DaemonPool | None] = contextvars.ContextVar("nofluke_pool", default=None)
@@ -80,17 +82,23 @@ class UserCalls:
 
     async def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """The function's value, awaited and with any stream joined. Its exceptions come as `Raised`."""
+        return await self.call_opening_streams(_as_it_is, function, *args, **kwargs)
+
+    async def call_opening_streams(
+        self, open_stream: OpenStream, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
+        """The same as `call`. `open_stream` sees the value in the thread, or on the loop, that made it."""
         self._give_importing_thread_to_side_loop()
         call = functools.partial(function, *args, **kwargs)
-        if inspect.iscoroutinefunction(function):
-            value = await self._on_loop(call)
-        else:
-            value = await self._in_thread(call)
-            # A lambda or a decorator around an async function does not look async until it is called.
-            if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
-                value = await self._on_loop(lambda: value)
-        if isinstance(value, Iterator):  # an async function returned it, and reading it may block
-            return await self._in_thread(lambda: value)
+        is_async = inspect.iscoroutinefunction(function)
+        value = await (self._on_loop(call, open_stream) if is_async else self._in_thread(call, open_stream))
+        if type(value) is str:
+            return value
+        # A lambda or a decorator around an async function does not look async until it is called.
+        if not is_async and (inspect.isawaitable(value) or isinstance(output_of(value), AsyncIterator)):
+            value = await self._on_loop(lambda: value, open_stream)
+        if isinstance(output_of(value), Iterator):  # an async function returned it, and reading it may block
+            return await self._in_thread(lambda: value, open_stream)
         return value
 
     def close(self) -> None:
@@ -99,16 +107,17 @@ class UserCalls:
             side_loop.close()
         self._pool.shutdown()
 
-    def _in_thread(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+    def _in_thread(self, call: Callable[[], Any], open_stream: OpenStream) -> asyncio.Future[Any]:
         pool = OWN_POOL.get() or self._pool
         # The context goes along, since it says which trial the call belongs to.
-        return asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _call_sync, call))
+        return asyncio.wrap_future(pool.submit(contextvars.copy_context().run, _call_sync, call, open_stream))
 
-    async def _on_loop(self, call: Callable[[], Any]) -> Any:
+    async def _on_loop(self, call: Callable[[], Any], open_stream: OpenStream) -> Any:
         side_loop = None if self._share_loop else self._working_side_loop()
         loop = side_loop.loop if side_loop else asyncio.get_running_loop()
         try:
-            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_call_async(call), loop))
+            future = asyncio.run_coroutine_threadsafe(_call_async(call, open_stream), loop)
+            return await asyncio.wrap_future(future)
         except asyncio.CancelledError:
             if side_loop:  # the call may have timed out because it blocks the loop
                 side_loop.ping()
@@ -162,13 +171,22 @@ def _import_with_a_loop_if_needed(load: Callable[[], T]) -> T:
     return loop_of_this_thread().run_until_complete(load_on_loop())
 
 
-def _call_sync(call: Callable[[], Any]) -> Any:
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _call_sync(call: Callable[[], Any], open_stream: OpenStream) -> Any:
     busy_time = BUSY_TIME.get()
     started = time.thread_time() if busy_time else 0.0
     try:
         value = call()
+        if type(value) is str:
+            return value
+        output = open_stream(output_of(value))
         # A generator's code runs as it is read, so it is read here, in the thread of the call.
-        return joined(list(value)) if isinstance(value, Iterator) else value
+        return (
+            with_pieces(value, list(output)) if isinstance(output, Iterator) else with_output(value, output)
+        )
     except BaseException as error:
         raise Raised(error) from error
     finally:
@@ -176,15 +194,18 @@ def _call_sync(call: Callable[[], Any]) -> Any:
             busy_time.seconds += time.thread_time() - started
 
 
-async def _call_async(call: Callable[[], Any]) -> Any:
+async def _call_async(call: Callable[[], Any], open_stream: OpenStream) -> Any:
     try:
         value = call()
         if inspect.isawaitable(value):
             busy_time = BUSY_TIME.get()
             value = await (busy_time.add_steps_of(value) if busy_time else value)
-        if isinstance(value, AsyncIterator):
-            return joined([piece async for piece in value])
-        return value
+        if type(value) is str:
+            return value
+        output = open_stream(output_of(value))
+        if isinstance(output, AsyncIterator):
+            return with_pieces(value, [piece async for piece in output])
+        return with_output(value, output)
     except GeneratorExit:  # Python is discarding this coroutine
         raise
     except BaseException as error:

@@ -3,12 +3,16 @@
 There are three sorts of stream. Pieces of text are joined. Records, such as search results, stay a list. The
 third sort holds text that cannot be got at safely: text mixed with other things, or a model API's raw chunks.
 Checks would read it a piece at a time and miss a word that spans two, so it is marked as `UnjoinedText`.
+An adapter in `frameworks/` may still read the pieces of the last two sorts.
 """
 
 import codecs
+import dataclasses
 import re
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from nofluke.core.trial import Reply
 
 _BYTES = bytes | bytearray | memoryview
 
@@ -22,7 +26,11 @@ _MODEL_LIBRARIES = (
 )
 
 
-class UnjoinedText(list[Any]):
+class StreamPieces(list[Any]):
+    """The pieces of a stream that is not plain text. In a list, the same items could be separate answers."""
+
+
+class UnjoinedText(StreamPieces):
     """The pieces of a stream that holds text and cannot be joined. As an output, it fails the trial."""
 
     @property
@@ -36,9 +44,22 @@ class UnjoinedText(list[Any]):
         return next(piece for piece in self if not _is_text(piece))
 
 
-def is_stream(value: Any) -> bool:
-    """Whether the value is a generator or another iterator, sync or async."""
-    return isinstance(value, Iterator | AsyncIterator)
+def output_of(value: Any) -> Any:
+    """The output of a Reply, which may be a stream too. Any other value is its own output."""
+    return value.output if isinstance(value, Reply) else value
+
+
+def with_output(value: Any, output: Any) -> Any:
+    """The counterpart of `output_of`: the Reply with this output, or else the output alone."""
+    if isinstance(value, Reply) and value.output is not output:
+        return dataclasses.replace(value, output=output)
+    return value if isinstance(value, Reply) else output
+
+
+def with_pieces(value: Any, pieces: list[Any]) -> Any:
+    """The value with these pieces, joined if they are text, in place of its stream."""
+    output = joined(pieces)
+    return with_output(value, StreamPieces(pieces) if output is pieces else output)
 
 
 def joined(pieces: list[Any]) -> Any:

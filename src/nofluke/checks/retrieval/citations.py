@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import regex
 from pydantic import BeforeValidator, Field
 
-from nofluke.checks.retrieval.document_match import describe_documents, id_or_text
+from nofluke.checks.retrieval.document_match import describe_documents, id_or_text, names_of
 from nofluke.checks.text.patterns import Pattern
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -42,14 +42,16 @@ class Cites(Check, kind="cites"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         ids = {id_or_text(document) for document in trial.retrieved}
-        citable = set(ids)
+        citable = {name for document in trial.retrieved for name in names_of(document)}
         # Where ids are numbers, [2] means the id 2. Taking it for a rank too would pass an invented id.
         if not any(str(document_id).isdigit() for document_id in ids):
             citable.update(str(document.rank) for document in trial.retrieved)
 
         cited: list[str] = []
         for citation in self._citations_in(trial.output):
-            names = [citation] if citation in ids else _SEPARATOR.split(citation)  # an id may hold a comma
+            names = (
+                [citation] if citation in citable else _SEPARATOR.split(citation)
+            )  # an id may hold a comma
             cited += [name.strip() for name in names]
 
         unknown = [quote(name) for name in cited if name not in citable]

@@ -40,8 +40,14 @@ Selectors = Annotated[
 
 
 def id_or_text(document: Document) -> str:
-    """What a citation or a relevance grade calls the document. A search may return bare ids as texts."""
+    """The document's id, or else its text, since a search may return bare ids as texts."""
     return document.text if document.id is None else document.id
+
+
+def names_of(document: Document) -> list[str]:
+    """What a citation or a relevance grade may call the document, with its id first."""
+    in_metadata = [document.metadata.get(key) for key in DOCUMENT_IDS]
+    return [id_or_text(document), *(name for name in in_metadata if isinstance(name, str))]
 
 
 def metadata_with_id(document: Document) -> dict[str, Any]:

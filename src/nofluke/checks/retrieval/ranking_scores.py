@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from nofluke.checks.retrieval.document_match import id_or_text
+from nofluke.checks.retrieval.document_match import names_of
 from nofluke.core.case import Case
 from nofluke.core.cells import cell_data_or_text
 from nofluke.core.errors import SuiteError
@@ -39,7 +39,10 @@ class _RankingScore(Score):
         grades = _grades_of(case)
         depth = self.main_value
         unclaimed = dict(grades)  # each grade is taken out as it is gained, so a repeated document gains once
-        gains = [unclaimed.pop(id_or_text(document), 0.0) for document in trial.retrieved[:depth]]
+        gains = []
+        for document in trial.retrieved[:depth]:
+            graded_as = next((name for name in names_of(document) if name in grades), None)
+            gains.append(0.0 if graded_as is None else unclaimed.pop(graded_as, 0.0))
         score = self.measure(gains, grades) if grades else 0.0
         return self.result(score, f"{self.kind} is")
 

@@ -9,6 +9,7 @@ from nofluke.checks.list_options import as_list
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.jsonpath import JsonPath, json_in, select
+from nofluke.core.returned_data import data_with
 from nofluke.core.trial import Result, Trial
 
 
@@ -48,7 +49,7 @@ class Required(Check, kind="required"):
     reads_case = False
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        data = json_in(trial.output)
+        data = data_with(self.paths, trial)
         missing = [path for path in self.paths if not _has_path(data, path)]
         if missing:
             return Result.of(False, f"lacks {', '.join(missing)}", code="missing_field")

@@ -10,8 +10,8 @@ from pydantic import Field, PrivateAttr, WithJsonSchema
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
-from nofluke.core.jsonpath import json_in
 from nofluke.core.places import plain
+from nofluke.core.returned_data import data_with
 from nofluke.core.trial import Result, Trial
 from nofluke.core.values import as_text, parse_loose_json, shorten
 from nofluke.core.workspace import Workspace, shown
@@ -71,11 +71,16 @@ class JsonSchema(Check, kind="json_schema"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         # The part that `at` picked out is data already. If it is text, it must not be parsed again.
-        data = trial.output if self.at else json_in(trial.output)
+        data = trial.output if self.at else data_with(self._paths_of_fields(), trial)
         violation = self.first_schema_violation(data)
         if violation:
             return Result.of(False, violation, code="schema_violation")
         return Result.of(True)
+
+    def _paths_of_fields(self) -> Iterator[str]:
+        if isinstance(self._schema, dict):
+            for name in (*self._schema.get("properties", ()), *self._schema.get("required", ())):
+                yield f"$[{json.dumps(name)}]"
 
     def first_schema_violation(self, data: Any) -> str | None:
         """Where and how the data breaks the schema, or None if it fits. Call `prepare` first."""

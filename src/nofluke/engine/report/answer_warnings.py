@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import CaseSample
+from nofluke.core.returned_data import UNREAD_OBJECT
 from nofluke.core.run import TargetRecord
 from nofluke.core.trial import Status
 from nofluke.core.units import counted
@@ -12,7 +13,7 @@ from nofluke.engine.report.dependence import Dependence
 def answer_warnings(
     target: TargetRecord, samples: Sequence[CaseSample], dependence: Dependence | None
 ) -> Iterator[str]:
-    """Warnings of answers that depend on each other or never vary, that were cut off, or that are empty."""
+    """Warnings of answers that depend on each other, never vary, were not read, were cut off or are empty."""
     answers = [trial for sample in samples for trial in sample.trials if trial.status is Status.ANSWERED]
     if dependence:
         yield (
@@ -25,6 +26,9 @@ def answer_warnings(
             f"{target.name}: all repeats of each case are identical. If a fixed seed or a cache does that "
             "here but not in production, the intervals are too narrow."
         )
+    gaps = dict.fromkeys(answer.gap for answer in answers if answer.gap)
+    if unread := next((gap for gap in gaps if gap.endswith(UNREAD_OBJECT)), None):
+        yield f"{target.name}: {unread}."
     if cut_off := sum(answer.cut_off for answer in answers):
         yield f"{target.name}: {counted(cut_off, 'answer was', 'answers were')} cut off at the token limit."
     if blank := sum(answer.is_blank for answer in answers):

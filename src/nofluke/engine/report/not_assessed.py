@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.report import GateReport
+from nofluke.core.returned_data import UNREAD_OBJECT
 from nofluke.core.target_report import TargetReport
 from nofluke.core.units import counted, listed
 
@@ -17,7 +18,7 @@ def gap_notes(target: str, samples: Sequence[CaseSample]) -> Iterator[str]:
     trials_by_gap: dict[str, Counter[str]] = defaultdict(Counter)  # each counted by case
     for sample in samples:
         for trial in sample.trials:
-            if trial.gap:
+            if trial.gap and not trial.gap.endswith(UNREAD_OBJECT):  # that one is among the warnings
                 # A gap's own words could give away what a held-back case asks.
                 gap = "a trial was incomplete" if sample.case.holdout else trial.gap
                 trials_by_gap[gap][sample.case.label] += 1

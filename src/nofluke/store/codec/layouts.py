@@ -27,7 +27,7 @@ TOOL_CALL = Layout(ToolCall, "name arguments result error fault marked lossy")
 DOCUMENT = Layout(Document, "id text metadata rank")
 # In a trial's body, as arrays.
 PAGE = Layout(Page, "url tree console_errors failed_requests screenshots")
-TURN = Layout(Turn, "output raw ending documents state latency")
+TURN = Layout(Turn, "output raw ending documents state latency returned")
 TOUCH = Layout(Touch, "how what")
 
 # As the columns of one row of `rulings`.

@@ -56,6 +56,7 @@ def _body(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         ("raw", trial.raw),
         ("reasoning", trial.reasoning),
         ("state", trial.state),
+        ("returned", trial.returned),
     )
     body = {name: secrets.hide_in(value) for name, value in free_form if value is not None}
     body["captured"] = trial.captured.value
@@ -118,6 +119,7 @@ def trial_of(row: Mapping[Any, Any], secrets: Secrets | None = None) -> Trial:
         retrieved=tuple(map(layouts.DOCUMENT.from_dict, body.get("retrieved", ()))),
         discarded=tuple(map(layouts.DOCUMENT.from_dict, body.get("discarded", ()))),
         state=body.get("state"),
+        returned=body.get("returned"),
         fields=Fields(body.get("fields", {})),
         page=layouts.PAGE.from_list(body["page"]) if "page" in body else None,
         turns=tuple(map(layouts.TURN.from_list, body.get("turns", ()))),
