@@ -1,0 +1,5 @@
+from app import chain
+
+
+def answer(question):
+    return chain.invoke(question)

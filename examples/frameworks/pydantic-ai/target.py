@@ -1,0 +1,5 @@
+from app import agent
+
+
+async def answer(question):
+    return await agent.run(question)
