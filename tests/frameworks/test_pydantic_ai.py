@@ -1,0 +1,68 @@
+"""The results of Pydantic AI."""
+
+import pydantic
+import pytest
+
+import nofluke
+from nofluke import checks
+from tests.frameworks.support import (
+    ANSWER,
+    QUESTION,
+    assert_looked_up_and_answered,
+    lists_every_call,
+    look_up,
+    report_of,
+    trial_of,
+)
+from tests.simulated_model import Says, simulated_model
+
+pytestmark = pytest.mark.slow
+
+
+def agent_with(**options):
+    from pydantic_ai import Agent
+
+    return Agent("openai:gpt-4o-mini", tools=[look_up], **options)
+
+
+@pytest.mark.parametrize("method", ["run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events"])
+def test_a_run(model, sees_sdk, method):
+    call = getattr(agent_with(), method)
+    assert_looked_up_and_answered(trial_of(lambda question: call(question), sees_sdk=sees_sdk))
+
+
+def test_a_streamed_result_that_was_read_already(model):
+    async def answer(question):
+        async with agent_with().run_stream(question) as result:
+            await result.get_output()
+        return result
+
+    assert_looked_up_and_answered(trial_of(answer))
+
+
+@pytest.mark.parametrize("wrap", [lambda run: run, lambda run: nofluke.Reply(messages=run.all_messages())])
+def test_the_history_that_a_run_was_given_does_not_count(model, wrap):
+    async def answer(question):
+        agent = agent_with()
+        earlier = await agent.run("Hallo")
+        return wrap(await agent.run(question, message_history=earlier.all_messages()))
+
+    assert_looked_up_and_answered(trial_of(answer))
+
+
+@pytest.mark.parametrize("name", ["final_result", "file_ticket"])
+def test_the_output_tool_is_no_call(model, sees_sdk, name):
+    from pydantic_ai import ToolOutput
+
+    class Ticket(pydantic.BaseModel):
+        queue: str
+
+    model.script = simulated_model(lambda request: Says(calls=[(name, {"queue": "billing"})]))
+    agent = agent_with(output_type=ToolOutput(Ticket, name=name))
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert (trial.output, trial.tool_calls, lists_every_call(trial)) == ({"queue": "billing"}, [], True)
+
+
+def test_a_path_into_the_result_still_leads_to_the_answer(model):
+    agent = agent_with()
+    assert report_of(lambda _: agent.run(QUESTION), checks.Equals(ANSWER, at="$.output")).decision == "ship"
