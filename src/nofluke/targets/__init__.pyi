@@ -193,6 +193,7 @@ class Recorded(Target, _Extensible):
     encoding: str | None | Any = ...
     sample: float | int | None | Any = ...
     format: Literal['langfuse', 'langsmith', 'plain'] | None | Any = ...
+    logs: str | None | Any = ...
     def __init__(
         self,
         file: Path | str,
@@ -202,6 +203,7 @@ class Recorded(Target, _Extensible):
         encoding: str | None = None,
         sample: float | str = ...,
         format: Literal['langfuse', 'langsmith', 'plain'] | None = None,
+        logs: Path | str | None = None,
         version: float | str | None = None,
         sources: float | str | Sequence[float | str] | set[str] = ...,
         fixture: str | Callable[..., Any] | None = None,
