@@ -52,7 +52,7 @@ class SimulatedUserModel:
         self._secrets = workspace.secrets
         # Each case has a user of its own, but those that reach a model in the same way share one client.
         connection = {name: getattr(settings, name) for name in ("model", *Connection.model_fields)}
-        self._model = workspace.shared(
+        self.model = workspace.shared(
             ("simulated user", fingerprint(connection)),
             lambda: ChatModel(str(settings.model), settings, workspace),
         )
@@ -61,7 +61,7 @@ class SimulatedUserModel:
         """What the user says next. The model's failures raise Unavailable, as none is the target's."""
         prompt = self._secrets.hide(self._prompt(history))
         try:
-            completion = await self._model.structured(_SYSTEM_PROMPT, prompt, _REPLY_SCHEMA)
+            completion = await self.model.structured(_SYSTEM_PROMPT, prompt, _REPLY_SCHEMA)
         except TargetFailed as error:
             raise Unavailable(f"the simulated user gave no answer: {error}") from None
         reply = next(objects_in(without_reasoning(completion.text)), {})
@@ -71,7 +71,7 @@ class SimulatedUserModel:
         may_leave_silently = is_done and bool(history)  # a user who never spoke has tested nothing
         if not text and not may_leave_silently:
             raise Unavailable(f"the simulated user gave no usable message: {quote(completion.text)}")
-        cost = self._model.cost_of(completion) or 0.0
+        cost = self.model.cost_of(completion) or 0.0
         return UserMessage(text or None, is_done, cost)
 
     def _prompt(self, history: Sequence[Mapping[str, Any]]) -> str:

@@ -20,11 +20,13 @@ from nofluke.core.run_end import BlockerFailure, Continuation, Forecast, IdleMar
 from nofluke.core.snapshot import Summary
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn
+from nofluke.core.usage import CostGap
 
 # In a trial's body, as objects. `trials.py` spells out the trial's own fields, for speed.
 MESSAGE = Layout(Message, "role text")
 TOOL_CALL = Layout(ToolCall, "name arguments result error fault marked lossy")
 DOCUMENT = Layout(Document, "id text metadata rank")
+COST_GAP = Layout(CostGap, "cause model")  # in a run's ending too
 # In a trial's body, as arrays.
 PAGE = Layout(Page, "url tree console_errors failed_requests screenshots")
 TURN = Layout(Turn, "output raw ending documents state latency returned")
@@ -65,7 +67,7 @@ CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail"
 RUN_END = Layout(
     RunEnd,
     "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
-    "report_flags",
+    "report_flags cost_gaps cost_warnings",
 )
 FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline is_unlikely_to_help")
 BLOCKER_FAILURE = Layout(
