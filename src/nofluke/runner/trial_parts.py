@@ -14,14 +14,15 @@ from nofluke.readers.transcripts import turns_of
 _HOW_TO_CAPTURE = {
     Evidence.OUTPUT: ". For recorded rows, name its field with `fields: {output: …}`",
     Evidence.TOOL_CALLS: (
-        ". Mark tools with @nofluke.tool, or see that `messages` is reported and its path matches"
+        " on record, which does not show that it made none. Mark tools with @nofluke.tool, or see that "
+        "`messages` is reported and its path matches"
     ),
     Evidence.RETRIEVED: (
         ". Mark the search with @nofluke.tool(retrieves=True), or see that `retrieved` is reported and its "
         "path matches"
     ),
     Evidence.STATE: ". Give the target a `fixture`, or report `state`",
-    Evidence.COST: ". Set `price:` on a model, or return Reply(cost=…)",
+    Evidence.COST: ". That takes tokens, and a model whose price is listed or set with `price:`",
 }
 
 
