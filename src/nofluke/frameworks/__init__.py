@@ -17,8 +17,9 @@ The names exported here are all that a plugin needs to add a library:
     register_adapter("mykit", MyKit())
 """
 
+from nofluke.core.usage import ModelCall, Usage
 from nofluke.frameworks.adapter import Adapter, Reading
 from nofluke.frameworks.classes import is_a
 from nofluke.frameworks.registry import register_adapter
 
-__all__ = ["Adapter", "Reading", "is_a", "register_adapter"]
+__all__ = ["Adapter", "ModelCall", "Reading", "Usage", "is_a", "register_adapter"]
