@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import Field, PrivateAttr, WithJsonSchema
@@ -95,6 +96,8 @@ def _loaded_schema(definition: Any, workspace: Workspace) -> Any:
     """The schema, whether it is written as data, as text, as a file's name or as `{file: name}`."""
     if isinstance(definition, dict) and list(definition) == ["file"]:
         definition = as_text(definition["file"])
+    if isinstance(definition, PurePath):
+        definition = definition.as_posix()
     if not isinstance(definition, str):
         return definition
     if definition.lstrip().startswith("{"):
