@@ -39,6 +39,7 @@ FOR_OUR_OWN_USE = {
     "JudgeCheck.released_identity",
     "Result.ruling",
     "TargetTraits.code",
+    "Trial.cost_gap",
     "Trial.rejection",
 }
 

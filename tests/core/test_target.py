@@ -3,6 +3,7 @@ import inspect
 import pytest
 
 import nofluke
+from nofluke.core.kinds import Kind
 from nofluke.core.released_target import ReleasedMethods
 from nofluke.core.target import Target, TargetTraits, class_of_kind
 from nofluke.core.world import World
@@ -16,7 +17,7 @@ def test_a_target_has_eight_methods_of_its_own():
     methods = {
         name for name, value in members.items() if inspect.isroutine(value) or isinstance(value, property)
     }
-    assert methods == {
+    assert methods - set(dir(Kind)) == {
         "prepare",
         "rehearse",
         "start",

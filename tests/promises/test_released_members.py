@@ -81,6 +81,7 @@ def test_the_base_classes_gain_no_name_that_a_plugin_might_have_used():
         "takes_template",
         "target_traits",
         "value_in_name",
+        "yields_to_plugins",
     }
 
 

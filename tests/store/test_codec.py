@@ -28,8 +28,12 @@ TRIAL_BODY = {
     "raw": "raw text",
     "reasoning": "because",
     "state": [1],
+    "returned": {"content": "out"},
     "captured": 19,
     "ending": "cut_off",
+    "cost_gap": {"cause": "no_price", "model": "unlisted"},
+    "user_cost": 0.125,
+    "extra_cost": 0.0625,
     "fields": {"topic": "tax"},
     "steps": [
         ["message", {"role": "user", "text": "Hello"}],
@@ -49,7 +53,7 @@ TRIAL_BODY = {
     "retrieved": [{"id": "d1", "text": "kept", "metadata": {"page": 2}, "rank": 1}],
     "discarded": [{"id": "d2", "text": "dropped", "metadata": {}, "rank": 2}],
     "page": ["http://127.0.0.1/", "tree", ["console"], ["request"], ["aW1hZ2U="]],
-    "turns": [["out", "raw", "refused", 1, {"step": 2}, 0.5]],
+    "turns": [["out", "raw", "refused", 1, {"step": 2}, 0.5, {"content": "first"}]],
     "touched": [["reads", "notes.txt"]],
     "watched": ["search"],
 }
@@ -67,7 +71,7 @@ TRIAL_ROW = {
     "model": "scripted",
     "tries": 4,
     "gap": "no search",
-    "user_cost": 0.125,
+    "user_cost": 0.1875,
     "cut_off": True,
     "output_hash": 1807705203,
     "body": json.dumps(TRIAL_BODY),
@@ -105,6 +109,8 @@ ENDING = {
         "is_unlikely_to_help": False,
     },
     "report_flags": ["--json", "-"],
+    "cost_gaps": {"new": {"cause": "no_usage", "model": "scripted"}},
+    "cost_warnings": ["The budget is not enforced."],
 }
 
 
@@ -125,7 +131,8 @@ def test_every_field_of_a_trial_is_stored():
     trial = codec.trial_of(TRIAL_ROW)
     blank = Trial(trial.slot._replace(case="other"))
     lost = {name for name in fields_of(Trial) if getattr(trial, name) == getattr(blank, name)}
-    assert lost == {"scores", "rejection", "model_calls"}  # these serve only before the trial is decided
+    # These serve only before the trial is decided.
+    assert lost == {"scores", "rejection", "model_calls", "retried_calls"}
     assert codec.trial_row(trial, Secrets()) == TRIAL_ROW
 
 

@@ -164,7 +164,7 @@ def test_a_converted_command_keeps_its_backslashes(project):
     tests: [{vars: {q: a}, assert: [{type: equals, value: a}]}]
     """
     project.cli("convert", project.write("promptfooconfig.yaml", config))
-    target = YAML(typ="safe").load(project.folder / "nofluke.yaml")["target"]
+    (target,) = YAML(typ="safe").load(project.folder / "nofluke.yaml")["targets"].values()
     assert target["command"][:3] == ["python", r"my app\bot.py", r"data\a.txt"]
 
 

@@ -204,14 +204,14 @@ class Trial:
     gap: str | None = None  # what it was meant to test and did not
     user_cost: float | None = None  # of a simulated user
     returned: Any = None  # as data, the framework's object that the output was read from
-    # These three are not stored.
-    scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
-    rejection: Rejection | None = None  # for the runner to compare with other trials'
-    model_calls: tuple[ModelCall, ...] = ()  # for working out the cost
-    retried_calls: tuple[ModelCall, ...] = ()  # made in tries that met an outage; not stored either
     # Spent, and not in `cost`: on retried tries, and on the priced calls of a trial whose cost is unknown.
     extra_cost: float = 0.0
     cost_gap: CostGap | None = None  # why its usage gives no cost
+    # These four are not stored.
+    scores: dict[str, float] = field(default_factory=dict)  # of a composite's parts, while it is checked
+    rejection: Rejection | None = None  # for the runner to compare with other trials'
+    model_calls: tuple[ModelCall, ...] = ()  # for working out the cost
+    retried_calls: tuple[ModelCall, ...] = ()  # made in tries that met an outage
 
     @property
     def text(self) -> str:
