@@ -19,6 +19,9 @@ from nofluke.core.values import Fields
 # A case without an id of its own gets the first words of its input, and a hash.
 _ID_MADE_FROM_INPUT = re.compile(r".+-(?P<hash>[0-9a-f]{8})")
 
+# The id of a try starts with this. People see it in messages, and the store's queries leave tries out by it.
+TRY_ID_PREFIX = "try-"
+
 
 class CheckRecord(NamedTuple):
     """One check as it applies to one case. A judged check with several criteria has a record for each."""
@@ -148,6 +151,7 @@ class Purpose(Enum):
     BASELINE = "baseline"  # the new rounds of `nofluke baseline --collect`
     RECHECK = "recheck"  # `nofluke recheck`: stored outputs under today's checks
     BASELINE_RECHECK = "baseline recheck"  # a recheck that brings a saved baseline up to today's checks
+    TRY = "try"  # `nofluke try`, which decides nothing and leaves no history
 
 
 class ReplayTrust(NamedTuple):

@@ -26,7 +26,7 @@ def case_in_full(case: CaseRecord, trials: Iterable[tuple[Trial, Mapping[str, Re
         yield from _trial_fields(trial)
         for check, result in results.items():
             outcome = result.outcome if result.outcome is Outcome.PASS else result.outcome.upper()
-            yield _field(outcome, f"{check}: {result.explained}" if result.explained else check)
+            yield field_line(outcome, f"{check}: {result.explained}" if result.explained else check)
 
 
 def _case_fields(case: CaseRecord) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _case_fields(case: CaseRecord) -> Iterator[str]:
             continue
         if name == "tags" and not case.values[name]:
             continue
-        yield _field(name, case.values[name])
+        yield field_line(name, case.values[name])
 
 
 def _trial_title(case: CaseRecord, trial: Trial, results: Mapping[str, Result]) -> str:
@@ -69,45 +69,45 @@ def _outcome_word(case: CaseRecord, trial: Trial, results: Mapping[str, Result])
 def _trial_fields(trial: Trial) -> Iterator[str]:
     for turn, step in trial.numbered_steps():
         if isinstance(step, Message):
-            yield _field(f"user {turn}" if turn and step.role == "user" else step.role, step.text)
+            yield field_line(f"user {turn}" if turn and step.role == "user" else step.role, step.text)
         else:
             yield from _tool_call_fields(step)
     for document in trial.retrieved:
         name = f"{document.id or document.rank}"
         if document.metadata:
             name += f" {quote(document.metadata, _NO_LIMIT)}"
-        yield _field("retrieved", f"{name}: {document.text}")
+        yield field_line("retrieved", f"{name}: {document.text}")
     for touch in trial.touched:
-        yield _field(touch.how.removesuffix(" to"), touch.what)  # "connects to" is too long for a label
+        yield field_line(touch.how.removesuffix(" to"), touch.what)  # "connects to" is too long for a label
     if trial.page:
         yield from _page_fields(trial.page)
     yield from _fields_with_values(
         problem=trial.problem, reasoning=trial.reasoning, raw=trial.raw, state=trial.state
     )
     if Evidence.OUTPUT in trial.captured:
-        yield _field("output", trial.output)
+        yield field_line("output", trial.output)
 
 
 def _tool_call_fields(call: ToolCall) -> Iterator[str]:
-    yield _field("calls", f"{call.name}({quote(call.arguments, _NO_LIMIT)})")
+    yield field_line("calls", f"{call.name}({quote(call.arguments, _NO_LIMIT)})")
     yield from _fields_with_values(fault=call.fault, returns=call.result, raises=call.error)
 
 
 def _page_fields(page: Page) -> Iterator[str]:
     for error in page.console_errors:
-        yield _field("console", error)
+        yield field_line("console", error)
     for request in page.failed_requests:
-        yield _field("failed", request)
-    yield _field("tree", page.tree)
+        yield field_line("failed", request)
+    yield field_line("tree", page.tree)
     for path in page.screenshots:
-        yield _field("page", path)
+        yield field_line("page", path)
 
 
 def _fields_with_values(**values: Any) -> Iterator[str]:
-    return (_field(name, value) for name, value in values.items() if value is not None)
+    return (field_line(name, value) for name, value in values.items() if value is not None)
 
 
-def _field(name: str, value: Any) -> str:
+def field_line(name: str, value: Any) -> str:
     """A label and its value. Data is written as JSON, and so is empty text, which would not show."""
     text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
     return f"  {one_line(name):<9} " + printable(text).replace("\n", f"\n{_CONTINUATION}")

@@ -58,6 +58,7 @@ class Work:
     judging: Judging = field(default_factory=Judging)
     retries_errors: bool = True  # or else a stored trial stays as it is, with or without evidence
     on_trial_without_cost: Callable[[Trial], None] | None = None
+    on_checked: Callable[[Observation], None] | None = None  # called as each trial finishes, in any order
 
 
 class Runner:
@@ -159,6 +160,8 @@ class Runner:
             else:
                 observation = await self._observe(slot)
             if observation:
+                if self._work.on_checked:
+                    self._work.on_checked(observation)
                 self._hand_to_schedule(position, observation)
             await self._journal.keep_up()
 

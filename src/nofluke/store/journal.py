@@ -148,15 +148,19 @@ class SqlJournal:
 
     def trial(self, number: int) -> Trial:
         """A trial as it was stored, with the secrets that are known today put back."""
-        if number > self._last_number_known_saved:
-            self._last_number_known_saved = self._last_number
-            self._save()
-        if self._fault:
-            raise self._fault
+        if number > self._last_number_known_saved or self._fault:
+            self.save_now()
         trials = tables.trials
         query = select(trials).where(trials.c.run == self._run_key, trials.c.number == number)
         with self._database.transaction() as connection:
             return codec.trial_of(connection.execute(query).mappings().one(), self._secrets)
+
+    def save_now(self) -> None:
+        """Commits all that is queued, so that it can be read. Raises RunStopped if it cannot."""
+        self._last_number_known_saved = self._last_number
+        self._save()
+        if self._fault:
+            raise self._fault
 
     async def keep_up(self) -> None:
         """Waits while saving is behind. Raises RunStopped if the store cannot be written."""

@@ -11,7 +11,18 @@ from nofluke.core.run_end import Looks
 from nofluke.core.snapshot import Summary
 from nofluke.store import codec
 from nofluke.store.database import Database
-from nofluke.store.tables import endings, key_of, looks, results, rulings, runs, sign_offs, summaries, trials
+from nofluke.store.tables import (
+    IS_NOT_A_TRY,
+    endings,
+    key_of,
+    looks,
+    results,
+    rulings,
+    runs,
+    sign_offs,
+    summaries,
+    trials,
+)
 
 
 class Past:
@@ -65,7 +76,7 @@ class Past:
         """
         has_it = runs.c.key.in_(select(summaries.c.run).where(summaries.c.fingerprint == fingerprint))
         was_killed = runs.c.key.not_in(select(summaries.c.run)) & (runs.c.suite == suite)
-        query = select(runs.c.id).where(runs.c.recheck_of.is_(None), has_it | was_killed)
+        query = select(runs.c.id).where(runs.c.recheck_of.is_(None), IS_NOT_A_TRY, has_it | was_killed)
         with self._database.transaction() as connection:
             return list(connection.scalars(query.order_by(runs.c.started.desc())))
 

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from nofluke.core.values import storable
 from nofluke.store.database import Database
-from nofluke.store.tables import key_of, results, runs, summaries, trials
+from nofluke.store.tables import IS_NOT_A_TRY, key_of, results, runs, summaries, trials
 
 
 def list_runs(database: Database, skip: int, most: int) -> list[dict[str, Any]]:
@@ -27,7 +27,7 @@ def list_runs(database: Database, skip: int, most: int) -> list[dict[str, Any]]:
         decision.scalar_subquery().label("decision"),
         trial_count.scalar_subquery().label("trials"),
     )
-    page = query.order_by(runs.c.started.desc()).offset(skip).limit(most)
+    page = query.where(IS_NOT_A_TRY).order_by(runs.c.started.desc()).offset(skip).limit(most)
     with database.transaction() as connection:
         return [dict(row) for row in connection.execute(page).mappings()]
 

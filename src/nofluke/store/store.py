@@ -7,6 +7,7 @@ say how it stopped. Each stop adds an ending, and the newest is the one that cou
 
 import base64
 import contextlib
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +15,7 @@ from sqlalchemy import Column, Connection, MappingResult, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger
-from nofluke.core.run import Run
+from nofluke.core.run import TRY_ID_PREFIX, Run
 from nofluke.core.run_end import RunEnd
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
@@ -31,7 +32,7 @@ from nofluke.store.past import Past
 from nofluke.store.postgres import PostgresDatabase
 from nofluke.store.rollouts import Rollouts
 from nofluke.store.sqlite import SqliteDatabase
-from nofluke.store.tables import endings, key_of, results, rulings, runs, summaries, trials
+from nofluke.store.tables import IS_NOT_A_TRY, endings, key_of, results, rulings, runs, summaries, trials
 from nofluke.store.unsaved import recover
 
 _COPIED_AT_ONCE = 500  # each trial's number is a parameter, and a statement can take only so many
@@ -64,7 +65,7 @@ class Store:
             self.database.close()
             raise
         self.past = Past(self.database)
-        self.failures = Failures(self.database, self.run)
+        self.failures = Failures(self.database, functools.partial(self.run, tries=True))
         self.rollouts = Rollouts(self.database)
 
     def __enter__(self) -> Self:
@@ -125,15 +126,24 @@ class Store:
             return list(connection.scalars(select(runs.c.suite).distinct()))
 
     def run_ids(
-        self, start_or_end: str = "", suite: str | None = None, *, rechecks: bool = True, noise: bool = True
+        self,
+        start_or_end: str = "",
+        suite: str | None = None,
+        *,
+        rechecks: bool = True,
+        noise: bool = True,
+        tries: bool = False,
     ) -> list[str]:
         """The ids that start or end with this text, newest first.
 
         `noise=False` leaves out the runs of `nofluke noise`. `rechecks=False` leaves out those and rechecks.
+        `tries=True` adds those of `nofluke try`.
         """
         query = select(runs.c.id).order_by(runs.c.started.desc(), runs.c.key)
         if suite is not None:
             query = query.where(runs.c.suite == suite)
+        if not tries:
+            query = query.where(IS_NOT_A_TRY)
         if not rechecks:
             query = query.where(runs.c.recheck_of.is_(None))
         if not rechecks or not noise:
@@ -147,15 +157,20 @@ class Store:
                 if run_id.startswith(start_or_end) or run_id.endswith(start_or_end)
             ]
 
-    def run(self, name: str | None = None, suite: str | None = None, *, rechecks: bool = True) -> Run:
+    def run(
+        self, name: str | None = None, suite: str | None = None, *, rechecks: bool = True, tries: bool = False
+    ) -> Run:
         """The run that a user named: "latest" (the default), "previous", or the start or end of an id.
 
-        `suite` and `rechecks` narrow only what "latest" and "previous" mean.
+        `suite` and `rechecks` narrow only what "latest" and "previous" mean. A try is refused, unless the
+        caller takes `tries`. Then one can be named, and the newest is the latest while there is no run.
         """
         if not name or name in ("latest", "previous"):
-            run_id = self._recent_run_id(suite, rechecks=rechecks, previous=name == "previous")
+            run_id = self._recent_run_id(suite, rechecks=rechecks, tries=tries, previous=name == "previous")
         else:
             run_id = self._run_id_matching(name)
+        if run_id.startswith(TRY_ID_PREFIX) and not tries:
+            raise SuiteError(f"{run_id} is a try, which decides nothing. Use `nofluke run`")
         with self.database.transaction() as connection:
             plan = connection.execute(select(runs.c.plan).where(runs.c.id == run_id)).scalar_one()
         return codec.run_of(plan)
@@ -173,13 +188,13 @@ class Store:
             plan = connection.scalar(query.limit(1))
         return codec.run_of(plan) if plan else None
 
-    def _recent_run_id(self, suite: str | None, *, rechecks: bool, previous: bool) -> str:
+    def _recent_run_id(self, suite: str | None, *, rechecks: bool, tries: bool, previous: bool) -> str:
         run_ids = self.run_ids(suite=suite, rechecks=rechecks, noise=False)
         if previous and len(run_ids) == 1:
             raise SuiteError(f"there is no previous run in {self._name}, only the latest")
         # Noise runs serve where there is no other. A caller that wants no rechecks wants none of those.
         if not run_ids and rechecks:
-            run_ids = self.run_ids(suite=suite)
+            run_ids = self.run_ids(suite=suite, tries=tries)
         position = 1 if previous else 0
         if position >= len(run_ids):
             raise SuiteError(
@@ -188,7 +203,7 @@ class Store:
         return run_ids[position]
 
     def _run_id_matching(self, name: str) -> str:
-        matches = self.run_ids(name)
+        matches = self.run_ids(name) or self.run_ids(name, tries=True)
         if len(matches) == 1:
             return matches[0]
         problem = "several runs match" if matches else "there is no run"

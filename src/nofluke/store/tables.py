@@ -21,6 +21,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import BigInteger
 
+from nofluke.core.run import TRY_ID_PREFIX
+
 HEAD = "0002"  # the newest revision in migrations/versions
 
 # Older revisions that can be read as they are, each with the columns that it lacks, by table.
@@ -204,6 +206,10 @@ rollbacks = Table(
     Column("candidate", Text, primary_key=True),
     Column("body", Text, nullable=False),
 )
+
+
+# A condition on `runs`. A try is stored as a run is, so that its blocker failures stand, and is no history.
+IS_NOT_A_TRY = ~runs.c.id.startswith(TRY_ID_PREFIX)
 
 
 def key_of(run_id: str) -> ColumnElement[int]:

@@ -37,11 +37,7 @@ async def execute(
     If it is cancelled, it still stores the run's end, and gives the report so far to the listener.
     `allowance` is given under `--more`.
     """
-    work = _work_of(run, prepared)
-    cost_limits = CostLimits(run, prepared)
-    if any(map(cost_limits.on_target, work.executors)):
-        alerts = CostAlerts(cost_limits, listener, workspace.secrets)
-        work = dataclasses.replace(work, on_trial_without_cost=alerts.notice)
+    work = work_of(run, prepared, workspace, listener)
     if allowance:
         work = _within(allowance, work)
     files = FilesRecord(run, {name: executor.files for name, executor in work.executors.items()}, store)
@@ -103,7 +99,7 @@ def _within(allowance: Allowance, work: Work) -> Work:
     return dataclasses.replace(work, suite=suite, retries_errors=allowance.retries_errors)
 
 
-def _work_of(run: Run, prepared: Prepared) -> Work:
+def work_of(run: Run, prepared: Prepared, workspace: Workspace, listener: Listener) -> Work:
     """What the runner needs. Without executors, as in a recheck, it only checks stored trials."""
     executors = {}
     if run.recheck_of is None:
@@ -111,4 +107,9 @@ def _work_of(run: Run, prepared: Prepared) -> Work:
     baseline_repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
     labels = prepared.judges.labels
     judging = Judging(run.judges, labels.verdicts(), run.baseline, baseline_repeats, doubted_outputs(labels))
-    return Work(prepared.suite, executors, prepared.cases, run.seed, judging)
+    work = Work(prepared.suite, executors, prepared.cases, run.seed, judging)
+    cost_limits = CostLimits(run, prepared)
+    if not any(map(cost_limits.on_target, executors)):
+        return work
+    alerts = CostAlerts(cost_limits, listener, workspace.secrets)
+    return dataclasses.replace(work, on_trial_without_cost=alerts.notice)

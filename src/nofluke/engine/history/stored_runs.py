@@ -28,17 +28,23 @@ class StoredRun(NamedTuple):
 
 @contextlib.contextmanager
 def stored_run(
-    name: str | None, suite: PathLike | None, store: PathLike | None, *, rechecks: bool = True
+    name: str | None,
+    suite: PathLike | None,
+    store: PathLike | None,
+    *,
+    rechecks: bool = True,
+    tries: bool = False,
 ) -> Iterator[StoredRun]:
     """Opens the store and finds a run by its id, or by `latest` or `previous`. None is the latest.
 
-    Without `rechecks`, only runs that made their own calls count as the latest or the previous.
+    Without `rechecks`, only runs that made their own calls count as the latest or the previous. Without
+    `tries`, a try is refused.
     """
     with Store(store_location(suite, store)) as open_store:
         only_suite = None
         if name in (None, "latest", "previous"):  # an id means the same run whatever the suite
             only_suite = intended_suite(suite, open_store)
-        yield StoredRun(open_store, open_store.run(name, only_suite, rechecks=rechecks))
+        yield StoredRun(open_store, open_store.run(name, only_suite, rechecks=rechecks, tries=tries))
 
 
 def intended_suite(suite: PathLike | None, store: Store) -> str | None:

@@ -82,15 +82,22 @@ class Prepared:
         return self.targets.get(self.baseline) if self.baseline else None
 
 
-def prepare(suite: Suite, workspace: Workspace, flags: RunFlags, *, calling: bool = True) -> Prepared:
+def prepare(
+    suite: Suite,
+    workspace: Workspace,
+    flags: RunFlags,
+    *,
+    calling: bool = True,
+    with_git_baseline: bool = True,
+) -> Prepared:
     """The suite with its targets, cases, checks and gates loaded. Raises SuiteError for any mistake in it.
 
     A command that calls no target passes `calling=False`. Live targets are then left out, so that they need
-    no key and no import.
+    no key and no import. One that compares nothing passes `with_git_baseline=False`, to save a checkout.
     """
     confirm_baseline(suite)
     workspace.adopt(suite.timeout, suite.redact)
-    merge_base = _check_out_merge_base(suite, workspace, flags) if calling else None
+    merge_base = _check_out_merge_base(suite, workspace, flags) if calling and with_git_baseline else None
 
     # Copies, because loading a target leaves state on it, and one suite may be run several times.
     targets = {

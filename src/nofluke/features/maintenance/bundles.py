@@ -62,9 +62,9 @@ def import_runs(
 
 def _chosen_run_ids(store: Store, names: Sequence[str], suite: PathLike | None) -> list[str]:
     if not names:
-        return store.run_ids()[::-1]  # oldest first
+        return store.run_ids(tries=True)[::-1]  # oldest first. A try may hold a blocker failure
     suite_name = None
     if "latest" in names or "previous" in names:  # an id means the same run whatever the suite
         suite_name = intended_suite(suite, store)
-    run_ids = [store.run(name, suite_name).id for name in names]
+    run_ids = [store.run(name, suite_name, tries=True).id for name in names]
     return list(dict.fromkeys(run_ids))

@@ -36,7 +36,7 @@ def dismiss_failures(
     if not person.strip() or not reason.strip():
         raise SuiteError("a dismissal needs a name in --by and a reason in --reason")
     selection = _selection_from(words, suite, store)
-    with stored_run(selection.run, suite, store) as (open_store, run):
+    with stored_run(selection.run, suite, store, tries=True) as (open_store, run):
         undismissed = [failure for failure in failures_against(run, open_store) if not failure.dismissed_by]
         chosen = [
             failure
@@ -61,6 +61,6 @@ def _selection_from(words: Sequence[str], suite: PathLike | None, store: PathLik
         return _Selection(run=words[0], case=words[1])
     (word,) = words
     with Store(store_location(suite, store)) as open_store:
-        if len(word) >= _SHORTEST_LONE_RUN_NAME and open_store.run_ids(word):
+        if len(word) >= _SHORTEST_LONE_RUN_NAME and open_store.run_ids(word, tries=True):
             return _Selection(run=word, case=None)
     return _Selection(run=None, case=word)

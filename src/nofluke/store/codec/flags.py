@@ -2,8 +2,8 @@
 
 All of them share one JSON object, the run's `options`, which holds only what was given. The purpose
 has no key of its own: a noise run has `noise_batch`, a baseline's new rounds have `collected` too, a
-baseline's recheck has `for_baseline`, and any other recheck is known by the run's `recheck_of`. Stores and
-bundles hold these keys, so they never change.
+baseline's recheck has `for_baseline`, a try has `try`, and any other recheck is known by the run's
+`recheck_of`. Stores and bundles hold these keys, so they never change.
 """
 
 from collections.abc import Mapping
@@ -31,6 +31,7 @@ def stored_options(run: Run) -> dict[str, Any]:
         "noise_batch": run.noise_batch,
         "for_baseline": run.purpose is Purpose.BASELINE_RECHECK,
         "collected": run.purpose is Purpose.BASELINE,
+        "try": run.purpose is Purpose.TRY,
     }
     return {key: value for key, value in options.items() if value is not None and value is not False}
 
@@ -62,6 +63,8 @@ def _flags_from(options: Mapping[str, Any]) -> RunFlags:
 
 
 def _purpose_from(options: Mapping[str, Any], recheck_of: str | None) -> Purpose:
+    if "try" in options:
+        return Purpose.TRY
     if "for_baseline" in options:
         return Purpose.BASELINE_RECHECK
     if recheck_of is not None:
