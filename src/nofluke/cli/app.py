@@ -25,13 +25,14 @@ from nofluke.cli.commands import (
     scan,
     schema,
     stored_runs,
+    tries,
     versions,
     view,
 )
 
 # The headings of `nofluke --help`, each with its commands. A command that is missing here is not listed.
 TASKS = {
-    "Start here": "init run view",
+    "Start here": "init try run view",
     "Understand a run": "plan show report recheck dismiss",
     "Compare versions": "compare baseline history noise",
     "Build the suite": "cases judge recordings convert schema",
@@ -91,6 +92,7 @@ def _global_options(
 
 # Without a name, a file's commands join the top level.
 app.add_typer(init.app)
+app.add_typer(tries.app)
 app.add_typer(run.app)
 app.add_typer(view.app)
 app.add_typer(plan.app)

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TextIO, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from nofluke.api.event_loop import wait_for
 from nofluke.cli.progress import ConsoleListener
@@ -18,10 +18,11 @@ from nofluke.core.report import Report, as_json
 from nofluke.engine.request import Listener
 from nofluke.render.junit import junit as draw_junit
 from nofluke.render.markdown import markdown as draw_markdown
+from nofluke.render.styles import takes_colour
 from nofluke.render.terminal import summary
 
 STDOUT = "-"
-_STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
+STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ def wait_with_progress(
     `paths` are where the command will write that result. After Ctrl-C, `on_interrupt` makes a result
     from the report of the trials so far. Without it, or without such a report, this raises RunStopped.
     """
-    redirection = _stdout_to_stderr() if STDOUT in paths else contextlib.nullcontext()
+    redirection = stdout_to_stderr() if STDOUT in paths else contextlib.nullcontext()
     with ConsoleListener() as listener, redirection:
         try:
             return wait_for(job(listener))
@@ -49,7 +50,7 @@ def wait_with_progress(
 def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> None:
     """Delivers a result that is not a Report: `lines` to the screen, and `value` as JSON if asked for."""
     if json_path is not None:
-        _write(json_path, as_json(value) + "\n")
+        write_file(json_path, as_json(value) + "\n")
     print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
 
 
@@ -88,7 +89,7 @@ class ReportOutputs:
         if len(self._draw_by_path) < len(wanted):
             raise SuiteError("two reports would go to the same place. Give each its own path")
         for path in self._draw_by_path.keys() - {STDOUT}:
-            _confirm_writable(Path(path))
+            confirm_writable(Path(path))
             if Path(path).is_file():
                 Path(path).write_bytes(b"")  # an old SHIP must not pass for this run's result
 
@@ -104,10 +105,10 @@ class ReportOutputs:
             # A call that timed out is still running, and may have changed the working folder.
             os.chdir(self._starting_folder)
             for path, draw in self._draw_by_path.items():
-                _write(path, draw(report))
+                write_file(path, draw(report))
         finally:  # the user sees the decision even if a file cannot be written
             with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-                text = summary(report, colour=_takes_colour(screen), wrap=screen.isatty())
+                text = summary(report, colour=takes_colour(screen), wrap=screen.isatty())
                 print(text, end="", file=screen, flush=True)
         sys.exit(report.exit_code)
 
@@ -119,14 +120,7 @@ def write_stdout(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _takes_colour(stream: TextIO) -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    # On Windows, only Windows Terminal, which sets WT_SESSION, is trusted with escape codes.
-    return stream.isatty() and (os.name != "nt" or "WT_SESSION" in os.environ)
-
-
-def _confirm_writable(path: Path) -> None:
+def confirm_writable(path: Path) -> None:
     """Raises SuiteError unless the path is a writable file, or could be made under a writable folder."""
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
     is_right_kind = not path.is_dir() if nearest == path else nearest.is_dir()
@@ -136,7 +130,7 @@ def _confirm_writable(path: Path) -> None:
         )
 
 
-def _write(path: str, text: str) -> None:
+def write_file(path: str, text: str) -> None:
     try:
         if path == STDOUT:
             write_stdout(text)
@@ -150,18 +144,18 @@ def _write(path: str, text: str) -> None:
 
 
 @contextlib.contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
+def stdout_to_stderr() -> Iterator[None]:
     """Keeps what a target prints out of a report on standard output.
 
     C code and child processes never see `sys.stdout`, so the file descriptor is redirected too.
     """
     sys.stdout.flush()
-    real_stdout = os.dup(_STDOUT_DESCRIPTOR)
-    os.dup2(_STDERR_DESCRIPTOR, _STDOUT_DESCRIPTOR)
+    real_stdout = os.dup(STDOUT_DESCRIPTOR)
+    os.dup2(_STDERR_DESCRIPTOR, STDOUT_DESCRIPTOR)
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
     finally:
         sys.stdout.flush()
-        os.dup2(real_stdout, _STDOUT_DESCRIPTOR)
+        os.dup2(real_stdout, STDOUT_DESCRIPTOR)
         os.close(real_stdout)

@@ -22,6 +22,7 @@ MOST_POOLED_RUNS = 100  # that it takes from the store
 MOST_CATEGORIES = 100  # of the verdicts in `nofluke judge audit`
 LONGEST_CATEGORY = 80  # characters
 LONGEST_GIT_REF = 250  # characters
+LONGEST_TYPED_INPUT = 100_000  # characters of `nofluke try --input`
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"
 

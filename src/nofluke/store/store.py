@@ -233,11 +233,13 @@ class Store:
         with self.database.transaction() as connection:
             return read_ledger(connection, run)
 
-    def checked_trial(self, run: Run, number: int) -> CheckedTrial:
-        """One trial in full, with its results."""
-        return self.checked_trials(run.id, [number])[number]
+    def checked_trial(self, run: Run, number: int, secrets: Secrets | None = None) -> CheckedTrial:
+        """One trial in full, with its results. With `secrets`, the hidden ones that it knows are put back."""
+        return self.checked_trials(run.id, [number], secrets)[number]
 
-    def checked_trials(self, run_id: str, numbers: Sequence[int]) -> dict[int, CheckedTrial]:
+    def checked_trials(
+        self, run_id: str, numbers: Sequence[int], secrets: Secrets | None = None
+    ) -> dict[int, CheckedTrial]:
         """Several trials in full, by number. A number that the run lacks is left out."""
         with self.database.transaction() as connection:
 
@@ -249,7 +251,8 @@ class Store:
                 return connection.execute(query.order_by(*table.primary_key)).mappings()
 
             by_number = {
-                row["number"]: CheckedTrial(codec.trial_of(row), {}) for row in rows_by(trials.c.number)
+                row["number"]: CheckedTrial(codec.trial_of(row, secrets), {})
+                for row in rows_by(trials.c.number)
             }
             # A ruling is what a judge itself said. Where a check was tried again, its newest ruling and its
             # newest result overwrite the earlier ones.

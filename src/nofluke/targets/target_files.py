@@ -120,6 +120,10 @@ class TargetFiles:
             self._present_digests[name] = content_digest(self._code_folder / name)
         return self._present_digests[name]
 
+    def path_of(self, name: str) -> Path:
+        """The file that a name among the digests stands for."""
+        return (self._code_folder / name).resolve()
+
     def _name_of(self, file: Path) -> str:
         return _relative_name(file, self._code_folder)
 

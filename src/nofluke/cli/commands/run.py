@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from nofluke.cli.commands.tries import FLAGS_OF_TRY
 from nofluke.cli.options import (
     Concurrency,
     Holdout,
@@ -22,15 +23,25 @@ from nofluke.cli.options import (
     one_suite,
     run_or_suite,
 )
+from nofluke.core.errors import SuiteError
 from nofluke.core.optional_number import with_number_or_blank
 
 app = typer.Typer()
 
 
 class _RunCommand(TyperCommand):
-    """A command whose `--more` may stand without a number, which Typer has no way to declare."""
+    """A command whose `--more` may stand without a number, which Typer has no way to declare.
+
+    It also answers a flag of `nofluke try` with more than "no such option".
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for word in args:
+            if (flag := word.partition("=")[0]) in FLAGS_OF_TRY:
+                raise SuiteError(
+                    f"{flag} is a flag of `nofluke try`, which shows the answers to chosen cases. "
+                    "`nofluke run` decides, so it runs them all"
+                )
         return super().parse_args(ctx, with_number_or_blank(args, "--more"))
 
 

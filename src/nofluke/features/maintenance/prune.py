@@ -53,7 +53,7 @@ def prune(
 def _old_run_ids(store: Store, suite: str, keep: int, origin: Mapping[str, str]) -> list[str]:
     """The runs of one suite whose outputs are no longer needed. `origin` names the checked-out commit."""
     every_run = store.run_ids(suite=suite, tries=True)  # newest first
-    # Rechecks, noise runs and tries do not count towards `keep`. Those newer than the oldest kept run stay too.
+    # Rechecks, noise runs and tries do not count towards `keep`. Those after the oldest kept run stay too.
     kept = store.run_ids(suite=suite, rechecks=False)[:keep]
     if not kept:
         return every_run[keep:]

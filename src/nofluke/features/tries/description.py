@@ -1,0 +1,87 @@
+"""Describes a try as a run: the chosen cases and targets, no gates, and an id that marks it as a try."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nofluke.core.run import TRY_ID_PREFIX, CaseRecord, Purpose, Run, TargetRecord, Unpaired
+from nofluke.core.run_flags import RunFlags
+from nofluke.core.target import traits_of
+from nofluke.core.trial import Slot
+from nofluke.core.units import listed
+from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.prepare.run_record import new_run
+from nofluke.engine.prepare.target_records import describe_target
+from nofluke.runner.ready_case import ReadyCase
+
+
+class DescribedTry(NamedTuple):
+    run: Run
+    prepared: Prepared  # with only the chosen cases and targets
+    slots: list[Slot]  # in the order in which they start
+    notes: list[str]
+
+
+def describe_try(
+    case_ids: Sequence[str], whole: Prepared, flags: RunFlags, workspace: Workspace
+) -> DescribedTry:
+    """The try of these cases. The suite must have been loaded with a fixed number of repeats."""
+    # A run adds the baseline to the targets that --target names. A try compares nothing, so it does not.
+    names = [name for name in whole.targets if name in flags.targets or not flags.targets]
+    # The fingerprints are those of the whole suite's run, or a blocker's failure would not stand there.
+    nothing_unpaired = Unpaired(added=[], removed=[], edited=[])
+    targets = [describe_target(name, whole, nothing_unpaired, workspace) for name in names]
+    targets = [_with_plan(target, case_ids, whole) for target in targets]
+
+    records_by_id = {record.id: record for record in whole.records}
+    records = [records_by_id[case_id] for case_id in case_ids]
+    baseline = whole.baseline if whole.baseline in names and len(names) > 1 else None
+    comparing = []
+    if baseline is None:
+        comparing = sorted({check.name for record in records for check in record.checks if check.relative})
+    prepared = dataclasses.replace(
+        whole,
+        suite=whole.suite.model_copy(update={"baseline": baseline}),
+        targets={name: whole.targets[name] for name in names},
+        cases={case_id: _ready_without(comparing, whole.cases[case_id]) for case_id in case_ids},
+        records=[_record_without(comparing, record) for record in records],
+        gates=[],
+    )
+
+    run = new_run(prepared, targets, flags, workspace)
+    run = dataclasses.replace(run, id=TRY_ID_PREFIX + run.id, purpose=Purpose.TRY, warnings=[])
+    slots = [
+        Slot(target.name, case_id, repeat)
+        for case_id in case_ids
+        for target in targets
+        for repeat in range(target.planned[case_id])
+    ]
+    notes = [f"Left out, since they compare with a baseline that is not tried: {listed(comparing)}."]
+    return DescribedTry(run, prepared, slots, notes if comparing else [])
+
+
+def _with_plan(target: TargetRecord, case_ids: Sequence[str], whole: Prepared) -> TargetRecord:
+    """The target with a plan for these cases alone. Of recorded answers, it takes as many as `repeats`."""
+    planned = {case_id: target.planned[case_id] for case_id in case_ids}
+    if not target.live:
+        recorded = traits_of(whole.targets[target.name]).recorded.answers()
+        repeats = int(whole.suite.repeats)
+        planned = {
+            case_id: min(count, repeats) if case_id in recorded else 0 for case_id, count in planned.items()
+        }
+    return dataclasses.replace(target, planned=planned)
+
+
+def _record_without(check_names: Sequence[str], record: CaseRecord) -> CaseRecord:
+    checks = tuple(check for check in record.checks if check.name not in check_names)
+    return dataclasses.replace(record, checks=checks)
+
+
+def _ready_without(check_names: Sequence[str], ready: ReadyCase) -> ReadyCase:
+    return dataclasses.replace(
+        ready,
+        checks={name: check for name, check in ready.checks.items() if name not in check_names},
+        judges={name: judge for name, judge in ready.judges.items() if name not in check_names},
+        judge_records=tuple(record for record in ready.judge_records if record.name not in check_names),
+    )

@@ -1,0 +1,81 @@
+"""What a try gives. The fields of `TriedTrial` are those of `--json`, so they are public."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nofluke.core.run_end import Stop
+
+
+@dataclass(frozen=True, slots=True)
+class TriedCheck:
+    """One check's result. `passed` is None for missing evidence. A judge is taken at its word."""
+
+    passed: bool | None
+    reason: str
+    code: str
+    score: float | None
+    blocker: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TriedToolCall:
+    name: str
+    arguments: Any
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class LastAnswer:
+    """The same target's answer to the same case in an earlier run or try."""
+
+    run: str
+    output: Any
+    passed: bool | None  # under the checks of that time
+
+
+@dataclass(frozen=True, slots=True)
+class TriedTrial:
+    """One answer with its checks. Secrets are hidden in it, as in the store."""
+
+    case: str
+    target: str
+    repeat: int  # from 0
+    input: Any
+    output: Any
+    passed: bool | None  # None for missing evidence
+    checks: dict[str, TriedCheck]
+    problem: str | None  # why there is no answer
+    tool_calls: list[TriedToolCall]
+    retrieved: list[str]  # the documents' ids
+    cut_off: bool
+    latency: float | None
+    cost: float | None
+    last: LastAnswer | None
+    reused: bool = False  # under `--watch`, it is the last try's answer, checked again
+    checks_changed: bool = True  # false if a reused answer got the very same results
+
+
+@dataclass(frozen=True, slots=True)
+class TryEnd:
+    """How a try ended."""
+
+    run: str | None  # its id; None if no case was chosen
+    stop: Stop = Stop.FINISHED
+    stop_reason: str = ""
+    calls: int = 0  # under `--watch`, since the watch began
+    cost: float = 0.0
+    budget_calls: int | None = None
+    budget_cost: float | None = None
+    failed_in: str | None = None  # the run or try that `--failed` meant
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class TryResult:
+    """What `nofluke try --json` writes."""
+
+    run: str | None
+    calls: int
+    cost: float
+    stop_reason: str
+    trials: list[TriedTrial]

@@ -1,0 +1,150 @@
+"""Which files a try depends on, and whether any of them has changed.
+
+No list of kinds of file is kept. The try's process reports each file that it opens, through Python's audit
+events, and that covers the suite, its cases, prompts, schemas and code alike. The watcher then compares each
+file's size and time with those it had when it was read. There are few enough to poll, and polling also works
+on network and container folders, where the system's notices do not arrive.
+"""
+
+import importlib.util
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable
+from pathlib import Path
+from typing import Any
+
+from nofluke.capture.touches import WRITING
+from nofluke.core.limits import MOST_FILES_READ
+from nofluke.features.tries.watch.messages import FileRead, FileWritten, FolderListed
+from nofluke.readers.code.project_files import is_installed
+
+AUDIT_EVENTS = ("open", "os.rename", "os.scandir", "os.listdir")
+
+_IGNORED_FOLDERS = {".git", ".nofluke", ".cache", "node_modules"}
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")
+# A file that changes during this many tries in a row is being written by a program that the target starts.
+_TRIES_TO_BLAME_THE_TARGET = 3
+
+FileNews = FileRead | FileWritten | FolderListed
+
+
+def file_signature(path: str) -> Hashable:
+    """A value that changes when the file is saved, or None if there is no such file."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _folder_signature(path: str) -> Hashable:
+    """The names in a folder, without those of editors' and Python's own files."""
+    try:
+        names = [entry.name for entry in Path(path).iterdir()]
+    except OSError:
+        return None
+    return frozenset(
+        name for name in names if not name.startswith((".", "#", "__pycache__")) and not name.endswith("~")
+    )
+
+
+class FileReporter:
+    """In a try's process, reports each of the user's files and folders the first time that it is used."""
+
+    def __init__(self, send: Callable[[FileNews], None]) -> None:
+        self._send = send
+        self._seen: set[tuple[type, str]] = set()
+        self._process_id = os.getpid()
+
+    def on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if os.getpid() != self._process_id:  # a process that the target forked must not use our connection
+            return
+        if event == "os.rename":
+            self._report(FileWritten, arguments[1])
+        elif event != "open":
+            self._report(FolderListed, arguments[0])
+        else:
+            self._report(FileWritten if arguments[2] & WRITING else FileRead, arguments[0])
+
+    def report_read(self, path: Path) -> None:
+        self._report(FileRead, path)
+
+    def _report(self, kind: type[FileNews], path: Any) -> None:
+        if not isinstance(path, str | bytes | os.PathLike) or len(self._seen) >= MOST_FILES_READ:
+            return
+        name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100 - a link may be pointed elsewhere later
+        if Path(name).parent.name == "__pycache__":  # an import that finds bytecode never opens the source
+            name = importlib.util.source_from_cache(name)
+        if (kind, name) in self._seen or not _is_users(name):
+            return
+        self._seen.add((kind, name))
+        if kind is FileRead:
+            self._send(FileRead(name, file_signature(name)))
+        else:
+            self._send(FileWritten(name) if kind is FileWritten else FolderListed(name))
+
+
+def _is_users(name: str) -> bool:
+    path = Path(name)
+    is_of_python = is_installed(path) or path.is_relative_to(Path(sys.prefix, "lib"))
+    return (
+        not is_of_python and _IGNORED_FOLDERS.isdisjoint(path.parts) and not name.startswith(_SYSTEM_FOLDERS)
+    )
+
+
+class WatchedFiles:
+    """In the watching process, the files and folders that tries have used."""
+
+    def __init__(self, always: Collection[str]) -> None:
+        """The files in `always` are watched even while they do not exist."""
+        self._signatures = {path: file_signature(path) for path in always}
+        self._folder_signatures: dict[str, Hashable] = {}
+        self._written: set[str] = set()  # by the current try, or else by the last
+        self._changes_during_tries: Counter[str] = Counter()  # in a row
+
+    def __len__(self) -> int:
+        return sum(signature is not None for signature in self._signatures.values())
+
+    def start_try(self) -> None:
+        """Takes the files as they are now. Those of earlier tries stay, since this one may stop short."""
+        self._signatures = {path: file_signature(path) for path in self._signatures}
+        self._written.clear()
+
+    def note(self, news: FileNews) -> None:
+        if isinstance(news, FileRead):
+            self._signatures.setdefault(news.path, news.signature)
+        elif isinstance(news, FileWritten):
+            self._written.add(news.path)
+        else:
+            self._folder_signatures[news.path] = None
+
+    def end_try(self) -> None:
+        """Takes in what the try itself did to files and folders, which must not start another."""
+        for path in self._signatures:
+            if self._is_targets_own(path):
+                self._signatures[path] = file_signature(path)
+        self._folder_signatures = {path: _folder_signature(path) for path in self._folder_signatures}
+
+    def _is_targets_own(self, path: str) -> bool:
+        is_unseen_write = self._changes_during_tries[path] >= _TRIES_TO_BLAME_THE_TARGET
+        return path in self._written or (is_unseen_write and not path.endswith((".py", ".yaml", ".yml")))
+
+    def changes(self, *, is_trying: bool) -> dict[str, Hashable]:
+        """The new signature of each file that was saved. An editor may remove a file as it saves it."""
+        changes = {}
+        for path, earlier in self._signatures.items():
+            if not (is_trying and self._is_targets_own(path)):
+                now = file_signature(path)
+                if now is not None and now != earlier:
+                    changes[path] = now
+        if not is_trying:  # a target may add files to a folder
+            for path, earlier in self._folder_signatures.items():
+                if (now := _folder_signature(path)) != earlier:
+                    changes[path] = now
+        return changes
+
+    def count_changes(self, paths: Collection[str], *, is_trying: bool) -> None:
+        """Keeps count of the files that change during try after try, so that those cannot cause a loop."""
+        for path in paths:
+            self._changes_during_tries[path] = self._changes_during_tries[path] + 1 if is_trying else 0

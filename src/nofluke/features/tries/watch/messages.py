@@ -1,0 +1,44 @@
+"""What a try's process tells the watching one. It also sends each `TriedTrial`, and its `TryEnd`."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+
+class Announced(NamedTuple):
+    message: str
+
+
+class FileRead(NamedTuple):
+    path: str
+    signature: Hashable  # as the file was just before it was read
+
+
+class FileWritten(NamedTuple):
+    """It is sent before the write, so that the watcher knows of it by the time that the file changes."""
+
+    path: str
+
+
+class FolderListed(NamedTuple):
+    path: str
+
+
+class Libraries(NamedTuple):
+    """The modules that the next try's process may import ahead of time."""
+
+    modules: list[str]
+
+
+class SpentSoFar(NamedTuple):
+    calls: int
+    cost: float
+
+
+class Failed(NamedTuple):
+    """The try ended in an error, such as a mistake in the suite."""
+
+    message: str
+
+
+class Done(NamedTuple):
+    """The last message of a try."""
