@@ -14,7 +14,7 @@ def case_lines(
     run_name: str | None, case_name: str, suite: PathLike | None, store: PathLike | None, *, reveal: bool
 ) -> Iterator[str]:
     """The lines to print for one case of a run. A held-back case is refused without `reveal`."""
-    with stored_run(run_name, suite, store) as (open_store, run):
+    with stored_run(run_name, suite, store, tries=True) as (open_store, run):
         case = case_named(run, case_name)
         if case.holdout:
             if not reveal:
