@@ -110,6 +110,7 @@ ENDING = {
     },
     "report_flags": ["--json", "-"],
     "cost_gaps": {"new": {"cause": "no_usage", "model": "scripted"}},
+    "sources": {"new": {"digests": {"code": {"bot.py": "cc"}}, "prompts": {"system": "Be brief."}}},
     "cost_warnings": ["The budget is not enforced."],
 }
 

@@ -26,6 +26,7 @@ class ConsoleListener(Listener):
         self._on_terminal = sys.stderr.isatty() and not os.environ.get("CI")
         self._bar: Progress | None = None
         self._next_update = 0.0  # on the monotonic clock
+        self._calls_a_target = True
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +42,9 @@ class ConsoleListener(Listener):
     def interrupted(self, report: Report) -> None:
         self.partial_report = report
 
+    def starting(self, *, calls_a_target: bool) -> None:
+        self._calls_a_target = calls_a_target
+
     def progress(self, done: int, expected: int) -> None:
         now = time.monotonic()
         if now < self._next_update:
@@ -53,8 +57,10 @@ class ConsoleListener(Listener):
         self._next_update = now + _SECONDS_BETWEEN_LINES
         if done:
             self.announce(f"{done:,} of {expected:,} trials done")
-        else:
+        elif self._calls_a_target:
             self.announce(f"Running up to {counted(expected, 'trial')}")
+        else:
+            self.announce(f"Checking {counted(expected, 'saved answer')}. No target is called")
 
 
 def _start_bar() -> "Progress":

@@ -23,6 +23,7 @@ def hash_of(trial: Trial) -> int:
 
 # Reading an enum member is slow, and `outcome` runs several times a trial.
 _ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, Outcome.ERROR
+_NO_CODES: Mapping[str, str] = {}
 _BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 
@@ -52,6 +53,7 @@ class Observation(NamedTuple):
     gap: str | None = None  # what the trial was meant to test and did not
     # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
     judge_verdicts: Mapping[str, JudgeVerdict] | None = None
+    codes: Mapping[str, str] = _NO_CODES  # the reason code of each result that has one; only from the store
 
     def as_shown(self) -> "Observation":
         """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""

@@ -22,6 +22,9 @@ MOST_POOLED_RUNS = 100  # that it takes from the store
 MOST_CATEGORIES = 100  # of the verdicts in `nofluke judge audit`
 LONGEST_CATEGORY = 80  # characters
 LONGEST_GIT_REF = 250  # characters
+MOST_FAILURE_GROUPS = 100  # of one target in a report
+MOST_KEPT_PROMPTS = 10  # of one target, whose text a run keeps to show the next one what changed
+LONGEST_KEPT_PROMPT = 30_000  # characters
 LONGEST_TYPED_INPUT = 100_000  # characters of `nofluke try --input`
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"

@@ -197,6 +197,15 @@ class EarlierRun:
 
 
 @dataclass(frozen=True, slots=True)
+class PromptChange:
+    """How one of a target's prompts differs from its last run's."""
+
+    target: str
+    prompt: str  # its file, or the option or the constant that holds it
+    lines: list[str]  # each after "- " if it was taken out, "+ " if it was put in, or "~ " if it was edited
+
+
+@dataclass(frozen=True, slots=True)
 class SignOff:
     """A person's word, which stands beside the decision and never changes it."""
 
@@ -248,6 +257,7 @@ class Report:
     # The same steps as `next_steps`, as data. This field alone is left out of the JSON.
     advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
     spent: float = 0.0  # all that is known to be paid for, as the budget counts it; recorded costs are not
+    prompt_changes: list[PromptChange] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

@@ -113,6 +113,7 @@ class LastRun(NamedTuple):
     models: list[str]  # those that answered
     pass_rate: float | None  # if its cases and checks were today's
     named_another_model: bool = False  # so another was meant to answer
+    prompt_changes: dict[str, list[str]] | None = None  # the changed lines of each prompt
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,6 +104,13 @@ class IdleMarks(NamedTuple):
     unproven: list[str]  # on calls, with no tool seen to run: their passes count, and reports say so
 
 
+class Sources(NamedTuple):
+    """What a target was made of, for the next run to say what changed. Files are named from the suite."""
+
+    digests: dict[str, dict[str, str]]  # by part of the fingerprint, such as "code", and then by file
+    prompts: dict[str, str]  # texts, by their file or their option
+
+
 @dataclass(frozen=True, slots=True)
 class RunEnd:
     """How a run stopped, and what the store knew then. Later events never change its report."""
@@ -122,3 +129,4 @@ class RunEnd:
     report_flags: list[str] = field(default_factory=list)  # as last given, such as ["--json", "out.json"]
     cost_gaps: dict[str, CostGap] = field(default_factory=dict)  # by target, why a trial has no cost
     cost_warnings: list[str] = field(default_factory=list)  # of the limits that such trials escaped
+    sources: dict[str, Sources] = field(default_factory=dict)  # by target

@@ -28,6 +28,7 @@ class CaseCounts:
     outcomes: dict[str, int]  # the number of trials, by pattern
     scores: dict[str, list[float]] = field(default_factory=dict)  # by check
     drifted: bool = False  # this run confirmed that the case got worse than its history
+    codes: dict[str, dict[str, int]] = field(default_factory=dict)  # failures, by check and reason code
 
     @property
     def trials(self) -> int:
@@ -95,7 +96,7 @@ class Snapshot:
         return SNAPSHOT.from_dict({**data, "cases": cases})
 
 
-CASE_COUNTS = Layout(CaseCounts, "content checks outcomes scores drifted")
+CASE_COUNTS = Layout(CaseCounts, "content checks outcomes scores drifted codes")
 SNAPSHOT = Layout(
     Snapshot,
     "suite target run started commit fingerprint parts models mean_cost median_latency reads cases "

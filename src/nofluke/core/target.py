@@ -1,6 +1,6 @@
 """The base class of targets, what a target is told about a trial, and what it tells the engine."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -139,6 +139,7 @@ class TargetTraits:
     captures_model_calls: bool = False  # whether that code's calls through model SDKs are evidence
     code: InProcessCode = field(default_factory=InProcessCode)
     recorded: RecordedAnswers = field(default_factory=RecordedAnswers)
+    templates: Mapping[str, str] = field(default_factory=dict)  # by file or option, to show how they change
     other_files: Collection[Path] = ()  # that can change its answers, and are not in its `identity`
 
     def unpinned(self, world: World) -> list[str]:

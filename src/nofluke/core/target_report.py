@@ -39,6 +39,28 @@ class CheckReport:
 
 
 @dataclass(frozen=True, slots=True)
+class FailureGrowth:
+    """How common one cause of failure is beside the baseline, on the cases that both ran with its check."""
+
+    baseline_trials: int
+    baseline_share: float  # of trials, with each case counted alike
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class FailureGroup:
+    """The trials that failed one check with one reason code, and the number of cases that they are of."""
+
+    check: str | None  # None for crashes
+    code: str  # empty where the check gives none
+    trials: int
+    cases: int
+    example_case: str | None  # None if only held-back cases failed so
+    example: Example | None
+    growth: FailureGrowth | None
+
+
+@dataclass(frozen=True, slots=True)
 class ScoreReport:
     """One target's mean on one score."""
 
@@ -145,3 +167,5 @@ class TargetReport:
     at_fault: dict[str, int] = field(default_factory=dict)
     reruns: int = 0  # extra trials of suspect cases, which `trials` and the rates leave out
     trials_without_cost: int = 0  # which `cost` leaves out
+    check_rates: dict[str, float] = field(default_factory=dict)  # the share of its trials that passed each
+    failure_groups: list[FailureGroup] = field(default_factory=list)  # the largest first

@@ -85,9 +85,9 @@ def passes_text(passed: int, trials: int, reruns_passed: int, reruns: int) -> st
     return text
 
 
-def listed(names: list[str], limit: int = 5) -> str:
+def listed(names: list[str], limit: int = 5, *, separator: str = ", ") -> str:
     """The first few names, with a count of the rest: `a, b, c, d, e and 7 more`."""
-    text = ", ".join(names[:limit])
+    text = separator.join(names[:limit])
     if len(names) > limit:
         text += f" and {len(names) - limit:,} more"
     return text

@@ -73,6 +73,9 @@ class Listener:
     def announce(self, message: str) -> None:
         """Called with something that the user should know now, such as a warning before any call."""
 
+    def starting(self, *, calls_a_target: bool) -> None:
+        """Called before the first trial. A recheck, or a run of recorded answers, calls no target."""
+
     def progress(self, done: int, expected: int) -> None:
         """Called after every trial. `expected` is an estimate, and may change."""
 

@@ -27,6 +27,7 @@ from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.blocker_failures import edited_blocker_warnings
 from nofluke.engine.history.earlier_runs import gather_past
 from nofluke.engine.history.file_changes import with_file_changes
+from nofluke.engine.history.source_changes import with_source_changes
 from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
@@ -196,7 +197,8 @@ async def _with_history(run: Run, prepared: Prepared, store: Store, workspace: W
     run = with_opening_for_saved_baseline(run, prepared.gates)
     run = with_file_changes(run, prepared, store)
     warnings = [*run.warnings, *edited_blocker_warnings(run, store)]
-    return dataclasses.replace(run, warnings=warnings, past=gather_past(run, store.past, prepared.files))
+    run = dataclasses.replace(run, warnings=warnings, past=gather_past(run, store.past, prepared.files))
+    return with_source_changes(run, prepared, store, workspace)
 
 
 def _announce_warnings(run: Run, store: Store, workspace: Workspace, listener: Listener) -> None:

@@ -104,7 +104,7 @@ class MaxDrop(ScoreGate, kind="max_drop"):
 
         low, high = (None, None) if self.basis == "observed" else change.interval
         figure = change_text(change.value or 0.0, low, high, rate=not self.score)
-        reason = f"{figure}: {_finding(status, ends)} of {self.gate_traits.limit_text}"
+        reason = f"{figure}: {_finding(status, ends, self.gate_traits.limit_text)}"
         if len(paired) < len(samples):
             reason += f", on {len(paired):,} of {counted(len(samples), 'case')}"
         moves = case_findings(measure, paired, worse=[paired] if ends.high < 0 else [])
@@ -166,12 +166,14 @@ class MaxDrop(ScoreGate, kind="max_drop"):
         return drop_outlook(SuiteModel.of(samples, history), self.margin, self.basis, self.tails)
 
 
-def _finding(status: GateStatus, ends: Ends) -> str:
+def _finding(status: GateStatus, ends: Ends, margin: str) -> str:
     if status is GateStatus.FAIL:
-        return "worse, with an estimate past the margin"
+        return f"a real drop, probably more than the {margin} that is allowed"
     if status is GateStatus.INCONCLUSIVE:
-        return "cannot rule out a drop as large as the margin"
-    return "worse, within the margin" if ends.high < 0 else "no drop as large as the margin"
+        return f"cannot rule out a drop as large as the margin of {margin}"
+    if ends.high < 0:
+        return f"worse, within the margin of {margin}"
+    return f"no drop as large as the margin of {margin}"
 
 
 def _candidate_mostly_crashed(paired: Sequence[CaseSample]) -> Verdict | None:

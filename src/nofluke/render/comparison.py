@@ -72,7 +72,7 @@ def _overall(comparison: Comparison) -> str:
 
 def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
     is_rate = _is_rate(comparison)
-    yield " ".join(_case_sentences(comparison))
+    yield from _case_sentences(comparison)
 
     slices = sorted(comparison.slices, key=lambda part: (_WORST_FIRST[part.verdict], part.difference or 0))
     for part in slices[:most_slices]:

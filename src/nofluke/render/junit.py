@@ -3,13 +3,16 @@
 It is red exactly when the decision is not SHIP. A failed gate is a "failure", an undecided one an "error".
 """
 
+from collections.abc import Iterator
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import GateReport, Report
-from nofluke.core.target_report import CaseReport
+from nofluke.core.target_report import CaseReport, TargetReport
+from nofluke.core.units import percent
 from nofluke.render import outline
+from nofluke.render.failure_lines import group_lines
 from nofluke.render.printable import one_line, printable
 
 # The element that makes a test red, or None for a test that passes.
@@ -48,8 +51,18 @@ def _test_suite(report: Report, target: str) -> Element:
         problem = _case_problem(case, behind_failed, behind_undecided)
         details = "".join(f"\n{label}: {text}" for label, text in outline.example_lines(case).items())
         _add_test(suite, f"{name}.cases", case.id, problem, outline.case_tally(case), details)
+    SubElement(suite, "system-out").text = "\n".join(map(one_line, _figures(report.targets[target])))
     _set_counts(suite)
     return suite
+
+
+def _figures(target: TargetReport) -> Iterator[str]:
+    """The failure groups and each check's pass rate. They are no tests, so they change no count."""
+    for group in target.failure_groups:
+        lines = group_lines(group, baseline=None)
+        yield f"{lines.cause} in {lines.trials} of {lines.cases}. {lines.example}"
+    for name, rate in target.check_rates.items():
+        yield f"{name} passed {percent(rate)}"
 
 
 def _cases_behind(gates: list[GateReport], status: GateStatus) -> set[str]:

@@ -10,11 +10,15 @@ from collections.abc import Iterator
 from nofluke.core.report import Report
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
+from nofluke.render.failure_lines import failure_sections
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
-from nofluke.render.target_lines import target_lines
+from nofluke.render.target_lines import target_sections
 
 _MOST_CASES = 10
+_MOST_GROUPS = 10
+_MOST_CHECKS = 30
+_MOST_CHANGED_PROMPTS = 3
 _MOST_SLICES = 50
 _MOST_NOTES = 20
 
@@ -28,7 +32,17 @@ _START_OF_AUTOLINK = re.compile(r"(@|#|:(?=//)|\bwww(?=\.))")
 
 def markdown(report: Report) -> str:
     """The report as `--markdown` writes it."""
-    parts = (_opening, _gates, _targets, _comparisons, _judges, _cases, _closing_notes)
+    parts = (
+        _opening,
+        _gates,
+        _failures,
+        _prompt_changes,
+        _targets,
+        _comparisons,
+        _judges,
+        _cases,
+        _closing_notes,
+    )
     return "\n".join(line for part in parts for line in part(report)) + "\n"
 
 
@@ -46,6 +60,8 @@ def _heading(title: str) -> list[str]:
 def _opening(report: Report) -> Iterator[str]:
     yield f"## {report.decision.upper()}: {_escaped(outline.headline(report))}"
     yield from ("", _escaped(outline.byline(report)))
+    if commit := outline.commit_line(report):
+        yield from ("", _escaped(commit))
     if report.stop_reason:
         yield from ("", f"**Stopped:** {_escaped(report.stop_reason)}")
     for line in outline.top_lines(report):
@@ -60,9 +76,38 @@ def _gates(report: Report) -> Iterator[str]:
         yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(gate.reason)} |"
 
 
+def _failures(report: Report) -> Iterator[str]:
+    for section in failure_sections(report, _MOST_GROUPS):
+        yield from _heading(_escaped(section.title))
+        for group in section.groups:
+            counts = "; ".join(filter(None, [f"{group.trials} of {group.cases}", group.growth]))
+            yield f"- **{_escaped(group.cause)}** in {_escaped(counts)}"
+            if group.example:
+                yield f"  - {_escaped(group.example)}"
+            if group.output:
+                yield f"  - output: {_escaped(group.output)}"
+        for note in section.notes:
+            yield from ("", _escaped(note))
+
+
+def _prompt_changes(report: Report) -> Iterator[str]:
+    for change in report.prompt_changes[:_MOST_CHANGED_PROMPTS]:
+        yield from _heading(_escaped(outline.prompt_change_title(report, change)))
+        for line in change.lines:
+            yield f"> {_escaped(line)}  "  # two spaces end a line
+
+
 def _targets(report: Report) -> Iterator[str]:
-    for line in target_lines(report):
-        yield from ("", _escaped(line))
+    for section in target_sections(report, _MOST_CHECKS):
+        yield from _heading(_escaped(section.title))
+        for line in section.lines:
+            yield f"- {line.label}: {_escaped(line.text)}"
+        if section.checks:
+            yield from ("", "| Check | Pass rate | Trials |", "|---|---|---|")
+        for check in section.checks:
+            yield f"| {_escaped(check.name)} | {check.rate} | {check.trials} |"
+        if section.other_checks:
+            yield from ("", f"And {section.other_checks}.")
 
 
 def _comparisons(report: Report) -> Iterator[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import Decision, GateReport, Report, SignOff
-from nofluke.core.target_report import CaseReport
+from nofluke.core.report import Decision, GateReport, PromptChange, Report, SignOff
+from nofluke.core.target_report import CaseReport, TargetReport
 from nofluke.core.units import counted, percent
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
@@ -47,6 +47,33 @@ def byline(report: Report) -> str:
     if report.owner:
         parts.append(f"owner: {report.owner}")
     return ", ".join(parts)
+
+
+def baseline_name(report: Report) -> str | None:
+    """What the candidates were compared with, or None."""
+    return report.comparisons[0].baseline if report.comparisons else None
+
+
+def candidates(report: Report) -> dict[str, TargetReport]:
+    """The report's targets without the baseline."""
+    return {name: target for name, target in report.targets.items() if name != baseline_name(report)}
+
+
+def commit_line(report: Report) -> str | None:
+    """The commit that was tested and the one that it was compared with, or None outside a repository."""
+    origin = report.origin
+    if "commit" not in origin:
+        return None
+    line = f"Commit {origin['commit']}"
+    if "edits" in origin:
+        line += ", with uncommitted edits"
+    if "baseline_commit" in origin:
+        line += f", against {origin['baseline_commit']}"
+    return line
+
+
+def prompt_change_title(report: Report, change: PromptChange) -> str:
+    return about_target(report, change.target, f"What changed in {change.prompt}")
 
 
 def about_target(report: Report, target: str, text: str) -> str:

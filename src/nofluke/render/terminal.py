@@ -5,14 +5,22 @@ import textwrap
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import Decision, Report
+from nofluke.core.units import percent
 from nofluke.core.values import shorten
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
+from nofluke.render.failure_lines import failure_sections
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
-from nofluke.render.target_lines import target_lines
+from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
+from nofluke.render.target_lines import TargetSection, target_sections
 
 _MOST_CASES = 3
+_MOST_GROUPS = 3
+_MOST_CHECKS = 20
+_MOST_FAILED_CHECKS = 6
+_MOST_CHANGED_PROMPTS = 2
+_MOST_CHANGED_LINES = 5
 _MOST_SLICES = 12
 _MOST_NOTES = 5
 _MOST_REASON_LINES = 3
@@ -24,15 +32,13 @@ _LONGEST_GATE_LABEL = 48
 _EXAMPLE_LABEL = 8
 _EXAMPLE_INDENT = 4 + _EXAMPLE_LABEL
 
-# ANSI styles.
-_BOLD, _DIM, _GREEN, _RED, _YELLOW = "1", "2", "1;32", "1;31", "1;33"
 _DECISION_STYLES = {
-    Decision.SHIP: _GREEN,
-    Decision.HOLD: _RED,
-    Decision.INCONCLUSIVE: _YELLOW,
-    Decision.CANARY: _YELLOW,
+    Decision.SHIP: GREEN,
+    Decision.HOLD: RED,
+    Decision.INCONCLUSIVE: YELLOW,
+    Decision.CANARY: YELLOW,
 }
-_STATUS_STYLES = {GateStatus.PASS: _GREEN, GateStatus.FAIL: _RED, GateStatus.INCONCLUSIVE: _YELLOW}
+_STATUS_STYLES = {GateStatus.PASS: GREEN, GateStatus.FAIL: RED, GateStatus.INCONCLUSIVE: YELLOW}
 
 
 class _Screen:
@@ -44,7 +50,7 @@ class _Screen:
         self.lines: list[str] = []
 
     def styled(self, text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self._colour else text
+        return styled(text, style, colour=self._colour)
 
     def add(self, lead: str, text: str, *, indent: int) -> None:
         """Adds `text` after `lead`, and indents the lines that it wraps onto.
@@ -60,7 +66,7 @@ class _Screen:
         self.lines += [" " * indent + line for line in rest]
 
     def heading(self, title: str) -> None:
-        self.lines += ["", self.styled(title, _BOLD)]
+        self.lines += ["", self.styled(title, BOLD)]
 
 
 def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
@@ -68,6 +74,8 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     screen = _Screen(colour=colour, wrap=wrap)
     _add_opening(screen, report)
     _add_gates(screen, report)
+    _add_failures(screen, report)
+    _add_prompt_changes(screen, report)
     _add_comparisons(screen, report)
     _add_targets(screen, report)
     _add_judges(screen, report)
@@ -80,11 +88,11 @@ def _add_opening(screen: _Screen, report: Report) -> None:
     decision = report.decision.upper()
     lead = screen.styled(decision, _DECISION_STYLES[report.decision]) + "  "
     screen.add(lead, outline.headline(report), indent=len(decision) + 2)
-    screen.lines.append(screen.styled(one_line(outline.byline(report)), _DIM))
+    screen.lines.append(screen.styled(one_line(outline.byline(report)), DIM))
     if report.stop_reason:
-        screen.add(screen.styled("Stopped: ", _YELLOW), report.stop_reason, indent=len("Stopped: "))
+        screen.add(screen.styled("Stopped: ", YELLOW), report.stop_reason, indent=len("Stopped: "))
     for line in outline.top_lines(report):
-        screen.add(screen.styled("! ", _YELLOW), line, indent=2)
+        screen.add(screen.styled("! ", YELLOW), line, indent=2)
 
 
 def _add_gates(screen: _Screen, report: Report) -> None:
@@ -103,6 +111,32 @@ def _add_gates(screen: _Screen, report: Report) -> None:
         screen.add(lead, gate.reason, indent=len(f"  {status}{after_status}"))
 
 
+def _add_failures(screen: _Screen, report: Report) -> None:
+    for section in failure_sections(report, _MOST_GROUPS):
+        screen.heading(one_line(section.title))
+        trials_width = max(len(group.trials) for group in section.groups)
+        cases_width = max(len(group.cases) for group in section.groups)
+        for group in section.groups:
+            lead = f"  {group.trials:<{trials_width}}  {group.cases:<{cases_width}}  "
+            screen.add(
+                lead, f"{group.cause} ({group.growth})" if group.growth else group.cause, indent=len(lead)
+            )
+            room = (screen.width or _WIDEST) - len(lead)
+            for text in filter(None, [group.example, group.output and f"output: {group.output}"]):
+                screen.lines.append(" " * len(lead) + screen.styled(shorten(one_line(text), room), DIM))
+        for note in section.notes:
+            screen.add("  ", note, indent=4)
+
+
+def _add_prompt_changes(screen: _Screen, report: Report) -> None:
+    for change in report.prompt_changes[:_MOST_CHANGED_PROMPTS]:
+        screen.heading(one_line(outline.prompt_change_title(report, change)))
+        for line in change.lines[:_MOST_CHANGED_LINES]:
+            screen.add("  ", line, indent=4)
+        if len(change.lines) > _MOST_CHANGED_LINES:
+            screen.add("  ", "More lines are in the --json report.", indent=2)
+
+
 def _add_comparisons(screen: _Screen, report: Report) -> None:
     for section in comparison_sections(report, _MOST_SLICES):
         screen.heading(one_line(section.title))
@@ -112,9 +146,30 @@ def _add_comparisons(screen: _Screen, report: Report) -> None:
 
 
 def _add_targets(screen: _Screen, report: Report) -> None:
-    screen.lines.append("")
-    for line in target_lines(report):
-        screen.add("  ", line, indent=2)
+    sections = list(target_sections(report, _MOST_CHECKS))
+    label_width = max(len(f"{line.label}: ") for section in sections for line in section.lines)
+    label_width = max(label_width, len("Checks: "))
+    for section in sections:
+        screen.heading(one_line(section.title))
+        first, *others = [(f"{line.label}:", line.text) for line in section.lines]
+        checks = [("" if index else "Checks:", text) for index, text in enumerate(_check_texts(section))]
+        for label, text in [first, *checks, *others]:
+            screen.add(f"  {label:<{label_width}}", text, indent=2 + label_width)
+
+
+def _check_texts(section: TargetSection) -> list[str]:
+    """The rate comes first, so that the column is straight whatever the width of a name's letters."""
+    width = max((len(check.rate) for check in section.checks), default=0)
+    always_passed = [check for check in section.checks if check.rate == percent(1)]
+    others = [check for check in section.checks if check not in always_passed]
+    texts = [
+        f"{check.rate:<{width}}  {check.name} ({check.trials})" for check in others[:_MOST_FAILED_CHECKS]
+    ]
+    if rest := others[_MOST_FAILED_CHECKS:]:
+        texts.append(", ".join(f"{check.rate} {check.name}" for check in rest))
+    if always_passed:
+        texts.append(f"{percent(1):<{width}}  {', '.join(check.name for check in always_passed)}")
+    return [*texts, section.other_checks] if section.other_checks else texts
 
 
 def _add_judges(screen: _Screen, report: Report) -> None:
@@ -126,16 +181,17 @@ def _add_judges(screen: _Screen, report: Report) -> None:
 
 
 def _add_cases(screen: _Screen, report: Report) -> None:
-    ships = report.decision is Decision.SHIP
-    cases = outline.explaining_cases(report, 1 if ships else _MOST_CASES)
+    if report.decision is Decision.SHIP:  # the failure groups have quoted its weakest cases
+        return
+    cases = outline.explaining_cases(report, _MOST_CASES)
     if cases:
-        screen.heading("Weakest case" if ships else "Cases to look at")
+        screen.heading("Cases to look at")
     room = (screen.width or _WIDEST) - _EXAMPLE_INDENT
     for title, case in cases:
         screen.add("  ", f"{title}: {outline.case_tally(case)}", indent=2)
         for label, text in outline.example_lines(case).items():
             most_lines = _MOST_REASON_LINES if label == "why" else 1
-            lead = "    " + screen.styled(label.ljust(_EXAMPLE_LABEL), _DIM)
+            lead = "    " + screen.styled(label.ljust(_EXAMPLE_LABEL), DIM)
             screen.add(lead, shorten(text, room * most_lines), indent=_EXAMPLE_INDENT)
 
 

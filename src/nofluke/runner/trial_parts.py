@@ -26,6 +26,13 @@ _HOW_TO_CAPTURE = {
 }
 
 
+_WHAT_IS_MISSING = {
+    Evidence.RETRIEVED: "nothing shows which documents the target retrieved",
+    Evidence.SEARCH: "nothing shows that the target searched",
+    Evidence.TOUCHED: "nothing shows which files and addresses the target reached",
+}
+
+
 class TurnPart(NamedTuple):
     """One turn of a conversation, as a trial of its own."""
 
@@ -57,7 +64,8 @@ def narrowed_for(check: Check, trial: Trial) -> Trial:
     if needs not in trial.captured:
         absent = next(iter(needs & ~trial.captured))
         name = str(absent.name).lower()
-        reason = f"the trial has no {name.replace('_', ' ')}{_HOW_TO_CAPTURE.get(absent, '')}"
+        missing = _WHAT_IS_MISSING.get(absent, f"the trial has no {name.replace('_', ' ')}")
+        reason = missing + _HOW_TO_CAPTURE.get(absent, "")
         raise CannotCheck(reason, code=f"no_{name}")
     if check.unwrap and isinstance(trial.output, str):
         inside = unfenced(trial.output)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, literal, select
 
 from nofluke.core.judge import Spent
 from nofluke.core.ledger import JudgeVerdict, Ledger, Observation
@@ -24,6 +24,7 @@ class _Results(NamedTuple):
 
     outcomes: dict[int, Mapping[str, Outcome]]
     scores: dict[int, dict[str, float]]
+    codes: dict[int, Mapping[str, str]]
 
 
 @dataclass(slots=True)
@@ -36,11 +37,11 @@ class _Judging:
     models: set[str] = field(default_factory=set)
 
 
-def read_ledger(connection: Connection, run: Run) -> Ledger:
-    """The newest observation for each slot of a run, and what the run spent."""
+def read_ledger(connection: Connection, run: Run, *, has_codes: bool) -> Ledger:
+    """The newest observation for each slot of a run, and what it spent. The first schema has no codes."""
     is_recheck = run.recheck_of is not None  # its trials are copies, so it neither started nor paid for them
     called_targets = set() if is_recheck else {target.name for target in run.targets if target.live}
-    outcomes, scores = _read_results(connection, run)
+    outcomes, scores, codes = _read_results(connection, run, has_codes=has_codes)
     judging = _read_judging(connection, run)
 
     observations: dict[Slot, Observation] = {}
@@ -51,6 +52,8 @@ def read_ledger(connection: Connection, run: Run) -> Ledger:
         observation = codec.observation_of(
             row, outcomes.pop(number, codec.NOTHING), scores.pop(number, codec.NOTHING)
         )
+        if number in codes:
+            observation = observation._replace(codes=codes.pop(number))
         if number in judging.verdicts:
             observation = observation._replace(judge_verdicts=judging.verdicts[number])
         slot = observation.slot
@@ -88,18 +91,21 @@ def _trial_rows(connection: Connection, run: Run) -> Iterator[dict[str, Any]]:
         yield row
 
 
-def _read_results(connection: Connection, run: Run) -> _Results:
+def _read_results(connection: Connection, run: Run, *, has_codes: bool) -> _Results:
     outcomes: dict[int, Mapping[str, Outcome]] = {}
     scores: dict[int, dict[str, float]] = {}
     # Trials with the same outcomes share one mapping. This holds, for a mapping (known by its id) and one
     # more result, the mapping that has that result too. It also keeps them alive, so no id is used twice.
     extensions: dict[tuple[int, str, str], Mapping[str, Outcome]] = {}
+    codes: dict[int, Mapping[str, str]] = {}
+    shared_codes: dict[tuple[tuple[str, str], ...], Mapping[str, str]] = {}
+    code_column = results.c.code if has_codes else literal("")
     query = (
-        select(results.c.trial, results.c.check_name, results.c.outcome, results.c.score)
+        select(results.c.trial, results.c.check_name, results.c.outcome, results.c.score, code_column)
         .where(results.c.run == key_of(run.id))
         .order_by(results.c.trial, results.c.key)  # a check that was tried again ends on its newest result
     )
-    for number, check, outcome, score in connection.execute(query):
+    for number, check, outcome, score, code in connection.execute(query):
         so_far = outcomes.get(number, codec.NOTHING)
         extension = (id(so_far), check, outcome)
         if extension not in extensions:
@@ -107,7 +113,10 @@ def _read_results(connection: Connection, run: Run) -> _Results:
         outcomes[number] = extensions[extension]
         if score is not None:
             scores.setdefault(number, {})[check] = score
-    return _Results(outcomes, scores)
+        if code or check in codes.get(number, ()):
+            with_code = {**codes.get(number, {}), check: code}
+            codes[number] = shared_codes.setdefault(tuple(with_code.items()), with_code)
+    return _Results(outcomes, scores, codes)
 
 
 def _read_judging(connection: Connection, run: Run) -> _Judging:

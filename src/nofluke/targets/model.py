@@ -240,11 +240,24 @@ class Model(Connection, Target, kind="model"):
             reads=None if self._toolbox else names_in(self._templates()),
             prompts=list(texts_in(self._templates())),
             warnings=list(self._warnings()),
+            templates=self._prompts_by_name(),
             reports_cost=self._chat.is_priced,
             guess_cost=self._guess_cost,
             runs_here=self._toolbox is not None,
             code=self._toolbox or InProcessCode(),
         )
+
+    def _prompts_by_name(self) -> dict[str, str]:
+        """The text of each template, under the name of its file or else of its option."""
+        prompts = {}
+        for option, template in zip(("system", "prompt"), self._templates(), strict=True):
+            written = getattr(self, option)
+            name = as_text(written["file"]) if isinstance(written, dict) else option
+            if _is_message_list(template):
+                prompts[name] = "\n".join(f"{item['role']}: {as_text(item['content'])}" for item in template)
+            elif template is not None:
+                prompts[name] = template
+        return prompts
 
     def _is_pinned(self) -> bool:
         # An Azure deployment's name is the user's choice, so only a date in it is taken as a version.

@@ -43,8 +43,8 @@ class TargetFiles:
         self._suite_folder = workspace.root
         self._code_folder = import_root(entry_files[0]) if entry_files else workspace.root
         self._process_reads = file_reads_of(workspace) if self.has_python_code else None
-        self._code_files = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
-        self._in_fingerprint = self._code_files | {workspace.root / source for source in target.sources}
+        self.code_files = {file for entry in entry_files for file in with_imports(entry, workspace.root)}
+        self._in_fingerprint = self.code_files | {workspace.root / source for source in target.sources}
         if self._process_reads:
             self._process_reads.add_project_of(self._code_folder)
             for module in self._in_fingerprint:
@@ -125,12 +125,12 @@ class TargetFiles:
         return (self._code_folder / name).resolve()
 
     def _name_of(self, file: Path) -> str:
-        return _relative_name(file, self._code_folder)
+        return relative_name(file, self._code_folder)
 
     @functools.cached_property
     def may_write_at_exit(self) -> bool:
         """Whether its code imports `atexit`. A write after the run has ended looks like a person's edit."""
-        return any("atexit" in names_imported_by(file) for file in self._code_files)
+        return any("atexit" in names_imported_by(file) for file in self.code_files)
 
     def is_edited_since(self, earlier: FileDigests | None) -> bool:
         """Whether a file that an earlier run read still exists, with other content.
@@ -153,7 +153,7 @@ class TargetFiles:
             name for name, digest in earlier.items() if digest and digest != self._present_digest(name)
         }
         new = {name for name in self._read_by_imports - earlier.keys() if self._digests[name] is not None}
-        return sorted(_relative_name(self._code_folder / name, self._suite_folder) for name in changed | new)
+        return sorted(relative_name(self._code_folder / name, self._suite_folder) for name in changed | new)
 
 
 def _entry_files(target: Target, workspace: Workspace) -> list[Path]:
@@ -165,7 +165,7 @@ def _entry_files(target: Target, workspace: Workspace) -> list[Path]:
     return [file.resolve() for file in files if is_project(file)]
 
 
-def _relative_name(file: Path, folder: Path) -> str:
+def relative_name(file: Path, folder: Path) -> str:
     try:
         return Path(os.path.relpath(file, folder)).as_posix()
     except ValueError:  # on Windows, no relative path leads to another drive

@@ -16,13 +16,16 @@ from nofluke.features.versions.history import past_runs
 from nofluke.gates.samples import samples_of
 from nofluke.gates.stored import RunGate, gates_of
 from nofluke.render import outline
-from nofluke.render.target_lines import target_lines
+from nofluke.render.failure_lines import failure_sections
+from nofluke.render.target_lines import target_sections
 from nofluke.store.store import Store
 from nofluke.views.case_rows import case_rows, typical_trials
 from nofluke.views.comparison_view import Side, comparison_view
 from nofluke.views.gate_view import gate_view
 
 _MOST_RUNS_IN_TREND = 60
+_MOST_FAILURE_GROUPS = 10
+_MOST_CHECKS = 50
 
 
 def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
@@ -42,7 +45,7 @@ def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
         "report": _report_data(report, gates_of(run, end)),
         "headline": outline.headline(report),
         "notices": _notices(report, is_pruned=is_pruned),
-        "findings": list(target_lines(report)),
+        **_explanation(report),
         "live": report.stop is Stop.INTERRUPTED and report.stop_reason == UNDER_WAY,  # so ask again soon
         "rows": rows,
         "comparisons": [
@@ -54,13 +57,41 @@ def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
     }
 
 
+def _explanation(report: Report) -> dict[str, Any]:
+    """Why trials failed, what changed, and each target's figures, in the words that the terminal uses."""
+    targets = list(target_sections(report, _MOST_CHECKS))
+    return {
+        "failures": [
+            {**section._asdict(), "groups": [group._asdict() for group in section.groups]}
+            for section in failure_sections(report, _MOST_FAILURE_GROUPS)
+        ],
+        "prompt_changes": [
+            {"title": outline.prompt_change_title(report, change), "lines": change.lines}
+            for change in report.prompt_changes
+        ],
+        "findings": [
+            outline.about_target(report, section.name, f"{line.label}: {line.text}.")
+            for section in targets
+            for line in section.lines
+        ],
+        "check_rates": [
+            {"target": section.name, "rows": section.checks, "others": section.other_checks}
+            for section in targets
+            if section.checks
+        ],
+    }
+
+
 def _shown_samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:
     return [as_shown(sample) for sample in samples_of(target, run.cases, ledger.observations.values())]
 
 
 def _report_data(report: Report, suite_gates: Sequence[RunGate]) -> dict[str, Any]:
-    """The report without its cases and comparisons, which are large and have views of their own."""
-    targets = {name: dataclasses.replace(target, cases=[]) for name, target in report.targets.items()}
+    """The report without its cases, groups and comparisons, which are large and have views of their own."""
+    targets = {
+        name: dataclasses.replace(target, cases=[], failure_groups=[])
+        for name, target in report.targets.items()
+    }
     data = dataclasses.asdict(dataclasses.replace(report, targets=targets, comparisons=[]))
     data["gates"] = [gate_view(gate, suite_gates) for gate in report.gates]
     data["advice"] = [step._asdict() for step in report.advice]

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from nofluke.checks.list_options import as_list
 from nofluke.checks.text.base import TextCheck
+from nofluke.checks.text.json_differences import differing_fields
 from nofluke.core.case import Case
 from nofluke.core.jsonpath import unfenced
 from nofluke.core.trial import Result, Trial
@@ -36,7 +37,8 @@ class Equals(TextCheck, kind="equals"):
         if isinstance(trial.output, str) and self.equal(unfenced(trial.output), self.value):
             reason += "; only a Markdown fence differs. If your code strips it, add `unwrap: true`"
             return Result.of(False, reason, code="markdown_fence")
-        return Result.of(False, reason, code="not_equal")
+        fields = differing_fields(trial.output, self.value, str(self.at or "$"))
+        return Result.of(False, fields or reason, code="not_equal")
 
 
 class OneOf(TextCheck, kind="one_of"):

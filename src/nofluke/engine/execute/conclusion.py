@@ -21,6 +21,7 @@ from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.history.grant_suspension import suspend_grants_of_blocked_targets
 from nofluke.engine.history.merge_base_failures import copy_failures_to_same_code
 from nofluke.engine.history.snapshots import snapshot_of
+from nofluke.engine.history.source_changes import sources_of_targets
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.build import stored_report
@@ -81,6 +82,7 @@ class Conclusion:
             report_flags=under_way.report_flags,
             cost_gaps=missing.gaps,
             cost_warnings=missing.warnings,
+            sources=sources_of_targets(self.run, self.prepared, self.workspace),
         )
         return with_stored_gates(self.run, end, ledger, self.prepared.gates, secrets)
 

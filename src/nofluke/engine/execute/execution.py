@@ -58,6 +58,7 @@ async def execute(
             finally:
                 listener.spent(runner.calls_made - already_stored.calls, runner.cost - already_stored.cost)
 
+    listener.starting(calls_a_target=any(executor.target.live for executor in work.executors.values()))
     start_importing_scipy(run, prepared)
     try:
         end = await run_trials()

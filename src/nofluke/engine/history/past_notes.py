@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nofluke.core.report import EarlierRun
+from nofluke.core.report import EarlierRun, PromptChange
 from nofluke.core.run import Run
 from nofluke.core.target_report import TargetReport
 from nofluke.core.units import change_text, counted, listed, percent
@@ -13,6 +13,15 @@ from nofluke.gates.measures import PASS_RATE
 def earlier_runs(run: Run) -> list[EarlierRun]:
     """The earlier runs of the same code, cases and checks, with their decisions."""
     return [EarlierRun(run_id, decision) for run_id, decision in run.past.decisions.items()]
+
+
+def prompt_changes(run: Run) -> list[PromptChange]:
+    """The differences in each target's prompts since its last run."""
+    return [
+        PromptChange(target, prompt, lines)
+        for target, last in run.past.last.items()
+        for prompt, lines in (last.prompt_changes or {}).items()
+    ]
 
 
 def changes_since_last(run: Run, name: str, target: TargetReport) -> Iterator[str]:

@@ -83,6 +83,7 @@ def snapshot_of(
             outcomes=_pattern_counts(sample),
             scores=_scores_by_check(sample),
             drifted=sample.case.label in drifted,
+            codes=_failures_by_code(sample),
         )
         for sample in samples
         if sample.trials
@@ -118,9 +119,13 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
         for check in case.checks
         if check.fingerprint in saved_by_fingerprint
     }
-    # A snapshot does not say which trial had which score, so each trial with a result takes any one.
+    # A snapshot does not say which trial had which score or code, so each trial with a result takes any one.
     scores_left = {
         name: list(counts.scores.get(saved.name, ())) for name, saved in saved_by_todays_name.items()
+    }
+    codes_left = {
+        name: Counter(counts.codes.get(saved.name, {})).elements()
+        for name, saved in saved_by_todays_name.items()
     }
 
     trials: list[Observation] = []
@@ -138,7 +143,13 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
                 for name, outcome in outcomes.items()
                 if scores_left[name] and outcome is not Outcome.ERROR
             }
-            trials.append(Observation(0, Slot("", case.id, len(trials)), status, outcomes, scores))
+            codes = {
+                name: code
+                for name, outcome in outcomes.items()
+                if outcome is Outcome.FAIL and (code := next(codes_left[name], None))
+            }
+            slot = Slot("", case.id, len(trials))
+            trials.append(Observation(0, slot, status, outcomes, scores, codes=codes))
     return CaseSample(case, tuple(saved_by_todays_name), len(trials), trials)
 
 
@@ -188,6 +199,19 @@ def _pattern(trial: Observation, check_names: Sequence[str]) -> str:
         return trial.status.value
     outcomes = trial.outcomes
     return "".join(_LETTERS.get(outcomes.get(name, Outcome.ERROR), _NO_EVIDENCE) for name in check_names)
+
+
+def _failures_by_code(sample: CaseSample) -> dict[str, dict[str, int]]:
+    failures = Counter(
+        (check, code)
+        for trial in sample.trials
+        for check, code in trial.codes.items()
+        if code and trial.status is Status.ANSWERED and trial.outcomes[check] is Outcome.FAIL
+    )
+    by_check: dict[str, dict[str, int]] = {}
+    for (check, code), count in sorted(failures.items()):
+        by_check.setdefault(check, {})[code] = count
+    return by_check
 
 
 def _scores_by_check(sample: CaseSample) -> dict[str, list[float]]:

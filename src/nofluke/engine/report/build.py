@@ -10,7 +10,7 @@ from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd
 from nofluke.core.trial import Result, Trial
 from nofluke.engine.history.file_changes import unwatched_files_warnings
-from nofluke.engine.history.past_notes import earlier_runs
+from nofluke.engine.history.past_notes import earlier_runs, prompt_changes
 from nofluke.engine.prepare.git_baseline.notes import merge_base_notes
 from nofluke.engine.report import idle_marks
 from nofluke.engine.report.advice import advice_for, more_command
@@ -113,6 +113,7 @@ def build_report(
         continued=_continued(evidence),
         advice=advice,
         spent=ledger.cost,
+        prompt_changes=prompt_changes(run),
     )
 
 

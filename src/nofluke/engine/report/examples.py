@@ -55,7 +55,9 @@ def examples_of(
         if choice is None and sample.case.label in named_cases:
             choice = _lowest_scoring_trial(sample, unmet_gates)
         if choice:
-            examples[sample.case.label] = _example(sample.case, choice, checks, read)
+            examples[sample.case.label] = example_of(
+                sample.case, choice.trial, _check_to_quote(choice, checks), read
+            )
         if len(examples) >= MOST_EXAMPLES:
             break
     return examples
@@ -98,12 +100,16 @@ def _lowest_scoring_trial(sample: CaseSample, unmet_gates: Sequence[GateScope]) 
     return _Choice(min(scored, key=lambda trial: (trial.scores[score], trial.slot)), score)
 
 
-def _example(case: CaseRecord, choice: _Choice, checks: Sequence[str], read: ReadEvidence) -> Example:
-    trial, results = read(choice.trial.number)
-    check: str | None = choice.check
-    if choice.trial.status is not Status.ANSWERED:
-        # A trial without an answer has a result only where a check found something before it broke off.
-        check = next((name for name in checks if name in results), None)
+def _check_to_quote(choice: _Choice, checks: Sequence[str]) -> str | None:
+    if choice.trial.status is Status.ANSWERED:
+        return choice.check
+    # A trial without an answer has a result only where a check found something before it broke off.
+    return next((name for name in checks if name in choice.trial.outcomes), None)
+
+
+def example_of(case: CaseRecord, observation: Observation, check: str | None, read: ReadEvidence) -> Example:
+    """One trial, shortened, with this check's reason. With no check, the reason is why it has no answer."""
+    trial, results = read(observation.number)
     result = results.get(check or "", Result.error(trial.problem or "not checked yet"))
     reason = result.explained or "failed"
     if check and trial.problem:

@@ -19,6 +19,7 @@ from nofluke.engine.report.comparisons import comparisons_of
 from nofluke.engine.report.dependence import Dependence, dependence_of
 from nofluke.engine.report.early_results import EarlyResults, early_results_of
 from nofluke.engine.report.examples import ReadEvidence, examples_of
+from nofluke.engine.report.failure_groups import failure_groups
 from nofluke.engine.report.failure_stages import failures_by_stage
 from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
@@ -169,6 +170,7 @@ class TargetFindings:
             summary,
             judges=judge_reports(evidence.run, self.name, self._samples),
             drift=self._drift,
+            failure_groups=failure_groups(self._shown_samples, evidence.read, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),
             blockers=baseline_blockers.reason if baseline_blockers else None,
         )

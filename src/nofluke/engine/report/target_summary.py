@@ -60,6 +60,7 @@ def summarise(
     latencies = sorted(
         trial.latency for sample in samples for trial in sample.trials if trial.latency is not None
     )
+    checks = _check_reports(samples)
     return TargetReport(
         fingerprint=target.fingerprint,
         trials=sum(case.trials for case in cases),
@@ -75,7 +76,8 @@ def summarise(
         traffic_high=traffic_high,
         pass_all_k=_with_text_keys(pass_all_k(passes, sizes)) if tallies else {},
         pass_any_k=_with_text_keys(pass_any_k(passes, sizes)) if tallies else {},
-        checks=_check_reports(samples),
+        checks=checks,
+        check_rates=_check_rates(checks, samples),
         scores=_score_reports(samples, early),
         cases=cases,
         models=sorted({trial.model for trial in all_trials if trial.model}),
@@ -184,6 +186,17 @@ def _check_reports(samples: Sequence[CaseSample]) -> dict[str, CheckReport]:
     return {
         name: CheckReport(passed=count[Outcome.PASS], failed=count[Outcome.FAIL], errors=count[Outcome.ERROR])
         for name, count in counts.items()
+    }
+
+
+def _check_rates(checks: Mapping[str, CheckReport], samples: Sequence[CaseSample]) -> dict[str, float]:
+    """The share of its trials that each check passed. A score with no limit cannot fail, so it has none."""
+    records = {check for sample in samples for check in sample.case.checks if check.gives_verdict}
+    can_fail = {name for check in records for name in (check.name, check.group)}
+    return {
+        name: check.passed / trials
+        for name, check in checks.items()
+        if name in can_fail and (trials := check.passed + check.failed + check.errors)
     }
 
 

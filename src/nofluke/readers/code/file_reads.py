@@ -67,6 +67,10 @@ def content_digest(file: Path) -> str | None:
         return None
 
 
+def is_credentials_file(file: Path) -> bool:
+    return is_env_file(file.name) or _CREDENTIALS_FILE.fullmatch(file.name) is not None
+
+
 class FileReads:
     """The project files that one process has read and written. A read in a trial also goes to its capture."""
 
@@ -155,7 +159,7 @@ class FileReads:
         if not _IGNORED_FOLDERS.isdisjoint(parts_in_project):
             return None
         file = Path(absolute)
-        if is_installed(file) or is_env_file(file.name) or _CREDENTIALS_FILE.fullmatch(file.name):
+        if is_installed(file) or is_credentials_file(file):
             return None
         return file
 

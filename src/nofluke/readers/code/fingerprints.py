@@ -35,11 +35,11 @@ def code_fingerprint(reference: Any, workspace: Workspace) -> str | None:
 
 def files_fingerprint(paths: Iterable[Path]) -> str:
     """A fingerprint of the names and content of files and folders, and not of where they are."""
-    digests = [(file.name, file_digest(file)) for path in paths for file in _source_files(path)]
+    digests = [(file.name, file_digest(file)) for path in paths for file in source_files(path)]
     return fingerprint(sorted(digests))
 
 
-def _source_files(path: Path) -> Iterator[Path]:
+def source_files(path: Path) -> Iterator[Path]:
     """The file itself, or the files in a folder without those that are hidden or generated."""
     if path.is_file():
         yield path

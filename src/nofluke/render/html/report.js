@@ -69,6 +69,25 @@ function blockers(source, data) {
         h("div", caseLink(source, row), when(row.worst != null, () => excerpt(source, row.run, row.worst)))))))));
 }
 
+// Each candidate's failures by check and reason code, the commonest first, and then what goes with them.
+function failures(data) {
+  return data.failures.map(({ title, groups, notes }) => section(title,
+    h(".card.flush", groups.map((group) => h(".measure.whole", h("div",
+      h("h3", group.cause),
+      h("p", [`${group.trials} of ${group.cases}`, group.growth].filter(Boolean).join("; ")),
+      when(group.example, () => h("p.muted", group.example)),
+      when(group.output, () => h("p.muted", `Output: ${group.output}`)))))),
+    notes.map((line) => h("p", line))));
+}
+
+function checkRates({ check_rates, report }) {
+  const several = Object.keys(report.targets).length > 1;
+  return check_rates.map(({ target, rows, others }) => {
+    const title = several ? `Checks of ${target}` : "Checks";
+    return section(title, h(".card.flush", table(title, ["Check", "Pass rate", "Trials"], rows)), when(others, () => h("p.muted", `And ${others}.`)));
+  });
+}
+
 // A chart for each metric of each target that has at least two runs to join.
 function trends({ trend, report }) {
   const charts = [...Map.groupBy(trend, (run) => run.target)].filter(([target]) => target in report.targets).flatMap(([target, runs]) => {
@@ -146,12 +165,15 @@ function reportView(source, data, state = {}, beside = null) {
   return [
     verdict(data),
     beside,
+    failures(data),
+    data.prompt_changes.map(({ title, lines }) => section(title, h(".card", lines.map((line) => h("p", h("code", line)))))),
     blockers(source, data),
     section("Requirements",
       when(gates.length, () => [
         h("p.muted", "The dot is the estimate, and the bar is its interval. A requirement is met when the whole bar clears the hatched side."),
         h(".card.flush", gates.map((gate) => gateView(source, data, gate)))]),
       data.findings.map((line) => h("p.muted", line))),
+    checkRates(data),
     data.comparisons.map((compared) => comparison(source, compared)),
     caseGrid(source, data, state),
     tolerance(source, data),

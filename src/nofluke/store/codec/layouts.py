@@ -16,7 +16,16 @@ from nofluke.core.run import (
     TargetRecord,
     Unpaired,
 )
-from nofluke.core.run_end import BlockerFailure, Continuation, Forecast, IdleMarks, Looks, RunEnd, Sequential
+from nofluke.core.run_end import (
+    BlockerFailure,
+    Continuation,
+    Forecast,
+    IdleMarks,
+    Looks,
+    RunEnd,
+    Sequential,
+    Sources,
+)
 from nofluke.core.snapshot import Summary
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn
@@ -60,16 +69,17 @@ CHECK = Layout(
 )
 UNPAIRED = Layout(Unpaired, "added removed edited")
 AUTO = Layout(Auto, "max_repeats concurrency version")
-LAST_RUN = Layout(LastRun, "run changed models pass_rate named_another_model")
+LAST_RUN = Layout(LastRun, "run changed models pass_rate named_another_model prompt_changes")
 CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail")
 
 # In a run's ending, as objects.
 RUN_END = Layout(
     RunEnd,
     "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
-    "report_flags cost_gaps cost_warnings",
+    "report_flags cost_gaps cost_warnings sources",
 )
 FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline is_unlikely_to_help")
+SOURCES = Layout(Sources, "digests prompts")
 BLOCKER_FAILURE = Layout(
     BlockerFailure, "id run target target_fingerprint case check reason dismissed_by dismissed_because"
 )

@@ -136,6 +136,7 @@ def end_text(end: RunEnd) -> str:
     body["idle_marks"] = _map_values(layouts.IDLE_MARKS.as_list, end.idle_marks)
     body["continuations"] = [layouts.CONTINUATION.as_list(continuation) for continuation in end.continuations]
     body["cost_gaps"] = _map_values(layouts.COST_GAP.as_dict, end.cost_gaps)
+    body["sources"] = _map_values(layouts.SOURCES.as_dict, end.sources)
     if end.forecast:
         body["forecast"] = layouts.FORECAST.as_dict(end.forecast)
     return json.dumps(body)
@@ -154,6 +155,7 @@ def end_of(text: str) -> RunEnd:
     body["idle_marks"] = _map_values(layouts.IDLE_MARKS.from_list, body.get("idle_marks", {}))
     body["continuations"] = [layouts.CONTINUATION.from_list(item) for item in body.get("continuations", ())]
     body["cost_gaps"] = _map_values(layouts.COST_GAP.from_dict, body.get("cost_gaps", {}))
+    body["sources"] = _map_values(layouts.SOURCES.from_dict, body.get("sources", {}))
     if body.get("forecast"):
         body["forecast"] = layouts.FORECAST.from_dict(body["forecast"])
     return layouts.RUN_END.from_dict(body)
