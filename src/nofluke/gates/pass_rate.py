@@ -127,7 +127,7 @@ class PassRate(EarlyStoppingGate, ForecastingGate, kind="pass_rate"):
         reason = (
             f"{percent(result.worst)} ({percent_range(result.low, result.high)}) "
             f"{relation_to_minimum(status)} {percent(self.limit)}{_missing_note(result.missing)}, "
-            f"as estimated after {counted(result.draws, 'trial')}"
+            f"after {counted(result.draws, 'trial')}"
         )
         tried = [sample for sample in samples if sample.trials]
         tallies = [sample.tally() for sample in tried]
