@@ -10,12 +10,22 @@ from hypothesis import strategies as st
 from nofluke.core.trial import Reply, Slot
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.replies import trial_from
-from nofluke.readers.usage_fields import model_call_in, model_calls_in_stream
+from nofluke.readers.stream_usage import model_calls_in_stream
+from nofluke.readers.usage_fields import model_call_in, model_calls_in
 from tests.support import Answer, chat
 
 OPENAI = {"prompt_tokens": 1000, "completion_tokens": 100}
 ANTHROPIC = {"input_tokens": 200, "output_tokens": 100, "cache_read_input_tokens": 800}
 GEMINI = {"promptTokenCount": 1000, "candidatesTokenCount": 60, "totalTokenCount": 1100}
+THINKING = {"promptTokenCount": 1000, "candidatesTokenCount": 60, "thoughtsTokenCount": 40}
+GENAI_SDK = {
+    "prompt_token_count": 900,
+    "tool_use_prompt_token_count": 100,
+    "cached_content_token_count": 800,
+    "candidates_token_count": 60,
+    "thoughts_token_count": 40,
+    "total_token_count": 1100,
+}
 PLAIN, CACHED = Usage(1000, 100), Usage(1000, 100, cache_read=800)
 MINI = 0.00021
 
@@ -31,6 +41,9 @@ MINI = 0.00021
         ({"model": "m", "usage": {**OPENAI, "cache_read_input_tokens": 800}}, CACHED),
         ({"model": "m", "usage": ANTHROPIC}, CACHED),
         ({"modelVersion": "m", "usageMetadata": GEMINI}, PLAIN),
+        ({"modelVersion": "m", "usageMetadata": THINKING}, PLAIN),
+        ({"model_version": "m", "usage_metadata": GENAI_SDK}, CACHED),
+        ({"model": "m", "x_groq": {"usage": OPENAI}}, PLAIN),
         ({"usage": {"model": "m", "inputTokens": 1000, "outputTokens": 100}}, PLAIN),
         ({"response": {"body": chat("hi", model="m")}}, PLAIN),
         ({"response_metadata": {"model_name": "m"}, "usage_metadata": ANTHROPIC}, CACHED),
@@ -38,7 +51,40 @@ MINI = 0.00021
     ],
 )
 def test_the_usual_shapes_are_read(data, usage):
-    assert model_call_in(data) == ModelCall("m", usage)
+    assert model_calls_in(data) == [ModelCall("m", usage)]
+
+
+SMALL = {"model": "s", "usage": {"prompt_tokens": 10, "completion_tokens": 1}}
+LARGE = {"model": "m", "usage": OPENAI}
+BOTH = [ModelCall("s", Usage(10, 1)), ModelCall("m", PLAIN)]
+THEIR_TOTAL = {"prompt_tokens": 1010, "completion_tokens": 101}
+
+
+@pytest.mark.parametrize(
+    ("data", "calls"),
+    [
+        ({"metadata": SMALL, "result": LARGE}, BOTH),
+        ({**SMALL, "result": LARGE}, BOTH),
+        ({"usage": THEIR_TOTAL, "response": SMALL, "result": LARGE}, BOTH),
+        ({**LARGE, "response": SMALL, "result": LARGE}, BOTH),
+        ({"metadata": {"usage": OPENAI}, "result": LARGE}, [ModelCall("m", PLAIN)]),
+        ({"meta": {**LARGE, "model": "s"}, "result": LARGE}, [ModelCall("s", PLAIN), ModelCall("m", PLAIN)]),
+        ({**LARGE, "result": {**LARGE, "model": "ours/m-2025-01-31"}}, [ModelCall("m", PLAIN)]),
+        ({**LARGE, "result": SMALL}, [ModelCall("m", PLAIN)]),
+        ({"cost_usd": 2, "metadata": SMALL, "result": LARGE}, [ModelCall("m", Usage(1010, 101), cost=2)]),
+    ],
+)
+def test_each_nested_usage_counts_and_a_copy_or_a_total_does_not(data, calls):
+    assert model_calls_in(data) == calls
+    assert model_calls_in_stream([data]) == calls
+
+
+@pytest.mark.parametrize(
+    ("details", "cost"), [({"upstream_inference_cost": 5}, 5.25), ({}, None), ("none", None)]
+)
+def test_with_ones_own_key_openrouters_fee_is_not_the_cost(details, cost):
+    usage = {**OPENAI, "cost": 0.25, "is_byok": True, "cost_details": details}
+    assert model_call_in({"usage": usage}).cost == cost
 
 
 def test_a_products_model_cost_and_usage_are_not_a_calls():
@@ -60,7 +106,19 @@ def test_a_stream_counts_a_call_once_however_its_usage_arrives():
     assert model_calls_in_stream(events) == [ModelCall("a", CACHED), ModelCall("b", Usage(5, 2))]
 
 
-_KEYS = st.sampled_from([*OPENAI, *ANTHROPIC, "usage", "model", "meta", "cost", "total_tokens", "provider"])
+_OTHER_KEYS = (
+    "usage",
+    "model",
+    "meta",
+    "cost",
+    "total_tokens",
+    "provider",
+    "type",
+    "id",
+    "is_byok",
+    "message",
+)
+_KEYS = st.sampled_from([*OPENAI, *ANTHROPIC, *_OTHER_KEYS])
 _VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
 
 

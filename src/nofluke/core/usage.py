@@ -4,9 +4,10 @@ A trial can call several models, and each has its own prices. So usage is kept c
 cost is worked out, and only the totals are stored.
 """
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -20,6 +21,11 @@ class Usage(NamedTuple):
     output: int | None  # thinking tokens included
     cache_read: int = 0
     cache_write: int = 0
+
+    @property
+    def is_zero(self) -> bool:
+        """Whether it counts no token at all. Servers that do not count send this beside a real answer."""
+        return self.input == 0 and not self.output
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +68,22 @@ class CostGap(NamedTuple):
     model: str | None = None  # of the first call that could not be priced
 
 
+def openrouter_cost(usage: Mapping[str, Any]) -> float | None:
+    """The cost in US dollars that the `usage` of an OpenRouter reply states, or None."""
+    charged = _as_cost(usage.get("cost"))
+    if charged is None or not usage.get("is_byok"):
+        return charged
+    # With the user's own key for the host, OpenRouter charges only a fee, and the host bills the rest.
+    details = usage.get("cost_details")
+    billed_by_host = _as_cost(details.get("upstream_inference_cost")) if isinstance(details, dict) else None
+    return None if billed_by_host is None else charged + billed_by_host
+
+
+def _as_cost(value: Any) -> float | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and 0 <= value < sys.float_info.max else None
+
+
 def total_usage(calls: Sequence[ModelCall]) -> Usage:
     """The tokens of all these calls. A total is None unless every call gives its count."""
     usages = [call.usage for call in calls]
@@ -78,7 +100,7 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
 
     That call stands for any whose usage is unknown, such as a stream that sent none.
     """
-    measured = [call for call in calls if call.cost is not None or call.usage.input is not None]
+    measured = [call for call in calls if _is_measured(call)]
     input_left = _left_of(total.input, [call.usage.input for call in measured])
     output_left = _left_of(total.output, [call.usage.output for call in measured])
     has_tokens_left = bool(input_left or output_left)
@@ -86,6 +108,10 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
         return list(calls)
     provider = next((call.provider for call in calls if model in (call.model, call.requested_model)), None)
     return [*measured, ModelCall(model, Usage(input_left, output_left), provider=provider)]
+
+
+def _is_measured(call: ModelCall) -> bool:
+    return call.cost is not None or (call.usage.input is not None and not call.usage.is_zero)
 
 
 def _left_of(total: int | None, counts: list[int | None]) -> int | None:

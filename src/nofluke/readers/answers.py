@@ -6,12 +6,12 @@ from typing import Any
 
 from nofluke.core.option_types import as_dollars, as_seconds
 from nofluke.core.trial import NOT_GIVEN, Evidence, Reply, Slot
-from nofluke.core.usage import ModelCall
+from nofluke.core.usage import ModelCall, total_usage
 from nofluke.core.values import as_number, as_text, fingerprint, quote
 from nofluke.readers.names import ANSWER_NAMES, CASE_NAMES, Row
 from nofluke.readers.replies import trial_from
 from nofluke.readers.traces.rows import SPANS, reply_in_spans
-from nofluke.readers.usage_fields import model_call_in
+from nofluke.readers.usage_fields import model_calls_in
 
 _MEASURES = {"latency": as_seconds, "cost": as_dollars, "input_tokens": as_number, "output_tokens": as_number}
 _NOT_MEASURED = ("", "nan", "n/a")  # how tables leave a measure out
@@ -57,14 +57,14 @@ def reply_of(row: Mapping[str, Any], without: Collection[str] = ()) -> Reply:
 
 
 def _model_calls_in(row: dict[str, Any], measures: Mapping[str, Any]) -> tuple[ModelCall, ...]:
-    """The call whose usage the row holds in a provider's shape. Its own counts win where they differ."""
-    call = model_call_in(row)
-    if call is None:
+    """The calls whose usage the row holds in a provider's shape. Its own counts win where they differ."""
+    calls = model_calls_in(row)
+    if not calls:
         return ()
-    usage = call.usage
+    usage = total_usage(calls)
     agrees_on_input = measures.get("input_tokens", usage.input) == usage.input
     agrees_on_output = measures.get("output_tokens", usage.output) == usage.output
-    return (call,) if agrees_on_input and agrees_on_output else ()
+    return tuple(calls) if agrees_on_input and agrees_on_output else ()
 
 
 def _measures_in(row: Mapping[str, Any]) -> dict[str, Any]:

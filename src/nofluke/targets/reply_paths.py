@@ -11,7 +11,7 @@ from nofluke.core.errors import TargetFailed
 from nofluke.core.jsonpath import JsonPath, select
 from nofluke.core.trial import Reply
 from nofluke.core.values import quote
-from nofluke.readers.usage_fields import model_calls_in_stream
+from nofluke.readers.stream_usage import model_calls_in_stream
 
 
 class ReplyPaths(Declared):
@@ -39,7 +39,7 @@ class ReplyPaths(Declared):
 
     def extras_in(self, values: list[Any]) -> dict[str, Any]:
         """The fields of a Reply besides its output, from one JSON body or from each event of a stream."""
-        extras: dict[str, Any] = {"model_calls": model_calls_in_stream(values)}
+        extras: dict[str, Any] = {"model_calls": model_calls_in_stream(values, self._has_answer_piece)}
         if messages := non_null_values_at(self.messages, values):
             extras["messages"] = _combined(messages)
         if retrieved := non_null_values_at(self.retrieved, values):
@@ -47,6 +47,9 @@ class ReplyPaths(Declared):
         if states := non_null_values_at(self.state, values):
             extras["state"] = states[-1]
         return extras
+
+    def _has_answer_piece(self, event: Any) -> bool:
+        return bool(non_null_values_at(self.output, [event]))
 
 
 def _combined(values: list[Any]) -> Any:

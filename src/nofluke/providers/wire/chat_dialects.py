@@ -1,8 +1,9 @@
 """Chat Completions as hosted providers speak it, where that differs from OpenAI's."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from nofluke.core.usage import openrouter_cost
 from nofluke.providers.wire.base import Completion, Json, renamed
 from nofluke.providers.wire.chat_completions import PLAIN_JSON_MODE, ChatCompletions
 
@@ -44,18 +45,3 @@ class OpenRouterChat(_Dialect):
     def read(self, reply: Json, request: Json) -> Completion:
         cost = openrouter_cost(reply.get("usage") or {})
         return super().read(reply, request)._replace(cost=cost)
-
-
-def openrouter_cost(usage: Json) -> float | None:
-    """The cost in US dollars that the `usage` of an OpenRouter reply states, or None."""
-    charged = _as_cost(usage.get("cost"))
-    if charged is None or not usage.get("is_byok"):
-        return charged
-    # With the user's own key for the host, OpenRouter charges only a fee, and the host bills the rest.
-    billed_by_host = _as_cost((usage.get("cost_details") or {}).get("upstream_inference_cost"))
-    return None if billed_by_host is None else charged + billed_by_host
-
-
-def _as_cost(value: Any) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and 0 <= value < float("inf") else None
