@@ -113,3 +113,12 @@ def test_each_turn_is_priced_by_itself(second, cost, extra_cost):
     first = trial_of(input_tokens=1000, output_tokens=100, model="gpt-4o-mini")
     trial = priced(joined([first, trial_of(**second)]))
     assert (trial.cost, trial.extra_cost) == pytest.approx((cost, extra_cost))
+
+
+@pytest.mark.parametrize(
+    ("output", "stated", "cost"),
+    [("ok", {}, None), ("", {}, 0), ("ok", {"cost": 0}, 0), ("ok", {"input_tokens": 1000}, 0.001)],
+)
+def test_no_tokens_beside_an_answer_is_an_unknown_cost(output, stated, cost):
+    reply = Reply(output, model_calls=[ModelCall("gpt-4o-mini", Usage(0, 0))], **stated)
+    assert priced(trial_from(reply, Slot("bot", "a", 0)), OWN_PRICE).cost == cost

@@ -77,9 +77,11 @@ class ChatModel:
         return await self.endpoint.complete(system, messages, {**params, **self._params_without_schema})
 
     def cost_of(self, completion: Completion) -> float | None:
-        """What a reply cost: by the suite's price, or else as the reply states, or else as listed."""
-        if completion.cost is not None and self._declared_price is None:
+        """What a reply cost: as it states, or else by the suite's price, or else as listed."""
+        if completion.cost is not None:
             return completion.cost
+        if completion.usage.is_zero and (completion.text or completion.tool_messages):
+            return self.cost(Usage(input=None, output=None), completion.model)  # the server does not count
         return self.cost(completion.usage, completion.model)
 
     def cost(self, usage: Usage, answered_by: str | None) -> float | None:

@@ -1,9 +1,12 @@
-"""Works out the cost of a trial that states none. Every kind of target is priced here, and nowhere else.
+"""Works out the cost of a trial that states none.
 
 Each call of a model is priced by itself: at the cost that it states, or else at the target's `price`, or
 else at its model's listed price. If any call cannot be priced, the trial has no cost, because a partial sum
 could pass a limit that the whole would break. What the other calls cost was still spent, so it is kept as
 `Trial.extra_cost`, which only the budget and the run's total count.
+
+Models that nofluke calls itself are priced in the same order by `ChatModel.cost_of`, in `models.py`. So a
+`model` target's trial usually states its cost already.
 """
 
 import dataclasses
@@ -12,7 +15,7 @@ from collections.abc import Iterable
 
 from nofluke.core.price import Price
 from nofluke.core.trial import Evidence, Trial
-from nofluke.core.usage import CostGap, ModelCall
+from nofluke.core.usage import CostGap, ModelCall, Usage
 from nofluke.providers.prices import find_listing, is_loaded, listed_cost
 from nofluke.providers.registry import find_provider
 
@@ -39,7 +42,7 @@ def priced(trial: Trial, price: Price | None = None) -> Trial:
         return trial
     extra_cost = _known_sum(call_cost(call, price) for call in trial.retried_calls)
     if trial.cost is None:
-        calls = trial.billed_calls()
+        calls = _calls_to_price(trial)
         costs = [call_cost(call, price) for call in calls]
         if None in costs:
             trial = dataclasses.replace(trial, cost_gap=_gap_in(calls[costs.index(None)]))
@@ -51,6 +54,15 @@ def priced(trial: Trial, price: Price | None = None) -> Trial:
     if trial.retried_calls or extra_cost:
         trial = dataclasses.replace(trial, extra_cost=extra_cost, retried_calls=())
     return trial
+
+
+def _calls_to_price(trial: Trial) -> list[ModelCall]:
+    """The trial's calls. No model answers with no tokens, so beside an answer such counts are unknown."""
+    calls = trial.billed_calls()
+    if trial.output in (None, "") and not trial.tool_calls:
+        return calls
+    unknown = Usage(input=None, output=None)
+    return [dataclasses.replace(call, usage=unknown) if call.usage.is_zero else call for call in calls]
 
 
 def _gap_in(unpriced: ModelCall) -> CostGap:
