@@ -171,6 +171,14 @@ def test_too_long_an_input_fails_its_trial(project, server):
     assert run_on(project).counts == (0, 1, 0)
 
 
+def test_a_param_that_the_model_does_not_know_stops_the_run(project, server):
+    message = "Malformed input request: #: extraneous key [seed] is not permitted"
+    server.script = lambda request: aws_error(400, "ValidationException", message)
+    run = run_on(project)
+    assert run.code == 5
+    assert "Check the params" in run.out + run.err
+
+
 def test_a_guardrail_is_a_refusal(project, server):
     server.script = lambda request: conversed("Gesperrt.", stop="guardrail_intervened")
     run = project.suite(target={"model": f"bedrock:{MODEL}"}, checks=["refuses"], repeats=1).run()

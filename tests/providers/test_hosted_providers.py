@@ -76,7 +76,13 @@ def test_a_models_name_may_hold_a_colon(project, server):
         ({"cost": 0}, {}, 0),
         ({"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 5}}, {}, 5.25),
         ({"cost": 0.25, "is_byok": False, "cost_details": {"upstream_inference_cost": 5}}, {}, 0.25),
-        ({"cost": 0.25}, {"price": {"input": 1000, "output": 0}}, 1),
+        ({"cost": 0.25}, {"price": {"input": 1000, "output": 0}}, 0.25),
+        ({}, {"price": {"input": 1000, "output": 0}}, 1),
+        (
+            {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
+            {"price": {"input": 1, "output": 1}},
+            None,
+        ),
         ({"cost": -1}, {}, None),
         ({}, {}, None),
     ],
@@ -85,6 +91,13 @@ def test_openrouters_stated_cost(project, server, usage, options, cost):
     assert (
         once(project, server, with_usage(**usage), "openrouter:new/model", **options).target["cost"] == cost
     )
+
+
+@pytest.mark.parametrize(("message", "requests"), [("Flex tier capacity exceeded", 2), ("Invalid token", 1)])
+def test_a_498_is_retried_if_it_is_about_capacity(project, server, message, requests):
+    error = Answer(json.dumps({"error": {"message": message}}), 498)
+    once(project, server, lambda request: chat("good") if request.number else error, "groq:m")
+    assert len(server.requests) == requests
 
 
 def test_azures_responses_api(project, server, monkeypatch):

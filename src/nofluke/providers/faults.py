@@ -65,10 +65,12 @@ _ADVICE_FOR_A_BAD_REQUEST = {
     "Check the params": _any_of(
         r"(unsupported|unknown)_(parameter|value)|Unrecognized request argument|Extra inputs",
         r"(temperature|top_p|top_k)\W{1,3}is deprecated",
+        r"extraneous key \[",  # Bedrock's
     ),
 }
 _RETRIED_STATUSES = (408, 409, 429)  # a timeout, a conflict and a rate limit; every 5xx is retried too
 _REQUEST_TOO_LARGE = 413
+_NO_CAPACITY = 498  # at Groq. Other servers give this status to a bad token, so its wording counts too
 
 # The values of `finish_reason` with which a provider breaks off a Chat Completions reply.
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
@@ -137,6 +139,8 @@ def is_retried(response: Response) -> bool:
     """Whether the error is an outage, by its status or by the server's `x-should-retry` header."""
     if response.headers.get("x-should-retry") == "true":
         return True
+    if response.status == _NO_CAPACITY:
+        return "capacity" in response.text.lower()
     return response.status in _RETRIED_STATUSES or response.status >= 500
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from nofluke.core.errors import NoflukeError, RunStopped, SuiteError
@@ -12,9 +11,6 @@ from nofluke.providers.clouds.base import CloudModel, Signer
 from nofluke.providers.faults import fault_of, status_for_aws_code
 from nofluke.providers.http import Response
 from nofluke.providers.wire.converse import Converse
-
-if TYPE_CHECKING:
-    pass
 
 _REGION_IN_ARN = re.compile(r"^arn:[\w-]+:[\w-]+:([a-z0-9-]+):")
 _REGION_IN_ADDRESS = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.(?:vpce\.)?amazonaws\.com")
