@@ -33,6 +33,28 @@ def test_backslashes_stay_on_windows(monkeypatch):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (r'python -c "print(\"hi\")"', ["python", "-c", 'print("hi")']),
+        (r'say "a \"b c\" d" \"e\"', ["say", 'a "b c" d', '"e"']),
+        (r"python C:\Users\O'Brien\bot.py D'Arcy", ["python", r"C:\Users\O'Brien\bot.py", "D'Arcy"]),
+        ("""run 'a "b"' --name='c d' "" """, ["run", 'a "b"', "--name=c d", ""]),
+        (r'copy "C:\a b\" "D:\c\"', ["copy", "C:\\a b\\", "D:\\c\\"]),
+    ],
+)
+def test_quotes_on_windows(monkeypatch, text, words):
+    on_windows(monkeypatch)
+    assert split_command(text) == words
+
+
+@pytest.mark.parametrize("text", ['run "a b', "run 'a b", r'run "a 5\" disk"'])
+def test_an_unclosed_quote_is_refused_on_windows(monkeypatch, text):
+    on_windows(monkeypatch)
+    with pytest.raises(ValueError, match="No closing quotation"):
+        split_command(text)
+
+
 def test_a_batch_file_is_found_by_its_bare_name_and_before_its_sh_twin(monkeypatch, tmp_path):
     on_windows(monkeypatch)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))

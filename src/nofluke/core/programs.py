@@ -18,6 +18,17 @@ from nofluke.core.values import quote
 _BATCH_SUFFIXES = (".bat", ".cmd")
 _WINDOWS_PROGRAM_SUFFIXES = (".com", ".exe", *_BATCH_SUFFIXES)
 _SPECIAL_TO_CMD = re.compile(r'["%!^&|<>()\x00-\x1f]')
+_PIECE_ON_WINDOWS = re.compile(
+    r"""
+      (?P<space>\s+)
+    | "(?P<double_quoted>(?:\\"[^"]*\\"|[^"])*+)"  # escaped quotes come in pairs; a lone one ends a path
+    | (?<![^\s=])'(?P<single_quoted>[^']*)'       # inside a word, as in O'Brien, it is an apostrophe
+    | \\(?P<escaped_quote>")
+    | (?P<unclosed>"|(?<![^\s=])')
+    | (?P<plain>.)
+    """,
+    re.VERBOSE,
+)
 
 
 def is_path(name: str) -> bool:
@@ -49,10 +60,28 @@ def confirm_safe_arguments(program: Path, arguments: Sequence[str]) -> None:
 
 
 def split_command(text: str, *, keep_backslashes: bool = False) -> list[str]:
-    """The words of a command line. On Windows, a backslash is part of a path and escapes nothing."""
+    """The words of a command line. Raises ValueError for a quote that is not closed."""
+    if sys.platform == "win32" and not keep_backslashes:
+        return _split_on_windows(text)
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
-    if keep_backslashes or sys.platform == "win32":
+    if keep_backslashes:
         lexer.escape = ""
     return list(lexer)
+
+
+def _split_on_windows(text: str) -> list[str]:
+    """The words of a command line whose paths may hold backslashes and apostrophes."""
+    words: list[str] = []
+    starts_a_word = True
+    for piece in _PIECE_ON_WINDOWS.finditer(text):
+        kind = piece.lastgroup or ""
+        if kind == "unclosed":
+            raise ValueError("No closing quotation")
+        if kind != "space":
+            if starts_a_word:
+                words.append("")
+            words[-1] += piece[kind].replace('\\"', '"') if kind == "double_quoted" else piece[kind]
+        starts_a_word = kind == "space"
+    return words
