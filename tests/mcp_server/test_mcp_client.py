@@ -31,11 +31,14 @@ def test_the_official_client_drives_the_server(project):
         ("report", {"run": "previous"}),
         ("show", {"case": "a"}),
         ("history", {}),
+        ("plan", {"repeats": "auto"}),
         ("assess", {"folder": ".."}),
     ]
     reading, answers = asyncio.run(talk([], calls))
     assert (names - reading, len(reading)) == ({"run"}, 5)
     for text, answer in zip(
-        ("no owner", "calls  5", "SHIP", "trial 1", "ship", "outside the folder"), answers, strict=True
+        ("no owner", "calls  5", "SHIP", "trial 1", "ship", "repeats: auto", "outside the folder"),
+        answers,
+        strict=True,
     ):
         assert text in answer

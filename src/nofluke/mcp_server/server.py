@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from nofluke.core.errors import NoflukeError
 from nofluke.core.values import shorten
 from nofluke.mcp_server.run_job import RunJob
-from nofluke.mcp_server.tools import Tools
+from nofluke.mcp_server.tools import Repeats, Tools
 from nofluke.suitefile.load import DEFAULT_NAME
 
 _INSTRUCTIONS = (
@@ -55,7 +55,7 @@ def serve(*, allow_run: bool, calls: int, cost: float | None) -> None:
         context: Context[Any, Any],
         suite: str = DEFAULT_NAME,
         profile: str | None = None,
-        repeats: int | None = None,
+        repeats: Repeats = None,
         resume: bool = False,
         more: bool | int | None = None,
     ) -> str:

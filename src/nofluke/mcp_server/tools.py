@@ -2,6 +2,7 @@
 
 import asyncio
 from pathlib import Path
+from typing import Literal
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.run_flags import BudgetCap, RunFlags
@@ -21,6 +22,8 @@ from nofluke.suitefile.load import DEFAULT_NAME
 
 _RUNS_OF_HISTORY = 20
 
+Repeats = int | Literal["auto"] | None
+
 
 class Tools:
     """One method for each tool. Except for `run`, the agent reads a method's signature and docstring.
@@ -38,7 +41,7 @@ class Tools:
         assessment = assess(Path(self._inside_root(folder)))
         return "\n".join(assessment_lines(assessment))
 
-    def plan(self, suite: str = DEFAULT_NAME, profile: str | None = None, repeats: int | None = None) -> str:
+    def plan(self, suite: str = DEFAULT_NAME, profile: str | None = None, repeats: Repeats = None) -> str:
         """Say what a run would cost and could show. It imports the suite's code, and calls no model."""
         request = RunRequest(self._inside_root(suite), flags=RunFlags(profile=profile, repeats=repeats))
         estimate = asyncio.run(plan(request, Listener()))
@@ -61,7 +64,7 @@ class Tools:
         self,
         suite: str = DEFAULT_NAME,
         profile: str | None = None,
-        repeats: int | None = None,
+        repeats: Repeats = None,
         resume: bool = False,
         more: bool | int | None = None,
         *,
