@@ -156,8 +156,8 @@ class MaxMeanCost(_ResourceGate, kind="max_mean_cost"):
         missing = sum(case.missing for case in cases)
         means = [statistics.fmean(case.known) for case in cases if case.known]
         if not means:
-            reason = "no trial has a cost. Set `price:` on the target, or have it report its cost"
-            return Verdict(GateStatus.INCONCLUSIVE, reason, could_fail=True)
+            # The cause and the fix differ by target, and are in the run's warnings.
+            return Verdict(GateStatus.INCONCLUSIVE, "no trial has a cost", could_fail=True)
         # An unknown cost is at least nothing and has no upper bound. So it counts as free for a fail,
         # and it rules out a pass.
         least_means = [

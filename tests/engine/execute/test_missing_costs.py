@@ -94,3 +94,34 @@ def test_a_plan_reads_recorded_rows_which_spend_no_budget(project):
     assert project.run().report["spent"] == 0
     (warning,) = plan_warnings(project.suite(target=target, gates=[{"max_mean_cost": 1}]))
     assert "Give each row a `cost`" in warning
+
+
+def test_a_plan_warns_of_a_budget_below_its_estimate(project):
+    def plan_under(budget):
+        return suite(project, "ours", target=PRICED, budget={"cost": budget}).cli("plan").out
+
+    assert "`price` needs replies with tokens" in plan_under(1)
+    project.run()
+    assert "is below the estimate of $0.004" in plan_under(0.003)
+    assert "is below the estimate" not in plan_under(0.004)
+    assert "what the last run paid" in plan_under(1)
+
+
+def test_a_recheck_says_that_it_keeps_the_costs_that_were_paid(project):
+    suite(project, "ours", target=PRICED).run()
+    assert "changed since" not in project.cli("recheck").out
+    dearer = {**PRICED, "price": {"input": 100, "output": 1000}}
+    suite(project, "ours", target=dearer, gates=[{"max_mean_cost": 0.01}])
+    finished = project.cli("recheck", "--json", "-")
+    assert finished.target["cost"] == pytest.approx(0.004)
+    assert any("`price` that was set or changed since" in warning for warning in finished.report["warnings"])
+
+
+def test_a_recheck_does_not_ask_for_a_price_that_is_set(project):
+    suite(project, "ours").run()
+    finished = suite(project, "ours", target=PRICED, gates=[{"max_mean_cost": 1}]).cli(
+        "recheck", "--json", "-"
+    )
+    (warning,) = cost_warnings(finished)
+    assert "before `price` was set" in warning
+    assert "Set `price" not in finished.out + finished.err

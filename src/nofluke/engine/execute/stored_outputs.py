@@ -22,6 +22,7 @@ from nofluke.engine.execute.schedule import RunSchedule
 from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.history.snapshots import fields_read
 from nofluke.engine.prepare.absent_targets import with_absent_targets
+from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.run_record import new_run
 from nofluke.engine.request import Listener
@@ -51,6 +52,13 @@ def describe_recheck(
         replay=source.replay,
         unpaired=source.unpaired,
     )
+    limits = CostLimits(run, prepared)
+    if any(limits.on_target(target.name) for target in targets):
+        warning = (
+            f"The limits on cost read what run {source.id} paid. "
+            "A `price` that was set or changed since then applies only to a new `nofluke run`."
+        )
+        run = dataclasses.replace(run, warnings=[*run.warnings, warning])
     return with_absent_targets(run, prepared.suite, chosen=bool(source.flags.targets))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from nofluke.core.ledger import Observation
 from nofluke.core.run import Run, TargetRecord
-from nofluke.core.target import class_of_kind, traits_of
+from nofluke.core.target import class_of_kind, declared_price, traits_of
 from nofluke.core.trial import Evidence, Slot, Status, Trial
 from nofluke.core.usage import CostGap
 from nofluke.core.values import quote
@@ -45,6 +45,8 @@ class CostLimits:
         for target in run.targets:
             budget = ["the cost budget"] if has_budget and target.live else []
             self._on_every_trial[target.name] = budget if target.name == run.baseline else budget + gates
+        declared = prepared.suite.named_targets()
+        self._with_price = {name for name, target in declared.items() if declared_price(target)}
         self._warned_of_already = {
             name for name, executor in prepared.executors.items() if executor.traits.reports_cost is False
         }
@@ -64,10 +66,11 @@ class CostLimits:
 
     def warning(self, name: str, gap: CostGap, trial: str = "a trial") -> str:
         """The sentences for a target that gave no cost. `trial` says which of its trials."""
-        return (
-            f"{name}: {' and '.join(self.on_target(name))} cannot be enforced, since {trial} has no cost. "
-            f"{_cause_and_fix(gap, self._targets[name])}"
-        )
+        limits = " and ".join(self.on_target(name))
+        cause_and_fix = _cause_and_fix(gap, self._targets[name])
+        if gap.cause == "no_price" and name in self._with_price:  # in a recheck or a resumed run
+            cause_and_fix = "It was made before `price` was set, which only a new `nofluke run` applies."
+        return f"{name}: {limits} cannot be enforced, since {trial} has no cost. {cause_and_fix}"
 
 
 def _cost_checks(ready: ReadyCase) -> list[str]:
@@ -81,11 +84,12 @@ def _cause_and_fix(gap: CostGap, target: TargetRecord) -> str:
         return f"It has tokens, and names no model. {_SET_A_PRICE}"
     if gap.cause == "partial_usage" and gap.model:
         return (
-            f"A call of {quote(gap.model)} lacks its input or output tokens. Report both; OpenAI's streams "
-            "need `stream_options: {include_usage: true}` for that."
+            f"A call of {quote(gap.model)} lacks its input or output tokens, or counts none. Report both, in "
+            "a stream with the call's own `id`; OpenAI's streams need "
+            "`stream_options: {include_usage: true}`."
         )
     if gap.cause == "partial_usage":
-        return f"Some of its calls or turns lack their tokens. {_usage_advice(target)}"
+        return f"Some of its calls or turns lack their tokens, or count none. {_usage_advice(target)}"
     return f"It reports no tokens. {_usage_advice(target)}"
 
 

@@ -13,6 +13,8 @@ from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.run import PastResults, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.suite import SavedBaseline
+from nofluke.core.target import declared_price
+from nofluke.core.units import dollars
 from nofluke.engine.baselines import baseline_snapshot
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import drift_histories, rough_history
@@ -138,9 +140,18 @@ class _Planner:
             seconds=duration,
             gates=outlooks,
             assumptions=list(dict.fromkeys(self._assumptions)),
-            warnings=self._run.warnings,
+            warnings=[*self._run.warnings, *self._budget_warnings(cost)],
             most_reruns=reruns.most,
         )
+
+    def _budget_warnings(self, cost: float | None) -> list[str]:
+        budget = self._suite.budget.cost
+        if budget is None or cost is None or cost <= budget or math.isclose(cost, budget):
+            return []
+        return [
+            f"The budget of {dollars(budget)} is below the estimate of {dollars(cost)}, so the run would "
+            "probably stop early. Raise `budget: {cost: …}`, or plan fewer calls."
+        ]
 
     def _calls(self) -> _Calls:
         """The calls of targets, before any budget. The three figures differ only under `repeats: auto`."""
@@ -188,12 +199,21 @@ class _Planner:
     def _cost_of_a_call(self, target: TargetRecord) -> float | None:
         """What the last run paid, if it used the same model, and otherwise a guess."""
         last = self._past[target.name].last_run
+        has_price = declared_price(self._prepared.targets[target.name]) is not None
         if last and last.mean_cost is not None and last.parts.get("model") == target.parts.get("model"):
+            if has_price:
+                self._assumptions.append(
+                    "The cost is from what the last run paid, even if `price` has changed since."
+                )
             return last.mean_cost
         guess = guess_trial_cost(self._prepared.targets[target.name], self._prepared)
         if guess:
             self._assumptions.append(
                 "The cost assumes four characters a token, and answers of up to 200 tokens."
+            )
+        elif guess is None and has_price:
+            self._assumptions.append(
+                f"{target.name}: `price` needs replies with tokens. Without them, no limit on cost can work."
             )
         return guess
 
