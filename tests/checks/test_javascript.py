@@ -63,6 +63,24 @@ def test_what_a_script_returns_decides(project, options, returned, results):
 
 
 @pytest.mark.parametrize(
+    ("returned", "lacking"),
+    [
+        ("{pass: true, score: 0.5}", "a `reason` that is text"),
+        ("{pass: true, score: NaN, reason: 'r'}", "a `score` that is a finite number"),
+    ],
+)
+def test_an_object_that_cannot_pass_is_told_what_it_lacks(project, returned, lacking):
+    project.write("a.js", f"module.exports = () => ({returned})")
+    project.write("bot.py", "def answer(text):\n    return text")
+    suite = (
+        "{target: {python: 'bot.py:answer'}, repeats: 1, cases: [{input: a}], checks: [{javascript: a.js}]}"
+    )
+    project.write("nofluke.yaml", suite)
+    done = project.cli("run")
+    assert (done.code, f"it also needs {lacking}" in " ".join(done.out.split())) == (3, True), done
+
+
+@pytest.mark.parametrize(
     ("reference", "code", "package_type"),
     [
         ("a.js", "module.exports = async TEST", "commonjs"),

@@ -36,6 +36,9 @@ def test_each_assertion_gets_promptfoos_verdict(project):
         (js("context.test.metadata.topic === '问候' && context.prompt === context.vars.expected"), True),
         (js("context.provider.id() === 'echo' && context.metadata === undefined"), True),
         (js("process.mainModule.require('node:path').basename('a/b') === 'b'"), True),
+        (js("process.mainModule.require('./lib/a.js').no() === 0"), True),
+        (js("{{ expected | dump }} === output"), True),
+        (js("JSON.parse(JSON.stringify(context)).vars.n === 2 && context.config === undefined"), True),
         (js("file://lib/a.js", config={"n": 4}), True),
         (js("file://lib/a.js", config={"n": 5}), False),
         (js("file://lib/a.js:no"), False),
@@ -85,6 +88,13 @@ def test_transforms_come_in_order_and_a_tests_own_replaces_the_default(project):
         (js("file://a.ts"), True),
         (js("'{{ env.HOME }}' !== ''"), True),
         ({"type": "not-javascript", "value": "output.no.such"}, False),
+        (js("!context.providerResponse.isRefusal"), False),
+        (js("!(context.providerResponse.tokenUsage?.total > 100)"), False),
+        (js("!(context.providerResponse.cost > 1)"), False),
+        (js("!('madeUp' in context.test)"), False),
+        (js("!Object.hasOwn(context, 'trace')"), False),
+        ({"type": "python", "value": "not context.get('providerResponse', {}).get('isRefusal')"}, False),
+        ({"type": "python", "value": "'options' not in context['test']"}, False),
         (js("try { context.logProbs } catch {}\nreturn true"), False),
         ({"type": "not-contains", "value": "z", "transform": "output.trim()\n"}, False),
     ],
@@ -127,6 +137,20 @@ def test_an_http_providers_response_is_transformed_first(project, server):
     tests = [{"vars": {"text": ["b", "c"]}, "assert": [{"type": "equals", "value": "a-bp"}]}]
     convert(project, tests, providers=[provider])
     assert project.run().counts == (1, 1, 0)
+
+
+def test_a_python_providers_tokens_reach_a_script(project):
+    project.write("own.py", "def call_api(*_):\n    return {'output': 'x', 'tokenUsage': {'total': 500}}")
+    tests = [{"vars": {"text": "a"}, "assert": [js("!(context.providerResponse.tokenUsage?.total > 100)")]}]
+    convert(project, tests, providers=["file://own.py"])
+    assert project.run().counts == (0, 1, 0)
+
+
+def test_a_variable_that_is_data_can_be_dumped_into_code(project):
+    variables = {"text": "<Köln>", "o": {"b": "<Köln>", "a": [1]}}
+    code = "Object.values({{ o | dump }})[0] === output"
+    convert(project, [{"vars": variables, "assert": [js(code)]}])
+    assert project.run().counts == (1, 0, 0)
 
 
 def test_a_failure_shows_the_code(project):

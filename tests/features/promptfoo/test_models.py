@@ -81,6 +81,14 @@ def test_a_provider_becomes_a_target_and_a_judge(project, monkeypatch, theirs, c
     load_suite(SUITE)
 
 
+def test_a_system_instruction_may_have_parts(project):
+    instructions = [{"parts": [{"text": "Muh"}, {"text": "哞"}]}, "Mäh", {"parts": [{"fileData": {}}]}]
+    providers = [{"id": "vertex:gemini", "config": {"systemInstruction": each}} for each in instructions]
+    done = convert(project, [judged()], providers=providers)
+    assert [target["system"] for target in data_of(SUITE)["targets"].values()] == ["Muh\n\n哞", "Mäh"]
+    assert "its systemInstruction is not text" in done.out
+
+
 def test_each_assertion_keeps_its_grader(project, server):
     server.script = lambda request: chat(json.dumps({name: entry(True) for name in questions(request)}))
     first, second, third = ({"id": f"groq:{name}", "config": {"apiBaseUrl": server.url}} for name in "abc")

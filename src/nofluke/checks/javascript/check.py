@@ -57,9 +57,14 @@ class JavaScript(Check, kind="javascript"):
             reason = as_text(returned.get("reason") or f"the script returned {quote(returned)}")
             result = self._result(returned["pass"], reason, "function_failed")
             # promptfoo fails an object that lacks a part, so such an object may fail here and never pass.
-            if returned["pass"] == self.negate or _is_whole(returned):
+            lacking = _lacking_in(returned)
+            if returned["pass"] == self.negate or not lacking:
                 return result
-        shown = "nothing, or NaN" if returned is None else quote(returned)
+            return Result.error(
+                f"the script returned {quote(returned)}. To pass, it also needs {' and '.join(lacking)}",
+                code="wrong_return_value",
+            )
+        shown = "nothing, NaN or infinity" if returned is None else quote(returned)
         return Result.error(
             f"the script returned {shown}. It must return true, false, a number or {{pass, score, reason}}",
             code="wrong_return_value",
@@ -71,7 +76,12 @@ class JavaScript(Check, kind="javascript"):
         return Result.of(passed, reason, code=code)
 
 
-def _is_whole(verdict: dict[str, Any]) -> bool:
-    """Whether it has a score and a reason. JSON carries a score of NaN as null."""
-    has_score = "score" in verdict and isinstance(verdict["score"], int | float | None)
-    return has_score and isinstance(verdict.get("reason"), str)
+def _lacking_in(verdict: dict[str, Any]) -> list[str]:
+    """The parts that an object lacks beside `pass`. JSON carries NaN and infinity as null."""
+    lacking = []
+    score = verdict.get("score")
+    if isinstance(score, bool) or not isinstance(score, int | float):
+        lacking.append("a `score` that is a finite number")
+    if not isinstance(verdict.get("reason"), str):
+        lacking.append("a `reason` that is text")
+    return lacking

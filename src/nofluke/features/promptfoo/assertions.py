@@ -20,7 +20,7 @@ from nofluke.features.promptfoo.conversion import (
     as_list,
     refuse_other_keys,
 )
-from nofluke.features.promptfoo.javascript import javascript_check, transform_option
+from nofluke.features.promptfoo.javascript import add_transform, javascript_check
 from nofluke.features.promptfoo.judged_assertions import RUBRICS, judge_for, judged_check
 from nofluke.features.promptfoo.python_assertions import python_check
 from nofluke.features.promptfoo.templates import as_jinja
@@ -121,7 +121,7 @@ def _whole_check(entry: Any, options: AssertOptions, conversion: Conversion, fie
         check = javascript_check(entry, options.transform, fields, conversion)
     else:
         check = _check(entry, conversion, fields)
-        check.update(transform_option(entry, options.transform, conversion))
+        add_transform(check, entry, options.transform, conversion)
     grader = entry.get("provider") or options.grader
     if Check.parse(check).is_judge_check:  # parsing refuses one that the suite would refuse
         check["judge"] = judge_for(grader, conversion)

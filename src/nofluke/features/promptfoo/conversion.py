@@ -47,6 +47,7 @@ class Conversion:
     prompt_variables: set[str] = field(default_factory=set)  # the variables that prompts read
     messages_fields: set[str] = field(default_factory=set)  # see `Prompt.messages_field`; those in use
     is_conversation: bool = False
+    checks_on_text: list[CheckEntry] = field(default_factory=list)  # see `add_transform`
 
     def matching(self, reference: str) -> list[Path]:
         """The files that a `file://` reference names. It may hold `*`, `?`, `[…]` or `{a,b}`."""
@@ -103,7 +104,8 @@ class Conversion:
 
     def add_suite_todo(self, what: str) -> None:
         """Adds a `todo` to the suite's own checks, for a part whose loss concerns every case."""
-        self.suite_checks.append(self.todo(what))
+        if (check := self.todo(what)) not in self.suite_checks:
+            self.suite_checks.append(check)
 
     def bridged(self, kind: str, code: str) -> str:
         """Adds a function to the bridge, and gives the suite's reference to it. `code` calls it NAME."""

@@ -22,6 +22,7 @@ from nofluke.features.promptfoo.cases import (
     tests_in,
 )
 from nofluke.features.promptfoo.conversion import BRIDGE, TEST_FIELD, Conversion, NotCarried, data_of
+from nofluke.features.promptfoo.javascript import finish_scripts
 from nofluke.features.promptfoo.judged_assertions import take_shared_judge
 from nofluke.features.promptfoo.models import providers_in
 from nofluke.features.promptfoo.prompts import Prompt, prompts_in
@@ -92,10 +93,13 @@ def convert(path: Path) -> Converted:
         contents[BRIDGE] = _bridge_text(conversion)
     if conversion.scripts.is_used:
         contents[SCRIPTS] = conversion.scripts.text()
-        conversion.note(
-            "A script that throws or hangs gives no evidence, where promptfoo fails the test. Its output "
-            "never starts with the model's `Thinking:`."
-        )
+        if conversion.scripts.has_users_code:
+            conversion.note(
+                "A script that throws or hangs gives no evidence, where promptfoo fails the test. Its output "
+                "never starts with the model's `Thinking:`."
+            )
+        else:
+            conversion.note("Checks get tool calls and parsed JSON in promptfoo's form through Node.js.")
         if not conversion.scripts.has_node:
             conversion.note("Its JavaScript needs Node.js, which is not installed. Install it before a run.")
     written = write_new(path.parent, contents)
@@ -242,6 +246,7 @@ def _cases(
     cases = [
         case for test in tests for case in cases_of(test, default, conversion, suite_has_defaults=are_alike)
     ]
+    finish_scripts(conversion)
     for case in cases:
         case["checks"] += exact_values([*conversion.suite_checks, *case["checks"]], Fields(case), conversion)
         if not conversion.scripts.reads_context:

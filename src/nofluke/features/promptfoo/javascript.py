@@ -7,14 +7,14 @@ from typing import Any
 from nofluke.core.templates import has_template
 from nofluke.core.values import Fields
 from nofluke.features.promptfoo.conversion import FILE, CheckEntry, Conversion, NotCarried
+from nofluke.features.promptfoo.one_line_scripts import assertion_body
+from nofluke.features.promptfoo.output_forms import could_pass_wrongly, reads_another_form
 from nofluke.features.promptfoo.scripts import Expression, call, mentions
 from nofluke.features.promptfoo.templates import filled_in
 from nofluke.readers.text import read_text
 
 _SCRIPT_FILE = re.compile(r"file://(?P<file>.+\.[cm]?js)(?::(?P<name>[\w$]+))?")
 _PARAMETERS = ("output", "context")
-_DECLARATION = re.compile(r"(?:const|let|var)\s")
-_STRING_OR_SEMICOLON = re.compile(r"""\\.|(?P<quote>["'`])(?:\\.|(?!(?P=quote))[^\\])*(?P=quote)?|;""")
 _FUNCTION = re.compile(r"\(.*?\)\s*=>|function\s*\(.*?\)")
 
 
@@ -30,7 +30,7 @@ def javascript_check(
     else:
         # promptfoo puts the test's variables into the code. An output never goes there.
         code = filled_in(value, fields, "code") if has_template(value) else conversion.loaded(value)
-        script = _inline(_assertion_body(code.rstrip()), _PARAMETERS, conversion)
+        script = _inline(assertion_body(code.rstrip()), _PARAMETERS, conversion)
     options = _transforms(entry, test_transform, conversion)
     if entry.get("config"):
         options["config"] = entry["config"]
@@ -42,14 +42,54 @@ def javascript_check(
     return check
 
 
-def transform_option(entry: Mapping[str, Any], test_transform: Any, conversion: Conversion) -> CheckEntry:
-    """The `js_transform` for any other assertion's check, or nothing. Raises NotCarried."""
+def add_transform(
+    check: CheckEntry, entry: Mapping[str, Any], test_transform: Any, conversion: Conversion
+) -> None:
+    """Gives any other assertion's check the `js_transform` that it needs, if any. Raises NotCarried.
+
+    A transform also gives a check promptfoo's form of a model's reply. That alone is no reason to need Node,
+    so a check that cannot pass wrongly on the text is left for `finish_scripts`.
+    """
     options = _transforms(entry, test_transform, conversion)
+    targets = conversion.scripts.targets.values()
     if not options and not conversion.scripts.has_target_transforms:
-        return {}
+        if not reads_another_form(entry, targets):
+            return
+        if not any(could_pass_wrongly(entry, facts) for facts in targets):
+            conversion.checks_on_text.append(check)
+            return
     if str(entry.get("type")).endswith("python"):
         options["keepsData"] = True
-    return {"js_transform": conversion.scripts.export("transform", call("transformed", options))}
+    check["js_transform"] = conversion.scripts.export("transform", call("transformed", options))
+
+
+def finish_scripts(conversion: Conversion) -> None:
+    """Settles what depends on whether the suite has any JavaScript. Call it when all checks are made."""
+    scripts = conversion.scripts
+    if scripts.is_used:
+        for check in conversion.checks_on_text:
+            check["js_transform"] = scripts.export("transform", call("transformed", {}))
+    for facts in scripts.targets.values():
+        if "calls" not in facts:
+            continue
+        if not scripts.is_used:
+            conversion.note(
+                "In promptfoo a model's tool calls are its output. These checks read only the text, so use "
+                "`calls_tool` for the calls."
+            )
+        elif facts["calls"] != "unknown":
+            conversion.note(
+                "Checks read a model's tool calls as its output, as in promptfoo, but without ids."
+            )
+        elif scripts.has_users_code:
+            conversion.add_suite_todo(
+                f"JavaScript on the tool calls of {facts['id']} (their form in promptfoo is not known here)"
+            )
+        else:
+            conversion.note(
+                f"A reply of {facts['id']} that calls a tool gives no evidence, since its form in promptfoo "
+                "is not known here. Use `calls_tool` for the calls."
+            )
 
 
 def transform_of(value: Any, conversion: Conversion) -> Expression:
@@ -85,20 +125,6 @@ def _transforms(entry: Mapping[str, Any], test_transform: Any, conversion: Conve
     if entry.get("transform"):
         options["ownTransform"] = transform_of(entry["transform"], conversion)
     return options
-
-
-def _assertion_body(code: str) -> str:
-    """Several lines are a function's body. One line is an expression, perhaps after some declarations."""
-    if "\n" in code:
-        return code
-    code = code.strip().rstrip(";")
-    if not _DECLARATION.match(code):
-        return f"return {code}"
-    semicolons = [found for found in _STRING_OR_SEMICOLON.finditer(code) if found[0] == ";"]
-    if not semicolons:
-        return code
-    last = semicolons[-1].end()
-    return f"{code[:last]} return {code[last:].strip()}"
 
 
 def _inline(body: str, parameters: Sequence[str], conversion: Conversion) -> Expression:

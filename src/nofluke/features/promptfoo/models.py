@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nofluke.core.templates import has_template
-from nofluke.core.values import texts_in
 from nofluke.features.promptfoo.conversion import FILE, Conversion, NotCarried, as_list, data_of, is_code
-from nofluke.features.promptfoo.params import common_params, params_of
+from nofluke.features.promptfoo.params import common_params, constant, params_of
 from nofluke.features.promptfoo.templates import as_jinja
 
 # How promptfoo starts a model's name, and our name for that provider. The longest that fits is taken.
@@ -70,9 +68,7 @@ def model_of(provider: Mapping[str, Any], conversion: Conversion) -> dict[str, A
         model = {"model": conversion.blanks.marker_for(provider_id)}
         params = common_params(config, provider_id, conversion)
     else:
-        config = as_jinja(conversion.loaded(config))
-        if any(text.startswith(FILE) for text in texts_in(config)) or has_template(config):
-            raise NotCarried("its config holds code or variables")
+        config = constant(config, conversion)
         model = {"model": name}
         _move_region(config, model)
         _move_connection(config, model)

@@ -3,9 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nofluke.features.promptfoo.conversion import Conversion, NotCarried
+from nofluke.core.templates import has_template
+from nofluke.core.values import texts_in
+from nofluke.features.promptfoo.conversion import FILE, Conversion, NotCarried
+from nofluke.features.promptfoo.templates import as_jinja
 
 _COMMON = ("temperature", "max_tokens", "top_p")
+# These decide what kind of reply comes, so no assertion means the same without them.
+_REPLY_OPTIONS = ("response_format", "tools", "tool_choice", "functions", "function_call")
+# So do these. Where one cannot be sent, it becomes a `todo`.
+_NEEDED_OPTIONS = ("functionToolCallbacks", "mcp", "output_format", "responseSchema")
 # An API's parameters are in lower case, and promptfoo's own options in camelCase, but for these.
 _OWN_OPTIONS = ("cost", "stream", "streaming", "profile", "region", "anthropic_version")
 _CAMEL_CASE_PARAMS = {
@@ -48,27 +55,62 @@ def params_of(config: dict[str, Any], ours: str, provider_id: str, conversion: C
     if ours.endswith("-responses"):
         _nest_for_responses(params)
     params.update(passed_through)
+    _functions_as_tools(params, conversion)
 
     if "temperature" not in params and "temperature" not in params.get("generationConfig", ()):
         conversion.note("A temperature is sent only if you set one. promptfoo sends 0 to most models.")
-    if "tools" in params:
-        conversion.note(
-            "In promptfoo a model's tool calls are its output. Here JavaScript gets those of Chat "
-            "Completions, without ids. Other checks read the text, so use `calls_tool` for the calls."
-        )
     return params
 
 
 def common_params(config: Mapping[str, Any], provider_id: str, conversion: Conversion) -> dict[str, Any]:
-    """The params that nearly any provider takes. Each other option is noted."""
-    for key in config:
-        if key not in _COMMON:
+    """The params that nearly any provider takes, and those that shape the reply. Each other is noted."""
+    params = {}
+    for key, value in {**config, **config.get("passthrough", {})}.items():
+        if key in _COMMON:
+            params[key] = value
+        elif key in _REPLY_OPTIONS:
+            try:
+                params[key] = constant(value, conversion)
+            except NotCarried as why:
+                conversion.add_suite_todo(f"the option `{key}` of {provider_id} ({why})")
+        elif key != "passthrough":
             _note_unused(key, provider_id, conversion)
-    return {key: config[key] for key in _COMMON if key in config}
+    _functions_as_tools(params, conversion)
+    if params.keys() & _REPLY_OPTIONS:
+        conversion.note(
+            f"The tools and response format of {provider_id} are kept as they were written, and its replies "
+            "are read as promptfoo reads OpenAI's. Name a model that takes them."
+        )
+    return params
+
+
+def constant(config: Any, conversion: Conversion) -> Any:
+    """A config, or a part of one, with its files read. Raises NotCarried if it can differ between tests."""
+    config = as_jinja(conversion.loaded(config))
+    if any(text.startswith(FILE) for text in texts_in(config)) or has_template(config):
+        raise NotCarried("its config holds code or variables")
+    return config
 
 
 def _note_unused(key: str, provider_id: str, conversion: Conversion) -> None:
-    conversion.note(f"The option `{key}` of {provider_id} is not used.")
+    if key in _NEEDED_OPTIONS:
+        conversion.add_suite_todo(f"the option `{key}` of {provider_id}")
+    else:
+        conversion.note(f"The option `{key}` of {provider_id} is not used.")
+
+
+def _functions_as_tools(params: dict[str, Any], conversion: Conversion) -> None:
+    """Replaces OpenAI's older `functions` by `tools`, since a model target reports only calls of those."""
+    functions = params.pop("functions", None)
+    if not functions:
+        return
+    if "tools" in params:
+        raise NotCarried("its config has both functions and tools")
+    conversion.note("`functions` are sent as `tools`. A reply with several calls gives no evidence.")
+    params["tools"] = [{"type": "function", "function": function} for function in functions]
+    if choice := params.pop("function_call", None):
+        names_one = isinstance(choice, dict)
+        params["tool_choice"] = {"type": "function", "function": choice} if names_one else choice
 
 
 def _nest_for_responses(params: dict[str, Any]) -> None:

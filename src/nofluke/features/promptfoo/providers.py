@@ -9,8 +9,10 @@ from nofluke.core.secrets import map_texts
 from nofluke.core.templates import names_in
 from nofluke.core.values import as_text
 from nofluke.features.promptfoo.conversion import (
+    FILE,
     Conversion,
     NotCarried,
+    as_list,
     python_file,
     refuse_other_keys,
 )
@@ -56,7 +58,8 @@ def add_target(
         "prompt": prompt.label,
         "transforms": transforms,
     }
-    facts.update(output_forms(target))
+    if "model" in target:
+        facts.update(output_forms(target, config))
     conversion.scripts.targets[name] = {key: value for key, value in facts.items() if value}
     return target
 
@@ -64,8 +67,8 @@ def add_target(
 def _model(provider: Mapping[str, Any], prompt: Prompt, conversion: Conversion) -> dict[str, Any]:
     config = dict(provider["config"])
     instructions = []
-    if isinstance(config.get("systemInstruction"), str):  # Google's providers take it there
-        instructions.append(as_jinja(conversion.loaded(config.pop("systemInstruction"))))
+    if written := config.pop("systemInstruction", None):  # Google's providers take it there
+        instructions += as_jinja(_texts_of_instruction(conversion.loaded(written)))
     target = model_of({**provider, "config": config}, conversion)
     if prompt.turn_variable:
         instructions += [message["content"] for message in prompt.content]
@@ -76,6 +79,15 @@ def _model(provider: Mapping[str, Any], prompt: Prompt, conversion: Conversion) 
     if any(instructions):
         target["system"] = "\n\n".join(instructions)
     return target
+
+
+def _texts_of_instruction(instruction: Any) -> list[str]:
+    """The texts of a `systemInstruction`, which is one text or `{parts: [{text}]}`. Raises NotCarried."""
+    parts = as_list(instruction.get("parts") if isinstance(instruction, dict) else instruction)
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    if not texts or not all(isinstance(text, str) and not text.startswith(FILE) for text in texts):
+        raise NotCarried("its systemInstruction is not text")
+    return list(map(str, texts))
 
 
 def _with_a_variable(content: Any, conversion: Conversion) -> Any:

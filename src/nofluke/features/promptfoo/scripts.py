@@ -30,6 +30,7 @@ class Scripts:
 
     def __init__(self, folder: Path) -> None:
         self.targets: dict[str, dict[str, Any]] = {}  # what the helpers must know of each target, by its name
+        self.has_users_code = False
         self.reads_context = False
         self.reads_prompt = False
         self._functions: dict[Expression, Expression] = {}  # their names, by their code
@@ -64,6 +65,7 @@ class Scripts:
 
     def inline(self, body: str, parameters: Sequence[str]) -> Expression:
         """Adds a function with this body, and gives its name."""
+        self.has_users_code = True
         self.reads_context |= mentions(body, "context", "arguments")
         self.reads_prompt |= mentions(body, "prompt")
         name = Expression(f"script_{len(self._functions) + 1}")
@@ -71,6 +73,7 @@ class Scripts:
 
     def in_file(self, file: str, name: str | None, source: str) -> Expression:
         """The expression for a function in one of the user's files."""
+        self.has_users_code = True
         self.reads_context = True
         self.reads_prompt |= mentions(source, "prompt")
         # A check's fingerprint follows the paths that start with a dot.

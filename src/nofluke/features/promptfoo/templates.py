@@ -1,5 +1,6 @@
 """promptfoo's Nunjucks templates as Jinja, and its variables as a case's fields."""
 
+import json
 import re
 from typing import Any
 
@@ -27,6 +28,7 @@ _TAKEN = {
 
 _CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_DUMP = re.compile(r"\{\{\s*(\w+)\s*\|\s*dump\s*(?:\|\s*safe\s*)?\}\}")
 _TEXT_OR_NAME = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?<![\w.])\w+""")
 
 
@@ -49,14 +51,30 @@ def filled_in(text: str, fields: Fields, what: str) -> str:
     """A pattern or code, with a case's variables put in unescaped as promptfoo does. Raises NotCarried."""
     if re.search(r"\{\{\s*env\.", text):
         raise NotCarried(f"its {what} comes from the environment")
+    text, dumps = _with_dumps_named(text, fields)
     converted = as_jinja(text).replace("$${", "${")
     # A plain dict, since promptfoo matches a variable's name exactly.
-    values = Fields({name: dict(fields).get(name, "") for name in names_in(converted)})
+    values = Fields({name: {**fields, **dumps}.get(name, "") for name in names_in(converted)})
     for name, value in values.items():
         is_fraction = isinstance(value, float) and not value.is_integer()
         if not isinstance(value, str | int) and not is_fraction:  # JavaScript spells any other differently
             raise NotCarried(f"the variable {name} in its {what} is not text")
     return as_text(render(converted, values))
+
+
+def _with_dumps_named(text: str, fields: Fields) -> tuple[str, dict[str, str]]:
+    """The text with a new variable for each `{{ name | dump }}`, and the JSON that those variables hold."""
+    dumps: dict[str, str] = {}
+
+    def named(found: re.Match[str]) -> str:
+        field = field_for(found[1])
+        if field not in dict(fields):
+            return found[0]
+        name = f"json_of_{field}"
+        dumps[name] = json.dumps(fields[field], ensure_ascii=False, separators=(",", ":"), default=str)
+        return "{{ " + name + " }}"
+
+    return _DUMP.sub(named, text), dumps
 
 
 def _converted_text(text: str) -> str:
