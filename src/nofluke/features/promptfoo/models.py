@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nofluke.features.promptfoo.conversion import FILE, Conversion, NotCarried, as_list, data_of, is_code
+from nofluke.features.promptfoo.conversion import FILE, Conversion, as_list, data_of, is_code
 from nofluke.features.promptfoo.params import common_params, constant, params_of
 from nofluke.features.promptfoo.templates import as_jinja
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nofluke.features.promptfoo.blanks import FILL_IN
+from nofluke.features.promptfoo.conversion import as_list
 
 # A provider that is unknown here, and takes options in OpenAI's shape, is read as OpenAI is.
 _LIKE_OPENAI = ("openai", "groq", "deepseek", "xai", "together", FILL_IN)
@@ -36,7 +37,7 @@ def output_forms(target: Mapping[str, Any], config: Mapping[str, Any]) -> dict[s
     asked_for = (
         params.get("response_format") or params.get("output_format") or params.get("text", {}).get("format")
     )
-    tools = params.get("tools") or []
+    tools = [tool for tool in as_list(params.get("tools")) if isinstance(tool, dict)]
     return {
         "calls": _form_of_calls(provider, tools) if any(map(_is_function, tools)) else None,
         "oneCall": bool(tools) and "functions" in {**config, **config.get("passthrough", {})},
