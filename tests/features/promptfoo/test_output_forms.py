@@ -79,6 +79,12 @@ def test_checks_that_cannot_pass_wrongly_on_the_text_need_no_node(project, confi
     assert not Path("promptfoo_scripts.cjs").exists()
 
 
+def test_a_todo_on_the_suite_does_not_hide_a_test_with_no_assertion(project):
+    tests = [{"vars": {"text": "a"}, "assert": [{"type": "javascript", "value": "true"}]}, {}]
+    done = convert(project, tests, providers=[{"id": "openai:responses:m", "config": TOOLS}])
+    assert ("JavaScript on the tool calls" in done.out, "no assertion" in done.out) == (True, True)
+
+
 def test_where_node_is_needed_anyway_every_check_reads_the_calls(project, server):
     server.script = simulated_model(lambda request: CALLS)
     assertions = [("is-json", None), ("contains", "delete_account"), ("javascript", "true")]

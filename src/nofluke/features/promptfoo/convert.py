@@ -255,6 +255,7 @@ def _cases(
     if turn_variable := prompts[0].turn_variable:
         cases = as_conversations(cases, turn_variable, conversion)
     variables_read = conversion.prompt_variables | names_in(conversion.suite_checks)
+    suite_has_assertions = are_alike and bool(default.get("assert"))
     ids: set[str] = set()
     for case in cases:
         case["id"] = _unused(case["id"], ids)
@@ -262,7 +263,7 @@ def _cases(
         for name in sorted(variables_read - {"input"}):
             case.setdefault(name, "")  # promptfoo renders a missing variable as nothing
         checks = case.pop("checks")  # they are put back last, where they read best
-        if not checks and not conversion.suite_checks:
+        if not checks and not suite_has_assertions:
             checks = [conversion.todo("a test with no assertion, which cannot fail")]
         if checks:
             case["checks"] = checks

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from nofluke.features.promptfoo.blanks import FILL_IN
@@ -52,7 +52,7 @@ def _is_function(tool: Mapping[str, Any]) -> bool:
     return not _FUNCTION_KEYS.isdisjoint(tool)
 
 
-def _form_of_calls(provider: str, tools: list[Mapping[str, Any]]) -> str:
+def _form_of_calls(provider: str, tools: Sequence[Mapping[str, Any]]) -> str:
     if provider == "anthropic" and all(map(_is_function, tools)):
         return "blocks"
     if provider == FILL_IN and not all("function" in tool for tool in tools):
