@@ -41,6 +41,7 @@ def test_each_assertion_gets_promptfoos_verdict(project):
         (js("JSON.parse(JSON.stringify(context)).vars.n === 2 && context.config === undefined"), True),
         (js("file://lib/a.js", config={"n": 4}), True),
         (js("file://lib/a.js", config={"n": 5}), False),
+        ({"type": "assert-set", "config": {"n": 5}, "assert": [js("context.config?.n !== 5")]}, False),
         (js("file://lib/a.js:no"), False),
         (js("file://b.mjs:near"), True),
         (js("output.n === 5", transform="({n: output.length})"), True),

@@ -57,8 +57,15 @@ def flattened(assertions: Any) -> list[Any]:
     flat = []
     for entry in as_list(assertions):
         is_set = isinstance(entry, dict) and entry.get("type") == "assert-set" and "threshold" not in entry
-        flat += flattened(entry.get("assert")) if is_set else [entry]
+        flat += _members_of(entry) if is_set else [entry]
     return flat
+
+
+def _members_of(assert_set: Mapping[str, Any]) -> list[Any]:
+    """A set's assertions. promptfoo's schema says that each gets the set's `config`."""
+    shared = {"config": assert_set["config"]} if "config" in assert_set else {}
+    members = flattened(assert_set.get("assert"))
+    return [{**shared, **member} if isinstance(member, dict) else member for member in members]
 
 
 def needs_variables(entry: Any, conversion: Conversion) -> bool:
