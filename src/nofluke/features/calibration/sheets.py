@@ -1,10 +1,5 @@
-"""The labelling sheet: its columns, and how it is written as CSV or as a workbook.
+"""The labelling sheet: its columns, and how it is written as CSV or as a workbook."""
 
-Its cells hold whatever a model said, and are opened in a spreadsheet. So every cell must stay plain text,
-and none may be run as a formula.
-"""
-
-import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +8,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.values import Fields, as_text, shorten
 from nofluke.core.workspace import shown
 from nofluke.readers.labels import Item
-from nofluke.render.printable import printable
+from nofluke.render.spreadsheet import without_control_characters, write_csv, write_text_cell
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 characters
 
@@ -23,7 +18,6 @@ _BLANK_COLUMNS = ("verdict", "rater", "note")  # for people to fill in
 READ_COLUMNS = ("id", "criterion", "input", "output", "transcript", "compared_with", *_BLANK_COLUMNS)
 
 _RATERS_COLUMN = re.compile(r"verdict\W*[\s_:(-](\w[^)]*)\)?", re.IGNORECASE)
-_FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
 _COLUMN_WIDTHS = {"id": 20, "verdict": 10, "rater": 14, "note": 30}
 _TEXT_COLUMN_WIDTH = 45
 
@@ -41,7 +35,7 @@ def text_in(row: Fields, *columns: str) -> str:
 
 def cell_text(text: str) -> str:
     """A text as a sheet shows it."""
-    return shorten(printable(text.replace("\r\n", "\n")), LONGEST_CELL)
+    return shorten(without_control_characters(text), LONGEST_CELL)
 
 
 def write_sheet(path: Path, items: Sequence[Item]) -> None:
@@ -61,22 +55,9 @@ def write_sheet(path: Path, items: Sequence[Item]) -> None:
         if path.suffix.lower() == ".xlsx":
             _write_workbook(path, header, rows)
         else:
-            _write_csv(path, header, rows)
+            write_csv(path, [header, *rows])
     except OSError as error:
         raise SuiteError(f"cannot be written: {error.strerror}", shown(path)) from None
-
-
-def _write_csv(path: Path, header: list[str], rows: list[list[str]]) -> None:
-    # Excel needs the byte-order mark to read UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(header)
-        writer.writerows(map(_not_a_formula, row) for row in rows)
-
-
-def _not_a_formula(cell: str) -> str:
-    """The cell, after an apostrophe if it opens like a formula. A spreadsheet runs those even in quotes."""
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_OPENINGS) else cell
 
 
 def _write_workbook(path: Path, header: list[str], rows: list[list[str]]) -> None:
@@ -95,7 +76,4 @@ def _write_workbook(path: Path, header: list[str], rows: list[list[str]]) -> Non
         sheet.data_validation(1, verdict_column, len(rows) + 1, verdict_column, drop_down)
         for row_number, row in enumerate(rows, 1):
             for column, text in enumerate(row):
-                # XlsxWriter takes a text between these tags for its own markup.
-                if text.startswith("<r>") and text.endswith("</r>"):
-                    text += " "
-                sheet.write_string(row_number, column, text, wrapped_text)
+                write_text_cell(sheet, row_number, column, text, wrapped_text)

@@ -1,9 +1,5 @@
 """Parquet files, read in batches. Each value becomes the JSON data that stands for it."""
 
-import base64
-import datetime
-import decimal
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,9 +8,9 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.extras import require_extra
-from nofluke.core.limits import DEEPEST, LARGEST_TEXT, LARGEST_UNPACKED, MEGABYTE, TOO_DEEP, megabytes
-from nofluke.core.values import WrittenNumber, as_text
+from nofluke.core.limits import LARGEST_TEXT, LARGEST_UNPACKED, MEGABYTE, megabytes
 from nofluke.core.workspace import shown
+from nofluke.readers.typed_values import as_json_data
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
@@ -36,7 +32,7 @@ def parquet_rows(path: Path) -> Iterator[tuple[dict[str, Any], str]]:
             ranges = _named_ranges(file.schema_arrow, file.metadata.num_rows)
             for index, values in enumerate(_rows_in(file, columns, name)):
                 row = {column: numbers[index] for column, numbers in ranges.items()}
-                row.update(_as_json(values, depth=0))
+                row.update(as_json_data(values))
                 yield row, f"{name} (row {index + 1})"
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError, OverflowError) as error:
         raise SuiteError(f"cannot be read as Parquet ({describe(error)}). Write it again", name) from None
@@ -86,41 +82,3 @@ def _values_of(column: Any) -> list[Any]:
         column = column.cast(pyarrow.duration("us"), safe=False)
     values: list[Any] = column.to_pylist(maps_as_pydicts="strict")
     return values
-
-
-def _as_json(value: Any, depth: int) -> Any:
-    if value is None or isinstance(value, str | int):
-        return value
-    if depth > DEEPEST:
-        raise ValueError(TOO_DEEP)
-    if isinstance(value, dict):
-        return {as_text(_as_json(key, depth)): _as_json(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item, depth + 1) for item in value]
-    return _scalar_as_json(value)
-
-
-def _scalar_as_json(value: Any) -> Any:
-    if isinstance(value, float):
-        return None if math.isnan(value) else value  # NaN is how pandas leaves a value out
-    if isinstance(value, decimal.Decimal):
-        return _decimal_as_json(value)
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, datetime.timedelta):
-        return value.total_seconds()
-    if isinstance(value, bytes):
-        try:
-            return value.decode()  # older writers store all text as bytes
-        except UnicodeDecodeError:
-            return base64.b64encode(value).decode()
-    return str(value)  # such as a UUID
-
-
-def _decimal_as_json(value: decimal.Decimal) -> int | float | str:
-    """A number that keeps its spelling, or text if a float would lose some of its digits."""
-    text = f"{value:f}"
-    if "." not in text:
-        return int(text)
-    is_exact = decimal.Decimal(repr(float(value))) == value
-    return WrittenNumber.of(text) if is_exact else text
