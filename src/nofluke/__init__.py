@@ -21,11 +21,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nofluke import checks, frameworks, gates, plugins, providers, targets
     from nofluke.api.passes import passes
+    from nofluke.api.report import Report, load
     from nofluke.api.run import arun, run
     from nofluke.capture.marked_tools import tool
     from nofluke.core.case import Case
     from nofluke.core.errors import NoflukeError, NotShipped, Refused, SuiteError, Unavailable
-    from nofluke.core.report import Decision, Report
+    from nofluke.core.report import Decision
+    from nofluke.core.stored_trial import StoredTrial
     from nofluke.core.suite import Suite
     from nofluke.core.target import Context
     from nofluke.core.trial import Reply, Result, Trial
@@ -41,6 +43,7 @@ __all__ = [
     "Reply",
     "Report",
     "Result",
+    "StoredTrial",
     "Suite",
     "SuiteError",
     "Trial",
@@ -50,6 +53,7 @@ __all__ = [
     "frameworks",
     "gates",
     "guard",
+    "load",
     "passes",
     "plugins",
     "providers",
@@ -67,14 +71,16 @@ _MODULE_OF = {
     "NotShipped": "nofluke.core.errors",
     "Refused": "nofluke.core.errors",
     "Reply": "nofluke.core.trial",
-    "Report": "nofluke.core.report",
+    "Report": "nofluke.api.report",
     "Result": "nofluke.core.trial",
+    "StoredTrial": "nofluke.core.stored_trial",
     "Suite": "nofluke.core.suite",
     "SuiteError": "nofluke.core.errors",
     "Trial": "nofluke.core.trial",
     "Unavailable": "nofluke.core.errors",
     "arun": "nofluke.api.run",
     "guard": "nofluke.guards.guard",
+    "load": "nofluke.api.report",
     "passes": "nofluke.api.passes",
     "run": "nofluke.api.run",
     "tool": "nofluke.capture.marked_tools",

@@ -11,10 +11,11 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, Never
 
 from nofluke.api.event_loop import wait_for
+from nofluke.api.report import Report, with_store
 from nofluke.core.advice import AdviceKind
-from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
+from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import Listener, More, PathLike, RunRequest
 from nofluke.engine.run import run_suite
 
@@ -104,12 +105,18 @@ async def arun(
     request = RunRequest(
         suite, store, flags, resume=resume, more=_more(more), cluster=cluster, share_loop=True
     )
-    return _with_advice_for(suite, await run_suite(request, _LoggingListener()))
+    return _with_advice_for(suite, await _report_of(request))
 
 
 def run_request(request: RunRequest) -> Report:
     """Waits for the report of a request that is already put together."""
-    return wait_for(run_suite(request, _LoggingListener()))
+    return wait_for(_report_of(request))
+
+
+async def _report_of(request: RunRequest) -> Report:
+    # Found before the run, whose targets may change the working folder or the environment.
+    location = store_location(None if isinstance(request.suite, Suite) else request.suite, request.store)
+    return with_store(await run_suite(request, _LoggingListener()), location)
 
 
 def option_names() -> list[str]:

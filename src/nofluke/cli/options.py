@@ -41,6 +41,9 @@ Json = Annotated[
 Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
 Html = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as one HTML file, with its trials.")]
 Markdown = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as Markdown.")]
+Trials = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Write a row for each trial, as .csv, .jsonl or .xlsx.")
+]
 
 
 def run_or_suite(run: str | None, suite: str | None) -> tuple[str | None, str | None]:

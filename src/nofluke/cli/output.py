@@ -13,9 +13,13 @@ from typing import Any, NoReturn, TypeVar
 
 from nofluke.api.event_loop import wait_for
 from nofluke.cli.progress import ConsoleListener
+from nofluke.cli.trials_path import confirm_trials_path
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report, as_json
+from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.request import Listener
+from nofluke.features.stored_runs.trials.files import json_lines, write_table
+from nofluke.features.stored_runs.trials.table import TrialTable, trial_table
 from nofluke.render.junit import junit as draw_junit
 from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.styles import takes_colour
@@ -25,6 +29,7 @@ STDOUT = "-"
 STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
 
 T = TypeVar("T")
+_Writer = Callable[[str, Report], None]  # writes one format of a report to a path
 
 
 def wait_with_progress(
@@ -58,7 +63,7 @@ class ReportOutputs:
     """The places that a Report goes to: the screen, and a path for each format that was asked for.
 
     Make it before the job starts. It refuses a bad path then, so that the slip costs no calls.
-    `suite` and `store` say where the HTML report finds the run's trials.
+    `suite` and `store` say where to find the run's trials. `reveal` lets `trials` hold held-back text.
     """
 
     def __init__(
@@ -69,43 +74,53 @@ class ReportOutputs:
         html: str | None,
         suite: str | None,
         store: str | None,
+        *,
+        trials: str | None = None,
+        reveal: bool = False,
     ) -> None:
         def draw_html(report: Report) -> str:
             from nofluke.views.html_report import html_report
 
             return html_report(report, suite, store)
 
-        formats = [
-            ("--json", json, lambda report: report.to_json() + "\n"),
-            ("--junit", junit, draw_junit),
-            ("--markdown", markdown, draw_markdown),
-            ("--html", html, draw_html),
+        def write_trials(path: str, report: Report) -> None:
+            with stored_run(report.run, suite, store) as (open_store, run):
+                _write_trials(path, trial_table(open_store, run, reveal=reveal))
+
+        formats: list[tuple[str, str | None, _Writer]] = [
+            ("--json", json, _writer_of(lambda report: report.to_json() + "\n")),
+            ("--junit", junit, _writer_of(draw_junit)),
+            ("--markdown", markdown, _writer_of(draw_markdown)),
+            ("--html", html, _writer_of(draw_html)),
+            ("--trials", trials, write_trials),
         ]
-        wanted = [(path, draw) for _, path, draw in formats if path is not None]
+        wanted = [(path, write) for _, path, write in formats if path is not None]
         # As they would be typed again, for a command that should write the same reports.
         self.flags = tuple(word for flag, path, _ in formats if path is not None for word in (flag, path))
-        self._draw_by_path: dict[str, Callable[[Report], str]] = dict(wanted)
+        self._write_by_path: dict[str, _Writer] = dict(wanted)
         self._starting_folder = Path.cwd()
-        if len(self._draw_by_path) < len(wanted):
+        if len(self._write_by_path) < len(wanted):
             raise SuiteError("two reports would go to the same place. Give each its own path")
-        for path in self._draw_by_path.keys() - {STDOUT}:
+        if trials is not None and trials != STDOUT:
+            confirm_trials_path(Path(trials), suite)
+        for path in self._write_by_path.keys() - {STDOUT}:
             confirm_writable(Path(path))
             if Path(path).is_file():
                 Path(path).write_bytes(b"")  # an old SHIP must not pass for this run's result
 
     def run_and_deliver(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
         """Runs a job that ends in a report, and delivers the report, even a partial one after Ctrl-C."""
-        report = wait_with_progress(job, self._draw_by_path, on_interrupt=lambda partial: partial)
+        report = wait_with_progress(job, self._write_by_path, on_interrupt=lambda partial: partial)
         self.deliver(report)
 
     def deliver(self, report: Report) -> NoReturn:
         """Writes the files, prints the summary, and exits with the report's code."""
-        screen = sys.stderr if STDOUT in self._draw_by_path else sys.stdout
+        screen = sys.stderr if STDOUT in self._write_by_path else sys.stdout
         try:
             # A call that timed out is still running, and may have changed the working folder.
             os.chdir(self._starting_folder)
-            for path, draw in self._draw_by_path.items():
-                write_file(path, draw(report))
+            for path, write in self._write_by_path.items():
+                write(path, report)
         finally:  # the user sees the decision even if a file cannot be written
             with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
                 text = summary(report, colour=takes_colour(screen), wrap=screen.isatty())
@@ -130,13 +145,34 @@ def confirm_writable(path: Path) -> None:
         )
 
 
+def _writer_of(draw: Callable[[Report], str]) -> _Writer:
+    return lambda path, report: write_file(path, draw(report))
+
+
 def write_file(path: str, text: str) -> None:
-    try:
+    with _stopping_if_unwritable(path):
         if path == STDOUT:
             write_stdout(text)
         else:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_text(text, "utf-8")
+
+
+def _write_trials(path: str, table: TrialTable) -> None:
+    with _stopping_if_unwritable(path):
+        if path == STDOUT:
+            with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
+                for line in json_lines(table):
+                    write_stdout(line)
+        else:
+            for note in write_table(Path(path), table):
+                print(f"{path}: {note}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _stopping_if_unwritable(path: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise RunStopped(
             f"{path} cannot be written: {error.strerror}. `nofluke report` draws it again."

@@ -26,6 +26,10 @@ MOST_FAILURE_GROUPS = 100  # of one target in a report
 MOST_KEPT_PROMPTS = 10  # of one target, whose text a run keeps to show the next one what changed
 LONGEST_KEPT_PROMPT = 30_000  # characters
 LONGEST_TYPED_INPUT = 100_000  # characters of `nofluke try --input`
+# For a workbook that is written. The last two are Excel's own.
+LONGEST_SHEET_CELL = 32_000  # characters; Excel holds 32,767
+MOST_SHEET_ROWS = 1_048_576
+MOST_SHEET_COLUMNS = 16_384
 
 TOO_DEEP = f"nested too deeply; the limit is {DEEPEST} levels"
 

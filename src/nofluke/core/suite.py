@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema, model_validator
 
@@ -35,9 +35,16 @@ def _path_as_text(path: Any) -> Any:
 
 PathText = Annotated[str, BeforeValidator(_path_as_text), Accepts(str | Path)]
 
+
+class DataFrame(Protocol):
+    """A pandas DataFrame, as type checkers can tell one where pandas is not installed."""
+
+    def itertuples(self) -> Iterable[Any]: ...
+
+
 # What Python code may write for each part of a suite: the object, or whatever a suite file would hold.
 TargetEntry = Target | str | Mapping[str, Any] | Callable[..., Any]
-CasesEntry = Case | str | os.PathLike[str] | Mapping[str, Any]
+CasesEntry = Case | str | os.PathLike[str] | Mapping[str, Any] | DataFrame
 GateEntry = Gate | str | Mapping[str, Any]
 Section = Declared | Mapping[str, Any]
 

@@ -13,9 +13,10 @@ from nofluke.core.places import place_of
 from nofluke.core.suite import CaseFile
 from nofluke.core.values import fingerprint, loose, quote, yes_or_no
 from nofluke.core.workspace import Workspace
+from nofluke.readers.frames import is_frame
 from nofluke.readers.names import CASE_NAMES, Names, Row
 from nofluke.readers.notes import RowNote, note_foreign_checks
-from nofluke.readers.rows import NoRows, read_rows
+from nofluke.readers.rows import NoRows, read_frame_rows, read_rows
 from nofluke.readers.traces.rows import SPANS
 
 _ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went through pandas twice
@@ -29,8 +30,9 @@ class _ReadCase(NamedTuple):
 def read_cases(
     declared: Any, workspace: Workspace, place: str | None, *, may_be_empty: bool = False
 ) -> list[Case]:
-    """The cases of a file, of a list of files and cases, or of one case. Their ids are unique."""
-    entries = [declared] if isinstance(declared, str | os.PathLike | Mapping | Case) else declared
+    """The cases of a file, a DataFrame, one case, or a list of those. Their ids are unique."""
+    is_one_entry = isinstance(declared, str | os.PathLike | Mapping | Case) or is_frame(declared)
+    entries = [declared] if is_one_entry else declared
     if not hasattr(entries, "__iter__"):
         raise SuiteError(f"cases: write a file's name or a list of cases, not {quote(declared)}", place)
     cases: dict[str, Case] = {}
@@ -60,6 +62,9 @@ def names_a_file(entry: Any) -> bool:
 def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_ReadCase]:
     if isinstance(entry, Case):
         yield _ReadCase(entry)
+    elif is_frame(entry):
+        for row in read_frame_rows(entry, Names(CASE_NAMES, {}), workspace.warn):
+            yield _ReadCase(case_from(row), may_repeat=row.get("id") is None)
     elif names_a_file(entry):
         if isinstance(entry, str) and not _ends_in_a_suffix(entry):
             raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")

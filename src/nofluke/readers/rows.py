@@ -20,6 +20,7 @@ from nofluke.readers.exports.inspect_logs import INSPECT_SUFFIX, eval_log_rows, 
 from nofluke.readers.exports.parquet import PARQUET_SUFFIXES, parquet_rows
 from nofluke.readers.exports.services import export_rows
 from nofluke.readers.exports.unread import refuse_result_file, refuse_unread_format
+from nofluke.readers.frames import FRAME_NAME, frame_rows
 from nofluke.readers.inputless import InputlessRows
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import Names, Row
@@ -64,14 +65,39 @@ def read_rows(
     in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + TABLE_SUFFIXES
     is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
     file = shown(path)
-    empty = True
-    inputless = InputlessRows(in_table=in_table)
     read = functools.partial(_raw_rows, path, names, sheet, encoding, warn)
     if holds_traces(path, names, encoding, export):
         log_batches = _raw_rows(logs, names, None, encoding, warn) if logs else ()
         rows = trace_rows(itertools.chain(read(), log_batches), conversations=not as_events, warn=warn)
     else:
         rows = export_rows(read, path, names, export, in_table=in_table, warn=warn)
+    yield from _under_our_names(
+        rows, names, file, warn, in_table=in_table, is_typed=is_parquet, as_events=as_events
+    )
+
+
+def read_frame_rows(frame: Any, names: Names, warn: Warn) -> Iterator[Row]:
+    """The rows of a pandas DataFrame, under our names."""
+    if frame.empty:
+        raise NoRows("it has no rows, so no cases", FRAME_NAME)
+    read = functools.partial(frame_rows, frame)
+    rows = export_rows(read, Path(FRAME_NAME), names, declared=None, in_table=False, warn=warn)
+    return _under_our_names(rows, names, FRAME_NAME, warn, in_table=False, is_typed=True, as_events=False)
+
+
+def _under_our_names(
+    rows: Iterable[tuple[Any, Any]],
+    names: Names,
+    file: str,
+    warn: Warn,
+    *,
+    in_table: bool,
+    is_typed: bool,
+    as_events: bool,
+) -> Iterator[Row]:
+    """Renames raw rows and parses their cells, which are all text `in_table`."""
+    empty = True
+    inputless = InputlessRows(in_table=in_table)
     for data, place in rows:
         if isinstance(data, str):
             data = {"input": data}
@@ -83,7 +109,7 @@ def read_rows(
             row.details, row.expected_from = data.details, data.expected_from
         if in_table:
             read_text_cells(row)
-        elif is_parquet:
+        elif is_typed:
             read_typed_cells(row)
         if as_events or inputless.keeps(row):
             empty = False

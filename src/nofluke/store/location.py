@@ -39,12 +39,17 @@ class Location:
         """
         if store is not None and _LOOKS_LIKE_AN_ADDRESS.search(store):
             url = _postgres_url(store)
-            public_url = url._replace(password=None).difference_update_query(["password", "sslpassword"])
-            return cls(public_url.render_as_string(), root.absolute() / STORE_FOLDER / FILE_NAME, url)
+            return cls(
+                _without_password(url).render_as_string(), root.absolute() / STORE_FOLDER / FILE_NAME, url
+            )
         path = root / STORE_FOLDER if store is None else Path(store)
         names_a_file = path.suffix in _FILE_SUFFIXES or path.is_file()
         file = path if names_a_file else path / FILE_NAME
         return cls(shown(path), file.absolute())
+
+    def without_password(self) -> "Location":
+        """The same place, safe to write down. PostgreSQL then finds a password in PGPASSWORD or .pgpass."""
+        return Location(self.name, self.file, _without_password(self.url) if self.url else None)
 
     def folder(self) -> Path:
         """The folder of `file`, which is made if need be and then ignored by git. Raises OSError."""
@@ -54,6 +59,10 @@ class Location:
             if self.file.name == FILE_NAME:
                 (folder / ".gitignore").write_text("*\n", "utf-8")
         return folder
+
+
+def _without_password(url: URL) -> URL:
+    return url._replace(password=None).difference_update_query(["password", "sslpassword"])
 
 
 def _postgres_url(text: str) -> URL:

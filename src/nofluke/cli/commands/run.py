@@ -20,6 +20,7 @@ from nofluke.cli.options import (
     SuiteArgument,
     SuiteOption,
     Targets,
+    Trials,
     one_suite,
     run_or_suite,
 )
@@ -78,6 +79,7 @@ def run(
     junit: Junit = None,
     markdown: Markdown = None,
     html: Html = None,
+    trials: Trials = None,
 ) -> None:
     """Run a suite and decide: SHIP, HOLD or INCONCLUSIVE."""
     from nofluke.cli.output import ReportOutputs
@@ -97,7 +99,7 @@ def run(
         replay=replay,
     )
     request_for_more = None if more is None else More.parse(more)
-    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store, trials=trials)
     request = RunRequest(
         suite,
         store,
@@ -121,6 +123,7 @@ def recheck(
     junit: Junit = None,
     markdown: Markdown = None,
     html: Html = None,
+    trials: Trials = None,
 ) -> None:
     """Apply today's checks and gates to stored outputs."""
     from nofluke.cli.output import ReportOutputs
@@ -130,5 +133,5 @@ def recheck(
 
     run, suite = run_or_suite(run, suite)
     request = RunRequest(suite, store, RunFlags(profile=profile))
-    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store, trials=trials)
     outputs.run_and_deliver(lambda listener: recheck(run, request, listener))

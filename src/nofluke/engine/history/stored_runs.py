@@ -75,15 +75,19 @@ def intended_suite(suite: PathLike | None, store: Store) -> str | None:
 
 def case_named(run: Run, name: str) -> CaseRecord:
     """The run's case with this id or label, or else the only one that starts so or has this input."""
-    matches = [case for case in run.cases if name in (case.id, case.label)]
-    if not matches:
-        matches = [
-            case for case in run.cases if case.label.startswith(name) or case.values.get("input") == name
-        ]
+    matches = cases_matching(run, name)
     if len(matches) != 1:
         labels = [case.label for case in matches or run.cases]
         raise SuiteError(f'run {run.id} has no case "{name}". {suggest(name, labels)}')
     return matches[0]
+
+
+def cases_matching(run: Run, name: str) -> list[CaseRecord]:
+    """The case with this id or label, or else all those that start so or have this input."""
+    exact = [case for case in run.cases if name in (case.id, case.label)]
+    return exact or [
+        case for case in run.cases if case.label.startswith(name) or case.values.get("input") == name
+    ]
 
 
 def _name_in(suite_file: Path) -> str:

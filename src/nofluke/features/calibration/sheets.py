@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.limits import LONGEST_SHEET_CELL
 from nofluke.core.values import Fields, as_text, shorten
 from nofluke.core.workspace import shown
 from nofluke.readers.labels import Item
 from nofluke.render.spreadsheet import without_control_characters, write_csv, write_text_cell
-
-LONGEST_CELL = 32_000  # Excel holds 32,767 characters
 
 _MATERIAL_COLUMNS = ("input", "context", "transcript", "output", "compared_with")
 _BLANK_COLUMNS = ("verdict", "rater", "note")  # for people to fill in
@@ -35,7 +34,7 @@ def text_in(row: Fields, *columns: str) -> str:
 
 def cell_text(text: str) -> str:
     """A text as a sheet shows it."""
-    return shorten(without_control_characters(text), LONGEST_CELL)
+    return shorten(without_control_characters(text), LONGEST_SHEET_CELL)
 
 
 def write_sheet(path: Path, items: Sequence[Item]) -> None:
