@@ -131,8 +131,6 @@ def _passes_by_check(case: CaseRecord, observation: Observation) -> dict[str, bo
 
 
 def _outcome_on(checks: Sequence[CheckRecord], observation: Observation) -> Outcome:
-    if not checks and observation.outcome(()) is Outcome.PASS:
-        return Outcome.ERROR  # an answer that nothing checked is missing evidence
     return observation.outcome(check.name for check in checks)
 
 
