@@ -23,7 +23,7 @@ _SHORTEST_RUN_NAME = 4  # a shorter word, such as "2", is more likely a slip for
 def names_a_case(word: str, suite: PathLike | None, store: PathLike | None) -> bool:
     """Whether a case of the latest run answers to the word."""
     try:
-        with stored_run(None, suite, store) as (_, latest):
+        with stored_run(None, suite, store, tries=True) as (_, latest):
             return bool(cases_matching(latest, word))
     except SuiteError:  # there is no one latest run here
         return False
@@ -34,7 +34,7 @@ def names_a_run(word: str, suite: PathLike | None, store: PathLike | None) -> bo
     if word in ("latest", "previous"):
         return True
     with Store(store_location(suite, store)) as open_store:
-        return len(word) >= _SHORTEST_RUN_NAME and bool(open_store.run_ids(word))
+        return len(word) >= _SHORTEST_RUN_NAME and bool(open_store.run_ids(word, tries=True))
 
 
 def run_lines(
@@ -46,7 +46,7 @@ def run_lines(
     wanted: TrialFilter = _EVERY_TRIAL,
 ) -> Iterator[str]:
     """The lines that list a run's outputs. Held-back cases are left out without `reveal`."""
-    with stored_run(run_name, suite, store) as (open_store, run):
+    with stored_run(run_name, suite, store, tries=True) as (open_store, run):
         wanted.confirm_names(run)
         every_trial = observed_trials(open_store, run)
         matching = [trial for trial in every_trial if wanted.keeps(trial.case, trial.observation)]

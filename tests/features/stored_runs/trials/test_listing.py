@@ -83,3 +83,12 @@ def test_several_targets_are_named(project):
         [{"id": "a", "ok": True, "output": "x"}], [{"id": "a", "ok": False, "output": "y"}]
     ).run()
     assert re.search(r"new:\n.*FAILED  y\n(.*\n)+  old:\n.*passed  x", project.cli("show").out)
+
+
+def test_a_try_is_shown_while_there_is_no_run_and_later_by_its_id(project):
+    project.suite().cli("try")
+    (try_id,) = re.findall(r"^Run (\S+): 1 trial\n", project.cli("show").out)
+    project.run()
+    assert "5 trials" in project.cli("show").out
+    assert project.cli("show", try_id).out.startswith(f"Run {try_id}")
+    assert project.cli("show", try_id, "a").out.count("passed") == 1
