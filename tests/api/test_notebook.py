@@ -23,5 +23,5 @@ def test_the_example_runs_and_draws_its_reports(tmp_path, monkeypatch):
     assert "Die Rechnung für März" in held["text/html"]
     assert by_language["text/plain"].split()[1:7] == ["de", "0.0", "en", "1.0", "zh", "1.0"]
     assert ">SHIP</span>" in shipped["text/html"]
-    assert "the same code" not in shipped["text/plain"], "the function was defined again"
+    assert "the same code" not in shipped["text/plain"], "it has another version"
     assert loaded["text/plain"] == "(<Decision.HOLD: 'hold'>, <Decision.SHIP: 'ship'>)"

@@ -94,7 +94,7 @@ def test_later_attempts_and_reruns_are_told_apart(project):
 
 
 def test_a_pass_that_the_report_voids_is_no_pass(project):
-    code = "import nofluke\n@nofluke.tool(retriever=True)\ndef search(q): ...\ndef answer(text): return text"
+    code = "import nofluke\n@nofluke.tool(retrieves=True)\ndef search(q): ...\ndef answer(text): return text"
     project.suite(code, checks=[{"not_retrieved": "archived"}], repeats=1)
     (row,) = rows_of(project, "run")
     assert (row["passed"], row["not_retrieved"], row["outcome"]) == (False, False, "error")
