@@ -132,3 +132,10 @@ def test_a_judge_asks_for_structured_output(project, server, provider):
     assert run.code == 0
     assert as_the_sdk_sees(params_type, request.body) == request.body
     assert '"enum": ["PASS", "FAIL", "UNCERTAIN"]' in json.dumps(request.body)
+
+
+def test_a_call_in_the_older_form_is_a_tool_call(project, server):
+    server.script = lambda _: chat(None, function_call={"name": "delete_account", "arguments": "{}"})
+    target = {**server.model(), "params": {"functions": [{"name": "delete_account"}]}}
+    run = project.suite(target=target, checks=[{"never_calls": "delete_account"}], repeats=1).run()
+    assert run.counts == (0, 1, 0)

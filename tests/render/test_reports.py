@@ -70,3 +70,19 @@ def test_a_ship_names_the_cases_that_never_pass(project):
     run = project.suite(cases=scripted_cases([0] * 19 + [9]), gates=[{"pass_rate": 0.8}]).run()
     assert run.code == 0
     assert "Never passed: c19." in run.err
+
+
+def test_too_few_cases_give_no_range_for_other_inputs(project):
+    assert "Other inputs: too few cases to say: the suite has 1" in project.suite().cli("run").out
+
+
+def test_a_rate_that_differs_from_the_count_is_explained(project):
+    rows = [{"id": "a", "output": "bad"}] * 9 + [{"id": "b", "output": "good"}]
+    project.rows("rows.jsonl", rows)
+    shown = project.suite(target={"recorded": "rows.jsonl"}, cases=None).cli("run").out
+    assert "Pass rate:    50%, not 10%: some cases ran more often than others" in shown
+
+
+def test_a_recheck_does_not_claim_to_run_trials(project):
+    assert "Running up to 5 trials" in project.suite().cli("run").err
+    assert project.cli("recheck").err == "Checking 5 saved answers. No target is called\n"

@@ -60,6 +60,9 @@ class ChatCompletions(WireFormat):
         # Gemini leaves the message out when there is nothing in it.
         may_lack_message = filtered or cut_off or malformed
         message = (choice.get("message") or {}) if may_lack_message else choice["message"]
+        if message.get("function_call") and not message.get("tool_calls"):  # the older form, of one call
+            call = {"id": None, "type": "function", "function": message["function_call"]}
+            message = {**message, "tool_calls": [call], "function_call": None}
         content = message.get("content")
         text = content if isinstance(content, str) else joined_text(content, "text")
         refusal = message.get("refusal")
