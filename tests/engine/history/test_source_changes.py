@@ -65,9 +65,9 @@ def test_a_models_prompts(project, server):
 
 def test_markdown_names_the_commit(project):
     project.suite(repeats=1)
-    git("init")
-    git("add", ".")
-    git("commit", "-m", "First")
+    git(project.folder, "init")
+    git(project.folder, "add", ".")
+    git(project.folder, "commit", "-m", "First")
     project.write("bot.py", "def answer(text):\n    return text")
     run = project.run("--markdown", "r.md")
     assert f"Commit {run.report['origin']['commit']}, with uncommitted edits" in Path("r.md").read_text()
