@@ -17,6 +17,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.frameworks.replies import documents_in
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.targets.fixture import Fixture, OpenFixture
+from nofluke.targets.langsmith_listener import allowing_langsmith_listener
 from nofluke.targets.pinned_world import fresh_folder
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.timed_call import TimedCaller
@@ -42,6 +43,8 @@ class TrialExecutor:
         self.traits = traits_of(target)
         self.tools = list(self.traits.code.tools())
         self.files = TargetFiles(target, workspace)
+        if self.traits.runs_here:
+            workspace.cleanup.enter_context(allowing_langsmith_listener())
 
         # If this is set, it is shown each finished trial. `--record` sets it.
         self.on_trial: Callable[[Trial], None] | None = None
