@@ -96,9 +96,22 @@ def test_words_for_pass_and_fail_stay_two_verdicts_unless_listed(project):
     assert judge_of(audit(project, rows, "--categories", "good,ok,bad"))["confusion"]["good"]["ok"] == 1
 
 
+def test_good_and_ok_are_two_grades_where_both_sides_use_both(project):
+    judge = judge_of(audit(project, "good,good bad,bad ok,ok ok,good ok,good good,ok"))
+    assert (judge["categories"], judge["agreement"]) == (["bad", "good", "ok"], 0.5)
+
+
+def test_each_sides_own_words_for_pass_and_fail_agree_beside_a_third_category(project):
+    judge = judge_of(audit(project, "yes,true no,false partial,partial yes,1"))
+    assert (judge["categories"], judge["agreement"]) == (["no", "partial", "yes"], 1)
+
+
 @pytest.mark.parametrize(
     ("rows", "named"),
     [
+        ("yes,yes no,no unsure,unsure", '"unsure" is read as no verdict, in 2 cells'),
+        ("good,ok ok,ok bad,bad", '"good", "ok" are read as one verdict'),
+        ("yes,true no,no partial,partial", '"yes", "true" are read as one verdict'),
         ("pass,pass fail,fail pass,tie", 'Only model says "tie" (v.csv:4)'),
         ("1,1 0,0 1,11", 'Only model says "11" (v.csv:4)'),
         ("正面,正面 负面,负面 负面,负而", 'Only model says "负而"'),

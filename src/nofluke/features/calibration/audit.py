@@ -24,7 +24,12 @@ from nofluke.features.calibration.analysis import (
 )
 from nofluke.features.calibration.audit_table import Columns, TableRow, read_table
 from nofluke.features.calibration.categories.analysis import audit_categories
-from nofluke.features.calibration.categories.category_set import found_categories, listed_categories
+from nofluke.features.calibration.categories.category_set import (
+    found_categories,
+    is_a_scale,
+    listed_categories,
+    notes_on_pass_and_fail,
+)
 from nofluke.features.calibration.flags import comma_separated
 from nofluke.features.calibration.result import Audit, CategoryAudit, Disagreement, JudgeAudit
 from nofluke.features.calibration.typed_verdicts import first_wins, is_blank, is_pass_or_fail, verdict_in
@@ -57,8 +62,11 @@ def audit(
     table = read_table(file, columns)
     if categories is not None:
         return audit_categories(table, columns, listed_categories(comma_separated(categories), table))
-    if columns.swapped or _is_pass_or_fail_table(table):
+    if columns.swapped:
         return _audit_two_verdicts(table, columns)
+    if _is_pass_or_fail_table(table) and not is_a_scale(table, columns):
+        notes = list(notes_on_pass_and_fail(table, columns))
+        return dataclasses.replace(_audit_two_verdicts(table, columns), notes=notes)
     return audit_categories(table, columns, found_categories(table, columns))
 
 

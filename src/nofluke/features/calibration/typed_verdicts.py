@@ -17,14 +17,14 @@ def is_blank(value: Any) -> bool:
 
 
 def is_pass_or_fail(value: Any) -> bool:
-    return _passes(value) is not None
+    return passes(value) is not None
 
 
 def verdict_in(value: Any, column: str, place: str | None) -> bool | None:
     """Whether a cell says that the output passes, or None if it gives no verdict."""
     if is_blank(value):
         return None
-    verdict = _passes(value)
+    verdict = passes(value)
     if verdict is None:
         raise SuiteError(
             f"{column}: {quote(value)} is not a verdict. Write pass or fail, or leave it blank", place
@@ -36,7 +36,8 @@ def _word_in(value: Any) -> str:
     return loose(as_text(value)).rstrip(".")
 
 
-def _passes(value: Any) -> bool | None:
+def passes(value: Any) -> bool | None:
+    """True for a word for pass, False for one for fail, and None for anything else."""
     word = _word_in(value)
     if word in _PASSES:
         return True
@@ -52,5 +53,6 @@ def first_wins(value: Any, column: str, place: str | None) -> bool | None:
     if word in _BLANKS or word == "tie" or number == 0:
         return None
     if number not in (1, 2):
-        raise SuiteError(f"{column}: {quote(value)} is not a winner. Write 1 or 2, or leave it blank", place)
+        advice = "Write 1 or 2, leave it blank, or list your own verdicts with --categories"
+        raise SuiteError(f"{column}: {quote(value)} is not a winner. {advice}", place)
     return number == 1

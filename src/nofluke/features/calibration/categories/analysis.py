@@ -66,7 +66,7 @@ def _commonest(votes: Sequence[str]) -> str | None:
 def _audit_of(
     judged: Sequence[_Judged], row_count: int, categories: CategorySet, *, has_two_orders: bool
 ) -> CategoryJudge:
-    names = list(categories.names_by_key.values())
+    names = list(dict.fromkeys(categories.names_by_key.values()))
     pairs = _pairs_in(judged)
     order_consistency = None
     if has_two_orders and judged:

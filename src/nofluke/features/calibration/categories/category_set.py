@@ -18,7 +18,7 @@ from nofluke.core.places import suggest
 from nofluke.core.units import counted, listed
 from nofluke.core.values import as_number, as_text, quote
 from nofluke.features.calibration.audit_table import Columns, TableRow
-from nofluke.features.calibration.typed_verdicts import is_blank, is_pass_or_fail
+from nofluke.features.calibration.typed_verdicts import is_blank, is_pass_or_fail, passes
 
 _TIES = {"tie", "draw"}
 # These mean "no verdict" beside pass and fail, but a scale may have them: none, minor, major.
@@ -59,6 +59,9 @@ class _Value:
     def is_used_by(self, columns: Sequence[str]) -> bool:
         return any(column in self.uses for column in columns)
 
+    def is_on_both_sides(self, columns: Columns) -> bool:
+        return self.is_used_by(columns.people) and self.is_used_by(columns.judges)
+
     def refusal(self, problem: str) -> SuiteError:
         return SuiteError(f"{self.first_column}: {quote(self.name)} {problem}", self.place)
 
@@ -79,19 +82,67 @@ def found_categories(rows: Sequence[TableRow], columns: Columns) -> CategorySet:
     values = {}
     notes = []
     for key, value in _values_in(rows).items():
-        is_on_both_sides = value.is_used_by(columns.people) and value.is_used_by(columns.judges)
-        if not is_blank(value.name) or (key in _BLANK_OR_CATEGORY and is_on_both_sides):
+        if not is_blank(value.name) or (key in _BLANK_OR_CATEGORY and value.is_on_both_sides(columns)):
             values[key] = value
         elif key in _BLANK_OR_CATEGORY:
-            notes.append(
-                f"{quote(value.name)} is read as no verdict, in {counted(value.uses.total(), 'cell')}. "
-                "If it is a category, list them with --categories."
-            )
+            notes.append(_note_on_blank(value))
+    merged_into = {}
+    for keys in _each_sides_own_words(values, columns):
+        notes.append(_note_on_synonyms([values[key] for key in keys]))
+        for key in keys[1:]:
+            values[keys[0]].uses += values[key].uses
+            values[keys[0]].rows += values.pop(key).rows
+            merged_into[key] = keys[0]
     _refuse_free_text(list(values.values()), columns)
     _refuse_slips(values)
     _refuse_unless_comparable(list(values.values()), columns)
     notes.extend(_notes_on_values_of_one_column(list(values.values()), columns))
-    return CategorySet({key: values[key].name for key in sorted(values, key=_numbers_first)}, notes)
+    names_by_key = {key: values[key].name for key in sorted(values, key=_numbers_first)}
+    names_by_key.update({key: values[first].name for key, first in merged_into.items()})
+    return CategorySet(names_by_key, notes)
+
+
+def is_a_scale(rows: Sequence[TableRow], columns: Columns) -> bool:
+    """Whether people and judges alike tell "good" from "ok", which are otherwise two words for a pass."""
+    values = _values_in(rows)
+    return all(key in values and values[key].is_on_both_sides(columns) for key in ("good", "ok"))
+
+
+def notes_on_pass_and_fail(rows: Sequence[TableRow], columns: Columns) -> Iterator[str]:
+    """Names the values that might be categories, in a table that is read as pass and fail."""
+    values = _values_in(rows)
+    for key, value in values.items():
+        if key in _BLANK_OR_CATEGORY and value.is_on_both_sides(columns):
+            yield _note_on_blank(value)
+    for verdict in (True, False):
+        words = [value for value in values.values() if passes(value.name) is verdict]
+        if any(sum(column in word.uses for word in words) > 1 for column in columns.verdicts):
+            yield _note_on_synonyms(words)
+
+
+def _each_sides_own_words(values: dict[str, _Value], columns: Columns) -> list[list[str]]:
+    """The keys for pass, and those for fail, where people write "yes", say, and the judges "true"."""
+    if any(as_number(key) not in (None, 0, 1) for key in values):
+        return []  # 0 and 1 are then grades
+    groups = []
+    for verdict in (True, False):
+        words = {key: value for key, value in values.items() if passes(value.name) is verdict}
+        of_people = {key for key, word in words.items() if word.is_used_by(columns.people)}
+        of_judges = {key for key, word in words.items() if word.is_used_by(columns.judges)}
+        if of_people and of_judges and of_people.isdisjoint(of_judges):
+            groups.append(list(words))
+    return groups
+
+
+def _note_on_blank(value: _Value) -> str:
+    return (
+        f"{quote(value.name)} is read as no verdict, in {counted(value.uses.total(), 'cell')}. "
+        "If it is a category, list them with --categories."
+    )
+
+
+def _note_on_synonyms(words: Sequence[_Value]) -> str:
+    return f"{_quoted(words)} are read as one verdict. If they differ, list the categories with --categories."
 
 
 def _key_of(cell: Any) -> str:
