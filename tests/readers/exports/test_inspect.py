@@ -50,6 +50,23 @@ def run_on_sample(project, checks, **changes):
     return run_on(project, "log.json", checks)
 
 
+@pytest.mark.parametrize("source", [{}, {"source": "input"}])
+@pytest.mark.parametrize("own_calls", [0, 1])
+def test_calls_in_a_samples_input_are_not_the_models(project, source, own_calls):
+    question = {"role": "user", "content": "2+2?"}
+    call = {"id": "c", "function": "refund", "arguments": {}}
+    refund = [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "paid"},
+    ]
+    given = [question, *refund, question]
+    messages = [{**message, **source} for message in given]
+    messages += [*refund * own_calls, {"role": "assistant", "content": "4"}]
+    checks = [{"calls_tool": "refund", "times": 1}]
+    run = run_on_sample(project, checks, input=given, messages=messages)
+    assert run.counts == (own_calls, 1 - own_calls, 0)
+
+
 @pytest.mark.slow
 class TestRealLogs:
     def test_epochs_are_repeats_and_metadata_are_fields(self, project, log):

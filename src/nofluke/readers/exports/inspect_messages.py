@@ -38,7 +38,7 @@ def _is_media(part: Mapping[str, Any]) -> bool:
 
 def transcript_of(sample: Mapping[str, Any], events: list[Any]) -> list[Message]:
     """The conversation, and the tool calls that only the events show, such as those of a sub-agent."""
-    given = with_attachments(sample["messages"], sample)
+    given = _without_history(with_attachments(sample["messages"], sample), sample)
     messages = [rewritten for message in given for rewritten in _in_openai_shape(message)]
     tool_events = [event for event in events if event["event"] == "tool"]
     position = 0  # where a call belongs that the messages lack: after the last one that they have
@@ -53,6 +53,23 @@ def transcript_of(sample: Mapping[str, Any], events: list[Any]) -> list[Message]
         else:
             position = max(position, found + 1)
     return messages
+
+
+def _without_history(messages: list[Message], sample: Mapping[str, Any]) -> Iterator[Message]:
+    """Leaves out the answers and tool calls that the sample's input holds, since the model made none."""
+    given = with_attachments(sample["input"], sample)
+    history = [_gist_of(message) for message in given] if isinstance(given, list) else []
+    for message in messages:
+        source = message.get("source")  # older logs have none
+        is_given = source != "generate" and _gist_of(message) in history
+        if is_given:
+            history.remove(_gist_of(message))
+        if message["role"] in ("system", "user") or not (is_given or source == "input"):
+            yield message
+
+
+def _gist_of(message: Message) -> list[Any]:
+    return [message.get(key) for key in ("role", "content", "tool_calls", "tool_call_id")]
 
 
 def _position_of_call(call_id: str, messages: list[Message], likely_from: int) -> int | None:
