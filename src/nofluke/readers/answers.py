@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from nofluke.core.cells import cell_data_or_text, marked
 from nofluke.core.option_types import as_dollars, as_seconds
 from nofluke.core.trial import NOT_GIVEN, Evidence, Reply, Slot
 from nofluke.core.usage import ModelCall, total_usage
@@ -58,13 +59,21 @@ def reply_of(row: Mapping[str, Any], without: Collection[str] = ()) -> Reply:
 
 def _model_calls_in(row: dict[str, Any], measures: Mapping[str, Any]) -> tuple[ModelCall, ...]:
     """The calls whose usage the row holds in a provider's shape. Its own counts win where they differ."""
-    calls = model_calls_in(row)
+    calls = model_calls_in(row) or model_calls_in({**row, "usage": _usage_from_pandas(row)})
     if not calls:
         return ()
     usage = total_usage(calls)
     agrees_on_input = measures.get("input_tokens", usage.input) == usage.input
     agrees_on_output = measures.get("output_tokens", usage.output) == usage.output
     return tuple(calls) if agrees_on_input and agrees_on_output else ()
+
+
+def _usage_from_pandas(row: Mapping[str, Any]) -> Any:
+    """A `usage` that pandas wrote as Python's text, or spread over columns such as `usage.prompt_tokens`."""
+    if isinstance(row.get("usage"), str):
+        return cell_data_or_text(marked(row["usage"]))
+    # The details are flattened too, and their counts are also read from beside the others.
+    return {name.rpartition(".")[2]: cell for name, cell in row.items() if name.startswith("usage.")}
 
 
 def _measures_in(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,15 +25,16 @@ def read_typed_cells(row: Row) -> None:
         if value is None and name != "input" and is_ours(name):
             del row[name]
         elif name in _LISTS_OF_MIXED_KEYS:
-            row[name] = _without_nulls(value)
+            row[name] = without_nulls(value)
     _read_data_in_text(row)
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
+    """The data without the keys, at any depth, whose value is null."""
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_without_nulls(item) for item in value]
+        return [without_nulls(item) for item in value]
     return value
 
 

@@ -29,7 +29,7 @@ from nofluke.readers.row_cells import read_text_cells, read_typed_cells
 from nofluke.readers.row_details import ExportedRow
 from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text, read_rest
-from nofluke.readers.traces.formats import holds_traces
+from nofluke.readers.traces.formats import as_records, holds_traces, is_part_of_traces
 from nofluke.readers.traces.rows import trace_rows
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
@@ -39,6 +39,10 @@ _YAML = (".yaml", ".yml")
 BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, INSPECT_SUFFIX)
 # Other tools keep their list of rows under one of these keys.
 _WRAPPERS = ("cases", "tests", "data", "rows", "examples", "goldens")
+_SPANS_IN_A_WORKBOOK = (
+    "this row is a span of a trace, and a workbook may have cut its cells short. Export the traces as "
+    "JSON Lines or CSV, or add `format: plain` to read each row by itself"
+)
 
 
 class NoRows(SuiteError):
@@ -62,13 +66,15 @@ def read_rows(
     With `as_events`, each row or trace is one request from a log: it needs no input, and joins no other.
     `export` is the suite's `format:` for the file, and `logs` a further file with its traces' log records.
     """
-    in_table = path.suffix.lower() in WORKBOOK_SUFFIXES + TABLE_SUFFIXES
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+    in_table = is_workbook or path.suffix.lower() in TABLE_SUFFIXES
     is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
     file = shown(path)
     read = functools.partial(_raw_rows, path, names, sheet, encoding, warn)
     if holds_traces(path, names, encoding, export):
         log_batches = _raw_rows(logs, names, None, encoding, warn) if logs else ()
-        rows = trace_rows(itertools.chain(read(), log_batches), conversations=not as_events, warn=warn)
+        batches = itertools.chain(as_records(read(), path), log_batches)
+        rows = trace_rows(batches, conversations=not as_events, warn=warn)
     else:
         rows = export_rows(read, path, names, export, in_table=in_table, warn=warn)
     yield from _under_our_names(
@@ -103,6 +109,8 @@ def _under_our_names(
             data = {"input": data}
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
+        if is_workbook and export != "plain" and is_part_of_traces(data, names):
+            raise SuiteError(_SPANS_IN_A_WORKBOOK, place)
         note_foreign_checks(data, file, warn)
         row = names.rename(data, place)
         if isinstance(data, ExportedRow):

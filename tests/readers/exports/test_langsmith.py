@@ -120,6 +120,47 @@ def test_two_experiments_in_one_file_are_pointed_out(project):
     assert "holds 2 experiments" in run.report["warnings"][0]
 
 
+def data_frame(*rows):
+    """What `to_pandas().to_csv()` writes for these results."""
+    common = {"inputs.q": "?", "execution_time": 1, "outputs.output": ""}
+    whole = [{"example_id": f"e{number}", **common, **row} for number, row in enumerate(rows)]
+    return table(whole, lambda name, value: "" if value is None else str(value))
+
+
+def test_an_output_of_several_keys_has_its_lists_and_one_shape_in_every_row(project):
+    rows = [{"outputs.answer": "M", "outputs.sources": sources} for sources in (["a"], [], None)]
+    run = run_on(project, data_frame(*rows), [{"min_length": 1, "at": "sources[0]"}])
+    assert run.counts == (1, 2, 0)
+    assert run_on(project, data_frame(*rows[:2]), [{"min_length": 1, "at": "sources"}]).counts == (1, 1, 0)
+    assert run_on(project, data_frame(*rows), [{"equals": "M", "at": "answer"}]).counts == (3, 0, 0)
+
+
+def test_a_message_spread_over_columns_gives_its_text_and_no_proof_of_no_calls(project):
+    message = {"content": "M", "additional_kwargs": {}, "type": "ai", "tool_calls": []}
+    content = data_frame({f"outputs.{key}": value for key, value in message.items()})
+    checks = run_on(project, content, [{"equals": "M"}]).target["checks"]
+    assert checks["equals"]["passed"] == 1
+    assert run_on(project, content, [{"never_calls": "refund"}]).code != 0
+
+
+def test_a_data_frame_whose_first_input_is_null(project):
+    content = data_frame({"inputs.q": None, "outputs.answer": "M"}, {"outputs.answer": "M"})
+    assert run_on(project, content, [{"equals": "M"}]).counts == (2, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"usage": {"prompt_tokens": 9, "completion_tokens": 2}},
+        {"usage.prompt_tokens": 9, "usage.completion_tokens": 2},
+    ],
+)
+def test_usage_as_pandas_writes_it(project, usage):
+    content = table([{"input": "?", "output": "M", **usage}], lambda name, value: str(value))
+    target = run_on(project, content, [{"equals": "M"}]).target
+    assert (target["input_tokens"], target["output_tokens"]) == (9, 2)
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*is in beta")
 class TestTheRealSdk:

@@ -6,11 +6,11 @@ every cell of its column is JSON. Unless the file is declared to be Langfuse's, 
 inputs and the outputs together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nofluke.core.values import Fields, loose, parse_json
+from nofluke.core.values import Fields, as_number, loose, parse_json
 from nofluke.readers.exports.service import (
     Data,
     ExportFile,
@@ -68,7 +68,10 @@ class LangfuseExport(ServiceExport):
             details = self.details_of_example(row, "expectedOutput")
         if self.file.names.reads_answers and "output" in row:
             details = self._read_output(row, place)
-        yield ExportedRow(with_scores(row, _scores_in(row)), details)
+            # Langfuse writes 0 where it has no price for the model.
+            if "cost" not in row and (as_number(row.get("totalCost")) or 0) > 0:
+                row["cost"] = row["totalCost"]
+        yield ExportedRow(with_scores(row, scores_in(row)), details)
 
     def _read_output(self, row: Fields, place: str) -> ReplyDetails | None:
         """Changes the row where its output is absent, or is a whole message."""
@@ -155,7 +158,8 @@ def _outcome_of(item: Fields) -> Data:
     return outcome
 
 
-def _scores_in(row: Fields) -> Data:
+def scores_in(row: Mapping[str, Any]) -> Data:
+    """The values of a trace's or an item's scores, by name."""
     listed = row.get("evaluations") or row.get("scores")
     scores = listed if isinstance(listed, list) else []  # of a trace, the API lists only their ids
     return {score["name"]: score.get("value") for score in scores if isinstance(score, dict)}

@@ -7,11 +7,13 @@ LangSmith keeps each value in a mapping. The input stays one, as LangSmith gives
 a reference with a single key is that key's value, since `{"output": …}` and `{"answer": …}` never compare.
 """
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from nofluke.core.cells import PythonCell, cell_data_or_text, marked
 from nofluke.core.values import loose
 from nofluke.readers.exports.service import Data, ServiceExport, collection_in, seconds_between, with_scores
 from nofluke.readers.messages import text_of
@@ -36,8 +38,9 @@ class LangSmithExport(ServiceExport):
             return "reference_outputs" in data or _is_example(data)
         if _is_result_of_evaluate(data):
             return True
-        is_data_frame = "execution_time" in data and bool(_under(data, "inputs.", "input."))
-        return is_data_frame or bool(_DATASET_DOWNLOAD.match(path.name) and _under(data, "input_"))
+        is_data_frame = "execution_time" in data and "input" not in data and _has_flat_inputs(data)
+        has_input_columns = any(column.startswith("input_") for column in data)
+        return is_data_frame or bool(_DATASET_DOWNLOAD.match(path.name) and has_input_columns)
 
     def rows_of(self, data: Data, place: str) -> Iterator[Data]:
         if self.file.in_table:
@@ -47,9 +50,8 @@ class LangSmithExport(ServiceExport):
             yield self._row_of_run(data["example"], data["run"], scores)
         elif isinstance(data.get("runs"), list) and self.file.names.reads_answers:
             for run in data["runs"] or [{"error": "the experiment has no run of this example"}]:
-                scores = {key: stats.get("avg") for key, stats in (run.get("feedback_stats") or {}).items()}
-                yield self._row_of_run(data, run, scores)
-        elif "inputs" not in data and _under(data, "inputs.", "input."):
+                yield self._row_of_run(data, run, feedback_on(run))
+        elif "inputs" not in data and _has_flat_inputs(data):
             yield self._row_of_data_frame(data)
         elif "reference_outputs" in data and "outputs" in data:
             yield self._row_of_experiment_table(data)
@@ -91,13 +93,38 @@ class LangSmithExport(ServiceExport):
             "id": data.get("example_id") or None,
             "run_id": data.get("id"),
             "inputs": _under(data, "inputs.", "input."),
-            "reference_outputs": _under(data, "reference."),
-            "outputs": _under(data, "outputs."),
+            "reference_outputs": self._mapping_under(data, "reference."),
+            "outputs": self._mapping_under(data, "outputs."),
             "latency": data.get("execution_time"),
         }
         if self.file.names.is_mapped("expected") and self.file.names.maps_from("reference"):
             row["reference"] = row.pop("reference_outputs")
         return self._answered(with_scores(row, _under(data, "feedback.")))
+
+    def _mapping_under(self, data: Data, prefix: str) -> Data:
+        """The mapping that pandas spread over columns. It has the same keys in every row that has any."""
+        filled = _under(data, prefix)
+        columns = [column for column in self._holds_collections if column.startswith(prefix)]
+        if not filled or len(columns) == 1:
+            return filled
+        mapping = {}
+        for column in columns:
+            key = column.removeprefix(prefix)
+            cell = filled.get(key)
+            is_spelt_out = self._holds_collections[column] and isinstance(cell, str)
+            mapping[key] = cell_data_or_text(marked(str(cell))) if is_spelt_out else cell
+        return mapping
+
+    @functools.cached_property
+    def _holds_collections(self) -> dict[str, bool]:
+        """For each column that any row fills, whether all its cells are Python's lists or dicts."""
+        columns: dict[str, bool] = {}
+        for data, _place in self.file.read():
+            for column, cell in data.items() if isinstance(data, dict) else ():
+                if column.startswith(("outputs.", "reference.")) and cell not in (None, ""):
+                    may_hold_them = self.file.in_table and columns.get(column, True)
+                    columns[column] = may_hold_them and isinstance(marked(str(cell)), PythonCell)
+        return columns
 
     def _row_of_experiment_table(self, data: Data) -> Data:
         for column in ("outputs", "reference_outputs"):
@@ -112,6 +139,15 @@ class LangSmithExport(ServiceExport):
         return row if self.file.names.is_mapped("expected") else _with_reference(row, "reference_outputs")
 
 
+def feedback_on(run: Mapping[str, Any]) -> Data:
+    """The mean of each of a run's scores, by name."""
+    return {key: stats.get("avg") for key, stats in (run.get("feedback_stats") or {}).items() if stats}
+
+
+def _has_flat_inputs(data: Data) -> bool:
+    return any(column.startswith(("inputs.", "input.")) for column in data)
+
+
 def _with_answer(row: Data) -> Data:
     outputs = row["outputs"]
     if isinstance(outputs, dict) and outputs.keys() == {"messages"}:  # the state of a graph
@@ -123,7 +159,9 @@ def _with_answer(row: Data) -> Data:
     if outputs in (None, "", {}) or output is None:
         return {"output": None, **row, "error": row.get("error") or "LangSmith holds no output"}
     if isinstance(output, dict) and output.get("type") == "ai":
-        return {"messages": [_in_openai_shape(output)], **row}
+        if output.get("tool_calls"):
+            return {"messages": [_in_openai_shape(output)], **row}
+        output = text_of(output.get("content"))  # a last message does not show that no tool ran before it
     return {"output": output, **row}
 
 

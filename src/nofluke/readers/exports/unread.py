@@ -120,6 +120,9 @@ _OPENAI_EVALS = _with_jq('select(.type == "match") | .data + {id: .sample_id, ou
 def refuse_unread_format(path: Path, *, has_known_suffix: bool) -> None:
     """Raises SuiteError unless the file has a suffix that we read, and does not begin as another format."""
     if path.is_dir():
+        if path.suffix.lower() in PARQUET_SUFFIXES:
+            advice = 'Write it as one file: `pandas.read_parquet(folder).to_parquet("all.parquet")`'
+            raise SuiteError(f"this is a folder of Parquet's partitions. {advice}", shown(path))
         raise SuiteError("this is a folder. Name a file in it", shown(path))
     try:
         with path.open("rb") as file:

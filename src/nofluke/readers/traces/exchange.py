@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from nofluke.core.values import as_text
 from nofluke.readers.messages import data_in
 from nofluke.readers.traces.conventions import read_spans
 from nofluke.readers.traces.conventions.gen_ai import GenAiSpan, Side
@@ -15,7 +16,19 @@ _WRAPPERS = (Kind.AGENT, Kind.FUNCTION)
 
 def request_value(spans: Sequence[Span], side: Side) -> Any:
     """A request's input or output, or None if no span says. Its root comes first among the spans."""
+    if side == "output" and has_several_answers(spans):
+        return None
     return next((value for value in _candidates(read_spans(spans), side) if value is not None), None)
+
+
+def has_several_answers(spans: Sequence[Span]) -> bool:
+    """Whether traced functions stand side by side at the top, so that any of them may hold the answer."""
+    roots = [span for span in spans if span.is_root]
+    if len(roots) < 2:
+        return False
+    traced = [root for root in read_spans(roots) if root.speaks_below_root]
+    answers = {as_text(answer) for root in traced if (answer := root.request_value("output")) is not None}
+    return len(answers) > 1 and any(root.kind in _WRAPPERS for root in traced)
 
 
 def _candidates(spans: Sequence[GenAiSpan], side: Side) -> Iterator[Any]:

@@ -3,19 +3,24 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.limits import MEGABYTE
 from nofluke.core.workspace import shown
+from nofluke.readers.exports.parquet import PARQUET_SUFFIXES, parquet_rows
 from nofluke.readers.json_rows import json_rows
 from nofluke.readers.names import ANSWER_NAMES, Names
+from nofluke.readers.notes import say_nothing
+from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
 from nofluke.readers.text import open_text
+from nofluke.readers.traces.exports.cells import record_in_cells
 from nofluke.readers.traces.exports.langfuse_observations import (
     has_observations,
     is_observation,
+    is_surely_an_observation,
     is_trace,
     part_of_observation,
     parts_in_trace,
@@ -27,7 +32,7 @@ from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 
 _OTLP_FIRST_KEY = re.compile(rb'[^"]{0,400}"resource_?(?:[sS]pans|[lL]ogs|[mM]etrics)"')
 # Only a file with one of these near its start is worth parsing to see whether it is an export.
-_KEY_OF_AN_EXPORT = re.compile(rb'"(?:run_type|observations|traceId|trace_id)"')
+_KEY_OF_AN_EXPORT = re.compile(rb"\b(?:run_type|observations|traceId|trace_id)\b")
 _JSON = (".json", ".jsonl", ".ndjson", ".log")
 _ROWS_LOOKED_AT = 20
 _CONTENT = ("input", "inputs", "output", "outputs")
@@ -45,13 +50,33 @@ def holds_traces(path: Path, names: Names, encoding: str | None = None, export: 
         opening = file.read(MEGABYTE).replace(b"\x00", b"")  # UTF-16 has zeros between the letters
     if _OTLP_FIRST_KEY.match(opening):
         return True
-    if export == "plain" or path.suffix.lower() not in _JSON or not _KEY_OF_AN_EXPORT.search(opening):
+    may_be_an_export = path.suffix.lower() in PARQUET_SUFFIXES or _KEY_OF_AN_EXPORT.search(opening)
+    if export == "plain" or not may_be_an_export:
         return False
     # A file that cannot be read is refused later, with the place.
-    with contextlib.suppress(SuiteError), open_text(path, encoding) as text:
-        first_rows = itertools.islice(json_rows(text, shown(path)), _ROWS_LOOKED_AT)
+    with contextlib.suppress(SuiteError), contextlib.closing(_rows_of(path, names, encoding)) as rows:
+        first_rows = as_records(itertools.islice(rows, _ROWS_LOOKED_AT), path)
         return any(is_part_of_traces(row, names) for row, _ in first_rows)
     return False
+
+
+def _rows_of(path: Path, names: Names, encoding: str | None) -> Generator[tuple[Any, str], None, None]:
+    suffix = path.suffix.lower()
+    if suffix in PARQUET_SUFFIXES:
+        yield from parquet_rows(path)
+    elif suffix in TABLE_SUFFIXES:
+        with open_text(path, encoding) as text:
+            yield from csv_rows(text, shown(path), names.is_known, say_nothing)
+    elif suffix in _JSON:
+        with open_text(path, encoding) as text:
+            yield from json_rows(text, shown(path))
+
+
+def as_records(rows: Iterable[tuple[Any, str]], path: Path) -> Iterable[tuple[Any, str]]:
+    """The rows of this file of traces as JSON data, each with its place."""
+    if path.suffix.lower() not in TABLE_SUFFIXES + PARQUET_SUFFIXES:
+        return rows
+    return ((record_in_cells(row), place) for row, place in rows)
 
 
 def is_part_of_traces(row: Any, names: Names) -> bool:
@@ -61,7 +86,8 @@ def is_part_of_traces(row: Any, names: Names) -> bool:
     if any(map(names.is_mapped, ("id", "input", *ANSWER_NAMES))) or any(map(names.maps_from, _CONTENT)):
         return False
     return any(
-        is_run(record) or is_observation(record) or has_observations(record) for record in _records(row)
+        is_run(record) or is_surely_an_observation(record) or has_observations(record)
+        for record in _records(row)
     )
 
 

@@ -15,7 +15,7 @@ from nofluke.core.usage import ModelCall
 from nofluke.readers.messages import calls_in, data_in, mentions_calls, read_steps
 from nofluke.readers.traces.conventions.gen_ai import GenAiSpan, first_known
 from nofluke.readers.traces.conventions.kinds import Kind
-from nofluke.readers.traces.payloads import steps_in
+from nofluke.readers.traces.payloads import latest_turn, steps_in
 from nofluke.readers.transcripts import with_calls
 
 # Finish reasons, as `loose` spells them.
@@ -108,6 +108,12 @@ class ModelSpans:
         """The earlier calls whose results the request carried back to the model."""
         steps = (step for span in self.spans for step in steps_in(span.messages("input")))
         return [step for step in steps if isinstance(step, ToolCall) and step.result is not None]
+
+    def calls_sent(self) -> list[ToolCall]:
+        """The calls that the request's messages show since the user last spoke."""
+        turns = (latest_turn(span.messages("input")) for span in self.spans)
+        calls = ([step for step in turn if isinstance(step, ToolCall)] for turn in turns)
+        return [call for call in max(calls, key=len) if isinstance(call.name, str)]
 
 
 def calls_of_models(spans: Sequence[GenAiSpan]) -> list[ModelSpans]:

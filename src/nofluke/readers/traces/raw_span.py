@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 # Attributes of a root span that was made from an export: its tags, and its input as the export wrote it.
 EXPORTED_TAGS, EXPORTED_INPUT = "export.tags", "export.input"
+# And what the service says that the whole trace used: a mapping with `input` and `output` tokens, and `cost`.
+EXPORTED_TOTALS = "export.totals"
 
 
 class Event(NamedTuple):

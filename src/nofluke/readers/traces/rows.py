@@ -12,17 +12,17 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError, TargetFailed
 from nofluke.core.target import Traced
-from nofluke.core.trial import NOT_GIVEN, Reply, Slot, Trial
+from nofluke.core.trial import NOT_GIVEN, Reply, Slot, ToolCall, Trial
 from nofluke.core.values import Fields, as_text
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.notes import RowNote, Warn
 from nofluke.readers.replies import trial_from
 from nofluke.readers.traces.conventions import read_span, read_spans
 from nofluke.readers.traces.conventions.kinds import Kind
-from nofluke.readers.traces.exchange import request_value
+from nofluke.readers.traces.exchange import has_several_answers, request_value
 from nofluke.readers.traces.formats import parts_in
-from nofluke.readers.traces.raw_span import EXPORTED_INPUT, EXPORTED_TAGS, Span
-from nofluke.readers.traces.spans import trial_in, why_calls_are_unknown
+from nofluke.readers.traces.raw_span import EXPORTED_INPUT, EXPORTED_TAGS, EXPORTED_TOTALS, Span
+from nofluke.readers.traces.spans import doubts_in_conversation, trial_in
 from nofluke.readers.traces.spans_on_disk import CONVERSATION_IDS, SpansOnDisk
 from nofluke.readers.transcripts import conversation
 
@@ -49,10 +49,15 @@ _CONVENTIONS = (
     "final_result",
     EXPORTED_INPUT,
     EXPORTED_TAGS,
+    EXPORTED_TOTALS,
 )
 _LONGEST_FIELD = 1000
 _MOST_ROUTES = 1000
 _ONLY_LOGS = "this file has log records, but no spans. Name the spans' file, and this one under `logs:`"
+_SEVERAL_ANSWERS = (
+    "this trace has several outermost spans with different outputs, so its answer is not known. Export "
+    "the trace with its observations, or add `format: plain` to read each row as an answer."
+)
 
 
 def trace_rows(
@@ -78,12 +83,19 @@ def trace_rows(
             row = row_of(first.id, [trace.spans for trace in traces], routes, conversation=conversations)
             if row is None:
                 continue
-            if why := next(filter(None, map(why_calls_are_unknown, row[SPANS])), None):
-                note = notes.setdefault(why, RowNote(f"{why}. No check on tool calls can pass there."))
-                note.add(first.place)
+            for doubt in _doubts_about(row[SPANS]):
+                notes.setdefault(doubt, RowNote(doubt)).add(first.place)
             yield row, first.place
         for note in notes.values():
             note.report(warn)
+
+
+def _doubts_about(turns: Sequence[Sequence[Span]]) -> Iterator[str]:
+    """A warning for each kind of evidence that a row's spans leave open."""
+    if why := next(doubts_in_conversation(turns), None):
+        yield f"{why}. No check on tool calls can pass there."
+    if any(map(has_several_answers, turns)):
+        yield _SEVERAL_ANSWERS
 
 
 class Routes:
@@ -168,12 +180,13 @@ def _first_attribute(spans: Sequence[Span], names: Sequence[str]) -> Any:
 
 def reply_in_spans(turns: Sequence[Sequence[Any]], fields: dict[str, Any]) -> Traced:
     """The reply in a row's spans. Raises TargetFailed where a request ended in an error, and ValueError."""
-    parts = []
+    parts: list[tuple[str, Trial]] = []
     error = None
     for turn in turns:
         spans = [Span(*span) for span in turn]  # they are plain lists if the row has been through JSON
         said = _input_of(spans)
-        parts.append(("" if said is None else as_text(said), _trial_of_turn(spans)))
+        earlier = [call for _, part in parts for call in part.tool_calls]
+        parts.append(("" if said is None else as_text(said), _trial_of_turn(spans, earlier)))
         error = error or spans[0].error
     if len(parts) > 1:
         trial = conversation(parts)
@@ -185,9 +198,9 @@ def reply_in_spans(turns: Sequence[Sequence[Any]], fields: dict[str, Any]) -> Tr
     return reply
 
 
-def _trial_of_turn(spans: Sequence[Span]) -> Trial:
+def _trial_of_turn(spans: Sequence[Span], earlier: Sequence[ToolCall]) -> Trial:
     """What the spans show, with the request's output and the time that it took."""
-    inner = trial_in(spans, Slot("", "", 0))  # `trial_from` gives the reply its real slot later
+    inner = trial_in(spans, Slot("", "", 0), earlier)  # `trial_from` gives the reply its real slot later
     output = request_value(spans, "output")
     latency = None
     if timed := [span for span in spans if span.end]:

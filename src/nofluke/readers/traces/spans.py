@@ -6,7 +6,8 @@ on calls can pass.
 """
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from nofluke.core.trial import Reply, Slot, Step, ToolCall, Trial
@@ -17,6 +18,7 @@ from nofluke.readers.traces.conventions.kinds import Kind
 from nofluke.readers.traces.model_spans import Doubt, ModelSpans, calls_of_models, ended_with_text
 from nofluke.readers.traces.payloads import last_text, latest_turn
 from nofluke.readers.traces.raw_span import Span
+from nofluke.readers.traces.totals import calls_beyond
 from nofluke.readers.transcripts import with_calls
 
 _UNREAD_CALL = (
@@ -29,21 +31,23 @@ _MISSING_SPANS = (
 )
 
 
-def trial_in(spans: Iterable[Span], slot: Slot) -> Trial:
+def trial_in(spans: Iterable[Span], slot: Slot, earlier: Sequence[ToolCall] = ()) -> Trial:
     """The tool calls, documents and usage in these spans. Raises ValueError.
 
     The trial has no output, since a model's words inside an agent may never reach a user.
+    `earlier` are the calls of the conversation's earlier requests, which this one may send again.
     """
-    trace = _Trace(spans)
+    trace = _Trace(spans, earlier)
+    model_calls = [call for model in trace.models if (call := model.model_call())]
     retrievals = [span.documents() for span in _outermost_retrievals(trace.spans)]
     searches = [documents for documents in retrievals if documents is not None]
     shows_calls = bool(trace.tools or trace.models) and not trace.why_calls_are_unknown()
     reply = Reply(
         messages=[] if shows_calls else None,  # marks tool calls as captured; the steps come below
         retrieved=[document for documents in searches for document in documents] if searches else None,
-        model_calls=[call for model in trace.models if (call := model.model_call())],
+        model_calls=[*calls_beyond(model_calls, trace.spans), *model_calls],
     )
-    return dataclasses.replace(trial_from(reply, slot), steps=(*trace.calls, *trace.calls_without_span))
+    return dataclasses.replace(trial_from(reply, slot), steps=tuple(trace.every_call))
 
 
 def why_calls_are_unknown(spans: Iterable[Span]) -> str | None:
@@ -51,8 +55,19 @@ def why_calls_are_unknown(spans: Iterable[Span]) -> str | None:
     return _Trace(spans).why_calls_are_unknown()
 
 
+def doubts_in_conversation(turns: Iterable[Iterable[Span]]) -> Iterator[str]:
+    """What `why_calls_are_unknown` says of each request."""
+    earlier: list[ToolCall] = []
+    for turn in turns:
+        trace = _Trace(turn, earlier)
+        if why := trace.why_calls_are_unknown():
+            yield why
+        earlier = [*earlier, *trace.every_call]
+
+
 class _Trace:
-    def __init__(self, spans: Iterable[Span]) -> None:
+    def __init__(self, spans: Iterable[Span], earlier: Sequence[ToolCall] = ()) -> None:
+        self._earlier = [(call.name, call.arguments) for call in earlier]
         self.spans = read_spans(sorted(spans, key=lambda span: span.start))
         self.models = calls_of_models(self.spans)
         self.tools = _tools_run(self.spans)
@@ -64,10 +79,18 @@ class _Trace:
         return with_calls(requested, _executed(self.tools, requested))
 
     @cached_property
-    def calls_without_span(self) -> list[ToolCall]:
-        """The calls that show only in what an agent or a traced function returned."""
-        seen = {str(tool.tool_name()) for tool in self.tools}
-        seen.update(call.name for model in self.models for call in model.requested)
+    def every_call(self) -> list[ToolCall]:
+        """The calls, with those that no span of a model or a tool reports as its own."""
+        steps = self.calls
+        for model in self.models:
+            sent = [call for call in model.calls_sent() if (call.name, call.arguments) not in self._earlier]
+            if Counter(call.name for call in sent) - Counter(call.name for call in _calls_among(steps)):
+                steps = with_calls(sent, _calls_among(steps))
+        calls = _calls_among(steps)
+        return [*calls, *self._only_returned({call.name for call in calls})]
+
+    def _only_returned(self, seen: set[str]) -> list[ToolCall]:
+        """The calls of further tools that show in what an agent or a traced function returned."""
         calls: list[ToolCall] = []
         wrappers = [span for span in self.spans if span.kind in (Kind.AGENT, Kind.FUNCTION)]
         for wrapper in wrappers:
@@ -90,7 +113,8 @@ class _Trace:
         ids = {span.span.id for span in self.spans}
         lacks_spans = any(not ids.issuperset(span.span.related_ids) for span in self.spans)
         lost_its_kind = any(span.span.is_incomplete and _may_be_ai(span) for span in self.spans)
-        return _MISSING_SPANS if lacks_spans or lost_its_kind or self.calls_without_span else None
+        has_call_without_span = len(self.every_call) > len(self.calls)
+        return _MISSING_SPANS if lacks_spans or lost_its_kind or has_call_without_span else None
 
     def _tool_spans_stand_in(self, index: int) -> bool:
         """Whether tools' spans show what a model without messages asked for.
@@ -106,6 +130,10 @@ class _Trace:
             return True
         until = float("inf") if is_last else self.models[index + 1].innermost.span.start
         return any(model.span.start <= tool.start <= until for tool in tools)
+
+
+def _calls_among(steps: Iterable[Step]) -> list[ToolCall]:
+    return [step for step in steps if isinstance(step, ToolCall)]
 
 
 def _may_be_ai(span: GenAiSpan) -> bool:

@@ -1,6 +1,8 @@
 """Langfuse's traces with their observations, and observations by themselves, one to a row.
 
 Its API and its pages write names in camelCase. Its Python SDK and its scheduled exports write snake_case.
+Its pages may write an input or an output as JSON text, which puts a text in quotes. A model can write quotes
+too, so they are taken off only on evidence.
 """
 
 import functools
@@ -9,8 +11,11 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from nofluke.readers.exports.langfuse import scores_in
+from nofluke.readers.exports.service import with_scores
+from nofluke.readers.messages import data_in
 from nofluke.readers.traces.exports.times import nanoseconds_of
-from nofluke.readers.traces.raw_span import EXPORTED_TAGS, Span, TracePart
+from nofluke.readers.traces.raw_span import EXPORTED_TAGS, EXPORTED_TOTALS, Span, TracePart
 from nofluke.readers.traces.token_counts import mapping_in
 
 _TYPES = (
@@ -26,6 +31,13 @@ _TYPES = (
     "GUARDRAIL",
 )
 _CONTENT = ("input", "output", "observations")
+# Each of these sets of fields tells an observation from a user's own row that has a type and a trace's id.
+_SIGNS = (
+    ("parent_observation_id",),
+    ("usage_details",),
+    ("start_time", "project_id"),
+    ("start_time", "level"),
+)
 _in_camel_case = functools.cache(to_camel)
 
 
@@ -33,6 +45,13 @@ def is_observation(data: Any) -> bool:
     if not _has_a_type(data) or data.get("experimentItemId"):  # an experiment's items are plain rows
         return False
     return "id" in data and ("traceId" in data or "trace_id" in data)
+
+
+def is_surely_an_observation(data: Any) -> bool:
+    """Whether this row is enough to show that its file holds observations."""
+    if not is_observation(data):
+        return False
+    return any(all(name in data or _in_camel_case(name) in data for name in sign) for sign in _SIGNS)
 
 
 def _has_a_type(data: Any) -> bool:
@@ -58,18 +77,35 @@ def _trace_in(data: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**data["trace"], "observations": data.get("observations") or data["trace"].get("observations")}
 
 
+def _decoded(record: Mapping[str, Any], *, is_downloaded_trace: bool = False) -> Mapping[str, Any]:
+    """The trace or observation with its input and output as they were, if they were written as JSON text."""
+    given, metadata = record.get("input"), record.get("metadata")
+    has_quoted_input = isinstance(given, str) and isinstance(data_in(given), str) and data_in(given) != given
+    has_encoded_metadata = isinstance(metadata, str) and isinstance(data_in(metadata), dict)
+    if not (is_downloaded_trace or has_quoted_input or has_encoded_metadata):
+        return record
+    # A number stays text, since nothing shows that it was not one.
+    encoded = [
+        side for side in ("input", "output") if str(record.get(side)).startswith(('"', "{", "[", "null"))
+    ]
+    return {**record, **{side: data_in(record[side]) for side in encoded}}
+
+
 def part_of_observation(observation: Mapping[str, Any]) -> TracePart:
-    span = _span_of(observation)
+    span = _span_of(_decoded(observation))
     return TracePart(str(observation.get("traceId") or observation["trace_id"]), span.id, span)
 
 
 def parts_in_trace(data: Mapping[str, Any]) -> Iterator[TracePart]:
     """A span for the trace itself, which has its own input and output, and one for each observation."""
-    trace = _trace_in(data)
+    trace = _decoded(_trace_in(data), is_downloaded_trace="trace" in data)
     trace_id, listed = str(trace["id"]), trace["observations"] or ()
-    spans = [_span_of(observation) for observation in listed if not isinstance(observation, str)]
+    spans = [_span_of(_decoded(observation)) for observation in listed if not isinstance(observation, str)]
     outermost = [span for span in spans if span.is_root]
-    root = _span_of({**trace, "type": "CHAIN", "id": f"t-{trace_id}"})._replace(
+    root = _span_of({**trace, "type": "CHAIN", "id": f"t-{trace_id}"})
+    totals = {"cost": trace.get("totalCost", trace.get("total_cost"))}
+    root = root._replace(
+        attributes={**with_scores(dict(root.attributes), scores_in(trace)), EXPORTED_TOTALS: totals},
         start=min((span.start for span in spans), default=0),
         end=max((span.end for span in spans), default=0),
         error=outermost[0].error if len(outermost) == 1 else None,

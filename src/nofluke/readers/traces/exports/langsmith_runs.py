@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nofluke.readers.exports.langsmith import feedback_on
+from nofluke.readers.exports.service import with_scores
 from nofluke.readers.traces.exports.times import nanoseconds_of
-from nofluke.readers.traces.raw_span import EXPORTED_INPUT, EXPORTED_TAGS, Span, TracePart
-from nofluke.readers.traces.token_counts import mapping_in
+from nofluke.readers.traces.raw_span import EXPORTED_INPUT, EXPORTED_TAGS, EXPORTED_TOTALS, Span, TracePart
+from nofluke.readers.traces.token_counts import count_of, mapping_in
 
 _RUN_TYPES = ("llm", "chain", "tool", "retriever", "embedding", "prompt", "parser")
 _CONTENT = ("inputs", "outputs", "child_runs")
@@ -43,7 +45,7 @@ def span_of_run(run: Mapping[str, Any]) -> Span:
     parameters = mapping_in(extra.get("invocation_params"))
     metadata = mapping_in(extra.get("metadata"))
     counts = {"input_tokens": run.get("prompt_tokens"), "output_tokens": run.get("completion_tokens")}
-    if any(counts.values()):  # the service writes 0 where it has none
+    if any(map(count_of, counts.values())):  # the service writes 0 where it has none
         metadata = {
             "usage_metadata": {**counts, "input_token_details": run.get("prompt_token_details")},
             **metadata,
@@ -60,10 +62,15 @@ def span_of_run(run: Mapping[str, Any]) -> Span:
     if not parent_id:
         own_fields = {name: value for name, value in run.items() if name not in _CONTENT}
         attributes = {
-            **own_fields,
+            **with_scores(own_fields, feedback_on(run)),
             **attributes,
             EXPORTED_TAGS: run.get("tags"),
             EXPORTED_INPUT: run.get("inputs"),
+            EXPORTED_TOTALS: {
+                "input": run.get("prompt_tokens"),
+                "output": run.get("completion_tokens"),
+                "cost": run.get("total_cost"),
+            },
         }
     return Span(
         nanoseconds_of(run.get("start_time")),
