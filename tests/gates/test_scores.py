@@ -19,7 +19,7 @@ BOUNDED = {"recorded_score": "q", "range": [0, 10]}
             verdicts([0] * 2 + [1] * 18),
             {"evidence": "observed"},
             1,
-            "past the margin",
+            "of more than the 5% allowed",
         ),
         # Missing evidence on either side can neither pass the candidate nor fail it.
         (

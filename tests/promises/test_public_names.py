@@ -99,9 +99,9 @@ def test_the_public_names_are_those_that_are_pinned():
     assert listing() == PINNED.read_text()
 
 
-def test_help_lists_every_command_once_and_three_first(project):
+def test_help_lists_every_command_once_and_those_to_start_with_first(project):
     listed = re.findall(r"(?m)^  ([a-z]+)  ", project.cli("--help").out)
-    assert listed[:3] == TASKS["Start here"].split()
+    assert listed[:4] == TASKS["Start here"].split()
     assert sorted(listed) == sorted(words[1] for words, _ in commands() if len(words) == 2)
 
 

@@ -69,7 +69,7 @@ def test_the_summary_fits_a_screen_however_much_failed(project):
 def test_a_ship_names_the_cases_that_never_pass(project):
     run = project.suite(cases=scripted_cases([0] * 19 + [9]), gates=[{"pass_rate": 0.8}]).run()
     assert run.code == 0
-    assert "Never passed: c19." in run.err
+    assert "Never passed: c19\n" in run.err
 
 
 def test_too_few_cases_give_no_range_for_other_inputs(project):

@@ -48,6 +48,13 @@ def turn_back_to_first_revision(address):
     execute_on(address, "update nofluke_version set version_num = '0001'")
 
 
+def without_codes(report):
+    """The report as it is where the store has no reason codes."""
+    (group,) = report["targets"]["target"]["failure_groups"]
+    group["code"] = ""
+    return report
+
+
 def test_they_survive_the_store_a_recheck_and_a_bundle(project, any_store):
     project.suite(CODE, **SUITE).run()
     expected = {("turn 2: it is rude", "rude", 2)}
@@ -97,7 +104,7 @@ def test_a_bundle_gives_a_pruned_turn_back(project):
 def test_a_first_revision_store_is_read_as_it_is(project, any_store):
     before = project.suite(CODE, **SUITE).run().report
     turn_back_to_first_revision(any_store)
-    assert project.cli("report", "--json", "-").report == before
+    assert project.cli("report", "--json", "-").report == without_codes(before)
     assert project.cli("export", "-o", "runs.gz").code == 0
     assert revision(any_store) == "0001"
     project.cli("import", "runs.gz", "--store", "copy")
@@ -135,7 +142,7 @@ def test_a_first_revision_store_reports_from_a_read_only_folder(project, monkeyp
     turn_back_to_first_revision("sqlite:///.nofluke/store.db")
     stored = project.stored_bytes()
     monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not bind the superuser
-    assert project.cli("report", "--json", "-").report == before
+    assert project.cli("report", "--json", "-").report == without_codes(before)
     assert project.stored_bytes() == stored
 
 

@@ -70,7 +70,7 @@ def test_a_faithful_answer_from_an_archived_document(project, server):
     run = project.suite(code, checks=checks, judge=server.model(trust="uncalibrated")).run()
     assert (run.code, run.target["checks"]["grounded"]["passed"]) == (1, 5)
     assert "cancel-policy (version 1, status archived)" in example(run)["reason"]
-    assert "At fault: retrieval in 5 trials; not generation" in run.err
+    assert "At fault:     retrieval in 5 trials; not generation" in run.err
 
 
 @pytest.mark.parametrize(("reply", "code"), [("A colleague will help.", 0), ("You have 90 days.", 1)])

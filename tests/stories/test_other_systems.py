@@ -85,7 +85,7 @@ def test_a_path_with_a_drive_is_inside_the_folder_that_holds_it():
 
 def test_a_file_on_another_drive_has_a_name(monkeypatch):
     monkeypatch.setattr(target_files, "os", SimpleNamespace(path=ntpath))
-    name = target_files._relative_name(PureWindowsPath(r"D:\data\a.txt"), PureWindowsPath(r"C:\app"))
+    name = target_files.relative_name(PureWindowsPath(r"D:\data\a.txt"), PureWindowsPath(r"C:\app"))
     assert name == "D:/data/a.txt"
 
 

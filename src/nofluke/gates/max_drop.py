@@ -168,7 +168,7 @@ class MaxDrop(ScoreGate, kind="max_drop"):
 
 def _finding(status: GateStatus, ends: Ends, margin: str) -> str:
     if status is GateStatus.FAIL:
-        return f"a real drop, probably more than the {margin} that is allowed"
+        return f"a real drop, of more than the {margin} allowed"
     if status is GateStatus.INCONCLUSIVE:
         return f"cannot rule out a drop as large as the margin of {margin}"
     if ends.high < 0:

@@ -73,7 +73,8 @@ def _gates(report: Report) -> Iterator[str]:
         yield from ("", "| Status | Gate | Reason |", "|---|---|---|")
     for gate in report.gates:
         label = _escaped(outline.gate_label(report, gate))
-        yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(gate.reason)} |"
+        reason = "; ".join(filter(None, [gate.reason, outline.blocker_example(report, gate)]))
+        yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(reason)} |"
 
 
 def _failures(report: Report) -> Iterator[str]:

@@ -11,6 +11,7 @@ from nofluke.core.units import counted, percent
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
+_BLOCKERS = "blockers"  # the kind of the gate that a run adds for them
 _DATE_LENGTH = len("2026-01-31")
 
 
@@ -83,6 +84,15 @@ def about_target(report: Report, target: str, text: str) -> str:
 
 def gate_label(report: Report, gate: GateReport) -> str:
     return about_target(report, gate.target, gate.name)
+
+
+def blocker_example(report: Report, gate: GateReport) -> str | None:
+    """Why the first case behind a failed blocker failed. It must come before any commoner failure."""
+    if gate.kind != _BLOCKERS or gate.status is not GateStatus.FAIL:
+        return None
+    examples = {case.id: case.example for case in report.targets[gate.target].cases if case.example}
+    case = next((case for case in gate.cases if case in examples), None)
+    return None if case is None else f"{case}: {examples[case].reason}"
 
 
 def top_lines(report: Report) -> Iterator[str]:

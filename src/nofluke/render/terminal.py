@@ -108,7 +108,10 @@ def _add_gates(screen: _Screen, report: Report) -> None:
         status = outline.STATUS_WORDS[gate.status].ljust(status_width)
         after_status = f"  {label:<{label_width}}  "
         lead = "  " + screen.styled(status, _STATUS_STYLES[gate.status]) + after_status
-        screen.add(lead, gate.reason, indent=len(f"  {status}{after_status}"))
+        indent = len(f"  {status}{after_status}")
+        screen.add(lead, gate.reason, indent=indent)
+        if example := outline.blocker_example(report, gate):
+            screen.add(" " * indent, shorten(example, _WIDEST), indent=indent)
 
 
 def _add_failures(screen: _Screen, report: Report) -> None:

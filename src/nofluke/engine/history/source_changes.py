@@ -117,7 +117,8 @@ def _with_details(last: LastRun, before: Sources, now: Sources) -> LastRun:
     phrases = {}
     for part in {*before.digests, *now.digests}:
         old, new = before.digests.get(part, {}), now.digests.get(part, {})
-        if files := sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):
+        files = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
+        if files and files != [part]:  # "the prompt (prompt)" would add nothing
             phrases[f"the {part}"] = f"the {part} ({', '.join(named_files(files))})"
     differences = {
         label: _shortened(lines)

@@ -165,9 +165,9 @@ function reportView(source, data, state = {}, beside = null) {
   return [
     verdict(data),
     beside,
+    blockers(source, data),
     failures(data),
     data.prompt_changes.map(({ title, lines }) => section(title, h(".card", lines.map((line) => h("p", h("code", line)))))),
-    blockers(source, data),
     section("Requirements",
       when(gates.length, () => [
         h("p.muted", "The dot is the estimate, and the bar is its interval. A requirement is met when the whole bar clears the hatched side."),
