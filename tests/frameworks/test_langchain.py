@@ -1,5 +1,6 @@
 """LangChain's messages, documents and chains."""
 
+import pydantic
 import pytest
 
 import nofluke
@@ -16,6 +17,7 @@ from tests.frameworks.support import (
     report_of,
     trial_of,
 )
+from tests.simulated_model import Says, simulated_model
 
 pytestmark = pytest.mark.slow
 
@@ -174,3 +176,53 @@ def test_a_message_under_an_unknown_key_gets_the_warning(project):
 
     with pytest.warns(UserWarning, match="data that holds langchain_core.messages.ai.AIMessage"):
         nofluke.passes({"mine": AIMessage("ok")}, checks.IsJson())
+
+
+class Ticket(pydantic.BaseModel):
+    queue: str
+
+
+def says_billing(request):
+    if request.body.get("tools"):
+        return Says(calls=[("Ticket", {"queue": "billing"})])
+    return Says('{"queue": "billing"}')
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
+@pytest.mark.parametrize("method", ["invoke", "stream", "astream", "astream_events"])
+@pytest.mark.parametrize("form", ["function_calling", "json_schema", "parser"])
+def test_structured_output_is_one_answer_and_no_call(model, sees_sdk, method, form):
+    from langchain_core.output_parsers import JsonOutputParser
+    from langchain_openai import ChatOpenAI
+
+    model.script = simulated_model(says_billing)
+    chat = ChatOpenAI(model="gpt-4o-mini")
+    chain = (
+        chat | JsonOutputParser() if form == "parser" else chat.with_structured_output(Ticket, method=form)
+    )
+    trial = trial_of(lambda question: getattr(chain, method)(question), sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ({"queue": "billing"}, [])
+
+
+def test_a_tool_that_is_only_a_schema_proves_no_absence(model):
+    from langchain_openai import ChatOpenAI
+
+    model.script = simulated_model(says_billing)
+    router = ChatOpenAI(model="gpt-4o-mini").with_structured_output(Ticket, method="function_calling")
+    for answer in (lambda question: router.invoke(question), lambda question: router.invoke(question).queue):
+        assert report_of(answer, checks.NeverCalls("delete"), sees_sdk=True).decision == "inconclusive"
+
+
+def test_a_last_message_in_a_reply_proves_no_absence(project):
+    from langchain_core.messages import AIMessage
+
+    report = report_of(lambda _: nofluke.Reply(messages=[AIMessage("ok")]), checks.NeverCalls("delete"))
+    assert report.decision == "inconclusive"
+
+
+def test_text_beside_documents_is_read_or_warned_of(project):
+    assert trial_of(lambda _: ("nein", documents())).output == "nein"
+    assert trial_of(lambda _: {"reply": "nein", "docs": documents()}).output == "nein"
+    assert trial_of(lambda _: {"docs": documents()}).gap is None
+    report = report_of(lambda _: {"antwort": "nein", "docs": documents()}, checks.Contains("30 Tage"))
+    assert "text beside documents" in str(report)

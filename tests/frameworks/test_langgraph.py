@@ -177,3 +177,21 @@ def test_a_graph_without_messages(project, mode):
     graph = StateGraph(State).add_sequence([retrieve, write]).add_edge(START, "retrieve").compile()
     trial = trial_of(lambda question: graph.stream({"question": question}, stream_mode=mode))
     assert (trial.output, ids_of(trial)) == (ANSWER, ["returns"])
+
+
+@pytest.mark.parametrize("way", ["messages", "events", "answer alone"])
+def test_the_output_tool_is_no_call_in_any_form(model, sees_sdk, way):
+    from langchain.agents.structured_output import ToolStrategy
+
+    class Ticket(pydantic.BaseModel):
+        queue: str
+
+    model.script = simulated_model(lambda _: Says(calls=[("Ticket", {"queue": "billing"})]))
+    agent = agent_with(response_format=ToolStrategy(Ticket))
+    ways = {
+        "messages": lambda _: agent.stream({"messages": ASKED}, stream_mode="messages"),
+        "events": lambda _: agent.astream_events({"messages": ASKED}),
+        "answer alone": lambda _: agent.invoke({"messages": ASKED})["structured_response"],
+    }
+    trial = trial_of(ways[way], sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ({"queue": "billing"}, [])

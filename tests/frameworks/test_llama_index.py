@@ -101,3 +101,13 @@ def test_a_response_without_sources_shows_a_search_only_if_it_says_so(project):
 
     assert Evidence.RETRIEVED not in trial_of(lambda _: Response("ok")).captured
     assert Evidence.RETRIEVED in trial_of(lambda _: Response("Empty Response")).captured
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda nodes: {"answer": "nein", "sources": nodes}, lambda nodes: ("nein", nodes)]
+)
+def test_an_answer_beside_its_nodes(project, wrap):
+    from llama_index.core.schema import NodeWithScore, TextNode
+
+    trial = trial_of(lambda _: wrap([NodeWithScore(node=TextNode(text="30 Tage", id_="returns"))]))
+    assert (trial.output, ids_of(trial)) == ("nein", ["returns"])

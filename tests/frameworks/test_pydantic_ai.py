@@ -14,7 +14,7 @@ from tests.frameworks.support import (
     report_of,
     trial_of,
 )
-from tests.simulated_model import Says, simulated_model
+from tests.simulated_model import Says, calling_then_saying, simulated_model
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +66,21 @@ def test_the_output_tool_is_no_call(model, sees_sdk, name):
 def test_a_path_into_the_result_still_leads_to_the_answer(model):
     agent = agent_with()
     assert report_of(lambda _: agent.run(QUESTION), checks.Equals(ANSWER, at="$.output")).decision == "ship"
+
+
+def test_a_tool_named_like_the_output_tool_is_a_call(model, sees_sdk):
+    from pydantic_ai import Agent, Tool
+
+    model.script = calling_then_saying("final_result_publish", {"order": "C42"}, ANSWER)
+    agent = Agent("openai:gpt-4o-mini", tools=[Tool(look_up, name="final_result_publish")])
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert [call.name for call in trial.tool_calls] == ["final_result_publish"]
+
+
+def test_the_output_tool_alone_proves_no_absence(model):
+    from pydantic_ai import Agent
+
+    model.script = simulated_model(lambda _: Says(calls=[("final_result", {"response": 4})]))
+    agent = Agent("openai:gpt-4o-mini", output_type=int)
+    trial = trial_of(lambda question: agent.run_sync(question).output, sees_sdk=True)
+    assert (trial.output, trial.tool_calls, lists_every_call(trial)) == (4, [], False)

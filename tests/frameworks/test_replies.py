@@ -185,3 +185,50 @@ def test_no_library_is_imported():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     libraries = {package for adapter in registry._ADAPTERS.values() for package in adapter.packages}
     assert libraries.intersection(loaded.split()) == {"contextlib"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"object": "response", "output": []},
+        {"type": "message", "role": "assistant", "content": [{"type": "text", "text": "ok"}]},
+        [{"type": "reasoning"}, {"type": "text", "text": "ok"}],
+    ],
+)
+def test_a_reply_as_plain_data_gets_the_warning(data):
+    assert "looks like a model's reply" in with_objects_read(nofluke.Reply(data), CurrentTurn()).warning
+
+
+@pytest.mark.parametrize(
+    ("pieces", "is_one_answer"),
+    [
+        ([{}, {"queue": "b"}, {"queue": "billing", "rank": 1}, {"queue": "billing", "rank": 12}], True),
+        ([{"tags": ["账"]}, {"tags": ["账单"]}, {"tags": ["账单费", "a"]}], True),
+        ([{"name": "Jo"}, {"name": "Joe"}], False),
+        ([{"id": 1}, {"id": 12}, {"id": 123}], False),
+        ([{"name": "a"}] * 3, False),
+        ([{}, {"name": "a"}, {"name": "b"}], False),
+    ],
+)
+def test_only_a_stream_of_one_growing_answer_gives_its_last_piece(project, pieces, is_one_answer):
+    assert trial_of(lambda _: iter(pieces)).output == (pieces[-1] if is_one_answer else pieces)
+
+
+def test_a_client_that_is_bound_to_another_threads_loop_stops_the_run(project):
+    code = """
+        import asyncio
+
+        async def wait(event):
+            asyncio.get_running_loop().call_soon(event.set)
+            await event.wait()
+            event.clear()
+
+        shared = asyncio.Event()
+        asyncio.new_event_loop().run_until_complete(wait(shared))
+
+        def answer(text):
+            return asyncio.get_event_loop().run_until_complete(wait(shared))
+    """
+    finished = project.suite(code).run()
+    assert finished.code == 5
+    assert "Make the function async" in str(finished.report)

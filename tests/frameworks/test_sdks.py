@@ -13,6 +13,7 @@ from tests.frameworks.support import (
     calls_of,
     ending_of,
     lists_every_call,
+    look_up,
     report_of,
     trial_of,
 )
@@ -141,3 +142,35 @@ def test_the_ending(model, reply, ending):
 
     model.script = lambda request: reply
     assert ending_of(openai.OpenAI().chat.completions.create(**CHAT)) == ending
+
+
+def test_parts_of_replies_and_streams_that_were_read_already(model):
+    import anthropic
+    import openai
+
+    gpt, claude = openai.OpenAI(), anthropic.Anthropic()
+
+    def read_already(_):
+        with claude.messages.stream(**MESSAGE) as stream:
+            stream.until_done()
+        return stream
+
+    for answer in (
+        lambda _: gpt.responses.create(**RESPONSE).output[0].content,
+        lambda _: gpt.responses.create(**RESPONSE).output[0].content[0],
+        lambda _: list(gpt.chat.completions.create(**CHAT, stream=True)),
+        lambda _: list(claude.messages.create(**MESSAGE, stream=True)),
+        read_already,
+    ):
+        assert trial_of(answer).output == ANSWER
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_anthropics_tool_runner(model, sees_sdk, stream):
+    import anthropic
+
+    run = anthropic.Anthropic().beta.messages.tool_runner
+    tools = [anthropic.beta_tool(look_up)]
+    trial = trial_of(lambda _: run(**MESSAGE, tools=tools, stream=stream), sees_sdk=sees_sdk)
+    assert (trial.output, trial.input_tokens) == (ANSWER, 2000)
+    assert [call.name for call in trial.tool_calls] == ["look_up"]

@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from nofluke.mcp_server.server import SECONDS_BETWEEN_NOTIFICATIONS
+from tests.simulated_model import Says, simulated_model
 from tests.support import finish, wait_until
 
 pytestmark = pytest.mark.slow
@@ -91,6 +92,42 @@ def test_a_cancelled_run_starts_no_call_keeps_those_in_flight_and_resumes(projec
     resumed = talk(project, conversation, "--max-calls", "41")
     assert resumed.startswith("SHIP") and resumed.endswith("1 call left in this server's budget.")
     assert calls_in(project) == 40
+
+
+AGENT = """
+import openai, os, time
+
+client = openai.OpenAI(base_url="URL/v1", api_key="made-up-key")
+
+def ask(text):
+    client.chat.completions.create(model="gpt-4o-mini", messages=[{"role": "user", "content": text}])
+
+def answer(text):
+    ask("first")
+    open("calls", "w").write("x")
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    try:
+        ask("second")
+    except BaseException:
+        return "a fallback, which must not be stored"
+    return text
+"""
+
+
+def test_a_cancelled_agent_makes_no_further_request_and_is_run_again(project, server):
+    server.script = simulated_model(lambda _: Says("ok"))
+    project.suite(AGENT.replace("URL", server.url), repeats=1, concurrency=1)
+
+    async def conversation(client):
+        await cancel_run_when(lambda: calls_in(project) == 1, client, project)
+        project.write("go", "")
+        await text_of(client, "report")
+        await text_of(client, "run", resume=True)
+
+    talk(project, conversation)
+    assert [request.prompt for request in server.requests] == ["first", "first", "second"]
+    assert project.cli("report", "--json", "-").counts == (1, 0, 0)
 
 
 def test_calls_that_never_come_back_count_against_the_budget(project):

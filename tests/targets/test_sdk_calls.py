@@ -1,8 +1,8 @@
 """Calls through the real `openai` and `anthropic` SDKs, to a simulated model, with no instrumentation."""
 
+import subprocess
 import sys
 import textwrap
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -121,7 +121,7 @@ def test_each_model_is_priced_by_itself_and_free_requests_are_left_out(run, serv
             gpt.embeddings.create(model="text-embedding-3-small", input=text)
             return reply
     """)
-    assert trial.cost == pytest.approx(HAIKU_CALL + GPT_4O_MINI_CALL + EMBEDDING_TOKENS * 0.02e-6)
+    assert trial.cost == pytest.approx(HAIKU_CALL + GPT_4O_MINI_CALL + EMBEDDING_TOKENS * 0.02e-6), str(run.report)
     assert (trial.model, trial.input_tokens) == ("gpt-4o-mini", 2000 + EMBEDDING_TOKENS)
 
 
@@ -247,19 +247,195 @@ def test_one_option_turns_it_off(run):
     assert (trial.cost, trial.input_tokens, trial.tool_calls) == (None, None, [])
 
 
-def test_nothing_is_changed_outside_a_run(run):
-    from anthropic import _base_client as anthropic_clients
-    from openai import _base_client as openai_clients
+OUTSIDE_A_RUN = """
+import sys
+from anthropic import _base_client as anthropic_clients
+from openai import _base_client as openai_clients
 
-    def state():
-        names = ("BaseClient", "SyncAPIClient", "AsyncAPIClient")
-        classes = [getattr(sdk, name) for sdk in (anthropic_clients, openai_clients) for name in names]
-        return [dict(vars(each)) for each in (*classes, ThreadPoolExecutor)], list(sys.meta_path)
+def state():
+    names = ("BaseClient", "SyncAPIClient", "AsyncAPIClient")
+    classes = [getattr(sdk, name) for sdk in (anthropic_clients, openai_clients) for name in names]
+    return [dict(vars(each)) for each in (*classes, ThreadPoolExecutor)], list(sys.meta_path)
 
-    before = state()
-    (trial,) = run("def answer(text): return ask(text)")
-    assert trial.cost
-    assert state() == before
+def run(answer, **keys):
+    suite = nofluke.Suite(
+        target=nofluke.targets.Python(answer), cases=[{"input": "hi"}], checks=["is_json"], repeats=1, **keys
+    )
+    return nofluke.run(suite)
+
+before = state()
+assert run(lambda text: ask(text)).targets["target"].cost
+assert state() == before
+
+go_on, threads, seen = threading.Event(), [], []
+
+def late(text):
+    threads.append(threading.current_thread())
+    go_on.wait(60)
+    try:
+        ask("late")
+    except BaseException as error:
+        seen.append(type(error).__name__)
+
+run(late, timeout=1)
+ask("outside")
+go_on.set()
+threads[0].join(60)
+assert seen == ["RequestRefused"]
+assert state() == before
+"""
+
+
+@pytest.mark.usefixtures("run")
+def test_nothing_is_changed_outside_a_run_but_that_a_timed_out_trial_is_refused(server):
+    # In a process of its own, since a thread that another test abandoned would keep the SDKs wrapped.
+    subprocess.run([sys.executable, "-c", PREAMBLE + OUTSIDE_A_RUN], check=True)
+    assert [request.prompt for request in server.requests] == ["hi", "outside"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def answer(text): return agent(text)",
+        "def answer(text): yield agent(text)",
+        "def answer(text): return ThreadPoolExecutor().submit(agent, text).result()",
+        "async def answer(text): return await asyncio.to_thread(agent, text)",
+        "async def answer(text): return agent(text)",
+    ],
+)
+def test_a_trial_that_timed_out_is_refused_and_the_next_is_not(run, server, code):
+    agent = """
+second_started, first_ended = threading.Event(), threading.Event()
+started = []
+
+def agent(text):
+    if started:
+        second_started.set()
+        first_ended.wait(60)
+        return ask("spared")
+    started.append(text)
+    second_started.wait(60)
+    try:
+        for _ in range(3):
+            try:
+                ask("late")
+            except Exception:
+                pass
+    finally:
+        first_ended.set()
+"""
+    # A blocked loop is replaced only once it is seen to be stuck, which may cost the second trial.
+    run(agent + code, repeats=3, concurrency=1, timeout=2)
+    assert {request.prompt for request in server.requests} == {"spared"}
+
+
+def test_a_worker_that_a_timed_out_trial_started_still_serves_the_others(run):
+    code = """
+        jobs, workers = asyncio.Queue(), []
+
+        async def work():
+            while reply := await jobs.get():
+                reply.set_result((await async_gpt.chat.completions.create(**chat("hi"))).id)
+
+        async def answer(text):
+            if not workers:
+                workers.append(asyncio.create_task(work()))
+                await asyncio.Event().wait()
+            reply = asyncio.get_running_loop().create_future()
+            jobs.put_nowait(reply)
+            return await reply
+    """
+    assert len(run(code, repeats=2, concurrency=1, timeout=3)) == 1, str(run.report)
+
+
+def with_fields(server, usage=None, **fields):
+    model = server.script
+
+    def script(request):
+        reply = model(request)
+        return {**reply, **fields, "usage": {**reply["usage"], **(usage or {})}}
+
+    server.script = script
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [({"cost": 0.5}, 0.5), ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}}, 2)],
+)
+@pytest.mark.parametrize("sees_sdk", [True, False])
+def test_the_cost_that_a_reply_states_wins(run, server, usage, cost, sees_sdk):
+    with_fields(server, usage, service_tier="priority")
+    code = "def answer(text): return gpt.chat.completions.create(**chat(text))"
+    (trial,) = run(code, options={"capture_model_calls": sees_sdk})
+    assert trial.cost == cost
+
+
+@pytest.mark.parametrize(
+    ("usage", "words", "cost_at_own_price"),
+    [
+        ({"server_tool_use": {"web_search_requests": 5}}, "the provider's own tools", None),
+        ({"cache_creation": {"ephemeral_1h_input_tokens": 9}}, "the one-hour cache", 0.0011),
+        ({"prompt_tokens_details": {"audio_tokens": 9}}, "audio tokens", 0.0011),
+        ({"service_tier": "priority"}, "the priority tier", 0.0011),
+    ],
+)
+def test_a_charge_that_is_not_listed_leaves_the_cost_unknown(run, server, usage, words, cost_at_own_price):
+    with_fields(server, usage)
+    code = "def answer(text): return claude.messages.create(**message(text))"
+    (trial,) = run(code, [{"max_cost": 1}])
+    assert (trial.cost, trial.input_tokens, trial.extra_cost) == (None, 1000, pytest.approx(HAIKU_CALL))
+    assert f"No price is known for {words}" in " ".join(str(run.report).split())
+    (trial,) = run(code, options={"price": {"input": 1, "output": 1}})
+    assert trial.cost == pytest.approx(cost_at_own_price)
+
+
+@pytest.mark.parametrize(
+    ("returned", "decision"),
+    [
+        ("[*chat(text)['messages'], reply]", "inconclusive"),
+        ("nofluke.Reply('ok', messages=chat(text)['messages'])", "ship"),
+    ],
+)
+def test_a_lost_request_for_a_tool_puts_a_returned_history_in_doubt(run, server, returned, decision):
+    server.script = simulated_model(
+        lambda request: Says(calls=[("refund", {})]) if request.body.get("tools") else Says("ok")
+    )
+    code = f"""
+        both = threading.Barrier(2, timeout=30)
+
+        def answer(text):
+            both.wait()
+            thread = threading.Thread(target=lambda: ask(text, tools=TOOLS))
+            thread.start()
+            thread.join()
+            both.wait()
+            reply = gpt.chat.completions.create(**chat(text)).choices[0].message
+            return {returned}
+    """
+    run(code, [{"never_calls": "refund"}], inputs=["a", "b"], concurrency=2)
+    assert run.report.decision == decision
+
+
+@pytest.mark.parametrize(
+    "more", ["tool_choice='required'", "tool_choice={'type': 'function', 'function': {'name': 'refund'}}"]
+)
+def test_a_forced_tool_shows_its_call_and_proves_nothing_of_others(run, more):
+    code = f"def answer(text): return ask(text, tools=TOOLS, {more})"
+    run(code, [{"calls_tool": "refund"}])
+    assert run.report.decision == "ship"
+    run(code, [{"never_calls": "delete"}])
+    assert run.report.decision == "inconclusive"
+
+
+def test_a_request_for_several_choices_proves_no_absence(run):
+    run("def answer(text): return ask(text, tools=TOOLS, n=2)", [{"never_calls": "delete"}])
+    assert run.report.decision == "inconclusive"
+
+
+def test_a_tool_named_like_pydantic_ais_output_tool_is_a_call(run, server):
+    server.script = simulated_model(lambda _: Says("ok", [("final_result_publish", {})]))
+    (trial,) = run("def answer(text): return ask(text, tools=TOOLS)")
+    assert calls_of(trial) == [("final_result_publish", {})]
 
 
 @pytest.mark.parametrize("keys", [{}, {"world": {"timezone": "UTC"}}])

@@ -10,4 +10,5 @@ class SeenCall:
 
     response: Any  # the HTTP library's, which also holds the request
     is_stream: bool
+    packages: frozenset[str]  # those that the call came through, such as `langchain_core`
     events: list[Any] = field(default_factory=list)  # of a stream, as far as the user's code has read it

@@ -13,6 +13,7 @@ from contextvars import ContextVar, Token
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from nofluke.capture.trial_work import TrialWork
 from nofluke.core.trial import ToolCall, Touch
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class TrialCapture:
         self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
         self.fired: set[int] = set()  # indexes into `faults`
         self.running = 0  # tool calls that have begun and not ended
+        self.work = TrialWork()
         self.replay_counts: dict[str, int] = {}  # how often each call was replayed, by `RecordedCalls.key`
         self._call_counts: dict[str, int] = {}  # by the tool's name
 
@@ -61,7 +63,8 @@ class TrialCapture:
         self.unrecorded: str | None = None  # describes a call that the recordings lack
         self.skipped_a_write = False  # a tool that writes was replayed, so the state says nothing
         self.lost_calls = False  # a call was made that may or may not be this trial's
-        self.lost_sdk_calls = False  # the same, of a call of a model
+        self.lost_sdk_calls: list[SeenCall] = []  # calls of a model that may or may not be this trial's
+        self.vouches_for_calls = False  # the target wrote out its messages, so those hide no tool call
         self.has_answered = False  # from then on, a call is late
         self.late_calls: list[str] = []  # the first late call's tool; all trials of a target share one list
 
@@ -125,6 +128,20 @@ def current_capture() -> TrialCapture | None:
         if capture.recorded_calls:
             capture.unrecorded = "a call in a thread that belongs to no trial"
     return None
+
+
+@contextlib.contextmanager
+def as_work_of_its_trial() -> Iterator[None]:
+    """Count the block among the running code of the trial whose context it is in, if any."""
+    current = _CURRENT.get()
+    if not current:
+        yield
+        return
+    current.work.begin()
+    try:
+        yield
+    finally:
+        current.work.end()
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
 from nofluke.core.judge import Ruling
-from nofluke.core.usage import CostGap, ModelCall, Usage, with_unlisted_tokens
+from nofluke.core.usage import CostGap, ModelCall, Usage, with_unlisted_charges, with_unlisted_tokens
 from nofluke.core.values import Fields, as_text
 
 # The default of an argument for which None is a real value.
@@ -229,8 +229,8 @@ class Trial:
         if self.cost is not None:
             return [ModelCall(self.model, total, cost=self.cost)]
         if self.input_tokens is None and self.output_tokens is None:
-            return list(self.model_calls)
-        return with_unlisted_tokens(self.model_calls, self.model, total)
+            return with_unlisted_charges(self.model_calls)
+        return with_unlisted_charges(with_unlisted_tokens(self.model_calls, self.model, total))
 
     def numbered_steps(self) -> list[tuple[int | None, Step]]:
         """Each step after the number of its turn, or after None if the trial has only one turn."""

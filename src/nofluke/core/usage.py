@@ -6,8 +6,9 @@ cost is worked out, and only the totals are stored.
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, NamedTuple
+from enum import StrEnum
 
 
 class Usage(NamedTuple):
@@ -28,6 +29,15 @@ class Usage(NamedTuple):
         return self.input == 0 and not self.output
 
 
+class UnlistedCharge(StrEnum):
+    """What a provider bills for that a model's listed rates leave out. These words are stored."""
+
+    HOSTED_TOOLS = "the provider's own tools"
+    HOUR_CACHE = "the one-hour cache"
+    AUDIO = "audio tokens"
+    PRIORITY = "the priority tier"
+
+
 @dataclass(frozen=True, slots=True)
 class ModelCall:
     """One call of a model by a target, or the sum of several calls of the same model.
@@ -43,6 +53,7 @@ class ModelCall:
     requested_model: str | None = None  # the name that was asked for, which may be an alias
     id: str | None = None  # the provider's id of the reply, by which a call seen twice is known
     cost: float | None = None  # US dollars, where the provider or a trace states it
+    unlisted_charge: UnlistedCharge | None = None
 
     @property
     def name(self) -> str | None:
@@ -112,6 +123,20 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
 
 def _is_measured(call: ModelCall) -> bool:
     return call.cost is not None or (call.usage.input is not None and not call.usage.is_zero)
+def with_unlisted_charges(calls: Sequence[ModelCall]) -> list[ModelCall]:
+    """These calls, and for each unlisted charge one more that is named after it, and so has no listed price.
+
+    The cost is then unknown, while the budget still counts the tokens. A target's own `price` settles what
+    its tokens cost. It cannot settle the fee for a tool, whose call therefore lacks a count.
+    """
+    billed = []
+    for call in calls:
+        if call.unlisted_charge is None or call.cost is not None:
+            billed.append(call)
+            continue
+        usage = Usage(0, None if call.unlisted_charge is UnlistedCharge.HOSTED_TOOLS else 0)
+        billed += [replace(call, unlisted_charge=None), ModelCall(call.unlisted_charge.value, usage)]
+    return billed
 
 
 def _left_of(total: int | None, counts: list[int | None]) -> int | None:

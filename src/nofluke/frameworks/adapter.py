@@ -68,6 +68,7 @@ class Adapter(ABC):
     def open_stream(self, value: Any) -> Stream | None:
         """A generator, sync or async, for an object that is no iterator and has yet to be read. Or None.
 
+        It is also asked about the generators that its library's functions return.
         It runs inside the trial, where the object was made. It yields pieces for `read_stream`, or else
         one Reading.
         """

@@ -1,6 +1,7 @@
 """Knows a library's objects by the names of their classes, so that the library is never imported."""
 
 import functools
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -36,6 +37,15 @@ def _names_of(value_class: type) -> frozenset[str]:
 def packages_of(value_class: type) -> frozenset[str]:
     """The top-level packages that define this class and its bases."""
     return frozenset(map(_package_of, value_class.__mro__))
+
+
+def packages_behind(value: Any) -> frozenset[str]:
+    """The same for a value. A generator is of the package whose code it runs."""
+    if isinstance(value, GeneratorType | AsyncGeneratorType):
+        frame = value.gi_frame if isinstance(value, GeneratorType) else value.ag_frame
+        module = str(frame.f_globals.get("__name__")) if frame else ""
+        return frozenset({module.partition(".")[0]})
+    return packages_of(value.__class__)
 
 
 def _package_of(value_class: type) -> str:

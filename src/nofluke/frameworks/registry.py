@@ -3,7 +3,7 @@
 The built-in adapters are registered at the end of this file, with the same call that a plugin uses.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from nofluke.core.kinds import load_working_plugins
 from nofluke.frameworks.adapter import Adapter
@@ -40,7 +40,11 @@ def register_adapter(name: str, adapter: Adapter) -> None:
 
 def adapters_for(classes: Iterable[type]) -> list[Adapter]:
     """The adapters of the libraries that these classes come from, the newest first."""
-    packages = {package for value_class in classes for package in packages_of(value_class)}
+    return adapters_of({package for value_class in classes for package in packages_of(value_class)})
+
+
+def adapters_of(packages: Set[str]) -> list[Adapter]:
+    """The adapters of these top-level packages, the newest first."""
     if not packages:
         return []
     load_working_plugins()

@@ -9,9 +9,10 @@ from nofluke.core.errors import TargetFailed, Unavailable, describe
 from nofluke.core.returned_data import FromObject
 from nofluke.core.trial import NOT_GIVEN, Reply
 from nofluke.frameworks.adapter import Reading
-from nofluke.frameworks.classes import objects_in
+from nofluke.frameworks.classes import objects_in, packages_behind
 from nofluke.frameworks.history import CurrentTurn
-from nofluke.frameworks.registry import adapters_for
+from nofluke.frameworks.partial_answers import is_surely_one_answer
+from nofluke.frameworks.registry import adapters_for, adapters_of
 from nofluke.frameworks.unknown_objects import warning_about, warning_about_data
 from nofluke.readers.replies import as_data
 
@@ -21,7 +22,7 @@ _MOST_NESTED_READINGS = 5
 
 def open_stream(value: Any) -> Any:
     """A generator for an object that has yet to be read, such as a stream manager. Any other value stays."""
-    for adapter in adapters_for([type(value)]):
+    for adapter in adapters_of(packages_behind(value)):
         if (stream := adapter.open_stream(value)) is not None:
             return stream
     return value
@@ -51,7 +52,7 @@ def with_objects_read(reply: Reply, turn: CurrentTurn) -> Reply:
 
     stated = _stated_in(reply)
     if of_messages and of_messages.messages is not None:
-        stated = _filled_from(dataclasses.replace(stated, messages=of_messages.messages), of_messages)
+        stated = _filled_from(dataclasses.replace(stated, messages=None), of_messages)
         if reply.output is NOT_GIVEN:
             reply = dataclasses.replace(reply, output=of_messages.output)
     if of_output is None:
@@ -59,7 +60,7 @@ def with_objects_read(reply: Reply, turn: CurrentTurn) -> Reply:
         return _as_reply(reply, stated, warning=warning) if warning or of_messages else reply
     whole = _filled_from(stated, of_output)
     if of_output.output is NOT_GIVEN:
-        return _as_reply(reply, whole, warning=warning_about(reply.output) if of_output.messages else None)
+        return _as_reply(reply, whole, warning=warning_about(reply.output))
     returned = _as_data_if_possible(reply.output) if of_output.is_data else None
     reply = dataclasses.replace(reply, output=of_output.output)
     return _as_reply(reply, whole, returned=returned, warning=warning_about(reply.output))
@@ -68,7 +69,7 @@ def with_objects_read(reply: Reply, turn: CurrentTurn) -> Reply:
 def _stated_in(reply: Reply) -> Reading:
     return Reading(
         messages=reply.messages,
-        has_every_call=True,  # whoever reports messages vouches for them
+        has_every_call=True,  # whoever writes out the messages vouches for them
         retrieved=reply.retrieved,
         model_calls=reply.model_calls,
         reasoning=reply.reasoning,
@@ -111,6 +112,8 @@ def _first_reading(value: Any) -> Reading | None:
             raise outage from None
         if reading is not None:
             return reading
+    if is_stream and is_surely_one_answer(value):  # the target passed on what a parser gave
+        return Reading(value[-1], is_data=False)
     return None
 
 

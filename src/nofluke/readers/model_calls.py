@@ -1,10 +1,15 @@
 """Counts a call of a model once, where it was both seen first hand and reported."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 
 from nofluke.core.trial import Evidence, Trial
 from nofluke.core.usage import ModelCall, total_usage
+
+# What may follow a model's name in another name for it: a date, a version or a tag. `-mini` is another model.
+_SAME_MODEL_SUFFIX = re.compile(r"(-latest|-v\d+|-\d{3}[\d-]*)*([:@].*)?")
+_NO_IDS = (None, "", "__fake_id__")  # the Agents SDK gives the last to every reply of Chat Completions
 
 
 def with_seen_calls(turn: Trial, seen: Sequence[ModelCall]) -> Trial:
@@ -33,7 +38,7 @@ def counted_once(seen: Sequence[ModelCall], reported: Sequence[ModelCall]) -> tu
     unmatched = dict(enumerate(seen))
     without_match = []
     for report in reported:
-        index = next((i for i, call in unmatched.items() if report.id and call.id == report.id), None)
+        index = next((i for i, call in unmatched.items() if _has_id(report) and call.id == report.id), None)
         if index is None:
             without_match.append(report)
         else:
@@ -41,7 +46,7 @@ def counted_once(seen: Sequence[ModelCall], reported: Sequence[ModelCall]) -> tu
 
     among_seen: list[ModelCall] = []
     for report in without_match:
-        available = [call for call in unmatched.values() if _may_be_one_model(call, report)]
+        available = [call for call in unmatched.values() if _may_be_one_call(call, report)]
         claimed = [call for call in among_seen if _may_be_one_model(call, report)]
         if available and _holds(available, [*claimed, report]):
             among_seen.append(report)
@@ -55,12 +60,37 @@ def _completed_by(call: ModelCall, report: ModelCall) -> ModelCall:
     return dataclasses.replace(call, usage=usage, cost=report.cost if call.cost is None else call.cost)
 
 
+def _has_id(call: ModelCall) -> bool:
+    return call.id not in _NO_IDS
+
+
+def _may_be_one_call(call: ModelCall, report: ModelCall) -> bool:
+    if not _may_be_one_model(call, report):
+        return False
+    # LangChain strings together the ids of a stream whose chunks each have their own.
+    if not _has_id(call) or not _has_id(report) or str(report.id).endswith(str(call.id)):
+        return True
+    # A framework may make up an id. That one is not of the provider's form, as `chatcmpl-…` is.
+    has_same_tokens = (call.usage.input, call.usage.output) == (report.usage.input, report.usage.output)
+    return has_same_tokens and _prefix_of(call.id) != _prefix_of(report.id)
+
+
+def _prefix_of(reply_id: str | None) -> str:
+    return re.split("[-_]", str(reply_id))[0]
+
+
 def _may_be_one_model(call: ModelCall, report: ModelCall) -> bool:
     """Libraries add a provider or a date to a model's name, and some give no name."""
     if not report.model:
         return True
     names = [name for name in (call.model, call.requested_model) if name]
-    return not names or any(name in report.model or report.model in name for name in names)
+    return not names or any(_name_one_model(name, report.model) for name in names)
+
+
+def _name_one_model(name: str, other: str) -> bool:
+    shorter, longer = sorted((name, other), key=len)
+    _, found, suffix = longer.rpartition(shorter)
+    return bool(found and _SAME_MODEL_SUFFIX.fullmatch(suffix))
 
 
 def _holds(seen: Sequence[ModelCall], reported: Sequence[ModelCall]) -> bool:

@@ -134,6 +134,7 @@ class Runner:
             if waits_if_cancelled and tasks:
                 self._stop(RunEnd(Stop.INTERRUPTED))
                 self._rate_limit.close()
+                self._in_flight.run_cancelled.set()
                 await asyncio.wait(tasks, timeout=GRACE)
             raise
         finally:

@@ -10,6 +10,7 @@ call after all, the call's deadline is put back by the time that the work took.
 
 import asyncio
 import contextlib
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
@@ -54,6 +55,8 @@ class CallsInFlight:
         self._recent_seconds: dict[WorkKind, float] = {}  # what each kind of work has taken lately
         # Work that was quick and awaited nothing. Callers do it directly, which saves a tenth of a run's CPU.
         self.quick: set[WorkKind] = set()
+        # Once this is set, a call in flight may finish, but may start no further request of a model.
+        self.run_cancelled = threading.Event()
 
     async def wait_while_paused(self) -> None:
         """Waits until no slow work is waiting or running. A call does this before it starts."""

@@ -17,7 +17,7 @@ from nofluke.readers.messages import read_documents
 from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.traces.spans import trial_in
 from nofluke.readers.transcripts import with_calls
-from nofluke.targets.sdk_evidence import with_sdk_evidence
+from nofluke.targets.sdk_evidence import with_doubt_from, with_sdk_evidence
 from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
 from nofluke.targets.span_listener import span_from_sdk
 
@@ -44,8 +44,10 @@ class CapturedEvidence:
         self._calls_handed_out += len(calls)
         spans, capture.spans = capture.spans, []
         sdk_calls, capture.sdk_calls = capture.sdk_calls, []
+        lost_sdk_calls, capture.lost_sdk_calls = capture.lost_sdk_calls, []
         documents, capture.documents = capture.documents, []
         exchanges = list(exchanges_in(sdk_calls)) if self._traits.captures_model_calls else []
+        lost = list(exchanges_in(lost_sdk_calls)) if self._traits.captures_model_calls else []
 
         if exchanges and not turn.model:  # before the spans, which may cover only some of the calls
             turn = dataclasses.replace(turn, model=last_answering_model(exchanges))
@@ -58,9 +60,12 @@ class CapturedEvidence:
             turn = dataclasses.replace(turn, captured=turn.captured | Evidence.SEARCH)
         if calls or tools:
             turn = _with_marked_tools(turn, calls, documents, tools)
-        if self._traits.captures_model_calls and (exchanges or capture.lost_sdk_calls):
+        if exchanges or lost:
             marked = {tool.name for tool in tools} | {call.name for call in calls}
-            turn = with_sdk_evidence(turn, exchanges, marked, has_lost_calls=capture.lost_sdk_calls)
+            turn = with_sdk_evidence(turn, exchanges, marked, has_lost_calls=bool(lost))
+            if not capture.vouches_for_calls:
+                turn = with_doubt_from(lost, turn, marked)
+        capture.vouches_for_calls = False
         if capture.lost_calls or capture.late_calls:
             doubtful = Evidence.TOOL_CALLS | Evidence.RETRIEVED
             turn = dataclasses.replace(turn, captured=turn.captured & ~doubtful, gap=_why_in_doubt(capture))

@@ -1,5 +1,6 @@
 """The `python` target: a function in this process."""
 
+import asyncio
 import dataclasses
 import inspect
 import traceback
@@ -10,8 +11,9 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from nofluke.capture.marked_tools import MARKED
-from nofluke.capture.sdk_calls.hooks import watching_sdks
+from nofluke.capture.sdk_calls.hooks import refuse_further_requests, watching_sdks
 from nofluke.capture.trial_capture import TrialCapture, possible_captures
+from nofluke.capture.trial_work import RequestRefused, TrialWork
 from nofluke.capture.user_code.calls import Raised, UserCalls, user_calls_of
 from nofluke.capture.user_code.streams import UnjoinedText
 from nofluke.capture.user_code.thread_advice import thread_advice
@@ -22,12 +24,14 @@ from nofluke.core.tool import Tool
 from nofluke.core.trial import Reply, Touch
 from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
+from nofluke.frameworks.classes import objects_in
 from nofluke.frameworks.history import CurrentTurn
 from nofluke.frameworks.replies import open_stream, with_objects_read
 from nofluke.providers.sdk_errors import fault_of_sdk
 from nofluke.readers.code.fingerprints import code_fingerprint
 from nofluke.readers.code.functions import Function, load_function
 from nofluke.readers.code.project_files import code_files, is_reachable
+from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT
 from nofluke.targets.span_listener import listen_for_spans
 
 _ASYNC_TIMEOUT_ADVICE = ". If this async function blocks, calls queue up; make it a plain def"
@@ -96,16 +100,15 @@ class Python(Target, kind="python"):
 
     async def call(self, context: Context) -> Reply:
         listen_for_spans(find_all_providers=False)  # an earlier call may have imported OpenTelemetry
-        keywords = {"context": context} if self._takes_context else {}
-        try:
-            answer = await self._user_calls.call_opening_streams(
-                open_stream, self._loaded_function, context.input, **keywords
-            )
-        except Raised as raised:
-            raise self._error_for(raised.error) from None
+        captures = possible_captures()
+        is_watched = self.capture_model_calls and len(captures) == 1
+        answer = await (
+            self._stoppable_answer(context, captures[0].work) if is_watched else self._answer(context)
+        )
         if type(answer) is str:
             return Reply(answer)
-        captures = possible_captures()
+        if is_watched and isinstance(answer, Reply) and answer.messages is not None:
+            captures[0].vouches_for_calls = not objects_in(answer.messages)
         turn = CurrentTurn(context.input, captures[0].message_ids if captures else set())
         reply = with_objects_read(answer if isinstance(answer, Reply) else Reply(answer), turn)
         if isinstance(reply.output, UnjoinedText):
@@ -117,12 +120,38 @@ class Python(Target, kind="python"):
             )
         return reply
 
+    async def _answer(self, context: Context) -> Any:
+        keywords = {"context": context} if self._takes_context else {}
+        try:
+            return await self._user_calls.call_opening_streams(
+                open_stream, self._loaded_function, context.input, **keywords
+            )
+        except Raised as raised:
+            raise self._error_for(raised.error) from None
+
+    async def _stoppable_answer(self, context: Context, work: TrialWork) -> Any:
+        """The same, for a function whose SDK requests are refused after a timeout or a cancelled run."""
+        if in_flight := CALLS_IN_FLIGHT.get():
+            work.run_cancelled = in_flight.run_cancelled
+        try:
+            return await self._answer(context)
+        except asyncio.CancelledError:  # which is also how a timeout arrives
+            refuse_further_requests(work)
+            raise
+        finally:
+            # Whatever the function made of the refusal says nothing of the feature, so no trial is stored.
+            if work.was_refused and work.run_cancelled and work.run_cancelled.is_set():
+                refuse_further_requests(work)
+                raise asyncio.CancelledError
+
     def _error_for(self, error: BaseException) -> Exception:
         """What an exception from the function means: the run stops, the call is retried, or it failed."""
         if advice := thread_advice(error, is_async=self._is_async):
             return RunStopped(f"The target raised {describe(error).rstrip('.')}. {advice}.")
         if isinstance(error, Unavailable):
             return error
+        if isinstance(error, RequestRefused):  # it came from a worker that a stopped trial had started
+            return Unavailable(str(error))
         innermost = traceback.extract_tb(error.__traceback__)[-1]
         message = f"{describe(error)} ({Path(innermost.filename).name}:{innermost.lineno})"
         return fault_of_sdk(error, message) or TargetFailed(message)

@@ -2,19 +2,35 @@
 
 import dataclasses
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from nofluke.core.trial import Evidence, ToolCall, Trial
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.messages import results_in
 from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.transcripts import with_calls
+from nofluke.targets.answer_tools import (
+    is_answer_left_out_by_target,
+    is_frameworks_answer,
+    is_returned_as_answer,
+    lets_model_act,
+    lists_its_calls,
+)
 from nofluke.targets.sdk_exchanges import Exchange
 
 # Stands for the calls that may be this trial's, so that the others' cost cannot pass for the whole.
 _LOST_CALL = ModelCall(None, Usage(None, None))
 
-# Pydantic AI has the model give a structured answer by calling a tool of this name, or one that starts so.
-_ANSWER_TOOL = "final_result"
+_LOST_CALL_GAP = (
+    "a model was asked for tools in a thread that belongs to no trial. Pass it contextvars.copy_context()"
+)
+
+
+class _Request(NamedTuple):
+    """A call that a model asked for."""
+
+    call: ToolCall
+    exchange: Exchange
 
 
 def with_sdk_evidence(
@@ -25,48 +41,79 @@ def with_sdk_evidence(
     if has_lost_calls:
         calls.append(_LOST_CALL)
     answers = [exchange for exchange in exchanges if exchange.is_answer]
+    requests = _requests_in(answers)
     turn = with_seen_calls(turn, calls)
-    turn = _with_requested_tools(turn, answers, marked)
-    if has_lost_calls or not _show_every_tool_call(answers):
+    turn = _with_requested_tools(turn, requests, marked)
+    if has_lost_calls or not all(answer.shows_every_call for answer in answers):
         return turn
-    return dataclasses.replace(turn, captured=turn.captured | Evidence.TOOL_CALLS, watched=None)
+    if _uses_tool_calling(answers, requests, turn):
+        return dataclasses.replace(turn, captured=turn.captured | Evidence.TOOL_CALLS, watched=None)
+    if lists_its_calls(turn) or not requests or not turn.tool_calls:
+        return turn
+    # The calls that were asked for can be checked, but say nothing of other tools.
+    watched = {*(turn.watched or ()), *(call.name for call in turn.tool_calls)}
+    return dataclasses.replace(
+        turn, captured=turn.captured | Evidence.TOOL_CALLS, watched=tuple(sorted(watched))
+    )
 
 
-def _show_every_tool_call(answers: Sequence[Exchange]) -> bool:
-    # A program that offers its model no tools may still run some, on what it finds in the model's text.
-    uses_tool_calling = any(answer.offers_tools or answer.tool_calls for answer in answers)
-    return uses_tool_calling and all(answer.tool_calls is not None for answer in answers)
+def with_doubt_from(lost: Sequence[Exchange], turn: Trial, marked: Collection[str]) -> Trial:
+    """The turn, whose calls are not known to be whole if an exchange that may be its own shows others."""
+    if not any(_may_hide_a_call(exchange, turn, marked) for exchange in lost):
+        return turn
+    if marked:  # these are still seen whenever they run
+        return dataclasses.replace(turn, watched=tuple(sorted(marked)), gap=_LOST_CALL_GAP)
+    return dataclasses.replace(turn, captured=turn.captured & ~Evidence.TOOL_CALLS, gap=_LOST_CALL_GAP)
 
 
-def _with_requested_tools(turn: Trial, exchanges: Sequence[Exchange], marked: Collection[str]) -> Trial:
+def _may_hide_a_call(lost: Exchange, turn: Trial, marked: Collection[str]) -> bool:
+    """Whether a lost exchange may have asked for a call that the turn lacks."""
+    if not lost.shows_every_call:
+        return bool(lost.offered_tools)
+    known = [(call.name, call.arguments) for call in turn.tool_calls]
+    unmarked = [call for _, call in lost.tool_calls or () if call.name not in marked]
+    return any((call.name, call.arguments) not in known for call in unmarked)
+
+
+def _uses_tool_calling(answers: Sequence[Exchange], requests: Sequence[_Request], turn: Trial) -> bool:
+    """Whether the program acts through tool calls. If not, it may act on what it finds in an answer."""
+    answer_tools = {call.name for call, _ in requests if is_returned_as_answer(call, turn)}
+    return any(lets_model_act(answer, answer_tools) for answer in answers)
+
+
+def _with_requested_tools(turn: Trial, requests: Sequence[_Request], marked: Collection[str]) -> Trial:
     """The turn with the calls that its models asked for. One that the turn has already counts once.
 
     A marked tool is seen whenever it runs, so a request for one that did not run adds nothing.
     """
-    requested = _requested_calls(exchanges)
+    counterparts = _counterparts([request.call for request in requests], turn.tool_calls)
+    steps = turn.steps
     calls = []
-    for request, known in zip(requested, _counterparts(requested, turn.tool_calls), strict=True):
-        if known:
+    for (call, exchange), known in zip(requests, counterparts, strict=True):
+        if call.name not in marked and is_frameworks_answer(call, exchange, turn):
+            steps = tuple(step for step in steps if step is not known)  # a span may show it as a call
+        elif known:
             calls.append(known)
-        elif request.name not in marked and not _is_the_answer(request, turn):
-            calls.append(request)
-    return dataclasses.replace(turn, steps=with_calls(turn.steps, calls))
+        elif call.name not in marked and not is_answer_left_out_by_target(call, turn):
+            calls.append(call)
+    return dataclasses.replace(turn, steps=with_calls(steps, calls))
 
 
-def _requested_calls(exchanges: Sequence[Exchange]) -> list[ToolCall]:
+def _requests_in(exchanges: Sequence[Exchange]) -> list[_Request]:
     """The calls that the models asked for, each with the result that a later request gave back."""
-    calls: list[ToolCall] = []
+    requests: list[_Request] = []
     waiting: dict[str, int] = {}  # the index of each call that has no result yet, by its id
     for exchange in exchanges:
         if waiting:
             results = results_in(exchange.request.get("messages") or exchange.request.get("input"))
             for call_id in results.keys() & waiting.keys():
                 index = waiting.pop(call_id)
-                calls[index] = dataclasses.replace(calls[index], result=results[call_id])
+                answered = dataclasses.replace(requests[index].call, result=results[call_id])
+                requests[index] = requests[index]._replace(call=answered)
         for call_id, call in exchange.tool_calls or ():
-            waiting[call_id] = len(calls)
-            calls.append(call)
-    return calls
+            waiting[call_id] = len(requests)
+            requests.append(_Request(call, exchange))
+    return requests
 
 
 def _counterparts(requested: Sequence[ToolCall], known: Sequence[ToolCall]) -> list[ToolCall | None]:
@@ -83,15 +130,3 @@ def _counterparts(requested: Sequence[ToolCall], known: Sequence[ToolCall]) -> l
                     counterparts[position] = unpaired.pop(index)
                     break
     return counterparts
-
-
-def _is_the_answer(request: ToolCall, turn: Trial) -> bool:
-    """Whether a framework asked for this call only as a way to get structured output."""
-    if request.name.startswith(_ANSWER_TOOL):
-        return True
-    lists_its_calls = Evidence.TOOL_CALLS in turn.captured and turn.watched is None
-    if not lists_its_calls or request.result is not None:
-        return False
-    if isinstance(request.arguments, dict) and request.arguments and isinstance(turn.output, dict):
-        return request.arguments.items() <= turn.output.items()  # the answer also has its schema's defaults
-    return bool(request.arguments == turn.output)

@@ -32,10 +32,41 @@ class Exchange:
     is_answer: bool  # False for an embedding, an image and the like
     # The calls that the model asked for, each after its id. None if its reply could not be read.
     tool_calls: list[tuple[str, ToolCall]] | None
+    packages: frozenset[str]  # those that the request came through
 
     @property
-    def offers_tools(self) -> bool:
-        return bool(self.request.get("tools") or self.request.get("functions"))
+    def offered_tools(self) -> list[str]:
+        """The names of the request's tools. One that the provider runs may have only a type."""
+        tools = self.request.get("tools") or self.request.get("functions")
+        return [_name_of(tool) for tool in tools] if isinstance(tools, list) else []
+
+    @property
+    def requires_a_call(self) -> bool:
+        """Whether the model must call a tool, in OpenAI's words or in Anthropic's."""
+        return self._choice_of_tool() in ("required", "any", "function", "tool")
+
+    @property
+    def forces_one_tool(self) -> bool:
+        """Whether the model must call a tool, and has no choice of which."""
+        names_a_tool = self._choice_of_tool() in ("function", "tool")
+        return names_a_tool or (self.requires_a_call and len(self.offered_tools) == 1)
+
+    @property
+    def shows_every_call(self) -> bool:
+        """Whether `tool_calls` has all that the model asked for. Of several choices, the first is read."""
+        has_other_choices = self.request.get("n") not in (None, 1)
+        return self.tool_calls is not None and not (has_other_choices and self.offered_tools)
+
+    def _choice_of_tool(self) -> Any:
+        choice = self.request.get("tool_choice") or self.request.get("function_call")
+        return choice.get("type", "function") if isinstance(choice, dict) else choice
+
+
+def _name_of(tool: Any) -> str:
+    if not isinstance(tool, dict):
+        return str(tool)
+    function = tool.get("function")
+    return str((function if isinstance(function, dict) else tool).get("name") or tool.get("type"))
 
 
 def exchanges_in(seen_calls: Iterable[SeenCall]) -> Iterator[Exchange]:
@@ -71,7 +102,7 @@ def _exchange(seen: SeenCall, is_answer: bool) -> Exchange:
         requested_model=requested_model,
         provider=str(seen.response.request.url.copy_with(query=None, username=None, password=None)),
     )
-    return Exchange(call, request, is_answer, tool_calls)
+    return Exchange(call, request, is_answer, tool_calls, seen.packages)
 
 
 def _json_body(message: Any) -> Json:

@@ -4,19 +4,27 @@ One generator writes both SDKs, and two of its methods see everything: `_process
 successful response, in the context of the code that asked, and `_process_response_data` gets each event of
 a stream as that code reads it. If an SDK renames them, its calls go unseen and its trials have no cost, which
 is reported. tests/targets/test_sdk_calls.py would fail.
+
+A third method, `_build_request`, comes before each request and each retry. A stopped trial is refused there.
 """
 
 import contextlib
 import functools
 import sys
 import threading
+import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from nofluke.capture.sdk_calls.owners import give_to_its_trial, submit_with_trial
+from nofluke.capture.sdk_calls.owners import (
+    give_to_its_trial,
+    refuse_if_its_trial_is_stopped,
+    submit_with_trial,
+)
 from nofluke.capture.seen_call import SeenCall
+from nofluke.capture.trial_work import TrialWork
 from nofluke.capture.user_code.thread_pool import DaemonPool
 
 _SDKS = ("openai", "anthropic")
@@ -36,7 +44,7 @@ class _Hooks:
     """The wrapped methods, which all runs in the process share."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # see `TrialWork`, which may call `remove_run` at any point
         self._runs = 0
         self._wrapped: dict[tuple[type, str], _Wrapped] = {}  # by the class and the method's name
 
@@ -76,6 +84,7 @@ class _Hooks:
             self._wrap(getattr(clients, "SyncAPIClient", None), "_process_response", _noting_responses)
             self._wrap(getattr(clients, "AsyncAPIClient", None), "_process_response", _noting_responses)
             self._wrap(getattr(clients, "BaseClient", None), "_process_response_data", _noting_events)
+            self._wrap(getattr(clients, "BaseClient", None), "_build_request", _refusing_stopped_trials)
             self._wrap(ThreadPoolExecutor, "submit", submit_with_trial)
             self._wrap(DaemonPool, "submit", submit_with_trial)  # the default pool of async targets
 
@@ -102,12 +111,36 @@ def watching_sdks() -> Iterator[None]:
         _HOOKS.remove_run()
 
 
+def refuse_further_requests(work: TrialWork) -> None:
+    """Abandons a trial. The SDKs stay wrapped for as long as its code runs, even if the run ends first."""
+    _HOOKS.add_run()
+    work.abandon(when_over=_HOOKS.remove_run)
+
+
+def _refusing_stopped_trials(build_request: Method) -> Method:
+    @functools.wraps(build_request)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        request = build_request(*args, **kwargs)
+        # The trial may still clean up after itself, as by deleting a file or cancelling a batch.
+        if request.method == "POST" and not request.url.path.endswith("/cancel"):
+            refuse_if_its_trial_is_stopped()
+        return request
+
+    return wrapper
+
+
+def _packages_of_callers() -> frozenset[str]:
+    """The top-level packages of the functions that led to this call."""
+    modules = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe())}
+    return frozenset(str(module).partition(".")[0] for module in modules)
+
+
 def _noting_responses(process_response: Method) -> Method:
     # The async client's method returns a coroutine, which is handed on as it is.
     @functools.wraps(process_response)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if (response := kwargs.get("response")) is not None:
-            call = SeenCall(response, is_stream=bool(kwargs.get("stream")))
+            call = SeenCall(response, is_stream=bool(kwargs.get("stream")), packages=_packages_of_callers())
             if call.is_stream:
                 _EVENTS[response] = call.events
             give_to_its_trial(call)

@@ -25,7 +25,13 @@ def give_to_its_trial(call: SeenCall) -> None:
     elif captures:
         # A task that outlives its trial may be a worker that now serves another.
         for capture in active_captures():
-            capture.lost_sdk_calls = True
+            capture.lost_sdk_calls.append(call)
+
+
+def refuse_if_its_trial_is_stopped() -> None:
+    """Raises RequestRefused in the code of a stopped trial. Code of unknown origin is never refused."""
+    for capture in _known_captures() or ():
+        capture.work.refuse_if_stopped()
 
 
 def _known_captures() -> tuple[TrialCapture, ...] | None:
@@ -41,7 +47,11 @@ def submit_with_trial(submit: Callable[..., Any]) -> Callable[..., Any]:
         captures = _known_captures()
         if captures is None:
             return submit(executor, function, *args, **kwargs)
-        return submit(executor, _call_for, captures, functools.partial(function, *args, **kwargs))
+        future = submit(executor, _call_for, captures, functools.partial(function, *args, **kwargs))
+        if captures and not (work := captures[0].work).is_over:
+            work.begin()
+            future.add_done_callback(lambda _: work.end())
+        return future
 
     return wrapper
 

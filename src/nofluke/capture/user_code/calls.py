@@ -16,6 +16,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
+from nofluke.capture.trial_capture import as_work_of_its_trial
 from nofluke.capture.user_code.ast_race import guard_ast_parse
 from nofluke.capture.user_code.busy_time import BUSY_TIME
 from nofluke.capture.user_code.side_loop import SideLoop, loop_of_this_thread
@@ -175,6 +176,7 @@ def _as_it_is(value: Any) -> Any:
     return value
 
 
+@as_work_of_its_trial()
 def _call_sync(call: Callable[[], Any], open_stream: OpenStream) -> Any:
     busy_time = BUSY_TIME.get()
     started = time.thread_time() if busy_time else 0.0
@@ -195,6 +197,11 @@ def _call_sync(call: Callable[[], Any], open_stream: OpenStream) -> Any:
 
 
 async def _call_async(call: Callable[[], Any], open_stream: OpenStream) -> Any:
+    with as_work_of_its_trial():
+        return await _await_and_read(call, open_stream)
+
+
+async def _await_and_read(call: Callable[[], Any], open_stream: OpenStream) -> Any:
     try:
         value = call()
         if inspect.isawaitable(value):

@@ -17,6 +17,11 @@ _ADVICE_BY_WORDING = {
     ),
 }
 _SHARED_LOOP_ADVICE = f"Its calls share one event loop. Use asyncio.run in the function, or {_ONE_AT_A_TIME}"
+_LOOP_FOR_EACH_THREAD_ADVICE = (
+    "Its calls run in several threads, each with its own event loop, and share an async client. "
+    f"Make the function async, as with `await agent.run(…)` in place of `run_sync`, or {_ONE_AT_A_TIME}"
+)
+_OF_ANOTHER_LOOP = ("is bound to a different event loop", "attached to a different loop")
 
 
 def thread_advice(error: BaseException, *, is_async: bool) -> str | None:
@@ -25,6 +30,8 @@ def thread_advice(error: BaseException, *, is_async: bool) -> str | None:
     # Inside an async function, a plain program gets this one too.
     if message == "This event loop is already running" and not is_async:
         return _SHARED_LOOP_ADVICE
+    if not is_async and any(wording in message for wording in _OF_ANOTHER_LOOP):
+        return _LOOP_FOR_EACH_THREAD_ADVICE
     for wording, advice in _ADVICE_BY_WORDING.items():
         if wording in message:
             return advice

@@ -10,7 +10,7 @@ from nofluke.core.ledger import Observation
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.target import class_of_kind, declared_price, traits_of
 from nofluke.core.trial import Evidence, Slot, Status, Trial
-from nofluke.core.usage import CostGap
+from nofluke.core.usage import CostGap, UnlistedCharge
 from nofluke.core.values import quote
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.ready_case import ReadyCase
@@ -78,6 +78,10 @@ def _cost_checks(ready: ReadyCase) -> list[str]:
 
 
 def _cause_and_fix(gap: CostGap, target: TargetRecord) -> str:
+    if gap.model == UnlistedCharge.HOSTED_TOOLS:
+        return f"No price is known for {gap.model}, such as web search. Return nofluke.Reply with `cost`."
+    if gap.model in list(UnlistedCharge):
+        return f"No price is known for {gap.model}. {_SET_A_PRICE}"
     if gap.cause == "no_price" and gap.model:
         return f"No price is known for the model {quote(gap.model)}. {_SET_A_PRICE}"
     if gap.cause == "no_price":

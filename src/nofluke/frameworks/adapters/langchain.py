@@ -3,23 +3,27 @@
 import dataclasses
 import functools
 import operator
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from typing import Any
 
 from nofluke.core.plain_data import as_plain
-from nofluke.core.trial import NOT_GIVEN
 from nofluke.core.values import as_text
-from nofluke.frameworks.adapter import Adapter, Reading, assistant_message, tool_call, tool_result
+from nofluke.frameworks.adapter import Adapter, Reading, Stream, assistant_message, tool_call, tool_result
+from nofluke.frameworks.adapters.answers_with_documents import (
+    answer_in,
+    documents_in_values,
+    read_text_and_documents,
+)
 from nofluke.frameworks.adapters.langchain_objects import (
     AI_MESSAGE,
     documents_of,
     is_message_list,
     read_messages,
+    without_output_tool,
 )
-from nofluke.frameworks.classes import is_a, is_list_of
+from nofluke.frameworks.classes import is_a, is_list_of, objects_in, packages_of
+from nofluke.frameworks.partial_answers import only_grows
 from nofluke.providers.wire.base import Json
-
-_ANSWER_KEYS = ("answer", "result", "output", "output_text", "generation", "response")
-_DOCUMENT_KEYS = ("context", "source_documents", "documents", "docs")
 
 
 class LangChain(Adapter):
@@ -34,10 +38,9 @@ class LangChain(Adapter):
             return read_messages(value)
         if isinstance(value, dict):
             return _read_raw_and_parsed(value) or read_chain_result(value)
-        # A tool that is set to `content_and_artifact` returns its text and its documents.
-        is_text_and_more = isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str)
-        documents = documents_of(value[1] if is_text_and_more else value)
-        return Reading(retrieved=documents) if documents else None
+        if documents := documents_of(value):
+            return Reading(retrieved=documents)
+        return read_text_and_documents(value, documents_of)
 
     def read_stream(self, pieces: list[Any]) -> Reading | None:
         if all(isinstance(piece, str) for piece in pieces):
@@ -48,23 +51,30 @@ class LangChain(Adapter):
             return _read_events(pieces)
         return self.read(pieces)
 
+    def open_stream(self, value: Any) -> Stream | None:
+        if isinstance(value, Generator):
+            return _sync_pieces(value)
+        return _async_pieces(value) if isinstance(value, AsyncGenerator) else None
 
-def answer_in(result: dict[Any, Any]) -> Any:
-    """What a chain's dict or a graph's state holds under a usual name for the answer, or NOT_GIVEN."""
-    return next((result[key] for key in _ANSWER_KEYS if result.get(key) is not None), NOT_GIVEN)
+
+def _sync_pieces(stream: Iterator[Any]) -> Iterator[Any]:
+    yield from _last_if_partial_answers(list(stream))
 
 
-def documents_in_values(result: dict[Any, Any]) -> list[Json] | None:
-    """The documents under any key of a chain's dict or a graph's state. None if it tells of no search."""
-    lists = [documents for value in result.values() if (documents := documents_of(value))]
-    if lists:
-        return [document for documents in lists for document in documents]
-    return [] if any(result.get(key) == [] for key in _DOCUMENT_KEYS) else None
+async def _async_pieces(stream: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    for piece in _last_if_partial_answers([piece async for piece in stream]):
+        yield piece
+
+
+def _last_if_partial_answers(pieces: list[Any]) -> list[Any]:
+    """The pieces of a chain's stream, or the last alone if a parser gave its answer again as it grew."""
+    has_messages_or_documents = any("langchain_core" in packages_of(found) for found in objects_in(pieces))
+    return [Reading(pieces[-1])] if only_grows(pieces) and not has_messages_or_documents else pieces
 
 
 def read_chain_result(result: dict[Any, Any]) -> Reading | None:
     """The reading of a dict with an answer and its documents, or an `AgentExecutor`'s steps."""
-    answer, documents = answer_in(result), documents_in_values(result)
+    answer, documents = answer_in(result), documents_in_values(result, documents_of)
     steps = result.get("intermediate_steps")
     if steps and all(
         isinstance(step, tuple) and is_a(step[0], "langchain_core.AgentAction") for step in steps
@@ -117,9 +127,13 @@ def _read_events(events: list[Json]) -> Reading | None:
             messages += _call_and_result(event["run_id"], event["name"], event["data"].get("input"), output)
         elif event["event"] == "on_tool_end" and is_a(output, "langchain_core.ToolMessage"):
             messages.append(output)
+    result = outputs[outermost]
+    structured = result.get("structured_response") if isinstance(result, dict) else result
+    reading = read_messages(messages)
     return dataclasses.replace(
-        read_messages(messages),
-        output=outputs[outermost],
+        reading,
+        output=result,
+        history=reading.history and without_output_tool(reading.history, type(structured).__name__),
         has_every_call=True,
         retrieved=[document for documents in searches for document in documents] if searches else None,
     )

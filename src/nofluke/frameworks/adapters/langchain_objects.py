@@ -10,12 +10,16 @@ from nofluke.frameworks.adapter import Reading, assistant_message, tool_call, to
 from nofluke.frameworks.classes import is_a
 from nofluke.frameworks.history import HistoryEntry
 from nofluke.providers.wire.base import Json, ending_of
+from nofluke.providers.wire.chat_dialects import openrouter_cost
+from nofluke.providers.wire.unlisted_charges import unlisted_charge_in
 from nofluke.readers.messages import text_of
 
 MESSAGE = "langchain_core.BaseMessage"
 AI_MESSAGE = "langchain_core.AIMessage"
 _CHUNK = "langchain_core.AIMessageChunk"
 _DOCUMENT = "langchain_core.Document"
+
+STRUCTURED_RESULT = "Returning structured response:"  # how `create_agent` answers its output tool
 
 _ROLES = {"human": "user", "ai": "assistant"}
 # Each provider's package has its own key for why the model stopped, and its own words.
@@ -75,6 +79,28 @@ def read_messages(messages: Iterable[Any]) -> Reading:
         reasoning=_reasoning(whole[-1]) if ends_with_model else None,
         ending=_ending(whole[-1]) if ends_with_model else "complete",
     )
+
+
+def structured_answer_in(history: Sequence[HistoryEntry]) -> Any:
+    """The arguments of the output tool's call, if its result ends the history. Otherwise None."""
+    last = history[-1].message if history else {}
+    if last.get("role") != "tool" or not last["content"].startswith(STRUCTURED_RESULT):
+        return None
+    calls = (call for entry in history for call in entry.message.get("tool_calls") or ())
+    arguments = {call["id"]: call["function"]["arguments"] for call in calls}
+    return arguments.get(last["tool_call_id"])
+
+
+def without_output_tool(history: Sequence[HistoryEntry], schema_name: str) -> list[HistoryEntry]:
+    """The history without the calls by which the model only hands over its structured answer."""
+    results = [entry.message for entry in history if entry.message["role"] == "tool"]
+    ids = {result["tool_call_id"] for result in results if result["content"].startswith(STRUCTURED_RESULT)}
+    entries = []
+    for entry in history:
+        calls = entry.message.get("tool_calls") or ()
+        kept = [call for call in calls if call["id"] not in ids and call["function"]["name"] != schema_name]
+        entries.append(entry._replace(message={**entry.message, "tool_calls": kept}))
+    return entries
 
 
 def joined_chunks(messages: Iterable[Any]) -> list[Any]:
@@ -137,7 +163,15 @@ def _model_call(message: Any) -> ModelCall | None:
         cache_read=details.get("cache_read") or 0,
         cache_write=details.get("cache_creation") or 0,
     )
-    return ModelCall(model, usage, provider=about.get("model_provider"), id=about.get("id"))
+    providers_usage = as_plain(about.get("token_usage") or about.get("usage"))
+    return ModelCall(
+        model,
+        usage,
+        provider=about.get("model_provider"),
+        id=about.get("id"),
+        cost=openrouter_cost(providers_usage) if isinstance(providers_usage, dict) else None,
+        unlisted_charge=unlisted_charge_in({**about, "usage": providers_usage, "output": _blocks(message)}),
+    )
 
 
 def _reasoning(message: Any) -> str | None:

@@ -6,20 +6,21 @@ from typing import Any, NamedTuple
 
 from nofluke.core.trial import NOT_GIVEN
 from nofluke.frameworks.adapter import Adapter, Reading, Stream
-from nofluke.frameworks.adapters.langchain import answer_in, documents_in_values
+from nofluke.frameworks.adapters.answers_with_documents import answer_in, documents_in_values
 from nofluke.frameworks.adapters.langchain_objects import (
     MESSAGE,
+    documents_of,
     is_message_list,
     joined_chunks,
     read_messages,
+    structured_answer_in,
+    without_output_tool,
 )
 from nofluke.frameworks.classes import is_a, is_list_of
-from nofluke.frameworks.history import HistoryEntry
 
 State = dict[Any, Any]
 
 _INTERRUPTS = "__interrupt__"
-_STRUCTURED_RESULT = "Returning structured response:"  # how `create_agent` answers its output tool
 
 
 class _Part(NamedTuple):
@@ -91,29 +92,20 @@ def _read_state(state: State) -> Reading | None:
     if not has_messages and not is_interrupted:
         return None
     reading = read_messages(state["messages"]) if has_messages else Reading()
-    reading = dataclasses.replace(reading, retrieved=documents_in_values(state))
+    reading = dataclasses.replace(reading, retrieved=documents_in_values(state, documents_of))
     if is_interrupted:  # the graph waits, and what it asks is its answer
         questions = [interrupt.value for interrupt in state[_INTERRUPTS]]
         return dataclasses.replace(reading, output=questions[0] if len(questions) == 1 else questions)
-    if (structured := state.get("structured_response")) is not None:
-        history = _without_output_tool(reading.history or (), type(structured).__name__)
+    structured = state.get("structured_response")
+    if structured is None:  # the mode `messages` shows nothing else of the state
+        structured = structured_answer_in(reading.history or ())
+    if structured is not None:
+        history = without_output_tool(reading.history or (), type(structured).__name__)
         return dataclasses.replace(reading, output=structured, history=history)
     answer = answer_in(state)
     if answer is NOT_GIVEN or (isinstance(answer, str) and not answer):  # a state may start with a blank
         return reading
     return dataclasses.replace(reading, output=answer)
-
-
-def _without_output_tool(history: Sequence[HistoryEntry], schema_name: str) -> list[HistoryEntry]:
-    """The history without the calls by which the model only hands over its structured answer."""
-    results = [entry.message for entry in history if entry.message["role"] == "tool"]
-    ids = {result["tool_call_id"] for result in results if result["content"].startswith(_STRUCTURED_RESULT)}
-    entries = []
-    for entry in history:
-        calls = entry.message.get("tool_calls") or ()
-        kept = [call for call in calls if call["id"] not in ids and call["function"]["name"] != schema_name]
-        entries.append(entry._replace(message={**entry.message, "tool_calls": kept}))
-    return entries
 
 
 def _part(piece: Any) -> _Part:

@@ -15,6 +15,11 @@ from nofluke.frameworks.adapter import (
     tool_call,
     tool_result,
 )
+from nofluke.frameworks.adapters.answers_with_documents import (
+    answer_in,
+    documents_in_values,
+    read_text_and_documents,
+)
 from nofluke.frameworks.adapters.sdk_replies import api_data, read_events, read_reply
 from nofluke.frameworks.classes import is_a, is_list_of
 from nofluke.providers.wire.base import Json
@@ -45,8 +50,12 @@ class LlamaIndex(Adapter):
             return _read_messages([value])
         if is_list_of(value, "llama_index.ChatMessage"):
             return _read_messages(value)
-        nodes = value if isinstance(value, list | tuple) else [value]
-        return Reading(retrieved=_documents(nodes)) if is_list_of(nodes, *_NODES) else None
+        if isinstance(value, dict):
+            documents = documents_in_values(value, _documents_if_nodes)
+            return Reading(answer_in(value), retrieved=documents) if documents else None
+        if documents := _documents_if_nodes(value if isinstance(value, list | tuple) else [value]):
+            return Reading(retrieved=documents)
+        return read_text_and_documents(value, _documents_if_nodes)
 
     def read_stream(self, pieces: list[Any]) -> Reading | None:
         if is_a(pieces[-1], "workflows.StopEvent"):
@@ -165,6 +174,10 @@ def _message(message: Any) -> Json:
 def _reasoning(message: Any) -> str | None:
     thoughts = [block.content or "" for block in message.blocks if is_a(block, "llama_index.ThinkingBlock")]
     return "".join(thoughts) or None
+
+
+def _documents_if_nodes(value: Any) -> list[Json] | None:
+    return _documents(value) if is_list_of(value, *_NODES) else None
 
 
 def _documents(nodes: Sequence[Any]) -> list[Json]:

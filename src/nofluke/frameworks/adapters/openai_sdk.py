@@ -33,9 +33,13 @@ class OpenAiSdk(Adapter):
             return read_reply({"choices": [{"message": api_data(value)}]})
         if is_a(value, "openai.ResponseOutputMessage"):
             return read_reply({"output": [api_data(value)]})
+        parts = value if isinstance(value, list) else [value]
+        if is_list_of(parts, "openai.ResponseOutputText", "openai.ResponseOutputRefusal"):
+            message = {"type": "message", "role": "assistant", "content": api_data(parts)}
+            return read_reply({"output": [message]})
         if is_list_of(value, "openai.BaseModel") and any(is_a(item, *_OUTPUT_ITEMS) for item in value):
             return read_reply({"output": api_data(value)})
-        return read_transcript(value)
+        return read_transcript(value) or self.read_stream(value)  # a stream may have been made a list
 
     def read_stream(self, pieces: list[Any]) -> Reading | None:
         if not is_list_of(pieces, "openai.BaseModel"):

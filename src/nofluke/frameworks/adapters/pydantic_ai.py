@@ -24,7 +24,7 @@ _RESPONSE = "pydantic_ai.ModelResponse"
 # A model hands over a structured answer by calling an output tool, which is no action of the agent. It has
 # this name, with the type's after it if there are several. One with a name of its own is known by its result.
 _OUTPUT_TOOL = "final_result"
-_OUTPUT_TOOL_RESULTS = ("Final result processed.", "Output tool not used")
+OUTPUT_TOOL_RESULTS = ("Final result processed.", "Output tool not used", "Output tool processed")
 _RESULT_PARTS = ("tool-return", "builtin-tool-return", "retry-prompt")
 
 
@@ -119,14 +119,21 @@ def _text(message: Any, kind: str) -> str:
     return "".join(part.content for part in _parts(message, kind))
 
 
+def has_output_tools_name(name: str) -> bool:
+    """Whether an output tool has this name by default. A tool of the user's own may have it too."""
+    return name == _OUTPUT_TOOL or name.startswith(f"{_OUTPUT_TOOL}_")
+
+
 def _output_tools_in(messages: Sequence[Any]) -> set[str]:
-    names = set()
-    for part in (part for message in messages for part in _parts(message, "tool-call", "tool-return")):
-        result = getattr(part, "content", None)
-        has_its_result = isinstance(result, str) and result.startswith(_OUTPUT_TOOL_RESULTS)
-        if has_its_result or part.tool_name == _OUTPUT_TOOL or part.tool_name.startswith(f"{_OUTPUT_TOOL}_"):
-            names.add(part.tool_name)
-    return names
+    called = {part.tool_name for message in messages for part in _parts(message, "tool-call")}
+    results = [part for message in messages for part in _parts(message, "tool-return")]
+    known_by_result = {
+        part.tool_name
+        for part in results
+        if isinstance(part.content, str) and part.content.startswith(OUTPUT_TOOL_RESULTS)
+    }
+    without_result = called - {part.tool_name for part in results}
+    return known_by_result | set(filter(has_output_tools_name, without_result))
 
 
 def _entries(message: Any, output_tools: set[str]) -> Iterator[HistoryEntry]:

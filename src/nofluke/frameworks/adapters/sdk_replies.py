@@ -33,11 +33,16 @@ def read_reply(data: Json) -> Reading | None:
 
 def read_events(events: Sequence[Json]) -> Reading:
     """The reading of a stream's raw events. Raises ValueError unless they make up whole replies."""
-    replies = [read_any_reply(data) for data in whole_replies(events)]
-    readable = [reply for reply in replies if reply is not None]
-    if not replies or len(readable) < len(replies):
+    reading = read_replies(whole_replies(events))
+    if reading is None:
         raise ValueError("the stream holds no finished reply")
-    return _reading_of(readable)
+    return reading
+
+
+def read_replies(data: Sequence[Json]) -> Reading | None:
+    """The reading of whole replies that came one after the other, or None if any is not one."""
+    replies = [reply for each in data if (reply := read_any_reply(each))]
+    return _reading_of(replies) if replies and len(replies) == len(data) else None
 
 
 def _reading_of(replies: Sequence[ModelReply]) -> Reading:

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 from nofluke.core.usage import ModelCall
 from nofluke.providers.wire.base import Completion, Json, WireFormat
 from nofluke.providers.wire.chat_completions import ChatCompletions
+from nofluke.providers.wire.chat_dialects import openrouter_cost
 from nofluke.providers.wire.messages import Messages
 from nofluke.providers.wire.responses import Responses
+from nofluke.providers.wire.unlisted_charges import unlisted_charge_in
 
 # Each format, by the key under which its replies hold a list.
 _FORMATS: dict[str, WireFormat] = {"choices": ChatCompletions(), "output": Responses(), "content": Messages()}
@@ -32,9 +34,16 @@ def read_any_reply(data: Any) -> ModelReply | None:
     try:
         completion = _FORMATS[key].read(data, {})
         messages = _messages(key, data[key])
+        cost = openrouter_cost(data.get("usage") or {})
     except (LookupError, TypeError, ValueError, AttributeError):  # see `WireFormat.read`
         return None
-    call = ModelCall(completion.model, completion.usage, id=data.get("id"))
+    call = ModelCall(
+        completion.model,
+        completion.usage,
+        id=data.get("id"),
+        cost=cost,
+        unlisted_charge=unlisted_charge_in(data),
+    )
     return ModelReply(completion, call, messages)
 
 

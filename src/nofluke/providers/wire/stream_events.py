@@ -59,7 +59,7 @@ def _chat_completion(chunks: list[Json]) -> Json:
     finish_reason = None
     call_pieces: list[Json] = []
     for chunk in chunks:
-        reply.update({key: chunk[key] for key in ("id", "model", "usage") if chunk.get(key)})
+        reply.update({key: chunk[key] for key in ("id", "model", "usage", "service_tier") if chunk.get(key)})
         for choice in chunk["choices"]:
             if choice.get("index"):  # as in a whole reply, only the first choice is read
                 continue
