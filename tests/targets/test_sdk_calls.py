@@ -121,7 +121,7 @@ def test_each_model_is_priced_by_itself_and_free_requests_are_left_out(run, serv
             gpt.embeddings.create(model="text-embedding-3-small", input=text)
             return reply
     """)
-    assert trial.cost == pytest.approx(HAIKU_CALL + GPT_4O_MINI_CALL + EMBEDDING_TOKENS * 0.02e-6), str(run.report)
+    assert trial.cost == pytest.approx(HAIKU_CALL + GPT_4O_MINI_CALL + EMBEDDING_TOKENS * 0.02e-6)
     assert (trial.model, trial.input_tokens) == ("gpt-4o-mini", 2000 + EMBEDDING_TOKENS)
 
 

@@ -7,8 +7,8 @@ cost is worked out, and only the totals are stored.
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal, NamedTuple
 from enum import StrEnum
+from typing import Any, Literal, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -64,6 +64,11 @@ class ModelCall:
     def is_embedding(self) -> bool:
         """Whether the model's name says that it makes embeddings."""
         return "embed" in (self.name or "").lower()
+
+    @property
+    def stands_for_a_charge(self) -> bool:
+        """Whether this is no call of a model, but one that `with_unlisted_charges` added."""
+        return self.model in list(UnlistedCharge)
 
     def billed_usage(self) -> Usage:
         """The usage, with no output for an embedding, whose reply counts only its input."""
@@ -122,7 +127,10 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
 
 
 def _is_measured(call: ModelCall) -> bool:
-    return call.cost is not None or (call.usage.input is not None and not call.usage.is_zero)
+    has_counts = call.usage.input is not None and not call.usage.is_zero
+    return call.cost is not None or has_counts or call.stands_for_a_charge
+
+
 def with_unlisted_charges(calls: Sequence[ModelCall]) -> list[ModelCall]:
     """These calls, and for each unlisted charge one more that is named after it, and so has no listed price.
 

@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import time
 
+from nofluke.capture.trial_capture import outside_trials
 from nofluke.capture.user_code.thread_pool import DaemonPool
 
 _STUCK_AFTER = 0.5  # seconds without running a callback
@@ -19,7 +20,8 @@ class SideLoop:
         self.loop.set_default_executor(helper_pool)
         self._pinged_at: float | None = None  # set while a ping is unanswered
         self._is_closing = False
-        self._running = loop_pool.submit(self._run_until_closed)
+        with outside_trials():  # the loop is no work of the trial that happens to need it first
+            self._running = loop_pool.submit(self._run_until_closed)
         # This does not stop the loop. It lets the thread go once the loop has ended.
         loop_pool.shutdown()
 
