@@ -62,12 +62,11 @@ def _calls_to_price(trial: Trial) -> list[ModelCall]:
     if trial.output in (None, "") and not trial.tool_calls:
         return calls
     unknown = Usage(input=None, output=None)
-    return [
-        dataclasses.replace(call, usage=unknown)
-        if call.usage.is_zero and not call.stands_for_a_charge
-        else call
-        for call in calls
-    ]
+    return [dataclasses.replace(call, usage=unknown) if _counts_nothing(call) else call for call in calls]
+
+
+def _counts_nothing(call: ModelCall) -> bool:
+    return call.usage.is_zero and not call.stands_for_a_charge
 
 
 def _gap_in(unpriced: ModelCall) -> CostGap:

@@ -4,6 +4,8 @@ The two look alike in a request, and leaving a real call out would let `never_ca
 out only where the framework that asked is known to work this way. In doubt it stays, but proves nothing.
 """
 
+from collections.abc import Sequence
+
 from nofluke.core.trial import Evidence, ToolCall, Trial
 from nofluke.frameworks.adapters.langchain_objects import STRUCTURED_RESULT
 from nofluke.frameworks.adapters.pydantic_ai import OUTPUT_TOOL_RESULTS, has_output_tools_name
@@ -29,6 +31,15 @@ def is_frameworks_answer(call: ToolCall, exchange: Exchange, turn: Trial) -> boo
 def is_answer_left_out_by_target(call: ToolCall, turn: Trial) -> bool:
     """Whether a call that is not among the turn's own is its answer, in a turn that lists all its calls."""
     return lists_its_calls(turn) and is_returned_as_answer(call, turn)
+
+
+def without_traced_answer(traced: Sequence[ToolCall], turn: Trial) -> list[ToolCall]:
+    """The calls that spans show, without Pydantic AI's output tool where the turn's own list lacks it."""
+    return [
+        call
+        for call in traced
+        if not (has_output_tools_name(call.name) and is_answer_left_out_by_target(call, turn))
+    ]
 
 
 def lists_its_calls(turn: Trial) -> bool:

@@ -17,6 +17,7 @@ from nofluke.readers.messages import read_documents
 from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.traces.spans import trial_in
 from nofluke.readers.transcripts import with_calls
+from nofluke.targets.answer_tools import without_traced_answer
 from nofluke.targets.sdk_evidence import with_doubt_from, with_sdk_evidence
 from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
 from nofluke.targets.span_listener import span_from_sdk
@@ -95,7 +96,7 @@ def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
     return dataclasses.replace(
         turn,
         captured=turn.captured | (traced.captured & ~_OF_ALL_CALLS),
-        steps=with_calls(turn.steps, traced.tool_calls),
+        steps=with_calls(turn.steps, without_traced_answer(traced.tool_calls, turn)),
         **_document_fields(turn, traced.retrieved),
         model=turn.model or traced.model,
         watched=None if Evidence.TOOL_CALLS in traced.captured else turn.watched,

@@ -5,12 +5,11 @@ from typing import Any
 
 from nofluke.core.plain_data import as_plain
 from nofluke.core.trial import NOT_GIVEN, Ending
-from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.usage import ModelCall, Usage, openrouter_cost
 from nofluke.frameworks.adapter import Reading, assistant_message, tool_call, tool_result
 from nofluke.frameworks.classes import is_a
 from nofluke.frameworks.history import HistoryEntry
 from nofluke.providers.wire.base import Json, ending_of
-from nofluke.providers.wire.chat_dialects import openrouter_cost
 from nofluke.providers.wire.unlisted_charges import unlisted_charge_in
 from nofluke.readers.messages import text_of
 

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from nofluke.core.usage import ModelCall
+from nofluke.core.usage import ModelCall, openrouter_cost
 from nofluke.providers.wire.base import Completion, Json, WireFormat
 from nofluke.providers.wire.chat_completions import ChatCompletions
-from nofluke.providers.wire.chat_dialects import openrouter_cost
 from nofluke.providers.wire.messages import Messages
 from nofluke.providers.wire.responses import Responses
 from nofluke.providers.wire.unlisted_charges import unlisted_charge_in
