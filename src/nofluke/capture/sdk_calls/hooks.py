@@ -16,6 +16,7 @@ import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 from nofluke.capture.sdk_calls.owners import (
@@ -132,6 +133,9 @@ def _refusing_stopped_trials(build_request: Method) -> Method:
 def _packages_of_callers() -> frozenset[str]:
     """The top-level packages of the functions that led to this call."""
     modules = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe())}
+    # LangChain opens an async stream in a task of its own, whose stack lacks it. Its context still shows it.
+    if any(variable.name == "child_runnable_config" and value for variable, value in copy_context().items()):
+        modules.add("langchain_core")
     return frozenset(str(module).partition(".")[0] for module in modules)
 
 
