@@ -77,9 +77,18 @@ def read_rows(
         rows = trace_rows(batches, conversations=not as_events, warn=warn)
     else:
         rows = export_rows(read, path, names, export, in_table=in_table, warn=warn)
+    if is_workbook and export != "plain":
+        rows = _refusing_spans(rows, names)
     yield from _under_our_names(
         rows, names, file, warn, in_table=in_table, is_typed=is_parquet, as_events=as_events
     )
+
+
+def _refusing_spans(rows: Iterable[tuple[Any, Any]], names: Names) -> Iterator[tuple[Any, Any]]:
+    for data, place in rows:
+        if is_part_of_traces(data, names):
+            raise SuiteError(_SPANS_IN_A_WORKBOOK, place)
+        yield data, place
 
 
 def read_frame_rows(frame: Any, names: Names, warn: Warn) -> Iterator[Row]:
@@ -109,8 +118,6 @@ def _under_our_names(
             data = {"input": data}
         if not isinstance(data, dict):
             raise SuiteError(f"a row needs named fields, such as `input`, not {quote(data)}", place)
-        if is_workbook and export != "plain" and is_part_of_traces(data, names):
-            raise SuiteError(_SPANS_IN_A_WORKBOOK, place)
         note_foreign_checks(data, file, warn)
         row = names.rename(data, place)
         if isinstance(data, ExportedRow):

@@ -15,7 +15,7 @@ from nofluke.render.printable import one_line
 from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
 from nofluke.render.target_lines import TargetSection, target_sections
 
-_MOST_CASES = 3
+_MOST_CASES = 2  # besides those that the failure groups quote
 _MOST_GROUPS = 3
 _MOST_CHECKS = 20
 _MOST_FAILED_CHECKS = 6
