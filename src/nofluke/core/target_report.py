@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from nofluke.core.pattern import Pattern
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -169,3 +171,4 @@ class TargetReport:
     trials_without_cost: int = 0  # which `cost` leaves out
     check_rates: dict[str, float] = field(default_factory=dict)  # the share of its trials that passed each
     failure_groups: list[FailureGroup] = field(default_factory=list)  # the largest first
+    patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first

@@ -19,6 +19,7 @@ from nofluke.engine.report.comparisons import overfitting_warnings
 from nofluke.engine.report.examples import ReadEvidence
 from nofluke.engine.report.judges import judge_usage, judge_warnings
 from nofluke.engine.report.not_assessed import missing_evidence_notes, thin_slice_notes
+from nofluke.engine.report.patterns.find import FindPatterns, pattern_finder
 from nofluke.engine.report.target_findings import RunEvidence, TargetFindings
 from nofluke.gates.early_stop import SHARE_OF_TAIL_AFTER_FIXED
 from nofluke.gates.stored import GateOutcome, gates_of
@@ -30,7 +31,8 @@ _RATE_DIGITS = 9  # to drop floating-point error
 def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, reveal: bool = False) -> Report:
     """The report of a run in a store. A caller that has just read its ledger can pass that in."""
     end = store.end_of(run)
-    report = build_report(run, end, ledger or store.ledger(run), reader_of(store, run), reveal=reveal)
+    ledger = ledger or store.ledger(run)
+    report = build_report(run, end, ledger, reader_of(store, run), pattern_finder(store, run), reveal=reveal)
     return dataclasses.replace(report, sign_offs=store.past.sign_offs(run.id))
 
 
@@ -52,6 +54,7 @@ def build_report(
     end: RunEnd,
     ledger: Ledger,
     read: ReadEvidence,
+    find_patterns: FindPatterns,
     *,
     reveal: bool = False,
     as_made: Run | None = None,
@@ -60,7 +63,7 @@ def build_report(
 
     `as_made` is the stored run, where `run` is a changed copy of it.
     """
-    evidence = _valid_evidence(run, end, ledger, read, as_made or run)
+    evidence = _valid_evidence(run, end, ledger, read, as_made or run, find_patterns)
     ledger = evidence.ledger
     findings = [TargetFindings(evidence, target, reveal=reveal) for target in run.targets]
     outcomes = [outcome for target in findings for outcome in target.gates]
@@ -117,7 +120,9 @@ def build_report(
     )
 
 
-def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, as_made: Run) -> RunEvidence:
+def _valid_evidence(
+    run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, as_made: Run, find_patterns: FindPatterns
+) -> RunEvidence:
     """The run without the passes that were found, once it had ended, to prove nothing."""
     ledger = idle_marks.without_void_passes(run, end, ledger)
     end = idle_marks.without_void_early_results(run, end)
@@ -129,6 +134,7 @@ def _valid_evidence(run: Run, end: RunEnd, ledger: Ledger, read: ReadEvidence, a
         suite_gates=gates_of(run, end),
         baseline=baseline_of(run, ledger),
         run_as_made=as_made,
+        find_patterns=find_patterns,
     )
 
 

@@ -24,6 +24,7 @@ from nofluke.engine.report.failure_stages import failures_by_stage
 from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
 from nofluke.engine.report.not_assessed import gap_notes
+from nofluke.engine.report.patterns.find import FindPatterns
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.blockers import blockers_gate
 from nofluke.gates.coverage import cases_read
@@ -52,6 +53,7 @@ class RunEvidence:
     suite_gates: list[RunGate]
     baseline: Baseline | None
     run_as_made: Run  # differs under `nofluke compare`, which changes the plan that gives the trials' order
+    find_patterns: FindPatterns
 
 
 class TargetFindings:
@@ -169,6 +171,7 @@ class TargetFindings:
         return dataclasses.replace(
             summary,
             judges=judge_reports(evidence.run, self.name, self._samples),
+            patterns=evidence.find_patterns(self._target, self._shown_samples),
             drift=self._drift,
             failure_groups=failure_groups(self._shown_samples, evidence.read, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),

@@ -20,6 +20,7 @@ from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.report.build import build_report
+from nofluke.engine.report.patterns.find import pattern_finder
 from nofluke.engine.request import Listener, PathLike
 from nofluke.gates.max_drop import MaxDrop
 from nofluke.gates.samples import samples_of
@@ -79,6 +80,7 @@ async def compare(
             end,
             open_store.ledger(run),
             lambda number: open_store.checked_trial(run, number),
+            pattern_finder(open_store, run),
             as_made=as_made,
         )
 

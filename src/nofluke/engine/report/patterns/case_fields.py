@@ -1,0 +1,53 @@
+"""Lays the cases' fields out as columns, with a dotted name for each nested one."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nofluke.core.run import CaseRecord
+from nofluke.core.values import as_text
+from nofluke.readers.names import MEASURE_NAMES
+
+MOST_FIELDS = 50  # of one case
+_MOST_ITEMS = 50  # of one list
+_MOST_LEVELS = 4
+# A recorded row leaves its measures and its error among its case's fields, and they are the trial's.
+_NOT_FACTS = frozenset({"id", "error", *MEASURE_NAMES})
+
+# One field's values as text, by the position of the case. A list gives several.
+Column = dict[int, list[str]]
+
+
+def columns_of(cases: Sequence[CaseRecord]) -> dict[str, Column]:
+    """Each field that holds plain values or a list of them. The input's own text is not among them."""
+    columns: dict[str, Column] = defaultdict(dict)
+    for position, case in enumerate(cases):
+        own_input = case.values.get("input")
+        fields = {
+            name: value
+            for name, value in case.values.items()
+            # A column that was read as the input is also kept under the name that its file gave it.
+            if name not in _NOT_FACTS and (value != own_input or _is_structured_input(name, value))
+        }
+        # A field of the case itself must not lose its place to the many parts of a nested one.
+        nested_last = dict(sorted(fields.items(), key=lambda item: isinstance(item[1], dict)))
+        for name, texts in itertools.islice(_plain_fields(nested_last, "", _MOST_LEVELS), MOST_FIELDS):
+            columns[name][position] = texts
+    return columns
+
+
+def _is_structured_input(name: str, value: Any) -> bool:
+    return name == "input" and isinstance(value, dict)
+
+
+def _plain_fields(fields: Mapping[str, Any], prefix: str, levels: int) -> Iterator[tuple[str, list[str]]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            if levels > 1:
+                yield from _plain_fields(value, f"{prefix}{name}.", levels - 1)
+            continue
+        items = value[:_MOST_ITEMS] if isinstance(value, list) else [value]
+        texts = [as_text(item) for item in items if isinstance(item, str | int | float) and item != ""]
+        if texts:
+            yield f"{prefix}{name}", texts

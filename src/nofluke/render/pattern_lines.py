@@ -1,0 +1,36 @@
+"""The sentences on what goes with a target's failures. They say what was seen, and never why."""
+
+from nofluke.core.pattern import Pattern
+from nofluke.core.target_report import TargetReport
+from nofluke.core.units import counted
+from nofluke.render.printable import one_line
+
+_MOST_LINES = 3
+
+
+def pattern_lines(target: TargetReport) -> list[str]:
+    """A line for each of the first few patterns. They hold users' text, which a page must still escape."""
+    has_repeats = any(case.trials > 1 for case in target.cases)
+    return [one_line(_line(pattern, has_repeats=has_repeats)) for pattern in target.patterns[:_MOST_LINES]]
+
+
+def _line(pattern: Pattern, *, has_repeats: bool) -> str:
+    seen = (
+        f"When {pattern.fact}, {pattern.failed_with:,} of {counted(pattern.trials_with, 'trial')} failed, "
+        f"against {pattern.failed_without:,} of {pattern.trials_without:,} otherwise."
+    )
+    return f"{seen} {_meaning(pattern, has_repeats=has_repeats)}"
+
+
+def _meaning(pattern: Pattern, *, has_repeats: bool) -> str:
+    cases = counted(pattern.cases, "case")
+    if pattern.found == "within":
+        return f"This separates failing from passing trials of the same case, in the {cases} where both vary."
+    is_bad = pattern.goes_with == "failing"
+    if not has_repeats:
+        return f"This goes with {'failure' if is_bad else 'passing'}, over {cases} with one trial each."
+    marks = f"This marks {'hard' if is_bad else 'easy'} cases, among {pattern.cases:,}"
+    if pattern.cases_varying:
+        varying = counted(pattern.cases_varying, "case")
+        return f"{marks}; it was not shown to separate trials of the same case ({varying} to go by)."
+    return f"{marks}."

@@ -1,0 +1,182 @@
+"""Whether a yes-or-no fact about trials goes with failure.
+
+Trials of one case are alike, so a test that takes them for independent finds patterns in almost every run.
+There are two honest questions, and each has its own test:
+
+- *Within* cases: among the trials of one case, do those with the fact fail more often? The test is exact.
+- *Across* cases: do the cases that have the fact more often also fail more often? The test shuffles the
+  cases' failure rates.
+
+This module imports NumPy, so import it only once there is something to test.
+"""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nofluke.stats.drift import discoveries
+
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
+
+FALSE_DISCOVERIES = 0.05  # for both tests together
+FEWEST_VARYING_CASES = 2
+
+# A fact that is nearer than this to chance, in standard deviations, gets p = 1 without the slow part of its
+# test. That can only lose findings, and hardly any, since one needs a p far below 0.05.
+_LEAST_DEVIATION = 1.9
+_FEWEST_SHUFFLES = 20_000
+_SHUFFLES_PER_TEST = 200  # so that the smallest possible p is well under what a lone finding needs
+_SEED = 0  # a constant, so that the same trials always give the same findings
+_ROUNDING_ERROR = 1e-9
+_SHARE_OF_THIN_CASES = 0.1
+
+
+class Association(NamedTuple):
+    """What one test made of one fact."""
+
+    p_value: float
+    deviation: float  # from chance, in standard deviations; above 0 if the fact goes with failure
+    usable: Flags  # for each case, whether the test rests on it
+
+
+class FactCounts(NamedTuple):
+    """Trials and failures, with a fact and without it."""
+
+    failed_with: int
+    trials_with: int
+    failed_without: int
+    trials_without: int
+
+
+class Outcomes:
+    """Some trials' cases and outcomes, against which facts are tested. A fact is a flag for each trial.
+
+    The trials of a case must be next to each other, in an order that does not depend on the facts.
+    `tests` is about how many tests will be made, which sets the number of shuffles.
+    """
+
+    def __init__(self, cases: NDArray[np.intp], failed: Flags, tests: int) -> None:
+        _, self._starts, self._sizes = np.unique(cases, return_index=True, return_counts=True)
+        self._failed = failed
+        self._failures = self._count_by_case(failed)
+        self._is_flaky = (self._failures > 0) & (self._failures < self._sizes)
+        self._shuffles = max(_FEWEST_SHUFFLES, _SHUFFLES_PER_TEST * tests)
+
+        # A case with few trials has an extreme share of any fact, and an extreme failure rate too, which
+        # shuffling would take for a link. So every share comes from the same number of trials, and the
+        # few cases that have less are left out.
+        self._trials_in_share = int(np.sort(self._sizes)[int(_SHARE_OF_THIN_CASES * len(self._sizes))])
+        self._is_compared = self._sizes >= self._trials_in_share
+        position_in_case = np.arange(len(failed)) - np.repeat(self._starts, self._sizes)
+        self._is_in_share = position_in_case < self._trials_in_share
+        rates = (self._failures / self._sizes)[self._is_compared]
+        self._centred_rates: Numbers = rates - rates.mean()
+
+    def varying_cases(self, fact: Flags) -> Flags:
+        """For each case, whether both the fact and the outcome vary among its trials."""
+        with_fact = self._count_by_case(fact)
+        return self._is_flaky & (with_fact > 0) & (with_fact < self._sizes)
+
+    def within(self, fact: Flags) -> Association | None:
+        """The test within cases, or None if too few cases can show anything."""
+        usable = self.varying_cases(fact)
+        if usable.sum() < FEWEST_VARYING_CASES:
+            return None
+        sizes, failures = self._sizes[usable], self._failures[usable]
+        with_fact = self._count_by_case(fact)[usable]
+        observed = int(self._count_by_case(fact & self._failed)[usable].sum())
+        rates = failures / sizes
+        variance = (with_fact * rates * (1 - rates) * (sizes - with_fact) / (sizes - 1)).sum()
+        deviation = float((observed - (with_fact * rates).sum()) / math.sqrt(variance))
+        if abs(deviation) < _LEAST_DEVIATION:
+            return Association(1.0, deviation, usable)
+
+        chances = np.ones(1)  # of each total of failing trials with the fact
+        shapes = Counter(zip(sizes.tolist(), failures.tolist(), with_fact.tolist(), strict=True))
+        for shape, cases in shapes.items():
+            chances = np.convolve(chances, _sum_of_copies(_hypergeometric(*shape), cases))
+        tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
+        return Association(min(1.0, 2 * float(tail)), deviation, usable)
+
+    def across(self, fact: Flags) -> Association | None:
+        """The test across cases, or None if all cases have the same share of the fact or fail alike."""
+        shares = self._count_by_case(fact & self._is_in_share)[self._is_compared] / self._trials_in_share
+        shares = shares - shares.mean()
+        rates = self._centred_rates
+        spread = math.sqrt((shares * shares).sum() * (rates * rates).sum())
+        if spread < _ROUNDING_ERROR:
+            return None
+        observed = (shares * rates).sum()
+        deviation = float(observed / spread * math.sqrt(len(rates) - 1))
+        if abs(deviation) < _LEAST_DEVIATION:
+            return Association(1.0, deviation, self._is_compared)
+
+        order, spectra = self._shuffled_rates
+        # One product of spectra gives the statistic for every rotation of a shuffle.
+        totals = np.fft.irfft(spectra * np.fft.rfft(shares[order]).conj(), n=len(order))
+        as_low = np.count_nonzero(totals <= observed + _ROUNDING_ERROR)
+        as_high = np.count_nonzero(totals >= observed - _ROUNDING_ERROR)
+        tail = min(as_low, as_high) / totals.size
+        return Association(min(1.0, 2 * float(tail)), deviation, self._is_compared)
+
+    def counts(self, fact: Flags, cases: Flags) -> FactCounts:
+        """The counts in some of the cases."""
+        chosen = np.repeat(cases, self._sizes)
+        with_fact, without_fact = self._failed[chosen & fact], self._failed[chosen & ~fact]
+        return FactCounts(int(with_fact.sum()), len(with_fact), int(without_fact.sum()), len(without_fact))
+
+    @functools.cached_property
+    def _shuffled_rates(self) -> tuple[NDArray[np.intp], NDArray[np.complex128]]:
+        """A random order of the cases, and the Fourier transforms of shuffled rates, the first in that order.
+
+        Each rotation of a shuffle is a shuffle too, so the cost does not grow with the number of cases. The
+        test stays exact: the first row holds the real pairing, and by chance alone that is as likely to be
+        the most extreme as any other rotation of any row.
+        """
+        cases = len(self._centred_rates)
+        # NumPy promises that this generator, unlike its newer ones, gives the same numbers in every version.
+        luck = np.random.RandomState(_SEED)
+        orders = luck.random_sample((math.ceil(self._shuffles / cases), cases)).argsort(axis=1)
+        return orders[0], np.fft.rfft(self._centred_rates[orders])
+
+    def _count_by_case(self, flags: Flags) -> NDArray[np.intp]:
+        return np.add.reduceat(flags, self._starts, dtype=np.intp)
+
+
+def significant(p_values: Sequence[float]) -> set[int]:
+    """The positions of the findings among all tests of both kinds, by Benjamini and Hochberg's rule."""
+    return set(discoveries(dict(enumerate(p_values)), len(p_values), FALSE_DISCOVERIES))
+
+
+def correlation(first: Flags, second: Flags) -> float:
+    """The correlation of two facts over the same trials. It is 0 if either does not vary."""
+    trials, both = len(first), int(np.count_nonzero(first & second))
+    with_first, with_second = int(np.count_nonzero(first)), int(np.count_nonzero(second))
+    spread = math.sqrt(with_first * (trials - with_first) * with_second * (trials - with_second))
+    return (trials * both - with_first * with_second) / spread if spread else 0.0
+
+
+def _hypergeometric(trials: int, failures: int, with_fact: int) -> Numbers:
+    """The chance that 0, 1, 2 and so on of a case's trials with the fact are among its failures."""
+    all_ways = math.comb(trials, with_fact)
+    return np.array(
+        [
+            math.comb(failures, both) * math.comb(trials - failures, with_fact - both) / all_ways
+            for both in range(min(failures, with_fact) + 1)
+        ]
+    )
+
+
+def _sum_of_copies(chances: Numbers, copies: int) -> Numbers:
+    """The distribution of the sum of independent counts that all have these chances."""
+    if copies == 1:
+        return chances
+    half = _sum_of_copies(chances, copies // 2)
+    doubled = np.convolve(half, half)
+    return np.convolve(doubled, chances) if copies % 2 else doubled
