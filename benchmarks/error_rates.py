@@ -9,6 +9,7 @@ import corrected
 import independence
 import intervals
 import noise
+import patterns
 import pull_requests
 import stopping
 
@@ -19,6 +20,7 @@ PARTS = {
     "corrected": corrected.main,
     "canary": canary.main,
     "independence": independence.main,
+    "patterns": patterns.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
     "baseline": pull_requests.saved_baseline,

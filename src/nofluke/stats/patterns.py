@@ -11,9 +11,10 @@ This module imports NumPy, so import it only once there is something to test.
 """
 
 import functools
+import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,15 +24,20 @@ from nofluke.stats.drift import discoveries
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
+_Levels = tuple[int, ...]  # how many items of a list have each value, from the lowest value up
 
-FALSE_DISCOVERIES = 0.05  # for both tests together
+# The two tests share one allowance, so that at most 5% of runs with nothing to find report anything. The test
+# across cases needs more of it: it has far more facts, and only one figure from each case.
+FALSE_DISCOVERIES_WITHIN = 0.01
+FALSE_DISCOVERIES_ACROSS = 0.04
 FEWEST_VARYING_CASES = 2
 
 # A fact that is nearer than this to chance, in standard deviations, gets p = 1 without the slow part of its
 # test. That can only lose findings, and hardly any, since one needs a p far below 0.05.
 _LEAST_DEVIATION = 1.9
 _FEWEST_SHUFFLES = 20_000
-_SHUFFLES_PER_TEST = 200  # so that the smallest possible p is well under what a lone finding needs
+_MOST_SHUFFLES = 200_000
+_SHUFFLES_PER_TEST = 500  # more tests need a smaller p, which takes more shuffles to measure
 _SEED = 0  # a constant, so that the same trials always give the same findings
 _ROUNDING_ERROR = 1e-9
 _SHARE_OF_THIN_CASES = 0.1
@@ -41,6 +47,7 @@ class Association(NamedTuple):
     """What one test made of one fact."""
 
     p_value: float
+    least_p_value: float  # what it would be if the fact and the outcome agreed as well as they could
     deviation: float  # from chance, in standard deviations; above 0 if the fact goes with failure
     usable: Flags  # for each case, whether the test rests on it
 
@@ -66,7 +73,7 @@ class Outcomes:
         self._failed = failed
         self._failures = self._count_by_case(failed)
         self._is_flaky = (self._failures > 0) & (self._failures < self._sizes)
-        self._shuffles = max(_FEWEST_SHUFFLES, _SHUFFLES_PER_TEST * tests)
+        self._shuffles = min(_MOST_SHUFFLES, max(_FEWEST_SHUFFLES, _SHUFFLES_PER_TEST * tests))
 
         # A case with few trials has an extreme share of any fact, and an extreme failure rate too, which
         # shuffling would take for a link. So every share comes from the same number of trials, and the
@@ -77,6 +84,7 @@ class Outcomes:
         self._is_in_share = position_in_case < self._trials_in_share
         rates = (self._failures / self._sizes)[self._is_compared]
         self._centred_rates: Numbers = rates - rates.mean()
+        self._cases_by_rate = tuple(np.unique(rates, return_counts=True)[1].tolist())
 
     def varying_cases(self, fact: Flags) -> Flags:
         """For each case, whether both the fact and the outcome vary among its trials."""
@@ -94,28 +102,35 @@ class Outcomes:
         rates = failures / sizes
         variance = (with_fact * rates * (1 - rates) * (sizes - with_fact) / (sizes - 1)).sum()
         deviation = float((observed - (with_fact * rates).sum()) / math.sqrt(variance))
-        if abs(deviation) < _LEAST_DEVIATION:
-            return Association(1.0, deviation, usable)
+        shapes = Counter(zip(sizes.tolist(), failures.tolist(), with_fact.tolist(), strict=True))
+        least = _least_p_value(
+            {
+                ((size - failed, failed), (size - held, held)): cases
+                for (size, failed, held), cases in shapes.items()
+            }
+        )
+        if abs(deviation) < _LEAST_DEVIATION or least > FALSE_DISCOVERIES_WITHIN:
+            return Association(1.0, least, deviation, usable)
 
         chances = np.ones(1)  # of each total of failing trials with the fact
-        shapes = Counter(zip(sizes.tolist(), failures.tolist(), with_fact.tolist(), strict=True))
         for shape, cases in shapes.items():
             chances = np.convolve(chances, _sum_of_copies(_hypergeometric(*shape), cases))
         tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
-        return Association(min(1.0, 2 * float(tail)), deviation, usable)
+        return Association(min(1.0, 2 * float(tail)), least, deviation, usable)
 
     def across(self, fact: Flags) -> Association | None:
         """The test across cases, or None if all cases have the same share of the fact or fail alike."""
-        shares = self._count_by_case(fact & self._is_in_share)[self._is_compared] / self._trials_in_share
-        shares = shares - shares.mean()
+        with_fact = self._count_by_case(fact & self._is_in_share)[self._is_compared]
+        shares = (with_fact - with_fact.mean()) / self._trials_in_share
         rates = self._centred_rates
         spread = math.sqrt((shares * shares).sum() * (rates * rates).sum())
         if spread < _ROUNDING_ERROR:
             return None
         observed = (shares * rates).sum()
         deviation = float(observed / spread * math.sqrt(len(rates) - 1))
-        if abs(deviation) < _LEAST_DEVIATION:
-            return Association(1.0, deviation, self._is_compared)
+        least = _least_p_value({(self._cases_by_rate, tuple(np.bincount(with_fact).tolist())): 1})
+        if abs(deviation) < _LEAST_DEVIATION or least > FALSE_DISCOVERIES_ACROSS:
+            return Association(1.0, least, deviation, self._is_compared)
 
         order, spectra = self._shuffled_rates
         # One product of spectra gives the statistic for every rotation of a shuffle.
@@ -123,7 +138,7 @@ class Outcomes:
         as_low = np.count_nonzero(totals <= observed + _ROUNDING_ERROR)
         as_high = np.count_nonzero(totals >= observed - _ROUNDING_ERROR)
         tail = min(as_low, as_high) / totals.size
-        return Association(min(1.0, 2 * float(tail)), deviation, self._is_compared)
+        return Association(min(1.0, 2 * float(tail)), least, deviation, self._is_compared)
 
     def counts(self, fact: Flags, cases: Flags) -> FactCounts:
         """The counts in some of the cases."""
@@ -149,9 +164,22 @@ class Outcomes:
         return np.add.reduceat(flags, self._starts, dtype=np.intp)
 
 
-def significant(p_values: Sequence[float]) -> set[int]:
-    """The positions of the findings among all tests of both kinds, by Benjamini and Hochberg's rule."""
-    return set(discoveries(dict(enumerate(p_values)), len(p_values), FALSE_DISCOVERIES))
+def significant(tests: Sequence[Association], false_share: float) -> list[int]:
+    """The positions of the findings among the tests of one kind, by Benjamini and Hochberg's rule.
+
+    A fact that is too rare ever to be a finding must not raise the bar for the rest. So, by Tarone's rule,
+    the tests count as the smallest number K for which at most K of them could reach `false_share` / K.
+    """
+    least = sorted(test.least_p_value for test in tests)
+    count = 1
+    while count < len(least) and least[count] <= false_share / count:
+        count += 1
+    p_values = {
+        position: test.p_value
+        for position, test in enumerate(tests)
+        if test.least_p_value <= false_share / count
+    }
+    return sorted(discoveries(p_values, count, false_share))
 
 
 def correlation(first: Flags, second: Flags) -> float:
@@ -160,6 +188,26 @@ def correlation(first: Flags, second: Flags) -> float:
     with_first, with_second = int(np.count_nonzero(first)), int(np.count_nonzero(second))
     spread = math.sqrt(with_first * (trials - with_first) * with_second * (trials - with_second))
     return (trials * both - with_first * with_second) / spread if spread else 0.0
+
+
+def _least_p_value(pairings: Mapping[tuple[_Levels, _Levels], int]) -> float:
+    """The smallest p that independent shuffles can give, where each pairing occurs so many times."""
+    alike = opposed = 0.0
+    for (first, second), copies in pairings.items():
+        alike += copies * _log_chance_of_same_order(first, second)
+        opposed += copies * _log_chance_of_same_order(first, second[::-1])
+    return min(1.0, 2 * math.exp(min(alike, opposed)))
+
+
+def _log_chance_of_same_order(first: _Levels, second: _Levels) -> float:
+    """The log of the chance that a shuffle pairs two lists low with low and high with high."""
+
+    def log_orders(groups: Iterable[int]) -> float:
+        return sum(math.lgamma(size + 1) for size in groups)
+
+    ends = sorted({0, *itertools.accumulate(first), *itertools.accumulate(second)})
+    same_in_both = [end - start for start, end in itertools.pairwise(ends)]
+    return log_orders(first) + log_orders(second) - log_orders(same_in_both) - log_orders([sum(first)])
 
 
 def _hypergeometric(trials: int, failures: int, with_fact: int) -> Numbers:

@@ -27,6 +27,9 @@ def case_facts(cases: Sequence[CaseRecord], columns: Mapping[str, Column]) -> li
     texts = {"the input": inputs}
     short_columns = {}
     for name, column in columns.items():
+        # A column that was read as the input is also kept under the name that its file gave it.
+        if all(values == [inputs[position]] for position, values in column.items()):
+            continue
         if name == "tags" or not _holds_long_text(column):
             short_columns[name] = column
         elif name.partition(".")[0] not in _INPUT_FIELDS and len(texts) <= _MOST_TEXT_FIELDS:

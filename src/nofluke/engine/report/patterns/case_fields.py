@@ -20,25 +20,15 @@ Column = dict[int, list[str]]
 
 
 def columns_of(cases: Sequence[CaseRecord]) -> dict[str, Column]:
-    """Each field that holds plain values or a list of them. The input's own text is not among them."""
+    """Each field that holds plain values or a list of them."""
     columns: dict[str, Column] = defaultdict(dict)
     for position, case in enumerate(cases):
-        own_input = case.values.get("input")
-        fields = {
-            name: value
-            for name, value in case.values.items()
-            # A column that was read as the input is also kept under the name that its file gave it.
-            if name not in _NOT_FACTS and (value != own_input or _is_structured_input(name, value))
-        }
+        fields = [item for item in case.values.items() if item[0] not in _NOT_FACTS]
         # A field of the case itself must not lose its place to the many parts of a nested one.
-        nested_last = dict(sorted(fields.items(), key=lambda item: isinstance(item[1], dict)))
+        nested_last = dict(sorted(fields, key=lambda item: isinstance(item[1], dict)))
         for name, texts in itertools.islice(_plain_fields(nested_last, "", _MOST_LEVELS), MOST_FIELDS):
             columns[name][position] = texts
     return columns
-
-
-def _is_structured_input(name: str, value: Any) -> bool:
-    return name == "input" and isinstance(value, dict)
 
 
 def _plain_fields(fields: Mapping[str, Any], prefix: str, levels: int) -> Iterator[tuple[str, list[str]]]:

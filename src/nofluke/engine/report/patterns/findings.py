@@ -9,7 +9,14 @@ import numpy as np
 from nofluke.core.pattern import FactKind
 from nofluke.engine.report.patterns.chosen_trials import ChosenTrials
 from nofluke.engine.report.patterns.facts import Fact
-from nofluke.stats.patterns import Association, Flags, Outcomes, significant
+from nofluke.stats.patterns import (
+    FALSE_DISCOVERIES_ACROSS,
+    FALSE_DISCOVERIES_WITHIN,
+    Association,
+    Flags,
+    Outcomes,
+    significant,
+)
 
 _KINDS = get_args(FactKind)  # the most specific first
 
@@ -38,20 +45,24 @@ def findings_of(facts: Sequence[Fact], chosen: ChosenTrials) -> list[Finding]:
     cases, failed = np.array(chosen.case_positions, dtype=np.intp), np.array(chosen.failed)
     splits = _splits_of(facts, chosen)
     outcomes_by_known: dict[bytes, Outcomes] = {}
-    tests = []
+    within_tests, across_tests = [], []
     for split in splits:
         key = split.known.tobytes()
         if key not in outcomes_by_known:
             outcomes_by_known[key] = Outcomes(cases[split.known], failed[split.known], tests=len(splits))
         outcomes, holds = outcomes_by_known[key], split.holds[split.known]
         if not split.facts[0].is_about_case and (within := outcomes.within(holds)):
-            tests.append(Finding(split, outcomes, True, within))
+            within_tests.append(Finding(split, outcomes, True, within))
         if across := outcomes.across(holds):
-            tests.append(Finding(split, outcomes, False, across))
+            across_tests.append(Finding(split, outcomes, False, across))
 
     found: dict[int, Finding] = {}  # by split
-    for position in sorted(significant([test.association.p_value for test in tests])):
-        found.setdefault(id(tests[position].split), tests[position])
+    for tests, false_share in (
+        (within_tests, FALSE_DISCOVERIES_WITHIN),
+        (across_tests, FALSE_DISCOVERIES_ACROSS),
+    ):
+        for position in significant([test.association for test in tests], false_share):
+            found.setdefault(id(tests[position].split), tests[position])
     return list(found.values())
 
 
