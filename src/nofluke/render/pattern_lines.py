@@ -29,8 +29,8 @@ def _meaning(pattern: Pattern, *, has_repeats: bool) -> str:
     is_bad = pattern.goes_with == "failing"
     if not has_repeats:
         return f"This goes with {'failure' if is_bad else 'passing'}, over {cases} with one trial each."
-    marks = f"This marks {'hard' if is_bad else 'easy'} cases, among {pattern.cases:,}"
+    marks = f"This marks {'hard' if is_bad else 'easy'} cases, among the {pattern.cases:,} compared."
     if pattern.cases_varying:
         varying = counted(pattern.cases_varying, "case")
-        return f"{marks}; it was not shown to separate trials of the same case ({varying} to go by)."
-    return f"{marks}."
+        return f"{marks} No link was shown within a case, with {varying} to go by."
+    return marks

@@ -12,7 +12,7 @@ from nofluke.engine.report.patterns.words import words_in
 MOST_VALUES = 200
 MOST_NUMBERS = 20
 MOST_WORDS = 400
-MOST_CHARACTERS = 1_000_000  # searched for words, in all the cases together
+MOST_CHARACTERS = 4_000_000  # searched for words, in all the cases together
 
 _MOST_CHARACTERS_OF_A_TEXT = 10_000
 _FEWEST_CHARACTERS_OF_A_TEXT = 100

@@ -1,11 +1,12 @@
 """The facts about a trial: its tools, its documents, its model, and the form of its output."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from nofluke.core.ledger import Observation
 from nofluke.core.pattern import FactKind
-from nofluke.core.trial import Evidence, Status, Trial
+from nofluke.core.trial import Evidence, Status, ToolCall, Trial
 from nofluke.core.values import quote, shorten
 from nofluke.engine.report.patterns.facts import LONGEST_NAME, Fact, commonest, splits
 
@@ -13,6 +14,7 @@ MOST_NAMES = 100  # of each of: tools called, tools that failed, documents and m
 _MOST_NAMES_OF_A_TRIAL = 50
 _LONGEST_ID = 300
 _FENCE = "```"
+_ERROR_TEXT = re.compile(r'\s*(error\b|\{\s*"error"\s*:\s*["{t])', re.IGNORECASE)
 
 _Holders = dict[str, list[int]]  # the positions of the trials that have each name
 
@@ -54,7 +56,7 @@ class TrialFacts:
                 self._fenced.append(position)
         if Evidence.TOOL_CALLS in trial.captured:
             calls = trial.tool_calls
-            failed_tools = [call.name for call in calls if call.error is not None]
+            failed_tools = [call.name for call in calls if _has_failed(call)]
             self._call_counts[position] = len(calls)
             _note(self._tools_called, [call.name for call in calls], position)
             _note(self._tools_failed, failed_tools, position)
@@ -82,6 +84,15 @@ class TrialFacts:
             yield Fact(f"the output has {words} characters", "length", False, holders, with_output, "output")
         for words, holders in splits(self._call_counts):
             yield Fact(f"the number of tool calls is {words}", "length", False, holders, with_calls, "calls")
+
+
+def _has_failed(call: ToolCall) -> bool:
+    """A transcript has no place for an error but the call's result, so one that reads as an error counts."""
+    if call.error is not None:
+        return True
+    if isinstance(call.result, dict):
+        return bool(call.result.get("error"))
+    return isinstance(call.result, str) and _ERROR_TEXT.match(call.result) is not None
 
 
 def _note(holders: _Holders, names: list[str], position: int) -> None:
