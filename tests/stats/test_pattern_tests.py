@@ -6,6 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from nofluke.stats.patterns import Association, Outcomes, correlation, significant
+from nofluke.stats.shuffles import Shuffles
 
 TRIAL = st.tuples(st.booleans(), st.booleans())  # whether it has the fact, and whether it failed
 
@@ -68,6 +69,16 @@ def test_with_one_trial_a_case_the_test_across_agrees_with_fishers(table):
     assume(found.deviation > 2)
     assert found.p_value == pytest.approx(exact, abs=3e-4 + 0.05 * exact**0.5)
     assert found.p_value > 0
+
+
+@pytest.mark.parametrize("length", [3, 13, 50, 997])
+def test_shuffles_hold_the_real_pairing_and_spread_as_all_shuffles_do(length):
+    values, others = np.random.default_rng(length).normal(size=(2, length))
+    totals = Shuffles(values, 50_000).totals(others)
+    assert (totals[0], len(totals) >= 50_000) == (pytest.approx(values @ others), True)
+    spread = values.std() * others.std() * length / (length - 1) ** 0.5
+    assert totals.std() == pytest.approx(spread, rel=0.03)
+    assert totals.mean() == pytest.approx(values.sum() * others.mean(), abs=0.05 * spread)
 
 
 def test_cases_with_few_trials_do_not_fake_a_link():

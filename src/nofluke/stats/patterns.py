@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nofluke.stats.drift import discoveries
+from nofluke.stats.shuffles import Shuffles
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
@@ -38,7 +39,6 @@ _LEAST_DEVIATION = 1.9
 _FEWEST_SHUFFLES = 20_000
 _MOST_SHUFFLES = 200_000
 _SHUFFLES_PER_TEST = 500  # more tests need a smaller p, which takes more shuffles to measure
-_SEED = 0  # a constant, so that the same trials always give the same findings
 _ROUNDING_ERROR = 1e-9
 _SHARE_OF_THIN_CASES = 0.1
 
@@ -132,9 +132,7 @@ class Outcomes:
         if abs(deviation) < _LEAST_DEVIATION or least > FALSE_DISCOVERIES_ACROSS:
             return Association(1.0, least, deviation, self._is_compared)
 
-        order, spectra = self._shuffled_rates
-        # One product of spectra gives the statistic for every rotation of a shuffle.
-        totals = np.fft.irfft(spectra * np.fft.rfft(shares[order]).conj(), n=len(order))
+        totals = self._shuffled_rates.totals(shares)
         as_low = np.count_nonzero(totals <= observed + _ROUNDING_ERROR)
         as_high = np.count_nonzero(totals >= observed - _ROUNDING_ERROR)
         tail = min(as_low, as_high) / totals.size
@@ -147,18 +145,8 @@ class Outcomes:
         return FactCounts(int(with_fact.sum()), len(with_fact), int(without_fact.sum()), len(without_fact))
 
     @functools.cached_property
-    def _shuffled_rates(self) -> tuple[NDArray[np.intp], NDArray[np.complex128]]:
-        """A random order of the cases, and the Fourier transforms of shuffled rates, the first in that order.
-
-        Each rotation of a shuffle is a shuffle too, so the cost does not grow with the number of cases. The
-        test stays exact: the first row holds the real pairing, and by chance alone that is as likely to be
-        the most extreme as any other rotation of any row.
-        """
-        cases = len(self._centred_rates)
-        # NumPy promises that this generator, unlike its newer ones, gives the same numbers in every version.
-        luck = np.random.RandomState(_SEED)
-        orders = luck.random_sample((math.ceil(self._shuffles / cases), cases)).argsort(axis=1)
-        return orders[0], np.fft.rfft(self._centred_rates[orders])
+    def _shuffled_rates(self) -> Shuffles:
+        return Shuffles(self._centred_rates, self._shuffles)
 
     def _count_by_case(self, flags: Flags) -> NDArray[np.intp]:
         return np.add.reduceat(flags, self._starts, dtype=np.intp)

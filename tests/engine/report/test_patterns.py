@@ -157,6 +157,20 @@ def test_a_recorded_verdict_is_no_finding(project, rows, checks):
     assert (finished.target["failed"] > 0, facts(finished)) == (True, [])
 
 
+def test_many_rare_words_leave_a_line_for_another_kind_of_fact(project):
+    rows = [{"id": f"c{index}", "ok": False, "input": f"word{index % 8}"} for index in range(240)]
+    rows += [{"id": f"d{index}", "ok": False, "input": "other", "tags": ["new"]} for index in range(15)]
+    rows += [{"id": f"e{index}", "ok": True, "input": f"{index:05}"} for index in range(600)]
+    kinds = [pattern["kind"] for pattern in recorded(project, rows).run().target["patterns"]]
+    assert kinds[:4] == ["word", "word", "tag", "word"]
+
+
+def test_a_field_that_differs_between_repeats_is_no_fact_about_cases(project):
+    rows = ten_of_forty({"ended_by": "agent"}, {"ended_by": "user"}) * 2
+    assert facts(recorded(project, rows).run()) == [('the field ended_by is "agent"', "across")]
+    assert facts(recorded(project, [*rows, {"id": "c0", "ok": False, "ended_by": "user"}]).run()) == []
+
+
 def test_a_yes_or_no_field_of_the_suites_own_cases_is_a_finding(project):
     cases = [{"id": f"c{index}", "vip": index % 4 == 0} for index in range(40)]
     finished = recorded(project, ten_of_forty({}, {}), cases=cases).run()

@@ -1,5 +1,6 @@
 """The facts about a case: its tags, the values of its fields, and the words and length of its input."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -16,6 +17,7 @@ MOST_CHARACTERS = 4_000_000  # searched for words, in all the cases together
 
 _MOST_CHARACTERS_OF_A_TEXT = 10_000
 _FEWEST_CHARACTERS_OF_A_TEXT = 100
+_LARGEST_VOCABULARY = 100_000  # of one source; a word that has not come up by then is rare
 _MOST_TEXT_FIELDS = 3  # beside the input
 _FEWEST_NUMBERS_TO_SPLIT = 3  # different ones; two are told apart by their values
 _INPUT_FIELDS = ("input", "turns")
@@ -47,8 +49,11 @@ def case_facts(cases: Sequence[CaseRecord], columns: Mapping[str, Column]) -> li
 
 
 def _input_text(case: CaseRecord) -> str:
-    given = [value for name, value in case.values.items() if name in _INPUT_FIELDS and value is not None]
-    return " ".join(texts_in(given)) or " ".join(map(as_text, given))
+    """All the text in a case's input or its turns. An input that is a number counts as text."""
+    given = [value for name, value in case.values.items() if name in _INPUT_FIELDS]
+    return " ".join(
+        texts_in([as_text(value) if isinstance(value, int | float) else value for value in given])
+    )
 
 
 def _holds_long_text(column: Column) -> bool:
@@ -110,12 +115,21 @@ def _word_facts(texts: Mapping[str, Mapping[int, str]], cases: int) -> Iterator[
     most_characters = min(_MOST_CHARACTERS_OF_A_TEXT, max(_FEWEST_CHARACTERS_OF_A_TEXT, fair_share))
     holders: dict[tuple[str, str], list[int]] = {}
     for source, by_case in texts.items():
-        by_word = defaultdict(list)
-        for position, text in by_case.items():
-            for word in dict.fromkeys(words_in(text, most_characters)):
-                by_word[word].append(position)
+        by_word = _cases_by_word(by_case, most_characters)
         for word in commonest(by_word, cases, MOST_WORDS):
             holders[source, word] = by_word[word]
     # Of words that always come together the first is shown, and a long one usually says the most.
     for source, word in sorted(commonest(holders, cases, MOST_WORDS), key=lambda key: -len(key[1])):
         yield Fact(f"{source} has {quote(word, LONGEST_NAME)}", "word", True, holders[source, word])
+
+
+def _cases_by_word(texts: Mapping[int, str], most_characters: int) -> dict[str, list[int]]:
+    positions = list(texts)
+    random.Random(0).shuffle(positions)  # a file's first cases may all be of one sort
+    by_word: dict[str, list[int]] = defaultdict(list)
+    for position in positions:
+        has_room = len(by_word) < _LARGEST_VOCABULARY
+        for word in dict.fromkeys(words_in(texts[position], most_characters)):
+            if has_room or word in by_word:
+                by_word[word].append(position)
+    return by_word

@@ -23,19 +23,24 @@ def columns_of(cases: Sequence[CaseRecord]) -> dict[str, Column]:
     """Each field that holds plain values or a list of them."""
     columns: dict[str, Column] = defaultdict(dict)
     for position, case in enumerate(cases):
-        fields = [item for item in case.values.items() if item[0] not in _NOT_FACTS]
-        # A field of the case itself must not lose its place to the many parts of a nested one.
-        nested_last = dict(sorted(fields, key=lambda item: isinstance(item[1], dict)))
-        for name, texts in itertools.islice(_plain_fields(nested_last, "", _MOST_LEVELS), MOST_FIELDS):
+        for name, texts in plain_fields(case.values):
             columns[name][position] = texts
     return columns
 
 
-def _plain_fields(fields: Mapping[str, Any], prefix: str, levels: int) -> Iterator[tuple[str, list[str]]]:
+def plain_fields(values: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    """The first `MOST_FIELDS` fields, each as its name and its values."""
+    fields = [(name, value) for name, value in values.items() if name not in _NOT_FACTS]
+    # A field at the top must not lose its place to the many parts of a nested one.
+    nested_last = dict(sorted(fields, key=lambda field: isinstance(field[1], dict)))
+    return itertools.islice(_flattened(nested_last, "", _MOST_LEVELS), MOST_FIELDS)
+
+
+def _flattened(fields: Mapping[str, Any], prefix: str, levels: int) -> Iterator[tuple[str, list[str]]]:
     for name, value in fields.items():
         if isinstance(value, dict):
             if levels > 1:
-                yield from _plain_fields(value, f"{prefix}{name}.", levels - 1)
+                yield from _flattened(value, f"{prefix}{name}.", levels - 1)
             continue
         items = value[:_MOST_ITEMS] if isinstance(value, list) else [value]
         texts = [as_text(item) for item in items if isinstance(item, str | int | float) and item != ""]

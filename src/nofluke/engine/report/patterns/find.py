@@ -7,12 +7,12 @@ from nofluke.core.gate import CaseSample
 from nofluke.core.pattern import Pattern
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.trial import Trial
+from nofluke.engine.report.patterns.answer_fields import AnswerFields
 from nofluke.engine.report.patterns.case_facts import case_facts
 from nofluke.engine.report.patterns.case_fields import columns_of
 from nofluke.engine.report.patterns.chosen_trials import ChosenTrials, choose_trials
 from nofluke.engine.report.patterns.facts import FEWEST_CASES, Fact
 from nofluke.engine.report.patterns.trial_facts import TrialFacts
-from nofluke.engine.report.patterns.verdict_fields import restates_verdict
 from nofluke.store.store import Store
 from nofluke.store.trial_batches import trials_by_number
 
@@ -54,17 +54,13 @@ def patterns_in(
     With `fields_are_lost`, the trials no longer say which of the cases' fields came with the answers.
     """
     positions = {trial.number: position for position, trial in enumerate(chosen.trials)}
-    seen = TrialFacts()
+    columns = columns_of(chosen.cases)
+    seen, answer_fields = TrialFacts(), AnswerFields(columns, chosen, are_lost=fields_are_lost)
     for number, trial in trials:
         position = positions[number]
         seen.add(position, chosen.trials[position], trial)
-
-    columns = columns_of(chosen.cases)
-    for name, column in list(columns.items()):
-        came_with_answers = not seen.reported_fields.isdisjoint((name, name.partition(".")[0]))
-        may_have = fields_are_lost and name not in ("expected", "tags")
-        if (came_with_answers or may_have) and restates_verdict(name, column, chosen):
-            del columns[name]
+        answer_fields.add(position, trial)
+    columns = answer_fields.columns_about_cases()
 
     facts = [fact for fact in (*seen.facts(), *case_facts(chosen.cases, columns)) if _is_common(fact, chosen)]
     if not facts:

@@ -4,6 +4,7 @@ One real effect makes many facts significant: a topic brings its words along, an
 longer. So the strongest finding is kept, and those that mark much the same trials are only named beside it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from nofluke.stats.patterns import correlation
 MOST_PATTERNS = 10
 MOST_SIMILAR = 5  # named beside one pattern
 
+_MOST_OF_A_KIND_AT_THE_TOP = 2
 _SIMILAR_CORRELATION = 0.5
 _DEVIATION_DIGITS = 6  # so that rounding error cannot decide the order
 _P_VALUE_DIGITS = 3
@@ -24,19 +26,26 @@ _P_VALUE_DIGITS = 3
 @dataclass(frozen=True, slots=True)
 class _Group:
     strongest: Finding
+    is_extra: bool  # stronger groups of its kind already have their places at the top
     similar: list[Finding] = field(default_factory=list)
 
 
 def select_patterns(facts: Sequence[Fact], chosen: ChosenTrials) -> list[Pattern]:
     """Those found within cases come first, since they say more. Then the strongest do."""
     groups: list[_Group] = []
+    groups_of_kind: Counter[str] = Counter()
     for finding in sorted(findings_of(facts, chosen), key=_rank):
         group = next((group for group in groups if _are_similar(group.strongest, finding)), None)
         if group:
             group.similar.append(finding)
-        elif len(groups) < MOST_PATTERNS:
-            groups.append(_Group(finding))
-    return [_pattern(group) for group in groups]
+            continue
+        kind = finding.split.facts[0].kind
+        if groups_of_kind[kind] < MOST_PATTERNS:
+            groups.append(_Group(finding, is_extra=groups_of_kind[kind] >= _MOST_OF_A_KIND_AT_THE_TOP))
+            groups_of_kind[kind] += 1
+    # A topic's many words may each be rare, and so hardly correlated. Other kinds of fact go before most.
+    groups.sort(key=lambda group: group.is_extra)
+    return [_pattern(group) for group in groups[:MOST_PATTERNS]]
 
 
 def _rank(finding: Finding) -> tuple[bool, float]:

@@ -26,7 +26,6 @@ class TrialFacts:
     """
 
     def __init__(self) -> None:
-        self.reported_fields: set[str] = set()  # the names in any trial's `fields`
         self._answered: list[int] = []
         self._cut_off: list[int] = []
         self._models: _Holders = defaultdict(list)
@@ -40,7 +39,6 @@ class TrialFacts:
         self._documents: _Holders = defaultdict(list)
 
     def add(self, position: int, observation: Observation, trial: Trial) -> None:
-        self.reported_fields.update(trial.fields)
         # These come from the observation, which pruning keeps.
         if observation.status is Status.ANSWERED:
             self._answered.append(position)

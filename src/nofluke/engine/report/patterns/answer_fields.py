@@ -1,4 +1,4 @@
-"""Tells which fields of a recorded row only restate its verdict.
+"""Tells which of the cases' fields are really about their answers.
 
 A file of recorded answers is often its own list of cases, so a column such as `passed` becomes a field of the
 case. It would be the strongest pattern of all, and say nothing. A stored run does not say which fields its
@@ -7,10 +7,11 @@ checks read, and files often hold the verdict twice, so such a field is known by
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
-from nofluke.core.trial import Outcome
+from nofluke.core.trial import Outcome, Trial
 from nofluke.core.values import as_number, yes_or_no
-from nofluke.engine.report.patterns.case_fields import Column
+from nofluke.engine.report.patterns.case_fields import Column, plain_fields
 from nofluke.engine.report.patterns.chosen_trials import ChosenTrials
 
 _VERDICTS = (Outcome.PASS, Outcome.FAIL)
@@ -20,7 +21,36 @@ _MAY_NAME_A_VERDICT = re.compile(
 )
 
 
-def restates_verdict(name: str, column: Column, chosen: ChosenTrials) -> bool:
+class AnswerFields:
+    """Takes the chosen trials one at a time, to learn which of the columns came with the answers."""
+
+    def __init__(self, columns: Mapping[str, Column], chosen: ChosenTrials, *, are_lost: bool) -> None:
+        """With `are_lost`, as in a pruned run of recorded answers, almost any column may have."""
+        self._columns, self._chosen = columns, chosen
+        self._came_with_answers = set(columns) - {"expected", "tags"} if are_lost else set()
+        self._differ_between_repeats: set[str] = set()
+
+    def add(self, position: int, trial: Trial) -> None:
+        if not trial.fields:
+            return
+        case = self._chosen.case_positions[position]
+        for name, _ in plain_fields(trial.fields):
+            if name in self._columns:
+                self._came_with_answers.add(name)
+                if case not in self._columns[name]:  # a case keeps only the fields on which its rows agree
+                    self._differ_between_repeats.add(name)
+
+    def columns_about_cases(self) -> dict[str, Column]:
+        """The columns that are neither a verdict nor different from one repeat to the next."""
+        return {
+            name: column
+            for name, column in self._columns.items()
+            if name not in self._differ_between_repeats
+            and not (name in self._came_with_answers and _restates_verdict(name, column, self._chosen))
+        }
+
+
+def _restates_verdict(name: str, column: Column, chosen: ChosenTrials) -> bool:
     """Whether a field that came with the answers is a check's verdict or score.
 
     A field such as a topic is not, even if every case with one of its values fails.
