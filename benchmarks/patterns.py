@@ -177,7 +177,8 @@ def timed_finder(*stored):
     return find
 
 build.pattern_finder = timed_finder
-invoke(["run", "--store", sys.argv[1]])
+exit_code = invoke(["run", "--store", sys.argv[1]])
+assert spent, f"the run ended with exit code {exit_code} before it looked for patterns"
 print(time.process_time() / (time.process_time() - spent))
 """
 
