@@ -7,6 +7,7 @@ from nofluke.core.report import Report
 from nofluke.core.target_report import FailureGroup
 from nofluke.core.units import counted, percent
 from nofluke.render.outline import baseline_name, candidates
+from nofluke.render.pattern_lines import pattern_lines
 
 _START_OF_OUTPUT = 40  # characters; a reason that holds these quotes the output already
 
@@ -39,6 +40,7 @@ def failure_sections(report: Report, most_groups: int) -> Iterator[FailureSectio
         notes = []
         if others := groups[most_groups:]:
             notes.append(f"{counted(len(others), 'smaller group')} in the --json report.")
+        notes += pattern_lines(target)
         title = f"Why trials of {name} failed" if len(report.targets) > 1 else "Why trials failed"
         yield FailureSection(title, shown, notes)
 
