@@ -18,11 +18,6 @@ def lines_of(patterns, repeats=2):
 @pytest.mark.parametrize(
     ("changes", "repeats", "meaning"),
     [
-        (
-            {"found": "within"},
-            2,
-            "This separates failing from passing trials of the same case, in the 25 cases where both vary.",
-        ),
         ({}, 2, "This marks hard cases, among the 25 compared."),
         (
             {"goes_with": "passing", "cases_varying": 1},
@@ -35,6 +30,14 @@ def lines_of(patterns, repeats=2):
 )
 def test_a_line_says_what_kind_of_link_was_found(changes, repeats, meaning):
     assert lines_of([dataclasses.replace(FENCE, **changes)], repeats) == [SEEN + meaning]
+
+
+def test_counts_within_cases_say_which_cases_they_are_of():
+    (line,) = lines_of([dataclasses.replace(FENCE, found="within")])
+    assert line.endswith(
+        "otherwise, in the 25 cases where both vary. "
+        "This separates failing from passing trials of the same case."
+    )
 
 
 def test_there_are_at_most_three_lines():

@@ -86,3 +86,20 @@ def test_a_rate_that_differs_from_the_count_is_explained(project):
 def test_a_recheck_does_not_claim_to_run_trials(project):
     assert "Running up to 5 trials" in project.suite().cli("run").err
     assert project.cli("recheck").err == "Checking 5 saved answers. No target is called\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "note"),
+    [
+        (
+            {"cases": [{"input": "a:4"}, {"input": "b:0", "blocker": True}]},
+            "take in 5 trials of blocker cases, and the gates' rates do not",
+        ),
+        (
+            {"cases": scripted_cases([0, 3, 99]), "repeats": "auto", "gates": [{"pass_rate": 0.9}]},
+            "flaky cases were run more often, so these counts differ from the gates' rates",
+        ),
+    ],
+)
+def test_a_gate_that_differs_from_the_count_is_explained(project, keys, note):
+    assert note in project.suite(**keys).cli("run", "--seed", 1).out

@@ -171,4 +171,5 @@ class TargetReport:
     trials_without_cost: int = 0  # which `cost` leaves out
     check_rates: dict[str, float] = field(default_factory=dict)  # the share of its trials that passed each
     failure_groups: list[FailureGroup] = field(default_factory=list)  # the largest first
+    blocker_case_trials: int = 0  # those among `trials` that only the gate on blockers reads
     patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first

@@ -19,7 +19,7 @@ class GroupLines(NamedTuple):
     cases: str
     cause: str
     growth: str  # empty without a baseline
-    example: str  # its case and its reason; empty if only held-back cases failed so
+    example: str  # its case and its reason
     output: str  # the example's; empty if the reason quotes it
 
 
@@ -49,7 +49,7 @@ def group_lines(group: FailureGroup, baseline: str | None) -> GroupLines:
     cause = group.check or "the target"
     if group.code:
         cause += f": {group.code}"
-    example = output = ""
+    example, output = "only held-back cases, which are not quoted", ""
     if group.example:
         example = f"{group.example_case}: {group.example.reason}"
         text = group.example.output
@@ -65,8 +65,8 @@ def _growth_text(group: FailureGroup, baseline: str | None) -> str:
         return ""
     before, now = percent(growth.baseline_share), percent(growth.share)
     if before == now:
-        return f"{now} of trials, as in {baseline}"
+        return f"a rate of {now}, as in {baseline}"
     if growth.baseline_trials == 0:
         return f"new: none in {baseline}"
     direction = "up" if growth.share > growth.baseline_share else "down"
-    return f"{now} of trials, {direction} from {before} in {baseline}"
+    return f"a rate of {now}, {direction} from {before} in {baseline}"

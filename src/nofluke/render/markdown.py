@@ -83,8 +83,7 @@ def _failures(report: Report) -> Iterator[str]:
         for group in section.groups:
             counts = "; ".join(filter(None, [f"{group.trials} of {group.cases}", group.growth]))
             yield f"- **{_escaped(group.cause)}** in {_escaped(counts)}"
-            if group.example:
-                yield f"  - {_escaped(group.example)}"
+            yield f"  - {_escaped(group.example)}"
             if group.output:
                 yield f"  - output: {_escaped(group.output)}"
         for note in section.notes:

@@ -17,15 +17,17 @@ def pattern_lines(target: TargetReport) -> list[str]:
 def _line(pattern: Pattern, *, has_repeats: bool) -> str:
     seen = (
         f"When {pattern.fact}, {pattern.failed_with:,} of {counted(pattern.trials_with, 'trial')} failed, "
-        f"against {pattern.failed_without:,} of {pattern.trials_without:,} otherwise."
+        f"against {pattern.failed_without:,} of {pattern.trials_without:,} otherwise"
     )
-    return f"{seen} {_meaning(pattern, has_repeats=has_repeats)}"
+    if pattern.found == "within":
+        seen += f", in the {counted(pattern.cases, 'case')} where both vary"
+    return f"{seen}. {_meaning(pattern, has_repeats=has_repeats)}"
 
 
 def _meaning(pattern: Pattern, *, has_repeats: bool) -> str:
     cases = counted(pattern.cases, "case")
     if pattern.found == "within":
-        return f"This separates failing from passing trials of the same case, in the {cases} where both vary."
+        return "This separates failing from passing trials of the same case."
     is_bad = pattern.goes_with == "failing"
     if not has_repeats:
         return f"This goes with {'failure' if is_bad else 'passing'}, over {cases} with one trial each."

@@ -57,7 +57,12 @@ def target_sections(report: Report, most_checks: int) -> Iterator[TargetSection]
     for name, target in report.targets.items():
         is_candidate = name in candidates(report)
         title = f"Figures of {name}" if len(report.targets) > 1 else "Figures"
-        lines = [_counts(target), *_estimate(target), *_at_fault(target), *_mean_scores(target)]
+        lines = [
+            _counts(target),
+            *_why_rates_differ(report, target),
+            *_at_fault(target),
+            *_mean_scores(target),
+        ]
         if target.blockers:
             lines.append(Line("Blockers", target.blockers))
         if is_candidate:
@@ -88,12 +93,19 @@ def _counts(target: TargetReport) -> Line:
     return Line("Passed" if target.gives_verdicts else "Scored", text)
 
 
-def _estimate(target: TargetReport) -> Iterator[Line]:
-    """Explains a pass rate that is not the share of the trials that passed, which would look like a slip."""
-    if not target.gives_verdicts or target.pass_rate is None or not target.trials:
+def _why_rates_differ(report: Report, target: TargetReport) -> Iterator[Line]:
+    """Says why the gates' rates are not the share of the trials that passed, which would look like a slip."""
+    if not target.gives_verdicts or target.pass_rate is None or target.passed == target.trials:
         return
+    if 0 < target.blocker_case_trials < target.trials:
+        trials = counted(target.blocker_case_trials, "trial")
+        yield Line("Note", f"these figures take in {trials} of blocker cases, and the gates' rates do not")
     share = target.passed / target.trials
-    if abs(target.pass_rate - share) >= _NOTICEABLE_GAP:
+    trials_of_cases = {case.trials for case in target.cases}
+    if (report.savings or report.continued) and len(trials_of_cases) > 1:
+        why = "flaky cases were run more often, so these counts differ from the gates' rates"
+        yield Line("Note", why)
+    elif abs(target.pass_rate - share) >= _NOTICEABLE_GAP:
         why = "some cases ran more often than others, and the rate counts each case alike"
         yield Line("Pass rate", f"{percent(target.pass_rate)}, not {percent(share)}: {why}")
 
@@ -101,6 +113,9 @@ def _estimate(target: TargetReport) -> Iterator[Line]:
 def _check_rates(target: TargetReport) -> list[CheckRate]:
     rates = []
     for name in sorted(target.check_rates, key=target.check_rates.__getitem__):
+        criteria = [other for other in target.judges if target.judges[other].check == name]
+        if len(criteria) == 1 and criteria != [name]:  # its one criterion has the same figures
+            continue
         check = target.checks[name]
         count = f"{check.passed:,} of {check.passed + check.failed + check.errors:,}"
         if check.errors:

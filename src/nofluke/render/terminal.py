@@ -125,8 +125,10 @@ def _add_failures(screen: _Screen, report: Report) -> None:
                 lead, f"{group.cause} ({group.growth})" if group.growth else group.cause, indent=len(lead)
             )
             room = (screen.width or _WIDEST) - len(lead)
-            for text in filter(None, [group.example, group.output and f"output: {group.output}"]):
-                screen.lines.append(" " * len(lead) + screen.styled(shorten(one_line(text), room), DIM))
+            indent = " " * len(lead)
+            screen.add(indent, shorten(one_line(group.example), room * _MOST_REASON_LINES), indent=len(lead))
+            if group.output:
+                screen.add(indent, shorten(one_line(f"output: {group.output}"), room), indent=len(lead))
         for note in section.notes:
             screen.add("  ", note, indent=4)
 

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.git_project import git
-from tests.support import chat
+from tests.support import ECHO, chat
 
 BOT = """
 import pathlib
@@ -71,3 +73,28 @@ def test_markdown_names_the_commit(project):
     project.write("bot.py", "def answer(text):\n    return text")
     run = project.run("--markdown", "r.md")
     assert f"Commit {run.report['origin']['commit']}, with uncommitted edits" in Path("r.md").read_text()
+
+
+@pytest.mark.parametrize("written", ['"Be WORD.".strip()', 'dedent("Be WORD.")', 'f"Be WORD. {dedent}"'])
+def test_a_prompt_in_code_may_be_an_expression(project, written):
+    for word in ("kind", "brief"):
+        code = f"from textwrap import dedent\nPROMPT = {written.replace('WORD', word)}\n{ECHO}"
+        run = project.suite(code, repeats=1).run()
+    assert prompt_changes(run)["bot.py:PROMPT"][0].startswith("~ Be [-kind-]{+brief+}.")
+
+
+def test_keys_and_held_back_text_are_not_kept(project):
+    code = """
+    def answer(text):
+        for name in ("openai_key.txt", "prompt.txt", "contract.txt"):
+            open(name).read()
+    """
+    cases = [{"id": "a", "input": "Hello"}, {"id": "b", "input": "What does Smith owe?", "holdout": True}]
+    project.write("openai_key.txt", "the key is hunter2")
+    project.write("contract.txt", "Smith owes 500 euros")
+    for prompt in ("Be kind.", "Be kind.\nQ: What does Smith owe?\nUse sk-proj-a1b2c3d4e5f6a7b8c9d0"):
+        project.write("prompt.txt", prompt)
+        run = project.suite(code, cases=cases, repeats=1).run("--holdout")
+    assert prompt_changes(run) == {"prompt.txt": ["+ Q: [a held-back input]", "+ Use [hidden]"]}
+    for hidden in (b"hunter2", b"500 euros", b"sk-proj"):
+        assert hidden not in project.stored_bytes()

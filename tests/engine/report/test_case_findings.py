@@ -26,8 +26,8 @@ def test_a_real_drop_is_laid_on_the_cases_that_broke(project):
     old, new = verdicts([20, 20, 20, 19, 5] + [20] * 5, 20), verdicts([0, 4, 19, 20, 20] + [20] * 5, 20)
     run = project.versions(old, new).run("--junit", "report.xml")
     assert (
-        "2 cases regressed: c0 (100% to 0%), c1 (100% to 20%). 1 case improved: c4 (25% to 100%). "
-        "2 other cases moved within chance."
+        "2 cases regressed: c0 (100% to 0%), c1 (100% to 20%).\n    1 case improved: c4 (25% to 100%).\n"
+        "    2 other cases moved within chance."
     ) in run.err
     assert (run.code, run.comparison["regressed"], run.comparison["improved"]) == (1, 3, 2)
     gate = run.gate("max_drop")

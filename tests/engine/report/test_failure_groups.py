@@ -57,7 +57,7 @@ class TestGrowth:
         not_json, fence = run.report["targets"][target]["failure_groups"]
         assert not_json["growth"] == {"baseline_trials": 1, "baseline_share": 0.25, "share": 0.5}
         assert fence["growth"] == {"baseline_trials": 0, "baseline_share": 0, "share": 0.125}
-        assert "50% of trials, up from 25% in" in run.err
+        assert "a rate of 50%, up from 25% in" in run.err
         assert "(new: none in" in run.err
 
     def test_against_a_target(self, project):

@@ -4,32 +4,25 @@ A fingerprint shows only that the code, the prompt or the sources changed. So a 
 of each of those files, and the text of each prompt. Code itself is never stored.
 """
 
-import ast
-import contextlib
 import dataclasses
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LONGEST_KEPT_PROMPT, MOST_FILES_READ, MOST_KEPT_PROMPTS
 from nofluke.core.run import LastRun, Run
 from nofluke.core.run_end import Sources
 from nofluke.core.units import counted
 from nofluke.core.values import fingerprint, shorten
 from nofluke.core.workspace import Workspace
-from nofluke.core.writing_systems import count_words
 from nofluke.engine.history.file_changes import named_files
+from nofluke.engine.history.prompt_texts import prompts_in_code, prompts_in_files, safe_to_keep
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.readers.code.file_reads import content_digest, is_credentials_file
 from nofluke.readers.code.fingerprints import source_files
-from nofluke.readers.text import read_text
 from nofluke.render.difference import changed_lines
 from nofluke.store.store import Store
 from nofluke.targets.target_files import relative_name
 
-_PROMPT_SUFFIXES = (".txt", ".md", ".prompt", ".prompty", ".j2", ".jinja", ".jinja2", ".tmpl")
-_PROMPT_WORD = re.compile("prompt|system|instruction", re.IGNORECASE)
 _MOST_CHANGED_LINES = 30  # of one prompt
 _LONGEST_LINE = 400  # characters
 
@@ -53,8 +46,14 @@ def _sources_of(name: str, prepared: Prepared, workspace: Workspace, also: Itera
     read = [executor.files.path_of(name) for name, digest in executor.files.digests().items() if digest]
 
     own_prompts = executor.traits.templates
-    prompts = {**own_prompts, **dict(_prompts_in_code(code, root))}
-    prompts.update(_prompts_in_files([*(root / name for name in also), *read, *listed_files], root))
+    held_back = [case for case in prepared.every_case if case.holdout]
+    files = [*(root / name for name in also), *read, *listed_files]
+    prompts = {
+        **own_prompts,
+        **dict(prompts_in_code(code, root)),
+        # Any other text may be the document of a held-back case.
+        **dict(prompts_in_files(files, root, only_by_name=bool(held_back))),
+    }
     kept = [(label, text) for label, text in prompts.items() if len(text) <= LONGEST_KEPT_PROMPT]
     hide = workspace.secrets.hide
     digests = {
@@ -64,41 +63,12 @@ def _sources_of(name: str, prepared: Prepared, workspace: Workspace, also: Itera
     }
     return Sources(
         digests={part: files for part, files in digests.items() if files},
-        prompts={label: hide(text) for label, text in kept[:MOST_KEPT_PROMPTS]},
+        prompts={label: safe_to_keep(hide(text), held_back) for label, text in kept[:MOST_KEPT_PROMPTS]},
     )
 
 
 def _digests(files: Iterable[Path], root: Path) -> dict[str, str]:
     return {relative_name(file, root): content_digest(file) or "" for file in files}
-
-
-def _prompts_in_files(files: Iterable[Path], root: Path) -> Iterator[tuple[str, str]]:
-    """The text files among these, those named like a prompt first. Data, such as a table, is left alone."""
-    by_name = {relative_name(file, root): file for file in files}
-    names = [
-        name
-        for name in by_name
-        if name.endswith(_PROMPT_SUFFIXES) or ("prompt" in name.lower() and name.endswith((".yaml", ".yml")))
-    ]
-    for name in sorted(names, key=lambda name: (not _PROMPT_WORD.search(name), name))[:MOST_KEPT_PROMPTS]:
-        with contextlib.suppress(OSError, SuiteError):  # a file that cannot be read has no difference to show
-            if by_name[name].stat().st_size <= 4 * LONGEST_KEPT_PROMPT:  # UTF-8 takes up to 4 bytes a letter
-                yield name, read_text(by_name[name])
-
-
-def _prompts_in_code(files: Iterable[Path], root: Path) -> Iterator[tuple[str, str]]:
-    """The texts that modules assign to names such as SYSTEM_PROMPT, each under `file.py:NAME`."""
-    for file in files:
-        try:
-            statements = ast.parse(file.read_bytes()).body if file.suffix == ".py" else []
-        except (OSError, SyntaxError, ValueError):
-            continue
-        for statement in statements:
-            match statement:
-                case ast.Assign([ast.Name(name)], ast.Constant(str(text))) | ast.AnnAssign(
-                    ast.Name(name), _, ast.Constant(str(text))
-                ) if _PROMPT_WORD.search(name) and count_words(text) > 1:  # one word may be a key
-                    yield f"{relative_name(file, root)}:{name}", text
 
 
 def with_source_changes(run: Run, prepared: Prepared, store: Store, workspace: Workspace) -> Run:

@@ -77,6 +77,7 @@ def summarise(
         pass_all_k=_with_text_keys(pass_all_k(passes, sizes)) if tallies else {},
         pass_any_k=_with_text_keys(pass_any_k(passes, sizes)) if tallies else {},
         checks=checks,
+        blocker_case_trials=sum(len(sample.trials) for sample in samples if sample.case.blocker),
         check_rates=_check_rates(checks, samples),
         scores=_score_reports(samples, early),
         cases=cases,

@@ -75,7 +75,7 @@ function failures(data) {
     h(".card.flush", groups.map((group) => h(".measure.whole", h("div",
       h("h3", group.cause),
       h("p", [`${group.trials} of ${group.cases}`, group.growth].filter(Boolean).join("; ")),
-      when(group.example, () => h("p.muted", group.example)),
+      h("p.muted", group.example),
       when(group.output, () => h("p.muted", `Output: ${group.output}`)))))),
     notes.map((line) => h("p", line))));
 }
