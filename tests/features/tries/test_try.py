@@ -255,3 +255,10 @@ class TestABlockerFailureStands:
         shop.cli("import", "all.bundle", "--store", "other")
         shop.cli("prune", "--keep", "0", "--store", "other")
         assert shop.run("--store", "other").code == 1
+
+
+def test_it_says_where_a_blocker_failure_cannot_stand(project, server):
+    server.script = lambda _: "a leak"
+    shown = project.suite(target={"http": server.url, "body": "{{ input }}"}, checks=[NO_LEAK]).cli("try").out
+    assert "Later runs can only warn of that" in shown
+    assert "That stands" not in shown

@@ -195,3 +195,58 @@ def test_in_a_terminal_enter_calls_again(watch):
     assert len(watching.calls) == 4
     os.close(keyboard)
     os.close(terminal)
+
+
+def test_whatever_the_targets_code_reads_or_lists_makes_it_call_again(project, watch):
+    code = """
+    import pathlib
+
+    def seed():
+        yield pathlib.Path("seed.txt").read_text()
+
+    def answer(text, context):
+        return context.world + "".join(sorted(file.name for file in pathlib.Path("docs").iterdir()))
+    """
+    project.write("seed.txt", "old-")
+    project.write("docs/a", "")
+    project.suite(code, target={"python": "bot.py:answer", "fixture": "bot.py:seed"})
+    watching = watch()
+    watching.next_output()
+    project.write("docs/b", "")
+    assert "output    old-ab" in watching.next_output()
+    project.write("seed.txt", "new-")
+    assert "output    new-ab" in watching.next_output()
+    project.write("notes.txt", "nothing reads this")
+    assert "(1 answer reused)" in watching.next_output()
+
+
+def test_a_file_that_another_program_writes_causes_no_endless_loop(project, watch):
+    project.write("calls", "")
+    target = {"command": ["sh", "-c", "echo x >> calls; echo good"], "sources": ["calls"]}
+    project.suite(target=target)
+    watching = watch()
+    while "calls changes during every try" not in watching.next_output():
+        assert len(watching.calls) < 4
+    project.suite(target=target, checks=[{"equals": "other"}])
+    assert "0 of 1 trial passed" in watching.next_output()
+    assert len(watching.calls) <= 5
+
+
+def test_calls_that_were_cut_short_count_against_the_budget(project, watch):
+    code = """
+    import time, nofluke
+
+    def answer(text):
+        prompt = open("prompt.txt").read()
+        print(text, file=open("calls", "a"), flush=True)
+        time.sleep(600 if prompt == "slow" else 0)
+        return nofluke.Reply("good", cost=1)
+    """
+    project.suite(code, budget={"cost": 2})
+    watching = watch()
+    watching.next_output()
+    project.write("prompt.txt", "slow")
+    wait_until(lambda: len(watching.calls) == 2)
+    project.write("prompt.txt", "quick")
+    assert "The budget of $2.00 is spent" in watching.next_output()
+    assert len(watching.calls) == 2

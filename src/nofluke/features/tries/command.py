@@ -47,19 +47,26 @@ async def run_try(request: TryRequest, listener: TryListener) -> None:
             run=None,
             calls=watch.calls,
             cost=watch.cost,
+            cut_calls=watch.cut_calls,
             budget_calls=budget.calls,
             budget_cost=budget.cost,
             failed_in=failed_in,
         )
         if not case_ids:
-            listener.ended(dataclasses.replace(end, notes=[f"No chosen case failed in {failed_in}."]))
+            listener.ended(
+                dataclasses.replace(
+                    end, notes=[f"None of the chosen cases of the suite failed in {failed_in}."]
+                )
+            )
             return
 
         # 3. Run them.
         described = describe_try(case_ids, typed.prepared, flags, workspace)
         for warning in workspace.warnings:
             listener.announce(f"Warning: {workspace.secrets.hide(warning)}")
-        end = dataclasses.replace(end, run=described.run.id, notes=[*typed.notes, *described.notes])
+        unpinned = [target.name for target in described.run.targets if not target.pinned]
+        notes = [*typed.notes, *described.notes]
+        end = dataclasses.replace(end, run=described.run.id, unpinned_targets=unpinned, notes=notes)
         with Store(suite.store, "create") as store:
             await _run_trials(described, watch, end, store, workspace, listener)
 
@@ -98,11 +105,14 @@ async def _run_trials(
     tried = TriedTrials(run, store, reused)
     journal = store.journal(run, workspace.secrets)
 
+    def spent_so_far() -> tuple[int, float]:
+        return runner.calls_made, max(0.0, runner.cost - watch.cost_of_cut_calls)
+
     def on_checked(observation: Observation) -> None:
         files.save_if_due()
         journal.save_now()
         listener.tried(tried.read(observation.number))
-        listener.spent(runner.calls_made, runner.cost)
+        listener.spent(*spent_so_far())
 
     # The runner takes reused answers for stored ones, and applies only the checks that have no result yet.
     stored: dict[Slot, Observation] = {}
@@ -110,9 +120,10 @@ async def _run_trials(
         stored[slot] = journal.add_results(journal.add_trial(trial), verdicts)
     work = dataclasses.replace(work_of(run, prepared, workspace, listener), on_checked=on_checked)
     schedule = FixedSchedule(iter([sorted(slots, key=lambda slot: slot not in stored)]), len(slots))
-    spent_before = Ledger(stored, calls=watch.calls, cost=watch.cost)
+    spent_before = Ledger(stored, calls=watch.calls, cost=watch.cost + watch.cost_of_cut_calls)
     runner = Runner(work, schedule, journal, spent_before, listener.progress)
 
+    listener.running(spent_so_far)
     run_end = RunEnd(Stop.INTERRUPTED, "Interrupted.")
     try:
         with contextlib.closing(journal):
@@ -124,11 +135,11 @@ async def _run_trials(
         _suspend_grants_of_failed_code(run, store, workspace)
         for target_files in prepared.files.values():
             listener.read_files([target_files.path_of(name) for name in target_files.digests()])
-        listener.ended(
-            dataclasses.replace(
-                end, stop=run_end.stop, stop_reason=reason, calls=runner.calls_made, cost=runner.cost
-            )
-        )
+        calls, cost = spent_so_far()
+        answered_calls = store.ledger(run).calls - len(reused)
+        cut_calls = watch.cut_calls + max(0, calls - watch.calls - answered_calls)
+        end = dataclasses.replace(end, calls=calls, cost=cost, cut_calls=cut_calls)
+        listener.ended(dataclasses.replace(end, stop=run_end.stop, stop_reason=reason))
 
 
 def _suspend_grants_of_failed_code(run: Run, store: Store, workspace: Workspace) -> None:

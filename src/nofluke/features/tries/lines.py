@@ -33,7 +33,7 @@ class Tally:
     reused: int = 0
     now_pass: int = 0
     now_fail: int = 0
-    failed_blocker: bool = False
+    blocked_targets: set[str] = field(default_factory=set)  # those that failed a blocker
     shortened_case: str | None = None  # the first whose output was too long to print
 
     def add(self, trial: TriedTrial) -> None:
@@ -44,7 +44,7 @@ class Tally:
         if trial.last and trial.last.passed and trial.passed is False:
             self.now_fail += 1
         if any(check.blocker and check.passed is False for check in trial.checks.values()):
-            self.failed_blocker = True
+            self.blocked_targets.add(trial.target)
         if self.shortened_case is None and _output_text(trial) != as_text(trial.output):
             self.shortened_case = trial.case
 
@@ -149,7 +149,12 @@ def closing_lines(end: TryEnd, tally: Tally, flags: RunFlags, *, is_watching: bo
     )
     if tally.shortened_case is not None:
         yield f"Read a long output in full: nofluke show {end.run} {shlex.quote(tally.shortened_case)}{where}"
-    if tally.failed_blocker:
+    if unpinned := sorted(tally.blocked_targets.intersection(end.unpinned_targets)):
+        yield (
+            f"A blocker failed. Later runs can only warn of that, since nothing shows when "
+            f"{listed(unpinned)} changes. Set `version:` on the target so that such a failure stands."
+        )
+    if tally.blocked_targets.difference(end.unpinned_targets):
         yield (
             "A blocker failed. That stands against later runs of this code, until you change it or set the "
             f"failure aside: nofluke dismiss {end.run} --by NAME --reason TEXT{where}"
@@ -178,4 +183,6 @@ def _spending(end: TryEnd, *, is_watching: bool) -> str:
         spent += f" and {dollars(end.cost)}"
         if is_watching and end.budget_cost is not None:
             spent += f" of {dollars(end.budget_cost)}"
+        if end.cut_calls:
+            spent += f", besides the unknown cost of {end.cut_calls:,} that were cut short"
     return f"Spent since the watch began: {spent}." if is_watching else f"Spent: {spent}."

@@ -1,6 +1,6 @@
 """What a try is asked to do, and the listener that hears of each answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,9 +39,17 @@ class WatchState:
 
     calls: int = 0  # spent since the watch began, which the budget counts
     cost: float = 0.0
+    cut_calls: int = 0  # those of `calls` that a save cut short, whose cost is not known
     failed_in: str | None = None  # the run that `--failed` meant at the start, so that its cases stay
     reusable: str | None = None  # the try whose answers serve again where nothing behind them has changed
-    saved_files: tuple[str, ...] = ()  # the paths of the files that changed since that try
+    # The paths of the files and folders that changed since that try, of those that the user's code reads.
+    saved_inputs: tuple[str, ...] = ()
+
+    @property
+    def cost_of_cut_calls(self) -> float:
+        """A guess at what the calls that were cut short cost: as much as the others did."""
+        finished_calls = self.calls - self.cut_calls
+        return self.cut_calls * self.cost / finished_calls if finished_calls > 0 else 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +65,9 @@ class TryRequest:
 
 class TryListener(Listener):
     """Receives a try's answers as they arrive. This base class ignores them."""
+
+    def running(self, spent_so_far: Callable[[], tuple[int, float]]) -> None:
+        """Called before the first call, with a function that gives the calls and the cost at any time."""
 
     def tried(self, trial: TriedTrial) -> None:
         """Called with each trial, once it is checked and stored."""

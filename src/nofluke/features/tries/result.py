@@ -64,9 +64,11 @@ class TryEnd:
     stop_reason: str = ""
     calls: int = 0  # under `--watch`, since the watch began
     cost: float = 0.0
+    cut_calls: int = 0  # those of `calls` that gave no answer, since a save cut them short
     budget_calls: int | None = None
     budget_cost: float | None = None
     failed_in: str | None = None  # the run or try that `--failed` meant
+    unpinned_targets: list[str] = field(default_factory=list)  # against which no failure can stand
     notes: list[str] = field(default_factory=list)
 
 

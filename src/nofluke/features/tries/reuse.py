@@ -13,7 +13,6 @@ from nofluke.core.trial import Outcome, Result, Slot, Status, Trial
 from nofluke.engine.execute.stored_outputs import cases_with_same_input
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.features.tries.request import WatchState
-from nofluke.readers.code.late_secrets import is_env_file
 from nofluke.store.store import Store
 from nofluke.targets.target_files import TargetFiles
 
@@ -30,17 +29,17 @@ def reusable_trials(
     watch: WatchState, run: Run, slots: Sequence[Slot], prepared: Prepared, store: Store, secrets: Secrets
 ) -> dict[Slot, ReusedTrial]:
     """The answers that these slots can take over. Their targets take over the record of files read too."""
-    saved_files = [Path(name) for name in watch.saved_files]
-    # No fingerprint covers the variables, and one of them may choose the model.
-    if watch.reusable is None or any(is_env_file(file.name) for file in saved_files):
+    if watch.reusable is None:
         return {}
     last = store.run(watch.reusable, tries=True)
     files_read = store.end_of(last).files_read
+    if not _digests_cover(watch.saved_inputs, files_read, prepared):
+        return {}
     same_cases: dict[str, Collection[str]] = {}
     for target in run.targets:
         files, read_then = prepared.files[target.name], files_read.get(target.name, {})
         last_target = next((other for other in last.targets if other.name == target.name), None)
-        if last_target and _is_unchanged(target, last_target, files, read_then, saved_files):
+        if last_target and _is_unchanged(target, last_target, files, read_then):
             same_cases[target.name] = cases_with_same_input(last_target, last, run)
             files.add(read_then)
 
@@ -65,20 +64,23 @@ def reusable_trials(
     return reused
 
 
+def _digests_cover(saved: Sequence[str], files_read: Mapping[str, FileDigests], prepared: Prepared) -> bool:
+    """Whether a digest says which target each saved file concerns. Any other could change every answer."""
+    with_digest = {
+        files.path_of(name)
+        for target, files in prepared.files.items()
+        for name, digest in files_read.get(target, {}).items()
+        if digest is not None
+    }
+    return all(Path(path).resolve() in with_digest for path in saved)
+
+
 def _is_unchanged(
-    target: TargetRecord,
-    last_target: TargetRecord,
-    files: TargetFiles,
-    read_then: FileDigests,
-    saved_files: Sequence[Path],
+    target: TargetRecord, last_target: TargetRecord, files: TargetFiles, read_then: FileDigests
 ) -> bool:
-    if target.fingerprint != last_target.fingerprint or files.changed_since(read_then):
-        return False
     if not target.live or TOO_MANY_FILES in read_then:  # reading a recorded answer again costs nothing
         return False
-    # A file that was saved while the last try loaded has no digest, since it looked like the target's own.
-    without_digest = {files.path_of(name) for name, digest in read_then.items() if digest is None}
-    return without_digest.isdisjoint(file.resolve() for file in saved_files)
+    return target.fingerprint == last_target.fingerprint and not files.changed_since(read_then)
 
 
 def _unchanged_judges(last: Run, run: Run, *, all_answers_stay: bool) -> dict[str, set[str]]:

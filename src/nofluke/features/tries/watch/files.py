@@ -9,6 +9,7 @@ on network and container folders, where the system's notices do not arrive.
 import importlib.util
 import os
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
@@ -23,8 +24,11 @@ AUDIT_EVENTS = ("open", "os.rename", "os.scandir", "os.listdir")
 
 _IGNORED_FOLDERS = {".git", ".nofluke", ".cache", "node_modules"}
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")
-# A file that changes during this many tries in a row is being written by a program that the target starts.
-_TRIES_TO_BLAME_THE_TARGET = 3
+# A program or a database library can write a file unseen, which looks just like a save during the try. So a
+# file that changes in try after try first stops cutting them short, and then stops starting new ones.
+_TRIES_CUT_SHORT = 2
+_TRIES_TO_BLAME_THE_TARGET = 4
+_WRITTEN_BY_PEOPLE = (".py", ".yaml", ".yml")
 
 FileNews = FileRead | FileWritten | FolderListed
 
@@ -54,7 +58,7 @@ class FileReporter:
 
     def __init__(self, send: Callable[[FileNews], None]) -> None:
         self._send = send
-        self._seen: set[tuple[type, str]] = set()
+        self._seen: set[tuple[type, str, bool]] = set()
         self._process_id = os.getpid()
 
     def on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -76,13 +80,16 @@ class FileReporter:
         name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100 - a link may be pointed elsewhere later
         if Path(name).parent.name == "__pycache__":  # an import that finds bytecode never opens the source
             name = importlib.util.source_from_cache(name)
-        if (kind, name) in self._seen or not _is_users(name):
+        if not _is_users(name):
             return
-        self._seen.add((kind, name))
+        by_users_code = _is_users_code_running()
+        if (kind, name, by_users_code) in self._seen:
+            return
+        self._seen.add((kind, name, by_users_code))
         if kind is FileRead:
-            self._send(FileRead(name, file_signature(name)))
+            self._send(FileRead(name, file_signature(name), by_users_code))
         else:
-            self._send(FileWritten(name) if kind is FileWritten else FolderListed(name))
+            self._send(FileWritten(name) if kind is FileWritten else FolderListed(name, by_users_code))
 
 
 def _is_users(name: str) -> bool:
@@ -93,15 +100,27 @@ def _is_users(name: str) -> bool:
     )
 
 
+def _is_users_code_running() -> bool:
+    """Whether the project's own code is behind the present call, and no import stands in between."""
+    for frame, _ in traceback.walk_stack(None):
+        file = frame.f_code.co_filename
+        if "importlib" in file:
+            return False
+        if file.endswith(".py") and not is_installed(Path(file)):
+            return True
+    return False
+
+
 class WatchedFiles:
     """In the watching process, the files and folders that tries have used."""
 
     def __init__(self, always: Collection[str]) -> None:
         """The files in `always` are watched even while they do not exist."""
+        self.used_by_users_code: set[str] = set()
         self._signatures = {path: file_signature(path) for path in always}
         self._folder_signatures: dict[str, Hashable] = {}
         self._written: set[str] = set()  # by the current try, or else by the last
-        self._changes_during_tries: Counter[str] = Counter()  # in a row
+        self._tries_in_a_row: Counter[str] = Counter()  # during which each file changed
 
     def __len__(self) -> int:
         return sum(signature is not None for signature in self._signatures.values())
@@ -112,39 +131,44 @@ class WatchedFiles:
         self._written.clear()
 
     def note(self, news: FileNews) -> None:
+        if isinstance(news, FileWritten):
+            self._written.add(news.path)
+            return
         if isinstance(news, FileRead):
             self._signatures.setdefault(news.path, news.signature)
-        elif isinstance(news, FileWritten):
-            self._written.add(news.path)
         else:
             self._folder_signatures[news.path] = None
+        if news.by_users_code:
+            self.used_by_users_code.add(news.path)
 
-    def end_try(self) -> None:
-        """Takes in what the try itself did to files and folders, which must not start another."""
-        for path in self._signatures:
-            if self._is_targets_own(path):
-                self._signatures[path] = file_signature(path)
+    def end_try(self, *, was_cut_short: bool) -> list[str]:
+        """Takes in what the try did to files and folders. Returns the files newly taken for its own."""
+        unexplained = self._changed_files().keys() - self._written
+        changed = [path for path in unexplained if not path.endswith(_WRITTEN_BY_PEOPLE)]
+        if not was_cut_short:  # or else the target may not have come to its write
+            self._tries_in_a_row = Counter({path: self._tries_in_a_row[path] for path in changed})
+        self._tries_in_a_row.update(changed)
+        targets_own = [path for path in changed if self._tries_in_a_row[path] >= _TRIES_TO_BLAME_THE_TARGET]
+        for path in self._signatures.keys() & {*self._written, *targets_own}:
+            self._signatures[path] = file_signature(path)
         self._folder_signatures = {path: _folder_signature(path) for path in self._folder_signatures}
-
-    def _is_targets_own(self, path: str) -> bool:
-        is_unseen_write = self._changes_during_tries[path] >= _TRIES_TO_BLAME_THE_TARGET
-        return path in self._written or (is_unseen_write and not path.endswith((".py", ".yaml", ".yml")))
+        return [path for path in targets_own if self._tries_in_a_row[path] == _TRIES_TO_BLAME_THE_TARGET]
 
     def changes(self, *, is_trying: bool) -> dict[str, Hashable]:
-        """The new signature of each file that was saved. An editor may remove a file as it saves it."""
-        changes = {}
-        for path, earlier in self._signatures.items():
-            if not (is_trying and self._is_targets_own(path)):
-                now = file_signature(path)
-                if now is not None and now != earlier:
-                    changes[path] = now
-        if not is_trying:  # a target may add files to a folder
-            for path, earlier in self._folder_signatures.items():
-                if (now := _folder_signature(path)) != earlier:
-                    changes[path] = now
+        """The new signature of each file that was saved, and between tries of each folder that changed."""
+        changes = self._changed_files()
+        if is_trying:
+            return {
+                path: now
+                for path, now in changes.items()
+                if path not in self._written and self._tries_in_a_row[path] < _TRIES_CUT_SHORT
+            }
+        for path, earlier in self._folder_signatures.items():
+            if (now := _folder_signature(path)) != earlier:
+                changes[path] = now
         return changes
 
-    def count_changes(self, paths: Collection[str], *, is_trying: bool) -> None:
-        """Keeps count of the files that change during try after try, so that those cannot cause a loop."""
-        for path in paths:
-            self._changes_during_tries[path] = self._changes_during_tries[path] + 1 if is_trying else 0
+    def _changed_files(self) -> dict[str, Hashable]:
+        """A missing file is no change, since an editor may remove a file as it saves it."""
+        signatures = {path: file_signature(path) for path in self._signatures}
+        return {path: now for path, now in signatures.items() if now not in (None, self._signatures[path])}

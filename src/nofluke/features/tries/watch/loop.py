@@ -23,6 +23,10 @@ _SETTLING_SECONDS = 0.03  # an editor may empty a file before it writes it
 _SECONDS_TO_CANCEL = 3.0
 
 
+def _is_env_file(path: str) -> bool:
+    return is_env_file(Path(path).name)
+
+
 class Watcher:
     """Tries the same request again after every save, until Ctrl-C."""
 
@@ -48,7 +52,7 @@ class Watcher:
                 if not saved:
                     self._announce_waiting()
                     saved = self._wait_for_save()
-                if any(is_env_file(Path(path).name) for path in saved):
+                if any(map(_is_env_file, saved)):
                     process.kill()  # its libraries may have read the old variables
                     process = TryProcess((), self._folder)
                 self._note_cause(saved)
@@ -70,12 +74,17 @@ class Watcher:
         except KeyboardInterrupt:
             self._cancel(process)
             raise
-        self._files.end_try()
+        for path in self._files.end_try(was_cut_short=bool(saved)):
+            self._listener.announce(
+                f"{shown(Path(path))} changes during every try, so the target may be writing it. "
+                "Only a save between tries now counts."
+            )
         return saved
 
     def _cancel(self, process: TryProcess) -> None:
         process.cancel()
-        self._relay(process, until=time.monotonic() + _SECONDS_TO_CANCEL)
+        if self._relay(process, until=time.monotonic() + _SECONDS_TO_CANCEL):
+            self._listener.announce("The try did not stop in time, so it was ended before it had cleaned up.")
 
     def _relay(self, process: TryProcess, *, until: float) -> bool:
         """Handles the try's messages until this time. Returns False as soon as the try is done."""
@@ -106,7 +115,8 @@ class Watcher:
             cost=end.cost,
             failed_in=end.failed_in,
             reusable=end.run,
-            saved_files=(),
+            saved_inputs=(),
+            cut_calls=end.cut_calls,
         )
         self._listener.ended(end)
 
@@ -121,7 +131,6 @@ class Watcher:
             return []
         if changes != self._files.changes(is_trying=is_trying):
             return []
-        self._files.count_changes(changes, is_trying=is_trying)
         return list(changes)
 
     def _announce_waiting(self) -> None:
@@ -142,7 +151,8 @@ class Watcher:
     def _note_cause(self, saved: Sequence[str]) -> None:
         """Says why there is another try, and lets that try know."""
         if saved:
-            self._state = dataclasses.replace(self._state, saved_files=(*self._state.saved_files, *saved))
+            read = [path for path in saved if path in self._files.used_by_users_code or _is_env_file(path)]
+            self._state = dataclasses.replace(self._state, saved_inputs=(*self._state.saved_inputs, *read))
             self._listener.restarted(f"Changed: {listed([shown(Path(path)) for path in saved])}")
         else:
             self._state = dataclasses.replace(self._state, reusable=None)

@@ -11,6 +11,7 @@ class Announced(NamedTuple):
 class FileRead(NamedTuple):
     path: str
     signature: Hashable  # as the file was just before it was read
+    by_users_code: bool  # as against by nofluke, or by an import
 
 
 class FileWritten(NamedTuple):
@@ -21,6 +22,7 @@ class FileWritten(NamedTuple):
 
 class FolderListed(NamedTuple):
     path: str
+    by_users_code: bool
 
 
 class Libraries(NamedTuple):

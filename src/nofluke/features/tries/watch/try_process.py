@@ -9,13 +9,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from nofluke.capture.audit_events import listening
 from nofluke.core.errors import NoflukeError, describe
-from nofluke.core.processes import make_printing_safe
+from nofluke.core.processes import end_process_tree, make_printing_safe
 from nofluke.core.secrets import Secrets
 from nofluke.features.tries.command import run_try
 from nofluke.features.tries.request import TryListener, TryRequest
@@ -62,7 +62,10 @@ class TryProcess:
         return bool(self.connection.poll())
 
     def kill(self) -> None:
-        self._process.kill()
+        """Ends the process, and any program that its target started."""
+        assert self._process.pid is not None
+        end_process_tree(self._process.pid, has_exited=not self._process.is_alive())
+        self._process.kill()  # it may not have made its own group yet
         self._process.join()
         self.connection.close()
 
@@ -74,7 +77,9 @@ class ProcessEnded(Exception):
 def _serve(connection: Any, libraries: Sequence[str], suite_folder: Path) -> None:
     """The try's end."""
     make_printing_safe()
-    # Ctrl-C reaches every process of the terminal, and the watcher decides when this one stops.
+    if os.name == "posix":
+        os.setsid()  # so that `end_process_tree` ends this process with its children, and nothing else
+    # On Windows, Ctrl-C still reaches it. The watcher decides when it stops.
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=_exit_with_watcher, daemon=True).start()
     with contextlib.suppress(NoflukeError), dotenv_applied(suite_folder):  # the try will report a bad .env
@@ -88,6 +93,7 @@ def _exit_with_watcher() -> None:
     watcher = multiprocessing.parent_process()
     assert watcher is not None
     multiprocessing.connection.wait([watcher.sentinel])
+    end_process_tree(os.getpid())
     os._exit(1)
 
 
@@ -128,6 +134,7 @@ async def _try_until_cancelled(connection: Any, request: TryRequest, listener: "
     def cancel_on_message() -> None:
         with contextlib.suppress(EOFError, OSError, RuntimeError):  # the try has ended meanwhile
             connection.recv()
+            listener.report_spending()  # in case the try takes so long to stop that it is killed
             loop.call_soon_threadsafe(task.cancel)
 
     threading.Thread(target=cancel_on_message, daemon=True).start()
@@ -142,6 +149,7 @@ class _Relay(TryListener):
         self._sending = threading.RLock()  # files are opened in many threads
         self.files = FileReporter(self.send)
         self.variables_at_start: dict[str, str] = {}
+        self._spent_so_far: Callable[[], tuple[int, float]] | None = None
 
     def send(self, message: object) -> None:
         with self._sending:
@@ -152,6 +160,13 @@ class _Relay(TryListener):
 
     def tried(self, trial: TriedTrial) -> None:
         self.send(trial)
+
+    def running(self, spent_so_far: Callable[[], tuple[int, float]]) -> None:
+        self._spent_so_far = spent_so_far
+
+    def report_spending(self) -> None:
+        if self._spent_so_far:
+            self.spent(*self._spent_so_far())
 
     def spent(self, calls: int, cost: float) -> None:
         self.send(SpentSoFar(calls, cost))
