@@ -90,7 +90,7 @@ def _counts(target: TargetReport) -> Line:
         text += ", by the word of a judge with no licence"
     if target.errors:
         text += f", and {target.errors:,} gave no evidence"
-    return Line("Passed" if target.gives_verdicts else "Scored", text)
+    return Line("Overall", text)
 
 
 def _why_rates_differ(report: Report, target: TargetReport) -> Iterator[Line]:

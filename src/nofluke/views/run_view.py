@@ -17,7 +17,7 @@ from nofluke.gates.samples import samples_of
 from nofluke.gates.stored import RunGate, gates_of
 from nofluke.render import outline
 from nofluke.render.failure_lines import failure_sections
-from nofluke.render.target_lines import target_sections
+from nofluke.render.target_lines import TargetSection, target_sections
 from nofluke.store.store import Store
 from nofluke.views.case_rows import case_rows, typical_trials
 from nofluke.views.comparison_view import Side, comparison_view
@@ -70,9 +70,7 @@ def _explanation(report: Report) -> dict[str, Any]:
             for change in report.prompt_changes
         ],
         "findings": [
-            outline.about_target(report, section.name, f"{line.label}: {line.text}.")
-            for section in targets
-            for line in section.lines
+            outline.about_target(report, section.name, _as_paragraph(section)) for section in targets
         ],
         "check_rates": [
             {"target": section.name, "rows": section.checks, "others": section.other_checks}
@@ -80,6 +78,11 @@ def _explanation(report: Report) -> dict[str, Any]:
             if section.checks
         ],
     }
+
+
+def _as_paragraph(section: TargetSection) -> str:
+    counts, *others = section.lines
+    return " ".join([f"{counts.text}.", *(f"{line.label}: {line.text}." for line in others)])
 
 
 def _shown_samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:
