@@ -38,7 +38,11 @@ def test_a_hold_is_read_down_to_its_failing_turn(project, tab, axe):
     )
     expect(tab.get_by_role("heading", level=1)).to_have_text(re.compile("HOLD"))
     expect(tab.get_by_text("Head of support")).to_be_visible()
-    assert tab.get_by_role("heading", level=2).all_inner_texts()[:2] == ["Blockers", "Requirements"]
+    assert tab.get_by_role("heading", level=2).all_inner_texts()[:3] == [
+        "Blockers",
+        "Why trials failed",
+        "Requirements",
+    ]
     axe()
     tab.get_by_role("button", name="pressure", exact=True).first.press("Enter")
     turn = tab.locator(".turn.failed")

@@ -186,9 +186,9 @@ def _add_judges(screen: _Screen, report: Report) -> None:
 
 
 def _add_cases(screen: _Screen, report: Report) -> None:
-    if report.decision is Decision.SHIP:  # the failure groups have quoted its weakest cases
-        return
     cases = outline.explaining_cases(report, _MOST_CASES)
+    if report.decision is Decision.SHIP:  # the failure groups have quoted these, but without their reruns
+        cases = [quoted for quoted in cases if quoted.case.reruns]
     if cases:
         screen.heading("Cases to look at")
     room = (screen.width or _WIDEST) - _EXAMPLE_INDENT

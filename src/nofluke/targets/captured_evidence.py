@@ -53,7 +53,7 @@ class CapturedEvidence:
         if exchanges and not turn.model:  # before the spans, which may cover only some of the calls
             turn = dataclasses.replace(turn, model=last_answering_model(exchanges))
         # The Anthropic SDK's span for counting tokens names a model, but is no call of one, and is free.
-        spans = [span for span in spans if not span.name.endswith(".count_tokens")]
+        spans = [span for span in spans if not getattr(span, "name", "").endswith(".count_tokens")]
         if spans:
             turn = _with_spans(turn, spans)
         # This comes before the marked tools are added. A retriever that is merely marked makes RETRIEVED
