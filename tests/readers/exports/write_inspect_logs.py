@@ -138,6 +138,7 @@ async def interrupt():
     await asyncio.sleep(60)
 
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
 write("good", sums(12, epochs=3), adding())
 write("worse", sums(12, epochs=3), adding(wrong_below=6))
 write(
