@@ -8,10 +8,10 @@ from nofluke.core.gate import GateStatus
 from nofluke.core.report import Decision, GateReport, PromptChange, Report, SignOff
 from nofluke.core.target_report import CaseReport, TargetReport
 from nofluke.core.units import counted, percent
+from nofluke.gates.implied import BLOCKERS
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
 
-_BLOCKERS = "blockers"  # the kind of the gate that a run adds for them
 _DATE_LENGTH = len("2026-01-31")
 
 
@@ -88,7 +88,7 @@ def gate_label(report: Report, gate: GateReport) -> str:
 
 def blocker_example(report: Report, gate: GateReport) -> str | None:
     """Why the first case behind a failed blocker failed. It must come before any commoner failure."""
-    if gate.kind != _BLOCKERS or gate.status is not GateStatus.FAIL:
+    if gate.kind != BLOCKERS or gate.status is not GateStatus.FAIL:
         return None
     examples = {case.id: case.example for case in report.targets[gate.target].cases if case.example}
     case = next((case for case in gate.cases if case in examples), None)

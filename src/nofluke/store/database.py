@@ -68,6 +68,10 @@ class Database:
         lacking = READABLE_REVISIONS.get(self._revision, {}).get(table.name, ())
         return [column for column in table.c if column.name not in lacking]
 
+    def has_column(self, column: Column[Any]) -> bool:
+        """Whether this store is new enough to have the column."""
+        return any(known is column for known in self.columns_of(column.table))
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A connection that commits when the block ends. A fault in it is raised as RunStopped."""

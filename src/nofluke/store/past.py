@@ -133,7 +133,7 @@ class Past:
     def prune(self, run_ids: Sequence[str]) -> None:
         """Drops these runs' outputs and reasons, and keeps every count. Only this changes a run's rows."""
         emptied_result: dict[str, object] = {"reason": ""}
-        if any(column.name == "turn" for column in self._database.columns_of(results)):
+        if self._database.has_column(results.c.turn):
             emptied_result["turn"] = None  # it points into a conversation that will be gone
         with self._database.transaction() as connection:
             for run_key in map(key_of, run_ids):

@@ -231,8 +231,7 @@ class Store:
     def ledger(self, run: Run) -> Ledger:
         """Every trial of the run without its text, and what the run spent."""
         with self.database.transaction() as connection:
-            has_codes = any(column.name == "code" for column in self.database.columns_of(results))
-            return read_ledger(connection, run, has_codes=has_codes)
+            return read_ledger(connection, run, has_codes=self.database.has_column(results.c.code))
 
     def checked_trial(self, run: Run, number: int, secrets: Secrets | None = None) -> CheckedTrial:
         """One trial in full, with its results. With `secrets`, the hidden ones that it knows are put back."""

@@ -37,7 +37,7 @@ def run_view(store: Store, run: Run, report: Report) -> dict[str, Any]:
         for target in run.targets
         if target.name in report.targets
     }
-    baseline = report.comparisons[0].baseline if report.comparisons else None
+    baseline = outline.baseline_name(report)
     baseline_side = _baseline_side(store, run, baseline, samples)
     rows = case_rows(run.id, samples, baseline)
     is_pruned = store.past.is_pruned(run.id)

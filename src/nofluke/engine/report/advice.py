@@ -101,7 +101,7 @@ def _could_be_retried(run: Run, ledger: Ledger) -> bool:
 
 
 def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
-    sample_command = _command(run.flags, "judge", "sample")
+    sample_command = command_line(run.flags, "judge", "sample")
     if any(not check.counts for case in run.cases for check in case.checks):
         text = "Have people label some outputs, to calibrate the judge"
         yield Advice(AdviceKind.CALIBRATE_JUDGE, text, sample_command)
@@ -176,7 +176,7 @@ def _ways_to_settle(run: Run, undecided: Sequence[GateReport]) -> Iterator[Advic
             text = f"Record about {gate.repeats_to_settle:,} answers for each case of {gate.target}."
             yield Advice(AdviceKind.RECORD_ANSWERS, text)
         elif gate.kind == RECORDINGS:
-            command = _command(run.flags, "recordings", "verify")
+            command = command_line(run.flags, "recordings", "verify")
             yield Advice(AdviceKind.VERIFY_RECORDINGS, "Check the recordings against the real tools", command)
         elif gate.kind == CRASHES:
             text = "Fix the crashes, or add a pass_rate gate that reads those cases."
@@ -191,7 +191,7 @@ def _on_earlier_blocker_failures(run: Run, end: RunEnd) -> Iterator[Advice]:
     )
     yield Advice(AdviceKind.LIST_SOURCES, text)
     text = "A blocker's failure stands until the target or the check changes, or someone runs"
-    command = _command(run.flags, "dismiss", "--by", "NAME", "--reason", "WHY")
+    command = command_line(run.flags, "dismiss", "--by", "NAME", "--reason", "WHY")
     yield Advice(AdviceKind.DISMISS_FAILURE, text, command)
 
 
@@ -209,7 +209,7 @@ def _case_to_read(run: Run, gates: Sequence[GateReport]) -> Iterator[Advice]:
     held_back = {case.label for case in run.cases if case.holdout}
     worst_case = next((case for gate in gates for case in gate.cases if case not in held_back), None)
     if worst_case:
-        command = _command(run.flags, "show", worst_case)
+        command = command_line(run.flags, "show", worst_case)
         yield Advice(AdviceKind.READ_CASE, "Read a case's trials in full", command)
 
 
@@ -239,7 +239,7 @@ def _resume_command(flags: RunFlags) -> str:
     return shlex.join(["nofluke", "run", *_suite_argument(flags), *_store_option(flags), "--resume"])
 
 
-def _command(flags: RunFlags, *words: str) -> str:
+def command_line(flags: RunFlags, *words: str) -> str:
     """Any command but `run`. These take the suite as an option."""
     suite_option = [] if flags.suite is None else ["--suite", flags.suite]
     return shlex.join(["nofluke", *words, *suite_option, *_store_option(flags)])

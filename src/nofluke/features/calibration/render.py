@@ -3,7 +3,7 @@
 Every line goes through `one_line`, because outputs and the judge's reasons may hold control characters.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from nofluke.core.units import counted, listed, percent, percent_range
 from nofluke.core.values import shorten
@@ -31,8 +31,16 @@ _LEANS = {
 
 def audit_lines(audit: Audit, most_disagreements: int | None) -> Iterator[str]:
     """A section for each judge, and then how far the people agree. None shows every disagreement."""
+    sections = {name: _judge_lines(name, judge) for name, judge in audit.judges.items()}
+    return whole_audit_lines(sections, audit, most_disagreements)
+
+
+def whole_audit_lines(
+    sections: Mapping[str, Iterable[str]], audit: Audit | CategoryAudit, most_disagreements: int | None
+) -> Iterator[str]:
+    """Each judge's section, by its name, with its disagreements after it, and then the closing lines."""
     for name, judge in audit.judges.items():
-        yield from map(one_line, _judge_lines(name, judge))
+        yield from map(one_line, sections[name])
         yield from map(one_line, disagreement_lines(judge.disagreements, most_disagreements))
         yield ""
     yield from closing_lines(audit)

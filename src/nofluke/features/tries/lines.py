@@ -1,14 +1,15 @@
 """What a try prints: a block for each answer, and a few lines at the end."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nofluke.core.run_flags import RunFlags
+from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import counted, dollars, listed, number_text, seconds
 from nofluke.core.values import as_text, quote, same_json, shorten
+from nofluke.engine.report.advice import command_line
 from nofluke.features.tries.result import TriedCheck, TriedTrial, TryEnd
 from nofluke.render.case_trials import field_line
 from nofluke.render.difference import marked_changes
@@ -73,7 +74,7 @@ def trial_lines(trial: TriedTrial, *, colour: bool) -> Iterator[str]:
 
 
 def _details(trial: TriedTrial) -> Iterator[str]:
-    if trial.target != "target":
+    if trial.target != LONE_TARGET:
         yield trial.target
     if trial.repeat:
         yield f"trial {trial.repeat + 1}"
@@ -137,27 +138,25 @@ def _check_lines(checks: dict[str, TriedCheck]) -> Iterator[str]:
 
 def closing_lines(end: TryEnd, tally: Tally, flags: RunFlags, *, is_watching: bool) -> Iterator[str]:
     """The counts, what was spent, and what the user must know. `flags` name the suite and the store."""
-    if end.run is not None:
-        yield f"{_counts(tally)} {_spending(end, is_watching=is_watching)}"
+    if end.run is None:  # no case was chosen, and the notes say why
+        yield from end.notes
+        return
+    yield f"{_counts(tally)} {_spending(end, is_watching=is_watching)}"
     if end.stop_reason:
         yield f"Stopped: {end.stop_reason}"
     yield from end.notes
-    where = "".join(
-        f" --{name} {shlex.quote(value)}"
-        for name, value in (("suite", flags.suite), ("store", flags.store))
-        if value
-    )
     if tally.shortened_case is not None:
-        yield f"Read a long output in full: nofluke show {end.run} {shlex.quote(tally.shortened_case)}{where}"
+        yield f"Read a long output in full: {command_line(flags, 'show', end.run, tally.shortened_case)}"
     if unpinned := sorted(tally.blocked_targets.intersection(end.unpinned_targets)):
         yield (
             f"A blocker failed. Later runs can only warn of that, since nothing shows when "
             f"{listed(unpinned)} changes. Set `version:` on the target so that such a failure stands."
         )
     if tally.blocked_targets.difference(end.unpinned_targets):
+        dismiss = command_line(flags, "dismiss", end.run, "--by", "NAME", "--reason", "TEXT")
         yield (
             "A blocker failed. That stands against later runs of this code, until you change it or set the "
-            f"failure aside: nofluke dismiss {end.run} --by NAME --reason TEXT{where}"
+            f"failure aside: {dismiss}"
         )
 
 

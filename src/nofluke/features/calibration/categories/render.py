@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from nofluke.core.units import percent
-from nofluke.features.calibration.render import agreement_text, closing_lines, disagreement_lines, headline
+from nofluke.features.calibration.render import agreement_text, headline, whole_audit_lines
 from nofluke.features.calibration.result import CategoryAudit, CategoryJudge
 from nofluke.render.printable import one_line
 
@@ -15,11 +15,8 @@ _WIDEST_TABLE = 100  # columns of the terminal
 
 def category_audit_lines(audit: CategoryAudit, most_disagreements: int | None) -> Iterator[str]:
     """A section for each judge, and then how far the people agree."""
-    for name, judge in audit.judges.items():
-        yield from map(one_line, _judge_lines(name, judge))
-        yield from map(one_line, disagreement_lines(judge.disagreements, most_disagreements))
-        yield ""
-    yield from closing_lines(audit)
+    sections = {name: _judge_lines(name, judge) for name, judge in audit.judges.items()}
+    return whole_audit_lines(sections, audit, most_disagreements)
 
 
 def _judge_lines(name: str, judge: CategoryJudge) -> Iterator[str]:
