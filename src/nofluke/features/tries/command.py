@@ -98,7 +98,7 @@ async def _run_trials(
     listener: TryListener,
 ) -> None:
     """Stores the try, runs its trials, and stores and announces its end however it stops."""
-    run, prepared, slots, _ = described
+    run, prepared, slots = described.run, described.prepared, described.slots
     reused = reusable_trials(watch, run, slots, prepared, store, workspace.secrets)
     store_new_run(run, store, workspace)
     files = FilesRecord(run, prepared.files, store)
@@ -106,20 +106,22 @@ async def _run_trials(
     journal = store.journal(run, workspace.secrets)
 
     def spent_so_far() -> tuple[int, float]:
+        """The calls and their known cost. The runner's total also has the guess for calls cut short."""
         return runner.calls_made, max(0.0, runner.cost - watch.cost_of_cut_calls)
 
     def on_checked(observation: Observation) -> None:
         files.save_if_due()
         journal.save_now()
         listener.tried(tried.read(observation.number))
-        listener.spent(*spent_so_far())
 
     # The runner takes reused answers for stored ones, and applies only the checks that have no result yet.
     stored: dict[Slot, Observation] = {}
-    for slot, (trial, _, verdicts) in reused.items():
-        stored[slot] = journal.add_results(journal.add_trial(trial), verdicts)
+    for slot, answer in reused.items():
+        stored[slot] = journal.add_results(journal.add_trial(answer.trial), answer.verdicts)
     work = dataclasses.replace(work_of(run, prepared, workspace, listener), on_checked=on_checked)
-    schedule = FixedSchedule(iter([sorted(slots, key=lambda slot: slot not in stored)]), len(slots))
+    # The reused ones go first, so that they are checked even if the budget refuses the first call.
+    reused_first = sorted(slots, key=lambda slot: slot not in reused)
+    schedule = FixedSchedule(iter([reused_first]), len(slots))
     spent_before = Ledger(stored, calls=watch.calls, cost=watch.cost + watch.cost_of_cut_calls)
     runner = Runner(work, schedule, journal, spent_before, listener.progress)
 
@@ -136,10 +138,14 @@ async def _run_trials(
         for target_files in prepared.files.values():
             listener.read_files([target_files.path_of(name) for name in target_files.digests()])
         calls, cost = spent_so_far()
-        answered_calls = store.ledger(run).calls - len(reused)
-        cut_calls = watch.cut_calls + max(0, calls - watch.calls - answered_calls)
-        end = dataclasses.replace(end, calls=calls, cost=cost, cut_calls=cut_calls)
-        listener.ended(dataclasses.replace(end, stop=run_end.stop, stop_reason=reason))
+        started_calls = calls - watch.calls
+        stored_calls = store.ledger(run).calls - len(reused)
+        cut_calls = watch.cut_calls + max(0, started_calls - stored_calls)
+        listener.ended(
+            dataclasses.replace(
+                end, stop=run_end.stop, stop_reason=reason, calls=calls, cost=cost, cut_calls=cut_calls
+            )
+        )
 
 
 def _suspend_grants_of_failed_code(run: Run, store: Store, workspace: Workspace) -> None:

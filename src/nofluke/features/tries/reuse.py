@@ -65,7 +65,10 @@ def reusable_trials(
 
 
 def _digests_cover(saved: Sequence[str], files_read: Mapping[str, FileDigests], prepared: Prepared) -> bool:
-    """Whether a digest says which target each saved file concerns. Any other could change every answer."""
+    """Whether some target has a digest of each saved file.
+
+    Only a digest shows which target's answers a file affects. Any other file could affect them all.
+    """
     with_digest = {
         files.path_of(name)
         for target, files in prepared.files.items()

@@ -28,7 +28,7 @@ _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")
 # file that changes in try after try first stops cutting them short, and then stops starting new ones.
 _TRIES_CUT_SHORT = 2
 _TRIES_TO_BLAME_THE_TARGET = 4
-_WRITTEN_BY_PEOPLE = (".py", ".yaml", ".yml")
+_WRITTEN_BY_PEOPLE = (".py", ".yaml", ".yml")  # a change to one of these always counts as a save
 
 FileNews = FileRead | FileWritten | FolderListed
 
@@ -145,7 +145,8 @@ class WatchedFiles:
         """Takes in what the try did to files and folders. Returns the files newly taken for its own."""
         unexplained = self._changed_files().keys() - self._written
         changed = [path for path in unexplained if not path.endswith(_WRITTEN_BY_PEOPLE)]
-        if not was_cut_short:  # or else the target may not have come to its write
+        # A whole try without a change ends a file's count. One cut short may not have reached its write.
+        if not was_cut_short:
             self._tries_in_a_row = Counter({path: self._tries_in_a_row[path] for path in changed})
         self._tries_in_a_row.update(changed)
         targets_own = [path for path in changed if self._tries_in_a_row[path] >= _TRIES_TO_BLAME_THE_TARGET]

@@ -65,7 +65,7 @@ class Watcher:
         process.start_try(dataclasses.replace(self._request, watch=self._state))
         saved: list[str] = []
         try:
-            while not saved and self._relay(process, until=time.monotonic() + _POLL_SECONDS):
+            while not saved and not self._finishes_within(_POLL_SECONDS, process):
                 saved = self._saved_files(process)
             if saved:
                 self._cancel(process)
@@ -83,23 +83,24 @@ class Watcher:
 
     def _cancel(self, process: TryProcess) -> None:
         process.cancel()
-        if self._relay(process, until=time.monotonic() + _SECONDS_TO_CANCEL):
+        if not self._finishes_within(_SECONDS_TO_CANCEL, process):
             self._listener.announce("The try did not stop in time, so it was ended before it had cleaned up.")
 
-    def _relay(self, process: TryProcess, *, until: float) -> bool:
-        """Handles the try's messages until this time. Returns False as soon as the try is done."""
-        while (message := process.receive(max(0.0, until - time.monotonic()))) is not None:
+    def _finishes_within(self, seconds: float, process: TryProcess) -> bool:
+        """Handles the try's messages for this long, or until it is done. Returns whether it is."""
+        deadline = time.monotonic() + seconds
+        while (message := process.receive(max(0.0, deadline - time.monotonic()))) is not None:
             if isinstance(message, messages.Done):
-                return False
+                return True
             self._handle(message)
-        return True
+        return False
 
     def _handle(self, message: Any) -> None:
         if isinstance(message, TriedTrial):
             self._listener.tried(message)
         elif isinstance(message, TryEnd):
             self._note_end(message)
-        elif isinstance(message, messages.Announced | messages.Failed):
+        elif isinstance(message, messages.Announced):
             self._listener.announce(message.message)
         elif isinstance(message, messages.SpentSoFar):  # in case the process dies before its end
             self._state = dataclasses.replace(self._state, calls=message.calls, cost=message.cost)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Announced(NamedTuple):
+    """A warning, or the error that ended the try."""
+
     message: str
 
 
@@ -34,12 +36,6 @@ class Libraries(NamedTuple):
 class SpentSoFar(NamedTuple):
     calls: int
     cost: float
-
-
-class Failed(NamedTuple):
-    """The try ended in an error, such as a mistake in the suite."""
-
-    message: str
 
 
 class Done(NamedTuple):

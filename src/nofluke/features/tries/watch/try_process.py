@@ -21,20 +21,20 @@ from nofluke.features.tries.command import run_try
 from nofluke.features.tries.request import TryListener, TryRequest
 from nofluke.features.tries.result import TriedTrial, TryEnd
 from nofluke.features.tries.watch.files import AUDIT_EVENTS, FileReporter
-from nofluke.features.tries.watch.messages import Announced, Done, Failed, Libraries, SpentSoFar
+from nofluke.features.tries.watch.messages import Announced, Done, Libraries, SpentSoFar
 from nofluke.readers.code.project_files import file_of, is_installed, is_project
 from nofluke.readers.environment import dotenv_applied
 
-_SECONDS_TO_CANCEL = 3.0
+_SECONDS_TO_EXIT = 3.0  # for a process whose connection has closed, so that its exit code is known
 
 
 class TryProcess:
-    """The watcher's end. Make it before it is needed, so that its imports are done by then."""
+    """The process as the watcher sees it. Make it early, so that its imports are done when it is needed."""
 
     def __init__(self, libraries: Sequence[str], suite_folder: Path) -> None:
         # A fork starts with nofluke imported. Windows has none, and on macOS it is not safe.
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self.connection, other_end = context.Pipe()
+        self._connection, other_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(other_end, libraries, suite_folder))
         self._process.start()
         other_end.close()
@@ -48,18 +48,18 @@ class TryProcess:
 
     def _send(self, message: TryRequest | None) -> None:
         with contextlib.suppress(OSError):  # the process is gone, which `receive` will show
-            self.connection.send(message)
+            self._connection.send(message)
 
     def receive(self, timeout: float) -> Any:
         """The next message, or None if none comes in time. Raises ProcessEnded."""
         try:
-            return self.connection.recv() if self.connection.poll(timeout) else None
+            return self._connection.recv() if self._connection.poll(timeout) else None
         except (EOFError, OSError):
-            self._process.join(_SECONDS_TO_CANCEL)
+            self._process.join(_SECONDS_TO_EXIT)
             raise ProcessEnded(self._process.exitcode) from None
 
     def has_message(self) -> bool:
-        return bool(self.connection.poll())
+        return bool(self._connection.poll())
 
     def kill(self) -> None:
         """Ends the process, and any program that its target started."""
@@ -67,7 +67,7 @@ class TryProcess:
         end_process_tree(self._process.pid, has_exited=not self._process.is_alive())
         self._process.kill()  # it may not have made its own group yet
         self._process.join()
-        self.connection.close()
+        self._connection.close()
 
 
 class ProcessEnded(Exception):
@@ -75,7 +75,7 @@ class ProcessEnded(Exception):
 
 
 def _serve(connection: Any, libraries: Sequence[str], suite_folder: Path) -> None:
-    """The try's end."""
+    """What the process does: it imports the libraries, waits for its request, and runs that."""
     make_printing_safe()
     if os.name == "posix":
         os.setsid()  # so that `end_process_tree` ends this process with its children, and nothing else
@@ -122,7 +122,7 @@ def _try_once(connection: Any, request: TryRequest, suite_folder: Path) -> None:
         secrets = Secrets()
         secrets.add_named(os.environ)
         message = str(error) if isinstance(error, NoflukeError) else f"Internal error: {describe(error)}"
-        listener.send(Failed(secrets.hide(message)))
+        listener.announce(secrets.hide(message))
     sys.stdout.flush()
     listener.send(Done())
 
@@ -160,16 +160,14 @@ class _Relay(TryListener):
 
     def tried(self, trial: TriedTrial) -> None:
         self.send(trial)
+        self.report_spending()
 
     def running(self, spent_so_far: Callable[[], tuple[int, float]]) -> None:
         self._spent_so_far = spent_so_far
 
     def report_spending(self) -> None:
         if self._spent_so_far:
-            self.spent(*self._spent_so_far())
-
-    def spent(self, calls: int, cost: float) -> None:
-        self.send(SpentSoFar(calls, cost))
+            self.send(SpentSoFar(*self._spent_so_far()))
 
     def read_files(self, paths: Sequence[Path]) -> None:
         for path in paths:  # those that a worker process read have not been seen here
@@ -185,15 +183,12 @@ class _Relay(TryListener):
         Code that sets a variable may rely on doing so before a library's import. Then only ours are listed.
         """
         has_set_variables = dict(os.environ) != self.variables_at_start
-        names = []
-        for name, module in list(sys.modules.items()):
-            file = file_of(module)
-            is_ours = name.startswith("nofluke.")
-            if (
-                file
-                and is_installed(file)
-                and not name.endswith("__main__")
-                and (is_ours or not has_set_variables)
-            ):
-                names.append(name)
-        return names
+        installed = [
+            name
+            for name, module in list(sys.modules.items())
+            if (file := file_of(module)) and is_installed(file)
+        ]
+        importable = [name for name in installed if not name.endswith("__main__")]  # those run a program
+        return (
+            [name for name in importable if name.startswith("nofluke.")] if has_set_variables else importable
+        )
