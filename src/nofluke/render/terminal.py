@@ -15,7 +15,7 @@ from nofluke.render.printable import one_line
 from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
 from nofluke.render.target_lines import TargetSection, target_sections
 
-_MOST_CASES = 2  # besides those that the failure groups quote
+_MOST_CASES = 2
 _MOST_GROUPS = 3
 _MOST_CHECKS = 20
 _MOST_FAILED_CHECKS = 6
@@ -121,9 +121,8 @@ def _add_failures(screen: _Screen, report: Report) -> None:
         cases_width = max(len(group.cases) for group in section.groups)
         for group in section.groups:
             lead = f"  {group.trials:<{trials_width}}  {group.cases:<{cases_width}}  "
-            screen.add(
-                lead, f"{group.cause} ({group.growth})" if group.growth else group.cause, indent=len(lead)
-            )
+            cause = f"{group.cause} ({group.growth})" if group.growth else group.cause
+            screen.add(lead, cause, indent=len(lead))
             room = (screen.width or _WIDEST) - len(lead)
             indent = " " * len(lead)
             screen.add(indent, shorten(one_line(group.example), room * _MOST_REASON_LINES), indent=len(lead))
@@ -153,12 +152,12 @@ def _add_comparisons(screen: _Screen, report: Report) -> None:
 def _add_targets(screen: _Screen, report: Report) -> None:
     sections = list(target_sections(report, _MOST_CHECKS))
     label_width = max(len(f"{line.label}: ") for section in sections for line in section.lines)
-    label_width = max(label_width, len("Checks: "))
     for section in sections:
         screen.heading(one_line(section.title))
-        first, *others = [(f"{line.label}:", line.text) for line in section.lines]
+        overall, *others = [(f"{line.label}:", line.text) for line in section.lines]
+        # Only the first line of checks has the label.
         checks = [("" if index else "Checks:", text) for index, text in enumerate(_check_texts(section))]
-        for label, text in [first, *checks, *others]:
+        for label, text in [overall, *checks, *others]:
             screen.add(f"  {label:<{label_width}}", text, indent=2 + label_width)
 
 

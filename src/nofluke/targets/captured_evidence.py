@@ -20,7 +20,7 @@ from nofluke.readers.transcripts import with_calls
 from nofluke.targets.answer_tools import without_traced_answer
 from nofluke.targets.sdk_evidence import with_doubt_from, with_sdk_evidence
 from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
-from nofluke.targets.span_listener import span_from_sdk
+from nofluke.targets.span_listener import only_counts_tokens, span_from_sdk
 
 # The spans may show only some of a turn's calls, so these are worked out from all of them together.
 _OF_ALL_CALLS = Evidence.TOKENS | Evidence.COST
@@ -52,8 +52,7 @@ class CapturedEvidence:
 
         if exchanges and not turn.model:  # before the spans, which may cover only some of the calls
             turn = dataclasses.replace(turn, model=last_answering_model(exchanges))
-        # The Anthropic SDK's span for counting tokens names a model, but is no call of one, and is free.
-        spans = [span for span in spans if not getattr(span, "name", "").endswith(".count_tokens")]
+        spans = [span for span in spans if not only_counts_tokens(span)]
         if spans:
             turn = _with_spans(turn, spans)
         # This comes before the marked tools are added. A retriever that is merely marked makes RETRIEVED

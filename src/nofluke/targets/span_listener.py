@@ -102,6 +102,11 @@ class _LogListener:
         """There is nothing to send."""
 
 
+def only_counts_tokens(span: Any) -> bool:
+    """Whether it is the Anthropic SDK's span for counting tokens, which names a model but calls none."""
+    return not isinstance(span, SeenRun) and span.name.endswith(".count_tokens")
+
+
 def span_from_sdk(span: Any) -> Span:
     """A span of the OpenTelemetry SDK or a run of LangSmith's, in the form in which files are read too."""
     if isinstance(span, SeenRun):

@@ -43,11 +43,11 @@ def _sources_of(name: str, prepared: Prepared, workspace: Workspace, also: Itera
     code = sorted(executor.files.code_files)
     listed_files = [file for source in executor.target.sources for file in source_files(root / source)]
     listed_files = [file for file in sorted(listed_files) if not is_credentials_file(file)][:MOST_FILES_READ]
-    read = [executor.files.path_of(name) for name, digest in executor.files.digests().items() if digest]
+    read = [executor.files.path_of(file) for file, digest in executor.files.digests().items() if digest]
 
     own_prompts = executor.traits.templates
     held_back = [case for case in prepared.every_case if case.holdout]
-    files = [*(root / name for name in also), *read, *listed_files]
+    files = [*(root / label for label in also), *read, *listed_files]
     prompts = {
         **own_prompts,
         **dict(prompts_in_code(code, root)),

@@ -92,11 +92,9 @@ def _growth(cause: _Cause, samples: Sequence[CaseSample]) -> FailureGrowth | Non
     ]
     if not pairs or any(_has_failure_without_code(cause, baseline) for _, baseline in pairs):
         return None
-    return FailureGrowth(
-        baseline_trials=sum(_count_in(baseline, cause) for _, baseline in pairs),
-        baseline_share=statistics.fmean(_share_in(baseline, cause) for _, baseline in pairs),
-        share=statistics.fmean(_share_in(sample, cause) for sample, _ in pairs),
-    )
+    baseline_trials, baseline_share = _count_and_share(cause, [baseline for _, baseline in pairs])
+    _, share = _count_and_share(cause, [sample for sample, _ in pairs])
+    return FailureGrowth(baseline_trials, baseline_share, share)
 
 
 def _can_show(cause: _Cause, sample: CaseSample) -> bool:
@@ -118,5 +116,8 @@ def _count_in(sample: CaseSample, cause: _Cause) -> int:
     return sum(cause in _causes_of(trial, sample) for trial in sample.trials)
 
 
-def _share_in(sample: CaseSample, cause: _Cause) -> float:
-    return _count_in(sample, cause) / len(sample.trials)
+def _count_and_share(cause: _Cause, samples: Sequence[CaseSample]) -> tuple[int, float]:
+    """The trials that failed for this cause, and their share with each case counted alike."""
+    counts = [_count_in(sample, cause) for sample in samples]
+    shares = [count / len(sample.trials) for count, sample in zip(counts, samples, strict=True)]
+    return sum(counts), statistics.fmean(shares)
