@@ -22,6 +22,14 @@ def look_up(order: str) -> str:
     return "shipped"
 
 
+def failing_look_up(error):
+    def look_up(order: str) -> str:
+        """Gives the status of an order."""
+        raise error
+
+    return look_up
+
+
 def _decide(request):
     if "look_up" in json.dumps(request.body.get("tools")) and not has_tool_result(request):
         return Says(calls=[("look_up", {"order": "C42"})])
@@ -78,5 +86,6 @@ def assert_billed(trial, calls):
 
 def assert_looked_up_and_answered(trial):
     assert (trial.output, calls_of(trial)) == (ANSWER, LOOKED_UP)
+    assert trial.tool_calls[0].error is None
     assert lists_every_call(trial)
     assert_billed(trial, calls=2)

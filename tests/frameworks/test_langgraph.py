@@ -13,6 +13,7 @@ from tests.frameworks.support import (
     assert_billed,
     assert_looked_up_and_answered,
     calls_of,
+    failing_look_up,
     ids_of,
     look_up,
     trial_of,
@@ -61,6 +62,14 @@ def with_memory(**options):
 def test_an_agent(model, sees_sdk, method, options):
     call = getattr(agent_with(), method)
     assert_looked_up_and_answered(trial_of(lambda _: call({"messages": ASKED}, **options), sees_sdk=sees_sdk))
+
+
+def test_a_tool_that_failed(model, sees_sdk):
+    from langchain_core.tools import StructuredTool, ToolException
+
+    tool = StructuredTool.from_function(failing_look_up(ToolException("库存不足")), handle_tool_error=True)
+    trial = trial_of(lambda _: agent_with(tool).invoke({"messages": ASKED}), sees_sdk=sees_sdk)
+    assert [call.error for call in trial.tool_calls] == ["库存不足"]
 
 
 def test_messages_in_a_reply_and_a_marked_tool_count_a_call_once(model, sees_sdk):

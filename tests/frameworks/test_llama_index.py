@@ -10,6 +10,7 @@ from tests.frameworks.support import (
     LOOKED_UP,
     assert_billed,
     calls_of,
+    failing_look_up,
     ids_of,
     lists_every_call,
     look_up,
@@ -80,6 +81,15 @@ def test_an_agent(model, sees_sdk, how):
         assert_billed(trial, calls=2)
     else:  # the object holds only the last reply, whose cost must not pass for the whole
         assert trial.cost is None
+
+
+def test_a_tool_that_failed(model, sees_sdk):
+    from llama_index.core.agent.workflow import FunctionAgent
+
+    async def answer(question):
+        return await FunctionAgent(tools=[failing_look_up(ValueError("库存不足"))], llm=llm()).run(question)
+
+    assert [call.error for call in trial_of(answer, sees_sdk=sees_sdk).tool_calls] == ["库存不足"]
 
 
 def test_nodes_wherever_documents_go(model):

@@ -9,6 +9,7 @@ from tests.frameworks.support import (
     ANSWER,
     QUESTION,
     assert_looked_up_and_answered,
+    failing_look_up,
     lists_every_call,
     look_up,
     report_of,
@@ -29,6 +30,14 @@ def agent_with(**options):
 def test_a_run(model, sees_sdk, method):
     call = getattr(agent_with(), method)
     assert_looked_up_and_answered(trial_of(lambda question: call(question), sees_sdk=sees_sdk))
+
+
+def test_a_tool_that_failed(model, sees_sdk):
+    from pydantic_ai import Agent, ModelRetry
+
+    agent = Agent("openai:gpt-4o-mini", tools=[failing_look_up(ModelRetry("库存不足"))])
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert [call.error for call in trial.tool_calls] == ["库存不足"]
 
 
 def test_a_streamed_result_that_was_read_already(model):

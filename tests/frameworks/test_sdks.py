@@ -12,6 +12,7 @@ from tests.frameworks.support import (
     assert_billed,
     calls_of,
     ending_of,
+    failing_look_up,
     lists_every_call,
     look_up,
     report_of,
@@ -174,3 +175,13 @@ def test_anthropics_tool_runner(model, sees_sdk, stream):
     trial = trial_of(lambda _: run(**MESSAGE, tools=tools, stream=stream), sees_sdk=sees_sdk)
     assert (trial.output, trial.input_tokens) == (ANSWER, 2000)
     assert [call.name for call in trial.tool_calls] == ["look_up"]
+
+
+def test_a_tool_that_failed_is_seen_in_the_next_request(model):
+    import anthropic
+
+    run = anthropic.Anthropic().beta.messages.tool_runner
+    tools = [anthropic.beta_tool(failing_look_up(ValueError("库存不足")))]
+    trial = trial_of(lambda _: run(**MESSAGE, tools=tools).until_done().content[0].text, sees_sdk=True)
+    (call,) = trial.tool_calls
+    assert "库存不足" in call.error

@@ -3,6 +3,8 @@ import pytest
 from nofluke.core.trial import Message, ToolCall
 from nofluke.readers.messages import read_steps
 
+BLOCK = {"type": "tool_result", "tool_use_id": "1", "content": "库存不足"}
+
 
 def call(name, arguments="{}"):
     return {
@@ -31,6 +33,19 @@ def test_anthropic_shape():
         {"role": "user", "content": [result]},
     ]
     assert read_steps(messages) == (Message("assistant", "Wait"), ToolCall("refund", {"amount": 40}, "done"))
+
+
+@pytest.mark.parametrize(
+    ("message", "error"),
+    [
+        ({"role": "user", "content": [{**BLOCK, "is_error": True}]}, "库存不足"),
+        ({"role": "user", "content": [{**BLOCK, "is_error": False}]}, None),
+        ({"role": "tool", "tool_call_id": "1", "content": "库存不足", "status": "error"}, "库存不足"),
+        ({"role": "tool", "tool_call_id": "1", "content": "库存不足", "status": "success"}, None),
+    ],
+)
+def test_a_result_that_is_marked_as_a_failure_is_also_the_calls_error(message, error):
+    assert read_steps([call("order"), message]) == (ToolCall("order", {}, "库存不足", error),)
 
 
 @pytest.mark.parametrize("messages", ["hello", ["hello"], [{"role": "assistant", "tool_calls": ["x"]}]])

@@ -85,6 +85,6 @@ def tool_call(call_id: Any, name: str, arguments: Any) -> Json:
     return {"id": call_id, "function": {"name": name, "arguments": arguments}}
 
 
-def tool_result(call_id: Any, content: Any) -> Json:
-    """What a tool returned, in OpenAI's shape."""
-    return {"role": "tool", "tool_call_id": call_id, "content": content}
+def tool_result(call_id: Any, content: Any, *, is_error: bool = False) -> Json:
+    """What a tool returned, in OpenAI's shape, with Anthropic's mark for a failure."""
+    return {"role": "tool", "tool_call_id": call_id, "content": content, "is_error": is_error}

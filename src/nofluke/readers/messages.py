@@ -22,15 +22,23 @@ _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 _RESULT_ROLES = ("tool", "function")
 
 
-class _ToolResult(NamedTuple):
+class ToolResult(NamedTuple):
+    """What a transcript says that a tool gave back."""
+
     text: str
+    is_error: bool = False
+
+    def added_to(self, call: ToolCall) -> ToolCall:
+        # An error stays the result too, since it is what the model was told.
+        error = (self.text or "an error with no message") if self.is_error else None
+        return dataclasses.replace(call, result=self.text, error=error)
 
 
 class _Item(NamedTuple):
     """One thing in a message. The id ties a tool's result to its call."""
 
     call_id: str
-    content: Message | ToolCall | _ToolResult
+    content: Message | ToolCall | ToolResult
 
 
 def text_of(content: Any) -> str:
@@ -62,11 +70,11 @@ def read_steps(messages: Any) -> tuple[Step, ...]:
             for call_id, content in _all_items(message):
                 if isinstance(content, ToolCall):
                     open_calls.setdefault(call_id, []).append(len(steps))
-                if not isinstance(content, _ToolResult):
+                if not isinstance(content, ToolResult):
                     steps.append(content)
                 elif open_calls.get(call_id):
                     index = open_calls[call_id].pop()
-                    steps[index] = dataclasses.replace(steps[index], result=content.text)
+                    steps[index] = content.added_to(steps[index])
     except (AttributeError, KeyError, TypeError):
         raise ValueError(
             f"messages are in neither OpenAI's shape nor Anthropic's: {quote(messages)}"
@@ -80,13 +88,13 @@ def calls_in(messages: list[dict[str, Any]]) -> list[tuple[str, ToolCall]]:
     return [(call_id, content) for call_id, content in items if isinstance(content, ToolCall)]
 
 
-def results_in(messages: Any) -> dict[str, str]:
+def results_in(messages: Any) -> dict[str, ToolResult]:
     """What tools returned in these messages, by the call's id. Empty for messages of an unknown shape."""
     try:
         items = [item for message in messages for item in _items(message)]
     except (AttributeError, KeyError, TypeError):
         return {}
-    return {call_id: content.text for call_id, content in items if isinstance(content, _ToolResult)}
+    return {call_id: content for call_id, content in items if isinstance(content, ToolResult)}
 
 
 def mentions_calls(value: Any) -> bool:
@@ -122,7 +130,8 @@ def _items(message: dict[str, Any]) -> Iterator[_Item]:
     """The text, tool calls and tool results in one message."""
     role, content = message.get("role"), message.get("content")
     if role in _RESULT_ROLES:
-        yield _Item(str(message.get("tool_call_id")), _ToolResult(text_of(content)))
+        is_error = message.get("is_error") is True or message.get("status") == "error"  # LangChain's way
+        yield _Item(str(message.get("tool_call_id")), ToolResult(text_of(content), is_error))
         return
     if role and (text := text_of(content) or text_of(message.get("refusal"))):
         yield _Item("", Message(str(role), text))
@@ -142,9 +151,10 @@ def _item_in_part(part: dict[str, Any]) -> _Item | None:
     kind = str(part.get("type"))
     call_id = str(part.get("call_id", part.get("id")))
     if kind.endswith("tool_result"):
-        return _Item(str(part.get("tool_use_id")), _ToolResult(text_of(part.get("content"))))
+        result = ToolResult(text_of(part.get("content")), is_error=part.get("is_error") is True)
+        return _Item(str(part.get("tool_use_id")), result)
     if kind.endswith("_call_output"):
-        return _Item(call_id, _ToolResult(text_of(part.get("output"))))
+        return _Item(call_id, ToolResult(text_of(part.get("output"))))
     if kind.endswith(("tool_use", "_call", "-call")):
         # A provider's own tools, such as its web search, have no name but their type.
         return _Item(call_id, _call({"name": part.get("toolName", kind), **part}))

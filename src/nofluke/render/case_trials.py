@@ -90,7 +90,8 @@ def _trial_fields(trial: Trial) -> Iterator[str]:
 
 def _tool_call_fields(call: ToolCall) -> Iterator[str]:
     yield field_line("calls", f"{call.name}({quote(call.arguments, _NO_LIMIT)})")
-    yield from _fields_with_values(fault=call.fault, returns=call.result, raises=call.error)
+    result = None if call.result == call.error else call.result
+    yield from _fields_with_values(fault=call.fault, returns=result, raises=call.error)
 
 
 def _page_fields(page: Page) -> Iterator[str]:

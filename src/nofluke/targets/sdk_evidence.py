@@ -108,7 +108,7 @@ def _requests_in(exchanges: Sequence[Exchange]) -> list[_Request]:
             results = results_in(exchange.request.get("messages") or exchange.request.get("input"))
             for call_id in results.keys() & waiting.keys():
                 index = waiting.pop(call_id)
-                answered = dataclasses.replace(requests[index].call, result=results[call_id])
+                answered = results[call_id].added_to(requests[index].call)
                 requests[index] = requests[index]._replace(call=answered)
         for call_id, call in exchange.tool_calls or ():
             waiting[call_id] = len(requests)

@@ -81,7 +81,8 @@ def _result(check: str, result: Result, *, is_blocker: bool) -> dict[str, Any]:
 def _step(turn: int | None, step: Step) -> dict[str, Any]:
     if isinstance(step, Message):
         return _without_empty({"turn": turn, "role": step.role, "text": _cut(step.text)})
-    parts = {"arguments": step.arguments, "result": step.result, "error": step.error, "fault": step.fault}
+    result = None if step.result == step.error else step.result
+    parts = {"arguments": step.arguments, "result": result, "error": step.error, "fault": step.fault}
     texts = {name: _cut(value) for name, value in parts.items() if value is not None}
     return _without_empty({"turn": turn, "tool": step.name, **texts})
 

@@ -123,7 +123,7 @@ def _entry(message: Any) -> HistoryEntry:
         text = text or message.additional_kwargs.get("refusal") or ""
         return HistoryEntry(assistant_message(text, _calls(message)), message.id, _model_call(message))
     if is_a(message, "langchain_core.ToolMessage"):
-        result = tool_result(message.tool_call_id, text)
+        result = tool_result(message.tool_call_id, text, is_error=message.status == "error")
         return HistoryEntry(result, message.id, documents=documents_of(message.artifact))
     role = getattr(message, "role", message.type)  # a ChatMessage names its own
     return HistoryEntry({"role": _ROLES.get(role, role), "content": text}, message.id)

@@ -130,7 +130,7 @@ def _read_agent_output(output: Any) -> Reading:
             assistant_message("", [tool_call(call.tool_id, call.tool_name, as_plain(call.tool_kwargs))])
         )
         if result := getattr(call, "tool_output", None):
-            messages.append(tool_result(call.tool_id, result.content))
+            messages.append(tool_result(call.tool_id, result.content, is_error=result.is_error))
             nodes = (
                 result.raw_output.source_nodes
                 if is_a(result.raw_output, *_QUERY_RESPONSES)

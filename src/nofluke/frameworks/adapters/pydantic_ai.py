@@ -146,11 +146,17 @@ def _entries(message: Any, output_tools: set[str]) -> Iterator[HistoryEntry]:
         yield HistoryEntry(assistant_message(_text(message, "text"), calls), model_call=_model_call(message))
     for part in _parts(message, "system-prompt", "user-prompt", *_RESULT_PARTS):
         if part.part_kind in _RESULT_PARTS:
-            yield HistoryEntry(tool_result(part.tool_call_id, as_text(as_plain(part.content))))
+            result = as_text(as_plain(part.content))
+            yield HistoryEntry(tool_result(part.tool_call_id, result, is_error=_is_failure(part)))
             continue
         content = [part.content] if isinstance(part.content, str) else part.content  # it may hold images
         text = "".join(item for item in content if isinstance(item, str))
         yield HistoryEntry({"role": part.part_kind.removesuffix("-prompt"), "content": text})
+
+
+def _is_failure(result: Any) -> bool:
+    """Older versions give no outcome, and tell of a failure only by asking the model to try again."""
+    return result.part_kind == "retry-prompt" or getattr(result, "outcome", None) in ("failed", "retried")
 
 
 def _model_call(response: Any) -> ModelCall:

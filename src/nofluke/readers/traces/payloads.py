@@ -149,9 +149,12 @@ def _from_message(message: dict[str, Any], role: Any) -> Messages:
 
 def _vercel_result(part: dict[str, Any]) -> dict[str, Any]:
     result = part.get("output", part.get("result"))
+    is_error = False
     if isinstance(result, dict) and "type" in result and "value" in result:
+        is_error = result["type"] in ("error-text", "error-json")
         result = result["value"]
-    return {"role": "tool", "tool_call_id": part.get("toolCallId"), "content": as_text(result)}
+    call_id = part.get("toolCallId")
+    return {"role": "tool", "tool_call_id": call_id, "content": as_text(result), "is_error": is_error}
 
 
 def _from_parts(message: dict[str, Any], role: str) -> dict[str, Any]:

@@ -85,7 +85,7 @@ class TrialFacts:
 
 
 def _has_failed(call: ToolCall) -> bool:
-    """A transcript has no place for an error but the call's result, so one that reads as an error counts."""
+    """OpenAI's transcripts have no mark for a failure, so a result that reads as an error counts too."""
     if call.error is not None:
         return True
     if isinstance(call.result, dict):
