@@ -8,6 +8,7 @@ from nofluke import checks
 from tests.frameworks.support import (
     ANSWER,
     QUESTION,
+    assert_billed,
     assert_looked_up_and_answered,
     failing_look_up,
     lists_every_call,
@@ -38,6 +39,22 @@ def test_a_tool_that_failed(model, sees_sdk):
     agent = Agent("openai:gpt-4o-mini", tools=[failing_look_up(ModelRetry("库存不足"))])
     trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
     assert [call.error for call in trial.tool_calls] == ["库存不足"]
+
+
+def test_an_answer_that_was_rejected_for_another_models_is_paid_for(model, sees_sdk):
+    from pydantic_ai import Agent
+    from pydantic_ai.messages import ModelResponse
+    from pydantic_ai.models.fallback import FallbackModel
+
+    verdicts = iter([True, False])
+
+    def is_rejected(response: ModelResponse) -> bool:
+        return next(verdicts)
+
+    agent = Agent(FallbackModel("openai:gpt-4o-mini", "openai:gpt-4o-mini", fallback_on=is_rejected))
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert trial.output == ANSWER
+    assert_billed(trial, calls=2)
 
 
 def test_a_streamed_result_that_was_read_already(model):

@@ -138,6 +138,10 @@ def _output_tools_in(messages: Sequence[Any]) -> set[str]:
 
 def _entries(message: Any, output_tools: set[str]) -> Iterator[HistoryEntry]:
     if is_a(message, _RESPONSE):
+        # Answers that were rejected for another try are paid for too. Older versions do not list them.
+        for attempt in getattr(message, "failed_attempts", None) or ():
+            if attempt.usage is not None:
+                yield HistoryEntry(assistant_message(""), model_call=_model_call(attempt))
         calls = [
             tool_call(part.tool_call_id, part.tool_name, as_plain(part.args or {}))
             for part in _parts(message, "tool-call", "builtin-tool-call")
@@ -160,6 +164,7 @@ def _is_failure(result: Any) -> bool:
 
 
 def _model_call(response: Any) -> ModelCall:
+    """The call behind a response, or behind a failed attempt, which has no id."""
     counts = response.usage
     usage = Usage(None, None)  # the library counts 0 where the server gave no usage
     if counts.input_tokens or counts.output_tokens:
@@ -169,6 +174,5 @@ def _model_call(response: Any) -> ModelCall:
             cache_read=counts.cache_read_tokens,
             cache_write=counts.cache_write_tokens,
         )
-    return ModelCall(
-        response.model_name, usage, provider=response.provider_name, id=response.provider_response_id
-    )
+    reply_id = getattr(response, "provider_response_id", None)
+    return ModelCall(response.model_name, usage, provider=response.provider_name, id=reply_id)
