@@ -174,7 +174,8 @@ def test_anthropics_tool_runner(model, sees_sdk, stream):
     tools = [anthropic.beta_tool(look_up)]
     trial = trial_of(lambda _: run(**MESSAGE, tools=tools, stream=stream), sees_sdk=sees_sdk)
     assert (trial.output, trial.input_tokens) == (ANSWER, 2000)
-    assert [call.name for call in trial.tool_calls] == ["look_up"]
+    # The runner's own span of the tool has no arguments, and must not replace the call that has them.
+    assert [(call.name, call.arguments) for call in trial.tool_calls] == [("look_up", {"order": "C42"})]
 
 
 def test_a_tool_that_failed_is_seen_in_the_next_request(model):

@@ -8,7 +8,7 @@ from nofluke.core.trial import Evidence, ToolCall, Trial
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.messages import results_in
 from nofluke.readers.model_calls import with_seen_calls
-from nofluke.readers.transcripts import with_calls
+from nofluke.readers.transcripts import with_calls, with_content_of
 from nofluke.targets.answer_tools import (
     is_answer_left_out_by_target,
     is_frameworks_answer,
@@ -93,7 +93,7 @@ def _with_requested_tools(turn: Trial, requests: Sequence[_Request], marked: Col
         if call.name not in marked and is_frameworks_answer(call, exchange, turn):
             steps = tuple(step for step in steps if step is not known)  # a span may show it as a call
         elif known:
-            calls.append(known)
+            calls.append(with_content_of(call, known))
         elif call.name not in marked and not is_answer_left_out_by_target(call, turn):
             calls.append(call)
     return dataclasses.replace(turn, steps=with_calls(steps, calls))
