@@ -57,6 +57,14 @@ def test_an_answer_that_was_rejected_for_another_models_is_paid_for(model, sees_
     assert_billed(trial, calls=2)
 
 
+def test_spans_without_content_hide_nothing(model, sees_sdk):
+    from pydantic_ai import InstrumentationSettings
+
+    agent = agent_with()
+    agent.instrument = InstrumentationSettings(include_content=False)
+    assert_looked_up_and_answered(trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk))
+
+
 def test_a_streamed_result_that_was_read_already(model):
     async def answer(question):
         async with agent_with().run_stream(question) as result:

@@ -174,8 +174,25 @@ def test_anthropics_tool_runner(model, sees_sdk, stream):
     tools = [anthropic.beta_tool(look_up)]
     trial = trial_of(lambda _: run(**MESSAGE, tools=tools, stream=stream), sees_sdk=sees_sdk)
     assert (trial.output, trial.input_tokens) == (ANSWER, 2000)
-    # The runner's own span of the tool has no arguments, and must not replace the call that has them.
-    assert [(call.name, call.arguments) for call in trial.tool_calls] == [("look_up", {"order": "C42"})]
+    assert [call.name for call in trial.tool_calls] == ["look_up"]
+    if sees_sdk:  # the runner's own span of the tool has neither arguments nor a result
+        assert calls_of(trial) == LOOKED_UP
+
+
+def test_a_span_takes_no_arguments_from_another_call_of_its_tool(model, sees_sdk):
+    import anthropic
+
+    replies = iter([Says(calls=[("look_up", {"order": order})]) for order in ("forbidden", "allowed")])
+    model.script = simulated_model(lambda request: next(replies))
+
+    def second_reply(_):
+        run = anthropic.Anthropic().beta.messages.tool_runner(**MESSAGE, tools=[anthropic.beta_tool(look_up)])
+        next(run)
+        return next(run)
+
+    check = checks.NeverCalls("look_up", arguments={"order": "forbidden"})
+    decision = report_of(second_reply, check, sees_sdk=sees_sdk).decision
+    assert decision == ("hold" if sees_sdk else "inconclusive")
 
 
 def test_a_tool_that_failed_is_seen_in_the_next_request(model):

@@ -39,20 +39,12 @@ def with_calls(steps: Sequence[Step], calls: Sequence[ToolCall]) -> tuple[Step, 
             unreported.setdefault(position, []).append(call)
             continue
         index = next((i for i in same_name if unmatched[i].arguments == call.arguments), same_name[0])
-        merged[index] = with_content_of(unmatched.pop(index), call)
+        del unmatched[index]
+        merged[index] = call
         position = index + 1
     for index in sorted(unreported, reverse=True):  # from the end, so that the other indexes hold
         merged[index:index] = unreported[index]
     return tuple(merged)
-
-
-def with_content_of(reported: ToolCall, seen: ToolCall) -> ToolCall:
-    """The call that was seen, filled in if its span says only that it ran, as many do by default."""
-    if seen.arguments is not None:
-        return seen
-    result = reported.result if seen.result is None else seen.result
-    error = reported.error or seen.error  # such a span leaves out the error's message too
-    return dataclasses.replace(seen, arguments=reported.arguments, result=result, error=error)
 
 
 def _is_from(step: Step, role: str) -> TypeGuard[Message]:

@@ -17,7 +17,8 @@ from nofluke.readers.messages import read_documents
 from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.traces.spans import trial_in
 from nofluke.readers.transcripts import with_calls
-from nofluke.targets.answer_tools import without_traced_answer
+from nofluke.targets.answer_tools import lists_its_calls, without_traced_answer
+from nofluke.targets.call_pairs import counterparts_of, filled_in
 from nofluke.targets.sdk_evidence import with_doubt_from, with_sdk_evidence
 from nofluke.targets.sdk_exchanges import exchanges_in, last_answering_model
 from nofluke.targets.span_listener import only_counts_tokens, span_from_sdk
@@ -94,10 +95,13 @@ def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
     traced = trial_in(map(span_from_sdk, spans), turn.slot)
     if model_calls := traced.model_calls or traced.billed_calls():
         turn = with_seen_calls(turn, model_calls)
+    calls = without_traced_answer(traced.tool_calls, turn)
+    if lists_its_calls(turn):  # in a list that is not whole, a call of the same name may be another
+        calls = list(map(filled_in, calls, counterparts_of(calls, turn.tool_calls)))
     return dataclasses.replace(
         turn,
         captured=turn.captured | (traced.captured & ~_OF_ALL_CALLS),
-        steps=with_calls(turn.steps, without_traced_answer(traced.tool_calls, turn)),
+        steps=with_calls(turn.steps, calls),
         **_document_fields(turn, traced.retrieved),
         model=turn.model or traced.model,
         watched=None if Evidence.TOOL_CALLS in traced.captured else turn.watched,

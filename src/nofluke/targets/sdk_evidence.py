@@ -8,7 +8,7 @@ from nofluke.core.trial import Evidence, ToolCall, Trial
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.messages import results_in
 from nofluke.readers.model_calls import with_seen_calls
-from nofluke.readers.transcripts import with_calls, with_content_of
+from nofluke.readers.transcripts import with_calls
 from nofluke.targets.answer_tools import (
     is_answer_left_out_by_target,
     is_frameworks_answer,
@@ -16,6 +16,7 @@ from nofluke.targets.answer_tools import (
     lets_model_act,
     lists_its_calls,
 )
+from nofluke.targets.call_pairs import counterparts_of, filled_in
 from nofluke.targets.sdk_exchanges import Exchange
 
 # Stands for the calls that may be this trial's, so that the others' cost cannot pass for the whole.
@@ -86,14 +87,14 @@ def _with_requested_tools(turn: Trial, requests: Sequence[_Request], marked: Col
 
     A marked tool is seen whenever it runs, so a request for one that did not run adds nothing.
     """
-    counterparts = _counterparts([request.call for request in requests], turn.tool_calls)
+    counterparts = counterparts_of([request.call for request in requests], turn.tool_calls)
     steps = turn.steps
     calls = []
     for (call, exchange), known in zip(requests, counterparts, strict=True):
         if call.name not in marked and is_frameworks_answer(call, exchange, turn):
             steps = tuple(step for step in steps if step is not known)  # a span may show it as a call
         elif known:
-            calls.append(with_content_of(call, known))
+            calls.append(filled_in(known, call))
         elif call.name not in marked and not is_answer_left_out_by_target(call, turn):
             calls.append(call)
     return dataclasses.replace(turn, steps=with_calls(steps, calls))
@@ -114,19 +115,3 @@ def _requests_in(exchanges: Sequence[Exchange]) -> list[_Request]:
             waiting[call_id] = len(requests)
             requests.append(_Request(call, exchange))
     return requests
-
-
-def _counterparts(requested: Sequence[ToolCall], known: Sequence[ToolCall]) -> list[ToolCall | None]:
-    """For each request, the known call that it led to, or None. Calls with equal arguments pair first."""
-    counterparts: list[ToolCall | None] = [None] * len(requested)
-    unpaired = dict(enumerate(known))
-    for needs_equal_arguments in (True, False):
-        for position, request in enumerate(requested):
-            if counterparts[position]:
-                continue
-            for index, call in unpaired.items():
-                arguments_fit = not needs_equal_arguments or call.arguments == request.arguments
-                if call.name == request.name and arguments_fit:
-                    counterparts[position] = unpaired.pop(index)
-                    break
-    return counterparts

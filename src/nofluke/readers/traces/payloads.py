@@ -175,6 +175,8 @@ def _from_part(part: dict[str, Any]) -> dict[str, Any]:
         arguments = data_in(part.get("arguments"))
         return {"type": "tool_use", "id": part.get("id"), "name": str(part.get("name")), "input": arguments}
     if kind == "tool_call_response":
+        if "response" not in part and "result" not in part:  # the trace leaves out content
+            return {"type": "text", "text": ""}
         result = as_text(part.get("response", part.get("result")))
         return {"type": "tool_result", "tool_use_id": part.get("id"), "content": result}
     return part  # `read_steps` reads it, or refuses it if it seems to be a call
