@@ -377,6 +377,7 @@ def test_the_cost_that_a_reply_states_wins(run, server, usage, cost, sees_sdk):
         ({"cache_creation": {"ephemeral_1h_input_tokens": 9}}, "the one-hour cache", 0.0011),
         ({"prompt_tokens_details": {"audio_tokens": 9}}, "audio tokens", 0.0011),
         ({"service_tier": "priority"}, "the priority tier", 0.0011),
+        ({"iterations": [{"type": "advisor_message"}]}, "an advisor or fallback model", None),
     ],
 )
 def test_a_charge_that_is_not_listed_leaves_the_cost_unknown(run, server, usage, words, cost_at_own_price):
@@ -387,6 +388,16 @@ def test_a_charge_that_is_not_listed_leaves_the_cost_unknown(run, server, usage,
     assert f"No price is known for {words}" in " ".join(str(run.report).split())
     (trial,) = run(code, options={"price": {"input": 1, "output": 1}})
     assert trial.cost == pytest.approx(cost_at_own_price)
+
+
+def test_a_compaction_is_paid_for(run, server):
+    steps = [
+        {"type": "compaction", "input_tokens": 9000, "output_tokens": 900},
+        {"type": "message", "input_tokens": 1000, "output_tokens": 100},
+    ]
+    with_fields(server, {"iterations": steps})
+    (trial,) = run("def answer(text): return claude.messages.create(**message(text))")
+    assert (trial.input_tokens, trial.cost) == (10_000, pytest.approx(10 * HAIKU_CALL))
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ class UnlistedCharge(StrEnum):
     HOUR_CACHE = "the one-hour cache"
     AUDIO = "audio tokens"
     PRIORITY = "the priority tier"
+    OTHER_MODEL = "an advisor or fallback model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,11 @@ def _as_cost(value: Any) -> float | None:
 
 def total_usage(calls: Sequence[ModelCall]) -> Usage:
     """The tokens of all these calls. A total is None unless every call gives its count."""
-    usages = [call.usage for call in calls]
+    return sum_of_usages([call.usage for call in calls])
+
+
+def sum_of_usages(usages: Sequence[Usage]) -> Usage:
+    """These added up. A total is None unless each gives its count."""
     return Usage(
         input=_total([usage.input for usage in usages]),
         output=_total([usage.output for usage in usages]),
@@ -135,14 +140,15 @@ def with_unlisted_charges(calls: Sequence[ModelCall]) -> list[ModelCall]:
     """These calls, and for each unlisted charge one more that is named after it, and so has no listed price.
 
     The cost is then unknown, while the budget still counts the tokens. A target's own `price` settles what
-    its tokens cost. It cannot settle the fee for a tool, whose call therefore lacks a count.
+    its tokens cost. It cannot settle a tool's fee or another model's, whose call therefore lacks a count.
     """
     billed = []
     for call in calls:
         if call.unlisted_charge is None or call.cost is not None:
             billed.append(call)
             continue
-        usage = Usage(0, None if call.unlisted_charge is UnlistedCharge.HOSTED_TOOLS else 0)
+        is_fee = call.unlisted_charge in (UnlistedCharge.HOSTED_TOOLS, UnlistedCharge.OTHER_MODEL)
+        usage = Usage(0, None if is_fee else 0)
         billed += [replace(call, unlisted_charge=None), ModelCall(call.unlisted_charge.value, usage)]
     return billed
 

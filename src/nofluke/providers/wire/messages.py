@@ -4,7 +4,7 @@ A reply is a list of content blocks: text, thinking and tool calls. A tool's res
 inside a message from the user.
 """
 
-from nofluke.core.usage import Usage
+from nofluke.core.usage import Usage, sum_of_usages
 from nofluke.providers.versions import CLAUDE_4_6, claude_generation
 from nofluke.providers.wire.base import (
     Completion,
@@ -91,6 +91,12 @@ class Messages(WireFormat):
 
 
 def _read_usage(usage: Json) -> Usage:
+    # The reply's counts leave out a compaction, in which the same model summarises the conversation.
+    compactions = [step for step in usage.get("iterations") or () if step.get("type") == "compaction"]
+    return sum_of_usages([_usage_of_step(step) for step in (usage, *compactions)])
+
+
+def _usage_of_step(usage: Json) -> Usage:
     return usage_with_cache(
         uncached=usage.get("input_tokens"),
         output=usage.get("output_tokens"),
