@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import textwrap
+import threading
 
 import pytest
 
@@ -388,6 +389,32 @@ def test_a_charge_that_is_not_listed_leaves_the_cost_unknown(run, server, usage,
     assert f"No price is known for {words}" in " ".join(str(run.report).split())
     (trial,) = run(code, options={"price": {"input": 1, "output": 1}})
     assert trial.cost == pytest.approx(cost_at_own_price)
+
+
+def test_a_paid_route_that_is_not_known_leaves_the_cost_unknown(run, server):
+    usual = server.script
+    counted = {"usage": {"input_tokens": 500_000, "output_tokens": 1}}
+    server.script = lambda request: counted if request.path.endswith("/new") else usual(request)
+    (trial,) = run("def answer(text): gpt.post('/new', cast_to=object, body={}); return ask(text)")
+    assert (trial.cost, trial.input_tokens) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("event", "cost"), [("response.create", None), ("response.cancel", pytest.approx(GPT_4O_MINI_CALL))]
+)
+def test_a_request_over_a_websocket_leaves_the_cost_unknown(run, event, cost):
+    from websockets.sync.server import serve
+
+    with serve(list, "127.0.0.1", 0) as sockets:  # it reads each message, and answers none
+        threading.Thread(target=sockets.serve_forever, daemon=True).start()
+        address = f"ws://127.0.0.1:{sockets.socket.getsockname()[1]}"
+        (trial,) = run(f"""
+            def answer(text):
+                with openai.OpenAI(websocket_base_url={address!r}).responses.connect() as connection:
+                    connection.send_raw(json.dumps({{"type": {event!r}}}))
+                return ask(text)
+        """)
+    assert trial.cost == cost
 
 
 def test_a_compaction_is_paid_for(run, server):

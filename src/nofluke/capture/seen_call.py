@@ -12,3 +12,13 @@ class SeenCall:
     is_stream: bool
     packages: frozenset[str]  # those that the call came through, such as `langchain_core`
     events: list[Any] = field(default_factory=list)  # of a stream, as far as the user's code has read it
+
+
+@dataclass(frozen=True, slots=True)
+class SocketRequest:
+    """A request for an answer that was sent over a WebSocket. Its reply is not seen."""
+
+    body: bytes
+
+
+SeenRequest = SeenCall | SocketRequest

@@ -19,7 +19,7 @@ from nofluke.core.trial import ToolCall, Touch
 if TYPE_CHECKING:
     from nofluke.capture.faults import Fault
     from nofluke.capture.recorded_calls import RecordedCalls
-    from nofluke.capture.seen_call import SeenCall
+    from nofluke.capture.seen_call import SeenRequest
 
 _NO_TRIAL: Literal[False] = False  # marks a run's own code, such as a check
 # None is code whose origin is unknown, such as a thread that a target started.
@@ -49,7 +49,7 @@ class TrialCapture:
         self.calls: list[ToolCall] = []
         self.documents: list[Any] = []  # as retrieving tools returned them
         self.spans: list[Any] = []  # OpenTelemetry's
-        self.sdk_calls: list[SeenCall] = []
+        self.sdk_calls: list[SeenRequest] = []
         self.message_ids: set[str] = set()  # of the messages that a framework returned in earlier turns
         self.touched: dict[Touch, None] = {}  # a set that keeps its order
         self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
@@ -63,7 +63,7 @@ class TrialCapture:
         self.unrecorded: str | None = None  # describes a call that the recordings lack
         self.skipped_a_write = False  # a tool that writes was replayed, so the state says nothing
         self.lost_calls = False  # a call was made that may or may not be this trial's
-        self.lost_sdk_calls: list[SeenCall] = []  # calls of a model that may or may not be this trial's
+        self.lost_sdk_calls: list[SeenRequest] = []  # calls of a model that may or may not be this trial's
         self.vouches_for_calls = False  # the target wrote out its messages, so those hide no tool call
         self.has_answered = False  # from then on, a call is late
         self.late_calls: list[str] = []  # the first late call's tool; all trials of a target share one list

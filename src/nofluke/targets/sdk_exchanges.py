@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nofluke.capture.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenCall, SeenRequest, SocketRequest
 from nofluke.core.trial import ToolCall
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.providers.wire import Json
@@ -18,6 +18,7 @@ from nofluke.readers.messages import calls_in
 # The paths at which a model answers and may call tools. The Anthropic SDK also serves Bedrock and Vertex.
 _ANSWERING = re.compile(
     r"/(completions|responses|v1/messages|invoke[a-z-]*|threads/.*runs.*)$|[rR]awPredict$"
+    r"|/(agents|v1)/sessions(/[^/]+/events)?$"  # an agent that the provider runs
 )
 # The other paths that are paid for. Of these, only embeddings are billed by tokens that can be read.
 _OTHERWISE_PAID = re.compile(r"/(embeddings|batches|compact|videos)$|/(images|audio)/")
@@ -69,15 +70,24 @@ def _name_of(tool: Any) -> str:
     return str((function if isinstance(function, dict) else tool).get("name") or tool.get("type"))
 
 
-def exchanges_in(seen_calls: Iterable[SeenCall]) -> Iterator[Exchange]:
+def exchanges_in(seen_calls: Iterable[SeenRequest]) -> Iterator[Exchange]:
     """The paid requests among these. Others, such as a list of models, are left out."""
     for seen in seen_calls:
+        if isinstance(seen, SocketRequest):
+            unknown = ModelCall(None, Usage(None, None))
+            yield Exchange(unknown, _json_object(seen.body), True, tool_calls=None, packages=frozenset())
+            continue
         request = seen.response.request
         if request.method != "POST" or "count-tokens" in request.url.path:
             continue
         is_answer = bool(_ANSWERING.search(request.url.path))
-        if is_answer or _OTHERWISE_PAID.search(request.url.path):
+        if is_answer or _OTHERWISE_PAID.search(request.url.path) or _states_usage(seen):
             yield _exchange(seen, is_answer)
+
+
+def _states_usage(seen: SeenCall) -> bool:
+    """Providers add paid routes, which must not pass for free because they are new."""
+    return isinstance(_json_body(seen.response).get("usage"), dict)
 
 
 def last_answering_model(exchanges: Sequence[Exchange]) -> str | None:
@@ -107,8 +117,15 @@ def _exchange(seen: SeenCall, is_answer: bool) -> Exchange:
 
 def _json_body(message: Any) -> Json:
     try:
-        body = json.loads(message.content)
-    except (ValueError, RuntimeError):  # httpx raises the second for a body that was never held whole
+        return _json_object(message.content)
+    except RuntimeError:  # httpx raises this for a body that was never held whole
+        return {}
+
+
+def _json_object(content: bytes) -> Json:
+    try:
+        body = json.loads(content)
+    except ValueError:
         return {}
     return body if isinstance(body, dict) else {}
 

@@ -6,10 +6,14 @@ a stream as that code reads it. If an SDK renames them, its calls go unseen and 
 is reported. tests/targets/test_sdk_calls.py would fail.
 
 A third method, `_build_request`, comes before each request and each retry. A stopped trial is refused there.
+
+OpenAI also takes requests over a WebSocket, which the Agents SDK opens without the SDK's client. Those are
+noted where the `websockets` library sends them, so that the other calls' cost cannot pass for the whole.
 """
 
 import contextlib
 import functools
+import re
 import sys
 import threading
 import traceback
@@ -24,11 +28,12 @@ from nofluke.capture.sdk_calls.owners import (
     refuse_if_its_trial_is_stopped,
     submit_with_trial,
 )
-from nofluke.capture.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenCall, SocketRequest
 from nofluke.capture.trial_work import TrialWork
 from nofluke.capture.user_code.thread_pool import DaemonPool
 
 _SDKS = ("openai", "anthropic")
+_ASKS_FOR_AN_ANSWER = re.compile(rb'"type":\s*"(response\.create|input_audio_buffer\.append)"')
 
 Method = Callable[..., Any]
 
@@ -74,7 +79,7 @@ class _Hooks:
 
         An SDK imports many modules after the one with its base clients, and before it can make a call.
         """
-        if name.partition(".")[0] in _SDKS:
+        if name.partition(".")[0] in (*_SDKS, "websockets"):
             self._wrap_imported_sdks()
 
     def _wrap_imported_sdks(self) -> None:
@@ -86,6 +91,8 @@ class _Hooks:
             self._wrap(getattr(clients, "AsyncAPIClient", None), "_process_response", _noting_responses)
             self._wrap(getattr(clients, "BaseClient", None), "_process_response_data", _noting_events)
             self._wrap(getattr(clients, "BaseClient", None), "_build_request", _refusing_stopped_trials)
+            sockets = sys.modules.get("websockets.protocol")
+            self._wrap(getattr(sockets, "Protocol", None), "send_text", _noting_socket_requests)
             self._wrap(ThreadPoolExecutor, "submit", submit_with_trial)
             self._wrap(DaemonPool, "submit", submit_with_trial)  # the default pool of async targets
 
@@ -149,6 +156,16 @@ def _noting_responses(process_response: Method) -> Method:
                 _EVENTS[response] = call.events
             give_to_its_trial(call)
         return process_response(*args, **kwargs)
+
+    return wrapper
+
+
+def _noting_socket_requests(send_text: Method) -> Method:
+    @functools.wraps(send_text)
+    def wrapper(protocol: Any, data: bytes, *args: Any, **kwargs: Any) -> Any:
+        if _ASKS_FOR_AN_ANSWER.search(data):
+            give_to_its_trial(SocketRequest(bytes(data)))
+        return send_text(protocol, data, *args, **kwargs)
 
     return wrapper
 

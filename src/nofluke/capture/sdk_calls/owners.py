@@ -9,13 +9,13 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from nofluke.capture.seen_call import SeenCall
+from nofluke.capture.seen_call import SeenRequest
 from nofluke.capture.trial_capture import TrialCapture, active_captures, context_captures
 
 _SUBMITTERS: ContextVar[tuple[TrialCapture, ...] | None] = ContextVar("nofluke_submitters", default=None)
 
 
-def give_to_its_trial(call: SeenCall) -> None:
+def give_to_its_trial(call: SeenRequest) -> None:
     """Adds the call to its trial's capture. If several trials could own it, all are marked as incomplete."""
     captures = _known_captures()
     if captures is None:
