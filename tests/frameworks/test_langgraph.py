@@ -72,6 +72,19 @@ def test_a_tool_that_failed(model, sees_sdk):
     assert [call.error for call in trial.tool_calls] == ["库存不足"]
 
 
+def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk):
+    from langchain.agents.structured_output import ToolStrategy
+
+    class Ticket(pydantic.BaseModel):
+        number: int
+
+    replies = iter([Says(calls=[("Ticket", {"number": number})]) for number in ("none", 1)])
+    model.script = simulated_model(lambda request: next(replies))
+    agent = agent_with(response_format=ToolStrategy(Ticket))
+    trial = trial_of(lambda _: agent.invoke({"messages": ASKED}), sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
+
+
 def test_messages_in_a_reply_and_a_marked_tool_count_a_call_once(model, sees_sdk):
     agent = agent_with(nofluke.tool(look_up))
 

@@ -10,6 +10,7 @@ from tests.frameworks.support import (
     QUESTION,
     assert_billed,
     assert_looked_up_and_answered,
+    calls_of,
     failing_look_up,
     lists_every_call,
     look_up,
@@ -63,6 +64,20 @@ def test_spans_without_content_hide_nothing(model, sees_sdk):
     agent = agent_with()
     agent.instrument = InstrumentationSettings(include_content=False)
     assert_looked_up_and_answered(trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk))
+
+
+@pytest.mark.parametrize("name", ["final_result", "ticket"])
+def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk, name):
+    from pydantic_ai import ToolOutput
+
+    class Ticket(pydantic.BaseModel):
+        number: int
+
+    replies = iter([Says(calls=[(name, {"number": number})]) for number in ("none", 1)])
+    model.script = simulated_model(lambda request: next(replies))
+    agent = agent_with(output_type=ToolOutput(Ticket, name=name))
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
 
 
 def test_a_streamed_result_that_was_read_already(model):

@@ -4,6 +4,7 @@ The two look alike in a request, and leaving a real call out would let `never_ca
 out only where the framework that asked is known to work this way. In doubt it stays, but proves nothing.
 """
 
+import re
 from collections.abc import Sequence
 
 from nofluke.core.trial import Evidence, ToolCall, Trial
@@ -11,21 +12,28 @@ from nofluke.frameworks.adapters.langchain_objects import STRUCTURED_RESULT
 from nofluke.frameworks.adapters.pydantic_ai import OUTPUT_TOOL_RESULTS, has_output_tools_name
 from nofluke.targets.sdk_exchanges import Exchange
 
-_PYDANTIC_AI_RETRY = "Fix the errors and try again."  # ends its reply to an answer that is not valid
+# How the frameworks reply to an answer that is not valid. Pydantic AI has an older way and a newer one.
+_PYDANTIC_AI_RETRY = re.compile(r'^\{"error":|Fix the errors and try again\.$')
+_LANGCHAIN_RETRY = "Error: Failed to parse structured output"
 
 
 def is_frameworks_answer(call: ToolCall, exchange: Exchange, turn: Trial) -> bool:
     """Whether Pydantic AI or LangChain asked for this call only as a way to get structured output."""
     result = "" if call.result is None else str(call.result)
     if _is_pydantic_output_tool(call.name, exchange):
-        return not result or result.startswith(OUTPUT_TOOL_RESULTS) or result.endswith(_PYDANTIC_AI_RETRY)
+        return not result or result.startswith(OUTPUT_TOOL_RESULTS) or is_retried(call, exchange)
     if not any(package.startswith("langchain") for package in exchange.packages):
         return False
-    if result.startswith(STRUCTURED_RESULT):
+    if result.startswith((STRUCTURED_RESULT, _LANGCHAIN_RETRY)):
         return True
     # `with_structured_output` forces one tool. `create_agent` adds one to the others, and requires a call.
     is_from_agent = "langgraph" in exchange.packages and exchange.requires_a_call
     return (exchange.forces_one_tool or is_from_agent) and is_returned_as_answer(call, turn)
+
+
+def is_retried(call: ToolCall, exchange: Exchange) -> bool:
+    """Whether Pydantic AI told the model to make this call again. It does so for real tools too."""
+    return "pydantic_ai" in exchange.packages and bool(_PYDANTIC_AI_RETRY.search(str(call.result)))
 
 
 def is_answer_left_out_by_target(call: ToolCall, turn: Trial) -> bool:

@@ -12,6 +12,7 @@ from nofluke.readers.transcripts import with_calls
 from nofluke.targets.answer_tools import (
     is_answer_left_out_by_target,
     is_frameworks_answer,
+    is_retried,
     is_returned_as_answer,
     lets_model_act,
     lists_its_calls,
@@ -88,6 +89,7 @@ def _with_requested_tools(turn: Trial, requests: Sequence[_Request], marked: Col
     A marked tool is seen whenever it runs, so a request for one that did not run adds nothing.
     """
     counterparts = counterparts_of([request.call for request in requests], turn.tool_calls)
+    answer_tools = {call.name for call, _ in requests if is_answer_left_out_by_target(call, turn)}
     steps = turn.steps
     calls = []
     for (call, exchange), known in zip(requests, counterparts, strict=True):
@@ -95,6 +97,8 @@ def _with_requested_tools(turn: Trial, requests: Sequence[_Request], marked: Col
             steps = tuple(step for step in steps if step is not known)  # a span may show it as a call
         elif known:
             calls.append(filled_in(known, call))
+        elif call.name in answer_tools and is_retried(call, exchange):
+            continue  # an earlier try at the answer
         elif call.name not in marked and not is_answer_left_out_by_target(call, turn):
             calls.append(call)
     return dataclasses.replace(turn, steps=with_calls(steps, calls))
