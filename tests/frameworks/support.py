@@ -84,6 +84,28 @@ def assert_billed(trial, calls):
     assert trial.cost == pytest.approx(GPT_4O_MINI_CALL * calls)
 
 
+def says_in_turn(*replies):
+    """A simulated model that gives these replies in order. A name alone stands for a call of that tool."""
+    waiting = iter(replies)
+
+    def decide(request):
+        reply = next(waiting)
+        return Says(calls=[(reply, {"order": "C42"})]) if isinstance(reply, str) else reply
+
+    return simulated_model(decide)
+
+
+def assert_hidden_look_up_is_seen_or_in_doubt(trial, calls, sees_sdk):
+    """For a result that leaves out a call of `look_up`, and some of the calls of the model."""
+    if sees_sdk:
+        assert "look_up" in [call.name for call in trial.tool_calls]
+        assert lists_every_call(trial)
+        assert_billed(trial, calls)
+    else:
+        assert not lists_every_call(trial)
+        assert trial.cost is None
+
+
 def assert_looked_up_and_answered(trial):
     assert (trial.output, calls_of(trial)) == (ANSWER, LOOKED_UP)
     assert trial.tool_calls[0].error is None

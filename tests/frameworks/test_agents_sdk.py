@@ -7,8 +7,10 @@ import nofluke
 from tests.frameworks.support import (
     ANSWER,
     assert_billed,
+    assert_hidden_look_up_is_seen_or_in_doubt,
     assert_looked_up_and_answered,
     look_up,
+    says_in_turn,
     trial_of,
 )
 from tests.simulated_model import Says, calling_then_saying, simulated_model
@@ -42,6 +44,16 @@ def test_a_run(model, sees_sdk, api, how):
         return result if how == "streamed" else nofluke.Reply(result)
 
     assert_looked_up_and_answered(trial_of(answer, sees_sdk=sees_sdk))
+
+
+def test_a_sub_agents_calls(model, sees_sdk):
+    from agents import Runner, function_tool
+
+    delegating = Says(calls=[("delegate", {"input": "C42"})])
+    model.script = says_in_turn(delegating, "look_up", Says("found"), Says(ANSWER))
+    agent = agent_with(tools=[agent_with(tools=[function_tool(look_up)]).as_tool("delegate", "Finds orders")])
+    trial = trial_of(lambda question: Runner.run(agent, question), sees_sdk=sees_sdk)
+    assert_hidden_look_up_is_seen_or_in_doubt(trial, 4, sees_sdk)
 
 
 def test_a_handoff_is_a_call(model, sees_sdk):

@@ -11,11 +11,13 @@ from tests.frameworks.support import (
     LOOKED_UP,
     QUESTION,
     assert_billed,
+    assert_hidden_look_up_is_seen_or_in_doubt,
     assert_looked_up_and_answered,
     calls_of,
     failing_look_up,
     ids_of,
     look_up,
+    says_in_turn,
     trial_of,
 )
 from tests.simulated_model import Says, simulated_model
@@ -78,11 +80,20 @@ def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk):
     class Ticket(pydantic.BaseModel):
         number: int
 
-    replies = iter([Says(calls=[("Ticket", {"number": number})]) for number in ("none", 1)])
-    model.script = simulated_model(lambda request: next(replies))
+    model.script = says_in_turn(*[Says(calls=[("Ticket", {"number": number})]) for number in ("none", 1)])
     agent = agent_with(response_format=ToolStrategy(Ticket))
     trial = trial_of(lambda _: agent.invoke({"messages": ASKED}), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
+
+
+def test_calls_that_a_summary_replaced(model, sees_sdk):
+    from langchain.agents.middleware import SummarizationMiddleware
+
+    model.script = says_in_turn("look_up", Says("A summary"), Says(ANSWER))
+    summarise = SummarizationMiddleware("openai:gpt-4o-mini", trigger=("messages", 3), keep=("messages", 1))
+    agent = agent_with(middleware=[summarise])
+    trial = trial_of(lambda _: agent.invoke({"messages": ASKED}), sees_sdk=sees_sdk)
+    assert_hidden_look_up_is_seen_or_in_doubt(trial, 3, sees_sdk)
 
 
 def test_messages_in_a_reply_and_a_marked_tool_count_a_call_once(model, sees_sdk):

@@ -9,12 +9,14 @@ from tests.frameworks.support import (
     ANSWER,
     QUESTION,
     assert_billed,
+    assert_hidden_look_up_is_seen_or_in_doubt,
     assert_looked_up_and_answered,
     calls_of,
     failing_look_up,
     lists_every_call,
     look_up,
     report_of,
+    says_in_turn,
     trial_of,
 )
 from tests.simulated_model import Says, calling_then_saying, simulated_model
@@ -73,11 +75,22 @@ def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk, na
     class Ticket(pydantic.BaseModel):
         number: int
 
-    replies = iter([Says(calls=[(name, {"number": number})]) for number in ("none", 1)])
-    model.script = simulated_model(lambda request: next(replies))
+    model.script = says_in_turn(*[Says(calls=[(name, {"number": number})]) for number in ("none", 1)])
     agent = agent_with(output_type=ToolOutput(Ticket, name=name))
     trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
+
+
+def test_a_sub_agents_calls(model, sees_sdk):
+    from pydantic_ai import Agent, RunContext
+
+    async def delegate(context: RunContext, order: str) -> str:
+        return (await agent_with().run(order, usage=context.usage)).output
+
+    model.script = says_in_turn("delegate", "look_up", Says("found"), Says(ANSWER))
+    agent = Agent("openai:gpt-4o-mini", tools=[delegate])
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert_hidden_look_up_is_seen_or_in_doubt(trial, 4, sees_sdk)
 
 
 def test_a_streamed_result_that_was_read_already(model):

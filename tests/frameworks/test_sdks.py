@@ -16,6 +16,7 @@ from tests.frameworks.support import (
     lists_every_call,
     look_up,
     report_of,
+    says_in_turn,
     trial_of,
 )
 from tests.simulated_model import Says, simulated_model
@@ -182,8 +183,8 @@ def test_anthropics_tool_runner(model, sees_sdk, stream):
 def test_a_span_takes_no_arguments_from_another_call_of_its_tool(model, sees_sdk):
     import anthropic
 
-    replies = iter([Says(calls=[("look_up", {"order": order})]) for order in ("forbidden", "allowed")])
-    model.script = simulated_model(lambda request: next(replies))
+    calls = [("look_up", {"order": order}) for order in ("forbidden", "allowed")]
+    model.script = says_in_turn(*[Says(calls=[call]) for call in calls])
 
     def second_reply(_):
         run = anthropic.Anthropic().beta.messages.tool_runner(**MESSAGE, tools=[anthropic.beta_tool(look_up)])

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 from nofluke.core.trial import NOT_GIVEN, Ending
-from nofluke.core.usage import ModelCall
+from nofluke.core.usage import ModelCall, Usage
 from nofluke.frameworks.history import HistoryEntry
 from nofluke.providers.wire.base import Json
 
@@ -73,6 +73,20 @@ class Adapter(ABC):
         one Reading.
         """
         return None
+
+
+def with_run_total(reading: Reading, total: Usage) -> Reading:
+    """The reading, held against the tokens that the library counted for the whole run.
+
+    If it counted more, a sub-agent ran or the history was trimmed, so tool calls may be missing too.
+    """
+    listed = [call.usage for call in reading.model_calls]
+    input_left = (total.input or 0) - sum(usage.input or 0 for usage in listed)
+    output_left = (total.output or 0) - sum(usage.output or 0 for usage in listed)
+    if input_left <= 0:
+        return reading
+    unlisted = ModelCall(None, Usage(input_left, max(0, output_left)))
+    return replace(reading, model_calls=[*reading.model_calls, unlisted], has_every_call=False)
 
 
 def assistant_message(text: str, calls: Sequence[Json] = ()) -> Json:

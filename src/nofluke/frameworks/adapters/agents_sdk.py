@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from nofluke.core.usage import ModelCall, Usage
-from nofluke.frameworks.adapter import Adapter, Reading, Stream
+from nofluke.frameworks.adapter import Adapter, Reading, Stream, with_run_total
 from nofluke.frameworks.adapters.sdk_replies import api_data, read_events
 from nofluke.frameworks.classes import is_a, is_list_of
 from nofluke.providers.wire.any_reply import read_any_reply
@@ -48,7 +48,9 @@ def _read_result(result: Any) -> Reading:
     model_calls = [_model_call(response, result) for response in result.raw_responses]
     # A run that waits for an approval has no final output.
     output = reading.output if result.final_output is None else result.final_output
-    return dataclasses.replace(reading, output=output, model_calls=model_calls)
+    reading = dataclasses.replace(reading, output=output, model_calls=model_calls)
+    total = result.context_wrapper.usage
+    return with_run_total(reading, Usage(total.input_tokens, total.output_tokens))
 
 
 def _read_items(items: Sequence[Any]) -> Reading:

@@ -74,7 +74,7 @@ def read_messages(messages: Iterable[Any]) -> Reading:
         # A tool has the last word if it is set to `return_direct`.
         history[-1].message["content"] if roles[-1] in ("assistant", "tool") else NOT_GIVEN,
         history=history,
-        has_every_call="user" in roles or "tool" in roles,
+        has_every_call=("user" in roles or "tool" in roles) and not any(map(_is_summary, whole)),
         reasoning=_reasoning(whole[-1]) if ends_with_model else None,
         ending=_ending(whole[-1]) if ends_with_model else "complete",
     )
@@ -125,8 +125,15 @@ def _entry(message: Any) -> HistoryEntry:
     if is_a(message, "langchain_core.ToolMessage"):
         result = tool_result(message.tool_call_id, text, is_error=message.status == "error")
         return HistoryEntry(result, message.id, documents=documents_of(message.artifact))
+    if _is_summary(message):  # its own tokens, and those of the messages that it replaced, are not known
+        return HistoryEntry({"role": "user", "content": text}, message.id, ModelCall(None, Usage(None, None)))
     role = getattr(message, "role", message.type)  # a ChatMessage names its own
     return HistoryEntry({"role": _ROLES.get(role, role), "content": text}, message.id)
+
+
+def _is_summary(message: Any) -> bool:
+    """Whether `SummarizationMiddleware` wrote this message in place of earlier ones."""
+    return is_a(message, MESSAGE) and message.additional_kwargs.get("lc_source") == "summarization"
 
 
 def _blocks(message: Any) -> list[Json]:

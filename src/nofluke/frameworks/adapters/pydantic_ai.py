@@ -14,6 +14,7 @@ from nofluke.frameworks.adapter import (
     assistant_message,
     tool_call,
     tool_result,
+    with_run_total,
 )
 from nofluke.frameworks.adapters.sdk_replies import events_of_manager
 from nofluke.frameworks.classes import is_a, is_list_of
@@ -82,7 +83,7 @@ def _read_result(result: Any, output: Any) -> Reading:
     reading = _read_messages(result.new_messages())
     # These messages are all of this run, so there are no earlier turns to look for.
     entries = reading.history or ()
-    return dataclasses.replace(
+    reading = dataclasses.replace(
         reading,
         output=output,
         history=None,
@@ -90,6 +91,8 @@ def _read_result(result: Any, output: Any) -> Reading:
         has_every_call=True,
         model_calls=[entry.model_call for entry in entries if entry.model_call],
     )
+    total = result.usage() if callable(result.usage) else result.usage  # a method in older versions
+    return with_run_total(reading, Usage(total.input_tokens, total.output_tokens))
 
 
 def _read_messages(messages: Sequence[Any]) -> Reading:
