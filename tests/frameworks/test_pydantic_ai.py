@@ -93,6 +93,22 @@ def test_a_sub_agents_calls(model, sees_sdk):
     assert_hidden_look_up_is_seen_or_in_doubt(trial, 4, sees_sdk)
 
 
+def test_an_output_function_is_a_call(model, sees_sdk):
+    def refund(order: str) -> str:
+        return "refunded"
+
+    model.script = says_in_turn("final_result_refund")
+    agent = agent_with(output_type=[refund, list[int]])
+    trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ("refunded", [("refund", {"order": "C42"}, None)])
+
+
+def test_a_list_as_the_output_is_no_call(model, sees_sdk):
+    model.script = says_in_turn(Says(calls=[("final_result", {"response": [4, 2]})]))
+    trial = trial_of(lambda question: agent_with(output_type=list[int]).run(question), sees_sdk=sees_sdk)
+    assert (trial.output, calls_of(trial)) == ([4, 2], [])
+
+
 def test_a_streamed_result_that_was_read_already(model):
     async def answer(question):
         async with agent_with().run_stream(question) as result:

@@ -19,13 +19,14 @@ from nofluke.frameworks.adapter import (
 from nofluke.frameworks.adapters.sdk_replies import events_of_manager
 from nofluke.frameworks.classes import is_a, is_list_of
 from nofluke.frameworks.history import HistoryEntry
-from nofluke.providers.wire.base import ending_of
+from nofluke.providers.wire.base import Json, ending_of
 
 _RESPONSE = "pydantic_ai.ModelResponse"
 # A model hands over a structured answer by calling an output tool, which is no action of the agent. It has
 # this name, with the type's after it if there are several. One with a name of its own is known by its result.
 _OUTPUT_TOOL = "final_result"
 OUTPUT_TOOL_RESULTS = ("Final result processed.", "Output tool not used", "Output tool processed")
+_WRAPPING_ARGUMENT = "response"  # of an output tool whose type is no object, such as a list
 _RESULT_PARTS = ("tool-return", "builtin-tool-return", "retry-prompt")
 
 
@@ -80,19 +81,41 @@ async def _enter_and_finish(manager: Any) -> AsyncIterator[Reading]:
 
 
 def _read_result(result: Any, output: Any) -> Reading:
-    reading = _read_messages(result.new_messages())
+    messages = result.new_messages()
+    reading = _read_messages(messages)
     # These messages are all of this run, so there are no earlier turns to look for.
     entries = reading.history or ()
     reading = dataclasses.replace(
         reading,
         output=output,
         history=None,
-        messages=[entry.message for entry in entries],
+        messages=[*(entry.message for entry in entries), *_call_of_output_function(messages, output)],
         has_every_call=True,
         model_calls=[entry.model_call for entry in entries if entry.model_call],
     )
     total = result.usage() if callable(result.usage) else result.usage  # a method in older versions
     return with_run_total(reading, Usage(total.input_tokens, total.output_tokens))
+
+
+def _call_of_output_function(messages: Sequence[Any], output: Any) -> list[Json]:
+    """A message with the call of the user's function that gave the output, or none.
+
+    Such a function runs, and may act. The messages do not mark it. But an output that is only handed over
+    has the call's arguments as its fields, or is wrapped in one argument, and a function's seldom does.
+    """
+    output_tools = _output_tools_in(messages)
+    calls = [part for message in messages for part in _parts(message, "tool-call")]
+    if not calls or calls[-1].tool_name not in output_tools:
+        return []
+    call, fields = calls[-1], as_plain(output)
+    arguments = call.args_as_dict()
+    has_them_as_fields = isinstance(fields, dict) and (
+        not arguments or not fields.keys().isdisjoint(arguments)
+    )
+    if has_them_as_fields or arguments.keys() == {_WRAPPING_ARGUMENT}:
+        return []
+    name = call.tool_name.removeprefix(f"{_OUTPUT_TOOL}_")
+    return [assistant_message("", [tool_call(call.tool_call_id, name, arguments)])]
 
 
 def _read_messages(messages: Sequence[Any]) -> Reading:
