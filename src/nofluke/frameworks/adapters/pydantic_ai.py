@@ -20,6 +20,7 @@ from nofluke.frameworks.adapters.sdk_replies import events_of_manager
 from nofluke.frameworks.classes import is_a, is_list_of
 from nofluke.frameworks.history import HistoryEntry
 from nofluke.providers.wire.base import Json, ending_of
+from nofluke.readers.messages import data_in
 
 _RESPONSE = "pydantic_ai.ModelResponse"
 # A model hands over a structured answer by calling an output tool, which is no action of the agent. It has
@@ -93,7 +94,9 @@ def _read_result(result: Any, output: Any) -> Reading:
         has_every_call=True,
         model_calls=[entry.model_call for entry in entries if entry.model_call],
     )
-    total = result.usage() if callable(result.usage) else result.usage  # a method in older versions
+    total = result.usage
+    if not hasattr(total, "input_tokens"):  # in older versions it is a method
+        total = total()
     return with_run_total(reading, Usage(total.input_tokens, total.output_tokens))
 
 
@@ -108,11 +111,10 @@ def _call_of_output_function(messages: Sequence[Any], output: Any) -> list[Json]
     if not calls or calls[-1].tool_name not in output_tools:
         return []
     call, fields = calls[-1], as_plain(output)
-    arguments = call.args_as_dict()
-    has_them_as_fields = isinstance(fields, dict) and (
-        not arguments or not fields.keys().isdisjoint(arguments)
-    )
-    if has_them_as_fields or arguments.keys() == {_WRAPPING_ARGUMENT}:
+    arguments = data_in(call.args or {})
+    if not isinstance(arguments, dict) or arguments.keys() == {_WRAPPING_ARGUMENT}:
+        return []
+    if isinstance(fields, dict) and (not arguments or fields.keys() & arguments.keys()):
         return []
     name = call.tool_name.removeprefix(f"{_OUTPUT_TOOL}_")
     return [assistant_message("", [tool_call(call.tool_call_id, name, arguments)])]
