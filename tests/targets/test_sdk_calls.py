@@ -391,11 +391,14 @@ def test_a_charge_that_is_not_listed_leaves_the_cost_unknown(run, server, usage,
     assert trial.cost == pytest.approx(cost_at_own_price)
 
 
-def test_a_paid_route_that_is_not_known_leaves_the_cost_unknown(run, server):
+@pytest.mark.parametrize(
+    ("route", "reply"),
+    [("/new", {"usage": {"input_tokens": 500_000}}), ("/agents/sessions/s1/events", {"id": "e1"})],
+)
+def test_a_paid_route_that_is_not_read_leaves_the_cost_unknown(run, server, route, reply):
     usual = server.script
-    counted = {"usage": {"input_tokens": 500_000, "output_tokens": 1}}
-    server.script = lambda request: counted if request.path.endswith("/new") else usual(request)
-    (trial,) = run("def answer(text): gpt.post('/new', cast_to=object, body={}); return ask(text)")
+    server.script = lambda request: reply if request.path.endswith(route) else usual(request)
+    (trial,) = run(f"def answer(text): gpt.post('{route}', cast_to=object, body={{}}); return ask(text)")
     assert (trial.cost, trial.input_tokens) == (None, None)
 
 
