@@ -92,6 +92,11 @@ class ToolCall:
     lossy: bool = False  # its result would not come back from a recording as it was
 
 
+def result_to_show(call: ToolCall) -> Any:
+    """The call's result, or None where it only repeats the error, as a transcript's does."""
+    return None if call.result == call.error else call.result
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """One document or passage that the target retrieved."""

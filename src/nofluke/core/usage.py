@@ -78,6 +78,10 @@ class ModelCall:
         return self.usage
 
 
+# Stands for calls whose tokens were not seen, so that the other calls' cost cannot pass for the whole.
+UNKNOWN_CALL = ModelCall(None, Usage(input=None, output=None))
+
+
 class CostGap(NamedTuple):
     """Why a trial has no cost. The causes are stored, so never rename one."""
 
@@ -122,13 +126,20 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
     That call stands for any whose usage is unknown, such as a stream that sent none.
     """
     measured = [call for call in calls if _is_measured(call)]
-    input_left = _left_of(total.input, [call.usage.input for call in measured])
-    output_left = _left_of(total.output, [call.usage.output for call in measured])
-    has_tokens_left = bool(input_left or output_left)
+    left = tokens_left(total, measured)
+    has_tokens_left = bool(left.input or left.output)
     if calls and (not has_tokens_left or any(None in call.billed_usage() for call in measured)):
         return list(calls)
     provider = next((call.provider for call in calls if model in (call.model, call.requested_model)), None)
-    return [*measured, ModelCall(model, Usage(input_left, output_left), provider=provider)]
+    return [*measured, ModelCall(model, left, provider=provider)]
+
+
+def tokens_left(total: Usage, calls: Sequence[ModelCall]) -> Usage:
+    """The tokens of a total that these calls do not account for."""
+    return Usage(
+        input=_left_of(total.input, [call.usage.input for call in calls]),
+        output=_left_of(total.output, [call.usage.output for call in calls]),
+    )
 
 
 def _is_measured(call: ModelCall) -> bool:

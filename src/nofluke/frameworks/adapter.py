@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 from nofluke.core.trial import NOT_GIVEN, Ending
-from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.usage import ModelCall, Usage, tokens_left
 from nofluke.frameworks.history import HistoryEntry
 from nofluke.providers.wire.base import Json
 
@@ -76,17 +76,14 @@ class Adapter(ABC):
 
 
 def with_run_total(reading: Reading, total: Usage) -> Reading:
-    """The reading, held against the tokens that the library counted for the whole run.
+    """The reading, with one more call for any tokens of the whole run that its own calls do not account for.
 
-    If it counted more, a sub-agent ran or the history was trimmed, so tool calls may be missing too.
+    Such tokens mean that a sub-agent ran or the history was trimmed, so tool calls may be missing too.
     """
-    listed = [call.usage for call in reading.model_calls]
-    input_left = (total.input or 0) - sum(usage.input or 0 for usage in listed)
-    output_left = (total.output or 0) - sum(usage.output or 0 for usage in listed)
-    if input_left <= 0:
+    left = tokens_left(total, reading.model_calls)
+    if not left.input:
         return reading
-    unlisted = ModelCall(None, Usage(input_left, max(0, output_left)))
-    return replace(reading, model_calls=[*reading.model_calls, unlisted], has_every_call=False)
+    return replace(reading, model_calls=[*reading.model_calls, ModelCall(None, left)], has_every_call=False)
 
 
 def assistant_message(text: str, calls: Sequence[Json] = ()) -> Json:

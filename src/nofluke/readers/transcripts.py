@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeGuard
 
 from nofluke.core.trial import Document, Evidence, Message, Step, ToolCall, Trial, Turn
-from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.usage import UNKNOWN_CALL, ModelCall
 from nofluke.readers.replies import without_reasoning
 
 
@@ -87,7 +87,7 @@ def _calls_to_price(part: Trial) -> list[ModelCall]:
     """A part's calls of models. An answer that came with no word of its usage may have cost anything."""
     calls = part.billed_calls()
     if not calls and Evidence.OUTPUT in part.captured:
-        return [ModelCall(None, Usage(input=None, output=None))]
+        return [UNKNOWN_CALL]
     return calls
 
 

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nofluke.core.run import CaseRecord
-from nofluke.core.trial import Evidence, Message, Outcome, Page, Result, Status, ToolCall, Trial
+from nofluke.core.trial import (
+    Evidence,
+    Message,
+    Outcome,
+    Page,
+    Result,
+    Status,
+    ToolCall,
+    Trial,
+    result_to_show,
+)
 from nofluke.core.units import dollars, seconds
 from nofluke.core.values import quote
 from nofluke.render.printable import one_line, printable
@@ -90,8 +100,7 @@ def _trial_fields(trial: Trial) -> Iterator[str]:
 
 def _tool_call_fields(call: ToolCall) -> Iterator[str]:
     yield field_line("calls", f"{call.name}({quote(call.arguments, _NO_LIMIT)})")
-    result = None if call.result == call.error else call.result
-    yield from _fields_with_values(fault=call.fault, returns=result, raises=call.error)
+    yield from _fields_with_values(fault=call.fault, returns=result_to_show(call), raises=call.error)
 
 
 def _page_fields(page: Page) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from nofluke.core.trial import Evidence, ToolCall, Trial
-from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.usage import UNKNOWN_CALL
 from nofluke.readers.messages import results_in
 from nofluke.readers.model_calls import with_seen_calls
 from nofluke.readers.transcripts import with_calls
@@ -19,9 +19,6 @@ from nofluke.targets.answer_tools import (
 )
 from nofluke.targets.call_pairs import counterparts_of, filled_in
 from nofluke.targets.sdk_exchanges import Exchange
-
-# Stands for the calls that may be this trial's, so that the others' cost cannot pass for the whole.
-_LOST_CALL = ModelCall(None, Usage(None, None))
 
 _LOST_CALL_GAP = (
     "a model was asked for tools in a thread that belongs to no trial. Pass it contextvars.copy_context()"
@@ -41,7 +38,7 @@ def with_sdk_evidence(
     """The turn with what these exchanges show. `marked` names the tools that `@nofluke.tool` watches."""
     calls = [exchange.call for exchange in exchanges]
     if has_lost_calls:
-        calls.append(_LOST_CALL)
+        calls.append(UNKNOWN_CALL)
     answers = [exchange for exchange in exchanges if exchange.is_answer]
     requests = _requests_in(answers)
     turn = with_seen_calls(turn, calls)

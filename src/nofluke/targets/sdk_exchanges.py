@@ -9,7 +9,7 @@ from typing import Any
 
 from nofluke.capture.seen_call import SeenCall, SeenRequest, SocketRequest
 from nofluke.core.trial import ToolCall
-from nofluke.core.usage import ModelCall, Usage
+from nofluke.core.usage import UNKNOWN_CALL, ModelCall, Usage
 from nofluke.providers.wire import Json
 from nofluke.providers.wire.any_reply import ModelReply, read_any_reply
 from nofluke.providers.wire.stream_events import whole_replies
@@ -74,8 +74,8 @@ def exchanges_in(seen_calls: Iterable[SeenRequest]) -> Iterator[Exchange]:
     """The paid requests among these. Others, such as a list of models, are left out."""
     for seen in seen_calls:
         if isinstance(seen, SocketRequest):
-            unknown = ModelCall(None, Usage(None, None))
-            yield Exchange(unknown, _json_object(seen.body), True, tool_calls=None, packages=frozenset())
+            body = _json_object(seen.body)
+            yield Exchange(UNKNOWN_CALL, body, is_answer=True, tool_calls=None, packages=frozenset())
             continue
         request = seen.response.request
         if request.method != "POST" or "count-tokens" in request.url.path:
@@ -103,7 +103,7 @@ def _exchange(seen: SeenCall, is_answer: bool) -> Exchange:
     elif reply := _reply_of(seen):
         call, tool_calls = reply.call, _tool_calls_in(reply)
     else:
-        call = ModelCall(None, Usage(None, None))
+        call = UNKNOWN_CALL
     requested_model = _text_or_none(request.get("model"))
     call = dataclasses.replace(
         call,
@@ -151,7 +151,7 @@ def _other_call(reply: Json) -> ModelCall:
     usage = reply.get("usage")
     if reply.get("object") == "list" and isinstance(usage, dict):
         return ModelCall(reply.get("model"), Usage(input=usage.get("prompt_tokens"), output=0))
-    return ModelCall(None, Usage(None, None))
+    return UNKNOWN_CALL
 
 
 def _text_or_none(value: Any) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from nofluke.core.run import CaseRecord
-from nofluke.core.trial import Document, Evidence, Message, Outcome, Result, Step, Trial
+from nofluke.core.trial import Document, Evidence, Message, Outcome, Result, Step, Trial, result_to_show
 from nofluke.core.units import counted, dollars, seconds
 from nofluke.core.values import Fields, quote
 
@@ -81,7 +81,7 @@ def _result(check: str, result: Result, *, is_blocker: bool) -> dict[str, Any]:
 def _step(turn: int | None, step: Step) -> dict[str, Any]:
     if isinstance(step, Message):
         return _without_empty({"turn": turn, "role": step.role, "text": _cut(step.text)})
-    result = None if step.result == step.error else step.result
+    result = result_to_show(step)
     parts = {"arguments": step.arguments, "result": result, "error": step.error, "fault": step.fault}
     texts = {name: _cut(value) for name, value in parts.items() if value is not None}
     return _without_empty({"turn": turn, "tool": step.name, **texts})

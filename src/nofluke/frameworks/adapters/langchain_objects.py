@@ -5,7 +5,7 @@ from typing import Any
 
 from nofluke.core.plain_data import as_plain
 from nofluke.core.trial import NOT_GIVEN, Ending
-from nofluke.core.usage import ModelCall, Usage, openrouter_cost
+from nofluke.core.usage import UNKNOWN_CALL, ModelCall, Usage, openrouter_cost
 from nofluke.frameworks.adapter import Reading, assistant_message, tool_call, tool_result
 from nofluke.frameworks.classes import is_a
 from nofluke.frameworks.history import HistoryEntry
@@ -126,7 +126,7 @@ def _entry(message: Any) -> HistoryEntry:
         result = tool_result(message.tool_call_id, text, is_error=message.status == "error")
         return HistoryEntry(result, message.id, documents=documents_of(message.artifact))
     if _is_summary(message):  # its own tokens, and those of the messages that it replaced, are not known
-        return HistoryEntry({"role": "user", "content": text}, message.id, ModelCall(None, Usage(None, None)))
+        return HistoryEntry({"role": "user", "content": text}, message.id, UNKNOWN_CALL)
     role = getattr(message, "role", message.type)  # a ChatMessage names its own
     return HistoryEntry({"role": _ROLES.get(role, role), "content": text}, message.id)
 
