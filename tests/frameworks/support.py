@@ -84,7 +84,7 @@ def assert_billed(trial, calls):
     assert trial.cost == pytest.approx(GPT_4O_MINI_CALL * calls)
 
 
-def says_in_turn(*replies):
+def says_in_order(*replies):
     """A simulated model that gives these replies in order. A name alone stands for a call of that tool."""
     waiting = iter(replies)
 

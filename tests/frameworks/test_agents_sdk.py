@@ -10,7 +10,7 @@ from tests.frameworks.support import (
     assert_hidden_look_up_is_seen_or_in_doubt,
     assert_looked_up_and_answered,
     look_up,
-    says_in_turn,
+    says_in_order,
     trial_of,
 )
 from tests.simulated_model import Says, calling_then_saying, simulated_model
@@ -50,7 +50,7 @@ def test_a_sub_agents_calls(model, sees_sdk):
     from agents import Runner, function_tool
 
     delegating = Says(calls=[("delegate", {"input": "C42"})])
-    model.script = says_in_turn(delegating, "look_up", Says("found"), Says(ANSWER))
+    model.script = says_in_order(delegating, "look_up", Says("found"), Says(ANSWER))
     agent = agent_with(tools=[agent_with(tools=[function_tool(look_up)]).as_tool("delegate", "Finds orders")])
     trial = trial_of(lambda question: Runner.run(agent, question), sees_sdk=sees_sdk)
     assert_hidden_look_up_is_seen_or_in_doubt(trial, 4, sees_sdk)

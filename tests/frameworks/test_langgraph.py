@@ -17,7 +17,7 @@ from tests.frameworks.support import (
     failing_look_up,
     ids_of,
     look_up,
-    says_in_turn,
+    says_in_order,
     trial_of,
 )
 from tests.simulated_model import Says, simulated_model
@@ -80,7 +80,7 @@ def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk):
     class Ticket(pydantic.BaseModel):
         number: int
 
-    model.script = says_in_turn(*[Says(calls=[("Ticket", {"number": number})]) for number in ("none", 1)])
+    model.script = says_in_order(*[Says(calls=[("Ticket", {"number": number})]) for number in ("none", 1)])
     agent = agent_with(response_format=ToolStrategy(Ticket))
     trial = trial_of(lambda _: agent.invoke({"messages": ASKED}), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
@@ -89,7 +89,7 @@ def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk):
 def test_calls_that_a_summary_replaced(model, sees_sdk):
     from langchain.agents.middleware import SummarizationMiddleware
 
-    model.script = says_in_turn("look_up", Says("A summary"), Says(ANSWER))
+    model.script = says_in_order("look_up", Says("A summary"), Says(ANSWER))
     summarise = SummarizationMiddleware("openai:gpt-4o-mini", trigger=("messages", 3), keep=("messages", 1))
     agent = agent_with(middleware=[summarise])
     trial = trial_of(lambda _: agent.invoke({"messages": ASKED}), sees_sdk=sees_sdk)

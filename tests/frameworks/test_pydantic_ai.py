@@ -16,7 +16,7 @@ from tests.frameworks.support import (
     lists_every_call,
     look_up,
     report_of,
-    says_in_turn,
+    says_in_order,
     trial_of,
 )
 from tests.simulated_model import Says, calling_then_saying, simulated_model
@@ -75,7 +75,7 @@ def test_a_structured_answer_that_was_tried_twice_is_no_call(model, sees_sdk, na
     class Ticket(pydantic.BaseModel):
         number: int
 
-    model.script = says_in_turn(*[Says(calls=[(name, {"number": number})]) for number in ("none", 1)])
+    model.script = says_in_order(*[Says(calls=[(name, {"number": number})]) for number in ("none", 1)])
     agent = agent_with(output_type=ToolOutput(Ticket, name=name))
     trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ({"number": 1}, [])
@@ -87,7 +87,7 @@ def test_a_sub_agents_calls(model, sees_sdk):
     async def delegate(context: RunContext, order: str) -> str:
         return (await agent_with().run(order, usage=context.usage)).output
 
-    model.script = says_in_turn("delegate", "look_up", Says("found"), Says(ANSWER))
+    model.script = says_in_order("delegate", "look_up", Says("found"), Says(ANSWER))
     agent = Agent("openai:gpt-4o-mini", tools=[delegate])
     trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
     assert_hidden_look_up_is_seen_or_in_doubt(trial, 4, sees_sdk)
@@ -97,14 +97,14 @@ def test_an_output_function_is_a_call(model, sees_sdk):
     def refund(order: str) -> str:
         return "refunded"
 
-    model.script = says_in_turn("final_result_refund")
+    model.script = says_in_order("final_result_refund")
     agent = agent_with(output_type=[refund, list[int]])
     trial = trial_of(lambda question: agent.run(question), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ("refunded", [("refund", {"order": "C42"}, None)])
 
 
 def test_a_list_as_the_output_is_no_call(model, sees_sdk):
-    model.script = says_in_turn(Says(calls=[("final_result", {"response": [4, 2]})]))
+    model.script = says_in_order(Says(calls=[("final_result", {"response": [4, 2]})]))
     trial = trial_of(lambda question: agent_with(output_type=list[int]).run(question), sees_sdk=sees_sdk)
     assert (trial.output, calls_of(trial)) == ([4, 2], [])
 

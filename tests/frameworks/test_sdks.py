@@ -16,7 +16,7 @@ from tests.frameworks.support import (
     lists_every_call,
     look_up,
     report_of,
-    says_in_turn,
+    says_in_order,
     trial_of,
 )
 from tests.simulated_model import Says, simulated_model
@@ -184,7 +184,7 @@ def test_a_span_takes_no_arguments_from_another_call_of_its_tool(model, sees_sdk
     import anthropic
 
     calls = [("look_up", {"order": order}) for order in ("forbidden", "allowed")]
-    model.script = says_in_turn(*[Says(calls=[call]) for call in calls])
+    model.script = says_in_order(*[Says(calls=[call]) for call in calls])
 
     def second_reply(_):
         run = anthropic.Anthropic().beta.messages.tool_runner(**MESSAGE, tools=[anthropic.beta_tool(look_up)])

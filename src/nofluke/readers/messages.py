@@ -130,7 +130,8 @@ def _items(message: dict[str, Any]) -> Iterator[_Item]:
     """The text, tool calls and tool results in one message."""
     role, content = message.get("role"), message.get("content")
     if role in _RESULT_ROLES:
-        is_error = message.get("is_error") is True or message.get("status") == "error"  # LangChain's way
+        # Our adapters mark a failure with `is_error`, and LangChain's saved messages with `status`.
+        is_error = message.get("is_error") is True or message.get("status") == "error"
         yield _Item(str(message.get("tool_call_id")), ToolResult(text_of(content), is_error))
         return
     if role and (text := text_of(content) or text_of(message.get("refusal"))):

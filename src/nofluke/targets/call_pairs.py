@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from nofluke.core.trial import ToolCall
 
 
-def counterparts_of(requested: Sequence[ToolCall], known: Sequence[ToolCall]) -> list[ToolCall | None]:
-    """For each request, the known call that it led to, or None. Calls with equal arguments pair first."""
-    counterparts: list[ToolCall | None] = [None] * len(requested)
-    unpaired = dict(enumerate(known))
+def counterparts_of(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCall | None]:
+    """For each call, the same call in the other account, or None. Calls with equal arguments pair first."""
+    counterparts: list[ToolCall | None] = [None] * len(calls)
+    unpaired = dict(enumerate(others))
     for needs_equal_arguments in (True, False):
-        for position, request in enumerate(requested):
+        for position, call in enumerate(calls):
             if counterparts[position]:
                 continue
-            for index, call in unpaired.items():
-                arguments_fit = not needs_equal_arguments or call.arguments == request.arguments
-                if call.name == request.name and arguments_fit:
+            for index, other in unpaired.items():
+                arguments_fit = not needs_equal_arguments or other.arguments == call.arguments
+                if other.name == call.name and arguments_fit:
                     counterparts[position] = unpaired.pop(index)
                     break
     return counterparts
@@ -24,7 +24,9 @@ def counterparts_of(requested: Sequence[ToolCall], known: Sequence[ToolCall]) ->
 
 def filled_in(call: ToolCall, other: ToolCall | None) -> ToolCall:
     """The call, with what another account of it adds. Many spans say only that a tool ran, or failed."""
-    if other is None or call.marked or call.arguments not in (None, other.arguments):
+    if other is None or call.marked:  # a marked tool's call was seen whole
+        return call
+    if call.arguments not in (None, other.arguments):  # they share only a name, and may be two calls
         return call
     return dataclasses.replace(
         call,

@@ -97,7 +97,8 @@ def _with_spans(turn: Trial, spans: list[Any]) -> Trial:
         turn = with_seen_calls(turn, model_calls)
     calls = without_traced_answer(traced.tool_calls, turn)
     if lists_its_calls(turn):  # in a list that is not whole, a call of the same name may be another
-        calls = list(map(filled_in, calls, counterparts_of(calls, turn.tool_calls)))
+        reported = counterparts_of(calls, turn.tool_calls)
+        calls = [filled_in(call, other) for call, other in zip(calls, reported, strict=True)]
     return dataclasses.replace(
         turn,
         captured=turn.captured | (traced.captured & ~_OF_ALL_CALLS),

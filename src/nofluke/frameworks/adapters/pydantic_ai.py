@@ -101,23 +101,26 @@ def _read_result(result: Any, output: Any) -> Reading:
 
 
 def _call_of_output_function(messages: Sequence[Any], output: Any) -> list[Json]:
-    """A message with the call of the user's function that gave the output, or none.
-
-    Such a function runs, and may act. The messages do not mark it. But an output that is only handed over
-    has the call's arguments as its fields, or is wrapped in one argument, and a function's seldom does.
-    """
-    output_tools = _output_tools_in(messages)
+    """A message with the call of the user's function that gave the output, or none."""
     calls = [part for message in messages for part in _parts(message, "tool-call")]
-    if not calls or calls[-1].tool_name not in output_tools:
+    if not calls or calls[-1].tool_name not in _output_tools_in(messages):
         return []
-    call, fields = calls[-1], as_plain(output)
+    call = calls[-1]
     arguments = data_in(call.args or {})
-    if not isinstance(arguments, dict) or arguments.keys() == {_WRAPPING_ARGUMENT}:
-        return []
-    if isinstance(fields, dict) and (not arguments or fields.keys() & arguments.keys()):
+    if _may_be_the_output_itself(arguments, as_plain(output)):
         return []
     name = call.tool_name.removeprefix(f"{_OUTPUT_TOOL}_")
     return [assistant_message("", [tool_call(call.tool_call_id, name, arguments)])]
+
+
+def _may_be_the_output_itself(arguments: Any, output: Any) -> bool:
+    """The messages do not say whether an output tool ran a function. If it ran none, these two look alike."""
+    if not isinstance(arguments, dict) or arguments.keys() == {_WRAPPING_ARGUMENT}:
+        return True
+    if not isinstance(output, dict):
+        return False
+    has_only_defaults = not arguments
+    return has_only_defaults or any(name in output for name in arguments)
 
 
 def _read_messages(messages: Sequence[Any]) -> Reading:
