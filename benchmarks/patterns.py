@@ -83,7 +83,7 @@ def simulated_patterns(setting: Setting, seed: int) -> list[Pattern]:
             trials[len(trials)] = Trial(slot, captured=captured, output=output, steps=calls)
         case = CaseRecord(str(index), values, False, CHECKS)
         samples.append(CaseSample(case, ("ok",), planned, observations))
-    return patterns_in(choose_trials(samples), trials.items())
+    return [found.pattern for found in patterns_in(choose_trials(samples), trials.items())]
 
 
 _chances = functools.cache(pass_chances)
@@ -116,7 +116,8 @@ def shuffled_patterns(file: str, keeps_cases: bool, seed: int) -> list[Pattern]:
         groups = [list(chosen.failed)]
     luck.shuffle(groups)
     failed = [outcome for group in groups for outcome in luck.sample(group, len(group))]
-    return patterns_in(dataclasses.replace(chosen, failed=failed), trials.items())
+    shuffled = dataclasses.replace(chosen, failed=failed)
+    return [found.pattern for found in patterns_in(shuffled, trials.items())]
 
 
 def _false_findings(pool: Executor) -> float:

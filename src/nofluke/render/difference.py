@@ -4,6 +4,7 @@ import difflib
 import itertools
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from nofluke.core.writing_systems import UNSPACED_LETTER, WORD_CHARACTER
 
@@ -12,13 +13,20 @@ _LEAST_LIKENESS = 0.5  # below it, the marks would be harder to read than the tw
 _CONTEXT = 30  # characters that are kept on each side of a change
 
 
+class Stretch(NamedTuple):
+    """A part of two texts that is the same in both, or that changed."""
+
+    is_same: bool
+    old: str
+    new: str
+
+
 def marked_changes(before: str, after: str) -> str | None:
     """The changes with a little of the text around them, as in `You have [-14-]{+30+} days.`
 
     It is None if the two texts have too little in common for that to help.
     """
-    old_words, new_words = _words(before), _words(after)
-    steps = _edit_steps(old_words, new_words)
+    steps = stretches(before, after)
     if steps is None:
         return None
     pieces = []
@@ -38,8 +46,9 @@ def _words(text: str) -> list[str]:
     return re.findall(rf"{UNSPACED_LETTER}|{WORD_CHARACTER}+|\s+|.", text)
 
 
-def _edit_steps(old: Sequence[str], new: Sequence[str]) -> list[tuple[bool, str, str]] | None:
-    """Each stretch as whether it stayed, its old text and its new. None if they are unlike, or too long."""
+def stretches(before: str, after: str) -> list[Stretch] | None:
+    """Two texts as the parts that they share and those that differ. None if they are unlike, or too long."""
+    old, new = _words(before), _words(after)
     # Long texts usually differ in one place, so their common start and end need no comparing.
     start = _common_length(old, new)
     end = _common_length(old[start:][::-1], new[start:][::-1])
@@ -48,15 +57,15 @@ def _edit_steps(old: Sequence[str], new: Sequence[str]) -> list[tuple[bool, str,
         return None
 
     opening, closing = "".join(old[:start]), "".join(old[len(old) - end :])
-    steps = [(True, opening, opening)]
+    steps = [Stretch(True, opening, opening)]
     matcher = difflib.SequenceMatcher(str.isspace, old_middle, new_middle, autojunk=False)
     for action, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         old_text, new_text = "".join(old_middle[old_from:old_to]), "".join(new_middle[new_from:new_to])
-        steps.append((action == "equal", old_text, new_text))
-    steps.append((True, closing, closing))
+        steps.append(Stretch(action == "equal", old_text, new_text))
+    steps.append(Stretch(True, closing, closing))
 
     kept = sum(len(old_text) for is_same, old_text, _ in steps if is_same)
-    shorter = min(len("".join(old)), len("".join(new)))
+    shorter = min(len(before), len(after))
     return steps if kept and kept >= _LEAST_LIKENESS * shorter else None
 
 

@@ -10,21 +10,24 @@ _MOST_LINES = 3
 
 def pattern_lines(target: TargetReport) -> list[str]:
     """A line for each of the first few patterns. They hold users' text, which a page must still escape."""
-    has_repeats = any(case.trials > 1 for case in target.cases)
-    return [one_line(_line(pattern, has_repeats=has_repeats)) for pattern in target.patterns[:_MOST_LINES]]
+    return [
+        one_line(f"{what_was_seen(pattern)} {what_it_means(pattern, target)}")
+        for pattern in target.patterns[:_MOST_LINES]
+    ]
 
 
-def _line(pattern: Pattern, *, has_repeats: bool) -> str:
+def what_was_seen(pattern: Pattern) -> str:
     seen = (
         f"When {pattern.fact}, {pattern.failed_with:,} of {counted(pattern.trials_with, 'trial')} failed, "
         f"against {pattern.failed_without:,} of {pattern.trials_without:,} otherwise"
     )
     if pattern.found == "within":
         seen += f", in the {counted(pattern.cases, 'case')} where both vary"
-    return f"{seen}. {_meaning(pattern, has_repeats=has_repeats)}"
+    return f"{seen}."
 
 
-def _meaning(pattern: Pattern, *, has_repeats: bool) -> str:
+def what_it_means(pattern: Pattern, target: TargetReport) -> str:
+    has_repeats = any(case.trials > 1 for case in target.cases)
     cases = counted(pattern.cases, "case")
     if pattern.found == "within":
         return "This separates failing from passing trials of the same case."

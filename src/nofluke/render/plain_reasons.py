@@ -8,7 +8,7 @@ from nofluke.core.gate_display import GateDisplay, Unit
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.units import dollars, listed, number_text, percent, seconds
 
-_FORMATS: dict[Unit, Callable[[float], str]] = {
+UNIT_FORMATS: dict[Unit, Callable[[float], str]] = {
     "number": number_text,
     "rate": percent,
     "points": lambda change: f"{100 * change:.3g} points",
@@ -51,7 +51,7 @@ def _phrases(figures: GateReport | SliceReport, limit: float | None, display: Ga
     value, low, high = figures.value, figures.low, figures.high
     if not display.wording or display.limit_is is None or limit is None or value is None:
         return None
-    shown, worst_case = _FORMATS[display.unit], None
+    shown, worst_case = UNIT_FORMATS[display.unit], None
     if display.limit_is == "minimum":
         if low is not None and low < limit <= value:
             worst_case = f"as low as {shown(low)}"

@@ -138,9 +138,13 @@ class Outcomes:
         tail = min(as_low, as_high) / totals.size
         return Association(min(1.0, 2 * float(tail)), least, deviation, self._is_compared)
 
+    def trials_of(self, cases: Flags) -> Flags:
+        """For each trial, whether it is of one of these cases."""
+        return np.repeat(cases, self._sizes)
+
     def counts(self, fact: Flags, cases: Flags) -> FactCounts:
         """The counts in some of the cases."""
-        chosen = np.repeat(cases, self._sizes)
+        chosen = self.trials_of(cases)
         with_fact, without_fact = self._failed[chosen & fact], self._failed[chosen & ~fact]
         return FactCounts(int(with_fact.sum()), len(with_fact), int(without_fact.sum()), len(without_fact))
 

@@ -48,14 +48,14 @@ def advice_for(
         text = "Only sampling noise is left. Release it to a small share of traffic, and watch"
         advice.append(Advice(AdviceKind.WATCH_CANARY, text, "nofluke canary --events FILE"))
     if run.missing_candidates:
-        every_target = _run_command(dataclasses.replace(run.flags, targets=()))
+        every_target = run_command(dataclasses.replace(run.flags, targets=()))
         advice.append(Advice(AdviceKind.RUN_ALL_TARGETS, "Run every target", every_target))
     if looks_dependent and undecided and not failed:
         text = (
             "The trials do not look independent, and continuing this run keeps them. "
             "If you find the cause (see the warning), fix it and start a new run"
         )
-        advice.append(Advice(AdviceKind.START_AGAIN, text, _run_command(run.flags)))
+        advice.append(Advice(AdviceKind.START_AGAIN, text, run_command(run.flags)))
     advice += _on_missing_trials(run, end, ledger, gates)
     if undecided:
         advice += _on_judges(run, ledger)
@@ -76,14 +76,14 @@ def _on_missing_trials(
     if run.recheck_of:
         if any(gate.kind == UNFINISHED for gate in gates):
             text = "A recheck makes no calls. For the missing trials"
-            yield Advice(AdviceKind.FINISH_RUN, text, _run_command(run.flags))
+            yield Advice(AdviceKind.FINISH_RUN, text, run_command(run.flags))
     elif end.stop is not Stop.FINISHED:
         how = "Finish" if end.reason == MORE_CALLS_MADE else _HOW_TO_FINISH[end.stop]
         text = f"{how} the run, keeping what is saved"
         yield Advice(AdviceKind.FINISH_RUN, text, _resume_command(run.flags))
     elif is_undecided and _could_be_retried(run, ledger):
         if run.replay:
-            command = _run_command(run.flags, record=True)
+            command = run_command(run.flags, record=True)
             yield Advice(AdviceKind.RECORD_TOOLS, "If a recording is missing", command)
         else:
             text = "Try the trials without evidence again"
@@ -166,7 +166,7 @@ def _ways_to_settle(run: Run, undecided: Sequence[GateReport]) -> Iterator[Advic
         (gate.repeats_to_settle or 0 for gate in undecided if gate.target in live_targets), default=0
     )
     if repeats:
-        command = _run_command(run.flags, "--repeats", str(repeats))
+        command = run_command(run.flags, "--repeats", str(repeats))
         yield Advice(AdviceKind.ADD_REPEATS, "Run enough trials to settle it", command)
     for gate in undecided:
         if gate.cases_to_settle:
@@ -220,7 +220,7 @@ def _live_targets(run: Run) -> set[str]:
 # Each command finds the same suite and the same store as the one that made the run.
 
 
-def _run_command(flags: RunFlags, *options: str, record: bool = False) -> str:
+def run_command(flags: RunFlags, *options: str, record: bool = False) -> str:
     """`nofluke run` for a new run of the same cases and targets. `record` records where that run replayed."""
     words = ["nofluke", "run", *_suite_argument(flags)]
     if flags.holdout:

@@ -50,6 +50,11 @@ def failure_groups(samples: Sequence[CaseSample], read: ReadEvidence, *, reveal:
     return [_group(cause, cases_by_cause[cause], samples, read, reveal=reveal) for cause in causes]
 
 
+def trials_in(group: FailureGroup, sample: CaseSample) -> list[Observation]:
+    """Those of a case's trials that the group counts."""
+    return _trials_with(_Cause(group.check, group.code), sample)
+
+
 def _causes_of(trial: Observation, sample: CaseSample) -> Iterator[_Cause]:
     if trial.status is Status.CRASHED:
         yield _Cause(None, CRASHED)
@@ -109,15 +114,15 @@ def _has_failure_without_code(cause: _Cause, baseline: CaseSample) -> bool:
     """Whether the baseline failed this check for an unknown reason, as in what the first release saved."""
     if cause.check is None or not cause.code:
         return False
-    return _count_in(baseline, _Cause(cause.check, "")) > 0
+    return bool(_trials_with(_Cause(cause.check, ""), baseline))
 
 
-def _count_in(sample: CaseSample, cause: _Cause) -> int:
-    return sum(cause in _causes_of(trial, sample) for trial in sample.trials)
+def _trials_with(cause: _Cause, sample: CaseSample) -> list[Observation]:
+    return [trial for trial in sample.trials if cause in _causes_of(trial, sample)]
 
 
 def _count_and_share(cause: _Cause, samples: Sequence[CaseSample]) -> tuple[int, float]:
     """The trials that failed for this cause, and their share with each case counted alike."""
-    counts = [_count_in(sample, cause) for sample in samples]
+    counts = [len(_trials_with(cause, sample)) for sample in samples]
     shares = [count / len(sample.trials) for count, sample in zip(counts, samples, strict=True)]
     return sum(counts), statistics.fmean(shares)

@@ -3,9 +3,11 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Observation
+from nofluke.core.pattern import Pattern
 from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Outcome
 
@@ -21,6 +23,13 @@ class ChosenTrials:
     trials: list[Observation] = field(default_factory=list)
     case_positions: list[int] = field(default_factory=list)  # in `cases`
     failed: list[bool] = field(default_factory=list)
+
+
+class FoundPattern(NamedTuple):
+    """A pattern, and the numbers of the trials that it counts as having its fact."""
+
+    pattern: Pattern
+    trials: list[int]  # those that bear it out come first
 
 
 def choose_trials(samples: Sequence[CaseSample]) -> ChosenTrials:

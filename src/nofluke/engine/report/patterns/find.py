@@ -10,7 +10,7 @@ from nofluke.core.trial import Trial
 from nofluke.engine.report.patterns.answer_fields import AnswerFields
 from nofluke.engine.report.patterns.case_facts import case_facts
 from nofluke.engine.report.patterns.case_fields import columns_of
-from nofluke.engine.report.patterns.chosen_trials import ChosenTrials, choose_trials
+from nofluke.engine.report.patterns.chosen_trials import ChosenTrials, FoundPattern, choose_trials
 from nofluke.engine.report.patterns.facts import FEWEST_CASES, Fact
 from nofluke.engine.report.patterns.trial_facts import TrialFacts
 from nofluke.store.store import Store
@@ -20,35 +20,42 @@ FindPatterns = Callable[[TargetRecord, Sequence[CaseSample]], list[Pattern]]
 
 _MOST_REMEMBERED = 32  # targets, for one open store
 # An undecided run builds its report twice, and `nofluke view` builds one for each visit.
-_remembered: weakref.WeakKeyDictionary[Store, dict[object, list[Pattern]]] = weakref.WeakKeyDictionary()
+_remembered: weakref.WeakKeyDictionary[Store, dict[object, list[FoundPattern]]] = weakref.WeakKeyDictionary()
 
 
 def pattern_finder(store: Store, run: Run) -> FindPatterns:
     """A function that gives the patterns of one of this run's targets."""
 
     def find(target: TargetRecord, samples: Sequence[CaseSample]) -> list[Pattern]:
-        chosen = choose_trials(samples)
-        if len(set(chosen.failed)) < 2 or len(chosen.cases) < FEWEST_CASES:
-            return []
-        numbers = tuple(trial.number for trial in chosen.trials)
-        remembered = _remembered.setdefault(store, {})
-        key = (run.id, numbers, bytes(chosen.failed))
-        patterns = remembered.get(key)
-        if patterns is None:
-            trials = trials_by_number(store.database, run.id, numbers)
-            fields_are_lost = not target.live and store.past.is_pruned(run.id)
-            patterns = patterns_in(chosen, trials, fields_are_lost=fields_are_lost)
-            if len(remembered) >= _MOST_REMEMBERED:
-                remembered.clear()
-            remembered[key] = patterns
-        return list(patterns)
+        return [found.pattern for found in stored_patterns(store, run, target, samples)]
 
     return find
 
 
+def stored_patterns(
+    store: Store, run: Run, target: TargetRecord, samples: Sequence[CaseSample]
+) -> Sequence[FoundPattern]:
+    """The patterns of one target of a stored run, each with its trials."""
+    chosen = choose_trials(samples)
+    if len(set(chosen.failed)) < 2 or len(chosen.cases) < FEWEST_CASES:
+        return []
+    numbers = tuple(trial.number for trial in chosen.trials)
+    remembered = _remembered.setdefault(store, {})
+    key = (run.id, numbers, bytes(chosen.failed))
+    patterns = remembered.get(key)
+    if patterns is None:
+        trials = trials_by_number(store.database, run.id, numbers)
+        fields_are_lost = not target.live and store.past.is_pruned(run.id)
+        patterns = patterns_in(chosen, trials, fields_are_lost=fields_are_lost)
+        if len(remembered) >= _MOST_REMEMBERED:
+            remembered.clear()
+        remembered[key] = patterns
+    return patterns
+
+
 def patterns_in(
     chosen: ChosenTrials, trials: Iterable[tuple[int, Trial]], *, fields_are_lost: bool = False
-) -> list[Pattern]:
+) -> list[FoundPattern]:
     """The patterns, the most telling first. `trials` gives each chosen trial in full, after its number.
 
     With `fields_are_lost`, the trials no longer say which of the cases' fields came with the answers.

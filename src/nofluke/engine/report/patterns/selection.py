@@ -8,8 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from nofluke.core.pattern import Pattern
-from nofluke.engine.report.patterns.chosen_trials import ChosenTrials
+from nofluke.engine.report.patterns.chosen_trials import ChosenTrials, FoundPattern
 from nofluke.engine.report.patterns.facts import Fact
 from nofluke.engine.report.patterns.findings import Finding, findings_of
 from nofluke.stats.patterns import correlation
@@ -30,7 +32,7 @@ class _Group:
     similar: list[Finding] = field(default_factory=list)
 
 
-def select_patterns(facts: Sequence[Fact], chosen: ChosenTrials) -> list[Pattern]:
+def select_patterns(facts: Sequence[Fact], chosen: ChosenTrials) -> list[FoundPattern]:
     """Those found within cases come first, since they say more. Then the strongest do."""
     groups: list[_Group] = []
     groups_of_kind: Counter[str] = Counter()
@@ -45,7 +47,7 @@ def select_patterns(facts: Sequence[Fact], chosen: ChosenTrials) -> list[Pattern
             groups_of_kind[kind] += 1
     # A topic's many words may each be rare, and so hardly correlated. Other kinds of fact go before most.
     groups.sort(key=lambda group: group.is_extra)
-    return [_pattern(group) for group in groups[:MOST_PATTERNS]]
+    return [_pattern(group, chosen) for group in groups[:MOST_PATTERNS]]
 
 
 def _rank(finding: Finding) -> tuple[bool, float]:
@@ -64,7 +66,7 @@ def _are_similar(first: Finding, second: Finding) -> bool:
     return abs(correlation(first.split.holds[known], second.split.holds[known])) >= _SIMILAR_CORRELATION
 
 
-def _pattern(group: _Group) -> Pattern:
+def _pattern(group: _Group, chosen: ChosenTrials) -> FoundPattern:
     split, outcomes, is_within, association = group.strongest
     holds = split.holds[split.known]
     goes_with_failing = association.deviation > 0
@@ -74,7 +76,7 @@ def _pattern(group: _Group) -> Pattern:
         facts, holds, goes_with_failing = split.opposites, ~holds, True
     counts = outcomes.counts(holds, association.usable)
     similar = [*facts[1:], *(finding.split.facts[0] for finding in group.similar)]
-    return Pattern(
+    pattern = Pattern(
         fact=facts[0].text,
         kind=facts[0].kind,
         found="within" if is_within else "across",
@@ -88,3 +90,6 @@ def _pattern(group: _Group) -> Pattern:
         p_value=float(f"{association.p_value:.{_P_VALUE_DIGITS}g}"),
         similar=[fact.text for fact in similar[:MOST_SIMILAR]],
     )
+    positions = np.flatnonzero(split.known)[holds & outcomes.trials_of(association.usable)].tolist()
+    positions.sort(key=lambda position: chosen.failed[position] != goes_with_failing)
+    return FoundPattern(pattern, [chosen.trials[position].number for position in positions])
