@@ -111,6 +111,10 @@ class Database:
         """
         raise NotImplementedError
 
+    def is_locked(self, name: str) -> bool:
+        """Whether any process holds the named lock. Asking never keeps one from taking it."""
+        raise NotImplementedError
+
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Inserts rows that all have the same keys, in the fastest way that this database has."""
         raise NotImplementedError

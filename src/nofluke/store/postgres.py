@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, create_engine, event, func, select
+from sqlalchemy import Connection, Table, create_engine, event, func, select, text
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.extras import require_extra
@@ -24,6 +24,12 @@ _ROWS_FETCHED_AT_ONCE = 100
 # The connection that holds a run's lock is idle all through the run, and a server may be set to end idle
 # sessions. Going through pg_settings makes this do nothing on a server too old to have that setting.
 _STAY_WHEN_IDLE = "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+# The server lists a lock's 64-bit number as two halves.
+_IS_LOCKED = text(
+    "SELECT count(*) > 0 FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1 "
+    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) "
+    "AND ((classid::bigint << 32) | objid::bigint) = :number"
+)
 
 
 class PostgresDatabase(Database):
@@ -68,6 +74,10 @@ class PostgresDatabase(Database):
         finally:
             holder.invalidate()  # the lock goes with the connection
             holder.close()
+
+    def is_locked(self, name: str) -> bool:
+        with self.transaction() as connection:
+            return bool(connection.scalar(_IS_LOCKED, {"number": _lock_number(name)}))
 
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         names = list(rows[0])

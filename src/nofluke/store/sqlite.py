@@ -18,6 +18,8 @@ from nofluke.store.location import Location
 
 _MOST_PARAMETERS = 999  # in one statement, on any SQLite
 _WAL_RETRY_PAUSE = 0.05  # seconds
+_READER_WAIT = 5  # seconds for which taking a lock waits for those who are asking about it
+_READER_RETRY_PAUSE = 0.002  # seconds
 
 # By a word of SQLite's or the system's message. The first that matches is used.
 _ADVICE = {
@@ -71,7 +73,7 @@ class SqliteDatabase(Database):
     @contextlib.contextmanager
     def lock(self, name: str) -> Iterator[bool]:
         """The lock is a write transaction on an empty database, since SQLite's locks work on every system."""
-        path = self._file.with_name(f"{self._file.name}-{fingerprint(name)}.lock")
+        path = self._lock_file(name)
         with self.faults():
             holder = sqlite3.connect(path, timeout=0, isolation_level=None)
         with contextlib.closing(holder):
@@ -84,6 +86,20 @@ class SqliteDatabase(Database):
                 if is_ours:
                     with contextlib.suppress(OSError):
                         path.unlink()
+
+    def is_locked(self, name: str) -> bool:
+        """The holder shuts out readers, so reading is the test. `_try_to_lock` waits for such a read."""
+        address = f"{self._lock_file(name).absolute().as_uri()}?mode=ro"
+        with self.faults():
+            try:
+                reader = sqlite3.connect(address, uri=True, timeout=0, isolation_level=None)
+            except sqlite3.OperationalError:
+                return False  # there is no file, as after any run that was not killed
+            with contextlib.closing(reader):
+                return not _runs_unless_locked(reader, "SELECT count(*) FROM sqlite_master")
+
+    def _lock_file(self, name: str) -> Path:
+        return self._file.with_name(f"{self._file.name}-{fingerprint(name)}.lock")
 
     def insert_many(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         # Each statement carries many rows. `executemany` would hand the GIL back and forth for every
@@ -143,8 +159,22 @@ def _power_of_two_up_to(number: int) -> int:
 
 
 def _try_to_lock(holder: sqlite3.Connection) -> bool:
+    """Takes the lock unless another holder has it. A reader, which `is_locked` is, only delays that."""
+    deadline = time.monotonic() + _READER_WAIT
+    while not _runs_unless_locked(holder, "PRAGMA journal_mode=MEMORY; BEGIN EXCLUSIVE"):
+        # This weaker lock is refused only where there is another holder.
+        if not _runs_unless_locked(holder, "PRAGMA journal_mode=MEMORY; BEGIN IMMEDIATE"):
+            return False
+        if time.monotonic() > deadline:
+            break  # the reader is stuck. The weaker lock still keeps other holders out, though unseen
+        holder.rollback()
+        time.sleep(_READER_RETRY_PAUSE)
+    return True
+
+
+def _runs_unless_locked(connection: sqlite3.Connection, statements: str) -> bool:
     try:
-        holder.executescript("PRAGMA journal_mode=MEMORY; BEGIN IMMEDIATE")
+        connection.executescript(statements)
     except sqlite3.OperationalError as error:
         if "locked" not in str(error):
             raise

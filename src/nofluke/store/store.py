@@ -78,13 +78,17 @@ class Store:
 
     @contextlib.contextmanager
     def working_on(self, run: Run) -> Iterator[None]:
-        """Keeps every other process from resuming the run until the block ends."""
+        """Keeps every other process from resuming the run until the block ends. Add a new run inside it."""
         with self.database.lock(run.id) as is_ours:
             if not is_ours:
                 raise SuiteError(
                     f"run {run.id} is still going in another process. Let it finish, or leave out --resume"
                 )
             yield
+
+    def is_going(self, run_id: str) -> bool:
+        """Whether a process is working on the run now. Its ending cannot tell that from a killed run."""
+        return self.database.is_locked(run_id)
 
     def add_run(
         self, run: Run, end: RunEnd, secrets: Secrets, copied: Collection[int], *, resumable: bool

@@ -74,12 +74,13 @@ async def check_again(
     ]
     if not usable:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
-    store_new_run(run, store, workspace, copied_trials=[observation.number for observation in usable])
 
     only_batch = [observation.slot for observation in usable]
     draws = FixedSchedule(iter([only_batch]), len(only_batch))
     schedule = RunSchedule(draws, _SettledInSource(source, run, prepared.gates, store))
-    return await execute(run, prepared, schedule, store, workspace, listener)
+    with store.working_on(run):
+        store_new_run(run, store, workspace, copied_trials=[observation.number for observation in usable])
+        return await execute(run, prepared, schedule, store, workspace, listener)
 
 
 def cases_with_same_input(target: TargetRecord, source: Run, today: Run) -> set[str]:

@@ -43,12 +43,12 @@ async def measure_noise(request: RunRequest, runs: int, listener: Listener) -> N
                 run = with_file_changes(describe_run(prepared, flags, workspace), prepared, store)
                 batch = batch or run.id
                 run = dataclasses.replace(run, purpose=Purpose.NOISE, noise_batch=batch, warnings=[])
-                store_new_run(run, store, workspace)
 
                 within_budget = _with_cost_spent(prepared, spent_by_earlier_runs)
-                report = await execute(
-                    run, within_budget, schedule_of(run, prepared), store, workspace, listener
-                )
+                schedule = schedule_of(run, prepared)
+                with store.working_on(run):
+                    store_new_run(run, store, workspace)
+                    report = await execute(run, within_budget, schedule, store, workspace, listener)
                 if report.stop is not Stop.FINISHED:
                     raise RunStopped(f"Stopped in run {number} of {runs}. {report.stop_reason}")
                 spent_by_earlier_runs += store.ledger(run).cost

@@ -131,8 +131,9 @@ async def _run_rounds(
     listener.announce(wording.limits(earlier, prepared))
     draws = DeepeningSchedule(earlier, lambda pool: listener.announce(wording.calls_to_come(pool, prepared)))
     without_gates = dataclasses.replace(prepared, gates=[])
-    store_new_run(run, store, workspace)
-    return await execute(run, without_gates, RunSchedule(draws, None), store, workspace, listener)
+    with store.working_on(run):
+        store_new_run(run, store, workspace)
+        return await execute(run, without_gates, RunSchedule(draws, None), store, workspace, listener)
 
 
 def _confirm_usable(run: Run, report: Report, dependence_check: DependenceCheck, store: Store) -> None:
