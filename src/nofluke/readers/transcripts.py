@@ -175,14 +175,17 @@ def _steps_of_turn(user_text: str, part: Trial) -> tuple[Step, ...]:
     return (opening, *steps)
 
 
-def turns_of(trial: Trial) -> list[Trial]:
-    """Each turn as a trial of its own. A recorded transcript splits at its user's messages."""
+def turns_of(trial: Trial) -> dict[int, Trial]:
+    """Each turn as a trial of its own, by the number that `Trial.numbered_steps` gives it.
+
+    A recorded transcript splits at its user's messages, and one that nothing followed is left out.
+    """
     steps_by_turn: dict[int, list[Step]] = {}
     for turn, step in trial.numbered_steps():
         steps_by_turn.setdefault(turn or 1, []).append(step)
     if len(steps_by_turn) < 2 and not trial.turns:
-        return [trial]
-    parts = []
+        return {1: trial}
+    parts = {}
     documents = iter(trial.retrieved)  # each turn takes its own from the front
     for index, steps in enumerate(steps_by_turn.values()):
         is_last = index == len(steps_by_turn) - 1
@@ -197,8 +200,8 @@ def turns_of(trial: Trial) -> list[Trial]:
             part = dataclasses.replace(part, output="", retrieved=tuple(documents))
         else:
             continue  # the user had the last word
-        parts.append(part)
-    return parts or [trial]
+        parts[index + 1] = part
+    return parts or {1: trial}
 
 
 def _ended_as(part: Trial, end: Turn, documents: Iterator[Document], *, is_last: bool) -> Trial:

@@ -43,7 +43,7 @@ class TurnPart(NamedTuple):
 def chosen_turns(check: Check, trial: Trial) -> list[TurnPart]:
     """The turns that the check's `turn` names, or all of them. Raises CannotCheck if there is none such."""
     parts = turns_of(trial)
-    turns = [TurnPart(number if len(parts) > 1 else None, part) for number, part in enumerate(parts, 1)]
+    turns = [TurnPart(number if len(parts) > 1 else None, part) for number, part in parts.items()]
     if trial.status is not Status.ANSWERED and trial.turns and Evidence.OUTPUT in check.needs:
         turns = turns[: len(trial.turns)]  # the turn in which it broke off has no output to read
     if check.turn in (None, "every"):

@@ -13,6 +13,7 @@ from nofluke.core.trial import NOT_GIVEN, Evidence, Message, Outcome, Result, St
 from nofluke.core.values import as_text, shorten
 from nofluke.engine.report.failure_stages import stage_of
 from nofluke.gates.samples import checks_read
+from nofluke.readers.exchanges import exchange_of, exchange_of_output
 from nofluke.readers.transcripts import turns_of
 
 # Reads one trial in full, with its results by check, given its number in the run.
@@ -115,14 +116,18 @@ def example_of(case: CaseRecord, observation: Observation, check: str | None, re
     if check and trial.problem:
         reason += f"; then {trial.problem}"
 
-    # Of a conversation, only one turn is shown: the one that the result points at, or else the last.
+    # Of a conversation, only one turn is shown: the one that the result points at, or else the output's.
     turns = turns_of(trial)
-    turn = result.turn if result.turn and result.turn <= len(turns) and len(turns) > 1 else None
+    turn = result.turn if result.turn in turns and len(turns) > 1 else None
+    exchange = exchange_of(trial, turn) if turn else exchange_of_output(trial)
     question = case.values.get("input", NOT_GIVEN)
-    if turn or trial.turns:
-        trial = turns[turn - 1] if turn else turns[-1]
+    if exchange:
+        question = exchange.asked
+    elif trial.turns:  # a conversation of one turn, whose case may have no input
         user_texts = (step.text for step in trial.steps if isinstance(step, Message) and step.role == "user")
         question = next(user_texts, question)
+    if turn or trial.turns:
+        trial = turns[turn or max(turns)]
     return Example(
         input=None if question is NOT_GIVEN else _excerpt(as_text(question)),
         output=_excerpt(trial.raw or trial.text) if Evidence.OUTPUT in trial.captured else None,

@@ -64,6 +64,8 @@ def trial_lines(trial: TriedTrial, *, colour: bool) -> Iterator[str]:
         yield field_line("calls", f"and {len(trial.tool_calls) - _MOST_TOOL_CALLS:,} more")
     if trial.retrieved:
         yield field_line("retrieved", listed(trial.retrieved))
+    if trial.asked is not None:
+        yield field_line("asked", _excerpt(trial.asked))
     if trial.output is not None or not trial.problem:
         yield field_line("output", _output_text(trial))
     if trial.problem:

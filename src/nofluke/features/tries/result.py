@@ -53,6 +53,7 @@ class TriedTrial:
     last: LastAnswer | None
     reused: bool = False  # under `--watch`, it is the last try's answer, checked again
     checks_changed: bool = True  # false if a reused answer got the very same results
+    asked: str | None = None  # the later message of a transcript that the output answered
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from nofluke.core.run import CheckRecord, Run
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.features.tries.result import LastAnswer, TriedCheck, TriedToolCall, TriedTrial
 from nofluke.features.tries.reuse import ReusedTrial
+from nofluke.readers.exchanges import later_question
 from nofluke.store.last_answers import TargetCase, TrialAddress, last_answers
 from nofluke.store.store import Store
 
@@ -50,6 +51,7 @@ class TriedTrials:
             last=self._last_answer(slot),
             reused=reused is not None,
             checks_changed=reused is None or _verdicts(reused.results) != _verdicts(results),
+            asked=later_question(trial),
         )
 
     @functools.cached_property

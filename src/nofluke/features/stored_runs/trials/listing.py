@@ -6,6 +6,7 @@ from typing import Any
 from nofluke.core.stored_trial import StoredTrial
 from nofluke.core.trial import Evidence, Outcome
 from nofluke.core.values import as_text, shorten
+from nofluke.readers.exchanges import later_question
 from nofluke.render.printable import one_line
 
 _LONGEST_TEXT = 300
@@ -41,6 +42,8 @@ def _trial_lines(trial: StoredTrial) -> Iterator[str]:
         place += f", attempt {slot.attempt}"
     output = trial.output if Evidence.OUTPUT in trial.captured else "(no output)"
     yield _line(f"{place:<9} {_OUTCOME_WORDS[trial.outcome]}", output)
+    if question := later_question(trial):
+        yield _line(f"{'':<9} asked", question)
     for reason in trial.reasons:
         yield _line(f"{'':<9} why", reason)
 
