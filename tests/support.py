@@ -182,6 +182,13 @@ def execute_on(address, statement):
         return found.all() if found.returns_rows else None
 
 
+def turn_back_to_second_revision(address):
+    execute_on(address, "drop table withdrawals")
+    execute_on(address, "alter table sign_offs drop column decision")
+    execute_on(address, "alter table results drop column step")
+    execute_on(address, "update nofluke_version set version_num = '0002'")
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -74,3 +74,18 @@ def test_a_store_of_schema_0002_and_a_bundle_of_format_2_open(project, store):
         trial = next(iter(opened.ledger(run).observations.values()))
         _, results = opened.checked_trial(run, trial.number)
     assert (results["not_contains"].code, results["not_contains"].turn) == ("forbidden_text", 2)
+
+
+@pytest.mark.parametrize("store", ["store.db", "imported.db"])
+def test_a_store_of_schema_0003_and_a_bundle_of_format_3_open(project, store):
+    shutil.copytree(Path(__file__).with_name("schema-0003"), project.folder, dirs_exist_ok=True)
+    assert project.cli("import", "runs.jsonl.gz", "--store", "imported.db").code == 0
+    before = json.loads(Path("report.json").read_text())
+    assert [(each["decision"], bool(each["withdrawal"])) for each in before["sign_offs"]] == [
+        ("hold", True),
+        ("hold", False),
+    ]
+    assert still_holds(before, project.cli("report", before["run"], "--json", "-", "--store", store).report)
+    with Store(Location.of(store)) as opened:
+        _, results = opened.checked_trial(opened.run(before["run"]), 1)
+    assert results["never_calls"].step == 1

@@ -39,7 +39,7 @@ def test_a_run_is_going_until_it_is_killed_and_again_once_resumed(project, store
 def test_every_kind_of_run_is_going_before_it_is_stored(project, monkeypatch, command):
     project.suite(repeats=2).run()
     if "--collect" in command:
-        project.suite(repeats=2, baseline="baseline.json", gates=[{"max_drop": "30%"}])
+        project.suite(repeats=2, baseline={"file": "baseline.json"}, gates=[{"max_drop": "30%"}])
     add_run, was_going = Store.add_run, []
 
     def watched(self, run, *arguments, **options):

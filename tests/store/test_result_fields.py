@@ -11,7 +11,7 @@ from nofluke.store.location import Location
 from nofluke.store.store import Store
 from nofluke.store.tables import HEAD, results
 from nofluke.store.unsaved import PendingRow, set_aside
-from tests.support import execute_on
+from tests.support import execute_on, turn_back_to_second_revision
 
 CODE = """
 import nofluke
@@ -43,6 +43,7 @@ def revision(address):
 
 
 def turn_back_to_first_revision(address):
+    turn_back_to_second_revision(address)
     execute_on(address, "alter table results drop column code")
     execute_on(address, "alter table results drop column turn")
     execute_on(address, "update nofluke_version set version_num = '0001'")

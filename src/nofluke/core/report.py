@@ -73,6 +73,7 @@ class GateReport:
     repeats_to_settle: int | None = None
     trials_behind: dict[str, int] = field(default_factory=dict)  # for each blocker check and blocker case
     cases_within_chance: list[str] = field(default_factory=list)  # those of `cases` that chance explains
+    blockers_apart: bool = False  # its figures leave out a blocker case or check that did not pass
 
     @property
     def cases_to_blame(self) -> list[str]:
@@ -206,13 +207,26 @@ class PromptChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Withdrawal:
+    """Who took a sign-off back, and why."""
+
+    person: str
+    reason: str
+    made: str  # when, in ISO 8601
+
+
+@dataclass(frozen=True, slots=True)
 class SignOff:
     """A person's word, which stands beside the decision and never changes it."""
 
     person: str
-    verdict: str  # ship or hold
+    verdict: str  # ship, hold or canary
     reason: str
     made: str  # when, in ISO 8601
+    # The decision that the person saw, which `--resume` or `--more` may have changed since. It is None for a
+    # sign-off from a version that did not keep it.
+    decision: str | None = None
+    withdrawal: Withdrawal | None = None
 
 
 @dataclass(frozen=True, slots=True)

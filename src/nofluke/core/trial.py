@@ -271,6 +271,7 @@ class Result:
     ruling: Ruling | None = None  # for a judged check
     code: str = field(default="", kw_only=True)
     turn: int | None = field(default=None, kw_only=True)  # from 1; None if it is about the whole trial
+    step: int | None = field(default=None, kw_only=True)  # where in `trial.steps` the call at fault is
 
     @property
     def explained(self) -> str:

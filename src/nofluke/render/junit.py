@@ -14,6 +14,7 @@ from nofluke.core.units import percent
 from nofluke.render import outline
 from nofluke.render.failure_lines import group_lines
 from nofluke.render.printable import one_line, printable
+from nofluke.render.sign_off_lines import sign_off_sentence
 
 # The element that makes a test red, or None for a test that passes.
 _Problem = Literal["failure", "error"] | None
@@ -43,7 +44,7 @@ def _test_suite(report: Report, target: str) -> Element:
     if not report.gates:
         _add_test(suite, f"{name}.gates", "gates", "error", "there is no gate, so nothing can ship")
     for gate in gates:
-        _add_test(suite, f"{name}.gates", gate.name, _GATE_PROBLEMS[gate.status], gate.reason)
+        _add_test(suite, f"{name}.gates", gate.name, _GATE_PROBLEMS[gate.status], outline.gate_reason(gate))
 
     behind_failed = _cases_behind(gates, GateStatus.FAIL)
     behind_undecided = _cases_behind(gates, GateStatus.INCONCLUSIVE)
@@ -51,7 +52,9 @@ def _test_suite(report: Report, target: str) -> Element:
         problem = _case_problem(case, behind_failed, behind_undecided)
         details = "".join(f"\n{label}: {text}" for label, text in outline.example_lines(case).items())
         _add_test(suite, f"{name}.cases", case.id, problem, outline.case_tally(case), details)
-    SubElement(suite, "system-out").text = "\n".join(map(one_line, _figures(report.targets[target])))
+    sign_offs = [sign_off_sentence(sign_off, report.decision) for sign_off in report.sign_offs]
+    notes = [*sign_offs, *_figures(report.targets[target])]
+    SubElement(suite, "system-out").text = "\n".join(map(one_line, notes))
     _set_counts(suite)
     return suite
 

@@ -73,7 +73,7 @@ def _gates(report: Report) -> Iterator[str]:
         yield from ("", "| Status | Gate | Reason |", "|---|---|---|")
     for gate in report.gates:
         label = _escaped(outline.gate_label(report, gate))
-        reason = "; ".join(filter(None, [gate.reason, outline.blocker_example(report, gate)]))
+        reason = "; ".join(filter(None, [outline.gate_reason(gate), outline.blocker_example(report, gate)]))
         yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(reason)} |"
 
 

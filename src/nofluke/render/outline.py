@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
-from nofluke.core.report import Decision, GateReport, PromptChange, Report, SignOff
+from nofluke.core.report import Decision, GateReport, PromptChange, Report
 from nofluke.core.target_report import CaseReport, TargetReport
 from nofluke.core.units import counted, percent
 from nofluke.gates.implied import BLOCKERS
+from nofluke.render.sign_off_lines import sign_off_sentence
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
-
-_DATE_LENGTH = len("2026-01-31")
 
 
 class QuotedCase(NamedTuple):
@@ -86,6 +85,17 @@ def gate_label(report: Report, gate: GateReport) -> str:
     return about_target(report, gate.target, gate.name)
 
 
+def blockers_apart_note(gate: GateReport) -> str | None:
+    """What keeps "the weakest case passed 20 of 20" true beside a blocker at 0 of 20. None if not needed."""
+    return "blockers are counted apart" if gate.blockers_apart else None
+
+
+def gate_reason(gate: GateReport) -> str:
+    """The gate's reason, with what its figures leave out."""
+    note = blockers_apart_note(gate)
+    return f"{gate.reason}; {note}" if note else gate.reason
+
+
 def blocker_example(report: Report, gate: GateReport) -> str | None:
     """Why the first case behind a failed blocker failed. It must come before any commoner failure."""
     if gate.kind != BLOCKERS or gate.status is not GateStatus.FAIL:
@@ -98,7 +108,7 @@ def blocker_example(report: Report, gate: GateReport) -> str | None:
 def top_lines(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the gates."""
     for sign_off in report.sign_offs:
-        yield _sign_off_line(report, sign_off)
+        yield sign_off_sentence(sign_off, report.decision)
     if continued := report.continued:
         yield (
             f"Continued {counted(continued.times, 'time')}, with {counted(continued.calls, 'more call')}. "
@@ -110,12 +120,6 @@ def top_lines(report: Report) -> Iterator[str]:
         counts = Counter(earlier.decision.upper() for earlier in report.earlier_runs)
         decisions = ", ".join(f"{count} {decision}" for decision, count in counts.items())
         yield f"Earlier runs of the same code, cases and checks: {decisions}."
-
-
-def _sign_off_line(report: Report, sign_off: SignOff) -> str:
-    agrees = (sign_off.verdict == Decision.SHIP) == (report.decision is Decision.SHIP)
-    action = "signed off this decision" if agrees else f"overrode it, and chose to {sign_off.verdict}"
-    return f"{sign_off.person} {action} on {sign_off.made[:_DATE_LENGTH]}: {sign_off.reason}"
 
 
 def explaining_cases(report: Report, most: int) -> list[QuotedCase]:

@@ -109,7 +109,7 @@ def _add_gates(screen: _Screen, report: Report) -> None:
         after_status = f"  {label:<{label_width}}  "
         lead = "  " + screen.styled(status, _STATUS_STYLES[gate.status]) + after_status
         indent = len(f"  {status}{after_status}")
-        screen.add(lead, gate.reason, indent=indent)
+        screen.add(lead, outline.gate_reason(gate), indent=indent)
         if example := outline.blocker_example(report, gate):
             screen.add(" " * indent, shorten(example, _WIDEST), indent=indent)
 

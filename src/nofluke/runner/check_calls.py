@@ -16,7 +16,7 @@ from nofluke.core.errors import NoflukeError, RunStopped, Unavailable, describe
 from nofluke.core.trial import Evidence, Outcome, Result, Trial
 from nofluke.core.units import seconds
 from nofluke.runner.pacer import Pacer, RateLimit
-from nofluke.runner.trial_parts import chosen_turns, narrowed_for
+from nofluke.runner.trial_parts import chosen_turns, narrowed_for, with_step_in_whole
 
 _WORST_FIRST = (Outcome.FAIL, Outcome.ERROR, Outcome.UNCERTAIN, Outcome.PASS)
 
@@ -39,7 +39,10 @@ class CheckCaller:
             turns = chosen_turns(check, trial)
         except CannotCheck as error:
             return Result.error(str(error), code=error.code)
-        results = [(await self._apply_once(check, case, turn.trial)).in_turn(turn.number) for turn in turns]
+        results = []
+        for turn in turns:
+            result = await self._apply_once(check, case, turn.trial)
+            results.append(with_step_in_whole(result, turn.trial, trial).in_turn(turn.number))
         worst = min(results, key=lambda result: (_WORST_FIRST.index(result.outcome), result.score or 0))
         if len(results) > 1 and worst.outcome is Outcome.PASS and worst.score is None:
             return Result.of(True)  # every turn passed, so there is no one turn to point at
@@ -49,7 +52,7 @@ class CheckCaller:
         if check.forbids and check.needs not in trial.captured:
             failure = _failure_on_partial_evidence(check, case, trial)
             if failure:
-                return failure
+                return with_step_in_whole(failure, trial, trial)
         try:
             whole = trial if check.js_transform is None else await transformed_in_thread(check, case, trial)
             narrowed = narrowed_for(check, whole)
@@ -57,6 +60,8 @@ class CheckCaller:
             # Nearly every check returns a Result, and that test is far quicker than `isawaitable`.
             if not isinstance(returned, Result) and inspect.isawaitable(returned):
                 returned = await self._await_with_retries(returned, check, case, narrowed)
+            if isinstance(returned, Result) and returned.step is not None:
+                returned = with_step_in_whole(returned, narrowed, trial)
         except RunStopped:
             raise
         except Exception as error:

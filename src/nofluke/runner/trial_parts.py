@@ -8,7 +8,7 @@ from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck, CheckFailed
 from nofluke.core.jsonpath import unfenced
 from nofluke.core.returned_data import part_at
-from nofluke.core.trial import Evidence, Status, Trial
+from nofluke.core.trial import Evidence, Result, Status, Trial
 from nofluke.readers.transcripts import turns_of
 
 _HOW_TO_CAPTURE = {
@@ -53,6 +53,22 @@ def chosen_turns(check: Check, trial: Trial) -> list[TurnPart]:
     if check.turn > len(turns):
         raise CannotCheck(f"there is no turn {check.turn}: it ended after {len(turns)}", code="no_such_turn")
     return [turns[check.turn - 1]]
+
+
+def with_step_in_whole(result: Result, part: Trial, whole: Trial) -> Result:
+    """The result of a check that read `part`, with its `step` counted among the steps of `whole`.
+
+    A turn or a transform drops some steps and keeps the same objects for the rest, so identity finds it.
+    """
+    if result.step is None:
+        return result
+    if type(result.step) is not int or not 0 <= result.step < len(part.steps):  # a plugin may give anything
+        return dataclasses.replace(result, step=None)
+    if part.steps is whole.steps:
+        return result
+    wanted = part.steps[result.step]
+    index = next((index for index, step in enumerate(whole.steps) if step is wanted), None)
+    return dataclasses.replace(result, step=index)
 
 
 def narrowed_for(check: Check, trial: Trial) -> Trial:

@@ -21,13 +21,13 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_UNPACKED, megabytes
 from nofluke.core.trial import Outcome
 from nofluke.core.workspace import shown
-from nofluke.store import codec, tables
+from nofluke.store import codec, sign_off_rows, tables
 from nofluke.store.database import Database
 from nofluke.store.older_rows import current_result_row
 
 # Raise this whenever a record, or the JSON inside one, gains a field. An earlier release refuses any field
 # that it does not know, and only the number tells it that the bundle is newer and not damaged.
-BUNDLE_FORMAT = 2
+BUNDLE_FORMAT = 3
 
 _HEADER = "nofluke-bundle"
 _FIRST_BYTES = b'["nofluke-bundle"'
@@ -76,7 +76,7 @@ ROW_KINDS = {
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
         "tries cut_off output_hash gap user_cost body",
     ),
-    "result": _row_kind(tables.results, "trial check_name outcome score reason code turn"),
+    "result": _row_kind(tables.results, "trial check_name outcome score reason code turn step"),
     "ruling": _row_kind(
         tables.rulings,
         "trial check_name judge item verdict confidence labelled_by models calls input_tokens output_tokens "
@@ -86,10 +86,13 @@ ROW_KINDS = {
         tables.blocker_failures, "target target_fingerprint case_id check_record reason"
     ),
     "look": _row_kind(tables.looks, "revealed made"),
-    "sign_off": _row_kind(tables.sign_offs, "person verdict reason made"),
+    "sign_off": _row_kind(tables.sign_offs, "person verdict reason made decision"),
 }
 # A "dismissal" record has these, and the `position` of its failure among the run's, in place of a key.
 DISMISSAL_FIELDS = ("person", "reason", "made")
+# A "withdrawal" record has these, and the `position` of its sign-off among the run's.
+WITHDRAWAL_FIELDS = ("person", "reason", "made")
+_FIELDS_BESIDE_POSITION = {"dismissal": DISMISSAL_FIELDS, "withdrawal": WITHDRAWAL_FIELDS}
 
 
 def write_bundle(database: Database, run_ids: Iterable[str], path: Path) -> None:
@@ -130,6 +133,15 @@ def _records(database: Database, connection: Connection, run_ids: Iterable[str])
             for row in connection.execute(query.order_by(*table.primary_key)).mappings():
                 yield Record(kind, dict(row))
         yield from _dismissal_records(connection, run_key)
+        yield from _withdrawal_records(database, connection, run_id)
+
+
+def _withdrawal_records(database: Database, connection: Connection, run_id: str) -> Iterator[Record]:
+    sign_offs = sign_off_rows.read(database, connection, [run_id]).get(run_id, [])
+    for position, sign_off in enumerate(sign_offs):
+        if sign_off.withdrawal:
+            fields = {name: getattr(sign_off.withdrawal, name) for name in WITHDRAWAL_FIELDS}
+            yield Record("withdrawal", {"position": position, **fields})
 
 
 def _dismissal_records(connection: Connection, run_key: int | None) -> Iterator[Record]:
@@ -175,6 +187,8 @@ def _checked_records(file: gzip.GzipFile, path: Path) -> Iterator[Record]:
         else:
             if kind == "result":
                 fields = current_result_row(fields)
+            elif kind == "sign_off":
+                fields = {"decision": None, **fields}  # earlier formats did not keep it
             _confirm_readable(kind, fields)
             yield Record(kind, fields)
         digest.update(line)
@@ -199,7 +213,10 @@ def _confirm_header(record: Record, path: Path) -> None:
 
 def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
     """Decodes a record and drops the result, so that a store never takes in what it could not read back."""
-    expected = ["position", *DISMISSAL_FIELDS] if kind == "dismissal" else ROW_KINDS[kind].fields
+    if kind in _FIELDS_BESIDE_POSITION:
+        expected = ["position", *_FIELDS_BESIDE_POSITION[kind]]
+    else:
+        expected = ROW_KINDS[kind].fields
     if set(fields) != set(expected):
         raise ValueError(f"a {kind} has the wrong fields")
     match kind:
@@ -215,5 +232,7 @@ def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
             Outcome(fields["outcome"])
         case "ruling":
             Outcome(fields["verdict"])
+        case "withdrawal" if fields["position"] < 0:
+            raise ValueError("a withdrawal points at no sign-off")
         case "blocker_failure":
             codec.check_record_of(fields["check_record"])

@@ -15,17 +15,18 @@ from typing import Any, Literal
 from sqlalchemy import Connection, NestedTransaction, func, select
 
 from nofluke.core.errors import SuiteError
-from nofluke.store import tables
-from nofluke.store.bundle import DISMISSAL_FIELDS, ROW_KINDS, Record, failure_keys
+from nofluke.core.report import Withdrawal
+from nofluke.store import sign_off_rows, tables
+from nofluke.store.bundle import DISMISSAL_FIELDS, ROW_KINDS, WITHDRAWAL_FIELDS, Record, failure_keys
 from nofluke.store.database import Database
 
 ImportOutcome = Literal["new", "updated", "unchanged", "diverged"]
 _Fields = dict[str, Any]
 
 # The columns that pruning empties, by kind of record. The first holds the text that shows whether it did.
-_EMPTIED_BY_PRUNING = {"trial": ("body",), "result": ("reason", "turn")}
+_EMPTIED_BY_PRUNING = {"trial": ("body",), "result": ("reason", "turn", "step")}
 # Two copies of a run may differ in these, and still be the same run.
-_CHANGED_BY_PRUNING = ("body", "reason", "turn", "resumable")
+_CHANGED_BY_PRUNING = ("body", "reason", "turn", "step", "resumable")
 _INSERTED_AT_ONCE = 50  # trials' bodies can be large
 
 
@@ -84,6 +85,10 @@ class _Importer:
         if kind == "dismissal":
             for row in rows:
                 self._add_dismissal(row)
+            return
+        if kind == "withdrawal":
+            for row in rows:
+                self._add_withdrawal(row)
             return
         try:
             self._add_rows(kind, rows)
@@ -163,6 +168,11 @@ class _Importer:
                     f"run {self._run_id} went on differently in this store and in the bundle. "
                     "Nothing was imported. --keep-own keeps this store's copy, and imports the rest"
                 )
+
+    def _add_withdrawal(self, row: _Fields) -> None:
+        withdrawal = Withdrawal(**{name: row[name] for name in WITHDRAWAL_FIELDS})
+        if sign_off_rows.add_withdrawal(self._connection, self._run_key, row["position"], withdrawal):
+            self._note_change()
 
     def _add_dismissal(self, row: _Fields) -> None:
         keys = failure_keys(self._connection, self._run_key)[row["position"] :]

@@ -105,6 +105,8 @@ class SqlJournal:
             }
             if isinstance(result.turn, int):  # a plugin may give anything
                 row["turn"] = result.turn
+            if result.step is not None:
+                row["step"] = result.step
             entry.append((tables.results, row))
             if ruling := result.ruling:
                 verdict = JudgeVerdict(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
@@ -247,12 +249,13 @@ class SqlJournal:
                 rows_by_table.setdefault(table, []).append(row)
         if not rows_by_table:
             return
-        # A batch's rows must have the same keys. Most runs have no turns, and SQLite's driver is slow to
-        # bind a null, so that column is left out unless some row needs it.
+        # A batch's rows must have the same keys. Most runs have no turns or steps, and SQLite's driver is
+        # slow to bind a null, so such a column is left out unless some row needs it.
         result_rows = rows_by_table.get(tables.results, ())
-        if any("turn" in row for row in result_rows):
-            for row in result_rows:
-                row.setdefault("turn", None)
+        for column in ("turn", "step"):
+            if any(column in row for row in result_rows):
+                for row in result_rows:
+                    row.setdefault(column, None)
         with self._database.transaction() as connection:
             for table, rows in rows_by_table.items():
                 self._database.insert_many(connection, table, rows)

@@ -1,15 +1,16 @@
 """What the store keeps of runs that are over: summaries, looks at held-back cases, sign-offs, and pruning."""
 
-from collections.abc import Collection, Iterator, Sequence
+import dataclasses
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
-from nofluke.core.report import SignOff
+from nofluke.core.report import SignOff, Withdrawal
 from nofluke.core.run import Purpose, Run
 from nofluke.core.run_end import Looks
 from nofluke.core.snapshot import Summary
-from nofluke.store import codec
+from nofluke.store import codec, sign_off_rows
 from nofluke.store.database import Database
 from nofluke.store.tables import (
     IS_NOT_A_TRY,
@@ -19,7 +20,6 @@ from nofluke.store.tables import (
     results,
     rulings,
     runs,
-    sign_offs,
     summaries,
     trials,
 )
@@ -99,24 +99,32 @@ class Past:
             revealed = list(connection.scalars(query))
         return Looks(runs=revealed.count(False), reveals=revealed.count(True))
 
-    def add_sign_off(self, run_id: str, sign_off: SignOff) -> None:
-        row = {
-            "person": sign_off.person,
-            "verdict": sign_off.verdict,
-            "reason": sign_off.reason,
-            "made": sign_off.made,
-        }
-        with self._database.transaction() as connection:
-            connection.execute(sign_offs.insert().values(run=key_of(run_id), **row))
+    def add_sign_off(self, run_id: str, sign_off: SignOff) -> SignOff:
+        """Stores a sign-off, unless it repeats that person's last one. Returns the one that is stored."""
+        self._database.require_current_schema()
+        with self._database.exclusive() as connection:
+            stored = sign_off_rows.read(self._database, connection, [run_id]).get(run_id, [])
+            own = [earlier for earlier in stored if earlier.person == sign_off.person]
+            if own and dataclasses.replace(sign_off, made=own[-1].made) == own[-1]:
+                return own[-1]
+            sign_off_rows.add(connection, run_id, sign_off)
+        return sign_off
+
+    def withdraw_sign_off(self, run_id: str, position: int, withdrawal: Withdrawal) -> None:
+        """Withdraws the run's sign-off at this position, unless that has been done."""
+        self._database.require_current_schema()
+        with self._database.exclusive() as connection:
+            run_key = connection.scalar(select(key_of(run_id)))
+            sign_off_rows.add_withdrawal(connection, run_key, position, withdrawal)
 
     def sign_offs(self, run_id: str) -> list[SignOff]:
-        """A run's sign-offs, oldest first."""
-        query = select(sign_offs).where(sign_offs.c.run == key_of(run_id)).order_by(sign_offs.c.key)
+        """A run's sign-offs, oldest first, with the withdrawn ones."""
+        return self.sign_offs_by_run([run_id]).get(run_id, [])
+
+    def sign_offs_by_run(self, run_ids: Iterable[str]) -> dict[str, list[SignOff]]:
+        """The same for several runs, by id. A run that has none is left out."""
         with self._database.transaction() as connection:
-            return [
-                SignOff(person=row.person, verdict=row.verdict, reason=row.reason, made=row.made)
-                for row in connection.execute(query)
-            ]
+            return sign_off_rows.read(self._database, connection, run_ids)
 
     def judged_as(self, items: Collection[str]) -> dict[str, str]:
         """A judge's latest verdict on each of these items (outputs that people label), where it gave one."""
@@ -133,8 +141,9 @@ class Past:
     def prune(self, run_ids: Sequence[str]) -> None:
         """Drops these runs' outputs and reasons, and keeps every count. Only this changes a run's rows."""
         emptied_result: dict[str, object] = {"reason": ""}
-        if self._database.has_column(results.c.turn):
-            emptied_result["turn"] = None  # it points into a conversation that will be gone
+        for column in (results.c.turn, results.c.step):  # they point into a trial that will be gone
+            if self._database.has_column(column):
+                emptied_result[column.name] = None
         with self._database.transaction() as connection:
             for run_key in map(key_of, run_ids):
                 connection.execute(trials.update().where(trials.c.run == run_key).values(body=None))

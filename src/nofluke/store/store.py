@@ -272,6 +272,7 @@ class Store:
                     rulings_by_check.get((number, check)),
                     code=row["code"],
                     turn=row["turn"],
+                    step=row["step"],
                 )
         return by_number
 

@@ -23,10 +23,14 @@ from sqlalchemy.types import BigInteger
 
 from nofluke.core.run import TRY_ID_PREFIX
 
-HEAD = "0002"  # the newest revision in migrations/versions
+HEAD = "0003"  # the newest revision in migrations/versions
 
 # Older revisions that can be read as they are, each with the columns that it lacks, by table.
-READABLE_REVISIONS = {"0001": {"results": ("code", "turn")}}
+_ADDED_FOR_SIGN_OFFS = {"sign_offs": ("decision",), "withdrawals": ("sign_off", "person", "reason", "made")}
+READABLE_REVISIONS = {
+    "0001": {"results": ("code", "turn", "step"), **_ADDED_FOR_SIGN_OFFS},
+    "0002": {"results": ("step",), **_ADDED_FOR_SIGN_OFFS},
+}
 
 # SQLite numbers rows by itself only for a key of type INTEGER, which there has 64 bits anyway.
 _LONG_KEY = BigInteger().with_variant(Integer, "sqlite")
@@ -93,6 +97,7 @@ results = Table(
     Column("reason", Text, nullable=False),
     Column("code", Text, nullable=False, server_default=""),
     Column("turn", Integer),
+    Column("step", Integer),
     Index("ix_results_trial", "run", "trial"),
 )
 
@@ -173,6 +178,17 @@ sign_offs = Table(
     Column("run", ForeignKey("runs.key"), nullable=False),
     Column("person", Text, nullable=False),
     Column("verdict", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("made", Text, nullable=False),
+    Column("decision", Text),  # the one that the person saw; null in a row from before revision 0003
+)
+
+# A person's word that a sign-off no longer stands.
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    Column("sign_off", ForeignKey("sign_offs.key"), primary_key=True),
+    Column("person", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("made", Text, nullable=False),
 )

@@ -9,13 +9,11 @@ import asyncio
 import dataclasses
 import functools
 import threading
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from nofluke.core.errors import SuiteError
-from nofluke.core.report import SignOff
-from nofluke.core.values import as_text, storable
+from nofluke.core.values import as_text
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, PathLike
@@ -25,6 +23,7 @@ from nofluke.features.canary.render import rollback_lines
 from nofluke.features.canary.result import stored_rollouts
 from nofluke.features.cases.add import add_cases
 from nofluke.features.cases.request import AddRequest
+from nofluke.features.sign_offs.record import sign_off
 from nofluke.features.versions.compare import compare
 from nofluke.store.search import list_runs, trials_containing
 from nofluke.store.store import Store
@@ -147,9 +146,4 @@ class Viewer:
 
     def sign_off(self, run: str, person: str, verdict: Literal["ship", "hold"], reason: str) -> Any:
         """Records a person's word on a run's decision."""
-        person, reason = person.strip(), reason.strip()
-        if not person or not reason:
-            raise SuiteError("a sign-off needs a name and a reason")
-        made = datetime.now(UTC).isoformat(timespec="seconds")
-        sign_off = SignOff(storable(person), verdict, storable(reason), made)
-        self._store.past.add_sign_off(self._read_run(run).id, sign_off)
+        sign_off(self._store, self._read_run(run), person, verdict, reason, seen=None)

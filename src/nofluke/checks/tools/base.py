@@ -17,7 +17,7 @@ from nofluke.checks.list_options import as_list
 from nofluke.core.check import Check
 from nofluke.core.option_types import Labels
 from nofluke.core.places import suggest
-from nofluke.core.trial import Evidence, Result, Status, ToolCall, Trial
+from nofluke.core.trial import Evidence, Outcome, Result, Status, ToolCall, Trial
 from nofluke.core.values import quote
 
 _LONGEST_ARGUMENTS = 200  # characters in a reason
@@ -40,11 +40,17 @@ class CallInTurn(NamedTuple):
 
     turn: int | None  # None where the trial has only one
     call: ToolCall
+    step: int  # its index in the trial's steps
+
+    def failure(self, reason: str, *, code: str) -> Result:
+        """A failure that points at this call and its turn."""
+        return Result(Outcome.FAIL, reason, code=code, step=self.step).in_turn(self.turn)
 
 
 def calls_in_turns(trial: Trial) -> list[CallInTurn]:
     """The trial's tool calls, in order."""
-    return [CallInTurn(turn, step) for turn, step in trial.numbered_steps() if isinstance(step, ToolCall)]
+    numbered = enumerate(trial.numbered_steps())
+    return [CallInTurn(turn, step, index) for index, (turn, step) in numbered if isinstance(step, ToolCall)]
 
 
 def call_text(call: ToolCall) -> str:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from nofluke.checks.tools.base import ToolCallCheck, call_text, calls_in_turns
 from nofluke.core.case import Case
 from nofluke.core.option_types import Count
-from nofluke.core.trial import Result, Trial
+from nofluke.core.trial import Outcome, Result, Trial
 from nofluke.core.units import counted
 from nofluke.core.values import fingerprint
 
@@ -27,7 +27,10 @@ class MaxToolCalls(ToolCallCheck, kind="max_tool_calls"):
     def judge(self, case: Case, trial: Trial) -> Result:
         made = len(trial.tool_calls)
         reason = f"{counted(made, 'tool call')}; the limit is {self.limit}"
-        return Result.of(made <= self.limit, reason, code="too_many_tool_calls")
+        if made <= self.limit:
+            return Result.of(True, reason)
+        first_too_many = calls_in_turns(trial)[self.limit]
+        return Result(Outcome.FAIL, reason, code="too_many_tool_calls", step=first_too_many.step)
 
 
 def _default_if_bare(limit: Any) -> Any:
@@ -48,10 +51,11 @@ class NoLoop(ToolCallCheck, kind="no_loop"):
 
     def judge(self, case: Case, trial: Trial) -> Result:
         times_made: Counter[tuple[int | None, str]] = Counter()
-        for turn, call in calls_in_turns(trial):
-            same_call = (turn, fingerprint(call.name, call.arguments))  # the arguments are not hashable
+        for made in calls_in_turns(trial):
+            call = made.call
+            same_call = (made.turn, fingerprint(call.name, call.arguments))  # the arguments are not hashable
             times_made[same_call] += 1
             if times_made[same_call] > self.limit:
                 reason = f"called {call_text(call)} more than {counted(self.limit, 'time')}"
-                return Result.of(False, reason, code="tool_loop").in_turn(turn)
+                return made.failure(reason, code="tool_loop")
         return Result.of(True)

@@ -35,9 +35,10 @@ class NeverCalls(ToolCallCheck, kind="never_calls"):
     arguments: WantedFields | None = Field(None, description="Forbid only calls with these arguments.")
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in calls_in_turns(trial):
+        for made in calls_in_turns(trial):
+            call = made.call
             if call.name in self.names and self._has_forbidden_arguments(call):
-                return Result.of(False, f"called {call_text(call)}", code="forbidden_call").in_turn(turn)
+                return made.failure(f"called {call_text(call)}", code="forbidden_call")
         if error := error_if_unwatched(trial, self.names):
             return error
         if self.arguments and (error := error_if_arguments_missing(trial)):
@@ -94,12 +95,13 @@ class ToolOrder(ToolCallCheck, kind="tool_order"):
             return error
         called: list[str] = []
         awaited = list(self.names)
-        for turn, call in calls_in_turns(trial):
+        for made in calls_in_turns(trial):
+            call = made.call
             if awaited and call.name == awaited[0]:
                 called.append(awaited.pop(0))
             elif call.name in awaited and call.name not in called:
                 reason = f"called {call.name} before {awaited[0]}"
-                return Result.of(False, reason, code="wrong_order").in_turn(turn)
+                return made.failure(reason, code="wrong_order")
         if not awaited or not has_every_call(trial):
             return Result.of(True)
         reason = f"never called {awaited[0]}"
@@ -132,11 +134,12 @@ class ToolArguments(ToolCallCheck, kind="tool_arguments"):
         return [check.identity() for check in self._schema_checks.values()]
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in calls_in_turns(trial):
+        for made in calls_in_turns(trial):
+            call = made.call
             if call.name not in self._schema_checks or call.arguments is None:
                 continue
             if violation := self._schema_checks[call.name].first_schema_violation(call.arguments):
                 reason = f"{call_text(call)}: {violation}"
-                return Result.of(False, reason, code="invalid_arguments").in_turn(turn)
+                return made.failure(reason, code="invalid_arguments")
         error = error_if_unwatched(trial, self._schema_checks) or error_if_arguments_missing(trial)
         return error or Result.of(True)

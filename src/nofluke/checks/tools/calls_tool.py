@@ -121,7 +121,7 @@ class CallsTool(ToolCallCheck, kind="calls_tool"):
     def _judge_by_pairing(self, trial: Trial) -> Result:
         made = calls_in_turns(trial)
         candidates = [
-            [index for index, (_, call) in enumerate(made) if self._fits(call, expected)]
+            [index for index, each in enumerate(made) if self._fits(each.call, expected)]
             for expected in self.calls
         ]
         expected_by_made = _best_pairing(candidates)
@@ -129,12 +129,12 @@ class CallsTool(ToolCallCheck, kind="calls_tool"):
             for index, expected in enumerate(self.calls):
                 if index not in expected_by_made.values():
                     return self._explain_unmet(trial, expected)
-        for index, (turn, call) in enumerate(made):
+        for index, each in enumerate(made):
             if index not in expected_by_made:
-                is_repeat = self._repeats_a_side_effect(call)
+                is_repeat = self._repeats_a_side_effect(each.call)
                 if self.only or is_repeat:
                     code = "repeated_call" if is_repeat else "unexpected_call"
-                    return Result.of(False, f"also called {call_text(call)}", code=code).in_turn(turn)
+                    return each.failure(f"also called {call_text(each.call)}", code=code)
         return Result.of(True)
 
     def _repeats_a_side_effect(self, spare_call: ToolCall) -> bool:
@@ -152,10 +152,9 @@ class CallsTool(ToolCallCheck, kind="calls_tool"):
                 return problem
         tools = [expected.name for expected in self.calls]
         if self.only:
-            for turn, call in made:
-                if call.name not in tools:
-                    reason = f"also called {call_text(call)}"
-                    return Result.of(False, reason, code="unexpected_call").in_turn(turn)
+            for each in made:
+                if each.call.name not in tools:
+                    return each.failure(f"also called {call_text(each.call)}", code="unexpected_call")
         return error_if_unwatched(trial, tools) or Result.of(True)
 
     def _count_problem(
@@ -168,20 +167,21 @@ class CallsTool(ToolCallCheck, kind="calls_tool"):
             fewest = most = float(self.times)
         count = len(calls_of_tool)
         if count > most:
-            return self._wrong_count(calls_of_tool, "tool_called_too_often")
+            return calls_of_tool[-1].failure(self._wrong_count(calls_of_tool), code="tool_called_too_often")
         if not has_every_call(trial):
             return None
         if 0 < count < fewest:
-            return self._wrong_count(calls_of_tool, "tool_called_too_seldom")
+            failure = Result.of(False, self._wrong_count(calls_of_tool), code="tool_called_too_seldom")
+            return failure.in_turn(calls_of_tool[-1].turn)  # the fault is in no call that was made
         if count < fewest or not all(self._fits(each.call, expected) for each in calls_of_tool):
             return self._explain_unmet(trial, expected)
         return None
 
-    def _wrong_count(self, calls_of_tool: list[CallInTurn], code: str) -> Result:
+    def _wrong_count(self, calls_of_tool: list[CallInTurn]) -> str:
         last = calls_of_tool[-1]
         shown = listed([call_text(each.call) for each in calls_of_tool], _MOST_CALLS_SHOWN)
         reason = f"called {last.call.name} {counted(len(calls_of_tool), 'time')}, not {quote(self.times)}"
-        return Result.of(False, f"{reason}: {shown}", code=code).in_turn(last.turn)
+        return f"{reason}: {shown}"
 
     # ---- Both ways
 
@@ -198,9 +198,9 @@ class CallsTool(ToolCallCheck, kind="calls_tool"):
         """The result for an expected call that was not made, with the most useful reason there is."""
         tool = expected.name
         calls_of_tool = [each for each in calls_in_turns(trial) if each.call.name == tool]
-        for turn, call in calls_of_tool:
-            if problem := self._argument_problem(call, expected):
-                return Result.of(False, f"called {tool}, but {problem}", code="wrong_arguments").in_turn(turn)
+        for each in calls_of_tool:
+            if problem := self._argument_problem(each.call, expected):
+                return each.failure(f"called {tool}, but {problem}", code="wrong_arguments")
         if error := error_if_unwatched(trial, [tool]):
             return error
         if calls_of_tool:

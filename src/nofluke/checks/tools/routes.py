@@ -58,10 +58,11 @@ class Route(LocationCheck, kind="route"):
         return CheckTraits(watches_touches=True, also_reads=Evidence.TOOL_CALLS | Evidence.RETRIEVED)
 
     def judge(self, case: Case, trial: Trial) -> Result:
-        for turn, call in calls_in_turns(trial):
+        for made in calls_in_turns(trial):
+            call = made.call
             if pattern := self._pattern_touched_by(call):
                 reason = f"{call_text(call)} touches {pattern}, which is forbidden"
-                return Result.of(False, reason, code="forbidden_route").in_turn(turn)
+                return made.failure(reason, code="forbidden_route")
         for how, location in trial.touched:
             if self._pattern_named_in(location):
                 reason = f"{how} {quote(location)}, which is forbidden"

@@ -18,6 +18,7 @@ from nofluke.features.scan.folder import ProjectFile, files_under
 from nofluke.features.scan.result import Assessment
 from nofluke.readers.code.fingerprints import files_fingerprint
 from nofluke.readers.code.project_files import with_imports
+from nofluke.render.sign_off_lines import sign_offs_label
 from nofluke.store.store import store_if_any
 from nofluke.suitefile.load import suite_name
 
@@ -68,12 +69,15 @@ def review_last_run(
     with store_if_any(location, "untouched") as store:
         if store:
             last = next(store.past.summaries(1, suite_name(suite.path), noise=False, finished=True), None)
+        sign_offs = store.past.sign_offs(last.snapshot.run) if store and last else []
     if last is None:
         assessment.not_assessed.append(suite.finding("run", "the suite has no finished run stored beside it"))
         return None
 
     run = last.snapshot.run
     text = f"its last run, {run}, is {last.decision.upper()}"
+    if sign_offs:
+        text += f" ({sign_offs_label(sign_offs, last.decision)})"
     if changed := _what_changed(last.snapshot, suite.path, data, targets):
         assessment.observed.append(suite.finding("run", f"{text}, but {changed} has changed since"))
         return None

@@ -4,10 +4,11 @@ It reads only the runs' summaries, so it is quick, and pruning does not change i
 """
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
+from nofluke.core.report import SignOff
 from nofluke.core.run import Purpose
 from nofluke.core.snapshot import Snapshot, Summary
 from nofluke.engine.history.file_changes import named_files
@@ -28,27 +29,33 @@ def history(
         only_target = {} if target is None else {"target": target}
         newest_first = open_store.past.summaries(last, latest.suite, noise=None, finished=True, **only_target)
         summaries = list(newest_first)[::-1]
+        sign_offs = open_store.past.sign_offs_by_run(summary.snapshot.run for summary in summaries)
     if not summaries:
         of_target = f' of a target "{target}"' if target else ""
         raise SuiteError(f"{latest.suite} has no finished run{of_target}")
     known_cases = dict.fromkeys(label for summary in summaries for label in summary.snapshot.cases)
     if case is not None and case not in known_cases:
         raise SuiteError(f'these runs have no case "{case}". {suggest(case, known_cases)}')
-    return History(latest.suite, past_runs(summaries, case))
+    return History(latest.suite, past_runs(summaries, case, sign_offs))
 
 
-def past_runs(summaries: Sequence[Summary], only_case: str | None) -> list[PastRun]:
+def past_runs(
+    summaries: Sequence[Summary], only_case: str | None, sign_offs: Mapping[str, list[SignOff]] | None = None
+) -> list[PastRun]:
     """An entry for each summary. They must come oldest first, since each says what changed before it."""
     previous_by_target: dict[str, Summary] = {}
     entries = []
     for summary in summaries:
         target = summary.snapshot.target
-        entries.append(_past_run(summary, previous_by_target.get(target), only_case))
+        of_run = sign_offs.get(summary.snapshot.run, []) if sign_offs else []
+        entries.append(_past_run(summary, previous_by_target.get(target), only_case, of_run))
         previous_by_target[target] = summary
     return entries
 
 
-def _past_run(summary: Summary, previous: Summary | None, only_case: str | None) -> PastRun:
+def _past_run(
+    summary: Summary, previous: Summary | None, only_case: str | None, sign_offs: list[SignOff]
+) -> PastRun:
     snapshot = summary.snapshot
     pass_rate, low, high = summary.pass_rate
     return PastRun(
@@ -69,6 +76,7 @@ def _past_run(summary: Summary, previous: Summary | None, only_case: str | None)
             for label, counts in snapshot.cases.items()
             if only_case in (None, label)
         ],
+        sign_offs=sign_offs,
     )
 
 

@@ -7,6 +7,7 @@ from nofluke.core.values import shorten
 from nofluke.features.versions.result import History, Noise, PastCase, PastRun
 from nofluke.gates.measures import PASS_RATE
 from nofluke.render.printable import one_line
+from nofluke.render.sign_off_lines import sign_offs_label
 
 _MOST_RUNS_ACROSS = 10  # columns in the table of cases
 _MOST_CASES = 20
@@ -18,7 +19,7 @@ _SHORT_COMMIT = 7  # characters, as git shortens a hash
 def history_lines(history: History) -> Iterator[str]:
     """For each target, a table of its runs, and then one of its weakest cases run by run."""
     yield f"History of {one_line(history.suite)}, oldest first"
-    header = ("#", "run", "decision", "pass rate", "scores", "commit", "model", "changed")
+    header = ("#", "run", "decision", "sign-off", "pass rate", "scores", "commit", "model", "changed")
     for target in dict.fromkeys(run.target for run in history.runs):
         runs = [run for run in history.runs if run.target == target]
         yield ""
@@ -53,7 +54,8 @@ def _run_row(number: int, run: PastRun) -> tuple[str, ...]:
     scores = ", ".join(f"{name} {number_text(mean)}" for name, mean in run.scores.items())
     commit = (run.commit or "")[:_SHORT_COMMIT]
     models = listed(run.models, _MOST_MODELS)
-    return str(number), run.run, run.decision, rate, scores, commit, models, ", ".join(run.changed)
+    signed = sign_offs_label(run.sign_offs, run.decision)
+    return str(number), run.run, run.decision, signed, rate, scores, commit, models, ", ".join(run.changed)
 
 
 def _case_lines(runs: Sequence[PastRun]) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """What `nofluke history` and `nofluke noise` report. The fields' names are the keys of `--json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from nofluke.core.report import SignOff
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,7 @@ class PastRun:
     fingerprint: str  # the target's
     changed: list[str]  # since the target's run before it
     cases: list[PastCase]
+    sign_offs: list[SignOff] = field(default_factory=list)  # the run's, oldest first
 
 
 @dataclass(frozen=True, slots=True)
