@@ -20,6 +20,7 @@ from nofluke.core.run_end import OVERALL
 from nofluke.gates.measures import Measure
 from nofluke.gates.paired_cases import why_not_comparable
 from nofluke.gates.samples import read_by, slices_of, unlicensed_checks
+from nofluke.gates.slice_names import SliceNames
 from nofluke.stats.intervals import RateSummary, half_width
 from nofluke.stats.scores import unit_summary
 from nofluke.stats.sizes import smallest
@@ -138,7 +139,7 @@ class GateDepth:
     """A baseline's depth for one gate, over all its cases or over a slice that has to pass by itself."""
 
     gate: Gate
-    slice: str  # its name, or OVERALL
+    slice: str  # its name as reports show it, or OVERALL
     measure: Measure
     depth: Depth
 
@@ -173,16 +174,17 @@ def gate_depth(gate: Gate, samples: Sequence[CaseSample]) -> GateDepth | None:
     """
     if not has_margin(gate) or why_no_depth(gate, samples):
         return None
-    depths = _depths(gate, read_by(gate, samples))
+    depths = _depths(gate, read_by(gate, samples), SliceNames([sample.case for sample in samples]))
     return max(depths, key=lambda found: (not found.depth.is_deep_enough, found.depth.ratio), default=None)
 
 
-def _depths(gate: Gate, read: Sequence[CaseSample]) -> Iterator[GateDepth]:
+def _depths(gate: Gate, read: Sequence[CaseSample], slice_names: SliceNames) -> Iterator[GateDepth]:
     measure = Measure.of(gate.gate_traits.score_name, read)
     margin = measure.to_unit(gate.main_value, change=True)
     groups = [(OVERALL, read)]
     if gate.by and gate.every_slice:
-        groups += slices_of(read, gate.by).items()
+        slices = slices_of(read, gate.by)
+        groups += [(slice_names.shown(gate.by, name), group) for name, group in slices.items()]
     for name, group in groups:
         paired = [sample for sample in group if sample.baseline and sample.baseline.trials]
         if why_not_comparable(paired, group):  # more trials would not help, and the gate itself says why

@@ -19,6 +19,7 @@ from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.coverage import unless_new_cases_fail
 from nofluke.gates.samples import opening_of, read_by, slice_tails, slices_of, unlicensed_note
+from nofluke.gates.slice_names import BEFORE_OTHER_SLICES, BEFORE_OVERALL, SliceNames
 
 NOTHING_TO_READ = "it has nothing to read, because its cases or checks are all blockers or held back"
 
@@ -41,14 +42,17 @@ def decide_gate(
     suite_gates: Sequence[GateScope] = (),
     *,
     omit_size: bool = False,
+    slice_names: SliceNames | None = None,
 ) -> GateReport:
     """The gate's report for one target.
 
     `early_results` holds what the gate's betting tests found under `repeats: auto`, overall and by slice.
     `omit_size` keeps the size that would settle the gate out of its reason, since `--more` is the way on.
+    Without `slice_names`, each slice has its own name, which is the one that `early_results` knows it by.
     """
+    names = slice_names or SliceNames()
     try:
-        return _decide_gate(gate, target, samples, early_results, suite_gates, omit_size=omit_size)
+        return _decide_gate(gate, target, samples, early_results, suite_gates, names, omit_size=omit_size)
     except Exception as error:
         if is_built_in(gate):
             raise
@@ -63,6 +67,7 @@ def _decide_gate(
     samples: Sequence[CaseSample],
     early_results: Mapping[str, Sequential],
     suite_gates: Sequence[GateScope],
+    slice_names: SliceNames,
     *,
     omit_size: bool,
 ) -> GateReport:
@@ -72,12 +77,11 @@ def _decide_gate(
     if gate.by and read:
         slices = slices_of(read, gate.by)
         tails = slice_tails(gate.tails, len(slices))
-        slice_verdicts = {
-            name: _verdict_on(gate, group, tails, early_results.get(name)) for name, group in slices.items()
-        }
-        slice_reports = [
-            _slice_report(name, len(group), slice_verdicts[name]) for name, group in slices.items()
-        ]
+        slice_verdicts = {}
+        for name, group in slices.items():
+            shown = slice_names.shown(gate.by, name)
+            slice_verdicts[shown] = _verdict_on(gate, group, tails, early_results.get(name))
+            slice_reports.append(_slice_report(shown, len(group), slice_verdicts[shown]))
         verdict = _with_slices(gate, verdict, slice_verdicts)
     verdict = unless_new_cases_fail(gate, verdict, read, suite_gates)
 
@@ -185,7 +189,7 @@ def _with_slices(gate: Gate, overall: Verdict, slices: Mapping[str, Verdict]) ->
     first, *others = to_blame
     reason = f"{gate.by} {first}: {to_blame[first].reason}"
     if others:
-        reason += f"; likewise {listed(others)}"
+        reason += BEFORE_OTHER_SLICES + listed(others)
     cases = [case for verdict in to_blame.values() for case in verdict.cases]
     # A case that explains its slice's fall is not put down to chance, however it looks among all the cases.
     within_chance = [
@@ -201,7 +205,7 @@ def _with_slices(gate: Gate, overall: Verdict, slices: Mapping[str, Verdict]) ->
     return dataclasses.replace(
         overall,
         status=status,
-        reason=f"{reason}. Overall, {overall.reason}",
+        reason=f"{reason}{BEFORE_OVERALL}{overall.reason}",
         cases=list(dict.fromkeys([*cases, *overall.cases])),
         to_settle=None,
         cases_within_chance=[case for case in dict.fromkeys(within_chance) if case not in explaining],

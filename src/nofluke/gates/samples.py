@@ -118,7 +118,7 @@ def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseS
     names: dict[str, str] = {}  # the spelling in the first case of each slice
     for sample in samples:
         labels = labels_of(sample.case.values, field) or [NO_VALUE]
-        distinct_labels = {_slice_key(label): label for label in labels}
+        distinct_labels = {slice_key(label): label for label in labels}
         for key, label in distinct_labels.items():
             names.setdefault(key, label)
             groups.setdefault(key, []).append(sample)
@@ -126,7 +126,8 @@ def slices_of(samples: Iterable[CaseSample], field: str) -> dict[str, list[CaseS
 
 
 @functools.lru_cache(maxsize=4096)
-def _slice_key(label: str) -> str:
+def slice_key(label: str) -> str:
+    """What the spellings of one value have in common."""
     words = unicodedata.normalize("NFKC", label).casefold().split()
     return " ".join(words).rstrip(".")
 

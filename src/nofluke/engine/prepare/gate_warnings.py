@@ -12,6 +12,7 @@ from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.samples import checks_read, read_by, samples_of, samples_without_trials, slices_of
+from nofluke.gates.slice_names import SliceNames
 
 _FEWEST_REPEATS_TO_SEE_FLAKINESS = 3
 
@@ -73,7 +74,8 @@ def _why_it_cannot_pass(gate: Gate, samples: list[CaseSample], prepared: Prepare
     if gate.every_slice and gate.by:
         for label, in_slice in slices_of(samples, gate.by).items():
             if why := gate.out_of_reach(in_slice):
-                return f"The gate {gate.name} cannot pass for {gate.by} {label} at this size: {why}.{advice}"
+                name = SliceNames(prepared.records).shown(gate.by, label)
+                return f"The gate {gate.name} cannot pass for {gate.by} {name} at this size: {why}.{advice}"
     return None
 
 

@@ -19,6 +19,7 @@ from nofluke.gates.case_findings import case_findings
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
 from nofluke.gates.paired_cases import baseline_mostly_crashed
 from nofluke.gates.samples import narrowed, opening_of, slices_of
+from nofluke.gates.slice_names import SliceNames
 
 
 class _Part(NamedTuple):
@@ -35,6 +36,7 @@ def comparisons_of(
     samples: Sequence[CaseSample],
     gates: Sequence[GateScope],
     early_changes: Mapping[str, Sequential],
+    slice_names: SliceNames,
 ) -> Iterator[Comparison]:
     """Compares the pass rate over the checks that both sides have, blockers too, and then each score.
 
@@ -50,7 +52,7 @@ def comparisons_of(
         overall = _with_early_result(
             _change(measure, paired), score, early_changes.get(measure.name), samples
         )
-        slices = _slices(measure, paired, slice_fields)
+        slices = _slices(measure, paired, slice_fields, slice_names)
         parts = [_Part(paired, overall), *(_Part(group, part) for group, part in slices if part.stands_out)]
         changes = case_findings(
             measure,
@@ -81,7 +83,7 @@ def comparisons_of(
 
 
 def _slices(
-    measure: Measure, paired: Sequence[CaseSample], fields: Sequence[str]
+    measure: Measure, paired: Sequence[CaseSample], fields: Sequence[str], slice_names: SliceNames
 ) -> list[tuple[list[CaseSample], SliceChange]]:
     """The cases of each slice of each field, and their change."""
     slices = []
@@ -93,7 +95,8 @@ def _slices(
             change = _change(measure, group)
             is_established = change.verdict != "not established"
             stands_out = is_established and _change(measure, group, shared_tails).verdict == change.verdict
-            part = SliceChange(**dataclasses.asdict(change), field=field, name=name, stands_out=stands_out)
+            shown = slice_names.shown(field, name)
+            part = SliceChange(**dataclasses.asdict(change), field=field, name=shown, stands_out=stands_out)
             slices.append((group, part))
     return slices
 

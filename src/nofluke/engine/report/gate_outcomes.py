@@ -12,6 +12,7 @@ from nofluke.engine.report import idle_marks
 from nofluke.engine.report.baseline_side import Baseline, baseline_of
 from nofluke.gates.outcome import decide_gate, is_built_in, is_only_noise
 from nofluke.gates.samples import samples_of
+from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate, StoredGate
 
 
@@ -34,16 +35,22 @@ def outcome_of(
     run: Run,
     end: RunEnd,
     suite_gates: Sequence[RunGate],
+    slice_names: SliceNames,
 ) -> GateOutcome:
     """What one of the suite's gates says of a candidate."""
     if isinstance(gate, StoredGate):
-        return gate.outcome_for(target)
+        stored = gate.outcome_for(target)
+        if gate.by is None:
+            return stored
+        return stored._replace(report=slice_names.in_stored_report(stored.report, gate.by))
     early_results = end.settled.get(target, {}).get(str(gate.name), {})
     has_forecast = end.forecast is not None and gate.name in end.forecast.gates.get(target, ())
     # The size that would settle a gate is that of a new run, which says nothing of a continued one.
     was_continued = bool(end.continuations and early_results)
     omit_size = has_forecast or was_continued
-    report = decide_gate(gate, target, samples, early_results, suite_gates, omit_size=omit_size)
+    report = decide_gate(
+        gate, target, samples, early_results, suite_gates, omit_size=omit_size, slice_names=slice_names
+    )
     return GateOutcome(report, run.has_canary and is_only_noise(gate, report, samples))
 
 
@@ -62,7 +69,7 @@ def with_stored_gates(
     for target in run.candidates:
         samples = samples_for_gates(run, target, ledger, baseline)
         for gate in to_store:
-            outcome = outcome_of(gate, target.name, samples, run, valid_end, gates)
+            outcome = outcome_of(gate, target.name, samples, run, valid_end, gates, SliceNames())
             report = dataclasses.replace(outcome.report, reason=secrets.hide(outcome.report.reason))
             outcomes[gate.name][target.name] = outcome._replace(report=report)
     records = [StoredGate.of(gate, outcomes[gate.name]).data() for gate in to_store]

@@ -27,6 +27,7 @@ from nofluke.engine.report.not_assessed import gap_notes
 from nofluke.engine.report.patterns.find import FindPatterns
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.blockers import blockers_gate
+from nofluke.gates.blockers_apart import leaves_out_unmet_blockers
 from nofluke.gates.coverage import cases_read
 from nofluke.gates.drift import cases_with_history, drift_gate, drift_of, drift_text, samples_for_drift
 from nofluke.gates.implied import (
@@ -39,6 +40,7 @@ from nofluke.gates.implied import (
     unfinished_gate,
     unfinished_recording_gate,
 )
+from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate
 
 
@@ -63,7 +65,7 @@ class TargetFindings:
     """
 
     def __init__(self, evidence: RunEvidence, target: TargetRecord, *, reveal: bool) -> None:
-        """With `reveal`, held-back cases get examples too."""
+        """With `reveal`, held-back cases get examples too, and their slices keep their names."""
         run = evidence.run
         self.name = target.name
         self._evidence = evidence
@@ -72,6 +74,7 @@ class TargetFindings:
         # Gates read `_samples`. Figures read `_shown_samples`, in which judges without a licence count too.
         self._samples = samples_for_gates(run, target, evidence.ledger, evidence.baseline)
         self._shown_samples = [as_shown(sample) for sample in self._samples]
+        self._slice_names = SliceNames(() if reveal else run.cases)
         self._history = run.past.history.get(target.name, {})
         self._drift_samples = samples_for_drift(run, self._samples)
         self._drift = drift_of(self._drift_samples, self._history)
@@ -133,7 +136,7 @@ class TargetFindings:
             candidates_gate(name, run.missing_candidates),
             blockers_gate(name, samples, standing_failures),
         ]
-        declared = [outcome_of(gate, name, samples, run, end, suite_gates) for gate in suite_gates]
+        declared = [self._declared_outcome(gate) for gate in suite_gates]
         after = [
             crashes_gate(name, samples, suite_gates),
             recordings_gate(name, run.replay),
@@ -151,6 +154,13 @@ class TargetFindings:
             after.append(drift_gate(name, self._drift_samples, self._history, self._drift))
         return [*_those_that_apply(before), *declared, *_those_that_apply(after)]
 
+    def _declared_outcome(self, gate: RunGate) -> GateOutcome:
+        run, end, suite_gates = self._evidence.run, self._evidence.end, self._evidence.suite_gates
+        outcome = outcome_of(gate, self.name, self._samples, run, end, suite_gates, self._slice_names)
+        if leaves_out_unmet_blockers(gate, self._samples):
+            return outcome._replace(report=dataclasses.replace(outcome.report, blockers_apart=True))
+        return outcome
+
     def _compare(self, early: EarlyResults) -> list[Comparison]:
         run, baseline = self._evidence.run, self._evidence.baseline
         if baseline is None:
@@ -158,7 +168,9 @@ class TargetFindings:
         # A saved baseline holds only what counted as evidence, and both sides must be read alike.
         samples: Sequence[CaseSample] = self._samples if run.saved_baseline else self._shown_samples
         gates = self._evidence.suite_gates
-        return list(comparisons_of(run, self.name, baseline, samples, gates, early.changes))
+        return list(
+            comparisons_of(run, self.name, baseline, samples, gates, early.changes, self._slice_names)
+        )
 
     def _summarise(self, early: EarlyResults, *, reveal: bool) -> TargetReport:
         evidence = self._evidence
