@@ -75,6 +75,8 @@ class Database:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A connection that commits when the block ends. A fault in it is raised as RunStopped."""
+        if self._revision != HEAD:
+            self._notice_migration()
         with self.faults(), self._engine.begin() as connection:
             yield connection
 
@@ -149,6 +151,13 @@ class Database:
         if revision > HEAD:  # revisions are numbers of four digits, so they sort as text
             raise SuiteError("a newer nofluke wrote this store. Upgrade nofluke", self.location.name)
         return revision
+
+    def _notice_migration(self) -> None:
+        """`nofluke view` keeps a store open while a run migrates it, and must then read the new columns."""
+        with self.faults(), self._engine.begin() as connection:
+            revision = connection.exec_driver_sql("SELECT version_num FROM nofluke_version").scalar_one()
+        if revision == HEAD:
+            self._revision = HEAD
 
     def _create_or_migrate(self, opening: Opening) -> None:
         with self.exclusive() as connection:

@@ -163,3 +163,12 @@ def test_a_list_prefers_the_one_that_stands():
     withdrawn = SignOff("Bo", "hold", "why", "2026-01-31", "hold", Withdrawal("Bo", "oops", "2026-02-01"))
     assert sign_offs_label([stands, withdrawn], "hold") == "Released anyway by Ana"
     assert sign_offs_label([withdrawn], "hold") == "Sign-off by Bo withdrawn"
+
+
+def test_a_store_that_stays_open_sees_what_a_migration_adds(project, any_store):
+    project.suite(checks=FAILING).run()
+    turn_back_to_second_revision(any_store)
+    with opened(any_store) as store:
+        project.cli("migrate")
+        made = sign(any_store)
+        assert store.past.sign_offs_by_run([store.run().id, "another"]) == {store.run().id: [made]}
