@@ -79,9 +79,7 @@ def test_an_older_store_has_none(project):
 @pytest.mark.parametrize(("given", "stored"), [("1", 4), ("99", None), ("-1", None), ("'one'", None)])
 def test_a_users_check_counts_in_the_turn_that_it_is_given(project, given, stored):
     result = f"nofluke.Result(Outcome.FAIL, 'no', step={given})"
-    project.write(
-        "mine.py",
-        f"import nofluke\nfrom nofluke.core.trial import Outcome\ndef check(case, trial):\n    return {result}\n",
-    )
+    imports = "import nofluke\nfrom nofluke.core.trial import Outcome\n"
+    project.write("mine.py", f"{imports}def check(case, trial):\n    return {result}\n")
     run(project, [{"python": "mine.py:check", "turn": 2}])
     assert stored_steps() == [stored]
