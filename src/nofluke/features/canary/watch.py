@@ -60,6 +60,7 @@ class _Progress:
     stored: int = 0  # how many failures the store holds
     # The state of the rule that watches after a promotion. It has nothing to do with a standing failure.
     standing: list[float] | None = None
+    suite_file: str | None = None  # for `nofluke cases add`, since two files can hold suites of one name
 
 
 async def canary(
@@ -192,6 +193,7 @@ class _Watch:
             return  # no event has been read
         self._progress.standing = self._tally.rule.standing
         self._progress.stored = self._counter.failures_kept
+        self._progress.suite_file = shown(self._workspace.root / self._workspace.suite_file)
         self._store.save(
             dataclasses.asdict(self._as_reported()),
             dataclasses.asdict(self._progress),
