@@ -42,6 +42,16 @@ def variables_named(suite: Path) -> dict[str, str | None]:
     return {name: os.environ.get(name) for name in names - {"HOME", "PATH", "PWD"}}
 
 
+def unset_variables(suite: Path) -> set[str]:
+    """The variables that a suite file reads with no default, and that are not set."""
+    required = {
+        match["name"]
+        for match in _VARIABLE.finditer(read_text(suite))
+        if not match["escaped"] and match["default"] is None
+    }
+    return required - os.environ.keys()
+
+
 def expand(data: Any, place: str | None, *, typed: bool = False) -> Any:
     """The data with its variables filled in.
 

@@ -29,13 +29,18 @@ def add(
     to: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default, where the suite's cases are.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be added and what it lacks; write nothing.")
+    ] = False,
     suite: SuiteOption = None,
     store: StoreOption = None,
 ) -> None:
     """Add an input, a stored trial, or the failures of a run or a canary."""
+    from nofluke.cli.case_prompts import can_ask, with_values_asked_for
     from nofluke.cli.output import wait_with_progress
-    from nofluke.features.cases.add import add_cases
+    from nofluke.features.cases.add import add_cases, preview_cases
     from nofluke.features.cases.request import AddRequest
+    from nofluke.render.printable import one_line
 
     request = AddRequest(
         input=text,
@@ -48,6 +53,12 @@ def add(
         holdout=holdout,
         to=to,
     )
+    if dry_run:
+        preview = wait_with_progress(lambda listener: preview_cases(suite, store, request, listener))
+        print(*map(one_line, preview.lines()), sep="\n")
+        return
+    if can_ask():
+        request = with_values_asked_for(suite, store, request)
     added = wait_with_progress(lambda listener: add_cases(suite, store, request, listener))
     print(added.described)
 

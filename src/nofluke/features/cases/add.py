@@ -1,73 +1,126 @@
-"""`nofluke cases add`: makes cases of what went wrong, so that later runs test for it."""
+"""`nofluke cases add`: makes cases of what went wrong, so that later runs test for it.
 
-from collections.abc import Collection, Mapping, Sequence
+Adding is a preview followed by one write, so the two cannot disagree. `sources.py` reads the cases from the
+store, `source_suite.py` finds their suite, `new_rows.py` makes the rows, and `rehearsal.py` tries them.
+"""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from nofluke.core.case import TRIAL_SETUP_FIELDS, Case, id_for
+from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
-from nofluke.core.templates import names_in
-from nofluke.core.values import Fields
+from nofluke.core.values import as_text
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.open_suite import open_suite
+from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.request import Listener, PathLike
-from nofluke.features.cases.destination import Destination, Row, append_cases, destination_of
-from nofluke.features.cases.duplicates import question_key
+from nofluke.features.cases.destination import Destination, Row, append_cases, as_read_back, destination_of
+from nofluke.features.cases.new_rows import NewRow, fields_to_keep, new_rows, without_logged_answers
+from nofluke.features.cases.rehearsal import Rehearsal
 from nofluke.features.cases.request import AddRequest
-from nofluke.features.cases.result import AddedCases
-from nofluke.features.cases.sources import offered_cases
-from nofluke.readers.cases import read_cases, tags_in
-from nofluke.suitefile.load import load_suite
+from nofluke.features.cases.result import AddedCases, CasesPreview, NewCase
+from nofluke.features.cases.source_suite import suite_to_add_to
+from nofluke.features.cases.sources import offer_for
+from nofluke.features.cases.suite_files import load_without_keys, profiles_in, suite_files_in
+from nofluke.readers.cases import read_cases
 
-_ALWAYS_KEPT = {"input", "expected", "tags", *TRIAL_SETUP_FIELDS}
-# A new case gets its own id and origin. `live` would have `recordings verify` run it against the real tools.
-_NEVER_KEPT = {"id", "origin", "live"}
+# An error's own words may quote the case.
+_CONCEALED_PROBLEM = "the suite cannot take a held-back case as it is"
+
+
+class _Addition(NamedTuple):
+    """A preview, and what it takes to carry it out."""
+
+    preview: CasesPreview
+    destination: Destination
+    rows: list[Row]
+    workspace: Workspace
+
+
+async def preview_cases(
+    suite: PathLike | None, store: PathLike | None, request: AddRequest, listener: Listener
+) -> CasesPreview:
+    """What `add_cases` would do with the same arguments. It changes no file, and calls no model or target.
+
+    Example:
+        preview = await preview_cases(None, None, AddRequest(canary=True), Listener())
+        incomplete = [case.id for case in preview.cases if "expected" in case.needs]
+    """
+    async with _addition(suite, store, request, listener) as addition:
+        return addition.preview
 
 
 async def add_cases(
     suite: PathLike | None, store: PathLike | None, request: AddRequest, listener: Listener
 ) -> AddedCases:
-    """Appends the requested cases to a file, but for those that the suite has already."""
-    sources = [request.input is not None, bool(request.run or request.case), request.canary]
-    if sources.count(True) != 1:
-        raise SuiteError(
-            "give an input, --run for a run's failures, --case for one of its trials, or --canary"
-        )
-    async with open_suite(suite, store, listener) as opened:
-        assert isinstance(opened.source, Path)
-        loaded, workspace = load_suite(opened.source, with_targets=False), opened.workspace
-        destination = destination_of(loaded, opened.source, request.to, workspace)
-        existing = _existing_cases(loaded, destination, workspace)
-        used_by_checks = names_in([check.given() for check in loaded.checks])
-        kept_fields = _fields_to_keep(loaded, existing, used_by_checks)
+    """Appends the requested cases to a file, but for those that the suite has already.
 
-        questions = {question_key(case.values()) for case in existing}
-        existing_ids = {case.id for case in existing}
-        rows, duplicates, without_input = [], 0, 0
-        for offered in offered_cases(request, opened.store, opened.source):
-            # Secrets are hidden before the row is made too, since its id shows the start of its input.
-            values = workspace.secrets.hide_in(dict(offered.values))
-            row = _row_of(values, offered.origin, kept_fields, request)
-            question = question_key(row)
-            if question is None:
-                without_input += 1
-            elif question in questions or row["id"] in existing_ids:
-                duplicates += 1
-            else:
-                questions.add(question)
-                rows.append(workspace.secrets.hide_in(row))
-        if rows:
-            append_cases(destination, rows, workspace)
-    lacking = [name for name in used_by_checks - {"tags"} if any(name not in Fields(row) for row in rows)]
+    If a suite that reads the file could not run with them, it raises SuiteError and adds none.
+    """
+    async with _addition(suite, store, request, listener) as addition:
+        preview = addition.preview
+        if preview.refusal:
+            raise SuiteError(preview.refusal)
+        if addition.rows:
+            append_cases(addition.destination, addition.rows, addition.workspace)
     return AddedCases(
-        path=destination.path,
-        ids=[row["id"] for row in rows],
-        duplicates=duplicates,
-        without_input=without_input,
-        is_listed=destination.is_listed,
-        lacking=sorted(lacking),
+        path=preview.path,
+        ids=[case.id for case in preview.cases],
+        duplicates=preview.duplicates,
+        without_input=preview.without_input,
+        is_listed=preview.is_listed,
+        lacking=sorted({name for case in preview.cases for name in case.needs}),
+        warnings=preview.warnings,
     )
+
+
+@contextlib.asynccontextmanager
+async def _addition(
+    suite: PathLike | None, store: PathLike | None, request: AddRequest, listener: Listener
+) -> AsyncIterator[_Addition]:
+    offer = offer_for(request, suite, store)
+    suite_file = suite_to_add_to(suite, request, offer.source)
+    async with open_suite(suite_file, store, listener) as opened:
+        loaded, workspace = load_without_keys(suite_file, with_targets=False), opened.workspace
+        destination = destination_of(loaded, suite_file, request.to, workspace)
+        existing = _existing_cases(loaded, destination, workspace)
+        offered = without_logged_answers(offer.cases, loaded) if request.canary else offer.cases
+
+        # A workspace of their own, since preparing a suite changes what its workspace redacts.
+        rehearsing = Workspace(workspace.root, share_loop=False)
+        rehearsing.will_call = False
+        async with rehearsing.cleanup:
+            readers = _suites_reading(destination.path, suite_file, rehearsing)
+            # A draft is tried on the suite that it is meant for, to say what it has yet to be given.
+            rehearsals = _rehearsals(readers or [loaded], rehearsing)
+            also_read = [name for rehearsal in rehearsals for name in rehearsal.fields_read]
+            kept_fields = fields_to_keep(loaded, existing, also_read)
+            new = new_rows(offered, existing, kept_fields, request, workspace.secrets)
+            rows = [new_row.row for new_row in new.rows]
+            cases = _cases_in_suite(rows, loaded, destination, workspace)
+            tried = [
+                _tried_case(new_row, case, rehearsals) for new_row, case in zip(new.rows, cases, strict=True)
+            ]
+            together = []
+            if readers and cases and not any(case.needs or case.problem for case in tried):
+                together = [rehearsal.whole_suite(cases) for rehearsal in rehearsals]
+        problem = next((outcome.problem for outcome in together if outcome.problem), None)
+        if problem and any(new_row.is_concealed for new_row in new.rows):
+            problem = _CONCEALED_PROBLEM
+        preview = CasesPreview(
+            path=destination.path,
+            suite=opened.name,
+            cases=tried,
+            duplicates=new.duplicates,
+            without_input=new.without_input,
+            is_listed=destination.is_listed or bool(readers),
+            problem=problem,
+            warnings=list(dict.fromkeys(warning for outcome in together for warning in outcome.warnings)),
+        )
+        yield _Addition(preview, destination, rows, workspace)
 
 
 def _existing_cases(suite: Suite, destination: Destination, workspace: Workspace) -> list[Case]:
@@ -80,27 +133,66 @@ def _existing_cases(suite: Suite, destination: Destination, workspace: Workspace
     return cases
 
 
-def _fields_to_keep(suite: Suite, existing: Sequence[Case], used_by_checks: set[str]) -> set[str]:
-    """The fields that the suite has a use for. A production event holds others, such as its output."""
-    in_other_cases = {name for case in existing for name in case.fields}
-    in_conditions = {name for check in suite.checks for name in check.when or ()}
-    return (_ALWAYS_KEPT | used_by_checks | in_other_cases | in_conditions) - _NEVER_KEPT
+def _suites_reading(case_file: Path, suite_file: Path, workspace: Workspace) -> list[Suite]:
+    """The suite and its neighbours that read this file, each under every profile with which it does."""
+    neighbours = [file for file in suite_files_in(workspace.root) if file.name != suite_file.name]
+    suites = []
+    for file in [workspace.root / suite_file.name, *neighbours]:
+        for profile in [None, *profiles_in(file)]:
+            with contextlib.suppress(SuiteError):  # then it could not run before either
+                suite = _with_targets_if_valid(file, profile)
+                if destination_of(suite, file, case_file, workspace).is_listed:
+                    suites.append(suite)
+    return suites
 
 
-def _row_of(values: Mapping[str, Any], origin: str, kept_fields: Collection[str], request: AddRequest) -> Row:
-    """A new case as it is written to the file: its id first, and its marks and origin last."""
-    fields = {
-        name: value for name, value in values.items() if name in kept_fields and value not in (None, "", [])
-    }
-    if request.expected is not None:
-        fields["expected"] = request.expected
-    tags = [*tags_in(fields.pop("tags", None)), *request.tags]
-    row = {"id": id_for(fields.get("input", fields.get("turns"))), **fields}
-    if tags:
-        row["tags"] = list(dict.fromkeys(tags))
-    if request.blocker:
-        row["blocker"] = True
-    if holdout := request.holdout or values.get("holdout"):
-        row["holdout"] = holdout
-    row["origin"] = origin
-    return row
+def _with_targets_if_valid(suite_file: Path, profile: str | None) -> Suite:
+    try:
+        return load_without_keys(suite_file, profile, with_targets=True)
+    except SuiteError:
+        return load_without_keys(suite_file, profile, with_targets=False)
+
+
+def _rehearsals(suites: Sequence[Suite], workspace: Workspace) -> list[Rehearsal]:
+    rehearsals = []
+    for suite in suites:
+        with contextlib.suppress(SuiteError):  # then it could not run before either
+            rehearsals.append(Rehearsal(suite, workspace))
+    return rehearsals
+
+
+def _cases_in_suite(
+    rows: Sequence[Row], suite: Suite, destination: Destination, workspace: Workspace
+) -> list[Case]:
+    """The rows as a run would have them: read from the file, and with the suite's share held back."""
+    if not rows:
+        return []
+    cases = as_read_back(destination, rows, workspace)
+    return load_cases(suite.model_copy(update={"cases": cases}), {}, {}, workspace)
+
+
+def _tried_case(new_row: NewRow, case: Case, rehearsals: Sequence[Rehearsal]) -> NewCase:
+    obstacles = [rehearsal.obstacles(case) for rehearsal in rehearsals]
+    needs = sorted({name for found in obstacles for name in found.needs})
+    problem = next((found.problem for found in obstacles if found.problem), None)
+    if new_row.is_concealed:
+        problem = new_row.problem or (_CONCEALED_PROBLEM if problem else None)
+        return NewCase(new_row.shown_id, None, None, holdout=True, needs=needs, problem=problem)
+    row = new_row.row
+    return NewCase(
+        id=new_row.shown_id,
+        input=_input_text(row),
+        expected=as_text(row["expected"]) if "expected" in row else None,
+        holdout=case.holdout,
+        needs=needs,
+        problem=new_row.problem or problem,
+    )
+
+
+def _input_text(row: Row) -> str:
+    """The input, or for a conversation each of the user's messages on a line."""
+    turns = row.get("turns", [])
+    messages = turns if isinstance(turns, list) else [turns]
+    if "input" in row and messages[:1] != [row["input"]]:
+        messages = [row["input"], *messages]
+    return "\n".join(map(as_text, messages))

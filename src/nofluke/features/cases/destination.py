@@ -6,10 +6,12 @@ read back as the suite would read it, and only then takes the file's place.
 
 import contextlib
 import shutil
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import CaseFile, Suite
 from nofluke.core.workspace import Workspace, shown
@@ -61,23 +63,50 @@ def _entries_under_cases(suite: Suite) -> list[Any]:
 def append_cases(destination: Destination, rows: Sequence[Row], workspace: Workspace) -> None:
     """Adds the rows to the file. If that fails, it raises SuiteError and the file is as it was."""
     path = destination.path
-    is_suite = path.name == workspace.suite_file
-    old = path.read_bytes() if path.is_file() else b""
     draft = path.with_name(f".part-{path.name}")  # it keeps the suffix, which says how it is read
+    with _as_refusal(path):
+        try:
+            _write_draft(draft, destination, rows, workspace)
+            if path.is_file():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def as_read_back(destination: Destination, rows: Sequence[Row], workspace: Workspace) -> list[Case]:
+    """The rows as the suite would read them from the file, where a table has blanks and only text.
+
+    It leaves the suite's folder alone, and raises SuiteError where `append_cases` would.
+    """
+    with _as_refusal(destination.path), tempfile.TemporaryDirectory() as folder:
+        cases = _write_draft(Path(folder, destination.path.name), destination, rows, workspace)
+    # Built again, so that no message names a line of the temporary file.
+    return [Case.build({**case.fields, **case.given()}) for case in cases]
+
+
+@contextlib.contextmanager
+def _as_refusal(path: Path) -> Iterator[None]:
     try:
-        new = _with_rows_appended(old, rows, destination, is_suite=is_suite)
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(new)
-        _confirm_read_back(draft, rows, destination.entry, workspace, is_suite=is_suite)
-        if old and not is_suite:
-            _confirm_old_cases_kept(path, draft, destination.entry, workspace)
-        if old:
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        yield
     except (ValueError, OSError, SuiteError) as error:
         raise SuiteError(f"nothing was added: {error}. Name a YAML file with --to", shown(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def _write_draft(
+    draft: Path, destination: Destination, rows: Sequence[Row], workspace: Workspace
+) -> list[Case]:
+    """Writes the file's new content to `draft`, and returns the new cases as they are read from there."""
+    path = destination.path
+    is_suite = path.name == workspace.suite_file
+    old = path.read_bytes() if path.is_file() else b""
+    new = _with_rows_appended(old, rows, destination, is_suite=is_suite)
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    draft.write_bytes(new)
+    cases = _read_back(draft, rows, destination.entry, workspace, is_suite=is_suite)
+    if old and not is_suite:
+        _confirm_old_cases_kept(path, draft, destination.entry, workspace)
+    return cases
 
 
 def _with_rows_appended(
@@ -118,9 +147,9 @@ def _confirm_old_cases_kept(path: Path, draft: Path, entry: CaseFile | None, wor
             raise ValueError("the cases that it holds would no longer be read as they are")
 
 
-def _confirm_read_back(
+def _read_back(
     draft: Path, rows: Sequence[Row], entry: CaseFile | None, workspace: Workspace, *, is_suite: bool
-) -> None:
+) -> list[Case]:
     if is_suite:
         declared = parse_yaml(read_text(draft), shown(draft))["cases"]
     else:
@@ -130,3 +159,4 @@ def _confirm_read_back(
     for row in rows:
         if row["id"] not in cases or question_key(cases[row["id"]].values()) != question_key(row):
             raise ValueError("the new cases would not be read back as they are")
+    return [cases[row["id"]] for row in rows]

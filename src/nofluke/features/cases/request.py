@@ -1,7 +1,7 @@
 """What `nofluke cases add` is asked to do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -14,8 +14,14 @@ class AddRequest:
     case: str | None = None  # only this case of the run, whether or not it failed
     canary: bool = False  # the failed requests of a rollout
     rollout: str | None = None  # that rollout's id; by default the latest
+    # The suite that is passed along says only where to look for the store, and for the suite that the run or
+    # the rollout came from. Otherwise a suite that is passed is the one to add to.
+    suite_is_hint: bool = False
+    only: Collection[str] | None = None  # add just the cases with these ids, as the preview gives them
 
-    expected: str | None = None
+    expected: str | None = None  # for all of them
+    # What a person typed, by the preview's id and then by field. A blank counts as not filled in.
+    values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     tags: Sequence[str] = ()
     blocker: bool = False
     holdout: bool = False

@@ -1,6 +1,6 @@
 """Where new cases come from: a typed input, a stored run, or a canary's failed requests."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +8,19 @@ from typing import Any, NamedTuple
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import CaseRecord, Run
 from nofluke.core.trial import Outcome
+from nofluke.core.values import loose
 from nofluke.engine.history.stored_runs import case_named, intended_suite
+from nofluke.engine.prepare.open_suite import store_location
+from nofluke.engine.request import PathLike
 from nofluke.features.cases.request import AddRequest
-from nofluke.store.location import Location
+from nofluke.features.cases.source_suite import SourceSuite
+from nofluke.readers.environment import dotenv_applied
+from nofluke.readers.names import ANSWER_NAMES
+from nofluke.store.codec import trial_of
 from nofluke.store.store import Store
+from nofluke.suitefile.load import find_suite
+
+_OTHER_NAMES_OF_OUTPUT = {loose(name) for name in ANSWER_NAMES["output"]}
 
 
 class OfferedCase(NamedTuple):
@@ -19,35 +28,88 @@ class OfferedCase(NamedTuple):
 
     values: Mapping[str, Any]
     origin: str  # where it came from, in words, for the case's `origin` field
+    held_back_as: str | None = None  # its label, if its run held it back
 
 
-def offered_cases(request: AddRequest, location: Location, suite_file: Path) -> Iterator[OfferedCase]:
-    """The cases from the source that the request names."""
+class Offer(NamedTuple):
+    """The cases that a request names, and what the store knows of the suite that they came from."""
+
+    cases: list[OfferedCase]
+    source: SourceSuite | None  # None for a typed input
+
+
+def offer_for(request: AddRequest, suite: PathLike | None, store: PathLike | None) -> Offer:
+    """The cases from the source that the request names. `suite` and `store` say where the store is."""
+    sources = [request.input is not None, bool(request.run or request.case), request.canary]
+    if sources.count(True) != 1:
+        raise SuiteError(
+            "give an input, --run for a run's failures, --case for one of its trials, or --canary"
+        )
     if request.input is not None:
-        yield OfferedCase({"input": request.input}, f"typed in on {datetime.now(UTC):%Y-%m-%d}")
-        return
-    with Store(location) as store:
-        # A shared database holds other people's suites too, so there it keeps to this one.
-        suite_name = intended_suite(suite_file if location.url else None, store)
+        typed = OfferedCase({"input": request.input}, f"typed in on {datetime.now(UTC):%Y-%m-%d}")
+        return Offer([typed], None)
+    location = store_location(suite, store)
+    folder = find_suite(Path(suite)).parent if suite else Path()
+    # The .env file may hold the database's password.
+    with dotenv_applied(folder), Store(location) as open_store:
+        suite_name = None
+        is_named_by_id = request.rollout or request.run not in (None, "latest", "previous")
+        if not is_named_by_id:
+            # A shared database holds other people's suites too, so there it keeps to this one.
+            suite_name = intended_suite(suite if location.url else None, open_store)
         if request.canary:
-            yield from _from_canary(store, request.rollout, suite_name)
-            return
-        run = store.run(request.run, suite_name)
-        cases = [case_named(run, request.case)] if request.case else _failed_cases(store, run)
-        for case in cases:
-            # A held-back case stays held back, or adding it would hand it over for tuning.
-            yield OfferedCase({**case.values, "holdout": case.holdout}, f"run {run.id}, case {case.label}")
+            return _from_canary(open_store, request.rollout, suite_name)
+        return _from_run(open_store, open_store.run(request.run, suite_name), request.case)
 
 
-def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -> Iterator[OfferedCase]:
-    newest_first = [stored.rollout for stored in store.rollouts.latest(None if rollout_id else suite_name)]
-    rollout = next((rollout for rollout in newest_first if rollout_id in (None, rollout["id"])), None)
-    if rollout is None:
+def _from_run(store: Store, run: Run, case_name: str | None) -> Offer:
+    cases = [case_named(run, case_name)] if case_name else _failed_cases(store, run)
+    offered = [
+        OfferedCase(case.values, f"run {run.id}, case {case.label}", case.label if case.holdout else None)
+        for case in cases
+    ]
+    source = SourceSuite(
+        of=f"run {run.id}",
+        name=run.suite,
+        path=run.flags.suite,
+        store=store.database.location,
+        had_default_path=run.flags.suite is None,
+    )
+    return Offer(offered, source)
+
+
+def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -> Offer:
+    newest_first = store.rollouts.latest(suite_name)
+    stored = next((stored for stored in newest_first if rollout_id in (None, stored.rollout["id"])), None)
+    if stored is None:
         raise SuiteError("no canary has run here. Start with `nofluke canary --events FILE`")
+    rollout = stored.rollout
+    offered = []
     for failure in store.rollouts.failures(rollout["id"]):
         request = failure["case"].get("id", failure["place"])  # or else its place in the events file
         origin = f"canary {rollout['id']} of {rollout['candidate']}, request {request}"
-        yield OfferedCase(failure["case"], origin)
+        offered.append(OfferedCase(_without_output(failure), origin))
+    source = SourceSuite(
+        of=f"the rollout of {rollout['candidate']}",
+        name=rollout["suite"],
+        path=stored.place.get("suite_file"),
+        store=store.database.location,
+    )
+    return Offer(offered, source)
+
+
+def _without_output(failure: Mapping[str, Any]) -> dict[str, Any]:
+    """A failed request's fields, less the copy of its output under the log's own name, such as `answer`.
+
+    The suite's cases may keep the right answer under that very name.
+    """
+    fields = dict(failure["case"])
+    for name, value in failure["case"].items():
+        if loose(name) in _OTHER_NAMES_OF_OUTPUT and failure.get("trial"):
+            trial = trial_of(failure["trial"])
+            if value in (trial.output, trial.raw):
+                del fields[name]
+    return fields
 
 
 def _failed_cases(store: Store, run: Run) -> list[CaseRecord]:
