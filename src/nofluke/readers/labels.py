@@ -89,6 +89,8 @@ class Labels:
     votes: dict[str, dict[str, bool]] = field(default_factory=dict)  # by item, then rater; the newest counts
     adjudications: dict[str, PeoplesVerdict] = field(default_factory=dict)  # by item
     notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and rater
+    # Each rater's newest line about an item, by item, rater and whether it adjudicates. Oldest first.
+    newest: dict[tuple[str, str, bool], Label] = field(default_factory=dict)
 
     def apply(self, record: Record) -> None:
         """Takes in one more line of the file."""
@@ -98,6 +100,9 @@ class Labels:
             self.draws.append(record)
         else:
             self.notes[record.item, record.rater] = record.note
+            key = (record.item, record.rater, record.adjudicates)
+            self.newest.pop(key, None)  # so that a correction moves to the end
+            self.newest[key] = record
             if record.adjudicates:
                 self._adjudicate(record)
             else:

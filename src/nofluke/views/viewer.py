@@ -124,7 +124,7 @@ class Viewer:
             async with judged_suite(
                 self._suite_path, self._store_path, None, Listener(), calls=False
             ) as suite:
-                return queue(suite, rater, adjudicate=adjudicate)
+                return dataclasses.asdict(queue(suite, rater, adjudicate=adjudicate))
 
         with self._suite_in_use:
             return asyncio.run(draw_queue())
@@ -138,9 +138,9 @@ class Viewer:
     def add_case(self, run: str | None = None, case: str | None = None, rollout: str | None = None) -> Any:
         """Adds to the suite a case from a run, or a rollout's failed requests as held-back cases."""
         if rollout:
-            request = AddRequest(canary=True, rollout=rollout, holdout=True)
+            request = AddRequest(canary=True, rollout=rollout, holdout=True, suite_is_hint=True)
         else:
-            request = AddRequest(run=run, case=case)
+            request = AddRequest(run=run, case=case, suite_is_hint=True)
         with self._suite_in_use:
             return asyncio.run(add_cases(self._suite_path, self._store_path, request, Listener())).described
 

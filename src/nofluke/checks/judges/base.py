@@ -107,6 +107,10 @@ class JudgeCheck(Judge, Check):
         """The lines of the default prompt that state one criterion."""
         return [f"- {question_name(key)}: {wording}"]
 
+    def criterion_examples(self, key: str, *, passing: bool) -> Sequence[str]:
+        """The outputs that the prompt gives as passing, or failing, one criterion. Raters see them too."""
+        return ()
+
     def reply_schema(self, questions: Sequence[str]) -> Json:
         """The JSON Schema of a reply that answers these questions."""
         return schema_of(questions, self.choices)

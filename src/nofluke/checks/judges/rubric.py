@@ -1,6 +1,6 @@
 """The `rubric` check: criteria in plain words, and the several ways in which a suite can write them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
@@ -99,6 +99,9 @@ class Rubric(JudgeCheck, kind="rubric"):
         for verdict, title in _EXAMPLE_TITLES.items():
             lines += [f"  {title}: {quote(example, len(example))}" for example in self.written[key][verdict]]
         return lines
+
+    def criterion_examples(self, key: str, *, passing: bool) -> Sequence[str]:
+        return tuple(self.written[key]["pass" if passing else "fail"])
 
     @property
     def anchors(self) -> set[str]:

@@ -19,6 +19,10 @@ from nofluke.store.codec import as_stored
 from nofluke.store.store import Store
 
 
+class NoJudgedOutputs(SuiteError):
+    """A run answered none of the cases that the suite's judges read today."""
+
+
 class Output(NamedTuple):
     """One trial under one criterion."""
 
@@ -51,7 +55,9 @@ class Outputs:
             if check_name is None or output.record.answers_to(check_name):
                 groups.setdefault(str(output.record.judge), []).append(output)
         if not groups:
-            raise SuiteError(f"run {self.run.id} has no answer to today's judged cases. Use `nofluke run`")
+            raise NoJudgedOutputs(
+                f"run {self.run.id} has no answer to today's judged cases. Use `nofluke run`"
+            )
         return groups
 
     def _all_outputs(self) -> Iterator[Output]:

@@ -10,6 +10,8 @@ from nofluke.core.workspace import shown
 from nofluke.features.calibration.draws import draw_items
 from nofluke.features.calibration.sheets import write_sheet
 from nofluke.features.calibration.suite import JudgedSuite
+from nofluke.features.calibration.unfinished_runs import is_unfinished
+from nofluke.store.store import Store
 
 Way = Literal["random", "oversampled", "uncertain", "disputed"]
 DEFAULT_SHEET = Path("labels-sheet.csv")
@@ -38,10 +40,28 @@ async def sample(
     if way == "disputed":
         items, run = suite.labels.disputed(suite.workspace.suite_file), None
     else:
+        if way != "uncertain":  # those are no random sample, so drawing them early skews nothing
+            run = _run_to_draw_from(suite, run)
         items, run = draw_items(suite, run, way, size, check, random.Random(seed))
     if items:
         write_sheet(path, sorted(items, key=lambda item: (item.shown.shuffle_key, item.criterion)))
     return Sheet(path, len(items), run)
+
+
+def _run_to_draw_from(suite: JudgedSuite, name: str | None) -> str:
+    """The id of the run that is meant. An unfinished one is refused, unless the user named it by its id."""
+    with Store(suite.opened.store) as store:
+        run = store.run(name, suite.opened.name)
+        if not is_unfinished(store, run):
+            return run.id
+    problem = f"run {run.id} has not finished, so a sample would miss the trials that are yet to run"
+    if name in (None, "latest", "previous"):
+        raise SuiteError(
+            f"{problem}. Let it end, or finish it with `nofluke run --resume`. "
+            f"To draw from it all the same, name it: nofluke judge sample {run.id}"
+        )
+    suite.workspace.announce(f"Warning: {problem}.")
+    return run.id
 
 
 def _first_free_default() -> Path:
