@@ -32,14 +32,19 @@ def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
             lines.append(Line(_overall(comparison)))
             lines += [Line(text, is_detail=True) for text in _details(comparison, most_slices)]
         first = comparisons[0]  # the baseline, the cost and the latency are the same for every metric
-        usage = list(_usage("cost", first.mean_cost, dollars))
-        if usage and _lacks_some_costs(first, report):
-            usage = [f"{usage[0]}, among the trials that have one"]
-        if not _latency_may_be_overhead(first, report):
-            usage += _usage("latency", first.median_latency, seconds)
-        if usage:
-            lines.append(Line(f"A typical trial: {'; '.join(usage)}."))
+        if usage := usage_sentence(first, report):
+            lines.append(Line(usage))
         yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def usage_sentence(comparison: Comparison, report: Report) -> str | None:
+    """How the cost and the latency of a typical trial moved, or None if neither is known on both sides."""
+    usage = list(_usage("cost", comparison.mean_cost, dollars))
+    if usage and _lacks_some_costs(comparison, report):
+        usage = [f"{usage[0]}, among the trials that have one"]
+    if not _latency_may_be_overhead(comparison, report):
+        usage += _usage("latency", comparison.median_latency, seconds)
+    return f"A typical trial: {'; '.join(usage)}." if usage else None
 
 
 def _lacks_some_costs(comparison: Comparison, report: Report) -> bool:

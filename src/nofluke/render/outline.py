@@ -109,6 +109,11 @@ def top_lines(report: Report) -> Iterator[str]:
     """What a reader must know before trusting the gates."""
     for sign_off in report.sign_offs:
         yield sign_off_sentence(sign_off, report.decision)
+    yield from history_lines(report)
+
+
+def history_lines(report: Report) -> Iterator[str]:
+    """How the run was continued, what has changed before it, and what earlier runs decided."""
     if continued := report.continued:
         yield (
             f"Continued {counted(continued.times, 'time')}, with {counted(continued.calls, 'more call')}. "

@@ -40,12 +40,20 @@ class Past:
                 )
 
     def summaries(
-        self, most: int, suite: str | None = None, *, noise: bool | None = None, **column_values: object
+        self,
+        most: int,
+        suite: str | None = None,
+        *,
+        noise: bool | None = None,
+        until: str | None = None,
+        run_id: str | None = None,
+        **column_values: object,
     ) -> Iterator[Summary]:
         """A summary for each target of each run, newest first. Rechecks made no calls, so they are left out.
 
         `noise` keeps only noise runs if true, and only runs made for a decision if false. `column_values`
-        keeps the rows of the table `summaries` that have those values, such as `finished=True`.
+        keeps the rows of the table `summaries` that have those values, such as `finished=True`. `until`
+        leaves out the runs that started later, and `run_id` all runs but one.
         """
         # A run that was resumed has a summary for each time that it stopped.
         newest = select(func.max(summaries.c.key)).group_by(summaries.c.run, summaries.c.target)
@@ -59,6 +67,10 @@ class Past:
         )
         if suite is not None:
             query = query.where(runs.c.suite == suite)
+        if until is not None:
+            query = query.where(runs.c.started <= until)
+        if run_id is not None:
+            query = query.where(runs.c.id == run_id)
         if noise is not None:
             query = query.where(summaries.c.noise_batch.is_not(None) == noise)
             query = query.where(summaries.c.decision != Purpose.BASELINE.value)

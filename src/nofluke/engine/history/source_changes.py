@@ -83,13 +83,18 @@ def with_source_changes(run: Run, prepared: Prepared, store: Store, workspace: W
     return dataclasses.replace(run, past=dataclasses.replace(run.past, last=last_runs))
 
 
+def changed_part_phrase(part: str, before: Sources, now: Sources) -> str:
+    """A part of a fingerprint with those of its files that differ, such as "the code (bot.py)"."""
+    old, new = before.digests.get(part, {}), now.digests.get(part, {})
+    files = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
+    if not files or files == [part]:  # "the prompt (prompt)" would add nothing
+        return f"the {part}"
+    return f"the {part} ({', '.join(named_files(files))})"
+
+
 def _with_details(last: LastRun, before: Sources, now: Sources) -> LastRun:
-    phrases = {}
-    for part in {*before.digests, *now.digests}:
-        old, new = before.digests.get(part, {}), now.digests.get(part, {})
-        files = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
-        if files and files != [part]:  # "the prompt (prompt)" would add nothing
-            phrases[f"the {part}"] = f"the {part} ({', '.join(named_files(files))})"
+    parts = {*before.digests, *now.digests}
+    phrases = {f"the {part}": changed_part_phrase(part, before, now) for part in parts}
     differences = {
         label: _shortened(lines)
         for label, text in now.prompts.items()

@@ -62,7 +62,7 @@ def _past_run(
         run=snapshot.run,
         started=snapshot.started,
         target=snapshot.target,
-        decision=_decision(summary),
+        decision=decision_of(summary),
         pass_rate=pass_rate,
         low=low,
         high=high,
@@ -80,7 +80,7 @@ def _past_run(
     )
 
 
-def _decision(summary: Summary) -> str:
+def decision_of(summary: Summary) -> str:
     """The run's decision, or else the purpose of a run that decides nothing."""
     if summary.noise_batch and summary.decision != Purpose.BASELINE.value:
         return Purpose.NOISE.value
