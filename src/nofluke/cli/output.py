@@ -77,11 +77,12 @@ class ReportOutputs:
         *,
         trials: str | None = None,
         reveal: bool = False,
+        is_comparison: bool = False,
     ) -> None:
         def draw_html(report: Report) -> str:
             from nofluke.views.html_report import html_report
 
-            return html_report(report, suite, store)
+            return html_report(report, suite, store, is_comparison=is_comparison)
 
         def write_trials(path: str, report: Report) -> None:
             with stored_run(report.run, suite, store) as (open_store, run):

@@ -1,8 +1,8 @@
-"""The data behind the HTML report and `nofluke view`.
+"""The typed data behind the HTML report and `nofluke view`.
 
-A view reads the store and gives plain data, which the scripts in `render/html` and `web` draw; its keys are
-the names that those scripts use. Views decide nothing and make no markup. They must never hand a page the
-text of a held-back case, since a page cannot count that as a look.
+A view is a frozen dataclass with every sentence and figure already written, which the scripts in
+`render/html` draw. `make generated` writes their types for those scripts. Views decide nothing and make no
+markup. They must never hand a page the text of a held-back case, since a page cannot count that as a look.
 
-Read `run_view.py` first. `html_report.py` packs its data into one file, and `viewer.py` serves it on request.
+Read `run/page.py` first. `html_report.py` packs it into one file, and `app/viewer.py` serves it on request.
 """

@@ -1,115 +1,194 @@
-"""The report as one HTML file, which needs no server: a run's view, and as many of its trials as fit.
+"""The report as one HTML file, which needs no server: a run's page, and as many of its trials as fit.
 
 A large run does not fit in a file that a browser can open. So trials go in by importance until the room is
 used up, and the page says what was left out.
 """
 
+import dataclasses
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from nofluke.core.report import Report
-from nofluke.core.run import CaseRecord
+from nofluke.core.units import counted
 from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.request import PathLike
-from nofluke.render.html.page import embedded, report_page
+from nofluke.render.html.page import report_page
 from nofluke.store.store import Store
-from nofluke.views.case_rows import TypicalTrial
-from nofluke.views.run_view import run_view
-from nofluke.views.trial_view import TrialId, trial_view
+from nofluke.views.parts.encoding import view_json
+from nofluke.views.run.page import RunPage, run_page
+from nofluke.views.run.shown_run import shown_run
+from nofluke.views.run.table import CaseRow
+from nofluke.views.trial.excerpt import Excerpt, excerpt_of
+from nofluke.views.trial.stored import OpenTrial, open_trials
+from nofluke.views.trial.view import TrialView, trial_view
 
 _MOST_BYTES = 9_000_000  # of data
-_MOST_ROWS = 10_000
+_MOST_BYTES_OF_ROWS = 6_000_000
 _FIRST_ROWS = 50  # the rows that a reader is sure to come to
-_READ_AT_ONCE = 100
 _MOST_MISFITS = 200  # after this many trials were too large for the room that is left, the file is full
 
 
-def html_report(report: Report, suite: PathLike | None, store: PathLike | None) -> str:
+@dataclass(frozen=True, slots=True)
+class PackedTrial:
+    view: TrialView  # without its instructions
+    instructions: int | None = None  # their place in the file's list, since many trials share them
+
+
+@dataclass(frozen=True, slots=True)
+class ReportFile:
+    """A trial's key is its number or, if it is of another run than the page's, "RUN:NUMBER"."""
+
+    page: RunPage
+    excerpts: dict[str, Excerpt]
+    trials: dict[str, PackedTrial]
+    instructions: list[str]
+    unsearchable: str  # a sentence on what the file leaves out, or empty
+
+
+class _TrialId(NamedTuple):
+    run: str | None  # None for the page's
+    number: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}:{self.number}" if self.run else str(self.number)
+
+
+def html_report(
+    report: Report, suite: PathLike | None, store: PathLike | None, *, is_comparison: bool = False
+) -> str:
     """The page that `--html` writes, for a run in the store that `suite` and `store` name."""
     with Store(store_location(suite, store)) as open_store:
-        data = run_view(open_store, open_store.run(report.run), report)
-        wanted = list(dict.fromkeys(_trials_by_importance(data)))
-        rows_left_out = _drop_strongest_rows(data)
-        data["trials"] = _as_many_as_fit(open_store, wanted, room=_MOST_BYTES - len(embedded(data)))
-    data["left_out"] = _left_out_note(rows_left_out, len(wanted) - len(data["trials"]), len(wanted))
-    return report_page(report, data)
+        shown = shown_run(open_store, open_store.run(report.run), report, is_comparison=is_comparison)
+        page = run_page(open_store, shown)
+        all_trials = sum(len(results.trials) for row in page.table.rows for results in row.results)
+        page = _without_rows_that_do_not_fit(page)
+        packer = _Packer(open_store, page.run, room=_MOST_BYTES - _size(page))
+        # The table needs its excerpts, but they must leave room for the trials that failed.
+        packer.add_excerpts(itertools.chain(_quoted_trials(page), _answers(page)), room=packer.room // 2)
+        packer.add_trials(itertools.chain(_quoted_trials(page), _trials_by_importance(page.table.rows)))
+
+    left_out = all_trials - sum(key.isdecimal() for key in packer.trials)
+    unsearchable = ""
+    if left_out:
+        unsearchable = (
+            f"To stay small, this file leaves out the transcripts of {left_out:,} of "
+            f"{counted(all_trials, 'trial')}, passing ones first, and cannot search them. "
+            "`nofluke view` shows and searches everything."
+        )
+    file = ReportFile(page, packer.excerpts, packer.trials, list(packer.instructions), unsearchable)
+    return report_page(report, f"{page.verdict.badge.words}: {report.suite}", view_json(file))
 
 
-def _trials_by_importance(data: Mapping[str, Any]) -> Iterator[TrialId]:
-    """Every trial that the page can open, most important first. A trial may come more than once."""
-    rows = [row for row in data["rows"] if row.get("numbers")]  # a held-back case has none
-    # First, the trials that a reader meets first: in the top rows, and quoted on the page.
-    for row in rows[:_FIRST_ROWS]:
-        yield TrialId(row["run"], row["worst"])
-    for typical in data["samples"].values():
-        yield from (TrialId(data["report"]["run"], trial.number) for trial in typical)
-    for comparison in data["comparisons"]:
-        for change in comparison["changes"]:
-            yield from (trial for trial in change["trials"] if trial)
-    # Then those that did not pass: one for each case, and then the rest.
-    yield from (TrialId(row["run"], row["worst"]) for row in rows if row["kind"] != "solid")
-    for row in rows:
-        for cell, number in zip(row["cells"], row["numbers"], strict=True):
-            if cell != "P":
-                yield TrialId(row["run"], number)
-    # Last, the passes, in the same way.
-    yield from (TrialId(row["run"], row["worst"]) for row in rows)
-    yield from (TrialId(row["run"], number) for row in rows for number in row["numbers"])
+def _size(view: object) -> int:
+    return len(view_json(view).encode())
 
 
-def _drop_strongest_rows(data: dict[str, Any]) -> int:
-    """Cuts the rows down to the limit, but for those of the typical trials. Returns how many went."""
-    rows = data["rows"]
-    needed = {trial.row for typical in data["samples"].values() for trial in typical}
-    kept = [position for position in range(len(rows)) if position < _MOST_ROWS or position in needed]
-    data["rows"] = [rows[position] for position in kept]
-    data["samples"] = {
-        letter: [TypicalTrial(kept.index(trial.row), trial.number) for trial in typical]
-        for letter, typical in data["samples"].items()
-    }
-    return len(rows) - len(kept)
+def _without_rows_that_do_not_fit(page: RunPage) -> RunPage:
+    rows = page.table.rows
+    sizes = itertools.accumulate(map(_size, rows))
+    kept = len(list(itertools.takewhile(lambda size: size <= _MOST_BYTES_OF_ROWS, sizes)))
+    if kept == len(rows):
+        return page
+    note = f"To stay small, this table holds and counts only the weakest {kept:,} of {len(rows):,} cases."
+    return dataclasses.replace(page, table=dataclasses.replace(page.table, rows=rows[:kept], note=note))
 
 
-def _as_many_as_fit(store: Store, wanted: Sequence[TrialId], room: int) -> dict[str, Any]:
-    """The views of the first trials that fit in `room` bytes, by "RUN:NUMBER"."""
-    views = {}
-    misfits = 0
-    for trial_id, view in _trial_views(store, wanted):
-        entry = {f"{trial_id.run}:{trial_id.number}": view}
-        size = len(embedded(entry))
-        if size <= room:
-            views.update(entry)
+def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
+    """The trials that a reader meets first: in the top rows, and in the other sections."""
+    for row in page.table.rows[:_FIRST_ROWS]:
+        yield from (_TrialId(None, results.worst) for results in row.results if results.worst)
+    for failures in page.failures:
+        trial_sets = [group.trials for group in failures.groups] + [
+            found.trials for found in failures.patterns
+        ]
+        yield from (_TrialId(None, number) for trials in trial_sets for number in trials.trials[:1])
+    if page.tolerance:
+        yield from (_TrialId(None, number) for number in page.tolerance.failures)
+    groups = [group for compared in page.comparisons for group in compared.groups]
+    sides = [side for group in groups for case in group.cases for side in case.sides]
+    yield from (_TrialId(side.results.run, side.trial) for side in sides if side.results and side.trial)
+    # A baseline from another run has no row, so its other trials are reached only from here.
+    in_other_run = [side.results for side in sides if side.results and side.results.run]
+    for results in in_other_run[:_FIRST_ROWS]:
+        yield from (_TrialId(results.run, number) for number in results.trials[:_FIRST_ROWS])
+
+
+def _answers(page: RunPage) -> Iterator[_TrialId]:
+    """The trials whose outputs the table shows: every case's first answer before any case's second."""
+    answers = [results.answers for row in page.table.rows for results in row.results]
+    for of_one_rank in itertools.zip_longest(*answers):
+        yield from (_TrialId(None, answer.trial) for answer in of_one_rank if answer)
+
+
+def _trials_by_importance(rows: Sequence[CaseRow]) -> Iterator[_TrialId]:
+    """Those that did not pass, one for each case and then the rest. Then the passes, in the same way."""
+    cells = [results for row in rows for results in row.results if results.worst]
+    numbers = itertools.chain(
+        (results.worst for results in cells if results.kind != "always"),
+        (
+            number
+            for results in cells
+            for letter, number in zip(results.letters, results.trials, strict=True)
+            if letter != "P"
+        ),
+        (results.worst for results in cells),
+        (number for results in cells for number in results.trials),
+    )
+    return (_TrialId(None, number) for number in numbers if number)
+
+
+class _Packer:
+    """Takes excerpts and trials until its room, in bytes, is used up."""
+
+    def __init__(self, store: Store, run_id: str, room: int) -> None:
+        self._store = store
+        self._read_run = functools.cache(lambda other_id: store.run(other_id or run_id))
+        self.room = room
+        self.excerpts: dict[str, Excerpt] = {}
+        self.trials: dict[str, PackedTrial] = {}
+        self.instructions: dict[str, int] = {}  # each one's place
+
+    def add_excerpts(self, wanted: Iterable[_TrialId], room: int) -> None:
+        for key, trial in self._read(wanted):
+            excerpt = excerpt_of(*trial)
+            size = _size({key: excerpt})
+            if size > room:
+                return
+            self.excerpts[key] = excerpt
             room -= size
-        else:  # a later, smaller trial may still fit
-            misfits += 1
+            self.room -= size
+
+    def add_trials(self, wanted: Iterable[_TrialId]) -> None:
+        misfits = 0
+        for key, trial in self._read(wanted):
+            if not self._add_trial(key, trial):  # a later, smaller trial may still fit
+                misfits += 1
             if misfits > _MOST_MISFITS:
-                break
-    return views
+                return
 
+    def _add_trial(self, key: str, trial: OpenTrial) -> bool:
+        view = trial_view(*trial)
+        instructions = view.instructions
+        place = self.instructions.get(instructions, len(self.instructions)) if instructions else None
+        packed = PackedTrial(dataclasses.replace(view, instructions=""), place)
+        new_excerpts = {} if key in self.excerpts else {key: excerpt_of(*trial)}
+        new_instructions = "" if instructions in self.instructions else instructions
+        size = _size([key, packed, new_excerpts, new_instructions])
+        if size > self.room:
+            return False
+        self.room -= size
+        self.trials[key] = packed
+        self.excerpts.update(new_excerpts)
+        if place is not None:
+            self.instructions[instructions] = place
+        return True
 
-def _trial_views(store: Store, wanted: Sequence[TrialId]) -> Iterator[tuple[TrialId, dict[str, Any]]]:
-    @functools.cache
-    def cases_of(run_id: str) -> dict[str, CaseRecord]:
-        return {case.id: case for case in store.run(run_id).cases}
-
-    for start in range(0, len(wanted), _READ_AT_ONCE):
-        batch = wanted[start : start + _READ_AT_ONCE]
-        trials_by_run = {
-            run_id: store.checked_trials(run_id, [trial.number for trial in batch if trial.run == run_id])
-            for run_id in {trial.run for trial in batch}  # a baseline's trials may be in another run
-        }
-        for trial_id in batch:
-            trial, results = trials_by_run[trial_id.run][trial_id.number]
-            yield trial_id, trial_view(cases_of(trial_id.run).get(trial.slot.case), trial, results)
-
-
-def _left_out_note(rows_left_out: int, trials_left_out: int, all_trials: int) -> str:
-    parts = []
-    if rows_left_out:
-        parts.append(f"{rows_left_out:,} of the strongest cases")
-    if trials_left_out:
-        parts.append(f"the transcripts of {trials_left_out:,} of {all_trials:,} trials, passing ones first")
-    if not parts:
-        return ""
-    return f"To stay small, this file leaves out {' and '.join(parts)}. `nofluke view` shows everything."
+    def _read(self, wanted: Iterable[_TrialId]) -> Iterator[tuple[str, OpenTrial]]:
+        for run_id, of_one_run in itertools.groupby(dict.fromkeys(wanted), key=lambda trial: trial.run):
+            numbers = [trial.number for trial in of_one_run]
+            for number, trial in open_trials(self._store, self._read_run(run_id), numbers):
+                yield _TrialId(run_id, number).key, trial

@@ -5,7 +5,7 @@ The store holds every input and output, and the app can write labels and sign-of
 browser, can reach that address. So each request must carry the token that `nofluke view` printed, and
 must come from the app's own pages.
 
-`/` is the one page. `/api/NAME` calls the `Viewer`'s method of that name, and returns its result as JSON.
+`/` is the one page. Each route under `/api/` calls one function, and returns its result as JSON.
 """
 
 import asyncio
@@ -14,23 +14,17 @@ import secrets
 import socket
 from collections.abc import Callable
 from http import HTTPStatus
-from importlib.resources import files
 from typing import Any
 
 from aiohttp import web
 from pydantic import validate_call
 
 from nofluke.core.errors import NoflukeError, SuiteError, describe
-from nofluke.render.html.page import page
-from nofluke.views.viewer import Viewer
+from nofluke.render.html.page import app_page
+from nofluke.views.app.viewer import Viewer
+from nofluke.views.parts.encoding import view_json
+from nofluke.web.routes import routes_of
 
-# The only methods of `Viewer` that a request can reach.
-_ENDPOINTS = {
-    "GET": ("runs", "run", "trial", "search", "history", "canaries"),
-    # `review` writes too: opening the review queue draws its sample.
-    "POST": ("review", "label", "add_case", "sign_off"),
-}
-_SCRIPTS = ("review.js", "app.js")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",  # the page's address holds the token
@@ -69,14 +63,9 @@ class _Handler:
     def __init__(self, viewer: Viewer, port: int, token: str) -> None:
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
         self._token = token
-        scripts = [(files("nofluke.web") / name).read_text("utf-8") for name in _SCRIPTS]
-        self._page = page("nofluke", scripts, connects=True)
+        self._page = app_page()
         # `validate_call` turns a query's text into the types that a method declares, and refuses the rest.
-        self._endpoints = {
-            (http_method, name): validate_call(getattr(viewer, name))
-            for http_method, names in _ENDPOINTS.items()
-            for name in names
-        }
+        self._endpoints = {route: validate_call(function) for route, function in routes_of(viewer).items()}
 
     async def handle(self, request: web.Request) -> web.Response:
         if not self._is_from_own_page(request):
@@ -109,8 +98,8 @@ async def _call(endpoint: Callable[..., Any], request: web.Request) -> web.Respo
     try:
         given = await request.json() if request.method == "POST" else dict(request.query)
         arguments = {name: value for name, value in given.items() if name != "token"}
-        result = await asyncio.to_thread(endpoint, **arguments)  # the viewer blocks on the store
-        return web.json_response(result, headers=_HEADERS)
+        text = await asyncio.to_thread(lambda: view_json(endpoint(**arguments)))  # it blocks on the store
+        return web.json_response(text=text, headers=_HEADERS)
     except SuiteError as error:
         return _error(str(error), HTTPStatus.BAD_REQUEST)
     except NoflukeError as error:

@@ -49,7 +49,7 @@ def compare(
     from nofluke.cli.output import ReportOutputs
     from nofluke.features.versions.compare import compare
 
-    outputs = ReportOutputs(json, junit, markdown, html, suite, store)
+    outputs = ReportOutputs(json, junit, markdown, html, suite, store, is_comparison=True)
     outputs.run_and_deliver(lambda listener: compare(first, second, max_drop, suite, store, listener))
 
 

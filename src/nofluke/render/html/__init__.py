@@ -1,7 +1,7 @@
-"""The page of the HTML report, whose scripts and style `nofluke view` uses too.
+"""The scripts and styles of the HTML report and of `nofluke view`, and the page that holds them.
 
-The scripts draw, in the browser, the data that the package `views` prepares. They are joined into one script,
-so they share one scope and have no imports. They must never turn text into markup, nor load anything.
+The scripts are ES modules of small components. They draw the data that the package `views` prepares, and
+write no figure of their own but counts and dates. They must never turn text into markup, nor load anything.
 
-Read `page.py` first, then `report.js`, which lays the page out, and `dom.js` for the helpers that it uses.
+Read `page.py` first, then `scripts/lib/dom.js`, and then `scripts/run/page.js`, which lays out a run.
 """

@@ -1,23 +1,30 @@
-"""Puts a page together as one file, with its script and its style inside it.
+"""Puts a page together as one file, with its modules and its styles inside it.
 
-A page shows outputs that may be hostile. Its content security policy names the one script and the one style
-by their hashes, so nothing else can run, and it lets the page load nothing.
+Scripts import each other as `nofluke/FOLDER/FILE.js`. An import map gives each such name a `data:` address
+that holds the module, so browsers run the files just as they are written, and nothing has to be built.
+
+A page shows outputs that may be hostile. Its content security policy lets it load nothing, and run only the
+scripts that carry its nonce, with what they import.
 """
 
 import base64
 import hashlib
 import html
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator
 from importlib.resources import files
-from typing import Any
+from importlib.resources.abc import Traversable
 
 from nofluke.core.report import Report
 from nofluke.render.printable import one_line
 from nofluke.render.terminal import summary
 
-_SHARED_SCRIPTS = ("dom.js", "charts.js", "trial.js", "cases.js", "comparison.js", "report.js")
+_APP_FOLDER = "nofluke/app/"  # which the report does without
+_APP_WITHOUT_SCRIPTS = (
+    "This browser cannot run nofluke's pages. `nofluke report` prints the latest run as text."
+)
 
+# The plain text is part of the page until a script has drawn the rest, so it also shows where scripts fail.
 _TEMPLATE = """\
 <!doctype html>
 <html lang="en">
@@ -28,52 +35,72 @@ _TEMPLATE = """\
 <title>{title}</title>
 <link rel="icon" href="data:,">
 <style>{style}</style>
+<script type="importmap" nonce="{nonce}">{import_map}</script>
+<script type="module" nonce="{nonce}" blocking="render">import "{entry}";</script>
 </head>
 <body>
-{body}<script>{script}</script>
+<pre id="plain">{plain}</pre>
+<div id="page"></div>
+<script type="application/json" id="data">{data}</script>
 </body>
 </html>
 """
 
 
-def page(title: str, scripts: Sequence[str], body: str = "", *, connects: bool = False) -> str:
-    """A whole page. `scripts` run after the shared ones, and `body` is markup that is safe already.
+def report_page(report: Report, title: str, data: str) -> str:
+    """The page that `--html` writes. `data` is JSON without a `<`."""
+    modules = {name: code for name, code in _modules().items() if not name.startswith(_APP_FOLDER)}
+    return _page(title, modules, "nofluke/report.js", summary(report), data, connects_to="'none'")
 
-    With `connects`, the page may call the server that it came from.
-    """
-    style = _asset("style.css")
-    script = "\n".join(['"use strict";', *map(_asset, _SHARED_SCRIPTS), *scripts])
+
+def app_page() -> str:
+    """The one page of `nofluke view`, which may call the server that it came from."""
+    return _page("nofluke", _modules(), "nofluke/app/main.js", _APP_WITHOUT_SCRIPTS, "", connects_to="'self'")
+
+
+def _page(title: str, modules: dict[str, str], entry: str, plain: str, data: str, *, connects_to: str) -> str:
+    style = "\n".join(text for _, text in _texts_under(files(__package__) / "styles", "", ".css"))
+    addresses = {name: _data_address(name, code) for name, code in modules.items()}
+    # The same run must give the same file, so the nonce is not random. No text can hold its own digest.
+    nonce = _digest(title + plain + data)
     policy = [
         "default-src 'none'",
         "img-src data:",
-        f"style-src {_policy_hash(style)}",
-        f"script-src {_policy_hash(script)}",
+        f"style-src 'sha256-{_digest(style)}'",
+        f"script-src 'nonce-{nonce}'",
+        f"connect-src {connects_to}",
         "base-uri 'none'",
+        "form-action 'none'",
     ]
-    if connects:
-        policy.append("connect-src 'self'")
     return _TEMPLATE.format(
-        policy="; ".join(policy), title=html.escape(one_line(title)), style=style, body=body, script=script
+        policy="; ".join(policy),
+        title=html.escape(one_line(title)),
+        style=style,
+        nonce=nonce,
+        import_map=json.dumps({"imports": addresses}, indent=0),
+        entry=entry,
+        plain=html.escape(plain),
+        data=data,
     )
 
 
-def report_page(report: Report, data: Any) -> str:
-    """The page that `--html` writes, which carries `data` inside it and needs no server."""
-    # Some CI servers show artifacts with scripts turned off.
-    plain = f"<noscript><pre>{html.escape(summary(report))}</pre></noscript>\n"
-    body = f'{plain}<script type="application/json" id="data">{embedded(data)}</script>\n'
-    return page(f"{report.decision.upper()}: {report.suite}", [_asset("standalone.js")], body)
+def _modules() -> dict[str, str]:
+    return dict(_texts_under(files(__package__) / "scripts", "nofluke/", ".js"))
 
 
-def embedded(data: Any) -> str:
-    """The data as JSON without a single `<`, so that it cannot end the element round it."""
-    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+def _texts_under(folder: Traversable, prefix: str, suffix: str) -> Iterator[tuple[str, str]]:
+    """Each file's text after its path, in the order of the paths."""
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _texts_under(entry, f"{prefix}{entry.name}/", suffix)
+        elif entry.name.endswith(suffix):
+            yield prefix + entry.name, entry.read_text("utf-8")
 
 
-def _asset(name: str) -> str:
-    return (files("nofluke.render.html") / name).read_text("utf-8")
+def _data_address(name: str, code: str) -> str:
+    named = f"{code}//# sourceURL={name}\n"  # for a browser's errors and its debugger
+    return f"data:text/javascript;base64,{base64.b64encode(named.encode()).decode()}"
 
 
-def _policy_hash(text: str) -> str:
-    digest = hashlib.sha256(text.encode()).digest()
-    return f"'sha256-{base64.b64encode(digest).decode()}'"
+def _digest(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode("utf-8", "replace")).digest()).decode()

@@ -1,0 +1,36 @@
+// A page's sections, each with an address.
+
+import { addressWith, chosen } from "nofluke/lib/address.js";
+import { h } from "nofluke/lib/dom.js";
+
+/** @typedef {{ id: string, name: string, content: Child }} Section `name` is for the menu */
+
+/** @param {string} id */
+function showSection(id) {
+  const element = document.getElementById(`section-${id}`);
+  element?.scrollIntoView();
+  element?.focus({ preventScroll: true });
+}
+
+/**
+ * @param {string} id
+ * @param {Child} words
+ * @param {AddressChanges} changes
+ */
+export function sectionLink(id, words, changes = {}) {
+  return h("a", { href: addressWith({ ...changes, section: id }), onclick: () => showSection(id) }, words);
+}
+
+/**
+ * The sections that have content, after a menu of them.
+ * @param {Section[]} sections
+ */
+export function sectionsWithMenu(sections) {
+  const filled = sections.filter(({ content }) => /** @type {unknown[]} */ ([content]).flat(9).some(Boolean));
+  const links = filled.map(({ id, name }) => sectionLink(id, name));
+  const showChosen = () => showSection(chosen("section"));
+  return [
+    h("nav.sections", { "aria-label": "Sections", created: showChosen }, links),
+    filled.map(({ id, content }) => h("section", { key: id, id: `section-${id}`, tabindex: -1 }, content)),
+  ];
+}

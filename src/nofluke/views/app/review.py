@@ -1,0 +1,82 @@
+"""The outputs that wait for a person's label, and the labels that they have given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nofluke.core.units import counted
+from nofluke.features.calibration.review import OwnLabels, ReviewItem, ReviewQueue
+from nofluke.views.parts.badges import OUTCOMES, Badge
+from nofluke.views.parts.text import rich_text
+from nofluke.views.trial.view import Screenshot, Section
+
+_WAITING = {
+    "uncertain": "uncertain verdict",
+    "disagreement": "disagreement",
+    "random": "random output",
+    "second opinion": "second opinion",
+}
+_UNFINISHED = (
+    "The latest run has not finished, so nothing is drawn from it yet. Reload this page once it has."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ItemView:
+    id: str
+    criterion: str
+    task: str
+    pass_examples: list[str]
+    fail_examples: list[str]
+    sections: list[Section]  # never cut, since a rater must see all that the judge did
+    screenshot: Screenshot | None
+    votes: list[Badge]  # only for an adjudicator
+    passed: bool | None = None  # the person's own label
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewPage:
+    lead: str
+    notice: str = ""
+    items: Sequence[ItemView] = ()
+
+
+def review_page(queue: ReviewQueue, *, adjudicate: bool) -> ReviewPage:
+    lead = "The judge's verdicts and other people's labels are hidden."
+    if adjudicate:
+        lead = f"People are split on {counted(queue.disputed, 'output')}. Your verdict settles each."
+    elif queue.counts:
+        mix = ", ".join(counted(count, _WAITING[reason]) for reason, count in queue.counts.items())
+        lead = f"In the queue: {mix}. {lead}"
+    notice = _UNFINISHED if queue.unfinished_run and not adjudicate else ""
+    return ReviewPage(lead, notice, [_item(item) for item in queue.items])
+
+
+def own_labels_page(own: OwnLabels) -> ReviewPage:
+    lead = f"You have given {counted(own.total, 'label')}."
+    if own.total > len(own.labels):
+        lead += f" These are the newest {len(own.labels):,}."
+    return ReviewPage(lead, items=[_item(label.item, passed=label.passed) for label in own.labels])
+
+
+def _item(item: ReviewItem, *, passed: bool | None = None) -> ItemView:
+    evidence = {"Input": item.input, "Context": item.context, "Transcript": item.transcript}
+    sections = [Section(title, rich_text(text, whole=True)) for title, text in evidence.items() if text]
+    sections.append(Section("Output", rich_text(item.output, as_markdown=True, whole=True)))
+    if item.compared_with is not None:
+        sections.append(Section("Compared with", rich_text(item.compared_with, as_markdown=True, whole=True)))
+    return ItemView(
+        id=item.id,
+        criterion=item.criterion,
+        task=item.task,
+        pass_examples=list(item.pass_examples),
+        fail_examples=list(item.fail_examples),
+        sections=sections,
+        screenshot=Screenshot(item.screenshot, "The page") if item.screenshot else None,
+        votes=[_vote(rater, passed=vote) for rater, vote in (item.votes or {}).items()],
+        passed=passed,
+    )
+
+
+def _vote(rater: str, *, passed: bool) -> Badge:
+    badge = OUTCOMES["pass" if passed else "fail"]
+    return Badge(badge.tone, badge.sign, f"{rater}: {badge.words.lower()}")

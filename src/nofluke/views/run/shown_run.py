@@ -1,0 +1,115 @@
+"""All that is read from the store for one run's page. Each section is then a function of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nofluke.core.gate import CaseSample
+from nofluke.core.ledger import Ledger
+from nofluke.core.report import Report
+from nofluke.core.run import Run, TargetRecord
+from nofluke.core.run_end import UNDER_WAY, RunEnd
+from nofluke.engine.history.snapshots import sample_from_counts
+from nofluke.engine.report.build import stored_report
+from nofluke.engine.report.idle_marks import without_void_passes
+from nofluke.engine.report.judges import as_shown
+from nofluke.gates.samples import samples_of
+from nofluke.gates.stored import RunGate, gates_of
+from nofluke.render import outline
+from nofluke.store.store import Store
+
+
+class Side(NamedTuple):
+    """A baseline or a candidate."""
+
+    name: str  # for people, so never a run's id
+    run: str | None  # the run that holds its outputs, or None where only counts were saved
+    samples: list[CaseSample]
+
+
+@dataclass(frozen=True, slots=True)
+class ShownRun:
+    run: Run
+    end: RunEnd
+    report: Report
+    gates: list[RunGate]  # the suite's
+    samples: dict[str, list[CaseSample]]  # by target, with the candidates first
+    baseline: Side
+    is_live: bool
+    is_pruned: bool
+    own_report: Report  # the same as `report`, but in a comparison
+    is_comparison: bool  # `report` sets the run against another, which it was not made with
+
+    @property
+    def candidates(self) -> list[str]:
+        return [target for target in self.samples if target != self.run.baseline or self.is_comparison]
+
+
+def shown_run(
+    store: Store, run: Run, report: Report | None = None, *, is_comparison: bool = False
+) -> ShownRun:
+    """Reads a run. Without `report`, its own is drawn from the same reading, so a live run's counts agree."""
+    # Asked first, lest a run that ends just now be taken for one that was killed.
+    is_going = store.is_going(run.id)
+    stored_ledger = store.ledger(run)
+    own_report = stored_report(store, run, stored_ledger) if report is None or is_comparison else report
+    if report is None:
+        report = own_report
+    end = store.end_of(run)
+    ledger = without_void_passes(run, end, stored_ledger)
+    baseline_last = sorted(run.targets, key=lambda target: target.name == run.baseline)
+    samples = {
+        target.name: _samples(run, target, ledger)
+        for target in baseline_last
+        if target.name in report.targets
+    }
+    return ShownRun(
+        run=run,
+        end=end,
+        report=report,
+        gates=list(gates_of(run, end)),
+        samples=samples,
+        baseline=_baseline(store, run, outline.baseline_name(report), samples),
+        is_live=is_going and report.stop_reason == UNDER_WAY,
+        is_pruned=store.past.is_pruned(run.id),
+        own_report=own_report,
+        is_comparison=is_comparison,
+    )
+
+
+def _samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:
+    return [as_shown(sample) for sample in samples_of(target, run.cases, ledger.observations.values())]
+
+
+def _baseline(store: Store, run: Run, name: str | None, samples: Mapping[str, list[CaseSample]]) -> Side:
+    """The baseline's trials: from this run, from another in the store, or else from its saved counts."""
+    if name is None:
+        return Side("the baseline", run.id, [])
+    if name in samples:
+        return Side(name, run.id, samples[name])
+
+    saved = run.saved_baseline if name == run.baseline else None
+    if saved:
+        run_id, target_name = saved.run, saved.target
+    else:  # `compare` names the other side RUN or RUN:TARGET
+        run_id, _, target_name = name.partition(":")
+    is_pooled = saved is not None and bool(saved.pooled)  # then no one run has its trials
+    if not is_pooled and run_id in store.run_ids(run_id):
+        other = store.run(run_id)
+        target = next((target for target in other.targets if target_name in ("", target.name)), None)
+        if target:
+            plain_name = "the saved baseline" if saved else _name_of_other_run(other, target, run)
+            return Side(plain_name, run_id, _samples(other, target, store.ledger(other)))
+
+    if saved is None:
+        return Side("the saved baseline", None, [])
+    shared_cases = [case for case in run.cases if case.label in saved.cases]
+    saved_samples = [sample_from_counts(case, saved.cases[case.label]) for case in shared_cases]
+    return Side("the saved baseline", None, saved_samples)
+
+
+def _name_of_other_run(other: Run, target: TargetRecord, run: Run) -> str:
+    if other.id == run.id:
+        return target.name
+    which = "the earlier run" if other.started <= run.started else "the later run"
+    return f"{target.name} in {which}" if len(other.targets) > 1 else which

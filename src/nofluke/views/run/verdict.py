@@ -1,0 +1,202 @@
+"""The card at the top of a run's page: the decision, why, and what to do next.
+
+A live run has no decision yet, so its card gives its progress. A comparison's card gives the change.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nofluke.core.advice import AdviceKind
+from nofluke.core.gate import GateStatus
+from nofluke.core.report import Decision, Report
+from nofluke.core.run import Run
+from nofluke.core.run_end import UNDER_WAY, RunEnd
+from nofluke.core.units import counted, percent
+from nofluke.engine.report.advice import command_line, run_command
+from nofluke.gates.implied import BLOCKERS
+from nofluke.render import outline
+from nofluke.render.plain_reasons import UNIT_FORMATS
+from nofluke.views.parts.badges import CHANGES, DECISIONS, RUNNING, Badge
+from nofluke.views.parts.words import Fact, estimate_text, sentence, short_commit, value_text
+from nofluke.views.run.comparison import candidate_side, metric_name, units_of
+from nofluke.views.run.figures import rate_so_far
+from nofluke.views.run.gates import described_gate, of_candidate
+from nofluke.views.run.shown_run import ShownRun
+
+_MEANINGS = {
+    Decision.SHIP: "Every requirement is met.",
+    Decision.HOLD: "This version should not be released.",
+    Decision.INCONCLUSIVE: "The evidence does not show that this version can be released.",
+    Decision.CANARY: "Nothing failed, and only chance leaves doubt.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class NextStep:
+    text: str
+    command: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    badge: Badge  # its words are the page's heading
+    subject: str
+    lead: str
+    reasons: list[str]
+    notices: list[str]
+    started: str
+    facts: list[Fact]
+    steps: Sequence[NextStep] = ()  # the most useful first
+    progress: float | None = None  # of a live run whose size is known
+
+
+def verdict_of(shown: ShownRun) -> Verdict:
+    if shown.is_live:
+        return _live_verdict(shown)
+    if shown.is_comparison:
+        return _comparison_verdict(shown)
+    report = shown.report
+    badge = DECISIONS[report.decision]
+    return Verdict(
+        badge=Badge(badge.tone, badge.sign, report.decision.upper()),
+        subject=outline.headline(report),
+        lead=_MEANINGS[report.decision],
+        reasons=_reasons(shown) if report.gates else ["The suite sets no requirement."],
+        notices=list(_notices(shown)),
+        started=report.started,
+        facts=_facts(shown),
+        steps=_steps(shown),
+    )
+
+
+def progress_text(run: Run, end: RunEnd, report: Report) -> str:
+    """How far a live run has come, such as "Running, 76 of 120"."""
+    done, planned = _trials_done_and_planned(report)
+    if _is_size_known(run, end):
+        return f"Running, {done:,} of {planned:,}"
+    return f"Running, {counted(done, 'trial')} so far"
+
+
+def _is_size_known(run: Run, end: RunEnd) -> bool:
+    return run.auto is None and not end.continuations
+
+
+def _trials_done_and_planned(report: Report) -> tuple[int, int]:
+    done = sum(target.trials for target in report.targets.values())
+    return done, done + sum(target.not_run for target in report.targets.values())
+
+
+def _live_verdict(shown: ShownRun) -> Verdict:
+    report = shown.report
+    done, planned = _trials_done_and_planned(report)
+    reasons = []
+    for name in shown.candidates:
+        target = report.targets[name]
+        share, checked = rate_so_far(target), target.passed + target.failed
+        if share is not None and target.gives_verdicts:
+            rate = f"{percent(share)} have passed so far: {target.passed:,} of {checked:,}"
+            if target.errors:
+                rate += f". Another {target.errors:,} wait for their checks, or gave no evidence"
+            reasons.append(outline.about_target(report, name, f"{rate}."))
+    lead = "There is no decision until the run ends."
+    if any(gate.kind == BLOCKERS and gate.status is GateStatus.FAIL for gate in report.gates):
+        lead = "A blocker has failed, so this version will be held."
+    return Verdict(
+        badge=Badge(RUNNING.tone, RUNNING.sign, progress_text(shown.run, shown.end, report)),
+        subject=report.suite,
+        lead=lead,
+        reasons=reasons,
+        notices=[],
+        started=report.started,
+        facts=_facts(shown),
+        progress=done / planned if planned and _is_size_known(shown.run, shown.end) else None,
+    )
+
+
+def _comparison_verdict(shown: ShownRun) -> Verdict:
+    report, own_report = shown.report, shown.own_report
+    decisions = f"The run's own decision was {own_report.decision.upper()}, and this does not change it."
+    if report.decision is not own_report.decision:
+        decisions += f" Against this baseline, its requirements give {report.decision.upper()}."
+    badge, subject, lead = Badge("plain", "?", "Nothing to compare"), report.suite, "They share no evidence."
+    compared = report.comparisons[0] if report.comparisons else None
+    if compared and compared.difference is not None:
+        unit, change_unit = units_of(compared)
+        badge = CHANGES[compared.verdict]
+        if compared.verdict != "not established":
+            size = UNIT_FORMATS[change_unit](abs(compared.difference))
+            badge = Badge(badge.tone, badge.sign, f"{badge.words} by {size}")
+        subject += f": {candidate_side(shown, compared).name} against {shown.baseline.name}"
+        change = estimate_text(compared.difference, compared.low, compared.high, change_unit)
+        lead = f"The {metric_name(compared)} changed by {change}"
+        if compared.baseline_value is not None and compared.candidate_value is not None:
+            before, after = (
+                value_text(side, unit) for side in (compared.baseline_value, compared.candidate_value)
+            )
+            lead += f", from {before} to {after}"
+    facts = _facts(shown)
+    if compared:
+        facts.append(Fact("Compared with", compared.baseline))
+    return Verdict(badge, subject, sentence(lead), [], [decisions, *_notices(shown)], report.started, facts)
+
+
+def _reasons(shown: ShownRun) -> list[str]:
+    """A sentence on each gate that led to the decision."""
+    report = shown.report
+    status = GateStatus.FAIL if report.decision is Decision.HOLD else GateStatus.INCONCLUSIVE
+    reasons = []
+    for gate in (described_gate(gate, shown.gates) for gate in report.gates if gate.status is status):
+        reason = sentence(gate.plain) if gate.plain else f"{gate.heading}: {outline.gate_reason(gate.report)}"
+        reasons.append(of_candidate(shown, gate.report.target, sentence(reason)))
+    return reasons
+
+
+def _notices(shown: ShownRun) -> Iterator[str]:
+    report = shown.report
+    done, planned = _trials_done_and_planned(report)
+    if report.stop_reason:
+        yield "The run was killed." if report.stop_reason == UNDER_WAY else report.stop_reason
+    if done < planned:
+        yield f"Only {done:,} of {counted(planned, 'trial')} ran. The others count against each requirement."
+    if report.recheck_of:
+        yield f"This applies newer checks and gates to the outputs of run {report.recheck_of}."
+    if shown.is_pruned:
+        yield "This run was pruned. Its counts stay, and its outputs are gone."
+    yield from outline.history_lines(report)
+
+
+def _steps(shown: ShownRun) -> list[NextStep]:
+    report, flags = shown.report, shown.run.flags
+    # The page opens a case's trials by itself, so the command for that comes last.
+    advice = sorted(report.advice, key=lambda step: step.kind is AdviceKind.READ_CASE)
+    steps = [NextStep(step.text, step.command) for step in advice]
+    if any(step.kind is not AdviceKind.READ_CASE for step in advice):
+        return steps
+    if report.decision is Decision.HOLD:
+        return [NextStep("Fix the failures below, and run it again", run_command(flags)), *steps]
+    if report.decision is Decision.SHIP:
+        target = ["--target", shown.candidates[0]] if len(shown.samples) > 1 else []
+        command = command_line(flags, "baseline", report.run, *target)
+        return [NextStep("Release it, and keep it as the baseline for the next version", command), *steps]
+    if not report.gates:
+        return [
+            NextStep("Add a requirement under `gates:` in the suite, and run it again", run_command(flags))
+        ]
+    return steps
+
+
+def _facts(shown: ShownRun) -> list[Fact]:
+    report = shown.report
+    done, _ = _trials_done_and_planned(report)
+    reruns = sum(target.reruns for target in report.targets.values())
+    commit = short_commit(report.origin.get("commit"))
+    if "edits" in report.origin:
+        commit += ", edited"
+    facts = {
+        "Owner": report.owner,
+        "Trials": f"{done:,}",
+        "Reruns": f"{reruns:,}" if reruns else "",
+        "Commit": commit,
+        "Run": report.run,
+    }
+    return [Fact(label, text) for label, text in facts.items() if text]
