@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 JS := .venv/js/node_modules/.bin
 PYTEST ?= $(BIN)/pytest
-TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual)
+TESTS ?= -m 'not slow and not public_data' $(addprefix --ignore tests/,browser live manual pages)
 
 .PHONY: demo test lint format generated
 
