@@ -106,7 +106,7 @@ def inspect_python():
     return _required("NOFLUKE_TEST_INSPECT_PYTHON")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     if not (found := installed_chromium()):
         _required("NOFLUKE_CHROMIUM")
