@@ -17,7 +17,7 @@ from nofluke.engine.prepare.open_suite import store_location
 from nofluke.engine.report.build import stored_report
 from nofluke.gates import Gate, GateStatus, MaxDrop, PassRate, Verdict
 from nofluke.store.store import Store
-from nofluke.views.viewer import Viewer
+from nofluke.views.app.viewer import Viewer
 from tests.support import execute_on, finish, scripted_cases
 
 PLUGIN = """
@@ -95,13 +95,14 @@ def test_every_reader_gives_the_same_report_without_the_plugin(project, monkeypa
     assert project.cli("report", "--store", "other", "--json", "-").report == original
 
     viewer = Viewer(None, None)
-    (gate,) = viewer.run(original["run"])["report"]["gates"]
+    page = viewer.run(original["run"]).page
     viewer.close()
-    assert (gate["heading"], gate["unit"], gate["limit_is"]) == ("Failures", "rate", "maximum")
-    assert gate["plain"] == (
+    (gate,) = page.gates
+    assert (gate.heading, gate.chart.limit.label, gate.chart.bad_side) == ("Failures", "limit 30%", "above")
+    assert page.verdict.reasons == [
         "25% of the answers failed, but on this much evidence it could truly be as high as 35%, "
-        "and the most allowed is 30%"
-    )
+        "and the most allowed is 30%."
+    ]
 
 
 @pytest.mark.slow

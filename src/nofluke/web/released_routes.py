@@ -128,7 +128,14 @@ class ReleasedRoutes:
 
 def _gate(shown: ShownRun, report: GateReport) -> Json:
     gate = described_gate(report, shown.gates)
-    return {**dataclasses.asdict(report), "unit": gate.display.unit, "plain": gate.plain}
+    entry = next((entry for entry in shown.run.gates if entry.get("name") == report.name), {})
+    return {
+        **dataclasses.asdict(report),
+        "unit": gate.display.unit,
+        "plain": gate.plain,
+        "about": entry.get("score") or entry.get("checks"),
+        "is_unnamed": report.name.partition(":")[0] == report.kind,
+    }
 
 
 def _row(shown: ShownRun, row: CaseRow, results: CaseResults) -> Json:
