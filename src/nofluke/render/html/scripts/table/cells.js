@@ -73,6 +73,18 @@ export function caseCell(context, shownRow, query) {
 }
 
 /**
+ * The row shows only a conversation's first message, so a later reply says what it answered.
+ * @param {View.Excerpt} excerpt
+ * @param {string} query
+ */
+function answeredLine({ output, exchange }, query) {
+  if (!exchange || !output) return null;
+  if (exchange.reply !== output) return muted("Last reply"); // the exchange is an earlier one, which failed
+  if (exchange.turn === 1) return null;
+  return h("p.asked.clamped", `Turn ${exchange.turn}: `, highlighted(exchange.asked ?? "", query));
+}
+
+/**
  * @param {RunContext} context
  * @param {View.Answer} answer
  * @param {string} query
@@ -86,7 +98,8 @@ function answerItem({ page, trials }, { trial, letters }, query) {
   const title = `${counted(letters.length, "trial")}: ${isMixed ? `${digits(passes)} passed` : words}`;
   const lead = isMixed && `In ${digits(letters.length - passes)} of them, `;
   /** @param {View.Excerpt} excerpt */
-  const text = ({ output, why }) => [
+  const text = ({ output, why, exchange }) => [
+    answeredLine({ output, exchange }, query),
     output
       ? h("p.clamped", { dir: "auto" }, highlighted(output, query))
       : muted(output === "" ? "(empty)" : "(no output)"),
