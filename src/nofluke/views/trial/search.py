@@ -3,6 +3,8 @@
 The system prompt is skipped, since every trial would match it.
 """
 
+import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,11 +13,18 @@ from nofluke.core.trial import Message, Result, Trial
 from nofluke.core.values import as_text
 from nofluke.views.trial.transcript import is_instructions
 
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")  # a run of them, since some letters take two
+
 
 def holds_text(text: str, case: CaseRecord, trial: Trial, results: Mapping[str, Result]) -> bool:
     wanted = text.lower()
-    values = _searched_values(case, trial, results)
-    return any(wanted in as_text(value).lower() for value in values if value is not None)
+    texts = (as_text(value) for value in _searched_values(case, trial, results) if value is not None)
+    return any(wanted in text.lower() or wanted in _without_escapes(text).lower() for text in texts)
+
+
+def _without_escapes(text: str) -> str:
+    """JSON often spells a letter as an escape, and is drawn with the letter."""
+    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
 
 
 def _searched_values(case: CaseRecord, trial: Trial, results: Mapping[str, Result]) -> Iterator[Any]:

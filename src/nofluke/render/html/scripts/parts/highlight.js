@@ -11,6 +11,23 @@ export function holds(text, query) {
   return query !== "" && text.toLowerCase().includes(query.toLowerCase());
 }
 
+/**
+ * JSON often spells a letter as an escape, and is drawn with the letter.
+ * @param {string} text
+ */
+export function withoutEscapes(text) {
+  return text.replace(/\\u([0-9a-fA-F]{4})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+/**
+ * Whether a text holds the query, as it was written or as it is drawn.
+ * @param {string} text
+ * @param {string} query
+ */
+export function holdsEitherWay(text, query) {
+  return holds(text, query) || holds(withoutEscapes(text), query);
+}
+
 /** @param {string} query */
 function patternFor(query) {
   return new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "iu");
@@ -31,10 +48,11 @@ export function highlighted(text, query) {
 
 /**
  * The first match, with a little of the text around it.
- * @param {string} text
+ * @param {string} written
  * @param {string} query
  */
-export function aroundMatch(text, query) {
+export function aroundMatch(written, query) {
+  const text = holds(written, query) ? written : withoutEscapes(written);
   const at = text.search(patternFor(query));
   const start = Math.max(0, at - CONTEXT);
   const end = at + query.length + CONTEXT;

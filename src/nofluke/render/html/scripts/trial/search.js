@@ -1,7 +1,7 @@
 // The texts of a trial that a search looks in. views/trial/search.py looks in the same places, on the server.
 // The system prompt is skipped, since every trial would match it.
 
-import { holds } from "nofluke/parts/highlight.js";
+import { holdsEitherWay } from "nofluke/parts/highlight.js";
 
 /** @typedef {{ where: string, text: string }} Searched */
 
@@ -41,5 +41,5 @@ function searchedTexts({ output, input, expected, notices = [], results = [], tu
  * @param {string} query
  */
 export function firstMatch(trial, query) {
-  return searchedTexts(trial).find(({ text }) => holds(text, query));
+  return searchedTexts(trial).find(({ text }) => holdsEitherWay(text, query));
 }

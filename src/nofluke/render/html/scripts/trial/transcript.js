@@ -2,7 +2,7 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { badge } from "nofluke/parts/basics.js";
-import { highlighted, holds } from "nofluke/parts/highlight.js";
+import { highlighted, holdsEitherWay } from "nofluke/parts/highlight.js";
 import { richText } from "nofluke/parts/text.js";
 import { textsOfStep } from "nofluke/trial/search.js";
 
@@ -51,7 +51,7 @@ export function timeline(turns) {
  */
 function call(step, query) {
   const { index, name, summary, parts = [], failures } = step;
-  const open = failures !== undefined || textsOfStep(step).some(({ text }) => holds(text, query));
+  const open = failures !== undefined || textsOfStep(step).some(({ text }) => holdsEitherWay(text, query));
   return h(
     "details.call",
     { id: `step-${index}`, open, class: failures && "failed" },

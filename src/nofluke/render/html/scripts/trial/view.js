@@ -2,7 +2,7 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { badge } from "nofluke/parts/basics.js";
-import { highlighted, holds } from "nofluke/parts/highlight.js";
+import { highlighted, holdsEitherWay } from "nofluke/parts/highlight.js";
 import { richText, screenshot, titledText } from "nofluke/parts/text.js";
 import { instructions, timeline, transcript } from "nofluke/trial/transcript.js";
 
@@ -39,7 +39,7 @@ function outputView({ expected, output, difference }, steps, query) {
   if (!expected) return !isInTranscript && titledText("Output", output, query);
   if (!difference)
     return h(".pair", titledText("Expected", expected, query), titledText("Output", output, query));
-  const open = [expected, output].some((text) => text && holds(text.raw, query));
+  const open = [expected, output].some((text) => text && holdsEitherWay(text.raw, query));
   return [
     h(
       ".pair",
@@ -76,7 +76,7 @@ function sectionView({ title, text, is_folded }, query) {
   if (!is_folded) return titledText(title, text, query);
   return h(
     "details",
-    { open: holds(text.raw, query) },
+    { open: holdsEitherWay(text.raw, query) },
     h("summary", title),
     h(".box", richText(text, query)),
   );
