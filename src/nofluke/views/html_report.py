@@ -7,7 +7,7 @@ used up, and the page says what was left out.
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class ReportFile:
     excerpts: dict[str, Excerpt]
     trials: dict[str, PackedTrial]
     instructions: list[str]
-    unsearchable: str  # a sentence on what the file leaves out, or empty
+    unsearchable: str  # sentences on what the file leaves out, or empty
 
 
 class _TrialId(NamedTuple):
@@ -71,16 +71,24 @@ def html_report(
         packer.add_excerpts(itertools.chain(_quoted_trials(page), _answers(page)), room=packer.room // 2)
         packer.add_trials(itertools.chain(_quoted_trials(page), _trials_by_importance(page.table.rows)))
 
-    left_out = all_trials - sum(key.isdecimal() for key in packer.trials)
-    unsearchable = ""
-    if left_out:
-        unsearchable = (
-            f"To stay small, this file leaves out the transcripts of {left_out:,} of "
-            f"{counted(all_trials, 'trial')}, passing ones first, and cannot search them. "
-            "`nofluke view` shows and searches everything."
-        )
+    unsearchable = _unsearchable(packer.trials, all_trials)
     file = ReportFile(page, packer.excerpts, packer.trials, list(packer.instructions), unsearchable)
     return report_page(report, f"{page.verdict.badge.words}: {report.suite}", view_json(file))
+
+
+def _unsearchable(trials: Mapping[str, PackedTrial], all_trials: int) -> str:
+    own = [packed.view for key, packed in trials.items() if key.isdecimal()]
+    sentences = []
+    if left_out := all_trials - len(own):
+        sentences.append(
+            f"To stay small, this file leaves out the transcripts of {left_out:,} of "
+            f"{counted(all_trials, 'trial')}, passing ones first, and cannot search them."
+        )
+    if cut := sum(view.is_cut for view in own):
+        sentences.append(f"This file has only the start of {counted(cut, 'long trial')} to search.")
+    if sentences:
+        sentences.append("`nofluke view` searches everything.")
+    return " ".join(sentences)
 
 
 def _size(view: object) -> int:

@@ -61,6 +61,20 @@ class TrialView:
     documents: Sequence[DocumentView] = ()
     screenshots: Sequence[Screenshot] = ()
     sections: Sequence[Section] = ()
+    has_more_steps: bool = False
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether some of what a search looks in was too long to be kept."""
+        steps = [step for turn in self.turns for step in turn.steps if step.kind != "instructions"]
+        texts = [
+            *(self.input, self.expected, self.output),
+            *(step.text for step in steps),
+            *(part.text for step in steps for part in step.parts),
+            *(document.text for document in self.documents),
+            *(section.text for section in self.sections),
+        ]
+        return self.has_more_steps or any(text.more_characters for text in texts if text)
 
 
 def trial_view(case: CaseRecord, trial: Trial, results: Mapping[str, Result]) -> TrialView:
@@ -84,6 +98,7 @@ def trial_view(case: CaseRecord, trial: Trial, results: Mapping[str, Result]) ->
         documents=_documents(trial)[:_MOST_DOCUMENTS],
         screenshots=_screenshots(trial.page) if trial.page else (),
         sections=_sections(trial),
+        has_more_steps=len(trial.steps) > MOST_STEPS,
     )
 
 

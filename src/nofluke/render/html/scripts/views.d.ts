@@ -454,6 +454,7 @@ declare namespace View {
     documents?: Array<DocumentView>;
     screenshots?: Array<Screenshot>;
     sections?: Array<Section>;
+    has_more_steps?: boolean;
   }
   interface TurnView {
     steps: Array<StepView>;
