@@ -37,6 +37,11 @@ export function addressWith(changes) {
   return addressOf(page, changes, values);
 }
 
+/** @param {MouseEvent} click on a link */
+export function wantsNewTab({ ctrlKey, metaKey, shiftKey }) {
+  return ctrlKey || metaKey || shiftKey;
+}
+
 /**
  * Changes the address as a link would, so Back returns to the one before.
  * @param {AddressChanges} changes

@@ -1,6 +1,6 @@
 // A page's sections, each with an address.
 
-import { addressWith, chosen } from "nofluke/lib/address.js";
+import { addressWith, chosen, go, wantsNewTab } from "nofluke/lib/address.js";
 import { h } from "nofluke/lib/dom.js";
 
 /** @typedef {{ id: string, name: string, content: Child }} Section `name` is for the menu */
@@ -18,7 +18,16 @@ function showSection(id) {
  * @param {AddressChanges} changes
  */
 export function sectionLink(id, words, changes = {}) {
-  return h("a", { href: addressWith({ ...changes, section: id }), onclick: () => showSection(id) }, words);
+  const address = { ...changes, section: id };
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (wantsNewTab(event)) return;
+    // The address changes before the page scrolls, so that Back returns to where the reader was.
+    event.preventDefault();
+    go(address);
+    showSection(id);
+  };
+  return h("a", { href: addressWith(address), onclick }, words);
 }
 
 /**

@@ -1,6 +1,6 @@
 // The links that open a trial.
 
-import { addressWith, adjust, chosen } from "nofluke/lib/address.js";
+import { addressWith, adjust, chosen, wantsNewTab } from "nofluke/lib/address.js";
 import { h } from "nofluke/lib/dom.js";
 import { digits } from "nofluke/lib/words.js";
 import { plannedCount, trialKey, trialName } from "nofluke/trial/places.js";
@@ -17,8 +17,7 @@ export function toTrial(key, among = "") {
   const changes = { trial: key, among };
   /** @param {MouseEvent} event */
   const onclick = (event) => {
-    const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
-    if (!chosen("trial") || wantsNewTab) return;
+    if (!chosen("trial") || wantsNewTab(event)) return;
     event.preventDefault();
     adjust(changes);
   };
