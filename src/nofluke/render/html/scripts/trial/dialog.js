@@ -12,7 +12,7 @@ import { trialView } from "nofluke/trial/view.js";
 /** @import { Place } from "nofluke/trial/places.js" */
 
 // What a reader came to see, in order of preference.
-const POINTS_OF_INTEREST = ["mark", ".call.failed:has(.problem)", ".turn.failed", ".call.failed"];
+const POINTS_OF_INTEREST = ["mark", ".call.blamed", ".turn.failed", ".call.failed"];
 /** @type {Record<string, number>} */
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 

@@ -52,8 +52,9 @@ export function timeline(turns) {
 function call(step, query) {
   const { index, name, summary, parts = [], failures } = step;
   const open = failures !== undefined || textsOfStep(step).some(({ text }) => holdsEitherWay(text, query));
+  const isBlamed = failures?.some(({ reason }) => reason); // by a check, where others only met an error
   return h(
-    "details.call",
+    isBlamed ? "details.call.blamed" : "details.call",
     { id: `step-${index}`, open, class: failures && "failed" },
     h("summary", h("b", highlighted(name, query)), failureBadges(failures), summary && h("code", summary)),
     failureReasons(failures),
