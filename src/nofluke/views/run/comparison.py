@@ -1,6 +1,6 @@
 """A candidate against its baseline: the change, the cases that moved, and how both sides are spread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate import CaseSample
@@ -73,7 +73,10 @@ class ComparisonView:
 
 def comparison_views(shown: ShownRun) -> list[ComparisonView]:
     """None while the run is live, since the trials that have yet to run count against the candidate."""
-    return [] if shown.is_live else [_view(shown, compared) for compared in shown.report.comparisons]
+    if shown.is_live:
+        return []
+    comparisons = shown.report.comparisons
+    return [_view(shown, compared, _axis(compared, comparisons)) for compared in comparisons]
 
 
 def metric_name(compared: Comparison) -> str:
@@ -91,7 +94,7 @@ def candidate_side(shown: ShownRun, compared: Comparison) -> Side:
     return Side(name, shown.run.id, shown.samples[compared.candidate])
 
 
-def _view(shown: ShownRun, compared: Comparison) -> ComparisonView:
+def _view(shown: ShownRun, compared: Comparison, axis: Axis) -> ComparisonView:
     baseline, candidate = shown.baseline, candidate_side(shown, compared)
     is_rate = compared.metric == PASS_RATE
     title = f"{candidate.name} against {baseline.name}"
@@ -104,7 +107,7 @@ def _view(shown: ShownRun, compared: Comparison) -> ComparisonView:
     return ComparisonView(
         title=title if is_rate else f"{title}: {compared.metric}",
         chart_title=chart_title,
-        rows=_rows(compared),
+        rows=_rows(compared, axis),
         groups=groups,
         notes=list(_notes(shown, compared, has_groups=bool(groups))),
         distribution=distribution(compared.metric, baseline, candidate),
@@ -124,7 +127,7 @@ def _notes(shown: ShownRun, compared: Comparison, *, has_groups: bool) -> Iterat
         yield usage
 
 
-def _rows(compared: Comparison) -> list[ChangeRow]:
+def _parts(compared: Comparison) -> list[tuple[str, Change]]:
     """The change overall and in each part, with the worst slice first."""
     slices = sorted(compared.slices, key=lambda part: part.difference or 0)[:_MOST_SLICES]
     parts = [
@@ -133,13 +136,23 @@ def _rows(compared: Comparison) -> list[ChangeRow]:
         ("Held-back cases", compared.held_back),
         *((f"{part.field}: {part.name}", part) for part in slices),
     ]
-    unit, change_unit = units_of(compared)
-    values = [value for _, part in parts if part for value in (part.difference, part.low, part.high)]
-    axis = axis_for([0, *values], change_unit)
+    return [(name, part) for name, part in parts if part]
+
+
+def _axis(compared: Comparison, comparisons: Sequence[Comparison]) -> Axis:
+    """One axis for every candidate's changes in this metric, so that they can be read against each other."""
+    parts = [part for other in comparisons if other.metric == compared.metric for _, part in _parts(other)]
+    values = [value for part in parts for value in (part.difference, part.low, part.high)]
+    _, change_unit = units_of(compared)
+    return axis_for([0, *values], change_unit)
+
+
+def _rows(compared: Comparison, axis: Axis) -> list[ChangeRow]:
+    unit, _ = units_of(compared)
     return [
         _row(name, part, part.difference, axis, unit)
-        for name, part in parts
-        if part and part.difference is not None
+        for name, part in _parts(compared)
+        if part.difference is not None
     ]
 
 
