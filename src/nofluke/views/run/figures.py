@@ -82,6 +82,9 @@ def _pass_rate(target: TargetReport, *, is_live: bool) -> Iterator[KeyFigure]:
         detail = f"{target.passed:,} of {counted(target.passed + target.failed, 'checked trial')}"
         yield KeyFigure("Pass rate so far", value_text(rate_so_far(target), "rate"), [detail])
         return
+    if target.passed + target.failed == 0:
+        yield KeyFigure("Passed every check", UNKNOWN, ["No trial gave evidence"])
+        return
     details = [f"{target.passed:,} of {counted(target.trials, 'trial')}"]
     if target.errors:
         details.append(f"{target.errors:,} gave no evidence")

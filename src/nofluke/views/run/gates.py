@@ -128,6 +128,8 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
     slices = sorted(report.slices, key=lambda part: part.status is not GateStatus.FAIL)
     fails_on_a_slice = any(part.status is GateStatus.FAIL for part in slices)
     slices_title = counted(len(slices), "slice") if slices else ""
+    if not _has_evidence(shown, gate):
+        axis = None  # its figure counts every trial as not passing, and measures nothing
     if len(slices) > _MOST_SLICES:
         slices_title += f", of which {_MOST_SLICES} are shown"
     return GateView(
@@ -143,6 +145,11 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
         slices=[_slice_view(gate, part, axis) for part in slices[:_MOST_SLICES]],
         fails_on_a_slice=fails_on_a_slice,
     )
+
+
+def _has_evidence(shown: ShownRun, gate: DescribedGate) -> bool:
+    target = shown.report.targets.get(gate.report.target)
+    return target is None or target.errors < target.trials
 
 
 def _slice_view(gate: DescribedGate, part: SliceReport, axis: Axis | None) -> SliceView:
