@@ -182,7 +182,9 @@ def _steps(shown: ShownRun) -> list[NextStep]:
         return [
             NextStep("Add a requirement under `gates:` in the suite, and run it again", run_command(flags))
         ]
-    return steps
+    return steps or [
+        NextStep("Supply the evidence that the requirements below lack, and run it again", run_command(flags))
+    ]
 
 
 def _facts(shown: ShownRun) -> list[Fact]:

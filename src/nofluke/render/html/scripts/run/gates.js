@@ -1,7 +1,7 @@
 // The blockers and the other requirements, from the data of views/run/gates.py.
 
 import { h } from "nofluke/lib/dom.js";
-import { badge, muted } from "nofluke/parts/basics.js";
+import { badge, muted, withCode } from "nofluke/parts/basics.js";
 import { intervalChart } from "nofluke/parts/charts.js";
 import { excerpt } from "nofluke/trial/excerpt.js";
 import { caseLink } from "nofluke/trial/links.js";
@@ -31,7 +31,7 @@ function casesBehind(page, { cases, target }) {
 
 /** @param {View.GateView} gate */
 function gateWords({ heading, badge: status, reason, notes }) {
-  return [h("h3", heading, badge(status)), h("p", reason), notes.map(muted)];
+  return [h("h3", heading, badge(status)), h("p", withCode(reason)), notes.map(muted)];
 }
 
 /** @param {View.GateView} gate */
@@ -84,7 +84,7 @@ export function blockers(context) {
     );
   /** @param {View.GateView} gate */
   const gateSummary = (gate) =>
-    page.blockers.length > 1 ? gateWords(gate) : h("p", badge(gate.badge), ` ${gate.reason}`);
+    page.blockers.length > 1 ? gateWords(gate) : h("p", badge(gate.badge), " ", withCode(gate.reason));
   return (
     page.blockers.length > 0 && [
       h("h2", "Blockers"),
