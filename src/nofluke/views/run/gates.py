@@ -24,13 +24,13 @@ _MOST_SLICES = 50
 _BAD_SIDES: dict[str | None, BadSide] = {"minimum": "below", "largest_drop": "below", "maximum": "above"}
 # The suite never names these gates, so their own names would mean nothing to its reader.
 _IMPLIED_HEADINGS = {
-    implied.BASELINE: "A baseline to compare with",
-    implied.CONTROL: "Allowed requests succeed",
-    implied.CRASHES: "No crashes",
-    implied.DRIFT: "No drift",
-    implied.FAULTS: "Planned faults happen",
-    implied.RECORDINGS: "Recordings are current",
-    implied.UNFINISHED: "A finished run",
+    implied.BASELINE: "Baseline",
+    implied.CONTROL: "Allowed requests",
+    implied.CRASHES: "Crashes",
+    implied.DRIFT: "Drift",
+    implied.FAULTS: "Planned faults",
+    implied.RECORDINGS: "Recordings",
+    implied.UNFINISHED: "Unfinished run",
 }
 
 
@@ -162,7 +162,12 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
 
 def _has_evidence(shown: ShownRun, gate: DescribedGate) -> bool:
     target = shown.report.targets.get(gate.report.target)
-    return target is None or target.errors < target.trials
+    if target is None:
+        return True
+    # An unchecked judge's verdicts are shown as they were given, but a gate cannot count them.
+    has_unchecked_judge = any(judge.standing == "unlicensed" for judge in target.judges.values())
+    is_undecided_at_zero = gate.report.status is GateStatus.INCONCLUSIVE and gate.report.value == 0
+    return target.errors < target.trials and not (has_unchecked_judge and is_undecided_at_zero)
 
 
 def _slice_view(gate: DescribedGate, part: SliceReport, axis: Axis | None) -> SliceView:
