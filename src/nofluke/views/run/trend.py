@@ -81,6 +81,9 @@ def _entry(summary: Summary, past: PastRun, changes: list[str]) -> TrendEntry:
     if unanswered:
         lead = "Outage: " if is_outage else ""
         events.append(f"{lead}{unanswered:,} of {counted(trials, 'trial')} got no answer.")
+    checked = sum(counts.passed + counts.failed for counts in summary.snapshot.cases.values())
+    if unchecked := trials - unanswered - checked:
+        events.append(f"{unchecked:,} of {counted(trials, 'trial')} gave no evidence, which lowers the rate.")
     if not summary.finished:
         events.append("The run stopped early.")
 
