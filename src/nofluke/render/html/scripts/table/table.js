@@ -121,7 +121,7 @@ function howToRead({ columns }) {
   let text = "Each square is one trial, and opens it.";
   if (columns.length > 1 && !chosen("column")) {
     const counted = candidates.length > 1 ? "a case's worst candidate" : candidates[0]?.target;
-    text += ` The filters and their counts go by ${counted}.`;
+    text += ` The filters and their counts go by the results of ${counted}.`;
   }
   return text;
 }
