@@ -64,7 +64,7 @@ def test_markup_stays_text_everywhere(project, tab):
 def test_a_markdown_image_or_link_loads_nothing(project, server, tab):
     output = (
         f"![a chart]({server.url}/image.png) [read this]({server.url}/page) <{server.url}/bare>\n\n"
-        f'<img src="{server.url}/tag.png"> [run](javascript:console.error(1)) ![dot](data:image/png;base64,AA)'
+        f'<img src="{server.url}/tag.png"> [run](javascript:console.error(1)) ![a](data:image/png;base64,AA)'
     )
     open_report(recorded(project, [{"id": "a", "output": output, "ok": False}]), tab)
     dialog = open_case(tab, "a")
