@@ -8,6 +8,7 @@ from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.units import counted
+from nofluke.gates import implied
 from nofluke.gates.implied import BLOCKERS, IMPLIED_DISPLAYS
 from nofluke.gates.stored import RunGate
 from nofluke.render.outline import gate_reason
@@ -21,6 +22,16 @@ from nofluke.views.run.shown_run import ShownRun
 _MOST_CASES = 8
 _MOST_SLICES = 50
 _BAD_SIDES: dict[str | None, BadSide] = {"minimum": "below", "largest_drop": "below", "maximum": "above"}
+# The suite never names these gates, so their own names would mean nothing to its reader.
+_IMPLIED_HEADINGS = {
+    implied.BASELINE: "Baseline",
+    implied.CONTROL: "Allowed requests",
+    implied.CRASHES: "Crashes",
+    implied.DRIFT: "Drift",
+    implied.FAULTS: "Planned faults",
+    implied.RECORDINGS: "Recordings",
+    implied.UNFINISHED: "Unfinished run",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +109,8 @@ def _gate_behind(report: GateReport, suite_gates: Sequence[RunGate]) -> RunGate 
 
 def _heading(report: GateReport, display: GateDisplay, about: str | None) -> str:
     """The kind's own heading where it tells the gate from the others, and otherwise the gate's name."""
+    if report.kind in _IMPLIED_HEADINGS:
+        return _IMPLIED_HEADINGS[report.kind]
     is_named_after_a_flag = report.name.startswith("--")
     kind, _, detail = report.name.partition(":")
     if not display.heading or not (kind == report.kind or is_named_after_a_flag):
@@ -128,6 +141,8 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
     slices = sorted(report.slices, key=lambda part: part.status is not GateStatus.FAIL)
     fails_on_a_slice = any(part.status is GateStatus.FAIL for part in slices)
     slices_title = counted(len(slices), "slice") if slices else ""
+    if not _has_evidence(shown, gate):
+        axis = None  # its figure counts every trial as not passing, and measures nothing
     if len(slices) > _MOST_SLICES:
         slices_title += f", of which {_MOST_SLICES} are shown"
     return GateView(
@@ -143,6 +158,16 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
         slices=[_slice_view(gate, part, axis) for part in slices[:_MOST_SLICES]],
         fails_on_a_slice=fails_on_a_slice,
     )
+
+
+def _has_evidence(shown: ShownRun, gate: DescribedGate) -> bool:
+    target = shown.report.targets.get(gate.report.target)
+    if target is None:
+        return True
+    # An unchecked judge's verdicts are shown as they were given, but a gate cannot count them.
+    has_unchecked_judge = any(judge.standing == "unlicensed" for judge in target.judges.values())
+    is_undecided_at_zero = gate.report.status is GateStatus.INCONCLUSIVE and gate.report.value == 0
+    return target.errors < target.trials and not (has_unchecked_judge and is_undecided_at_zero)
 
 
 def _slice_view(gate: DescribedGate, part: SliceReport, axis: Axis | None) -> SliceView:
