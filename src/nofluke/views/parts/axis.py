@@ -9,7 +9,9 @@ from nofluke.views.parts.words import value_text
 
 _MOST_STEPS = 5
 _ROUND_STEPS = (1, 2, 2.5, 5, 10)  # times a power of ten
-_NARROWEST = {"rate": 0.05, "points": 0.02}  # so that a tiny difference does not fill the chart
+_NARROWEST = {"rate": 0.08, "points": 0.02}  # so that a tiny difference does not fill the chart
+_LARGEST = 1e300  # a larger score could overflow, and is drawn at the end of the axis
+_SMALLEST = 1e-12  # an axis that is narrower than this holds nothing but zero
 _POSITION_DIGITS = 4
 _TICK_DIGITS = 12  # to drop floating-point error
 
@@ -39,11 +41,13 @@ class Axis:
 
 def axis_for(values: Iterable[float | None], unit: Unit) -> Axis:
     """The shortest axis that holds the values and ends on round ticks. Times and costs start at zero."""
-    known = [value for value in values if value is not None and math.isfinite(value)] or [0]
+    known = [value for value in values if value is not None and abs(value) <= _LARGEST] or [0]
     low, high = min(known), max(known)
     if unit in ("seconds", "dollars"):
         low = min(0, low)
-    narrowest = _NARROWEST.get(unit) or max(abs(low), abs(high)) / 100 or 1
+    narrowest = _NARROWEST.get(unit) or max(abs(low), abs(high)) / 100
+    if narrowest < _SMALLEST:
+        narrowest = 1
     if high - low < narrowest:
         low, high = low - narrowest / 2, high + narrowest / 2
         if min(known) >= 0 and unit != "points":
@@ -54,7 +58,7 @@ def axis_for(values: Iterable[float | None], unit: Unit) -> Axis:
 
 
 def _round_values(low: float, high: float) -> list[float]:
-    power = 10.0 ** math.floor(math.log10(high / _MOST_STEPS - low / _MOST_STEPS))
+    power = 10.0 ** math.floor(math.log10((high - low) / _MOST_STEPS))
     for step in (multiple * scale for scale in (power, 10 * power) for multiple in _ROUND_STEPS):
         first = math.floor(round(low / step, 9))
         last = math.ceil(round(high / step, 9))

@@ -1,7 +1,8 @@
 """Reads an output's Markdown into a tree of harmless elements.
 
 An output may be hostile, so the tree has no attribute that could load or run anything. HTML stays text, and a
-link or an image becomes its words followed by its address.
+link or an image becomes its words followed by its address. A reader is looking for what went wrong, so a
+text of which Markdown would hide a word is shown as it is.
 """
 
 import re
@@ -11,19 +12,26 @@ from typing import Literal, cast, get_args
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-# "heading" and "address" are drawn as styled text. The others are the HTML elements of those names.
+# "heading" and "aside" are drawn as styled text. The others are the HTML elements of those names.
 MarkdownTag = Literal[
-    "p", "heading", "address", "blockquote", "pre", "code", "hr", "strong", "em", "s",
+    "p", "heading", "aside", "blockquote", "pre", "code", "hr", "strong", "em", "s",
     "ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td",
 ]  # fmt: skip
 
 _TAGS = get_args(MarkdownTag)
 # The parser is slow, and most texts have nothing for it to find.
 _MAY_BE_MARKDOWN = re.compile(r"[*_`#>|~]|\]\(|^\s*(?:[-+]|\d+[.)])\s", re.MULTILINE)
-_DEEPEST = 16  # the parser drops what is nested deeper than 20
+_WORD = re.compile(r"[^\W\d_]+")
+_DEEPEST = 16  # elements within each other
+
+
+class _Parser(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        return url  # an address is only shown, so its letters need no escapes
+
 
 # Indentation and underlining are common in plain text. A link's definition would not be drawn at all.
-_PARSER = MarkdownIt("commonmark", {"html": False})
+_PARSER = _Parser("commonmark", {"html": False})
 _PARSER.enable(["table", "strikethrough"]).disable(["code", "lheading", "reference", "autolink"])
 
 
@@ -46,7 +54,15 @@ def markdown_of(text: str) -> list[MarkdownElement | str] | None:
         elements = _children(SyntaxTreeNode(_PARSER.parse(text)), depth=0)
     except (_TooDeep, RecursionError):
         return None
-    return None if all(map(_is_plain_paragraph, elements)) else elements
+    drawn = _text_in(elements)
+    hides_a_word = any(word not in drawn for word in set(_WORD.findall(text)))
+    return None if hides_a_word or all(map(_is_plain_paragraph, elements)) else elements
+
+
+def _text_in(elements: list[MarkdownElement | str]) -> str:
+    return "".join(
+        element if isinstance(element, str) else _text_in(element.children) for element in elements
+    )
 
 
 def _is_plain_paragraph(element: MarkdownElement | str) -> bool:
@@ -69,13 +85,16 @@ def _parts(node: SyntaxTreeNode, depth: int) -> list[MarkdownElement | str]:
     if node.type == "code_inline":
         return [MarkdownElement("code", [node.content])]
     if node.type == "fence":
-        return [MarkdownElement("pre", [node.content.removesuffix("\n")])]
+        language: list[MarkdownElement | str] = (
+            [MarkdownElement("aside", [f"{node.info}\n"])] if node.info else []
+        )
+        return [MarkdownElement("pre", [*language, node.content.removesuffix("\n")])]
 
     children = _children(node, depth)
     if node.type == "link":
-        return [*children, MarkdownElement("address", [f" ({node.attrs['href']})"])]
+        return [*children, MarkdownElement("aside", [f" ({node.attrs['href']})"])]
     if node.type == "image":
-        return ["Image: ", *children, MarkdownElement("address", [f" ({node.attrs['src']})"])]
+        return ["Image: ", *children, MarkdownElement("aside", [f" ({node.attrs['src']})"])]
     if node.type == "heading":
         return [MarkdownElement("heading", children)]
     if node.tag in _TAGS:

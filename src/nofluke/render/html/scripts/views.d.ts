@@ -236,7 +236,7 @@ declare namespace View {
     caption?: string;
   }
   interface MarkdownElement {
-    tag: "p" | "heading" | "address" | "blockquote" | "pre" | "code" | "hr" | "strong" | "em" | "s" | "ul" | "ol" | "li" | "table" | "thead" | "tbody" | "tr" | "th" | "td";
+    tag: "p" | "heading" | "aside" | "blockquote" | "pre" | "code" | "hr" | "strong" | "em" | "s" | "ul" | "ol" | "li" | "table" | "thead" | "tbody" | "tr" | "th" | "td";
     children: Array<MarkdownElement | string>;
     start?: number;
   }

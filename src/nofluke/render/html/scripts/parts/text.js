@@ -8,7 +8,7 @@ import { jsonTree } from "nofluke/parts/json.js";
 
 // An output's heading must not join those of the page.
 /** @type {Record<string, string>} */
-const SELECTORS = { heading: "p.markdown-heading", address: "span.muted" };
+const SELECTORS = { heading: "p.markdown-heading", aside: "span.muted" };
 
 /** @type {WeakSet<View.RichText>} */
 const shownRaw = new WeakSet();
