@@ -33,7 +33,14 @@ RESERVED_NAMES = (RECORDINGS, CONTROL, FAULTS, BLOCKERS, CRASHES, UNFINISHED, BA
 
 IMPLIED_DISPLAYS = {
     BLOCKERS: GateDisplay("Blockers", "rate", "minimum"),
+    BASELINE: GateDisplay("Baseline"),
     CANDIDATES: GateDisplay("Candidates"),
+    CONTROL: GateDisplay("Allowed requests"),
+    CRASHES: GateDisplay("Crashes"),
+    DRIFT: GateDisplay("Drift"),
+    FAULTS: GateDisplay("Planned faults"),
+    RECORDINGS: GateDisplay("Recordings"),
+    UNFINISHED: GateDisplay("Unfinished run"),
 }
 
 

@@ -179,6 +179,10 @@ def lacks_checks(run: Run, snapshot: Snapshot) -> bool:
     )
 
 
+def has_unlicensed_judge(counts: CaseCounts) -> bool:
+    return any(fingerprint.endswith(_UNLICENSED_MARK) for fingerprint in counts.checks.values())
+
+
 def changed_parts(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """The parts of a target's fingerprint, such as "prompt", that differ between two runs."""
     return [part for part in {**before, **after} if before.get(part) != after.get(part)]

@@ -8,7 +8,6 @@ from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.units import counted
-from nofluke.gates import implied
 from nofluke.gates.implied import BLOCKERS, IMPLIED_DISPLAYS
 from nofluke.gates.stored import RunGate
 from nofluke.render.outline import gate_reason
@@ -22,16 +21,6 @@ from nofluke.views.run.shown_run import ShownRun
 _MOST_CASES = 8
 _MOST_SLICES = 50
 _BAD_SIDES: dict[str | None, BadSide] = {"minimum": "below", "largest_drop": "below", "maximum": "above"}
-# The suite never names these gates, so their own names would mean nothing to its reader.
-_IMPLIED_HEADINGS = {
-    implied.BASELINE: "Baseline",
-    implied.CONTROL: "Allowed requests",
-    implied.CRASHES: "Crashes",
-    implied.DRIFT: "Drift",
-    implied.FAULTS: "Planned faults",
-    implied.RECORDINGS: "Recordings",
-    implied.UNFINISHED: "Unfinished run",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +98,6 @@ def _gate_behind(report: GateReport, suite_gates: Sequence[RunGate]) -> RunGate 
 
 def _heading(report: GateReport, display: GateDisplay, about: str | None) -> str:
     """The kind's own heading where it tells the gate from the others, and otherwise the gate's name."""
-    if report.kind in _IMPLIED_HEADINGS:
-        return _IMPLIED_HEADINGS[report.kind]
     is_named_after_a_flag = report.name.startswith("--")
     kind, _, detail = report.name.partition(":")
     if not display.heading or not (kind == report.kind or is_named_after_a_flag):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.gate_display import Unit
-from nofluke.core.snapshot import UNAVAILABLE, Snapshot, Summary
+from nofluke.core.snapshot import UNAVAILABLE, CaseCounts, Snapshot, Summary
 from nofluke.core.units import counted, listed
-from nofluke.engine.history.snapshots import changed_parts
+from nofluke.engine.history.snapshots import changed_parts, has_unlicensed_judge
 from nofluke.engine.history.source_changes import changed_part_phrase
 from nofluke.features.versions.history import past_runs
 from nofluke.features.versions.result import PastRun
@@ -81,8 +81,7 @@ def _entry(summary: Summary, past: PastRun, changes: list[str]) -> TrendEntry:
     if unanswered:
         lead = "Outage: " if is_outage else ""
         events.append(f"{lead}{unanswered:,} of {counted(trials, 'trial')} got no answer.")
-    checked = sum(counts.passed + counts.failed for counts in summary.snapshot.cases.values())
-    if unchecked := trials - unanswered - checked:
+    if unchecked := sum(map(_unchecked_answers, summary.snapshot.cases.values())):
         events.append(f"{unchecked:,} of {counted(trials, 'trial')} gave no evidence, which lowers the rate.")
     if not summary.finished:
         events.append("The run stopped early.")
@@ -96,6 +95,12 @@ def _entry(summary: Summary, past: PastRun, changes: list[str]) -> TrendEntry:
     elif not summary.finished:
         badge = _STOPPED
     return TrendEntry(past, badge, summary.finished and not is_outage, events)
+
+
+def _unchecked_answers(counts: CaseCounts) -> int:
+    if has_unlicensed_judge(counts):  # its verdicts are saved as no evidence, but the rate counts them
+        return 0
+    return counts.trials - counts.passed - counts.failed - counts.outcomes.get(UNAVAILABLE, 0)
 
 
 def trend_charts(store: Store, shown: ShownRun) -> list[LineChart]:

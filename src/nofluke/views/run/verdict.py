@@ -13,7 +13,7 @@ from nofluke.core.run import Run
 from nofluke.core.run_end import UNDER_WAY, RunEnd
 from nofluke.core.units import counted, percent
 from nofluke.engine.report.advice import command_line, run_command
-from nofluke.gates.implied import BLOCKERS
+from nofluke.gates.implied import BLOCKERS, UNFINISHED
 from nofluke.render import outline
 from nofluke.render.plain_reasons import UNIT_FORMATS
 from nofluke.views.parts.badges import CHANGES, DECISIONS, RUNNING, Badge
@@ -144,8 +144,11 @@ def _reasons(shown: ShownRun) -> list[str]:
     """A sentence on each gate that led to the decision."""
     report = shown.report
     status = GateStatus.FAIL if report.decision is Decision.HOLD else GateStatus.INCONCLUSIVE
+    deciding = [gate for gate in report.gates if gate.status is status]
+    # Until a run is finished, the other gates' figures say more of its missing trials than of its target.
+    deciding = [gate for gate in deciding if gate.kind == UNFINISHED] or deciding
     reasons = []
-    for gate in (described_gate(gate, shown.gates) for gate in report.gates if gate.status is status):
+    for gate in (described_gate(gate, shown.gates) for gate in deciding):
         reason = sentence(gate.plain) if gate.plain else f"{gate.heading}: {outline.gate_reason(gate.report)}"
         reasons.append(of_candidate(shown, gate.report.target, sentence(reason)))
     return reasons

@@ -120,7 +120,8 @@ function answerItem({ page, trials }, { trial, letters }, query) {
  * @param {View.CaseResults} results
  * @param {string} query
  */
-export function answersCell(context, { answers = [], other_answers = 0 }, query) {
+export function answersCell(context, { answers = [], other_answers = 0, trials }, query) {
+  if (answers.length === 0) return trials && muted("No longer stored");
   /** @param {View.Answer[]} some */
   const list = (some) =>
     h(
@@ -131,7 +132,7 @@ export function answersCell(context, { answers = [], other_answers = 0 }, query)
   const others = answers.slice(shown.length);
   const rest = () => [list(others), other_answers > 0 && muted(`And ${digits(other_answers)} more.`)];
   return [
-    shown.length > 0 && list(shown),
+    list(shown),
     others.length > 0 &&
       fold(
         `answers ${context.page.run} ${answers[0].trial}`,
