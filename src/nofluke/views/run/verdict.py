@@ -15,7 +15,6 @@ from nofluke.core.units import counted, percent
 from nofluke.engine.report.advice import command_line, run_command
 from nofluke.gates.implied import BLOCKERS
 from nofluke.render import outline
-from nofluke.render.plain_reasons import UNIT_FORMATS
 from nofluke.views.parts.badges import CHANGES, DECISIONS, RUNNING, Badge
 from nofluke.views.parts.words import Fact, estimate_text, sentence, short_commit, value_text
 from nofluke.views.run.comparison import candidate_side, metric_name, units_of
@@ -124,7 +123,7 @@ def _comparison_verdict(shown: ShownRun) -> Verdict:
         unit, change_unit = units_of(compared)
         badge = CHANGES[compared.verdict]
         if compared.verdict != "not established":
-            size = UNIT_FORMATS[change_unit](abs(compared.difference))
+            size = estimate_text(abs(compared.difference), None, None, change_unit).removeprefix("+")
             badge = Badge(badge.tone, badge.sign, f"{badge.words} by {size}")
         subject += f": {candidate_side(shown, compared).name} against {shown.baseline.name}"
         change = estimate_text(compared.difference, compared.low, compared.high, change_unit)
