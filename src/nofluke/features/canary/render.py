@@ -9,9 +9,9 @@ from nofluke.render.printable import one_line
 _MOST_VERSIONS_SHOWN = 3
 _ROLLBACK_SENTENCES = {
     "done": "The rollback has run, and will not run again.",
-    "failed": "The rollback FAILED. The same command tries it again.",
+    "failed": "The rollback FAILED. `nofluke canary --act` tries it again.",
     "started": "The rollback was started and not seen to finish. Check it by hand: it will not run again.",
-    "not run": "Nothing was changed. With --act, the rollback runs.",
+    "not run": "Nothing was changed. `nofluke canary --act` runs the rollback.",
 }
 
 
@@ -51,16 +51,20 @@ def rollback_lines(rollout: Rollout) -> Iterator[str]:
     if not rollout.rollback:
         return
     yield _ROLLBACK_SENTENCES[rollout.rollback]
-    # Without --act no switch is expected, but somebody may have made one by hand.
-    if rollout.rollback != "not run" or rollout.switched:
-        yield _switch_line(rollout)
+    if rollout.rollback == "not run" and not rollout.switched:
+        return  # no switch is expected, though somebody may make one by hand
+    if rollout.rollback == "failed" and not rollout.later_requests:
+        return  # waiting for more requests would be the wrong advice
+    yield _switch_line(rollout)
 
 
 def _switch_line(rollout: Rollout) -> str:
     later_requests = counted(rollout.later_requests, "later request")
     evidence = f"{rollout.later_to_candidate:,} of {later_requests} reached {rollout.candidate}"
+    if not rollout.later_requests:
+        return "No request has been logged since. Run `nofluke canary` again to confirm the switch."
     if rollout.switched is None:
-        return f"The switch is not confirmed yet: {evidence}. Run this again once there are more."
+        return f"The switch is not confirmed yet: {evidence}. Run `nofluke canary` again after more."
     if rollout.switched:
         return f"Traffic has switched: {evidence}."
     return f"Traffic is not switched: {evidence}."

@@ -213,11 +213,16 @@ class _Watch:
                 "no event has a `version`. Name its field: `canary: {fields: {version: …}}`",
                 shown(self._options.events),
             )
-        if other_versions:
-            self._rollout.warn(f"Events of other versions were left out: {listed(other_versions)}.")
-        for warning in self._checker.warnings:
-            self._rollout.warn(warning)
         return self._as_reported()
+
+    def _warnings(self) -> list[str]:
+        """The rollout's warnings, with those that sum up the log so far and so change as it is read."""
+        summed_up = dataclasses.replace(self._rollout, warnings=list(self._rollout.warnings))
+        if other_versions := self._counter.other_versions:
+            summed_up.warn(f"Events of other versions were left out: {listed(other_versions)}.")
+        for warning in self._checker.warnings:
+            summed_up.warn(warning)
+        return summed_up.warnings
 
     def _as_reported(self) -> Rollout:
         """A copy of the rollout to show or store: with the tally's answer, and without secrets."""
@@ -238,5 +243,5 @@ class _Watch:
             arms=arms,
             reason=hide(reason),
             withheld=hide(rollout.withheld),
-            warnings=hide(rollout.warnings),
+            warnings=hide(self._warnings()),
         )
