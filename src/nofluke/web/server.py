@@ -23,6 +23,7 @@ from nofluke.core.errors import NoflukeError, SuiteError, describe
 from nofluke.render.html.page import app_page
 from nofluke.views.app.viewer import Viewer
 from nofluke.views.parts.encoding import view_json
+from nofluke.views.parts.words import sentence
 from nofluke.web.routes import routes_of
 
 _HEADERS = {
@@ -110,4 +111,6 @@ async def _call(endpoint: Callable[..., Any], request: web.Request) -> web.Respo
 
 
 def _error(message: str, status: HTTPStatus) -> web.Response:
-    return web.json_response({"error": message}, status=status, headers=_HEADERS)
+    """A page shows `sentence`. `error` is worded as the terminal would have it."""
+    answer = {"error": message, "sentence": sentence(message)}
+    return web.json_response(answer, status=status, headers=_HEADERS)

@@ -37,8 +37,7 @@ async function ask(route, options) {
     return JSON.parse(answer);
   }
   const isOurs = response.headers.get("Content-Type")?.startsWith("application/json");
-  const message = isOurs ? JSON.parse(answer).error : "nofluke met an error. Its terminal says more";
-  throw new Error(message.endsWith(".") ? message : `${message}.`);
+  throw new Error(isOurs ? JSON.parse(answer).sentence : "nofluke met an error. Its terminal says more.");
 }
 
 /**
