@@ -11,6 +11,7 @@ def routes_of(viewer: Viewer) -> dict[tuple[str, str], Callable[..., Any]]:
     """The function for each HTTP method and path. Those under `page/` serve only our own scripts."""
     released = ReleasedRoutes(viewer)
     return {
+        ("GET", "page/ping"): lambda: None,
         ("GET", "page/runs"): viewer.runs,
         ("GET", "page/run"): viewer.run,
         ("GET", "page/trial"): viewer.trial,

@@ -15,9 +15,7 @@ _WAITING = {
     "random": "random output",
     "second opinion": "second opinion",
 }
-_UNFINISHED = (
-    "The latest run has not finished, so nothing is drawn from it yet. Reload this page once it has."
-)
+_UNFINISHED = "The latest run has not finished, so none of its outputs are in the queue yet."
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +36,21 @@ class ReviewPage:
     lead: str
     notice: str = ""
     items: Sequence[ItemView] = ()
+    total: int = 0  # of the outputs in a queue, which can be more than `items`
 
 
 def review_page(queue: ReviewQueue, *, adjudicate: bool) -> ReviewPage:
     lead = "The judge's verdicts and other people's labels are hidden."
-    if adjudicate:
+    if adjudicate and not queue.disputed:
+        lead = "People are not split on any output."
+    elif adjudicate:
         lead = f"People are split on {counted(queue.disputed, 'output')}. Your verdict settles each."
     elif queue.counts:
         mix = ", ".join(counted(count, _WAITING[reason]) for reason, count in queue.counts.items())
-        lead = f"In the queue: {mix}. {lead}"
+        lead = f"In the queue when you opened it: {mix}. {lead}"
     notice = _UNFINISHED if queue.unfinished_run and not adjudicate else ""
-    return ReviewPage(lead, notice, [_item(item) for item in queue.items])
+    total = queue.disputed if adjudicate else sum(queue.counts.values())
+    return ReviewPage(lead, notice, [_item(item) for item in queue.items], total)
 
 
 def own_labels_page(own: OwnLabels) -> ReviewPage:

@@ -310,6 +310,7 @@ declare namespace View {
     lead: string;
     notice?: string;
     items?: Array<ItemView>;
+    total?: number;
   }
   interface RichText {
     raw: string;

@@ -14,22 +14,26 @@ export class Feed {
   updated = Date.now();
 
   #fetchValue;
-  #once;
+  #isFinal;
   #timer = 0;
   #requests = 0;
   #isStopped = false;
 
   /**
    * @param {(last: T | undefined) => Promise<T>} fetchValue
-   * @param {{ once?: boolean }} options
+   * @param {(value: T) => boolean} isFinal whether this value should stay until `refresh` is called
    */
-  constructor(fetchValue, { once = false } = {}) {
-    this.#once = once;
+  constructor(fetchValue, isFinal = () => false) {
+    this.#isFinal = isFinal;
     this.#fetchValue = fetchValue;
     this.refresh();
   }
 
-  /** Fetches now, and then again and again unless `once` was asked for. */
+  get isAtRest() {
+    return this.value !== undefined && this.#isFinal(this.value);
+  }
+
+  /** Fetches now, and then again and again until the value is final. */
   async refresh() {
     clearTimeout(this.#timer);
     this.#requests += 1;
@@ -42,7 +46,7 @@ export class Feed {
     if (this.#isStopped || request !== this.#requests) return;
     Object.assign(this, outcome);
     redraw();
-    if (this.#once) return;
+    if (this.isAtRest) return;
     const pause = Math.max(PAUSE_MS, PAUSE_PER_MS_OF_WORK * (performance.now() - started));
     this.#timer = setTimeout(() => this.refresh(), pause);
   }

@@ -6,7 +6,7 @@ import { openHistory } from "nofluke/app/history.js";
 import { openOwnLabels, openReview } from "nofluke/app/review.js";
 import { openRun } from "nofluke/app/run.js";
 import { openRuns } from "nofluke/app/runs.js";
-import { connection } from "nofluke/app/server.js";
+import { connection, get } from "nofluke/app/server.js";
 import { addressOf, currentAddress } from "nofluke/lib/address.js";
 import { h } from "nofluke/lib/dom.js";
 import { mount } from "nofluke/lib/screen.js";
@@ -26,6 +26,7 @@ const PAGES = {
   labels: { open: openOwnLabels, menu: "review", knownBy: ["rater", "adjudicate"] },
   canaries: { open: openCanaries, menu: "canaries", knownBy: [] },
 };
+const PING_EVERY_MS = 2000;
 const MENU = { runs: "Runs", review: "Review", canaries: "Canaries" };
 
 /** @type {{ key: string, menu: string, page: AppPage } | undefined} */
@@ -87,5 +88,12 @@ function app() {
   ]);
 }
 
+/** A page that fetches nothing more must still tell its reader, who may be typing, that the server is gone. */
+function pingIfQuiet() {
+  const feed = current?.page.feed;
+  if (!feed || feed.isAtRest) get("page/ping").catch(() => {}); // `connection` has the reason
+}
+
+setInterval(pingIfQuiet, PING_EVERY_MS);
 addEventListener("keydown", (event) => current?.page.onkeydown?.(event));
 mount(app);

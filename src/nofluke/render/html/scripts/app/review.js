@@ -6,9 +6,11 @@ import { reviewItem } from "nofluke/app/review_item.js";
 import { post } from "nofluke/app/server.js";
 import { addressOf, chosen, go } from "nofluke/lib/address.js";
 import { h } from "nofluke/lib/dom.js";
+import { counted } from "nofluke/lib/words.js";
 import { fold, muted, notice, withCode } from "nofluke/parts/basics.js";
 
-const QUOTED_CHARACTERS = 160;
+const QUOTED_SECTIONS = ["Input", "Output"];
+const QUOTED_CHARACTERS = 300; // more than the one line that the style shows
 
 /** @typedef {{ rater: string, adjudicate: boolean }} Rater */
 
@@ -65,7 +67,22 @@ function chosenRater() {
   return { rater: chosen("rater"), adjudicate: chosen("adjudicate") !== "" };
 }
 
-function emptyQueue() {
+/**
+ * Once a list has items it is left alone, since it must not move under its rater.
+ * @param {View.ReviewPage} page
+ */
+function hasItems({ items = [] }) {
+  return items.length > 0;
+}
+
+/**
+ * @param {number} waiting how many outputs were skipped, or did not fit in this page
+ */
+function endOfQueue(waiting) {
+  if (waiting > 0) {
+    const again = h("button", { type: "button", onclick: () => location.reload() }, "Go on labelling");
+    return [h("h2", `${counted(waiting, "output")} still to label`), again];
+  }
   const next =
     "`nofluke judge calibrate` tests the judge on these labels, and `nofluke recheck` applies them to the last run.";
   return [h("h2", "Nothing is left in this queue"), h("p", withCode(next))];
@@ -76,7 +93,7 @@ export function openReview() {
   const who = chosenRater();
   if (!who.rater) return { draw: askForName };
   /** @type {Feed<View.ReviewPage>} */
-  const feed = new Feed(() => post("page/review", who), { once: true }); // the queue must not move under its rater
+  const feed = new Feed(() => post("page/review", who), hasItems);
   const saving = new Action();
   /** What was said of each item so far. Null is a skip. @type {(boolean | null)[]} */
   const said = [];
@@ -103,9 +120,17 @@ export function openReview() {
   ];
   // One at a time, so that quick keys cannot label the same output twice.
   let pressed = Promise.resolve();
+  let failures = 0;
   /** @param {() => Promise<void>} act */
   const press = (act) => {
-    pressed = pressed.then(() => saving.run(act)).then(() => scrollTo(0, 0));
+    const failuresBefore = failures;
+    pressed = pressed.then(async () => {
+      // A key that waited behind a failed one was meant for the next output, and not for this one.
+      if (failures !== failuresBefore) return;
+      await saving.run(act);
+      if (saving.error) failures += 1;
+      else scrollTo(0, 0);
+    });
   };
 
   return {
@@ -117,9 +142,10 @@ export function openReview() {
     draw() {
       if (!feed.value) return null;
       const top = heading(who.adjudicate ? "Adjudicate" : "Review", who, feed.value);
-      if (items().length === 0) return [top, !feed.value.notice && h(".card", emptyQueue())];
+      if (items().length === 0) return [top, !feed.value.notice && h(".card", endOfQueue(0))];
       const item = items().at(said.length);
       const labelled = said.filter((passed) => passed !== null).length;
+      const waiting = (feed.value.total ?? 0) - labelled;
       const buttons = choices.map(({ key, words, act }) => {
         /** @param {MouseEvent} event */
         const onclick = ({ detail: clicks }) => clicks <= 1 && press(act); // a double click must not label two
@@ -132,7 +158,7 @@ export function openReview() {
       });
       return [
         top,
-        h(".card.item", { key: item?.id }, item ? reviewItem(item) : emptyQueue()),
+        h(".card.item", { key: item?.id }, item ? reviewItem(item) : endOfQueue(waiting)),
         h(
           ".toolbar.review-keys",
           h(".actions", buttons),
@@ -149,8 +175,10 @@ export function openOwnLabels() {
   const who = chosenRater();
   if (!who.rater) return { draw: askForName };
   /** @type {Feed<View.ReviewPage>} */
-  const feed = new Feed(() => post("page/labels", who), { once: true });
+  const feed = new Feed(() => post("page/labels", who), hasItems);
   const saving = new Action();
+  /** As first listed, so that a row keeps its place when it is corrected. @type {View.ItemView[] | undefined} */
+  let items;
 
   /** @param {View.ItemView} item */
   const labelRow = (item) => {
@@ -160,11 +188,17 @@ export function openOwnLabels() {
         saving.run(async () => {
           await post("label", { ...who, item: item.id, passed: passed ?? null });
           item.passed = passed;
+          await feed.refresh(); // for the count
         });
       return h("button", { type: "button", "aria-pressed": `${item.passed === passed}`, onclick }, words);
     };
-    const output = item.sections.find(({ title }) => title === "Output")?.text.raw ?? "";
-    const summary = [h("b", item.criterion), h("span.muted", ` ${output.slice(0, QUOTED_CHARACTERS)}`)];
+    const quoted = item.sections.filter(({ title }) => QUOTED_SECTIONS.includes(title));
+    const summary = [
+      h("b", item.criterion),
+      quoted.map(({ title, text }) =>
+        h("span.quoted.muted", `${title}: ${text.raw.slice(0, QUOTED_CHARACTERS)}`),
+      ),
+    ];
     return h(
       ".row.own-label",
       { key: item.id },
@@ -181,11 +215,14 @@ export function openOwnLabels() {
 
   return {
     feed,
-    draw: () =>
-      feed.value && [
+    draw() {
+      if (!feed.value) return null;
+      items ??= feed.value.items;
+      return [
         heading(who.adjudicate ? "Your adjudications" : "Your labels", who, feed.value),
         saving.status(),
-        feed.value.items && h(".card.flush", feed.value.items.map(labelRow)),
-      ],
+        items && h(".card.flush", items.map(labelRow)),
+      ];
+    },
   };
 }
