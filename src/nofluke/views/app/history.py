@@ -1,5 +1,6 @@
 """How one case did in a suite's latest runs."""
 
+import dataclasses
 from dataclasses import dataclass
 
 from nofluke.features.versions.result import PastRun
@@ -7,6 +8,8 @@ from nofluke.store.store import Store
 from nofluke.views.parts.badges import Badge
 from nofluke.views.parts.charts import LineChart
 from nofluke.views.run.trend import Estimate, TrendEntry, charts_by_target, trend_entries
+
+_MARKS = "Each mark is the decision of the whole run."
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,7 @@ class HistoryPage:
 def history_page(store: Store, suite: str, case: str) -> HistoryPage:
     entries = [entry for entry in trend_entries(store, suite, case=case) if entry.past.cases]
     charts = charts_by_target("This case's pass rate", entries, _rate_of_case, "rate", limit=None)
+    charts = [dataclasses.replace(chart, caption=_MARKS) for chart in charts]
     return HistoryPage(case, charts, [_row(entry) for entry in reversed(entries)])
 
 

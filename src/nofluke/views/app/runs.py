@@ -12,7 +12,7 @@ from nofluke.render.sign_off_lines import sign_offs_label
 from nofluke.store.run_list import ListedRun, costs_by_target, list_runs
 from nofluke.store.store import Store
 from nofluke.views.parts.badges import DECISIONS, RUNNING, Badge
-from nofluke.views.parts.words import short_commit, value_text
+from nofluke.views.parts.words import UNKNOWN, short_commit, value_text
 from nofluke.views.run.figures import rate_so_far
 from nofluke.views.run.verdict import progress_text
 
@@ -130,6 +130,8 @@ class RunList:
         for name, target in report.targets.items():
             rate = rate_so_far(target) if is_going else target.pass_rate
             rate_text = value_text(rate if target.gives_verdicts else None, "rate")
+            if is_going and rate_text != UNKNOWN:
+                rate_text += " so far"
             targets.append(TargetFigures(name, rate_text, value_text(target.cost, "dollars")))
         trials = sum(target.trials for target in report.targets.values())
         commit = run.origin.get("commit")

@@ -153,7 +153,8 @@ class Viewer:
         return [number for number, trial in trials if holds_text(text, *trial)]
 
     def history(self, suite: str, case: str) -> HistoryPage:
-        return history_page(self.store(), suite, case)
+        store = self.store_if_any()
+        return history_page(store, suite, case) if store else HistoryPage(case, [], [])
 
     def canaries(self) -> CanariesPage:
         return canaries_page(self.store_if_any())

@@ -23,7 +23,7 @@ function historyPage({ case: caseId, charts, rows }) {
   ]);
   return [
     h("h1", `History of ${caseId}`),
-    rows.length === 0 && h("p", "No run that has stopped had this case."),
+    rows.length === 0 && h("p", "No finished run has this case yet."),
     charts.map((chart) => lineChart(chart, linkToRun)),
     rows.length > 0 && h(".card.flush", table("Runs", HEAD, cells)),
   ];

@@ -84,13 +84,14 @@ export function openRuns() {
       const { rows = [], newer = null, older = null, note, q } = feed.value ?? {};
       if (rows.length === 0 && !q && newer === null) return [h("h1", "Runs"), noRunsYet()];
       /** @type {(words: string, skip: number | null) => Child} */
-      const pageLink = (words, skip) => skip !== null && h("a", { href: addressWith({ skip }) }, words);
+      const pageLink = (words, skip) =>
+        skip !== null && h("a.button", { href: addressWith({ skip }), onclick: () => scrollTo(0, 0) }, words);
       const keys = rows.map((run) => run.id);
       return [
         h("h1", "Runs"),
-        h(".toolbar", searchBox("Search by suite, decision, commit or sign-off"), compareLink(picked)),
+        h(".toolbar.above-runs", searchBox("Search suite, decision, commit, name"), compareLink(picked)),
         muted(note),
-        rows.length > 0 && h(".card.flush.scrolls", table("Runs", HEAD, rows.map(cells), keys)),
+        rows.length > 0 && h(".card.flush.scrolls.runs", table("Runs", HEAD, rows.map(cells), keys)),
         h("p.muted", { role: "status" }, rows.length === 0 && "No run matches."),
         h("p.actions", pageLink("Newer", newer), pageLink("Older", older)),
       ];
