@@ -9,9 +9,9 @@ from nofluke.render.printable import one_line
 _MOST_VERSIONS_SHOWN = 3
 _ROLLBACK_SENTENCES = {
     "done": "The rollback has run, and will not run again.",
-    "failed": "The rollback FAILED. `nofluke canary --act` tries it again.",
+    "failed": "The rollback FAILED. Run the same `nofluke canary` command to try it again.",
     "started": "The rollback was started and not seen to finish. Check it by hand: it will not run again.",
-    "not run": "Nothing was changed. `nofluke canary --act` runs the rollback.",
+    "not run": "Nothing was changed. With --act, `nofluke canary` runs the rollback.",
 }
 
 

@@ -75,8 +75,8 @@ function hasCases({ cases = [] }) {
 
 /** @param {Record<string, string | null>} source */
 function linkBack({ run, rollout }) {
-  if (rollout) return h("a.button", { href: addressOf("canaries") }, "Back to the canaries");
-  return h("a.button", { href: addressOf("run", { id: run }) }, "Back to the run");
+  if (rollout) return h("a", { href: addressOf("canaries") }, "Back to the canaries");
+  return h("a", { href: addressOf("run", { id: run }) }, "Back to the run");
 }
 
 /** @returns {AppPage} */
@@ -131,7 +131,7 @@ export function openAddCases() {
       const { lead, notices = [], cases = [] } = feed.value ?? {};
       const back = linkBack(source);
       if (outcome)
-        return [h("h1", "Add cases"), h(".alert.good", { role: "status" }, withCode(outcome)), back];
+        return [h("h1", "Add cases"), h(".alert.good", { role: "status" }, withCode(outcome)), h("p", back)];
       const rows = cases.map((newCase) => caseRow(newCase, draftOf(newCase)));
       const addButton =
         kept().length > 0 && adding.button(`Add ${counted(kept().length, "case")}`, add, "primary");
