@@ -4,7 +4,7 @@ import { h } from "nofluke/lib/dom.js";
 import { mount } from "nofluke/lib/screen.js";
 import { frame } from "nofluke/parts/basics.js";
 import { runPage } from "nofluke/run/page.js";
-import { firstMatch } from "nofluke/trial/search.js";
+import { hasMatch } from "nofluke/trial/search.js";
 import { TrialStore } from "nofluke/trial/store.js";
 
 /** @type {View.ReportFile} */
@@ -28,7 +28,7 @@ const trials = new TrialStore({
     return included(file.excerpts[key]);
   },
   async search(text) {
-    const matching = Object.entries(file.trials).filter(([, { view }]) => firstMatch(view, text));
+    const matching = Object.entries(file.trials).filter(([, { view }]) => hasMatch(view, text));
     return matching.map(([key]) => Number(key)).filter(Number.isInteger); // the others are of another run
   },
 });

@@ -1,7 +1,7 @@
 // The texts of a trial that a search looks in. views/trial/search.py looks in the same places, on the server.
 // The system prompt is skipped, since every trial would match it.
 
-import { holdsEitherWay } from "nofluke/parts/highlight.js";
+import { holdsEitherWay, withoutEscapes } from "nofluke/parts/highlight.js";
 
 /** @typedef {{ where: string, text: string }} Searched */
 
@@ -42,4 +42,24 @@ function searchedTexts({ output, input, expected, notices = [], results = [], tu
  */
 export function firstMatch(trial, query) {
   return searchedTexts(trial).find(({ text }) => holdsEitherWay(text, query));
+}
+
+/** Each trial's texts in lower case, since a file may search thousands. @type {WeakMap<View.TrialView, string>} */
+const lowerCaseTexts = new WeakMap();
+
+/**
+ * @param {View.TrialView} trial
+ * @param {string} query
+ */
+export function hasMatch(trial, query) {
+  let texts = lowerCaseTexts.get(trial);
+  if (texts === undefined) {
+    const written = searchedTexts(trial)
+      .map(({ text }) => text)
+      .join("\n"); // a query has no line break
+    const drawn = withoutEscapes(written);
+    texts = (drawn === written ? written : `${written}\n${drawn}`).toLowerCase();
+    lowerCaseTexts.set(trial, texts);
+  }
+  return texts.includes(query.toLowerCase());
 }
