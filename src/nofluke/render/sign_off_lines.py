@@ -34,7 +34,7 @@ def sign_off_stands(sign_off: SignOff, decision: str) -> bool:
 
 
 def sign_off_sentence(sign_off: SignOff, decision: str) -> str:
-    """Such as "Ana overrode HOLD on 2026-01-31, and chose to release: the case is out of date"."""
+    """Such as "QA lead overrode HOLD on 2026-01-31, and chose to release: a known gap"."""
     person, date, action = sign_off.person, sign_off.made[:_DATE_LENGTH], _choice_of(sign_off).action
     if sign_off.decision is None:
         said = f"{person} chose {action} on {date}, on a decision that was not recorded"
@@ -52,7 +52,7 @@ def sign_off_sentence(sign_off: SignOff, decision: str) -> str:
 
 
 def sign_off_label(sign_off: SignOff, decision: str) -> str:
-    """A few words for a list, such as "Released anyway by Ana"."""
+    """A few words for a list, such as "Released anyway by QA lead"."""
     person, choice = sign_off.person, _choice_of(sign_off)
     if sign_off.withdrawal:
         return f"Sign-off by {person} withdrawn"

@@ -23,7 +23,7 @@ def sign_off(store: Store, run: Run, person: str, verdict: str, reason: str, see
     With None for `seen`, it is of the decision as it is now. Raises SuiteError if it is refused.
 
     ```python
-    sign_off(store, run, "Ana", "ship", "The failing case is out of date", seen="hold")
+    sign_off(store, run, "QA lead", "ship", "The failing case is out of date", seen="hold")
     ```
     """
     person, reason = _name_and_reason(person, reason, "a sign-off")
@@ -46,7 +46,7 @@ def withdraw(store: Store, run: Run, position: int, person: str, reason: str) ->
     Sending it again adds nothing. Raises SuiteError if it is refused.
 
     ```python
-    withdraw(store, run, 0, "Ana", "I signed the wrong run")
+    withdraw(store, run, 0, "QA lead", "I signed the wrong run")
     ```
     """
     person, reason = _name_and_reason(person, reason, "a withdrawal")

@@ -31,6 +31,7 @@ class TargetFigures:
 @dataclass(frozen=True, slots=True)
 class RunRow:
     id: str
+    short_id: str  # its end, which commands take too
     suite: str
     started: str
     badge: Badge
@@ -92,6 +93,7 @@ class RunList:
             of_run = sign_offs.get(run.id, [])
             row = RunRow(
                 id=run.id,
+                short_id=run.id.rpartition("-")[2],
                 suite=run.suite,
                 started=run.started,
                 badge=figures.badge,

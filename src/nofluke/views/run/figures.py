@@ -111,8 +111,8 @@ def _change(shown: ShownRun, name: str) -> Iterator[KeyFigure]:
         _, unit = units_of(compared)
         badge = CHANGES[compared.verdict]
         change = estimate_text(compared.difference, None, None, unit)
-        detail = f"In the {metric_name(compared)}"
-        yield KeyFigure(f"Against {shown.baseline.name}", change, [badge.words, detail], badge.tone)
+        detail = f"The {metric_name(compared)}: {badge.words.lower()}"
+        yield KeyFigure(f"Against {shown.baseline.name}", change, [detail], badge.tone)
 
 
 def _cases(table: ResultsTable, name: str) -> KeyFigure:

@@ -119,7 +119,12 @@ def _axis(gates: Sequence[DescribedGate]) -> Axis:
             values.append(0)
         figures: list[GateReport | SliceReport] = [gate.report, *gate.report.slices]
         values += [value for part in figures for value in (part.value, part.low, part.high)]
-    return axis_for(values, gates[0].display.unit)
+    unit = gates[0].display.unit
+    # A limit at the very end would show only one of its sides.
+    ticks = axis_for(values, unit).values
+    room = (ticks[1] - ticks[0]) / 2
+    limits = [limit for limit in map(_limit_of, gates) if limit]
+    return axis_for([*values, *(limit + side for limit in limits for side in (-room, room))], unit)
 
 
 def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:

@@ -37,6 +37,7 @@ class RunPage:
     suite: str
     is_live: bool
     is_comparison: bool
+    has_recorded_answers: bool  # only these can bring cases that the suite lacks
     verdict: Verdict
     sign_offs: SignOffsView
     key_figures: list[KeyFigures]
@@ -64,6 +65,7 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         suite=report.suite,
         is_live=shown.is_live,
         is_comparison=shown.is_comparison,
+        has_recorded_answers=any(not target.live for target in shown.run.targets),
         verdict=verdict_of(shown),
         sign_offs=sign_offs_view(shown),
         key_figures=key_figures(shown, table),

@@ -340,6 +340,7 @@ declare namespace View {
     suite: string;
     is_live: boolean;
     is_comparison: boolean;
+    has_recorded_answers: boolean;
     verdict: Verdict;
     sign_offs: SignOffsView;
     key_figures: Array<KeyFigures>;
@@ -359,6 +360,7 @@ declare namespace View {
   }
   interface RunRow {
     id: string;
+    short_id: string;
     suite: string;
     started: string;
     badge: Badge;

@@ -65,7 +65,9 @@ function controlsOf(page, signOff) {
   const addFailures = addressOf("add-cases", { run: page.run });
   return {
     signOff,
-    forFailures: h("p.controls", h("a.button", { href: addFailures }, "Add the failures as cases")),
+    forFailures:
+      page.has_recorded_answers &&
+      h("p.controls", h("a.button", { href: addFailures }, "Add the failures as cases")),
     forCase: (caseId, run) => [
       h("a", { href: addressOf("history", { suite: page.suite, case: caseId }) }, "This case's history"),
       h("a", { href: addressOf("add-cases", { run, case: caseId }) }, "Add as a case"),

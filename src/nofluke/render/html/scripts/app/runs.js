@@ -66,7 +66,7 @@ export function openRuns() {
   const cells = (run) => [
     [
       h("a", { href: addressOf("run", { id: run.id }), title: run.id }, dateAndTime(run.started)),
-      h("p.muted", run.suite),
+      h("p.muted", `${run.suite} · ${run.short_id}`),
     ],
     [badge(run.badge), muted(run.remark)],
     byTarget(run, "rate"),

@@ -103,6 +103,7 @@ export function lineChart(chart, linkToRun) {
       h("h3", title),
       h(
         ".legend",
+        limit && h("span", h("span.swatch.dashed"), limit.label),
         legend?.map((status) => badge(status)),
       ),
     ),
@@ -111,7 +112,7 @@ export function lineChart(chart, linkToRun) {
       { class: points.length > MOST_LARGE_POINTS && "crowded" },
       gridLines(y_ticks),
       lineAndBand(points.filter((point) => !point.is_apart)),
-      limit && h(".limit-line", { style: { "--at": limit.at } }, h("span", limit.label)),
+      limit && h(".limit-line", { style: { "--at": limit.at } }),
       points.map((point) => marker(point, linkToRun)),
     ),
     xAxis(x_ticks ?? timeTicks),
