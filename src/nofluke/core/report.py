@@ -227,6 +227,7 @@ class SignOff:
     # sign-off from a version that did not keep it.
     decision: str | None = None
     withdrawal: Withdrawal | None = None
+    later_trials: int = 0  # made since, so that even the same decision rests on other evidence
 
 
 @dataclass(frozen=True, slots=True)

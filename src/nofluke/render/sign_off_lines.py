@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nofluke.core.report import Decision, SignOff
+from nofluke.core.units import counted
 
 _DATE_LENGTH = len("2026-01-31")
 
@@ -29,8 +30,8 @@ _CHOICES: dict[str, _Choice] = {
 
 
 def sign_off_stands(sign_off: SignOff, decision: str) -> bool:
-    """Whether it is not withdrawn, and is known to be of the decision that the run has now."""
-    return sign_off.withdrawal is None and sign_off.decision == decision
+    """Whether it is not withdrawn, and is known to be of the run's decision and evidence as they are."""
+    return sign_off.withdrawal is None and sign_off.decision == decision and not sign_off.later_trials
 
 
 def sign_off_sentence(sign_off: SignOff, decision: str) -> str:
@@ -48,6 +49,10 @@ def sign_off_sentence(sign_off: SignOff, decision: str) -> str:
         return f"{withdrawn} ({withdrawal.reason}). {said}"
     if sign_off.decision not in (None, decision):
         return f"Out of date, since the decision is now {decision.upper()}. {said}"
+    if sign_off.later_trials:
+        return (
+            f"Out of date, since the run went on for {counted(sign_off.later_trials, 'more trial')}. {said}"
+        )
     return said
 
 
@@ -58,7 +63,7 @@ def sign_off_label(sign_off: SignOff, decision: str) -> str:
         return f"Sign-off by {person} withdrawn"
     if sign_off.decision is None:
         return f"{person} chose {choice.noun}, decision not recorded"
-    if sign_off.decision != decision:
+    if not sign_off_stands(sign_off, decision):
         return f"Sign-off by {person} out of date"
     return f"{choice.agreeing if _agrees(sign_off) else choice.overriding} {person}"
 

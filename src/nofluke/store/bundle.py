@@ -86,7 +86,7 @@ ROW_KINDS = {
         tables.blocker_failures, "target target_fingerprint case_id check_record reason"
     ),
     "look": _row_kind(tables.looks, "revealed made"),
-    "sign_off": _row_kind(tables.sign_offs, "person verdict reason made decision"),
+    "sign_off": _row_kind(tables.sign_offs, "person verdict reason made decision stored_trials"),
 }
 # A "dismissal" record has these, and the `position` of its failure among the run's, in place of a key.
 DISMISSAL_FIELDS = ("person", "reason", "made")
@@ -188,7 +188,7 @@ def _checked_records(file: gzip.GzipFile, path: Path) -> Iterator[Record]:
             if kind == "result":
                 fields = current_result_row(fields)
             elif kind == "sign_off":
-                fields = {"decision": None, **fields}  # earlier formats did not keep it
+                fields = {"decision": None, "stored_trials": None, **fields}  # earlier formats lack them
             _confirm_readable(kind, fields)
             yield Record(kind, fields)
         digest.update(line)

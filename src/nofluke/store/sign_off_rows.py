@@ -7,11 +7,11 @@ import dataclasses
 import itertools
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from nofluke.core.report import SignOff, Withdrawal
 from nofluke.store.database import Database
-from nofluke.store.tables import key_of, runs, sign_offs, withdrawals
+from nofluke.store.tables import key_of, runs, sign_offs, trials, withdrawals
 
 _RUNS_AT_ONCE = 500  # each id is a parameter, and a statement can take only so many
 
@@ -31,9 +31,20 @@ def read(database: Database, connection: Connection, run_ids: Iterable[str]) -> 
                 made=row["made"],
                 decision=row.get("decision"),
                 withdrawal=_withdrawal_of(database, connection, row["key"]),
+                later_trials=_later_trials(connection, row["id"], row.get("stored_trials")),
             )
             by_run.setdefault(row["id"], []).append(sign_off)
     return by_run
+
+
+def _later_trials(connection: Connection, run_id: str, when_signed: int | None) -> int:
+    if when_signed is None:
+        return 0
+    return connection.execute(select(_stored_trials(run_id))).scalar_one() - when_signed
+
+
+def _stored_trials(run_id: str) -> ColumnElement[int]:
+    return select(func.count()).select_from(trials).where(trials.c.run == key_of(run_id)).scalar_subquery()
 
 
 def _withdrawal_of(database: Database, connection: Connection, key: int) -> Withdrawal | None:
@@ -51,6 +62,7 @@ def add(connection: Connection, run_id: str, sign_off: SignOff) -> None:
         reason=sign_off.reason,
         made=sign_off.made,
         decision=sign_off.decision,
+        stored_trials=_stored_trials(run_id),
     )
     connection.execute(insert)
 

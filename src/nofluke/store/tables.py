@@ -26,7 +26,10 @@ from nofluke.core.run import TRY_ID_PREFIX
 HEAD = "0003"  # the newest revision in migrations/versions
 
 # Older revisions that can be read as they are, each with the columns that it lacks, by table.
-_ADDED_FOR_SIGN_OFFS = {"sign_offs": ("decision",), "withdrawals": ("sign_off", "person", "reason", "made")}
+_ADDED_FOR_SIGN_OFFS = {
+    "sign_offs": ("decision", "stored_trials"),
+    "withdrawals": ("sign_off", "person", "reason", "made"),
+}
 READABLE_REVISIONS = {
     "0001": {"results": ("code", "turn", "step"), **_ADDED_FOR_SIGN_OFFS},
     "0002": {"results": ("step",), **_ADDED_FOR_SIGN_OFFS},
@@ -181,6 +184,7 @@ sign_offs = Table(
     Column("reason", Text, nullable=False),
     Column("made", Text, nullable=False),
     Column("decision", Text),  # the one that the person saw; null in a row from before revision 0003
+    Column("stored_trials", Integer),  # how many the run had then; null in the same rows
 )
 
 # A person's word that a sign-off no longer stands.

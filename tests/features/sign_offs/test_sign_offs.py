@@ -67,6 +67,15 @@ def test_it_does_not_carry_over_to_a_later_decision(project):
     assert [each["decision"] for each in listed(project)] == ["inconclusive"]
 
 
+def test_it_does_not_carry_over_to_more_evidence_for_the_same_decision(project):
+    project.suite(repeats=5, budget={"calls": 1}).run()
+    sign(seen="inconclusive")
+    resumed = project.suite(repeats=5, budget={"calls": 3}).run("--resume")
+    assert "Out of date, since the run went on for 2 more trials. Ana overrode INCONCLUSIVE" in resumed.err
+    sign(seen="inconclusive")
+    assert [each["later_trials"] for each in listed(project)] == [2, 0]
+
+
 def test_a_run_that_is_going_cannot_be_signed(project):
     project.suite(checks=FAILING).run()
     with opened() as store, store.working_on(store.run()), pytest.raises(SuiteError, match="still going"):

@@ -41,12 +41,11 @@ _CHOICES = {
 
 def sign_offs_view(shown: ShownRun) -> SignOffsView:
     report = shown.own_report
-    # No sign-off stands while a resumed run is working towards a new decision.
-    decision = "being made again" if shown.is_live else report.decision
     given = [
         SignOffView(
-            text=sign_off_sentence(sign_off, decision),
-            stands=sign_off_stands(sign_off, decision),
+            # A resumed run has no decision to set it against until it ends.
+            text=sign_off_sentence(sign_off, (sign_off.decision or "") if shown.is_live else report.decision),
+            stands=not shown.is_live and sign_off_stands(sign_off, report.decision),
             is_withdrawn=sign_off.withdrawal is not None,
         )
         for sign_off in report.sign_offs

@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("results", sa.Column("step", sa.Integer))
     # Earlier rows stay null. Endings have no time, so nothing shows which decision was signed.
     op.add_column("sign_offs", sa.Column("decision", sa.Text))
+    op.add_column("sign_offs", sa.Column("stored_trials", sa.Integer))
     op.create_table(
         "withdrawals",
         sa.Column("sign_off", sa.Integer, sa.ForeignKey("sign_offs.key"), primary_key=True),

@@ -21,7 +21,7 @@ export function signOffControls(refresh) {
       await post(route, { ...Object.fromEntries(new FormData(sent)), ...values });
       sent.reset();
       sent.closest("details")?.removeAttribute("open");
-      sent.closest("details")?.querySelector("summary")?.focus();
+      document.getElementById("sign-offs")?.focus(); // the form itself may be about to go
     } finally {
       await refresh();
     }

@@ -46,7 +46,7 @@ export function verdictCard({ verdict, sign_offs }, signOffControls) {
       notices.map(notice),
     ),
     steps && nextSteps(steps),
-    h(".sign-offs", signOffControls || sign_offs.given.map((signOff) => signOffLine(signOff))),
+    h(".sign-offs", { id: "sign-offs", tabindex: -1 }, signOffControls || sign_offs.given.map((signOff) => signOffLine(signOff))),
     factList([{ label: "Started", text: dateAndTime(started) }, ...facts]),
   );
 }
