@@ -51,7 +51,10 @@ def chosen_turns(check: Check, trial: Trial) -> list[TurnPart]:
     if check.turn == "last":
         return [turns[-1]]
     if check.turn > len(turns):
-        raise CannotCheck(f"there is no turn {check.turn}: it ended after {len(turns)}", code="no_such_turn")
+        reason = f"there is no turn {check.turn}: it ended after {len(turns)}"
+        if max(parts) > len(parts):
+            reason += ", not counting messages that got no reply"
+        raise CannotCheck(reason, code="no_such_turn")
     return [turns[check.turn - 1]]
 
 
