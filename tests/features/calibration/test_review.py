@@ -40,21 +40,32 @@ def live_suite(project, server, **keys):
     return judged(project, server, [], target="bot.py:answer", cases=cases, repeats=1, concurrency=1, **keys)
 
 
-def test_a_stopped_run_is_drawn_from_only_once_it_ends(project, server):
+def interrupted_run(project, server):
     run = live_suite(project, server, budget={"calls": 4}).run("--seed", 1).report["run"]
+    with Store(Location.of(None)) as store:
+        store.end_run(store.run(run), RunEnd(Stop.INTERRUPTED, "Interrupted."), resumable=True)
+    return run
+
+
+def test_an_interrupted_run_is_drawn_from_only_once_it_ends(project, server):
+    run = interrupted_run(project, server)
     waiting = ask(queue)
-    assert (waiting.items, waiting.unfinished_run) == ([], run)
-    refused = project.cli("judge", "sample")
-    assert (refused.code, "--resume" in refused.err, read_labels(project.folder).draws) == (2, True, [])
+    assert (waiting.items, waiting.unfinished_run, read_labels(project.folder).draws) == ([], run, [])
     live_suite(project, server).run("--resume")
     waiting = ask(queue)
     assert (len(waiting.items), waiting.unfinished_run) == (8, None)
 
 
-def test_a_stopped_run_can_be_sampled_by_its_id(project, server):
-    run = live_suite(project, server, budget={"calls": 4}).run("--seed", 1).report["run"]
-    sampled = project.cli("judge", "sample", run, "--seed", 1)
+def test_a_sheet_from_an_interrupted_run_comes_with_a_warning(project, server):
+    interrupted_run(project, server)
+    sampled = project.cli("judge", "sample", "--seed", 1)
     assert (sampled.code, "has not finished" in sampled.err) == (0, True)
+
+
+def test_a_run_that_spent_its_budget_has_ended(project, server):
+    live_suite(project, server, budget={"calls": 4}).run("--seed", 1)
+    waiting = ask(queue)
+    assert (len(waiting.items), waiting.unfinished_run) == (4, None)
 
 
 def test_an_earlier_runs_queue_shows_while_the_latest_is_going(project, server):

@@ -49,18 +49,12 @@ async def sample(
 
 
 def _run_to_draw_from(suite: JudgedSuite, name: str | None) -> str:
-    """The id of the run that is meant. An unfinished one is refused, unless the user named it by its id."""
+    """The id of the run that is meant, with a warning if it is unfinished."""
     with Store(suite.opened.store) as store:
         run = store.run(name, suite.opened.name)
-        if not is_unfinished(store, run):
-            return run.id
-    problem = f"run {run.id} has not finished, so a sample would miss the trials that are yet to run"
-    if name in (None, "latest", "previous"):
-        raise SuiteError(
-            f"{problem}. Let it end, or finish it with `nofluke run --resume`. "
-            f"To draw from it all the same, name it: nofluke judge sample {run.id}"
-        )
-    suite.workspace.announce(f"Warning: {problem}.")
+        if is_unfinished(store, run):
+            problem = f"run {run.id} has not finished, so the sample misses the trials that are yet to run"
+            suite.workspace.announce(f"Warning: {problem}.")
     return run.id
 
 

@@ -12,13 +12,14 @@ from nofluke.store.store import Store
 def is_unfinished(store: Store, run: Run) -> bool:
     """Whether the run is still going, or stopped with trials that `--resume` would make.
 
-    A run that finished with errors can be resumed too, but each of its trials was tried.
+    A run that finished with errors can be resumed too, but each of its trials was tried. So can one that
+    spent its budget, but some suites always do, and would never have a sample.
     """
     # A recheck shares the sample of the run that it rechecks.
     if run.recheck_of and store.run_ids(run.recheck_of) and is_unfinished(store, store.run(run.recheck_of)):
         return True
     end = store.end_of(run)
-    if end.stop is Stop.FINISHED:
+    if end.stop in (Stop.FINISHED, Stop.BUDGET):
         return False
     return end.reason == UNDER_WAY or store.is_resumable(run)
 
