@@ -44,6 +44,7 @@ def test_failures_go_to_their_own_suite_and_leave_it_able_to_run(project, tab, a
     expect(tab.get_by_text("This adds to orders.csv, for the suite orders.")).to_be_visible()
     expected = tab.get_by_label("expected (the suite needs it)")
     expect(expected).to_have_count(2)
+    expect(tab.get_by_text("recorded: ok is false")).to_have_count(2)
     axe()
 
     tab.get_by_role("button", name="Add 2 cases").click()

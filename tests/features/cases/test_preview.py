@@ -167,13 +167,23 @@ def test_nothing_is_called(project, server):
 def test_typed_text_becomes_what_the_other_cases_hold(project, others, typed, written):
     project.rows("c.jsonl", [{"input": "old", "expected": others}])
     project.suite(cases="c.jsonl", checks=[AS_EXPECTED])
-    add(input="new", expected=typed)
+    (case,) = preview(input="new").cases
+    add(input="new", values={case.id: {"expected": typed}})
     assert json.dumps(last_case(project, "c.jsonl").expected) == json.dumps(written)
+
+
+@pytest.mark.parametrize("given", ["1.10", ""])
+def test_the_flags_value_is_written_as_it_was_given(project, given):
+    project.rows("c.jsonl", [{"input": "old", "expected": 3}])
+    project.suite(cases="c.jsonl", checks=[AS_EXPECTED])
+    assert project.cli("cases", "add", "new", "--expected", given).code == 0
+    assert json.loads((project.folder / "c.jsonl").read_text().splitlines()[-1])["expected"] == given
 
 
 def test_broken_json_and_fields_or_ids_that_are_not_offered_are_refused(project):
     project.suite(cases=[{"input": "old", "expected": {"a": 1}}], checks=[AS_EXPECTED])
-    shown = preview(input="new", expected='{"a": 2')
+    (case,) = preview(input="new").cases
+    shown = preview(input="new", values={case.id: {"expected": '{"a": 2'}})
     assert "not valid JSON" in shown.refusal
     with pytest.raises(SuiteError, match="not a field to fill in"):
         add(input="new", values={shown.cases[0].id: {"checks": "python: x.py:f"}})

@@ -43,7 +43,7 @@ class _Addition(NamedTuple):
 async def preview_cases(
     suite: PathLike | None, store: PathLike | None, request: AddRequest, listener: Listener
 ) -> CasesPreview:
-    """What `add_cases` would do with the same arguments. It changes no file, and calls no model or target.
+    """What `add_cases` would do with the same arguments. It adds nothing, and calls no model or target.
 
     Example:
         preview = await preview_cases(None, None, AddRequest(canary=True), Listener())
@@ -90,7 +90,7 @@ async def _addition(
         offered = without_logged_answers(offer.cases, loaded) if request.canary else offer.cases
 
         # A workspace of their own, since preparing a suite changes what its workspace redacts.
-        rehearsing = Workspace(workspace.root, share_loop=False)
+        rehearsing = Workspace(workspace.root, announce=workspace.announce, share_loop=False)
         rehearsing.will_call = False
         async with rehearsing.cleanup:
             readers = _suites_reading(destination.path, suite_file, rehearsing)
@@ -101,8 +101,10 @@ async def _addition(
             new = new_rows(offered, existing, kept_fields, request, workspace.secrets)
             rows = [new_row.row for new_row in new.rows]
             cases = _cases_in_suite(rows, loaded, destination, workspace)
+            blank_on_purpose = {"expected"} if request.expected == "" else set()
             tried = [
-                _tried_case(new_row, case, rehearsals) for new_row, case in zip(new.rows, cases, strict=True)
+                _tried_case(new_row, case, rehearsals, blank_on_purpose)
+                for new_row, case in zip(new.rows, cases, strict=True)
             ]
             together = []
             if readers and cases and not any(case.needs or case.problem for case in tried):
@@ -171,8 +173,10 @@ def _cases_in_suite(
     return load_cases(suite.model_copy(update={"cases": cases}), {}, {}, workspace)
 
 
-def _tried_case(new_row: NewRow, case: Case, rehearsals: Sequence[Rehearsal]) -> NewCase:
-    obstacles = [rehearsal.obstacles(case) for rehearsal in rehearsals]
+def _tried_case(
+    new_row: NewRow, case: Case, rehearsals: Sequence[Rehearsal], blank_on_purpose: set[str]
+) -> NewCase:
+    obstacles = [rehearsal.obstacles(case, blank_on_purpose) for rehearsal in rehearsals]
     needs = sorted({name for found in obstacles for name in found.needs})
     problem = next((found.problem for found in obstacles if found.problem), None)
     if new_row.is_concealed:
@@ -186,6 +190,7 @@ def _tried_case(new_row: NewRow, case: Case, rehearsals: Sequence[Rehearsal]) ->
         holdout=case.holdout,
         needs=needs,
         problem=new_row.problem or problem,
+        failure=new_row.failure,
     )
 
 

@@ -13,6 +13,7 @@ from nofluke.core.templates import names_in
 from nofluke.features.cases.destination import Row
 from nofluke.features.cases.duplicates import question_key
 from nofluke.features.cases.request import AddRequest
+from nofluke.features.cases.result import CaseFailure
 from nofluke.features.cases.sources import OfferedCase
 from nofluke.features.cases.typed_values import TypedValues
 from nofluke.readers.cases import tags_in
@@ -32,6 +33,7 @@ class NewRow(NamedTuple):
     shown_id: str  # its id, unless that would give away a held-back input
     is_concealed: bool  # its run held it back, so none of its text may be shown
     problem: str | None  # with a value that was typed for it
+    failure: CaseFailure | None
 
 
 @dataclass(slots=True)
@@ -88,15 +90,15 @@ def new_rows(
         case_id = id_for(fields.get("input", fields.get("turns")))
         shown_id = case.held_back_as or secrets.hide(case_id)
         unknown_ids.discard(shown_id)
-        if wanted_ids is not None and shown_id not in wanted_ids:
-            continue
         question = question_key(fields)
         if question is None:
             result.without_input += 1
         elif question in questions or case_id in existing_ids:
             result.duplicates += 1
-        else:
+        elif wanted_ids is None or shown_id in wanted_ids:
             questions.add(question)
+            if request.expected is not None:
+                fields["expected"] = request.expected
             problem = None
             for name, text in _typed_for(shown_id, request, kept_fields).items():
                 try:
@@ -105,7 +107,7 @@ def new_rows(
                     fields[name] = text
                     problem = f'for the case "{shown_id}", {error}'
             row = secrets.hide_in(_row_of(case_id, fields, case, request))
-            result.rows.append(NewRow(row, shown_id, case.held_back_as is not None, problem))
+            result.rows.append(NewRow(row, shown_id, case.held_back_as is not None, problem, case.failure))
     if unknown_ids:
         raise SuiteError(f'"{min(unknown_ids)}" is not among the cases to add. Look at the preview again')
     return result
@@ -118,8 +120,6 @@ def _typed_for(shown_id: str, request: AddRequest, kept_fields: Collection[str])
     for name in typed:
         if name not in allowed:
             raise SuiteError(f'"{name}" is not a field to fill in. {suggest(name, allowed)}')
-    if request.expected is not None:
-        typed.setdefault("expected", request.expected)
     return typed
 
 

@@ -54,7 +54,7 @@ class WholeSuite(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-class _Step(NamedTuple):
+class _Preparation(NamedTuple):
     attempt: Callable[[Case], object]  # raises SuiteError if it refuses the case
     templates: Any = None  # the options that it fills in
     applies_to: Callable[[Case], bool] = lambda _: True
@@ -72,13 +72,13 @@ class Rehearsal:
         self._binder = CheckBinder(suite.checks, judge_of(suite.judge, suite.place_of("judge")), workspace)
         self.fields_read = names_in([check.given() for check in suite.checks])  # by checks and targets
         self._steps = [
-            _Step(functools.partial(self._bind, check), check.given(), check.applies_to)
+            _Preparation(functools.partial(self._bind, check), check.given(), check.applies_to)
             for check in suite.checks
         ]
-        self._steps.append(_Step(self._confirm_some_check_applies))
+        self._steps.append(_Preparation(self._confirm_some_check_applies))
         live_targets = {name: target for name, target in suite.named_targets().items() if target.live}
         if live_targets:
-            self._steps.append(_Step(self._ready_case))
+            self._steps.append(_Preparation(self._ready_case))
         for name, target in live_targets.items():
             # Loading any other target would import the user's code, only to learn that it takes any case.
             if type(target).rehearse is not Target.rehearse:
@@ -92,7 +92,7 @@ class Rehearsal:
         with contextlib.suppress(NoflukeError):  # then it could not run before either
             target.prepare(self._workspace)
             self.fields_read |= set(traits_of(target).reads or ()) - _GIVEN_BY_THE_TRIAL
-            self._steps.append(_Step(functools.partial(self._ask, name, target), target.given()))
+            self._steps.append(_Preparation(functools.partial(self._ask, name, target), target.given()))
 
     def _stand_in_values(self) -> dict[str, Any]:
         values: dict[str, Any] = dict.fromkeys(["expected", *self.fields_read], _STAND_IN)
@@ -126,9 +126,9 @@ class Rehearsal:
 
     # Trying a case.
 
-    def obstacles(self, new_case: Case) -> Obstacles:
+    def obstacles(self, new_case: Case, blank_on_purpose: set[str]) -> Obstacles:
         """What keeps the suite from running this case, leaving aside what was broken before."""
-        case = self._without_blanks(new_case)
+        case = _without_blanks(new_case, kept=self._left_blank | blank_on_purpose)
         needs: set[str] = set()
         problem = None
         for step in self._steps:
@@ -141,18 +141,7 @@ class Rehearsal:
                 problem = self._workspace.secrets.hide(str(error))
         return Obstacles(needs, problem)
 
-    def _without_blanks(self, case: Case) -> Case:
-        """A table gives a case every column. A blank there is no value, unless other cases have one too."""
-        values = {**case.fields, **case.given()}
-        return Case.build(
-            {
-                name: value
-                for name, value in values.items()
-                if not _is_blank(value) or name in self._left_blank
-            }
-        )
-
-    def _needed_by(self, step: _Step, case: Case) -> set[str]:
+    def _needed_by(self, step: _Preparation, case: Case) -> set[str]:
         values = case.values()
         filled = {name: value for name, value in self._stand_ins.items() if _is_blank(values.get(name))}
         if _error_of(step, _with_values(case, filled)):
@@ -164,7 +153,7 @@ class Rehearsal:
                 filled = others
         return set(filled)
 
-    def _was_broken(self, step: _Step) -> bool:
+    def _was_broken(self, step: _Preparation) -> bool:
         own_cases = [case for case in self._existing if step.applies_to(case)][:_MOST_OWN_CASES_TRIED]
         made_up = _with_values(Case(input=_STAND_IN), self._stand_ins)
         return all(_error_of(step, case) for case in own_cases or [made_up])
@@ -200,11 +189,17 @@ def _is_blank(value: Any) -> bool:
     return value is None or value == ""
 
 
+def _without_blanks(case: Case, kept: set[str]) -> Case:
+    """A table gives a case every column. A blank there is no value, unless other cases have one too."""
+    values = {**case.fields, **case.given()}
+    return Case.build({name: value for name, value in values.items() if not _is_blank(value) or name in kept})
+
+
 def _with_values(case: Case, values: Mapping[str, Any]) -> Case:
     return Case.build({**case.fields, **case.given(), **values})
 
 
-def _error_of(step: _Step, case: Case) -> NoflukeError | None:
+def _error_of(step: _Preparation, case: Case) -> NoflukeError | None:
     try:
         step.attempt(case)
     except NoflukeError as error:

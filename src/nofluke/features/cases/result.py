@@ -12,6 +12,14 @@ _DRAFT_ADVICE = "put the cases in a draft that the suite does not list, with --t
 
 
 @dataclass(frozen=True, slots=True)
+class CaseFailure:
+    """What a case got wrong, to help a person say what is right. It is shown, and never written."""
+
+    output: str | None
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
 class NewCase:
     """A case that would be added. One that its run held back shows no text, not even in its id."""
 
@@ -21,6 +29,7 @@ class NewCase:
     holdout: bool  # it will be held back in the suite
     needs: list[str]  # the fields to fill in before the suite can run it
     problem: str | None  # why the suite could not run it, besides those
+    failure: CaseFailure | None = None
 
 
 @dataclass(frozen=True, slots=True)

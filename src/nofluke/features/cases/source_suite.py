@@ -46,7 +46,7 @@ def suite_to_add_to(given: PathLike | None, request: AddRequest, source: SourceS
             return known[0]
     if len(matches) == 1:
         return matches[0]
-    problem = "whose file cannot be found"
+    problem = "whose file cannot be found under that name"
     if matches:
         problem = f"which could be any of {listed([shown(file) for file in matches])}"
     raise SuiteError(

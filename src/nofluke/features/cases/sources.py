@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, Run
-from nofluke.core.trial import Outcome
-from nofluke.core.values import loose
+from nofluke.core.trial import Evidence, Outcome
+from nofluke.core.values import loose, shorten
 from nofluke.engine.history.stored_runs import case_named, intended_suite
 from nofluke.engine.prepare.open_suite import store_location
+from nofluke.engine.report.examples import example_of
 from nofluke.engine.request import PathLike
 from nofluke.features.cases.request import AddRequest
+from nofluke.features.cases.result import CaseFailure
 from nofluke.features.cases.source_suite import SourceSuite
 from nofluke.readers.environment import dotenv_applied
 from nofluke.readers.names import ANSWER_NAMES
@@ -21,6 +24,7 @@ from nofluke.store.store import Store
 from nofluke.suitefile.load import find_suite
 
 _OTHER_NAMES_OF_OUTPUT = {loose(name) for name in ANSWER_NAMES["output"]}
+_LONGEST_OUTPUT = 500  # characters that a preview quotes
 
 
 class OfferedCase(NamedTuple):
@@ -29,6 +33,7 @@ class OfferedCase(NamedTuple):
     values: Mapping[str, Any]
     origin: str  # where it came from, in words, for the case's `origin` field
     held_back_as: str | None = None  # its label, if its run held it back
+    failure: CaseFailure | None = None
 
 
 class Offer(NamedTuple):
@@ -63,9 +68,15 @@ def offer_for(request: AddRequest, suite: PathLike | None, store: PathLike | Non
 
 
 def _from_run(store: Store, run: Run, case_name: str | None) -> Offer:
-    cases = [case_named(run, case_name)] if case_name else _failed_cases(store, run)
+    failed = _failed_trials(store, run)
+    cases = [case_named(run, case_name)] if case_name else [case for case in run.cases if case.id in failed]
     offered = [
-        OfferedCase(case.values, f"run {run.id}, case {case.label}", case.label if case.holdout else None)
+        OfferedCase(
+            case.values,
+            f"run {run.id}, case {case.label}",
+            case.label if case.holdout else None,
+            _failure_in_run(store, run, case, failed.get(case.id)),
+        )
         for case in cases
     ]
     source = SourceSuite(
@@ -88,7 +99,7 @@ def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -
     for failure in store.rollouts.failures(rollout["id"]):
         request = failure["case"].get("id", failure["place"])  # or else its place in the events file
         origin = f"canary {rollout['id']} of {rollout['candidate']}, request {request}"
-        offered.append(OfferedCase(_without_output(failure), origin))
+        offered.append(OfferedCase(_without_output(failure), origin, failure=_failure_in_rollout(failure)))
     source = SourceSuite(
         of=f"the rollout of {rollout['candidate']}",
         name=rollout["suite"],
@@ -96,6 +107,13 @@ def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -
         store=store.database.location,
     )
     return Offer(offered, source)
+
+
+def _failure_in_rollout(failure: Mapping[str, Any]) -> CaseFailure:
+    trial = trial_of(failure["trial"]) if failure.get("trial") else None
+    if trial is None or Evidence.OUTPUT not in trial.captured:
+        return CaseFailure(None, failure["why"])
+    return CaseFailure(shorten(trial.text, _LONGEST_OUTPUT), failure["why"])
 
 
 def _without_output(failure: Mapping[str, Any]) -> dict[str, Any]:
@@ -112,12 +130,21 @@ def _without_output(failure: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _failed_cases(store: Store, run: Run) -> list[CaseRecord]:
-    """The cases where a candidate failed a trial. The verdicts of a judge without a licence count here."""
+def _failed_trials(store: Store, run: Run) -> dict[str, Observation]:
+    """A candidate's failed trial for each case that has one. A judge without a licence counts here."""
     checks = {case.id: [check.name for check in case.checks] for case in run.cases}
-    failed_ids = {
-        slot.case
+    return {
+        slot.case: trial.as_shown()
         for slot, trial in store.ledger(run).observations.items()
         if slot.target != run.baseline and trial.as_shown().outcome(checks[slot.case]) is Outcome.FAIL
     }
-    return [case for case in run.cases if case.id in failed_ids]
+
+
+def _failure_in_run(
+    store: Store, run: Run, case: CaseRecord, trial: Observation | None
+) -> CaseFailure | None:
+    if trial is None or case.holdout:
+        return None
+    check = next((name for name, outcome in trial.outcomes.items() if outcome is Outcome.FAIL), None)
+    example = example_of(case, trial, check, lambda number: store.checked_trial(run, number))
+    return CaseFailure(example.output, f"{check}: {example.reason}" if check else example.reason)

@@ -30,6 +30,10 @@ declare namespace View {
   interface CanariesPage {
     rollouts: Array<RolloutView>;
   }
+  interface CaseFailure {
+    output: string | null;
+    why: string;
+  }
   interface CaseResults {
     target: string;
     kind: "never" | "not_yet" | "sometimes" | "incomplete" | "scored" | "always";
@@ -99,6 +103,7 @@ declare namespace View {
   interface ComparisonView {
     title: string;
     chart_title: string;
+    caveats: Array<string>;
     rows: Array<ChangeRow>;
     groups: Array<ChangeGroup>;
     notes: Array<string>;
@@ -247,6 +252,7 @@ declare namespace View {
     holdout: boolean;
     needs: Array<string>;
     problem: string | null;
+    failure?: CaseFailure;
   }
   interface NewCasesPage {
     lead: string;
@@ -340,7 +346,7 @@ declare namespace View {
     suite: string;
     is_live: boolean;
     is_comparison: boolean;
-    has_recorded_answers: boolean;
+    may_have_new_cases: boolean;
     verdict: Verdict;
     sign_offs: SignOffsView;
     key_figures: Array<KeyFigures>;

@@ -7,7 +7,7 @@ import { addressOf, chosen } from "nofluke/lib/address.js";
 import { h } from "nofluke/lib/dom.js";
 import { redraw } from "nofluke/lib/screen.js";
 import { counted } from "nofluke/lib/words.js";
-import { muted, notice, withCode } from "nofluke/parts/basics.js";
+import { factList, muted, notice, withCode } from "nofluke/parts/basics.js";
 
 /**
  * What the reader has made of one case. `expected` is the case's own, from before anything was typed.
@@ -43,12 +43,20 @@ function valueField(draft, name) {
   );
 }
 
+/** @param {View.CaseFailure} failure */
+function failureFacts({ output, why }) {
+  return [
+    { label: "Output", text: output },
+    { label: "Why", text: why },
+  ].filter(({ text }) => text);
+}
+
 /**
  * @param {View.NewCase} newCase
  * @param {Draft} draft
  */
 function caseRow(newCase, draft) {
-  const { id, input, holdout, problem } = newCase;
+  const { id, input, holdout, problem, failure } = newCase;
   const onchange = () => {
     draft.isLeftOut = !draft.isLeftOut;
     redraw();
@@ -62,6 +70,7 @@ function caseRow(newCase, draft) {
       "div",
       h("label.actions", tickBox, h("b", id), holdout && h("span.tag", "held back")),
       input === null ? muted("Held back, so its text stays hidden") : h("p.verbatim", { dir: "auto" }, input),
+      failure && factList(failureFacts(failure), "excerpt.brief"),
       problem && h("p.problem", `The suite could not run it: ${problem}`),
     ),
     h("div", fields),
