@@ -140,3 +140,18 @@ def test_a_large_report_is_small_and_says_what_it_left_out(project, tab):
     expect(tab.get_by_text(left_out)).to_be_visible()
     tab.get_by_role("link", name="Trial 5 of 5").click()
     expect(tab.get_by_role("dialog")).to_contain_text("Left out to keep this file small")
+
+
+def test_many_targets_all_show_and_spaces_in_an_output_are_kept(project, tab, axe):
+    project.rows("rows.jsonl", [{"id": "a", "input": "Indent it", "output": "x    y", "ok": False}])
+    targets = {f"model-{number}": {"recorded": "rows.jsonl"} for number in range(6)}
+    project.suite(target=None, targets=targets, cases=None, checks=[{"recorded": "ok"}])
+    open_report(project, tab)
+    expect(tab.get_by_role("table", name="Key figures").get_by_role("rowheader")).to_have_text(list(targets))
+    outputs = tab.get_by_label("Results").get_by_text("x y")
+    expect(outputs).to_have_count(6)
+    assert outputs.last.inner_text() == "x    y"
+    assert tab.get_by_label("Results").evaluate(
+        "(table) => table.scrollWidth <= table.parentNode.clientWidth"
+    )
+    axe()

@@ -107,4 +107,4 @@ def test_tau_bench_rows_pair_each_reply_with_its_message(project, data, tab):
     )
     for (case, opening), (asked, reply, *_) in rows:
         assert (case, start(opening)) in openings
-        assert (case, start(re.sub(r"^Turn \d+: ", "", asked)), start(reply)) in exchanges
+        assert (case, start(re.sub(r"^(In one, turn|Turn) \d+: ", "", asked)), start(reply)) in exchanges

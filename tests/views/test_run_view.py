@@ -5,12 +5,12 @@ import contextlib
 from nofluke.views.app.viewer import Viewer
 from nofluke.views.parts.encoding import view_json
 from nofluke.views.run.verdict import NextStep
-from tests.support import ECHO
+from tests.support import ECHO, scripted_cases
 
 
-def page_of_latest_run():
+def page_of_latest_run(against=""):
     with contextlib.closing(Viewer(None, None)) as viewer:
-        return viewer.run("latest").page
+        return viewer.run("latest", against).page
 
 
 def test_reading_a_case_is_the_last_step_since_the_page_does_that(project):
@@ -43,3 +43,39 @@ def test_a_finished_page_is_sent_again_only_once_it_has_changed(project):
         assert viewer.run("latest", known=first.version).page is None
         viewer.sign_off(first.page.run, "Owner", "ship", "It is fine")
         assert len(viewer.run("latest", known=first.version).page.sign_offs.given) == 1
+
+
+def test_an_older_run_offers_no_command_that_would_take_up_a_newer_one(project):
+    project.suite(repeats=3, budget={"calls": 1})
+    older, newer = (project.run().report["run"] for _ in range(2))
+    with contextlib.closing(Viewer(None, None)) as viewer:
+        steps = {run: viewer.run(run).page.verdict.steps for run in (older, newer)}
+    assert [step.command for step in steps[newer]] == ["nofluke run --resume"]
+    assert [step.command for step in steps[older]] == ["nofluke run"]
+
+
+def test_a_comparison_with_an_unfinished_run_gives_no_figure_as_its_change(project):
+    project.suite(repeats=10).run()
+    project.suite(repeats=10, budget={"calls": 2}).run()
+    page = page_of_latest_run(against="previous")
+    assert page.verdict.badge.words == "Too little evidence to compare"
+    assert not any(figure.label.startswith("Against") for figure in page.key_figures[0].figures)
+    assert page.comparisons[0].caveats == [
+        "In this run, 8 trials did not run or gave no evidence, which lowers its rate here."
+    ]
+
+
+def test_a_comparison_names_the_checks_that_it_leaves_out(project):
+    cases = scripted_cases([0, 1])
+    project.suite(cases=cases, checks=[{"equals": "good"}, {"max_length": 1}]).run()
+    project.suite(cases=cases).run()
+    assert page_of_latest_run(against="previous").comparisons[0].caveats == [
+        "Only the checks that both sides have are compared, which leaves out max_length."
+    ]
+
+
+def test_without_any_evidence_neither_page_gives_a_rate(project):
+    project.suite(checks=[{"max_cost": 1}]).run()
+    with contextlib.closing(Viewer(None, None)) as viewer:
+        in_list = viewer.runs().rows[0].targets[0].rate
+    assert (in_list, page_of_latest_run().key_figures[0].figures[0].value) == ("–", "–")

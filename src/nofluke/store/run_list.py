@@ -54,4 +54,4 @@ def costs_by_target(database: Database, run_id: str) -> dict[str, float | None]:
     last_in_slot = select(func.max(trials.c.number)).where(of_run).group_by(*slot)
     query = select(trials.c.target, func.sum(trials.c.cost)).where(of_run, trials.c.number.in_(last_in_slot))
     with database.transaction() as connection:
-        return dict(connection.execute(query.group_by(trials.c.target)).tuples().all())
+        return dict(connection.execute(query.group_by(trials.c.target)).all())

@@ -71,7 +71,7 @@ def _rollout(store: Store, rollout: Rollout) -> RolloutView:
         alerts=list(_alerts(rollout)),
         chart=_chart(rollout),
         versions=TextTable(
-            ["Version", "Requests", "Failed", "No evidence", "Made of"],
+            ["Version", "Requests", "Failed", "No evidence", "Model and prompt"],
             [_version_row(name, arm) for name, arm in rollout.arms.items()],
         ),
         failures_title=failures_title,
@@ -115,11 +115,10 @@ def _version_row(name: str, arm: Arm) -> list[str]:
 
 
 def _chart(rollout: Rollout) -> LineChart | None:
-    rates = {
-        requests: failed / requests
-        for requests, failed, _ in rollout.progress
-        if requests >= _FEWEST_REQUESTS_CHARTED
-    }
+    fewest = _FEWEST_REQUESTS_CHARTED
+    if rollout.action != "continue":  # its decision must be on the chart
+        fewest = min(fewest, max(1, rollout.after))
+    rates = {requests: failed / requests for requests, failed, _ in rollout.progress if requests >= fewest}
     if len(rates) < 2:
         return None
     x_axis = axis_for([0, *rates], "number")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from nofluke.core.run_end import UNDER_WAY
 from nofluke.core.snapshot import Summary
+from nofluke.engine.history.snapshots import has_unlicensed_judge
 from nofluke.engine.prepare.git_baseline.notes import COMMIT_PART
 from nofluke.engine.report.build import stored_report
 from nofluke.features.versions.history import decision_of
@@ -130,7 +131,7 @@ class RunList:
         report = stored_report(self._store, run)
         targets = []
         for name, target in report.targets.items():
-            rate = rate_so_far(target) if is_going else target.pass_rate
+            rate = rate_so_far(target) if is_going or target.errors == target.trials else target.pass_rate
             rate_text = value_text(rate if target.gives_verdicts else None, "rate")
             if is_going and rate_text != UNKNOWN:
                 rate_text += " so far"
@@ -150,7 +151,7 @@ def _from_summaries(summaries: list[Summary], costs: dict[str, float | None]) ->
     targets = [
         TargetFigures(
             summary.snapshot.target,
-            value_text(summary.pass_rate[0], "rate"),
+            value_text(summary.pass_rate[0] if _has_evidence(summary) else None, "rate"),
             value_text(costs.get(summary.snapshot.target), "dollars"),
         )
         for summary in summaries
@@ -165,6 +166,12 @@ def _from_summaries(summaries: list[Summary], costs: dict[str, float | None]) ->
         targets=targets,
         commit=own.snapshot.commit,
     )
+
+
+def _has_evidence(summary: Summary) -> bool:
+    """Whether its rate measures anything. An unchecked judge's verdicts show only in the rate."""
+    cases = summary.snapshot.cases.values()
+    return any(counts.passed or counts.failed or has_unlicensed_judge(counts) for counts in cases)
 
 
 def _has_every_word(text: str, query: str) -> bool:

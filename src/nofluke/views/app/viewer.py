@@ -43,7 +43,7 @@ from nofluke.views.trial.view import TrialView, trial_view
 _RUNS_KEPT_IN_MEMORY = 8
 
 Found = TypeVar("Found")
-TypedValues = dict[str, dict[str, str]]  # by case, and then by field
+FilledIn = dict[str, dict[str, str]]  # by case, and then by field
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +126,9 @@ class Viewer:
         if store.is_going(run.id):
             return ""
         ending = newest_ending(store.database, run.id)
-        return fingerprint(run.id, ending, store.past.is_pruned(run.id), repr(store.past.sign_offs(run.id)))
+        newest_run = store.run_ids(suite=run.suite)[:1]
+        sign_offs = repr(store.past.sign_offs(run.id))
+        return fingerprint(run.id, ending, newest_run, sign_offs, store.past.is_pruned(run.id))
 
     def open_trial(self, run: str, number: int) -> OpenTrial:
         stored_run = self._run(run)
@@ -206,7 +208,7 @@ class Viewer:
         run: str | None = None,
         case: str | None = None,
         rollout: str | None = None,
-        values: TypedValues | None = None,
+        values: FilledIn | None = None,
     ) -> NewCasesPage:
         request = _add_request(run, case, rollout, values, only=None)
         try:
@@ -221,7 +223,7 @@ class Viewer:
         run: str | None = None,
         case: str | None = None,
         rollout: str | None = None,
-        values: TypedValues | None = None,
+        values: FilledIn | None = None,
         only: list[str] | None = None,
     ) -> str:
         request = _add_request(run, case, rollout, values, only)
@@ -230,7 +232,7 @@ class Viewer:
 
 
 def _add_request(
-    run: str | None, case: str | None, rollout: str | None, values: TypedValues | None, only: list[str] | None
+    run: str | None, case: str | None, rollout: str | None, values: FilledIn | None, only: list[str] | None
 ) -> AddRequest:
     return AddRequest(
         run=run,

@@ -8,7 +8,7 @@ from nofluke.core.gate_display import Unit
 from nofluke.core.ledger import Observation
 from nofluke.core.report import CaseChange, CaseFinding, Change, Comparison, SliceChange
 from nofluke.core.trial import Outcome
-from nofluke.core.units import counted
+from nofluke.core.units import counted, listed
 from nofluke.gates.measures import PASS_RATE
 from nofluke.render.comparison import usage_sentence
 from nofluke.views.parts.axis import Axis, axis_for
@@ -17,14 +17,17 @@ from nofluke.views.parts.charts import Histogram, IntervalChart, interval_chart
 from nofluke.views.parts.words import value_text
 from nofluke.views.run.case_results import CaseResults, case_results
 from nofluke.views.run.distribution import distribution
-from nofluke.views.run.shown_run import ShownRun, Side
+from nofluke.views.run.shown_run import ShownRun, Side, is_adaptive
 
 _MOST_CHANGES = 100  # in each group
 _MOST_SLICES = 100
 # What follows the number of cases in a group's title, by whether they fell and by the finding.
 _GROUP_TITLES = {
     (True, CaseFinding.SHOWN): "got worse",
-    (True, CaseFinding.PART_OF_DROP): "behind much of the drop, though any one fall could be chance",
+    (
+        True,
+        CaseFinding.PART_OF_DROP,
+    ): "behind much of a drop, overall or in a slice, though any one fall could be chance",
     (True, CaseFinding.TOO_FEW_TRIALS): "got worse, on too few trials to rule out chance",
     (False, CaseFinding.SHOWN): "improved",
     (False, CaseFinding.TOO_FEW_TRIALS): "did better, on too few trials to rule out chance",
@@ -65,6 +68,7 @@ class ChangeGroup:
 class ComparisonView:
     title: str
     chart_title: str
+    caveats: list[str]
     rows: list[ChangeRow]  # all on one axis
     groups: list[ChangeGroup]
     notes: list[str]
@@ -91,7 +95,37 @@ def units_of(compared: Comparison) -> tuple[Unit, Unit]:
 def candidate_side(shown: ShownRun, compared: Comparison) -> Side:
     # A run's only target is most often called just that, and the same on both sides.
     name = "this run" if len(shown.run.targets) == 1 else compared.candidate
-    return Side(name, shown.run.id, shown.samples[compared.candidate])
+    return Side(name, shown.run.id, shown.samples[compared.candidate], is_adaptive(shown.run, shown.end))
+
+
+def lacks_evidence(shown: ShownRun, compared: Comparison) -> bool:
+    """Whether the change says more of trials that are missing than of the two versions."""
+    if compared.verdict != "not established":  # it holds however those would have turned out
+        return False
+    for side in (shown.baseline, candidate_side(shown, compared)):
+        has_evidence = any(sample.tally().missing < sample.tally().total for sample in side.samples)
+        if side.samples and (not has_evidence or any(sample.not_run for sample in side.samples)):
+            return True
+    return False
+
+
+def caveats(shown: ShownRun, compared: Comparison) -> Iterator[str]:
+    """Why a comparison's figures may differ from each side's own."""
+    baseline, candidate = shown.baseline, candidate_side(shown, compared)
+    effect = ", which lowers its rate here" if compared.metric == PASS_RATE else ""
+    for side in (baseline, candidate):
+        if missing := sum(sample.tally().missing for sample in side.samples):
+            trials = counted(missing, "trial")
+            yield f"In {side.name}, {trials} did not run or gave no evidence{effect}."
+    before, after = (
+        {name for sample in side.samples for name in sample.checks} for side in (baseline, candidate)
+    )
+    if before and (unshared := sorted(before ^ after)):
+        yield f"Only the checks that both sides have are compared, which leaves out {listed(unshared)}."
+    if unpaired := len(compared.added) + len(compared.removed) + len(compared.edited):
+        yield f"This leaves out {counted(unpaired, 'case')} added, removed or edited since {baseline.name}."
+    if shown.is_comparison and (baseline.is_adaptive or candidate.is_adaptive):
+        yield "These rates are counted case by case, so they can differ a little from a run's own estimate."
 
 
 def _view(shown: ShownRun, compared: Comparison, axis: Axis) -> ComparisonView:
@@ -102,11 +136,12 @@ def _view(shown: ShownRun, compared: Comparison, axis: Axis) -> ComparisonView:
         title = title[0].upper() + title[1:]
     chart_title = f"Change in the {metric_name(compared)}"
     if is_rate:
-        chart_title += " over every check, blockers included, in percentage points"
+        chart_title += ", blockers included, in percentage points"
     groups = list(_groups(compared, baseline, candidate))
     return ComparisonView(
         title=title if is_rate else f"{title}: {compared.metric}",
         chart_title=chart_title,
+        caveats=list(caveats(shown, compared)),
         rows=_rows(compared, axis),
         groups=groups,
         notes=list(_notes(shown, compared, has_groups=bool(groups))),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nofluke.core.units import percent
 from nofluke.gates.measures import PASS_RATE
-from nofluke.views.parts.axis import Axis, axis_for
+from nofluke.views.parts.axis import Axis, Tick, axis_for
 from nofluke.views.parts.charts import Bar, BarSeries, Histogram
 from nofluke.views.run.shown_run import Side
 
@@ -27,7 +27,7 @@ def distribution(metric: str, baseline: Side, candidate: Side) -> Histogram | No
             for side, side_shares in zip((baseline, candidate), shares, strict=True)
         ],
         x_title="A case's pass rate" if is_rate else metric,
-        x_ticks=x_axis.ticks(),
+        x_ticks=[Tick(_middle_of_bin(tick.at, x_axis), tick.label) for tick in x_axis.ticks()],
         y_ticks=y_axis.ticks(),
     )
 
@@ -49,8 +49,16 @@ def _values(metric: str, side: Side) -> list[float]:
     return [trial.scores[metric] for trial in trials if metric in trial.scores]
 
 
+def _last_bin(axis: Axis) -> int:
+    """Bins are centred on the ticks and between them, since values such as 80% and 100% are the commonest."""
+    return _BINS_A_TICK * (len(axis.values) - 1)
+
+
+def _middle_of_bin(position: float, axis: Axis) -> float:
+    return (position * _last_bin(axis) + 0.5) / (_last_bin(axis) + 1)
+
+
 def _shares(values: Sequence[float], axis: Axis) -> list[float]:
-    """The share of the values in each bin. The end of the axis itself falls in the last."""
-    bins = _BINS_A_TICK * (len(axis.values) - 1)
-    counts = Counter(min(bins - 1, int(axis.position(value) * bins)) for value in values)
-    return [counts[position] / len(values) for position in range(bins)]
+    """The share of the values in each bin."""
+    counts = Counter(round(axis.position(value) * _last_bin(axis)) for value in values)
+    return [counts[position] / len(values) for position in range(_last_bin(axis) + 1)]

@@ -9,7 +9,7 @@ from nofluke.core.units import counted, dollars, listed, percent, seconds
 from nofluke.render.target_lines import target_sections
 from nofluke.views.parts.badges import CHANGES, Tone
 from nofluke.views.parts.words import UNKNOWN, Fact, estimate_text, sentence, value_text
-from nofluke.views.run.comparison import metric_name, units_of
+from nofluke.views.run.comparison import lacks_evidence, metric_name, units_of
 from nofluke.views.run.shown_run import ShownRun
 from nofluke.views.run.table import ResultsTable
 
@@ -91,7 +91,7 @@ def _pass_rate(target: TargetReport, *, is_live: bool) -> Iterator[KeyFigure]:
     if target.low is not None and target.high is not None:
         details.append(f"Likely {percent(target.low)} to {percent(target.high)}")
     if target.pass_rate is not None and percent(target.pass_rate) != percent(target.passed / target.trials):
-        details.append("Each case counts alike")
+        details.append("Not their share, since some cases ran more often")
     if any(judge.standing == "unlicensed" for judge in target.judges.values()):
         details.append("By a judge not yet checked against people")
     yield KeyFigure("Passed every check", value_text(target.pass_rate, "rate"), details)
@@ -107,7 +107,7 @@ def _mean_scores(target: TargetReport) -> Iterator[KeyFigure]:
 
 def _change(shown: ShownRun, name: str) -> Iterator[KeyFigure]:
     compared = next((compared for compared in shown.report.comparisons if compared.candidate == name), None)
-    if compared and compared.difference is not None:
+    if compared and compared.difference is not None and not lacks_evidence(shown, compared):
         _, unit = units_of(compared)
         badge = CHANGES[compared.verdict]
         change = estimate_text(compared.difference, None, None, unit)

@@ -37,7 +37,7 @@ class RunPage:
     suite: str
     is_live: bool
     is_comparison: bool
-    has_recorded_answers: bool  # only these can bring cases that the suite lacks
+    may_have_new_cases: bool
     verdict: Verdict
     sign_offs: SignOffsView
     key_figures: list[KeyFigures]
@@ -59,13 +59,15 @@ class RunPage:
 def run_page(store: Store, shown: ShownRun) -> RunPage:
     report = shown.report
     table = results_table(shown)
+    has_recorded_answers = any(not target.live for target in shown.run.targets)
     blockers, gates = gate_views(shown)
     return RunPage(
         run=report.run,
         suite=report.suite,
         is_live=shown.is_live,
         is_comparison=shown.is_comparison,
-        has_recorded_answers=any(not target.live for target in shown.run.targets),
+        # Only recorded answers can bring cases that the suite lacks, and a case needs an input.
+        may_have_new_cases=has_recorded_answers and any(row.input for row in table.rows),
         verdict=verdict_of(shown),
         sign_offs=sign_offs_view(shown),
         key_figures=key_figures(shown, table),

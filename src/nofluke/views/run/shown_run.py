@@ -25,6 +25,7 @@ class Side(NamedTuple):
     name: str  # for people, so never a run's id
     run: str | None  # the run that holds its outputs, or None where only counts were saved
     samples: list[CaseSample]
+    is_adaptive: bool = False  # it drew some cases more often, so its own rate is an estimate
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class ShownRun:
     baseline: Side
     is_live: bool
     is_pruned: bool
+    is_latest: bool  # of its suite's runs
     own_report: Report  # the same as `report`, but in a comparison
     is_comparison: bool  # `report` sets the run against another, which it was not made with
 
@@ -71,10 +73,16 @@ def shown_run(
         samples=samples,
         baseline=_baseline(store, run, outline.baseline_name(report), samples),
         is_live=is_going and report.stop_reason == UNDER_WAY,
+        is_latest=store.run_ids(suite=run.suite, rechecks=bool(run.recheck_of), noise=False)[:1] == [run.id],
         is_pruned=store.past.is_pruned(run.id),
         own_report=own_report,
         is_comparison=is_comparison,
     )
+
+
+def is_adaptive(run: Run, end: RunEnd) -> bool:
+    """Whether the run chose its trials as it went, under `repeats: auto` or `--more`."""
+    return run.auto is not None or bool(end.continuations)
 
 
 def _samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:
@@ -99,7 +107,8 @@ def _baseline(store: Store, run: Run, name: str | None, samples: Mapping[str, li
         target = next((target for target in other.targets if target_name in ("", target.name)), None)
         if target:
             plain_name = "the saved baseline" if saved else _name_of_other_run(other, target, run)
-            return Side(plain_name, run_id, _samples(other, target, store.ledger(other)))
+            other_samples = _samples(other, target, store.ledger(other))
+            return Side(plain_name, run_id, other_samples, is_adaptive(other, store.end_of(other)))
 
     if saved is None:
         return Side("the saved baseline", None, [])

@@ -108,7 +108,7 @@ def trend_charts(store: Store, shown: ShownRun) -> list[LineChart]:
     if shown.is_live:
         return []
     entries = trend_entries(store, shown.run.suite, until=shown.run.started)
-    entries = [entry for entry in entries if entry.past.target in shown.samples]
+    entries = [entry for target in shown.samples for entry in entries if entry.past.target == target]
     scores = dict.fromkeys(name for entry in entries for name in entry.past.scores)
     charts = charts_by_target("Pass rate", entries, _pass_rate, "rate", _limit_on_every_check(shown))
     if any(gate.kind == BLOCKERS for gate in shown.report.gates):
@@ -176,7 +176,7 @@ def charts_by_target(
             points.append(point(entry, position / (len(own) - 1), len(notes) if entry.events else None))
         charts.append(
             LineChart(
-                title=f"{metric} of {target}, run by run" if len(targets) > 1 else f"{metric}, run by run",
+                title=f"{metric}, run by run: {target}" if len(targets) > 1 else f"{metric}, run by run",
                 points=points,
                 y_ticks=axis.ticks(),
                 x_title=counted(len(own), "run"),

@@ -17,11 +17,21 @@ from nofluke.gates.implied import BLOCKERS, UNFINISHED
 from nofluke.render import outline
 from nofluke.views.parts.badges import CHANGES, DECISIONS, RUNNING, Badge
 from nofluke.views.parts.words import Fact, estimate_text, sentence, short_commit, value_text
-from nofluke.views.run.comparison import candidate_side, metric_name, units_of
+from nofluke.views.run.comparison import candidate_side, lacks_evidence, metric_name, units_of
 from nofluke.views.run.figures import rate_so_far
 from nofluke.views.run.gates import described_gate, of_candidate
-from nofluke.views.run.shown_run import ShownRun
+from nofluke.views.run.shown_run import ShownRun, is_adaptive
 
+# These steps' commands name no run, so from an older run's page they would act on another.
+_ON_THE_LATEST_RUN = (
+    AdviceKind.FINISH_RUN,
+    AdviceKind.RETRY_TRIALS,
+    AdviceKind.ADD_CALLS,
+    AdviceKind.CALIBRATE_JUDGE,
+    AdviceKind.REVIEW_VERDICTS,
+    AdviceKind.READ_CASE,
+)
+_SUPERSEDED = "A newer run exists, which `--more` and `--resume` may take up instead. To decide, run it again"
 _MEANINGS = {
     Decision.SHIP: "Every requirement is met.",
     Decision.HOLD: "This version should not be released.",
@@ -71,13 +81,9 @@ def verdict_of(shown: ShownRun) -> Verdict:
 def progress_text(run: Run, end: RunEnd, report: Report) -> str:
     """How far a live run has come, such as "Running, 76 of 120"."""
     done, planned = _trials_done_and_planned(report)
-    if _is_size_known(run, end):
+    if not is_adaptive(run, end):
         return f"Running, {done:,} of {planned:,}"
     return f"Running, {counted(done, 'trial')} so far"
-
-
-def _is_size_known(run: Run, end: RunEnd) -> bool:
-    return run.auto is None and not end.continuations
 
 
 def _trials_done_and_planned(report: Report) -> tuple[int, int]:
@@ -108,7 +114,7 @@ def _live_verdict(shown: ShownRun) -> Verdict:
         notices=[],
         started=report.started,
         facts=_facts(shown),
-        progress=done / planned if planned and _is_size_known(shown.run, shown.end) else None,
+        progress=done / planned if planned and not is_adaptive(shown.run, shown.end) else None,
     )
 
 
@@ -119,7 +125,10 @@ def _comparison_verdict(shown: ShownRun) -> Verdict:
         decisions += f" Against this baseline, its requirements give {report.decision.upper()}."
     badge, subject, lead = Badge("plain", "?", "Nothing to compare"), report.suite, "They share no evidence."
     compared = report.comparisons[0] if report.comparisons else None
-    if compared and compared.difference is not None:
+    if compared and lacks_evidence(shown, compared):
+        badge = Badge("plain", "?", "Too little evidence to compare")
+        lead = "Too many trials did not run, or gave no evidence, to tell how the two differ."
+    elif compared and compared.difference is not None:
         unit, change_unit = units_of(compared)
         badge = CHANGES[compared.verdict]
         if compared.verdict != "not established":
@@ -171,6 +180,8 @@ def _steps(shown: ShownRun) -> list[NextStep]:
     report, flags = shown.report, shown.run.flags
     # The page opens a case's trials by itself, so the command for that comes last.
     advice = sorted(report.advice, key=lambda step: step.kind is AdviceKind.READ_CASE)
+    if not shown.is_latest:
+        advice = [step for step in advice if step.kind not in _ON_THE_LATEST_RUN]
     steps = [NextStep(step.text, step.command) for step in advice]
     if any(step.kind is not AdviceKind.READ_CASE for step in advice):
         return steps
@@ -184,6 +195,8 @@ def _steps(shown: ShownRun) -> list[NextStep]:
         return [
             NextStep("Add a requirement under `gates:` in the suite, and run it again", run_command(flags))
         ]
+    if not shown.is_latest:
+        return [NextStep(_SUPERSEDED, run_command(flags))]
     return steps or [
         NextStep("Supply the evidence that the requirements below lack, and run it again", run_command(flags))
     ]

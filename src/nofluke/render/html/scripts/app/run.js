@@ -66,7 +66,7 @@ function controlsOf(page, signOff) {
   return {
     signOff,
     forFailures:
-      page.has_recorded_answers &&
+      page.may_have_new_cases &&
       h("p.controls", h("a.button", { href: addFailures }, "Add the failures as cases")),
     forCase: (caseId, run) => [
       h("a", { href: addressOf("history", { suite: page.suite, case: caseId }) }, "This case's history"),

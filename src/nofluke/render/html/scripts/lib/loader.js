@@ -11,7 +11,7 @@ export class Loader {
   /** @param {(key: string) => Promise<T>} fetchValue */
   constructor(fetchValue) {
     this.fetchValue = fetchValue;
-    /** @type {Map<string, Loaded<T> & { version: string, failedAt?: number }>} */
+    /** @type {Map<string, Loaded<T> & { version: string, isFetching: boolean, failedAt?: number }>} */
     this.entries = new Map();
   }
 
@@ -23,14 +23,23 @@ export class Loader {
   get(key, version = "") {
     const known = this.entries.get(key);
     const mayRetry = known?.failedAt !== undefined && Date.now() - known.failedAt > RETRY_AFTER_MS;
-    if (known?.version === version && !mayRetry) return known;
+    // One request at a time, lest a live run's searches pile up. Its answer brings another draw.
+    if (known?.isFetching || (known?.version === version && !mayRetry)) return known;
 
-    const entry = { ...known, version, failedAt: /** @type {number | undefined} */ (undefined) };
+    const entry = {
+      ...known,
+      version,
+      isFetching: true,
+      failedAt: /** @type {number | undefined} */ (undefined),
+    };
     this.entries.set(key, entry);
     this.fetchValue(key)
       .then((value) => Object.assign(entry, { value, error: undefined }))
       .catch((error) => Object.assign(entry, { error: error.message, failedAt: Date.now() }))
-      .then(redraw);
+      .then(() => {
+        entry.isFetching = false;
+        redraw();
+      });
     return entry;
   }
 }

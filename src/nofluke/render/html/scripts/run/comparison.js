@@ -2,7 +2,7 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { digits } from "nofluke/lib/words.js";
-import { badge, fold, muted } from "nofluke/parts/basics.js";
+import { badge, fold, muted, notice } from "nofluke/parts/basics.js";
 import { histogram } from "nofluke/parts/charts.js";
 import { measure } from "nofluke/run/gates.js";
 import { excerpt } from "nofluke/trial/excerpt.js";
@@ -63,12 +63,15 @@ function changeRow({ name, badge: status, text, chart }) {
 
 /** @param {RunContext} context */
 export function comparisons(context) {
-  return context.page.comparisons.map(({ title, chart_title, rows, groups, notes, distribution }) => [
-    h("h2", title),
-    muted(`${chart_title}.`),
-    rows.length > 0 && h(".card.flush", rows.map(changeRow)),
-    groups.map((group) => groupCard(context, `${context.page.run} ${title}`, group)),
-    notes.map((note) => h("p", note)),
-    distribution && histogram(distribution),
-  ]);
+  return context.page.comparisons.map(
+    ({ title, chart_title, caveats, rows, groups, notes, distribution }) => [
+      h("h2", title),
+      muted(`${chart_title}.`),
+      caveats.map(notice),
+      rows.length > 0 && h(".card.flush", rows.map(changeRow)),
+      groups.map((group) => groupCard(context, `${context.page.run} ${title}`, group)),
+      notes.map((note) => h("p", note)),
+      distribution && histogram(distribution),
+    ],
+  );
 }

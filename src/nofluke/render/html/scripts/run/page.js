@@ -45,7 +45,7 @@ export function runPage(context) {
   ];
   return [
     verdictCard(page, controls?.signOff),
-    page.key_figures.map(keyFigures),
+    keyFigures(page.key_figures),
     sectionsWithMenu([
       ...(page.is_comparison ? [change, ...decision] : [...decision, change]),
       { id: "cases", name: "Cases", content: resultsTable(context) },

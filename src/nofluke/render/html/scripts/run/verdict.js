@@ -2,8 +2,10 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { dateAndTime } from "nofluke/lib/words.js";
-import { bullets, command, factList, notice, withCode } from "nofluke/parts/basics.js";
+import { bullets, command, factList, notice, table, withCode } from "nofluke/parts/basics.js";
 import { shareBar } from "nofluke/parts/charts.js";
+
+const MOST_ROWS_OF_TILES = 2;
 
 /** @param {View.NextStep} step */
 function stepView({ text, command: line }) {
@@ -46,13 +48,17 @@ export function verdictCard({ verdict, sign_offs }, signOffControls) {
       notices.map(notice),
     ),
     steps && nextSteps(steps),
-    h(".sign-offs", { id: "sign-offs", tabindex: -1 }, signOffControls || sign_offs.given.map((signOff) => signOffLine(signOff))),
+    h(
+      ".sign-offs",
+      { id: "sign-offs", tabindex: -1 },
+      signOffControls || sign_offs.given.map((signOff) => signOffLine(signOff)),
+    ),
     factList([{ label: "Started", text: dateAndTime(started) }, ...facts]),
   );
 }
 
 /** @param {View.KeyFigures} group */
-export function keyFigures({ target, figures }) {
+function tiles({ target, figures }) {
   /** @param {View.KeyFigure} figure */
   const tile = ({ label, value, details, tone }) =>
     h(
@@ -62,4 +68,20 @@ export function keyFigures({ target, figures }) {
       details.map((detail) => h("dd.muted", detail)),
     );
   return [target && h("p.label.of-target", target), h("dl.key-figures", figures.map(tile))];
+}
+
+/**
+ * Tiles for each candidate, or one table where there are many.
+ * @param {View.KeyFigures[]} groups
+ */
+export function keyFigures(groups) {
+  if (groups.length <= MOST_ROWS_OF_TILES) return groups.map(tiles);
+  const labels = [...new Set(groups.flatMap(({ figures }) => figures.map(({ label }) => label)))];
+  /** @param {View.KeyFigure | undefined} figure */
+  const cell = (figure) => figure && [h("b", figure.value), h("p.muted", figure.details.join(". "))];
+  const rows = groups.map(({ target, figures }) => [
+    target,
+    ...labels.map((label) => cell(figures.find((figure) => figure.label === label))),
+  ]);
+  return h(".card.flush", table("Key figures", ["Target", ...labels], rows));
 }

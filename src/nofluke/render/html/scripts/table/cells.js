@@ -75,13 +75,15 @@ export function caseCell(context, shownRow, query) {
 /**
  * The row shows only a conversation's first message, so a later reply says what it answered.
  * @param {View.Excerpt} excerpt
+ * @param {number} trials that gave this output, each perhaps to another message
  * @param {string} query
  */
-function answeredLine({ output, exchange }, query) {
+function answeredLine({ output, exchange }, trials, query) {
   if (!exchange || !output) return null;
   if (exchange.reply !== output) return muted("Last reply"); // the exchange is an earlier one, which failed
   if (exchange.turn === 1) return null;
-  return h("p.asked.clamped", `Turn ${exchange.turn}: `, highlighted(exchange.asked ?? "", query));
+  const lead = `${trials > 1 ? "In one, turn" : "Turn"} ${exchange.turn}: `;
+  return h("p.asked.clamped", lead, highlighted(exchange.asked ?? "", query));
 }
 
 /**
@@ -99,7 +101,7 @@ function answerItem({ page, trials }, { trial, letters }, query) {
   const lead = isMixed && `In ${digits(letters.length - passes)} of them, `;
   /** @param {View.Excerpt} excerpt */
   const text = ({ output, why, exchange }) => [
-    answeredLine({ output, exchange }, query),
+    answeredLine({ output, exchange }, letters.length, query),
     output
       ? h("p.clamped", { dir: "auto" }, highlighted(output, query))
       : muted(output === "" ? "(empty)" : "(no output)"),

@@ -20,6 +20,7 @@ import { filtered, searchedRows, sorted } from "nofluke/table/selection.js";
 /** @typedef {{ title: string, style: string, cell: (row: View.CaseRow) => Child }} TableColumn */
 
 const ROWS_A_PAGE = 25;
+const MOST_TARGETS_BESIDE_CASE = 3;
 
 // Enter was pressed in the search box, and the first match opens once the search has answered.
 let opensFirstMatch = false;
@@ -77,6 +78,7 @@ function columnsOf(context, query, hits) {
 function rowsTable(context, rows, query, hits) {
   const columns = columnsOf(context, query, hits);
   const head = columns.map(({ title, style }) => h(`th.${style}`, { scope: "col" }, title));
+  const targets = columns.filter(({ style }) => style === "of-target").length;
   /** @param {ShownRow} shownRow */
   const tableRow = (shownRow) =>
     h(
@@ -89,7 +91,7 @@ function rowsTable(context, rows, query, hits) {
     ".card.flush.scrolls",
     h(
       "table.cases",
-      { "aria-label": "Results" },
+      { "aria-label": "Results", class: targets > MOST_TARGETS_BESIDE_CASE && "many" },
       h("thead", h("tr", h("th.case", { scope: "col" }, "Case"), head)),
       h("tbody", rows.map(tableRow)),
     ),
@@ -153,6 +155,7 @@ export function resultsTable(context) {
   if (rows.length === 0) status = "No case matches.";
   if (isSearching) status = "Searching…";
 
+  const hasHeldBack = page.table.rows.some((row) => row.is_held_back);
   const askForFirst = () => {
     opensFirstMatch = true;
     redraw();
@@ -165,7 +168,7 @@ export function resultsTable(context) {
     query && [
       notice(search.error),
       notice(unsearchable),
-      muted("Search skips the system prompt and held-back cases."),
+      muted(`Search skips the system prompt${hasHeldBack ? " and held-back cases" : ""}.`),
     ],
     onPage.length > 0 && rowsTable(context, onPage, query, hits),
     h(".toolbar.pager", h("span.muted", { role: "status" }, status), pager(pageNumber, lastPage)),
