@@ -51,7 +51,7 @@ def test_an_older_import_is_not_the_latest_run(project, bundle):
         lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:],
         lambda data: gzip.compress(gzip.decompress(data).replace(b'"fail"', b'"pass"')),
         lambda data: gzip.compress(b"".join(gzip.decompress(data).splitlines(True)[:-1])),
-        lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": 2', b'"format": 3')),
+        lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": ', b'"format": 9')),
         lambda data: json.dumps({"runs": []}).encode(),
         lambda data: b"",
     ],
