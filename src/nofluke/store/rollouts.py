@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from nofluke.core.trial import Trial
+from nofluke.store.codec import trial_of
 from nofluke.store.database import Database
 from nofluke.store.tables import requests, rollbacks, rollouts
 
@@ -20,6 +22,11 @@ class StoredRollout(NamedTuple):
 
     rollout: dict[str, Any]  # as `nofluke canary --json` gives it
     place: dict[str, Any]  # how far its log has been read
+
+
+def trial_of_failure(failure: Mapping[str, Any]) -> Trial | None:
+    """The trial of one of `Rollouts.failures`, or None if it was stored without one."""
+    return trial_of(failure["trial"]) if failure.get("trial") else None
 
 
 class Rollouts:

@@ -7,7 +7,7 @@ from typing import Any
 from nofluke.core.trial import Evidence, Message, Trial
 from nofluke.core.values import as_text, shorten
 from nofluke.readers.messages import data_in
-from nofluke.store.codec import trial_of
+from nofluke.store.rollouts import trial_of_failure
 from nofluke.store.store import Store
 
 LONGEST_TEXT = 4000  # characters of an input, an output or a message; the store keeps them whole
@@ -38,7 +38,7 @@ def failed_requests(store: Store, rollout_id: str, most: int | None = None) -> l
 
 def _failed_request(failure: Mapping[str, Any]) -> FailedRequest:
     case = failure["case"]
-    trial = trial_of(failure["trial"]) if failure.get("trial") else None
+    trial = trial_of_failure(failure)
     messages = _spoken_messages(trial) if trial else []
     users_messages = [message.text for message in messages if message.role == "user"]
     output = None

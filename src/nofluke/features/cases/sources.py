@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, Run
-from nofluke.core.trial import Evidence, Outcome
+from nofluke.core.trial import Evidence, Outcome, Trial
 from nofluke.core.values import loose, shorten
 from nofluke.engine.history.stored_runs import case_named, intended_suite
 from nofluke.engine.prepare.open_suite import store_location
@@ -19,7 +19,7 @@ from nofluke.features.cases.result import CaseFailure
 from nofluke.features.cases.source_suite import SourceSuite
 from nofluke.readers.environment import dotenv_applied
 from nofluke.readers.names import ANSWER_NAMES
-from nofluke.store.codec import trial_of
+from nofluke.store.rollouts import trial_of_failure
 from nofluke.store.store import Store
 from nofluke.suitefile.load import find_suite
 
@@ -99,7 +99,9 @@ def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -
     for failure in store.rollouts.failures(rollout["id"]):
         request = failure["case"].get("id", failure["place"])  # or else its place in the events file
         origin = f"canary {rollout['id']} of {rollout['candidate']}, request {request}"
-        offered.append(OfferedCase(_without_output(failure), origin, failure=_failure_in_rollout(failure)))
+        trial = trial_of_failure(failure)
+        what_failed = CaseFailure(_quoted_output(trial), failure["why"])
+        offered.append(OfferedCase(_without_output(failure["case"], trial), origin, failure=what_failed))
     source = SourceSuite(
         of=f"the rollout of {rollout['candidate']}",
         name=rollout["suite"],
@@ -109,34 +111,30 @@ def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -
     return Offer(offered, source)
 
 
-def _failure_in_rollout(failure: Mapping[str, Any]) -> CaseFailure:
-    trial = trial_of(failure["trial"]) if failure.get("trial") else None
+def _quoted_output(trial: Trial | None) -> str | None:
     if trial is None or Evidence.OUTPUT not in trial.captured:
-        return CaseFailure(None, failure["why"])
-    return CaseFailure(shorten(trial.text, _LONGEST_OUTPUT), failure["why"])
+        return None
+    return shorten(trial.text, _LONGEST_OUTPUT)
 
 
-def _without_output(failure: Mapping[str, Any]) -> dict[str, Any]:
+def _without_output(fields: Mapping[str, Any], trial: Trial | None) -> dict[str, Any]:
     """A failed request's fields, less the copy of its output under the log's own name, such as `answer`.
 
     The suite's cases may keep the right answer under that very name.
     """
-    fields = dict(failure["case"])
-    for name, value in failure["case"].items():
-        if loose(name) in _OTHER_NAMES_OF_OUTPUT and failure.get("trial"):
-            trial = trial_of(failure["trial"])
-            if value in (trial.output, trial.raw):
-                del fields[name]
-    return fields
+    outputs = (trial.output, trial.raw) if trial else ()
+    copies = {name for name in fields if loose(name) in _OTHER_NAMES_OF_OUTPUT and fields[name] in outputs}
+    return {name: value for name, value in fields.items() if name not in copies}
 
 
 def _failed_trials(store: Store, run: Run) -> dict[str, Observation]:
     """A candidate's failed trial for each case that has one. A judge without a licence counts here."""
     checks = {case.id: [check.name for check in case.checks] for case in run.cases}
+    trials = (trial.as_shown() for trial in store.ledger(run).observations.values())
     return {
-        slot.case: trial.as_shown()
-        for slot, trial in store.ledger(run).observations.items()
-        if slot.target != run.baseline and trial.as_shown().outcome(checks[slot.case]) is Outcome.FAIL
+        trial.slot.case: trial
+        for trial in trials
+        if trial.slot.target != run.baseline and trial.outcome(checks[trial.slot.case]) is Outcome.FAIL
     }
 
 
