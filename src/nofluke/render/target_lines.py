@@ -79,14 +79,14 @@ def target_sections(report: Report, most_checks: int) -> Iterator[TargetSection]
         yield TargetSection(name, title, lines, checks[:most_checks], _other_checks(checks[most_checks:]))
 
 
-def _has_unlicensed_judge(target: TargetReport) -> bool:
+def has_unlicensed_judge(target: TargetReport) -> bool:
     return any(judge.standing == "unlicensed" for judge in target.judges.values())
 
 
 def _counts(target: TargetReport) -> Line:
     text = f"{target.passed:,} of {counted(target.trials, 'trial')} "
     text += "passed every check" if target.gives_verdicts else "were scored"
-    if _has_unlicensed_judge(target):
+    if has_unlicensed_judge(target):
         text += ", by the word of a judge with no licence"
     if target.errors:
         text += f", and {target.errors:,} gave no evidence"
@@ -163,7 +163,7 @@ def _steadiness(target: TargetReport) -> Iterator[Line]:
 
 def _what_to_expect(target: TargetReport) -> Iterator[Line]:
     low, high = target.traffic_low, target.traffic_high
-    if not target.gives_verdicts or _has_unlicensed_judge(target) or low is None or high is None:
+    if not target.gives_verdicts or has_unlicensed_judge(target) or low is None or high is None:
         return
     if high - low > _WIDEST_USEFUL_RANGE:
         yield Line("Other inputs", f"too few cases to say: the suite has {len(target.cases):,}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nofluke.core.target_report import TargetReport
 from nofluke.core.units import counted, dollars, listed, percent, seconds
-from nofluke.render.target_lines import target_sections
+from nofluke.render.target_lines import has_unlicensed_judge, target_sections
 from nofluke.views.parts.badges import CHANGES, Tone
 from nofluke.views.parts.words import UNKNOWN, Fact, estimate_text, sentence, value_text
 from nofluke.views.run.comparison import lacks_evidence, metric_name, units_of
@@ -42,7 +42,6 @@ class CheckRow:
 
 @dataclass(frozen=True, slots=True)
 class TargetView:
-    target: str
     title: str
     facts: list[Fact]
     checks: list[CheckRow]  # the weakest first
@@ -92,7 +91,7 @@ def _pass_rate(target: TargetReport, *, is_live: bool) -> Iterator[KeyFigure]:
         details.append(f"Likely {percent(target.low)} to {percent(target.high)}")
     if target.pass_rate is not None and percent(target.pass_rate) != percent(target.passed / target.trials):
         details.append("Not their share, since some cases ran more often")
-    if any(judge.standing == "unlicensed" for judge in target.judges.values()):
+    if has_unlicensed_judge(target):
         details.append("By a judge not yet checked against people")
     yield KeyFigure("Passed every check", value_text(target.pass_rate, "rate"), details)
 
@@ -142,7 +141,6 @@ def target_views(shown: ShownRun) -> list[TargetView]:
         section, rates = sections[name], shown.report.targets[name].check_rates
         views.append(
             TargetView(
-                target=name,
                 title=name if len(sections) > 1 else "",
                 # Usage has a table of its own.
                 facts=[Fact(line.label, line.text) for line in section.lines if line.label != "Usage"],

@@ -12,6 +12,7 @@ from nofluke.gates.implied import BLOCKERS, IMPLIED_DISPLAYS
 from nofluke.gates.stored import RunGate
 from nofluke.render.outline import gate_reason
 from nofluke.render.plain_reasons import plain_reason
+from nofluke.render.target_lines import has_unlicensed_judge
 from nofluke.views.parts.axis import Axis, axis_for
 from nofluke.views.parts.badges import GATE_STATUSES, Badge, Tone
 from nofluke.views.parts.charts import BadSide, IntervalChart, interval_chart
@@ -157,9 +158,8 @@ def _has_evidence(shown: ShownRun, gate: DescribedGate) -> bool:
     if target is None:
         return True
     # An unchecked judge's verdicts are shown as they were given, but a gate cannot count them.
-    has_unchecked_judge = any(judge.standing == "unlicensed" for judge in target.judges.values())
     is_undecided_at_zero = gate.report.status is GateStatus.INCONCLUSIVE and gate.report.value == 0
-    return target.errors < target.trials and not (has_unchecked_judge and is_undecided_at_zero)
+    return target.errors < target.trials and not (has_unlicensed_judge(target) and is_undecided_at_zero)
 
 
 def _slice_view(gate: DescribedGate, part: SliceReport, axis: Axis | None) -> SliceView:

@@ -427,7 +427,6 @@ declare namespace View {
     cost: string;
   }
   interface TargetView {
-    target: string;
     title: string;
     facts: Array<Fact>;
     checks: Array<CheckRow>;
