@@ -76,7 +76,7 @@ class ComparisonView:
 
 
 def comparison_views(shown: ShownRun) -> list[ComparisonView]:
-    """None while the run is live, since the trials that have yet to run count against the candidate."""
+    """Empty while the run is live, since the trials that have yet to run count against the candidate."""
     if shown.is_live:
         return []
     comparisons = shown.report.comparisons

@@ -39,7 +39,7 @@ class ShownRun:
     is_live: bool
     is_pruned: bool
     is_latest: bool  # of its suite's runs
-    own_report: Report  # the same as `report`, but in a comparison
+    own_report: Report  # the run's own, which differs from `report` only in a comparison
     is_comparison: bool  # `report` sets the run against another, which it was not made with
 
     @property
@@ -54,9 +54,9 @@ def shown_run(
     # Asked first, lest a run that ends just now be taken for one that was killed.
     is_going = store.is_going(run.id)
     stored_ledger = store.ledger(run)
-    own_report = stored_report(store, run, stored_ledger) if report is None or is_comparison else report
-    if report is None:
-        report = own_report
+    if report is None:  # `or` would not do, since a Report is false unless it is a SHIP
+        report = stored_report(store, run, stored_ledger)
+    own_report = stored_report(store, run, stored_ledger) if is_comparison else report
     end = store.end_of(run)
     ledger = without_void_passes(run, end, stored_ledger)
     baseline_last = sorted(run.targets, key=lambda target: target.name == run.baseline)
@@ -73,7 +73,7 @@ def shown_run(
         samples=samples,
         baseline=_baseline(store, run, outline.baseline_name(report), samples),
         is_live=is_going and report.stop_reason == UNDER_WAY,
-        is_latest=store.run_ids(suite=run.suite, rechecks=bool(run.recheck_of), noise=False)[:1] == [run.id],
+        is_latest=_is_latest(store, run),
         is_pruned=store.past.is_pruned(run.id),
         own_report=own_report,
         is_comparison=is_comparison,
@@ -83,6 +83,12 @@ def shown_run(
 def is_adaptive(run: Run, end: RunEnd) -> bool:
     """Whether the run chose its trials as it went, under `repeats: auto` or `--more`."""
     return run.auto is not None or bool(end.continuations)
+
+
+def _is_latest(store: Store, run: Run) -> bool:
+    """A later recheck makes no calls, so it takes the place only of another recheck."""
+    newest_first = store.run_ids(suite=run.suite, rechecks=bool(run.recheck_of), noise=False)
+    return newest_first[:1] == [run.id]
 
 
 def _samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:

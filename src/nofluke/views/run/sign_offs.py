@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nofluke.core.report import Decision
+from nofluke.core.report import Decision, SignOff
 from nofluke.features.sign_offs.record import SignOffVerdict
 from nofluke.render.sign_off_lines import sign_off_sentence, sign_off_stands
 from nofluke.views.run.shown_run import ShownRun
@@ -43,8 +43,7 @@ def sign_offs_view(shown: ShownRun) -> SignOffsView:
     report = shown.own_report
     given = [
         SignOffView(
-            # A resumed run has no decision to set it against until it ends.
-            text=sign_off_sentence(sign_off, (sign_off.decision or "") if shown.is_live else report.decision),
+            text=_sentence(sign_off, shown),
             stands=not shown.is_live and sign_off_stands(sign_off, report.decision),
             is_withdrawn=sign_off.withdrawal is not None,
         )
@@ -52,3 +51,9 @@ def sign_offs_view(shown: ShownRun) -> SignOffsView:
     ]
     can_be_signed = not shown.is_live and not shown.is_comparison
     return SignOffsView(report.decision, given, _CHOICES[report.decision] if can_be_signed else [])
+
+
+def _sentence(sign_off: SignOff, shown: ShownRun) -> str:
+    if shown.is_live:  # a resumed run has no decision yet, so the sentence must not say that it has changed
+        return sign_off_sentence(sign_off, sign_off.decision or "")
+    return sign_off_sentence(sign_off, shown.own_report.decision)

@@ -20,7 +20,7 @@ import { trialSet } from "nofluke/run/failures.js";
 export const RANKS = { id: 0, partOfId: 1, caseText: 2, trial: 3, none: 4 };
 
 /** @param {View.CaseResults[]} counted */
-export function failedChecks(counted) {
+function failedChecks(counted) {
   const checks = counted.flatMap((results) => Object.entries(results.checks ?? {}));
   return new Set(checks.filter(([, letters]) => letters.includes("F")).map(([name]) => name));
 }
@@ -64,7 +64,8 @@ function rankOf({ id, input = "", expected = "", tags = [] }, query, hasHit) {
  */
 export function searchedRows(page, hits) {
   const { columns, rows, kinds } = page.table;
-  const [target, query] = [chosen("column"), chosen("q").trim()];
+  const target = chosen("column");
+  const query = chosen("q").trim();
   const baseline = columns.find((column) => column.is_baseline)?.target;
   const set = trialSet(page, chosen("set"));
   const inSet = new Set(set?.trials);
