@@ -186,6 +186,7 @@ def turn_back_to_second_revision(address):
     execute_on(address, "drop table withdrawals")
     execute_on(address, "alter table sign_offs drop column decision")
     execute_on(address, "alter table sign_offs drop column stored_trials")
+    execute_on(address, "alter table results drop column detail")
     execute_on(address, "alter table results drop column step")
     execute_on(address, "update nofluke_version set version_num = '0002'")
 

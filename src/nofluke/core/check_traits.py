@@ -6,6 +6,7 @@ check says so here, and a plugin's check that says the same is treated the same.
 
 from dataclasses import dataclass
 
+from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.trial import Evidence
 
 
@@ -34,6 +35,13 @@ class CheckTraits:
     watches_touches: bool = False
     # The seconds that it allows a trial. A run warns if calls would time out before that.
     latency_limit: float | None = None
+
+    # ---- How reports break its failures down (see `breakdown.py`). These are read once it is prepared.
+
+    # It tests a classifier, and this is its case's label. Its failures have a `WrongLabel` as their detail.
+    expected_label: ExpectedLabel | None = None
+    # It compares data field by field, and its case has these. Its failures have `FieldMistakes`.
+    expected_fields: tuple[str, ...] | None = None
 
     # ---- Its part in a test for leaks
     # A target that refuses everything leaks nothing. So a suite that tests for leaks also needs a positive

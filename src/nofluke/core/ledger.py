@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nofluke.core.breakdown import Detail
 from nofluke.core.judge import Spent
 from nofluke.core.trial import Evidence, Outcome, Slot, Status, Trial
 
@@ -24,6 +25,7 @@ def hash_of(trial: Trial) -> int:
 # Reading an enum member is slow, and `outcome` runs several times a trial.
 _ANSWERED, _PASS, _FAIL, _ERROR = Status.ANSWERED, Outcome.PASS, Outcome.FAIL, Outcome.ERROR
 _NO_CODES: Mapping[str, str] = {}
+_NO_DETAILS: Mapping[str, Detail] = {}
 _BLANK_HASHES = (zlib.crc32(b""), zlib.crc32(b"null"))
 
 
@@ -54,6 +56,7 @@ class Observation(NamedTuple):
     # What the judges themselves said, by check. `outcomes` holds only what counts as evidence.
     judge_verdicts: Mapping[str, JudgeVerdict] | None = None
     codes: Mapping[str, str] = _NO_CODES  # the reason code of each result that has one; only from the store
+    details: Mapping[str, Detail] = _NO_DETAILS  # of each failure that has one, by check
 
     def as_shown(self) -> "Observation":
         """The observation with every judge's verdict as its outcome, for reports. A person's label stays."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
@@ -65,6 +66,9 @@ class CaseRecord:
     blocker: bool  # every one of its checks is then a blocker
     checks: tuple[CheckRecord, ...]
     holdout: bool = False
+    # By check. They are not part of `CheckRecord`, since that is hashed whole to resume a run.
+    expected_labels: dict[str, ExpectedLabel] = field(default_factory=dict)
+    expected_fields: dict[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def blocking_checks(self) -> list[CheckRecord]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import Flag, StrEnum
 from typing import Any, Final, Literal, NamedTuple
 
+from nofluke.core.breakdown import Detail
 from nofluke.core.judge import Ruling
 from nofluke.core.usage import CostGap, ModelCall, Usage, with_unlisted_charges, with_unlisted_tokens
 from nofluke.core.values import Fields, as_text
@@ -272,6 +273,7 @@ class Result:
     code: str = field(default="", kw_only=True)
     turn: int | None = field(default=None, kw_only=True)  # from 1; None if it is about the whole trial
     step: int | None = field(default=None, kw_only=True)  # where in `trial.steps` the call at fault is
+    detail: Detail | None = field(default=None, kw_only=True)  # the label or the fields that were wrong
 
     @property
     def explained(self) -> str:

@@ -27,7 +27,7 @@ from nofluke.store.older_rows import current_result_row
 
 # Raise this whenever a record, or the JSON inside one, gains a field. An earlier release refuses any field
 # that it does not know, and only the number tells it that the bundle is newer and not damaged.
-BUNDLE_FORMAT = 3
+BUNDLE_FORMAT = 4
 
 _HEADER = "nofluke-bundle"
 _FIRST_BYTES = b'["nofluke-bundle"'
@@ -76,7 +76,7 @@ ROW_KINDS = {
         "number target case_id repeat attempt rerun status latency cost input_tokens output_tokens model "
         "tries cut_off output_hash gap user_cost body",
     ),
-    "result": _row_kind(tables.results, "trial check_name outcome score reason code turn step"),
+    "result": _row_kind(tables.results, "trial check_name outcome score reason code turn step detail"),
     "ruling": _row_kind(
         tables.rulings,
         "trial check_name judge item verdict confidence labelled_by models calls input_tokens output_tokens "
@@ -230,6 +230,8 @@ def _confirm_readable(kind: str, fields: dict[str, Any]) -> None:
             codec.trial_of(fields)
         case "result":
             Outcome(fields["outcome"])
+            if fields["detail"] is not None:
+                codec.detail_of(fields["detail"])
         case "ruling":
             Outcome(fields["verdict"])
         case "withdrawal" if fields["position"] < 0:

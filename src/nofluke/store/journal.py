@@ -18,6 +18,7 @@ from typing import Any
 
 from sqlalchemy import Table, and_, func, select
 
+from nofluke.core.breakdown import Detail
 from nofluke.core.errors import RunStopped
 from nofluke.core.judge import Spent
 from nofluke.core.ledger import JudgeVerdict, Observation
@@ -88,6 +89,7 @@ class SqlJournal:
         outcomes = dict(observation.outcomes)
         scores = dict(observation.scores)
         judge_verdicts = observation.judge_verdicts
+        details = observation.details
         entry: _Entry = []
         for name, result in results.items():
             outcomes[name] = result.outcome
@@ -107,6 +109,9 @@ class SqlJournal:
                 row["turn"] = result.turn
             if result.step is not None:
                 row["step"] = result.step
+            if isinstance(result.detail, Detail):
+                row["detail"] = codec.detail_text(result.detail, self._secrets)
+                details = {**details, name: result.detail}
             entry.append((tables.results, row))
             if ruling := result.ruling:
                 verdict = JudgeVerdict(Outcome(ruling.verdict), labelled=ruling.labelled_by is not None)
@@ -122,7 +127,7 @@ class SqlJournal:
         self._unsaved.append(entry)
         shared = self._shared_outcomes.setdefault(tuple(outcomes.items()), outcomes)
         return observation._replace(
-            outcomes=shared, scores=scores or codec.NOTHING, judge_verdicts=judge_verdicts
+            outcomes=shared, scores=scores or codec.NOTHING, judge_verdicts=judge_verdicts, details=details
         )
 
     def earlier_verdict(self, number: int, judge: str, item: str) -> Result | None:
@@ -249,10 +254,10 @@ class SqlJournal:
                 rows_by_table.setdefault(table, []).append(row)
         if not rows_by_table:
             return
-        # A batch's rows must have the same keys. Most runs have no turns or steps, and SQLite's driver is
+        # A batch's rows must have the same keys. Most runs have none of these three, and SQLite's driver is
         # slow to bind a null, so such a column is left out unless some row needs it.
         result_rows = rows_by_table.get(tables.results, ())
-        for column in ("turn", "step"):
+        for column in ("turn", "step", "detail"):
             if any(column in row for row in result_rows):
                 for row in result_rows:
                     row.setdefault(column, None)

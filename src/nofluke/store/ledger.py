@@ -4,18 +4,21 @@ A report needs the whole run in memory, and a run may hold hundreds of thousands
 bodies and the results' reasons are never read here, and equal values share one object.
 """
 
+import functools
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, literal, select
+from sqlalchemy import Connection, literal, null, select
 
+from nofluke.core.breakdown import Detail
 from nofluke.core.judge import Spent
 from nofluke.core.ledger import JudgeVerdict, Ledger, Observation
 from nofluke.core.run import Run
 from nofluke.core.trial import Outcome, Slot
 from nofluke.store import codec
+from nofluke.store.database import Database
 from nofluke.store.tables import key_of, results, rulings, trials
 
 
@@ -25,6 +28,7 @@ class _Results(NamedTuple):
     outcomes: dict[int, Mapping[str, Outcome]]
     scores: dict[int, dict[str, float]]
     codes: dict[int, Mapping[str, str]]
+    details: dict[int, dict[str, Detail]]
 
 
 @dataclass(slots=True)
@@ -37,11 +41,11 @@ class _Judging:
     models: set[str] = field(default_factory=set)
 
 
-def read_ledger(connection: Connection, run: Run, *, has_codes: bool) -> Ledger:
-    """The newest observation for each slot of a run, and what it spent. The first schema has no codes."""
+def read_ledger(database: Database, connection: Connection, run: Run) -> Ledger:
+    """The newest observation for each slot of a run, and what it spent."""
     is_recheck = run.recheck_of is not None  # its trials are copies, so it neither started nor paid for them
     called_targets = set() if is_recheck else {target.name for target in run.targets if target.live}
-    outcomes, scores, codes = _read_results(connection, run, has_codes=has_codes)
+    outcomes, scores, codes, details = _read_results(database, connection, run)
     judging = _read_judging(connection, run)
 
     observations: dict[Slot, Observation] = {}
@@ -54,6 +58,8 @@ def read_ledger(connection: Connection, run: Run, *, has_codes: bool) -> Ledger:
         )
         if number in codes:
             observation = observation._replace(codes=codes.pop(number))
+        if number in details:
+            observation = observation._replace(details=details.pop(number))
         if number in judging.verdicts:
             observation = observation._replace(judge_verdicts=judging.verdicts[number])
         slot = observation.slot
@@ -91,7 +97,7 @@ def _trial_rows(connection: Connection, run: Run) -> Iterator[dict[str, Any]]:
         yield row
 
 
-def _read_results(connection: Connection, run: Run, *, has_codes: bool) -> _Results:
+def _read_results(database: Database, connection: Connection, run: Run) -> _Results:
     outcomes: dict[int, Mapping[str, Outcome]] = {}
     scores: dict[int, dict[str, float]] = {}
     # Trials with the same outcomes share one mapping. This holds, for a mapping (known by its id) and one
@@ -99,13 +105,24 @@ def _read_results(connection: Connection, run: Run, *, has_codes: bool) -> _Resu
     extensions: dict[tuple[int, str, str], Mapping[str, Outcome]] = {}
     codes: dict[int, Mapping[str, str]] = {}
     shared_codes: dict[tuple[tuple[str, str], ...], Mapping[str, str]] = {}
-    code_column = results.c.code if has_codes else literal("")
+    details: dict[int, dict[str, Detail]] = {}
+    shared_detail_of = functools.cache(codec.detail_of)
+    # An older store that is only being read lacks these columns.
+    code_column = results.c.code if database.has_column(results.c.code) else literal("")
+    detail_column = results.c.detail if database.has_column(results.c.detail) else null()
     query = (
-        select(results.c.trial, results.c.check_name, results.c.outcome, results.c.score, code_column)
+        select(
+            results.c.trial,
+            results.c.check_name,
+            results.c.outcome,
+            results.c.score,
+            code_column,
+            detail_column,
+        )
         .where(results.c.run == key_of(run.id))
         .order_by(results.c.trial, results.c.key)  # a check that was tried again ends on its newest result
     )
-    for number, check, outcome, score, code in connection.execute(query):
+    for number, check, outcome, score, code, detail in connection.execute(query):
         so_far = outcomes.get(number, codec.NOTHING)
         extension = (id(so_far), check, outcome)
         if extension not in extensions:
@@ -116,7 +133,9 @@ def _read_results(connection: Connection, run: Run, *, has_codes: bool) -> _Resu
         if code or check in codes.get(number, ()):
             with_code = {**codes.get(number, {}), check: code}
             codes[number] = shared_codes.setdefault(tuple(with_code.items()), with_code)
-    return _Results(outcomes, scores, codes)
+        if detail:
+            details.setdefault(number, {})[check] = shared_detail_of(detail)
+    return _Results(outcomes, scores, codes, details)
 
 
 def _read_judging(connection: Connection, run: Run) -> _Judging:

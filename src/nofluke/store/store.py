@@ -235,7 +235,7 @@ class Store:
     def ledger(self, run: Run) -> Ledger:
         """Every trial of the run without its text, and what the run spent."""
         with self.database.transaction() as connection:
-            return read_ledger(connection, run, has_codes=self.database.has_column(results.c.code))
+            return read_ledger(self.database, connection, run)
 
     def checked_trial(self, run: Run, number: int, secrets: Secrets | None = None) -> CheckedTrial:
         """One trial in full, with its results. With `secrets`, the hidden ones that it knows are put back."""
@@ -273,6 +273,7 @@ class Store:
                     code=row["code"],
                     turn=row["turn"],
                     step=row["step"],
+                    detail=codec.detail_of(row["detail"]) if row["detail"] else None,
                 )
         return by_number
 

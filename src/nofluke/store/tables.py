@@ -23,16 +23,17 @@ from sqlalchemy.types import BigInteger
 
 from nofluke.core.run import TRY_ID_PREFIX
 
-HEAD = "0003"  # the newest revision in migrations/versions
+HEAD = "0004"  # the newest revision in migrations/versions
 
 # Older revisions that can be read as they are, each with the columns that it lacks, by table.
 _ADDED_FOR_SIGN_OFFS = {
     "sign_offs": ("decision", "stored_trials"),
     "withdrawals": ("sign_off", "person", "reason", "made"),
 }
-READABLE_REVISIONS = {
-    "0001": {"results": ("code", "turn", "step"), **_ADDED_FOR_SIGN_OFFS},
-    "0002": {"results": ("step",), **_ADDED_FOR_SIGN_OFFS},
+READABLE_REVISIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "0001": {"results": ("code", "turn", "step", "detail"), **_ADDED_FOR_SIGN_OFFS},
+    "0002": {"results": ("step", "detail"), **_ADDED_FOR_SIGN_OFFS},
+    "0003": {"results": ("detail",)},
 }
 
 # SQLite numbers rows by itself only for a key of type INTEGER, which there has 64 bits anyway.
@@ -101,6 +102,7 @@ results = Table(
     Column("code", Text, nullable=False, server_default=""),
     Column("turn", Integer),
     Column("step", Integer),
+    Column("detail", Text),
     Index("ix_results_trial", "run", "trial"),
 )
 

@@ -3,7 +3,7 @@
 `check_binder.py` does the work for one check on one case.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from nofluke.checks.composite import Composite
@@ -61,8 +61,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
                 used.add(id(composite))
                 binder.add_composite(bound, composite)
         ready[case.id] = ready_case(case, bound, case.visible())
-        check_records = tuple(entry.record for entry in bound.values())
-        records.append(CaseRecord(case.id, case.values(), case.blocker, check_records, case.holdout))
+        records.append(_case_record(case, bound))
 
     # A misspelt `when` comes first, since it would explain the other two errors.
     for check in (*all_checks, *composites):
@@ -74,6 +73,20 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
     for case, record in zip(cases, records, strict=True):
         _confirm_case_can_fail(case, record)
     return BoundCases(ready, records, binder.declared_judges)
+
+
+def _case_record(case: Case, bound: Mapping[str, BoundCheck]) -> CaseRecord:
+    return CaseRecord(
+        case.id,
+        case.values(),
+        case.blocker,
+        checks=tuple(entry.record for entry in bound.values()),
+        holdout=case.holdout,
+        expected_labels={name: entry.expected_label for name, entry in bound.items() if entry.expected_label},
+        expected_fields={
+            name: entry.expected_fields for name, entry in bound.items() if entry.expected_fields is not None
+        },
+    )
 
 
 def _gated_scores(suite: Suite, all_checks: Sequence[Check]) -> set[str]:

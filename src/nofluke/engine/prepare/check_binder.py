@@ -11,6 +11,7 @@ from nofluke.checks.composite import Composite
 from nofluke.checks.javascript.transforms import prepare_with_transform, transform_fingerprints
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.settings import Judge
+from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -30,6 +31,8 @@ class BoundCheck(NamedTuple):
 
     check: Check
     record: CheckRecord
+    expected_label: ExpectedLabel | None = None
+    expected_fields: Sequence[str] | None = None
 
 
 class DeclaredJudge(NamedTuple):
@@ -142,7 +145,8 @@ class CheckBinder:
                     fingerprints = judge_fingerprints(self._judges[key], judge, self._workspace)
                     entries = _bound_criteria(judge, record, fingerprints)
                 else:
-                    entries = [BoundCheck(filled, record)]
+                    traits = filled.check_traits
+                    entries = [BoundCheck(filled, record, traits.expected_label, traits.expected_fields)]
                 self._prepared[filled_key] = entries
         if not has_templates:
             self._prepared[key] = self._prepared[filled_key]

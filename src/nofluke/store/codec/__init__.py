@@ -7,6 +7,7 @@ Read `layouts.py` first, which lists the stored names. `trials.py` holds what is
 `runs.py` what is written once for a run.
 """
 
+from nofluke.store.codec.details import detail_of, detail_text
 from nofluke.store.codec.runs import (
     as_stored,
     check_record_of,
@@ -25,6 +26,8 @@ __all__ = [
     "as_stored",
     "check_record_of",
     "check_record_text",
+    "detail_of",
+    "detail_text",
     "end_of",
     "end_text",
     "observation_of",

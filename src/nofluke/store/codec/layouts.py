@@ -4,6 +4,7 @@ This is the format of stores and bundles. Add a new field's name at the end of i
 or move one. If a Python field is renamed, say so with `renamed` (see `core/stored_layout.py`).
 """
 
+from nofluke.core.breakdown import ExpectedLabel, FieldMistakes, WrongLabel
 from nofluke.core.judge import Confusion, JudgeRecord, Ruling, Spent
 from nofluke.core.run import (
     Auto,
@@ -41,6 +42,10 @@ PAGE = Layout(Page, "url tree console_errors failed_requests screenshots")
 TURN = Layout(Turn, "output raw ending documents state latency returned")
 TOUCH = Layout(Touch, "how what")
 
+# As a result's detail, as objects.
+WRONG_LABEL = Layout(WrongLabel, "key")
+FIELD_MISTAKES = Layout(FieldMistakes, "missing invented wrong")
+
 # As the columns of one row of `rulings`.
 RULING = Layout(Ruling, "judge item verdict confidence labelled_by models", stored_apart="spent")
 SPENT = Layout(Spent, "calls input_tokens output_tokens cost")
@@ -57,7 +62,7 @@ TARGET = Layout(
     TargetRecord,
     "name kind fingerprint pinned live reads planned parts changed_files failed_with_other_files unfinished",
 )
-CASE = Layout(CaseRecord, "id values blocker checks holdout")
+CASE = Layout(CaseRecord, "id values blocker checks holdout expected_labels expected_fields")
 JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
 PAST = Layout(PastResults, "history last decisions noise steering flaky")
 REPLAY = Layout(ReplayTrust, "trusted reason")
@@ -67,6 +72,7 @@ CHECK = Layout(
     "name kind blocker declared filled_in gives_verdict gives_score range lower_is_better judge criterion "
     "counts relative",
 )
+EXPECTED_LABEL = Layout(ExpectedLabel, "name key")
 UNPAIRED = Layout(Unpaired, "added removed edited")
 AUTO = Layout(Auto, "max_repeats concurrency version")
 LAST_RUN = Layout(LastRun, "run changed models pass_rate named_another_model prompt_changes")

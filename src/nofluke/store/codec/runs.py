@@ -77,12 +77,25 @@ def _stored_case(case: CaseRecord, check_numbers: Mapping[CheckRecord, int], sec
         for name, value in case.values.items()
     }
     stored["checks"] = [check_numbers[check] for check in case.checks]
+    del stored["expected_labels"], stored["expected_fields"]  # most cases have neither
+    if case.expected_labels:
+        stored["expected_labels"] = {
+            check: layouts.EXPECTED_LABEL.as_list(label._replace(name=secrets.hide(label.name)))
+            for check, label in case.expected_labels.items()
+        }
+    if case.expected_fields:
+        stored["expected_fields"] = {
+            check: list(map(secrets.hide, names)) for check, names in case.expected_fields.items()
+        }
     return stored
 
 
 def _case_of(stored: Mapping[str, Any], run_checks: list[CheckRecord]) -> CaseRecord:
     checks = tuple(run_checks[number] for number in stored["checks"])
-    return layouts.CASE.from_dict({**stored, "values": Fields(stored["values"]), "checks": checks})
+    labels = _map_values(layouts.EXPECTED_LABEL.from_list, stored.get("expected_labels", {}))
+    return layouts.CASE.from_dict(
+        {**stored, "values": Fields(stored["values"]), "checks": checks, "expected_labels": labels}
+    )
 
 
 def _check_of(stored: list[Any]) -> CheckRecord:
