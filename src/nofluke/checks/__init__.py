@@ -31,6 +31,7 @@ from nofluke.checks.retrieval.retrieved import Documents, NotRetrieved, Retrieve
 from nofluke.checks.structure.json_output import IsJson, Required
 from nofluke.checks.structure.json_schema import JsonSchema
 from nofluke.checks.text.equality import Equals, OneOf
+from nofluke.checks.text.label import Label
 from nofluke.checks.text.length import MaxLength, MinLength
 from nofluke.checks.text.patterns import Matches, NotMatches
 from nofluke.checks.text.refusal import Refuses
@@ -73,6 +74,7 @@ __all__ = [
     "Judge",
     "JudgeAnswers",
     "JudgeCheck",
+    "Label",
     "Matches",
     "Material",
     "MaxCost",

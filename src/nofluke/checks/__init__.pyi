@@ -40,6 +40,7 @@ __all__ = [
     "Judge",
     "JudgeAnswers",
     "JudgeCheck",
+    "Label",
     "Matches",
     "Material",
     "MaxCost",
@@ -413,6 +414,33 @@ class JsonSchema(Check, _Extensible):
         self,
         definition: str | Mapping[str, Any],
         *,
+        name: float | str | None = None,
+        blocker: bool = False,
+        at: str | None = None,
+        unwrap: bool | str = False,
+        when: str | Mapping[str, Any] | Sequence[Any] | None = None,
+        turn: int | str = ...,
+        js_transform: str | None = None,
+    ) -> None: ...
+    def judge(self, case: Case, trial: Trial) -> Result: ...
+
+class Label(Check, _Extensible):
+    name: str | None | Any = ...
+    blocker: bool | Any = ...
+    at: str | None | Any = ...
+    unwrap: bool | Any = ...
+    when: dict[str, list[str]] | None | Any = ...
+    turn: Any = ...
+    js_transform: str | None | Any = ...
+    ignore_case: bool | Any = ...
+    ignore_punctuation: bool | Any = ...
+    value: Any = _field(kw_only=False)
+    def __init__(
+        self,
+        value: Any,
+        *,
+        ignore_case: bool | str = False,
+        ignore_punctuation: bool | str = False,
         name: float | str | None = None,
         blocker: bool = False,
         at: str | None = None,

@@ -91,7 +91,7 @@ def fold_case(text: str) -> str:
 
 def contains_folded(text: str, part: str) -> bool:
     """Whether one result of `fold_case` contains another."""
-    if _with_one_i(part) not in _with_one_i(text):
+    if with_one_i(part) not in with_one_i(text):
         return False
     if "ı" not in text and "ı" not in part:  # nearly always, and then no pattern has to be compiled
         return True
@@ -105,5 +105,6 @@ def same_folded(first: str, second: str) -> bool:
     return len(first) == len(second) and contains_folded(first, second)
 
 
-def _with_one_i(folded: str) -> str:
+def with_one_i(folded: str) -> str:
+    """A result of `fold_case` in which I, i and ı are one letter."""
     return folded.replace("I", "i").replace("ı", "i")

@@ -7,12 +7,19 @@ Neither holds an answer's values, so both outlive pruning and stay small.
 
 from typing import NamedTuple
 
+# The columns of a confusion matrix beside the labels. They are keys in `--json`, so never reword one.
+NOT_A_LABEL = "(not a label)"
+CRASHED = "(crashed)"
+NO_EVIDENCE = "(no evidence)"
+OTHER_ANSWERS = (NOT_A_LABEL, CRASHED, NO_EVIDENCE)
+
 
 class ExpectedLabel(NamedTuple):
     """The right label for one case."""
 
     name: str  # as the case spells it
     key: str  # a hash that is the same for all the spellings that the check takes for this label
+    data_key: str  # that of the number or the truth value which it spells, for answers that are data
 
 
 class WrongLabel(NamedTuple):

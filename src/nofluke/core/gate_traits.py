@@ -6,13 +6,21 @@ here, and a plugin's gate that says the same is treated the same.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.trial import Evidence
 
 # What a verdict is a claim about: the next run of these cases, other inputs like them, or this run alone.
 EvidenceKind = Literal["suite", "traffic", "observed"]
+
+
+class LabelReading(NamedTuple):
+    """What a gate reads of a `label` check."""
+
+    label: str | None  # None for the average over all labels
+    # Whether it counts the times that a label is wrongly given, which takes the cases of the other labels.
+    counts_wrongly_given: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +48,8 @@ class GateTraits:
     # It reads all that `repeats: auto` drew, as a claim about each case or trial must. Other gates read the
     # opening rounds, where every case has the same number of trials.
     reads_every_draw: bool = False
+    # It reads one `label` check, and no other check.
+    labels: LabelReading | None = None
 
     # ---- How it decides
 
@@ -47,6 +57,8 @@ class GateTraits:
     default_evidence: EvidenceKind = "suite"
     # It reads one judged criterion's rate, corrected by labels for the judge's errors.
     is_corrected: bool = False
+    # While it is undecided, `repeats: auto` gives it further rounds of all its cases. See gates/rounds.py.
+    takes_further_rounds: bool = False
 
     # ---- How it is shown
 

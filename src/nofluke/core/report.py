@@ -15,6 +15,7 @@ from typing import Any
 from nofluke.core.advice import Advice
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.gate import GateStatus
+from nofluke.core.label_report import ClassificationChange
 from nofluke.core.run_end import Stop
 from nofluke.core.target_report import TargetReport
 
@@ -157,6 +158,8 @@ class Comparison(Change):
     edited: list[str]
     mean_cost: dict[str, float | None]  # of the baseline and the candidate
     median_latency: dict[str, float | None]
+    # By `label` check, and only where the metric is the pass rate.
+    classification: dict[str, ClassificationChange] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -206,6 +206,8 @@ class Run:
     # Those of `warnings` that say that a gate has too few trials to pass, which `--more` makes untrue.
     size_warnings: list[str] = field(default_factory=list)
     concurrency: int | None = None  # calls in flight when it began; None in runs from before it was kept
+    # Under `repeats: auto`, the numbers of whole rounds at which some gates look again. See gates/rounds.py.
+    further_rounds: list[int] = field(default_factory=list)
 
     @property
     def candidates(self) -> list[TargetRecord]:

@@ -29,6 +29,8 @@ class CaseCounts:
     scores: dict[str, list[float]] = field(default_factory=dict)  # by check
     drifted: bool = False  # this run confirmed that the case got worse than its history
     codes: dict[str, dict[str, int]] = field(default_factory=dict)  # failures, by check and reason code
+    # Failures of each `label` check, by the key of the answer (see `breakdown.py`).
+    wrong_labels: dict[str, dict[str, int]] = field(default_factory=dict)
 
     @property
     def trials(self) -> int:
@@ -96,7 +98,7 @@ class Snapshot:
         return SNAPSHOT.from_dict({**data, "cases": cases})
 
 
-CASE_COUNTS = Layout(CaseCounts, "content checks outcomes scores drifted codes")
+CASE_COUNTS = Layout(CaseCounts, "content checks outcomes scores drifted codes wrong_labels")
 SNAPSHOT = Layout(
     Snapshot,
     "suite target run started commit fingerprint parts models mean_cost median_latency reads cases "

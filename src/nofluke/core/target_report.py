@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nofluke.core.label_report import ClassificationReport
 from nofluke.core.pattern import Pattern
 
 
@@ -173,3 +174,4 @@ class TargetReport:
     failure_groups: list[FailureGroup] = field(default_factory=list)  # the largest first
     blocker_case_trials: int = 0  # those among `trials` that only the gate on blockers reads
     patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first
+    classification: dict[str, ClassificationReport] = field(default_factory=dict)  # by `label` check

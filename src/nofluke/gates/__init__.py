@@ -11,6 +11,7 @@ from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import EvidenceKind, GateTraits
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.each_case import EachCase
+from nofluke.gates.labels.gates import MinF1, MinPrecision, MinRecall
 from nofluke.gates.max_drop import MaxDrop
 from nofluke.gates.min_mean import MinMean
 from nofluke.gates.pass_rate import PassRate
@@ -31,7 +32,10 @@ __all__ = [
     "MaxDrop",
     "MaxMeanCost",
     "MaxP95Latency",
+    "MinF1",
     "MinMean",
+    "MinPrecision",
+    "MinRecall",
     "Outlook",
     "PassRate",
     "RateBounds",

@@ -19,10 +19,8 @@ from nofluke.gates.bounds import ROUNDING, RateBounds, status_of
 from nofluke.gates.corrected import corrected_rate
 from nofluke.gates.outlooks import SuiteModel, pass_rate_outlook
 from nofluke.gates.sizes import size_for_bounds, size_for_rate
-from nofluke.gates.wording import relation_to_minimum
+from nofluke.gates.wording import BASIS_NOTES, relation_to_minimum
 from nofluke.stats.intervals import Interval
-
-_BASIS_NOTES = {"suite": "", "traffic": " for inputs like these", "observed": ", on the counted rate alone"}
 
 
 class PassRate(EarlyStoppingGate, ForecastingGate, kind="pass_rate"):
@@ -102,9 +100,7 @@ class PassRate(EarlyStoppingGate, ForecastingGate, kind="pass_rate"):
         if self.per == "case":
             figure += " of cases passed every time, which"
         relation = relation_to_minimum(status, has_interval=interval is not None)
-        reason = (
-            f"{figure} {relation} {percent(self.limit)}{_BASIS_NOTES[self.basis]}{_missing_note(missing)}"
-        )
+        reason = f"{figure} {relation} {percent(self.limit)}{BASIS_NOTES[self.basis]}{_missing_note(missing)}"
         if status is GateStatus.INCONCLUSIVE and not missing and abs(rate - self.limit) < ROUNDING:
             reason += "; at exactly the limit, no number of trials would settle it"
         return reason

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from nofluke.core.case import labels_of
 from nofluke.core.gate import CaseSample, Tails
-from nofluke.core.gate_traits import GateScope
+from nofluke.core.gate_traits import GateScope, LabelReading
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, TargetRecord
 from nofluke.core.units import listed
@@ -69,10 +69,19 @@ def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
         # A check that compares with the baseline's answer has no rate in the baseline to drop from.
         if check.blocker or (check.relative and traits.needs_baseline):
             continue
+        if traits.labels and not _has_label_to_read(gate, traits.labels, case, check.name):
+            continue
         gives_the_measure = check.name == score if score else check.gives_verdict
         if gives_the_measure and (not gate.checks or any(map(check.answers_to, gate.checks))):
             names.append(check.name)
     return tuple(names) or None
+
+
+def _has_label_to_read(gate: GateScope, reading: LabelReading, case: CaseRecord, check: str) -> bool:
+    # By its name alone, since a check without one is called `label`, which is the kind of the others too.
+    if check not in case.expected_labels or (gate.checks and check not in gate.checks):
+        return False
+    return reading.counts_wrongly_given or reading.label in (None, case.expected_labels[check].name)
 
 
 def read_by(gate: GateScope, samples: Iterable[CaseSample]) -> list[CaseSample]:

@@ -2,6 +2,9 @@
 
 from nofluke.core.gate import GateStatus
 
+# What a reason about a rate ends in, by the gate's kind of evidence.
+BASIS_NOTES = {"suite": "", "traffic": " for inputs like these", "observed": ", on the counted rate alone"}
+
 
 def relation_to_minimum(status: GateStatus, *, has_interval: bool = True) -> str:
     """The words between a figure and its lower limit. An interval clears one, and a bare count meets it."""

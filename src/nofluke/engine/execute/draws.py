@@ -22,6 +22,7 @@ from nofluke.engine.report.gate_outcomes import samples_for_gates
 from nofluke.gates.betting_tests import BettingRules, betting_tests_of
 from nofluke.gates.early_stop import SHARE_OF_TAIL_AFTER_FIXED, lacks_only_trials, stops_early
 from nofluke.gates.outcome import decide_gate
+from nofluke.gates.rounds import with_shared_chance
 from nofluke.gates.samples import read_by
 from nofluke.runner.adaptive import AdaptiveSchedule
 from nofluke.runner.draw_planner import DrawPlanner
@@ -83,7 +84,9 @@ def _review_opening(
 
     samples = samples_among(run, planner.target, results)
     reports = {
-        gate.name: decide_gate(gate, planner.target.name, samples, {}, gates)
+        gate.name: decide_gate(
+            with_shared_chance(gate, run.further_rounds), planner.target.name, samples, {}, gates
+        )
         for gate in [*had_first_look, *read_only_the_opening]
     }
     if any(report.status is GateStatus.FAIL for report in reports.values()):

@@ -2,8 +2,9 @@
 
 First comes the main schedule: the planned rounds, and under `repeats: auto` or `--more` as many more
 trials as the gates need. Then come the *follow-ups*, one after another, each chosen from all the results so
-far: trials left over from before a resume, later attempts at failed trials, and reruns of suspect cases.
-The same results must always give the same trials, since a resume goes through the schedule again.
+far: trials left over from before a resume, further rounds for the gates that take them, later attempts at
+failed trials, and reruns of suspect cases. The same results must always give the same trials, since a resume
+goes through the schedule again.
 """
 
 import functools
@@ -17,6 +18,7 @@ from nofluke.core.run_end import Continuation
 from nofluke.core.schedule import EarlyStopping, Schedule
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
+from nofluke.engine.execute.further_rounds import further_round_slots
 from nofluke.engine.execute.reruns import rerun_slots
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
@@ -58,13 +60,19 @@ def schedule_of(
     main = main_schedule(run, prepared.gates, continuations)
     adaptive = cast("AdaptiveSchedule", main) if run.auto or continuations else None
 
+    def held() -> set[str]:
+        # A target that has already failed a gate is held, whatever more trials would show.
+        return {target.name for target in run.candidates if adaptive and adaptive.has_failed(target.name)}
+
+    def rounds_up_to(count: int, results: Sequence[Observation]) -> list[Slot]:
+        return further_round_slots(run, prepared.gates, count, results, held=held())
+
     def reruns(results: Sequence[Observation]) -> list[Slot]:
-        # A target that has already failed a gate is held, whatever its reruns would show.
-        held = {target.name for target in run.candidates if adaptive and adaptive.has_failed(target.name)}
-        return rerun_slots(run, prepared, results, held=held, stored=stored, most_calls=most_calls)
+        return rerun_slots(run, prepared, results, held=held(), stored=stored, most_calls=most_calls)
 
     follow_ups: list[FollowUp] = [
         functools.partial(_stored_but_not_drawn, stored),
+        *(functools.partial(rounds_up_to, count) for count in run.further_rounds),
         lambda _results: _recorded_attempts(run, prepared),
     ]
     most_attempts = max(target.attempts for target in prepared.targets.values())

@@ -51,6 +51,7 @@ def describe_recheck(
         packages=source.packages,
         replay=source.replay,
         unpaired=source.unpaired,
+        further_rounds=source.further_rounds,
     )
     limits = CostLimits(run, prepared)
     if any(limits.on_target(target.name) for target in targets):

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from nofluke.core.breakdown import WrongLabel
 from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Observation
@@ -84,6 +85,7 @@ def snapshot_of(
             scores=_scores_by_check(sample),
             drifted=sample.case.label in drifted,
             codes=_failures_by_code(sample),
+            wrong_labels=_wrong_labels(sample),
         )
         for sample in samples
         if sample.trials
@@ -119,12 +121,16 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
         for check in case.checks
         if check.fingerprint in saved_by_fingerprint
     }
-    # A snapshot does not say which trial had which score or code, so each trial with a result takes any one.
+    # A snapshot does not say which trial had which score, code or wrong label, so each takes any one.
     scores_left = {
         name: list(counts.scores.get(saved.name, ())) for name, saved in saved_by_todays_name.items()
     }
     codes_left = {
         name: Counter(counts.codes.get(saved.name, {})).elements()
+        for name, saved in saved_by_todays_name.items()
+    }
+    wrong_labels_left = {
+        name: Counter(counts.wrong_labels.get(saved.name, {})).elements()
         for name, saved in saved_by_todays_name.items()
     }
 
@@ -148,8 +154,13 @@ def sample_from_counts(case: CaseRecord, counts: CaseCounts) -> CaseSample:
                 for name, outcome in outcomes.items()
                 if outcome is Outcome.FAIL and (code := next(codes_left[name], None))
             }
+            details = {
+                name: WrongLabel(key)
+                for name, outcome in outcomes.items()
+                if outcome is Outcome.FAIL and (key := next(wrong_labels_left[name], None))
+            }
             slot = Slot("", case.id, len(trials))
-            trials.append(Observation(0, slot, status, outcomes, scores, codes=codes))
+            trials.append(Observation(0, slot, status, outcomes, scores, codes=codes, details=details))
     return CaseSample(case, tuple(saved_by_todays_name), len(trials), trials)
 
 
@@ -212,9 +223,24 @@ def _failures_by_code(sample: CaseSample) -> dict[str, dict[str, int]]:
         for check, code in trial.codes.items()
         if code and trial.status is Status.ANSWERED and trial.outcomes[check] is Outcome.FAIL
     )
+    return _by_check(failures)
+
+
+def _wrong_labels(sample: CaseSample) -> dict[str, dict[str, int]]:
+    failures = Counter(
+        (check, detail.key)
+        for trial in sample.trials
+        for check, detail in trial.details.items()
+        if isinstance(detail, WrongLabel)
+    )
+    return _by_check(failures)
+
+
+def _by_check(failures: Counter[tuple[str, str]]) -> dict[str, dict[str, int]]:
+    """Counts of pairs of a check and a word, as a mapping for each check."""
     by_check: dict[str, dict[str, int]] = {}
-    for (check, code), count in sorted(failures.items()):
-        by_check.setdefault(check, {})[code] = count
+    for (check, word), count in sorted(failures.items()):
+        by_check.setdefault(check, {})[word] = count
     return by_check
 
 

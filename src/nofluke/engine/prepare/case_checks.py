@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nofluke.checks.composite import Composite
 from nofluke.checks.judges.settings import judge_of
+from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -17,6 +18,8 @@ from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, DeclaredJudge, ready_case
 from nofluke.runner.ready_case import ReadyCase
+
+_Spellings = dict[tuple[str, str], ExpectedLabel]  # by the check's name and the label's key
 
 
 class BoundCases(NamedTuple):
@@ -49,6 +52,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
 
     ready, records = {}, []
     used: set[int] = set()  # the ids of the checks that some case got
+    first_spellings: _Spellings = {}
     for case in cases:
         bound: dict[str, BoundCheck] = {}
         for check in (*suite.checks, *case.checks):
@@ -61,7 +65,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
                 used.add(id(composite))
                 binder.add_composite(bound, composite)
         ready[case.id] = ready_case(case, bound, case.visible())
-        records.append(_case_record(case, bound))
+        records.append(_case_record(case, bound, first_spellings))
 
     # A misspelt `when` comes first, since it would explain the other two errors.
     for check in (*all_checks, *composites):
@@ -75,14 +79,20 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
     return BoundCases(ready, records, binder.declared_judges)
 
 
-def _case_record(case: Case, bound: Mapping[str, BoundCheck]) -> CaseRecord:
+def _case_record(case: Case, bound: Mapping[str, BoundCheck], first_spellings: _Spellings) -> CaseRecord:
+    # Where a check takes `Billing` and `billing` for one label, every case gets the first spelling.
+    expected_labels = {
+        name: first_spellings.setdefault((name, label.key), label)
+        for name, entry in bound.items()
+        if (label := entry.expected_label)
+    }
     return CaseRecord(
         case.id,
         case.values(),
         case.blocker,
         checks=tuple(entry.record for entry in bound.values()),
         holdout=case.holdout,
-        expected_labels={name: entry.expected_label for name, entry in bound.items() if entry.expected_label},
+        expected_labels=expected_labels,
         expected_fields={
             name: entry.expected_fields for name, entry in bound.items() if entry.expected_fields is not None
         },

@@ -89,7 +89,9 @@ def _limit_as_text(gate: Gate) -> str:
 
 
 def _selection_as_text(gate: Gate) -> str:
-    words = [*gate.checks, *gate.tags, gate.gate_traits.score_name, gate.by]
+    traits = gate.gate_traits
+    label = traits.labels.label if traits.labels else None
+    words = [*gate.checks, label, *gate.tags, traits.score_name, gate.by]
     return ",".join(word for word in words if word)
 
 

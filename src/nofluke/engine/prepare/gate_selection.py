@@ -53,7 +53,7 @@ def _name_of_score(wanted: str | None, scores: Mapping[str, Check]) -> str:
 
 def confirm_selection(gate: Gate, all_cases: Sequence[CaseRecord]) -> None:
     """Raises SuiteError if the gate's `tags`, `checks`, `score` or `by` select nothing that it can read."""
-    cases = _cases_with_tags(gate.tags, all_cases)
+    cases = cases_with_tags(gate.tags, all_cases)
     for name in gate.checks:
         _confirm_check_can_be_gated(name, cases)
     if all(checks_read(gate, case) is None for case in cases):
@@ -63,7 +63,8 @@ def confirm_selection(gate: Gate, all_cases: Sequence[CaseRecord]) -> None:
         raise SuiteError(f'by: no case has a "{gate.by}". {suggest(gate.by, cases[0].values)}')
 
 
-def _cases_with_tags(tags: Sequence[str], cases: Sequence[CaseRecord]) -> Sequence[CaseRecord]:
+def cases_with_tags(tags: Sequence[str], cases: Sequence[CaseRecord]) -> Sequence[CaseRecord]:
+    """The cases that a gate's `tags` select. Raises SuiteError for a tag that no case has."""
     if not tags:
         return cases
     known_tags = dict.fromkeys(tag for case in cases for tag in case.values["tags"])

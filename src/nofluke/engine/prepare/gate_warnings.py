@@ -7,10 +7,11 @@ from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.gate_abilities import ForecastingGate, can_stop_early
 from nofluke.core.run import TargetRecord
 from nofluke.core.units import counted, listed
-from nofluke.engine.prepare.planned_repeats import most_samples
+from nofluke.engine.prepare.planned_repeats import further_rounds_of, most_samples
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import NOTHING_TO_READ
+from nofluke.gates.rounds import takes_further_rounds, with_shared_chance
 from nofluke.gates.samples import checks_read, read_by, samples_of, samples_without_trials, slices_of
 from nofluke.gates.slice_names import SliceNames
 
@@ -46,7 +47,8 @@ def _gates_that_cannot_pass(
         samples = samples_of(target, prepared.records, observations=())
         for gate in prepared.gates:
             largest_samples = read_by(gate, most_samples(gate, prepared, target, samples))
-            if warning := _why_it_cannot_pass(gate, largest_samples, prepared):
+            at_last_look = with_shared_chance(gate, further_rounds_of(prepared) if target.live else [])
+            if warning := _why_it_cannot_pass(at_last_look, largest_samples, prepared):
                 yield gate, warning
 
 
@@ -82,7 +84,7 @@ def _why_it_cannot_pass(gate: Gate, samples: list[CaseSample], prepared: Prepare
 def _advice_under_auto(gate: Gate) -> str:
     if gate.basis == "traffic":  # that takes more cases, and no number of repeats will do
         return ""
-    option = "max_repeats" if can_stop_early(gate) else "min_repeats"
+    option = "max_repeats" if can_stop_early(gate) or takes_further_rounds(gate) else "min_repeats"
     return f" Under auto, raise {option}."
 
 

@@ -14,6 +14,7 @@ from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
+from nofluke.gates.rounds import further_rounds, takes_further_rounds
 from nofluke.gates.samples import samples_without_trials
 
 # No gate draws trials of a blocker case, so under `auto` the opening rounds are all that it gets.
@@ -30,6 +31,13 @@ def auto_settings(prepared: Prepared) -> Auto | None:
     if suite.repeats == "auto" and any(target.live for target in candidates):
         return Auto(suite.max_repeats, suite.concurrency, BETTING_VERSION)
     return None
+
+
+def further_rounds_of(prepared: Prepared) -> list[int]:
+    """The numbers of rounds at which some gates may look again. Empty if the suite has no such gate."""
+    if auto_settings(prepared) is None or not any(map(takes_further_rounds, prepared.gates)):
+        return []
+    return further_rounds(max(prepared.suite.min_repeats, _ONE_ROUND), prepared.suite.max_repeats)
 
 
 def live_repeats(prepared: Prepared, target_name: str) -> dict[str, int]:
@@ -58,7 +66,8 @@ def _needs_every_case(prepared: Prepared) -> bool:
         return True
     for case in prepared.records:
         has_a_blocker_check = bool(case.blocking_checks) and not case.blocker
-        if has_a_blocker_check or any(check.relative for check in case.checks):
+        is_broken_down = bool(case.expected_labels or case.expected_fields)
+        if has_a_blocker_check or is_broken_down or any(check.relative for check in case.checks):
             return True
     # Against a saved baseline, only the opening rounds would run a case that the baseline lacks.
     baseline = prepared.baseline_target
@@ -72,7 +81,8 @@ def most_samples(
 ) -> list[CaseSample]:
     """The samples, with as many trials planned as the gate could get by the end of the run."""
     suite = prepared.suite
-    if suite.repeats == "auto" and target.live and stops_early(gate, samples, can_compare=True):
+    gets_more = stops_early(gate, samples, can_compare=True) or takes_further_rounds(gate)
+    if suite.repeats == "auto" and target.live and gets_more:
         return [dataclasses.replace(sample, planned=suite.max_repeats) for sample in samples]
     return samples
 

@@ -22,6 +22,7 @@ from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.gate_selection import confirm_selection, with_score_resolved
 from nofluke.engine.prepare.judge_licences import Judges, apply_licences
 from nofluke.engine.prepare.judge_warnings import same_model_warnings
+from nofluke.engine.prepare.label_selection import with_labels_resolved
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
@@ -201,6 +202,7 @@ def _accepted_cases(cases: Sequence[Case], suite: Suite) -> list[Case]:
 def _confirmed_gate(gate: Gate, ready: Mapping[str, ReadyCase], records: Sequence[CaseRecord]) -> Gate:
     with placed(gate.place):
         gate = with_score_resolved(gate, ready)
+        gate = with_labels_resolved(gate, records)
         confirm_selection(gate, records)
     return gate
 

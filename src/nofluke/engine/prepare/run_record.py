@@ -17,7 +17,7 @@ from nofluke.engine.prepare.gate_warnings import size_warnings
 from nofluke.engine.prepare.git_baseline.notes import self_comparison_warnings
 from nofluke.engine.prepare.giveaways import giveaway_warnings
 from nofluke.engine.prepare.judge_warnings import unseen_screenshots
-from nofluke.engine.prepare.planned_repeats import auto_settings
+from nofluke.engine.prepare.planned_repeats import auto_settings, further_rounds_of
 from nofluke.engine.prepare.positive_controls import NO_CONTROL_NOTE, positive_controls
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.provenance import origin_of, package_versions
@@ -44,7 +44,13 @@ def describe_run(prepared: Prepared, flags: RunFlags, workspace: Workspace) -> R
     # Working these out takes time in a large suite, and most runs have no warning at all.
     on_size = size_warnings(prepared, run.candidates) if run.warnings else []
     return dataclasses.replace(
-        run, size_warnings=on_size, not_assessed=not_assessed, unpaired=unpaired, drift=drift, auto=auto
+        run,
+        size_warnings=on_size,
+        not_assessed=not_assessed,
+        unpaired=unpaired,
+        drift=drift,
+        auto=auto,
+        further_rounds=further_rounds_of(prepared),
     )
 
 

@@ -11,6 +11,7 @@ from nofluke.core.secrets import Secrets
 from nofluke.engine.report import idle_marks
 from nofluke.engine.report.baseline_side import Baseline, baseline_of
 from nofluke.gates.outcome import decide_gate, is_built_in, is_only_noise
+from nofluke.gates.rounds import at_latest_look, rounds_for
 from nofluke.gates.samples import samples_of
 from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate, StoredGate
@@ -48,6 +49,7 @@ def outcome_of(
     # The size that would settle a gate is that of a new run, which says nothing of a continued one.
     was_continued = bool(end.continuations and early_results)
     omit_size = has_forecast or was_continued
+    gate, samples = at_latest_look(gate, samples, rounds_for(run, target))
     report = decide_gate(
         gate, target, samples, early_results, suite_gates, omit_size=omit_size, slice_names=slice_names
     )

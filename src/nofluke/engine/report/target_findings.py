@@ -23,6 +23,8 @@ from nofluke.engine.report.failure_groups import failure_groups
 from nofluke.engine.report.failure_stages import failures_by_stage
 from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
+from nofluke.engine.report.labels.changes import classification_changes
+from nofluke.engine.report.labels.figures import classification_reports
 from nofluke.engine.report.not_assessed import gap_notes
 from nofluke.engine.report.patterns.find import FindPatterns
 from nofluke.engine.report.target_summary import summarise
@@ -40,6 +42,8 @@ from nofluke.gates.implied import (
     unfinished_gate,
     unfinished_recording_gate,
 )
+from nofluke.gates.measures import PASS_RATE
+from nofluke.gates.rounds import rounds_for
 from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate
 
@@ -83,7 +87,7 @@ class TargetFindings:
         self.gates: list[GateOutcome] = self._decide_gates() if self._is_candidate else []
         settled = evidence.end.settled.get(target.name, {})
         early = early_results_of(evidence.suite_gates, self._samples, settled)
-        self.comparisons = self._compare(early) if self._is_candidate else []
+        self.comparisons = self._compare(early, reveal=reveal) if self._is_candidate else []
         self.report = self._summarise(early, reveal=reveal)
 
     def cases_gated(self) -> set[str]:
@@ -161,23 +165,30 @@ class TargetFindings:
             return outcome._replace(report=dataclasses.replace(outcome.report, blockers_apart=True))
         return outcome
 
-    def _compare(self, early: EarlyResults) -> list[Comparison]:
+    def _compare(self, early: EarlyResults, *, reveal: bool) -> list[Comparison]:
         run, baseline = self._evidence.run, self._evidence.baseline
         if baseline is None:
             return []
         # A saved baseline holds only what counted as evidence, and both sides must be read alike.
         samples: Sequence[CaseSample] = self._samples if run.saved_baseline else self._shown_samples
         gates = self._evidence.suite_gates
-        return list(
-            comparisons_of(run, self.name, baseline, samples, gates, early.changes, self._slice_names)
-        )
+        by_label = classification_changes(samples, reveal=reveal)
+        return [
+            dataclasses.replace(compared, classification=by_label)
+            if compared.metric == PASS_RATE
+            else compared
+            for compared in comparisons_of(
+                run, self.name, baseline, samples, gates, early.changes, self._slice_names
+            )
+        ]
 
     def _summarise(self, early: EarlyResults, *, reveal: bool) -> TargetReport:
         evidence = self._evidence
         quotable = [sample for sample in self._shown_samples if reveal or not sample.case.holdout]
         gate_reports = [outcome.report for outcome in self.gates]
         examples = examples_of(quotable, evidence.suite_gates, gate_reports, self.comparisons, evidence.read)
-        summary = summarise(self._target, self._shown_samples, examples, evidence.end.looks, early)
+        rounds = rounds_for(evidence.run, self.name)
+        summary = summarise(self._target, self._shown_samples, examples, evidence.end.looks, early, rounds)
         # No gate judges a baseline, but a reader should still hear how it did on the blockers.
         baseline_blockers = None if self._is_candidate else blockers_gate(self.name, self._samples, ())
         return dataclasses.replace(
@@ -186,6 +197,7 @@ class TargetFindings:
             patterns=evidence.find_patterns(self._target, self._shown_samples),
             drift=self._drift,
             failure_groups=failure_groups(self._shown_samples, evidence.read, reveal=reveal),
+            classification=classification_reports(self._samples, rounds, evidence.read, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),
             blockers=baseline_blockers.reason if baseline_blockers else None,
         )

@@ -1,7 +1,7 @@
 """One target's figures: its counts, rates, scores, cost and latency.
 
 Counts take in every first attempt. Rates must not, because `repeats: auto` draws some cases more often than
-others: they come from its sequential test where there is one, and otherwise from the planned trials alone.
+others: they come from its sequential test where there is one, and otherwise from whole rounds alone.
 """
 
 import math
@@ -25,6 +25,7 @@ from nofluke.engine.prepare.cost_limits import lacks_cost
 from nofluke.engine.report.early_results import EarlyResults
 from nofluke.gates.bounds import RateBounds
 from nofluke.gates.measures import PASS_RATE, Estimate, Measure
+from nofluke.gates.rounds import shared_tails, with_whole_rounds_planned
 from nofluke.gates.samples import opening_of
 from nofluke.stats.repeats import pass_all_k, pass_any_k, quantile
 
@@ -37,10 +38,12 @@ def summarise(
     examples: Mapping[str, Example],
     looks: Looks,
     early: EarlyResults,
+    further_rounds: Sequence[int],
 ) -> TargetReport:
     """A target's report, less the parts that need its judges or its history. `examples` is by case label."""
     cases = [_case_report(sample, examples.get(sample.case.label)) for sample in samples]
-    tallies = [_tally_of_trials_run(sample) for sample in opening_of(samples) if sample.trials]
+    whole_rounds = opening_of(with_whole_rounds_planned(samples, further_rounds))
+    tallies = [_tally_of_trials_run(sample) for sample in whole_rounds if sample.trials]
     passes = [tally.passed for tally in tallies]
     sizes = [tally.total for tally in tallies]
 
@@ -49,7 +52,7 @@ def summarise(
     if tallies:
         bounds = RateBounds.of(tallies)
         rate = bounds.worst.rate
-        low, high = bounds.interval("suite", USUAL_TAILS)
+        low, high = bounds.interval("suite", shared_tails(USUAL_TAILS, further_rounds))
         traffic_low, traffic_high = bounds.interval("traffic", USUAL_TAILS)
     if sequential := early.levels.get(PASS_RATE):
         rate, low, high = sequential.worst, sequential.low, sequential.high

@@ -158,11 +158,14 @@ class _Planner:
         gates = self._prepared.gates
         least = sum(sum(target.planned.values()) for target in self._live_targets)
         most = main_schedule(self._run, gates).expected - self._recorded_trials
+        if self._run.further_rounds:
+            most = max(most, least + self._calls_of_further_rounds())
         if most <= least:
             return _Calls(least, expected=most, most=most)
         has_history = all(self._past[target.name].history for target in self._live_targets)
         reads_a_score = any(gate.gate_traits.score_name for gate in gates)
-        if not has_history or reads_a_score:  # history holds passes, and no scores
+        # History holds passes, and neither scores nor labels.
+        if not has_history or reads_a_score or self._run.further_rounds:
             self._assumptions.append(
                 "With no earlier pass rates to go by, cost and time are for the most calls."
             )
@@ -173,6 +176,16 @@ class _Planner:
         history = {name: past.history for name, past in self._past.items()}
         trials = expected_trials(self._run, self._prepared, history, most)
         return _Calls(least, trials - self._recorded_trials, most)
+
+    def _calls_of_further_rounds(self) -> int:
+        """The most calls that whole rounds could add to the opening."""
+        last_round = self._run.further_rounds[-1]
+        return sum(
+            max(0, last_round - target.planned[case.id])
+            for target in self._run.candidates
+            for case in self._run.cases
+            if target.live and not case.blocker
+        )
 
     def _with_repeats_cut_to(self, budget: int) -> Prepared:
         """The suite with the `max_repeats` that a budget of calls allows, for the gates' outlooks."""

@@ -11,6 +11,7 @@ from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.features.plan.result import GateOutlook
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outcome import NOTHING_TO_READ
+from nofluke.gates.rounds import rounds_for, with_shared_chance
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.stats.intervals import clopper_pearson
 
@@ -24,7 +25,8 @@ def gate_outlooks(
         yield _blockers_outlook(target.name, guarded)
     for gate in prepared.gates:
         at_most = most_samples(gate, prepared, target, samples)
-        yield outlook_of(gate, target.name, read_by(gate, at_most), history)
+        at_last_look = with_shared_chance(gate, rounds_for(run, target.name))
+        yield outlook_of(at_last_look, target.name, read_by(gate, at_most), history)
 
 
 def _blockers_outlook(target: str, guarded: Sequence[CaseSample]) -> GateOutlook:

@@ -55,7 +55,7 @@ RUN = Layout(
     Run,
     "id suite started seed owner targets cases gates fingerprints origin warnings not_assessed recheck_of "
     "baseline saved_baseline unpaired held_back drift auto past judges world packages has_canary controls "
-    "replay missing_candidates size_warnings concurrency",
+    "replay missing_candidates size_warnings concurrency further_rounds",
     stored_apart="flags purpose noise_batch",  # see flags.py
 )
 TARGET = Layout(
@@ -72,7 +72,7 @@ CHECK = Layout(
     "name kind blocker declared filled_in gives_verdict gives_score range lower_is_better judge criterion "
     "counts relative",
 )
-EXPECTED_LABEL = Layout(ExpectedLabel, "name key")
+EXPECTED_LABEL = Layout(ExpectedLabel, "name key data_key")
 UNPAIRED = Layout(Unpaired, "added removed edited")
 AUTO = Layout(Auto, "max_repeats concurrency version")
 LAST_RUN = Layout(LastRun, "run changed models pass_rate named_another_model prompt_changes")
