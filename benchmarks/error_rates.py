@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import canary
 import changes
+import classifiers
 import corrected
 import independence
 import intervals
@@ -15,6 +16,8 @@ import stopping
 
 PARTS = {
     "coverage": intervals.main,
+    "classifiers": classifiers.main,
+    "classifiers-auto": classifiers.under_auto,
     "changes": changes.main,
     "noise": noise.main,
     "corrected": corrected.main,

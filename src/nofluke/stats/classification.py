@@ -81,14 +81,38 @@ def interval(metric: Metric, labels: Sequence[LabelCounts], weight: float, tail:
     intervals = [_label_interval(metric, counts, weight, tail) for counts in labels]
     if len(labels) == 1:
         return intervals[0]
+    lows, highs = zip(*intervals, strict=True)
     values = [_value(metric, counts) for counts in labels]
     # A precision of 0/0 could be anything.
     for_low = [0.0 if value is None else value for value in values]
     for_high = [1.0 if value is None else value for value in values]
-    lows, highs = zip(*intervals, strict=True)
-    low = (math.fsum(for_low) - _MACRO_WIDENING * math.dist(for_low, lows)) / len(labels)
-    high = (math.fsum(for_high) + _MACRO_WIDENING * math.dist(for_high, highs)) / len(labels)
-    return Interval(max(low, statistics.fmean(lows)), min(high, statistics.fmean(highs)))
+    below = _MACRO_WIDENING * math.dist(for_low, lows) / len(labels)
+    above = _MACRO_WIDENING * math.dist(for_high, highs) / len(labels)
+
+    # One bad case can hurt many labels, so the mean is never known better than the accuracy is.
+    pooled = LabelCounts(*map(math.fsum, zip(*labels, strict=True)))
+    accuracy = mean("recall", [pooled])
+    accuracy_low, accuracy_high = _label_interval("recall", pooled, weight, tail)
+    below, above = max(below, accuracy - accuracy_low), max(above, accuracy_high - accuracy)
+
+    # On few trials a counted F1 tends to be too low, and a counted precision can be off either way. That
+    # shifts every label alike, so a mean over many small labels does not average it out.
+    bias = statistics.fmean(_bias(metric, counts, weight) for counts in labels)
+    if metric == "precision":
+        below, above = below + bias, above + bias
+    elif metric == "f1":
+        above += bias / 2
+
+    low = max(statistics.fmean(for_low) - below, statistics.fmean(lows))
+    high = min(statistics.fmean(for_high) + above, statistics.fmean(highs))
+    return Interval(low, high)
+
+
+def _bias(metric: Metric, counts: LabelCounts, weight: float) -> float:
+    """The size of a ratio's bias: its share of mistakes, over the number of trials that it rests on."""
+    mistakes = _mistakes(metric, counts)
+    total = counts.right + mistakes
+    return (mistakes / total) / (total * weight) if total else 0.0
 
 
 def _label_interval(metric: Metric, counts: LabelCounts, weight: float, tail: float) -> Interval:
