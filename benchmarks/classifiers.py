@@ -187,7 +187,7 @@ def under_auto(pool: Executor, runs: int = 1000) -> bool:
     passes = max(decisions[GateStatus.PASS] for decisions in found) / runs
     fails = max(decisions[GateStatus.FAIL] for decisions in found) / runs
     print(
-        f"Under repeats: auto with the limit at the truth, in {len(AUTO_SETTINGS)} settings of {runs:,} runs: "
+        f"Under auto, with the limit at the truth, in {len(AUTO_SETTINGS)} settings of {runs:,} runs: "
         f"at most {passes:.1%} passed and {fails:.1%} failed"
     )
     return max(passes, fails) <= TAIL

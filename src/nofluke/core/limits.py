@@ -22,6 +22,7 @@ MOST_POOLED_RUNS = 100  # that it takes from the store
 MOST_CATEGORIES = 100  # of the verdicts in `nofluke judge audit`
 LONGEST_CATEGORY = 80  # characters
 LONGEST_LABEL = 200  # characters, under a `label` check
+MOST_LABELS_IN_MATRIX = 150  # that a page draws in one confusion matrix
 MOST_MIX_UPS = 20  # of one `label` check in a report
 LONGEST_GIT_REF = 250  # characters
 MOST_FAILURE_GROUPS = 100  # of one target in a report

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from nofluke.core.report import CaseChange, CaseFinding, Change, Comparison, Report
 from nofluke.core.units import change_text, counted, dollars, listed, number_text, percent, seconds
+from nofluke.render.label_lines import label_change_lines, macro_change_text
 
 _WORST_FIRST = {"worse": 0, "not established": 1, "better": 2}
 _MOST_CASES_NAMED = 3
@@ -31,10 +32,17 @@ def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
         for comparison in comparisons:
             lines.append(Line(_overall(comparison)))
             lines += [Line(text, is_detail=True) for text in _details(comparison, most_slices)]
+            lines += _label_lines(comparison, most_slices // 2)
         first = comparisons[0]  # the baseline, the cost and the latency are the same for every metric
         if usage := usage_sentence(first, report):
             lines.append(Line(usage))
         yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def _label_lines(comparison: Comparison, most_labels: int) -> Iterator[Line]:
+    for check, change in comparison.classification.items():
+        yield Line(macro_change_text(check, change, names_check=len(comparison.classification) > 1))
+        yield from (Line(text, is_detail=True) for text in label_change_lines(change, most_labels))
 
 
 def usage_sentence(comparison: Comparison, report: Report) -> str | None:

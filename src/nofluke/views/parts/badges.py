@@ -46,5 +46,6 @@ GATE_STATUSES = {
 CHANGES = {
     "better": Badge("good", "↑", "Better"),
     "worse": Badge("bad", "↓", "Worse"),
+    "mixed": Badge("open", "↕", "Mixed"),  # only of a label
     "not established": Badge("plain", "≈", "No clear change"),
 }

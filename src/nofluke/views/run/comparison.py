@@ -17,6 +17,7 @@ from nofluke.views.parts.charts import Histogram, IntervalChart, interval_chart
 from nofluke.views.parts.words import value_text
 from nofluke.views.run.case_results import CaseResults, case_results
 from nofluke.views.run.distribution import distribution
+from nofluke.views.run.label_changes import LabelChangesView, label_changes_views
 from nofluke.views.run.shown_run import ShownRun, Side, is_adaptive
 
 _MOST_CHANGES = 100  # in each group
@@ -70,6 +71,7 @@ class ComparisonView:
     chart_title: str
     caveats: list[str]
     rows: list[ChangeRow]  # all on one axis
+    labels: list[LabelChangesView]
     groups: list[ChangeGroup]
     notes: list[str]
     distribution: Histogram | None
@@ -143,6 +145,7 @@ def _view(shown: ShownRun, compared: Comparison, axis: Axis) -> ComparisonView:
         chart_title=chart_title,
         caveats=list(caveats(shown, compared)),
         rows=_rows(compared, axis),
+        labels=label_changes_views(compared),
         groups=groups,
         notes=list(_notes(shown, compared, has_groups=bool(groups))),
         distribution=distribution(compared.metric, baseline, candidate),

@@ -17,6 +17,7 @@ from nofluke.views.run.figures import (
 )
 from nofluke.views.run.gates import GateView, gate_views
 from nofluke.views.run.judges import JudgesView, judges_view
+from nofluke.views.run.labels import LabelsView, labels_views
 from nofluke.views.run.shown_run import ShownRun
 from nofluke.views.run.sign_offs import SignOffsView, sign_offs_view
 from nofluke.views.run.table import ResultsTable, results_table
@@ -44,6 +45,7 @@ class RunPage:
     blockers: list[GateView]
     gates: list[GateView]
     failures: list[FailuresView]
+    labels: list[LabelsView]
     prompt_changes: list[PromptChangeView]
     comparisons: list[ComparisonView]
     table: ResultsTable
@@ -74,6 +76,7 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         blockers=blockers,
         gates=gates,
         failures=failure_views(store, shown),
+        labels=labels_views(shown),
         prompt_changes=[
             PromptChangeView(outline.prompt_change_title(report, change), change.lines)
             for change in report.prompt_changes

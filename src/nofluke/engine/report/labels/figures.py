@@ -26,16 +26,23 @@ def classification_reports(
     reports = {}
     for check in label_checks(cases):
         labels = Labels(check, cases)
-        labelled = [sample for sample in samples if check in sample.case.expected_labels]
-        whole_rounds = opening_of(with_whole_rounds_planned(labelled, further_rounds))
-        # Only gates count the trials that never ran as missing.
-        ran = [dataclasses.replace(sample, planned=0) for sample in whole_rounds if sample.trials]
-        if ran:
-            answers = [labels.answers_of(sample) for sample in ran]
+        if answers := [
+            labels.answers_of(sample) for sample in counted_samples(samples, check, further_rounds)
+        ]:
             stand_ins = stand_in_names(check, cases, reveal=reveal)
             mix_ups = _mix_ups(labels, answers, stand_ins, read, reveal=reveal)
             reports[check] = _report(answers, mix_ups, stand_ins, tails)
     return reports
+
+
+def counted_samples(
+    samples: Sequence[CaseSample], check: str, further_rounds: Sequence[int]
+) -> list[CaseSample]:
+    """The samples of a check's cases, with only the trials that its figures count."""
+    labelled = [sample for sample in samples if check in sample.case.expected_labels]
+    whole_rounds = opening_of(with_whole_rounds_planned(labelled, further_rounds))
+    # Only gates count the trials that never ran as missing.
+    return [dataclasses.replace(sample, planned=0) for sample in whole_rounds if sample.trials]
 
 
 def _report(

@@ -105,6 +105,7 @@ declare namespace View {
     chart_title: string;
     caveats: Array<string>;
     rows: Array<ChangeRow>;
+    labels: Array<LabelChangesView>;
     groups: Array<ChangeGroup>;
     notes: Array<string>;
     distribution: Histogram | null;
@@ -229,6 +230,34 @@ declare namespace View {
     target: string;
     figures: Array<KeyFigure>;
   }
+  interface LabelChangeRow {
+    label: string;
+    badge: Badge;
+    figures: Array<string>;
+    note?: string;
+  }
+  interface LabelChangesView {
+    summary: string;
+    rows: Array<LabelChangeRow>;
+    others: string;
+  }
+  interface LabelRow {
+    cells: Array<string>;
+    f1: number;
+    f1_low: number;
+    f1_high: number;
+  }
+  interface LabelsView {
+    title: string;
+    size: string;
+    macro_figures: Array<Fact>;
+    head: Array<string>;
+    labels: Array<LabelRow>;
+    mix_ups: Array<MixUpView>;
+    matrix: Matrix;
+    whole_matrix: Matrix | null;
+    sets: Array<TrialSet>;
+  }
   interface LineChart {
     title: string;
     points: Array<Point>;
@@ -244,6 +273,28 @@ declare namespace View {
     tag: "p" | "heading" | "aside" | "blockquote" | "pre" | "code" | "hr" | "strong" | "em" | "s" | "ul" | "ol" | "li" | "table" | "thead" | "tbody" | "tr" | "th" | "td";
     children: Array<MarkdownElement | string>;
     start?: number;
+  }
+  interface Matrix {
+    title: string;
+    columns: Array<string>;
+    rows: Array<MatrixRow>;
+  }
+  interface MatrixCell {
+    column: number;
+    text: string;
+    share: number;
+    is_right?: boolean;
+    trials?: string;
+  }
+  interface MatrixRow {
+    label: string;
+    cells: Array<MatrixCell>;
+  }
+  interface MixUpView {
+    mistake: string;
+    counts: string;
+    example: Array<Fact>;
+    trials: string | null;
   }
   interface NewCase {
     id: string;
@@ -353,6 +404,7 @@ declare namespace View {
     blockers: Array<GateView>;
     gates: Array<GateView>;
     failures: Array<FailuresView>;
+    labels: Array<LabelsView>;
     prompt_changes: Array<PromptChangeView>;
     comparisons: Array<ComparisonView>;
     table: ResultsTable;

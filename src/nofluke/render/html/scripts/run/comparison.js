@@ -5,6 +5,7 @@ import { digits } from "nofluke/lib/words.js";
 import { badge, fold, muted, notice } from "nofluke/parts/basics.js";
 import { histogram } from "nofluke/parts/charts.js";
 import { measure } from "nofluke/run/gates.js";
+import { labelChanges } from "nofluke/run/labels.js";
 import { excerpt } from "nofluke/trial/excerpt.js";
 import { squares, toTrial } from "nofluke/trial/links.js";
 import { placeOf, trialKey, trialName } from "nofluke/trial/places.js";
@@ -64,11 +65,12 @@ function changeRow({ name, badge: status, text, chart }) {
 /** @param {RunContext} context */
 export function comparisons(context) {
   return context.page.comparisons.map(
-    ({ title, chart_title, caveats, rows, groups, notes, distribution }) => [
+    ({ title, chart_title, caveats, rows, labels, groups, notes, distribution }) => [
       h("h2", title),
       muted(`${chart_title}.`),
       caveats.map(notice),
       rows.length > 0 && h(".card.flush", rows.map(changeRow)),
+      labels.map((view) => labelChanges(title, view)),
       groups.map((group) => groupCard(context, `${context.page.run} ${title}`, group)),
       notes.map((note) => h("p", note)),
       distribution && histogram(distribution),

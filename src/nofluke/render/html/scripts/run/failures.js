@@ -10,17 +10,18 @@ import { toTrial } from "nofluke/trial/links.js";
 const NO_OTHER_FILTER = { q: null, outcome: null, check: null, tag: null, column: null, page: null };
 
 /**
- * The trials of the failure group or the pattern with this id.
+ * The trials of the failure group, the pattern or the mix-up with this id.
  * @param {View.RunPage} page
  * @param {string} id
  */
 export function trialSet(page, id) {
   const all = page.failures.flatMap(({ groups, patterns }) => [...groups, ...patterns]);
-  return all.find(({ trials }) => trials.id === id)?.trials;
+  const sets = [...all.map(({ trials }) => trials), ...page.labels.flatMap((view) => view.sets)];
+  return sets.find((set) => set.id === id);
 }
 
 /** @param {View.TrialSet} set */
-function linksTo({ id, trials }) {
+export function linksTo({ id, trials }) {
   return (
     trials.length > 0 &&
     h(

@@ -8,6 +8,7 @@ import { comparisons } from "nofluke/run/comparison.js";
 import { failures } from "nofluke/run/failures.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
+import { labels } from "nofluke/run/labels.js";
 import { tolerance } from "nofluke/run/tolerance.js";
 import { keyFigures, verdictCard } from "nofluke/run/verdict.js";
 import { resultsTable } from "nofluke/table/table.js";
@@ -41,6 +42,7 @@ export function runPage(context) {
     { id: "requirements", name: "Requirements", content: requirements(page) },
     { id: "warnings", name: "Warnings", content: notes("Warnings", page.warnings) },
     { id: "failures", name: "Failures", content: failures(context) },
+    { id: "labels", name: "Labels", content: labels(page) },
     { id: "prompts", name: "Prompts", content: page.prompt_changes.map(promptChange) },
   ];
   return [
