@@ -17,7 +17,7 @@ from nofluke.gates.measures import Measure
 
 RUNS = 1000
 REPEATS = 5
-SUITES = [Cases("gpt-4", 30), Cases("gpt-3.5", 30)]
+SUITES = [Cases("gpt-4", 30, RUNS), Cases("gpt-3.5", 30, RUNS)]
 EARLIER_RUNS = (1, 2, 5, 10)
 REPEATS_OF_BOTH = ((1, 1), (5, 5), (20, 1), (20, 20))  # the baseline's, and the candidate's
 
