@@ -143,9 +143,12 @@ class LabelGate(ForecastingGate):
 
     def _trials_against(self, case: CaseAnswers) -> int:
         answers = case.trials_by_answer
-        if self.label in (None, case.expected):
-            return answers.total() - answers[case.expected]
-        return answers[str(self.label)]
+        misses = answers.total() - answers[case.expected]
+        if self.label is None:
+            return misses
+        if self.label != case.expected:
+            return answers[self.label]
+        return 0 if self.metric == "precision" else misses
 
     def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
         cases = _answers(samples)
