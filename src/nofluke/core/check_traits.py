@@ -35,6 +35,9 @@ class CheckTraits:
     watches_touches: bool = False
     # The seconds that it allows a trial. A run warns if calls would time out before that.
     latency_limit: float | None = None
+    # Its score for an output that fails before it is measured, as when there is nothing at `at`. If this is
+    # unset, such a trial has no score, which is missing evidence to a gate on the mean.
+    score_if_unreadable: float | None = None
 
     # ---- How reports break its failures down (see `breakdown.py`). These are read once it is prepared.
 

@@ -94,7 +94,8 @@ def result_of_exception(error: Exception, check: Check) -> Result:
     if isinstance(error, AssertionError):
         # A score with no limit cannot fail.
         outcome = Outcome.FAIL if check.gives_verdict else Outcome.ERROR
-        return Result(outcome, str(error) or "an assert failed", code=code_of(error, "assert_failed"))
+        score = check.check_traits.score_if_unreadable if outcome is Outcome.FAIL else None
+        return Result(outcome, str(error) or "an assert failed", score, code=code_of(error, "assert_failed"))
     if isinstance(error, NoflukeError):
         return Result.error(str(error), code=code_of(error, "check_raised"))
     return Result.error(f"the check raised {describe(error)}", code="check_raised")
