@@ -5,13 +5,14 @@ is for gates, and must not pass on evidence that the trial lacks. Each failure a
 one for each cause. Kinds register themselves as a plugin's do, and no other package asks for one by name.
 
 Read `nofluke/core/check.py` first, and then `cost.py` for the simplest kinds. The folders group kinds by what
-they read: `text`, `structure`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those that ask a
-model. `javascript` runs users' scripts through Node.
+they read: `text`, `structure`, `fields`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those
+that ask a model. `javascript` runs users' scripts through Node.
 `list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
+from nofluke.checks.fields.same_fields import SameFields
 from nofluke.checks.javascript.check import JavaScript
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.grounded import Grounded
@@ -102,6 +103,7 @@ __all__ = [
     "Retrieved",
     "Route",
     "Rubric",
+    "SameFields",
     "Score",
     "Similar",
     "State",
