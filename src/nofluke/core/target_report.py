@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nofluke.core.field_report import FieldReport
 from nofluke.core.label_report import ClassificationReport
 from nofluke.core.pattern import Pattern
 
@@ -175,3 +176,4 @@ class TargetReport:
     blocker_case_trials: int = 0  # those among `trials` that only the gate on blockers reads
     patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first
     classification: dict[str, ClassificationReport] = field(default_factory=dict)  # by `label` check
+    fields: dict[str, dict[str, FieldReport]] = field(default_factory=dict)  # by check, and then by field

@@ -21,6 +21,7 @@ from nofluke.engine.report.early_results import EarlyResults, early_results_of
 from nofluke.engine.report.examples import ReadEvidence, examples_of
 from nofluke.engine.report.failure_groups import failure_groups
 from nofluke.engine.report.failure_stages import failures_by_stage
+from nofluke.engine.report.field_results import field_reports
 from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
 from nofluke.engine.report.labels.changes import classification_changes
@@ -198,6 +199,7 @@ class TargetFindings:
             drift=self._drift,
             failure_groups=failure_groups(self._shown_samples, evidence.read, reveal=reveal),
             classification=classification_reports(self._samples, rounds, evidence.read, reveal=reveal),
+            fields=field_reports(self._shown_samples, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),
             blockers=baseline_blockers.reason if baseline_blockers else None,
         )
