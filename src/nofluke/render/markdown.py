@@ -11,6 +11,7 @@ from nofluke.core.report import Report
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
+from nofluke.render.field_lines import markdown_field_lines
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
 from nofluke.render.target_lines import target_sections
@@ -39,6 +40,7 @@ def markdown(report: Report) -> str:
         _prompt_changes,
         _targets,
         _comparisons,
+        _fields,
         _judges,
         _cases,
         _closing_notes,
@@ -116,6 +118,10 @@ def _comparisons(report: Report) -> Iterator[str]:
         for line in section.lines:
             bullet = "  -" if line.is_detail else "-"
             yield f"{bullet} {_escaped(line.text)}"
+
+
+def _fields(report: Report) -> Iterator[str]:
+    return markdown_field_lines(report, _escaped)
 
 
 def _judges(report: Report) -> Iterator[str]:

@@ -10,6 +10,7 @@ from nofluke.core.values import shorten
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
+from nofluke.render.field_lines import terminal_field_sections
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
 from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
@@ -78,6 +79,7 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     _add_prompt_changes(screen, report)
     _add_comparisons(screen, report)
     _add_targets(screen, report)
+    _add_fields(screen, report)
     _add_judges(screen, report)
     _add_cases(screen, report)
     _add_closing_notes(screen, report)
@@ -174,6 +176,14 @@ def _check_texts(section: TargetSection) -> list[str]:
     if always_passed:
         texts.append(f"{percent(1):<{width}}  {', '.join(check.name for check in always_passed)}")
     return [*texts, section.other_checks] if section.other_checks else texts
+
+
+def _add_fields(screen: _Screen, report: Report) -> None:
+    for section in terminal_field_sections(report, screen.width):
+        screen.heading(section.title)
+        screen.lines += section.table
+        for note in section.notes:
+            screen.add("  ", note, indent=4)
 
 
 def _add_judges(screen: _Screen, report: Report) -> None:

@@ -114,6 +114,8 @@ def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
             found.trials for found in failures.patterns
         ]
         yield from (_TrialId(None, number) for trials in trial_sets for number in trials.trials[:1])
+    for fields in page.fields:
+        yield from (_TrialId(None, row.example.trial) for row in fields.rows if row.example)
     if page.tolerance:
         yield from (_TrialId(None, number) for number in page.tolerance.failures)
     groups = [group for compared in page.comparisons for group in compared.groups]

@@ -7,6 +7,7 @@ from nofluke.store.store import Store
 from nofluke.views.parts.charts import LineChart
 from nofluke.views.run.comparison import ComparisonView, comparison_views
 from nofluke.views.run.failures import FailuresView, failure_views
+from nofluke.views.run.fields import FieldsView, field_views
 from nofluke.views.run.figures import (
     KeyFigures,
     TargetView,
@@ -44,6 +45,7 @@ class RunPage:
     blockers: list[GateView]
     gates: list[GateView]
     failures: list[FailuresView]
+    fields: list[FieldsView]
     prompt_changes: list[PromptChangeView]
     comparisons: list[ComparisonView]
     table: ResultsTable
@@ -74,6 +76,7 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         blockers=blockers,
         gates=gates,
         failures=failure_views(store, shown),
+        fields=field_views(shown),
         prompt_changes=[
             PromptChangeView(outline.prompt_change_title(report, change), change.lines)
             for change in report.prompt_changes

@@ -152,6 +152,26 @@ declare namespace View {
     more_groups: string;
     patterns: Array<PatternView>;
   }
+  interface FieldExample {
+    case: string;
+    trial: number;
+  }
+  interface FieldRow {
+    name: string;
+    trials: string;
+    chart: IntervalChart | null;
+    missing: number;
+    invented: number;
+    wrong: number;
+    example: FieldExample | null;
+  }
+  interface FieldsView {
+    title: string;
+    starts_open: boolean;
+    rows: Array<FieldRow>;
+    more_rows: Array<FieldRow>;
+    more_title: string;
+  }
   interface Figure {
     value: number;
     text: string;
@@ -353,6 +373,7 @@ declare namespace View {
     blockers: Array<GateView>;
     gates: Array<GateView>;
     failures: Array<FailuresView>;
+    fields: Array<FieldsView>;
     prompt_changes: Array<PromptChangeView>;
     comparisons: Array<ComparisonView>;
     table: ResultsTable;

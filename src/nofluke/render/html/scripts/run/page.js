@@ -6,6 +6,7 @@ import { lineChart } from "nofluke/parts/charts.js";
 import { sectionsWithMenu } from "nofluke/parts/sections.js";
 import { comparisons } from "nofluke/run/comparison.js";
 import { failures } from "nofluke/run/failures.js";
+import { fields } from "nofluke/run/fields.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
 import { tolerance } from "nofluke/run/tolerance.js";
@@ -41,6 +42,7 @@ export function runPage(context) {
     { id: "requirements", name: "Requirements", content: requirements(page) },
     { id: "warnings", name: "Warnings", content: notes("Warnings", page.warnings) },
     { id: "failures", name: "Failures", content: failures(context) },
+    { id: "fields", name: "Fields", content: fields(page) },
     { id: "prompts", name: "Prompts", content: page.prompt_changes.map(promptChange) },
   ];
   return [
