@@ -153,6 +153,26 @@ declare namespace View {
     more_groups: string;
     patterns: Array<PatternView>;
   }
+  interface FieldExample {
+    case: string;
+    trial: number;
+  }
+  interface FieldRow {
+    name: string;
+    trials: string;
+    chart: IntervalChart | null;
+    missing: number;
+    invented: number;
+    wrong: number;
+    example: FieldExample | null;
+  }
+  interface FieldsView {
+    title: string;
+    starts_open: boolean;
+    rows: Array<FieldRow>;
+    more_rows: Array<FieldRow>;
+    more_title: string;
+  }
   interface Figure {
     value: number;
     text: string;
@@ -405,6 +425,7 @@ declare namespace View {
     gates: Array<GateView>;
     failures: Array<FailuresView>;
     labels: Array<LabelsView>;
+    fields: Array<FieldsView>;
     prompt_changes: Array<PromptChangeView>;
     comparisons: Array<ComparisonView>;
     table: ResultsTable;

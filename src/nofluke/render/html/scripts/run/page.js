@@ -6,6 +6,7 @@ import { lineChart } from "nofluke/parts/charts.js";
 import { sectionsWithMenu } from "nofluke/parts/sections.js";
 import { comparisons } from "nofluke/run/comparison.js";
 import { failures } from "nofluke/run/failures.js";
+import { fields } from "nofluke/run/fields.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
 import { labels } from "nofluke/run/labels.js";
@@ -43,6 +44,7 @@ export function runPage(context) {
     { id: "warnings", name: "Warnings", content: notes("Warnings", page.warnings) },
     { id: "failures", name: "Failures", content: failures(context) },
     { id: "labels", name: "Labels", content: labels(page) },
+    { id: "fields", name: "Fields", content: fields(page) },
     { id: "prompts", name: "Prompts", content: page.prompt_changes.map(promptChange) },
   ];
   return [
