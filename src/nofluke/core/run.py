@@ -21,6 +21,8 @@ _ID_MADE_FROM_INPUT = re.compile(r".+-(?P<hash>[0-9a-f]{8})")
 
 # The id of a try starts with this. People see it in messages, and the store's queries leave tries out by it.
 TRY_ID_PREFIX = "try-"
+# Likewise for a choice among targets. It decides no release either, so the store treats it as it does a try.
+CHOICE_ID_PREFIX = "choice-"
 
 
 class CheckRecord(NamedTuple):
@@ -145,7 +147,7 @@ class Auto(NamedTuple):
 
 
 class Purpose(Enum):
-    """Why a run was made. Only a run made for a decision can be resumed."""
+    """Why a run was made. Only a run made for a decision or a choice can be resumed."""
 
     DECISION = "decision"  # `nofluke run`
     NOISE = "noise"  # one of the runs of `nofluke noise`
@@ -153,6 +155,7 @@ class Purpose(Enum):
     RECHECK = "recheck"  # `nofluke recheck`: stored outputs under today's checks
     BASELINE_RECHECK = "baseline recheck"  # a recheck that brings a saved baseline up to today's checks
     TRY = "try"  # `nofluke try`, which decides nothing and leaves no history
+    CHOICE = "choice"  # `nofluke choose`, which decides no release and leaves no history
 
 
 class ReplayTrust(NamedTuple):

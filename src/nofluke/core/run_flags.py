@@ -25,6 +25,9 @@ class RunFlags:
     record: bool = False
     replay: bool = False
     budget: BudgetCap | None = None
+    # Only `nofluke choose` has these two.
+    margin: float | None = None
+    by: str | None = None
     # `RunRequest.flags_to_store` fills in these two, so that a report can suggest commands
     # that find the same suite and store.
     suite: str | None = None

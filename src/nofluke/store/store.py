@@ -15,7 +15,7 @@ from sqlalchemy import Column, Connection, MappingResult, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger
-from nofluke.core.run import TRY_ID_PREFIX, Run
+from nofluke.core.run import CHOICE_ID_PREFIX, TRY_ID_PREFIX, Run
 from nofluke.core.run_end import RunEnd
 from nofluke.core.secrets import Secrets
 from nofluke.core.trial import Outcome, Result, Trial
@@ -141,7 +141,7 @@ class Store:
         """The ids that start or end with this text, newest first.
 
         `noise=False` leaves out the runs of `nofluke noise`. `rechecks=False` leaves out those and rechecks.
-        `tries=True` adds those of `nofluke try`.
+        `tries=True` adds those of `nofluke try` and `nofluke choose`.
         """
         query = select(runs.c.id).order_by(runs.c.started.desc(), runs.c.key)
         if suite is not None:
@@ -175,17 +175,21 @@ class Store:
             run_id = self._run_id_matching(name)
         if run_id.startswith(TRY_ID_PREFIX) and not tries:
             raise SuiteError(f"{run_id} is a try, which decides nothing. Use `nofluke run`")
+        if run_id.startswith(CHOICE_ID_PREFIX) and not tries:
+            raise SuiteError(f"{run_id} is a choice, which decides no release. Use `nofluke run`")
         with self.database.transaction() as connection:
             plan = connection.execute(select(runs.c.plan).where(runs.c.id == run_id)).scalar_one()
         return codec.run_of(plan)
 
-    def latest_unfinished(self, suite: str) -> Run | None:
-        """The run that `--resume` would take up, if there is one."""
+    def latest_unfinished(self, suite: str, *, choice: bool = False) -> Run | None:
+        """The run that `run --resume` would take up, or with `choice`, `choose --resume`, if there is one."""
+        is_a_choice = runs.c.id.startswith(CHOICE_ID_PREFIX)
         newest_endings = select(func.max(endings.c.key)).group_by(endings.c.run)
         query = (
             select(runs.c.plan)
             .join(endings)
             .where(runs.c.suite == suite, endings.c.key.in_(newest_endings), endings.c.resumable)
+            .where(is_a_choice if choice else ~is_a_choice)
             .order_by(runs.c.started.desc())
         )
         with self.database.transaction() as connection:

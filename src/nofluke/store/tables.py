@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import BigInteger
 
-from nofluke.core.run import TRY_ID_PREFIX
+from nofluke.core.run import CHOICE_ID_PREFIX, TRY_ID_PREFIX
 
 HEAD = "0003"  # the newest revision in migrations/versions
 
@@ -229,7 +229,8 @@ rollbacks = Table(
 
 
 # A condition on `runs`. A try is stored as a run is, so that its blocker failures stand, and is no history.
-IS_NOT_A_TRY = ~runs.c.id.startswith(TRY_ID_PREFIX)
+# The same goes for a choice, which counts as a try in every query.
+IS_NOT_A_TRY = ~runs.c.id.startswith(TRY_ID_PREFIX) & ~runs.c.id.startswith(CHOICE_ID_PREFIX)
 
 
 def key_of(run_id: str) -> ColumnElement[int]:

@@ -48,4 +48,4 @@ def provisional_end(
 
 def can_be_resumed(run: Run) -> bool:
     """Whether --resume may take up this run if it stops early. A recheck or a noise run is made afresh."""
-    return run.purpose is Purpose.DECISION
+    return run.purpose in (Purpose.DECISION, Purpose.CHOICE)

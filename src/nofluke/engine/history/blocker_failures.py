@@ -11,7 +11,7 @@ code does. Against any other it would outlast the fix, so there it is only a war
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from nofluke.core.run import TRY_ID_PREFIX, Run, TargetRecord
+from nofluke.core.run import CHOICE_ID_PREFIX, TRY_ID_PREFIX, Run, TargetRecord
 from nofluke.core.run_end import BlockerFailure
 from nofluke.core.units import listed
 from nofluke.store.store import Store
@@ -99,7 +99,7 @@ def edited_blocker_warnings(run: Run, store: Store) -> Iterator[str]:
         check_was_edited = failure.id not in still_counted and failure.check.name in check_names
         if check_was_edited and not failure.dismissed_by:
             how = f"To test that output with today's: nofluke recheck {failure.run}"
-            if failure.run.startswith(TRY_ID_PREFIX):  # which cannot be rechecked
+            if failure.run.startswith((TRY_ID_PREFIX, CHOICE_ID_PREFIX)):  # which cannot be rechecked
                 how = f"To read that output: nofluke show {failure.run} {failure.case}"
             blocker = failure.check.name
             yield f"This code failed an earlier form of the blocker {blocker} in run {failure.run}. {how}"

@@ -61,6 +61,8 @@ def _old_run_ids(store: Store, suite: str, keep: int, origin: Mapping[str, str])
     still_needed = set()
     if unfinished := store.latest_unfinished(suite):  # --resume would take it
         still_needed.add(unfinished.id)
+    if unfinished_choice := store.latest_unfinished(suite, choice=True):
+        still_needed.add(unfinished_choice.id)
     if baseline := store.run(kept[0]).saved_baseline:  # its outputs are rechecked when the checks change
         still_needed.update(baseline.run_ids)
     # --continue would take it. In a pull request's store, many runs of the base branch may be newer.

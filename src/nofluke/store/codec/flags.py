@@ -2,8 +2,8 @@
 
 All of them share one JSON object, the run's `options`, which holds only what was given. The purpose
 has no key of its own: a noise run has `noise_batch`, a baseline's new rounds have `collected` too, a
-baseline's recheck has `for_baseline`, a try has `try`, and any other recheck is known by the run's
-`recheck_of`. Stores and bundles hold these keys, so they never change.
+baseline's recheck has `for_baseline`, a try has `try`, a choice has `choice`, and any other recheck is
+known by the run's `recheck_of`. Stores and bundles hold these keys, so they never change.
 """
 
 from collections.abc import Mapping
@@ -32,6 +32,9 @@ def stored_options(run: Run) -> dict[str, Any]:
         "for_baseline": run.purpose is Purpose.BASELINE_RECHECK,
         "collected": run.purpose is Purpose.BASELINE,
         "try": run.purpose is Purpose.TRY,
+        "choice": run.purpose is Purpose.CHOICE,
+        "margin": flags.margin,
+        "by": flags.by,
     }
     return {key: value for key, value in options.items() if value is not None and value is not False}
 
@@ -57,6 +60,8 @@ def _flags_from(options: Mapping[str, Any]) -> RunFlags:
         record=options.get("record", False),
         replay=options.get("replay", False),
         budget=BudgetCap(budget.get("calls"), budget.get("cost")) if budget else None,
+        margin=options.get("margin"),
+        by=options.get("by"),
         suite=options.get("suite"),
         store=options.get("store"),
     )
@@ -65,6 +70,8 @@ def _flags_from(options: Mapping[str, Any]) -> RunFlags:
 def _purpose_from(options: Mapping[str, Any], recheck_of: str | None) -> Purpose:
     if "try" in options:
         return Purpose.TRY
+    if "choice" in options:
+        return Purpose.CHOICE
     if "for_baseline" in options:
         return Purpose.BASELINE_RECHECK
     if recheck_of is not None:
