@@ -64,7 +64,7 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
             await _move_to_cluster(request.cluster, prepared, workspace)
 
         with Store(suite.store, "create") as store:
-            _store_labelled_failures(prepared, store)
+            store_labelled_failures(prepared, store)
             choice = _choose(request, earlier, run, prepared, store, workspace)
             if choice.explanation:
                 listener.announce(choice.explanation)
@@ -181,7 +181,7 @@ async def _move_to_cluster(address: str, prepared: Prepared, workspace: Workspac
     await use_cluster(address, prepared.executors, prepared.suite, workspace)
 
 
-def _store_labelled_failures(prepared: Prepared, store: Store) -> None:
+def store_labelled_failures(prepared: Prepared, store: Store) -> None:
     """Makes a blocker failure of each stored output that a person has since failed on a blocker."""
     labels = prepared.judges.labels.verdicts()
     store.failures.add_labelled({item: label.by for item, label in labels.items() if not label.passed})

@@ -15,6 +15,7 @@ from nofluke.core.run import Run
 from nofluke.core.workspace import Workspace, shown
 from nofluke.gates.implied import BLOCKERS
 from nofluke.guards.grant_file import GRANTS_FOLDER, Grant, read_grants, write_grants
+from nofluke.store.store import Store
 
 
 def suspend_grants(workspace: Workspace, applies: Callable[[Grant], bool], why: str) -> None:
@@ -54,3 +55,11 @@ def suspend_grants_of_blocked_targets(run: Run, report: Report, workspace: Works
         return same_name or grant.fingerprint in blocked_fingerprints
 
     suspend_grants(workspace, is_blocked, f"a blocker failed in run {run.id}")
+
+
+def suspend_grants_of_failed_code(run: Run, store: Store, workspace: Workspace) -> None:
+    """Suspends the grants of the very code that failed a blocker. A draft's failure leaves the others."""
+    failures = store.failures.against(target.fingerprint for target in run.candidates)
+    failed = {failure.target_fingerprint for failure in failures if failure.run == run.id}
+    if failed:
+        suspend_grants(workspace, lambda grant: grant.fingerprint in failed, f"a blocker failed in {run.id}")

@@ -67,17 +67,18 @@ class CostLimits:
     def warning(self, name: str, gap: CostGap, trial: str = "a trial") -> str:
         """The sentences for a target that gave no cost. `trial` says which of its trials."""
         limits = " and ".join(self.on_target(name))
-        cause_and_fix = _cause_and_fix(gap, self._targets[name])
+        explanation = cause_and_fix(gap, self._targets[name])
         if gap.cause == "no_price" and name in self._with_price:  # in a recheck or a resumed run
-            cause_and_fix = "It was made before `price` was set, which only a new `nofluke run` applies."
-        return f"{name}: {limits} cannot be enforced, since {trial} has no cost. {cause_and_fix}"
+            explanation = "It was made before `price` was set, which only a new `nofluke run` applies."
+        return f"{name}: {limits} cannot be enforced, since {trial} has no cost. {explanation}"
 
 
 def _cost_checks(ready: ReadyCase) -> list[str]:
     return [check.kind for check in ready.checks.values() if Evidence.COST in check.needs]
 
 
-def _cause_and_fix(gap: CostGap, target: TargetRecord) -> str:
+def cause_and_fix(gap: CostGap, target: TargetRecord) -> str:
+    """The sentences on why a trial of this target has no cost, and on how to give it one."""
     if gap.model == UnlistedCharge.HOSTED_TOOLS:
         return f"No price is known for {gap.model}, such as web search. Return nofluke.Reply with `cost`."
     if gap.model in list(UnlistedCharge):

@@ -5,7 +5,6 @@ import dataclasses
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger, Observation
-from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Slot
@@ -13,7 +12,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.execution import work_of
 from nofluke.engine.execute.files_record import FilesRecord
 from nofluke.engine.execute.start import store_new_run
-from nofluke.engine.history.grant_suspension import suspend_grants
+from nofluke.engine.history.grant_suspension import suspend_grants_of_failed_code
 from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.request import RunRequest
@@ -134,7 +133,7 @@ async def _run_trials(
         reason = workspace.secrets.hide(run_end.reason)
         # A blocker's failure stands until one of the files that the target read is edited.
         store.end_run(run, RunEnd(run_end.stop, reason, files_read=files.digests()), resumable=False)
-        _suspend_grants_of_failed_code(run, store, workspace)
+        suspend_grants_of_failed_code(run, store, workspace)
         for target_files in prepared.files.values():
             listener.read_files([target_files.path_of(name) for name in target_files.digests()])
         calls, cost = spent_so_far()
@@ -146,11 +145,3 @@ async def _run_trials(
                 end, stop=run_end.stop, stop_reason=reason, calls=calls, cost=cost, cut_calls=cut_calls
             )
         )
-
-
-def _suspend_grants_of_failed_code(run: Run, store: Store, workspace: Workspace) -> None:
-    """Suspends the grants of the very code that failed a blocker. A draft's failure leaves the others."""
-    failures = store.failures.against(target.fingerprint for target in run.candidates)
-    failed = {failure.target_fingerprint for failure in failures if failure.run == run.id}
-    if failed:
-        suspend_grants(workspace, lambda grant: grant.fingerprint in failed, f"a blocker failed in {run.id}")

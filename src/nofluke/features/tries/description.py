@@ -4,16 +4,16 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nofluke.core.run import TRY_ID_PREFIX, CaseRecord, Purpose, Run, TargetRecord, Unpaired
+from nofluke.core.run import TRY_ID_PREFIX, Purpose, Run, TargetRecord, Unpaired
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Slot
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.prepare.relative_checks import relative_checks, without_checks
 from nofluke.engine.prepare.run_record import new_run
 from nofluke.engine.prepare.target_records import describe_target
-from nofluke.runner.ready_case import ReadyCase
 
 
 class DescribedTry(NamedTuple):
@@ -37,17 +37,16 @@ def describe_try(
     records_by_id = {record.id: record for record in whole.records}
     records = [records_by_id[case_id] for case_id in case_ids]
     baseline = whole.baseline if whole.baseline in names and len(names) > 1 else None
-    comparing = []
-    if baseline is None:
-        comparing = sorted({check.name for record in records for check in record.checks if check.relative})
+    comparing = relative_checks(records) if baseline is None else []
     prepared = dataclasses.replace(
         whole,
         suite=whole.suite.model_copy(update={"baseline": baseline}),
         targets={name: whole.targets[name] for name in names},
-        cases={case_id: _ready_without(comparing, whole.cases[case_id]) for case_id in case_ids},
-        records=[_record_without(comparing, record) for record in records],
+        cases={case_id: whole.cases[case_id] for case_id in case_ids},
+        records=records,
         gates=[],
     )
+    prepared = without_checks(comparing, prepared)
 
     run = new_run(prepared, targets, flags, workspace)
     run = dataclasses.replace(run, id=TRY_ID_PREFIX + run.id, purpose=Purpose.TRY, warnings=[])
@@ -71,17 +70,3 @@ def _with_plan(target: TargetRecord, case_ids: Sequence[str], whole: Prepared) -
             case_id: min(count, repeats) if case_id in recorded else 0 for case_id, count in planned.items()
         }
     return dataclasses.replace(target, planned=planned)
-
-
-def _record_without(check_names: Sequence[str], record: CaseRecord) -> CaseRecord:
-    checks = tuple(check for check in record.checks if check.name not in check_names)
-    return dataclasses.replace(record, checks=checks)
-
-
-def _ready_without(check_names: Sequence[str], ready: ReadyCase) -> ReadyCase:
-    return dataclasses.replace(
-        ready,
-        checks={name: check for name, check in ready.checks.items() if name not in check_names},
-        judges={name: judge for name, judge in ready.judges.items() if name not in check_names},
-        judge_records=tuple(record for record in ready.judge_records if record.name not in check_names),
-    )
