@@ -19,6 +19,8 @@ EVERY_FLAG = RunFlags(
     record=True,
     replay=True,
     budget=BudgetCap(calls=9),
+    margin=0.05,
+    by="cost",
     suite="suite.yaml",
     store="runs",
 )
@@ -32,6 +34,8 @@ EVERY_OPTION = {
     "record": True,
     "replay": True,
     "budget": {"calls": 9, "cost": None},
+    "margin": 0.05,
+    "by": "cost",
     "suite": "suite.yaml",
     "store": "runs",
 }
@@ -43,6 +47,7 @@ EVERY_OPTION = {
         ({}, {}),
         ({"flags": EVERY_FLAG}, EVERY_OPTION),
         ({"purpose": Purpose.NOISE, "noise_batch": "first"}, {"noise_batch": "first"}),
+        ({"purpose": Purpose.CHOICE}, {"choice": True}),
         ({"purpose": Purpose.RECHECK, "recheck_of": "source"}, {}),
         ({"purpose": Purpose.BASELINE_RECHECK, "recheck_of": "source"}, {"for_baseline": True}),
     ],
