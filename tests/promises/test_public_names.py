@@ -18,6 +18,7 @@ from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedB
 from nofluke.core.world import World
 from nofluke.features.calibration import result as audit
 from nofluke.features.canary.result import Rollout
+from nofluke.features.choose.result import Choice
 from nofluke.features.plan import result as plan
 from nofluke.features.scan import result as assessment
 from nofluke.features.versions import result as past
@@ -74,6 +75,7 @@ def public_names():
     for kind in (
         nofluke.Report,
         Rollout,
+        Choice,
         plan.Plan,
         past.History,
         past.Noise,

@@ -13,6 +13,7 @@ from nofluke.cli.commands import (
     calibration,
     canary,
     cases,
+    choose,
     grants,
     init,
     maintenance,
@@ -34,7 +35,7 @@ from nofluke.cli.commands import (
 TASKS = {
     "Start here": "init try run view",
     "Understand a run": "plan show report recheck dismiss",
-    "Compare versions": "compare baseline history noise",
+    "Compare versions": "compare choose baseline history noise",
     "Build the suite": "cases judge recordings convert schema",
     "In production": "canary grant",
     "CI and coding agents": "publish assess mcp",
@@ -98,6 +99,7 @@ app.add_typer(view.app)
 app.add_typer(plan.app)
 app.add_typer(stored_runs.app)
 app.add_typer(versions.app)
+app.add_typer(choose.app)
 app.add_typer(cases.app, name="cases")
 app.add_typer(calibration.app, name="judge")
 app.add_typer(recordings.app, name="recordings")

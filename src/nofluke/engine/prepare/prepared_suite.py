@@ -89,11 +89,13 @@ def prepare(
     *,
     calling: bool = True,
     with_git_baseline: bool = True,
+    baseline_competes: bool = False,
 ) -> Prepared:
     """The suite with its targets, cases, checks and gates loaded. Raises SuiteError for any mistake in it.
 
     A command that calls no target passes `calling=False`. Live targets are then left out, so that they need
     no key and no import. One that compares nothing passes `with_git_baseline=False`, to save a checkout.
+    With `baseline_competes`, a recorded baseline's cases count as any other target's do.
     """
     confirm_baseline(suite)
     workspace.adopt(suite.timeout, suite.redact)
@@ -113,6 +115,8 @@ def prepare(
     suite = _with_concurrency_within_file_limit(suite, targets, workspace)
     # A baseline that runs alone stands as the candidate.
     candidates = {name: target for name, target in targets.items() if name != suite.baseline} or targets
+    if baseline_competes:
+        candidates = targets
 
     every_case = load_cases(suite, candidates, targets, workspace)
     ready, records, declared_judges = bind_checks(suite, _accepted_cases(every_case, suite), workspace)
