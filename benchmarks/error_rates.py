@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import canary
 import changes
+import choosing
 import corrected
 import independence
 import intervals
@@ -21,6 +22,7 @@ PARTS = {
     "canary": canary.main,
     "independence": independence.main,
     "patterns": patterns.main,
+    "choosing": choosing.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,
     "baseline": pull_requests.saved_baseline,
