@@ -35,8 +35,11 @@ SURFACE = [
 # Members that only nofluke's own code reads or fills in, so their types stay private.
 FOR_OUR_OWN_USE = {
     "CaseSample.judges",
+    "CheckTraits.expected_label",
+    "GateTraits.labels",
     "JudgeCheck.members",
     "JudgeCheck.released_identity",
+    "Result.detail",
     "Result.ruling",
     "TargetTraits.code",
     "Trial.cost_gap",

@@ -46,6 +46,7 @@ FAILURES = [
     ({"equals": "a", "at": "n"}, "{}", "nothing_at_path"),
     ({"equals": "a", "at": "n"}, "text", "not_json"),
     ({"one_of": ["a"]}, "b", "not_an_allowed_value"),
+    ({"label": "a"}, "b", "wrong_label"),
     ({"same_fields": {"a": 1}}, {"a": 2}, "wrong_value"),
     ({"same_fields": {"a": 1}}, {}, "missing_field"),
     ({"same_fields": {"a": 1}}, {"a": 1, "b": 2}, "invented_field"),

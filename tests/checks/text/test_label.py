@@ -1,5 +1,6 @@
 import pytest
 
+from nofluke.checks import Label
 from tests.labels import LABEL, answered, figures_of, recorded_classifier
 
 
@@ -55,3 +56,10 @@ def test_anything_else_has_a_column_of_its_own(project):
 def test_what_cannot_be_a_label_is_refused_with_its_case(project, expected, problem):
     run = recorded_classifier(project, answered(("a", "a", 1), (expected, "a", 1))).run()
     assert (run.code, problem in run.err, "c1" in run.err) == (2, True, True), run.err
+
+
+def test_its_fingerprint_and_its_keys_never_change():
+    check = Label("Billing", at="$.queue", ignore_case=True)
+    check.prepare(workspace=None)
+    assert check.options_fingerprint() == "47dbd09cabc342cc"
+    assert check.check_traits.expected_label.key == "f8ecc289bb90f63f"  # baseline files hold these

@@ -12,11 +12,12 @@ checks:
   - one_of: [billing, shipping, account, other]
     at: $.queue
     blocker: true               # no queue would get the ticket
-  - equals: "{{ expected }}"
+  - label: "{{ expected }}"     # gives precision, recall and F1 for each queue
     at: $.queue
 
 repeats: auto
 
 gates:
-  - pass_rate: 90%
-  - each_case: 50%              # so that the average cannot hide a ticket that always goes wrong
+  - min_f1: 80%                 # the mean over the queues, so a large one cannot hide a small one
+  - min_recall: 80%             # and few billing tickets may go astray
+    label: billing
