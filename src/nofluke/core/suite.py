@@ -14,6 +14,8 @@ from nofluke.core.declared_check import CheckEntry, Checks
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
 from nofluke.core.limits import LONGEST_GIT_REF
+from nofluke.core.matrix import LONE_TARGET as LONE_TARGET
+from nofluke.core.matrix import Groups, Matrix, expand_matrices
 from nofluke.core.option_types import Count, Duration, Label, Labels, Money, Number, Rate, as_count
 from nofluke.core.personal_data import redaction_rules
 from nofluke.core.places import place_of
@@ -22,7 +24,6 @@ from nofluke.core.target import Target
 from nofluke.core.values import quote, storable
 from nofluke.core.world import World
 
-LONE_TARGET = "target"  # the name of the target of a suite that has `target:` and not `targets:`
 DEFAULT_REPEATS = 5
 _SECONDS_IN_A_WEEK = 7 * 86400.0
 
@@ -43,7 +44,7 @@ class DataFrame(Protocol):
 
 
 # What Python code may write for each part of a suite: the object, or whatever a suite file would hold.
-TargetEntry = Target | str | Mapping[str, Any] | Callable[..., Any]
+TargetEntry = Target | Matrix | str | Mapping[str, Any] | Callable[..., Any]
 CasesEntry = Case | str | os.PathLike[str] | Mapping[str, Any] | DataFrame
 GateEntry = Gate | str | Mapping[str, Any]
 Section = Declared | Mapping[str, Any]
@@ -247,6 +248,7 @@ class Suite(Declared):
     budget: _Budget = Field(default_factory=Budget, description="The run stops when this is spent.")
 
     _declared_names: tuple[str, ...] = PrivateAttr(())
+    _groups: Groups = PrivateAttr({})
 
     if TYPE_CHECKING:
         # For type checkers and editors. tests/api/test_signatures.py holds it equal to the fields.
@@ -279,6 +281,11 @@ class Suite(Declared):
             budget: Section = ...,
         ) -> None: ...
 
+    def _validate_and_set(self, data: Mapping[str, Any], place: str | None, context: Any) -> None:
+        expanded = expand_matrices(data)
+        super()._validate_and_set(expanded.keys, place, context)
+        self._groups = expanded.groups
+
     @model_validator(mode="after")
     def _keys_agree(self) -> "Suite":
         if self.target is not None and self.targets:
@@ -294,9 +301,15 @@ class Suite(Declared):
         """The names of all the suite's targets, including those that `--target` left out."""
         return self._declared_names or tuple(self.named_targets())
 
-    def chosen_from(self, names: Iterable[str]) -> "Suite":
+    @property
+    def groups(self) -> Groups:
+        """The names of the targets that each matrix made, by the name of the entry that has it."""
+        return self._groups
+
+    def chosen_from(self, names: Iterable[str], groups: Groups | None = None) -> "Suite":
         """A copy of the suite that remembers the names which its targets were chosen from."""
         copy = self.model_copy()
+        copy._groups = groups or self._groups
         copy._declared_names = tuple(names)
         return copy
 

@@ -1,16 +1,17 @@
 """Finds a suite file, and reads it into a Suite.
 
-The order of the steps matters. The profile is applied and unwanted targets are dropped before variables are
-filled in, so a variable has to be set only if this run uses it.
+The order of the steps matters. The profile is applied, matrices are written out and unwanted targets are
+dropped before variables are filled in, so a variable has to be set only if this run uses it.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.matrix import LONE_TARGET, Expanded, Groups, expand_matrices, names_in_groups
 from nofluke.core.places import PlacedDict, PlacedList, place_of, suggest
-from nofluke.core.suite import LONE_TARGET, Suite
+from nofluke.core.suite import Suite
 from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.cases import names_a_file
@@ -56,17 +57,33 @@ def load_suite(
         document.pop("targets", None)
         document["target"] = {"recorded": path.name}  # a Suite must have a target; this one is never read
 
+    keys, groups = with_matrices_expanded(document)
+    document = PlacedDict(keys)
     declared_targets = document.get("targets")
     if isinstance(declared_targets, PlacedDict):
         baseline = expand(document.get("baseline"), place_of(document, "baseline"))
-        document["targets"] = _only(declared_targets, chosen_targets(declared_targets, targets, baseline))
+        document["targets"] = _only(
+            declared_targets, chosen_targets(declared_targets, groups, targets, baseline)
+        )
 
     _expand_variables(document)
     document.setdefault("name", _default_name(path))
     suite = Suite.build(document)
-    if targets and declared_targets:
-        return suite.chosen_from(map(storable, declared_targets))
+    if (targets or groups) and declared_targets:
+        return suite.chosen_from(map(storable, declared_targets), groups)
     return suite
+
+
+def with_matrices_expanded(document: Mapping[str, Any]) -> Expanded:
+    """A suite file's keys with each matrix written out, and their variables still as they were written."""
+    return expand_matrices(document, _filled_if_set)
+
+
+def _filled_if_set(text: str) -> str:
+    try:
+        return str(expand(text, None))
+    except SuiteError:  # it is reported later, if this run uses the target
+        return text
 
 
 class TargetEntries(NamedTuple):
@@ -81,6 +98,7 @@ def target_entries(path: Path, profile: str | None) -> TargetEntries:
     has_profile = isinstance(profiles, dict) and profile in profiles
     if has_profile:
         document = apply_profile(document, profile)
+    document = PlacedDict(with_matrices_expanded(document).keys)
     entries = PlacedDict(place=document.place)
     if isinstance(document.get("targets"), PlacedDict):
         entries = document["targets"]
@@ -89,11 +107,18 @@ def target_entries(path: Path, profile: str | None) -> TargetEntries:
     return TargetEntries(entries, has_profile)
 
 
-def chosen_targets(declared: Collection[str], wanted: Sequence[str], baseline: object) -> list[str]:
-    """The names of the targets to run: those wanted, and the baseline. If none is wanted, all of them."""
+def chosen_targets(
+    declared: Collection[str], groups: Groups, wanted: Sequence[str], baseline: object
+) -> list[str]:
+    """The names of the targets to run: those wanted, and the baseline. If none is wanted, all of them.
+
+    The name of an entry with a matrix stands for all of its targets.
+    """
+    wanted = names_in_groups(wanted, groups)
     for name in wanted:
         if name not in declared:
-            raise SuiteError(f'there is no target "{name}". {suggest(name, declared)}')
+            known = [*declared, *(group for group in groups if group != LONE_TARGET)]
+            raise SuiteError(f'there is no target "{name}". {suggest(name, known)}')
     if not wanted:
         return list(declared)
     return [name for name in declared if name in wanted or name == baseline]

@@ -19,6 +19,7 @@ from nofluke.core.check import Check
 from nofluke.core.declared import Declared
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
+from nofluke.core.matrix import MATRIX
 from nofluke.core.price import Price
 from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline, Suite
 from nofluke.core.target import Target
@@ -52,7 +53,7 @@ def _definitions() -> dict[str, Schema]:
         "canary": _class_schema(CanaryPlan),
         "recordings": _class_schema(Recordings),
         "judge": {"anyOf": [{"type": "string"}, _class_schema(Judge)]},
-        "target": _family_schema(Target),
+        "target": _target_schema(),
         "targets": {"type": "object", "additionalProperties": _reference("target")},
         "check": _family_schema(Check),
         "checks": _one_or_many("check"),
@@ -73,6 +74,27 @@ def _profiles_schema(suite_properties: dict[str, Schema]) -> Schema:
         "type": "object",
         "additionalProperties": {"type": "object", "properties": properties, "additionalProperties": False},
     }
+
+
+def _target_schema() -> Schema:
+    """An entry of any kind of target, or one with a matrix, which may be all that names its kind."""
+    schema = _family_schema(Target)
+    options = sorted({kind.key_for(field) for kind in Target.kinds().values() for field in kind.model_fields})
+    matrix = {
+        "description": "Options, each with a list of values. It makes one target for each combination.",
+        "type": "object",
+        "minProperties": 1,
+        "propertyNames": {"pattern": rf"^({'|'.join(options)})(\.|$)"},
+        "additionalProperties": {"type": "array", "minItems": 1, "uniqueItems": True},
+    }
+    with_matrix = {
+        "type": "object",
+        "properties": {**dict.fromkeys(options, True), MATRIX: matrix},
+        "additionalProperties": False,
+        "required": [MATRIX],
+    }
+    schema["anyOf"].append(with_matrix)
+    return schema
 
 
 def _family_schema(family: type[Kind]) -> Schema:

@@ -6,6 +6,7 @@ answer, and it neither retries nor checks; the runner does those. Read `nofluke/
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
+from nofluke.core.matrix import Matrix
 from nofluke.core.target import RecordedAnswers, Target, TargetTraits
 from nofluke.targets.browser.target import Browser
 from nofluke.targets.command import Command
@@ -18,6 +19,7 @@ __all__ = [
     "Browser",
     "Command",
     "Http",
+    "Matrix",
     "Model",
     "Python",
     "Recorded",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, dataclass_transform
 
+from nofluke.core.matrix import Matrix
 from nofluke.core.target import RecordedAnswers
 from nofluke.core.target import Target
 from nofluke.core.target import TargetTraits
@@ -12,6 +13,7 @@ __all__ = [
     "Browser",
     "Command",
     "Http",
+    "Matrix",
     "Model",
     "Python",
     "Recorded",

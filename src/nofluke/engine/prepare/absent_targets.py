@@ -5,6 +5,8 @@ import dataclasses
 from nofluke.core.run import Run
 from nofluke.core.suite import Suite
 
+_MOST_NOTES = 2
+
 
 def with_absent_targets(run: Run, suite: Suite, *, chosen: bool) -> Run:
     """The run, with its absent targets listed as not assessed, and with its `missing_candidates`.
@@ -13,9 +15,10 @@ def with_absent_targets(run: Run, suite: Suite, *, chosen: bool) -> Run:
     one candidate is enough. Otherwise it takes them all.
     """
     names_in_run = {target.name for target in run.targets}
-    notes = [
-        f"The target {name}, which did not run." for name in suite.declared_names if name not in names_in_run
-    ]
+    absent = [name for name in suite.declared_names if name not in names_in_run]
+    notes = [f"The target {name}, which did not run." for name in absent]
+    if len(absent) > _MOST_NOTES:
+        notes = [f"The targets {', '.join(absent)}, which did not run."]
 
     candidates_in_run = {target.name for target in run.candidates}
     declared_candidates = [name for name in suite.declared_names if name != suite.baseline]

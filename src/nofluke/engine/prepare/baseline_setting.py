@@ -13,12 +13,19 @@ def confirm_baseline(suite: Suite) -> None:
     baseline, place = suite.baseline, suite.place_of("baseline")
     if isinstance(baseline, str):  # a target's name, as opposed to a file
         targets = suite.named_targets()
+        if baseline in suite.groups:
+            raise SuiteError(
+                f'baseline: "{baseline}" has a matrix, and a baseline is one target. '
+                f"{suggest('', suite.groups[baseline])}",
+                place,
+            )
         if baseline not in targets:
-            looks_like_a_file = "." in baseline
+            # A model's version puts a point in the names that a matrix makes.
+            looks_like_a_file = baseline.endswith(".json") if suite.groups else "." in baseline
             hint = (
                 f"For a file, write {{file: {baseline}}}."
                 if looks_like_a_file
-                else suggest(baseline, targets)
+                else suggest(baseline, suite.declared_names)
             )
             raise SuiteError(f'baseline: there is no target "{baseline}". {hint}', place)
         if len(suite.declared_names) == 1:

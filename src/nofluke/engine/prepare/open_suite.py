@@ -88,7 +88,7 @@ def _with_flags(suite: Suite, flags: RunFlags) -> Suite:
     if flags.concurrency is not None:
         changes["concurrency"] = flags.concurrency
     declared = suite.named_targets()
-    chosen = chosen_targets(declared, flags.targets, suite.baseline)
+    chosen = chosen_targets(declared, suite.groups, flags.targets, suite.baseline)
     changes["targets"] = {name: declared[name] for name in chosen}
     if flags.budget:
         changes["budget"] = _tighter_limits(suite.budget, flags.budget)

@@ -4,6 +4,7 @@ The file is the user's, so it is edited as text, which keeps its comments and la
 if the new text reads back as the old suite plus those profiles. Otherwise the user is shown what to add.
 """
 
+import contextlib
 import math
 import re
 import textwrap
@@ -16,6 +17,7 @@ from nofluke.core.workspace import Workspace, shown
 from nofluke.readers.cases import read_cases
 from nofluke.readers.text import encoding_of, read_text
 from nofluke.readers.yaml import parse_yaml
+from nofluke.suitefile.load import with_matrices_expanded
 from nofluke.suitefile.new_files import yaml_text
 from nofluke.targets import Target  # from here, so that the built-in kinds are registered
 
@@ -83,6 +85,8 @@ def add_profiles(path: Path, branch: str) -> list[str]:
 
 def _why_not_compared(suite: Keys) -> str | None:
     """Why only the user can set up the comparison, and how. `suite` has the profile `pr` laid over it."""
+    with contextlib.suppress(SuiteError):  # a run will explain a mistake in a matrix
+        suite = dict(with_matrices_expanded(suite).keys)
     if isinstance(suite.get("targets"), dict) and len(suite["targets"]) > 1:
         return (
             "it has several targets. To compare them all with one of the base branch's, give the profile pr "

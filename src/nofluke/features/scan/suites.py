@@ -8,8 +8,8 @@ from typing import Any
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import NoflukeError, describe
+from nofluke.core.matrix import LONE_TARGET
 from nofluke.core.places import place_of
-from nofluke.core.suite import LONE_TARGET
 from nofluke.core.values import texts_in
 from nofluke.core.workspace import Workspace
 from nofluke.features.scan.folder import LARGEST_FILE, ProjectFile
@@ -20,6 +20,7 @@ from nofluke.readers.calibration import read_calibrations
 from nofluke.readers.cases import read_cases
 from nofluke.readers.text import read_text
 from nofluke.readers.yaml import parse_yaml
+from nofluke.suitefile.load import with_matrices_expanded
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,7 @@ def _has_calibration(suite: Path) -> bool:
 
 def _target_entries(data: Mapping[str, Any]) -> dict[str, Any]:
     """Each target's entry by its name, with the short form `bot.py:answer` written out."""
+    data = with_matrices_expanded(data).keys
     entries = data.get("targets") or {LONE_TARGET: data.get("target") or {}}
     return {name: {"python": entry} if isinstance(entry, str) else entry for name, entry in entries.items()}
 

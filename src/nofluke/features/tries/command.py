@@ -5,6 +5,7 @@ import dataclasses
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger, Observation
+from nofluke.core.matrix import names_in_groups
 from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
@@ -38,7 +39,10 @@ async def run_try(request: TryRequest, listener: TryListener) -> None:
         prepared = prepare(suite.load(flags), workspace, flags, with_git_baseline=False)
 
         # 2. Choose the cases.
-        failed_in, failed = _last_failures(request, suite) if request.selection.failed else (None, set())
+        targets = names_in_groups(flags.targets, prepared.suite.groups)
+        failed_in, failed = (
+            _last_failures(request, suite, targets) if request.selection.failed else (None, set())
+        )
         case_ids = chosen_cases(request.selection, prepared, failed)
         typed = with_typed_inputs(request.selection.inputs, prepared, workspace)
         case_ids = list(dict.fromkeys([*case_ids, *typed.ids]))
@@ -79,14 +83,14 @@ def _flags_of(request: TryRequest) -> RunFlags:
     return dataclasses.replace(flags, repeats=1 if flags.repeats is None else flags.repeats)
 
 
-def _last_failures(request: TryRequest, suite: OpenSuite) -> tuple[str, set[str]]:
+def _last_failures(request: TryRequest, suite: OpenSuite, targets: list[str]) -> tuple[str, set[str]]:
     """The id of the last run or try, and the cases that failed in it."""
     with store_if_any(suite.store) as store:  # a mistaken --failed must not create a store
         run_ids = store.run_ids(suite=suite.name, noise=False, tries=True) if store else []
         if store is None or not run_ids:
             raise SuiteError("--failed needs an earlier run or try, and there is none. Leave it out at first")
         run_id = request.watch.failed_in or run_ids[0]
-        return run_id, failed_cases(store.run(run_id, tries=True), store, request.flags.targets)
+        return run_id, failed_cases(store.run(run_id, tries=True), store, targets)
 
 
 async def _run_trials(

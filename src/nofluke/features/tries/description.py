@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nofluke.core.matrix import names_in_groups
 from nofluke.core.run import TRY_ID_PREFIX, CaseRecord, Purpose, Run, TargetRecord, Unpaired
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.target import traits_of
@@ -28,7 +29,8 @@ def describe_try(
 ) -> DescribedTry:
     """The try of these cases. The suite must have been loaded with a fixed number of repeats."""
     # A run adds the baseline to the targets that --target names. A try compares nothing, so it does not.
-    names = [name for name in whole.targets if name in flags.targets or not flags.targets]
+    wanted = names_in_groups(flags.targets, whole.suite.groups)
+    names = [name for name in whole.targets if name in wanted or not wanted]
     # The fingerprints are those of the whole suite's run, or a blocker's failure would not stand there.
     nothing_unpaired = Unpaired(added=[], removed=[], edited=[])
     targets = [describe_target(name, whole, nothing_unpaired, workspace) for name in names]

@@ -256,3 +256,13 @@ def test_a_suite_that_is_built_in_python_finds_its_function_in_the_commit(projec
         nofluke.run(nofluke.Suite(target=lambda text: "good", **keys))
     with pytest.raises(nofluke.SuiteError, match="no earlier version"):
         nofluke.run(nofluke.Suite(target=server.model(system="Be right"), **keys))
+
+
+def test_one_of_a_matrix_s_targets_is_compared_with_its_own_past(project):
+    code = "def first(text):\n    return 'bad'\n\ndef second(text):\n    return {!r}\n"
+    matrix = {"matrix": {"python": ["bot.py:first", "bot.py:second"]}}
+    project.suite(code.format("good"), target=matrix, **FEW_TRIALS)
+    start_branch(project)
+    project.write("bot.py", code.format("bad"))
+    targets = project.run("--target", "second").report["targets"]
+    assert {name: target["pass_rate"] for name, target in targets.items()} == {"merge-base": 1, "second": 0}

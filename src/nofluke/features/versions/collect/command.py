@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.limits import MOST_COLLECTED_ROUNDS
+from nofluke.core.matrix import names_in_groups
 from nofluke.core.report import Report
 from nofluke.core.run import PastResults, Purpose, Run
 from nofluke.core.run_end import Stop
@@ -85,7 +86,11 @@ def _first_with_content(*paths: Path | None) -> Path | None:
 def _with_one_target(suite: Suite, flags: RunFlags) -> Suite:
     """The suite with only the target whose baseline is wanted, and nothing that adds trials of its own."""
     targets = suite.named_targets()
-    names = list(flags.targets) or [name for name in targets if name != suite.baseline] or list(targets)
+    names = (
+        names_in_groups(flags.targets, suite.groups)
+        or [name for name in targets if name != suite.baseline]
+        or list(targets)
+    )
     if len(names) > 1:
         raise SuiteError(f"a baseline is of one target. Choose one of {listed(names)} with --target")
     (name,) = names
