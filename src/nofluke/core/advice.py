@@ -26,6 +26,8 @@ class AdviceKind(StrEnum):
     LIST_SOURCES = "list_sources"
     DISMISS_FAILURE = "dismiss_failure"
     READ_CASE = "read_case"
+    RUN_ONE_TARGET = "run_one_target"
+    CHOOSE_TARGET = "choose_target"
 
 
 class Advice(NamedTuple):

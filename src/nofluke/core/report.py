@@ -7,6 +7,7 @@ are fractions, times are seconds, costs are US dollars, and None is a figure tha
 
 import dataclasses
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -82,6 +83,13 @@ class GateReport:
             return self.cases
         excused = set(self.cases_within_chance)
         return [case for case in self.cases if case not in excused]
+
+
+def worst_status(gates: Iterable[GateReport]) -> GateStatus | None:
+    """How a candidate with these gates fared, or None if there are none."""
+    statuses = {gate.status for gate in gates}
+    worst_first = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
+    return next((status for status in worst_first if status in statuses), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -173,3 +173,4 @@ class TargetReport:
     failure_groups: list[FailureGroup] = field(default_factory=list)  # the largest first
     blocker_case_trials: int = 0  # those among `trials` that only the gate on blockers reads
     patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first
+    mean_cost: float | None = None  # of one trial, among those of `trials` that have a cost

@@ -1,10 +1,12 @@
 """A section for each candidate that says, in plain words, how it compares with the baseline."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from nofluke.core.report import CaseChange, CaseFinding, Change, Comparison, Report
 from nofluke.core.units import change_text, counted, dollars, listed, number_text, percent, seconds
+from nofluke.render.outline import has_many_candidates
 
 _WORST_FIRST = {"worse": 0, "not established": 1, "better": 2}
 _MOST_CASES_NAMED = 3
@@ -24,7 +26,10 @@ class Section(NamedTuple):
 
 
 def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
-    """A section for each candidate, with its metrics one after another."""
+    """A section for each candidate, with its metrics one after another. Many candidates share one."""
+    if report.comparisons and has_many_candidates(report):
+        yield Section(f"Against {report.comparisons[0].baseline}", list(_shared_lines(report)))
+        return
     for candidate in dict.fromkeys(comparison.candidate for comparison in report.comparisons):
         comparisons = [comparison for comparison in report.comparisons if comparison.candidate == candidate]
         lines = []
@@ -35,6 +40,20 @@ def comparison_sections(report: Report, most_slices: int) -> Iterator[Section]:
         if usage := usage_sentence(first, report):
             lines.append(Line(usage))
         yield Section(f"{candidate} against {first.baseline}", lines)
+
+
+def _shared_lines(report: Report) -> Iterator[Line]:
+    """Only the changes, since the table of targets has both sides' figures, and the slices that fell."""
+    for comparison in report.comparisons:
+        is_rate = _is_rate(comparison)
+        subject = comparison.candidate if is_rate else f"{comparison.candidate}, {comparison.metric}"
+        bare = dataclasses.replace(comparison, baseline_value=None, candidate_value=None)
+        yield Line(f"{subject}: {_change(bare, is_rate=is_rate)}.")
+        fallen = [part for part in comparison.slices if part.verdict == "worse" and part.stands_out]
+        if fallen and comparison.verdict != "worse":
+            yield Line(
+                f"Worse on {listed([f'{part.field} {part.name}' for part in fallen])}.", is_detail=True
+            )
 
 
 def usage_sentence(comparison: Comparison, report: Report) -> str | None:

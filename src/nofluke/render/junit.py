@@ -15,6 +15,8 @@ from nofluke.render import outline
 from nofluke.render.failure_lines import group_lines
 from nofluke.render.printable import one_line, printable
 from nofluke.render.sign_off_lines import sign_off_sentence
+from nofluke.render.target_table import UNKNOWN, target_table
+from nofluke.render.text_table import table_caption, table_lines
 
 # The element that makes a test red, or None for a test that passes.
 _Problem = Literal["failure", "error"] | None
@@ -40,6 +42,8 @@ def junit(report: Report) -> str:
 def _test_suite(report: Report, target: str) -> Element:
     name = one_line(f"{report.suite}.{target}")
     suite = Element("testsuite", name=name, timestamp=report.started[:_TIMESTAMP_LENGTH])
+    if len(report.targets) > 1:
+        suite.append(_properties(report.targets[target]))
     gates = [gate for gate in report.gates if gate.target == target]
     if not report.gates:
         _add_test(suite, f"{name}.gates", "gates", "error", "there is no gate, so nothing can ship")
@@ -54,9 +58,29 @@ def _test_suite(report: Report, target: str) -> Element:
         _add_test(suite, f"{name}.cases", case.id, problem, outline.case_tally(case), details)
     sign_offs = [sign_off_sentence(sign_off, report.decision) for sign_off in report.sign_offs]
     notes = [*sign_offs, *_figures(report.targets[target])]
+    if target == next(iter(report.targets)):  # only a suite can hold text, and once is enough
+        notes = [*_table_of_targets(report), *notes]
     SubElement(suite, "system-out").text = "\n".join(map(one_line, notes))
     _set_counts(suite)
     return suite
+
+
+def _properties(target: TargetReport) -> Element:
+    """The target's row of the table as data, under the names that the JSON report has."""
+    figures = {"mean_cost": target.mean_cost, "median_latency": target.median_latency}
+    if target.gives_verdicts:
+        figures = {"pass_rate": target.pass_rate, "low": target.low, "high": target.high, **figures}
+    properties = Element("properties")
+    for name, value in figures.items():
+        SubElement(properties, "property", name=name, value=UNKNOWN if value is None else f"{value:.6g}")
+    return properties
+
+
+def _table_of_targets(report: Report) -> list[str]:
+    table = target_table(report)
+    if table is None:
+        return []
+    return [*(line.text + line.standing for line in table_lines(table)), table_caption(report), *table.notes]
 
 
 def _figures(target: TargetReport) -> Iterator[str]:

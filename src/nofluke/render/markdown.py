@@ -11,12 +11,16 @@ from nofluke.core.report import Report
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
+from nofluke.render.figure_sections import figure_sections
+from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
-from nofluke.render.target_lines import target_sections
+from nofluke.render.target_table import TRIALS_PRICED, target_table
 
 _MOST_CASES = 10
 _MOST_GROUPS = 10
+_MOST_GATE_REASONS = 10
+_MOST_TARGETS = 10
 _MOST_CHECKS = 30
 _MOST_CHANGED_PROMPTS = 3
 _MOST_SLICES = 50
@@ -35,6 +39,7 @@ def markdown(report: Report) -> str:
     parts = (
         _opening,
         _gates,
+        _target_table,
         _failures,
         _prompt_changes,
         _targets,
@@ -47,10 +52,14 @@ def markdown(report: Report) -> str:
 
 
 def _escaped(text: str) -> str:
+    return _OPENING_SIGN.sub(r"\1\\\2", _inline(text))
+
+
+def _inline(text: str) -> str:
+    """For a table's cell, where no list or heading can start."""
     text = _START_OF_AUTOLINK.sub("\\1\u200b", one_line(text))
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    text = _INLINE_SIGN.sub(r"\\\g<0>", text.strip())
-    return _OPENING_SIGN.sub(r"\1\\\2", text)
+    return _INLINE_SIGN.sub(r"\\\g<0>", text.strip())
 
 
 def _heading(title: str) -> list[str]:
@@ -71,10 +80,27 @@ def _opening(report: Report) -> Iterator[str]:
 def _gates(report: Report) -> Iterator[str]:
     if report.gates:
         yield from ("", "| Status | Gate | Reason |", "|---|---|---|")
-    for gate in report.gates:
-        label = _escaped(outline.gate_label(report, gate))
-        reason = "; ".join(filter(None, [outline.gate_reason(gate), outline.blocker_example(report, gate)]))
-        yield f"| **{outline.STATUS_WORDS[gate.status]}** | {label} | {_escaped(reason)} |"
+    for gate in gate_rows(report, _MOST_GATE_REASONS):
+        reason = "; ".join(filter(None, [gate.reason, gate.example]))
+        yield f"| **{outline.STATUS_WORDS[gate.status]}** | {_escaped(gate.label)} | {_escaped(reason)} |"
+
+
+def _target_table(report: Report) -> Iterator[str]:
+    table = target_table(report)
+    if table is None:
+        return
+    yield from _heading("Targets")
+    cost = f"Cost per {TRIALS_PRICED:,} trials"
+    yield f"| Target | {_escaped(table.measure)} | Trials | {cost} | Median latency | Gates |"
+    yield "|---|---|--:|--:|--:|---|"
+    for row in table.rows:
+        standing = f"**{row.standing}**" if row.status else row.standing
+        if row.unmet_gates:
+            standing += f": {_escaped(', '.join(row.unmet_gates))}"
+        cells = [_inline(text) for text in (row.name, row.estimate, row.trials, row.cost, row.latency)]
+        yield f"| {' | '.join(cells)} | {standing} |"
+    for note in table.notes:
+        yield from ("", _escaped(note))
 
 
 def _failures(report: Report) -> Iterator[str]:
@@ -98,14 +124,15 @@ def _prompt_changes(report: Report) -> Iterator[str]:
 
 
 def _targets(report: Report) -> Iterator[str]:
-    for section in target_sections(report, _MOST_CHECKS):
+    for section in figure_sections(report, _MOST_CHECKS, _MOST_TARGETS):
         yield from _heading(_escaped(section.title))
         for line in section.lines:
             yield f"- {line.label}: {_escaped(line.text)}"
         if section.checks:
-            yield from ("", "| Check | Pass rate | Trials |", "|---|---|---|")
+            last_heading = "Trials" if section.name else "Candidates"  # a shared section has no name
+            yield from ("", f"| Check | Pass rate | {last_heading} |", "|---|---|---|")
         for check in section.checks:
-            yield f"| {_escaped(check.name)} | {check.rate} | {check.trials} |"
+            yield f"| {_escaped(check.name)} | {check.rate} | {_inline(check.trials)} |"
         if section.other_checks:
             yield from ("", f"And {section.other_checks}.")
 

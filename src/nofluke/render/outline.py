@@ -1,7 +1,7 @@
 """The opening and the close of a report, and the cases that it quotes, in words that renderers share."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nofluke.core.gate import GateStatus
@@ -12,6 +12,7 @@ from nofluke.gates.implied import BLOCKERS
 from nofluke.render.sign_off_lines import sign_off_sentence
 
 STATUS_WORDS = {GateStatus.PASS: "pass", GateStatus.FAIL: "FAIL", GateStatus.INCONCLUSIVE: "undecided"}
+_MOST_CANDIDATES_APART = 2
 
 
 class QuotedCase(NamedTuple):
@@ -57,6 +58,37 @@ def baseline_name(report: Report) -> str | None:
 def candidates(report: Report) -> dict[str, TargetReport]:
     """The report's targets without the baseline."""
     return {name: target for name, target in report.targets.items() if name != baseline_name(report)}
+
+
+def has_many_candidates(report: Report) -> bool:
+    """Whether a section for each candidate would be too long, so that they must share sections."""
+    return len(candidates(report)) > _MOST_CANDIDATES_APART
+
+
+def targets_phrase(report: Report, names: Sequence[str]) -> str:
+    """All the names, unless two words can stand for them."""
+    if has_many_candidates(report) and set(names) == set(report.targets):
+        return "every target"
+    if has_many_candidates(report) and set(names) == set(candidates(report)):
+        return "every candidate"
+    return ", ".join(names)
+
+
+def said_once(report: Report, notes: Sequence[str]) -> list[str]:
+    """The notes, with those that differ only in the target that they start with made into one."""
+    if not has_many_candidates(report):
+        return list(notes)
+    targets_by_note: dict[tuple[bool, str], list[str]] = {}
+    for note in notes:
+        target = next((name for name in report.targets if note.startswith(f"{name}: ")), None)
+        if target is None:
+            targets_by_note[False, note] = []
+        else:
+            targets_by_note.setdefault((True, note.removeprefix(f"{target}: ")), []).append(target)
+    return [
+        f"{targets_phrase(report, names)}: {text}" if is_about_targets else text
+        for (is_about_targets, text), names in targets_by_note.items()
+    ]
 
 
 def commit_line(report: Report) -> str | None:
@@ -120,7 +152,7 @@ def history_lines(report: Report) -> Iterator[str]:
             f"However often that is done, a gate passes wrongly in at most {percent(continued.error_rate)} "
             "of runs."
         )
-    yield from report.changes
+    yield from said_once(report, report.changes)
     if report.earlier_runs:
         counts = Counter(earlier.decision.upper() for earlier in report.earlier_runs)
         decisions = ", ".join(f"{count} {decision}" for decision, count in counts.items())
@@ -183,4 +215,4 @@ def example_lines(case: CaseReport) -> dict[str, str]:
 def closing_notes(report: Report) -> dict[str, list[str]]:
     """The lists that end a report, by their titles. Empty ones are left out."""
     sections = {"Not assessed": report.not_assessed, "Warnings": report.warnings, "Next": report.next_steps}
-    return {title: lines for title, lines in sections.items() if lines}
+    return {title: said_once(report, lines) for title, lines in sections.items() if lines}

@@ -76,7 +76,9 @@ def target_sections(report: Report, most_checks: int) -> Iterator[TargetSection]
         if report.savings and not report.continued and name == list(candidates(report))[-1]:
             lines.append(_savings(report.savings))
         checks = _check_rates(target)
-        yield TargetSection(name, title, lines, checks[:most_checks], _other_checks(checks[most_checks:]))
+        yield TargetSection(
+            name, title, lines, checks[:most_checks], other_checks_phrase(checks[most_checks:])
+        )
 
 
 def has_unlicensed_judge(target: TargetReport) -> bool:
@@ -124,10 +126,10 @@ def _check_rates(target: TargetReport) -> list[CheckRate]:
     return rates
 
 
-def _other_checks(others: list[CheckRate]) -> str:
+def other_checks_phrase(others: list[CheckRate]) -> str:
     if not others:
         return ""
-    lowest = others[0].rate
+    lowest = others[0].rate.partition(" ")[0]  # it may be a range over several targets
     how_well = "all at 100%" if lowest == percent(1) else f"at {lowest} or more"
     return f"{counted(len(others), 'more check')}, {how_well}"
 

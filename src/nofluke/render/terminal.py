@@ -1,22 +1,28 @@
 """The summary of a report that fits one screen. Its limits keep it there however much has failed."""
 
 import shutil
-import textwrap
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import Decision, Report
 from nofluke.core.units import percent
 from nofluke.core.values import shorten
 from nofluke.render import outline
+from nofluke.render.columns import padded, width_of, wrapped
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
+from nofluke.render.figure_sections import figure_sections
+from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.printable import one_line
 from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
-from nofluke.render.target_lines import TargetSection, target_sections
+from nofluke.render.target_lines import TargetSection
+from nofluke.render.target_table import target_table
+from nofluke.render.text_table import USUAL_WIDTH, table_caption, table_lines
 
 _MOST_CASES = 2
 _MOST_GROUPS = 3
+_MOST_GATE_REASONS = 2
+_MOST_TARGETS = 2
 _MOST_CHECKS = 20
 _MOST_FAILED_CHECKS = 6
 _MOST_CHANGED_PROMPTS = 2
@@ -60,8 +66,7 @@ class _Screen:
         first, rest = one_line(text), list[str]()
         if self.width:
             room = max(_NARROWEST_TEXT, self.width - indent)
-            # A command or a path must stay whole, so that it can be copied.
-            first, *rest = textwrap.wrap(first, room, break_on_hyphens=False, break_long_words=False) or [""]
+            first, *rest = wrapped(first, room) or [""]
         self.lines.append(lead + first)
         self.lines += [" " * indent + line for line in rest]
 
@@ -74,6 +79,7 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     screen = _Screen(colour=colour, wrap=wrap)
     _add_opening(screen, report)
     _add_gates(screen, report)
+    _add_target_table(screen, report)
     _add_failures(screen, report)
     _add_prompt_changes(screen, report)
     _add_comparisons(screen, report)
@@ -96,22 +102,34 @@ def _add_opening(screen: _Screen, report: Report) -> None:
 
 
 def _add_gates(screen: _Screen, report: Report) -> None:
-    if not report.gates:
+    rows = gate_rows(report, _MOST_GATE_REASONS)
+    if not rows:
         return
-    labels = [
-        shorten(one_line(outline.gate_label(report, gate)), _LONGEST_GATE_LABEL) for gate in report.gates
-    ]
-    label_width = max(map(len, labels))
-    status_width = max(len(outline.STATUS_WORDS[gate.status]) for gate in report.gates)
+    labels = [shorten(one_line(gate.label), _LONGEST_GATE_LABEL) for gate in rows]
+    label_width = max(map(width_of, labels))
+    status_width = max(len(outline.STATUS_WORDS[gate.status]) for gate in rows)
     screen.lines.append("")
-    for gate, label in zip(report.gates, labels, strict=True):
+    for gate, label in zip(rows, labels, strict=True):
         status = outline.STATUS_WORDS[gate.status].ljust(status_width)
-        after_status = f"  {label:<{label_width}}  "
+        after_status = f"  {padded(label, label_width)}  "
         lead = "  " + screen.styled(status, _STATUS_STYLES[gate.status]) + after_status
-        indent = len(f"  {status}{after_status}")
-        screen.add(lead, outline.gate_reason(gate), indent=indent)
-        if example := outline.blocker_example(report, gate):
-            screen.add(" " * indent, shorten(example, _WIDEST), indent=indent)
+        indent = width_of(f"  {status}{after_status}")
+        screen.add(lead, gate.reason, indent=indent)
+        if gate.example:
+            screen.add(" " * indent, shorten(gate.example, _WIDEST), indent=indent)
+
+
+def _add_target_table(screen: _Screen, report: Report) -> None:
+    table = target_table(report)
+    if table is None:
+        return
+    head, *rows = table_lines(table, screen.width or USUAL_WIDTH)
+    screen.heading(head.text + head.standing)
+    for row in rows:
+        style = _STATUS_STYLES[row.status] if row.status else DIM
+        screen.lines.append(row.text + screen.styled(row.standing, style))
+    for note in [table_caption(report), *table.notes]:
+        screen.add("", note, indent=0)
 
 
 def _add_failures(screen: _Screen, report: Report) -> None:
@@ -150,14 +168,17 @@ def _add_comparisons(screen: _Screen, report: Report) -> None:
 
 
 def _add_targets(screen: _Screen, report: Report) -> None:
-    sections = list(target_sections(report, _MOST_CHECKS))
-    label_width = max(len(f"{line.label}: ") for section in sections for line in section.lines)
+    sections = figure_sections(report, _MOST_CHECKS, _MOST_TARGETS)
+    labels = ["Checks", *(line.label for section in sections for line in section.lines)]
+    label_width = max(len(f"{label}: ") for label in labels)
     for section in sections:
         screen.heading(one_line(section.title))
-        overall, *others = [(f"{line.label}:", line.text) for line in section.lines]
+        lines = [(f"{line.label}:", line.text) for line in section.lines]
+        overall = [line for line in lines if line[0] == "Overall:"]
+        others = lines[len(overall) :]
         # Only the first line of checks has the label.
         checks = [("" if index else "Checks:", text) for index, text in enumerate(_check_texts(section))]
-        for label, text in [overall, *checks, *others]:
+        for label, text in [*overall, *checks, *others]:
             screen.add(f"  {label:<{label_width}}", text, indent=2 + label_width)
 
 
@@ -185,7 +206,8 @@ def _add_judges(screen: _Screen, report: Report) -> None:
 
 
 def _add_cases(screen: _Screen, report: Report) -> None:
-    cases = outline.explaining_cases(report, _MOST_CASES)
+    # With many candidates, the table takes the room of the second case.
+    cases = outline.explaining_cases(report, 1 if outline.has_many_candidates(report) else _MOST_CASES)
     if report.decision is Decision.SHIP:  # the failure groups have quoted these, but without their reruns
         cases = [quoted for quoted in cases if quoted.case.reruns]
     if cases:

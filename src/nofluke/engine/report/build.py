@@ -15,6 +15,7 @@ from nofluke.engine.prepare.git_baseline.notes import merge_base_notes
 from nofluke.engine.report import idle_marks
 from nofluke.engine.report.advice import advice_for, more_command
 from nofluke.engine.report.baseline_side import baseline_of
+from nofluke.engine.report.candidate_advice import with_advice_on_candidates
 from nofluke.engine.report.comparisons import overfitting_warnings
 from nofluke.engine.report.examples import ReadEvidence
 from nofluke.engine.report.judges import judge_usage, judge_warnings
@@ -75,6 +76,7 @@ def build_report(
     advice = advice_for(
         run, end, ledger, decision, gates, evidence.suite_gates, looks_dependent=looks_dependent
     )
+    advice = with_advice_on_candidates(advice, run, end, gates, targets)
     return Report(
         run=run.id,
         suite=run.suite,

@@ -21,6 +21,7 @@ from nofluke.core.target_report import (
     TargetReport,
 )
 from nofluke.core.trial import Outcome, Status
+from nofluke.engine.history.snapshots import usage_of
 from nofluke.engine.prepare.cost_limits import lacks_cost
 from nofluke.engine.report.early_results import EarlyResults
 from nofluke.gates.bounds import RateBounds
@@ -94,6 +95,7 @@ def summarise(
         gives_verdicts=any(check.gives_verdict for sample in samples for check in sample.case.checks),
         holdout=_holdout_report(samples, cases, looks),
         reruns=sum(case.reruns for case in cases),
+        mean_cost=usage_of(samples).mean_cost,
     )
 
 

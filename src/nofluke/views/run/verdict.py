@@ -31,6 +31,8 @@ _ON_THE_LATEST_RUN = (
     AdviceKind.REVIEW_VERDICTS,
     AdviceKind.READ_CASE,
 )
+# These leave open what to do about the decision itself.
+_ASIDES = (AdviceKind.READ_CASE, AdviceKind.CHOOSE_TARGET)
 _SUPERSEDED = "A newer run exists, which `--more` and `--resume` may take up instead. To decide, run it again"
 _MEANINGS = {
     Decision.SHIP: "Every requirement is met.",
@@ -183,7 +185,7 @@ def _steps(shown: ShownRun) -> list[NextStep]:
     if not shown.is_latest:
         advice = [step for step in advice if step.kind not in _ON_THE_LATEST_RUN]
     steps = [NextStep(step.text, step.command) for step in advice]
-    if any(step.kind is not AdviceKind.READ_CASE for step in advice):
+    if any(step.kind not in _ASIDES for step in advice):
         return steps
     if report.decision is Decision.HOLD:
         return [NextStep("Fix the failures below, and run it again", run_command(flags)), *steps]
@@ -193,7 +195,8 @@ def _steps(shown: ShownRun) -> list[NextStep]:
         return [NextStep("Release it, and keep it as the baseline for the next version", command), *steps]
     if not report.gates:
         return [
-            NextStep("Add a requirement under `gates:` in the suite, and run it again", run_command(flags))
+            *(NextStep(step.text, step.command) for step in advice if step.kind is AdviceKind.CHOOSE_TARGET),
+            NextStep("Add a requirement under `gates:` in the suite, and run it again", run_command(flags)),
         ]
     if not shown.is_latest:
         return [NextStep(_SUPERSEDED, run_command(flags))]
