@@ -28,7 +28,7 @@ class KeyFigure:
 
 @dataclass(frozen=True, slots=True)
 class KeyFigures:
-    target: str  # empty if it is the only candidate
+    target: str  # empty if it is the only target
     figures: list[KeyFigure]
 
 
@@ -55,6 +55,9 @@ class TextTable:
 
 
 def key_figures(shown: ShownRun, table: ResultsTable) -> list[KeyFigures]:
+    """The tiles of a lone candidate. Several have only their rows in the table of targets."""
+    if len(shown.candidates) > 1:
+        return []
     groups = []
     for name in shown.candidates:
         target = shown.report.targets[name]

@@ -20,6 +20,7 @@ from nofluke.views.run.judges import JudgesView, judges_view
 from nofluke.views.run.shown_run import ShownRun
 from nofluke.views.run.sign_offs import SignOffsView, sign_offs_view
 from nofluke.views.run.table import ResultsTable, results_table
+from nofluke.views.run.targets import TargetsView, targets_view
 from nofluke.views.run.tolerance import Tolerance, tolerance_of
 from nofluke.views.run.trend import trend_charts
 from nofluke.views.run.verdict import Verdict, verdict_of
@@ -41,6 +42,7 @@ class RunPage:
     verdict: Verdict
     sign_offs: SignOffsView
     key_figures: list[KeyFigures]
+    side_by_side: TargetsView | None
     blockers: list[GateView]
     gates: list[GateView]
     failures: list[FailuresView]
@@ -71,6 +73,7 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         verdict=verdict_of(shown),
         sign_offs=sign_offs_view(shown),
         key_figures=key_figures(shown, table),
+        side_by_side=targets_view(shown),
         blockers=blockers,
         gates=gates,
         failures=failure_views(store, shown),
@@ -86,6 +89,6 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         judges=judges_view(shown),
         usage=usage_table(shown),
         # While a run is live, the report's notes count the trials that have yet to run or be checked.
-        not_assessed=[] if shown.is_live else report.not_assessed,
-        warnings=shown.run.warnings if shown.is_live else report.warnings,
+        not_assessed=[] if shown.is_live else outline.said_once(report, report.not_assessed),
+        warnings=shown.run.warnings if shown.is_live else outline.said_once(report, report.warnings),
     )

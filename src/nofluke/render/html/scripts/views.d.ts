@@ -350,6 +350,7 @@ declare namespace View {
     verdict: Verdict;
     sign_offs: SignOffsView;
     key_figures: Array<KeyFigures>;
+    side_by_side: TargetsView | null;
     blockers: Array<GateView>;
     gates: Array<GateView>;
     failures: Array<FailuresView>;
@@ -412,6 +413,11 @@ declare namespace View {
     cases: string;
     chart: IntervalChart | null;
   }
+  interface Span {
+    at: number;
+    low: number;
+    high: number;
+  }
   interface StepView {
     index: number;
     kind: "user" | "assistant" | "instructions" | "tool";
@@ -426,11 +432,42 @@ declare namespace View {
     rate: string;
     cost: string;
   }
+  interface TargetPoint {
+    name: string;
+    amount: string;
+    text: string;
+    badge: Badge;
+    x: number;
+    y: number;
+    low: number;
+    high: number;
+    label_y: number;
+  }
+  interface TargetRowView {
+    name: string;
+    value: string;
+    details: Array<string>;
+    span: Span | null;
+    cost: string;
+    latency: string;
+    change: Badge | null;
+    standing: Badge | null;
+    unmet_gates: string;
+  }
   interface TargetView {
     title: string;
     facts: Array<Fact>;
     checks: Array<CheckRow>;
     other_checks: string;
+  }
+  interface TargetsView {
+    measure: string;
+    cost_heading: string;
+    change_heading: string;
+    ticks: Array<Tick>;
+    rows: Array<TargetRowView>;
+    notes: Array<string>;
+    plot: TradeOffPlot | null;
   }
   interface TextTable {
     head: Array<string>;
@@ -443,6 +480,16 @@ declare namespace View {
   interface Tolerance {
     percent: number;
     failures: Array<number>;
+  }
+  interface TradeOffPlot {
+    title: string;
+    points: Array<TargetPoint>;
+    label_rows: number;
+    x_title: string;
+    x_ticks: Array<Tick>;
+    y_ticks: Array<Tick>;
+    legend: Array<Badge>;
+    caption: string;
   }
   interface TrialSet {
     id: string;

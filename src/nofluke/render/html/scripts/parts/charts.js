@@ -8,13 +8,13 @@ import { badge, muted } from "nofluke/parts/basics.js";
 const MOST_LARGE_POINTS = 24;
 
 /** @param {View.Tick[]} ticks */
-function xAxis(ticks) {
+export function xAxis(ticks) {
   const labels = ticks.map(({ at, label }) => h("span", { style: { "--at": at } }, label));
   return h(".x-axis", { "aria-hidden": "true" }, labels);
 }
 
 /** @param {View.Tick[]} ticks */
-function gridLines(ticks) {
+export function gridLines(ticks) {
   return ticks.map(({ at, label }) =>
     h(".grid-line", { style: { "--at": at }, "aria-hidden": "true" }, h("span", label)),
   );

@@ -2,11 +2,12 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { counted } from "nofluke/lib/words.js";
-import { factList, muted } from "nofluke/parts/basics.js";
+import { factList, fold, muted } from "nofluke/parts/basics.js";
 import { shareBar } from "nofluke/parts/charts.js";
 import { sectionLink } from "nofluke/parts/sections.js";
 import { toTrial } from "nofluke/trial/links.js";
 
+const MOST_OPEN_TARGETS = 2;
 const NO_OTHER_FILTER = { q: null, outcome: null, check: null, tag: null, column: null, page: null };
 
 /**
@@ -53,19 +54,29 @@ function patternRow({ seen, meaning, trials }) {
   return h(".row", { key: trials.id }, h("p", seen), muted(meaning), linksTo(trials));
 }
 
+/** @param {View.FailuresView} view */
+function groupsAndPatterns({ groups, more_groups, patterns }) {
+  return [
+    h(".card.flush", groups.map(groupRow)),
+    muted(more_groups),
+    patterns.length > 0 && [
+      h("h3.subheading", "Patterns"),
+      muted("These go with the outcome more than chance explains. They need not be its cause."),
+      h(".card.flush", patterns.map(patternRow)),
+    ],
+  ];
+}
+
 /** @param {RunContext} context */
 export function failures({ page, controls }) {
+  /** @param {View.FailuresView} view */
+  const open = (view) => [h("h2", view.title), groupsAndPatterns(view)];
+  /** @type {(view: View.FailuresView, position: number) => Child} */
+  const folded = (view, position) =>
+    fold(view.title, view.title, () => h(".stack", groupsAndPatterns(view)), position === 0);
+  const areMany = page.failures.length > MOST_OPEN_TARGETS;
   return [
-    page.failures.map(({ title, groups, more_groups, patterns }) => [
-      h("h2", title),
-      h(".card.flush", groups.map(groupRow)),
-      muted(more_groups),
-      patterns.length > 0 && [
-        h("h3.subheading", "Patterns"),
-        muted("These go with the outcome more than chance explains. They need not be its cause."),
-        h(".card.flush", patterns.map(patternRow)),
-      ],
-    ]),
+    areMany ? [h("h2", "Why trials failed"), page.failures.map(folded)] : page.failures.map(open),
     page.failures.length > 0 && controls?.forFailures,
   ];
 }

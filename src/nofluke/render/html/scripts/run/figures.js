@@ -1,8 +1,10 @@
 // Each target's figures, its judges, and what it all cost.
 
 import { h } from "nofluke/lib/dom.js";
-import { badge, factList, muted, table, withCode } from "nofluke/parts/basics.js";
+import { badge, factList, fold, muted, table, withCode } from "nofluke/parts/basics.js";
 import { shareBar } from "nofluke/parts/charts.js";
+
+const MOST_OPEN_CARDS = 2;
 
 /** @param {View.TargetView} target */
 function targetCard({ title, facts, checks, other_checks }) {
@@ -25,14 +27,20 @@ function targetCard({ title, facts, checks, other_checks }) {
 
 /** @param {View.RunPage} page */
 export function figures({ targets, usage }) {
+  const content = () => [
+    targets.map(targetCard),
+    usage && [
+      h("h3.subheading", "Cost and latency"),
+      h(".card.flush", table("Cost and latency", usage.head, usage.rows)),
+    ],
+  ];
+  // The table at the top of the page has the main figures of many targets.
+  const folded = () =>
+    fold("figures", "Each target's checks, tokens and total cost", () => h(".stack", content()));
   return (
     (targets.length > 0 || usage) && [
       h("h2", "Figures"),
-      targets.map(targetCard),
-      usage && [
-        h("h3.subheading", "Cost and latency"),
-        h(".card.flush", table("Cost and latency", usage.head, usage.rows)),
-      ],
+      targets.length > MOST_OPEN_CARDS ? folded() : content(),
     ]
   );
 }

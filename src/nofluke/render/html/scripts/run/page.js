@@ -8,6 +8,7 @@ import { comparisons } from "nofluke/run/comparison.js";
 import { failures } from "nofluke/run/failures.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
+import { targets } from "nofluke/run/targets.js";
 import { tolerance } from "nofluke/run/tolerance.js";
 import { keyFigures, verdictCard } from "nofluke/run/verdict.js";
 import { resultsTable } from "nofluke/table/table.js";
@@ -45,7 +46,8 @@ export function runPage(context) {
   ];
   return [
     verdictCard(page, controls?.signOff),
-    keyFigures(page.key_figures),
+    page.key_figures.map(keyFigures),
+    targets(page.side_by_side),
     sectionsWithMenu([
       ...(page.is_comparison ? [change, ...decision] : [...decision, change]),
       { id: "cases", name: "Cases", content: resultsTable(context) },

@@ -2,10 +2,8 @@
 
 import { h } from "nofluke/lib/dom.js";
 import { dateAndTime } from "nofluke/lib/words.js";
-import { bullets, command, factList, notice, table, withCode } from "nofluke/parts/basics.js";
+import { bullets, command, factList, notice, withCode } from "nofluke/parts/basics.js";
 import { shareBar } from "nofluke/parts/charts.js";
-
-const MOST_ROWS_OF_TILES = 2;
 
 /** @param {View.NextStep} step */
 function stepView({ text, command: line }) {
@@ -58,7 +56,7 @@ export function verdictCard({ verdict, sign_offs }, signOffControls) {
 }
 
 /** @param {View.KeyFigures} group */
-function tiles({ target, figures }) {
+export function keyFigures({ target, figures }) {
   /** @param {View.KeyFigure} figure */
   const tile = ({ label, value, details, tone }) =>
     h(
@@ -68,20 +66,4 @@ function tiles({ target, figures }) {
       details.map((detail) => h("dd.muted", detail)),
     );
   return [target && h("p.label.of-target", target), h("dl.key-figures", figures.map(tile))];
-}
-
-/**
- * Tiles for each candidate, or one table where there are many.
- * @param {View.KeyFigures[]} groups
- */
-export function keyFigures(groups) {
-  if (groups.length <= MOST_ROWS_OF_TILES) return groups.map(tiles);
-  const labels = [...new Set(groups.flatMap(({ figures }) => figures.map(({ label }) => label)))];
-  /** @param {View.KeyFigure | undefined} figure */
-  const cell = (figure) => figure && [h("b", figure.value), h("p.muted", figure.details.join(". "))];
-  const rows = groups.map(({ target, figures }) => [
-    target,
-    ...labels.map((label) => cell(figures.find((figure) => figure.label === label))),
-  ]);
-  return h(".card.flush", table("Key figures", ["Target", ...labels], rows));
 }
