@@ -146,3 +146,8 @@ def test_a_note_on_several_targets_is_said_once(project):
     text = run_targets(project, {"a": rows, "b": rows, "c": rows}).err
     assert text.count("no evidence from 1 trial") == 1
     assert "- every target: no evidence from 1 trial" in text
+
+
+def test_several_candidates_still_say_what_the_run_spent(project, server):
+    varied = server.model(matrix={"system": ["a", "b"]}, price={"input": 100, "output": 0})
+    assert re.search(r"Spent: +\$0.20 on this run", project.suite(target=varied, repeats=1).run().err)

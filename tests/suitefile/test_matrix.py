@@ -173,3 +173,11 @@ def test_the_schema_takes_a_matrix():
     assert is_valid({"targets": {"a": {"model": "openai:a", "matrix": {"system": [{"file": "a.md"}]}}}})
     for matrix in ({"model": []}, {"model": "openai:a"}, {"modle": ["openai:a"]}):
         assert not is_valid({"target": {"matrix": matrix}})
+
+
+@pytest.mark.slow
+def test_a_group_s_run_resumes_and_its_targets_reach_workers(project):
+    keys = {"target": None, "targets": {"bot": BOTH, "other": "bot.py:good"}, "world": {"timezone": "UTC"}}
+    assert project.suite(BOTS, **keys, budget={"calls": 3}).run("--target", "bot").report["calls"] == 3
+    targets = project.suite(BOTS, **keys).run("--resume").report["targets"]
+    assert {name: target["passed"] for name, target in targets.items()} == {"bot_good": 5, "bot_bad": 0}

@@ -10,7 +10,7 @@ from nofluke.core.report import Decision, Report
 from nofluke.core.units import counted, percent
 from nofluke.render import outline
 from nofluke.render.target_lines import CheckRate, Line, TargetSection, other_checks_phrase, target_sections
-from nofluke.render.target_table import TargetTable, target_table
+from nofluke.render.target_table import TargetTable, rounded_dollars, target_table
 
 _IN_THE_TABLE = ("Overall", "Usage")
 # These say what a release would cover. Of many candidates, they are given only if there is to be one.
@@ -66,6 +66,8 @@ def _shared_lines(
             yield from (Line(label, text) for text in joined.values())
         else:
             yield from (Line(label, text) for text in _said_once(report, joined, most_targets))
+    if report.spent:  # the table has only what a trial costs
+        yield Line("Spent", f"{rounded_dollars(report.spent)} on this run")
 
 
 def _said_once(report: Report, text_by_target: Mapping[str, str], most: int) -> list[str]:
