@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import key_figure, recorded, section, verdict_card
+from tests.pages.report_parts import recorded, section, verdict_card
 from tests.pages.support import open_report
 from tests.support import scripted_cases, verdicts
 
@@ -37,7 +37,8 @@ def test_candidates_are_drawn_on_one_scale_with_the_limit_or_zero(project, tab, 
     targets = {name: {"recorded": f"{name}.jsonl"} for name in passes}
     recorded(project, [], target=None, targets=targets, baseline="old", gates=[{"pass_rate": "70%"}])
     open_report(project, tab)
-    expect(key_figure(tab, "Against old")).to_contain_text(["−26.7 points", "+6.7 points"])
+    changes = tab.get_by_role("table", name="Key figures").locator('[data-label="Against old"] .badge')
+    expect(changes).to_contain_text(["−26.7 points", "+6.7 points"])
     expect(verdict_card(tab)).to_contain_text("worse: Pass rate")
 
     rates = section(tab, "Requirements").get_by_role("img", name="limit 70%")
