@@ -177,3 +177,4 @@ class TargetReport:
     patterns: list[Pattern] = field(default_factory=list)  # facts that go with failure, most telling first
     classification: dict[str, ClassificationReport] = field(default_factory=dict)  # by `label` check
     fields: dict[str, dict[str, FieldReport]] = field(default_factory=dict)  # by check, and then by field
+    mean_cost: float | None = None  # of one trial, among those of `trials` that have a cost

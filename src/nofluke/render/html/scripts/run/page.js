@@ -10,6 +10,7 @@ import { fields } from "nofluke/run/fields.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
 import { labels } from "nofluke/run/labels.js";
+import { targets } from "nofluke/run/targets.js";
 import { tolerance } from "nofluke/run/tolerance.js";
 import { keyFigures, verdictCard } from "nofluke/run/verdict.js";
 import { resultsTable } from "nofluke/table/table.js";
@@ -49,7 +50,8 @@ export function runPage(context) {
   ];
   return [
     verdictCard(page, controls?.signOff),
-    keyFigures(page.key_figures),
+    page.key_figures.map(keyFigures),
+    targets(page.side_by_side),
     sectionsWithMenu([
       ...(page.is_comparison ? [change, ...decision] : [...decision, change]),
       { id: "cases", name: "Cases", content: resultsTable(context) },
