@@ -24,6 +24,16 @@ def padded(text: str, width: int, *, right: bool = False) -> str:
     return spaces + text if right else text + spaces
 
 
+def cut(text: str, width: int, *, at_start: bool = False) -> str:
+    """The text within a width. "…" stands for what it loses, at its end or its start."""
+    if width_of(text) <= width:
+        return text
+    text = text[-width:] if at_start else text[:width]
+    while width_of(text) >= width:
+        text = text[1:] if at_start else text[:-1]
+    return f"…{text}" if at_start else f"{text}…"
+
+
 def column_widths(rows: Sequence[Sequence[str]]) -> list[int]:
     return [max(map(width_of, column)) for column in zip(*rows, strict=True)]
 

@@ -51,7 +51,7 @@ def _label_lines(comparison: Comparison, most_labels: int) -> Iterator[Line]:
 
 
 def _shared_lines(report: Report) -> Iterator[Line]:
-    """Only the changes, since the table of targets has both sides' figures, and the slices that fell."""
+    """Only the changes, since the table of targets has both sides' figures, and what fell."""
     for comparison in report.comparisons:
         is_rate = _is_rate(comparison)
         subject = comparison.candidate if is_rate else f"{comparison.candidate}, {comparison.metric}"
@@ -62,6 +62,11 @@ def _shared_lines(report: Report) -> Iterator[Line]:
             yield Line(
                 f"Worse on {listed([f'{part.field} {part.name}' for part in fallen])}.", is_detail=True
             )
+        for change in comparison.classification.values():
+            if labels := [
+                each.label for each in change.labels if each.stands_out and each.verdict != "better"
+            ]:
+                yield Line(f"Labels that got worse in some way: {listed(labels)}.", is_detail=True)
 
 
 def usage_sentence(comparison: Comparison, report: Report) -> str | None:

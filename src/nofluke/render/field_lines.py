@@ -3,28 +3,18 @@
 One candidate gets its intervals and its kinds of mistake. Several get a column of rates each.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
-
-from rich.cells import cell_len, set_cell_size
 
 from nofluke.core.field_report import FieldReport
 from nofluke.core.report import Report
 from nofluke.core.units import counted, listed, percent, percent_range
 from nofluke.render.outline import candidates
-from nofluke.render.printable import one_line
 
 Fields = Mapping[str, FieldReport]
 
 _NO_FIGURE = "–"
 _MOST_PERFECT_NAMED = 8
-_MOST_ROWS_IN_TERMINAL = 8
-_MOST_ROWS_IN_MARKDOWN = 30
-
-# Widths, in columns.
-_USUAL_WIDTH = 120
-_WIDEST_NAME = 40
-_GAP = "  "
 
 
 class FieldTable(NamedTuple):
@@ -115,66 +105,3 @@ def _detailed_row(name: str, found: FieldReport, baselines: Sequence[Fields]) ->
     mistakes = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     before = [_rate(fields.get(name)) for fields in baselines]
     return [name, right, *before, mistakes, found.example_case or ""]
-
-
-# ---- Markdown
-
-
-def markdown_field_lines(report: Report, escaped: Callable[[str], str]) -> Iterator[str]:
-    """The sections of the Markdown report. `escaped` makes anyone's text safe there."""
-    for table in field_tables(report, _MOST_ROWS_IN_MARKDOWN):
-        yield from ("", f"### {escaped(table.title)}")
-        if table.rows:
-            head, *rows = (" | ".join(map(escaped, row)) for row in [table.head, *table.rows])
-            yield from ("", f"| {head} |", "|" + "---|" * len(table.head))
-            yield from (f"| {row} |" for row in rows)
-        for note in table.notes:
-            yield from ("", escaped(note))
-
-
-# ---- The terminal
-
-
-class TerminalSection(NamedTuple):
-    title: str
-    table: list[str]  # lines that are safe to print, and must not be wrapped
-    notes: list[str]
-
-
-def terminal_field_sections(report: Report, width: int | None) -> Iterator[TerminalSection]:
-    """The sections of the terminal's summary. `width` is the screen's, or None if lines are not wrapped."""
-    room = width or _USUAL_WIDTH
-    for table in field_tables(report, _MOST_ROWS_IN_TERMINAL):
-        if not table.rows:
-            yield TerminalSection(one_line(table.title), [], table.notes)
-            continue
-        head, notes = table.head, table.notes
-        if table.has_target_columns and _width_of(_aligned([head, *table.rows])) > room:
-            numbered = {f"({number})": name for number, name in enumerate(head[1:], 1)}
-            head = [head[0], *numbered]
-            notes = [", ".join(f"{number} {name}" for number, name in numbered.items()), *notes]
-        lines = _aligned([head, *table.rows])
-        if not table.has_target_columns and _width_of(lines) > room:
-            # A case's id is no use once it is cut, so the examples go whole.
-            lines = _aligned([row[:-1] for row in [head, *table.rows]])
-        yield TerminalSection(one_line(table.title), lines, notes)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The rows in straight columns. They are padded by width, since 中 fills two columns."""
-    cells = [[_cut(one_line(name)), *map(one_line, others)] for name, *others in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    return [(_GAP + _GAP.join(map(set_cell_size, row, widths))).rstrip() for row in cells]
-
-
-def _cut(name: str) -> str:
-    """A long name loses its start, since fields that are deep in the same object differ only at the end."""
-    if cell_len(name) <= _WIDEST_NAME:
-        return name
-    while cell_len(name) >= _WIDEST_NAME:
-        name = name[1:]
-    return f"…{name}"
-
-
-def _width_of(lines: Sequence[str]) -> int:
-    return max(map(cell_len, lines))

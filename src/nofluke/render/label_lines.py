@@ -38,7 +38,6 @@ class LabelSection(NamedTuple):
     """One `label` check. A table's first row is its head."""
 
     title: str
-    summary: str
     figures: list[list[str]]
     other_labels: str  # a sentence on those that are not listed, or empty
     matrix: list[list[str]]  # empty if there are too many labels, or no mistake
@@ -74,9 +73,9 @@ def _section(title: str, figures: ClassificationReport, most_labels: int, most_m
         lowest = figures.labels[others[0]].f1
         how_well = "of 100%" if lowest == 1 else f"of {math.floor(lowest * 100)}% or more"
         other_labels = f"{counted(len(others), 'more label')} have an F1 {how_well}. --html shows them all."
+    size = f"{counted(len(figures.labels), 'label')} and {counted(figures.trials, 'trial')}"
     return LabelSection(
-        title,
-        summary(figures),
+        f"{title}: macro-F1 is {_macro_f1(figures)} over {size}",
         figures=[LABEL_HEAD, *(label_row(name, figures.labels[name]) for name in listed)],
         other_labels=other_labels,
         matrix=_matrix(figures) if not others and has_mistakes(figures) else [],
@@ -90,14 +89,7 @@ def _section_of_targets(title: str, by_target: Mapping[str, ClassificationReport
         weakest = weakest_first(figures)[0]
         lowest = f"{whole_percent(figures.labels[weakest].f1)} {weakest}" if has_mistakes(figures) else "100%"
         rows.append([name, _macro_f1(figures), lowest])
-    return LabelSection(
-        title, "", rows, "--html shows each target's labels and mix-ups.", matrix=[], mix_ups=[]
-    )
-
-
-def summary(figures: ClassificationReport) -> str:
-    size = f"{counted(len(figures.labels), 'label')} and {counted(figures.trials, 'trial')}"
-    return f"Macro-F1 is {_macro_f1(figures)}, over {size}."
+    return LabelSection(title, rows, "--html shows each target's labels and mix-ups.", matrix=[], mix_ups=[])
 
 
 def _macro_f1(figures: ClassificationReport) -> str:

@@ -5,16 +5,17 @@ It is posted where many people read it, and it quotes a model's outputs. So ever
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from nofluke.core.report import Report
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
-from nofluke.render.field_lines import markdown_field_lines
+from nofluke.render.field_lines import field_tables
 from nofluke.render.figure_sections import figure_sections
 from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
+from nofluke.render.label_lines import label_sections
 from nofluke.render.printable import one_line
 from nofluke.render.target_table import TRIALS_PRICED, target_table
 
@@ -23,6 +24,9 @@ _MOST_GROUPS = 10
 _MOST_GATE_REASONS = 10
 _MOST_TARGETS = 10
 _MOST_CHECKS = 30
+_MOST_LABELS = 15
+_MOST_MIX_UPS = 10
+_MOST_FIELDS = 30
 _MOST_CHANGED_PROMPTS = 3
 _MOST_SLICES = 50
 _MOST_NOTES = 20
@@ -42,10 +46,11 @@ def markdown(report: Report) -> str:
         _gates,
         _target_table,
         _failures,
+        _labels,
+        _fields,
         _prompt_changes,
         _targets,
         _comparisons,
-        _fields,
         _judges,
         _cases,
         _closing_notes,
@@ -66,6 +71,12 @@ def _inline(text: str) -> str:
 
 def _heading(title: str) -> list[str]:
     return ["", f"### {title}", ""]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table whose first row is its head."""
+    head, *body = (f"| {' | '.join(map(_inline, row))} |" for row in rows)
+    return [head, "|" + "---|" * len(rows[0]), *body]
 
 
 def _opening(report: Report) -> Iterator[str]:
@@ -118,6 +129,31 @@ def _failures(report: Report) -> Iterator[str]:
             yield from ("", _escaped(note))
 
 
+def _labels(report: Report) -> Iterator[str]:
+    for section in label_sections(report, _MOST_LABELS, _MOST_MIX_UPS):
+        yield from _heading(_escaped(section.title))
+        yield from _table(section.figures)
+        if section.other_labels:
+            yield from ("", _escaped(section.other_labels))
+        if section.matrix:
+            yield from ("", *_table(section.matrix))
+        if section.mix_ups:
+            yield ""
+        for mix_up in section.mix_ups:
+            yield f"- **{_escaped(mix_up.mistake)}** in {mix_up.trials}"
+            if mix_up.example:
+                yield f"  - {_escaped(mix_up.example)}"
+
+
+def _fields(report: Report) -> Iterator[str]:
+    for table in field_tables(report, _MOST_FIELDS):
+        yield from ("", f"### {_escaped(table.title)}")
+        if table.rows:
+            yield from ("", *_table([table.head, *table.rows]))
+        for note in table.notes:
+            yield from ("", _escaped(note))
+
+
 def _prompt_changes(report: Report) -> Iterator[str]:
     for change in report.prompt_changes[:_MOST_CHANGED_PROMPTS]:
         yield from _heading(_escaped(outline.prompt_change_title(report, change)))
@@ -145,10 +181,6 @@ def _comparisons(report: Report) -> Iterator[str]:
         for line in section.lines:
             bullet = "  -" if line.is_detail else "-"
             yield f"{bullet} {_escaped(line.text)}"
-
-
-def _fields(report: Report) -> Iterator[str]:
-    return markdown_field_lines(report, _escaped)
 
 
 def _judges(report: Report) -> Iterator[str]:

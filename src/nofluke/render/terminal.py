@@ -7,10 +7,10 @@ from nofluke.core.report import Decision, Report
 from nofluke.core.units import percent
 from nofluke.core.values import shorten
 from nofluke.render import outline
+from nofluke.render.breakdown_text import breakdown_sections
 from nofluke.render.columns import padded, width_of, wrapped
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
-from nofluke.render.field_lines import terminal_field_sections
 from nofluke.render.figure_sections import figure_sections
 from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
@@ -82,10 +82,10 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     _add_gates(screen, report)
     _add_target_table(screen, report)
     _add_failures(screen, report)
+    _add_breakdowns(screen, report)
     _add_prompt_changes(screen, report)
     _add_comparisons(screen, report)
     _add_targets(screen, report)
-    _add_fields(screen, report)
     _add_judges(screen, report)
     _add_cases(screen, report)
     _add_closing_notes(screen, report)
@@ -152,6 +152,14 @@ def _add_failures(screen: _Screen, report: Report) -> None:
             screen.add("  ", note, indent=4)
 
 
+def _add_breakdowns(screen: _Screen, report: Report) -> None:
+    for section in breakdown_sections(report, screen.width or _WIDEST):
+        screen.heading(one_line(section.title))
+        screen.lines += section.lines
+        for note in section.notes:
+            screen.add("  ", note, indent=4)
+
+
 def _add_prompt_changes(screen: _Screen, report: Report) -> None:
     for change in report.prompt_changes[:_MOST_CHANGED_PROMPTS]:
         screen.heading(one_line(outline.prompt_change_title(report, change)))
@@ -197,14 +205,6 @@ def _check_texts(section: TargetSection) -> list[str]:
     if always_passed:
         texts.append(f"{percent(1):<{width}}  {', '.join(check.name for check in always_passed)}")
     return [*texts, section.other_checks] if section.other_checks else texts
-
-
-def _add_fields(screen: _Screen, report: Report) -> None:
-    for section in terminal_field_sections(report, screen.width):
-        screen.heading(section.title)
-        screen.lines += section.table
-        for note in section.notes:
-            screen.add("  ", note, indent=4)
 
 
 def _add_judges(screen: _Screen, report: Report) -> None:

@@ -114,6 +114,8 @@ def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
             found.trials for found in failures.patterns
         ]
         yield from (_TrialId(None, number) for trials in trial_sets for number in trials.trials[:1])
+    for labels in page.labels:
+        yield from (_TrialId(None, trials.trials[0]) for trials in labels.sets)
     for fields in page.fields:
         yield from (_TrialId(None, row.example.trial) for row in fields.rows if row.example)
     if page.tolerance:
