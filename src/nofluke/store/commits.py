@@ -10,7 +10,7 @@ from sqlalchemy import or_, select
 
 from nofluke.core.run import Purpose, Run
 from nofluke.store.store import Store
-from nofluke.store.tables import IS_NOT_A_TRY, runs
+from nofluke.store.tables import IS_HISTORY, runs
 
 _COMMIT_KEYS = ("commit", "tree")  # of `Run.origin`. Runs of the first releases have no tree
 
@@ -27,7 +27,7 @@ def decision_runs_on_commit(store: Store, suite: str, origin: Mapping[str, str])
     Where it names none, as outside a repository, these are the runs that have none either.
     """
     hashes = [origin[key] for key in _COMMIT_KEYS if key in origin]
-    query = select(runs.c.id).where(runs.c.suite == suite, IS_NOT_A_TRY).order_by(runs.c.started.desc())
+    query = select(runs.c.id).where(runs.c.suite == suite, IS_HISTORY).order_by(runs.c.started.desc())
     if hashes:  # a plan holds every case, so only those that mention the commit are decoded
         query = query.where(or_(*(runs.c.plan.contains(value) for value in hashes)))
     with store.database.transaction() as connection:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from nofluke.core.trial import Status
 from nofluke.store.database import Database
-from nofluke.store.tables import IS_NOT_A_TRY, runs, trials
+from nofluke.store.tables import IS_HISTORY, runs, trials
 
 # Trials have no index by case, so each run that is searched is read through. Tries are small, and many.
 _RUNS_SEARCHED = 5
@@ -41,8 +41,8 @@ def last_answers(
     missing = set(wanted)
     found = {}
     with database.transaction() as connection:
-        recent_runs = connection.execute(earlier.where(IS_NOT_A_TRY).limit(_RUNS_SEARCHED)).all()
-        recent_tries = connection.execute(earlier.where(~IS_NOT_A_TRY).limit(_TRIES_SEARCHED)).all()
+        recent_runs = connection.execute(earlier.where(IS_HISTORY).limit(_RUNS_SEARCHED)).all()
+        recent_tries = connection.execute(earlier.where(~IS_HISTORY).limit(_TRIES_SEARCHED)).all()
         for run in sorted([*recent_runs, *recent_tries], key=lambda run: run.started, reverse=True):
             newest_first = answers.where(trials.c.run == run.key).order_by(trials.c.number.desc())
             for target, case, number in connection.execute(newest_first):

@@ -13,7 +13,7 @@ from nofluke.core.snapshot import Summary
 from nofluke.store import codec, sign_off_rows
 from nofluke.store.database import Database
 from nofluke.store.tables import (
-    IS_NOT_A_TRY,
+    IS_HISTORY,
     endings,
     key_of,
     looks,
@@ -88,7 +88,7 @@ class Past:
         """
         has_it = runs.c.key.in_(select(summaries.c.run).where(summaries.c.fingerprint == fingerprint))
         was_killed = runs.c.key.not_in(select(summaries.c.run)) & (runs.c.suite == suite)
-        query = select(runs.c.id).where(runs.c.recheck_of.is_(None), IS_NOT_A_TRY, has_it | was_killed)
+        query = select(runs.c.id).where(runs.c.recheck_of.is_(None), IS_HISTORY, has_it | was_killed)
         with self._database.transaction() as connection:
             return list(connection.scalars(query.order_by(runs.c.started.desc())))
 

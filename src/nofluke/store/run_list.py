@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from nofluke.store.database import Database
-from nofluke.store.tables import IS_NOT_A_TRY, endings, key_of, runs, summaries, trials
+from nofluke.store.tables import IS_HISTORY, endings, key_of, runs, summaries, trials
 
 
 class ListedRun(NamedTuple):
@@ -35,7 +35,7 @@ def list_runs(database: Database, skip: int, most: int) -> list[ListedRun]:
         select(func.count()).select_from(trials).where(trials.c.run == runs.c.key).scalar_subquery(),
         select(func.max(endings.c.key)).where(endings.c.run == runs.c.key).scalar_subquery(),
     )
-    page = query.where(IS_NOT_A_TRY).order_by(runs.c.started.desc()).offset(skip).limit(most)
+    page = query.where(IS_HISTORY).order_by(runs.c.started.desc()).offset(skip).limit(most)
     with database.transaction() as connection:
         return [ListedRun(*row) for row in connection.execute(page)]
 

@@ -32,7 +32,7 @@ from nofluke.store.past import Past
 from nofluke.store.postgres import PostgresDatabase
 from nofluke.store.rollouts import Rollouts
 from nofluke.store.sqlite import SqliteDatabase
-from nofluke.store.tables import IS_NOT_A_TRY, endings, key_of, results, rulings, runs, summaries, trials
+from nofluke.store.tables import IS_HISTORY, endings, key_of, results, rulings, runs, summaries, trials
 from nofluke.store.unsaved import recover
 
 _COPIED_AT_ONCE = 500  # each trial's number is a parameter, and a statement can take only so many
@@ -147,7 +147,7 @@ class Store:
         if suite is not None:
             query = query.where(runs.c.suite == suite)
         if not tries:
-            query = query.where(IS_NOT_A_TRY)
+            query = query.where(IS_HISTORY)
         if not rechecks:
             query = query.where(runs.c.recheck_of.is_(None))
         if not rechecks or not noise:

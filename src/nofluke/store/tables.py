@@ -230,9 +230,9 @@ rollbacks = Table(
 )
 
 
-# A condition on `runs`. A try is stored as a run is, so that its blocker failures stand, and is no history.
-# The same goes for a choice, which counts as a try in every query.
-IS_NOT_A_TRY = ~runs.c.id.startswith(TRY_ID_PREFIX) & ~runs.c.id.startswith(CHOICE_ID_PREFIX)
+# A condition on `runs`. Tries and choices are stored as runs are, so that their blocker failures stand, but
+# they are no part of history.
+IS_HISTORY = ~runs.c.id.startswith(TRY_ID_PREFIX) & ~runs.c.id.startswith(CHOICE_ID_PREFIX)
 
 
 def key_of(run_id: str) -> ColumnElement[int]:
