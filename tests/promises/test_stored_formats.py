@@ -89,3 +89,14 @@ def test_a_store_of_schema_0003_and_a_bundle_of_format_3_open(project, store):
     with Store(Location.of(store)) as opened:
         _, results = opened.checked_trial(opened.run(before["run"]), 1)
     assert results["never_calls"].step == 1
+
+
+@pytest.mark.parametrize("store", ["store.db", "imported.db"])
+def test_a_store_of_schema_0004_and_a_bundle_of_format_4_open(project, store):
+    shutil.copytree(Path(__file__).with_name("schema-0004"), project.folder, dirs_exist_ok=True)
+    assert project.cli("import", "runs.jsonl.gz", "--store", "imported.db").code == 0
+    before = json.loads(Path("report.json").read_text())
+    target = before["targets"]["target"]
+    assert target["classification"]["label"]["confusion"]["billing"] == {"billing": 4, "shipping": 4}
+    assert target["fields"]["same_fields"]["queue"]["wrong"] == 4
+    assert still_holds(before, project.cli("report", before["run"], "--json", "-", "--store", store).report)

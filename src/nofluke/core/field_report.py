@@ -23,7 +23,7 @@ class FieldReport:
     invented: int
     wrong: int
     cases: int  # those that expect it
-    rate: float | None  # with each case counted alike, from the planned rounds
+    rate: float | None  # with each case counted alike, from the rounds that every case has had
     low: float | None
     high: float | None
     example_case: str | None  # None if it never failed, or only in held-back cases

@@ -90,8 +90,16 @@ def test_recorded_and_live_targets_mix_and_unequal_rows_are_each_used_once(proje
 
 def test_the_baseline_competes_unless_target_leaves_it_out(project):
     recorded_suite(project, {"old": rows(1), "a": rows(2), "b": rows(3)}, baseline="old")
-    assert choose(project).report["choice"] == "old"
+    found = choose(project).report
+    assert (found["choice"], "keeping it needs no release" in found["next_steps"][-1]) == ("old", True)
     assert list(statuses(choose(project, "--target", "a", "--target", "b"))) == ["a", "b"]
+
+
+def test_target_takes_the_name_of_a_whole_matrix(project):
+    recorded_suite(project, {"a": rows(2), "b": rows(3), "other": rows(1)})
+    targets = {"new": {"matrix": {"recorded": ["a.jsonl", "b.jsonl"]}}, "other": {"recorded": "other.jsonl"}}
+    project.suite(target=None, targets=targets, cases=None, checks=[{"recorded": "ok"}], gates=None)
+    assert list(statuses(choose(project, "--target", "new"))) == ["new_a", "new_b"]
 
 
 def test_a_missing_cost_stops_it_after_one_round(project):

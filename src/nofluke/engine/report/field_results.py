@@ -1,7 +1,7 @@
 """Counts how one target did on each field, for the checks that compare data field by field.
 
 A stored result names only the fields that were mistaken, so every other field that its case expects passed.
-As in `target_summary.py`, counts take in every first attempt, and rates only the planned ones.
+As in `target_summary.py`, counts take in every first attempt, and rates only whole rounds.
 """
 
 import statistics
@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 
 from nofluke.core.breakdown import FieldMistakes
 from nofluke.core.field_report import FieldReport
-from nofluke.core.gate import USUAL_TAILS, CaseSample, Tally
+from nofluke.core.gate import USUAL_TAILS, CaseSample, Tails, Tally
 from nofluke.core.ledger import Observation
 from nofluke.core.limits import MOST_FIELD_ROWS, MOST_INVENTED_FIELDS
 from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Outcome
 from nofluke.gates.bounds import RateBounds
+from nofluke.gates.rounds import shared_tails, with_whole_rounds_planned
 from nofluke.gates.samples import opening_of
 
 _NO_MISTAKES = FieldMistakes()
@@ -74,16 +75,20 @@ class _Field:
         return [case.planned_trials.tally(self.name) for case in self.cases if case.planned_trials.trials]
 
 
-def field_reports(samples: Sequence[CaseSample], *, reveal: bool) -> dict[str, dict[str, FieldReport]]:
+def field_reports(
+    samples: Sequence[CaseSample], further_rounds: Sequence[int], *, reveal: bool
+) -> dict[str, dict[str, FieldReport]]:
     """By check and then by field: the weakest first, and last those that no case expects.
 
     Held-back cases are counted. A name that only they have is part of their text, so it needs `reveal`.
     """
     checks = dict.fromkeys(check for sample in samples for check in sample.case.expected_fields)
-    return {
-        check: {found.name: _report(found) for found in _rows(_fields_of(check, samples, reveal=reveal))}
-        for check in checks
-    }
+    tails = shared_tails(USUAL_TAILS, further_rounds)
+    reports = {}
+    for check in checks:
+        fields = _fields_of(check, with_whole_rounds_planned(samples, further_rounds), reveal=reveal)
+        reports[check] = {found.name: _report(found, tails) for found in _rows(fields)}
+    return reports
 
 
 def mistakes_of(trial: Observation, case: CaseRecord, check: str) -> FieldMistakes:
@@ -137,7 +142,7 @@ def _weakest_first(found: _Field) -> tuple[float, int]:
     return statistics.fmean(rates) if rates else 1, -found.failures()
 
 
-def _report(found: _Field) -> FieldReport:
+def _report(found: _Field, tails: Tails) -> FieldReport:
     name = found.name
     counts = [case.all_trials for case in found.cases]
     passed = errors = 0
@@ -148,7 +153,7 @@ def _report(found: _Field) -> FieldReport:
         if tallies := found.planned_tallies():
             bounds = RateBounds.of(tallies)
             rate = bounds.worst.rate
-            low, high = bounds.interval("suite", USUAL_TAILS)
+            low, high = bounds.interval("suite", tails)
     return FieldReport(
         passed=passed,
         failed=found.failures(),

@@ -199,7 +199,7 @@ class TargetFindings:
             drift=self._drift,
             failure_groups=failure_groups(self._shown_samples, evidence.read, reveal=reveal),
             classification=classification_reports(self._samples, rounds, evidence.read, reveal=reveal),
-            fields=field_reports(self._shown_samples, reveal=reveal),
+            fields=field_reports(self._shown_samples, rounds, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),
             blockers=baseline_blockers.reason if baseline_blockers else None,
         )

@@ -41,13 +41,16 @@ async def choose(request: RunRequest, listener: Listener) -> Choice:
         unfinished = _unfinished_choice(suite, flags) if request.resume else None
         if unfinished:
             flags = unfinished.flags.overridden_by(flags)
-        today, prepared = describe_choice(suite.load(flags), flags, workspace)
+        declared = suite.load(flags)
+        today, prepared = describe_choice(declared, flags, workspace)
 
         with Store(suite.store, "create") as store, store.working_on(unfinished or today):
             # 2. Store it, with the blocker failures that stand against its targets.
             store_labelled_failures(prepared, store)
             run = unfinished or _with_history(today, prepared, store)
             contest = contest_of(run, prepared, earlier_failures(run, store))
+            if isinstance(declared.baseline, str):
+                contest = dataclasses.replace(contest, baseline=declared.baseline)
             confirm_models_are_priced(contest, prepared)
             if unfinished:
                 _take_up(unfinished, today, prepared, store)

@@ -116,7 +116,9 @@ class Conclusion:
             yield f"Read the trials that did not pass: {show}"
         if self._choice is None and (step := self._step_to_decide()):
             yield step
-        if good_enough is not None:
+        if good_enough is not None and good_enough == self._contest.baseline:
+            yield f"{good_enough} is the suite's baseline, so keeping it needs no release."
+        elif good_enough is not None:
             only_it = RunFlags(
                 profile=flags.profile, targets=(good_enough,), suite=flags.suite, store=flags.store
             )

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.matrix import names_in_groups
 from nofluke.core.run import CHOICE_ID_PREFIX, Purpose, Run, TargetRecord
 from nofluke.core.run_end import BlockerFailure
 from nofluke.core.run_flags import RunFlags
@@ -28,7 +29,8 @@ DEFAULT_ROUNDS = 10
 def describe_choice(suite: Suite, flags: RunFlags, workspace: Workspace) -> tuple[Run, Prepared]:
     """The choice that the suite would start, and the suite as it runs there. Raises SuiteError."""
     # A run adds the baseline to the targets that --target names. Here it is a target like any other.
-    names = [name for name in suite.named_targets() if name in flags.targets or not flags.targets]
+    wanted = names_in_groups(flags.targets, suite.groups)
+    names = [name for name in suite.named_targets() if name in wanted or not wanted]
     _confirm_several_targets(names, suite)
     whole = prepare(
         suite, workspace, flags, with_git_baseline=False, baseline_competes=suite.baseline in names

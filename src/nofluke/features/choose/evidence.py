@@ -44,6 +44,7 @@ class Contest:
     earlier_failures: Sequence[BlockerFailure] = ()
     # The second and later attempts in recorded files. No rate reads them, but a blocker does.
     recorded_attempts: Sequence[Slot] = ()
+    baseline: str | None = None  # the suite's, which competes like any other target
 
 
 class TargetEvidence:

@@ -1,11 +1,10 @@
 """Draws a choice for the terminal: the answer, a row for each target, and what to do next."""
 
-from collections.abc import Iterator, Sequence
-
-from rich.cells import cell_len
+from collections.abc import Iterator
 
 from nofluke.core.units import counted, dollars, percent, percent_range, seconds
 from nofluke.features.choose.result import Choice, TargetFigures
+from nofluke.render.columns import GAP, aligned
 from nofluke.render.printable import one_line
 
 _HEADINGS = ("Target", "Pass rate", "Cost", "Latency", "Trials", "Status")
@@ -23,7 +22,8 @@ def _lines(choice: Choice) -> Iterator[str]:
     if choice.stop_reason:
         yield choice.stop_reason
     yield ""
-    yield from _aligned([_HEADINGS, *(_row(name, target) for name, target in choice.targets.items())])
+    rows = [_row(name, target) for name, target in choice.targets.items()]
+    yield from (GAP + line for line in aligned([_HEADINGS, *rows]))
     yield ""
     spent = f", for {dollars(choice.spent)}" if choice.spent else ""
     yield (
@@ -59,11 +59,3 @@ def _cost_text(cost: float | None) -> str:
     if 0 < cost < _SMALLEST_IN_DOLLARS:
         return f"${cost:.10f}".rstrip("0")
     return dollars(cost)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The rows with their columns lined up. A Chinese character takes two cells of a terminal."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = [text + " " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
-        yield "  " + "  ".join(cells).rstrip()
