@@ -61,6 +61,7 @@ def test_a_crash_is_a_miss(project):
 def test_a_gate_that_stays_open_says_what_would_settle_it(project):
     run = auto(project, *PERFECT, gates=[{"min_f1": "99%"}], max_repeats=4).run()
     assert (run.code, trials_by_case(run)) == (3, [4] * 4)
+    assert "Running up to 16 trials" in run.err
     assert "Under auto, raise max_repeats" in run.report["warnings"][0]
     assert "--repeats" in run.report["next_steps"][0]
 

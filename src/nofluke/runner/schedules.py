@@ -51,8 +51,10 @@ class FixedSchedule:
 class WithFollowUps:
     """Runs a schedule to its end, and then the slots that each follow-up in turn asks for."""
 
-    def __init__(self, main: Schedule, follow_ups: Sequence[FollowUp]) -> None:
+    def __init__(self, main: Schedule, follow_ups: Sequence[FollowUp], *, foreseen: int = 0) -> None:
+        """`foreseen` is how many trials there may be in all, where the follow-ups are known to add many."""
         self._main = main
+        self._foreseen = foreseen
         self._main_is_over = False
         self._follow_ups = list(follow_ups)  # those that have yet to be asked
         self._slots_drawn = 0
@@ -60,7 +62,9 @@ class WithFollowUps:
 
     @property
     def expected(self) -> int:
-        return self._slots_drawn if self._main_is_over else self._main.expected
+        if not self._main_is_over:
+            return max(self._main.expected, self._foreseen)
+        return max(self._slots_drawn, self._foreseen) if self._follow_ups else self._slots_drawn
 
     def draw(self) -> Sequence[Slot]:
         batch = [] if self._main_is_over else self._main.draw()

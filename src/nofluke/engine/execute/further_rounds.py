@@ -9,7 +9,7 @@ from nofluke.core.run import Run
 from nofluke.core.trial import Slot
 from nofluke.gates.blockers import blockers_gate
 from nofluke.gates.outcome import decide_gate
-from nofluke.gates.rounds import at_latest_look, takes_further_rounds
+from nofluke.gates.rounds import at_latest_look, rounds_for, takes_further_rounds
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.runner.schedules import rounds
 
@@ -33,6 +33,19 @@ def further_round_slots(
         if len(lacking) <= trials_left:
             slots += lacking
     return slots
+
+
+def trials_after_last_round(run: Run) -> int:
+    """The run's planned trials with all its further rounds, or 0 if it has none."""
+    if not run.further_rounds:
+        return 0
+    trials = 0
+    blocker_cases = {case.id for case in run.cases if case.blocker}
+    for target in run.targets:
+        last_round = max(rounds_for(run, target.name), default=0)
+        for case, planned in target.planned.items():
+            trials += planned if case in blocker_cases else max(planned, last_round)
+    return trials
 
 
 def _cases_of_open_gates(

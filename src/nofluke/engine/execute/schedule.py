@@ -18,7 +18,7 @@ from nofluke.core.run_end import Continuation
 from nofluke.core.schedule import EarlyStopping, Schedule
 from nofluke.core.target import traits_of
 from nofluke.core.trial import Outcome, Slot
-from nofluke.engine.execute.further_rounds import further_round_slots
+from nofluke.engine.execute.further_rounds import further_round_slots, trials_after_last_round
 from nofluke.engine.execute.reruns import rerun_slots
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
@@ -79,7 +79,7 @@ def schedule_of(
     for attempt in range(2, most_attempts + 1):
         follow_ups.append(functools.partial(_later_attempts, attempt, prepared))
     follow_ups.append(reruns)
-    return RunSchedule(WithFollowUps(main, follow_ups), adaptive)
+    return RunSchedule(WithFollowUps(main, follow_ups, foreseen=trials_after_last_round(run)), adaptive)
 
 
 def _stored_but_not_drawn(stored: Collection[Slot], results: Sequence[Observation]) -> list[Slot]:

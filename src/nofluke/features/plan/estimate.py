@@ -16,6 +16,7 @@ from nofluke.core.suite import SavedBaseline
 from nofluke.core.target import declared_price
 from nofluke.core.units import dollars
 from nofluke.engine.baselines import baseline_snapshot
+from nofluke.engine.execute.further_rounds import trials_after_last_round
 from nofluke.engine.execute.schedule import main_schedule
 from nofluke.engine.history.earlier_runs import drift_histories, rough_history
 from nofluke.engine.history.thin_baseline import missing_file_warning, thin_baseline_warnings
@@ -157,9 +158,8 @@ class _Planner:
         """The calls of targets, before any budget. The three figures differ only under `repeats: auto`."""
         gates = self._prepared.gates
         least = sum(sum(target.planned.values()) for target in self._live_targets)
-        most = main_schedule(self._run, gates).expected - self._recorded_trials
-        if self._run.further_rounds:
-            most = max(most, least + self._calls_of_further_rounds())
+        most_trials = max(main_schedule(self._run, gates).expected, trials_after_last_round(self._run))
+        most = most_trials - self._recorded_trials
         if most <= least:
             return _Calls(least, expected=most, most=most)
         has_history = all(self._past[target.name].history for target in self._live_targets)
@@ -176,16 +176,6 @@ class _Planner:
         history = {name: past.history for name, past in self._past.items()}
         trials = expected_trials(self._run, self._prepared, history, most)
         return _Calls(least, trials - self._recorded_trials, most)
-
-    def _calls_of_further_rounds(self) -> int:
-        """The most calls that whole rounds could add to the opening."""
-        last_round = self._run.further_rounds[-1]
-        return sum(
-            max(0, last_round - target.planned[case.id])
-            for target in self._run.candidates
-            for case in self._run.cases
-            if target.live and not case.blocker
-        )
 
     def _with_repeats_cut_to(self, budget: int) -> Prepared:
         """The suite with the `max_repeats` that a budget of calls allows, for the gates' outlooks."""
