@@ -20,7 +20,7 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.trial import Slot
 from nofluke.gates import MinF1, MinPrecision, MinRecall
 from nofluke.gates.outcome import decide_gate
-from nofluke.gates.rounds import at_latest_look, further_rounds
+from nofluke.gates.rounds import at_latest_look, rounds_at_looks
 from nofluke.stats import classification
 from nofluke.stats.classification import LabelCounts, interval, mean
 
@@ -147,7 +147,7 @@ def auto_decisions(index: int, runs: int) -> Counter:
     truth = counts_of(*cases)
     limit = mean(gate_kind.metric, list(truth.values()) if label is None else [truth[label]])
     gate = gate_kind(limit) if label is None else gate_kind(limit, label=str(label))
-    rounds = further_rounds(1, setting.repeats)
+    rounds = rounds_at_looks(1, setting.repeats)
     records = [labelled_case(number, expected) for number, expected in enumerate(cases.expected.tolist())]
 
     decisions = Counter()

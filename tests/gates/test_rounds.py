@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from nofluke.gates.rounds import further_rounds
+from nofluke.gates.rounds import rounds_at_looks
 from nofluke.stats.intervals import clopper_pearson
 from tests.labels import LABEL, figures_of, live_classifier
 
@@ -23,13 +23,14 @@ def trials_by_case(run):
     ("opening", "most", "counts"), [(1, 20, [2, 5, 10, 20]), (5, 20, [10, 20]), (3, 3, [])]
 )
 def test_the_looks_about_double_up_to_the_most(opening, most, counts):
-    assert further_rounds(opening, most) == counts
+    assert rounds_at_looks(opening, most) == counts
 
 
 def test_it_stops_at_the_first_look_that_decides_and_the_looks_share_the_chance(project):
     run = auto(project, *PERFECT, gates=[{"min_recall": "70%", "label": "a"}]).run()
     assert (run.code, trials_by_case(run)) == (0, [10, 10, 1, 1])
     assert run.gate("min_recall")["low"] == pytest.approx(clopper_pearson(1, 20, 0.025 / 5).low)
+    assert "This counts only the rounds that every case has had" in run.err
 
 
 def test_the_report_a_stored_report_and_a_recheck_agree_with_the_gate(project):
@@ -39,6 +40,15 @@ def test_the_report_a_stored_report_and_a_recheck_agree_with_the_gate(project):
     assert (figures["macro_f1"], figures["macro_f1_low"]) == pytest.approx((gate["value"], gate["low"]))
     for command in ("report", "recheck"):
         assert project.cli(command, "--json", "-").gate("min_f1") == gate
+
+
+def test_a_comparison_of_labels_reads_the_same_rounds(project):
+    auto(project, ("a", "a,a,a,a,b", 3), ("b", "b", 3), gates=[{"min_f1": "70%"}]).run("--repeats", 5)
+    assert project.cli("baseline").code == 0
+    keys = {"gates": [{"min_f1": "70%"}], "baseline": {"file": "baseline.json"}}
+    run = auto(project, ("a", "a,a,a,a,b", 3), ("b", "b", 3), **keys).run()
+    change = run.comparison["classification"]["label"]
+    assert (change["candidate_macro_f1"], change["labels"]) == (figures_of(run)["macro_f1"], [])
 
 
 def test_a_failure_ends_the_rounds_of_every_gate(project):
@@ -64,6 +74,7 @@ def test_a_gate_that_stays_open_says_what_would_settle_it(project):
     assert "Running up to 16 trials" in run.err
     assert "Under auto, raise max_repeats" in run.report["warnings"][0]
     assert "--repeats" in run.report["next_steps"][0]
+    assert "--more adds no trials" in project.run("--more").err
 
 
 def test_more_rounds_would_say_nothing_of_other_inputs(project):

@@ -97,7 +97,7 @@ def test_a_recheck_does_not_claim_to_run_trials(project):
         ),
         (
             {"cases": scripted_cases([0, 3, 99]), "repeats": "auto", "gates": [{"pass_rate": 0.9}]},
-            "flaky cases were run more often, so these counts differ from the gates' rates",
+            "some cases were run more often than others, so these counts differ from the gates' rates",
         ),
     ],
 )

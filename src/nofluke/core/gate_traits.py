@@ -21,6 +21,7 @@ class LabelReading(NamedTuple):
     label: str | None  # None for the average over all labels
     # Whether it counts the times that a label is wrongly given, which takes the cases of the other labels.
     counts_wrongly_given: bool
+    counts_misses: bool  # of the label's own cases. Precision does not
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

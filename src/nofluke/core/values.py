@@ -12,6 +12,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from enum import Enum
 from typing import Any, NoReturn
 
 from nofluke.core.limits import TOO_DEEP, within_depth
@@ -85,6 +86,14 @@ def as_text(value: Any) -> str:
     if isinstance(value, WrittenNumber):
         return value.text
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def plain_scalar(value: Any) -> Any:
+    """An enum's member or one of NumPy's numbers as the plain value that it would be in an output."""
+    if isinstance(value, Enum):
+        return value.value
+    is_from_numpy = type(value).__module__ == "numpy"
+    return value.tolist() if is_from_numpy else value
 
 
 def list_if_set(value: Any) -> Any:

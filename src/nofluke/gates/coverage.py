@@ -15,7 +15,7 @@ from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed
 from nofluke.gates.bounds import ROUNDING
 from nofluke.gates.measures import Measure
-from nofluke.gates.samples import checks_read
+from nofluke.gates.samples import checks_counted, checks_read
 
 
 def cases_read(gates: Sequence[GateScope], samples: Sequence[CaseSample]) -> set[str]:
@@ -62,7 +62,7 @@ def _unread_part(sample: CaseSample, suite_gates: Sequence[GateScope]) -> CaseSa
     read_elsewhere: set[str] = set()
     for gate in suite_gates:
         if not gate.gate_traits.needs_baseline:
-            read_elsewhere.update(checks_read(gate, sample.case) or ())
+            read_elsewhere.update(checks_counted(gate, sample.case))
     trials = sample.trials
     if read_elsewhere:  # a gate that reads any of the case's checks counts its crashes and outages too
         trials = [trial for trial in trials if trial.status is Status.ANSWERED]

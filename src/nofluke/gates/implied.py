@@ -15,7 +15,7 @@ from nofluke.core.report import GateReport
 from nofluke.core.run import ReplayTrust, Run
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
-from nofluke.gates.samples import checks_read
+from nofluke.gates.samples import checks_counted
 
 # Each of these is both the name and the kind of its gate.
 BASELINE = "baseline"
@@ -51,7 +51,7 @@ def crashes_gate(target: str, samples: Sequence[CaseSample], gates: Sequence[Gat
         for sample in samples
         if not sample.case.blocker  # the blockers gate counts those
         and any(trial.status is Status.CRASHED for trial in sample.trials)
-        and not any(checks_read(gate, sample.case) for gate in gates)
+        and not any(checks_counted(gate, sample.case) for gate in gates)
     ]
     if not cases:
         return None

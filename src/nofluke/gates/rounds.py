@@ -30,7 +30,7 @@ def takes_further_rounds(gate: Gate) -> bool:
     return gate.gate_traits.takes_further_rounds and gate.basis == "suite"
 
 
-def further_rounds(opening: int, most: int) -> list[int]:
+def rounds_at_looks(opening: int, most: int) -> list[int]:
     """The numbers of rounds at each look after the opening, such as 2, 5, 10 and 20."""
     counts = []
     while most > opening:
@@ -73,8 +73,7 @@ def with_whole_rounds_planned(samples: Sequence[CaseSample], rounds: Sequence[in
     if not latest:
         return samples
     return [
-        sample if sample.case.blocker else dataclasses.replace(sample, planned=max(latest, sample.planned))
-        for sample in samples
+        sample if sample.case.blocker else dataclasses.replace(sample, planned=latest) for sample in samples
     ]
 
 

@@ -77,6 +77,19 @@ def checks_read(gate: GateScope, case: CaseRecord) -> tuple[str, ...] | None:
     return tuple(names) or None
 
 
+def checks_counted(gate: GateScope, case: CaseRecord) -> tuple[str, ...]:
+    """Those of `checks_read` on which any failure, a crash too, counts against the gate.
+
+    A gate on precision reads every case, but a trial that gives no label at all costs it nothing.
+    """
+    checks, reading = checks_read(gate, case) or (), gate.gate_traits.labels
+    if reading is None:
+        return checks
+    if not reading.counts_misses:
+        return ()
+    return tuple(check for check in checks if reading.label in (None, case.expected_labels[check].name))
+
+
 def _has_label_to_read(gate: GateScope, reading: LabelReading, case: CaseRecord, check: str) -> bool:
     # By its name alone, since a check without one is called `label`, which is the kind of the others too.
     if check not in case.expected_labels or (gate.checks and check not in gate.checks):

@@ -147,7 +147,9 @@ def _misspelt(key: str, value: Any) -> str | None:
 def _looks_like_checks(value: Any) -> bool:
     if isinstance(value, str):
         first_word, _, _ = value.partition(":")
-        return first_word in Check.kinds()
+        kind = Check.kinds().get(first_word)
+        # A word that became a kind only after the first release was plain data, and must stay so.
+        return kind is not None and not kind.yields_to_plugins
     return isinstance(value, list | dict)
 
 

@@ -42,7 +42,7 @@ def _label_sections(section: LabelSection, room: int) -> Iterator[TextSection]:
     figures = _printable(section.figures)
     for_names = max(_NARROWEST_NAME, room - table_width([row[1:] for row in figures]) - len(GAP))
     lines = aligned([[cut(name, for_names), *cells] for name, *cells in figures])
-    yield TextSection(section.title, _indented(lines), [section.other_labels] if section.other_labels else [])
+    yield TextSection(section.title, _indented(lines), section.notes)
 
     matrix = _printable(section.matrix)
     lines = []

@@ -16,6 +16,7 @@ from nofluke.core.label_report import (
     MixUp,
 )
 from nofluke.core.report import Report
+from nofluke.core.target_report import TargetReport
 from nofluke.core.units import counted, percent, percent_range
 from nofluke.core.values import quote
 from nofluke.render.outline import candidates
@@ -39,7 +40,7 @@ class LabelSection(NamedTuple):
 
     title: str
     figures: list[list[str]]
-    other_labels: str  # a sentence on those that are not listed, or empty
+    notes: list[str]
     matrix: list[list[str]]  # empty if there are too many labels, or no mistake
     mix_ups: list[MixUpLines]
 
@@ -54,7 +55,7 @@ def label_sections(report: Report, most_labels: int, most_mix_ups: int) -> Itera
             ((name, target),) = targets.items()
             if len(report.targets) > 1:
                 title += f" of {name}"
-            yield _section(title, target.classification[check], most_labels, most_mix_ups)
+            yield _section(title, target, check, most_labels, most_mix_ups)
         else:
             by_target = {
                 name: target.classification[check]
@@ -64,20 +65,25 @@ def label_sections(report: Report, most_labels: int, most_mix_ups: int) -> Itera
             yield _section_of_targets(title, by_target)
 
 
-def _section(title: str, figures: ClassificationReport, most_labels: int, most_mix_ups: int) -> LabelSection:
+def _section(
+    title: str, target: TargetReport, check: str, most_labels: int, most_mix_ups: int
+) -> LabelSection:
+    figures = target.classification[check]
     names = weakest_first(figures)
     # A line that counts one more label takes as much room as its row.
     listed = names if len(names) <= most_labels + 1 else names[:most_labels]
-    other_labels = ""
+    notes = []
     if others := names[len(listed) :]:
         lowest = figures.labels[others[0]].f1
         how_well = "of 100%" if lowest == 1 else f"of {math.floor(lowest * 100)}% or more"
-        other_labels = f"{counted(len(others), 'more label')} have an F1 {how_well}. --html shows them all."
+        notes.append(f"{counted(len(others), 'more label')} have an F1 {how_well}. --html shows them all.")
+    if note := rounds_note(target, check):
+        notes.append(note)
     size = f"{counted(len(figures.labels), 'label')} and {counted(figures.trials, 'trial')}"
     return LabelSection(
         f"{title}: macro-F1 is {_macro_f1(figures)} over {size}",
         figures=[LABEL_HEAD, *(label_row(name, figures.labels[name]) for name in listed)],
-        other_labels=other_labels,
+        notes=notes,
         matrix=_matrix(figures) if not others and has_mistakes(figures) else [],
         mix_ups=[_mix_up_lines(mix_up) for mix_up in figures.mix_ups[:most_mix_ups]],
     )
@@ -89,7 +95,17 @@ def _section_of_targets(title: str, by_target: Mapping[str, ClassificationReport
         weakest = weakest_first(figures)[0]
         lowest = f"{whole_percent(figures.labels[weakest].f1)} {weakest}" if has_mistakes(figures) else "100%"
         rows.append([name, _macro_f1(figures), lowest])
-    return LabelSection(title, rows, "--html shows each target's labels and mix-ups.", matrix=[], mix_ups=[])
+    return LabelSection(
+        title, rows, ["--html shows each target's labels and mix-ups."], matrix=[], mix_ups=[]
+    )
+
+
+def rounds_note(target: TargetReport, check: str) -> str:
+    """Why the figures may differ from a gate's, where they leave out trials. Otherwise it is empty."""
+    counts = target.checks[check]
+    if target.classification[check].trials == counts.passed + counts.failed + counts.errors:
+        return ""
+    return "This counts only the rounds that every case has had. A gate may have run some cases more often."
 
 
 def _macro_f1(figures: ClassificationReport) -> str:

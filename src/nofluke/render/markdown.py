@@ -133,8 +133,8 @@ def _labels(report: Report) -> Iterator[str]:
     for section in label_sections(report, _MOST_LABELS, _MOST_MIX_UPS):
         yield from _heading(_escaped(section.title))
         yield from _table(section.figures)
-        if section.other_labels:
-            yield from ("", _escaped(section.other_labels))
+        for note in section.notes:
+            yield from ("", _escaped(note))
         if section.matrix:
             yield from ("", *_table(section.matrix))
         if section.mix_ups:

@@ -105,7 +105,7 @@ def _why_rates_differ(report: Report, target: TargetReport) -> Iterator[Line]:
     share = target.passed / target.trials
     trials_of_cases = {case.trials for case in target.cases}
     if (report.savings or report.continued) and len(trials_of_cases) > 1:
-        why = "flaky cases were run more often, so these counts differ from the gates' rates"
+        why = "some cases were run more often than others, so these counts differ from the gates' rates"
         yield Line("Note", why)
     elif abs(target.pass_rate - share) >= _NOTICEABLE_GAP:
         why = "some cases ran more often than others, and the rate counts each case alike"

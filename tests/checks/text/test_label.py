@@ -1,6 +1,11 @@
+import enum
+
+import numpy as np
 import pytest
 
-from nofluke.checks import Label
+import nofluke
+from nofluke.checks import Equals, Label
+from nofluke.gates import MinRecall, PassRate
 from tests.labels import LABEL, answered, figures_of, recorded_classifier
 
 
@@ -63,3 +68,43 @@ def test_its_fingerprint_and_its_keys_never_change():
     check.prepare(workspace=None)
     assert check.options_fingerprint() == "47dbd09cabc342cc"
     assert check.check_traits.expected_label.key == "f8ecc289bb90f63f"  # baseline files hold these
+
+
+def test_text_that_would_not_pass_for_a_label_is_never_that_label(project):
+    run = recorded_classifier(project, answered(("1.0", "1", 1), ("0.0", "1", 1))).run()
+    assert figures_of(run)["confusion"] == {"0.0": {"(not a label)": 1}, "1.0": {"(not a label)": 1}}
+    assert "only the spelling differs" in run.target["cases"][0]["example"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "warning"),
+    [
+        (["fraud", "Fraud"], {}, 'as different labels: "Fraud" and "fraud"'),
+        (["C", "C#", "Go"], {"ignore_punctuation": True}, 'as one label: "C" and "C#"'),
+    ],
+)
+def test_a_spelling_that_may_be_a_slip_gets_a_warning(project, labels, options, warning):
+    rows = answered(*((label, label, 1) for label in labels))
+    assert warning in recorded_classifier(project, rows, checks=[LABEL | options]).run().err
+
+
+def test_a_case_field_called_label_is_still_plain_data(project):
+    run = project.suite(cases=[{"input": "good", "label": "greeting", "check": "label"}], repeats=1).run()
+    assert (run.code, run.report["warnings"]) == (0, [])
+
+
+class Queue(enum.Enum):
+    BILLING = "billing"
+    OTHER = "other"
+
+
+@pytest.mark.parametrize("labels", [list(Queue), list(np.array([0, 1])), list(np.array([True, False]))])
+def test_an_enum_or_a_numpy_value_is_its_plain_value(project, labels):
+    suite = nofluke.Suite(
+        target=lambda position: labels[position],
+        cases=[{"input": position, "expected": label} for position, label in enumerate(labels)],
+        checks=[Label("{{ expected }}"), Equals("{{ expected }}")],
+        gates=[PassRate("100%"), MinRecall("100%", label=labels[1])],
+        repeats=1,
+    )
+    assert nofluke.run(suite).decision == "ship"

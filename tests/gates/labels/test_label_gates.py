@@ -1,6 +1,6 @@
 import pytest
 
-from tests.labels import LABEL, answered, recorded_classifier
+from tests.labels import LABEL, answered, live_classifier, recorded_classifier
 
 # spam has a precision of 90/120 and a recall of 90/100. ham has 170/180 and 170/200.
 MAIL = [("spam", "spam", 90), ("spam", "ham", 10), ("ham", "ham", 170), ("ham", "spam", 30)]
@@ -125,3 +125,26 @@ def test_each_of_two_checks_has_its_own_gate(project):
 def test_a_gate_that_could_not_measure_is_refused(project, keys, problem):
     run = recorded_classifier(project, answered(("spam", "spam", 1), ("ham", "ham", 1)), **keys).run()
     assert (run.code, problem in run.err, "nofluke.yaml:" in run.err) == (2, True, True), run.err
+
+
+@pytest.mark.parametrize("gate", [{"min_precision": "50%"}, {"min_f1": "50%", "label": "a"}])
+def test_crashes_that_cost_a_gate_nothing_cannot_ship(project, gate):
+    run = live_classifier(project, ("a", "a", 5), ("b", "b,crash", 5), gates=[gate]).run()
+    assert [each["status"] for each in run.report["gates"]] == ["pass", "inconclusive"]
+    assert (run.code, run.gate("crashes")["cases"][0]) == (3, "c5")
+    assert "an answer that is not a label counts against no gate" in run.report["warnings"][0]
+
+
+def test_labels_that_are_redacted_alike_stay_apart(project):
+    rows = answered(
+        ("sales@example.test", "sales@example.test", 90), ("legal@example.test", "sales@example.test", 20)
+    )
+    gates = [{"min_f1": "80%"}, {"min_recall": "50%", "label": "legal@example.test"}]
+    run = recorded_classifier(project, rows, gates=gates, redact=True).run()
+    assert [gate["value"] for gate in run.report["gates"]] == [pytest.approx(0.45), 0]
+    assert "example.test" not in run.out
+
+
+def test_a_gate_finds_a_whole_number_as_pandas_wrote_it(project):
+    report = only_gate(project, [("1.0", 1, 30), ("0.0", 0, 30)], {"min_recall": "80%", "label": 1})
+    assert report["reason"].startswith("recall of 1.0 100%")

@@ -121,7 +121,9 @@ class Comparison:
         self, expected: dict[str, Any], given: dict[str, Any], path: str, place: Place, found: Findings
     ) -> None:
         for key, member_path in self._members(expected, path):
-            self._compare(expected[key], given.get(key), member_path, (*place, key), found)
+            # Leaving out a null is no mistake. It earns nothing, or `{}` would score well on sparse data.
+            if key in given or expected[key] is not None:
+                self._compare(expected[key], given.get(key), member_path, (*place, key), found)
         for key, paths in self._invented_members(expected, given, path).items():
             found.add(Mistake("invented", (*place, key), None, given[key], paths))
 

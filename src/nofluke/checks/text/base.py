@@ -11,7 +11,7 @@ from nofluke.checks.text_forms import fold_case, same_folded
 from nofluke.core.cells import PythonCell, cell_data_or_text
 from nofluke.core.check import Check
 from nofluke.core.option_types import Flag
-from nofluke.core.values import as_text, parse_json, same_json
+from nofluke.core.values import as_text, parse_json, plain_scalar, same_json
 from nofluke.core.writing_systems import WORD_START
 
 # Numbers are matched first, in order to be kept. A sign or separator inside one is not punctuation: -5 is
@@ -40,6 +40,7 @@ class TextCheck(Check):
 
     def equal(self, output: Any, wanted: Any) -> bool:
         """Whether the output is the wanted value. Where only one of them is text, the text is parsed."""
+        wanted = plain_scalar(wanted)
         if isinstance(wanted, PythonCell):
             data = cell_data_or_text(wanted)
             if data is not wanted:  # `['a', 'b']` may mean that very text, or the list

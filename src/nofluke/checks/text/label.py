@@ -6,9 +6,9 @@ answer to *keys*, and the report matches the answer's key with those of all the 
 
 import contextlib
 import dataclasses
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from nofluke.checks.text.equality import Equals
 from nofluke.checks.text_forms import with_one_i
@@ -18,7 +18,7 @@ from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LONGEST_LABEL
 from nofluke.core.trial import Outcome, Result, Trial
-from nofluke.core.values import as_text, fingerprint, parse_json, quote, storable
+from nofluke.core.values import as_text, fingerprint, parse_json, plain_scalar, quote, storable
 from nofluke.core.workspace import Workspace
 
 
@@ -31,7 +31,9 @@ class Label(Equals, kind="label"):
 
     yields_to_plugins = True
 
-    value: Any = Field(description="The right label: text, a number, true or false.")
+    value: Annotated[Any, BeforeValidator(plain_scalar)] = Field(
+        description="The right label: text, a number, true or false."
+    )
 
     _expected: ExpectedLabel | None = PrivateAttr(None)
 
@@ -56,7 +58,7 @@ class Label(Equals, kind="label"):
             raise SuiteError(
                 f'reports use "{name}" for answers without a label. Call this label something else'
             )
-        self._expected = ExpectedLabel(name, self._key(self.value), self._key(_as_data(self.value)))
+        self._expected = ExpectedLabel(name, self._key(self.value), self._data_key(_as_data(self.value)))
 
     def judge(self, case: Case, trial: Trial) -> Result:
         result = super().judge(case, trial)
@@ -64,8 +66,20 @@ class Label(Equals, kind="label"):
             return result
         # As in `equals`, text is read as data only where the label is data.
         answer = trial.output if isinstance(self.value, str) else _as_data(trial.output)
+        key = self._key(answer) if isinstance(answer, str) else self._data_key(answer)
+        reason = result.reason
+        if (
+            isinstance(answer, str)
+            and self._expected
+            and self._data_key(_as_data(answer)) == self._expected.data_key
+        ):
+            reason += "; only the spelling differs. Write the label as the classifier does"
         code = "wrong_label" if result.code == "not_equal" else result.code
-        return dataclasses.replace(result, code=code, detail=WrongLabel(self._key(answer)))
+        return dataclasses.replace(result, reason=reason, code=code, detail=WrongLabel(key))
+
+    def _data_key(self, value: Any) -> str:
+        """A key that no text has. The number 1 passes for the label "1.0", and the text "1" does not."""
+        return fingerprint("data", self._key(value))
 
     def _key(self, value: Any) -> str:
         if isinstance(value, float) and value.is_integer():

@@ -170,6 +170,8 @@ def _forecast_or_refuse(run: Run, end: RunEnd, ledger: Ledger, prepared: Prepare
     undecided = [gate for gate in report.gates if gate.status is GateStatus.INCONCLUSIVE]
     reasons = [f"{gate.name}: {gate.reason}" for gate in undecided] or ["the suite has no gate"]
     details = "".join(f"\n  {line}" for line in [*reasons, *report.next_steps])
+    if any(gate.repeats_to_settle for gate in undecided):
+        raise CannotContinue(f"--more adds no trials for the undecided gates of run {run.id}", details)
     raise CannotContinue(f"more calls cannot decide run {run.id}", details)
 
 

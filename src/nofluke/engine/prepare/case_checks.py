@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from nofluke.checks.composite import Composite
 from nofluke.checks.judges.settings import judge_of
-from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -17,9 +16,8 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, DeclaredJudge, ready_case
+from nofluke.engine.prepare.label_spellings import LabelNames
 from nofluke.runner.ready_case import ReadyCase
-
-_Spellings = dict[tuple[str, str], ExpectedLabel]  # by the check's name and the label's key
 
 
 class BoundCases(NamedTuple):
@@ -52,7 +50,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
 
     ready, records = {}, []
     used: set[int] = set()  # the ids of the checks that some case got
-    first_spellings: _Spellings = {}
+    label_names = LabelNames(workspace.secrets.hide)
     for case in cases:
         bound: dict[str, BoundCheck] = {}
         for check in (*suite.checks, *case.checks):
@@ -65,7 +63,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
                 used.add(id(composite))
                 binder.add_composite(bound, composite)
         ready[case.id] = ready_case(case, bound, case.visible())
-        records.append(_case_record(case, bound, first_spellings))
+        records.append(_case_record(case, bound, label_names))
 
     # A misspelt `when` comes first, since it would explain the other two errors.
     for check in (*all_checks, *composites):
@@ -79,10 +77,9 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
     return BoundCases(ready, records, binder.declared_judges)
 
 
-def _case_record(case: Case, bound: Mapping[str, BoundCheck], first_spellings: _Spellings) -> CaseRecord:
-    # Where a check takes `Billing` and `billing` for one label, every case gets the first spelling.
+def _case_record(case: Case, bound: Mapping[str, BoundCheck], label_names: LabelNames) -> CaseRecord:
     expected_labels = {
-        name: first_spellings.setdefault((name, label.key), label)
+        name: label_names.named(name, label)
         for name, entry in bound.items()
         if (label := entry.expected_label)
     }

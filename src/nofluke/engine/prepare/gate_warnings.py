@@ -12,7 +12,14 @@ from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
 from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.rounds import takes_further_rounds, with_shared_chance
-from nofluke.gates.samples import checks_read, read_by, samples_of, samples_without_trials, slices_of
+from nofluke.gates.samples import (
+    checks_counted,
+    checks_read,
+    read_by,
+    samples_of,
+    samples_without_trials,
+    slices_of,
+)
 from nofluke.gates.slice_names import SliceNames
 
 _FEWEST_REPEATS_TO_SEE_FLAKINESS = 3
@@ -27,6 +34,7 @@ def gate_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> Ite
         yield from _too_few_opening_rounds(prepared)
     yield from (warning for _, warning in _gates_that_cannot_pass(prepared, candidates))
     yield from _checks_that_no_gate_reads(prepared)
+    yield from _misses_that_no_gate_counts(prepared)
 
 
 def size_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> list[str]:
@@ -101,3 +109,18 @@ def _checks_that_no_gate_reads(prepared: Prepared) -> Iterator[str]:
     if cases_by_check:
         names = [f"{name} (on {counted(cases, 'case')})" for name, cases in cases_by_check.items()]
         yield f"No gate reads {listed(names)}, so a failure there cannot hold the release."
+
+
+def _misses_that_no_gate_counts(prepared: Prepared) -> Iterator[str]:
+    """Precision stays perfect while a classifier gives no label at all."""
+    cases = 0
+    for case in prepared.records:
+        if case.expected_labels:
+            read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
+            counted_fully = {name for gate in prepared.gates for name in checks_counted(gate, case)}
+            cases += bool(read - counted_fully)
+    if cases:
+        yield (
+            f"On {counted(cases, 'case')}, an answer that is not a label counts against no gate. "
+            "Add `min_f1` or `min_recall` without `label:`, or `pass_rate`."
+        )

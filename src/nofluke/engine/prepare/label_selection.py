@@ -1,6 +1,6 @@
 """Finds the `label` check and the label that a gate such as `min_f1` means, before any call is paid for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
@@ -8,11 +8,13 @@ from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
 from nofluke.core.units import listed
 from nofluke.engine.prepare.gate_selection import cases_with_tags
+from nofluke.engine.prepare.label_spellings import written_label
 from nofluke.gates.labels.answers import label_checks
 from nofluke.gates.samples import samples_without_trials, slice_key, slices_of
+from nofluke.runner.ready_case import ReadyCase
 
 
-def with_labels_resolved(gate: Gate, all_cases: Sequence[CaseRecord]) -> Gate:
+def with_labels_resolved(gate: Gate, all_cases: Sequence[CaseRecord], ready: Mapping[str, ReadyCase]) -> Gate:
     """The gate with its check and its label spelled as the run has them. Any other gate stays as it is."""
     reading = gate.gate_traits.labels
     if reading is None:
@@ -23,7 +25,7 @@ def with_labels_resolved(gate: Gate, all_cases: Sequence[CaseRecord]) -> Gate:
     if gate.checks:
         gate = gate.model_copy(update={"checks": (check,)})
     if reading.label is not None:
-        gate = gate.model_copy(update={"label": _spelling_of(reading.label, _labels(check, cases))})
+        gate = gate.model_copy(update={"label": _name_of(reading.label, check, cases, ready)})
     if reading.counts_wrongly_given:
         _confirm_labels_can_be_mixed_up(gate, check, cases)
     return gate
@@ -51,13 +53,25 @@ def _labels(check: str, cases: Sequence[CaseRecord]) -> list[str]:
     return list(dict.fromkeys(case.expected_labels[check].name for case in cases))
 
 
-def _spelling_of(wanted: str, labels: Sequence[str]) -> str:
-    if wanted in labels:
-        return wanted
-    alike = [label for label in labels if slice_key(label) == slice_key(wanted)]
+def _name_of(wanted: str, check: str, cases: Sequence[CaseRecord], ready: Mapping[str, ReadyCase]) -> str:
+    """The run's name for the label that a gate spells so. The two differ where the label is redacted."""
+    name_by_spelling = {
+        written.name: case.expected_labels[check].name
+        for case in cases
+        if (written := written_label(ready[case.id], check))
+    }
+    if wanted in name_by_spelling:
+        return name_by_spelling[wanted]
+    alike = {name for spelling, name in name_by_spelling.items() if _loosely(spelling) == _loosely(wanted)}
     if len(alike) != 1:
-        raise SuiteError(f'no case of this gate has the label "{wanted}". {suggest(wanted, labels)}')
-    return alike[0]
+        raise SuiteError(
+            f'no case of this gate has the label "{wanted}". {suggest(wanted, _labels(check, cases))}'
+        )
+    return alike.pop()
+
+
+def _loosely(label: str) -> str:
+    return slice_key(label).removesuffix(".0")  # pandas writes whole numbers so
 
 
 def _confirm_labels_can_be_mixed_up(gate: Gate, check: str, cases: Sequence[CaseRecord]) -> None:
@@ -73,5 +87,5 @@ def _confirm_labels_can_be_mixed_up(gate: Gate, check: str, cases: Sequence[Case
         )
     raise SuiteError(
         f"every case of this gate has the same label, so {gate.kind} could not see it wrongly given. "
-        "Add cases of other labels, or use `min_recall`"
+        "Add cases of other labels that are not blockers, or use `min_recall`"
     )

@@ -14,7 +14,7 @@ from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.suite import DEFAULT_REPEATS
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.gates.early_stop import stops_early
-from nofluke.gates.rounds import further_rounds, takes_further_rounds
+from nofluke.gates.rounds import rounds_at_looks, takes_further_rounds
 from nofluke.gates.samples import samples_without_trials
 
 # No gate draws trials of a blocker case, so under `auto` the opening rounds are all that it gets.
@@ -37,7 +37,7 @@ def further_rounds_of(prepared: Prepared) -> list[int]:
     """The numbers of rounds at which some gates may look again. Empty if the suite has no such gate."""
     if auto_settings(prepared) is None or not any(map(takes_further_rounds, prepared.gates)):
         return []
-    return further_rounds(max(prepared.suite.min_repeats, _ONE_ROUND), prepared.suite.max_repeats)
+    return rounds_at_looks(max(prepared.suite.min_repeats, _ONE_ROUND), prepared.suite.max_repeats)
 
 
 def live_repeats(prepared: Prepared, target_name: str) -> dict[str, int]:

@@ -206,7 +206,7 @@ def _accepted_cases(cases: Sequence[Case], suite: Suite) -> list[Case]:
 def _confirmed_gate(gate: Gate, ready: Mapping[str, ReadyCase], records: Sequence[CaseRecord]) -> Gate:
     with placed(gate.place):
         gate = with_score_resolved(gate, ready)
-        gate = with_labels_resolved(gate, records)
+        gate = with_labels_resolved(gate, records, ready)
         confirm_selection(gate, records)
     return gate
 

@@ -9,10 +9,12 @@ from nofluke.core.templates import names_in
 from nofluke.core.units import counted, seconds
 from nofluke.engine.prepare.cost_limits import unknown_price_warnings
 from nofluke.engine.prepare.gate_warnings import gate_warnings
+from nofluke.engine.prepare.label_spellings import spelling_warnings
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.gates.labels.answers import label_checks
 
 # Ordinary data has fields with these names, though each is also the name of a check.
-_ORDINARY_FIELD_NAMES = {"state", "route", "documents", "retrieved"}
+_ORDINARY_FIELD_NAMES = {"state", "route", "documents", "retrieved", "label"}
 
 
 def suite_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> list[str]:
@@ -25,6 +27,7 @@ def suite_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> li
         *prepared.judges.warnings,
         *gate_warnings(prepared, candidates),
         *_checks_written_as_fields(prepared),
+        *_label_spellings(prepared),
         *_targets_without_memory(prepared),
         *_latency_limits_over_timeout(prepared, checks, candidates),
         *_too_few_calls_in_budget(prepared, candidates),
@@ -33,6 +36,12 @@ def suite_warnings(prepared: Prepared, candidates: Sequence[TargetRecord]) -> li
     for name, target in prepared.targets.items():
         warnings += [f"{name}: {warning}" for warning in traits_of(target).warnings]
     return list(dict.fromkeys(warnings))
+
+
+def _label_spellings(prepared: Prepared) -> Iterator[str]:
+    in_view = [prepared.cases[case.id] for case in prepared.records if not case.holdout]
+    for check in label_checks(prepared.records):
+        yield from spelling_warnings(check, in_view)
 
 
 def _checks_written_as_fields(prepared: Prepared) -> Iterator[str]:

@@ -173,7 +173,7 @@ class TargetFindings:
         # A saved baseline holds only what counted as evidence, and both sides must be read alike.
         samples: Sequence[CaseSample] = self._samples if run.saved_baseline else self._shown_samples
         gates = self._evidence.suite_gates
-        by_label = classification_changes(samples, reveal=reveal)
+        by_label = classification_changes(samples, rounds_for(run, self.name), reveal=reveal)
         return [
             dataclasses.replace(compared, classification=by_label)
             if compared.metric == PASS_RATE

@@ -26,7 +26,7 @@ class Labels:
     def __init__(self, check: str, cases: Iterable[CaseRecord]) -> None:
         self.check = check
         labels = {case.expected_labels[check] for case in cases if check in case.expected_labels}
-        # A label's own spelling comes last, so that it wins where "1" and "1.0" are both labels.
+        # Sorted, so that the number 1 always goes to the same one where "1" and "1.0" are both labels.
         self._name_by_key = {label.data_key: label.name for label in sorted(labels)}
         self._name_by_key |= {label.key: label.name for label in labels}
 

@@ -4,17 +4,18 @@ import dataclasses
 import functools
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from nofluke.core.breakdown import NO_EVIDENCE
 from nofluke.core.gate import CaseSample, GateStatus, SuiteSize, Tails, Verdict
-from nofluke.core.gate_abilities import ForecastingGate
+from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits, LabelReading
 from nofluke.core.option_types import Label, Rate
 from nofluke.core.units import counted, percent, percent_range
+from nofluke.core.values import plain_scalar
 from nofluke.gates.bounds import ROUNDING, status_of
 from nofluke.gates.labels.answers import CaseAnswers, Labels, label_table
 from nofluke.gates.sizes import smallest_size
@@ -32,7 +33,9 @@ class LabelGate(ForecastingGate):
     metric: ClassVar[Metric]
 
     limit: Rate
-    label: Label | None = Field(None, description="The one label that it is about. By default, their mean.")
+    label: Annotated[Label | None, BeforeValidator(plain_scalar)] = Field(
+        None, description="The one label that it is about. By default, their mean."
+    )
 
     @model_validator(mode="after")
     def _evidence_is_possible(self) -> "LabelGate":
@@ -44,7 +47,11 @@ class LabelGate(ForecastingGate):
     def gate_traits(self) -> GateTraits:
         heading = self._subject[0].upper() + self._subject[1:]
         return GateTraits(
-            labels=LabelReading(self.label, counts_wrongly_given=self.metric != "recall"),
+            labels=LabelReading(
+                self.label,
+                counts_wrongly_given=self.metric != "recall",
+                counts_misses=self.metric != "precision",
+            ),
             reads_every_draw=self.limit == 1,
             default_evidence="observed" if self.limit == 1 else "suite",
             takes_further_rounds=True,
@@ -67,16 +74,18 @@ class LabelGate(ForecastingGate):
         if missing == sum(case.trials_by_answer.total() for case in cases):
             return Verdict(GateStatus.INCONCLUSIVE, "no trial gave evidence", could_fail=True)
         table = label_table(cases)
-        against = self._cases_against(cases)
         if table.counted(self.metric, self.label) is None:
             reason = f"{self.label} was never given, so it has no precision"
-            return Verdict(GateStatus.INCONCLUSIVE, reason, cases=against, could_fail=missing > 0)
+            own_cases = [case.sample.case.label for case in cases if case.expected == self.label]
+            return Verdict(GateStatus.INCONCLUSIVE, reason, cases=own_cases, could_fail=missing > 0)
 
         verdict = self._verdict_on_counts(table, len(cases), tails)
         if verdict.status is GateStatus.PASS and self._cannot_see_wrongly_given(cases):
             return Verdict(GateStatus.INCONCLUSIVE, _HAS_ONE_LABEL)
         missing_note = f"; {counted(missing, 'trial')} without evidence counted as wrong" if missing else ""
-        return dataclasses.replace(verdict, reason=verdict.reason + missing_note, cases=against)
+        return dataclasses.replace(
+            verdict, reason=verdict.reason + missing_note, cases=self._cases_against(cases)
+        )
 
     # A suite for which one of the next two holds is refused. But a slice can be so, or the cases that are
     # left once some are held back.
@@ -156,15 +165,10 @@ class LabelGate(ForecastingGate):
             return _LACKS_LABEL
         if self._cannot_see_wrongly_given(cases):
             return _HAS_ONE_LABEL
-        if self.basis == "observed":
+        perfect = _without_a_mistake(cases)
+        if self.basis == "observed" or self._low_end(perfect) > self.limit:
             return None
-        support = Counter(case.expected for case in cases)
-        repeats = min(sample.planned for sample in samples)
-        table = LabelTable({label: LabelCounts(count, 0, 0) for label, count in support.items()}, repeats)
-        perfect = table.best(self.label)
-        if interval(self.metric, perfect, self._weight(repeats), self.tails.passing).low > self.limit:
-            return None
-        size = self._size_to_settle(perfect, len(cases), repeats, self.tails)
+        size = self._size_to_settle(perfect.best(self.label), len(cases), perfect.repeats, self.tails)
         if size is None:
             return "no practical number of trials can show it"
         if self.basis == "traffic":
@@ -172,6 +176,21 @@ class LabelGate(ForecastingGate):
                 f"it takes {counted(size.cases, 'case')} like these without a mistake, and has {len(cases):,}"
             )
         return f"it takes {size.repeats:,} repeats of {counted(size.cases, 'case')} without a mistake"
+
+    def outlook(self, samples: Sequence[CaseSample], history: CaseHistory) -> Outlook:
+        most = percent(self._low_end(_without_a_mistake(_answers(samples))))
+        return Outlook(f"can pass; without a mistake it would show the {self._subject} to be at least {most}")
+
+    def _low_end(self, table: LabelTable) -> float:
+        weight = self._weight(table.repeats)
+        return interval(self.metric, table.best(self.label), weight, self.tails.passing).low
+
+
+def _without_a_mistake(cases: Sequence[CaseAnswers]) -> LabelTable:
+    """The counts if every planned trial of these cases were right."""
+    support = Counter(case.expected for case in cases)
+    counts = {label: LabelCounts(right=count, missed=0, wrongly_given=0) for label, count in support.items()}
+    return LabelTable(counts, repeats=min(case.sample.planned for case in cases))
 
 
 def _answers(samples: Sequence[CaseSample]) -> list[CaseAnswers]:

@@ -82,11 +82,12 @@ def labels_views(shown: ShownRun) -> list[LabelsView]:
             title = "Labels" if len(by_check) == 1 else f"Labels under {check}"
             if len(shown.samples) > 1:
                 title += f" of {target}"
-            views.append(_view(title, figures, _trial_sets(shown, target, check, figures)))
+            note = label_lines.rounds_note(shown.report.targets[target], check)
+            views.append(_view(title, figures, note, _trial_sets(shown, target, check, figures)))
     return views
 
 
-def _view(title: str, figures: ClassificationReport, sets: Mapping[_Pair, TrialSet]) -> LabelsView:
+def _view(title: str, figures: ClassificationReport, note: str, sets: Mapping[_Pair, TrialSet]) -> LabelsView:
     every_label = list(figures.labels)
     whole_matrix = None
     if len(every_label) <= _MOST_LABELS_IN_SMALL_MATRIX:
@@ -102,7 +103,7 @@ def _view(title: str, figures: ClassificationReport, sets: Mapping[_Pair, TrialS
             )
     return LabelsView(
         title=title,
-        size=f"{counted(len(every_label), 'label')}, in {counted(figures.trials, 'trial')}.",
+        size=f"{counted(len(every_label), 'label')}, in {counted(figures.trials, 'trial')}. {note}".strip(),
         macro_figures=_macro_figures(figures),
         head=label_lines.LABEL_HEAD,
         labels=[_label_row(name, figures.labels[name]) for name in label_lines.weakest_first(figures)],

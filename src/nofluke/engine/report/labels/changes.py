@@ -16,6 +16,7 @@ from nofluke.engine.report.labels.shown_names import stand_in_names
 from nofluke.gates.bounds import ROUNDING
 from nofluke.gates.labels.answers import CaseAnswers, Labels, label_checks, label_table
 from nofluke.gates.paired_cases import baseline_mostly_crashed
+from nofluke.gates.rounds import shared_tails, with_whole_rounds_planned
 from nofluke.gates.samples import opening_of
 from nofluke.stats.classification import LabelTable
 from nofluke.stats.scores import Difference
@@ -30,31 +31,32 @@ class _Pair(NamedTuple):
     after: CaseAnswers
 
 
-def classification_changes(samples: Sequence[CaseSample], *, reveal: bool) -> dict[str, ClassificationChange]:
-    """The change under each `label` check that both sides have, on the planned trials of the shared cases."""
+def classification_changes(
+    samples: Sequence[CaseSample], further_rounds: Sequence[int], *, reveal: bool
+) -> dict[str, ClassificationChange]:
+    """The change under each `label` check that both sides have, on whole rounds of the shared cases."""
     cases = [sample.case for sample in samples]
+    tail = shared_tails(USUAL_TAILS, further_rounds).passing
     changes = {}
     for check in label_checks(cases):
         labels = Labels(check, cases)
+        labelled = [sample for sample in samples if check in sample.case.expected_labels]
         pairs = [
             # An edited label is another check, so the two sides expect the same one.
             _Pair(labels.answers_of(sample.baseline), labels.answers_of(sample))
-            for sample in opening_of(samples)
-            if check in sample.case.expected_labels
-            and sample.baseline
-            and sample.baseline.planned
-            and check in sample.baseline.checks
+            for sample in opening_of(with_whole_rounds_planned(labelled, further_rounds))
+            if sample.baseline and sample.baseline.planned and check in sample.baseline.checks
         ]
         if pairs:
-            changes[check] = _change(pairs, stand_in_names(check, cases, reveal=reveal))
+            changes[check] = _change(pairs, stand_in_names(check, cases, reveal=reveal), tail)
     return changes
 
 
-def _change(pairs: Sequence[_Pair], stand_ins: dict[str, str]) -> ClassificationChange:
+def _change(pairs: Sequence[_Pair], stand_ins: dict[str, str], tail: float) -> ClassificationChange:
     before, after = label_table([pair.before for pair in pairs]), label_table([pair.after for pair in pairs])
     is_comparable = not baseline_mostly_crashed([pair.after.sample for pair in pairs])
     # Any of the labels could move by chance, in either way, so they share that chance.
-    shared_tail = USUAL_TAILS.passing / (_WAYS_TO_MOVE * len(before.counts))
+    shared_tail = tail / (_WAYS_TO_MOVE * len(before.counts))
 
     # A case in which no trial gave the label, or could have, adds nothing to the label's tests.
     pairs_by_answer: dict[str, dict[int, _Pair]] = defaultdict(dict)
@@ -70,7 +72,7 @@ def _change(pairs: Sequence[_Pair], stand_ins: dict[str, str]) -> Classification
         involved = (
             list((pairs_by_answer[label] | pairs_by_answer[NO_EVIDENCE]).values()) if is_comparable else []
         )
-        verdict = _verdict(label, involved, USUAL_TAILS.passing)
+        verdict = _verdict(label, involved, tail)
         stands_out = verdict != "not established" and _verdict(label, involved, shared_tail) == verdict
         moved.append(LabelChange(stand_ins.get(label, label), verdict, stands_out, old, new))
     moved.sort(key=lambda change: (change.candidate.f1 - change.baseline.f1, change.label))

@@ -19,5 +19,5 @@ repeats: auto
 
 gates:
   - min_f1: 80%                 # the mean over the queues, so a large one cannot hide a small one
-  - min_recall: 80%             # and few billing tickets may go astray
+  - min_recall: 75%             # and few billing tickets may go astray
     label: billing

@@ -126,9 +126,12 @@ function details(id, { title, head, labels, mix_ups, matrix, whole_matrix, sets:
     h(
       ".card",
       matrixTable(named(matrix), sets),
-      muted(`Each cell counts trials.${sets.size > 0 ? " A mistake's number opens them." : ""}`),
+      muted(`Each cell counts trials.${sets.size > 0 ? " An underlined number opens them." : ""}`),
       whole_matrix &&
-        fold(`${id} matrix`, whole_matrix.title, () => matrixTable(named(whole_matrix), sets, true)),
+        fold(`${id} matrix`, whole_matrix.title, () => [
+          muted("Scroll sideways and down for the rest."),
+          matrixTable(named(whole_matrix), sets, true),
+        ]),
     ),
   ];
 }
