@@ -88,6 +88,7 @@ def test_a_value_is_named_as_a_person_would_name_it(key, values, expected):
         ("base_url", [f"https://a.test/{TOKEN}/v1", "https://a.test/v1", "${URL}/" + TOKEN, "${URL}"]),
         ("base_url", ["${URL:-https://me:hunter@a.test}", "${URL}/v1?password=hunter"]),
         ("command", [["./bot", "--token", "hunter"], f"./bot --password hunter {TOKEN}", ["./bot", TOKEN]]),
+        ("command", [["curl", "-u", "me:hunter"], "curl --user you:hunter", ["curl", "--user=we:hunter"]]),
         ("system", ["opensesame1 is the word", f"{TOKEN} is the key"]),
         ("model", ["openai:opensesame1", "openai:b"]),
     ],

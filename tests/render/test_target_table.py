@@ -58,7 +58,7 @@ def test_each_format_has_a_row_for_each_target_on_one_scale(project):
 
 def test_six_targets_fit_a_screen_and_say_how_to_choose(project):
     counts = (10, 12, 14, 16, 39, 40)
-    done = run_targets(project, {f"model-{count}": passing(count) for count in counts})
+    done = run_targets(project, {f"model-{count}": passing(count, cost=count) for count in counts})
     assert done.code == 1
     assert len(done.err.splitlines()) <= 32
     assert re.search(
@@ -70,6 +70,12 @@ def test_six_targets_fit_a_screen_and_say_how_to_choose(project):
     assert one.endswith("nofluke run --target model-40")
     assert choose.endswith("nofluke choose --margin 5%")
     assert project.run("--target", "model-40").code == 0
+
+
+def test_the_advice_to_choose_goes_by_what_is_known(project):
+    timed = run_targets(project, {"a": passing(10, latency=1), "b": passing(12, latency=2)})
+    assert timed.report["next_steps"][0].endswith("nofluke choose --margin 5% --by latency")
+    assert "choose" not in run_targets(project, {"a": passing(10), "b": passing(12)}).err
 
 
 def test_candidates_that_do_alike_get_no_advice_to_choose(project):

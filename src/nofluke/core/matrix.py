@@ -187,9 +187,10 @@ def _validate_key(key: Any, kind: type[Target] | None, place: str | None) -> Non
         raise SuiteError(f'matrix: "{key}" is no option. Write one like model, or params.temperature', place)
     option = key.partition(".")[0]
     if kind and not _takes_any_key(kind) and option not in (known := _fields_by_key(kind)):
-        raise SuiteError(
-            f'matrix: unknown option "{option}" of {kind.title()}. {suggest(option, known)}', place
-        )
+        problem = f'matrix: unknown option "{option}" of {kind.title()}. {suggest(option, known)}'
+        if "params" in known:
+            problem += f" For a parameter of the provider's, write params.{key}."
+        raise SuiteError(problem, place)
 
 
 def _are_same(one: Any, other: Any) -> bool:

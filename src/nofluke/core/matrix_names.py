@@ -4,7 +4,7 @@ History goes by name, so a label depends on its own value alone, and not on the 
 Only where two values would get the same label do both get a longer one. So stored runs depend on these
 rules, and a change to them parts users from their history.
 
-A name holds only letters, digits, `.`, `-` and `_`, so it needs no quoting in a shell, YAML or a file name.
+A name holds only letters, digits, `.`, `-` and `_`, so it is safe in a shell, YAML or a file name.
 """
 
 import itertools

@@ -22,6 +22,8 @@ _ADDRESS = re.compile(r"[\w+]+://\S+")
 _AFTER_A_VARIABLE = re.compile(_VARIABLE.pattern + r"[/?]\S*")  # as in ${SERVER}/chat
 _FILE = re.compile(r"[^\s?]+\.[A-Za-z]\w{0,7}")
 _FUNCTION = re.compile(r"(?P<module>[^\s:]+):(?P<name>[^\W\d][\w.]*)")
+_USER_FLAGS = ("-u", "-U", "--user", "--proxy-user", "--auth")
+_FLAG_WITH_PASSWORD = re.compile(rf"(?<!\S)({'|'.join(_USER_FLAGS)})=?[^\s:]*:\S+")  # as one word
 _PLAIN_PATH_PART = re.compile(r"v\d{1,3}|[a-z][a-z_-]{0,11}")  # anything else in an address may be a token
 _NUMBERED_HOST = re.compile(r"[\d.]+|.*:.*")
 _LIKE_A_TOKEN = re.compile(r"(?=[\w+=-]*\d)[\w+=-]{20,}", re.ASCII)
@@ -96,7 +98,7 @@ def _text(written: str, secrets: Secrets) -> Wording:
         return _address(_with_variables_named(written), secrets)
     if _AFTER_A_VARIABLE.fullmatch(written) and not _FILE.fullmatch(text) and not _FUNCTION.fullmatch(text):
         return _address(f"//{_with_variables_named(written)}", secrets)
-    if any(word.startswith("-") and looks_secret(word.lstrip("-")) for word in text.split()[:-1]):
+    if any(map(_is_secret_flag, text.split()[:-1])):
         return _list("", text.split(), secrets)  # a command on one line
     if function := _FUNCTION.fullmatch(text):
         name, module = function["name"], function["module"].removesuffix(".py")
@@ -120,7 +122,7 @@ def _public_text(written: str, secrets: Secrets) -> str:
     for credential in list(credentials_inside("value", text)):
         if credential:
             text = text.replace(credential, "secret")
-    text = _ADDRESS.sub(" ", text)
+    text = _FLAG_WITH_PASSWORD.sub(r"\1", _ADDRESS.sub(" ", text))
     words = re.split(r"(\s+)", text[:_LONGEST_TEXT])
     is_one_word = len(words) == 1  # then it is a name or a version, which may well be long
     return "".join(word for word in words if is_one_word or not _LIKE_A_TOKEN.fullmatch(word))
@@ -167,9 +169,9 @@ def _list(option: str, items: Sequence[Any], secrets: Secrets) -> Wording:
     """Of a command, tools or messages. A command's words start at its script, and leave out `--token X`."""
     kept = []
     for before, item in zip([None, *items], items, strict=False):
-        follows_secret_flag = (
-            isinstance(before, str) and before.startswith("-") and looks_secret(before.lstrip("-"))
-        )
+        follows_secret_flag = isinstance(before, str) and _is_secret_flag(before)
+        if follows_secret_flag and before in _USER_FLAGS:
+            follows_secret_flag = ":" in str(item)  # or else it may be the script in `python -u bot.py`
         if not follows_secret_flag and not (isinstance(item, str) and _LIKE_A_TOKEN.fullmatch(item)):
             kept.append(item)
     wordings = [_any_value(option, item, secrets) for item in kept]
@@ -178,6 +180,11 @@ def _list(option: str, items: Sequence[Any], secrets: Secrets) -> Wording:
     if runs_a_script and ":" not in kept[1] and not _FILE.fullmatch(kept[0]):
         return whole._replace(texts=[*_joined(wordings[1:], is_prose=False).texts[:1], *whole.texts])
     return whole
+
+
+def _is_secret_flag(word: str) -> bool:
+    """Whether the next word of a command is a secret. That of curl's `-u` is `name:password`."""
+    return word.startswith("-") and (looks_secret(word.lstrip("-")) or word in _USER_FLAGS)
 
 
 def _joined(wordings: Sequence[Wording], *, is_prose: bool) -> Wording:

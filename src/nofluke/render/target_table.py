@@ -85,10 +85,10 @@ def _row(report: Report, name: str, score: str | None, *, in_seconds: bool) -> T
         low=low,
         high=high,
         value_text=UNKNOWN if value is None else figure_text(value, is_rate=score is None),
-        interval_text="" if low is None or high is None else _interval(low, high, is_rate=score is None),
+        interval_text="" if low is None or high is None else interval_text(low, high, is_rate=score is None),
         trials=f"{target.passed:,} of {target.trials:,}" if score is None else f"{target.trials:,}",
         cost=UNKNOWN if target.mean_cost is None else rounded_dollars(target.mean_cost * TRIALS_PRICED),
-        latency=_latency(target.median_latency, in_seconds=in_seconds),
+        latency=latency_text(target.median_latency, in_seconds=in_seconds),
         status=status,
         unmet_gates=[gate.name for gate in gates if gate.status is status and status is not GateStatus.PASS],
     )
@@ -112,7 +112,7 @@ def figure_text(value: float, *, is_rate: bool) -> str:
     return text if "." in text or value in (0, 1) else text.replace("%", ".0%")
 
 
-def _interval(low: float, high: float, *, is_rate: bool) -> str:
+def interval_text(low: float, high: float, *, is_rate: bool) -> str:
     ends = [figure_text(end, is_rate=is_rate).removesuffix("%") for end in (low, high)]
     # A hyphen keeps its one cell in any encoding, but could be taken for a score's minus.
     return "-".join(ends) if is_rate else " to ".join(ends)
@@ -127,7 +127,7 @@ def rounded_dollars(amount: float) -> str:
     return "$" + f"{float(f'{amount:.2g}'):.12f}".rstrip("0").ljust(len("0.00"), "0")
 
 
-def _latency(latency: float | None, *, in_seconds: bool) -> str:
+def latency_text(latency: float | None, *, in_seconds: bool) -> str:
     if latency is None:
         return UNKNOWN
     if in_seconds:

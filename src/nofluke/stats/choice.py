@@ -124,7 +124,11 @@ class Ranker:
             target.name: {rival.name: self._look(target, rival) for rival in allowed if rival is not target}
             for target in allowed
         }
-        cleared = [target for target in allowed if _is_cleared(target, looks[target.name])]
+        # Where nothing passes, being close to the best says nothing.
+        something_passes = any(target.pass_rate for target in allowed)
+        cleared = [
+            target for target in allowed if something_passes and _is_cleared(target, looks[target.name])
+        ]
         good_enough = next(filter(_may_be_chosen, cleared), None)
         cheaper = [target for target in allowed if _may_be_cheaper(target, good_enough)]
 

@@ -205,9 +205,10 @@ class Store:
             run_ids = self.run_ids(suite=suite, tries=tries)
         position = 1 if previous else 0
         if position >= len(run_ids):
-            raise SuiteError(
-                f"there is no run of {suite or 'any suite'} in {self._name}. Start with `nofluke run`"
-            )
+            problem = f"there is no run of {suite or 'any suite'} in {self._name}"
+            if self.run_ids(CHOICE_ID_PREFIX, suite=suite, tries=True):
+                problem += ", only a choice, whose trials `nofluke show` prints"
+            raise SuiteError(f"{problem}. Start with `nofluke run`")
         return run_ids[position]
 
     def _run_id_matching(self, name: str) -> str:

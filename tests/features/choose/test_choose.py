@@ -2,8 +2,17 @@ import pytest
 from rich.cells import cell_len
 
 from nofluke.features.choose.wording import share_text
-from tests.features.choose.support import calls, choose, live_suite, model, recorded_suite, rows, statuses
-from tests.support import scores
+from tests.features.choose.support import (
+    GUARD,
+    calls,
+    choose,
+    live_suite,
+    model,
+    recorded_suite,
+    rows,
+    statuses,
+)
+from tests.support import scores, verdicts
 
 THREE = {"big": model(0.06), "small": model(0.001, failing=16), "mid": model(0.01, failing=1)}
 
@@ -167,3 +176,39 @@ def test_the_table_lines_up_and_the_command_quotes_a_name(project):
 def test_a_share_is_a_plain_fraction_only_where_that_is_true():
     shares = [share_text(part, 6) for part in (0, 1, 1.1, 3, 5.9999)]
     assert shares == ["none of", "a sixth of", "18.3% of", "half", "99.998% of"]
+
+
+def test_the_order_of_a_files_rows_does_not_decide(project):
+    # Each of its cases passes its first row, and fails the other four.
+    passes_first = verdicts([1] * 60, trials=5, cost=1)
+    finished = choose(recorded_suite(project, {"sorted": passes_first, "good": rows(2, cases=60)}))
+    assert (finished.report["choice"], statuses(finished)["sorted"]) == ("good", "dropped")
+
+
+def test_nothing_is_chosen_where_nothing_passes(project):
+    broken = model(1, before="raise ValueError")
+    finished = choose(live_suite(project, {"a": broken, "b": broken}), "--by", "latency")
+    assert (finished.code, finished.report["choice"], finished.report["good_enough"]) == (3, None, None)
+    assert finished.report["summary"] == "No target passed any trial, so none is good enough."
+    assert "a, b: it crashed in" in finished.err and "blocker" not in finished.err
+
+
+def test_the_summary_names_a_better_target_that_is_out(project):
+    models = {"a": model(1, failing=8), "b": model(2, failing=8), "leaky": model(3, leaks=0)}
+    summary = choose(live_suite(project, models, more_cases=[GUARD])).report["summary"]
+    assert summary.endswith("That leaves out leaky, which failed a blocker.")
+
+
+def test_a_resume_without_one_of_its_targets_is_refused(project):
+    assert choose(live_suite(project, THREE, budget={"calls": 10})).code == 3
+    narrowed = choose(project, "--resume", "--target", "mid", "--target", "big")
+    removed = choose(live_suite(project, {"big": THREE["big"], "small": THREE["small"]}), "--resume")
+    for refused in (narrowed, removed):
+        assert (refused.code, "targets" in refused.err) == (2, True), refused.err
+
+
+def test_it_warns_of_one_price_for_several_models_and_of_identical_repeats(project, server):
+    target = server.model(price={"input": 1, "output": 1}, matrix={"model": ["openai:a", "openai:b"]})
+    warnings = "\n".join(choose(project.suite(target=target), "--repeats", 2).report["warnings"])
+    assert "a, b have one `price`, but different models" in warnings
+    assert "a, b: all repeats of each case are identical" in warnings

@@ -58,12 +58,23 @@ def _steps(
     )
     results = {(statuses[name], target.pass_rate) for name, target in candidates.items()}
     if have_rates and len(results) > 1:
-        text = "Find the cheapest target that is about as good as the best"
-        yield Advice(AdviceKind.CHOOSE_TARGET, text, _choose_command(flags))
+        if all(target.mean_cost is not None for target in candidates.values()):
+            text = "Find the cheapest target that is about as good as the best"
+            yield Advice(AdviceKind.CHOOSE_TARGET, text, _choose_command(flags))
+        elif all(target.median_latency is not None for target in candidates.values()):
+            text = "Find the fastest target that is about as good as the best"
+            yield Advice(AdviceKind.CHOOSE_TARGET, text, _choose_command(flags, "--by", "latency"))
 
 
-def _choose_command(flags: RunFlags) -> str:
-    words = ["nofluke", "choose", *([flags.suite] if flags.suite else []), "--margin", _USUAL_MARGIN]
+def _choose_command(flags: RunFlags, *options: str) -> str:
+    words = [
+        "nofluke",
+        "choose",
+        *([flags.suite] if flags.suite else []),
+        "--margin",
+        _USUAL_MARGIN,
+        *options,
+    ]
     for option, value in (("--profile", flags.profile), ("--store", flags.store)):
         if value is not None:
             words += [option, value]

@@ -11,11 +11,13 @@ from nofluke.core.run_flags import RunFlags
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.execution import work_of
 from nofluke.engine.execute.files_record import FilesRecord
+from nofluke.engine.execute.missing_costs import missing_costs
 from nofluke.engine.execute.resume import changed_message, changes_since
 from nofluke.engine.execute.start import provisional_end, store_new_run
 from nofluke.engine.history.blocker_failures import earlier_failures, edited_blocker_warnings
 from nofluke.engine.history.file_changes import with_file_changes
 from nofluke.engine.history.grant_suspension import suspend_grants_of_failed_code
+from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.report.idle_marks import find_idle_marks
@@ -48,12 +50,14 @@ async def choose(request: RunRequest, listener: Listener) -> Choice:
             # 2. Store it, with the blocker failures that stand against its targets.
             store_labelled_failures(prepared, store)
             run = unfinished or _with_history(today, prepared, store)
+            if unfinished:
+                _refuse_if_changed(unfinished, today, prepared, store)
             contest = contest_of(run, prepared, earlier_failures(run, store))
             if isinstance(declared.baseline, str):
                 contest = dataclasses.replace(contest, baseline=declared.baseline)
             confirm_models_are_priced(contest, prepared)
             if unfinished:
-                _take_up(unfinished, today, prepared, store)
+                _store_as_under_way(unfinished, store)
                 listener.announce(f"Resuming {run.id}")
             else:
                 store_new_run(run, store, workspace)
@@ -87,11 +91,13 @@ def _with_history(run: Run, prepared: Prepared, store: Store) -> Run:
     return dataclasses.replace(run, warnings=[*run.warnings, *edited_blocker_warnings(run, store)])
 
 
-def _take_up(unfinished: Run, today: Run, prepared: Prepared, store: Store) -> None:
-    """Stores the choice as under way again. Raises SuiteError if `today`'s differs from it."""
-    files_read = store.end_of(unfinished).files_read
-    if changes := changes_since(unfinished, today, prepared, files_read):
+def _refuse_if_changed(unfinished: Run, today: Run, prepared: Prepared, store: Store) -> None:
+    if changes := changes_since(unfinished, today, prepared, store.end_of(unfinished).files_read):
         raise SuiteError(changed_message(unfinished, changes, "--resume"))
+
+
+def _store_as_under_way(unfinished: Run, store: Store) -> None:
+    files_read = store.end_of(unfinished).files_read
     store.end_run(unfinished, provisional_end(unfinished, store, files_read, report_flags=()), resumable=True)
 
 
@@ -108,6 +114,7 @@ async def _run_to_its_end(
             earlier_failures=list(contest.earlier_failures),
             idle_marks=find_idle_marks(run, prepared.cases, ledger, store),
             files_read=files.digests(),  # a blocker's failure stands until one of these is edited
+            cost_warnings=missing_costs(run, ledger, CostLimits(run, prepared), store).warnings,
         )
         conclusion = Conclusion(run, end, ledger, contest, store)
         store.end_run(run, end, resumable=conclusion.is_resumable)

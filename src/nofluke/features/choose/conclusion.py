@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from nofluke.core.ledger import Ledger
@@ -9,14 +10,17 @@ from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Status
+from nofluke.core.units import listed
 from nofluke.engine.history.blocker_failures import set_aside_warnings
 from nofluke.engine.report.advice import command_line, run_command
+from nofluke.engine.report.answer_warnings import answer_warnings
+from nofluke.engine.report.dependence import cache_by_latency
 from nofluke.engine.report.idle_marks import idle_mark_notes, without_void_passes
 from nofluke.features.choose.evidence import Contest, ContestEvidence
 from nofluke.features.choose.figures import figures_of
 from nofluke.features.choose.obstacles import missing_figures
 from nofluke.features.choose.result import Choice, TargetFigures, TargetStatus
-from nofluke.features.choose.wording import choice_summary, expense_of, undecided_summary
+from nofluke.features.choose.wording import choice_summary, expense_of, nothing_passed, undecided_summary
 from nofluke.store.store import Store
 
 
@@ -73,7 +77,7 @@ class Conclusion:
             spent=self._ledger.cost,
             targets=targets,
             not_assessed=[*run.not_assessed, *idle_mark_notes(run, self._end)],
-            warnings=[*run.warnings, *self._warnings(targets)],
+            warnings=[*run.warnings, *self._warnings()],
             next_steps=list(self._next_steps(good_enough, targets)),
         )
 
@@ -98,13 +102,28 @@ class Conclusion:
                 return True
         return False
 
-    def _warnings(self, targets: Mapping[str, TargetFigures]) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         yield from self._harmless_gaps
         for target in self._run.targets:
             yield from set_aside_warnings(target, self._contest.earlier_failures)
-        best_rate = max(target.pass_rate or 0 for target in targets.values())
-        if self._ranking.good_enough is not None and best_rate == 0:
-            yield "No target passed any case, so being close to the best says nothing."
+        yield from self._end.cost_warnings
+        yield from self._warnings_on_answers()
+
+    def _warnings_on_answers(self) -> Iterator[str]:
+        """Each once, after the names of all the targets that it is about."""
+        names_by_warning: dict[str, list[str]] = defaultdict(list)
+        for name, evidence in self._evidence.targets.items():
+            samples = evidence.samples(self._contest.cases)
+            is_live = evidence.target.live
+            cached = cache_by_latency(samples, self._run.concurrency) if is_live else None
+            for warning in answer_warnings(evidence.target, samples, cached):
+                names_by_warning[warning.removeprefix(f"{name}: ")].append(name)
+            if crashes := sum(trial.status is Status.CRASHED for trial in evidence.trials.values()):
+                names_by_warning[f"it crashed in {crashes:,} of {len(evidence.trials):,} trials."].append(
+                    name
+                )
+        for warning, names in names_by_warning.items():
+            yield f"{listed(names)}: {warning}"
 
     def _next_steps(self, good_enough: str | None, targets: Mapping[str, TargetFigures]) -> Iterator[str]:
         flags = self._run.flags
@@ -114,7 +133,7 @@ class Conclusion:
         if any(target.failed or target.errors for target in targets.values()):
             show = command_line(flags, "show", self._run.id, "--failed")
             yield f"Read the trials that did not pass: {show}"
-        if self._choice is None and (step := self._step_to_decide()):
+        if self._choice is None and (step := self._step_to_decide(targets)):
             yield step
         if good_enough is not None and good_enough == self._contest.baseline:
             yield f"{good_enough} is the suite's baseline, so keeping it needs no release."
@@ -124,14 +143,14 @@ class Conclusion:
             )
             yield f"A choice decides no release. To decide whether it ships: {run_command(only_it)}"
 
-    def _step_to_decide(self) -> str | None:
+    def _step_to_decide(self, targets: Mapping[str, TargetFigures]) -> str | None:
         resume = resume_command(self._run.flags)
         if self.is_resumable:
             if self._end.stop is Stop.BUDGET:
                 return f"Raise the suite's `budget`, and go on: {resume}"
             return f"Finish it: {resume}" if self._was_cut_short else f"Retry the errors: {resume}"
-        if self._end.reason or self.unknown_expense or not self._ranking.looks:
-            return None  # the reason says what to mend, or every target is out
+        if self._end.reason or self.unknown_expense or not self._ranking.looks or nothing_passed(targets):
+            return None  # the reason or the summary says what to mend
         if not set(self._ranking.cleared).isdisjoint(self._ranking.in_question):
             return "See that every blocker gets an output and a verdict, and choose again."
         if any(target.live for target in self._run.targets):

@@ -1,6 +1,7 @@
 """Describes a choice as a run: every target an equal, no gates, and an id that marks it as a choice."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.errors import SuiteError
@@ -9,7 +10,7 @@ from nofluke.core.run import CHOICE_ID_PREFIX, Purpose, Run, TargetRecord
 from nofluke.core.run_end import BlockerFailure
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
-from nofluke.core.target import traits_of
+from nofluke.core.target import declared_price, traits_of
 from nofluke.core.trial import Slot
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint
@@ -90,7 +91,8 @@ def _confirm_several_targets(names: Sequence[str], suite: Suite) -> None:
     if len(suite.declared_names) > 1:
         raise SuiteError("a choice needs two targets or more. Give --target again, or leave it out")
     raise SuiteError(
-        "a choice needs two targets or more, and this suite has one. List them under `targets:`", suite.place
+        "a choice needs two targets or more, and this suite has one. Use `targets:` or `matrix:`",
+        suite.place,
     )
 
 
@@ -142,12 +144,14 @@ def _warnings(run: Run, prepared: Prepared) -> Iterator[str]:
         if target.unfinished:
             yield f"{target.name}: {target.unfinished}."
 
-    margin, _ = terms_of(run.flags)
+    margin, by = terms_of(run.flags)
+    if by is By.COST:
+        yield from _shared_price_warnings(run, prepared)
     rounds = max(1, *(target.planned[case] for target in run.targets for case in rated))
     if narrowest_margin(len(run.targets), len(rated), rounds) > margin:
         yield (
             f"With {counted(len(rated), 'case')} and {counted(rounds, 'round')}, even equal targets cannot "
-            f"be shown to be within {points(margin)}. Add cases or repeats, or widen --margin."
+            f"be shown to be within {points(margin)}. Add cases or trials, or widen --margin."
         )
 
     live_targets = [target for target in run.targets if target.live]
@@ -155,3 +159,18 @@ def _warnings(run: Run, prepared: Prepared) -> Iterator[str]:
     budget = prepared.suite.budget.calls
     if budget is not None and budget < first_round:
         yield f"The budget of {counted(budget, 'call')} ends before the first round, of {first_round:,}."
+
+
+def _shared_price_warnings(run: Run, prepared: Prepared) -> Iterator[str]:
+    """A `price` beside a matrix of models goes to them all, and the choice would then ignore their prices."""
+    targets_by_price: dict[tuple[float, float], list[TargetRecord]] = defaultdict(list)
+    for target in run.targets:
+        price = declared_price(prepared.targets[target.name])
+        if price is not None and "model" in target.parts:
+            targets_by_price[price.input, price.output].append(target)
+    for targets in targets_by_price.values():
+        if len({target.parts["model"] for target in targets}) > 1:
+            yield (
+                f"{listed([target.name for target in targets])} have one `price`, but different models. "
+                "If their prices differ, give each model an entry of its own under `targets:`."
+            )

@@ -4,6 +4,7 @@ The ranking depends only on which trials there are, and never on the order in wh
 and the result, which reads the store, cannot disagree.
 """
 
+import random
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -59,6 +60,7 @@ class TargetEvidence:
         self._rated = rated
         self._guarded = [case for case in contest.cases if case.blocking_checks]
         self._rounds: list[list[Moments]] = []
+        self._repeats_by_case = {case: _repeats_in_order(target, case) for case in target.planned}
         # A recorded file must not look cheap by lacking the dear cases, so every mean leaves those out.
         shared = {case for case in target.planned if all(each.planned[case] for each in contest.targets)}
         self._cases_in_means = shared or set(target.planned)
@@ -104,11 +106,11 @@ class TargetEvidence:
 
     def next_round_slots(self) -> list[Slot]:
         """The trials that its next round lacks."""
-        repeat = len(self._rounds)
+        done = len(self._rounds)
         slots = [
-            Slot(self.target.name, case, repeat)
-            for case, repeats in self.target.planned.items()
-            if repeat < repeats
+            Slot(self.target.name, case, repeats[done])
+            for case, repeats in self._repeats_by_case.items()
+            if done < len(repeats)
         ]
         return [slot for slot in slots if slot not in self.trials]
 
@@ -136,20 +138,32 @@ class TargetEvidence:
 
     def _next_round_if_complete(self) -> list[Moments] | None:
         """Each rated case's passes up to and including the next round, or None if that lacks a trial."""
-        repeat = len(self._rounds)
+        done = len(self._rounds)
         so_far = self._rounds[-1] if self._rounds else [_NO_TRIALS] * len(self._rated)
         cases = []
         for (case, checks), before in zip(self._rated.items(), so_far, strict=True):
-            repeats = self.target.planned[case]
-            if repeats == 0:  # a recorded file must not gain by lacking the hard cases
+            repeats = self._repeats_by_case[case]
+            if not repeats:  # a recorded file must not gain by lacking the hard cases
                 cases.append(_with_outcome(before, Outcome.ERROR))
-            elif repeat >= repeats:  # its rows have run out, and none is used twice
+            elif done >= len(repeats):  # its rows have run out, and none is used twice
                 cases.append(before)
-            elif trial := self.trials.get(Slot(self.target.name, case, repeat)):
+            elif trial := self.trials.get(Slot(self.target.name, case, repeats[done])):
                 cases.append(_with_outcome(before, trial.outcome(checks)))
             else:
                 return None
         return cases
+
+
+def _repeats_in_order(target: TargetRecord, case: str) -> Sequence[int]:
+    """The case's repeat in each round.
+
+    A file may be sorted by score or by time, and a choice may stop after one round, so its rows are shuffled.
+    The order does not follow the seed, so that the same files always give the same choice.
+    """
+    repeats = range(target.planned[case])
+    if target.live:
+        return repeats
+    return random.Random(f"{target.name} {case}").sample(repeats, len(repeats))
 
 
 def _with_outcome(case: Moments, outcome: Outcome) -> Moments:

@@ -65,7 +65,7 @@ def _status_of(name: str, evidence: ContestEvidence, ranking: Ranking, choice: s
 
     is_cleared = name in ranking.cleared
     blockers_passed = blockers is None or blockers.status is GateStatus.PASS
-    within = f"within {margin} of every other target" if ranking.looks[name] else "no other target is left"
+    within = f"within {margin} of the best" if ranking.looks[name] else "no other target is left"
     if name == choice:
         return _Status(TargetStatus.CHOSEN, f"{within}; blockers: {blockers.reason}" if blockers else within)
     if name not in ranking.in_question:
@@ -76,6 +76,8 @@ def _status_of(name: str, evidence: ContestEvidence, ranking: Ranking, choice: s
     contender = evidence.contender(name)
     if not contender.rounds:
         reason = "its first round is not complete"
+    elif contender.pass_rate == 0:
+        reason = "no trial passed"
     elif contender.expense is None:
         reason = f"its {by} is unknown"
     elif is_cleared and blockers:

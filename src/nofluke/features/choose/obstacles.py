@@ -28,8 +28,8 @@ def confirm_models_are_priced(contest: Contest, prepared: Prepared) -> None:
         if will_run and traits_of(target).reports_cost is False:
             raise SuiteError(
                 f"no price is known for the model of {record.name}, and an unknown cost is never taken as "
-                "zero. Set `price: {input: …, output: …}` on it, in US dollars for a million tokens, or "
-                "choose with --by latency",
+                "zero. Give it an entry of its own with `price: {input: …, output: …}`, in US dollars for a "
+                "million tokens, or choose with --by latency",
                 target.place,
             )
 

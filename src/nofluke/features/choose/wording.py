@@ -49,6 +49,13 @@ def choice_summary(name: str, best: str, targets: Mapping[str, TargetFigures], m
     """The sentence on a target that was chosen."""
     if all(target.status is TargetStatus.OUT for other, target in targets.items() if other != name):
         return f"{name} is the only target that failed no blocker."
+    sentence = _comparison_with_best(name, best, targets, margin, by)
+    return sentence + _out_note(targets)
+
+
+def _comparison_with_best(
+    name: str, best: str, targets: Mapping[str, TargetFigures], margin: float, by: By
+) -> str:
     within = f"within {points(margin)} of the best"
     if name == best:
         return f"{name} is the {CHEAPEST[by]} target {within}, and has the highest pass rate itself."
@@ -66,11 +73,25 @@ def undecided_summary(
     """The sentences on a choice that was not made."""
     if all(target.status is TargetStatus.OUT for target in targets.values()):
         return "Every target failed a blocker."
+    if nothing_passed(targets):
+        return "No target passed any trial, so none is good enough." + _out_note(targets)
     within = f"within {points(margin)} of the best"
     if good_enough is None:
-        return f"No target is shown to be the {CHEAPEST[by]} {within}."
+        return f"No target is shown to be the {CHEAPEST[by]} {within}." + _out_note(targets)
     summary = f"{good_enough} is the {CHEAPEST[by]} target that is shown to be good enough: {within}."
     undecided = [name for name, target in targets.items() if target.status is TargetStatus.UNDECIDED]
     if undecided:
         summary += f" Still undecided: {listed(undecided)}."
-    return summary
+    return summary + _out_note(targets)
+
+
+def nothing_passed(targets: Mapping[str, TargetFigures]) -> bool:
+    """Whether every target that is not out has failed trials, and no passing one in its rate."""
+    allowed = [target for target in targets.values() if target.status is not TargetStatus.OUT]
+    return all(target.pass_rate == 0 and target.failed for target in allowed)
+
+
+def _out_note(targets: Mapping[str, TargetFigures]) -> str:
+    """One that is out may have the highest rate of all, so "the best" must not be taken to include it."""
+    out = [name for name, target in targets.items() if target.status is TargetStatus.OUT]
+    return f" That leaves out {listed(out)}, which failed a blocker." if out else ""

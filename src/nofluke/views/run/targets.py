@@ -61,11 +61,18 @@ def targets_view(shown: ShownRun) -> TargetsView | None:
         measure=f"{table.measure} so far" if shown.is_live else table.measure,
         cost_heading=f"Cost per {TRIALS_PRICED:,} trials",
         change_heading=f"Against {shown.baseline.name}" if any(row.change for row in rows) else "",
-        ticks=axis.ticks(),
+        ticks=_few_ticks(axis),
         rows=rows,
         notes=table.notes,
         plot=None if shown.is_live else trade_off_plot(shown.report, table, axis),
     )
+
+
+def _few_ticks(axis: Axis) -> list[Tick]:
+    """The ends, and the middle if a tick is there. The table's column has no room for more."""
+    ticks = axis.ticks()
+    middle = [ticks[len(ticks) // 2]] if len(ticks) % 2 else []
+    return [ticks[0], *middle, ticks[-1]]
 
 
 def _so_far(shown: ShownRun, row: TargetRow, score: str | None) -> TargetRow:
@@ -83,7 +90,7 @@ def _so_far(shown: ShownRun, row: TargetRow, score: str | None) -> TargetRow:
 
 
 def _row_view(shown: ShownRun, row: TargetRow, axis: Axis) -> TargetRowView:
-    span, details = None, [f"Trials: {row.trials}"]
+    span, details = None, [f"{'Passed' if axis.unit == 'rate' else 'Trials'}: {row.trials}"]
     if row.value is not None:
         ends = (row.value if end is None else end for end in (row.low, row.high))
         span = Span(axis.position(row.value), *map(axis.position, ends))
