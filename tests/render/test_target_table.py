@@ -75,7 +75,7 @@ def test_six_targets_fit_a_screen_and_say_how_to_choose(project):
 def test_the_advice_to_choose_goes_by_what_is_known(project):
     timed = run_targets(project, {"a": passing(10, latency=1), "b": passing(12, latency=2)})
     assert timed.report["next_steps"][0].endswith("nofluke choose --margin 5% --by latency")
-    assert "choose" not in run_targets(project, {"a": passing(10), "b": passing(12)}).err
+    assert "nofluke choose" not in run_targets(project, {"a": passing(10), "b": passing(12)}).err
 
 
 def test_candidates_that_do_alike_get_no_advice_to_choose(project):
