@@ -82,3 +82,19 @@ def test_a_conversation_with_a_simulated_user(project, model_url):
     cases = [{"turns": ["What is the capital of France?"], "simulated_user": user}]
     checks = [{"contains": "Paris", "turn": 1}]
     assert project.suite(target=model, cases=cases, checks=checks, repeats=1, timeout="5m").run().code == 0
+
+
+def test_the_cheaper_of_two_prompts_is_chosen_by_real_token_counts(project, model_url):
+    target = {
+        "model": "openai:local",
+        "base_url": model_url,
+        "params": {"max_tokens": 8, "temperature": 0},
+        "price": {"input": 1, "output": 1},
+        "matrix": {"system": ["Be brief.", "You answer questions on geography, and always name the city."]},
+    }
+    cases = [{"input": f"What is the capital of {country}?"} for country in ("France", "Italy")]
+    checks = [{"min_length": 1}]
+    project.suite(target=target, cases=cases, checks=checks, gates=None, repeats=10, timeout="5m")
+    choice = project.cli("choose", "--margin", "50%", "--json", "-").report
+    short, long = choice["targets"].values()
+    assert (choice["choice"], short["mean_cost"] < long["mean_cost"]) == ("be-brief", True)
