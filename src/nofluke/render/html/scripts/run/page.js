@@ -48,12 +48,17 @@ export function runPage(context) {
     { id: "fields", name: "Fields", content: fields(page) },
     { id: "prompts", name: "Prompts", content: page.prompt_changes.map(promptChange) },
   ];
+  // A lone candidate has its key figures at the top, and its requirements matter more than its baseline's row.
+  const sideBySide = targets(page.side_by_side);
+  const leadsWithTargets = page.key_figures.length === 0;
+  const laterTargets = !leadsWithTargets && sideBySide && [h("h2", "Targets"), sideBySide];
   return [
     verdictCard(page, controls?.signOff),
     page.key_figures.map(keyFigures),
-    targets(page.side_by_side),
+    leadsWithTargets && sideBySide,
     sectionsWithMenu([
       ...(page.is_comparison ? [change, ...decision] : [...decision, change]),
+      { id: "targets", name: "Targets", content: laterTargets },
       { id: "cases", name: "Cases", content: resultsTable(context) },
       { id: "figures", name: "Figures", content: figures(page) },
       { id: "trend", name: "Over time", content: trends(context) },
