@@ -26,7 +26,7 @@ Keys = dict[str, Any]
 _PLAIN_PR = {"repeats": "auto"}  # as starter/profiles.yaml has it
 _NIGHTLY = {"repeats": 20}
 _DROP_GATE = {"max_drop": "5%"}
-_RATE_GATE_KEYS = {"pass_rate", "each_case", *_DROP_GATE}
+_RATE_GATE_KEYS = {"pass_rate", "each_case", "min_precision", "min_recall", "min_f1", *_DROP_GATE}
 # So many pairs of trials nearly always clear that margin for an unchanged target. `auto` stops sooner.
 _PAIRS_TO_ALLOW = 600
 _DEFAULT_MAX_REPEATS = 20
