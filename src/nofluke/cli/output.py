@@ -105,9 +105,7 @@ class ReportOutputs:
         if trials is not None and trials != STDOUT:
             confirm_trials_path(Path(trials), suite)
         for path in self._write_by_path.keys() - {STDOUT}:
-            confirm_writable(Path(path))
-            if Path(path).is_file():
-                Path(path).write_bytes(b"")  # an old SHIP must not pass for this run's result
+            clear_for_result(Path(path))
 
     def run_and_deliver(self, job: Callable[[Listener], Coroutine[Any, Any, Report]]) -> NoReturn:
         """Runs a job that ends in a report, and delivers the report, even a partial one after Ctrl-C."""
@@ -144,6 +142,13 @@ def confirm_writable(path: Path) -> None:
         raise SuiteError(
             "a report cannot be written here. Name a file in a folder that you can write to", str(path)
         )
+
+
+def clear_for_result(path: Path) -> None:
+    """Confirms that the path is writable, and empties it, lest an old result pass for the new one."""
+    confirm_writable(path)
+    if path.is_file():
+        path.write_bytes(b"")
 
 
 def _writer_of(draw: Callable[[Report], str]) -> _Writer:

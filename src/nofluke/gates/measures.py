@@ -19,7 +19,7 @@ from nofluke.core.run_end import Sequential
 from nofluke.core.trial import Outcome, Status
 from nofluke.gates.bounds import Summarised, estimate_of, interval_of
 from nofluke.stats.intervals import FEWEST_CASES_FOR_T, student_interval
-from nofluke.stats.scores import Difference, unit_summary
+from nofluke.stats.scores import Difference, unit_summary, worst_and_best
 
 PASS_RATE = "pass_rate"  # what reports call the measure that is not a named score
 TOO_FEW_CASES = f"a score without a `range:` takes {FEWEST_CASES_FOR_T} cases"
@@ -142,9 +142,7 @@ class Measure:
             has_missing = any(old.missing or new.missing for old, new in pairs)
             return _student_estimate(changes, has_missing, basis, tails)
         value = self.from_unit(statistics.fmean(changes), change=True) if changes else None
-        # What is missing from the baseline counts the opposite way to what is missing from the candidate.
-        worst = Difference.of([(old.filled(1), new.filled(0)) for old, new in pairs])
-        best = Difference.of([(old.filled(0), new.filled(1)) for old, new in pairs])
+        worst, best = worst_and_best(pairs)
         return Estimate(value, self._ends_from_unit(_ends(worst, best, basis, tails), change=True))
 
     def early(self, result: Sequential, *, change: bool = False) -> Estimate:

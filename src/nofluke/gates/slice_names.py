@@ -6,7 +6,7 @@ Slices are still made, decided and stored under their own values. Only what peop
 import dataclasses
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from nofluke.core.case import labels_of
 from nofluke.core.report import GateReport
@@ -45,9 +45,14 @@ class SliceNames:
             return {}
         in_view = set(_keys_of([case for case in self._cases if not case.holdout], field))
         hidden = [key for key in _keys_of(held_back, field) if key not in in_view]
-        numbered = (f"held back {number}" for number in itertools.count(1))
-        unused = (name for name in numbered if name not in in_view)
-        return dict(zip(hidden, unused, strict=False))
+        return held_back_names(hidden, in_view)
+
+
+def held_back_names(hidden: Sequence[str], in_view: Collection[str]) -> dict[str, str]:
+    """A name such as "held back 1" for each hidden value. None is the name of a value that is in view."""
+    numbered = (f"held back {number}" for number in itertools.count(1))
+    unused = (name for name in numbered if name not in in_view)
+    return dict(zip(hidden, unused, strict=False))
 
 
 def _keys_of(cases: Sequence[CaseRecord], field: str) -> list[str]:

@@ -65,7 +65,11 @@ def _reports_of(name: str, of_targets: Sequence[Fields]) -> list[FieldReport]:
 
 
 def _is_perfect(name: str, of_targets: Sequence[Fields]) -> bool:
-    return not any(found.failed or found.errors for found in _reports_of(name, of_targets))
+    return all(map(is_always_right, _reports_of(name, of_targets)))
+
+
+def is_always_right(found: FieldReport) -> bool:
+    return not found.failed and not found.errors
 
 
 def _those_to_show(flawed: list[str], of_targets: Sequence[Fields], most_rows: int) -> list[str]:

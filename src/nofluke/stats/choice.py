@@ -22,7 +22,7 @@ from typing import NamedTuple
 from nofluke.core.gate import GateStatus
 from nofluke.core.moments import Moments
 from nofluke.stats.intervals import Interval, half_width
-from nofluke.stats.scores import Difference
+from nofluke.stats.scores import worst_and_best
 
 ERROR_RATE = 0.05
 
@@ -179,11 +179,7 @@ class Ranker:
 
 def _paired_interval(target: Sequence[Moments], rival: Sequence[Moments], tail: float) -> Interval:
     """The target less the rival. Missing evidence is against it at the low end, and for it at the high."""
-    pairs = list(zip(rival, target, strict=True))
-    if not any(theirs.missing or ours.missing for theirs, ours in pairs):
-        return Difference.of(pairs).suite(tail)
-    worst = Difference.of([(theirs.filled(1), ours.filled(0)) for theirs, ours in pairs])
-    best = Difference.of([(theirs.filled(0), ours.filled(1)) for theirs, ours in pairs])
+    worst, best = worst_and_best(list(zip(rival, target, strict=True)))
     return Interval(worst.suite(tail).low, best.suite(tail).high)
 
 

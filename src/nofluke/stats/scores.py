@@ -68,3 +68,16 @@ class Difference:
         return Difference(
             cases, repeats, self.mean, self.mean_square, self.within, self.within / (cases * repeats)
         )
+
+
+def worst_and_best(pairs: Sequence[tuple[Moments, Moments]]) -> tuple[Difference, Difference]:
+    """The difference with all missing evidence against the candidate, and with all of it in its favour.
+
+    Each pair is the baseline and then the candidate. What the baseline lacks counts the opposite way.
+    """
+    if not any(old.missing or new.missing for old, new in pairs):
+        difference = Difference.of(pairs)
+        return difference, difference
+    worst = Difference.of([(old.filled(1), new.filled(0)) for old, new in pairs])
+    best = Difference.of([(old.filled(0), new.filled(1)) for old, new in pairs])
+    return worst, best

@@ -77,12 +77,10 @@ def choose(
 
 def _made_ready(json: str | None) -> str | None:
     """Where the JSON goes. A bad path is refused now, so that the slip costs no calls."""
-    from nofluke.cli.output import STDOUT, confirm_writable
+    from nofluke.cli.output import STDOUT, clear_for_result
 
     if json is None or json == STDOUT:
         return json
     path = Path(json)
-    confirm_writable(path)
-    if path.is_file():
-        path.write_bytes(b"")  # an old choice must not pass for this one
+    clear_for_result(path)
     return str(path.absolute())  # a target may change the working folder

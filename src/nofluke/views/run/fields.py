@@ -7,6 +7,7 @@ from nofluke.core.field_report import FieldReport
 from nofluke.core.gate import CaseSample
 from nofluke.core.units import counted
 from nofluke.engine.report.field_results import mistakes_of
+from nofluke.render.field_lines import is_always_right
 from nofluke.views.parts.axis import Axis, axis_for
 from nofluke.views.parts.badges import Tone
 from nofluke.views.parts.charts import IntervalChart, interval_chart
@@ -72,18 +73,14 @@ def field_views(shown: ShownRun) -> list[FieldsView]:
     return views
 
 
-def _is_perfect(found: FieldReport) -> bool:
-    return not found.failed and not found.errors
-
-
 def _flawed_first(fields: Mapping[str, FieldReport]) -> list[str]:
     """The report lists made-up fields last, where the perfect ones would push them out of sight."""
-    return sorted(fields, key=lambda name: _is_perfect(fields[name]))
+    return sorted(fields, key=lambda name: is_always_right(fields[name]))
 
 
 def _more_title(fields: Sequence[FieldReport]) -> str:
     title = counted(len(fields), "more field")
-    return f"{title}, always right" if all(map(_is_perfect, fields)) else title
+    return f"{title}, always right" if all(map(is_always_right, fields)) else title
 
 
 def _row(
@@ -106,7 +103,7 @@ def _row(
 
 def _tone(found: FieldReport) -> Tone:
     # No gate sets a limit for a field, so a lower rate is not marked as bad.
-    return "good" if _is_perfect(found) else "plain"
+    return "good" if is_always_right(found) else "plain"
 
 
 def _trials_text(found: FieldReport) -> str:

@@ -19,7 +19,7 @@ from nofluke.gates.paired_cases import baseline_mostly_crashed
 from nofluke.gates.rounds import shared_tails, with_whole_rounds_planned
 from nofluke.gates.samples import opening_of
 from nofluke.stats.classification import LabelTable
-from nofluke.stats.scores import Difference
+from nofluke.stats.scores import worst_and_best
 
 _WAYS_TO_MOVE = 2
 
@@ -110,8 +110,7 @@ def _direction(label: str, pairs: Sequence[_Pair], tail: float) -> int:
     if not pairs:
         return 0
     given = [(_times_given(label, pair.before), _times_given(label, pair.after)) for pair in pairs]
-    least = Difference.of([(before.filled(1), after.filled(0)) for before, after in given])
-    most = Difference.of([(before.filled(0), after.filled(1)) for before, after in given])
+    least, most = worst_and_best(given)
     if least.suite(tail).low > 0:
         return 1
     return -1 if most.suite(tail).high < 0 else 0

@@ -1,9 +1,9 @@
 """What a report calls a label. One that only held-back cases have is part of their text, and stays out."""
 
-import itertools
 from collections.abc import Sequence
 
 from nofluke.core.run import CaseRecord
+from nofluke.gates.slice_names import held_back_names
 
 
 def stand_in_names(check: str, cases: Sequence[CaseRecord], *, reveal: bool) -> dict[str, str]:
@@ -14,6 +14,4 @@ def stand_in_names(check: str, cases: Sequence[CaseRecord], *, reveal: bool) -> 
     in_view = {case.expected_labels[check].name for case in labelled if not case.holdout}
     every_label = dict.fromkeys(case.expected_labels[check].name for case in labelled)
     hidden = [label for label in every_label if label not in in_view]
-    numbered = (f"held back {number}" for number in itertools.count(1))
-    unused = (name for name in numbered if name not in in_view)
-    return dict(zip(hidden, unused, strict=False))
+    return held_back_names(hidden, in_view)
