@@ -67,6 +67,8 @@ def at_latest_look(gate: Gate, samples: Sequence[CaseSample], rounds: Sequence[i
 
 def with_whole_rounds_planned(samples: Sequence[CaseSample], rounds: Sequence[int]) -> Sequence[CaseSample]:
     """The samples, with the trials of the latest look that all of them have reached as their planned ones."""
+    if not rounds:  # as in most runs, whose reports should not pay for a walk through every trial
+        return samples
     # No gate draws trials of a blocker case.
     reached = min((_unbroken_repeats(sample) for sample in samples if not sample.case.blocker), default=0)
     latest = max((count for count in rounds if count <= reached), default=0)

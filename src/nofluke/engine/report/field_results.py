@@ -84,9 +84,10 @@ def field_reports(
     """
     checks = dict.fromkeys(check for sample in samples for check in sample.case.expected_fields)
     tails = shared_tails(USUAL_TAILS, further_rounds)
+    in_whole_rounds = with_whole_rounds_planned(samples, further_rounds)
     reports = {}
     for check in checks:
-        fields = _fields_of(check, with_whole_rounds_planned(samples, further_rounds), reveal=reveal)
+        fields = _fields_of(check, in_whole_rounds, reveal=reveal)
         reports[check] = {found.name: _report(found, tails) for found in _rows(fields)}
     return reports
 
