@@ -167,13 +167,7 @@ def _mapping(mapping: Mapping[Any, Any], secrets: Secrets) -> Wording:
 
 def _list(option: str, items: Sequence[Any], secrets: Secrets) -> Wording:
     """Of a command, tools or messages. A command's words start at its script, and leave out `--token X`."""
-    kept = []
-    for before, item in zip([None, *items], items, strict=False):
-        follows_secret_flag = isinstance(before, str) and _is_secret_flag(before)
-        if follows_secret_flag and before in _USER_FLAGS:
-            follows_secret_flag = ":" in str(item)  # or else it may be the script in `python -u bot.py`
-        if not follows_secret_flag and not (isinstance(item, str) and _LIKE_A_TOKEN.fullmatch(item)):
-            kept.append(item)
+    kept = [item for before, item in zip([None, *items], items, strict=False) if not _is_secret(item, before)]
     wordings = [_any_value(option, item, secrets) for item in kept]
     whole = _joined(wordings, is_prose=any(wording.is_prose for wording in wordings))
     runs_a_script = len(kept) > 1 and all(isinstance(item, str) for item in kept) and _FILE.fullmatch(kept[1])
@@ -182,8 +176,17 @@ def _list(option: str, items: Sequence[Any], secrets: Secrets) -> Wording:
     return whole
 
 
+def _is_secret(item: Any, before: Any) -> bool:
+    """Whether an item of a list looks like a token, or follows a flag that takes a secret."""
+    if isinstance(item, str) and _LIKE_A_TOKEN.fullmatch(item):
+        return True
+    if before in _USER_FLAGS:
+        return ":" in str(item)  # or else it may be the script in `python -u bot.py`
+    return isinstance(before, str) and _is_secret_flag(before)
+
+
 def _is_secret_flag(word: str) -> bool:
-    """Whether the next word of a command is a secret. That of curl's `-u` is `name:password`."""
+    """Whether the next word of a command may be a secret. That of curl's `-u` is `name:password`."""
     return word.startswith("-") and (looks_secret(word.lstrip("-")) or word in _USER_FLAGS)
 
 

@@ -80,7 +80,11 @@ def _table_of_targets(report: Report) -> list[str]:
     table = target_table(report)
     if table is None:
         return []
-    return [*(line.text + line.standing for line in table_lines(table)), table_caption(report), *table.notes]
+    return [
+        *(line.text + line.gate_result for line in table_lines(table)),
+        table_caption(report),
+        *table.notes,
+    ]
 
 
 def _figures(target: TargetReport) -> Iterator[str]:

@@ -107,11 +107,11 @@ def _target_table(report: Report) -> Iterator[str]:
     yield f"| Target | {_escaped(table.measure)} | Trials | {cost} | Median latency | Gates |"
     yield "|---|---|--:|--:|--:|---|"
     for row in table.rows:
-        standing = f"**{row.standing}**" if row.status else row.standing
+        gate_result = f"**{row.gate_result}**" if row.status else row.gate_result
         if row.unmet_gates:
-            standing += f": {_escaped(', '.join(row.unmet_gates))}"
+            gate_result += f": {_escaped(', '.join(row.unmet_gates))}"
         cells = [_inline(text) for text in (row.name, row.estimate, row.trials, row.cost, row.latency)]
-        yield f"| {' | '.join(cells)} | {standing} |"
+        yield f"| {' | '.join(cells)} | {gate_result} |"
     for note in table.notes:
         yield from ("", _escaped(note))
 

@@ -41,7 +41,7 @@ class TargetRow(NamedTuple):
         return f"{self.value_text} ({self.interval_text})" if self.interval_text else self.value_text
 
     @property
-    def standing(self) -> str:
+    def gate_result(self) -> str:
         """How it fared on the gates, in a word."""
         if self.is_baseline:
             return "baseline"

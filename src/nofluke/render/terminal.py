@@ -126,10 +126,10 @@ def _add_target_table(screen: _Screen, report: Report) -> None:
     if table is None:
         return
     head, *rows = table_lines(table, screen.width or USUAL_WIDTH)
-    screen.heading(head.text + head.standing)
+    screen.heading(head.text + head.gate_result)
     for row in rows:
         style = _STATUS_STYLES[row.status] if row.status else DIM
-        screen.lines.append(row.text + screen.styled(row.standing, style))
+        screen.lines.append(row.text + screen.styled(row.gate_result, style))
     for note in [table_caption(report), *table.notes]:
         screen.add("", note, indent=0)
 

@@ -27,7 +27,7 @@ _RATE_STEPS = 20  # a scale of rates ends on multiples of 5%
 
 class TableLine(NamedTuple):
     text: str
-    standing: str = ""  # the last column, kept apart so that it can be coloured
+    gate_result: str = ""  # the last column, kept apart so that it can be coloured
     status: GateStatus | None = None
 
 
@@ -41,24 +41,24 @@ class _Scale(NamedTuple):
 def table_lines(table: TargetTable, width: int = USUAL_WIDTH) -> list[TableLine]:
     """The head, and then the rows."""
     names = ["Target", *(one_line(row.name) for row in table.rows)]
-    standings = ["Gates", *(row.standing for row in table.rows)]
+    gate_results = ["Gates", *(row.gate_result for row in table.rows)]
     statuses = [None, *(row.status for row in table.rows)]
     figures = _figure_cells(table)
 
-    for_names = width - table_width(figures) - max(map(len, standings)) - 2 * len(GAP)
+    for_names = width - table_width(figures) - max(map(len, gate_results)) - 2 * len(GAP)
     name_width = max((width_of(name) for name in names if width_of(name) <= for_names), default=len(names[0]))
     if bars := _bars(table, min(_WIDEST_BAR, for_names - name_width - len(GAP))):
         figures = [[estimate, bar, *usage] for (estimate, *usage), bar in zip(figures, bars, strict=True)]
     last = len(figures[0]) - 1
 
     lines = []
-    rows = zip(names, aligned(figures, right={last - 1, last}), standings, statuses, strict=True)
-    for name, text, standing, status in rows:
+    rows = zip(names, aligned(figures, right={last - 1, last}), gate_results, statuses, strict=True)
+    for name, text, gate_result, status in rows:
         has_own_line = width_of(name) > name_width
         if has_own_line:
             lines.append(TableLine(name))
         first_cell = padded("" if has_own_line else name, name_width)
-        lines.append(TableLine(f"{first_cell}{GAP}{text}{GAP}", standing, status))
+        lines.append(TableLine(f"{first_cell}{GAP}{text}{GAP}", gate_result, status))
     return lines
 
 

@@ -68,14 +68,14 @@ class Label(Equals, kind="label"):
         answer = trial.output if isinstance(self.value, str) else _as_data(trial.output)
         key = self._key(answer) if isinstance(answer, str) else self._data_key(answer)
         reason = result.reason
-        if (
-            isinstance(answer, str)
-            and self._expected
-            and self._data_key(_as_data(answer)) == self._expected.data_key
-        ):
+        if isinstance(answer, str) and self._spells_the_same_value(answer):
             reason += "; only the spelling differs. Write the label as the classifier does"
         code = "wrong_label" if result.code == "not_equal" else result.code
         return dataclasses.replace(result, reason=reason, code=code, detail=WrongLabel(key))
+
+    def _spells_the_same_value(self, answer: str) -> bool:
+        """Whether the answer is the label's number or truth value, as `1` is that of `1.0`."""
+        return self._key(_as_data(answer)) == self._key(_as_data(self.value))
 
     def _data_key(self, value: Any) -> str:
         """A key that no text has. The number 1 passes for the label "1.0", and the text "1" does not."""

@@ -112,13 +112,14 @@ def _checks_that_no_gate_reads(prepared: Prepared) -> Iterator[str]:
 
 
 def _misses_that_no_gate_counts(prepared: Prepared) -> Iterator[str]:
-    """Precision stays perfect while a classifier gives no label at all."""
+    """Warns of cases on which a classifier could give no label, and every gate that reads them still pass."""
     cases = 0
     for case in prepared.records:
         if case.expected_labels:
             read = {name for gate in prepared.gates for name in checks_read(gate, case) or ()}
             counted_fully = {name for gate in prepared.gates for name in checks_counted(gate, case)}
-            cases += bool(read - counted_fully)
+            if read - counted_fully:
+                cases += 1
     if cases:
         yield (
             f"On {counted(cases, 'case')}, an answer that is not a label counts against no gate. "

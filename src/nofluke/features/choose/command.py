@@ -131,9 +131,9 @@ async def _run_to_its_end(
         raise
 
     conclusion = conclude(stopped)
-    if conclusion.unknown_expense and store.ledger(run).calls == 0:
+    if conclusion.unknown_expense_reason and store.ledger(run).calls == 0:
         # Only recorded answers were read, so this is a mistake in a file that was found before any call.
-        raise SuiteError(conclusion.unknown_expense.removesuffix("."))
+        raise SuiteError(conclusion.unknown_expense_reason.removesuffix("."))
     return conclusion.result()
 
 

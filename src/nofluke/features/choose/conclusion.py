@@ -34,7 +34,7 @@ class Conclusion:
         unmeasured = self._evidence.unmeasured(self._ranking)
         others = [name for name in self._evidence.targets if name not in unmeasured]
         # The sentences on the costs or latencies for want of which it stopped, if it did.
-        self.unknown_expense = " ".join(missing_figures(unmeasured, self._evidence, run, store))
+        self.unknown_expense_reason = " ".join(missing_figures(unmeasured, self._evidence, run, store))
         self._harmless_gaps = list(missing_figures(others, self._evidence, run, store))
         # A spent budget may have refused only calls that turned out not to be needed.
         self._was_cut_short = end.stop in (Stop.FAULT, Stop.INTERRUPTED)
@@ -45,14 +45,14 @@ class Conclusion:
         """Whether --resume could add anything."""
         if self._was_cut_short:
             return True
-        if self._choice is not None or self.unknown_expense or not self._ranking.looks:
+        if self._choice is not None or self.unknown_expense_reason or not self._ranking.looks:
             return False
         return self._end.stop is Stop.BUDGET or self._has_errors_to_retry()
 
     def result(self) -> Choice:
         run, contest = self._run, self._contest
         # With a cost unknown, no target can be called the cheapest of any kind.
-        good_enough = None if self.unknown_expense else self._ranking.good_enough
+        good_enough = None if self.unknown_expense_reason else self._ranking.good_enough
         targets = self._figures()
         best = _best_of(targets, self._choice)
         if self._choice is not None and best is not None:
@@ -70,7 +70,7 @@ class Conclusion:
             by=contest.by,
             seed=run.seed,
             stop=self._end.stop,
-            stop_reason=self._end.reason or self.unknown_expense,
+            stop_reason=self._end.reason or self.unknown_expense_reason,
             cases=len(self._evidence.rated),
             calls=self._ledger.started,
             most_calls=sum(sum(target.planned.values()) for target in run.targets),
@@ -127,7 +127,7 @@ class Conclusion:
 
     def _next_steps(self, good_enough: str | None, targets: Mapping[str, TargetFigures]) -> Iterator[str]:
         flags = self._run.flags
-        if any(target.standing for target in self._evidence.targets.values()):
+        if any(target.standing_failures for target in self._evidence.targets.values()):
             dismiss = command_line(flags, "dismiss", self._run.id, "--by", "NAME", "--reason", "WHY")
             yield f"A blocker's failure stands until the target or check changes, or you run: {dismiss}"
         if any(target.failed or target.errors for target in targets.values()):
@@ -149,7 +149,12 @@ class Conclusion:
             if self._end.stop is Stop.BUDGET:
                 return f"Raise the suite's `budget`, and go on: {resume}"
             return f"Finish it: {resume}" if self._was_cut_short else f"Retry the errors: {resume}"
-        if self._end.reason or self.unknown_expense or not self._ranking.looks or nothing_passed(targets):
+        if (
+            self._end.reason
+            or self.unknown_expense_reason
+            or not self._ranking.looks
+            or nothing_passed(targets)
+        ):
             return None  # the reason or the summary says what to mend
         if not set(self._ranking.cleared).isdisjoint(self._ranking.in_question):
             return "See that every blocker gets an output and a verdict, and choose again."

@@ -55,7 +55,7 @@ class TargetEvidence:
         self.target = target
         self.trials: dict[Slot, Observation] = {}
         self.most_rounds = max(1, *(target.planned[case] for case in rated))
-        self.standing = standing_failures(target, contest.earlier_failures)
+        self.standing_failures = standing_failures(target, contest.earlier_failures)
         self._contest = contest
         self._rated = rated
         self._guarded = [case for case in contest.cases if case.blocking_checks]
@@ -84,7 +84,7 @@ class TargetEvidence:
 
     def blockers(self) -> GateReport | None:
         """How it stands on the blockers, just as a run would say. None if there are none."""
-        return blockers_gate(self.target.name, self.samples(self._guarded), self.standing)
+        return blockers_gate(self.target.name, self.samples(self._guarded), self.standing_failures)
 
     def mean(self, by: By) -> float | None:
         """The mean cost or latency of the trials that have one. Cases count equally, as in the rate."""

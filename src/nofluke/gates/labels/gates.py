@@ -28,7 +28,10 @@ _HAS_ONE_LABEL = "its cases all have one label, so it could not see that label w
 
 
 class LabelGate(ForecastingGate):
-    """The base of the gates on a `label` check. A subclass names its metric, and declares `limit` again."""
+    """The base of the gates on a `label` check. A subclass names its metric.
+
+    It also declares `limit` again, because a kind's main value is the first field of its own class.
+    """
 
     metric: ClassVar[Metric]
 
@@ -87,8 +90,8 @@ class LabelGate(ForecastingGate):
             verdict, reason=verdict.reason + missing_note, cases=self._cases_against(cases)
         )
 
-    # A suite for which one of the next two holds is refused. But a slice can be so, or the cases that are
-    # left once some are held back.
+    # A gate whose cases lack its label, or all have one label, is refused before the run. A slice
+    # can still be so, and so can those that are left once some are held back.
 
     def _has_its_label(self, cases: Sequence[CaseAnswers]) -> bool:
         return any(self.label in (None, case.expected) for case in cases)
@@ -97,7 +100,7 @@ class LabelGate(ForecastingGate):
         return self.metric != "recall" and len({case.expected for case in cases}) == 1
 
     def _verdict_on_counts(self, table: LabelTable, cases: int, tails: Tails) -> Verdict:
-        """A pass needs the worst that the missing evidence allows to pass, and a fail the best to fail."""
+        """Missing evidence counts against the classifier for a pass, and in its favour for a fail."""
         worst, best = table.worst(self.metric, self.label), table.best(self.label)
         least, most = mean(self.metric, worst), mean(self.metric, best)
         if self.basis == "observed":

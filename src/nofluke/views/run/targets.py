@@ -32,7 +32,7 @@ class TargetRowView:
     cost: str
     latency: str
     change: Badge | None  # from the baseline
-    standing: Badge | None  # on the gates, or the baseline's mark
+    gate_result: Badge | None  # on the gates, or the baseline's mark
     unmet_gates: str
 
 
@@ -97,7 +97,7 @@ def _row_view(shown: ShownRun, row: TargetRow, axis: Axis) -> TargetRowView:
     if row.low is not None and row.high is not None:
         low, high = (figure_text(end, is_rate=axis.unit == "rate") for end in (row.low, row.high))
         details.insert(0, f"Likely {low} to {high}")
-    standing = GATE_STATUSES[row.status] if row.status else None
+    gate_result = GATE_STATUSES[row.status] if row.status else None
     unmet = [gate for gate in shown.report.gates if gate.target == row.name and gate.name in row.unmet_gates]
     return TargetRowView(
         name=row.name,
@@ -107,7 +107,7 @@ def _row_view(shown: ShownRun, row: TargetRow, axis: Axis) -> TargetRowView:
         cost=row.cost,
         latency=row.latency,
         change=None if shown.is_live else _change(shown, row.name),
-        standing=BASELINE if row.is_baseline else standing,
+        gate_result=BASELINE if row.is_baseline else gate_result,
         unmet_gates=", ".join(described_gate(gate, shown.gates).heading for gate in unmet),
     )
 

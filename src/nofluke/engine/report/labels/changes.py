@@ -59,7 +59,7 @@ def _change(pairs: Sequence[_Pair], stand_ins: dict[str, str], tail: float) -> C
     shared_tail = tail / (_WAYS_TO_MOVE * len(before.counts))
 
     # A case in which no trial gave the label, or could have, adds nothing to the label's tests.
-    pairs_by_answer: dict[str, dict[int, _Pair]] = defaultdict(dict)
+    pairs_by_answer: dict[str, dict[int, _Pair]] = defaultdict(dict)  # by position, so none counts twice
     for position, pair in enumerate(pairs):
         for answer in {*pair.before.trials_by_answer, *pair.after.trials_by_answer}:
             pairs_by_answer[answer][position] = pair
@@ -69,10 +69,8 @@ def _change(pairs: Sequence[_Pair], stand_ins: dict[str, str], tail: float) -> C
         old, new = _figures(before, label), _figures(after, label)
         if _are_equal(old, new):
             continue
-        involved = (
-            list((pairs_by_answer[label] | pairs_by_answer[NO_EVIDENCE]).values()) if is_comparable else []
-        )
-        verdict = _verdict(label, involved, tail)
+        involved = list((pairs_by_answer[label] | pairs_by_answer[NO_EVIDENCE]).values())
+        verdict = _verdict(label, involved, tail) if is_comparable else "not established"
         stands_out = verdict != "not established" and _verdict(label, involved, shared_tail) == verdict
         moved.append(LabelChange(stand_ins.get(label, label), verdict, stands_out, old, new))
     moved.sort(key=lambda change: (change.candidate.f1 - change.baseline.f1, change.label))

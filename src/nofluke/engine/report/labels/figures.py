@@ -26,9 +26,8 @@ def classification_reports(
     reports = {}
     for check in label_checks(cases):
         labels = Labels(check, cases)
-        if answers := [
-            labels.answers_of(sample) for sample in counted_samples(samples, check, further_rounds)
-        ]:
+        answers = [labels.answers_of(sample) for sample in counted_samples(samples, check, further_rounds)]
+        if answers:
             stand_ins = stand_in_names(check, cases, reveal=reveal)
             mix_ups = _mix_ups(labels, answers, stand_ins, read, reveal=reveal)
             reports[check] = _report(answers, mix_ups, stand_ins, tails)
@@ -41,7 +40,7 @@ def counted_samples(
     """The samples of a check's cases, with only the trials that its figures count."""
     labelled = [sample for sample in samples if check in sample.case.expected_labels]
     whole_rounds = opening_of(with_whole_rounds_planned(labelled, further_rounds))
-    # Only gates count the trials that never ran as missing.
+    # With none planned, no trial counts as missing for not having run. Only gates count those.
     return [dataclasses.replace(sample, planned=0) for sample in whole_rounds if sample.trials]
 
 

@@ -524,7 +524,7 @@ declare namespace View {
     cost: string;
     latency: string;
     change: Badge | null;
-    standing: Badge | null;
+    gate_result: Badge | null;
     unmet_gates: string;
   }
   interface TargetView {

@@ -8,11 +8,11 @@ import { gridLines, xAxis } from "nofluke/parts/charts.js";
  * @param {View.TargetRowView} row
  * @param {View.Tick[]} ticks
  */
-function spanOf({ span, standing }, ticks) {
+function spanOf({ span, gate_result }, ticks) {
   return (
     span &&
     h(
-      `.span.${standing?.tone ?? "plain"}`,
+      `.span.${gate_result?.tone ?? "plain"}`,
       { "aria-hidden": "true" },
       h(
         ".track",
@@ -26,7 +26,7 @@ function spanOf({ span, standing }, ticks) {
 
 /** @param {View.TargetsView} view */
 function targetTable({ measure, cost_heading, change_heading, ticks, rows }) {
-  const hasGates = rows.some((row) => row.standing);
+  const hasGates = rows.some((row) => row.gate_result);
   /** @type {(label: string, style: string, content: Child) => Child} */
   const cell = (label, style, content) => h("td", { "data-label": label, class: style }, content);
   /** @type {(label: string, style?: string) => Child} */
@@ -53,8 +53,8 @@ function targetTable({ measure, cost_heading, change_heading, ticks, rows }) {
       cell("Typical latency", "amount", row.latency),
       change_heading && cell(change_heading, "change", row.change && badge(row.change)),
       hasGates &&
-        cell("Requirements", "standing", [
-          row.standing && badge(row.standing),
+        cell("Requirements", "gate-result", [
+          row.gate_result && badge(row.gate_result),
           row.unmet_gates && h("p.muted", row.unmet_gates),
         ]),
     );
