@@ -14,6 +14,7 @@ from enum import StrEnum
 from typing import Any
 
 from nofluke.core.advice import Advice
+from nofluke.core.derived_reports import MutationReport, PromptRulesReport
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.gate import GateStatus
 from nofluke.core.label_report import ClassificationChange
@@ -284,6 +285,9 @@ class Report:
     advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
     spent: float = 0.0  # all that is known to be paid for, as the budget counts it; recorded costs are not
     prompt_changes: list[PromptChange] = field(default_factory=list)
+    # What `nofluke mutate` has found since. Like a sign-off, it never changes the decision.
+    mutation: MutationReport | None = None
+    prompt_rules: list[PromptRulesReport] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

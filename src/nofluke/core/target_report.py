@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nofluke.core.derived_reports import VariationReport
 from nofluke.core.field_report import FieldReport
 from nofluke.core.label_report import ClassificationReport
 from nofluke.core.pattern import Pattern
@@ -179,3 +180,4 @@ class TargetReport:
     classification: dict[str, ClassificationReport] = field(default_factory=dict)  # by `label` check
     fields: dict[str, dict[str, FieldReport]] = field(default_factory=dict)  # by check, and then by field
     mean_cost: float | None = None  # of one trial, among those of `trials` that have a cost
+    variations: dict[str, VariationReport] = field(default_factory=dict)  # by kind
