@@ -50,8 +50,8 @@ def stretches(before: str, after: str) -> list[Stretch] | None:
     """Two texts as the parts that they share and those that differ. None if they are unlike, or too long."""
     old, new = _words(before), _words(after)
     # Long texts usually differ in one place, so their common start and end need no comparing.
-    start = _common_length(old, new)
-    end = _common_length(old[start:][::-1], new[start:][::-1])
+    start = common_length(old, new)
+    end = common_length(old[start:][::-1], new[start:][::-1])
     old_middle, new_middle = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old_middle), len(new_middle)) > _MOST_WORDS_COMPARED:
         return None
@@ -69,8 +69,8 @@ def stretches(before: str, after: str) -> list[Stretch] | None:
     return steps if kept and kept >= _LEAST_LIKENESS * shorter else None
 
 
-def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many words the two have in common at their start."""
+def common_length(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many words or characters the two have in common at their start."""
     differing = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
     return next(differing, min(len(first), len(second)))
 

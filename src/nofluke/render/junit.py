@@ -14,11 +14,14 @@ from nofluke.core.units import percent
 from nofluke.render import outline
 from nofluke.render.failure_lines import group_lines
 from nofluke.render.judge_lines import WAYS_FORWARD_LINE
+from nofluke.render.listing import text_lines
+from nofluke.render.mutation_lines import full_listings
 from nofluke.render.printable import one_line, printable
 from nofluke.render.sign_off_lines import sign_off_sentence
 from nofluke.render.target_lines import has_unlicensed_judge
 from nofluke.render.target_table import UNKNOWN, target_table
 from nofluke.render.text_table import table_caption, table_lines
+from nofluke.render.variation_lines import variation_sentences
 
 # The element that makes a test red, or None for a test that passes.
 _Problem = Literal["failure", "error"] | None
@@ -63,7 +66,7 @@ def _test_suite(report: Report, target: str) -> Element:
     if has_unlicensed_judge(report.targets[target]):
         notes.append(WAYS_FORWARD_LINE)
     if target == next(iter(report.targets)):  # only a suite can hold text, and once is enough
-        notes = [*_table_of_targets(report), *notes]
+        notes = [*_table_of_targets(report), *notes, *text_lines(full_listings(report))]
     SubElement(suite, "system-out").text = "\n".join(map(one_line, notes))
     _set_counts(suite)
     return suite
@@ -92,12 +95,13 @@ def _table_of_targets(report: Report) -> list[str]:
 
 
 def _figures(target: TargetReport) -> Iterator[str]:
-    """The failure groups and each check's pass rate. They are no tests, so they change no count."""
+    """The failure groups, each check's pass rate and the variations. They are no tests, and change no count."""
     for group in target.failure_groups:
         lines = group_lines(group, baseline=None)
         yield f"{lines.cause} in {lines.trials} of {lines.cases}. {lines.example}"
     for name, rate in target.check_rates.items():
         yield f"{name} passed {percent(rate)}"
+    yield from variation_sentences(target.variations)
 
 
 def _cases_behind(gates: list[GateReport], status: GateStatus) -> set[str]:

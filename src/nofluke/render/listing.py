@@ -4,12 +4,14 @@ The results of variations and of `nofluke mutate` are listings. Their texts are 
 them, so whoever draws one escapes it, as `text_lines` does for a terminal.
 """
 
-import os.path
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nofluke.render.columns import GAP, cut, padded, width_of, wrapped
+from nofluke.render.difference import common_length
 from nofluke.render.printable import one_line
+
+REPLY_SIGN = " → "
 
 _WIDEST_QUOTE = 100  # columns
 _NARROWEST_TEXT = 30  # columns
@@ -21,6 +23,7 @@ class Quote(NamedTuple):
 
     label: str
     text: str
+    reply: str = ""  # the answer to `text`, which shares its line
     is_code: bool = False  # it is for pasting into a file, so it is never cut or wrapped
     is_sentence: bool = False  # it is wrapped and not cut
 
@@ -34,11 +37,12 @@ class Item(NamedTuple):
 class Listing(NamedTuple):
     title: str
     items: Sequence[Item]
+    is_part: bool = False  # of the last listing before it that is not
 
 
 def from_first_difference(first: str, second: str) -> tuple[str, str]:
     """Two texts without most of their common start, so that cutting their ends keeps the difference."""
-    common = len(os.path.commonprefix([first, second]))
+    common = common_length(first, second)
     if first == second or common <= 2 * _LONGEST_COMMON_START:
         return first, second
     start = common - _LONGEST_COMMON_START
@@ -77,7 +81,17 @@ def _quote_lines(quotes: Sequence[Quote], width: int | None) -> Iterator[str]:
             yield from _sentence_lines(lead, quote.text, width)
         else:
             room = max(_NARROWEST_TEXT, width - len(lead)) if width else _WIDEST_QUOTE
-            yield lead + cut(one_line(quote.text), room)
+            yield lead + _fitted(quote, room)
+
+
+def _fitted(quote: Quote, room: int) -> str:
+    """A text and its reply each get half the room, and whatever the other leaves."""
+    text, reply = one_line(quote.text), one_line(quote.reply)
+    if not reply:
+        return cut(text, room)
+    room -= len(REPLY_SIGN)
+    text = cut(text, max(room // 2, room - width_of(reply)))
+    return text + REPLY_SIGN + cut(reply, room - width_of(text))
 
 
 def _sentence_lines(lead: str, text: str, width: int | None) -> list[str]:

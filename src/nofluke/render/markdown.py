@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.report import Report
+from nofluke.core.values import shorten
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
@@ -16,8 +17,11 @@ from nofluke.render.figure_sections import figure_sections
 from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.label_lines import label_sections
+from nofluke.render.listing import REPLY_SIGN, Listing, Quote
+from nofluke.render.mutation_lines import full_listings
 from nofluke.render.printable import one_line
 from nofluke.render.target_table import TRIALS_PRICED, target_table
+from nofluke.render.variation_lines import variation_listings
 
 _MOST_CASES = 10
 _MOST_GROUPS = 10
@@ -30,6 +34,9 @@ _MOST_FIELDS = 30
 _MOST_CHANGED_PROMPTS = 3
 _MOST_SLICES = 50
 _MOST_NOTES = 20
+_MOST_SENSITIVE = 30
+_MOST_VARIED_EXAMPLES = 10
+_LONGEST_QUOTE = 300  # characters
 
 # An underscore inside a word, as in pass_rate, means nothing to Markdown and is left alone.
 _INLINE_SIGN = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
@@ -48,11 +55,13 @@ def markdown(report: Report) -> str:
         _failures,
         _labels,
         _fields,
+        _variations,
         _prompt_changes,
         _targets,
         _comparisons,
         _judges,
         _cases,
+        _tests_of_the_suite,
         _closing_notes,
     )
     return "\n".join(line for part in parts for line in part(report)) + "\n"
@@ -67,6 +76,12 @@ def _inline(text: str) -> str:
     text = _START_OF_AUTOLINK.sub("\\1\u200b", one_line(text))
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _INLINE_SIGN.sub(r"\\\g<0>", text.strip())
+
+
+def _code(text: str) -> str:
+    """Text to be copied as it is. Nothing is markup inside more backticks than the text has in a row."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {one_line(text)} {fence}"
 
 
 def _heading(title: str) -> list[str]:
@@ -152,6 +167,35 @@ def _fields(report: Report) -> Iterator[str]:
             yield from ("", *_table([table.head, *table.rows]))
         for note in table.notes:
             yield from ("", _escaped(note))
+
+
+def _variations(report: Report) -> Iterator[str]:
+    for listing in variation_listings(report, _MOST_VARIED_EXAMPLES, _MOST_SENSITIVE):
+        yield from _listing(listing)
+
+
+def _tests_of_the_suite(report: Report) -> Iterator[str]:
+    for listing in full_listings(report):
+        yield from _listing(listing)
+
+
+def _listing(listing: Listing) -> Iterator[str]:
+    yield from ("", f"{'####' if listing.is_part else '###'} {_escaped(listing.title)}", "")
+    for item in listing.items:
+        name = f"**{_escaped(item.name)}**: " if item.name else ""
+        yield f"- {name}{_escaped(item.text)}"
+        for quote in item.quotes:
+            label = f"{quote.label}: " if quote.label else ""
+            yield f"  - {label}{_quoted(quote)}"
+
+
+def _quoted(quote: Quote) -> str:
+    if quote.is_code:
+        return _code(quote.text)
+    if quote.is_sentence:
+        return _escaped(quote.text)
+    texts = [quote.text, quote.reply] if quote.reply else [quote.text]
+    return REPLY_SIGN.join(_escaped(shorten(text, _LONGEST_QUOTE)) for text in texts)
 
 
 def _prompt_changes(report: Report) -> Iterator[str]:

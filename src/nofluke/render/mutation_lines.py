@@ -98,12 +98,12 @@ def mutation_byline(mutation: MutationReport) -> str:
 def mutation_listings(mutation: MutationReport) -> Iterator[Listing]:
     yield Listing(mutation_headline(mutation), [Item("", mutation_byline(mutation))])
     if surviving := survivors(mutation):
-        yield Listing("Would still ship", [_survivor_item(mutant) for mutant in surviving])
+        yield Listing("Would still ship", [_survivor_item(mutant) for mutant in surviving], is_part=True)
     if caught := [mutant for mutant in mutation.mutants if mutant.caught]:
         title = "Caught" if ships_unspoiled(mutation) else "What the checks made of them"
-        yield Listing(title, [Item(mutant.name, caught_text(mutant)) for mutant in caught])
+        yield Listing(title, [Item(mutant.name, caught_text(mutant)) for mutant in caught], is_part=True)
     if mutation.left_out:
-        yield Listing("Left out", [Item("", left_out_sentence(mutation))])
+        yield Listing("Left out", [Item("", left_out_sentence(mutation))], is_part=True)
     yield from _notes(mutation.notes)
 
 
@@ -175,7 +175,7 @@ def prompt_rules_listings(rules: PromptRulesReport) -> Iterator[Listing]:
     for verdict, (title, meaning) in RULE_VERDICTS.items():
         if found := rules_with(rules, verdict):
             opening = [Item("", meaning)] if meaning else []
-            yield Listing(title, [*opening, *map(_rule_item, found)])
+            yield Listing(title, [*opening, *map(_rule_item, found)], is_part=True)
     yield from _notes(rules.notes)
 
 
@@ -194,7 +194,7 @@ def _rule_item(rule: RuleReport) -> Item:
 
 def _notes(notes: Sequence[str]) -> Iterator[Listing]:
     if notes:
-        yield Listing("Notes", [Item("", note) for note in notes])
+        yield Listing("Notes", [Item("", note) for note in notes], is_part=True)
 
 
 def _day(moment: str) -> str:

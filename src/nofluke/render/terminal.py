@@ -1,6 +1,7 @@
 """The summary of a report that fits one screen. Its limits keep it there however much has failed."""
 
 import shutil
+from collections.abc import Iterable
 
 from nofluke.core.gate import GateStatus
 from nofluke.core.report import Decision, Report
@@ -14,11 +15,14 @@ from nofluke.render.failure_lines import failure_sections
 from nofluke.render.figure_sections import figure_sections
 from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
+from nofluke.render.listing import Listing, item_lines
+from nofluke.render.mutation_lines import brief_listings
 from nofluke.render.printable import one_line
 from nofluke.render.styles import BOLD, DIM, GREEN, RED, YELLOW, styled
 from nofluke.render.target_lines import TargetSection
 from nofluke.render.target_table import target_table
 from nofluke.render.text_table import USUAL_WIDTH, table_caption, table_lines
+from nofluke.render.variation_lines import variation_listings
 
 _MOST_CASES = 2
 _MOST_GROUPS = 3
@@ -29,6 +33,8 @@ _MOST_FAILED_CHECKS = 6
 _MOST_CHANGED_PROMPTS = 2
 _MOST_CHANGED_LINES = 5
 _MOST_SLICES = 12
+_MOST_SENSITIVE = 6
+_MOST_VARIED_EXAMPLES = 3
 _MOST_NOTES = 5
 _MOST_REASON_LINES = 3
 
@@ -83,11 +89,13 @@ def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:
     _add_target_table(screen, report)
     _add_failures(screen, report)
     _add_breakdowns(screen, report)
+    _add_listings(screen, variation_listings(report, _MOST_VARIED_EXAMPLES, _MOST_SENSITIVE))
     _add_prompt_changes(screen, report)
     _add_comparisons(screen, report)
     _add_targets(screen, report)
     _add_judges(screen, report)
     _add_cases(screen, report)
+    _add_listings(screen, brief_listings(report))
     _add_closing_notes(screen, report)
     return "\n".join(screen.lines) + "\n"
 
@@ -158,6 +166,12 @@ def _add_breakdowns(screen: _Screen, report: Report) -> None:
         screen.lines += section.lines
         for note in section.notes:
             screen.add("  ", note, indent=4)
+
+
+def _add_listings(screen: _Screen, listings: Iterable[Listing]) -> None:
+    for listing in listings:
+        screen.heading(one_line(listing.title))
+        screen.lines += item_lines(listing.items, screen.width)
 
 
 def _add_prompt_changes(screen: _Screen, report: Report) -> None:
