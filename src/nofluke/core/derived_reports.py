@@ -63,6 +63,7 @@ class MutantReport:
     example: SpoiledExample | None = None
     add: str = ""
     advice: str = ""
+    allowed: bool = False  # `--allow` names it, so its survival is deliberate
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from nofluke.core.derived_reports import MutationReport, PromptRulesReport
 from nofluke.core.run import CheckRecord
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.usage import CostGap
@@ -133,3 +134,6 @@ class RunEnd:
     notices: list[str] = field(
         default_factory=list
     )  # of what the run did on the way, such as planning a goal
+    # `nofluke mutate` adds these two to a copy of the newest ending.
+    mutation: MutationReport | None = None
+    prompt_rules: list[PromptRulesReport] = field(default_factory=list)  # one for each target

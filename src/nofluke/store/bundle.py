@@ -29,7 +29,7 @@ from nofluke.store.older_rows import current_result_row
 
 # Raise this whenever a record, or the JSON inside one, gains a field. An earlier release refuses any field
 # that it does not know, and only the number tells it that the bundle is newer and not damaged.
-BUNDLE_FORMAT = 5
+BUNDLE_FORMAT = 6
 
 _HEADER = "nofluke-bundle"
 _FIRST_BYTES = b'["nofluke-bundle"'

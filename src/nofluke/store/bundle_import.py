@@ -19,6 +19,7 @@ from nofluke.core.report import Withdrawal
 from nofluke.store import file_rows, sign_off_rows, tables
 from nofluke.store.bundle import DISMISSAL_FIELDS, ROW_KINDS, WITHDRAWAL_FIELDS, Record, failure_keys
 from nofluke.store.database import Database
+from nofluke.store.endings import endings_to_import
 
 ImportOutcome = Literal["new", "updated", "unchanged", "diverged"]
 _Fields = dict[str, Any]
@@ -26,7 +27,7 @@ _Fields = dict[str, Any]
 # The columns that pruning empties, by kind of record. The first holds the text that shows whether it did.
 _EMPTIED_BY_PRUNING = {"trial": ("body",), "result": ("reason", "turn", "step")}
 # Two copies of a run may differ in these, and still be the same run.
-_CHANGED_BY_PRUNING = ("body", "reason", "turn", "step", "resumable")
+_CHANGED_BY_PRUNING = ("body", "reason", "turn", "step")
 _INSERTED_AT_ONCE = 50  # trials' bodies can be large
 
 
@@ -134,7 +135,10 @@ class _Importer:
     def _add_rows(self, kind: str, rows: Iterator[_Fields]) -> None:
         if kind in _EMPTIED_BY_PRUNING and self.outcomes[self._run_id] != "new":
             rows = self._restore_pruned(kind, rows)
-        lacking = self._not_yet_stored(kind, rows)
+        if kind == "ending":
+            lacking = iter(endings_to_import(self._connection, self._run_key, list(rows)))
+        else:
+            lacking = self._not_yet_stored(kind, rows)
         while batch := list(itertools.islice(lacking, _INSERTED_AT_ONCE)):
             self._connection.execute(
                 ROW_KINDS[kind].table.insert(), [{**row, "run": self._run_key} for row in batch]
@@ -162,9 +166,8 @@ class _Importer:
         """The rows that the store lacks. Raises SuiteError where the two copies of the run disagree."""
         table, fields = ROW_KINDS[kind]
         compared = [name for name in fields if name not in _CHANGED_BY_PRUNING]
-        # Nothing of an ending is compared, and a query needs some column, so `run` is always selected.
-        query = select(table.c.run, *(table.c[name] for name in compared)).where(table.c.run == self._run_key)
-        stored = [row[1:] for row in self._connection.execute(query.order_by(*table.primary_key))]
+        query = select(*(table.c[name] for name in compared)).where(table.c.run == self._run_key)
+        stored = [tuple(row) for row in self._connection.execute(query.order_by(*table.primary_key))]
         for position, row in enumerate(rows):
             values = tuple(row[name] for name in compared)
             if kind == "look":  # people can look at each copy on its own, and every look counts

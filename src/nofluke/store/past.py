@@ -12,6 +12,7 @@ from nofluke.core.run_end import Looks
 from nofluke.core.snapshot import Summary
 from nofluke.store import codec, sign_off_rows
 from nofluke.store.database import Database
+from nofluke.store.endings import drop_quoted_outputs
 from nofluke.store.files import Files
 from nofluke.store.tables import (
     IS_HISTORY,
@@ -163,6 +164,7 @@ class Past:
                 connection.execute(trials.update().where(trials.c.run == run_key).values(body=None))
                 connection.execute(results.update().where(results.c.run == run_key).values(emptied_result))
                 connection.execute(endings.update().where(endings.c.run == run_key).values(resumable=False))
+                drop_quoted_outputs(connection, run_key)
                 if self._database.has_column(file_uses.c.run):
                     connection.execute(file_uses.delete().where(file_uses.c.run == run_key))
         Files(self._database).drop_unused()

@@ -35,7 +35,9 @@ def stored_report(store: Store, run: Run, ledger: Ledger | None = None, *, revea
     end = store.end_of(run)
     ledger = ledger or store.ledger(run)
     report = build_report(run, end, ledger, reader_of(store, run), pattern_finder(store, run), reveal=reveal)
-    return dataclasses.replace(report, sign_offs=store.past.sign_offs(run.id))
+    return dataclasses.replace(
+        report, sign_offs=store.past.sign_offs(run.id), mutation=end.mutation, prompt_rules=end.prompt_rules
+    )
 
 
 def reader_of(store: Store, run: Run) -> ReadEvidence:

@@ -5,6 +5,13 @@ or move one. If a Python field is renamed, say so with `renamed` (see `core/stor
 """
 
 from nofluke.core.breakdown import ExpectedLabel, FieldMistakes, WrongLabel
+from nofluke.core.derived_reports import (
+    MutantReport,
+    MutationReport,
+    PromptRulesReport,
+    RuleReport,
+    SpoiledExample,
+)
 from nofluke.core.judge import Confusion, JudgeRecord, Ruling, Spent
 from nofluke.core.run import (
     Auto,
@@ -82,8 +89,15 @@ CONFUSION = Layout(Confusion, "both_pass false_alarms missed_failures both_fail"
 RUN_END = Layout(
     RunEnd,
     "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
-    "report_flags cost_gaps cost_warnings sources notices",
+    "report_flags cost_gaps cost_warnings sources notices mutation prompt_rules",
 )
+MUTATION = Layout(MutationReport, "run made calls mutants left_out unspoiled_decision judge_calls notes")
+MUTANT = Layout(
+    MutantReport, "name caught trials trials_caught description decision caught_by example add advice allowed"
+)
+SPOILED_EXAMPLE = Layout(SpoiledExample, "case original spoiled")
+PROMPT_RULES = Layout(PromptRulesReport, "target made calls rules notes")
+RULE = Layout(RuleReport, "rule verdict trials difference low high noticed_by")
 FORECAST = Layout(Forecast, "calls chance cost gates fits_budget has_thin_baseline is_unlikely_to_help")
 SOURCES = Layout(Sources, "digests prompts")
 BLOCKER_FAILURE = Layout(

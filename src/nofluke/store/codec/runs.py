@@ -17,6 +17,7 @@ from nofluke.core.values import Fields
 from nofluke.store.codec import layouts
 from nofluke.store.codec.files import FindContent, files_of, no_content, stored_files
 from nofluke.store.codec.flags import run_fields_from, stored_options
+from nofluke.store.codec.mutation import mutation_of, prompt_rules_of, stored_mutation, stored_prompt_rules
 
 _SUMMARY_COLUMNS = ("decision", "finished", "conditions", "noise_batch")
 
@@ -166,6 +167,11 @@ def end_text(end: RunEnd) -> str:
     body["sources"] = _map_values(layouts.SOURCES.as_dict, end.sources)
     if end.forecast:
         body["forecast"] = layouts.FORECAST.as_dict(end.forecast)
+    del body["mutation"], body["prompt_rules"]  # most endings have neither
+    if end.mutation:
+        body["mutation"] = stored_mutation(end.mutation)
+    if end.prompt_rules:
+        body["prompt_rules"] = list(map(stored_prompt_rules, end.prompt_rules))
     return json.dumps(body)
 
 
@@ -185,6 +191,9 @@ def end_of(text: str) -> RunEnd:
     body["sources"] = _map_values(layouts.SOURCES.from_dict, body.get("sources", {}))
     if body.get("forecast"):
         body["forecast"] = layouts.FORECAST.from_dict(body["forecast"])
+    if body.get("mutation"):
+        body["mutation"] = mutation_of(body["mutation"])
+    body["prompt_rules"] = list(map(prompt_rules_of, body.get("prompt_rules", ())))
     return layouts.RUN_END.from_dict(body)
 
 
