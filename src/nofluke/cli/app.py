@@ -18,6 +18,7 @@ from nofluke.cli.commands import (
     init,
     maintenance,
     mcp_server,
+    mutate,
     plan,
     promptfoo,
     publish,
@@ -36,7 +37,7 @@ TASKS = {
     "Start here": "init try run view",
     "Understand a run": "plan show report recheck dismiss",
     "Compare versions": "compare choose baseline history noise",
-    "Build the suite": "cases judge recordings convert schema",
+    "Build the suite": "cases mutate judge recordings convert schema",
     "In production": "canary grant",
     "CI and coding agents": "publish assess mcp",
     "The store": "export import prune migrate",
@@ -101,6 +102,7 @@ app.add_typer(stored_runs.app)
 app.add_typer(versions.app)
 app.add_typer(choose.app)
 app.add_typer(cases.app, name="cases")
+app.add_typer(mutate.app)
 app.add_typer(calibration.app, name="judge")
 app.add_typer(recordings.app, name="recordings")
 app.add_typer(promptfoo.app)
