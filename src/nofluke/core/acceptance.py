@@ -8,6 +8,8 @@ from nofluke.core.values import yes_or_no
 SUGGESTED_BY = "suggested_by"
 ACCEPTED_BY = "accepted_by"
 MARKS = (SUGGESTED_BY, ACCEPTED_BY)
+# In the `suggested_by` of a paraphrase, this stands between the model and the id of the original case.
+AS_PARAPHRASE_OF = ", as a paraphrase of "
 
 
 def is_a_name(accepted_by: Any) -> bool:

@@ -13,10 +13,13 @@ minds. Both are derived in the same way:
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
+
+from pydantic import Field
 
 from nofluke.core.case import Case
 from nofluke.core.kinds import Kind
+from nofluke.core.option_types import Label, Labels
 from nofluke.core.trial import Slot, Trial
 
 
@@ -81,9 +84,25 @@ class Variation(Derivation):
     # In a conversation, whether it changes only the opening message, as a greeting does.
     opening_only: ClassVar[bool] = False
 
+    name: Label | None = Field(None, description="What reports call it. By default, its kind.")
+    field: Labels = Field((), description="The fields that hold the user's words, if not `input` or `turns`.")
+
+    @property
+    def key(self) -> str:
+        """What reports and derived trials call this variation. No two of a suite may share it."""
+        return self.name or self.kind or type(self).__name__
+
+    def for_cases(self, cases: Sequence[Case]) -> Self:
+        """The variation to use on a suite with these cases, for a kind that learns from the others."""
+        return self
+
     def vary(self, text: str, source: Source) -> str | None:
         """One message with the change made, or None if this kind does not apply to it."""
         raise NotImplementedError
+
+    def other_changes(self, case: Case, varied: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """The fields that must change along with those `varied`, or None to leave this case alone."""
+        return {}
 
 
 def derived_target(target: str, derivation: str) -> str:
