@@ -95,7 +95,7 @@ def _table_of_targets(report: Report) -> list[str]:
 
 
 def _figures(target: TargetReport) -> Iterator[str]:
-    """The failure groups, each check's pass rate and the variations. They are no tests, and change no count."""
+    """The failure groups, the checks' pass rates and the variations. None is a test, or changes a count."""
     for group in target.failure_groups:
         lines = group_lines(group, baseline=None)
         yield f"{lines.cause} in {lines.trials} of {lines.cases}. {lines.example}"

@@ -100,22 +100,28 @@ def mutation_listings(mutation: MutationReport) -> Iterator[Listing]:
     if surviving := survivors(mutation):
         yield Listing("Would still ship", [_survivor_item(mutant) for mutant in surviving], is_part=True)
     if caught := [mutant for mutant in mutation.mutants if mutant.caught]:
-        title = "Caught" if ships_unspoiled(mutation) else "What the checks made of them"
-        yield Listing(title, [Item(mutant.name, caught_text(mutant)) for mutant in caught], is_part=True)
+        items = [Item(mutant.name, caught_text(mutant)) for mutant in caught]
+        yield Listing(caught_title(mutation), items, is_part=True)
     if mutation.left_out:
         yield Listing("Left out", [Item("", left_out_sentence(mutation))], is_part=True)
     yield from _notes(mutation.notes)
+
+
+def caught_title(mutation: MutationReport) -> str:
+    return "Caught" if ships_unspoiled(mutation) else "What the checks made of them"
 
 
 def left_out_sentence(mutation: MutationReport) -> str:
     return f"These change no trial of this run, and are not counted: {', '.join(mutation.left_out)}."
 
 
-def survivor_tally(mutant: MutantReport) -> str:
-    """How far the checks noticed a survivor."""
-    if not mutant.trials_caught:
-        return f"{counted(mutant.trials, 'spoiled trial')} passed every check."
-    return f"{_failed_trials(mutant)}, which the gates allow."
+def survivor_text(mutant: MutantReport) -> str:
+    """How a survivor is broken, and how far the checks noticed."""
+    if mutant.trials_caught:
+        tally = f"{_failed_trials(mutant)}, which the gates allow."
+    else:
+        tally = f"{counted(mutant.trials, 'spoiled trial')} passed every check."
+    return f"{mutant.description} {tally}".lstrip()
 
 
 def caught_text(mutant: MutantReport) -> str:
@@ -143,7 +149,7 @@ def _survivor_item(mutant: MutantReport) -> Item:
         quotes.append(Quote("add", mutant.add, is_code=True))
     if mutant.advice:
         quotes.append(Quote("" if mutant.add else "advice", mutant.advice, is_sentence=True))
-    return Item(mutant.name, f"{mutant.description} {survivor_tally(mutant)}".strip(), quotes)
+    return Item(mutant.name, survivor_text(mutant), quotes)
 
 
 # The rules of a prompt.

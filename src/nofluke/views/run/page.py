@@ -19,6 +19,7 @@ from nofluke.views.run.figures import (
 from nofluke.views.run.gates import GateView, gate_views
 from nofluke.views.run.judges import JudgesView, judges_view
 from nofluke.views.run.labels import LabelsView, labels_views
+from nofluke.views.run.mutation import MutationView, PromptRulesView, mutation_view, prompt_rules_views
 from nofluke.views.run.shown_run import ShownRun
 from nofluke.views.run.sign_offs import SignOffsView, sign_offs_view
 from nofluke.views.run.table import ResultsTable, results_table
@@ -52,6 +53,8 @@ class RunPage:
     fields: list[FieldsView]
     prompt_changes: list[PromptChangeView]
     comparisons: list[ComparisonView]
+    mutation: MutationView | None
+    prompt_rules: list[PromptRulesView]
     table: ResultsTable
     targets: list[TargetView]
     tolerance: Tolerance | None
@@ -88,6 +91,8 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
             for change in report.prompt_changes
         ],
         comparisons=comparison_views(shown),
+        mutation=mutation_view(report.mutation),
+        prompt_rules=prompt_rules_views(report),
         table=table,
         targets=target_views(shown),
         tolerance=tolerance_of(shown),

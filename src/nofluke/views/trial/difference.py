@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from nofluke.render.difference import Stretch, stretches
-from nofluke.views.parts.text import RichText, json_container_in
+from nofluke.views.parts.text import RichText, json_container_in, rich_text
 
 _LONGEST_LABEL = 60  # characters. Two such texts that have nothing in common are marked whole
 _MOST_TIMES_LONGER = 3  # beyond it, the expected value is a phrase to look for, and no model answer
@@ -40,6 +40,16 @@ def difference_of(expected: RichText, actual: RichText) -> Difference | None:
         expected=[Piece(part.old, not part.is_same) for part in parts if part.old],
         actual=[Piece(part.new, not part.is_same) for part in parts if part.new],
     )
+
+
+def marked_texts(before: str, after: str) -> Difference:
+    """Any two texts in pieces, with marks only where they help."""
+    first, second = rich_text(before), rich_text(after)
+    return difference_of(first, second) or Difference(_unmarked(first), _unmarked(second))
+
+
+def _unmarked(text: RichText) -> list[Piece]:
+    return [Piece(text.raw)] if text.raw.strip() else []
 
 
 def _comparable(text: RichText) -> str:

@@ -81,6 +81,22 @@ export function titledText(title, text, query = "") {
   return text && h(".titled", h("h3", title), h(".box", richText(text, query)));
 }
 
+/**
+ * Two texts side by side, each under its title, with the parts that differ marked.
+ * @param {string} firstTitle
+ * @param {string} secondTitle
+ * @param {View.Difference} difference
+ */
+export function markedPair(firstTitle, secondTitle, { expected, actual }, heading = "h5") {
+  /** @type {(title: string, pieces: View.Piece[], tag: "del" | "ins") => Child} */
+  const side = (title, pieces, tag) => {
+    const text = pieces.map((piece) => (piece.differs ? h(tag, piece.text) : piece.text));
+    const content = pieces.length > 0 ? text : h("span.muted", "(empty)");
+    return h(".titled", h(heading, title), h(".box", h("pre", { dir: "auto" }, content)));
+  };
+  return h(".pair", side(firstTitle, expected, "del"), side(secondTitle, actual, "ins"));
+}
+
 /** @param {View.Screenshot} screenshot */
 export function screenshot({ png, description }) {
   return h("img", { src: `data:image/png;base64,${png}`, alt: description });

@@ -10,6 +10,7 @@ import { fields } from "nofluke/run/fields.js";
 import { figures, judges } from "nofluke/run/figures.js";
 import { blockers, requirements } from "nofluke/run/gates.js";
 import { labels } from "nofluke/run/labels.js";
+import { suiteTests } from "nofluke/run/mutation.js";
 import { targets } from "nofluke/run/targets.js";
 import { tolerance } from "nofluke/run/tolerance.js";
 import { keyFigures, verdictCard } from "nofluke/run/verdict.js";
@@ -58,6 +59,7 @@ export function runPage(context) {
     leadsWithTargets && sideBySide,
     sectionsWithMenu([
       ...(page.is_comparison ? [change, ...decision] : [...decision, change]),
+      { id: "suite-tests", name: "Tests of the suite", content: suiteTests(page) },
       { id: "targets", name: "Targets", content: laterTargets },
       { id: "cases", name: "Cases", content: resultsTable(context) },
       { id: "figures", name: "Figures", content: figures(page) },

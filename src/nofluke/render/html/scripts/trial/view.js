@@ -4,7 +4,7 @@ import { h } from "nofluke/lib/dom.js";
 import { badge } from "nofluke/parts/basics.js";
 import { fileList } from "nofluke/parts/files.js";
 import { highlighted, holdsEitherWay } from "nofluke/parts/highlight.js";
-import { richText, screenshot, titledText } from "nofluke/parts/text.js";
+import { markedPair, richText, screenshot, titledText } from "nofluke/parts/text.js";
 import { instructions, timeline, transcript } from "nofluke/trial/transcript.js";
 
 const FEWEST_STEPS_IN_TIMELINE = 3;
@@ -16,16 +16,6 @@ const FEWEST_STEPS_IN_TIMELINE = 3;
 function resultItem({ check, badge: status, reason, is_blocker }, query) {
   const name = [h("b", check), is_blocker && h("span.tag", "blocker")];
   return h("li", badge(status), h("div", name, reason && h("p.verbatim", highlighted(reason, query))));
-}
-
-/**
- * @param {string} title
- * @param {View.Piece[]} pieces
- * @param {"del" | "ins"} tag
- */
-function differenceSide(title, pieces, tag) {
-  const text = pieces.map((piece) => (piece.differs ? h(tag, piece.text) : piece.text));
-  return h(".titled", h("h3", title), h(".box", h("pre", { dir: "auto" }, text)));
 }
 
 /**
@@ -42,11 +32,7 @@ function outputView({ expected, output, difference }, steps, query) {
     return h(".pair", titledText("Expected", expected, query), titledText("Output", output, query));
   const open = [expected, output].some((text) => text && holdsEitherWay(text.raw, query));
   return [
-    h(
-      ".pair",
-      differenceSide("Expected", difference.expected, "del"),
-      differenceSide("Output", difference.actual, "ins"),
-    ),
+    markedPair("Expected", "Output", difference, "h3"),
     h(
       "details",
       { open },
