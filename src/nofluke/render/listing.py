@@ -11,11 +11,10 @@ from nofluke.render.columns import GAP, cut, padded, width_of, wrapped
 from nofluke.render.difference import common_length
 from nofluke.render.printable import one_line
 
-REPLY_SIGN = " → "
+_REPLY_SIGN = " → "
 
 _WIDEST_QUOTE = 100  # columns
 _NARROWEST_TEXT = 30  # columns
-_LONGEST_COMMON_START = 24  # characters that are kept before the place where two texts part
 
 
 class Quote(NamedTuple):
@@ -23,7 +22,8 @@ class Quote(NamedTuple):
 
     label: str
     text: str
-    reply: str = ""  # the answer to `text`, which shares its line
+    differs_at: int = 0  # where it parts from the text that it is shown beside; a cut keeps that place
+    reply: "Quote | None" = None  # the answer to `text`, which shares its line
     is_code: bool = False  # it is for pasting into a file, so it is never cut or wrapped
     is_sentence: bool = False  # it is wrapped and not cut
 
@@ -40,18 +40,25 @@ class Listing(NamedTuple):
     is_part: bool = False  # of the last listing before it that is not
 
 
-def from_first_difference(first: str, second: str) -> tuple[str, str]:
-    """Two texts without most of their common start, so that cutting their ends keeps the difference."""
-    common = common_length(first, second)
-    if first == second or common <= 2 * _LONGEST_COMMON_START:
-        return first, second
-    start = common - _LONGEST_COMMON_START
-    return f"…{first[start:]}", f"…{second[start:]}"
+def compared(label: str, text: str, other: str) -> Quote:
+    """A quote of a text that is shown beside another."""
+    return Quote(label, text if text.strip() else "(empty)", differs_at=common_length(text, other))
 
 
-def or_empty(text: str) -> str:
-    """The text, or a word for it where a reader would see nothing."""
-    return text if text.strip() else "(empty)"
+def fitted(quote: Quote, room: int) -> str:
+    """A quote on one printable line within a width. It and its reply each get at least half."""
+    if quote.reply is None:
+        return _around_the_difference(quote, room)
+    room -= len(_REPLY_SIGN)
+    text = _around_the_difference(quote, max(room // 2, room - width_of(one_line(quote.reply.text))))
+    return text + _REPLY_SIGN + _around_the_difference(quote.reply, room - width_of(text))
+
+
+def _around_the_difference(quote: Quote, room: int) -> str:
+    common, rest = one_line(quote.text[: quote.differs_at]), one_line(quote.text[quote.differs_at :])
+    if not rest:  # it is the same as the other text, or the start of it
+        return cut(common, room)
+    return cut(cut(common, max(room // 2, room - width_of(rest)), at_start=True) + rest, room)
 
 
 def text_lines(listings: Iterable[Listing], width: int | None = None) -> list[str]:
@@ -81,17 +88,7 @@ def _quote_lines(quotes: Sequence[Quote], width: int | None) -> Iterator[str]:
             yield from _sentence_lines(lead, quote.text, width)
         else:
             room = max(_NARROWEST_TEXT, width - len(lead)) if width else _WIDEST_QUOTE
-            yield lead + _fitted(quote, room)
-
-
-def _fitted(quote: Quote, room: int) -> str:
-    """A text and its reply each get half the room, and whatever the other leaves."""
-    text, reply = one_line(quote.text), one_line(quote.reply)
-    if not reply:
-        return cut(text, room)
-    room -= len(REPLY_SIGN)
-    text = cut(text, max(room // 2, room - width_of(reply)))
-    return text + REPLY_SIGN + cut(reply, room - width_of(text))
+            yield lead + fitted(quote, room)
 
 
 def _sentence_lines(lead: str, text: str, width: int | None) -> list[str]:

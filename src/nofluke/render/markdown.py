@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.report import Report
-from nofluke.core.values import shorten
 from nofluke.render import outline
 from nofluke.render.comparison import comparison_sections
 from nofluke.render.failure_lines import failure_sections
@@ -17,7 +16,7 @@ from nofluke.render.figure_sections import figure_sections
 from nofluke.render.gate_lines import gate_rows
 from nofluke.render.judge_lines import judge_lines
 from nofluke.render.label_lines import label_sections
-from nofluke.render.listing import REPLY_SIGN, Listing, Quote
+from nofluke.render.listing import Listing, Quote, fitted
 from nofluke.render.mutation_lines import full_listings
 from nofluke.render.printable import one_line
 from nofluke.render.target_table import TRIALS_PRICED, target_table
@@ -36,7 +35,7 @@ _MOST_SLICES = 50
 _MOST_NOTES = 20
 _MOST_SENSITIVE = 30
 _MOST_VARIED_EXAMPLES = 10
-_LONGEST_QUOTE = 300  # characters
+_WIDEST_QUOTE = 400  # columns
 
 # An underscore inside a word, as in pass_rate, means nothing to Markdown and is left alone.
 _INLINE_SIGN = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
@@ -194,8 +193,7 @@ def _quoted(quote: Quote) -> str:
         return _code(quote.text)
     if quote.is_sentence:
         return _escaped(quote.text)
-    texts = [quote.text, quote.reply] if quote.reply else [quote.text]
-    return REPLY_SIGN.join(_escaped(shorten(text, _LONGEST_QUOTE)) for text in texts)
+    return _escaped(fitted(quote, _WIDEST_QUOTE))
 
 
 def _prompt_changes(report: Report) -> Iterator[str]:

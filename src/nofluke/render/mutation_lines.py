@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from nofluke.core.derived_reports import MutantReport, MutationReport, PromptRulesReport, RuleReport
 from nofluke.core.report import Decision, Report
 from nofluke.core.units import change_text, counted, listed
-from nofluke.render.listing import Item, Listing, Quote, from_first_difference, or_empty, text_lines
+from nofluke.render.listing import Item, Listing, Quote, compared, text_lines
 
 _MOST_NAMES_IN_BRIEF = 8
 _MOST_CHECKS = 3
@@ -139,11 +139,10 @@ def _failed_trials(mutant: MutantReport) -> str:
 def _survivor_item(mutant: MutantReport) -> Item:
     quotes = []
     if example := mutant.example:
-        original, spoiled = from_first_difference(example.original, example.spoiled)
         quotes += [
             Quote("case", example.case),
-            Quote("original", or_empty(original)),
-            Quote("spoiled", or_empty(spoiled)),
+            compared("original", example.original, example.spoiled),
+            compared("spoiled", example.spoiled, example.original),
         ]
     if mutant.add:
         quotes.append(Quote("add", mutant.add, is_code=True))

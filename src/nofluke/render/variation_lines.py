@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nofluke.core.derived_reports import VariationExample, VariationReport
 from nofluke.core.report import Report
 from nofluke.core.units import change_text, counted, listed, percent
-from nofluke.render.listing import Item, Listing, Quote, from_first_difference, or_empty
+from nofluke.render.listing import Item, Listing, Quote, compared
 from nofluke.render.outline import about_target, targets_phrase
 
 _MOST_CASES = 3
@@ -93,11 +93,11 @@ def _sensitive_item(report: Report, varied: _Varied, *, with_example: bool) -> I
 
 
 def _example_quotes(example: VariationExample) -> list[Quote]:
-    asked, varied_asked = from_first_difference(example.input, example.varied_input)
-    answer, varied_answer = from_first_difference(example.output, example.varied_output)
+    written = compared("written", example.input, example.varied_input)
+    varied = compared("varied", example.varied_input, example.input)
     quotes = [
-        Quote("written", asked, reply=or_empty(answer)),
-        Quote("varied", varied_asked, reply=or_empty(varied_answer)),
+        written._replace(reply=compared("", example.output, example.varied_output)),
+        varied._replace(reply=compared("", example.varied_output, example.output)),
     ]
     return [*quotes, Quote("why", example.reason)] if example.reason else quotes
 

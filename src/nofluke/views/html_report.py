@@ -7,7 +7,7 @@ used up, and the page says what was left out.
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,9 +21,9 @@ from nofluke.store.store import Store
 from nofluke.views.files.content import FileContent
 from nofluke.views.files.packer import FilePacker
 from nofluke.views.parts.encoding import view_json
+from nofluke.views.run.case_results import CaseResults
 from nofluke.views.run.page import RunPage, run_page
 from nofluke.views.run.shown_run import shown_run
-from nofluke.views.run.table import CaseRow
 from nofluke.views.trial.excerpt import Excerpt, excerpt_of
 from nofluke.views.trial.stored import OpenTrial, open_trials
 from nofluke.views.trial.view import TrialView, trial_view
@@ -73,10 +73,14 @@ def html_report(
         packer = _Packer(open_store, page.run, room=_MOST_BYTES - _size(page))
         # The table needs its excerpts, but they must leave room for the trials that failed.
         packer.add_excerpts(itertools.chain(_quoted_trials(page), _answers(page)), room=packer.room // 2)
-        packer.add_trials(itertools.chain(_quoted_trials(page), _trials_by_importance(page.table.rows)))
+        in_table = [results for row in page.table.rows for results in row.results]
+        by_importance = _trials_by_importance([*in_table, *_varied(page)])
+        packer.add_trials(itertools.chain(_quoted_trials(page), by_importance))
         packer.add_files()
 
-    unsearchable = f"{_unsearchable(packer.trials, all_trials)} {packer.files.left_out()}".strip()
+    varied = {str(number) for results in _varied(page) for number in results.trials}
+    searched = {key: trial for key, trial in packer.trials.items() if key not in varied}
+    unsearchable = f"{_unsearchable(searched, all_trials)} {packer.files.left_out()}".strip()
     instructions = list(packer.instructions)
     file = ReportFile(page, packer.excerpts, packer.trials, instructions, unsearchable, packer.files.contents)
     return report_page(report, f"{page.verdict.badge.words}: {report.suite}", view_json(file))
@@ -124,6 +128,11 @@ def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
         yield from (_TrialId(None, trials.trials[0]) for trials in labels.sets)
     for fields in page.fields:
         yield from (_TrialId(None, row.example.trial) for row in fields.rows if row.example)
+    yield from (
+        _TrialId(None, results.worst)
+        for results in _varied(page)
+        if results.worst and results.failed_a_blocker
+    )
     if page.tolerance:
         yield from (_TrialId(None, number) for number in page.tolerance.failures)
     groups = [group for compared in page.comparisons for group in compared.groups]
@@ -135,6 +144,11 @@ def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
         yield from (_TrialId(results.run, number) for number in results.trials[:_FIRST_ROWS])
 
 
+def _varied(page: RunPage) -> list[CaseResults]:
+    """The varied trials that the page has links to."""
+    return [case.results for view in page.variations for row in view.rows for case in row.cases]
+
+
 def _answers(page: RunPage) -> Iterator[_TrialId]:
     """The trials whose outputs the table shows: every case's first answer before any case's second."""
     answers = [results.answers for row in page.table.rows for results in row.results]
@@ -142,9 +156,9 @@ def _answers(page: RunPage) -> Iterator[_TrialId]:
         yield from (_TrialId(None, answer.trial) for answer in of_one_rank if answer)
 
 
-def _trials_by_importance(rows: Sequence[CaseRow]) -> Iterator[_TrialId]:
+def _trials_by_importance(all_results: Iterable[CaseResults]) -> Iterator[_TrialId]:
     """Those that did not pass, one for each case and then the rest. Then the passes, in the same way."""
-    cells = [results for row in rows for results in row.results if results.worst]
+    cells = [results for results in all_results if results.worst]
     numbers = itertools.chain(
         (results.worst for results in cells if results.kind != "always"),
         (

@@ -26,6 +26,7 @@ from nofluke.views.run.table import ResultsTable, results_table
 from nofluke.views.run.targets import TargetsView, targets_view
 from nofluke.views.run.tolerance import Tolerance, tolerance_of
 from nofluke.views.run.trend import trend_charts
+from nofluke.views.run.variations import VariationsView, variation_views
 from nofluke.views.run.verdict import Verdict, verdict_of
 
 
@@ -51,6 +52,7 @@ class RunPage:
     failures: list[FailuresView]
     labels: list[LabelsView]
     fields: list[FieldsView]
+    variations: list[VariationsView]
     prompt_changes: list[PromptChangeView]
     comparisons: list[ComparisonView]
     mutation: MutationView | None
@@ -86,6 +88,7 @@ def run_page(store: Store, shown: ShownRun) -> RunPage:
         failures=failure_views(store, shown),
         labels=labels_views(shown),
         fields=field_views(shown),
+        variations=variation_views(shown),
         prompt_changes=[
             PromptChangeView(outline.prompt_change_title(report, change), change.lines)
             for change in report.prompt_changes

@@ -1,9 +1,11 @@
 """All that is read from the store for one run's page. Each section is then a function of it."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from nofluke.core.derivation import derived_target
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Report
@@ -35,6 +37,7 @@ class ShownRun:
     report: Report
     gates: list[RunGate]  # the suite's
     samples: dict[str, list[CaseSample]]  # by target, with the candidates first
+    varied_samples: dict[str, list[CaseSample]]  # by the derived target, such as `bot+typos`
     baseline: Side
     is_live: bool
     is_pruned: bool
@@ -71,6 +74,7 @@ def shown_run(
         report=report,
         gates=list(gates_of(run, end)),
         samples=samples,
+        varied_samples=_varied_samples(run, report, ledger),
         baseline=_baseline(store, run, outline.baseline_name(report), samples),
         is_live=is_going and report.stop_reason == UNDER_WAY,
         is_latest=_is_latest(store, run),
@@ -93,6 +97,16 @@ def _is_latest(store: Store, run: Run) -> bool:
 
 def _samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]:
     return [as_shown(sample) for sample in samples_of(target, run.cases, ledger.observations.values())]
+
+
+def _varied_samples(run: Run, report: Report, ledger: Ledger) -> dict[str, list[CaseSample]]:
+    varied = [
+        dataclasses.replace(target, name=derived_target(target.name, kind))
+        for target in run.targets
+        if target.name in report.targets
+        for kind in report.targets[target.name].variations
+    ]
+    return {target.name: _samples(run, target, ledger) for target in varied}
 
 
 def _baseline(store: Store, run: Run, name: str | None, samples: Mapping[str, list[CaseSample]]) -> Side:

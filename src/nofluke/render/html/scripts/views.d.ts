@@ -341,6 +341,14 @@ declare namespace View {
     example: Array<Fact>;
     trials: string | null;
   }
+  interface MutationView {
+    headline: string;
+    byline: string;
+    survivors: Array<SurvivorView>;
+    caught_title: string;
+    caught: Array<Fact>;
+    notes: Array<string>;
+  }
   interface NewCase {
     id: string;
     input: string | null;
@@ -394,6 +402,12 @@ declare namespace View {
     title: string;
     lines: Array<string>;
   }
+  interface PromptRulesView {
+    headline: string;
+    byline: string;
+    groups: Array<RuleGroup>;
+    notes: Array<string>;
+  }
   interface ReportFile {
     page: RunPage;
     excerpts: Record<string, Excerpt>;
@@ -441,6 +455,16 @@ declare namespace View {
     failures_title: string;
     failures: Array<Array<Fact>>;
   }
+  interface RuleGroup {
+    badge: Badge;
+    meaning: string;
+    rules: Array<RuleView>;
+  }
+  interface RuleView {
+    rule: string;
+    text: string;
+    chart: IntervalChart | null;
+  }
   interface RunAnswer {
     version?: string;
     page?: RunPage;
@@ -461,8 +485,11 @@ declare namespace View {
     failures: Array<FailuresView>;
     labels: Array<LabelsView>;
     fields: Array<FieldsView>;
+    variations: Array<VariationsView>;
     prompt_changes: Array<PromptChangeView>;
     comparisons: Array<ComparisonView>;
+    mutation: MutationView | null;
+    prompt_rules: Array<PromptRulesView>;
     table: ResultsTable;
     targets: Array<TargetView>;
     tolerance: Tolerance | null;
@@ -552,6 +579,14 @@ declare namespace View {
     notices?: Array<string>;
     outcome?: string;
     person?: string;
+  }
+  interface SurvivorView {
+    name: string;
+    text: string;
+    case: string;
+    example: Difference | null;
+    add: string;
+    advice: string;
   }
   interface TargetFigures {
     target: string;
@@ -644,6 +679,31 @@ declare namespace View {
     number?: number;
     latency?: string;
     failures?: Array<FailureMark>;
+  }
+  interface VariationView {
+    kind: string;
+    badge: Badge;
+    text: string;
+    note: string;
+    chart: IntervalChart | null;
+    example: VariedExample | null;
+    cases_title: string;
+    cases: Array<VariedCase>;
+  }
+  interface VariationsView {
+    target: string;
+    title: string;
+    rows: Array<VariationView>;
+  }
+  interface VariedCase {
+    id: string;
+    results: CaseResults;
+  }
+  interface VariedExample {
+    case: string;
+    inputs: Difference;
+    outputs: Difference;
+    reason: string;
   }
   interface Verdict {
     badge: Badge;

@@ -5,7 +5,9 @@ import { badge, muted, withCode } from "nofluke/parts/basics.js";
 import { intervalChart } from "nofluke/parts/charts.js";
 import { excerpt } from "nofluke/trial/excerpt.js";
 import { caseLink } from "nofluke/trial/links.js";
-import { placeOf } from "nofluke/trial/places.js";
+import { placeOf, variedCases } from "nofluke/trial/places.js";
+
+const MOST_VARIED_BLOCKERS = 8;
 
 /**
  * Words on the left, and their chart on the right.
@@ -27,6 +29,17 @@ function casesBehind(page, { cases, target }) {
     const results = row?.results.find((results) => results.target === target);
     return results && (/[FES]/.test(results.letters) || results.scores) ? [{ id, results }] : [];
   });
+}
+
+/**
+ * The varied trials that failed a blocker. A case is given once, with the worst of its variations.
+ * @param {View.RunPage} page
+ * @param {View.GateView} gate
+ */
+function variedBlockers(page, { target }) {
+  const failed = variedCases(page, target).filter(({ results }) => results.failed_a_blocker);
+  const once = failed.filter((varied) => varied === failed.find(({ id }) => id === varied.id));
+  return once.slice(0, MOST_VARIED_BLOCKERS);
 }
 
 /** @param {View.GateView} gate */
@@ -75,11 +88,16 @@ export function requirements(page) {
 /** @param {RunContext} context */
 export function blockers(context) {
   const { page } = context;
-  /** @param {{ id: string, results: View.CaseResults }} blocked */
-  const caseRow = ({ id, results }) =>
+  /** @param {{ id: string, results: View.CaseResults, kind?: string }} blocked */
+  const caseRow = ({ id, results, kind }) =>
     h(
       ".row",
-      h("p.actions", caseLink(id, results), h("span.muted", `passed ${results.tally}`)),
+      h(
+        "p.actions",
+        caseLink(id, results),
+        kind && h("code.tag", kind),
+        h("span.muted", `passed ${results.tally}`),
+      ),
       excerpt(context, placeOf(page, results.worst ?? "")),
     );
   /** @param {View.GateView} gate */
@@ -90,7 +108,11 @@ export function blockers(context) {
       h("h2", "Blockers"),
       muted("One failure here holds the release, whatever the averages say."),
       page.blockers.map((gate) =>
-        h(".card.flush", h(".row", gateSummary(gate)), casesBehind(page, gate).map(caseRow)),
+        h(
+          ".card.flush",
+          h(".row", gateSummary(gate)),
+          [...casesBehind(page, gate), ...variedBlockers(page, gate)].map(caseRow),
+        ),
       ),
     ]
   );

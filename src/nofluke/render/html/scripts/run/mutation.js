@@ -56,7 +56,9 @@ export function suiteTests({ mutation, prompt_rules }) {
   return (
     (mutation || prompt_rules.length > 0) && [
       h("h2", "Tests of the suite"),
-      muted("`nofluke mutate` asks whether the suite would notice a broken feature. It never changes the decision."),
+      muted(
+        "`nofluke mutate` asks whether the suite would notice a broken feature. It never changes the decision.",
+      ),
       mutation && mutants(mutation),
       prompt_rules.map(promptRules),
     ]

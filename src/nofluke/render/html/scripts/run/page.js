@@ -13,6 +13,7 @@ import { labels } from "nofluke/run/labels.js";
 import { suiteTests } from "nofluke/run/mutation.js";
 import { targets } from "nofluke/run/targets.js";
 import { tolerance } from "nofluke/run/tolerance.js";
+import { variations } from "nofluke/run/variations.js";
 import { keyFigures, verdictCard } from "nofluke/run/verdict.js";
 import { resultsTable } from "nofluke/table/table.js";
 import { trialDialog } from "nofluke/trial/dialog.js";
@@ -47,6 +48,7 @@ export function runPage(context) {
     { id: "failures", name: "Failures", content: failures(context) },
     { id: "labels", name: "Labels", content: labels(page) },
     { id: "fields", name: "Fields", content: fields(page) },
+    { id: "variations", name: "Variations", content: variations(page) },
     { id: "prompts", name: "Prompts", content: page.prompt_changes.map(promptChange) },
   ];
   // A lone candidate has its key figures at the top, and its requirements matter more than its baseline's row.

@@ -6,7 +6,7 @@ import { digits } from "nofluke/lib/words.js";
 import { badge, muted, whenLoaded } from "nofluke/parts/basics.js";
 import { trialSet } from "nofluke/run/failures.js";
 import { squares } from "nofluke/trial/links.js";
-import { letterAt, placeOf, trialKey, trialName } from "nofluke/trial/places.js";
+import { isVaried, letterAt, placeOf, trialKey, trialName } from "nofluke/trial/places.js";
 import { trialView } from "nofluke/trial/view.js";
 
 /** @import { Place } from "nofluke/trial/places.js" */
@@ -52,7 +52,8 @@ function sequenceOf(page, { key, results }) {
  * @param {Place} place
  */
 function otherTrials(page, { key, caseId, results: own }) {
-  const ofEachTarget = own.run ? [own] : (page.table.rows.find((row) => row.id === caseId)?.results ?? [own]);
+  const inTable = own.run ? [own] : (page.table.rows.find((row) => row.id === caseId)?.results ?? [own]);
+  const ofEachTarget = isVaried(page, own) && !inTable.includes(own) ? [...inTable, own] : inTable;
   if (ofEachTarget.length === 1 && own.letters.length === 1) return null;
   return ofEachTarget.map((results) =>
     h(
@@ -71,7 +72,7 @@ function content({ page, trials, controls }, place) {
   const { key, caseId, results, position } = place;
   const loaded = trials.trial(place);
   const sequence = sequenceOf(page, place);
-  const namesTarget = page.table.columns.length > 1 || results.run;
+  const namesTarget = page.table.columns.length > 1 || results.run || isVaried(page, results);
   const about = [trialName(results, position), namesTarget && results.target, loaded.value?.usage];
   /** @type {(words: string, steps: number) => Child} */
   const stepButton = (words, steps) =>

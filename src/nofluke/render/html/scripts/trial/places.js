@@ -14,12 +14,32 @@ export function trialKey(results, number) {
   return results.run ? `${results.run}:${number}` : `${number}`;
 }
 
+/**
+ * The cases' varied trials, which the table does not hold: those of one target, or of all.
+ * @param {View.RunPage} page
+ */
+export function variedCases(page, target = "") {
+  const views = page.variations.filter((view) => !target || view.target === target);
+  return views.flatMap(({ rows }) =>
+    rows.flatMap(({ kind, cases }) => cases.map((each) => ({ ...each, kind }))),
+  );
+}
+
+/**
+ * @param {View.RunPage} page
+ * @param {View.CaseResults} results
+ */
+export function isVaried(page, results) {
+  return variedCases(page).some((varied) => varied.results === results);
+}
+
 /** @param {View.RunPage} page */
 function allPlaces(page) {
   const changed = page.comparisons.flatMap(({ groups }) => groups.flatMap(({ cases }) => cases));
   const cases = [
     ...changed.map(({ id, sides }) => ({ id, results: sides.flatMap((side) => side.results ?? []) })),
     ...page.table.rows,
+    ...variedCases(page).map(({ id, results }) => ({ id, results: [results] })),
   ];
   /** @type {Map<string, Place>} */
   const places = new Map();

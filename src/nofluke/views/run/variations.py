@@ -1,0 +1,128 @@
+"""How each target did under the suite's variations, all on one scale.
+
+Varied trials are opened from here. They stay out of the results table, as they stay out of the pass rate.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nofluke.core.derivation import derived_target
+from nofluke.core.derived_reports import VariationExample, VariationReport
+from nofluke.core.gate import CaseSample
+from nofluke.core.units import counted
+from nofluke.render.variation_lines import variation_rates, variation_verdict, worst_first
+from nofluke.views.parts.axis import Axis, axis_for
+from nofluke.views.parts.badges import RUNNING, Badge, Tone
+from nofluke.views.parts.charts import IntervalChart, interval_chart
+from nofluke.views.parts.words import sentence
+from nofluke.views.run.case_results import CaseResults, badness, case_results
+from nofluke.views.run.shown_run import ShownRun
+from nofluke.views.trial.difference import Difference, marked_texts
+
+_MOST_CASES = 30
+
+
+@dataclass(frozen=True, slots=True)
+class VariedCase:
+    id: str
+    results: CaseResults
+
+
+@dataclass(frozen=True, slots=True)
+class VariedExample:
+    """Each pair is as written, and then varied."""
+
+    case: str
+    inputs: Difference
+    outputs: Difference
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class VariationView:
+    kind: str
+    badge: Badge
+    text: str
+    note: str
+    chart: IntervalChart | None
+    example: VariedExample | None
+    cases_title: str
+    cases: list[VariedCase]  # those that failed a blocker, then the most changed, then the weakest
+
+
+@dataclass(frozen=True, slots=True)
+class VariationsView:
+    target: str
+    title: str  # empty where there is one target
+    rows: list[VariationView]  # the worst first
+
+
+def variation_views(shown: ShownRun) -> list[VariationsView]:
+    by_target = {name: shown.report.targets[name].variations for name in shown.samples}
+    every = [found for variations in by_target.values() for found in variations.values()]
+    ends = [end for found in every for end in (found.difference, found.low, found.high)]
+    axis = axis_for([0, *ends], "points")
+    views = []
+    for target, variations in by_target.items():
+        kinds = sorted(variations, key=lambda kind: worst_first(variations[kind]))
+        if rows := [_row(shown, target, kind, variations[kind], axis) for kind in kinds]:
+            views.append(VariationsView(target, target if len(by_target) > 1 else "", rows))
+    return views
+
+
+def _row(shown: ShownRun, target: str, kind: str, found: VariationReport, axis: Axis) -> VariationView:
+    name = derived_target(target, kind)
+    cases = _cases(name, shown.varied_samples.get(name, []), found.affected_cases)
+    cases_title = f"The varied trials of {counted(len(cases), 'case')}"
+    if len(cases) > _MOST_CASES:
+        cases_title = f"The varied trials of {_MOST_CASES} of {len(cases):,} cases"
+    cases = cases[:_MOST_CASES]
+    if shown.is_live:  # its figures would count the trials that have yet to be checked
+        return VariationView(kind, RUNNING, "", "", None, None, cases_title, cases)
+    badge = Badge(*_tone_and_sign(found), variation_verdict(found).capitalize())
+    chart = None
+    if found.difference is not None:
+        no_change = axis.tick(0, "no change")
+        chart = interval_chart(axis, found.difference, found.low, found.high, badge.tone, limit=no_change)
+    return VariationView(
+        kind=kind,
+        badge=badge,
+        text=sentence(variation_rates(found)) if found.cases else "",
+        note=found.note,
+        chart=chart,
+        example=_example(found.example) if found.example and found.sensitive else None,
+        cases_title=cases_title,
+        cases=cases,
+    )
+
+
+def _tone_and_sign(found: VariationReport) -> tuple[Tone, str]:
+    if found.worse:
+        return "bad", "↓"
+    if found.sensitive:
+        return "open", "≠"
+    # Never "good": that no change was found does not show that there is none.
+    return "plain", "?" if found.sensitive is None else "≈"
+
+
+def _cases(name: str, samples: Sequence[CaseSample], affected: Sequence[str]) -> list[VariedCase]:
+    ranks = {label: rank for rank, label in enumerate(affected)}
+
+    def most_telling_first(case: VariedCase) -> tuple[object, ...]:
+        return not case.results.failed_a_blocker, ranks.get(case.id, len(ranks)), badness(case.results)
+
+    cases = [
+        VariedCase(sample.case.label, case_results(name, sample, has_outputs=False))
+        for sample in samples
+        if sample.trials
+    ]
+    return sorted(cases, key=most_telling_first)
+
+
+def _example(example: VariationExample) -> VariedExample:
+    return VariedExample(
+        case=example.case,
+        inputs=marked_texts(example.input, example.varied_input),
+        outputs=marked_texts(example.output, example.varied_output),
+        reason=example.reason,
+    )
