@@ -13,7 +13,7 @@ function exampleOf({ case: caseId, inputs, outputs, reason }) {
   return [
     markedPair(`Case ${caseId}, as written`, "Varied", inputs, "h4"),
     markedPair("Its answer as written", "Its answer when varied", outputs, "h4"),
-    reason && h("p.verbatim", reason),
+    reason && h("p.verbatim", h("span.muted", "Why it failed: "), reason),
   ];
 }
 
