@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nofluke.features.drafting.sentences import sentences_in
+from nofluke.readers.sentences import sentences_in
 
 # In characters. The longest fits a context of 4,096 tokens in any script.
 _LONGEST_SECTION = 1_500
