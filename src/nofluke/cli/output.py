@@ -151,6 +151,15 @@ def clear_for_result(path: Path) -> None:
         path.write_bytes(b"")
 
 
+def ready_for_json(json: str | None) -> str | None:
+    """Where the JSON goes. A bad path is refused now, so that the slip costs no calls."""
+    if json is None or json == STDOUT:
+        return json
+    path = Path(json)
+    clear_for_result(path)
+    return str(path.absolute())  # a target may change the working folder
+
+
 def _writer_of(draw: Callable[[Report], str]) -> _Writer:
     return lambda path, report: write_file(path, draw(report))
 

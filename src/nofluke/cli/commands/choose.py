@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -50,7 +49,7 @@ def choose(
     json: Json = None,
 ) -> None:
     """Find the cheapest target whose pass rate is close to the best."""
-    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.request import RunRequest
     from nofluke.features.choose import command
@@ -68,19 +67,8 @@ def choose(
         by=None if by is None else parse_by(by).value,
     )
     request = RunRequest(one_suite(suite, suite_option), store, flags, resume=resume)
-    json_path = _made_ready(json)
+    json_path = ready_for_json(json)
     choice = wait_with_progress(lambda listener: command.choose(request, listener), [json_path])
     with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
         deliver_listing(choice, choice_lines(choice), json_path)
     sys.exit(choice.exit_code)
-
-
-def _made_ready(json: str | None) -> str | None:
-    """Where the JSON goes. A bad path is refused now, so that the slip costs no calls."""
-    from nofluke.cli.output import STDOUT, clear_for_result
-
-    if json is None or json == STDOUT:
-        return json
-    path = Path(json)
-    clear_for_result(path)
-    return str(path.absolute())  # a target may change the working folder
