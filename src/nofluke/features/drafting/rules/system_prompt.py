@@ -37,11 +37,11 @@ def _sentences(text: str) -> Iterator[str]:
     """Each sentence. An item of a list comes after the line that leads into the list, as in "Never:"."""
     lead_in = ""
     blocks = list(blocks_in(text))
-    for index, (block, is_item) in enumerate(blocks):
-        sentences = sentences_in(block)
-        if is_item:
+    for index, block in enumerate(blocks):
+        sentences = sentences_in(block.text)
+        if block.is_item:
             yield from (f"{lead_in} {sentence}".strip() for sentence in sentences)
             continue
         precedes_a_list = index + 1 < len(blocks) and blocks[index + 1].is_item
-        lead_in = sentences.pop() if precedes_a_list and block.endswith((":", "：")) else ""
+        lead_in = sentences.pop() if precedes_a_list and block.text.endswith((":", "：")) else ""
         yield from sentences
