@@ -68,6 +68,7 @@ LONGEST_LOGGED_INPUT = 10_000  # characters of one such case, over all its turns
 MOST_LOGGED_TURNS = 10  # of one such case
 LONGEST_ACCEPTING_NAME = 100  # characters, of the person in `nofluke cases accept --by`
 LONGEST_VARIED_TEXT = 100_000  # characters of a message that a variation changes
+MOST_RULES_LEFT_OUT = 100  # of one system prompt, by `nofluke mutate --prompt`
 # For a workbook that is written. The last two are Excel's own.
 LONGEST_SHEET_CELL = 32_000  # characters; Excel holds 32,767
 MOST_SHEET_ROWS = 1_048_576

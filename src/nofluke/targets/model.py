@@ -103,12 +103,12 @@ class Model(Connection, Target, kind="model"):
             self._toolbox = Toolbox(self.functions, workspace)
             python_tools = self._chat.endpoint.wire.tool_definitions(self._toolbox.descriptions)
             self._request_params = {**self.params, "tools": [*python_tools, *self.params.get("tools", ())]}
-        self._system_template = _template_of(self.system, workspace)
-        self._prompt_template = _template_of(self.prompt, workspace)
+        self._system_template = template_of(self.system, workspace)
+        self._prompt_template = template_of(self.prompt, workspace)
         names_in(self._templates())  # refuses a broken template
 
     def system_prompt_for_checks(self, workspace: Workspace) -> SystemPrompt | None:
-        system, prompt = _template_of(self.system, workspace), _template_of(self.prompt, workspace)
+        system, prompt = template_of(self.system, workspace), template_of(self.prompt, workspace)
         texts = texts_of_prompt(system)
         if is_message_list(prompt):
             instructions = [message for message in prompt if message["role"] in ("system", "developer")]
@@ -315,7 +315,7 @@ class Model(Connection, Target, kind="model"):
             )
 
 
-def _template_of(prompt: Any, workspace: Workspace) -> Any:
+def template_of(prompt: Any, workspace: Workspace) -> Any:
     """The prompt itself, or the text of the file that it names."""
     if isinstance(prompt, dict):
         return read_text(workspace.file(as_text(prompt["file"])))

@@ -1,18 +1,37 @@
 """The command `nofluke mutate`."""
 
-from typing import Annotated
+import contextlib
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from nofluke.cli.options import Json, Profile, RunName, StoreOption, SuiteOption, run_or_suite
 
+if TYPE_CHECKING:
+    from nofluke.engine.request import RunRequest
+
 app = typer.Typer()
 
-Require = Annotated[bool, typer.Option("--require", help="Exit 1 if a broken version would still ship.")]
+Require = Annotated[
+    bool,
+    typer.Option("--require", help="Exit 1 if a broken version would still ship, or a rule is not noticed."),
+]
 Allow = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A mutant that is meant to survive, under --require; repeatable."),
 ]
+Prompt = Annotated[
+    bool,
+    typer.Option("--prompt", help="Call the target with each rule of its system prompt left out in turn."),
+]
+PromptTarget = Annotated[str | None, typer.Option(metavar="NAME", help="With --prompt, whose prompt.")]
+PromptSeed = Annotated[
+    int | None, typer.Option(metavar="N", help="With --prompt, fixes the order of trials.")
+]
+PromptConcurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="With --prompt, calls in flight at once.")
+]
+PromptHoldout = Annotated[bool, typer.Option("--holdout", help="With --prompt, run the held-back cases too.")]
 
 
 @app.command()
@@ -20,6 +39,11 @@ def mutate(
     run: RunName = None,
     require: Require = False,
     allow: Allow = None,
+    prompt: Prompt = False,
+    target: PromptTarget = None,
+    seed: PromptSeed = None,
+    concurrency: PromptConcurrency = None,
+    holdout: PromptHoldout = False,
     suite: SuiteOption = None,
     profile: Profile = None,
     store: StoreOption = None,
@@ -29,12 +53,38 @@ def mutate(
     from nofluke.cli.output import deliver_listing, wait_with_progress
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.request import RunRequest
+
+    run, suite = run_or_suite(run, suite)
+    if prompt:
+        if run or allow:
+            raise typer.BadParameter(
+                "--prompt makes new trials and no mutants, so it takes no run or --allow"
+            )
+        targets = () if target is None else (target,)
+        flags = RunFlags(
+            profile=profile, targets=targets, seed=seed, concurrency=concurrency, holdout=holdout
+        )
+        _leave_out_rules(RunRequest(suite, store, flags), json, require=require)
+    if holdout or any(value is not None for value in (target, seed, concurrency)):
+        raise typer.BadParameter("--target, --seed, --concurrency and --holdout go with --prompt")
+
     from nofluke.features.mutation.command import exit_code_if_required, mutate
     from nofluke.render.mutation_lines import mutation_lines
 
-    run, suite = run_or_suite(run, suite)
     request = RunRequest(suite, store, RunFlags(profile=profile))
     report = wait_with_progress(lambda listener: mutate(run, request, listener, allow or ()), [json])
     deliver_listing(report, mutation_lines(report), json)
     if require:
         raise typer.Exit(exit_code_if_required(report))
+
+
+def _leave_out_rules(request: "RunRequest", json: str | None, *, require: bool) -> NoReturn:
+    from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
+    from nofluke.features.mutation.prompt.command import leave_out_rules
+    from nofluke.render.mutation_lines import prompt_rules_lines
+
+    json_path = ready_for_json(json)
+    result = wait_with_progress(lambda listener: leave_out_rules(request, listener), [json_path])
+    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
+        deliver_listing(result.report, prompt_rules_lines(result.report), json_path)
+    raise typer.Exit(result.exit_code(require=require))

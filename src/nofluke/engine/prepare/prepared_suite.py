@@ -114,7 +114,7 @@ def prepare(
         for name, target in suite.named_targets().items()
         if calling or not target.live
     }
-    executors = _load_targets(targets, suite, workspace)
+    executors = load_targets(targets, suite, workspace)
     if merge_base:  # from here on, it is a baseline target like any other
         executors = {merge_base.name: merge_base.load(), **executors}
         targets = {merge_base.name: executors[merge_base.name].target, **targets}
@@ -184,7 +184,7 @@ def _check_out_merge_base(suite: Suite, workspace: Workspace, flags: RunFlags) -
     return MergeBaseTarget(suite, flags.profile, workspace)
 
 
-def _load_targets(
+def load_targets(
     targets: Mapping[str, Target], suite: Suite, workspace: Workspace
 ) -> dict[str, TrialExecutor]:
     """Prepares each target, which imports the user's code, and gives its executor."""
