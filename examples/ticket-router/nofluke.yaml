@@ -39,6 +39,14 @@ profiles:
         system: {file: prompts/plain.md}
         prompt: "Ticket: {{ input }}\nQueue:"
         params: {temperature: 0.7, max_tokens: 12}
-      examples:
+      examples: &with-examples
         <<: *model
         system: {file: prompts/examples.md}
+
+  # For `nofluke mutate --prompt`.
+  rules:
+    concurrency: ${CONCURRENCY:-4}
+    budget: {calls: 720}
+    targets:
+      plain: *model
+      examples: *with-examples
