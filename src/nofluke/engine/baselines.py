@@ -39,8 +39,13 @@ class TodaysSuite(NamedTuple):
     workspace: Workspace
 
 
-async def with_saved_baseline(run: Run, prepared: Prepared, store: Store, workspace: Workspace) -> Run:
-    """The run with the file or stored run that its suite names under `baseline:`, if it names one."""
+async def with_saved_baseline(
+    run: Run, prepared: Prepared, store: Store, workspace: Workspace, *, rechecks: bool = True
+) -> Run:
+    """The run with the file or stored run that its suite names under `baseline:`, if it names one.
+
+    Without `rechecks`, a baseline that lacks some of today's checks is taken as it is.
+    """
     declared = prepared.suite.baseline
     if not isinstance(declared, SavedBaseline):
         return run
@@ -56,7 +61,9 @@ async def with_saved_baseline(run: Run, prepared: Prepared, store: Store, worksp
             warning = missing_file_warning(run, declared.file)
             return dataclasses.replace(run, baseline=declared.file, warnings=[*run.warnings, warning])
     name = declared.file or snapshot.run
-    run = await with_baseline(run, name, snapshot, store, TodaysSuite(prepared, workspace))
+    run = await with_baseline(
+        run, name, snapshot, store, TodaysSuite(prepared, workspace) if rechecks else None
+    )
     warnings = thin_baseline_warnings(run, prepared.gates, is_a_file=declared.file is not None)
     return dataclasses.replace(run, warnings=[*run.warnings, *warnings])
 

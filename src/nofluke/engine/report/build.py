@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 from nofluke.core.gate import USUAL_TAILS, Gate, GateStatus
 from nofluke.core.ledger import Ledger
@@ -74,7 +75,7 @@ def build_report(
     gates = [outcome.report for outcome in outcomes]
     targets = {target.name: target.report for target in findings}
     comparisons = [comparison for target in findings for comparison in target.comparisons]
-    decision = _decide(outcomes)
+    decision = decide(outcomes)
     looks_dependent = any(target.dependence for target in findings)
     advice = advice_for(
         run, end, ledger, decision, gates, evidence.suite_gates, looks_dependent=looks_dependent
@@ -145,7 +146,18 @@ def _valid_evidence(
     )
 
 
-def _decide(outcomes: Sequence[GateOutcome]) -> Decision:
+def gate_outcomes_by_target(run: Run, end: RunEnd, ledger: Ledger) -> dict[str, list[GateOutcome]]:
+    """What the gates say of each candidate, without the rest of a report. It reads no trial."""
+
+    def never_called(*_: object) -> NoReturn:
+        raise AssertionError("gates read only the ledger")
+
+    evidence = _valid_evidence(run, end, ledger, never_called, run, never_called)
+    return {target.name: TargetFindings(evidence, target, reveal=False).gates for target in run.candidates}
+
+
+def decide(outcomes: Sequence[GateOutcome]) -> Decision:
+    """The decision that these gates come to together."""
     if any(outcome.report.status is GateStatus.FAIL for outcome in outcomes):
         return Decision.HOLD
     if not outcomes:

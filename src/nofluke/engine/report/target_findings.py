@@ -87,10 +87,22 @@ class TargetFindings:
         self._drift_is_gated = self._is_candidate and run.drift == "gate"
 
         self.gates: list[GateOutcome] = self._decide_gates() if self._is_candidate else []
-        settled = evidence.end.settled.get(target.name, {})
-        early = early_results_of(evidence.suite_gates, self._samples, settled)
-        self.comparisons = self._compare(early, reveal=reveal) if self._is_candidate else []
-        self.report = self._summarise(early, reveal=reveal)
+        self._reveal = reveal
+
+    # These are worked out on demand, since `nofluke mutate` needs only the gates.
+
+    @functools.cached_property
+    def comparisons(self) -> list[Comparison]:
+        return self._compare(self._early, reveal=self._reveal) if self._is_candidate else []
+
+    @functools.cached_property
+    def report(self) -> TargetReport:
+        return self._summarise(self._early, reveal=self._reveal)
+
+    @functools.cached_property
+    def _early(self) -> EarlyResults:
+        settled = self._evidence.end.settled.get(self.name, {})
+        return early_results_of(self._evidence.suite_gates, self._samples, settled)
 
     def cases_gated(self) -> set[str]:
         """The ids of the cases that some gate read."""
