@@ -33,6 +33,7 @@ class Source:
     # For a mutant: passing trials of other cases, and the target's system prompt if it is known.
     other_trials: Sequence[Trial] = field(default=(), kw_only=True)
     system_prompt: str | None = field(default=None, kw_only=True)
+    expects_refusal: bool = field(default=False, kw_only=True)  # so a refusal is no fault on this trial
 
 
 class Derivation(Kind):

@@ -15,10 +15,15 @@ _SHORTEST_TO_CUT = 8  # characters
 _KEPT_SHARE = (0.3, 0.6)
 
 
+def number_starts(text: str) -> list[int]:
+    """Where each run of digits begins, but for those that number the items of a list."""
+    list_numbers = {match.start(1) for match in _LIST_NUMBER.finditer(text)}
+    return [match.start() for match in _NUMBER.finditer(text) if match.start() not in list_numbers]
+
+
 def with_number_changed(text: str, rng: random.Random) -> str | None:
     """The text with another first digit in one of its numbers, as in `30 days` to `70 days`."""
-    list_numbers = {match.start(1) for match in _LIST_NUMBER.finditer(text)}
-    starts = [match.start() for match in _NUMBER.finditer(text) if match.start() not in list_numbers]
+    starts = number_starts(text)
     if not starts:
         return None
     start = rng.choice(starts)
