@@ -8,6 +8,7 @@ from nofluke.core.case import Case
 from nofluke.core.cells import PARTLY_CORRECT
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck
+from nofluke.core.check_traits import CheckTraits
 from nofluke.core.option_types import Label
 from nofluke.core.places import suggest
 from nofluke.core.score import Score
@@ -26,6 +27,10 @@ class Recorded(Check, kind="recorded"):
     reads_case = False
     needs = Evidence.NOTHING
     stage = "other"
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(reads_recorded_result=True)
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)
@@ -50,6 +55,10 @@ class RecordedScore(Score, kind="recorded_score"):
     reads_case = False
     needs = Evidence.NOTHING
     stage = "other"
+
+    @property
+    def check_traits(self) -> CheckTraits:
+        return CheckTraits(reads_recorded_result=True)
 
     def judge(self, case: Case, trial: Trial) -> Result:
         value = _recorded_value(trial, self.field)

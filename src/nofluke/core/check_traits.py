@@ -44,6 +44,8 @@ class CheckTraits:
     # It reads marks such as `[redacted:email]` itself, and passes only where they cannot hide a failure.
     # Any other check that `forbids` something cannot pass on a stored trial that is redacted.
     reads_redaction_marks: bool = False
+    # It repeats a verdict or a score that was recorded with the trial, so it cannot see a spoiled answer.
+    reads_recorded_result: bool = False
     # Of a judge: the criteria that the suite words in a single word, which a run warns of.
     one_word_criteria: tuple[str, ...] = ()
     # Of a judge: a criterion is about the feature's task, and the suite gives no `task`. A run warns of it.

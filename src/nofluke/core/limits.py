@@ -69,6 +69,9 @@ MOST_LOGGED_TURNS = 10  # of one such case
 LONGEST_ACCEPTING_NAME = 100  # characters, of the person in `nofluke cases accept --by`
 LONGEST_VARIED_TEXT = 100_000  # characters of a message that a variation changes
 MOST_RULES_LEFT_OUT = 100  # of one system prompt, by `nofluke mutate --prompt`
+MOST_JUDGED_OF_A_MUTANT = 20  # spoiled trials that `nofluke mutate` has judges read
+MOST_OTHER_TRIALS = 50  # of one target, whose answers and documents it gives to other cases
+MOST_OTHER_TRIALS_TEXT = 2_000_000  # characters of those; it stops taking more past this
 # For a workbook that is written. The last two are Excel's own.
 LONGEST_SHEET_CELL = 32_000  # characters; Excel holds 32,767
 MOST_SHEET_ROWS = 1_048_576
