@@ -1,10 +1,13 @@
 """`nofluke mutate --prompt` against a simulated model."""
 
 import json
+import signal
+import sys
+import threading
 
 import pytest
 
-from tests.support import Answer, chat
+from tests.support import Answer, chat, finish, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -157,3 +160,22 @@ def test_a_target_that_cannot_be_cut_is_refused(project, server, target, fix):
     finished = leave_out(suite(project, server, target=server.model(**target) if is_a_model else target))
     assert (finished.code, server.requests) == (2, [])
     assert fix in finished.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_an_interruption_still_gives_what_was_found(project, server):
+    released = threading.Event()
+
+    def stalls_after_a_round(request):
+        if request.number >= 15:
+            released.wait(60)
+        return chat("good")
+
+    suite(project, server, concurrency=1)
+    server.script = stalls_after_a_round
+    process = project.spawn("mutate", "--prompt", "--json", "-")
+    wait_until(lambda: len(server.requests) > 15)
+    process.send_signal(signal.SIGINT)
+    finished = finish(process)
+    released.set()
+    assert (finished.code, [rule["trials"] for rule in finished.report["rules"]]) == (5, [5, 5])
