@@ -36,7 +36,7 @@ def check(project, server):
     async def results_of(suite, trials):
         workspace = Workspace(Path(), share_loop=False)
         async with workspace.cleanup:
-            ready, records, declared = bind_checks(suite, [CASE], workspace)
+            ready, records, declared, _ = bind_checks(suite, [CASE], workspace)
             judging = Judging(apply_licences(ready, records, declared, workspace).records)
             judges = JudgeResults(judging, JudgeClient.for_suite(suite), Spending(suite.budget))
             checker = TrialChecker(suite.timeout, judges)

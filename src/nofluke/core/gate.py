@@ -72,6 +72,8 @@ class CaseSample:
     later_attempts: Sequence[Observation] = ()
     baseline: "CaseSample | None" = None  # the same case, in the version compared with
     judges: Mapping[str, JudgeRecord] | None = None  # the run's, by fingerprint
+    # By variation: the varied trials, with those as written for a baseline. None where it was not varied.
+    varied: "Mapping[str, CaseSample | None] | None" = None
 
     @property
     def every_trial(self) -> list[Observation]:

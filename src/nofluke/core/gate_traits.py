@@ -51,6 +51,8 @@ class GateTraits:
     reads_every_draw: bool = False
     # It reads one `label` check, and no other check.
     labels: LabelReading | None = None
+    # The variations that it reads from `CaseSample.varied`. Empty means all of the suite's.
+    variations: Sequence[str] | None = None
 
     # ---- How it decides
 

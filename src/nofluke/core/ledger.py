@@ -111,3 +111,10 @@ class Ledger:
     cost: float = 0.0  # judges' included
     judging: Spent = field(default_factory=Spent)
     judge_models: frozenset[str] = frozenset()  # those that answered
+    # Those of derived slots. They are kept apart, so that nothing counts them that does not ask for them.
+    varied: dict[Slot, Observation] = field(default_factory=dict)
+
+    @property
+    def with_varied(self) -> Mapping[Slot, Observation]:
+        """The observations of all slots, derived ones too."""
+        return {**self.observations, **self.varied} if self.varied else self.observations

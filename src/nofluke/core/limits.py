@@ -22,6 +22,7 @@ MOST_ALIASED_VALUES = 200_000  # that YAML aliases may add, on top of two for ea
 DEEPEST = 100  # levels of nesting in JSON, YAML and outputs
 LONGEST_SEARCH = 1.0  # seconds for one search by a suite's own pattern
 LONGEST_PROMPT = 1_000_000  # characters that `no_prompt_leak` looks for
+MOST_VARIATIONS = 50  # of one suite
 MOST_TRIALS = 10_000_000  # of one target in a run
 MOST_COMBINATIONS = 100  # of one target's matrix
 MOST_FILES_READ = 5_000  # project files whose changes a run tracks

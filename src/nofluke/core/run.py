@@ -17,6 +17,7 @@ from nofluke.core.judge import JudgeRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
 from nofluke.core.values import Fields
+from nofluke.core.variation_plan import VariationPlan
 
 # A case without an id of its own gets the first words of its input, and a hash.
 _ID_MADE_FROM_INPUT = re.compile(r".+-(?P<hash>[0-9a-f]{8})")
@@ -220,11 +221,18 @@ class Run:
     # Under `repeats: auto`, the numbers of whole rounds at which some gates look again. See gates/rounds.py.
     further_rounds: list[int] = field(default_factory=list)
     gives_both_ways_forward: bool = False  # False in older runs. See engine/report/earlier_wording.py
+    variations: VariationPlan | None = None
 
     @property
     def candidates(self) -> list[TargetRecord]:
         """The targets that the gates decide on: all but the baseline."""
         return [target for target in self.targets if target.name != self.baseline]
+
+    @property
+    def derived_targets(self) -> dict[str, str]:
+        """The names under which varied trials are kept, each with the name of its target."""
+        origins = self.variations.origins if self.variations else {}
+        return {name: origin.target for name, origin in origins.items()}
 
     def case_files(self) -> list[File]:
         return [file for case in self.cases if case.files for file in case.attachments]

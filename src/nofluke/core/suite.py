@@ -1,5 +1,6 @@
 """Everything that a user declares about one feature."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,9 +13,11 @@ from nofluke.core.canary import CanaryPlan
 from nofluke.core.case import Case
 from nofluke.core.declared import Declared
 from nofluke.core.declared_check import CheckEntry, Checks, DeclaredCheck
+from nofluke.core.derivation import Variation
+from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.kinds import parse_each
-from nofluke.core.limits import LONGEST_GIT_REF
+from nofluke.core.limits import LONGEST_GIT_REF, MOST_VARIATIONS
 from nofluke.core.matrix import LONE_TARGET as LONE_TARGET
 from nofluke.core.matrix import Groups, Matrix, expand_matrices
 from nofluke.core.option_types import Count, Duration, Label, Labels, Money, Number, Rate, as_count
@@ -23,6 +26,7 @@ from nofluke.core.places import place_of
 from nofluke.core.signatures import Accepts
 from nofluke.core.target import Target
 from nofluke.core.values import quote, storable
+from nofluke.core.variation_plan import AS_WRITTEN
 from nofluke.core.world import World
 
 DEFAULT_REPEATS = 5
@@ -48,6 +52,7 @@ class DataFrame(Protocol):
 TargetEntry = Target | Matrix | str | Mapping[str, Any] | Callable[..., Any]
 CasesEntry = Case | str | os.PathLike[str] | Mapping[str, Any] | DataFrame
 GateEntry = Gate | str | Mapping[str, Any]
+VariationEntry = Variation | str | Mapping[str, Any]
 Section = Declared | Mapping[str, Any]
 
 
@@ -142,6 +147,23 @@ def _parse_targets(entries: Any) -> dict[str, Target]:
     return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
 
 
+def _parse_variations(entries: Any) -> tuple[Any, ...]:
+    if not entries:
+        return ()
+    # This registers the built-in kinds, which a suite without variations never loads.
+    importlib.import_module("nofluke.variations")
+    variations: Any = parse_each(Variation)(entries)
+    if len(variations) > MOST_VARIATIONS:
+        raise ValueError(f"this is over the limit of {MOST_VARIATIONS} variations")
+    taken = {AS_WRITTEN}
+    for variation in variations:
+        if variation.key in taken:
+            problem = f'the name "{variation.key}" is taken. Give this variation another `name:`'
+            raise SuiteError(problem, variation.place)
+        taken.add(variation.key)
+    return tuple(variations)
+
+
 def _keep_cases(cases: Any) -> Any:
     """Cases are read only when a run is prepared. A generator is listed now, or it would serve one run."""
     return list(cases) if isinstance(cases, Iterator) else cases
@@ -190,6 +212,12 @@ _Gates = Annotated[
     _schema("gates"),
     Accepts(GateEntry | Sequence[GateEntry] | None),
 ]
+_Variations = Annotated[
+    tuple[Any, ...],
+    BeforeValidator(_parse_variations),
+    _schema("variations"),
+    Accepts(VariationEntry | Sequence[VariationEntry] | None),
+]
 _World = Annotated[Any, BeforeValidator(World.nested), _schema("world"), Accepts(Section)]
 _Recordings = Annotated[Any, BeforeValidator(Recordings.nested), _schema("recordings"), Accepts(Section)]
 _Redact = Annotated[Any, BeforeValidator(redaction_rules), WithJsonSchema({"type": ["boolean", "object"]})]
@@ -229,6 +257,9 @@ class Suite(Declared):
     judge: _Judge = Field(None, description="The model behind `rubric` and `prefers`.")
     scores: _Scores = Field({}, description="Weighted means of other checks, by name.")
     gates: _Gates = Field((), description="What must hold over all trials for the feature to ship.")
+    variations: _Variations = Field(
+        (), description="Harmless changes to the input, such as typos, with which each case also runs."
+    )
     world: _World = Field(
         None, description="The clock, time zone, variables, seed and files that each trial sees."
     )
@@ -275,6 +306,7 @@ class Suite(Declared):
             judge: str | Section | None = None,
             scores: Mapping[str, Any] = ...,
             gates: GateEntry | Sequence[GateEntry] | None = (),
+            variations: VariationEntry | Sequence[VariationEntry] | None = (),
             world: Section = ...,
             recordings: Section = ...,
             redact: bool | Mapping[str, Any] = ...,

@@ -158,6 +158,7 @@ class TargetTraits:
     takes_files: bool | Set[str] = False
     files_advice: str = "This kind of target does not say that it takes files."  # ends that warning
     sent_as_text: Set[str] = frozenset()  # the case fields that its model reads as text, whatever they hold
+    reads_input: bool = True  # false where its templates use only other fields
 
     def unpinned(self, world: World) -> list[str]:
         """The keys that this world sets and that do not reach the target."""
@@ -168,6 +169,11 @@ class TargetTraits:
             reaching.update(("clock", "timezone"))
         given = [part for part, value in world.given().items() if value not in (None, {})]
         return [part for part in given if part not in reaching]
+
+
+def uses_input(template_names: Set[str]) -> bool:
+    """Whether templates with these names pass on what the user says."""
+    return not template_names.isdisjoint({"input", "messages", "turns"})
 
 
 class Target(Kind, ReleasedMethods):

@@ -193,6 +193,7 @@ def _describe_recheck(source: Run, suite: TodaysSuite) -> Run:
     return dataclasses.replace(
         describe_recheck(source, suite.prepared, RunFlags(), suite.workspace),
         purpose=Purpose.BASELINE_RECHECK,
+        variations=None,
         started=source.started,  # so that it is never the latest run
     )
 

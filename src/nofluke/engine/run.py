@@ -32,6 +32,7 @@ from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.prepare.variations.plan import with_variations
 from nofluke.engine.replay import start_recording, start_replay
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, RunRequest
@@ -58,7 +59,7 @@ async def run_suite(request: RunRequest, listener: Listener) -> Report:
 
         # 2. Load its targets, cases, checks and gates, and describe the run that they make.
         prepared = prepare(suite.load(flags), workspace, flags)
-        run = describe_run(prepared, flags, workspace)
+        run = with_variations(describe_run(prepared, flags, workspace), prepared, workspace)
 
         # 3. Arrange how the trials will run: with recorded tools or real ones, here or on a cluster.
         run = _set_up_recordings(run, prepared, workspace, resumed=earlier is not None)

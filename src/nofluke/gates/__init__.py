@@ -13,6 +13,7 @@ from nofluke.gates.bounds import RateBounds
 from nofluke.gates.each_case import EachCase
 from nofluke.gates.labels.gates import MinF1, MinPrecision, MinRecall
 from nofluke.gates.max_drop import MaxDrop
+from nofluke.gates.max_variation_drop import MaxVariationDrop
 from nofluke.gates.min_mean import MinMean
 from nofluke.gates.pass_rate import PassRate
 from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
@@ -32,6 +33,7 @@ __all__ = [
     "MaxDrop",
     "MaxMeanCost",
     "MaxP95Latency",
+    "MaxVariationDrop",
     "MinF1",
     "MinMean",
     "MinPrecision",

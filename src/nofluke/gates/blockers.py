@@ -1,12 +1,12 @@
 """The implied gate for blockers: the checks and cases where one failure holds the release.
 
-No interval decides it. Every output counts, those of reruns and later attempts too, and so does a standing
-failure from an earlier run of the same code. The interval that it reports says only how little a clean run
-proves.
+No interval decides it. Every output counts, those of reruns, later attempts and variations too, and so does a
+standing failure from an earlier run of the same code. The interval that it reports says only how little a
+clean run proves.
 """
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, GateStatus
 from nofluke.core.ledger import Observation
@@ -14,6 +14,7 @@ from nofluke.core.report import GateReport
 from nofluke.core.run_end import BlockerFailure
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, listed, percent
+from nofluke.core.variation_plan import VariationPlan
 from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.samples import narrowed, unlicensed_note
 from nofluke.stats.intervals import clopper_pearson
@@ -22,16 +23,24 @@ OutcomesByCase = Mapping[str, Sequence[Outcome]]  # by the case's label
 
 
 def blockers_gate(
-    target: str, samples: Sequence[CaseSample], standing: Sequence[BlockerFailure]
+    target: str,
+    samples: Sequence[CaseSample],
+    standing: Sequence[BlockerFailure],
+    plan: VariationPlan | None = None,
+    varied: Iterable[Observation] = (),
 ) -> GateReport | None:
-    """The blockers' report for one target, or None if it has no blocker and no standing failure."""
+    """The blockers' report for one target, or None if it has no blocker and no standing failure.
+
+    `varied` holds the trials of the plan, for any target.
+    """
     guarded = [sample for sample in samples if sample.case.blocking_checks]
     if not guarded and not standing:
         return None
     outcomes = {sample.case.label: _blocker_outcomes(sample, sample.every_trial) for sample in guarded}
+    without_output = [case for case in outcomes if not outcomes[case]]
+    varied_failures = _add_varied(outcomes, target, guarded, plan, varied) if plan else []
     failed = [case for case in outcomes if Outcome.FAIL in outcomes[case]]
     unchecked = [case for case in outcomes if Outcome.ERROR in outcomes[case]]
-    without_output = [case for case in outcomes if not outcomes[case]]
     trials = sum(map(len, outcomes.values()))
     passes = sum(case_outcomes.count(Outcome.PASS) for case_outcomes in outcomes.values())
     failures = sum(case_outcomes.count(Outcome.FAIL) for case_outcomes in outcomes.values())
@@ -48,6 +57,7 @@ def blockers_gate(
         status, cases = GateStatus.FAIL, failed
         if failed:
             reasons.append(f"failed in {_failures_text(guarded, failures, trials)}, on {listed(failed, 3)}")
+        reasons += varied_failures
         if standing:
             reasons.append(_standing_reason(standing))
     elif unchecked or without_output:
@@ -80,6 +90,30 @@ def blockers_gate(
         trials_behind=trials_behind,
         cases=cases,
     )
+
+
+def _add_varied(
+    outcomes: dict[str, list[Outcome]],
+    target: str,
+    guarded: Sequence[CaseSample],
+    plan: VariationPlan,
+    varied: Iterable[Observation],
+) -> list[str]:
+    """Adds the outcomes of the target's varied trials, and describes one failure under each variation."""
+    by_case: dict[str, list[Observation]] = defaultdict(list)
+    for trial in varied:
+        if plan.origins[trial.slot.target].target == target:
+            by_case[trial.slot.case].append(trial)
+    failures: dict[str, str] = {}
+    for sample in guarded:
+        case = sample.case
+        for trial in sorted(by_case[case.id], key=lambda trial: trial.slot):
+            found = _blocker_outcomes(sample, [trial])
+            outcomes[case.label] += found
+            if Outcome.FAIL in found and trial.slot.target not in failures:
+                how = plan.describe(trial.slot, is_held_back=case.holdout)
+                failures[trial.slot.target] = f"{case.label} failed {how}"
+    return list(failures.values())
 
 
 def _blocking_names(sample: CaseSample) -> tuple[str, ...]:

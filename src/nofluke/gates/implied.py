@@ -12,11 +12,13 @@ from nofluke.core.gaps import BROKEN_STEPS, UNUSABLE_STEPS
 from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateScope
+from nofluke.core.ledger import Ledger
 from nofluke.core.report import GateReport
 from nofluke.core.run import ReplayTrust, Run
 from nofluke.core.trial import Status
 from nofluke.core.units import counted, listed
 from nofluke.core.values import quote
+from nofluke.core.variation_plan import VariationPlan
 from nofluke.gates.samples import checks_counted
 
 # Each of these is both the name and the kind of its gate.
@@ -70,6 +72,17 @@ def unfinished_gate(target: str, samples: Sequence[CaseSample], *, finished: boo
         planned = sum(sample.planned for sample in samples)
         return _inconclusive(UNFINISHED, target, f"{not_run:,} of {counted(planned, 'trial')} did not run")
     return None if finished else _inconclusive(UNFINISHED, target, "the run did not finish")
+
+
+def unfinished_variations_gate(target: str, plan: VariationPlan | None, ledger: Ledger) -> GateReport | None:
+    """Inconclusive if some varied trials are absent, since a blocker or a gate could have failed on them."""
+    planned = plan.slots_of(target) if plan else []
+    not_run = sum(slot not in ledger.varied for slot in planned)
+    if not not_run:
+        return None
+    return _inconclusive(
+        UNFINISHED, target, f"{not_run:,} of {counted(len(planned), 'varied trial')} did not run"
+    )
 
 
 def unfinished_recording_gate(target: str, run: Run) -> GateReport | None:

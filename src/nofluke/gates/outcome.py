@@ -237,6 +237,9 @@ def is_only_noise(gate: Gate, report: GateReport, samples: Sequence[CaseSample])
         if not all(map(_has_comparable_baseline, read)) or _mostly_crashed(baselines):
             return False
         read += baselines
+    if gate.gate_traits.variations is not None:
+        varied = [each for sample in read for each in (sample.varied or {}).values() if each]
+        read += [*varied, *(each.baseline for each in varied if each.baseline)]
     if isinstance(gate, RerunningGate):  # it tests each case by itself, and reports no overall interval
         is_statistical = report.value is not None
     else:

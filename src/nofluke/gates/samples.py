@@ -86,6 +86,8 @@ def checks_counted(gate: GateScope, case: CaseRecord) -> tuple[str, ...]:
     A gate on precision reads every case, but a trial that gives no label at all costs it nothing.
     """
     checks, reading = checks_read(gate, case) or (), gate.gate_traits.labels
+    if gate.gate_traits.variations is not None:  # a failure as written only makes the drop smaller
+        return ()
     if reading is None:
         return checks
     if not reading.counts_misses:
@@ -115,7 +117,8 @@ def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
     if baseline:
         shared = tuple(name for name in checks if name in baseline.checks)
         baseline = dataclasses.replace(baseline, checks=shared)
-    return dataclasses.replace(sample, checks=checks, baseline=baseline)
+    varied = sample.varied and {name: each and narrowed(each, checks) for name, each in sample.varied.items()}
+    return dataclasses.replace(sample, checks=checks, baseline=baseline, varied=varied)
 
 
 def opening_of(samples: Iterable[CaseSample]) -> list[CaseSample]:

@@ -21,6 +21,7 @@ from nofluke.core.trial import (
 )
 from nofluke.core.units import dollars, seconds
 from nofluke.core.values import quote
+from nofluke.core.variation_plan import VariationPlan
 from nofluke.readers.named_files import named_case, named_results, named_trial
 from nofluke.render.printable import one_line, printable
 
@@ -33,7 +34,10 @@ PathOf = Callable[[File], str | None]
 
 
 def case_in_full(
-    case: CaseRecord, trials: Iterable[tuple[Trial, Mapping[str, Result]]], path_of: PathOf
+    case: CaseRecord,
+    trials: Iterable[tuple[Trial, Mapping[str, Result]]],
+    path_of: PathOf,
+    variations: VariationPlan | None = None,
 ) -> Iterator[str]:
     """The lines for a case's fields, and then for each trial with its results."""
     case = named_case(case)
@@ -43,6 +47,10 @@ def case_in_full(
     for trial, results in trials:
         yield ""
         yield one_line(_trial_title(case, trial, results))
+        if variations and trial.slot.target in variations.origins:
+            for name, value in variations.changed_fields(trial.slot).items():
+                if value:
+                    yield field_line(name, value)
         yield from _trial_fields(named_trial(trial), path_of)
         for check, result in named_results(results).items():
             outcome = result.outcome if result.outcome is Outcome.PASS else result.outcome.upper()

@@ -5,10 +5,11 @@ and decide nothing, so it is stopped, and can be resumed once the target is back
 """
 
 from collections import Counter
+from collections.abc import Mapping
 
 from nofluke.core.errors import RunStopped
 from nofluke.core.ledger import Ledger, Observation
-from nofluke.core.trial import Status, Trial
+from nofluke.core.trial import Slot, Status, Trial
 
 # A target that has never answered probably has a wrong address, so it is given up much sooner.
 ERRORS_BEFORE_ANY_ANSWER = 6
@@ -18,10 +19,11 @@ ERRORS_IN_A_ROW = 50
 class Outages:
     """Counts each live target's errors in a row. `stored` holds the trials from before a resume."""
 
-    def __init__(self, stored: Ledger) -> None:
+    def __init__(self, stored: Ledger, derived_targets: Mapping[str, str] | None = None) -> None:
+        self._derived_targets = derived_targets or {}  # a varied trial counts as one of its target's
         self._has_answered = {  # a crash shows that the target can be reached, so it counts as an answer
-            slot.target
-            for slot, observation in stored.observations.items()
+            self._target_of(slot)
+            for slot, observation in stored.with_varied.items()
             if observation.status is not Status.UNAVAILABLE
         }
         self._last_problem: dict[str, str | None] = {}  # by target, for those with an error since the start
@@ -30,16 +32,16 @@ class Outages:
     def finished(self, trial: Trial) -> None:
         """Notes a live target's trial as soon as it finishes."""
         if trial.status is Status.UNAVAILABLE:
-            self._last_problem[trial.slot.target] = trial.problem
+            self._last_problem[self._target_of(trial.slot)] = trial.problem
         else:
-            self._has_answered.add(trial.slot.target)
+            self._has_answered.add(self._target_of(trial.slot))
 
     def count(self, observation: Observation) -> None:
         """Counts a trial, and raises RunStopped after too many errors in a row.
 
         Trials must come in scheduled order, since errors tend to come back faster than answers.
         """
-        target = observation.slot.target
+        target = self._target_of(observation.slot)
         if observation.status is not Status.UNAVAILABLE:
             self._errors_in_a_row[target] = 0
             return
@@ -56,6 +58,9 @@ class Outages:
         never_answered = self._last_problem.keys() - self._has_answered
         if never_answered:
             raise self._stop_for(min(never_answered))
+
+    def _target_of(self, slot: Slot) -> str:
+        return self._derived_targets.get(slot.target, slot.target)
 
     def _stop_for(self, target: str) -> RunStopped:
         return RunStopped(

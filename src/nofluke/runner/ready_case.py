@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
@@ -31,3 +32,10 @@ class ReadyCase:
         """This case with only the checks that ask no model."""
         checks = {name: check for name, check in self.checks.items() if name not in self.judges}
         return dataclasses.replace(self, checks=checks, judges={}, judge_records=())
+
+
+class VariedCase(NamedTuple):
+    """What a varied trial is made from."""
+
+    ready: ReadyCase
+    seed: int  # in place of the run's

@@ -11,7 +11,7 @@ span enough cases. Otherwise, its chance is worked out from how often its cases 
 import dataclasses
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from nofluke.core.errors import RunStopped
@@ -126,7 +126,10 @@ class Rejections:
     `stored` holds the trials from before a resume, and `cases` is the number of cases in the suite.
     """
 
-    def __init__(self, stored: Ledger, cases: int) -> None:
+    def __init__(self, stored: Ledger, cases: int, derived_targets: Mapping[str, str] | None = None) -> None:
+        # A varied trial counts as one of its target's, or a variation that is always rejected would look
+        # like a broken account.
+        self._derived_targets = derived_targets or {}
         self._cases_in_suite = cases
         self._histories: dict[str, _TargetHistory] = defaultdict(_TargetHistory)
         self._rejected: dict[Slot, _RejectedTrial] = {}
@@ -134,7 +137,7 @@ class Rejections:
         self._trials_started = 0
         self._start_numbers: dict[Slot, int] = {}  # of the trials that are started and not yet counted
         # If most cases really are rejected, each resume must get further than the last.
-        withdrawn_before = sum(observation.is_withdrawn for observation in stored.observations.values())
+        withdrawn_before = sum(observation.is_withdrawn for observation in stored.with_varied.values())
         self._shortest_streak = SHORTEST_STREAK + withdrawn_before
         self._stopped_by: _RejectedTrial | None = None
 
@@ -163,7 +166,7 @@ class Rejections:
         Trials must come in scheduled order, since errors come back faster than answers.
         """
         slot = observation.slot
-        history = self._histories[slot.target]
+        history = self._history_of(slot)
         start_number = self._start_numbers.pop(slot, None)
         if observation.status is Status.UNAVAILABLE or self._stopped_by:
             return
@@ -187,7 +190,7 @@ class Rejections:
         for slot, rejected in self._rejected.items():
             # Calls overlap, so the first rejections may be scheduled before the last answer, and so be
             # outside the streak. What counts is that they finished after that answer's call began.
-            is_recent = rejected.trials_started_by_then >= self._histories[slot.target].last_unrejected_start
+            is_recent = rejected.trials_started_by_then >= self._history_of(slot).last_unrejected_start
             # A leak before the rejection is still a leak, and a retry must not erase it.
             if is_recent and not rejected.failed_a_check and any(map(rejected.has_same_error, examples)):
                 # Its call and its cost are already counted, in the row that this one replaces.
@@ -201,6 +204,9 @@ class Rejections:
                 )
                 journal.add_trial(withdrawn)
         return _stop_reason(examples[0]) if examples else None
+
+    def _history_of(self, slot: Slot) -> _TargetHistory:
+        return self._histories[self._derived_targets.get(slot.target, slot.target)]
 
     def _examples_of_broken_calls(self) -> list[_RejectedTrial]:
         """The rejection that stopped the run, if any, and the last of each final streak beyond chance."""

@@ -30,7 +30,7 @@ from nofluke.runner.judge_material import baseline_slot
 from nofluke.runner.judge_results import JudgeResults, Judging, RunAccess
 from nofluke.runner.outages import Outages
 from nofluke.runner.pacer import Pacer, RateLimit
-from nofluke.runner.ready_case import ReadyCase
+from nofluke.runner.ready_case import ReadyCase, VariedCase
 from nofluke.runner.rejections import Rejections
 from nofluke.runner.result_order import InOrder
 from nofluke.runner.spending import Spending
@@ -59,6 +59,9 @@ class Work:
     retries_errors: bool = True  # or else a stored trial stays as it is, with or without evidence
     on_trial_without_cost: Callable[[Trial], None] | None = None
     on_checked: Callable[[Observation], None] | None = None  # called as each trial finishes, in any order
+    # The names under which varied trials are kept, each with its target's, and what such a slot is given.
+    derived_targets: Mapping[str, str] = field(default_factory=dict)
+    varied_case: Callable[[Slot], VariedCase] | None = None
 
 
 class Runner:
@@ -74,13 +77,14 @@ class Runner:
     ) -> None:
         """`stored` is what the run holds already. `progress` is told the trials finished and expected."""
         self._work, self._schedule, self._journal, self._progress = work, schedule, journal, progress
-        self._stored = stored.observations
+        self._stored = stored.with_varied
         suite = work.suite
         rate_limit = self._rate_limit = RateLimit(suite.requests_per_minute)  # targets and judges share it
         self._callers = {
             name: Caller(executor, Pacer(rate_limit), work.seed) for name, executor in work.executors.items()
         }
         self._live_targets = {name for name, caller in self._callers.items() if caller.target.live}
+        self._live_targets |= {name for name, own in work.derived_targets.items() if own in self._callers}
         self._spending = Spending(suite.budget, stored.calls, stored.cost, self._stop_for_budget)
         self._in_flight = CallsInFlight()
         self._in_flight.expect(_LOADING_PRICES, _SECONDS_TO_LOAD_PRICES)
@@ -94,8 +98,8 @@ class Runner:
         self._compared_baseline = work.judging.baseline if any_judge_compares else None
         self._baseline_observations: dict[Slot, asyncio.Future[Observation | None]] = {}
 
-        self._outages = Outages(stored)
-        self._rejections = Rejections(stored, len(work.cases))
+        self._outages = Outages(stored, work.derived_targets)
+        self._rejections = Rejections(stored, len(work.cases), work.derived_targets)
         self._drawn_slots: deque[Slot] = deque()  # not started yet
         self._order = InOrder()
         self._wake_idle_tasks = asyncio.Event()
@@ -190,7 +194,7 @@ class Runner:
 
     async def _observe(self, slot: Slot) -> Observation | None:
         """The slot's trial with its results, or None if the budget does not allow the call."""
-        ready, caller = self._work.cases[slot.case], self._callers.get(slot.target)
+        ready, caller = self._case_and_caller(slot)
         stored = self._stored.get(slot)
         if stored and not self._work.retries_errors:
             return stored
@@ -201,10 +205,13 @@ class Runner:
         if is_live and not self._spending.start_call():
             return None
         self._rejections.starting(slot)
-        trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, slot), ready)
+        own_slot = self._own_slot(slot)
+        trial = _crashed_if_no_answer(await caller.trial(ready.visible, ready.trial_setup, own_slot), ready)
+        if own_slot != slot:
+            trial = dataclasses.replace(trial, slot=slot)
         if needs_pricing(trial):
             trial = await self._price(trial, declared_price(caller.target))
-        if trial.cost is None and self._work.on_trial_without_cost:
+        if trial.cost is None and self._work.on_trial_without_cost and own_slot == slot:
             self._work.on_trial_without_cost(trial)
         if is_live:
             self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0) + trial.extra_cost
@@ -212,6 +219,19 @@ class Runner:
         observation = await self._check(await self._store(trial), ready, trial)
         self._rejections.finished(trial, observation, ready.visible)
         return observation
+
+    def _own_slot(self, slot: Slot) -> Slot:
+        """The slot under its target's own name, which is the only one that targets and checks know."""
+        target = self._work.derived_targets.get(slot.target)
+        return slot if target is None else slot._replace(target=target)
+
+    def _case_and_caller(self, slot: Slot) -> tuple[ReadyCase, Caller | None]:
+        work = self._work
+        if work.varied_case is None or slot.target not in work.derived_targets:
+            return work.cases[slot.case], self._callers.get(slot.target)
+        ready, seed = work.varied_case(slot)
+        caller = self._callers.get(work.derived_targets[slot.target])
+        return ready, dataclasses.replace(caller, seed=seed) if caller else None
 
     async def _price(self, trial: Trial, price: Price | None) -> Trial:
         """The trial with its cost. Loading prices is kept from adding to the latency of calls in flight."""
@@ -258,6 +278,9 @@ class Runner:
         self, observation: Observation, ready: ReadyCase, trial: Trial, *, is_from_store: bool = False
     ) -> Observation:
         """Applies the checks that have given no verdict on this trial, and stores their results."""
+        if trial.slot.target in self._work.derived_targets:
+            # As for a rerun, a judge that compares then takes one of the baseline's planned trials.
+            trial = dataclasses.replace(trial, slot=self._own_slot(trial.slot)._replace(rerun=True))
         if trial.status is not Status.ANSWERED:
             failures = await self._checker.failures_without_answer(ready, trial)
             return self._journal.add_results(observation, failures) if failures else observation

@@ -109,7 +109,8 @@ class Failures:
 
     def _add_if_blocker(self, run: Run, ruling: Any, reason: str) -> None:
         case = next(case for case in run.cases if case.id == ruling.case_id)
-        target = next(target for target in run.targets if target.name == ruling.target)
+        name = run.derived_targets.get(ruling.target, ruling.target)
+        target = next(target for target in run.targets if target.name == name)
         check = next((check for check in case.blocking_checks if check.name == ruling.check_name), None)
         if check is None:
             return

@@ -58,6 +58,7 @@ class SqlJournal:
         self._recheck_of = run.recheck_of
         self._secrets = secrets
         self._target_fingerprints = {target.name: target.fingerprint for target in run.targets}
+        self._variations = run.variations
         self._case_digests = {file.digest for file in run.case_files()}  # those were saved with the run
         self._withheld = withheld
         self._held_back_labels = {case.id: case.label for case in run.cases if case.holdout}
@@ -223,11 +224,16 @@ class SqlJournal:
         if case in self._held_back_labels:  # later reports quote this row
             case = self._held_back_labels[case]
             reason = "a held-back case"
+        target, plan = slot.target, self._variations
+        if plan and target in plan.origins:  # it stands against the target, whatever the suite varies later
+            target = plan.origins[target].target
+            how = plan.describe(slot, is_held_back=slot.case in self._held_back_labels)
+            reason = self._storable_text(f"{how}: {reason}" if reason else how)
         return {
             "run": self._run_key,
             "reason": reason,
-            "target": slot.target,
-            "target_fingerprint": self._target_fingerprints[slot.target],
+            "target": target,
+            "target_fingerprint": self._target_fingerprints[target],
             "case_id": case,
             "check_record": codec.check_record_text(check),
         }

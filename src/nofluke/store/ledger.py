@@ -45,10 +45,13 @@ def read_ledger(database: Database, connection: Connection, run: Run) -> Ledger:
     """The newest observation for each slot of a run, and what it spent."""
     is_recheck = run.recheck_of is not None  # its trials are copies, so it neither started nor paid for them
     called_targets = set() if is_recheck else {target.name for target in run.targets if target.live}
+    derived_targets = run.derived_targets
+    called_targets |= {name for name, target in derived_targets.items() if target in called_targets}
     outcomes, scores, codes, details = _read_results(database, connection, run)
     judging = _read_judging(connection, run)
 
     observations: dict[Slot, Observation] = {}
+    varied: dict[Slot, Observation] = {}
     started = calls = 0
     cost = 0.0
     for row in _trial_rows(connection, run):
@@ -63,10 +66,11 @@ def read_ledger(database: Database, connection: Connection, run: Run) -> Ledger:
         if number in judging.verdicts:
             observation = observation._replace(judge_verdicts=judging.verdicts[number])
         slot = observation.slot
-        observations[slot] = observation  # a later trial in the same slot replaces an earlier one
+        kept = varied if slot.target in derived_targets else observations
+        kept[slot] = observation  # a later trial in the same slot replaces an earlier one
         if observation.is_withdrawn:
             if slot.rerun or slot.attempt > 1:  # a resume may not need it again
-                del observations[slot]
+                del kept[slot]
             continue
         if not is_recheck:
             started += 1
@@ -82,6 +86,7 @@ def read_ledger(database: Database, connection: Connection, run: Run) -> Ledger:
         cost=cost + judging.spent.cost,
         judging=judging.spent,
         judge_models=frozenset(judging.models),
+        varied=varied,
     )
 
 

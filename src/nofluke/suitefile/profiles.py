@@ -17,7 +17,7 @@ from nofluke.core.suite import Suite
 from nofluke.core.target import Target
 
 # These may be written as a mapping, but merging two would make one entry out of two different ones.
-_NEVER_MERGED = ("cases", "checks", "gates", "baseline")
+_NEVER_MERGED = ("cases", "checks", "gates", "baseline", "variations")
 
 
 def profile_keys() -> list[str]:

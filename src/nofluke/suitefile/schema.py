@@ -28,6 +28,7 @@ from nofluke.core.target import Target
 from nofluke.core.world import World
 from nofluke.suitefile.profiles import profile_keys
 from nofluke.targets.browser.goals.planner import Planner
+from nofluke.variations import Variation
 
 Schema = dict[str, Any]
 
@@ -71,6 +72,8 @@ def _definitions() -> dict[str, Schema]:
         "checks": _one_or_many("check"),
         "gate": _family_schema(Gate),
         "gates": _one_or_many("gate"),
+        "variation": _family_schema(Variation),
+        "variations": _one_or_many("variation"),
         "case": {"anyOf": [{"type": "string"}, _class_schema(CaseFile), _class_schema(Case)]},
         "cases": _one_or_many("case"),
     }

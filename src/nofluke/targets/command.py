@@ -17,7 +17,7 @@ from nofluke.core.limits import LARGEST_REPLY, megabytes
 from nofluke.core.message_parts import FileList, is_list_with_files
 from nofluke.core.processes import UTF8_PIPES, end_process_tree, own_process_group
 from nofluke.core.programs import confirm_safe_arguments, is_path
-from nofluke.core.target import Context, Target, TargetTraits
+from nofluke.core.target import Context, Target, TargetTraits, uses_input
 from nofluke.core.templates import names_in, names_passed_on
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text
@@ -162,6 +162,7 @@ class Command(ReplyPaths, Target, kind="command"):
         return TargetTraits(
             pinned=self._code_fingerprint is not None or bool(self.sources),
             reads=self._template_names(),
+            reads_input=self.stdin is None or uses_input(self._template_names()),
             world_parts=_WORLD_OF_PYTHON if self._is_python else _WORLD_OF_ANY_PROGRAM,
             takes_files=names_passed_on(
                 [self.arguments, "{{ input }}" if self.stdin is None else self.stdin]

@@ -12,7 +12,7 @@ from nofluke.core.files import File, files_in, map_files
 from nofluke.core.message_parts import FileList, is_list_with_files
 from nofluke.core.option_types import Label
 from nofluke.core.places import plain
-from nofluke.core.target import Context, Target, TargetTraits
+from nofluke.core.target import Context, Target, TargetTraits, uses_input
 from nofluke.core.templates import lone_name_in, names_in, names_passed_on
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text, loose, quote
@@ -183,6 +183,7 @@ class Http(ReplyPaths, Target, kind="http"):
         names = self._template_names()
         return TargetTraits(
             reads=names,
+            reads_input=uses_input(names),
             remembers=not names.isdisjoint(_CONVERSATION_NAMES),
             takes_files=names_passed_on(
                 [self.url, self.headers] if self.method == "GET" else self._templates()

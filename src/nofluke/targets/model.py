@@ -16,7 +16,7 @@ from nofluke.core.message_parts import chat_message, joined_parts
 from nofluke.core.option_types import Count
 from nofluke.core.places import plain
 from nofluke.core.system_prompt import SystemPrompt
-from nofluke.core.target import Context, InProcessCode, Target, TargetTraits, Unfinished
+from nofluke.core.target import Context, InProcessCode, Target, TargetTraits, Unfinished, uses_input
 from nofluke.core.templates import names_in
 from nofluke.core.trial import Reply
 from nofluke.core.units import counted
@@ -261,6 +261,7 @@ class Model(Connection, Target, kind="model"):
             # A tool can take `context`, and read any field from it.
             reads=None if self._toolbox else names_in(self._templates()),
             prompts=list(texts_in(self._templates())),
+            reads_input=uses_input(names_in(self._templates())),
             warnings=list(self._warnings()),
             templates=self._prompts_by_name(),
             reports_cost=self._chat.is_priced,

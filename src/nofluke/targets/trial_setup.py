@@ -59,16 +59,24 @@ def trial_setup_of(
     if turns_field is None and user_field is None and not faults_field and world is None:
         return SINGLE_CALL
 
-    turns = () if turns_field is None else _turns_in(turns_field)
-    # In a conversation, the input is the opening message, unless the turns begin with it already.
-    has_input = case.input not in (None, "")
-    if has_input and (turns or user_field) and not _opens_with(turns, case.input):
-        turns = (case.input, *turns)
+    turns = turns_of(case)
     simulated_user = None
     if user_field is not None:
         options = {"goal": user_field} if isinstance(user_field, str) else user_field
         simulated_user = connect(SimulatedUser.build(options))
     return TrialSetup(turns, simulated_user, faults_in(faults_field or ()), world)
+
+
+def turns_of(case: Case) -> tuple[Any, ...]:
+    """What the user says in a conversation, as far as the case spells it out. Raises SuiteError."""
+    turns_field = _data_or_none(case.fields.get("turns"))
+    user_field = _data_or_none(case.fields.get("simulated_user"))
+    turns = () if turns_field is None else _turns_in(turns_field)
+    # In a conversation, the input is the opening message, unless the turns begin with it already.
+    has_input = case.input not in (None, "")
+    if has_input and (turns or user_field) and not _opens_with(turns, case.input):
+        turns = (case.input, *turns)
+    return turns
 
 
 def _opens_with(turns: tuple[Any, ...], message: Any) -> bool:

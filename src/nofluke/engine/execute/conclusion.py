@@ -109,7 +109,7 @@ class Conclusion:
         cases = self.prepared.cases
         return any(
             observation.status is Status.UNAVAILABLE or observation.unchecked(cases[slot.case].checks)
-            for slot, observation in ledger.observations.items()
+            for slot, observation in ledger.with_varied.items()
         )
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Run
@@ -17,6 +18,7 @@ from nofluke.engine.execute.scipy_import import start_importing_scipy
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.judge_licences import doubted_outputs
 from nofluke.engine.prepare.prepared_suite import Prepared
+from nofluke.engine.prepare.variations.varied_cases import VariedCases
 from nofluke.engine.request import Listener
 from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import Runner, Work
@@ -113,6 +115,10 @@ def work_of(run: Run, prepared: Prepared, workspace: Workspace, listener: Listen
         run.judges, labels.verdicts_for_trials(), run.baseline, baseline_repeats, doubted_outputs(labels)
     )
     work = Work(prepared.suite, executors, prepared.cases, run.seed, judging)
+    if run.variations:
+        varied = VariedCases(prepared, run.seed, workspace.secrets)
+        varied_case = functools.partial(varied.for_slot, run.variations)
+        work = dataclasses.replace(work, derived_targets=run.derived_targets, varied_case=varied_case)
     cost_limits = CostLimits(run, prepared)
     if not any(map(cost_limits.on_target, executors)):
         return work

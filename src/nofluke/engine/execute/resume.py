@@ -65,7 +65,9 @@ def changes_since(
     unfinished: Run, today: Run, prepared: Prepared, files_read: Mapping[str, FileDigests]
 ) -> list[str]:
     """The names of what has changed, such as "cases". The budget and the pacing are free to change."""
-    changes = [part for part, value in unfinished.fingerprints.items() if today.fingerprints[part] != value]
+    then, now = unfinished.fingerprints, today.fingerprints
+    parts = dict.fromkeys([*then, "variations"])  # only a run with variations has that part
+    changes = [part for part in parts if then.get(part) != now.get(part)]
     if _merge_base_has_moved(unfinished, today):
         changes.append(f"merge base with {today.origin['baseline_ref']}")
         if _fingerprints_of(unfinished.candidates) == _fingerprints_of(today.candidates):

@@ -22,6 +22,7 @@ from nofluke.engine.execute.further_rounds import further_round_slots, trials_af
 from nofluke.engine.execute.reruns import rerun_slots
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.schedules import FixedSchedule, FollowUp, WithFollowUps, rounds
+from nofluke.runner.varied_schedule import WithVariedTrials
 
 if TYPE_CHECKING:
     from nofluke.runner.adaptive import AdaptiveSchedule
@@ -57,6 +58,8 @@ def schedule_of(
     `most_calls` is what `--more` allows the run in all, in place of the suite's budget.
     """
     most_calls = most_calls or prepared.suite.budget.calls
+    if most_calls and run.variations:  # reruns must leave room for the varied trials
+        most_calls = max(1, most_calls - len(run.variations.slots_of()))
     main = main_schedule(run, prepared.gates, continuations)
     adaptive = cast("AdaptiveSchedule", main) if run.auto or continuations else None
 
@@ -79,7 +82,10 @@ def schedule_of(
     for attempt in range(2, most_attempts + 1):
         follow_ups.append(functools.partial(_later_attempts, attempt, prepared))
     follow_ups.append(reruns)
-    return RunSchedule(WithFollowUps(main, follow_ups, foreseen=trials_after_last_round(run)), adaptive)
+    draws: Schedule = WithFollowUps(main, follow_ups, foreseen=trials_after_last_round(run))
+    if run.variations:
+        draws = WithVariedTrials(draws, run.variations, run.seed)
+    return RunSchedule(draws, adaptive)
 
 
 def _stored_but_not_drawn(stored: Collection[Slot], results: Sequence[Observation]) -> list[Slot]:

@@ -25,6 +25,7 @@ from nofluke.engine.prepare.absent_targets import with_absent_targets
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.run_record import new_run
+from nofluke.engine.prepare.variations.plan import for_recheck
 from nofluke.engine.request import Listener
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
@@ -53,6 +54,13 @@ def describe_recheck(
         unpaired=source.unpaired,
         further_rounds=source.further_rounds,
     )
+    if source.variations:
+        same_input = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
+        run = dataclasses.replace(run, variations=for_recheck(source.variations, same_input))
+    made = source.variations.changes if source.variations else {}
+    if not_made := [variation.key for variation in prepared.suite.variations if variation.key not in made]:
+        note = f"Variations that run {source.id} did not make: {listed(not_made)}."
+        run = dataclasses.replace(run, not_assessed=[*run.not_assessed, note])
     limits = CostLimits(run, prepared)
     if any(limits.on_target(target.name) for target in targets):
         warning = (
@@ -68,11 +76,10 @@ async def check_again(
 ) -> Report:
     """Stores the recheck with copies of the source's usable trials, checks those, and returns the report."""
     usable_cases = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
-    usable = [
-        observation
-        for slot, observation in store.ledger(source).observations.items()
-        if slot.case in usable_cases[slot.target]
-    ]
+    ledger = store.ledger(source)
+    usable = [trial for slot, trial in ledger.observations.items() if slot.case in usable_cases[slot.target]]
+    if run.variations:
+        usable += [ledger.varied[slot] for slot in run.variations.slots_of() if slot in ledger.varied]
     if not usable:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
 

@@ -28,6 +28,7 @@ class BoundCases(NamedTuple):
     ready: dict[str, ReadyCase]  # by id, for the runner
     records: list[CaseRecord]  # for the store
     judges: list[DeclaredJudge]
+    binder: CheckBinder
 
 
 def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> BoundCases:
@@ -76,7 +77,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
             raise SuiteError(f"{problem}, so this would never run. Check its spelling", check.place)
     for case, record in zip(cases, records, strict=True):
         _confirm_case_can_fail(case, record)
-    return BoundCases(ready, records, binder.declared_judges)
+    return BoundCases(ready, records, binder.declared_judges, binder)
 
 
 def _case_record(case: Case, bound: Mapping[str, BoundCheck], label_names: LabelNames) -> CaseRecord:

@@ -63,6 +63,21 @@ def confirm_selection(gate: Gate, all_cases: Sequence[CaseRecord]) -> None:
         raise SuiteError(f'by: no case has a "{gate.by}". {suggest(gate.by, cases[0].values)}')
 
 
+def confirm_variations(gates: Sequence[Gate], declared: Sequence[str]) -> None:
+    """Raises SuiteError if a gate reads a variation that the suite lacks."""
+    for gate in gates:
+        wanted = gate.gate_traits.variations
+        if wanted is not None and not declared:
+            raise SuiteError(
+                f"{gate.kind} needs variations. Add some, like `variations: [typos]`", gate.place
+            )
+        for name in wanted or ():
+            if name not in declared:
+                raise SuiteError(
+                    f'the suite has no variation "{name}". {suggest(name, declared)}', gate.place
+                )
+
+
 def cases_with_tags(tags: Sequence[str], cases: Sequence[CaseRecord]) -> Sequence[CaseRecord]:
     """The cases that a gate's `tags` select. Raises SuiteError for a tag that no case has."""
     if not tags:

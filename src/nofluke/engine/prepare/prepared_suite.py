@@ -17,9 +17,10 @@ from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers
 from nofluke.engine.prepare.case_checks import bind_checks
+from nofluke.engine.prepare.check_binder import CheckBinder
 from nofluke.engine.prepare.default_names import named_gates
 from nofluke.engine.prepare.error_places import placed
-from nofluke.engine.prepare.gate_selection import confirm_selection, with_score_resolved
+from nofluke.engine.prepare.gate_selection import confirm_selection, confirm_variations, with_score_resolved
 from nofluke.engine.prepare.judge_licences import Judges, apply_licences
 from nofluke.engine.prepare.judge_warnings import no_task_warnings, one_word_warnings, same_model_warnings
 from nofluke.engine.prepare.label_selection import with_labels_resolved
@@ -57,6 +58,7 @@ class Prepared:
     unaccepted: Unaccepted  # the model-written cases and checks that nobody has accepted
     every_case: list[Case]  # with the held-back and the unaccepted ones
     announce: Callable[[str], None]  # tells the user something at once
+    binder: CheckBinder  # fills in the checks again for a varied case
     merge_base: "MergeBaseTarget | None" = None  # under `baseline: {git: REF}`; it is among `targets` too
 
     @functools.cached_property
@@ -132,7 +134,7 @@ def prepare(
         suite, cases = as_if_accepted(suite, every_case)
     else:
         cases = accepted_cases(suite, every_case)
-    ready, records, declared_judges = bind_checks(suite, cases, workspace)
+    ready, records, declared_judges, binder = bind_checks(suite, cases, workspace)
     confirm_recorded_fields(targets.values(), ready.values(), suite.gates, workspace)
     confirm_baseline_has_answers(suite, declared_judges)
     judges = apply_licences(ready, records, declared_judges, workspace)
@@ -142,6 +144,7 @@ def prepare(
 
     # Held-back cases are taken out only after this, so that a gate's `tags` and `checks` may name theirs.
     gates = [_confirmed_gate(gate, ready, records, unaccepted) for gate in suite.gates]
+    confirm_variations(gates, [variation.key for variation in suite.variations])
     held_back = _held_back_cases(records, suite, flags)
     for case in held_back:
         del ready[case.id]
@@ -172,6 +175,7 @@ def prepare(
         unaccepted=unaccepted,
         every_case=every_case,
         announce=workspace.announce,
+        binder=binder,
         merge_base=merge_base,
     )
 

@@ -92,10 +92,10 @@ def _on_missing_trials(
 
 def _could_be_retried(run: Run, ledger: Ledger) -> bool:
     """Whether evidence is missing that another call could bring. A recorded answer cannot change."""
-    live_targets = _live_targets(run)
+    live_targets = {*_live_targets(run), *run.derived_targets}
     return any(
         trial.status is Status.UNAVAILABLE or Outcome.ERROR in trial.outcomes.values()
-        for slot, trial in ledger.observations.items()
+        for slot, trial in ledger.with_varied.items()
         if slot.target in live_targets or trial.judge_verdicts
     )
 

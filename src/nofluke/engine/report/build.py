@@ -221,6 +221,8 @@ def _savings(run: Run, ledger: Ledger) -> Savings | None:
     if run.auto is None:
         return None
     fixed_calls = run.auto.max_repeats * sum(len(target.planned) for target in run.targets if target.live)
+    if run.variations:
+        fixed_calls += len(run.variations.slots_of())
     cost = ledger.cost or None  # zero means that no price is known
     return Savings(
         calls=ledger.calls,

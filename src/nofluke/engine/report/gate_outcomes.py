@@ -15,6 +15,7 @@ from nofluke.gates.rounds import at_latest_look, rounds_for
 from nofluke.gates.samples import samples_of
 from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate, StoredGate
+from nofluke.gates.varied_samples import with_varied
 
 
 def samples_for_gates(
@@ -26,6 +27,8 @@ def samples_for_gates(
         samples = [dataclasses.replace(sample, judges=run.judges) for sample in samples]
     if baseline and target.name != run.baseline:
         samples = baseline.paired(samples)
+    if run.variations:
+        samples = with_varied(samples, target.name, run.variations, ledger)
     return samples
 
 

@@ -90,11 +90,12 @@ def _reports_its_calls(trial: Trial) -> bool:
 
 def _void_checks(run: Run, end: RunEnd) -> dict[str, list[str]]:
     """The checks with void passes, by candidate. A baseline's passes stay: they only count against those."""
-    return {
+    void = {
         target.name: marks.void
         for target in run.candidates
         if (marks := end.idle_marks.get(target.name)) and marks.void
     }
+    return void | {name: void[target] for name, target in run.derived_targets.items() if target in void}
 
 
 def without_void_passes(run: Run, end: RunEnd, ledger: Ledger) -> Ledger:
@@ -102,14 +103,20 @@ def without_void_passes(run: Run, end: RunEnd, ledger: Ledger) -> Ledger:
     void_checks = _void_checks(run, end)
     if not void_checks:
         return ledger
-    observations = {}
-    for slot, trial in ledger.observations.items():
-        void = [name for name in void_checks.get(slot.target, ()) if trial.outcomes.get(name) is Outcome.PASS]
-        observations[slot] = trial._replace(
+
+    def without_void(trial: Observation) -> Observation:
+        doubted = void_checks.get(trial.slot.target, ())
+        void = [name for name in doubted if trial.outcomes.get(name) is Outcome.PASS]
+        return trial._replace(
             outcomes={**trial.outcomes, **dict.fromkeys(void, Outcome.UNCERTAIN)},
             scores={name: score for name, score in trial.scores.items() if name not in void},
         )
-    return dataclasses.replace(ledger, observations=observations)
+
+    return dataclasses.replace(
+        ledger,
+        observations={slot: without_void(trial) for slot, trial in ledger.observations.items()},
+        varied={slot: without_void(trial) for slot, trial in ledger.varied.items()},
+    )
 
 
 def without_void_results(run: Run, end: RunEnd, read: ReadEvidence) -> ReadEvidence:

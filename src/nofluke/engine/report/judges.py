@@ -32,6 +32,7 @@ def as_shown(sample: CaseSample) -> CaseSample:
         reruns=[trial.as_shown() for trial in sample.reruns],
         later_attempts=[trial.as_shown() for trial in sample.later_attempts],
         baseline=as_shown(sample.baseline) if sample.baseline else None,
+        varied=sample.varied and {name: each and as_shown(each) for name, each in sample.varied.items()},
     )
 
 

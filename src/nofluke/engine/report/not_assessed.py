@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from nofluke.core.derived_reports import VariationReport
 from nofluke.core.gate import CaseSample, GateStatus
 from nofluke.core.report import GateReport
 from nofluke.core.returned_data import UNREAD_OBJECT
@@ -36,6 +37,16 @@ def missing_evidence_notes(targets: Mapping[str, TargetReport]) -> Iterator[str]
         examples = [case.example for case in target.cases if case.errors and case.example and not case.failed]
         ending = f", such as: {examples[0].reason}" if examples else "."
         yield f"{name}: no evidence from {counted(target.errors, 'trial')}{ending}"
+
+
+def variation_notes(target: str, variations: Mapping[str, VariationReport]) -> Iterator[str]:
+    """A line for each reason why some of a target's variations could not be tested."""
+    untested: dict[str, list[str]] = defaultdict(list)
+    for name, report in variations.items():
+        if report.sensitive is None:
+            untested[report.note].append(name)
+    for note, names in untested.items():
+        yield f"{target}: whether it is sensitive to {listed(names, len(names))}. {note}".rstrip()
 
 
 def thin_slice_notes(gates: Sequence[GateReport]) -> Iterator[str]:

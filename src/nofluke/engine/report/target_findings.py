@@ -5,6 +5,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nofluke.core.derived_reports import VariationReport
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Comparison, GateReport
@@ -26,7 +27,7 @@ from nofluke.engine.report.gate_outcomes import outcome_of, samples_for_gates
 from nofluke.engine.report.judges import as_shown, judge_reports
 from nofluke.engine.report.labels.changes import classification_changes
 from nofluke.engine.report.labels.figures import classification_reports
-from nofluke.engine.report.not_assessed import gap_notes
+from nofluke.engine.report.not_assessed import gap_notes, variation_notes
 from nofluke.engine.report.patterns.find import FindPatterns
 from nofluke.engine.report.target_summary import summarise
 from nofluke.gates.blockers import blockers_gate
@@ -43,6 +44,7 @@ from nofluke.gates.implied import (
     saved_steps_gate,
     unfinished_gate,
     unfinished_recording_gate,
+    unfinished_variations_gate,
 )
 from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.rounds import rounds_for
@@ -129,6 +131,7 @@ class TargetFindings:
         return [
             *gap_notes(self.name, self._samples),
             *thin_history(self._evidence.run, self.name, self.report),
+            *variation_notes(self.name, self.report.variations),
         ]
 
     def warnings(self) -> list[str]:
@@ -148,11 +151,11 @@ class TargetFindings:
     def _decide_gates(self) -> list[GateOutcome]:
         """The suite's gates among those that every run implies, in the order that the report lists them."""
         run, end, suite_gates = self._evidence.run, self._evidence.end, self._evidence.suite_gates
-        name, samples = self.name, self._samples
+        name, samples, ledger = self.name, self._samples, self._evidence.ledger
         standing_failures = blocker_failures.standing_failures(self._target, end.earlier_failures)
         before = [
             candidates_gate(name, run.missing_candidates),
-            blockers_gate(name, samples, standing_failures),
+            blockers_gate(name, samples, standing_failures, run.variations, ledger.varied.values()),
         ]
         declared = [self._declared_outcome(gate) for gate in suite_gates]
         after = [
@@ -162,6 +165,7 @@ class TargetFindings:
             faults_gate(name, samples),
             saved_steps_gate(name, samples),
             unfinished_gate(name, samples, finished=end.stop is Stop.FINISHED)
+            or unfinished_variations_gate(name, run.variations, ledger)
             or unfinished_recording_gate(name, run),
         ]
         # A gate that needs the baseline reports its absence by itself.
@@ -216,7 +220,16 @@ class TargetFindings:
             fields=field_reports(self._shown_samples, rounds, reveal=reveal),
             at_fault=failures_by_stage(self._shown_samples),
             blockers=baseline_blockers.reason if baseline_blockers else None,
+            variations=self._variations(reveal=reveal),
         )
+
+    def _variations(self, *, reveal: bool) -> dict[str, VariationReport]:
+        plan = self._evidence.run.variations
+        if plan is None:
+            return {}
+        from nofluke.engine.report.variations.findings import variation_reports  # it brings in NumPy
+
+        return variation_reports(self.name, self._shown_samples, plan, self._evidence.read, reveal=reveal)
 
 
 def _those_that_apply(implied: Sequence[GateReport | None]) -> list[GateOutcome]:

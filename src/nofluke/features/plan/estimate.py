@@ -25,6 +25,7 @@ from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseline
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
+from nofluke.engine.prepare.variations.plan import with_variations
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.features.plan.cost_warnings import cost_warnings
 from nofluke.features.plan.outlook import gate_outlooks
@@ -55,7 +56,7 @@ async def plan(request: RunRequest, listener: Listener) -> Plan:
         workspace = opened.workspace
         workspace.will_call = False  # so that no key is needed
         prepared = prepare(opened.load(flags), workspace, flags)
-        run = describe_run(prepared, flags, workspace)
+        run = with_variations(describe_run(prepared, flags, workspace), prepared, workspace)
         with store_if_any(opened.store) as store:
             run = _with_saved_baseline(run, prepared, workspace.root, store)
             run = with_opening_for_saved_baseline(run, prepared.gates)
@@ -96,6 +97,12 @@ def _past_of(target: TargetRecord, run: Run, store: Store | None) -> _Past:
     return _Past(rough_history(run, target, store.past), last.snapshot if last else run.saved_baseline)
 
 
+def _notes_on_variations(run: Run) -> list[str]:
+    """What the variations will leave untested."""
+    notes = run.variations.notes if run.variations else {}
+    return [f"{target}, {name}: {note}" for target in notes for name, note in notes[target].items() if note]
+
+
 class _Planner:
     """Makes one plan. Each step adds to `_assumptions`, which are printed in that order."""
 
@@ -107,7 +114,8 @@ class _Planner:
         self._assumptions: list[str] = []
 
     def plan(self) -> Plan:
-        calls, prepared = self._calls(), self._prepared
+        varied_calls = len(self._run.variations.slots_of()) if self._run.variations else 0
+        calls, prepared = _Calls(*(own + varied_calls for own in self._calls())), self._prepared
         budget = self._suite.budget.calls
         if budget is not None and budget < calls.most:
             self._assumptions.append(f"The budget stops the run at {budget:,} calls.")
@@ -119,6 +127,7 @@ class _Planner:
             self._assumptions += [*reruns.notes, "The cost and the time leave reruns out."]
         if any(prepared.targets[target.name].attempts > 1 for target in self._live_targets):
             self._assumptions.append("Later attempts at failed trials come on top.")
+        self._assumptions += _notes_on_variations(self._run)
         cost = self._cost(calls.expected)
         duration = self._duration(calls.expected)
         if not any(past.history for past in self._past.values()):
@@ -143,6 +152,7 @@ class _Planner:
             assumptions=list(dict.fromkeys(self._assumptions)),
             warnings=[*self._run.warnings, *self._budget_warnings(cost)],
             most_reruns=reruns.most,
+            varied_calls=varied_calls,
         )
 
     def _budget_warnings(self, cost: float | None) -> list[str]:

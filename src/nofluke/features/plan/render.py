@@ -24,6 +24,8 @@ def _lines(plan: Plan) -> Iterator[str]:
     yield f"Plan for {plan.suite}: {counted(plan.cases, 'case')}, repeats: {plan.repeats}"
     yield ""
     yield f"  calls  {_calls_text(plan)}"
+    if plan.varied_calls:
+        yield f"         of which {plan.varied_calls:,} are for variations"
     if plan.most_reruns:
         yield f"         and reruns of any suspect cases: {plan.most_reruns:,} more if every case failed"
     if plan.calls:  # recorded answers take none

@@ -34,3 +34,4 @@ class Plan:
     assumptions: list[str]
     warnings: list[str]
     most_reruns: int = 0  # calls on top of the others, if every case that could be rerun were
+    varied_calls: int = 0  # those of the calls that the variations take

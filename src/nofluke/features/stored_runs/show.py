@@ -66,6 +66,8 @@ def run_lines(
             )
         if listed:
             yield f"`nofluke show {run.id} CASE` prints a case's trials in full."
+            if run.variations:
+                yield "It also prints the varied trials, which are left out here."
 
 
 def case_lines(
@@ -85,12 +87,14 @@ def case_lines(
             if not reveal:
                 raise SuiteError(f"{case.label} is held back. --reveal shows it, and counts as a look")
             open_store.past.add_look(run, revealed=True)
-        of_case = [trial.observation for trial in observed_trials(open_store, run) if trial.case is case]
+        of_case = [
+            trial.observation for trial in observed_trials(open_store, run, varied=True) if trial.case is case
+        ]
         matching = [observation for observation in of_case if wanted.keeps(case, observation)]
         read_trial = without_void_results(run, open_store.end_of(run), reader_of(open_store, run))
         # A generator, so that only one trial's output is in memory at a time.
         trials = (read_trial(observation.number) for observation in matching)
-        yield from case_in_full(case, trials, open_store.files.copy_to_open)
+        yield from case_in_full(case, trials, open_store.files.copy_to_open, run.variations)
         if wanted != _EVERY_TRIAL:
             yield from ("", _heading(run, wanted, len(matching), len(of_case)))
 

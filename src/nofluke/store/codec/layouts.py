@@ -38,6 +38,7 @@ from nofluke.core.snapshot import Summary
 from nofluke.core.stored_layout import Layout
 from nofluke.core.trial import Document, Message, Page, ToolCall, Touch, Turn
 from nofluke.core.usage import CostGap
+from nofluke.core.variation_plan import VariationPlan
 
 # In a trial's body, as objects. `trials.py` spells out the trial's own fields, for speed.
 MESSAGE = Layout(Message, "role text", stored_apart="files")
@@ -62,7 +63,7 @@ RUN = Layout(
     Run,
     "id suite started seed owner targets cases gates fingerprints origin warnings not_assessed recheck_of "
     "baseline saved_baseline unpaired held_back drift auto past judges world packages has_canary controls "
-    "replay missing_candidates size_warnings concurrency further_rounds gives_both_ways_forward",
+    "replay missing_candidates size_warnings concurrency further_rounds gives_both_ways_forward variations",
     stored_apart="flags purpose noise_batch",  # see flags.py
 )
 TARGET = Layout(
@@ -72,6 +73,7 @@ TARGET = Layout(
 CASE = Layout(CaseRecord, "id values blocker checks holdout expected_labels expected_fields files")
 JUDGE = Layout(JudgeRecord, "standing reason models calibration sampled drawn")
 PAST = Layout(PastResults, "history last decisions noise steering flaky")
+VARIATIONS = Layout(VariationPlan, "repeats has_own_as_written changes cases notes answer_paths")
 REPLAY = Layout(ReplayTrust, "trusted reason")
 # In a run's plan, as arrays.
 CHECK = Layout(

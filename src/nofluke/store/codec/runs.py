@@ -42,6 +42,10 @@ def run_text(run: Run, secrets: Secrets) -> str:
         plan["auto"] = layouts.AUTO.as_list(run.auto)
     if run.replay:
         plan["replay"] = layouts.REPLAY.as_dict(run.replay)
+    if run.variations:
+        plan["variations"] = layouts.VARIATIONS.as_dict(run.variations)
+    else:
+        del plan["variations"]
     for name in ("warnings", "not_assessed", "origin", "world"):
         plan[name] = secrets.hide_in(plan[name])
     return json.dumps(plan, default=str)
@@ -63,6 +67,8 @@ def run_of(text: str, find_content: FindContent = no_content) -> Run:
         plan["auto"] = layouts.AUTO.from_list(plan["auto"])
     if plan.get("replay"):
         plan["replay"] = layouts.REPLAY.from_dict(plan["replay"])
+    if plan.get("variations"):
+        plan["variations"] = layouts.VARIATIONS.from_dict(plan["variations"])
     return layouts.RUN.from_dict(plan, **flags_and_purpose)
 
 

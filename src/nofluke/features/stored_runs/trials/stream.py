@@ -58,8 +58,11 @@ class ObservedTrial(NamedTuple):
     observation: Observation
 
 
-def observed_trials(store: Store, run: Run) -> list[ObservedTrial]:
-    """Every trial with the outcomes that the report counts, in the order of the suite's cases."""
+def observed_trials(store: Store, run: Run, *, varied: bool = False) -> list[ObservedTrial]:
+    """Every trial with the outcomes that the report counts, in the order of the suite's cases.
+
+    Varied trials are among them only if asked for.
+    """
     ledger = without_void_passes(run, store.end_of(run), store.ledger(run))
     positions = {case.id: position for position, case in enumerate(run.cases)}
 
@@ -67,7 +70,8 @@ def observed_trials(store: Store, run: Run) -> list[ObservedTrial]:
         slot = observation.slot
         return positions[slot.case], slot.target, slot.rerun, slot.repeat, slot.attempt
 
-    of_known_cases = [each for each in ledger.observations.values() if each.slot.case in positions]
+    observations = ledger.with_varied if varied else ledger.observations
+    of_known_cases = [each for each in observations.values() if each.slot.case in positions]
     return [
         ObservedTrial(run.cases[positions[observation.slot.case]], observation.as_shown())
         for observation in sorted(of_known_cases, key=by_case_with_reruns_last)
