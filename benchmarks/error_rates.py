@@ -14,6 +14,7 @@ import noise
 import patterns
 import pull_requests
 import stopping
+import variations
 
 PARTS = {
     "coverage": intervals.main,
@@ -25,6 +26,7 @@ PARTS = {
     "canary": canary.main,
     "independence": independence.main,
     "patterns": patterns.main,
+    "variations": variations.main,
     "choosing": choosing.main,
     "calls": stopping.calls,
     "stopping": stopping.wrong_decisions,

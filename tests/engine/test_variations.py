@@ -67,8 +67,9 @@ def test_a_drop_is_found_and_stays_out_of_the_rate(project, repeats):
 
 @pytest.mark.parametrize(("repeats", "extra"), [(3, 36), ("auto", 120)])
 def test_plan_counts_the_calls_and_the_own_draws_are_unchanged(project, repeats, extra):
-    plain = suite(project, STEADY, repeats=repeats, variations=[]).run("--seed", "1", "--store", "plain")
-    suite(project, repeats=repeats, variations=["upper_case", {"replace": {"Anna": "Mehmet"}}])
+    keys = {"repeats": repeats, "concurrency": 1}  # or else the draws that `auto` has in flight would vary
+    plain = suite(project, STEADY, **keys, variations=[]).run("--seed", "1", "--store", "plain")
+    suite(project, **keys, variations=["upper_case", {"replace": {"Anna": "Mehmet"}}])
     assert json.loads(project.cli("plan", "--json", "-").out)["varied_calls"] == extra
     result = project.run("--seed", "1")
     assert result.report["calls"] == plain.report["calls"] + extra
@@ -155,8 +156,7 @@ def test_a_blocker_holds_stands_and_can_be_dismissed(project):
     later = suite(project, checks=NO_SECRET, variations=[]).run()
     assert later.code == 1
     assert "under the variation upper_case" in gate(later, "blockers")["reason"]
-    for run in (held.report["run"],):
-        assert project.cli("dismiss", run, "--by", "Ann", "--reason", "known").code == 0
+    assert project.cli("dismiss", held.report["run"], "--by", "Ann", "--reason", "known").code == 0
 
 
 def test_held_back_text_stays_hidden(project):
