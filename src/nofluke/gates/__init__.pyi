@@ -34,6 +34,7 @@ __all__ = [
     "MaxDrop",
     "MaxMeanCost",
     "MaxP95Latency",
+    "MaxVariationDrop",
     "MinF1",
     "MinMean",
     "MinPrecision",
@@ -139,6 +140,30 @@ class MaxP95Latency(ForecastingGate, _Extensible):
         self,
         limit: float | str,
         *,
+        name: float | str | None = None,
+        checks: float | str | Sequence[float | str] | set[str] = ...,
+        tags: float | str | Sequence[float | str] | set[str] = ...,
+        by: float | str | None = None,
+        every_slice: bool = False,
+        confidence: float | str = 0.95,
+        evidence: Literal['suite', 'traffic', 'observed'] | None = None,
+    ) -> None: ...
+
+class MaxVariationDrop(Gate, _Extensible):
+    name: str | None | Any = ...
+    checks: tuple[str, ...] | Any = ...
+    tags: tuple[str, ...] | Any = ...
+    by: str | None | Any = ...
+    every_slice: bool | Any = ...
+    confidence: float | Any = ...
+    evidence: Literal['suite', 'traffic', 'observed'] | None | Any = ...
+    margin: float | Any = _field(kw_only=False)
+    variations: tuple[str, ...] | Any = ...
+    def __init__(
+        self,
+        margin: float | str,
+        *,
+        variations: float | str | Sequence[float | str] | set[str] = ...,
         name: float | str | None = None,
         checks: float | str | Sequence[float | str] | set[str] = ...,
         tags: float | str | Sequence[float | str] | set[str] = ...,
