@@ -75,11 +75,14 @@ def mutation_headline(mutation: MutationReport) -> str:
     total, surviving = len(mutation.mutants), len(survivors(mutation))
     if not total:
         return "No broken version could be made of this run"
-    if surviving:
-        return f"{surviving} of {counted(total, 'broken version')} would still ship"
+    share = f"{surviving} of {counted(total, 'broken version')}"
     if not ships_unspoiled(mutation):
-        decision = mutation.unspoiled_decision.upper()
-        return f"The run is {decision} even unspoiled, so no broken version would ship either"
+        opening = f"The run is {mutation.unspoiled_decision.upper()} even unspoiled"
+        if surviving:
+            return f"{opening}, and {share} would do no worse"
+        return f"{opening}, so no broken version would ship either"
+    if surviving:
+        return f"{share} would still ship"
     return (
         "The one broken version would not ship"
         if total == 1
@@ -98,13 +101,17 @@ def mutation_byline(mutation: MutationReport) -> str:
 def mutation_listings(mutation: MutationReport) -> Iterator[Listing]:
     yield Listing(mutation_headline(mutation), [Item("", mutation_byline(mutation))])
     if surviving := survivors(mutation):
-        yield Listing("Would still ship", [_survivor_item(mutant) for mutant in surviving], is_part=True)
+        yield Listing(survivors_title(mutation), [_survivor_item(mutant) for mutant in surviving], is_part=True)
     if caught := [mutant for mutant in mutation.mutants if mutant.caught]:
         items = [Item(mutant.name, caught_text(mutant)) for mutant in caught]
         yield Listing(caught_title(mutation), items, is_part=True)
     if mutation.left_out:
         yield Listing("Left out", [Item("", left_out_sentence(mutation))], is_part=True)
     yield from _notes(mutation.notes)
+
+
+def survivors_title(mutation: MutationReport) -> str:
+    return "Would still ship" if ships_unspoiled(mutation) else "No gate gets worse"
 
 
 def caught_title(mutation: MutationReport) -> str:
@@ -121,6 +128,8 @@ def survivor_text(mutant: MutantReport) -> str:
         tally = f"{_failed_trials(mutant)}, which the gates allow."
     else:
         tally = f"{counted(mutant.trials, 'spoiled trial')} passed every check."
+    if mutant.allowed:
+        tally += " It is allowed to survive."
     return f"{mutant.description} {tally}".lstrip()
 
 

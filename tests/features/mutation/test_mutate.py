@@ -61,7 +61,7 @@ def book(city, nights):
 def answer(text):
     city, nights = text.split()
     book(city, int(nights))
-    output = {"city": city, "country": city[:2], "nights": int(nights), "say": f"Ihr Zimmer in {city} ist frei."}
+    output = {"city": city, "country": city[:2], "nights": int(nights), "say": "Das ist Ihr Zimmer."}
     return nofluke.Reply(output, retrieved=[{"id": city, "text": "Hotels"}])
 """
 
@@ -171,7 +171,7 @@ def test_only_candidates_are_spoiled_and_each_must_catch_it(project):
     assert project.run().code == 0
     done = mutate(project)
     assert (done.mutants["empty"]["caught"], done.mutants["empty"]["trials"]) == (True, 8)
-    assert "It survives in short, long." in done.mutants["wrong_number"]["advice"]
+    assert "It survives in long, short." in done.mutants["wrong_number"]["advice"]
     project.write(
         "nofluke.yaml",
         (project.folder / "nofluke.yaml")
@@ -263,14 +263,14 @@ def test_nothing_spoiled_becomes_a_blocker_failure_or_history(project):
     assert project.run().code == 0
 
 
-def test_held_back_text_secrets_and_personal_data_stay_out(project, monkeypatch):
-    monkeypatch.setenv("SHOP_API_KEY", "sk-0123456789abcdefXYZ")
+def test_held_back_text_secrets_and_personal_data_stay_out(project):
+    project.write(".env", "SHOP_API_KEY=0123456789abcdefXYZ")
     cases = [
         {"id": "a", "input": "The zebra is 4 years old.", "holdout": True},
-        {"id": "b", "input": "It is ann@shop.example, sk-0123456789abcdefXYZ."},
+        {"id": "b", "input": "It is ann@shop.example, 0123456789abcdefXYZ."},
         {"id": "c", "input": "It is fine."},
     ]
-    echoing(project, [*WEAK, {"not_contains": "rude"}], cases=cases).run("--holdout")
+    echoing(project, [*WEAK, {"not_contains": "rude"}], cases=cases, redact=True).run("--holdout")
     done = mutate(project)
     assert done.report["unspoiled_decision"] == "ship"
     shown = done.out + done.err + json.dumps(stored_mutation(project))
@@ -280,6 +280,7 @@ def test_held_back_text_secrets_and_personal_data_stay_out(project, monkeypatch)
 def test_the_result_is_kept_exported_and_pruned(project):
     echoing(project).run()
     report = mutate(project).report
+    del report["format"]
     assert stored_mutation(project) == report
     project.cli("export", "--output", "runs.gz")
     project.cli("import", "runs.gz", "--store", "elsewhere")

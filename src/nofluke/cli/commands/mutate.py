@@ -50,7 +50,7 @@ def mutate(
     json: Json = None,
 ) -> None:
     """Spoil stored answers, to see which broken versions would still ship."""
-    from nofluke.cli.output import deliver_listing, wait_with_progress
+    from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.request import RunRequest
 
@@ -72,8 +72,10 @@ def mutate(
     from nofluke.render.mutation_lines import mutation_lines
 
     request = RunRequest(suite, store, RunFlags(profile=profile))
-    report = wait_with_progress(lambda listener: mutate(run, request, listener, allow or ()), [json])
-    deliver_listing(report, mutation_lines(report), json)
+    json_path = ready_for_json(json)
+    report = wait_with_progress(lambda listener: mutate(run, request, listener, allow or ()), [json_path])
+    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
+        deliver_listing(report, mutation_lines(report), json_path)
     if require:
         raise typer.Exit(exit_code_if_required(report))
 
