@@ -101,6 +101,34 @@ def test_a_run_that_stopped_early_does_not_seem_to_catch_everything(project, cha
     assert (done.report["unspoiled_decision"], done.caught) == ("ship", {"empty"})
 
 
+FLAKY = """
+import random
+
+def answer(text, context):
+    return "" if random.Random(f"{context.seed}{text}{context.repeat}").random() < 0.04 else text
+
+def old(text, context):
+    return answer(text + " ", context)
+"""
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_going_through_a_flaky_runs_schedule_again_gives_its_own_decision(project, seed):
+    keys = {
+        "target": None,
+        "targets": {"old": {"python": "bot.py:old"}, "new": {"python": "bot.py:answer"}},
+        "baseline": "old",
+        "cases": CASES,
+        "repeats": "auto",
+        "gates": [{"pass_rate": "80%"}, {"max_drop": "20%"}],
+    }
+    run = project.suite(FLAKY, checks=WEAK, **keys).run("--seed", seed)
+    project.suite(FLAKY, checks=[*WEAK, {"max_length": 500}], **keys)
+    done = mutate(project)
+    assert (done.report["unspoiled_decision"], done.caught) == (run.report["decision"], {"empty"})
+    assert "stand in" not in done.notes
+
+
 def test_a_continued_run_is_decided_by_its_betting_tests(project):
     keys = {"gates": [{"pass_rate": "90%"}]}
     assert echoing(project, **keys).run("--seed", 1).code == 3
@@ -119,6 +147,14 @@ def test_a_run_that_does_not_ship_shows_only_what_makes_a_gate_worse(project):
     assert "HOLD" in project.cli("mutate").out.splitlines()[0]
     echoing(project, [*STRONG, *WEAK], cases=cases)
     assert mutate(project, "--require").code == 3
+
+
+def test_varied_trials_are_left_out(project):
+    gates = [{"pass_rate": "100%"}, {"max_variation_drop": "50%", "evidence": "observed"}]
+    assert echoing(project, variations=["upper_case"], gates=gates).run().code == 0
+    done = mutate(project)
+    assert (done.report["unspoiled_decision"], done.caught) == ("ship", {"empty"})
+    assert done.mutants["empty"]["trials"] == 8
 
 
 def test_an_allowed_survivor_is_still_listed(project):
@@ -273,8 +309,9 @@ def test_held_back_text_secrets_and_personal_data_stay_out(project):
     echoing(project, [*WEAK, {"not_contains": "rude"}], cases=cases, redact=True).run("--holdout")
     done = mutate(project)
     assert done.report["unspoiled_decision"] == "ship"
-    shown = done.out + done.err + json.dumps(stored_mutation(project))
-    assert [word for word in ("zebra", "ann@", "abcdefXYZ") if word in shown] == []
+    shown = json.dumps([done.mutants, stored_mutation(project)["mutants"]], ensure_ascii=False)
+    assert "[secret:SHOP_API_KEY]" in shown
+    assert [word for word in ("zebra", "ann@", "abcdefXYZ", "01234", "6789") if word in shown] == []
 
 
 def test_the_result_is_kept_exported_and_pruned(project):

@@ -30,6 +30,8 @@ def notes_on_run(subject: Subject, survey: Survey, unspoiled: Decided) -> Iterat
         )
     if not survey.passing:
         yield "No trial passes today's checks, so there was nothing to spoil."
+    if subject.source.variations:
+        yield "The run's varied trials, and any gate on them, are left out."
     if judges := sorted(survey.judges_without_verdict):
         yield f"Today's judge of {listed(judges)} has not read this run. Use `nofluke recheck` first."
     checks = [check for case in subject.run.cases for check in case.checks]

@@ -52,9 +52,10 @@ class Spoiler:
         others = [
             each.trial for each in self._others[trial.slot.target] if sameness.isdisjoint(each.sameness)
         ]
+        prompt = self._system_prompt(trial, case)
         return {
             "other_trials": others,
-            "system_prompt": self._system_prompt(trial, case),
+            "system_prompt": prompt and self._subject.workspace.secrets.hide(prompt),
             "expects_refusal": self._expects_refusal(trial, case),
         }
 

@@ -16,6 +16,7 @@ from nofluke.engine.prepare.open_suite import OpenSuite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.system_prompts import withdraw_changed_prompts
 from nofluke.engine.request import RunRequest
+from nofluke.store import codec
 from nofluke.store.store import Store
 
 _READ_AT_ONCE = 16  # trials, whose outputs can be large
@@ -45,6 +46,14 @@ class Subject:
     def trial(self, number: int) -> Trial:
         return self.store.checked_trial(self.source, number, self.workspace.secrets).trial
 
+    def quotable(self, number: int) -> Trial:
+        """A stored trial with its secrets and personal data hidden. Whatever is shown must be made from this.
+
+        Hiding them afterwards is too late, since a secret that is cut or has a wrong digit is not found.
+        """
+        stored = self.store.checked_trial(self.source, number).trial
+        return codec.trial_of(codec.trial_row(stored, self.workspace.secrets))
+
 
 def run_to_mutate(name: str | None, suite: str, store: Store) -> Run:
     """The named run, or the suite's latest. Raises SuiteError unless it is finished and has its outputs."""
@@ -71,6 +80,9 @@ def subject_of(source: Run, request: RunRequest, suite: OpenSuite, store: Store)
     )
     workspace = suite.workspace
     prepared = prepare(suite.load(flags), workspace, flags, calling=False)
+    # Varied trials are neither spoiled nor counted, so a gate on them has nothing to say of a mutant.
+    gates = [gate for gate in prepared.gates if gate.gate_traits.variations is None]
+    prepared = dataclasses.replace(prepared, gates=gates)
     withdraw_changed_prompts(source, workspace)
     run = _with_schedule_of(source, describe_recheck(source, prepared, flags, workspace), prepared)
 
@@ -90,7 +102,8 @@ def _with_schedule_of(source: Run, recheck: Run, prepared: Prepared) -> Run:
     # Earlier runs' counts are those of the source's checks.
     gates_drift = source.drift == prepared.suite.drift == "gate" and source.conditions == recheck.conditions
     past = PastResults(steering=source.past.steering, history=source.past.history if gates_drift else {})
-    return dataclasses.replace(recheck, auto=source.auto, past=past, drift="gate" if gates_drift else "off")
+    drift = "gate" if gates_drift else "off"
+    return dataclasses.replace(recheck, auto=source.auto, past=past, drift=drift, variations=None)
 
 
 async def with_todays_baseline(subject: Subject, *, may_recheck: bool) -> Subject:

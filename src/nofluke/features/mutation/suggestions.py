@@ -85,7 +85,7 @@ class Suggester:
             spoiled = self._spoiler.spoil(mutant, trial)
             if spoiled is None:  # a plugin's mutant may draw on another source of chance
                 continue
-            own = self._own_entry(mutant, trial, spoiled)
+            own = self._own_entry(mutant, self._subject.quotable(example.number))
             if own and self._is_fit_to_print(line_of(own)):
                 candidates.setdefault(line_of(own), _Candidate(own, []))
             for candidate in candidates.values():
@@ -94,7 +94,10 @@ class Suggester:
                     candidate.catches.append(example)
         return {line: candidate for line, candidate in candidates.items() if candidate.catches}
 
-    def _own_entry(self, mutant: Mutant, trial: Trial, spoiled: Trial) -> Mapping[str, Any] | None:
+    def _own_entry(self, mutant: Mutant, trial: Trial) -> Mapping[str, Any] | None:
+        spoiled = self._spoiler.spoil(mutant, trial)
+        if spoiled is None:
+            return None
         try:
             return mutant.check_to_add(trial, spoiled, self._subject.prepared.cases[trial.slot.case].case)
         except Exception as error:

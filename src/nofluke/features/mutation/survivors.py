@@ -1,6 +1,7 @@
 """Explains a survivor: one spoiled trial that passed, and what to change in the suite."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 from nofluke.core.derived_reports import MutantReport, SpoiledExample
@@ -35,21 +36,21 @@ async def explained(
         sentences.append(f"It survives in {listed(list(targets))}.")
 
     example, line = None, ""
-    if examples := _examples_among(passed, of_mutant, subject):
+    if examples := _examples_among(passed, of_mutant, subject, spoiler):
         suggestion = await suggester.suggest(of_mutant.mutant, examples)
-        trial = subject.trial(suggestion.number if suggestion else examples[0].number)
+        trial = subject.quotable(suggestion.number if suggestion else examples[0].number)
         example = _example_of(trial, spoiler.spoil(of_mutant.mutant, trial) or trial, subject)
         line = suggestion.line if suggestion else ""
         sentences.append(_advice_on_check(suggestion, example.case, subject))
     elif passed:
-        sentences.append("Only held-back cases let it pass, and those are not shown.")
+        sentences.append("No example is shown, since each has held-back or hidden text.")
     if len(passed) < len(known):
         sentences.append(_advice_on_gates(known, subject))
     return dataclasses.replace(report, example=example, add=line, advice=" ".join(sentences))
 
 
 def _examples_among(
-    passed: list[Observation], of_mutant: SpoiledTrials, subject: Subject
+    passed: list[Observation], of_mutant: SpoiledTrials, subject: Subject, spoiler: Spoiler
 ) -> list[Observation]:
     """A few of different cases. Those that every check has really passed come first."""
 
@@ -60,7 +61,11 @@ def _examples_among(
     by_case: dict[str, Observation] = {}
     for observation in [each for each in quotable if not is_doubtful(each)] or quotable:
         by_case.setdefault(observation.slot.case, observation)
-    return list(by_case.values())[:_EXAMPLES_TRIED]
+    # What was spoiled may lie in a secret, and then there is nothing to show.
+    shown = (
+        each for each in by_case.values() if spoiler.spoil(of_mutant.mutant, subject.quotable(each.number))
+    )
+    return list(itertools.islice(shown, _EXAMPLES_TRIED))
 
 
 def _example_of(trial: Trial, spoiled: Trial, subject: Subject) -> SpoiledExample:
