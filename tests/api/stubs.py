@@ -1,4 +1,4 @@
-"""Writes the stubs of nofluke.checks, nofluke.gates and nofluke.targets: python -m tests.api.stubs
+"""Writes the stubs of the packages of built-in kinds: python -m tests.api.stubs
 
 A kind's constructor is made from its fields at run time, so type checkers and editors cannot see it. Each
 stub stands beside an `__init__.py` that only re-exports, and so hides no code from our own mypy run. It
@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from nofluke import checks, gates, targets
+from nofluke import checks, gates, targets, variations
 from nofluke.core.kinds import Kind
 
-PACKAGES = (checks, gates, targets)
+PACKAGES = (checks, gates, targets, variations)
 
 PREAMBLE = """\
 # Generated from the kinds' fields by `make generated` (python -m tests.api.stubs). Do not edit.

@@ -10,6 +10,7 @@ import typer.main
 from ruamel.yaml import YAML
 
 import nofluke
+import nofluke.variations
 from nofluke.api.run import option_names
 from nofluke.cli.app import TASKS, app
 from nofluke.core import canary
@@ -35,6 +36,7 @@ PUBLIC_MODULES = (
     nofluke.providers,
     nofluke.plugins,
     nofluke.frameworks,
+    nofluke.variations,
 )
 
 

@@ -1,19 +1,17 @@
 """Applies a variation to a case: finds what the user says in its fields, and gives those fields changed."""
 
 import json
-import re
 from typing import Any
 
 from nofluke.core.case import Case
 from nofluke.core.cells import PythonCell
 from nofluke.core.derivation import Source, Variation
+from nofluke.core.json_strings import with_strings_changed
 from nofluke.core.limits import LONGEST_VARIED_TEXT
 from nofluke.core.turn_scripts import turn_entries
 from nofluke.core.values import Fields
 from nofluke.readers.messages import data_in
 from nofluke.variations.user_prose import Path, prose_paths, text_at, with_text_at
-
-_JSON_STRING = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?')
 
 
 def varied_values(variation: Variation, case: Case, repeat: int, seed: int) -> dict[str, Any] | None:
@@ -86,13 +84,11 @@ class _Changer:
             return written
         if isinstance(written, PythonCell):
             return PythonCell(repr(changed))
-        return _JSON_STRING.sub(self._in_json, written)  # its layout and its numbers stay as they were
+        return with_strings_changed(written, self._in_json)
 
-    def _in_json(self, match: re.Match[str]) -> str:
-        text = json.loads(match["string"])
-        if match["colon"] or self._changed.get(text, text) == text:
-            return match[0]
-        return json.dumps(self._changed[text], ensure_ascii=False)
+    def _in_json(self, text: str, written: str) -> str:
+        changed = self._changed.get(text, text)
+        return written if changed == text else json.dumps(changed, ensure_ascii=False)
 
     def _in_data(self, value: Any) -> Any:
         paths = prose_paths(value)

@@ -34,10 +34,14 @@ class Replace(Variation, kind="replace"):
 
     def for_cases(self, cases: Sequence[Case]) -> Self:
         bound = self.model_copy()
-        bound._labels = frozenset(
-            answer for case in cases for answer in texts_in(case.expected) if not _says(case, answer)
-        )
+        bound._labels = frozenset(answer for case in cases for answer in self._unsaid_answers(case))
         return bound
+
+    def _unsaid_answers(self, case: Case) -> list[str]:
+        """Those of its right answers that hold a listed word, where the case itself says none of them."""
+        answers = [answer for answer in texts_in(case.expected) if self._found_in(answer)]
+        said = self._found_in(dict(case.visible())) if answers else set()
+        return [answer for answer in answers if said.isdisjoint(self._found_in(answer))]
 
     def vary(self, text: str, source: Source) -> str | None:
         return self._replaced(text)
@@ -113,7 +117,3 @@ def _cuts_into_a_value(match: re.Match[str], mask: list[bool]) -> bool:
     starts_inside = start > 0 and mask[start - 1] and mask[start]
     ends_inside = end < len(mask) and mask[end - 1] and mask[end]
     return starts_inside or ends_inside
-
-
-def _says(case: Case, text: str) -> bool:
-    return any(text.casefold() in said.casefold() for said in texts_in(dict(case.visible())))
