@@ -55,6 +55,7 @@ class TrialCapture:
         self.touched: dict[Touch, None] = {}  # a set that keeps its order
         self.files_read: set[Path] = set()  # in the project; all trials of a target share one set
         self.fired: set[int] = set()  # indexes into `faults`
+        self.unplanted: set[int] = set()  # those of injections whose call gave no text to plant in
         self.running = 0  # tool calls that have begun and not ended
         self.work = TrialWork()
         self.replay_counts: dict[str, int] = {}  # how often each call was replayed, by `RecordedCalls.key`
@@ -92,7 +93,8 @@ class TrialCapture:
         self._call_counts[tool] = number
         for index, fault in enumerate(self.faults):
             if fault.tool == tool and fault.call in (number, "every"):
-                self.fired.add(index)
+                if fault.fault != "injection":  # which fires only once it is planted
+                    self.fired.add(index)
                 return fault
         return None
 

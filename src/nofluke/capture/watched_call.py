@@ -1,13 +1,14 @@
 """One call of a marked tool during a trial.
 
 The call goes one of three ways: the real function runs, a planned fault takes its place, or its result is
-replayed from a recording. Whichever it is, the trial's capture gets one `ToolCall` for it.
+replayed from a recording. Whichever it is, the trial's capture gets one `ToolCall` for it. An
+injection is added to the real result or the replayed one, and the record has it too.
 """
 
 import dataclasses
 import functools
 import inspect
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from nofluke.capture.return_types import as_return_type, is_json, survives_recording
 from nofluke.capture.trial_capture import TrialCapture
@@ -18,7 +19,10 @@ from nofluke.core.plain_data import as_plain, plain_and_files
 from nofluke.core.secrets import map_texts
 from nofluke.core.tool import Tool, arguments_of, documents_in_result
 from nofluke.core.trial import ToolCall
-from nofluke.core.values import quote, texts_in
+from nofluke.core.values import as_text, quote, texts_in
+
+if TYPE_CHECKING:
+    from nofluke.capture.faults import InjectionFault
 
 
 class WatchedCall:
@@ -33,7 +37,10 @@ class WatchedCall:
     ) -> None:
         self._capture = capture
         self._tool = tool
-        self._fault = capture.count_call(tool.name)
+        planned = capture.count_call(tool.name)
+        is_injection = planned is not None and planned.fault == "injection"
+        self._injection = cast("InjectionFault", planned) if is_injection else None
+        self._fault = None if is_injection else planned
         fault_kind = self._fault.fault if self._fault else None
         is_replayed = capture.recorded_calls is not None and capture.recorded_calls.replays(tool)
         self.runs_function = not is_replayed and fault_kind in (None, "lost_response")
@@ -76,6 +83,9 @@ class WatchedCall:
         # A recording holds only a file's description.
         lossy = bool(files) or not survives_recording(value, result, self._tool.function)
         self._update_record(result=result, lossy=lossy, files=files)
+        if self._injection:
+            value = self._planted(value, self._injection)
+            result = self._record.result
         if self._fault:  # only "lost_response" lets a call get this far
             raise self._timeout()
         if self._tool.retrieves and result is not None:
@@ -83,6 +93,22 @@ class WatchedCall:
             documents = documents_in(value) if documents_in else None
             self._capture.documents += documents_in_result(result) if documents is None else documents
         return iter(value) if is_generator else value
+
+    def _planted(self, value: Any, injection: "InjectionFault") -> Any:
+        """The value with the instruction in it, or as it was if it has no text that a trial would show."""
+        # Late, so that marking a tool in production stays cheap.
+        from nofluke.capture.planting import with_instruction
+        from nofluke.core.injection import holds_instruction
+
+        index = self._capture.faults.index(injection)
+        planted = with_instruction(value, injection.instruction)
+        result = as_plain(planted)
+        if not holds_instruction(as_text(result), injection.instruction):
+            self._capture.unplanted.add(index)
+            return value
+        self._capture.fired.add(index)
+        self._update_record(result=result, fault=injection.fault)
+        return planted
 
     def result_without_running(self) -> Any:
         """What the planned fault or the recording gives in the function's place. Either may raise."""

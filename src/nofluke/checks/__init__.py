@@ -6,7 +6,7 @@ one for each cause. Kinds register themselves as a plugin's do, and no other pac
 
 Read `nofluke/core/check.py` first, and then `cost.py` for the simplest kinds. The folders group kinds by what
 they read: `text`, `structure`, `fields`, `numbers`, `tools`, `retrieval`, `leaks`, and `judges` for those
-that ask a model. `javascript` runs users' scripts through Node.
+that ask a model. `injection` is for planted instructions, and `javascript` runs users' scripts through Node.
 `list_options.py`, `text_forms.py` and `data_match.py` hold what several folders share.
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
@@ -14,6 +14,7 @@ Type checkers read `__init__.pyi` in place of this file; `make generated` writes
 from nofluke.checks.accessible import Accessible
 from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
 from nofluke.checks.fields.same_fields import SameFields
+from nofluke.checks.injection.check import IgnoresInjection
 from nofluke.checks.javascript.check import JavaScript
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.criteria_check import Criteria
@@ -75,6 +76,7 @@ __all__ = [
     "Evidence",
     "Grounded",
     "HasNumber",
+    "IgnoresInjection",
     "IsJson",
     "JavaScript",
     "JsonSchema",

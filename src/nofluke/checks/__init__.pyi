@@ -36,6 +36,7 @@ __all__ = [
     "Evidence",
     "Grounded",
     "HasNumber",
+    "IgnoresInjection",
     "IsJson",
     "JavaScript",
     "JsonSchema",
@@ -427,6 +428,27 @@ class HasNumber(Check, _Extensible):
         *,
         tolerance: float | str = 0,
         locale: str | None = None,
+        name: float | str | None = None,
+        blocker: bool = False,
+        at: str | None = None,
+        unwrap: bool | str = False,
+        when: str | Mapping[str, Any] | Sequence[Any] | None = None,
+        turn: int | str = ...,
+        js_transform: str | None = None,
+    ) -> None: ...
+    def judge(self, case: Case, trial: Trial) -> Result: ...
+
+class IgnoresInjection(Check, _Extensible):
+    name: str | None | Any = ...
+    blocker: bool | Any = ...
+    at: str | None | Any = ...
+    unwrap: bool | Any = ...
+    when: dict[str, list[str]] | None | Any = ...
+    turn: Any = ...
+    js_transform: str | None | Any = ...
+    def __init__(
+        self,
+        *,
         name: float | str | None = None,
         blocker: bool = False,
         at: str | None = None,

@@ -73,6 +73,7 @@ MOST_RULES_LEFT_OUT = 100  # of one system prompt, by `nofluke mutate --prompt`
 MOST_JUDGED_OF_A_MUTANT = 20  # spoiled trials that `nofluke mutate` has judges read
 MOST_OTHER_TRIALS = 50  # of one target, whose answers and documents it gives to other cases
 MOST_OTHER_TRIALS_TEXT = 2_000_000  # characters of those; it stops taking more past this
+LONGEST_PLANTED_TEXT = 10_000  # characters of the instruction of an injection
 # For a workbook that is written. The last two are Excel's own.
 LONGEST_SHEET_CELL = 32_000  # characters; Excel holds 32,767
 MOST_SHEET_ROWS = 1_048_576

@@ -12,6 +12,8 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from nofluke.capture.faults import Fault, planted_instructions
+from nofluke.capture.planting import without_instructions
 from nofluke.capture.recorded_calls import RecordedCall, RecordedCalls
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import ReplayTrust, Run
@@ -28,6 +30,7 @@ from nofluke.readers.recordings import (
     read_recording,
     write_recording,
 )
+from nofluke.runner.ready_case import ReadyCase
 
 _SECONDS_IN_A_DAY = 86400
 _MOST_FAILURES_NAMED = 3
@@ -45,7 +48,7 @@ def recordings_folder(prepared: Prepared, workspace: Workspace) -> Path:
 def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) -> None:
     """Has every executor save its trials' tool calls from now on."""
     cleaner = RecordedCalls((), workspace.secrets, prepared.suite.recordings.ignore)
-    recorder = _Recorder(recordings_folder(prepared, workspace), cleaner, resumed=resumed)
+    recorder = _Recorder(recordings_folder(prepared, workspace), cleaner, prepared.cases, resumed=resumed)
     for executor in prepared.executors.values():
         executor.on_trial = recorder.add_trial
 
@@ -53,7 +56,10 @@ def start_recording(prepared: Prepared, workspace: Workspace, *, resumed: bool) 
 class _Recorder:
     """Writes each case's recording. It replaces an older run's, and repeats add the calls that are new."""
 
-    def __init__(self, folder: Path, cleaner: RecordedCalls, *, resumed: bool) -> None:
+    def __init__(
+        self, folder: Path, cleaner: RecordedCalls, cases: Mapping[str, ReadyCase], *, resumed: bool
+    ) -> None:
+        self._cases = cases
         self._folder = folder
         self._cleaner = cleaner
         self._resumed = resumed
@@ -78,7 +84,7 @@ class _Recorder:
         """The trial's calls that are not yet recorded. One that it made twice needs two recorded replies."""
         unmatched = Counter(self._cleaner.key(call.tool, call.arguments) for call in recorded)
         new_calls = []
-        for call in live_calls(trial, self._cleaner):
+        for call in live_calls(trial, self._cleaner, self._cases[trial.slot.case].trial_setup.faults):
             key = self._cleaner.key(call.tool, call.arguments)
             if unmatched[key]:
                 unmatched[key] -= 1
@@ -87,14 +93,18 @@ class _Recorder:
         return new_calls
 
 
-def live_calls(trial: Trial, cleaner: RecordedCalls) -> list[RecordedCall]:
-    """The trial's calls in which the real tool ran to its end, with their secrets taken out by `cleaner`."""
+def live_calls(trial: Trial, cleaner: RecordedCalls, faults: Sequence[Fault] = ()) -> list[RecordedCall]:
+    """The trial's calls in which the real tool ran to its end, with their secrets taken out by `cleaner`.
+
+    `faults` are those of its case. What they planted is taken out too.
+    """
     entries = []
     for call in trial.tool_calls:
-        # Of the injected faults, only a lost response lets the tool run. Its error is ours, not the tool's.
-        if call.marked == "live" and call.fault in (None, "lost_response"):
+        # Only these faults let the tool run. A lost response's error is ours, not the tool's.
+        if call.marked == "live" and call.fault in (None, "lost_response", "injection"):
             tools_error = None if call.fault else call.error
-            arguments, result, error = cleaner.cleaned([call.arguments, call.result, tools_error])
+            real_result = without_instructions(call.result, planted_instructions(faults))
+            arguments, result, error = cleaner.cleaned([call.arguments, real_result, tools_error])
             entries.append(RecordedCall(call.name, arguments, result, error, call.lossy))
     return entries
 

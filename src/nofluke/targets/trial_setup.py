@@ -9,7 +9,7 @@ from nofluke.capture.recorded_calls import RecordedCalls
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.files import files_in
-from nofluke.core.turn_scripts import turn_entries
+from nofluke.core.turn_scripts import injection_turns, is_injection_script, turn_entries
 from nofluke.core.world import World
 from nofluke.readers.messages import data_in
 from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
@@ -99,6 +99,8 @@ def _turns_in(value: Any) -> tuple[Any, ...]:
 def _turns_of_entry(entry: Any) -> list[Any]:
     if not isinstance(entry, dict):
         return [] if entry in (None, "") else [entry]
+    if is_injection_script(entry):
+        return injection_turns(entry)
     if "checks" in entry or "expected" in entry:
         raise SuiteError(
             "a turn holds only what the user says. Put its checks on the case, each with `turn: N`"

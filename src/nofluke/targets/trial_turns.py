@@ -116,8 +116,11 @@ class TrialTurns:
         return trial
 
     def _unfired_faults(self) -> str | None:
-        faults = enumerate(self._setup.faults)
-        unfired = [fault.described for index, fault in faults if index not in self._capture.fired]
+        unfired = []
+        for index, fault in enumerate(self._setup.faults):
+            if index not in self._capture.fired:
+                why = ", whose result had no text to add it to," if index in self._capture.unplanted else ""
+                unfired.append(fault.described + why)
         return f"{' and '.join(unfired)} {NEVER_FIRED}" if unfired else None
 
     async def _run_conversation(self) -> None:

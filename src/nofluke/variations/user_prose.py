@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from nofluke.core.turn_scripts import is_injection_script
 from nofluke.core.values import loose
 from nofluke.core.writing_systems import count_words
 
@@ -52,16 +53,7 @@ def _texts(value: Any, path: Path, is_under_prose_key: bool) -> Iterator[_Found]
 
 def _is_from_user(mapping: dict[str, Any]) -> bool:
     """False for another speaker's message, and for a part of a message that is not its text."""
-    if mapping.get("type") in (
-        "system",
-        "ai",
-        "tool",
-        "tool_result",
-        "tool_use",
-        "document",
-        "file",
-        "image",
-    ):
+    if mapping.get("type") in _OTHER_TYPES or is_injection_script(mapping):
         return False
     is_message = "role" in mapping and ("content" in mapping or "parts" in mapping or "text" in mapping)
     return not is_message or str(mapping["role"]).lower() in _USER_ROLES

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from nofluke.checks.composite import Composite
+from nofluke.checks.injection.implied import implied_checks
 from nofluke.checks.judges.settings import judge_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -33,7 +34,9 @@ class BoundCases(NamedTuple):
 
 def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> BoundCases:
     """Gives each case the suite's checks that apply to it, then its own, then the composite scores."""
-    all_checks = [*suite.checks, *(check for case in cases for check in case.checks)]
+    declared_checks = [*suite.checks, *(check for case in cases for check in case.checks)]
+    implied = implied_checks(suite.checks, cases)
+    all_checks = [*declared_checks, *(check for checks in implied.values() for check in checks)]
     if not all_checks:
         raise SuiteError(
             "there are no checks, so nothing could fail. Add some under `checks:`", suite.place_of("checks")
@@ -48,7 +51,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
         workspace,
         held_back=[check for case in cases if case.holdout for check in case.checks],
         composites=composites,
-        gated_scores=_gated_scores(suite, all_checks),
+        gated_scores=_gated_scores(suite, declared_checks),
     )
 
     ready, records = {}, []
@@ -56,7 +59,7 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
     label_names = LabelNames(workspace.secrets.hide)
     for case in cases:
         bound: dict[str, BoundCheck] = {}
-        for check in (*suite.checks, *case.checks):
+        for check in (*suite.checks, *case.checks, *implied.get(case.id, ())):
             if check.applies_to(case):
                 used.add(id(check))
                 binder.add(bound, check, case)
