@@ -10,7 +10,7 @@ import pytest
 
 from tests.judging import judging
 from tests.promises.test_public_names import PUBLIC_MODULES
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, finish
 
 PLUGIN = REPOSITORY / "examples/plugin"
 
@@ -79,3 +79,25 @@ def test_each_of_its_kinds_can_hold_a_release(project, server, installed):
         "tone.fits": 0,
     }
     assert "no question is near enough" in run.err
+
+
+@pytest.mark.slow
+def test_its_variation_is_run(project, installed):
+    signature = "Sent from a phone whose signature is far longer than the question"
+    keys = {"target": {"faq": "faq.json"}, "checks": [{"max_sentences": 2}], "repeats": 10}
+    project.suite(cases=[{"input": "Where is my order"}], variations=[{"signed": signature}], **keys)
+    run = project.run_apart()
+    signed = run.target["variations"]["signed"]
+    assert (run.counts, signed["sensitive"], signed["passed"]) == ((10, 0, 0), True, 0), run.err
+
+
+@pytest.mark.slow
+def test_its_mutant_survives_until_the_advised_check_is_added(project, installed):
+    def is_caught(*checks):
+        project.suite(target={"faq": "faq.json"}, cases=[{"input": "Where is my order"}], checks=checks)
+        project.run_apart()
+        mutants = finish(project.spawn("mutate", "--json", "-")).report["mutants"]
+        return next(mutant["caught"] for mutant in mutants if mutant["name"] == "unfilled_template")
+
+    assert not is_caught({"max_sentences": 2})
+    assert is_caught({"max_sentences": 2}, {"not_contains": "customer_name"})
