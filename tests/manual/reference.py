@@ -14,6 +14,7 @@ from nofluke.core.world import World
 from nofluke.providers.models import Price
 from nofluke.targets import Target
 from nofluke.targets.simulated_user import SimulatedUser
+from nofluke.variations import Variation
 from tests.promises.test_public_names import commands
 from tests.support import REPOSITORY
 
@@ -98,7 +99,8 @@ def text():
     parts = [
         "# Reference",
         "Generated from the code by `make generated`. [Commands](#commands), [suite](#suite), "
-        "[targets](#targets), [checks](#checks), [gates](#gates), [Python](#python-names).",
+        "[targets](#targets), [checks](#checks), [gates](#gates), [variations](#variations), "
+        "[Python](#python-names).",
         "## Commands",
         *command_lines(),
         "## Suite",
@@ -107,6 +109,7 @@ def text():
         *kinds("Targets", Target),
         *kinds("Checks", Check),
         *kinds("Gates", Gate),
+        *kinds("Variations", Variation),
         "## Python names",
         *python_names(),
     ]

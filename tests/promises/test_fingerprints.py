@@ -90,6 +90,7 @@ def test_every_built_in_kind_is_pinned(every_kind):
     pinned_in_their_own_tests = {
         "accessible",
         "criteria",
+        "ignores_injection",
         "javascript",
         "label",
         "no_pii",

@@ -10,6 +10,7 @@ import typer.main
 from ruamel.yaml import YAML
 
 import nofluke
+import nofluke.mutants
 import nofluke.variations
 from nofluke.api.run import option_names
 from nofluke.cli.app import TASKS, app
@@ -36,6 +37,7 @@ PUBLIC_MODULES = (
     nofluke.providers,
     nofluke.plugins,
     nofluke.frameworks,
+    nofluke.mutants,
     nofluke.variations,
 )
 
