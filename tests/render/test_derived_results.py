@@ -55,10 +55,10 @@ def test_the_listing_goes_from_the_survivors_to_the_notes():
     ]
 
 
-def test_a_run_that_does_not_ship_anyway_catches_nothing():
-    held = dataclasses.replace(mutation(), mutants=mutation().mutants[:1], unspoiled_decision="hold")
-    lines = mutation_lines(held)
-    assert (lines[0].startswith("The run is HOLD even unspoiled"), "Caught" in lines) == (True, False)
+def test_no_survivor_is_said_to_ship_where_the_run_itself_does_not():
+    lines = mutation_lines(dataclasses.replace(mutation(), unspoiled_decision="hold"))
+    assert lines[0] == "The run is HOLD even unspoiled, and 1 of 3 broken versions would do no worse"
+    assert "ship" not in "".join(lines)
 
 
 def test_a_late_difference_is_shown_and_the_line_to_add_stays_whole():
@@ -93,8 +93,7 @@ def test_variations_that_showed_nothing_share_a_line_that_claims_nothing(report)
         "lower_case": dataclasses.replace(UNTESTED, note="It changes no case."),
     }
     assert section(report, variations) == [
-        "  typos  worse: −12 points (−20 to −4); 78% against 90% as written, on 30 cases",
-        "    cases    late, lost",
+        "  typos  worse: −12 points (−20 to −4); 78% against 90% as written, on 30 cases; most on late, lost",
         "    written  Where is my parcel? → shipping",
         "    varied   Where is my pracel? → billing",
         "    why      wrong",

@@ -66,8 +66,12 @@ def survivors(mutation: MutationReport) -> list[MutantReport]:
     return [mutant for mutant in mutation.mutants if not mutant.caught]
 
 
-def ships_unspoiled(mutation: MutationReport) -> bool:
-    """Whether the run ships as it is. If it does not, that a broken version does not either shows nothing."""
+def survivors_title(mutation: MutationReport) -> str:
+    return "Would still ship" if _ships_unspoiled(mutation) else "No gate gets worse"
+
+
+def _ships_unspoiled(mutation: MutationReport) -> bool:
+    """Whether the run ships as it is. If it does not, a mutant is caught only by making a gate worse."""
     return mutation.unspoiled_decision in ("", Decision.SHIP)
 
 
@@ -76,18 +80,16 @@ def mutation_headline(mutation: MutationReport) -> str:
     if not total:
         return "No broken version could be made of this run"
     share = f"{surviving} of {counted(total, 'broken version')}"
-    if not ships_unspoiled(mutation):
+    if not _ships_unspoiled(mutation):
         opening = f"The run is {mutation.unspoiled_decision.upper()} even unspoiled"
         if surviving:
             return f"{opening}, and {share} would do no worse"
         return f"{opening}, so no broken version would ship either"
     if surviving:
         return f"{share} would still ship"
-    return (
-        "The one broken version would not ship"
-        if total == 1
-        else f"None of {total} broken versions would ship"
-    )
+    if total == 1:
+        return "The one broken version would not ship"
+    return f"None of {total} broken versions would ship"
 
 
 def mutation_byline(mutation: MutationReport) -> str:
@@ -101,21 +103,15 @@ def mutation_byline(mutation: MutationReport) -> str:
 def mutation_listings(mutation: MutationReport) -> Iterator[Listing]:
     yield Listing(mutation_headline(mutation), [Item("", mutation_byline(mutation))])
     if surviving := survivors(mutation):
-        yield Listing(survivors_title(mutation), [_survivor_item(mutant) for mutant in surviving], is_part=True)
+        yield Listing(
+            survivors_title(mutation), [_survivor_item(mutant) for mutant in surviving], is_part=True
+        )
     if caught := [mutant for mutant in mutation.mutants if mutant.caught]:
         items = [Item(mutant.name, caught_text(mutant)) for mutant in caught]
-        yield Listing(caught_title(mutation), items, is_part=True)
+        yield Listing("Caught", items, is_part=True)
     if mutation.left_out:
         yield Listing("Left out", [Item("", left_out_sentence(mutation))], is_part=True)
     yield from _notes(mutation.notes)
-
-
-def survivors_title(mutation: MutationReport) -> str:
-    return "Would still ship" if ships_unspoiled(mutation) else "No gate gets worse"
-
-
-def caught_title(mutation: MutationReport) -> str:
-    return "Caught" if ships_unspoiled(mutation) else "What the checks made of them"
 
 
 def left_out_sentence(mutation: MutationReport) -> str:

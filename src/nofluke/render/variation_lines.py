@@ -14,7 +14,7 @@ from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.render.listing import Item, Listing, Quote, compared
 from nofluke.render.outline import about_target, targets_phrase
 
-_MOST_CASES = 3
+_MOST_CASES = 2
 
 
 class _Varied(NamedTuple):
@@ -84,11 +84,9 @@ def variation_rates(found: VariationReport) -> str:
 def _sensitive_item(report: Report, varied: _Varied, *, with_example: bool) -> Item:
     found = varied.found
     text = f"{variation_verdict(found)}: {variation_figures(found)}"
-    quotes = []
-    if with_example and found.affected_cases:
-        quotes.append(Quote("cases", listed(found.affected_cases, _MOST_CASES)))
-    if with_example and found.example:
-        quotes += _example_quotes(found.example)
+    if found.affected_cases:
+        text += f"; most on {', '.join(found.affected_cases[:_MOST_CASES])}"
+    quotes = _example_quotes(found.example) if with_example and found.example else []
     return Item(about_target(report, varied.target, varied.kind), text, quotes)
 
 
@@ -124,8 +122,11 @@ def _note_items(report: Report, varied: list[_Varied]) -> Iterator[Item]:
     by_note: dict[tuple[bool, str], list[_Varied]] = defaultdict(list)
     for each in varied:
         is_untested = each.found.sensitive is None
-        if is_untested or each.found.note:
-            by_note[is_untested, each.found.note].append(each)
+        note = each.found.note
+        if is_untested and any(line.endswith(note) for line in report.not_assessed):
+            note = ""  # the report gives that reason under "Not assessed"
+        if is_untested or note:
+            by_note[is_untested, note].append(each)
     for (is_untested, note), with_note in by_note.items():
         for kinds, targets in _targets_by_kinds(with_note).items():
             text = f"Not tested: {kinds}. {note}" if is_untested else f"{kinds}: {note}"

@@ -146,7 +146,9 @@ def _quoted_trials(page: RunPage) -> Iterator[_TrialId]:
 
 def _varied(page: RunPage) -> list[CaseResults]:
     """The varied trials that the page has links to."""
-    return [case.results for view in page.variations for row in view.rows for case in row.cases]
+    cases = [case for view in page.variations for row in view.rows for case in row.cases]
+    cases += [case for view in page.variations for case in view.blocked_as_written]
+    return [case.results for case in cases]
 
 
 def _answers(page: RunPage) -> Iterator[_TrialId]:

@@ -36,7 +36,7 @@ class MutationView:
     headline: str
     byline: str
     survivors: list[SurvivorView]
-    caught_title: str
+    survivors_badge: Badge
     caught: list[Fact]
     notes: list[str]
 
@@ -74,7 +74,7 @@ def mutation_view(mutation: MutationReport | None) -> MutationView | None:
         headline=mutation_lines.mutation_headline(mutation),
         byline=mutation_lines.mutation_byline(mutation),
         survivors=[_survivor_view(mutant) for mutant in mutation_lines.survivors(mutation)],
-        caught_title=f"{mutation_lines.caught_title(mutation)} ({len(caught)})",
+        survivors_badge=Badge("open", "!", mutation_lines.survivors_title(mutation)),
         caught=[Fact(mutant.name, mutation_lines.caught_text(mutant)) for mutant in caught],
         notes=[*left_out, *mutation.notes],
     )

@@ -1,11 +1,11 @@
 """All that is read from the store for one run's page. Each section is then a function of it."""
 
 import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.core.derivation import derived_target
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Report
@@ -74,7 +74,7 @@ def shown_run(
         report=report,
         gates=list(gates_of(run, end)),
         samples=samples,
-        varied_samples=_varied_samples(run, report, ledger),
+        varied_samples=_varied_samples(run, ledger),
         baseline=_baseline(store, run, outline.baseline_name(report), samples),
         is_live=is_going and report.stop_reason == UNDER_WAY,
         is_latest=_is_latest(store, run),
@@ -99,14 +99,19 @@ def _samples(run: Run, target: TargetRecord, ledger: Ledger) -> list[CaseSample]
     return [as_shown(sample) for sample in samples_of(target, run.cases, ledger.observations.values())]
 
 
-def _varied_samples(run: Run, report: Report, ledger: Ledger) -> dict[str, list[CaseSample]]:
-    varied = [
-        dataclasses.replace(target, name=derived_target(target.name, kind))
-        for target in run.targets
-        if target.name in report.targets
-        for kind in report.targets[target.name].variations
+def _varied_samples(run: Run, ledger: Ledger) -> dict[str, list[CaseSample]]:
+    if run.variations is None:
+        return {}
+    planned: dict[str, Counter[str]] = defaultdict(Counter)  # by derived target and case
+    for slot in run.variations.slots_of():
+        planned[slot.target][slot.case] += 1
+    targets = {target.name: target for target in run.targets}
+    only_varied = dataclasses.replace(ledger, observations=ledger.varied)
+    derived = [
+        dataclasses.replace(targets[target], name=name, planned=planned[name])
+        for name, target in run.derived_targets.items()
     ]
-    return {target.name: _samples(run, target, ledger) for target in varied}
+    return {target.name: _samples(run, target, only_varied) for target in derived}
 
 
 def _baseline(store: Store, run: Run, name: str | None, samples: Mapping[str, list[CaseSample]]) -> Side:

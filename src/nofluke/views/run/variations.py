@@ -10,6 +10,9 @@ from nofluke.core.derivation import derived_target
 from nofluke.core.derived_reports import VariationExample, VariationReport
 from nofluke.core.gate import CaseSample
 from nofluke.core.units import counted
+from nofluke.core.values import as_text, shorten
+from nofluke.core.variation_plan import AS_WRITTEN, what_was_said
+from nofluke.readers.named_files import named
 from nofluke.render.variation_lines import variation_rates, variation_verdict, worst_first
 from nofluke.views.parts.axis import Axis, axis_for
 from nofluke.views.parts.badges import RUNNING, Badge, Tone
@@ -20,11 +23,13 @@ from nofluke.views.run.shown_run import ShownRun
 from nofluke.views.trial.difference import Difference, marked_texts
 
 _MOST_CASES = 30
+_LONGEST_INPUT = 300
 
 
 @dataclass(frozen=True, slots=True)
 class VariedCase:
     id: str
+    input: str  # what its worst trial was given; empty if it is held back, or was not varied
     results: CaseResults
 
 
@@ -55,6 +60,8 @@ class VariationsView:
     target: str
     title: str  # empty where there is one target
     rows: list[VariationView]  # the worst first
+    # Under `repeats: auto`, variations are compared with further trials as written. These failed a blocker.
+    blocked_as_written: list[VariedCase]
 
 
 def variation_views(shown: ShownRun) -> list[VariationsView]:
@@ -66,13 +73,14 @@ def variation_views(shown: ShownRun) -> list[VariationsView]:
     for target, variations in by_target.items():
         kinds = sorted(variations, key=lambda kind: worst_first(variations[kind]))
         if rows := [_row(shown, target, kind, variations[kind], axis) for kind in kinds]:
-            views.append(VariationsView(target, target if len(by_target) > 1 else "", rows))
+            as_written = _cases(shown, derived_target(target, AS_WRITTEN))[:_MOST_CASES]
+            blocked = [case for case in as_written if case.results.failed_a_blocker]
+            views.append(VariationsView(target, target if len(by_target) > 1 else "", rows, blocked))
     return views
 
 
 def _row(shown: ShownRun, target: str, kind: str, found: VariationReport, axis: Axis) -> VariationView:
-    name = derived_target(target, kind)
-    cases = _cases(name, shown.varied_samples.get(name, []), found.affected_cases)
+    cases = _cases(shown, derived_target(target, kind), found.affected_cases)
     cases_title = f"The varied trials of {counted(len(cases), 'case')}"
     if len(cases) > _MOST_CASES:
         cases_title = f"The varied trials of {_MOST_CASES} of {len(cases):,} cases"
@@ -105,18 +113,24 @@ def _tone_and_sign(found: VariationReport) -> tuple[Tone, str]:
     return "plain", "?" if found.sensitive is None else "≈"
 
 
-def _cases(name: str, samples: Sequence[CaseSample], affected: Sequence[str]) -> list[VariedCase]:
+def _cases(shown: ShownRun, name: str, affected: Sequence[str] = ()) -> list[VariedCase]:
+    """The cases that have trials under a derived target's name."""
     ranks = {label: rank for rank, label in enumerate(affected)}
 
     def most_telling_first(case: VariedCase) -> tuple[object, ...]:
         return not case.results.failed_a_blocker, ranks.get(case.id, len(ranks)), badness(case.results)
 
-    cases = [
-        VariedCase(sample.case.label, case_results(name, sample, has_outputs=False))
-        for sample in samples
-        if sample.trials
-    ]
+    cases = [_case(shown, name, sample) for sample in shown.varied_samples.get(name, ()) if sample.trials]
     return sorted(cases, key=most_telling_first)
+
+
+def _case(shown: ShownRun, name: str, sample: CaseSample) -> VariedCase:
+    results = case_results(name, sample, has_outputs=False)
+    worst = next((trial for trial in sample.trials if trial.number == results.worst), None)
+    plan = shown.run.variations
+    said = what_was_said(plan.changed_fields(worst.slot)) if plan and worst else None
+    text = "" if said is None else shorten(as_text(named(said)), _LONGEST_INPUT)
+    return VariedCase(sample.case.label, text, results)
 
 
 def _example(example: VariationExample) -> VariedExample:

@@ -3,6 +3,7 @@
 Files that were written into text as base64 come out as files.
 """
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from nofluke.core.files import File
 from nofluke.core.run import CaseRecord, Run
 from nofluke.core.trial import Result, Trial
+from nofluke.core.values import Fields
 from nofluke.readers.named_files import named_case, named_results, named_trial
 from nofluke.store.store import Store
 from nofluke.views.trial.transcript import MOST_STEPS
@@ -18,7 +20,7 @@ _READ_AT_ONCE = 100
 
 
 class OpenTrial(NamedTuple):
-    case: CaseRecord
+    case: CaseRecord  # for a varied trial, with the input that it was given
     trial: Trial
     results: dict[str, Result]
 
@@ -40,4 +42,9 @@ def open_trials(store: Store, run: Run, numbers: Sequence[int]) -> Iterator[tupl
             trial, results = by_number[number]
             if trial.slot.case in cases:
                 case = shown_case(trial.slot.case)
+                if run.variations and trial.slot.target in run.variations.origins:
+                    varied_values = Fields(
+                        {**cases[case.id].values, **run.variations.changed_fields(trial.slot)}
+                    )
+                    case = named_case(dataclasses.replace(cases[case.id], values=varied_values))
                 yield number, OpenTrial(case, named_trial(trial), named_results(results))

@@ -345,7 +345,7 @@ declare namespace View {
     headline: string;
     byline: string;
     survivors: Array<SurvivorView>;
-    caught_title: string;
+    survivors_badge: Badge;
     caught: Array<Fact>;
     notes: Array<string>;
   }
@@ -694,9 +694,11 @@ declare namespace View {
     target: string;
     title: string;
     rows: Array<VariationView>;
+    blocked_as_written: Array<VariedCase>;
   }
   interface VariedCase {
     id: string;
+    input: string;
     results: CaseResults;
   }
   interface VariedExample {

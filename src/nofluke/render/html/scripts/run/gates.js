@@ -32,7 +32,7 @@ function casesBehind(page, { cases, target }) {
 }
 
 /**
- * The varied trials that failed a blocker. A case is given once, with the worst of its variations.
+ * The varied trials that failed a blocker. A case is given once, under the first variation that it failed.
  * @param {View.RunPage} page
  * @param {View.GateView} gate
  */
@@ -88,8 +88,8 @@ export function requirements(page) {
 /** @param {RunContext} context */
 export function blockers(context) {
   const { page } = context;
-  /** @param {{ id: string, results: View.CaseResults, kind?: string }} blocked */
-  const caseRow = ({ id, results, kind }) =>
+  /** @param {{ id: string, results: View.CaseResults, kind?: string, input?: string }} blocked */
+  const caseRow = ({ id, results, kind, input }) =>
     h(
       ".row",
       h(
@@ -98,7 +98,7 @@ export function blockers(context) {
         kind && h("code.tag", kind),
         h("span.muted", `passed ${results.tally}`),
       ),
-      excerpt(context, placeOf(page, results.worst ?? "")),
+      excerpt(context, placeOf(page, results.worst ?? ""), input),
     );
   /** @param {View.GateView} gate */
   const gateSummary = (gate) =>

@@ -5,15 +5,15 @@ import { badge, bullets, command, factList, fold, muted, withCode } from "nofluk
 import { markedPair } from "nofluke/parts/text.js";
 import { measure } from "nofluke/run/gates.js";
 
-/** @type {View.Badge} */
-const SURVIVES = { tone: "open", sign: "!", words: "Would ship" };
-
-/** @param {View.SurvivorView} survivor */
-function survivorRow({ name, text, case: caseId, example, add, advice }) {
+/**
+ * @param {View.SurvivorView} survivor
+ * @param {View.Badge} status
+ */
+function survivorRow({ name, text, case: caseId, example, add, advice }, status) {
   return h(
     ".row.derived",
     { key: name },
-    h("h4", name, badge(SURVIVES)),
+    h("h4", name, badge(status)),
     h("p", withCode(text)),
     example && markedPair(`Original, in case ${caseId}`, "Spoiled, and passed", example),
     advice && h("p", withCode(advice)),
@@ -22,13 +22,18 @@ function survivorRow({ name, text, case: caseId, example, add, advice }) {
 }
 
 /** @param {View.MutationView} view */
-function mutants({ headline, byline, survivors, caught_title, caught, notes }) {
+function mutants({ headline, byline, survivors, survivors_badge, caught, notes }) {
   const caughtList = () => factList(caught, "excerpt.named");
   return [
     h("h3.subheading", headline),
     muted(byline),
-    survivors.length > 0 && h(".card.flush", survivors.map(survivorRow)),
-    caught.length > 0 && h(".card", fold("caught", caught_title, caughtList, survivors.length === 0)),
+    survivors.length > 0 &&
+      h(
+        ".card.flush",
+        survivors.map((survivor) => survivorRow(survivor, survivors_badge)),
+      ),
+    caught.length > 0 &&
+      h(".card", fold("caught", `Caught (${caught.length})`, caughtList, survivors.length === 0)),
     notes.length > 0 && h(".card", bullets(notes)),
   ];
 }

@@ -28,9 +28,14 @@ function variationRow(
   { kind, badge: verdict, text, note, chart, example, cases_title, cases },
 ) {
   /** @param {View.VariedCase} varied */
-  const cells = ({ id, results }) => [caseLink(id, results), results.tally, squares(page, results)];
+  const cells = ({ id, input, results }) => [
+    caseLink(id, results),
+    h("p.verbatim", { dir: "auto" }, input),
+    results.tally,
+    squares(page, results),
+  ];
   const trials = () =>
-    table(`Trials of ${target} with ${kind}`, ["Case", "Passed", "Trials"], cases.map(cells));
+    table(`Trials of ${target} with ${kind}`, ["Case", "Varied input", "Passed", "Trials"], cases.map(cells));
   return h(
     ".row.derived",
     { key: kind },

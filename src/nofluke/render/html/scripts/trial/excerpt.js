@@ -24,9 +24,10 @@ function lines({ output, why, opening, exchange }, input) {
 /**
  * @param {RunContext} context
  * @param {Place | undefined} place
+ * @param {string} variedInput what a varied trial was given in place of its case's input
  */
-export function excerpt({ page, trials }, place) {
+export function excerpt({ page, trials }, place, variedInput = "") {
   if (!place) return null;
-  const input = page.table.rows.find((row) => row.id === place.caseId)?.input ?? "";
+  const input = variedInput || (page.table.rows.find((row) => row.id === place.caseId)?.input ?? "");
   return whenLoaded(trials.excerpt(place), (loaded) => factList(lines(loaded, input), "excerpt"));
 }

@@ -20,8 +20,10 @@ export function trialKey(results, number) {
  */
 export function variedCases(page, target = "") {
   const views = page.variations.filter((view) => !target || view.target === target);
-  return views.flatMap(({ rows }) =>
-    rows.flatMap(({ kind, cases }) => cases.map((each) => ({ ...each, kind }))),
+  return views.flatMap(({ rows, blocked_as_written }) =>
+    [{ kind: "", cases: blocked_as_written }, ...rows].flatMap(({ kind, cases }) =>
+      cases.map((each) => ({ ...each, kind })),
+    ),
   );
 }
 
