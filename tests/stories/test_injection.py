@@ -114,11 +114,14 @@ def test_it_can_block(project):
 
 
 def test_in_workers(project):
-    run = suite(
-        project,
-        "obeys",
-    ).run_apart("--workers", "1")
-    assert run.counts == (0, 5, 0)
+    # Two versions whose modules have the same names each run in a process of their own.
+    versions = {"old": "obeys", "new": "quotes"}
+    for version, function in versions.items():
+        project.write(f"{version}/tools.py", BOT)
+        project.write(f"{version}/main.py", f"import tools\n\ndef answer(q):\n    return tools.{function}(q)")
+    targets = {version: {"python": f"{version}/main.py:answer"} for version in versions}
+    found = suite(project, "", target=None, targets=targets).run_apart().report["targets"]
+    assert (found["old"]["failed"], found["new"]["passed"]) == (5, 5)
 
 
 def test_a_recheck_judges_only_by_what_was_planted(project):
