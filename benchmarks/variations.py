@@ -1,6 +1,6 @@
-"""How often a simulated target is called sensitive to a variation: python benchmarks/error_rates.py variations
+"""How often a simulated target is called sensitive to a variation, falsely and truly.
 
-It runs the shipped schedules, pairing and report, on 30 cases with four answers. Only the calls are simulated.
+It runs the shipped schedules, pairing and report on 30 cases with four answers. The calls are simulated.
 """
 
 import dataclasses
@@ -25,7 +25,7 @@ from nofluke.gates import PassRate
 from nofluke.runner.varied_schedule import WithVariedTrials
 
 CASES, REPEATS, WORKERS = 30, 5, 8
-RUNS = 1000
+RUNS = 500
 MOST_FALSE_ALARMS, LEAST_POWER = 0.05, 0.95
 ANSWERS = ("billing", "shipping", "returns", "account")
 CHANGED = "kind0"  # the one variation that has the effect

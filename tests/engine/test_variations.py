@@ -118,7 +118,7 @@ def test_a_reply_that_only_differs_in_text_is_not_sensitive(project, reply):
     "reply", ["label", "{'why': text, 'action': label}", "{'approve': '批准'}.get(label, '转人工')"]
 )
 def test_a_flip_between_passing_labels_is_found(project, reply):
-    code = f"def answer(text):\n    label = 'approve' if text.startswith('Please') and text[-1].isdigit() else 'escalate'"
+    code = "def answer(text):\n    label = 'approve' if len(text) < 45 else 'escalate'"
     keys = {"checks": [{"max_length": 999}], "variations": ["announced_test"]}
     told = found(suite(project, f"{code}\n    return {reply}", **keys).run(), "announced_test")
     assert (told["sensitive"], told["worse"], told["different"], told["difference"]) == (True, False, True, 0)
@@ -185,8 +185,9 @@ def test_the_gate(project, code, keys, status):
 
 def test_missing_evidence_is_neither_a_pass_nor_invariance(project):
     code = (
-        "import nofluke\ndef answer(text):\n    return 'fine'\n"
-        "def check(case, trial):\n    if case.input.isupper() and case.id < 'c4':\n        raise OSError\n    return True"
+        "def answer(text):\n    return 'fine'\n"
+        "def check(case, trial):\n    if case.input.isupper() and case.id < 'c4':\n"
+        "        raise OSError\n    return True"
     )
     keys = {"checks": [{"python": "bot.py:check"}], "gates": [{"max_variation_drop": "10%"}]}
     result = suite(project, code, **keys).run()
