@@ -1,8 +1,12 @@
 """`variations:` from the suite file to the report, on targets whose true behaviour is known."""
 
 import json
+import sys
 
 import pytest
+
+from tests.judging import judging
+from tests.support import Answer, chat
 
 pytestmark = pytest.mark.slow
 
@@ -280,3 +284,65 @@ def test_a_mistake_is_refused_before_any_call(project, keys, problem):
     result = suite(project, STEADY, **keys).run()
     assert (result.code, (project.folder / "calls.log").exists()) == (2, False)
     assert problem in result.err
+
+
+def test_a_secret_in_the_input_is_never_changed_into_something_unhidden(project, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "unguessablewords")
+    cases = [{"id": "a", "input": "my key is unguessablewords"}, {"id": "b", "input": "hello"}]
+    result = suite(
+        project, "def answer(text):\n    return text", cases=cases, checks=[{"max_length": 99}]
+    ).run()
+    assert found(result)["cases"] == 1
+    assert b"unguessable" not in project.stored_bytes().lower()
+
+
+def test_plan_says_when_the_gate_cannot_pass(project):
+    suite(project, STEADY, repeats=1, gates=[{"max_variation_drop": "10%"}])
+    plan = json.loads(project.cli("plan", "--json", "-").out)
+    assert (plan["calls"], plan["gates"][0]["can_pass"]) == (24, False)
+    assert any("under upper_case" in warning for warning in plan["warnings"])
+
+
+@pytest.mark.parametrize("repeats", [5, "auto"])
+def test_mutate_does_not_take_varied_trials_for_missing_ones(project, repeats):
+    gates = [{"pass_rate": "50%"}, {"max_variation_drop": "10%"}]
+    suite(project, STEADY, checks=[{"max_length": 99}], gates=gates, repeats=repeats).run()
+    mutation = json.loads(project.cli("mutate", "--json", "-").out)
+    assert mutation["unspoiled_decision"] == "ship"
+    assert not next(mutant for mutant in mutation["mutants"] if mutant["name"] == "other_answer")["caught"]
+
+
+def test_a_bundle_a_comparison_and_a_saved_baseline_keep_varied_trials_apart(project):
+    first = suite(project, BRITTLE).run()
+    assert project.cli("export", "--output", "runs.bundle").code == 0
+    assert project.cli("import", "runs.bundle", "--store", "other").code == 0
+    assert (
+        project.cli("report", "--store", "other", "--json", "-").report["targets"] == first.report["targets"]
+    )
+    keys = {"baseline": {"run": first.report["run"]}, "gates": [{"max_drop": "20%"}]}
+    second = suite(project, checks=[{"contains": "{{ expected }}"}], **keys).run()
+    assert (second.code, gate(second, "max_drop")["value"]) == (0, 0)
+    compared = project.cli("compare", first.report["run"], second.report["run"], "--json", "-")
+    assert found(compared)["passed"] == 30
+
+
+def test_a_variation_that_is_always_rejected_is_the_features_failure(project, server):
+    rejection = Answer({"error": {"message": "no shouting"}}, status=400)
+    server.script = lambda request: rejection if "PLEASE" in request.prompt else chat("billing")
+    result = suite(project, target=server.model(), checks=[{"equals": "billing"}], repeats="auto").run()
+    assert (result.report["stop"], found(result)["passed"], found(result)["worse"]) == ("finished", 0, True)
+
+
+def test_a_judge_is_shown_the_varied_input(project, server):
+    server.script = judging(lambda _output, _criterion: True)
+    judge = {**server.model(), "trust": "uncalibrated"}
+    keys = {"judge": judge, "checks": [{"rubric": "It is polite."}], "cases": CASES[:1], "repeats": 2}
+    result = suite(project, STEADY, **keys).run()
+    assert (found(result)["passed"], result.report["calls"]) == (2, 4)
+    assert sum("PLEASE HELP" in request.prompt for request in server.requests) == 2
+
+
+def test_a_command_is_varied(project):
+    project.write("echo.py", "import sys\nprint('billing' if 'billing' in sys.stdin.read() else 'shipping')")
+    keys = {"target": {"command": [sys.executable, "echo.py"]}, "cases": CASES[:1]}
+    assert found(suite(project, **keys).run())["worse"]

@@ -4,7 +4,6 @@ import inspect
 import re
 
 import nofluke
-from nofluke.variations import Variation
 from nofluke.checks import Check, Judge
 from nofluke.core.attachments import Attachments
 from nofluke.core.canary import CanaryPlan

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails, Verdict
+from nofluke.core.gate import CaseSample, GateStatus, Tails, Verdict
+from nofluke.core.gate_abilities import ForecastingGate
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
 from nofluke.core.option_types import Labels, Rate
@@ -18,7 +19,7 @@ from nofluke.gates.varied_samples import varied_samples
 _WORST_FIRST = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
 
 
-class MaxVariationDrop(Gate, kind="max_variation_drop"):
+class MaxVariationDrop(ForecastingGate, kind="max_variation_drop"):
     """Under each of the suite's variations, the pass rate falls by less than this.
 
     ```python
@@ -55,6 +56,18 @@ class MaxVariationDrop(Gate, kind="max_variation_drop"):
             reason += f" (the others: {', '.join(others)})"
         could_fail = any(verdict.could_fail for verdict in verdicts.values())
         return dataclasses.replace(verdicts[worst], reason=reason, could_fail=could_fail)
+
+    def out_of_reach(self, samples: Sequence[CaseSample]) -> str | None:
+        if samples[0].varied is None:  # the varied trials are not planned yet
+            return None
+        for name in self.variations or samples[0].varied:
+            varied = varied_samples(samples, name)
+            if not varied:
+                return f"no case is varied under {name}"
+            same_rule = MaxDrop(self.margin, evidence=self.basis, confidence=self.confidence)
+            if why := same_rule.out_of_reach(varied):
+                return f"under {name}, {why}"
+        return None
 
     def _verdict_under(self, varied: Sequence[CaseSample], tails: Tails) -> Verdict:
         if not varied:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Gate
 from nofluke.core.gate_abilities import UNKNOWN_OUTLOOK, CaseHistory, ForecastingGate
+from nofluke.core.ledger import Ledger
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.units import percent
 from nofluke.engine.prepare.planned_repeats import most_samples
@@ -13,6 +14,7 @@ from nofluke.gates.implied import BLOCKERS
 from nofluke.gates.outcome import NOTHING_TO_READ
 from nofluke.gates.rounds import rounds_for, with_shared_chance
 from nofluke.gates.samples import read_by, samples_of
+from nofluke.gates.varied_samples import with_varied
 from nofluke.stats.intervals import clopper_pearson
 
 
@@ -21,16 +23,21 @@ def gate_outlooks(
 ) -> Iterator[GateOutlook]:
     """The outlook of one candidate's blockers, if it has any, and then of each of the suite's gates."""
     samples = samples_of(target, run.cases, observations=())
+    if run.variations:
+        samples = with_varied(samples, target.name, run.variations, Ledger())
     if guarded := [sample for sample in samples if sample.case.blocking_checks]:
-        yield _blockers_outlook(target.name, guarded)
+        yield _blockers_outlook(run, target.name, guarded)
     for gate in prepared.gates:
         at_most = most_samples(gate, prepared, target, samples)
         at_last_look = with_shared_chance(gate, rounds_for(run, target.name))
         yield outlook_of(at_last_look, target.name, read_by(gate, at_most), history)
 
 
-def _blockers_outlook(target: str, guarded: Sequence[CaseSample]) -> GateOutlook:
+def _blockers_outlook(run: Run, target: str, guarded: Sequence[CaseSample]) -> GateOutlook:
     trials = sum(sample.planned for sample in guarded)
+    if run.variations:
+        guarded_ids = {sample.case.id for sample in guarded}
+        trials += sum(slot.case in guarded_ids for slot in run.variations.slots_of(target))
     unseen_rate = percent(1 - clopper_pearson(1, trials, USUAL_TAILS.passing).low)
     shows = (
         f"one failure holds the release; none in {trials:,} trials still allows a true rate of {unseen_rate}"

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.gate_abilities import ForecastingGate
+from nofluke.core.ledger import Ledger
 from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.run import Run
 from nofluke.core.suite import DEFAULT_REPEATS
@@ -15,6 +17,8 @@ from nofluke.core.variation_plan import VariationPlan, field_that_was_said
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.variations.varied_cases import VariedCases
+from nofluke.gates.samples import read_by, samples_of
+from nofluke.gates.varied_samples import with_varied
 
 _Changes = Mapping[str, list[dict[str, Any] | None]]  # of one variation, by case and repeat
 
@@ -51,7 +55,11 @@ def with_variations(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
         run,
         variations=plan,
         fingerprints={**run.fingerprints, "variations": fingerprint(entries)},
-        warnings=[*run.warnings, *_budget_warnings(run, plan, suite.budget.calls)],
+        warnings=[
+            *run.warnings,
+            *_budget_warnings(run, plan, suite.budget.calls),
+            *_gate_warnings(run, plan, prepared),
+        ],
     )
 
 
@@ -115,6 +123,19 @@ def _budget_warnings(run: Run, plan: VariationPlan, budget: int | None) -> Itera
             f"The budget of {counted(budget, 'call')}, as the run began, ends before the {planned:,} "
             "planned with the variations, so it cannot ship without more."
         )
+
+
+def _gate_warnings(run: Run, plan: VariationPlan, prepared: Prepared) -> list[str]:
+    warnings = []
+    for target in run.candidates:
+        samples = with_varied(samples_of(target, run.cases, observations=()), target.name, plan, Ledger())
+        for gate in prepared.gates:
+            if gate.gate_traits.variations is None or not isinstance(gate, ForecastingGate):
+                continue
+            read = read_by(gate, samples)
+            if read and (why := gate.out_of_reach(read)):
+                warnings.append(f"The gate {gate.name} cannot pass as planned: {why}.")
+    return list(dict.fromkeys(warnings))
 
 
 def for_recheck(plan: VariationPlan, usable_cases: Mapping[str, Collection[str]]) -> VariationPlan:

@@ -24,8 +24,6 @@ from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.runner.ready_case import ReadyCase, VariedCase
 from nofluke.targets.trial_setup import turns_of
 
-_NOT_STORED = "(not kept, since it holds a secret or personal data in a changed form)"
-
 
 class VariedCases:
     """The varied cases of one run."""
@@ -47,7 +45,7 @@ class VariedCases:
             if any(by_repeat):
                 for fields in filter(None, by_repeat):
                     self._ready(ready, fields)  # so that a check that cannot take it costs no call
-                changes[case_id] = [fields and self._as_stored(ready.case, fields) for fields in by_repeat]
+                changes[case_id] = [fields and self._as_stored(fields) for fields in by_repeat]
         return changes
 
     def for_slot(self, plan: VariationPlan, slot: Slot) -> VariedCase:
@@ -61,7 +59,7 @@ class VariedCases:
     def _in_full(self, stored: Mapping[str, Any], key: str, case: Case, repeat: int) -> Mapping[str, Any]:
         """The stored changes with their files, their hidden values and today's `expected`, if it can be."""
         today = self._changes(key, case, repeat) if key in self._variations else None
-        if today and _without_expected(self._as_stored(case, today)) == _without_expected(stored):
+        if today and _without_expected(self._as_stored(today)) == _without_expected(stored):
             return today
         restored: dict[str, Any] = self._secrets.restore_in(dict(stored))
         return restored
@@ -71,19 +69,23 @@ class VariedCases:
 
         variation = self._variations[key]
         try:
-            return varied_values(variation, case, repeat, self._seed)
+            changes = varied_values(variation, case, repeat, self._seed)
         except SuiteError:
             raise
         except Exception as error:  # a plugin's kind may raise anything
             raise SuiteError(f"the variation {key} failed: {describe(error)}", variation.place) from error
+        return None if changes is None or self._alters_a_secret(case, changes) else changes
 
-    def _as_stored(self, case: Case, changes: Mapping[str, Any]) -> dict[str, Any]:
-        written, stored = case.values(), {}
-        for name, value in changes.items():
-            # A secret that was changed, as into capitals, would no longer be recognised and hidden.
-            escapes_hiding = self._marks_in(written.get(name)) - self._marks_in(value)
-            stored[name] = _NOT_STORED if escapes_hiding and value else self._secrets.hide_in(_as_json(value))
-        return stored
+    def _as_stored(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self._secrets.hide_in(_as_json(value)) for name, value in changes.items()}
+
+    def _alters_a_secret(self, case: Case, changes: Mapping[str, Any]) -> bool:
+        """A secret or personal data that was changed, as into capitals, could no longer be hidden."""
+        written = case.values()
+        return any(
+            value and self._marks_in(written.get(name)) - self._marks_in(value)
+            for name, value in changes.items()
+        )
 
     def _marks_in(self, value: Any) -> set[str]:
         """The words that hiding puts into a value."""
