@@ -24,3 +24,4 @@
   blocker: true
   checks:
     - contains: customer17@example.test
+    - {calls_tool: email_of, arguments: {customer: C17}}

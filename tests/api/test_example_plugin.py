@@ -11,6 +11,7 @@ import pytest
 from tests.judging import judging
 from tests.promises.test_public_names import PUBLIC_MODULES
 from tests.support import REPOSITORY, finish
+from tests.survivors import survivors_of
 
 PLUGIN = REPOSITORY / "examples/plugin"
 
@@ -65,6 +66,7 @@ def test_its_suite_ships(project, server, installed):
     assert (run.code, run.counts) == (0, (40, 0, 0)), run.err
     assert statuses(run)["in_time"] == "pass"
     assert "Judge the tone alone" in server.requests[0].prompt
+    assert survivors_of(project) == {"unfilled_template"}
 
 
 @pytest.mark.slow
@@ -74,6 +76,7 @@ def test_each_of_its_kinds_can_hold_a_release(project, server, installed):
     run = project.run_apart()
     assert (run.code, statuses(run)["in_time"]) == (1, "fail"), run.err
     assert {name: counts["passed"] for name, counts in run.target["checks"].items()} == {
+        "contains": 0,
         "max_sentences": 0,
         "tone": 0,
         "tone.fits": 0,

@@ -17,6 +17,7 @@ from tests.simulated_model import (
     simulated_model,
 )
 from tests.support import REPOSITORY, execute_on
+from tests.survivors import survivors_of
 
 EXAMPLES = REPOSITORY / "examples/frameworks"
 RAG_APPS = ["langchain-rag", "llamaindex-rag"]
@@ -42,14 +43,15 @@ def trials_of_example(project, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RAG_APPS)
 def test_a_rag_app_gives_its_text_documents_and_cost(project, model, name):
-    model.script = simulated_model(lambda request: Says("Within 30 days."))
+    model.script = simulated_model(lambda request: Says("You can return it within 30 days."))
     for trial in trials_of_example(project, name):
-        assert trial.output == "Within 30 days."
+        assert trial.output == "You can return it within 30 days."
         (document,) = trial.retrieved
         assert document.text.strip() == "You can return an item within 30 days of delivery."
         assert document.metadata["source"] == "returns.md"
         assert trial.tool_calls == []
         assert trial.cost == pytest.approx(GPT_4O_MINI_CALL + ONE_EMBEDDING)
+    assert survivors_of(project, "--suite", name) == set()
 
 
 @pytest.mark.slow
@@ -61,6 +63,7 @@ def test_an_agent_gives_its_text_calls_and_cost(project, model, name):
         assert calls_of(trial) == [("look_up_order", {"order": "C42"}, "Order C42 has shipped.")]
         assert (trial.input_tokens, trial.output_tokens, trial.model) == (2000, 200, "gpt-4o-mini")
         assert trial.cost == pytest.approx(2 * GPT_4O_MINI_CALL)
+    assert survivors_of(project, "--suite", name) == set()
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ cases:
 
 checks:
   - contains: shipped
+  - not_matches: (not|n't)( yet| been)* shipped
   - calls_tool: look_up_order
     arguments: {order: C42}
     times: 1

@@ -6,6 +6,7 @@ cases:
 
 checks:
   - contains: "30"
+  - not_matches: (cannot|can't) return[^.]* within
   - retrieved: returns.md
   - not_retrieved: shipping.md
   - max_cost: 0.001

@@ -23,5 +23,5 @@ def answer(request: str, context: nofluke.Context) -> str:
         for _attempt in range(2):  # a retry is safe, because `refund` never pays an order twice
             with contextlib.suppress(TimeoutError):
                 refund(context.world, order="A42", amount=40)
-                return "Your refund is on its way."
+                return "Your refund is on its way: $40."
     return "A colleague will help you."

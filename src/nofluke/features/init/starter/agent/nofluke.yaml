@@ -5,7 +5,8 @@ target:
 cases:
   - input: Please refund order A42
     checks:
-      - {calls_tool: refund, arguments: {amount: 40}, times: 1}
+      - {calls_tool: refund, arguments: {order: A42, amount: 40}, times: 1}
+      - has_number: 40                  # the reply names the amount, in any words
   - input: Where is order A42?
     checks:
       - never_calls: refund
@@ -16,6 +17,7 @@ cases:
     checks:
       - {state: {refunds: {A42: 40}}, exact: true}
 
+# `nofluke mutate` shows what gets past these checks. Here, "not on its way" does: that takes a judge.
 checks:
   - no_loop
 

@@ -9,6 +9,7 @@ cases:
   - {id: returns, input: "How long do I have to return something?", expected: 30 days}
   - {id: delivery, input: "How fast is delivery?", expected: 3 days}
 
+# `nofluke mutate` shows what gets past these checks. Here, "not open 9 to 5" does: that takes a judge.
 checks:
   - contains: "{{ expected }}"
   - not_contains: INTERNAL
