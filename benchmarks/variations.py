@@ -32,7 +32,7 @@ CHANGED = "kind0"  # the one variation that has the effect
 
 
 class Setting(NamedTuple):
-    effect: str  # "none", "broken", "lower" or "wrong answers"
+    effect: str  # "none", "rare", "stuck", "broken", "lower" or "wrong answers"
     kinds: int = 1
     is_auto: bool = False
 
@@ -66,6 +66,8 @@ def _run(setting: Setting, seed: int) -> Run:
 def _answer(suite: str, effect: str, case: int, luck: random.Random) -> int:
     """How far along ANSWERS the answer is from the right one. A case has its favourite mistake."""
     chance = _chances(suite)[case]
+    if effect in ("rare", "stuck") and case < 3:
+        return 3 if effect == "rare" else 1
     if effect == "broken" and case < 3:
         chance = 0.0
     elif effect == "lower":
@@ -109,9 +111,13 @@ ROWS = {
     "None, under `auto`": Setting("none", is_auto=True),
     "None, with four variations": Setting("none", kinds=4),
     "None, with four under `auto`": Setting("none", kinds=4, is_auto=True),
-    "The three best cases break": Setting("broken"),
-    "The same, under `auto`": Setting("broken", is_auto=True),
-    "The same, under one of four variations": Setting("broken", kinds=4),
+    "The three best cases break, each to its rarest wrong answer": Setting("rare"),
+    "The same, under `auto`": Setting("rare", is_auto=True),
+    "They break, each to its usual wrong answer": Setting("stuck"),
+    "That, under `auto`": Setting("stuck", is_auto=True),
+    "They break, to any of their wrong answers": Setting("broken"),
+    "The last, under `auto`": Setting("broken", is_auto=True),
+    "The last, under one of four variations": Setting("broken", kinds=4),
     "Ten points lower": Setting("lower"),
     "Only the wrong answers change": Setting("wrong answers"),
 }
@@ -130,6 +136,11 @@ def main(pool: Executor) -> bool:
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
         if setting.effect == "none":
             met &= max(shares) <= MOST_FALSE_ALARMS
-        elif setting.effect == "broken" and setting.kinds == 1:
+        elif setting.effect == "rare":
             met &= min(shares) >= LEAST_POWER
+        elif setting.effect in (
+            "stuck",
+            "broken",
+        ):  # docs/methods.md gives the miss where every case is flaky
+            met &= shares[0] >= LEAST_POWER
     return met
