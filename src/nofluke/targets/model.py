@@ -103,18 +103,22 @@ class Model(Connection, Target, kind="model"):
             self._toolbox = Toolbox(self.functions, workspace)
             python_tools = self._chat.endpoint.wire.tool_definitions(self._toolbox.descriptions)
             self._request_params = {**self.params, "tools": [*python_tools, *self.params.get("tools", ())]}
-        self._system_template = template_of(self.system, workspace)
-        self._prompt_template = template_of(self.prompt, workspace)
+        self._system_template = _template_of(self.system, workspace)
+        self._prompt_template = _template_of(self.prompt, workspace)
         names_in(self._templates())  # refuses a broken template
 
     def system_prompt_for_checks(self, workspace: Workspace) -> SystemPrompt | None:
-        system, prompt = template_of(self.system, workspace), template_of(self.prompt, workspace)
+        system, prompt = _template_of(self.system, workspace), _template_of(self.prompt, workspace)
         texts = texts_of_prompt(system)
         if is_message_list(prompt):
             instructions = [message for message in prompt if message["role"] in ("system", "developer")]
             texts += texts_of_prompt(instructions)
         template = "\n".join(texts_in(texts))
         return SystemPrompt(template, {"prompt": [system, prompt]}) if template.strip() else None
+
+    def templates_by_option(self, workspace: Workspace) -> dict[str, Any]:
+        """`system` and `prompt` with their files read. `nofluke mutate --prompt` sets them in a copy."""
+        return {option: _template_of(getattr(self, option), workspace) for option in ("system", "prompt")}
 
     def _templates(self) -> list[Any]:
         return [self._system_template, self._prompt_template]
@@ -316,7 +320,7 @@ class Model(Connection, Target, kind="model"):
             )
 
 
-def template_of(prompt: Any, workspace: Workspace) -> Any:
+def _template_of(prompt: Any, workspace: Workspace) -> Any:
     """The prompt itself, or the text of the file that it names."""
     if isinstance(prompt, dict):
         return read_text(workspace.file(as_text(prompt["file"])))

@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from nofluke.core.errors import SuiteError
 from nofluke.core.matrix import names_in_groups
 from nofluke.core.suite import Suite
+from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
-from nofluke.targets.model import Model
+from nofluke.engine.prepare.system_prompts import system_prompt_of
+from nofluke.features.mutation.prompt.versions import HasTemplates
 
 
-def chosen_target(suite: Suite, wanted: Sequence[str], workspace: Workspace) -> tuple[str, Model]:
+def chosen_target(suite: Suite, wanted: Sequence[str], workspace: Workspace) -> tuple[str, Target]:
     """The target that was asked for. By default, the one with a system prompt that is not the baseline."""
     targets = suite.named_targets()
     names = names_in_groups(wanted, suite.groups) or list(targets)
     with_prompt = {
-        name: target
+        name: targets[name]
         for name in names
-        if isinstance(target := targets[name], Model) and target.system_prompt_for_checks(workspace)
+        if isinstance(targets[name], HasTemplates) and system_prompt_of(targets[name], workspace)
     }
     if not with_prompt:
         name = next((name for name in names if name != suite.baseline), names[0])
@@ -32,7 +34,7 @@ def chosen_target(suite: Suite, wanted: Sequence[str], workspace: Workspace) -> 
 
 def _why_it_cannot_be_cut(name: str, suite: Suite) -> str:
     target = suite.named_targets()[name]
-    if isinstance(target, Model):
+    if isinstance(target, HasTemplates):
         return f'"{name}" has no system prompt to leave rules out of. Move its instructions into `system:`'
     if not target.live:
         return (

@@ -1,18 +1,18 @@
-"""Makes the versions of a `model` target that each lack one rule of its system prompt."""
+"""Makes the versions of a target that each lack one rule of its system prompt."""
 
 import copy
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LONGEST_SYSTEM_PROMPT, MOST_RULES_LEFT_OUT
 from nofluke.core.secrets import Secrets
+from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.features.mutation.prompt.cutting import without_rule
 from nofluke.features.mutation.prompt.examples import Span
 from nofluke.features.mutation.prompt.rules import rules_in
-from nofluke.targets.model import Model, template_of
 from nofluke.targets.model_prompt import is_message_list
 
 # The keys and positions that lead from a target's options to one text, such as ("prompt", 0, "content").
@@ -20,14 +20,22 @@ _Path = tuple[str | int, ...]
 _INSTRUCTING_ROLES = ("system", "developer")
 
 
+@runtime_checkable
+class HasTemplates(Protocol):
+    """A target whose options `system` and `prompt` hold all that its model is told."""
+
+    def templates_by_option(self, workspace: Workspace) -> dict[str, Any]: ...
+
+
 class Version(NamedTuple):
     rule: str  # the one that it lacks, with secrets hidden
-    target: Model  # not prepared yet
+    target: Target  # not prepared yet
 
 
-def versions_of(target: Model, workspace: Workspace) -> list[Version]:
+def versions_of(target: Target, workspace: Workspace) -> list[Version]:
     """One version for each rule. A rule that the prompt repeats is left out of all its places at once."""
-    options = {name: template_of(getattr(target, name), workspace) for name in ("system", "prompt")}
+    assert isinstance(target, HasTemplates)
+    options = target.templates_by_option(workspace)
     texts = dict(_instructions(options))
     if sum(map(len, texts.values())) > LONGEST_SYSTEM_PROMPT:
         limit = f"{LONGEST_SYSTEM_PROMPT:,} characters"
