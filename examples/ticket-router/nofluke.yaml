@@ -50,3 +50,11 @@ profiles:
     targets:
       plain: *model
       examples: *with-examples
+
+  # Untidy tickets, for `examples` alone. `plain` keeps its recorded answers.
+  varied:
+    repeats: 4
+    concurrency: ${CONCURRENCY:-4}
+    variations: [typos, upper_case, announced_test]
+    targets:
+      examples: *with-examples
