@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from nofluke.core.derivation import derived_target
 from nofluke.core.derived_reports import VariationExample, VariationReport
 from nofluke.core.gate import CaseSample
-from nofluke.core.units import counted
+from nofluke.core.units import counted, listed
 from nofluke.core.values import as_text, shorten
 from nofluke.core.variation_plan import AS_WRITTEN, what_was_said
 from nofluke.readers.named_files import named
@@ -71,12 +71,21 @@ def variation_views(shown: ShownRun) -> list[VariationsView]:
     axis = axis_for([0, *ends], "points")
     views = []
     for target, variations in by_target.items():
-        kinds = sorted(variations, key=lambda kind: worst_first(variations[kind]))
+        kinds = list(variations)
+        if not shown.is_live:  # or the rows would change places as trials come in
+            kinds.sort(key=lambda kind: worst_first(variations[kind]))
         if rows := [_row(shown, target, kind, variations[kind], axis) for kind in kinds]:
             as_written = _cases(shown, derived_target(target, AS_WRITTEN))[:_MOST_CASES]
             blocked = [case for case in as_written if case.results.failed_a_blocker]
-            views.append(VariationsView(target, target if len(by_target) > 1 else "", rows, blocked))
+            title = _title(shown, target) if len(by_target) > 1 else ""
+            views.append(VariationsView(target, title, rows, blocked))
     return views
+
+
+def _title(shown: ShownRun, target: str) -> str:
+    """It names what was found, since a target's rows may be folded away."""
+    sensitive = [kind for kind, found in shown.report.targets[target].variations.items() if found.sensitive]
+    return f"{target}: sensitive to {listed(sensitive)}" if sensitive and not shown.is_live else target
 
 
 def _row(shown: ShownRun, target: str, kind: str, found: VariationReport, axis: Axis) -> VariationView:
