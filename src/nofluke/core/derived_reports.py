@@ -78,6 +78,8 @@ class MutationReport:
     unspoiled_decision: str = ""  # of the run as it is, under the same checks and gates
     judge_calls: int = 0
     notes: list[str] = field(default_factory=list)  # sentences on what it could not tell
+    # The mutants that are neither caught nor survivors, since a check that might catch them cannot see them.
+    not_established: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,9 @@ def brief_listings(report: Report) -> Iterator[Listing]:
     if mutation := report.mutation:
         names = [mutant.name for mutant in survivors(mutation)]
         headline = mutation_headline(mutation)
-        items.append(Item("", f"{headline}: {listed(names, _MOST_NAMES_IN_BRIEF)}" if names else headline))
+        if names:
+            headline = f"{_headline_of_decided(mutation)}: {listed(names, _MOST_NAMES_IN_BRIEF)}"
+        items.append(Item("", headline))
     items += [Item("", prompt_rules_headline(rules)) for rules in report.prompt_rules]
     if items:
         yield Listing(
@@ -76,6 +78,15 @@ def _ships_unspoiled(mutation: MutationReport) -> bool:
 
 
 def mutation_headline(mutation: MutationReport) -> str:
+    if not mutation.not_established:
+        return _headline_of_decided(mutation)
+    undecided = len(mutation.not_established)
+    if not mutation.mutants:
+        return f"Nothing is established for {counted(undecided, 'broken version')}"
+    return f"{_headline_of_decided(mutation)}; for {undecided} more it is not established"
+
+
+def _headline_of_decided(mutation: MutationReport) -> str:
     total, surviving = len(mutation.mutants), len(survivors(mutation))
     if not total:
         return "No broken version could be made of this run"
@@ -88,7 +99,11 @@ def mutation_headline(mutation: MutationReport) -> str:
     if surviving:
         return f"{share} would still ship"
     if total == 1:
-        return "The one broken version would not ship"
+        return (
+            "One broken version would not ship"
+            if mutation.not_established
+            else "The one broken version would not ship"
+        )
     return f"None of {total} broken versions would ship"
 
 
@@ -109,9 +124,16 @@ def mutation_listings(mutation: MutationReport) -> Iterator[Listing]:
     if caught := [mutant for mutant in mutation.mutants if mutant.caught]:
         items = [Item(mutant.name, caught_text(mutant)) for mutant in caught]
         yield Listing("Caught", items, is_part=True)
+    if mutation.not_established:
+        yield Listing("Not established", [Item("", not_established_sentence(mutation))], is_part=True)
     if mutation.left_out:
         yield Listing("Left out", [Item("", left_out_sentence(mutation))], is_part=True)
     yield from _notes(mutation.notes)
+
+
+def not_established_sentence(mutation: MutationReport) -> str:
+    names = ", ".join(mutation.not_established)
+    return f"These may still ship, since the checks that might stop them cannot see the change: {names}."
 
 
 def left_out_sentence(mutation: MutationReport) -> str:

@@ -237,6 +237,48 @@ def test_a_recorded_verdict_is_named_and_not_guessed(project):
     assert "since recorded might have failed them" in done.notes
 
 
+def test_one_caught_mutant_does_not_pass_for_those_that_a_recorded_verdict_hides(project):
+    project.rows("rows.jsonl", answers(3, 0, ok=True))
+    keys = {"target": {"recorded": "rows.jsonl"}, "cases": None, "checks": [{"recorded": "ok"}, *WEAK]}
+    project.suite(**keys).run()
+    done = mutate(project, "--require")
+    hidden = done.report["not_established"]
+    assert (done.code, list(done.mutants), "refusal" in hidden) == (3, ["empty"], True)
+    assert set(hidden).isdisjoint(done.report["left_out"])
+    assert stored_mutation(project)["not_established"] == hidden
+    assert f"for {len(hidden)} more it is not established" in project.cli("mutate").out.splitlines()[0]
+    assert mutate(project, "--require", *(f"--allow={name}" for name in hidden)).code == 0
+
+    project.suite(**keys, gates=[{"pass_rate": "100%", "checks": ["min_length"]}])
+    ungated = mutate(project, "--require")
+    assert (ungated.code, set(ungated.mutants) - ungated.caught) == (1, set(hidden))
+
+
+def test_failures_that_are_too_few_beside_unknown_trials_make_no_survivor(project):
+    project.rows("rows.jsonl", answers(4, 0, ok=True))
+    checks = [{"recorded": "ok"}, {"min_length": 1, "when": {"id": answers(4, 0)[0]["id"]}}]
+    gates = [{"pass_rate": "50%", "evidence": "observed"}]
+    project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=checks, gates=gates).run()
+    done = mutate(project)
+    assert (done.mutants, "empty" in done.report["not_established"]) == ({}, True)
+
+
+@pytest.mark.parametrize(("tool", "survives"), [("get_order", True), ("close_order", False)])
+def test_the_final_state_hides_only_a_change_to_a_call_that_acts(project, tool, survives):
+    call = {"id": "1", "type": "function", "function": {"name": tool, "arguments": '{"id": 7}'}}
+    messages = [
+        {"role": "user", "content": "Hello"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "ok"},
+        {"role": "assistant", "content": "Done."},
+    ]
+    project.rows("rows.jsonl", [{"id": "a", "messages": messages, "state": {"refunded": 0}}])
+    project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=[{"state": {"refunded": 0}}]).run()
+    done = mutate(project)
+    assert ("wrong_argument" in done.mutants, done.caught) == (survives, set())
+    assert ("wrong_argument" in done.report["not_established"]) is not survives
+
+
 def test_the_answer_of_a_case_that_expects_the_same_is_no_fault(project):
     echoing(project, cases=[{**case, "expected": "days"} for case in CASES]).run()
     assert "other_answer" not in mutate(project).mutants

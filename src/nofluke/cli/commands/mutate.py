@@ -77,7 +77,7 @@ def mutate(
     with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
         deliver_listing(report, mutation_lines(report), json_path)
     if require:
-        raise typer.Exit(exit_code_if_required(report))
+        raise typer.Exit(exit_code_if_required(report, allow or ()))
 
 
 def _leave_out_rules(request: "RunRequest", json: str | None, *, require: bool) -> NoReturn:

@@ -24,7 +24,7 @@ from nofluke.features.mutation.verdicts import Verdict, verdict_on
 from nofluke.mutants import Mutant
 from nofluke.store.store import Store
 
-_SURVIVED, _NOTHING_SHOWN = 1, 3  # the exit codes of HOLD and INCONCLUSIVE
+_SURVIVED, _NOT_SHOWN = 1, 3  # the exit codes of HOLD and INCONCLUSIVE
 
 
 async def mutate(
@@ -47,12 +47,14 @@ async def mutate(
             return report
 
 
-def exit_code_if_required(report: MutationReport) -> int:
-    """1 if a mutant survives that is not allowed to, 3 if none does but nothing was shown, or else 0."""
+def exit_code_if_required(report: MutationReport, allowed: Collection[str]) -> int:
+    """1 if a mutant survives that is not allowed to, 3 if none does but that shows too little, or else 0."""
     if any(not mutant.caught and not mutant.allowed for mutant in report.mutants):
         return _SURVIVED
     if report.unspoiled_decision != Decision.SHIP or not report.mutants:
-        return _NOTHING_SHOWN
+        return _NOT_SHOWN
+    if any(name not in allowed for name in report.not_established):
+        return _NOT_SHOWN
     return 0
 
 
@@ -71,18 +73,21 @@ async def _report_on(
 
         # 3. Ask judges about the mutants that are not caught yet, and decide those again.
         uncaught = [
-            each
-            for each in survey.spoiled
-            if each.unjudged and (verdicts[each.mutant.kind].survives_in or not each.known())
+            each for each in survey.spoiled if each.unjudged and not verdicts[each.mutant.kind].is_caught
         ]
         judged = await judge_samples(uncaught, subject, spoiler, checker, listener)
         verdicts.update({each.mutant.kind: verdict_on(each, decider) for each in uncaught})
 
     # 4. Say what would catch each survivor.
     suggester = Suggester(subject, spoiler, survey.passing)
-    reports = []
-    for of_mutant in filter(SpoiledTrials.known, survey.spoiled):
+    reports, not_established = [], []
+    for of_mutant in survey.spoiled:
         verdict = verdicts[of_mutant.mutant.kind]
+        if not of_mutant.observations:
+            continue
+        if verdict.not_established_in and not verdict.survives_in:
+            not_established.append(of_mutant.mutant.kind)
+            continue
         report = _counted(of_mutant, verdict, allowed)
         if verdict.survives_in:
             report = await explained(report, of_mutant, verdict.survives_in, subject, spoiler, suggester)
@@ -97,7 +102,8 @@ async def _report_on(
         made=datetime.now(UTC).isoformat(timespec="microseconds"),
         calls=0,
         mutants=reports,
-        left_out=[each.mutant.kind for each in survey.spoiled if not each.known()],
+        left_out=[each.mutant.kind for each in survey.spoiled if not each.observations],
+        not_established=not_established,
         unspoiled_decision=decider.unspoiled.decision.value,
         judge_calls=judged.calls,
         notes=list(map(subject.workspace.secrets.hide, notes)),
@@ -109,7 +115,7 @@ def _counted(of_mutant: SpoiledTrials, verdict: Verdict, allowed: Collection[str
     failures = [of_mutant.failed_checks(slot) for slot in of_mutant.known()]
     return MutantReport(
         name=mutant.kind,
-        caught=not verdict.survives_in,
+        caught=verdict.is_caught,
         trials=len(failures),
         trials_caught=sum(map(bool, failures)),
         description=inspect.cleandoc(type(mutant).__doc__ or "").partition("\n")[0],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.ledger import Ledger, Observation
-from nofluke.core.run import PastResults, Run
+from nofluke.core.run import CaseRecord, PastResults, Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.trial import Trial
 from nofluke.core.workspace import Workspace
@@ -16,6 +16,7 @@ from nofluke.engine.prepare.open_suite import OpenSuite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.system_prompts import withdraw_changed_prompts
 from nofluke.engine.request import RunRequest
+from nofluke.gates.samples import checks_read
 from nofluke.store import codec
 from nofluke.store.store import Store
 
@@ -31,6 +32,7 @@ class Subject:
     stored: Ledger
     run: Run  # today's cases, checks and gates, with the source's targets and schedule
     usable: list[Observation]  # the source's own trials of the cases that would be asked the same today
+    deciding_checks: dict[str, set[str]]  # by case, the checks whose failure can stop a SHIP
     prepared: Prepared
     workspace: Workspace
     store: Store
@@ -94,7 +96,19 @@ def subject_of(source: Run, request: RunRequest, suite: OpenSuite, store: Store)
     if not usable:
         raise SuiteError(f"run {source.id} answered none of today's cases. Use `nofluke run`")
     usable.sort(key=lambda observation: observation.slot)  # numbers depend on timing, and slots do not
-    return Subject(source, store.end_of(source), stored, run, usable, prepared, workspace, store)
+    deciding = {case.id: _deciding_checks(case, run, prepared) for case in run.cases}
+    return Subject(source, store.end_of(source), stored, run, usable, deciding, prepared, workspace, store)
+
+
+def _deciding_checks(case: CaseRecord, run: Run, prepared: Prepared) -> set[str]:
+    """The case's blockers, the checks that a gate reads, and the parts of weighted scores among those."""
+    checks = prepared.cases[case.id].checks
+    if run.drift == "gate":
+        return set(checks)
+    names = {check.name for check in case.blocking_checks}
+    for gate in prepared.gates:
+        names.update(checks_read(gate, case) or ())
+    return names.union(*(check.parts for name, check in checks.items() if name in names))
 
 
 def _with_schedule_of(source: Run, recheck: Run, prepared: Prepared) -> Run:

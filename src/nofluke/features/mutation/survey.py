@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from nofluke.core.check import Check
 from nofluke.core.derivation import Mutant
 from nofluke.core.ledger import Observation
-from nofluke.core.trial import Evidence, Outcome, Slot, Status, Trial
+from nofluke.core.tool import reads_by_its_name
+from nofluke.core.trial import Evidence, Outcome, Slot, Status, ToolCall, Trial
 from nofluke.engine.request import Listener
 from nofluke.features.mutation.checking import Checker, without_results
 from nofluke.features.mutation.spoiling import Spoiler
@@ -102,8 +103,9 @@ async def _add(
     results = await checker.spoiled(original, spoiled, names)
     observation = await checker.with_results(original, results)
     of_mutant.observations[slot] = original if observation == original else observation
-    if unseeing:
-        of_mutant.unseeing[slot] = unseeing
+    # If a check's failure would change no decision, it does not matter that it cannot see.
+    if deciding := [name for name in unseeing if name in subject.deciding_checks[slot.case]]:
+        of_mutant.unseeing[slot] = deciding
     if unjudged := [name for name in names if name not in results and name in original.outcomes]:
         of_mutant.unjudged[slot] = unjudged
 
@@ -112,4 +114,8 @@ def _cannot_see(check: Check, trial: Trial, spoiled: Trial) -> bool:
     """Whether the check reads something that the fault would have changed, and that no mutant can change."""
     if check.check_traits.reads_recorded_result:
         return True
-    return Evidence.STATE in check.needs and spoiled.tool_calls != trial.tool_calls
+    return Evidence.STATE in check.needs and _acting_calls(spoiled) != _acting_calls(trial)
+
+
+def _acting_calls(trial: Trial) -> list[ToolCall]:
+    return [call for call in trial.tool_calls if not reads_by_its_name(call.name)]

@@ -93,7 +93,9 @@ RUN_END = Layout(
     "stop reason earlier_failures looks settled idle_marks files_read stored_gates continuations forecast "
     "report_flags cost_gaps cost_warnings sources notices mutation prompt_rules",
 )
-MUTATION = Layout(MutationReport, "run made calls mutants left_out unspoiled_decision judge_calls notes")
+MUTATION = Layout(
+    MutationReport, "run made calls mutants left_out unspoiled_decision judge_calls notes not_established"
+)
 MUTANT = Layout(
     MutantReport, "name caught trials trials_caught description decision caught_by example add advice allowed"
 )

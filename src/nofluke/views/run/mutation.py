@@ -70,13 +70,14 @@ def mutation_view(mutation: MutationReport | None) -> MutationView | None:
         return None
     caught = [mutant for mutant in mutation.mutants if mutant.caught]
     left_out = [mutation_lines.left_out_sentence(mutation)] if mutation.left_out else []
+    not_established = [mutation_lines.not_established_sentence(mutation)] if mutation.not_established else []
     return MutationView(
         headline=mutation_lines.mutation_headline(mutation),
         byline=mutation_lines.mutation_byline(mutation),
         survivors=[_survivor_view(mutant) for mutant in mutation_lines.survivors(mutation)],
         survivors_badge=Badge("open", "!", mutation_lines.survivors_title(mutation)),
         caught=[Fact(mutant.name, mutation_lines.caught_text(mutant)) for mutant in caught],
-        notes=[*left_out, *mutation.notes],
+        notes=[*not_established, *left_out, *mutation.notes],
     )
 
 
