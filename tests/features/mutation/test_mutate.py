@@ -325,6 +325,27 @@ def test_unsampled_trials_count_with_the_samples_verdicts_within_the_budget(proj
 
 
 @pytest.mark.usefixtures("fair_judge")
+def test_a_judge_that_gives_no_verdict_catches_nothing(project, server):
+    assert judged(project, server, answers(2, 0), trusted=True).run().code == 0
+    server.script = lambda _request: chat("Out of order")
+    done = mutate(project, "--require")
+    assert (done.code, done.mutants, "refusal" in done.report["not_established"]) == (3, {}, True)
+    assert "No judge gave a verdict" in done.notes
+
+
+def test_a_check_whose_service_is_down_on_spoiled_trials_catches_nothing(project):
+    project.write(
+        "own.py",
+        "from nofluke.core.trial import Result\n"
+        "def remote(case, trial):\n"
+        "    return trial.text == case.input or Result.error('down', code='service_unavailable')\n",
+    )
+    assert echoing(project, [{"python": "own.py:remote"}]).run().code == 0
+    done = mutate(project, "--require")
+    assert (done.code, done.mutants, "refusal" in done.report["not_established"]) == (3, {}, True)
+
+
+@pytest.mark.usefixtures("fair_judge")
 def test_a_judge_without_a_licence_is_not_asked(project, server):
     judged(project, server, answers(3, 0)).run()
     server.requests.clear()

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nofluke.core.limits import MOST_JUDGED_OF_A_MUTANT
-from nofluke.core.trial import Slot
+from nofluke.core.trial import Outcome, Slot
 from nofluke.core.units import counted, dollars, listed
 from nofluke.engine.prepare.cost_guesses import guess_judging
 from nofluke.engine.request import Listener
@@ -59,14 +59,23 @@ async def judge_samples(
     never_read = []
     for (of_mutant, slots), sample in zip(waiting, samples, strict=True):
         answers = await asyncio.gather(*(verdicts_on(of_mutant, slot) for slot in sample))
-        verdicts = {slot: results for slot, results in zip(sample, answers, strict=True) if results}
+        verdicts = {
+            slot: given
+            for slot, results in zip(sample, answers, strict=True)
+            if (given := _without_errors(results))
+        }
         rulings = [result.ruling for results in answers for result in results.values() if result.ruling]
         calls += sum(ruling.spent.calls for ruling in rulings)
         read += len(verdicts)
-        inferred += await _apply(verdicts, slots, of_mutant, checker) - len(verdicts)
+        inferred += await _apply(verdicts, slots, of_mutant, subject, checker) - len(verdicts)
         if not verdicts:
             never_read.append(of_mutant.mutant.kind)
     return Judged(calls, _notes(read, inferred, never_read))
+
+
+def _without_errors(results: Results) -> Results:
+    """A judge that is down would stop every SHIP, and so seem to catch every mutant."""
+    return {name: result for name, result in results.items() if result.outcome is not Outcome.ERROR}
 
 
 def _slots_to_judge(of_mutant: SpoiledTrials) -> list[Slot]:
@@ -84,7 +93,11 @@ def _sample_of(slots: list[Slot], size: int, seed: int) -> list[Slot]:
 
 
 async def _apply(
-    verdicts: dict[Slot, Results], slots: list[Slot], of_mutant: SpoiledTrials, checker: Checker
+    verdicts: dict[Slot, Results],
+    slots: list[Slot],
+    of_mutant: SpoiledTrials,
+    subject: Subject,
+    checker: Checker,
 ) -> int:
     """Gives each of the slots its own verdicts or another's. Returns how many got any."""
     given = 0
@@ -97,6 +110,9 @@ async def _apply(
             nearest = [slot] if slot in sampled else same_case or same_target or sampled
             if nearest:
                 results[name] = verdicts[nearest[position % len(nearest)]][name]
+        of_mutant.note_unseeing(
+            slot, [name for name in of_mutant.unjudged[slot] if name not in results], subject
+        )
         if results:
             given += 1
             of_mutant.observations[slot] = await checker.with_results(of_mutant.observations[slot], results)
@@ -125,6 +141,6 @@ def _notes(read: int, inferred: int, never_read: list[str]) -> list[str]:
         )
     if never_read:
         notes.append(
-            f"The budget left no judge's call for {listed(never_read, 15)}, so those count as passed."
+            f"No judge gave a verdict on {listed(never_read, 15)}: the budget was spent, or its calls failed."
         )
     return notes

@@ -51,8 +51,8 @@ def notes_on_mutants(survey: Survey) -> Iterator[str]:
         mutants = listed([name for name, slots in left_out.items() if slots], _MOST_MUTANTS_NAMED)
         yield (
             f"Some trials of {mutants} are left out, since {listed(sorted(set(unseeing)))} might have failed "
-            "them. A check of a recorded verdict, the final state or redacted text cannot see the change. "
-            "Add a check that reads the answer or the calls themselves."
+            "them. A check cannot see the change if it reads a recorded verdict, the final state or redacted "
+            "text, or if its model gives no answer."
         )
     errors = {each.mutant.kind: _new_errors(each, survey) for each in survey.spoiled}
     if with_errors := [name for name, checks in errors.items() if checks]:

@@ -29,6 +29,11 @@ class SpoiledTrials:
     def failed_checks(self, slot: Slot) -> list[str]:
         return [name for name, outcome in self.observations[slot].outcomes.items() if outcome is Outcome.FAIL]
 
+    def note_unseeing(self, slot: Slot, checks: list[str], subject: Subject) -> None:
+        """Notes checks that say nothing of this trial, unless their failure would change no decision."""
+        if deciding := [name for name in checks if name in subject.deciding_checks[slot.case]]:
+            self.unseeing.setdefault(slot, []).extend(deciding)
+
     def known(self) -> dict[Slot, Observation]:
         """The observations, but for those that a check might have failed if it could see the change."""
         return {
@@ -101,11 +106,12 @@ async def _add(
         if not check.parts and name not in (*unseeing, *unlicensed)
     ]
     results = await checker.spoiled(original, spoiled, names)
-    observation = await checker.with_results(original, results)
+    # A service that is down would stop every SHIP, and so seem to catch every mutant.
+    unavailable = [name for name, result in results.items() if result.code == "service_unavailable"]
+    given = {name: result for name, result in results.items() if name not in unavailable}
+    observation = await checker.with_results(original, given)
     of_mutant.observations[slot] = original if observation == original else observation
-    # If a check's failure would change no decision, it does not matter that it cannot see.
-    if deciding := [name for name in unseeing if name in subject.deciding_checks[slot.case]]:
-        of_mutant.unseeing[slot] = deciding
+    of_mutant.note_unseeing(slot, [*unseeing, *unavailable], subject)
     if unjudged := [name for name in names if name not in results and name in original.outcomes]:
         of_mutant.unjudged[slot] = unjudged
 
