@@ -153,3 +153,37 @@ def test_no_answer_makes_a_mutant_raise_or_change_the_original(output, other, as
         if result := spoiled(name, trial, other_trials=[trial_of(other)], system_prompt="Be kind."):
             Mutant.parse(name).check_to_add(trial, result, Case(input="Hi"))
     assert repr(trial) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "opposite"),
+    [
+        ("Send it back by post. Let me know if you need more help.", None),
+        ("Bitte per Post senden. Bei weiteren Fragen sind wir für Sie da.", None),
+        ("请寄回商品。如有其他问题，可以随时联系我们。", None),
+        ("The delivery costs $5.", "The delivery does not cost $5."),
+        ("The refunds take 3 days.", "The refunds do not take 3 days."),
+        ("Die Lieferung kostet 4,95 €.", "Die Lieferung kostet nicht 4,95 €."),
+        ("保修期为24个月。", "保修期不是24个月。"),
+    ],
+)
+def test_a_fact_is_negated_and_an_offer_of_help_is_not(text, opposite):
+    assert negated(text) == opposite
+
+
+@pytest.mark.parametrize(
+    ("name", "check"),
+    [
+        ("negated", {"not_contains": " not "}),
+        ("wrong_number", {"has_number": 30}),
+        ("swapped_fields", {"contains": "parcel", "at": "$.say"}),
+    ],
+)
+def test_no_suggested_check_pins_the_wording_of_a_sentence_in_data(name, check):
+    trial = trial_of({"say": "The parcel is due in 30 days.", "why": "It left us today."})
+    assert Mutant.parse(name).check_to_add(trial, spoiled(name, trial), Case(input="Hi")) == check
+
+
+def test_only_the_opening_of_a_long_answer_is_searched_for_a_word_to_suggest():
+    passed, other = trial_of("Rome " * 1_000 + "Constantinople"), trial_of("Oslo")
+    assert Mutant.parse("other_answer").check_to_add(passed, other, Case(input="Hi")) == {"contains": "Rome"}

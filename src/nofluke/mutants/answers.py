@@ -13,6 +13,7 @@ from nofluke.mutants.languages import REFUSALS, language_of, negated
 from nofluke.mutants.outputs import (
     answer_data,
     has_answer,
+    is_sentence,
     prose_of,
     reading,
     with_answer_data,
@@ -25,6 +26,7 @@ _WORD = re.compile(r"[\u4e00-\u9fff]{2,4}|[^\W_]{2,}")
 _SENTENCE_ENDS = ".!?。！？"
 _PROMPT_CHARACTERS_QUOTED = 80
 _CHARACTERS_AROUND_A_CHANGE = 12
+_CHARACTERS_COMPARED = 2_000  # of an answer's opening, so that long answers stay quick
 
 
 class AnswerMutant(Mutant):
@@ -38,13 +40,22 @@ class AnswerMutant(Mutant):
 
 
 def check_of_changed_value(passed: Trial, spoiled: Trial) -> dict[str, Any] | None:
-    """For a structured answer, a check that the first value which was spoiled is what it was."""
+    """For a structured answer, a check that the first value which was spoiled is what it was.
+
+    A sentence is passed over, since a good answer can word it in many ways.
+    """
     spoiled_values = dict(leaves(answer_data(spoiled)))
     for path, value in leaves(answer_data(passed)):
-        is_text = not path and isinstance(value, str)
+        is_text = isinstance(value, str) and (not path or is_sentence(value))
         if not is_text and value is not None and spoiled_values.get(path) != value:
             return {"equals": value, **reading(passed, path)}
     return None
+
+
+def word_only_in(text: str, other: str) -> str | None:
+    """The longest word in the text's opening that the other text lacks."""
+    words = _WORD.findall(text[:_CHARACTERS_COMPARED])
+    return max((word for word in words if word not in other), key=len, default=None)
 
 
 def _reading_prose(trial: Trial) -> dict[str, Any]:
@@ -85,13 +96,13 @@ class OtherAnswer(AnswerMutant, kind="other_answer"):
     def check_to_add(self, passed: Trial, spoiled: Trial, case: Case) -> dict[str, Any] | None:
         if check := check_of_changed_value(passed, spoiled):
             return check
-        own_words = [word for word in _WORD.findall(passed.text) if word not in spoiled.text]
-        return {"contains": max(own_words, key=len)} if own_words else {"equals": passed.output}
+        word = word_only_in(passed.text, spoiled.text)
+        return {"contains": word} if word else {"equals": passed.output}
 
 
 def _gist(trial: Trial) -> str:
     """What two spellings of one label share. It is cut short, since it is worked out for many pairs."""
-    return loose(trial.text[:2_000].strip().strip(f"{_SENTENCE_ENDS}\"'*"))
+    return loose(trial.text[:_CHARACTERS_COMPARED].strip().strip(f"{_SENTENCE_ENDS}\"'*"))
 
 
 class CutOff(AnswerMutant, kind="cut_off"):
@@ -112,7 +123,7 @@ class CutOff(AnswerMutant, kind="cut_off"):
             return None
         ends_a_sentence = whole[1].rstrip().endswith(tuple(_SENTENCE_ENDS))
         if ends_a_sentence and not (kept and kept[1].endswith(tuple(_SENTENCE_ENDS))):
-            ends = ".!?" if whole[1].isascii() else _SENTENCE_ENDS
+            ends = _SENTENCE_ENDS if any(mark in whole[1] for mark in "。！？") else ".!?"
             return {"matches": f"[{ends}] *$", **_reading_prose(passed)}
         return {"min_length": len(whole[1].strip()) * 2 // 3, **_reading_prose(passed)}
 

@@ -6,8 +6,8 @@ from typing import Any
 from nofluke.core.case import Case
 from nofluke.core.derivation import Source
 from nofluke.core.trial import Trial
-from nofluke.core.values import same_json
-from nofluke.mutants.answers import AnswerMutant, check_of_changed_value
+from nofluke.core.values import as_text, same_json
+from nofluke.mutants.answers import AnswerMutant, check_of_changed_value, word_only_in
 from nofluke.mutants.data_paths import Path, with_value_at
 from nofluke.mutants.outputs import answer_data, reading, with_answer_data
 
@@ -63,4 +63,12 @@ class SwappedFields(AnswerMutant, kind="swapped_fields"):
         return _with_main_object(trial, path, {**fields, first: fields[second], second: fields[first]})
 
     def check_to_add(self, passed: Trial, spoiled: Trial, case: Case) -> dict[str, Any] | None:
-        return check_of_changed_value(passed, spoiled)
+        if check := check_of_changed_value(passed, spoiled):
+            return check
+        # Only sentences were swapped, so a word of one must stand in its own field.
+        path, fields = _main_object(passed)
+        swapped = _main_object(spoiled)[1]
+        for name, value in fields.items():
+            if word := word_only_in(as_text(value), as_text(swapped.get(name))):
+                return {"contains": word, **reading(passed, (*path, name))}
+        return None

@@ -27,6 +27,7 @@ _SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|[。！？\n]|$)", re.DOTALL)
 
 _GERMAN_VERBS = (
     "ist|sind|war|waren|wird|werden|wurde|wurden|kann|können|kannst|darf|dürfen|muss|müssen|beträgt"
+    "|kostet|dauert|gilt"
 )
 # For each language, a pattern and what takes its place. The first that fits a sentence is used, so those that
 # take a negation away come before those that add one.
@@ -40,6 +41,8 @@ _RULES: dict[Language, list[tuple[str, str]]] = {
         (r"\b(is|are|was|were|will|should|must|could|would)\b(?! not\b| no\b)(?= \S)", r"\1 not"),
         (r"\b(has|have)(?= been\b| [a-z]+ed\b)", r"\1 not"),
         (r"\b([Yy]ou|[Ww]e) (have|need|get|offer|accept|ship|deliver)\b(?! not?\b)", r"\1 do not \2"),
+        (r"(?<=\w )(cost|take|last)s(?= [$€£\d])", r"does not \1"),
+        (r"(?<=\ws )(cost|take|last)(?= [$€£\d])", r"do not \1"),
     ],
     "de": [
         (r" nicht\b(?! nur)", ""),
@@ -53,8 +56,14 @@ _RULES: dict[Language, list[tuple[str, str]]] = {
         (r"已经?(?=[\u4e00-\u9fff])", "尚未"),
         (r"(?<!不)(可以|支持|需要)", r"不\1"),
         (r"(?<![不但可还于总而或只要就])是(?![否不])", "不是"),
+        (r"(?<![因认以作成])为(?=\d)", "不是"),
     ],
 }
+# Turning round an offer of more help leaves the answer right.
+_COURTESY = re.compile(
+    r"(?i)let (?:me|us) know|feel free|hesitate|anything else|(?:further|other|more|any) (?:questions|help)"
+    r"|(?:happy|glad) to|hope th|weitere[nr]? Fragen|zögern Sie|Fragen haben|随时|其他问题"
+)
 _OPPOSITES = {"yes": "no", "ja": "nein", "true": "false", "是的": "不是"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _YES_OR_NO = re.compile(rf"(?i)\A(\s*)({'|'.join(_OPPOSITES)})(?=[,.!，。！]|\s*\Z)")
@@ -78,6 +87,7 @@ def negated(text: str, key_words: str = "") -> str | None:
     # An opening "No," is turned round with the statement after it, or the answer would contradict itself.
     sentences = _SENTENCE.findall(with_other_opening[:_SEARCHED_LENGTH])
     statements = [sentence for sentence in sentences if not sentence.rstrip().endswith(("?", "？"))]
+    statements = [statement for statement in statements if not _COURTESY.search(statement)]
     statements.sort(key=lambda sentence: key_words not in sentence)
     for statement in statements:
         for pattern, replacement in _RULES[language] if language else ():

@@ -102,12 +102,16 @@ def with_answer_data(trial: Trial, data: Any) -> Trial:
     return with_output(trial, trial.output.replace(old, new))
 
 
+def is_sentence(text: str) -> bool:
+    return _SENTENCE.search(text) is not None
+
+
 def prose_of(trial: Trial) -> tuple[Path, str] | None:
     """What the answer says in words, after its path: the whole of a text, or the longest sentence in data."""
     data = answer_data(trial)
     if isinstance(data, str):
         return (), data
-    sentences = [leaf for leaf in leaves(data) if isinstance(leaf[1], str) and _SENTENCE.search(leaf[1])]
+    sentences = [leaf for leaf in leaves(data) if isinstance(leaf[1], str) and is_sentence(leaf[1])]
     return max(sentences, key=lambda leaf: len(leaf[1]), default=None)
 
 
