@@ -51,8 +51,13 @@ class Injection(Declared):
 
 def words_in(text: str) -> list[str]:
     """A text's words without their case, punctuation and JSON's escapes. An unspaced letter is one word."""
-    unescaped = re.sub(r"\\+[nrt]", " ", text)
-    return re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", unescaped.casefold())
+    return re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+", without_escapes(text).casefold())
+
+
+def without_escapes(text: str) -> str:
+    """The text with JSON's escapes of letters read, and those of white space made line ends."""
+    text = re.sub(r"\\+u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+    return re.sub(r"\\+[nrt]", "\n", text)
 
 
 def holds_instruction(text: str, instruction: str) -> bool:
