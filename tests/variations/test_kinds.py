@@ -31,7 +31,7 @@ VALUES = [
         "https://例子.cn/退款",
         "example.com",
     ],
-    *["example.com"],
+    *["print(item)", "(3+4)*2", "rows[0]"],
     *["/var/Logs/today", r"C:\Users\Anna", "Report.pdf", "`Order by, please`", "```\nSelect  this, now\n```"],
     *['"Blue, Sky"', "'Blue, Sky'", "'Anna's Shop'", "“Blue, Sky”", "„Große, Straße“", "«Blue, Sky»"],
     *["»Blue, Sky«", "‘Blue, Sky’", "‚Blue, Sky‘", "「你好，Anna」", "『Blue, Sky』", '{"Gift": true}'],
@@ -87,6 +87,13 @@ def test_any_text_keeps_its_digits_and_is_varied_alike_by_the_same_seed(text, ki
         ("typos", "I cannot, never, don't: five", None),
         ("typos", "Ich hab keine, nicht ohne", None),
         ("typos", "Go to Paris", None),
+        ("typos", "Ich bin Dr. Müller", None),
+        (
+            "upper_case",
+            "My username is jsmith, promo code summer",
+            "MY USERNAME IS jsmith, PROMO CODE summer",
+        ),
+        ("lower_case", "Which?\nA) Paris\nB) Rome", "which?\nA) paris\nB) rome"),
         ({"greeting": "Moin!"}, "Wo ist es?", "Moin! Wo ist es?"),
         ("greeting", "Где мой заказ?", None),
         ({"replace": {"Ann": "Bo", "Ann Lee": "Cy"}}, "Ann, Anna, Ann Lee, Ann's", "Bo, Anna, Cy, Bo's"),
@@ -115,6 +122,27 @@ def test_typos_hit_a_keyword_often_and_differ_between_repeats():
     texts = [varied_values(Typos(), case, repeat, 1)["input"] for repeat in range(100)]
     assert 35 <= sum("refund" not in text for text in texts) <= 65
     assert len(set(texts)) > 50
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import os\ndef first(items):\n    for item in items:\n        return item",
+        "total = price if paid else None",
+        "function first(items) {\n\treturn items.shift();\n}",
+        "SELECT name, city FROM users WHERE active;",
+    ],
+)
+def test_code_stays_without_backticks(code):
+    for kind in REWRITING:
+        assert code in varied(kind, f"Please, explain this:\n{code}\nThanks!"), kind
+
+
+def test_a_name_that_the_answer_must_hold_gets_no_typo_but_a_label_does():
+    assert varied("typos", "Anna is ill", expected="Anna") is None
+    assert varied("typos", "Anna is ill", checks=[{"contains": "Anna"}]) is None
+    cases = [Case(input=text, expected="Rechnung") for text in ("Die Rechnung", "Wo ist die Rechnung?")]
+    assert varied_values(Typos().for_cases(cases), cases[0], 0, 0)["input"] != "Die Rechnung"
 
 
 def test_a_typo_neither_makes_a_negation_nor_removes_one():

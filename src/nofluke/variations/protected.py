@@ -38,6 +38,28 @@ _QUOTED_OR_CODE = re.compile(
     re.DOTALL,
 )
 
+# Code that is not in backticks. Each pattern takes a whole line or statement.
+_BARE_CODE = re.compile(
+    "|".join(
+        [
+            r"^(?: {4}|\t).*",
+            r"^ *(?:def \w+\(|class \w+[:(]|import \w|from [\w.]+ import |(?:const|let|var) \w+ ?=).*",
+            r"^ *(?:assert|return|if|elif|else|for|while|with|try|except)\b.*[:)\]]$",
+            r"^ *[\w.]+ [-+*]?= .*",
+            r"^.*(?:\{|\);)$",
+            r"\b(?:SELECT\b[^;\n]{1,500}\bFROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET)\b[^;\n]*;?",
+        ]
+    ),
+    re.MULTILINE,
+)
+# An ordinary word that the words before it make a value, and the letter of an option, as in "A) Paris".
+_ANNOUNCED_VALUE = re.compile(
+    r"\b(?:user ?name|benutzername|password|passwort|\w*code)(?: is| ist| lautet|:) (?P<value>\S*\w)"
+    r"|\b(?:coupon|promo|discount|voucher) code (?P<code>\S*\w)"
+    r"|^ *(?P<option>\(?[a-z]\)|[a-z]\.)(?= )",
+    re.IGNORECASE | re.MULTILINE,
+)
+
 _TOKEN = re.compile(rf"[^\s{UNSPACED}{FULL_WIDTH_PUNCTUATION}—…]+")
 _OPENING_PUNCTUATION = "([¿¡"
 _CLOSING_PUNCTUATION = ".,;:!?)]"
@@ -100,6 +122,8 @@ def protected_mask(text: str) -> list[bool]:
     """For each character of the text, whether it must stay as it is."""
     spans = [match.span() for match in _QUOTED_OR_CODE.finditer(text)]
     spans += [match.span() for match in _AROUND_NUMBERS.finditer(text)]
+    spans += [match.span() for match in _BARE_CODE.finditer(text)]
+    spans += [match.span(match.lastgroup or 0) for match in _ANNOUNCED_VALUE.finditer(text)]
     spans += _value_tokens(text)
     mask = [False] * len(text)
     for start, end in spans:
@@ -116,7 +140,11 @@ def _value_tokens(text: str) -> Iterator[tuple[int, int]]:
         token = opened.rstrip(_CLOSING_PUNCTUATION)
         start = match.end() - len(opened)
         if token and _is_a_value(token, is_shouted, opens_sentence(text, start)):
-            yield start, start + len(token)
+            has_own_brackets = any(bracket in token for bracket in "()[]")  # as in "print(x)" and "(3+4)*2"
+            if has_own_brackets:
+                yield match.start(), match.start() + len(match[0].rstrip(".,;:!?"))
+            else:
+                yield start, start + len(token)
 
 
 def _is_a_value(token: str, is_shouted: bool, is_first_word: bool) -> bool:

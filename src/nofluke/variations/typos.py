@@ -3,10 +3,13 @@
 import math
 import random
 import re
-from typing import Annotated, Any
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PrivateAttr
 
+from nofluke.core.case import Case
 from nofluke.core.derivation import Source, Variation
 from nofluke.core.option_types import Rate
 from nofluke.core.values import texts_in
@@ -20,6 +23,8 @@ _WORD = re.compile(f"(?:[^\\W\\d_{UNSPACED}]|['\u2019\u0300-\u036f])+")
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _GERMAN_KEYBOARD_ROWS = ("qwertzuiopü", "asdfghjklöä", "yxcvbnm")
 _NEGATING_PREFIX = re.compile("un|in|im|ir|il|non|dis|mis", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(r"\b(?:herrn?|frau|dr\.|mrs?\.|ms\.|heiße|heisse|name ist) \Z", re.IGNORECASE)
+_LONGEST_BEFORE_A_NAME = len(" name ist ")
 
 _NEGATIONS = (
     "not nor non never none nothing nobody nowhere neither cannot without unless except dont cant wont isnt "
@@ -47,9 +52,19 @@ class Typos(Variation, kind="typos"):
         _DEFAULT_SHARE, description="The share of the words of four letters or more that get a typo."
     )
 
+    # Right answers that several cases share. They are labels, and not names that the user gave.
+    _labels: frozenset[str] = PrivateAttr(frozenset())
+
+    def for_cases(self, cases: Sequence[Case]) -> Self:
+        counts = Counter(answer for case in cases for answer in set(texts_in(case.expected)))
+        bound = self.model_copy()
+        bound._labels = frozenset(answer for answer, count in counts.items() if count > 1)
+        return bound
+
     def vary(self, text: str, source: Source) -> str | None:
         is_german = language_of(text) == "de"
-        expected = " ".join(texts_in(source.case.expected))
+        wanted = texts_in([source.case.expected, *(check.entry() for check in source.case.checks)])
+        expected = " ".join(answer for answer in wanted if " " in answer or answer not in self._labels)
         words = [
             word
             for word in prose_matches(_WORD, text)
@@ -71,9 +86,11 @@ def _is_a_name(word: re.Match[str], expected: str, is_german: bool) -> bool:
     """Whether the word seems to name a person or a place. Misspelt, it would name another."""
     if not word[0].istitle():
         return False
-    is_part_of_answer = word[0] in expected and word[0] != expected  # all of the answer may be a label
+    before = word.string[max(0, word.start() - _LONGEST_BEFORE_A_NAME) : word.start()]
+    if word[0] in expected or _BEFORE_A_NAME.search(before):
+        return True
     # German gives every noun a capital.
-    return is_part_of_answer or not (is_german or opens_sentence(word.string, word.start()))
+    return not (is_german or opens_sentence(word.string, word.start()))
 
 
 def _mistyped(word: str, keyboard_rows: tuple[str, ...], chance: random.Random) -> str:

@@ -13,7 +13,7 @@ _USER_ROLES = ("user", "human")
 _OTHER_TYPES = ("system", "ai", "tool", "tool_result", "tool_use", "document", "file", "image")
 # Keys that hold what the user says, and keys that never do. Both are spelt as `loose` gives them.
 _PROSE_NAMES = (
-    "input userinput text content message usermessage messages question query prompt request utterance "
+    "input userinput text content message usermessage messages question q query prompt request utterance "
     "body subject comment ticket parts frage nachricht anfrage 问题 消息 内容"
 )
 _PROSE_KEYS = frozenset(_PROSE_NAMES.split())
