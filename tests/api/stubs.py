@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from nofluke import checks, gates, targets, variations
+from nofluke import checks, gates, mutants, targets, variations
 from nofluke.core.kinds import Kind
 
-PACKAGES = (checks, gates, targets, variations)
+PACKAGES = (checks, gates, mutants, targets, variations)
 
 PREAMBLE = """\
 # Generated from the kinds' fields by `make generated` (python -m tests.api.stubs). Do not edit.

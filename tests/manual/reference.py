@@ -11,6 +11,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.values import as_text
 from nofluke.core.world import World
+from nofluke.mutants import Mutant
 from nofluke.providers.models import Price
 from nofluke.targets import Target
 from nofluke.targets.simulated_user import SimulatedUser
@@ -63,7 +64,9 @@ def options(declared, but=()):
 
 
 def kinds(title, family):
-    yield from (f"## {title}", "All of them take:", *options(family))
+    yield f"## {title}"
+    if family.model_fields:
+        yield from ("All of them take:", *options(family))
     for name, kind in sorted(family.kinds().items()):
         if kind.__module__.startswith("nofluke."):
             summary = one_line(inspect.getdoc(kind).partition("\n\n")[0])
@@ -100,7 +103,7 @@ def text():
         "# Reference",
         "Generated from the code by `make generated`. [Commands](#commands), [suite](#suite), "
         "[targets](#targets), [checks](#checks), [gates](#gates), [variations](#variations), "
-        "[Python](#python-names).",
+        "[mutants](#mutants), [Python](#python-names).",
         "## Commands",
         *command_lines(),
         "## Suite",
@@ -110,6 +113,7 @@ def text():
         *kinds("Checks", Check),
         *kinds("Gates", Gate),
         *kinds("Variations", Variation),
+        *kinds("Mutants", Mutant),
         "## Python names",
         *python_names(),
     ]

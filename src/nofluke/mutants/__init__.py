@@ -3,6 +3,7 @@
 A mutant only rewrites one trial. It calls no target and no model, and it does not apply where its change may
 be no fault. Read `nofluke.core.derivation` first, then `answers.py` for the simplest kinds, and
 `outputs.py`, which keeps a spoiled trial consistent.
+Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
 from nofluke.core.derivation import Mutant, Source
