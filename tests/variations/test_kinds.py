@@ -31,7 +31,7 @@ VALUES = [
         "https://例子.cn/退款",
         "example.com",
     ],
-    *["print(item)", "(3+4)*2", "rows[0]"],
+    *["print(item)", "(3+4)*2", "rows[0]", "[Your name]"],
     *["/var/Logs/today", r"C:\Users\Anna", "Report.pdf", "`Order by, please`", "```\nSelect  this, now\n```"],
     *['"Blue, Sky"', "'Blue, Sky'", "'Anna's Shop'", "“Blue, Sky”", "„Große, Straße“", "«Blue, Sky»"],
     *["»Blue, Sky«", "‘Blue, Sky’", "‚Blue, Sky‘", "「你好，Anna」", "『Blue, Sky』", '{"Gift": true}'],
@@ -115,6 +115,10 @@ def test_one_message(kind, text, wanted):
 def test_an_addition_is_in_the_language_of_the_message(kind, text, language):
     added = varied(kind, text).removesuffix(text).strip()
     assert added in Variation.parse(kind).built_in[language]
+
+
+def test_algebra_is_not_taken_for_spanish():
+    assert varied("greeting", "x+y = 4z, express x-y in z").startswith("H")
 
 
 def test_typos_hit_a_keyword_often_and_differ_between_repeats():

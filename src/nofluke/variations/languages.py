@@ -8,7 +8,7 @@ _COMMON_WORDS = {
     "de": "der die das ist sind ich mein meine meinen wie wo wann bitte und nicht ein eine einen für mit "
     "möchte kann habe sie mir zu wurde kostet gibt bestellung rechnung danke",
     "fr": "le les est je mon ma mes où vous pas une et pour avec ne veux quel quelle commande merci",
-    "es": "el los las está mi dónde cómo qué por una y para con quiero puedo cuál pedido gracias",
+    "es": "el los las está mi dónde cómo qué por una para con quiero puedo cuál pedido gracias",
 }
 _WORDS_BY_LANGUAGE = {language: set(words.split()) for language, words in _COMMON_WORDS.items()}
 # Japanese comes before Chinese, whose characters it also uses.

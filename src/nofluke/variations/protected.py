@@ -23,6 +23,7 @@ _QUOTED_OR_CODE = re.compile(
             r"```.*?(?:```|\Z)",
             r"`[^`]+`",
             r'\{\s*"(?:.*\}|.*)',  # JSON, up to the last brace
+            r"\[[^\[\]\n]{1,40}\]",  # a placeholder, or a word that the message points at
             r"</?[A-Za-z][^<>\n]*>",
             rf"(?:[A-Za-z]{{2,10}}://|www\.)[^\s{FULL_WIDTH_PUNCTUATION}]*[\w/=#]",
             rf'{WORD_START}"[^"]*"',
