@@ -90,6 +90,19 @@ def test_a_replacement_never_makes_a_right_answer_wrong():
     assert values(dialect, same_label, input="Die Rechnung", expected="Rechnung") == {"input": "Die Faktura"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("in_profile", [False, True])
+def test_a_name_that_a_check_of_the_suite_spells_out_is_not_replaced(project, in_profile):
+    cases = [{"input": "I am Anna", "tags": ["named"]}, {"input": "Anna is my aunt"}]
+    checks = [{"contains": "Anna", "when": {"tags": "named"}, "blocker": True}, {"min_length": 1}]
+    varied = {"variations": [{"replace": {"Anna": "Mehmet"}}]}
+    keys, flags = ({"profiles": {"night": varied}}, ["--profile", "night"]) if in_profile else (varied, [])
+    target = {"python": "bot.py:echo"}
+    project.suite("def echo(text):\n    return text", target=target, cases=cases, checks=checks, **keys)
+    run = project.run(*flags)
+    assert (run.code, run.target["variations"]["replace"]["cases"]) == (0, 1)
+
+
 def test_only_accepted_paraphrases_are_used_in_turn():
     def suggested(text, what="a paraphrase", **fields):
         return Case(input=text, suggested_by=f"model, as {what} of one", **{"accepted_by": "Pat", **fields})

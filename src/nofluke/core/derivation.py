@@ -18,6 +18,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Field
 
 from nofluke.core.case import Case
+from nofluke.core.check import Check
 from nofluke.core.kinds import Kind
 from nofluke.core.option_types import Label, Labels
 from nofluke.core.trial import Slot, Trial
@@ -95,6 +96,10 @@ class Variation(Derivation):
 
     def for_cases(self, cases: Sequence[Case]) -> Self:
         """The variation to use on a suite with these cases, for a kind that learns from the others."""
+        return self
+
+    def for_checks(self, checks: Sequence[Check]) -> Self:
+        """The variation to use on a suite with these checks, for a kind whose change could contradict one."""
         return self
 
     def vary(self, text: str, source: Source) -> str | None:

@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
-from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
 
 from nofluke.core.attachments import Attachments
 from nofluke.core.canary import CanaryPlan
@@ -164,6 +172,11 @@ def _parse_variations(entries: Any) -> tuple[Any, ...]:
     return tuple(variations)
 
 
+def _told_of_checks(variations: tuple[Any, ...], parsed: ValidationInfo) -> tuple[Any, ...]:
+    checks = parsed.data.get("checks", ())  # absent if they are invalid
+    return tuple(variation.for_checks(checks) for variation in variations)
+
+
 def _keep_cases(cases: Any) -> Any:
     """Cases are read only when a run is prepared. A generator is listed now, or it would serve one run."""
     return list(cases) if isinstance(cases, Iterator) else cases
@@ -215,6 +228,7 @@ _Gates = Annotated[
 _Variations = Annotated[
     tuple[Any, ...],
     BeforeValidator(_parse_variations),
+    AfterValidator(_told_of_checks),
     _schema("variations"),
     Accepts(VariationEntry | Sequence[VariationEntry] | None),
 ]

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, PrivateAttr
 
 from nofluke.core.case import Case
+from nofluke.core.check import Check
 from nofluke.core.derivation import Source, Variation
 from nofluke.core.option_types import Label
 from nofluke.core.secrets import map_texts
@@ -31,6 +32,12 @@ class Replace(Variation, kind="replace"):
 
     # Right answers that a case has without saying them. They are labels, and not words of the user's.
     _labels: frozenset[str] = PrivateAttr(frozenset())
+    _suite_checks: tuple[Check, ...] = PrivateAttr(())
+
+    def for_checks(self, checks: Sequence[Check]) -> Self:
+        bound = self.model_copy()
+        bound._suite_checks = tuple(checks)
+        return bound
 
     def for_cases(self, cases: Sequence[Case]) -> Self:
         bound = self.model_copy()
@@ -55,6 +62,8 @@ class Replace(Variation, kind="replace"):
         own_checks = [check.entry() for check in case.checks]
         if said & self._found_in(own_checks) or names & self._found_in(other_fields):
             return None
+        if names & self._found_in(self._wanted_by_suite(case)):
+            return None
         answers = [answer for answer in texts_in(case.expected) if not self._is_label(answer)]
         in_answer = said & self._found_in(answers)
         if not in_answer:
@@ -62,6 +71,11 @@ class Replace(Variation, kind="replace"):
         if in_answer - names:  # a right answer may use either word
             return None
         return {"expected": map_texts(case.expected, functools.partial(self._in_answer, names))}
+
+    def _wanted_by_suite(self, case: Case) -> list[str]:
+        """The texts in the suite's checks of this case, except for labels."""
+        entries = [check.entry() for check in self._suite_checks if check.applies_to(case)]
+        return [text for text in texts_in(entries) if not self._is_label(text)]
 
     def _in_answer(self, names: set[str], answer: str) -> str:
         if self._is_label(answer):
