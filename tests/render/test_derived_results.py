@@ -73,6 +73,15 @@ def test_a_late_difference_is_shown_and_the_line_to_add_stays_whole():
     assert [line for line in lines if cell_len(line) > 60] == [f"    add       {survivor.add}"]
 
 
+def test_a_long_answer_that_is_cut_off_is_shown_where_it_stops():
+    found = mutation()
+    survivor = found.mutants[1]
+    kept = "Opening. " + "word " * 60 + "last kept"
+    example = dataclasses.replace(survivor.example, original=f"{kept} and lost", spoiled=kept)
+    found.mutants[1] = dataclasses.replace(survivor, example=example)
+    assert sum("last kept" in line for line in mutation_lines(found, width=60)) == 2
+
+
 def test_the_rules_that_no_case_notices_come_first():
     text = "\n".join(prompt_rules_lines(prompt_rules()))
     parts = [

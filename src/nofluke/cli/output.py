@@ -23,7 +23,7 @@ from nofluke.features.stored_runs.trials.table import TrialTable, trial_table
 from nofluke.render.junit import junit as draw_junit
 from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.styles import takes_colour
-from nofluke.render.terminal import summary
+from nofluke.render.terminal import screen_width, summary
 
 STDOUT = "-"
 STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
@@ -57,6 +57,12 @@ def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> 
     if json_path is not None:
         write_file(json_path, as_json(value) + "\n")
     print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
+
+
+def listing_width(json_path: str | None) -> int | None:
+    """The width to wrap a listing at, or None if it goes to a pipe or a file."""
+    screen = sys.stderr if json_path == STDOUT else sys.stdout
+    return screen_width() if screen.isatty() else None
 
 
 class ReportOutputs:

@@ -42,7 +42,8 @@ class Listing(NamedTuple):
 
 def compared(label: str, text: str, other: str) -> Quote:
     """A quote of a text that is shown beside another."""
-    return Quote(label, text if text.strip() else "(empty)", differs_at=common_length(text, other))
+    differs_at = 0 if text == other else common_length(text, other)
+    return Quote(label, text if text.strip() else "(empty)", differs_at=differs_at)
 
 
 def fitted(quote: Quote, room: int) -> str:
@@ -56,8 +57,8 @@ def fitted(quote: Quote, room: int) -> str:
 
 def _around_the_difference(quote: Quote, room: int) -> str:
     common, rest = one_line(quote.text[: quote.differs_at]), one_line(quote.text[quote.differs_at :])
-    if not rest:  # it is the same as the other text, or the start of it
-        return cut(common, room)
+    if not rest:  # it is the start of the other text, so the two part at its end
+        return cut(common, room, at_start=True)
     return cut(cut(common, max(room // 2, room - width_of(rest)), at_start=True) + rest, room)
 
 

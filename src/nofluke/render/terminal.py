@@ -59,7 +59,7 @@ class _Screen:
 
     def __init__(self, *, colour: bool, wrap: bool) -> None:
         self._colour = colour
-        self.width = max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size().columns)) if wrap else None
+        self.width = screen_width() if wrap else None
         self.lines: list[str] = []
 
     def styled(self, text: str, style: str) -> str:
@@ -79,6 +79,11 @@ class _Screen:
 
     def heading(self, title: str) -> None:
         self.lines += ["", self.styled(title, BOLD)]
+
+
+def screen_width() -> int:
+    """The terminal's columns, within what reads well."""
+    return max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size().columns))
 
 
 def summary(report: Report, *, colour: bool = False, wrap: bool = False) -> str:

@@ -50,7 +50,7 @@ def mutate(
     json: Json = None,
 ) -> None:
     """Spoil stored answers, to see which broken versions would still ship."""
-    from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
+    from nofluke.cli.output import deliver_listing, listing_width, ready_for_json, wait_with_progress
     from nofluke.core.run_flags import RunFlags
     from nofluke.engine.request import RunRequest
 
@@ -75,18 +75,18 @@ def mutate(
     json_path = ready_for_json(json)
     report = wait_with_progress(lambda listener: mutate(run, request, listener, allow or ()), [json_path])
     with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-        deliver_listing(report, mutation_lines(report), json_path)
+        deliver_listing(report, mutation_lines(report, listing_width(json_path)), json_path)
     if require:
         raise typer.Exit(exit_code_if_required(report, allow or ()))
 
 
 def _leave_out_rules(request: "RunRequest", json: str | None, *, require: bool) -> NoReturn:
-    from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
+    from nofluke.cli.output import deliver_listing, listing_width, ready_for_json, wait_with_progress
     from nofluke.features.mutation.prompt.command import leave_out_rules
     from nofluke.render.mutation_lines import prompt_rules_lines
 
     json_path = ready_for_json(json)
     result = wait_with_progress(lambda listener: leave_out_rules(request, listener), [json_path])
     with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-        deliver_listing(result.report, prompt_rules_lines(result.report), json_path)
+        deliver_listing(result.report, prompt_rules_lines(result.report, listing_width(json_path)), json_path)
     raise typer.Exit(result.exit_code(require=require))
