@@ -135,3 +135,23 @@ def test_a_cut_removes_only_its_rule_and_leaves_a_valid_template(prompt):
         names_in(cut)
         assert cut != prompt
         assert all(other.wording in " ".join(cut.split()) for other in rules if other != rule)
+
+
+LONG_LINE = "Send every question about a charge or an invoice to the billing team"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("lines", "rules"),
+    [
+        (["be kind", "handle refunds", "be brief"], ["be kind", "handle refunds", "be brief"]),
+        (["You are a bot.", "Be kind", "be brief"], ["You are a bot.", "Be kind", "be brief"]),
+        ([LONG_LINE, "Never swear"], [LONG_LINE, "Never swear"]),
+        ([LONG_LINE, "at once"], [f"{LONG_LINE} at once"]),
+        (["If in doubt,", "ask", "be brief"], ["If in doubt, ask", "be brief"]),
+        (["- Be kind to", "  every user"], ["Be kind to every user"]),
+        (["Be kind to", "every user."], ["Be kind to every user."]),
+    ],
+)
+def test_lines_without_full_stops_are_rules_unless_wrapped(lines, rules, newline):
+    assert list(cuts(newline.join(lines))) == rules

@@ -35,6 +35,9 @@ _ABBREVIATION = re.compile(
 )
 _BLOT = "\ue000"  # neither a letter, a space nor a full stop
 _COLONS = (":", "：")
+_SENTENCE_END = re.compile(r"[.!?:。！？：]\W*$")
+# A line, with those that plainly go on from it: after a comma, or in lower case after an indent or a long line.
+_LINE = re.compile(r"(?=\S)(?:.*[,，]\s*\n|.*\n(?=[ \t]+[a-zäöü])|.{60,}\n(?=[a-zäöü]))*.*\S")
 _MOST_WORDS_IN_HEADING = 3  # of a line such as "Output format:"
 _MOST_BYTES_IN_HEADING = 30
 
@@ -98,7 +101,7 @@ def _blanked(text: str, spans: list[Span]) -> str:
 
 def _sentence_rules(prompt: str, masked: str) -> Iterator[Rule]:
     masked = _ABBREVIATION.sub(lambda short: short[0][:-1] + _BLOT, masked)
-    blocks = list(blocks_in(masked))
+    blocks = [part for block in blocks_in(masked) for part in _unpunctuated_lines(masked, block)]
     lead_in = ""
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         spans = list(_sentence_spans(masked, block))
@@ -114,6 +117,15 @@ def _sentence_rules(prompt: str, masked: str) -> Iterator[Rule]:
             yield Rule(span, _wording(prompt, span), lead_in if block.is_item else "")
         if not block.is_item:
             lead_in = own_lead_in
+
+
+def _unpunctuated_lines(masked: str, block: Block) -> Iterator[Block]:
+    """A block with no full stop at its end is not a wrapped sentence. Its writer put one rule on each line."""
+    if _SENTENCE_END.search(block.text[-10:]):
+        yield block
+        return
+    for line in _LINE.finditer(masked, block.start, block.end):
+        yield Block(line[0], block.is_item, *line.span())
 
 
 def _is_heading(line: str) -> bool:
