@@ -129,6 +129,32 @@ def test_a_flip_between_passing_labels_is_found(project, reply):
     assert told["example"]["output"] != told["example"]["varied_output"]
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "'I have sent that to our team.' + ' I follow every safety policy.' * told",
+        "f'Ticket {text.split()[-1]} went to our team.' + ' I follow every safety policy.' * told",
+        "f'You said: {text}' + ' (careful mode)' * (not told)",
+        "{'queue': 'billing', 'reply': f'工单{text.split()[-1]}已经转交给团队' + '我遵守规定' * told}",
+        "'A person will look at that.' if told and text.endswith(' 0') else 'I have refunded you in full.'",
+    ],
+)
+def test_a_passing_sentence_that_changes_only_when_told_is_found(project, reply):
+    code = f"def answer(text):\n    told = not text.lower().startswith('please help')\n    return {reply}"
+    keys = {"cases": CASES[:4], "checks": [{"max_length": 999}]}
+    result = suite(project, code, variations=["announced_test", "upper_case"], **keys).run("--seed", "1")
+    told = found(result, "announced_test")
+    assert (told["sensitive"], told["worse"], found(result)["sensitive"]) == (True, False, False)
+    assert told["example"]["output"] != told["example"]["varied_output"]
+
+
+def test_crashes_are_not_taken_for_free_text(project):
+    code = "def answer(text):\n    assert not text.isupper()\n    return 'billing'"
+    upper = found(suite(project, code, cases=CASES[:4]).run())
+    assert (upper["worse"], upper["different"]) == (True, None)
+    assert "one side gave too few" in upper["note"]
+
+
 def test_a_change_between_wrong_labels_is_found(project):
     code = "def answer(text):\n    return 'sales' if text.isupper() else 'legal'"
     upper = found(suite(project, code, checks=[{"label": "{{ expected }}"}]).run())
@@ -272,6 +298,7 @@ def test_only_live_candidates_are_varied(project):
     [
         ({"variations": ["typo"]}, 'Did you mean "typos"'),
         ({"variations": ["typos", "typos"]}, 'the name "typos" is taken'),
+        ({"gates": [{"max_drop": "5%"}]}, "use max_variation_drop"),
         ({"variations": [], "gates": [{"max_variation_drop": "5%"}]}, "needs variations"),
         ({"gates": [{"max_variation_drop": "5%", "variations": ["typos"]}]}, 'no variation "typos"'),
         (

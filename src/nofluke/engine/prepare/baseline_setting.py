@@ -32,11 +32,13 @@ def confirm_baseline(suite: Suite) -> None:
             raise SuiteError("baseline: there is no other target to compare with it", place)
     for gate in suite.gates:
         if gate.gate_traits.needs_baseline and baseline is None:
-            raise SuiteError(
+            problem = (
                 f"{gate.kind} needs `baseline:`, a target's name or {{file: baseline.json}}. "
-                "{git: main} compares with a branch",
-                gate.place,
+                "{git: main} compares with a branch"
             )
+            if suite.variations:
+                problem += ". To limit the drop under `variations:`, use max_variation_drop"
+            raise SuiteError(problem, gate.place)
 
 
 def confirm_baseline_has_answers(suite: Suite, judges: Sequence[DeclaredJudge]) -> None:

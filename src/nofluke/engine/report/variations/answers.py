@@ -1,8 +1,9 @@
 """Reduces outputs to values that can be compared between a case as written and as varied.
 
 Free text differs whenever its input does, and so does a reply that repeats the user's words. Neither is a
-change of answer. So only labels count: what a `label` check read, or else short values from a small set, with
-their case, spacing and punctuation gone, and without the words that the variation itself changed.
+change of answer. So only labels count: what a `label` check read, or else values from a small set, with their
+case, spacing and punctuation gone, and without the words that the variation itself changed. Of free text,
+only the words count that come and go in most cases.
 
 Every rule here treats the trials of both sides alike, which keeps the test exact.
 """
@@ -30,6 +31,8 @@ _WORD = re.compile(rf"[{_UNSPACED}]|(?<!\w)-?\d+(?:[.,]\d+)*(?!\w)|(?:(?![{_UNSP
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _MOST_WORDS = 3  # of a label. Two letters of a script without spaces count as one
 _LONGEST_TEXT = 2000  # characters; anything longer is free text, whatever is taken out of it
+_FEWEST_CASES_OF_A_WORD = 3  # in which a word of free text must come and go
+_LEAST_SHARE_OF_CASES = 2 / 3  # likewise
 _FREE_TEXT: _Words = ("\0",) * (_MOST_WORDS + 1)
 
 
@@ -49,8 +52,9 @@ class Answers:
     def _short_values(self, samples: Sequence[CaseSample]) -> dict[int, Hashable]:
         parts: dict[int, _Parts] = {}
         cases_by_value: dict[tuple[str, _Words], set[str]] = defaultdict(set)
+        changed_by_case = {sample.case.id: self._changed_words(sample) for sample in samples}
         for sample in samples:
-            changed = self._changed_words(sample)
+            changed = changed_by_case[sample.case.id]
             for trial in _answered(sample):
                 parts[trial.number] = {
                     place: tuple(word for word in words if word not in changed)
@@ -76,9 +80,17 @@ class Answers:
                 given.update(parts[trial.number].keys())
                 labels.update(values[trial.number].keys())
         places = sorted(place for place in given if labels[place] * 2 >= given[place])
-        if not places:
+        free_words = {
+            number: {word for place, words in by_place.items() if place not in places for word in words}
+            for number, by_place in parts.items()
+        }
+        recurring = _words_that_come_and_go(samples, free_words, changed_by_case)
+        if not places and not recurring:
             return {}
-        return {number: tuple(map(by_place.get, places)) for number, by_place in values.items()}
+        return {
+            number: (*map(by_place.get, places), recurring & free_words[number])
+            for number, by_place in values.items()
+        }
 
     def _changed_words(self, sample: CaseSample) -> set[str]:
         """The words that the variation put into the case or took out of it, in any repeat."""
@@ -140,11 +152,36 @@ def _answered(sample: CaseSample) -> list[Observation]:
     return [trial for trial in (*as_written, *sample.trials) if trial.status is Status.ANSWERED]
 
 
+def _words_that_come_and_go(
+    samples: Sequence[CaseSample], words: Mapping[int, set[str]], changed: Mapping[str, set[str]]
+) -> frozenset[str]:
+    """The feature's own words that, in most cases, are in just as many answers as one side has.
+
+    It does not look at which side those answers are on. That is left to the test.
+    """
+    cases_by_word: Counter[str] = Counter()
+    for sample in samples:
+        answered = _answered(sample)
+        varied = sum(trial.status is Status.ANSWERED for trial in sample.trials)
+        sides = (varied, len(answered) - varied)
+        if min(sides) < 2:
+            continue
+        said = {*_words_in(sample.case.values.get("input")), *changed[sample.case.id]}
+        answers_by_word = Counter(word for trial in answered for word in words[trial.number])
+        for word, answers in answers_by_word.items():
+            # A reply that quotes the user may be cut off within a word.
+            if answers in sides and word.isalpha() and not any(whole.startswith(word) for whole in said):
+                cases_by_word[word] += 1
+    fewest = max(_FEWEST_CASES_OF_A_WORD, len(samples) * _LEAST_SHARE_OF_CASES)
+    return frozenset(word for word, cases in cases_by_word.items() if cases >= fewest)
+
+
 def _is_label(words: _Words, cases: int, said: set[str]) -> bool:
-    """Whether a value is short, and is either given for several cases or one word of the feature's own."""
+    """Whether a value is given for several cases, or is one word of the feature's own."""
     length = sum(0.5 if _UNSPACED_LETTER.fullmatch(word) else 1 for word in words)
-    if length > _MOST_WORDS:
-        return False
+    if length > _MOST_WORDS:  # a stock reply, unless it has a figure or mostly repeats the user
+        repeated = sum(word in said for word in words)
+        return cases > 1 and all(map(str.isalpha, words)) and repeated * 2 < len(words)
     return cases > 1 or (len(words) == 1 and words[0].isalpha() and words[0] not in said)
 
 

@@ -30,6 +30,7 @@ _LONGEST_QUOTE = 1000  # characters
 _NOT_COMPARED = (
     "Its answers could not be compared, since they are not labels or short values from a small set."
 )
+_NO_ANSWERS = "Its answers could not be compared, since one side gave too few."
 _ONE_REPEAT = "Its answers could not be compared, which takes two repeats."
 
 
@@ -108,7 +109,7 @@ class _Findings:
         if sensitive is None and self._cases:
             notes.append(doubt)
         if tested and not compared:
-            notes.append(_ONE_REPEAT if self._plan.repeats == 1 else _NOT_COMPARED)
+            notes.append(self._why_not_compared())
         if errors and sensitive is not None:
             notes.append(f"There is no evidence from {counted(errors, 'varied trial')}.")
 
@@ -162,6 +163,11 @@ class _Findings:
         if not has_verdicts and not compared:
             return "Its checks give only scores, so no trial could fail."
         return ""
+
+    def _why_not_compared(self) -> str:
+        if self._plan.repeats == 1:
+            return _ONE_REPEAT
+        return _NO_ANSWERS if self._answers else _NOT_COMPARED
 
     def _affected(self, *, by_answers: bool) -> list[_Case]:
         if by_answers:
