@@ -249,6 +249,16 @@ def test_recheck_applies_todays_checks_to_varied_trials(project):
     assert (found(again)["passed"], found(again)["different"], len(calls(project))) == (60, True, 120)
 
 
+def test_recheck_does_not_pass_a_variation_that_was_never_made(project):
+    gates = [{"max_variation_drop": "10%"}]
+    assert suite(project, BRITTLE, gates=gates, variations=["lower_case"]).run().code == 0
+    added = suite(project, gates=gates, variations=["lower_case", "upper_case"]).cli("recheck", "--json", "-")
+    assert (added.code, found(added)["sensitive"]) == (3, None)
+    for variation, is_named in (("lower_case", False), ({"upper_case": True, "name": "lower_case"}, True)):
+        again = suite(project, gates=gates, variations=[variation]).cli("recheck", "--json", "-")
+        assert any("have changed" in line for line in again.report["not_assessed"]) == is_named
+
+
 def test_show_gives_the_varied_input_and_other_commands_leave_it_out(project):
     suite(project, BRITTLE).run()
     shown = project.cli("show", "c0").out

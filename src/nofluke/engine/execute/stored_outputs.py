@@ -25,7 +25,7 @@ from nofluke.engine.prepare.absent_targets import with_absent_targets
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.run_record import new_run
-from nofluke.engine.prepare.variations.plan import for_recheck
+from nofluke.engine.prepare.variations.plan import for_recheck, variations_fingerprint
 from nofluke.engine.request import Listener
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
@@ -54,13 +54,7 @@ def describe_recheck(
         unpaired=source.unpaired,
         further_rounds=source.further_rounds,
     )
-    if source.variations:
-        same_input = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
-        run = dataclasses.replace(run, variations=for_recheck(source.variations, same_input))
-    made = source.variations.changes if source.variations else {}
-    if not_made := [variation.key for variation in prepared.suite.variations if variation.key not in made]:
-        note = f"Variations that run {source.id} did not make: {listed(not_made)}."
-        run = dataclasses.replace(run, not_assessed=[*run.not_assessed, note])
+    run = _with_stored_variations(run, source, prepared, workspace)
     limits = CostLimits(run, prepared)
     if any(limits.on_target(target.name) for target in targets):
         warning = (
@@ -69,6 +63,22 @@ def describe_recheck(
         )
         run = dataclasses.replace(run, warnings=[*run.warnings, warning])
     return with_absent_targets(run, prepared.suite, chosen=bool(source.flags.targets))
+
+
+def _with_stored_variations(run: Run, source: Run, prepared: Prepared, workspace: Workspace) -> Run:
+    """The recheck with the source's varied trials, and a note if today's suite would make others."""
+    suite, plan, notes = prepared.suite, source.variations, []
+    made = plan.changes if plan else {}
+    if not_made := [variation.key for variation in suite.variations if variation.key not in made]:
+        notes.append(f"Variations that run {source.id} did not make: {listed(not_made)}.")
+    elif suite.variations and source.fingerprints.get("variations") != variations_fingerprint(
+        suite, workspace
+    ):
+        notes.append(f"Today's `variations:`, which have changed: these are those of run {source.id}.")
+    if plan:
+        same_input = {target.name: cases_with_same_input(target, source, run) for target in source.targets}
+        plan = for_recheck(plan, same_input, not_made)
+    return dataclasses.replace(run, variations=plan, not_assessed=[*run.not_assessed, *notes])
 
 
 async def check_again(

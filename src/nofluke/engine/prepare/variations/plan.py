@@ -1,7 +1,7 @@
 """Adds the plan of its varied trials to a run. Only a run that decides a release has one."""
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from nofluke.core.errors import SuiteError
@@ -9,7 +9,7 @@ from nofluke.core.gate_abilities import ForecastingGate
 from nofluke.core.ledger import Ledger
 from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.run import Run
-from nofluke.core.suite import DEFAULT_REPEATS
+from nofluke.core.suite import DEFAULT_REPEATS, Suite
 from nofluke.core.target import Target, traits_of
 from nofluke.core.units import counted, listed
 from nofluke.core.values import fingerprint, loose
@@ -50,11 +50,10 @@ def with_variations(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
     plan = VariationPlan(repeats, run.auto is not None, changes, cases, notes, sorted(paths))
     _confirm_names_are_free(plan, prepared)
 
-    entries = workspace.secrets.for_ids().hide_in([variation.entry() for variation in suite.variations])
     return dataclasses.replace(
         run,
         variations=plan,
-        fingerprints={**run.fingerprints, "variations": fingerprint(entries)},
+        fingerprints={**run.fingerprints, "variations": variations_fingerprint(suite, workspace)},
         warnings=[
             *run.warnings,
             *_budget_warnings(run, plan, suite.budget.calls),
@@ -138,10 +137,22 @@ def _gate_warnings(run: Run, plan: VariationPlan, prepared: Prepared) -> list[st
     return list(dict.fromkeys(warnings))
 
 
-def for_recheck(plan: VariationPlan, usable_cases: Mapping[str, Collection[str]]) -> VariationPlan:
-    """A stored run's plan with only the cases, by target, that would be sent the same today."""
-    cases = {
-        target: {key: [case for case in ids if case in usable_cases[target]] for key, ids in by_key.items()}
-        for target, by_key in plan.cases.items()
-    }
-    return dataclasses.replace(plan, cases=cases)
+def for_recheck(
+    plan: VariationPlan, usable_cases: Mapping[str, Collection[str]], not_made: Sequence[str]
+) -> VariationPlan:
+    """A stored run's plan with only the cases, by target, that would be sent the same today.
+
+    The variations that it did not make are added with no case, so that a gate on all of them cannot pass.
+    """
+    cases: dict[str, dict[str, list[str]]] = {}
+    notes: dict[str, dict[str, str]] = {}
+    for target, by_key in plan.cases.items():
+        usable = {key: [case for case in ids if case in usable_cases[target]] for key, ids in by_key.items()}
+        cases[target] = usable | {key: [] for key in not_made}
+        notes[target] = plan.notes[target] | dict.fromkeys(not_made, "Only a new run can make its trials.")
+    return dataclasses.replace(plan, cases=cases, notes=notes)
+
+
+def variations_fingerprint(suite: Suite, workspace: Workspace) -> str:
+    entries = [variation.entry() for variation in suite.variations]
+    return fingerprint(workspace.secrets.for_ids().hide_in(entries))

@@ -36,7 +36,7 @@ _ABBREVIATION = re.compile(
 _BLOT = "\ue000"  # neither a letter, a space nor a full stop
 _COLONS = (":", "：")
 _SENTENCE_END = re.compile(r"[.!?:。！？：]\W*$")
-# A line, with those that plainly go on from it: after a comma, or in lower case after an indent or a long line.
+# A line and those that go on from it: after a comma, or in lower case after an indent or a long line.
 _LINE = re.compile(r"(?=\S)(?:.*[,，]\s*\n|.*\n(?=[ \t]+[a-zäöü])|.{60,}\n(?=[a-zäöü]))*.*\S")
 _MOST_WORDS_IN_HEADING = 3  # of a line such as "Output format:"
 _MOST_BYTES_IN_HEADING = 30
@@ -120,7 +120,7 @@ def _sentence_rules(prompt: str, masked: str) -> Iterator[Rule]:
 
 
 def _unpunctuated_lines(masked: str, block: Block) -> Iterator[Block]:
-    """A block with no full stop at its end is not a wrapped sentence. Its writer put one rule on each line."""
+    """A block with no full stop at its end is not a wrapped sentence, but has one rule on each line."""
     if _SENTENCE_END.search(block.text[-10:]):
         yield block
         return
