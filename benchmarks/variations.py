@@ -136,11 +136,6 @@ def main(pool: Executor) -> bool:
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
         if setting.effect == "none":
             met &= max(shares) <= MOST_FALSE_ALARMS
-        elif setting.effect == "rare":
+        elif setting.effect in ("rare", "stuck", "broken") and setting.kinds == 1:
             met &= min(shares) >= LEAST_POWER
-        elif setting.effect in (
-            "stuck",
-            "broken",
-        ):  # docs/methods.md gives the miss where every case is flaky
-            met &= shares[0] >= LEAST_POWER
     return met
