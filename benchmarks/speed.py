@@ -64,6 +64,20 @@ def ten_times_the_size() -> tuple[float, float]:
     return growth, max(large.megabytes for _, large in rounds)
 
 
+def start_up() -> list[float]:
+    """CPU for the starter's first run, a later run and a try of one case, each over importing aiohttp."""
+    nofluke = [sys.executable, "-m", "nofluke"]
+    rounds = []
+    for _ in range(3 * ROUNDS):  # they are short, and so vary more
+        with tempfile.TemporaryDirectory() as folder:
+            measure([*nofluke, "init"], folder)
+            commands = ["run"], ["run"], ["try", "--case", "hours"]
+            seconds = [measure([*nofluke, *command], folder).cpu for command in commands]
+        aiohttp = measure([sys.executable, "-c", "import aiohttp"]).cpu
+        rounds.append([cpu / aiohttp for cpu in seconds])
+    return [statistics.median(ratios) for ratios in zip(*rounds, strict=True)]
+
+
 def main() -> bool:
     cpu, peer_cpu, small = beside_the_others(10_000, 64, 0, "cpu")
     wall, peer_wall, _ = beside_the_others(1_000, 100, 0.2, "wall")
@@ -72,6 +86,7 @@ def main() -> bool:
         heavy = nofluke_run(url, 2_000)
     commands = [sys.executable, "-m", "nofluke", "--help"], [sys.executable, "-c", "import aiohttp"]
     start = statistics.median(measure(commands[0]).wall / measure(commands[1]).wall for _ in range(9))
+    first_run, later_run, one_try = start_up()
     rows = [
         ("CPU for 2,000 × 5 trials, times the bare loop", cpu, 3, f"{peer_cpu:.2f}"),
         ("Wall time for 200 × 5 at 200 ms, times the bare loop", wall, 1.4, f"{peer_wall:.2f}"),
@@ -80,6 +95,9 @@ def main() -> bool:
         ("Time for 100,000 trials, times that for 10,000", growth, 11, ""),
         ("Peak MB for 2,000 outputs of 200 kB", heavy.megabytes, 300, ""),
         ("--help, times importing aiohttp", start, 1, ""),
+        ("CPU for the starter's first run, times importing aiohttp", first_run, 2.7, ""),
+        ("The same for its next run", later_run, 2.7, ""),
+        ("The same for `try` on one case", one_try, 2.2, ""),
     ]
     print("| Measure | nofluke | Target | pydantic-evals |\n|---|---|---|---|")
     for title, found, target, peer in rows:
