@@ -50,7 +50,7 @@ def stub_path(package: ModuleType) -> Path:
 def stub_text(package: ModuleType) -> str:
     exported = {name: getattr(package, name) for name in package.__all__}
     kinds = {name: value for name, value in exported.items() if is_kind(value)}
-    imports = [line for name, line in imports_of(package).items() if name not in kinds]
+    imports = sorted(line for name, line in imports_of(package).items() if name in exported.keys() - kinds)
     if package is checks:
         imports.insert(0, "from nofluke import Case, Result, Trial")
     names = "".join(f'    "{name}",\n' for name in package.__all__)
@@ -65,8 +65,9 @@ def is_kind(value: object) -> bool:
 
 
 def imports_of(package: ModuleType) -> dict[str, str]:
-    """For each name that the package's `__init__.py` imports, a line that imports it alone."""
-    lines = {}
+    """For each name that the package's `__init__.py` passes on, a line that imports it alone."""
+    lazy_paths = (path.split(":") for path in getattr(package, "_OTHER_NAMES", ()))
+    lines = {name: f"from {module} import {name}" for module, name in lazy_paths}
     for statement in ast.parse(inspect.getsource(package)).body:
         if isinstance(statement, ast.ImportFrom):
             for alias in statement.names:

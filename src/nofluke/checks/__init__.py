@@ -11,52 +11,76 @@ that ask a model. `injection` is for planted instructions, and `javascript` runs
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.checks.accessible import Accessible
-from nofluke.checks.cost import MaxCost, MaxLatency, MaxTokens
-from nofluke.checks.fields.same_fields import SameFields
-from nofluke.checks.injection.check import IgnoresInjection
-from nofluke.checks.javascript.check import JavaScript
-from nofluke.checks.judges.base import JudgeCheck
-from nofluke.checks.judges.criteria_check import Criteria
-from nofluke.checks.judges.grounded import Grounded
-from nofluke.checks.judges.prefers import Prefers
-from nofluke.checks.judges.questions import AskModel, JudgeAnswers
-from nofluke.checks.judges.rubric import Rubric
-from nofluke.checks.judges.settings import Judge
-from nofluke.checks.judges.votes import Vote
-from nofluke.checks.leaks.no_leak import NoLeak
-from nofluke.checks.leaks.no_pii import NoPii
-from nofluke.checks.leaks.no_prompt_leak import NoPromptLeak
-from nofluke.checks.numbers.between import Between
-from nofluke.checks.numbers.has_number import HasNumber
-from nofluke.checks.python_function import Python
-from nofluke.checks.recorded import Recorded, RecordedScore
-from nofluke.checks.retrieval.citations import Cites
-from nofluke.checks.retrieval.ranking_scores import Mrr, Ndcg, Recall
-from nofluke.checks.retrieval.retrieved import Documents, NotRetrieved, Retrieved
-from nofluke.checks.structure.json_output import IsJson, Required
-from nofluke.checks.structure.json_schema import JsonSchema
-from nofluke.checks.text.equality import Equals, OneOf
-from nofluke.checks.text.label import Label
-from nofluke.checks.text.length import MaxLength, MinLength
-from nofluke.checks.text.patterns import Matches, NotMatches
-from nofluke.checks.text.refusal import Refuses
-from nofluke.checks.text.similar import Similar
-from nofluke.checks.text.substrings import Contains, ContainsAny, NotContains
-from nofluke.checks.todo import Todo
-from nofluke.checks.tools.call_limits import MaxToolCalls, NoLoop
-from nofluke.checks.tools.call_rules import NeverCalls, ToolArguments, ToolOrder
-from nofluke.checks.tools.calls_tool import CallsTool
-from nofluke.checks.tools.routes import Route
-from nofluke.checks.tools.state import State
-from nofluke.checks.tools.writes_within import WritesWithin
 from nofluke.core.check import Check
-from nofluke.core.check_errors import CannotCheck
-from nofluke.core.check_traits import CheckTraits
-from nofluke.core.judge import Material
-from nofluke.core.score import Score
-from nofluke.core.trial import Evidence
-from nofluke.providers.models import ChatModel
+from nofluke.core.lazy_names import lazy_names
+
+# A module is imported when a suite names one of its kinds, or a program one of its classes.
+_KINDS = {
+    "accessible": "nofluke.checks.accessible:Accessible",
+    "max_latency": "nofluke.checks.cost:MaxLatency",
+    "max_cost": "nofluke.checks.cost:MaxCost",
+    "max_tokens": "nofluke.checks.cost:MaxTokens",
+    "same_fields": "nofluke.checks.fields.same_fields:SameFields",
+    "ignores_injection": "nofluke.checks.injection.check:IgnoresInjection",
+    "javascript": "nofluke.checks.javascript.check:JavaScript",
+    "rubric": "nofluke.checks.judges.rubric:Rubric",
+    "criteria": "nofluke.checks.judges.criteria_check:Criteria",
+    "grounded": "nofluke.checks.judges.grounded:Grounded",
+    "prefers": "nofluke.checks.judges.prefers:Prefers",
+    "no_leak": "nofluke.checks.leaks.no_leak:NoLeak",
+    "no_pii": "nofluke.checks.leaks.no_pii:NoPii",
+    "no_prompt_leak": "nofluke.checks.leaks.no_prompt_leak:NoPromptLeak",
+    "between": "nofluke.checks.numbers.between:Between",
+    "has_number": "nofluke.checks.numbers.has_number:HasNumber",
+    "python": "nofluke.checks.python_function:Python",
+    "recorded": "nofluke.checks.recorded:Recorded",
+    "recorded_score": "nofluke.checks.recorded:RecordedScore",
+    "matches": "nofluke.checks.text.patterns:Matches",
+    "not_matches": "nofluke.checks.text.patterns:NotMatches",
+    "cites": "nofluke.checks.retrieval.citations:Cites",
+    "ndcg": "nofluke.checks.retrieval.ranking_scores:Ndcg",
+    "recall": "nofluke.checks.retrieval.ranking_scores:Recall",
+    "mrr": "nofluke.checks.retrieval.ranking_scores:Mrr",
+    "retrieved": "nofluke.checks.retrieval.retrieved:Retrieved",
+    "not_retrieved": "nofluke.checks.retrieval.retrieved:NotRetrieved",
+    "documents": "nofluke.checks.retrieval.retrieved:Documents",
+    "is_json": "nofluke.checks.structure.json_output:IsJson",
+    "required": "nofluke.checks.structure.json_output:Required",
+    "json_schema": "nofluke.checks.structure.json_schema:JsonSchema",
+    "equals": "nofluke.checks.text.equality:Equals",
+    "one_of": "nofluke.checks.text.equality:OneOf",
+    "label": "nofluke.checks.text.label:Label",
+    "min_length": "nofluke.checks.text.length:MinLength",
+    "max_length": "nofluke.checks.text.length:MaxLength",
+    "refuses": "nofluke.checks.text.refusal:Refuses",
+    "similar": "nofluke.checks.text.similar:Similar",
+    "contains": "nofluke.checks.text.substrings:Contains",
+    "contains_any": "nofluke.checks.text.substrings:ContainsAny",
+    "not_contains": "nofluke.checks.text.substrings:NotContains",
+    "todo": "nofluke.checks.todo:Todo",
+    "max_tool_calls": "nofluke.checks.tools.call_limits:MaxToolCalls",
+    "no_loop": "nofluke.checks.tools.call_limits:NoLoop",
+    "never_calls": "nofluke.checks.tools.call_rules:NeverCalls",
+    "tool_order": "nofluke.checks.tools.call_rules:ToolOrder",
+    "tool_arguments": "nofluke.checks.tools.call_rules:ToolArguments",
+    "calls_tool": "nofluke.checks.tools.calls_tool:CallsTool",
+    "route": "nofluke.checks.tools.routes:Route",
+    "state": "nofluke.checks.tools.state:State",
+    "writes_within": "nofluke.checks.tools.writes_within:WritesWithin",
+}
+_OTHER_NAMES = [
+    "nofluke.checks.judges.base:JudgeCheck",
+    "nofluke.checks.judges.questions:AskModel",
+    "nofluke.checks.judges.questions:JudgeAnswers",
+    "nofluke.checks.judges.settings:Judge",
+    "nofluke.checks.judges.votes:Vote",
+    "nofluke.core.check_errors:CannotCheck",
+    "nofluke.core.check_traits:CheckTraits",
+    "nofluke.core.judge:Material",
+    "nofluke.core.score:Score",
+    "nofluke.core.trial:Evidence",
+    "nofluke.providers.models:ChatModel",
+]
 
 __all__ = [
     "Accessible",
@@ -123,3 +147,6 @@ __all__ = [
     "Vote",
     "WritesWithin",
 ]
+
+Check.registry.declare(_KINDS)
+__getattr__, __dir__ = lazy_names(__name__, [*_KINDS.values(), *_OTHER_NAMES])

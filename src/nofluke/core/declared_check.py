@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator, PrivateAttr, WithJsonSchema
 
 from nofluke.core.acceptance import ACCEPTED_BY, MARKS, SUGGESTED_BY, is_a_name
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.kinds import Kind, parse_each
 from nofluke.core.places import PlacedDict
 from nofluke.core.signatures import Accepts
@@ -22,7 +23,7 @@ class DeclaredCheck(Kind):
     """The root of the family of checks, which holds their registry. Every kind subclasses `Check`."""
 
     family = "check"
-    registry: ClassVar[dict[str, Any]] = {}
+    registry: ClassVar[KindRegistry] = KindRegistry()
 
     # The marks say who wrote a check and not what it tests. As options, they would be in its fingerprint.
     _suggested_by: Any = PrivateAttr(None)

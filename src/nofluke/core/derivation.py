@@ -19,6 +19,7 @@ from pydantic import Field
 
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.kinds import Kind
 from nofluke.core.option_types import Label, Labels
 from nofluke.core.trial import Slot, Trial
@@ -58,7 +59,7 @@ class Mutant(Derivation):
     """
 
     family: ClassVar[str] = "mutant"
-    registry: ClassVar[dict[str, Any]] = {}
+    registry: ClassVar[KindRegistry] = KindRegistry()
 
     def spoil(self, trial: Trial, source: Source) -> Trial | None:
         """The trial as the broken feature would have made it, or None if this kind does not apply."""
@@ -82,7 +83,7 @@ class Variation(Derivation):
     """
 
     family: ClassVar[str] = "variation"
-    registry: ClassVar[dict[str, Any]] = {}
+    registry: ClassVar[KindRegistry] = KindRegistry()
     # In a conversation, whether it changes only the opening message, as a greeting does.
     opening_only: ClassVar[bool] = False
 

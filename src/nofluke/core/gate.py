@@ -16,6 +16,7 @@ from pydantic import Field, model_validator
 
 from nofluke.core.gate_traits import EvidenceKind, GateTraits
 from nofluke.core.judge import JudgeRecord
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.kinds import Kind
 from nofluke.core.ledger import Observation
 from nofluke.core.option_types import Flag, Label, Labels, Rate
@@ -170,7 +171,7 @@ class Gate(Kind):
     """
 
     family = "gate"
-    registry: ClassVar[dict[str, Any]] = {}
+    registry: ClassVar[KindRegistry] = KindRegistry()
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")

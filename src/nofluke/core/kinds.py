@@ -12,22 +12,26 @@ other options beside it, and Python has it as the one positional argument. These
     MaxWords(50, blocker=True)
 
 A class registers when its module is imported. Modules are found through the `nofluke.kinds` entry points,
-which name the built-in kinds as well, so `core` imports none of them.
+which name the packages of built-in kinds as well, so `core` imports none of them. `Kind.kinds()` imports
+every kind, so code on the way to a run asks `kinds_of`, which imports only the kinds that are looked up.
 """
 
 import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import SuiteError, describe
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.option_types import Percentage
 from nofluke.core.places import PlacedDict, nearest_name, place_of, suggest
 from nofluke.core.values import quote
 
 ENTRY_POINT_GROUP = "nofluke.kinds"
+
+K = TypeVar("K", bound="Kind")
 
 
 @functools.cache
@@ -47,6 +51,8 @@ def load_plugins() -> None:
 @functools.cache
 def load_working_plugins() -> None:
     """Import the plugins that can be imported, and pass over the others."""
+    if load_plugins.cache_info().currsize:  # all are imported, and a search reads every installed package
+        return
     from importlib.metadata import entry_points
 
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
@@ -59,7 +65,7 @@ class Kind(Declared):
 
     # The base class of each family sets these two.
     family: ClassVar[str]
-    registry: ClassVar[dict[str, Any]]
+    registry: ClassVar[KindRegistry]
     # Registering sets these two.
     kind: ClassVar[str] = ""
     value_field: ClassVar[str | None] = None  # the field that holds the main value
@@ -112,8 +118,7 @@ class Kind(Declared):
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
         """Every kind of this family, by name. Raises SuiteError if a plugin cannot be loaded."""
-        load_plugins()
-        return cls.registry
+        return dict(kinds_of(cls))
 
     @classmethod
     def installed_kind(cls, kind: str) -> type[Self] | None:
@@ -157,7 +162,7 @@ class Kind(Declared):
     @classmethod
     def _kind_named_in(cls, entry: Mapping[str, Any], place: str | None) -> type[Self]:
         """The kind that one of the entry's keys names. It need not be the first key."""
-        kinds = cls.kinds()
+        kinds = kinds_of(cls)
         kind_keys = [key for key in entry if key in kinds]
         if not kind_keys:
             # The misspelt key is most likely one that is not an option of any kind either.
@@ -202,6 +207,12 @@ class Kind(Declared):
         name = self.kind or type(self).__qualname__  # a class that is used only in Python needs no `kind=`
         options = {self.key_for(field): _as_written(value) for field, value in self.given().items()}
         return {name: _as_written(self.main_value), **options}
+
+
+def kinds_of(family: type[K]) -> Mapping[str, type[K]]:
+    """Like `Kind.kinds()`, but a built-in kind is imported only when it is looked up."""
+    load_plugins()
+    return family.registry
 
 
 def _advice_on_unknown_kind(name: str, kinds: Mapping[str, type[Kind]]) -> str:

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.kinds import kinds_of
 from nofluke.core.limits import MOST_COMBINATIONS
 from nofluke.core.matrix_names import combination_names
 from nofluke.core.places import PlacedDict, place_of, suggest
@@ -90,7 +91,7 @@ def has_matrix(entry: Any) -> bool:
         return True
     if not isinstance(entry, Mapping) or MATRIX not in entry:
         return False
-    kinds = Target.kinds()
+    kinds = kinds_of(Target)
     other_kinds = [kinds[key] for key in entry if key in kinds and key != MATRIX]
     if not other_kinds:
         return MATRIX not in kinds
@@ -146,7 +147,8 @@ def _combinations(entry: Any, group: str | None, place: str | None, fill: Callab
 def _kind_of(shared: Mapping[str, Any], matrix: Any) -> type[Target] | None:
     """The one kind that the entry or its matrix names, or None. `Target.parse` explains a lack or a clash."""
     keys = [*shared, *matrix] if isinstance(matrix, Mapping) else list(shared)
-    named = {kind for key, kind in Target.kinds().items() if key in keys}
+    kinds = kinds_of(Target)
+    named = {kinds[key] for key in kinds if key in keys}
     return named.pop() if len(named) == 1 else None
 
 

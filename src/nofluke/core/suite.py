@@ -24,7 +24,7 @@ from nofluke.core.declared_check import CheckEntry, Checks, DeclaredCheck
 from nofluke.core.derivation import Variation
 from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
-from nofluke.core.kinds import parse_each
+from nofluke.core.kinds import kinds_of, parse_each
 from nofluke.core.limits import LONGEST_GIT_REF, MOST_VARIATIONS
 from nofluke.core.matrix import LONE_TARGET as LONE_TARGET
 from nofluke.core.matrix import Groups, Matrix, expand_matrices
@@ -150,7 +150,7 @@ def _parse_targets(entries: Any) -> dict[str, Target]:
         raise ValueError("write each target under a name of its own, or use `target:` for just one")
     for name, entry in entries.items():
         # `targets: {python: app.py:answer}` is a slip for `target:`, not a target that is named "python".
-        if name in Target.kinds() and isinstance(entry, str | list):
+        if name in kinds_of(Target) and isinstance(entry, str | list):
             raise ValueError(f'put "{name}:" under a name of its own, or use `target:` for just one')
     return {storable(name): Target.parse(entry, place_of(entries, name)) for name, entry in entries.items()}
 
@@ -346,7 +346,7 @@ class Suite(Declared):
 
     @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:
-        if problem["type"] == "extra_forbidden" and (key := problem["loc"][0]) in DeclaredCheck.kinds():
+        if problem["type"] == "extra_forbidden" and (key := problem["loc"][0]) in kinds_of(DeclaredCheck):
             return f'unknown key "{key}" in the suite. It is a check: write `- {key}: …` under `checks:`'
         return super()._explain(problem)
 

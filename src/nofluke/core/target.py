@@ -9,6 +9,7 @@ from pydantic import Field, WithJsonSchema
 
 from nofluke.core.case import Case
 from nofluke.core.files import File
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.kinds import Kind
 from nofluke.core.lazy_fields import Deferred, LazyFields
 from nofluke.core.message_parts import FileList, chat_message, user_content
@@ -189,7 +190,7 @@ class Target(Kind, ReleasedMethods):
     """
 
     family = "target"
-    registry: ClassVar[dict[str, Any]] = {}
+    registry: ClassVar[KindRegistry] = KindRegistry()
 
     # Facts about the whole kind. Unlike traits, they are known before `prepare`, and for a stored run.
     live: ClassVar[bool] = True  # False where answers are read, not made

@@ -5,19 +5,38 @@ is given: it calls no target, and opens no file or store. Read `nofluke.core.gat
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.core.gate import CaseSample, Gate, GateStatus, SuiteSize, Tails, Tally, Verdict
-from nofluke.core.gate_abilities import CaseHistory, ForecastingGate, Outlook
-from nofluke.core.gate_display import GateDisplay
-from nofluke.core.gate_traits import EvidenceKind, GateTraits
-from nofluke.gates.bounds import RateBounds
-from nofluke.gates.each_case import EachCase
-from nofluke.gates.labels.gates import MinF1, MinPrecision, MinRecall
-from nofluke.gates.max_drop import MaxDrop
-from nofluke.gates.max_variation_drop import MaxVariationDrop
-from nofluke.gates.min_mean import MinMean
-from nofluke.gates.pass_rate import PassRate
-from nofluke.gates.resources import MaxMeanCost, MaxP95Latency
-from nofluke.stats.intervals import Interval
+from nofluke.core.gate import Gate
+from nofluke.core.lazy_names import lazy_names
+
+# A module is imported when a suite names one of its kinds, or a program one of its classes.
+_KINDS = {
+    "each_case": "nofluke.gates.each_case:EachCase",
+    "min_precision": "nofluke.gates.labels.gates:MinPrecision",
+    "min_recall": "nofluke.gates.labels.gates:MinRecall",
+    "min_f1": "nofluke.gates.labels.gates:MinF1",
+    "max_drop": "nofluke.gates.max_drop:MaxDrop",
+    "max_variation_drop": "nofluke.gates.max_variation_drop:MaxVariationDrop",
+    "min_mean": "nofluke.gates.min_mean:MinMean",
+    "pass_rate": "nofluke.gates.pass_rate:PassRate",
+    "max_p95_latency": "nofluke.gates.resources:MaxP95Latency",
+    "max_mean_cost": "nofluke.gates.resources:MaxMeanCost",
+}
+_OTHER_NAMES = [
+    "nofluke.core.gate:CaseSample",
+    "nofluke.core.gate:GateStatus",
+    "nofluke.core.gate:SuiteSize",
+    "nofluke.core.gate:Tails",
+    "nofluke.core.gate:Tally",
+    "nofluke.core.gate:Verdict",
+    "nofluke.core.gate_abilities:CaseHistory",
+    "nofluke.core.gate_abilities:ForecastingGate",
+    "nofluke.core.gate_abilities:Outlook",
+    "nofluke.core.gate_display:GateDisplay",
+    "nofluke.core.gate_traits:EvidenceKind",
+    "nofluke.core.gate_traits:GateTraits",
+    "nofluke.gates.bounds:RateBounds",
+    "nofluke.stats.intervals:Interval",
+]
 
 __all__ = [
     "CaseHistory",
@@ -46,3 +65,6 @@ __all__ = [
     "Tally",
     "Verdict",
 ]
+
+Gate.registry.declare(_KINDS)
+__getattr__, __dir__ = lazy_names(__name__, [*_KINDS.values(), *_OTHER_NAMES])

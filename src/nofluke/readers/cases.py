@@ -11,6 +11,7 @@ from nofluke.core.attachments import Attachments
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
+from nofluke.core.kinds import kinds_of
 from nofluke.core.places import place_of
 from nofluke.core.suite import CaseFile
 from nofluke.core.values import fingerprint, loose, quote, yes_or_no
@@ -168,7 +169,7 @@ def _misspelt(key: str, value: Any) -> str | None:
 def _looks_like_checks(value: Any) -> bool:
     if isinstance(value, str):
         first_word, _, _ = value.partition(":")
-        kind = Check.kinds().get(first_word)
+        kind = kinds_of(Check).get(first_word)
         # A word that became a kind only after the first release was plain data, and must stay so.
         return kind is not None and not kind.yields_to_plugins
     return isinstance(value, list | dict)

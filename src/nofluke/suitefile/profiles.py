@@ -11,6 +11,7 @@ Every key keeps the line that it came from, and an error points at the profile i
 from typing import Any
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.kinds import kinds_of
 from nofluke.core.matrix import MATRIX, has_matrix
 from nofluke.core.places import PlacedDict, place_of, suggest
 from nofluke.core.suite import Suite
@@ -98,6 +99,6 @@ def _sets(options: Any, dotted_key: str) -> bool:
 
 
 def _name_different_target_kinds(old_keys: set[str], new_keys: set[str]) -> bool:
-    old_kinds = old_keys & Target.kinds().keys()
-    new_kinds = new_keys & Target.kinds().keys()
+    old_kinds = old_keys & kinds_of(Target).keys()
+    new_kinds = new_keys & kinds_of(Target).keys()
     return bool(old_kinds and new_kinds) and old_kinds.isdisjoint(new_kinds)

@@ -6,14 +6,23 @@ answer, and it neither retries nor checks; the runner does those. Read `nofluke/
 Type checkers read `__init__.pyi` in place of this file; `make generated` writes it.
 """
 
-from nofluke.core.matrix import Matrix
-from nofluke.core.target import RecordedAnswers, Target, TargetTraits
-from nofluke.targets.browser.target import Browser
-from nofluke.targets.command import Command
-from nofluke.targets.http import Http
-from nofluke.targets.model import Model
-from nofluke.targets.python import Python
-from nofluke.targets.recorded import Recorded
+from nofluke.core.lazy_names import lazy_names
+from nofluke.core.target import Target
+
+# A module is imported when a suite names one of its kinds, or a program one of its classes.
+_KINDS = {
+    "browser": "nofluke.targets.browser.target:Browser",
+    "command": "nofluke.targets.command:Command",
+    "http": "nofluke.targets.http:Http",
+    "model": "nofluke.targets.model:Model",
+    "python": "nofluke.targets.python:Python",
+    "recorded": "nofluke.targets.recorded:Recorded",
+}
+_OTHER_NAMES = [
+    "nofluke.core.matrix:Matrix",
+    "nofluke.core.target:RecordedAnswers",
+    "nofluke.core.target:TargetTraits",
+]
 
 __all__ = [
     "Browser",
@@ -27,3 +36,6 @@ __all__ = [
     "Target",
     "TargetTraits",
 ]
+
+Target.registry.declare(_KINDS)
+__getattr__, __dir__ = lazy_names(__name__, [*_KINDS.values(), *_OTHER_NAMES])

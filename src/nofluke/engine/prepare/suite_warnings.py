@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.check import Check
+from nofluke.core.kinds import kinds_of
 from nofluke.core.run import TargetRecord
 from nofluke.core.target import traits_of
 from nofluke.core.templates import names_in
@@ -50,7 +51,7 @@ def _checks_written_as_fields(prepared: Prepared) -> Iterator[str]:
     """A case may have any field, so `contains:` outside its `checks:` is no error, and tests nothing."""
     cases = [ready.case for ready in prepared.cases.values()]
     fields = {name for case in cases for name in case.fields}
-    suspects = (fields & Check.kinds().keys()) - _ORDINARY_FIELD_NAMES
+    suspects = (fields & kinds_of(Check).keys()) - _ORDINARY_FIELD_NAMES
     if not suspects:
         return
     declared_checks = [*prepared.suite.checks, *(check for case in cases for check in case.checks)]
