@@ -9,6 +9,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.cases import read_cases
 from tests.features.cases.adding import AS_EXPECTED, NOT_BAD, PYTHON, add, failed_rollout, files_of, preview
 from tests.stories.test_production import canary, planned
+from tests.support import ECHO
 
 
 def last_case(project, name):
@@ -211,3 +212,15 @@ def test_a_failures_output_stays_out_of_its_case(project, field, plan):
     canary(planned(project, events, [NOT_BAD], {"target": PYTHON, "cases": "c.jsonl"}, **plan))
     assert len(add(canary=True).ids) == 1
     assert "bad reply" not in (project.folder / "c.jsonl").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("variations", "reason"),
+    [(["upper_case"], "only trials under a variation failed"), ([], "no trial failed")],
+)
+def test_adding_no_case_says_why(project, variations, reason):
+    cases = [{"input": "good day"}]
+    project.suite(ECHO, cases=cases, checks=[{"matches": "good"}], variations=variations, repeats=1).run()
+    for flags in (["--dry-run"], []):
+        assert reason in project.cli("cases", "add", "--run", "latest", *flags).out

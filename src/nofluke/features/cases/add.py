@@ -74,6 +74,7 @@ async def add_cases(
         is_listed=preview.is_listed,
         lacking=sorted({name for case in preview.cases for name in case.needs}),
         warnings=preview.warnings,
+        why_empty=preview.why_empty,
     )
 
 
@@ -122,6 +123,7 @@ async def _addition(
             is_listed=destination.is_listed or bool(readers),
             problem=problem,
             warnings=list(dict.fromkeys(warning for outcome in together for warning in outcome.warnings)),
+            why_empty=offer.why_empty,
         )
         yield _Addition(preview, destination, rows, workspace)
 

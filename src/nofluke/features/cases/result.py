@@ -44,6 +44,7 @@ class CasesPreview:
     is_listed: bool  # a suite reads this file. If none does, it is a draft and may be incomplete
     problem: str | None  # why the suite could not run, where no one case is to blame
     warnings: list[str]  # what the new cases will lack in a suite that does run
+    why_empty: str | None = None  # a sentence, if the run or the canary offered no case
 
     @property
     def refusal(self) -> str | None:
@@ -60,6 +61,8 @@ class CasesPreview:
     def lines(self) -> Iterator[str]:
         """What `--dry-run` prints."""
         yield f"Would add {counted(len(self.cases), 'case')} to {shown(self.path)}, for {self.suite}."
+        if self.why_empty:
+            yield self.why_empty
         for case in self.cases:
             yield f"  {case.id}: {'(not shown)' if case.input is None else quote(case.input)}"
             if case.expected is not None:
@@ -103,6 +106,7 @@ class AddedCases:
     is_listed: bool  # the suite reads this file
     lacking: list[str]  # fields that the suite needs, and that some case in a draft lacks
     warnings: list[str]
+    why_empty: str | None = None
 
     @property
     def described(self) -> str:
@@ -111,6 +115,8 @@ class AddedCases:
             cases = "this case" if self.duplicates == 1 else "these cases"
             return f"Added nothing: the suite already has {cases}."
         sentences = [f"Added {counted(len(self.ids), 'case')} to {shown(self.path)}."]
+        if self.why_empty:
+            sentences.append(self.why_empty)
         if self.duplicates:
             duplicates = counted(self.duplicates, "duplicate")
             sentences.append(f"Left out {duplicates}, and changed no case that was there.")

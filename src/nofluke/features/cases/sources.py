@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.files import File, files_in
-from nofluke.core.ledger import Observation
+from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.run import CaseRecord, Run
 from nofluke.core.trial import Evidence, Outcome, Trial
 from nofluke.core.values import loose, shorten
@@ -43,6 +43,7 @@ class Offer(NamedTuple):
 
     cases: list[OfferedCase]
     source: SourceSuite | None  # None for a typed input
+    why_empty: str | None = None  # a sentence, if there are no cases
 
 
 def offer_for(request: AddRequest, suite: PathLike | None, store: PathLike | None) -> Offer:
@@ -70,7 +71,8 @@ def offer_for(request: AddRequest, suite: PathLike | None, store: PathLike | Non
 
 
 def _from_run(store: Store, run: Run, case_name: str | None) -> Offer:
-    failed = _failed_trials(store, run)
+    ledger = store.ledger(run)
+    failed = _failed_trials(run, ledger)
     cases = [case_named(run, case_name)] if case_name else [case for case in run.cases if case.id in failed]
     offered = [
         OfferedCase(
@@ -89,7 +91,17 @@ def _from_run(store: Store, run: Run, case_name: str | None) -> Offer:
         store=store.database.location,
         had_default_path=run.flags.suite is None,
     )
-    return Offer(offered, source)
+    return Offer(offered, source, None if offered else _why_no_failures(run, ledger))
+
+
+def _why_no_failures(run: Run, ledger: Ledger) -> str:
+    if any(Outcome.FAIL in trial.as_shown().outcomes.values() for trial in ledger.varied.values()):
+        return (
+            f"In run {run.id}, only trials under a variation failed, and their cases passed as written. "
+            "To keep a varied input, add it as text: nofluke cases add INPUT"
+        )
+    tested = "no candidate's trial" if run.baseline else "no trial"
+    return f"In run {run.id}, {tested} failed."
 
 
 def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -> Offer:
@@ -111,7 +123,7 @@ def _from_canary(store: Store, rollout_id: str | None, suite_name: str | None) -
         path=stored.place.get("suite_file"),
         store=store.database.location,
     )
-    return Offer(offered, source)
+    return Offer(offered, source, None if offered else "The canary has no failed request.")
 
 
 def _quoted_output(trial: Trial | None) -> str | None:
@@ -130,10 +142,10 @@ def _without_output(fields: Mapping[str, Any], trial: Trial | None) -> dict[str,
     return {name: value for name, value in fields.items() if name not in copies}
 
 
-def _failed_trials(store: Store, run: Run) -> dict[str, Observation]:
+def _failed_trials(run: Run, ledger: Ledger) -> dict[str, Observation]:
     """A candidate's failed trial for each case that has one. A judge without a licence counts here."""
     checks = {case.id: [check.name for check in case.checks] for case in run.cases}
-    trials = (trial.as_shown() for trial in store.ledger(run).observations.values())
+    trials = (trial.as_shown() for trial in ledger.observations.values())
     return {
         trial.slot.case: trial
         for trial in trials

@@ -17,7 +17,7 @@ class NewCasesPage:
 
 
 def new_cases_page(preview: CasesPreview) -> NewCasesPage:
-    notices = []
+    notices = [preview.why_empty] if preview.why_empty else []
     if preview.duplicates:
         notices.append(f"Left out: {counted(preview.duplicates, 'case')} that the suite already has.")
     if preview.without_input:
