@@ -47,7 +47,7 @@ def test_candidates_are_drawn_on_one_scale_with_the_limit_or_zero(project, tab, 
     low, high = (middle(rates.first.get_by_text(label)) for label in ("60%", "80%"))
     assert low < middle(rates.first.locator(".dot")) < middle(rates.first.locator(".limit")) < high
 
-    changes = tab.get_by_role("img", name="no change")
+    changes = tab.get_by_role("img", name='beside a line marked "no change"')
     assert ticks_of(changes) == [["−60", "−40", "−20", "0", "+20", "+40"]] * 2
     assert (
         abs(middle(changes.first.locator(".limit")) - middle(changes.first.get_by_text("0", exact=True))) < 2

@@ -33,7 +33,8 @@ export function intervalChart({ text, tone, at, low, high, limit, bad_side, tick
     limit && h(".limit", { style: { "--at": limit.at } }, h("span", limit.label)),
     h(".dot", { style: { "--at": at } }),
   );
-  const description = [text, limit?.label].filter(Boolean).join(", ");
+  // The line's label alone, such as "no change", would be heard as the finding.
+  const description = limit ? `${text}, beside a line marked "${limit.label}"` : text;
   return h(`.interval.${tone}`, { role: "img", "aria-label": description }, track, xAxis(ticks));
 }
 
