@@ -19,6 +19,7 @@ MaterialSource = Literal["input", "context", "transcript", "output", "compared_w
 CHECK_AGAINST_PEOPLE = "check it against people with `nofluke judge sample`"
 GATE_UNCHECKED = "let it gate unchecked with `trust: uncalibrated`"
 BOTH_WAYS_FORWARD = f"{CHECK_AGAINST_PEOPLE}, or {GATE_UNCHECKED}"
+HOW_TO_GET_A_LICENCE = f" until it is shown to agree with people: {BOTH_WAYS_FORWARD}"  # ends a gate's reason
 
 _COUNT_DECIMALS = 4
 _MOST_CHECKS_NAMED = 3

@@ -9,14 +9,12 @@ from collections.abc import Iterable, Sequence
 from nofluke.core.case import labels_of
 from nofluke.core.gate import CaseSample, Tails
 from nofluke.core.gate_traits import GateScope, LabelReading
-from nofluke.core.judge import BOTH_WAYS_FORWARD
+from nofluke.core.judge import HOW_TO_GET_A_LICENCE
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CaseRecord, TargetRecord
 from nofluke.core.units import listed
 
 NO_VALUE = "(none)"  # the slice of the cases that lack the field
-
-HOW_TO_GET_A_LICENCE = f" until it is shown to agree with people: {BOTH_WAYS_FORWARD}"
 
 
 def samples_of(

@@ -30,7 +30,7 @@ def gate_rows(report: Report, most_reasons: int) -> list[GateRow]:
             GateRow(
                 gate.status,
                 outline.gate_label(report, gate),
-                outline.gate_reason(gate),
+                outline.listed_gate_reason(report, gate),
                 outline.blocker_example(report, gate),
             )
             for gate in report.gates
@@ -48,7 +48,7 @@ def _folded(report: Report, gates: Sequence[GateReport], most_reasons: int) -> I
     status, name = gates[0].status, gates[0].name
     by_reason: dict[str, list[GateReport]] = defaultdict(list)
     for gate in gates:
-        by_reason[outline.gate_reason(gate)].append(gate)
+        by_reason[outline.listed_gate_reason(report, gate)].append(gate)
 
     def targets_of(gates: Sequence[GateReport]) -> str:
         return outline.targets_phrase(report, [gate.target for gate in gates])

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from nofluke.core.advice import AdviceKind
 from nofluke.core.gate import GateStatus
+from nofluke.core.judge import BOTH_WAYS_FORWARD, HOW_TO_GET_A_LICENCE
 from nofluke.core.report import Decision, GateReport, PromptChange, Report
 from nofluke.core.target_report import CaseReport, TargetReport
 from nofluke.core.units import counted, percent
@@ -76,8 +78,9 @@ def targets_phrase(report: Report, names: Sequence[str]) -> str:
 
 def said_once(report: Report, notes: Sequence[str]) -> list[str]:
     """The notes, with those that differ only in the target that they start with made into one."""
+    notes = [without_ways_forward(report, note) for note in notes]
     if not has_many_candidates(report):
-        return list(notes)
+        return notes
     targets_by_note: dict[tuple[bool, str], list[str]] = {}
     for note in notes:
         target = next((name for name in report.targets if note.startswith(f"{name}: ")), None)
@@ -126,6 +129,11 @@ def gate_reason(gate: GateReport) -> str:
     """The gate's reason, with what its figures leave out."""
     note = blockers_apart_note(gate)
     return f"{gate.reason}; {note}" if note else gate.reason
+
+
+def listed_gate_reason(report: Report, gate: GateReport) -> str:
+    """The gate's reason where it stands among the others, on a page that also says what to do next."""
+    return without_ways_forward(report, gate_reason(gate))
 
 
 def blocker_example(report: Report, gate: GateReport) -> str | None:
@@ -218,3 +226,13 @@ def closing_notes(report: Report) -> dict[str, list[str]]:
     """The lists that end a report, by their titles. Empty ones are left out."""
     sections = {"Not assessed": report.not_assessed, "Warnings": report.warnings, "Next": report.next_steps}
     return {title: said_once(report, lines) for title, lines in sections.items() if lines}
+
+
+def without_ways_forward(report: Report, text: str) -> str:
+    """A gate's reason or a note, less the ways forward for an unlicensed judge if "Next" gives them.
+
+    In JSON and JUnit each of these is read alone, so each holds the sentence. A page needs it only once.
+    """
+    if not any(step.kind is AdviceKind.CALIBRATE_JUDGE for step in report.advice):
+        return text
+    return text.replace(HOW_TO_GET_A_LICENCE, "").removesuffix(f" Either {BOTH_WAYS_FORWARD}.")

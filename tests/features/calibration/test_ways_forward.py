@@ -22,6 +22,15 @@ def test_reports_a_shown_case_and_a_try_give_both_ways(project, server, trusted)
         assert (CHECKED in words, UNCHECKED in words) == (not trusted, not trusted)
 
 
+def test_a_summary_gives_both_ways_under_judges_and_next_and_not_for_each_gate(project, server):
+    judged(project, server, answers(1, 1))
+    run = project.run("--markdown", "r.md")
+    assert UNCHECKED in run.report["gates"][0]["reason"]
+    for text in (project.cli("report").out, (project.folder / "r.md").read_text("utf-8")):
+        assert text.count(UNCHECKED) == 2
+        assert "has no licence to gate" in text
+
+
 def test_the_way_round_is_offered_until_the_judge_may_gate(project, server):
     judged(project, server, answers(25, 25)).run()
     without_labels = calibrate(project).err

@@ -3,8 +3,8 @@
 import dataclasses
 
 from nofluke.core.advice import AdviceKind
+from nofluke.core.judge import HOW_TO_GET_A_LICENCE
 from nofluke.core.report import Report
-from nofluke.gates.samples import HOW_TO_GET_A_LICENCE
 
 _CALIBRATE_JUDGE = "Have people label some outputs, to calibrate the judge"
 

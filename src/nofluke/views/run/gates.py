@@ -10,7 +10,7 @@ from nofluke.core.report import GateReport, SliceReport
 from nofluke.core.units import counted
 from nofluke.gates.implied import BLOCKERS, IMPLIED_DISPLAYS
 from nofluke.gates.stored import RunGate
-from nofluke.render.outline import gate_reason
+from nofluke.render.outline import listed_gate_reason
 from nofluke.render.plain_reasons import plain_reason
 from nofluke.render.target_lines import has_unlicensed_judge
 from nofluke.views.parts.axis import Axis, axis_for
@@ -142,7 +142,7 @@ def _view(shown: ShownRun, gate: DescribedGate, axis: Axis | None) -> GateView:
         heading=of_candidate(shown, report.target, gate.heading),
         target=report.target,
         badge=badge,
-        reason=sentence(gate_reason(report)),
+        reason=sentence(listed_gate_reason(shown.report, report)),
         notes=[gate.display.note] if gate.display.note else [],
         cases=[] if report.status is GateStatus.PASS else report.cases_to_blame[:_MOST_CASES],
         # Where a slice fails the gate, the overall figure may be fine, so it is not drawn as a failure.

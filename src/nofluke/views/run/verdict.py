@@ -159,7 +159,7 @@ def _reasons(shown: ShownRun) -> list[str]:
     deciding = [gate for gate in deciding if gate.kind == UNFINISHED] or deciding
     reasons = []
     for gate in (described_gate(gate, shown.gates) for gate in deciding):
-        reason = sentence(gate.plain) if gate.plain else f"{gate.heading}: {outline.gate_reason(gate.report)}"
+        reason = gate.plain or f"{gate.heading}: {outline.listed_gate_reason(report, gate.report)}"
         reasons.append(of_candidate(shown, gate.report.target, sentence(reason)))
     return reasons
 
