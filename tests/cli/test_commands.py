@@ -77,3 +77,12 @@ def test_the_ticket_routers_recorded_answers_give_its_readmes_figures(project):
     for found in (run.comparison, *run.comparison["slices"]):
         figures = change_text(found["difference"], found["low"], found["high"], rate=True)
         assert f"{figures} | {found['verdict']}" in (example / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "command", ["try", "choose", "mutate", "cases accept", "cases reject", "judge align"]
+)
+def test_a_bad_path_for_json_is_refused_before_any_work(project, command):
+    project.write("bot.py", "")
+    refused = project.cli(*command.split(), "--json", "bot.py/result.json")
+    assert (refused.code, "cannot be written here" in refused.err) == (2, True)

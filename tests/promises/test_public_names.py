@@ -25,6 +25,7 @@ from nofluke.features.cases.acceptance.result import Acceptance
 from nofluke.features.choose.result import Choice
 from nofluke.features.plan import result as plan
 from nofluke.features.scan import result as assessment
+from nofluke.features.tries.result import TryResult
 from nofluke.features.versions import result as past
 from tests.support import REPOSITORY
 
@@ -91,6 +92,7 @@ def public_names():
         Aligned,
         assessment.Assessment,
         Acceptance,
+        TryResult,
     ):
         yield from json_fields(kind, kind.__name__)
     yield "action inputs", YAML().load(REPOSITORY / "action.yml")["inputs"]

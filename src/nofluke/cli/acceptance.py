@@ -1,8 +1,6 @@
 """The output of `nofluke cases accept` and `nofluke cases reject`."""
 
-from pathlib import Path
-
-from nofluke.cli.output import STDOUT, confirm_writable, deliver_listing, wait_with_progress
+from nofluke.cli.output import deliver_listing, ready_for_json, wait_with_progress
 from nofluke.features.cases.acceptance.decide import Decision, decide, list_waiting
 from nofluke.features.cases.acceptance.result import decision_lines, listing_lines
 from nofluke.render.printable import one_line
@@ -10,8 +8,7 @@ from nofluke.render.printable import one_line
 
 def list_or_decide(suite: str | None, decision: Decision, json_path: str | None) -> None:
     """Carries out the decision, or lists what waits if it names nothing."""
-    if json_path not in (None, STDOUT):
-        confirm_writable(Path(json_path))  # before any file is changed
+    json_path = ready_for_json(json_path)  # before any file is changed
     if decision.ids or decision.takes_all:
         result = wait_with_progress(lambda listener: decide(suite, decision), [json_path])
         lines = decision_lines(result)

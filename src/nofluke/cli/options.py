@@ -39,7 +39,7 @@ Holdout = Annotated[bool, typer.Option("--holdout", help="Run the held-back case
 # makes them less of a fresh test.
 Reveal = Annotated[bool, typer.Option("--reveal", help="Show held-back cases too. It counts as a look.")]
 Json = Annotated[
-    str | None, typer.Option(metavar="PATH", help="Write the report as JSON; - is standard output.")
+    str | None, typer.Option(metavar="PATH", help="Write the result as JSON; - is standard output.")
 ]
 Junit = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as JUnit XML.")]
 Html = Annotated[str | None, typer.Option(metavar="PATH", help="Write it as one HTML file, with its trials.")]

@@ -56,7 +56,8 @@ def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> 
     """Delivers a result that is not a Report: `lines` to the screen, and `value` as JSON if asked for."""
     if json_path is not None:
         write_file(json_path, as_json(value) + "\n")
-    print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
+    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
+        print("\n".join(lines), file=sys.stderr if json_path == STDOUT else sys.stdout)
 
 
 def listing_width(json_path: str | None) -> int | None:

@@ -6,11 +6,10 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NoReturn, TextIO
 
 from nofluke.api.event_loop import wait_for
-from nofluke.cli.output import STDOUT, STDOUT_DESCRIPTOR, confirm_writable, stdout_to_stderr, write_file
+from nofluke.cli.output import STDOUT, STDOUT_DESCRIPTOR, ready_for_json, stdout_to_stderr, write_file
 from nofluke.core.errors import EXIT_STOPPED
 from nofluke.core.report import as_json
 from nofluke.core.run_end import Stop
@@ -41,11 +40,11 @@ def try_and_print(request: TryRequest, json_path: str | None, *, watch: bool) ->
 @contextlib.contextmanager
 def _json_writer(path: str | None) -> Iterator[Callable[[str], None] | None]:
     """What writes the JSON. If that goes to standard output, all else goes to standard error meanwhile."""
+    path = ready_for_json(path)
     if path is None:
         yield None
     elif path != STDOUT:
-        confirm_writable(Path(path))
-        yield functools.partial(write_file, str(Path(path).absolute()))  # a target may change the folder
+        yield functools.partial(write_file, path)
     else:
         with os.fdopen(os.dup(STDOUT_DESCRIPTOR), "w", encoding="utf-8") as real_stdout, stdout_to_stderr():
             yield lambda text: print(text, end="", file=real_stdout, flush=True)
@@ -79,7 +78,7 @@ class TryPrinter(TryListener):
         for line in closing_lines(end, self._tally, self._flags, is_watching=self._is_watching):
             self._print(one_line(line))
         if self._write_json:
-            result = TryResult(end.run, end.calls, end.cost, end.stop_reason, self._trials)
+            result = TryResult.of(end, self._trials)
             self._write_json(as_json(result) + "\n")
         self.has_finished = end.stop is Stop.FINISHED
 

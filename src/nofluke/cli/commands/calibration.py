@@ -78,7 +78,8 @@ def sample(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .xlsx to write.")
     ] = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="The most rows, each one output.")
+        int,
+        typer.Option("--count", "--size", "-n", metavar="N", min=1, help="The most rows, each one output."),
     ] = 60,
     failures: Annotated[
         bool, typer.Option("--failures", help="Take half from those that the judge failed.")
@@ -235,10 +236,11 @@ def align(
     """Propose a better rubric from the labels, and test it. Exit code 1 means that --apply was refused."""
     import shlex
 
-    from nofluke.cli.output import deliver_listing
+    from nofluke.cli.output import deliver_listing, ready_for_json
     from nofluke.features.calibration.align.command import align
     from nofluke.features.calibration.align.render import alignment_lines
 
+    json = ready_for_json(json)  # before a look at the held-back labels is spent
     aligned = _with_judged_suite(
         lambda judged: align(judged, check, model, apply=apply), suite, store, profile, json, calls=True
     )
@@ -252,7 +254,7 @@ def align(
 def probe(
     run: RunName = None,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
+        int, typer.Option("--count", "--size", "-n", metavar="N", min=1, help="Outputs for each criterion.")
     ] = 20,
     check: CheckName = None,
     names: Names = None,
@@ -284,7 +286,7 @@ def audit(
     by: Annotated[str | None, typer.Option(metavar="COL", help="A column to slice on.")] = None,
     categories: Annotated[
         str | None,
-        typer.Option(metavar="NAMES", help="The possible verdicts. By default, those in the table."),
+        typer.Option(metavar="A,B", help="The possible verdicts. By default, those in the table."),
     ] = None,
     json: Json = None,
 ) -> None:

@@ -33,13 +33,15 @@ def add(
     ] = None,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Add this one trial's case.")] = None,
     canary: Annotated[bool, typer.Option("--canary", help="Add the latest canary's failures.")] = False,
-    tag: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Tag them; repeatable.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Tag them; repeatable.")
+    ] = None,
     blocker: Annotated[
         bool, typer.Option("--blocker", help="One failure on them holds the release.")
     ] = False,
     holdout: Annotated[bool, typer.Option("--holdout", help="Hold them back from tuning.")] = False,
     to: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, where the suite's cases are.")
+        Path | None, typer.Option(metavar="FILE", help="The file to add to. By default, the suite's cases.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be added and what it lacks; write nothing.")
@@ -80,7 +82,8 @@ def suggest(
     suite: SuiteArgument = None,
     suite_option: SuiteOption = None,
     model: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:MODEL", help="By default, the suite's judge.")
+        str | None,
+        typer.Option(metavar="PROVIDER:MODEL", help="Writes the cases. By default, the suite's judge."),
     ] = None,
     source: SourceOption = None,
     prompt: PromptOption = None,

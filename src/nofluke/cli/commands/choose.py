@@ -1,6 +1,5 @@
 """The command `nofluke choose`."""
 
-import contextlib
 import sys
 from typing import Annotated
 
@@ -69,6 +68,5 @@ def choose(
     request = RunRequest(one_suite(suite, suite_option), store, flags, resume=resume)
     json_path = ready_for_json(json)
     choice = wait_with_progress(lambda listener: command.choose(request, listener), [json_path])
-    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-        deliver_listing(choice, choice_lines(choice), json_path)
+    deliver_listing(choice, choice_lines(choice), json_path)
     sys.exit(choice.exit_code)

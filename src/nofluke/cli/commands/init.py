@@ -19,7 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
     template: Annotated[
         str | None, typer.Option(metavar="NAME", help="classifier, rag, agent or conversation.")
     ] = None,

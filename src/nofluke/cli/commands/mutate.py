@@ -1,6 +1,5 @@
 """The command `nofluke mutate`."""
 
-import contextlib
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -58,7 +57,8 @@ def mutate(
     if prompt:
         if run or allow:
             raise typer.BadParameter(
-                "--prompt makes new trials and no mutants, so it takes no run or --allow"
+                "--prompt makes new trials and no mutants, so it takes no run or --allow. "
+                "It takes no file either, since the suite's target names the prompt"
             )
         targets = () if target is None else (target,)
         flags = RunFlags(
@@ -74,8 +74,7 @@ def mutate(
     request = RunRequest(suite, store, RunFlags(profile=profile))
     json_path = ready_for_json(json)
     report = wait_with_progress(lambda listener: mutate(run, request, listener, allow or ()), [json_path])
-    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-        deliver_listing(report, mutation_lines(report, listing_width(json_path)), json_path)
+    deliver_listing(report, mutation_lines(report, listing_width(json_path)), json_path)
     if require:
         raise typer.Exit(exit_code_if_required(report, allow or ()))
 
@@ -87,6 +86,5 @@ def _leave_out_rules(request: "RunRequest", json: str | None, *, require: bool) 
 
     json_path = ready_for_json(json)
     result = wait_with_progress(lambda listener: leave_out_rules(request, listener), [json_path])
-    with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code
-        deliver_listing(result.report, prompt_rules_lines(result.report, listing_width(json_path)), json_path)
+    deliver_listing(result.report, prompt_rules_lines(result.report, listing_width(json_path)), json_path)
     raise typer.Exit(result.exit_code(require=require))

@@ -36,7 +36,7 @@ def show(
         typer.Option(metavar="NAME", help="Only trials that did not pass this check; repeatable."),
     ] = None,
     tag: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only cases with this tag; repeatable.")
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Only cases with this tag; repeatable.")
     ] = None,
     suite: SuiteOption = None,
     store: StoreOption = None,

@@ -6,6 +6,7 @@ import typer
 
 from nofluke.cli.options import (
     Concurrency,
+    Json,
     Profile,
     Replan,
     StoreOption,
@@ -22,7 +23,9 @@ app = typer.Typer()
 FLAGS_OF_TRY = ("--case", "--tag", "--failed", "--limit", "--input", "--watch")
 
 
-@app.command("try")
+@app.command(
+    "try", epilog="Exit codes: 0 finished, whatever the checks said, 2 bad input, 5 could not finish."
+)
 def try_cases(
     suite: SuiteArgument = None,
     suite_option: SuiteOption = None,
@@ -31,10 +34,10 @@ def try_cases(
         typer.Option(metavar="ID", help="A case's id, or a pattern like 'refund-*'; repeatable."),
     ] = None,
     tag: Annotated[
-        list[str] | None, typer.Option("--tag", metavar="TAG", help="The cases with this tag; repeatable.")
+        list[str] | None, typer.Option("--tag", metavar="TAG", help="Only cases with this tag; repeatable.")
     ] = None,
     failed: Annotated[
-        bool, typer.Option("--failed", help="The cases that failed in the last run or try.")
+        bool, typer.Option("--failed", help="Only cases that failed in the last run or try.")
     ] = False,
     limit: Annotated[int | None, typer.Option(metavar="N", help="At most the first N cases.")] = None,
     typed_input: Annotated[
@@ -50,9 +53,7 @@ def try_cases(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes context.seed.")] = None,
     replan: Replan = False,
     store: StoreOption = None,
-    json: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Write the trials as JSON; - is standard output.")
-    ] = None,
+    json: Json = None,
 ) -> None:
     """Run some cases once and see each answer. It decides nothing."""
     from nofluke.cli.try_output import try_and_print

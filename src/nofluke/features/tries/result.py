@@ -83,5 +83,19 @@ class TryResult:
     run: str | None
     calls: int
     cost: float
+    spent: float  # the same as `cost`, under the name that a run's report and a choice give it
+    stop: Stop
     stop_reason: str
     trials: list[TriedTrial]
+
+    @classmethod
+    def of(cls, end: TryEnd, trials: list[TriedTrial]) -> "TryResult":
+        return cls(
+            run=end.run,
+            calls=end.calls,
+            cost=end.cost,
+            spent=end.cost,
+            stop=end.stop,
+            stop_reason=end.stop_reason,
+            trials=trials,
+        )
