@@ -1,13 +1,11 @@
 import asyncio
 import itertools
-import threading
 import time
 
 import pytest
 
 import nofluke
 from nofluke import Unavailable, checks, gates
-from nofluke.engine.execute import scipy_import
 from nofluke.runner import pacer as pacing
 from nofluke.runner import schedules
 from tests.support import Answer, chat, scripted_cases
@@ -142,20 +140,3 @@ def test_a_models_timeout_is_missing_evidence(project, server):
     server.script = lambda request: time.sleep(1)
     run = project.suite(target=server.model(), timeout="50ms", repeats=1).run()
     assert (run.code, run.counts) == (5, (0, 0, 1))
-
-
-@pytest.mark.parametrize(
-    "limit", [{"gates": [{"max_p95_latency": "9s"}]}, {"checks": [{"max_latency": "9s"}]}]
-)
-def test_no_import_runs_beside_calls_whose_latency_is_limited(project, server, monkeypatch, limit):
-    loads = []
-    monkeypatch.setattr(
-        scipy_import,
-        "load_scipy",
-        lambda: loads.append((threading.current_thread().name, len(server.requests))),
-    )
-    server.script = lambda request: chat("good")
-    project.suite(target=server.model(), **limit).run()
-    [(thread, calls_so_far)] = loads
-    assert thread != "nofluke-import"
-    assert calls_so_far == 0

@@ -32,8 +32,6 @@ class CheckTraits:
     # It reads the output's text, so an output that is only images or documents is missing evidence to it.
     # Unset, it is true of a check that `needs` the output. One that reads `trial.files` says False.
     reads_text: bool | None = None
-    # It may import NumPy or the like during the run, so the run imports nothing in the background.
-    imports_late: bool = False
     # It reads `trial.touched`, and wants the watch for that to start before the targets are imported.
     watches_touches: bool = False
     # The seconds that it allows a trial. A run warns if calls would time out before that.

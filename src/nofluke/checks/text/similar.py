@@ -8,7 +8,6 @@ from pydantic import Field, PrivateAttr
 
 from nofluke.capture.user_code.calls import Raised, user_calls_of
 from nofluke.core.case import Case
-from nofluke.core.check_traits import CheckTraits
 from nofluke.core.errors import SuiteError, describe
 from nofluke.core.option_types import Label
 from nofluke.core.score import Score
@@ -41,10 +40,6 @@ class Similar(Score, kind="similar"):
     @property
     def score_range(self) -> tuple[float, float]:
         return 0.0, 1.0
-
-    @property
-    def check_traits(self) -> CheckTraits:
-        return CheckTraits(imports_late=True)
 
     def prepare(self, workspace: Workspace) -> None:
         super().prepare(workspace)

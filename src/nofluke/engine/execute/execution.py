@@ -14,7 +14,6 @@ from nofluke.engine.execute.files_record import FilesRecord
 from nofluke.engine.execute.missing_costs import CostAlerts
 from nofluke.engine.execute.more import Allowance
 from nofluke.engine.execute.schedule import RunSchedule
-from nofluke.engine.execute.scipy_import import start_importing_scipy
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.judge_licences import doubted_outputs
 from nofluke.engine.prepare.prepared_suite import Prepared
@@ -63,7 +62,6 @@ async def execute(
                     listener.announce(warning)
 
     listener.starting(calls_a_target=any(executor.target.live for executor in work.executors.values()))
-    start_importing_scipy(run, prepared)
     try:
         end = await run_trials()
     except asyncio.CancelledError:
