@@ -13,7 +13,7 @@ import nofluke
 import nofluke.mutants
 import nofluke.variations
 from nofluke.api.run import option_names
-from nofluke.cli.app import TASKS, app
+from nofluke.cli.app import TASKS, build_app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
 from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
@@ -45,7 +45,7 @@ PUBLIC_MODULES = (
 
 def commands(command=None, words=("nofluke",)):
     """Each command, by its words."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(build_app())
     yield words, command
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, (*words, name))

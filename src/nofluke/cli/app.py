@@ -1,36 +1,14 @@
 """Puts the commands together as `nofluke`.
 
-To add a command, write a file under `commands/`, mount its `app` at the end of this file, and put the
+To add a command, write a file under `commands/`, list it in `_FILES`, and put the
 command's name in `TASKS`.
 """
 
+import importlib
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
-
-from nofluke.cli.commands import (
-    calibration,
-    canary,
-    cases,
-    choose,
-    grants,
-    init,
-    maintenance,
-    mcp_server,
-    mutate,
-    plan,
-    promptfoo,
-    publish,
-    recordings,
-    run,
-    scan,
-    schema,
-    stored_runs,
-    tries,
-    versions,
-    view,
-)
 
 # The headings of `nofluke --help`, each with its commands. A command that is missing here is not listed.
 TASKS = {
@@ -42,6 +20,30 @@ TASKS = {
     "CI and coding agents": "publish assess mcp",
     "The store": "export import prune migrate",
 }
+# Each file of `commands/`, with its commands.
+_FILES = {
+    "init": "init",
+    "tries": "try",
+    "run": "run recheck",
+    "view": "view",
+    "plan": "plan",
+    "stored_runs": "show report dismiss",
+    "versions": "compare baseline history noise",
+    "choose": "choose",
+    "cases": "cases",
+    "mutate": "mutate",
+    "calibration": "judge",
+    "recordings": "recordings",
+    "promptfoo": "convert",
+    "schema": "schema",
+    "canary": "canary",
+    "grants": "grant",
+    "publish": "publish",
+    "scan": "assess",
+    "mcp_server": "mcp",
+    "maintenance": "export import prune migrate",
+}
+_GROUPS = ("cases", "judge", "recordings")  # their files' commands go under this word
 _LONGEST_SUMMARY = 80  # characters of a command's one-line help
 
 
@@ -63,17 +65,6 @@ class _HelpByTask(TyperGroup):
         """Leaves out the usual flat list, since `format_options` has listed the commands."""
 
 
-app = typer.Typer(
-    cls=_HelpByTask,
-    help="Test an AI feature whose output changes on every run, and decide whether it ships.",
-    epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 4 canary, 5 could not finish.",
-    no_args_is_help=True,
-    rich_markup_mode=None,  # plain help, which is drawn by the methods above
-    pretty_exceptions_enable=False,  # `process.invoke` reports errors, with secrets hidden
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -82,7 +73,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _global_options(
     version: Annotated[
         bool,
@@ -92,24 +82,23 @@ def _global_options(
     pass  # it only declares --version, whose callback does the work
 
 
-# Without a name, a file's commands join the top level.
-app.add_typer(init.app)
-app.add_typer(tries.app)
-app.add_typer(run.app)
-app.add_typer(view.app)
-app.add_typer(plan.app)
-app.add_typer(stored_runs.app)
-app.add_typer(versions.app)
-app.add_typer(choose.app)
-app.add_typer(cases.app, name="cases")
-app.add_typer(mutate.app)
-app.add_typer(calibration.app, name="judge")
-app.add_typer(recordings.app, name="recordings")
-app.add_typer(promptfoo.app)
-app.add_typer(schema.app)
-app.add_typer(canary.app)
-app.add_typer(grants.app)
-app.add_typer(publish.app)
-app.add_typer(scan.app)
-app.add_typer(mcp_server.app)
-app.add_typer(maintenance.app)
+def build_app(command: str | None = None) -> typer.Typer:
+    """The program. Given the name of a command, it has only that command's file, and so starts sooner."""
+    app = typer.Typer(
+        cls=_HelpByTask,
+        help="Test an AI feature whose output changes on every run, and decide whether it ships.",
+        epilog="Exit codes: 0 ship, 1 hold, 2 bad input, 3 inconclusive, 4 canary, 5 could not finish.",
+        no_args_is_help=True,
+        rich_markup_mode=None,  # plain help, which is drawn by the methods above
+        pretty_exceptions_enable=False,  # `process.invoke` reports errors, with secrets hidden
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_global_options)
+    named_files = [file for file, names in _FILES.items() if command in names.split()]
+    for file in named_files or _FILES:
+        commands = importlib.import_module(f"nofluke.cli.commands.{file}").app
+        if _FILES[file] in _GROUPS:
+            app.add_typer(commands, name=_FILES[file])
+        else:
+            app.add_typer(commands)
+    return app

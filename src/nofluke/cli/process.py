@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import typer.main
 
-from nofluke.cli.app import app
+from nofluke.cli.app import build_app
 from nofluke.core.errors import (
     EXIT_BAD_INPUT,
     EXIT_STOPPED,
@@ -65,7 +65,7 @@ def main() -> NoReturn:
 def invoke(arguments: list[str]) -> int:
     """Runs a command in this process, prints any error as one message, and returns the exit code."""
     try:
-        _click_command()(arguments, prog_name="nofluke")
+        _click_command(arguments[0] if arguments else None)(arguments, prog_name="nofluke")
     except SystemExit as exit:  # how every command ends, the successful ones too
         if exit.code == _TYPERS_CODE_FOR_CTRL_C:
             return EXIT_STOPPED
@@ -109,9 +109,9 @@ def _exit_promptly(code: int, exit_guard: _ExitGuard) -> NoReturn:
 
 
 @functools.cache
-def _click_command() -> Any:
+def _click_command(first_word: str | None) -> Any:
     """The app as Click runs it. Tests invoke it many times in one process, so it is built once."""
-    return typer.main.get_command(app)
+    return typer.main.get_command(build_app(first_word))
 
 
 def _print_error(message: str) -> None:
