@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from nofluke.cli.process import GC_THRESHOLDS
+from nofluke.core.garbage_collection import GC_THRESHOLDS
 from nofluke.runner import pacer
 from nofluke.targets.browser.chromium import installed_chromium
 from tests.judging import is_good, judging

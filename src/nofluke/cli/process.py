@@ -12,9 +12,6 @@ import sys
 import threading
 from typing import Any, NoReturn
 
-import typer.main
-
-from nofluke.cli.app import build_app
 from nofluke.core.errors import (
     EXIT_BAD_INPUT,
     EXIT_STOPPED,
@@ -24,9 +21,9 @@ from nofluke.core.errors import (
     describe,
     is_out_of_files,
 )
+from nofluke.core.garbage_collection import begin_start_up
 from nofluke.core.processes import make_printing_safe
 
-GC_THRESHOLDS = 50_000, 50, 100  # the garbage collector's defaults rescan a run's records again and again
 _MOST_SECONDS_TO_EXIT = 3.0
 _TYPERS_CODE_FOR_CTRL_C = 130
 
@@ -51,9 +48,9 @@ class _ExitGuard:
 
 def main() -> NoReturn:
     """The `nofluke` program: sets up the process, runs one command, and exits with its code."""
+    begin_start_up()
     make_printing_safe()
     _treat_termination_as_ctrl_c()
-    gc.set_threshold(*GC_THRESHOLDS)
     # Idle threads of NumPy's and SciPy's BLAS otherwise spin for a tenth of a second each.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     exit_guard = _ExitGuard()
@@ -111,6 +108,10 @@ def _exit_promptly(code: int, exit_guard: _ExitGuard) -> NoReturn:
 @functools.cache
 def _click_command(first_word: str | None) -> Any:
     """The app as Click runs it. Tests invoke it many times in one process, so it is built once."""
+    import typer.main  # only after `begin_start_up`
+
+    from nofluke.cli.app import build_app
+
     return typer.main.get_command(build_app(first_word))
 
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import RunStopped
+from nofluke.core.garbage_collection import end_start_up
 from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.price import Price
 from nofluke.core.run_end import RunEnd, Stop
@@ -122,6 +123,7 @@ class Runner:
         """
         self._progress(0, self._schedule.expected)
         await asyncio.sleep(0)  # a run that was cancelled while it loaded must end before its first call
+        end_start_up()
         task_count = min(self._work.suite.concurrency, max(self._schedule.expected, _FEWEST_TASKS))
         with outside_trials():
             tasks = [asyncio.create_task(self._work_through_slots()) for _ in range(task_count)]
