@@ -15,7 +15,9 @@ from nofluke.readers.text import open_text
 
 _SUFFIXES = (".txt", ".log")
 
-_TIME = r"[\[(]?\d[\d:./T +-]{3,30}Z?[\])]?[ -]*"
+# Phones put a no-break space into a time, which `\s` matches and a plain space does not.
+_TIME = r"[\[(]?\d[\d:.,/T\s+-]{3,30}(?:Z|UTC|[AaPp]\.?[Mm]\.?)?[\])]?[\s-]*"
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # left in a log that was saved from a terminal
 _MESSAGE = re.compile(rf"\s*(?:{_TIME})?(?P<speaker>[^\W\d_]{{2,12}})\s*[:：](?P<text>.*)")
 _DIVIDER = re.compile(r"\s*(?:[-=*_]{3}|#+ )")
 _LINES_LOOKED_AT = 200
@@ -40,7 +42,7 @@ def transcript_rows(path: Path) -> Iterator[tuple[dict[str, Any], str]]:
     messages: list[dict[str, str]] = []
     place, follows_a_divider = "", False
     with open_text(path, None) as lines:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(map(_without_colours, lines), 1):
             if message := _message_in(line):
                 if follows_a_divider and messages:
                     yield {"messages": messages}, place
@@ -59,7 +61,11 @@ def transcript_rows(path: Path) -> Iterator[tuple[dict[str, Any], str]]:
 
 def _opening_lines(path: Path) -> list[str]:
     with open_text(path, None) as lines:
-        return list(itertools.islice(lines, _LINES_LOOKED_AT))
+        return list(itertools.islice(map(_without_colours, lines), _LINES_LOOKED_AT))
+
+
+def _without_colours(line: str) -> str:
+    return _COLOUR_CODE.sub("", line)
 
 
 def _message_in(line: str) -> dict[str, str] | None:
