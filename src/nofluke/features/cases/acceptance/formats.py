@@ -201,6 +201,9 @@ def _with_cells(text: str, record: _Record, cells: list[str], dialect: dict[str,
     written += [""] * (len(cells) - len(written))
     for index, (old, new) in enumerate(itertools.zip_longest(record.cells, cells, fillvalue="")):
         if old != new:
-            needs_quotes = written[index].startswith('"') or any(sign in new for sign in f'{separator}"\n')
-            written[index] = '"' + new.replace('"', '""') + '"' if needs_quotes and quoted else new
+            had_quotes = written[index].lstrip(" ").startswith('"')
+            needs_quotes = had_quotes or any(sign in new for sign in f'{separator}"\n')
+            cell = '"' + new.replace('"', '""') + '"' if needs_quotes and quoted else new
+            # Without the space that follows the other separators, the table would be read in another way.
+            written[index] = f" {cell}" if dialect["skipinitialspace"] and index else cell
     return Splice(record.start, record.start + len(line), separator.join(written))
