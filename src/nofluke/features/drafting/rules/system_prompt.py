@@ -10,7 +10,7 @@ from nofluke.core.secrets import Secrets
 from nofluke.core.values import storable
 from nofluke.core.workspace import shown
 from nofluke.readers.prompt_blocks import blocks_in
-from nofluke.readers.sentences import sentences_in
+from nofluke.readers.sentences import whole_sentences_in
 from nofluke.readers.text import read_text
 
 
@@ -38,7 +38,7 @@ def _sentences(text: str) -> Iterator[str]:
     lead_in = ""
     blocks = list(blocks_in(text))
     for index, block in enumerate(blocks):
-        sentences = sentences_in(block.text)
+        sentences = whole_sentences_in(block.text)
         if block.is_item:
             yield from (f"{lead_in} {sentence}".strip() for sentence in sentences)
             continue

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nofluke.core.templates import has_template
 from nofluke.features.mutation.prompt.examples import Span, example_spans
 from nofluke.readers.prompt_blocks import Block, blocks_in
-from nofluke.readers.sentences import sentences_in
+from nofluke.readers.sentences import BLOT, sentence_spans, with_inner_stops_masked
 
 # Each pattern also ends where the text does, so that an unclosed tag is not searched for again and again.
 _TEMPLATE_PART = re.compile(
@@ -21,19 +21,12 @@ _TEMPLATE_PART = re.compile(
     r"""|\{\{(?:"[^"]*"|'[^']*'|.)*?(?:\}\}|\Z)""",
     re.DOTALL,
 )
-_QUOTATION = re.compile(r'"[^"\n]{1,300}"|„[^“\n]{1,300}“|“[^”\n]{1,300}”|「[^」\n]{1,300}」|`[^`\n]{1,300}`')
 # Tags around a line, as in `<rules>Be brief.</rules>`, and headings in bold or in capitals.
 _MARKUP = re.compile(
     r"^[ \t]*<\w[^<>\n]{0,80}>|</[\w-]{1,40}>(?=[ \t\r]*$)"
     r"|^(?:\*\*[^*.!。\n]{1,40}\*\*:?|[A-ZÄÖÜ]{3,20}(?: [A-ZÄÖÜ]{3,20})?)(?=[ \t\r]*$)",
     re.MULTILINE,
 )
-_MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
-_ABBREVIATION = re.compile(
-    r"\b(?:Dr|Prof|Mrs?|Ms|Nr|Abs|bzw|ca|ggf|inkl|zzgl|evtl|max|min|mind|vgl|vs|approx)\."
-    rf"|\b\d\d?\.(?= (?:{_MONTHS})\b)"
-)
-_BLOT = "\ue000"  # neither a letter, a space nor a full stop
 _COLONS = (":", "：")
 _SENTENCE_END = re.compile(r"[.!?:。！？：]\W*$")
 # A line and those that go on from it: after a comma, or in lower case after an indent or a long line.
@@ -54,7 +47,7 @@ def rules_in(prompt: str) -> list[Rule]:
     examples = example_spans(without_tags)
     prose = _MARKUP.sub(lambda markup: " " * len(markup[0]), _blanked(without_tags, examples))
     rules = [Rule(span, _wording(prompt, span)) for span in examples]
-    rules += _sentence_rules(prompt, _QUOTATION.sub(_masked_quotation, prose))
+    rules += _sentence_rules(prompt, with_inner_stops_masked(prose))
     return sorted(rules)
 
 
@@ -80,16 +73,9 @@ def _with_template_masked(prompt: str) -> str:
     def mask(part: re.Match[str]) -> str:
         if part["raw"]:
             return " " * len(part["raw"]) + part["literal"] + " " * len(part["endraw"])
-        return (" " if part["tag"] else _BLOT) * len(part[0])
+        return (" " if part["tag"] else BLOT) * len(part[0])
 
     return _TEMPLATE_PART.sub(mask, prompt)
-
-
-def _masked_quotation(quotation: re.Match[str]) -> str:
-    """A quotation as one word. A full stop at its end may still end the sentence around it."""
-    if quotation[0][-2] in ".!?":
-        return "X" * (len(quotation[0]) - 1) + "."
-    return "X" * len(quotation[0])
 
 
 def _blanked(text: str, spans: list[Span]) -> str:
@@ -100,7 +86,6 @@ def _blanked(text: str, spans: list[Span]) -> str:
 
 
 def _sentence_rules(prompt: str, masked: str) -> Iterator[Rule]:
-    masked = _ABBREVIATION.sub(lambda short: short[0][:-1] + _BLOT, masked)
     blocks = [part for block in blocks_in(masked) for part in _unpunctuated_lines(masked, block)]
     lead_in = ""
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
@@ -134,12 +119,9 @@ def _is_heading(line: str) -> bool:
 
 
 def _sentence_spans(masked: str, block: Block) -> Iterator[Span]:
-    position = block.start
-    for sentence in sentences_in(masked[block.start : block.end]):
-        start = masked.index(sentence, position)
-        position = start + len(sentence)
-        if any(character.isalnum() for character in sentence):  # `{{ documents }}` alone is data
-            yield Span(start, position)
+    for start, end in sentence_spans(masked, block.start, block.end):
+        if any(character.isalnum() for character in masked[start:end]):  # `{{ documents }}` alone is data
+            yield Span(start, end)
 
 
 def _wording(prompt: str, span: Span) -> str:
