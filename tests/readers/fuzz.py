@@ -9,6 +9,9 @@ import atheris
 with atheris.instrument_imports(include=["nofluke"]):
     from tests.readers.parsers import PARSERS, parse
 
+    for name, (_, sample) in PARSERS.items():  # what a parser imports only when it runs must be watched too
+        parse(name, sample.encode(), tempfile.mkdtemp())
+
 if __name__ == "__main__":
     name, *flags = sys.argv[1:]
     folder, corpus = tempfile.mkdtemp(), tempfile.mkdtemp()

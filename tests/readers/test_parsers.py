@@ -20,6 +20,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("abc", min_size=1), inner),
     max_leaves=6,
 )
+NOT_DATA = (".csv", ".py", ".log", ".html", ".md", ".text")
 ODD = [
     None,
     True,
@@ -53,6 +54,14 @@ def documents(name):
     return list(map(json.loads, sample.splitlines())) if is_lines else [plain(parse_yaml(sample, name))]
 
 
+@pytest.mark.parametrize("name", [name for name in PARSERS if name != "runs.gz"])  # which is only a beginning
+@pytest.mark.slow
+def test_each_sample_is_read_so_that_damage_to_it_tests_something(name, tmp_path):
+    read, sample = PARSERS[name]
+    (tmp_path / name).write_text(sample, "utf-8")
+    read(tmp_path / name)
+
+
 @pytest.mark.parametrize("name", PARSERS)
 @settings(max_examples=40)
 @given(data=st.data())
@@ -67,7 +76,7 @@ def test_damaged_bytes_give_a_clear_error_or_none(name, data):
         parse(name, content, folder)
 
 
-@pytest.mark.parametrize("name", [name for name in PARSERS if not name.endswith((".csv", ".py"))])
+@pytest.mark.parametrize("name", [name for name in PARSERS if not name.endswith(NOT_DATA)])
 @settings(max_examples=60)
 @given(data=st.data())
 @pytest.mark.slow
@@ -111,3 +120,33 @@ def test_what_fuzzing_found_stays_a_clear_error(tmp_path, name, old, new):
     (path := tmp_path / name).write_text(sample.replace(old, new))
     with pytest.raises(nofluke.SuiteError, match=name):
         read(path)
+
+
+def read_as(folder, name, text):
+    (folder / name).write_text(text, "utf-8")
+    return PARSERS[name][0](folder / name)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[12:00:01]\xa0{}:\xa0{}",
+        "\x1b[32m{}: {}\x1b[0m",
+        "[3/1/26, 9:41\u202fPM] {}: {}",
+        "01.03.26, 09:41 - {}: {}",
+    ],
+)
+def test_a_transcript_keeps_every_message_whatever_opens_its_lines(tmp_path, line):
+    lines = ["User: Where is it?", line.format("Agent", "On its way"), line.format("User", "Since when?")]
+    (case,) = read_as(tmp_path, "chats.log", "\n".join([*lines, "Agent: Today"]))
+    assert case["turns"] == ["Where is it?", "Since when?"]
+
+
+def test_a_case_is_accepted_in_a_table_with_spaces_after_its_commas(tmp_path):
+    table = 'input, suggested_by\n"Größe, bitte?", m\nWann?, m\nWo?, m\n'
+    assert read_as(tmp_path, "suggested.csv", table) == [("Größe, bitte?", "Jörg"), ("Wo?", "")]
+
+
+def test_a_rule_to_draft_from_ends_neither_in_a_quotation_nor_at_an_abbreviation(tmp_path):
+    rules = ['Never say "Sorry. Goodbye" to Dr. Größe.', "Nenne max. 3 Preise."]
+    assert read_as(tmp_path, "prompt.md", " ".join(rules)) == rules
