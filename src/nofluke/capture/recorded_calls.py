@@ -3,10 +3,10 @@
 import builtins
 import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nofluke.core.credentials import looks_secret
+from nofluke.core.frozen import frozen
 from nofluke.core.plain_data import as_plain
 from nofluke.core.secrets import Secrets
 from nofluke.core.tool import Tool
@@ -25,7 +25,7 @@ class RecordedCall(NamedTuple):
     lossy: bool = False  # the result was not JSON data, and may not come back as it was
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RecordedCalls:
     """A case's recorded calls, and the rules by which a trial's calls are matched to them."""
 

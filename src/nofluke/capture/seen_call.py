@@ -1,10 +1,12 @@
 """What was seen of one request that an SDK made."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from nofluke.core.frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class SeenCall:
     """A successful request. Its body may still be on its way, so it is read once the turn is over."""
 
@@ -14,7 +16,7 @@ class SeenCall:
     events: list[Any] = field(default_factory=list)  # of a stream, as far as the user's code has read it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SocketRequest:
     """A request for an answer that was sent over a WebSocket. Its reply is not seen."""
 

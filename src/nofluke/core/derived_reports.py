@@ -1,9 +1,11 @@
 """What reports say of derived trials: variations, mutants, and the rules of a prompt that were left out."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from nofluke.core.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class VariationExample:
     """One case as it was written and as it was varied, each with a real answer. It is never held back."""
 
@@ -15,7 +17,7 @@ class VariationExample:
     reason: str = ""  # why the varied trial failed, if it did
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class VariationReport:
     """How a target did under one variation, beside the same cases as they were written."""
 
@@ -39,7 +41,7 @@ class VariationReport:
     note: str = ""  # a sentence on what could not be tested, and why
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SpoiledExample:
     """A spoiled trial that passed every check. It is never of a held-back case."""
 
@@ -48,7 +50,7 @@ class SpoiledExample:
     spoiled: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MutantReport:
     """Whether the suite would stop a feature that is broken in one way."""
 
@@ -66,7 +68,7 @@ class MutantReport:
     allowed: bool = False  # `--allow` names it, so its survival is deliberate
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MutationReport:
     """What `nofluke mutate` found."""
 
@@ -82,7 +84,7 @@ class MutationReport:
     not_established: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RuleReport:
     """What happened when one rule was left out of a system prompt."""
 
@@ -95,7 +97,7 @@ class RuleReport:
     noticed_by: list[str] = field(default_factory=list)  # the labels of the cases that fell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PromptRulesReport:
     """What `nofluke mutate --prompt` found for one target."""
 

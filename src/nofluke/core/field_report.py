@@ -1,9 +1,9 @@
 """The part of a report that gives one field of an extractor. Its fields are public, as `report.py` says."""
 
-from dataclasses import dataclass
+from nofluke.core.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FieldReport:
     """One target's trials, by how they did on one field of the data that a check compares.
 

@@ -5,10 +5,11 @@ and whether it has a licence to gate. The checks that ask it are in `checks/judg
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from nofluke.core.files import File
+from nofluke.core.frozen import frozen
 from nofluke.core.units import listed
 from nofluke.core.values import fingerprint
 
@@ -141,7 +142,7 @@ class Spent(NamedTuple):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ruling:
     """What the judge itself said, which a judged check's result carries as `Result.ruling`.
 
@@ -158,7 +159,7 @@ class Ruling:
     spent: Spent = field(default_factory=Spent)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JudgeRecord:
     """What was known of one criterion's judge when a run began."""
 

@@ -1,9 +1,9 @@
 """The part of a report that a `label` check gives. Its fields are public, as `report.py` says."""
 
-from dataclasses import dataclass
+from nofluke.core.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LabelReport:
     """How a classifier did on one label. Each case counts alike, and a trial without evidence is a miss."""
 
@@ -19,7 +19,7 @@ class LabelReport:
     support: int  # the cases that expect it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MixUp:
     """The trials that gave one wrong answer where one label was expected."""
 
@@ -33,7 +33,7 @@ class MixUp:
     output: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ClassificationReport:
     """One target's figures under one `label` check. The labels are those that its cases expect."""
 
@@ -55,7 +55,7 @@ class ClassificationReport:
     mix_ups: list[MixUp]  # the commonest first
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LabelFigures:
     """One side of a comparison, on one label."""
 
@@ -64,7 +64,7 @@ class LabelFigures:
     f1: float
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LabelChange:
     """A label whose figures are not the same in the baseline and in the candidate."""
 
@@ -77,7 +77,7 @@ class LabelChange:
     candidate: LabelFigures
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ClassificationChange:
     """A candidate against the baseline under one `label` check, over the cases that they share."""
 

@@ -7,10 +7,11 @@ in full.
 
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from nofluke.core.breakdown import Detail
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import Spent
 from nofluke.core.trial import Evidence, Outcome, Slot, Status, Trial
 
@@ -101,7 +102,7 @@ class Observation(NamedTuple):
         return [name for name in checks if self.outcomes.get(name, Outcome.ERROR) is Outcome.ERROR]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ledger:
     """The newest observation for each slot of a run, and what the run spent, retried errors included."""
 

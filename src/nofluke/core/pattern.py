@@ -1,14 +1,16 @@
 """A fact that goes with failure, as a report gives it. Its fields are public, as `report.py` says."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from nofluke.core.frozen import frozen
 
 FactKind = Literal[
     "cut_off", "fence", "tool_error", "tool", "document", "model", "tag", "field", "word", "length"
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pattern:
     """A fact that goes with failing, or with passing, more than chance explains. It need not be a cause.
 

@@ -16,6 +16,7 @@ from typing import Any
 from nofluke.core.advice import Advice
 from nofluke.core.derived_reports import MutationReport, PromptRulesReport
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import GateStatus
 from nofluke.core.label_report import ClassificationChange
 from nofluke.core.run_end import Stop
@@ -42,7 +43,7 @@ class Decision(StrEnum):
 _EXIT_CODES = {Decision.SHIP: 0, Decision.HOLD: 1, Decision.INCONCLUSIVE: 3, Decision.CANARY: 4}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SliceReport:
     """A gate's verdict on one slice: the cases that share a value of the field that it slices by."""
 
@@ -54,7 +55,7 @@ class SliceReport:
     high: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GateReport:
     """One gate's verdict on one candidate."""
 
@@ -94,7 +95,7 @@ def worst_status(gates: Iterable[GateReport]) -> GateStatus | None:
     return next((status for status in worst_first if status in statuses), None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JudgeUsage:
     """What all the calls to judges in a run took."""
 
@@ -105,7 +106,7 @@ class JudgeUsage:
     models: list[str]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     """How a metric moved on some cases. `difference` is the candidate's value less the baseline's."""
 
@@ -118,7 +119,7 @@ class Change:
     high: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SliceChange(Change):
     """The change on the cases whose `field` has the value `name`."""
 
@@ -137,7 +138,7 @@ class CaseFinding(StrEnum):
     WITHIN_CHANCE = "within chance"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CaseChange:
     """A case whose pass rate or mean score is not the same on both sides."""
 
@@ -147,7 +148,7 @@ class CaseChange:
     finding: CaseFinding = CaseFinding.WITHIN_CHANCE
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison(Change):
     """One candidate against the baseline on one metric, over the cases that they share."""
 
@@ -171,7 +172,7 @@ class Comparison(Change):
     classification: dict[str, ClassificationChange] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Savings:
     """What `repeats: auto` used, beside `max_repeats` fixed repeats."""
 
@@ -182,7 +183,7 @@ class Savings:
     fixed_cost: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MoreCalls:
     """What continuing an undecided run would take, and how likely that is to decide it."""
 
@@ -192,7 +193,7 @@ class MoreCalls:
     command: str | None  # None where more calls are unlikely to help
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Continued:
     """How `--more` has continued a run."""
 
@@ -201,7 +202,7 @@ class Continued:
     error_rate: float  # the most often that a gate passes wrongly, however often the run is continued
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EarlierRun:
     """An earlier run of the same code, cases and checks, and what it decided."""
 
@@ -209,7 +210,7 @@ class EarlierRun:
     decision: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PromptChange:
     """How one of a target's prompts differs from its last run's."""
 
@@ -218,7 +219,7 @@ class PromptChange:
     lines: list[str]  # each after "- " if it was taken out, "+ " if it was put in, or "~ " if it was edited
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Withdrawal:
     """Who took a sign-off back, and why."""
 
@@ -227,7 +228,7 @@ class Withdrawal:
     made: str  # when, in ISO 8601
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SignOff:
     """A person's word, which stands beside the decision and never changes it."""
 

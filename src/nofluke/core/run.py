@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.files import File
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import JudgeRecord
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import Snapshot
@@ -94,7 +95,7 @@ class CaseRecord:
         return self.id
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TargetRecord:
     """One target of a run, and the trials planned for it."""
 
@@ -131,7 +132,7 @@ class LastRun(NamedTuple):
     prompt_changes: dict[str, list[str]] | None = None  # the changed lines of each prompt
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PastResults:
     """What earlier runs had shown when this one began. All but `decisions` is by target.
 
@@ -178,7 +179,7 @@ class ReplayTrust(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Run:
     """What a run set out to do. Its trials are in a `Ledger`, and how it stopped is in a `RunEnd`."""
 

@@ -4,11 +4,12 @@ A run gets an ending when it starts, in case it is killed, and another each time
 the newest. Whatever a report needs from other runs is copied into the ending, so that it never changes.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from nofluke.core.derived_reports import MutationReport, PromptRulesReport
+from nofluke.core.frozen import frozen
 from nofluke.core.run import CheckRecord
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.usage import CostGap
@@ -78,7 +79,7 @@ class Stop(StrEnum):
     FAULT = "fault"  # something that it needs broke, such as the store
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BlockerFailure:
     """A failed blocker, which outlives its run."""
 
@@ -112,7 +113,7 @@ class Sources(NamedTuple):
     prompts: dict[str, str]  # texts, by their file or their option
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunEnd:
     """How a run stopped, and what the store knew then. Later events never change its report."""
 

@@ -18,7 +18,6 @@ import operator
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from inspect import Parameter
 from keyword import iskeyword
 from types import NoneType, UnionType
@@ -26,6 +25,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 from pydantic.fields import FieldInfo
+
+from nofluke.core.frozen import frozen
 
 _MODULE_PREFIX = re.compile(r"\b(?:collections\.abc|typing|pathlib|nofluke[a-z_.]*)\.(?=[A-Z])")
 _PYTHON_TYPES: dict[str, Any] = {
@@ -38,7 +39,7 @@ _PYTHON_TYPES: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Accepts:
     """Marks a field with the type that a Python caller may pass, where its JSON Schema cannot say so.
 

@@ -1,8 +1,9 @@
 """One target's results in one run, as counts without outputs: a baseline file, or an entry of history."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from nofluke.core.frozen import frozen
 from nofluke.core.stored_layout import Layout
 from nofluke.core.values import Fields, fingerprint
 
@@ -14,7 +15,7 @@ FileDigests = dict[str, str | None]
 TOO_MANY_FILES = "…"  # a name that stands for those beyond the limit
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CaseCounts:
     """How one case's trials turned out.
 
@@ -45,7 +46,7 @@ class CaseCounts:
         return sum(count for pattern, count in self.outcomes.items() if "F" in pattern or pattern == CRASHED)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Snapshot:
     """All that a later run needs in order to compare itself with one target of an earlier run.
 
@@ -106,7 +107,7 @@ SNAPSHOT = Layout(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Summary:
     """A snapshot as the store keeps it for history, with the facts about its run that history selects by."""
 

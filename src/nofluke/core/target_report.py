@@ -1,14 +1,15 @@
 """The part of a report that gives one target's figures. Its fields are public, as `report.py` says."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nofluke.core.derived_reports import VariationReport
 from nofluke.core.field_report import FieldReport
+from nofluke.core.frozen import frozen
 from nofluke.core.label_report import ClassificationReport
 from nofluke.core.pattern import Pattern
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Example:
     """One trial that did not pass, shortened."""
 
@@ -21,7 +22,7 @@ class Example:
     attachments: list[str] = field(default_factory=list)  # descriptions of those that `input` does not name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CaseReport:
     """One target's trials of one case. `errors` gave no evidence, and reruns are counted apart."""
 
@@ -35,7 +36,7 @@ class CaseReport:
     example: Example | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CheckReport:
     """One target's trials, by their outcome on one check."""
 
@@ -44,7 +45,7 @@ class CheckReport:
     errors: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FailureGrowth:
     """How common one cause of failure is beside the baseline, on the cases that both ran with its check."""
 
@@ -53,7 +54,7 @@ class FailureGrowth:
     share: float
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FailureGroup:
     """The trials that failed one check with one reason code, and the number of cases that they are of."""
 
@@ -66,7 +67,7 @@ class FailureGroup:
     growth: FailureGrowth | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ScoreReport:
     """One target's mean on one score."""
 
@@ -75,7 +76,7 @@ class ScoreReport:
     high: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CorrectedRate:
     """A judge's pass rate, corrected for the mistakes that people's labels show it to make."""
 
@@ -86,7 +87,7 @@ class CorrectedRate:
     labels: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JudgeReport:
     """What a judge made of one criterion. The counts are its own verdicts, whether or not they may gate."""
 
@@ -106,7 +107,7 @@ class JudgeReport:
     calibration: dict[str, float] | None  # how it agreed with people: the fields of a `Confusion`
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DriftReport:
     """A case that looked worse than its history. `passed` and `trials` are today's, with its reruns."""
 
@@ -121,7 +122,7 @@ class DriftReport:
     reruns_passed: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HoldoutReport:
     """How the held-back cases did, beside the tuned ones that people see while they work."""
 
@@ -132,7 +133,7 @@ class HoldoutReport:
     reveals: int  # how often their text has been shown
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TargetReport:
     """One target's figures. A trial passes if it passes every check, and `errors` gave no evidence."""
 

@@ -3,9 +3,9 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+from nofluke.core.frozen import frozen
 from nofluke.core.plain_data import as_plain
 
 MARK_ATTRIBUTE = "__nofluke_tool__"  # functools.wraps copies it, so a mark shows through other decorators
@@ -15,7 +15,7 @@ _READING_VERBS = ("get", "list", "read", "search", "find", "lookup", "look", "fe
 _KEYS_OF_DOCUMENTS = ("results", "documents", "docs", "hits", "matches", "items", "data")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tool:
     """A marked function, with the options of its mark."""
 

@@ -2,10 +2,11 @@
 
 import dataclasses
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.report import Report
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.suite import Suite
@@ -30,7 +31,7 @@ class More(NamedTuple):
             raise SuiteError(f'--more takes a whole number of calls, such as 200, not "{typed}"') from None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunRequest:
     """Which suite to run, where its evidence goes, and how to run it.
 

@@ -6,9 +6,10 @@ messages to itself, and a forbidden call before one would then go unseen. In dou
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.core.usage import ModelCall
 from nofluke.core.values import texts_in
 from nofluke.providers.wire.base import Json
@@ -23,7 +24,7 @@ class HistoryEntry(NamedTuple):
     documents: Sequence[Any] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CurrentTurn:
     """What tells this turn's entries from those of earlier turns."""
 

@@ -11,8 +11,8 @@ interval of a change has a least width that the side with fewer trials sets. So 
 
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample, Gate
 from nofluke.core.gate_abilities import can_stop_early
 from nofluke.core.judge import BOTH_WAYS_FORWARD
@@ -35,7 +35,7 @@ TOO_THIN = 1.0  # over this, it passes only by doing better than the baseline di
 FEWEST_ROUNDS = 3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Depth:
     """How well a baseline's trials measure its mean, beside one margin. All figures are on the unit scale.
 
@@ -135,7 +135,7 @@ class Depth:
         return max(1, min(to_go // 2, self.rounds))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GateDepth:
     """A baseline's depth for one gate, over all its cases or over a slice that has to pass by itself."""
 

@@ -6,9 +6,9 @@ slice, and turns trials into the values that the tests bet on. `runner/adaptive.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample, Gate, GateStatus, Tails
 from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.ledger import Observation
@@ -38,7 +38,7 @@ class CaseInTest(NamedTuple):
     checks: tuple[str, ...]  # those that the gate reads on the case
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GateTest:
     """The betting test of one gate, over all its cases or over one slice of them."""
 

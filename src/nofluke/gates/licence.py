@@ -7,10 +7,10 @@ judge: the held-back labels, the labels on real outputs, and each slice of the c
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.case import labels_of
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import Confusion, Tallied
 from nofluke.core.units import counted, percent
 from nofluke.core.values import Fields, loose
@@ -39,7 +39,7 @@ class Slice(NamedTuple):
         return loose(self.name).rstrip(".") in names
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Licence:
     """Where one judge of one criterion may gate, and why it may not elsewhere."""
 

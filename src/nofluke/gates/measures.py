@@ -8,9 +8,9 @@ cases' means, and no interval at all if a value is missing.
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample, Tails
 from nofluke.core.gate_traits import EvidenceKind
 from nofluke.core.ledger import Observation
@@ -50,7 +50,7 @@ class Estimate(NamedTuple):
         return (self.ends.low, self.ends.high) if self.ends else (None, None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Measure:
     """The pass rate, or one named score, with the range of its values where that is known."""
 

@@ -8,8 +8,8 @@ unlucky" is chosen so that four real runs in five do at least as well.
 import bisect
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample, Tails
 from nofluke.core.gate_abilities import CaseHistory, Outlook
 from nofluke.core.gate_traits import EvidenceKind
@@ -23,7 +23,7 @@ _RATES = [step / 1000 for step in range(1001)]
 _USUAL_RATE = 0.9  # assumed of a suite with no history
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SuiteModel:
     """The size of a suite, and how its results vary, as far as earlier runs tell."""
 

@@ -11,9 +11,10 @@ Otherwise it is inconclusive, and the run cannot ship.
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import Gate, GateStatus
 from nofluke.core.gate_abilities import can_stop_early
 from nofluke.core.gate_display import GateDisplay
@@ -32,7 +33,7 @@ class GateOutcome(NamedTuple):
     is_only_noise: bool = False  # it is inconclusive by chance alone, and the suite has a canary
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StoredGate:
     """What a run kept of a gate that is not built in."""
 

@@ -8,11 +8,11 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from nofluke.core.errors import describe
+from nofluke.core.frozen import frozen
 
 GRANT_FORMAT = 1
 GRANTS_FOLDER = "grants"
@@ -20,7 +20,7 @@ GRANTS_FOLDER = "grants"
 LEVELS = ("observe", "recommend", "act")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Grant:
     """One entry of the log. Its field names are the file's keys."""
 

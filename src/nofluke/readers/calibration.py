@@ -3,11 +3,11 @@
 import dataclasses
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import Confusion, Tallied
 from nofluke.core.workspace import shown
 from nofluke.readers.formats import read_versioned
@@ -18,7 +18,7 @@ _LARGEST_COUNT = 1e12
 _FIX = "Restore it, or delete it and run `nofluke judge calibrate`"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Calibration:
     """How one exact judge did against people's labels. The field names are those of the file."""
 
@@ -46,7 +46,7 @@ def _named(value: Any) -> Any:
     return {key: _named(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _File:
     judges: dict[str, Calibration]
 

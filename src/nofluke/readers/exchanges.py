@@ -4,12 +4,11 @@ A case's input is only the first of the user's messages, and a transcript often 
 reply, such as "###STOP###". So neither the first nor the last can be quoted beside the output.
 """
 
-from dataclasses import dataclass
-
+from nofluke.core.frozen import frozen
 from nofluke.core.trial import Evidence, Message, Status, Trial
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exchange:
     """One turn of a conversation: what the user said, and the last thing that the assistant said to it."""
 

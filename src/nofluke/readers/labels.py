@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import Material
 from nofluke.core.limits import MOST_TRIALS
 from nofluke.core.values import parse_json
@@ -27,7 +28,7 @@ _ALIGNMENT_FORMAT = 2
 Origin = Literal["random", "oversampled", "uncertain", "written"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Item:
     """One output under one criterion."""
 
@@ -42,7 +43,7 @@ class Item:
     model: str | None = None  # that gave the output. Neither raters nor judges are shown it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Draw:
     """Trials of one run that were drawn at random, within each of the judge's verdicts if oversampled."""
 
@@ -56,7 +57,7 @@ class Draw:
     extra: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Label:
     """What one person said of one item."""
 
@@ -68,7 +69,7 @@ class Label:
     made: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PairedCounts:
     """How a judge and a proposal did on the held-back outputs that people passed, or on those they failed."""
 
@@ -86,7 +87,7 @@ class PairedCounts:
             raise ValueError("the counts are impossible")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Alignment:
     """One look of `nofluke judge align`: what it proposed, from which labels, and how the proposal did."""
 

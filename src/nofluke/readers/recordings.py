@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +11,7 @@ from pydantic import AwareDatetime
 
 from nofluke.capture.recorded_calls import RecordedCall
 from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.readers.formats import read_versioned
@@ -21,7 +21,7 @@ LIVE_CHECK_FILE = "live-check.json"
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Recording:
     """The tool calls of one case, with their results."""
 
@@ -30,7 +30,7 @@ class Recording:
     calls: list[RecordedCall]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolCheck:
     """How one tool's real results differed from its recorded ones, and when they were compared."""
 
@@ -38,7 +38,7 @@ class ToolCheck:
     differences: list[str]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LiveCheck:
     """One comparison with the real tools. Its fields are also those of `nofluke recordings verify --json`."""
 

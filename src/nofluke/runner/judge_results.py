@@ -12,13 +12,14 @@ gates read, is then the first of these that applies:
 
 import dataclasses
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.files import unseen_files
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.errors import RunStopped
+from nofluke.core.frozen import frozen
 from nofluke.core.judge import JudgeRecord, Material, Ruling, Spent, label_name
 from nofluke.core.ledger import Observation
 from nofluke.core.run import CheckRecord
@@ -37,7 +38,7 @@ _NOT_JUDGED = Vote.error("not judged yet", "not_judged")
 _NEEDS_NEW_LABEL = "a person failed this output, in a dispute or under other wording, so it needs a new label"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Judging:
     """What is known about the judges before the first trial: their licences, and people's labels."""
 

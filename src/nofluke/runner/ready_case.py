@@ -2,18 +2,19 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.check import Check
+from nofluke.core.frozen import frozen
 from nofluke.core.run import CheckRecord
 from nofluke.core.values import Fields
 from nofluke.targets.trial_setup import SINGLE_CALL, TrialSetup
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadyCase:
     """A case with its checks filled in and prepared.
 

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from nofluke.core.errors import RunStopped
+from nofluke.core.frozen import frozen
 from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.schedule import Journal
 from nofluke.core.trial import Outcome, Slot, Status, Trial
@@ -38,7 +39,7 @@ def _stable_words(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for word in words if not _ID_OR_NUMBER.search(word))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _RejectedTrial:
     """A trial that ended in a 4xx of no known meaning."""
 

@@ -11,10 +11,11 @@ import dataclasses
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nofluke.capture.trial_capture import outside_trials
 from nofluke.core.errors import RunStopped
+from nofluke.core.frozen import frozen
 from nofluke.core.garbage_collection import end_start_up
 from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.price import Price
@@ -48,7 +49,7 @@ _LOADING_PRICES = WorkKind("loading prices", size_class=0)
 _SECONDS_TO_LOAD_PRICES = 0.5
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Work:
     """Everything that the runner needs from a prepared suite."""
 

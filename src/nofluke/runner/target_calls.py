@@ -4,10 +4,11 @@ import asyncio
 import dataclasses
 import random
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nofluke.core.errors import Unavailable
 from nofluke.core.files import files_in
+from nofluke.core.frozen import frozen
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target
 from nofluke.core.trial import Slot, Status, Trial
@@ -33,7 +34,7 @@ def context_for(visible_fields: Fields, slot: Slot, run_seed: int) -> Context:
     return Context(slot.case, fields, slot.repeat, slot.attempt, seed, session, attachments=attachments)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Caller:
     """Runs the trials of one target, at its pacer's pace."""
 

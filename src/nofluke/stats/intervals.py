@@ -3,9 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.stats import quantiles
 
 FEWEST_CASES_FOR_T = 10
@@ -46,7 +47,7 @@ def traffic_interval(mean: float, mean_square: float, cases: int, tail: float) -
     return Interval(_traffic_low(mean, mean_square, cases, tail), 1 - mirrored)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RateSummary:
     """All that the intervals need to know about the passes of each case."""
 

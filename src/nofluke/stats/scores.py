@@ -3,8 +3,8 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from nofluke.core.frozen import frozen
 from nofluke.core.moments import Moments
 from nofluke.stats.intervals import Interval, RateSummary, half_width, traffic_interval
 
@@ -27,7 +27,7 @@ def unit_summary(cases: Sequence[Moments]) -> RateSummary:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Difference:
     """Candidate less baseline, case by case, for values from 0 to 1."""
 

@@ -1,13 +1,14 @@
 """Where a store is: an SQLite file, or a PostgreSQL database."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.workspace import shown
 
 STORE_FOLDER = ".nofluke"
@@ -21,7 +22,7 @@ _LOOKS_LIKE_AN_ADDRESS = re.compile(
 _SCHEMES = ("postgresql", "postgres")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Location:
     """The place of a store, which need not exist yet."""
 

@@ -4,10 +4,10 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from nofluke.capture.seen_call import SeenCall, SeenRequest, SocketRequest
+from nofluke.core.frozen import frozen
 from nofluke.core.trial import ToolCall
 from nofluke.core.usage import UNKNOWN_CALL, ModelCall, Usage
 from nofluke.providers.wire import Json
@@ -24,7 +24,7 @@ _ANSWERING = re.compile(
 _OTHERWISE_PAID = re.compile(r"/(embeddings|batches|compact|videos)$|/(images|audio)/")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exchange:
     """One paid request and its reply."""
 

@@ -1,7 +1,7 @@
 """What a case asks of its trials beyond one call: turns, a simulated user, faults and a world."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from nofluke.capture.faults import Fault, faults_in
@@ -9,6 +9,7 @@ from nofluke.capture.recorded_calls import RecordedCalls
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.files import files_in
+from nofluke.core.frozen import frozen
 from nofluke.core.turn_scripts import injection_turns, is_injection_script, turn_entries
 from nofluke.core.world import World
 from nofluke.readers.messages import data_in
@@ -16,7 +17,7 @@ from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 from nofluke.targets.turn_context import what_is_said
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialSetup:
     """How each trial of one case is run, on every target."""
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from nofluke.core.frozen import frozen
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Purpose, Run, TargetRecord
@@ -32,7 +32,7 @@ from nofluke.gates.samples import samples_of
 from nofluke.store.store import Store
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Conclusion:
     """All that it takes to end one run, however that run stops."""
 

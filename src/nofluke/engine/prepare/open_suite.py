@@ -7,11 +7,11 @@ which takes only the suite's name, to learn which profile and targets the stored
 import contextlib
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.run_flags import BudgetCap, RunFlags
 from nofluke.core.suite import Budget, Suite
 from nofluke.core.workspace import Workspace
@@ -21,7 +21,7 @@ from nofluke.store.location import Location
 from nofluke.suitefile.load import DEFAULT_NAME, chosen_targets, find_suite, load_suite, suite_name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class OpenSuite:
     """A suite that has been found, but not yet loaded."""
 

@@ -5,12 +5,12 @@ who can see that check in the file.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from nofluke.checks.composite import Composite
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import Gate
 from nofluke.core.places import place_of
 from nofluke.core.run import CaseRecord
@@ -21,7 +21,7 @@ from nofluke.engine.prepare.default_names import goes_by
 HOW_TO_ACCEPT = "Read and accept with `nofluke cases accept`"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unaccepted:
     """What a run leaves out. `checks` has the suite's, and those of the cases that do run."""
 

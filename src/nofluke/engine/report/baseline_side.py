@@ -2,8 +2,8 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
 from nofluke.core.run import Run, TargetRecord, Unpaired
@@ -15,7 +15,7 @@ from nofluke.engine.prepare.git_baseline.notes import COMMIT_PART, same_but_for_
 from nofluke.gates.samples import samples_of
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Baseline:
     """The version that candidates are compared with."""
 

@@ -6,8 +6,9 @@ the test's figures for the target and its comparisons too, so that they cannot c
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample
 from nofluke.core.gate_abilities import can_stop_early
 from nofluke.core.run_end import OVERALL, Sequential
@@ -16,7 +17,7 @@ from nofluke.gates.measures import PASS_RATE
 from nofluke.gates.stored import RunGate, StoredGate
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EarlyResults:
     """Sequential tests by metric, which is `PASS_RATE` or a score's name. Fixed repeats have none."""
 

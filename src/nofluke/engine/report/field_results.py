@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from nofluke.core.breakdown import FieldMistakes
 from nofluke.core.field_report import FieldReport
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import USUAL_TAILS, CaseSample, Tails, Tally
 from nofluke.core.ledger import Observation
 from nofluke.core.limits import MOST_FIELD_ROWS, MOST_INVENTED_FIELDS
@@ -52,7 +53,7 @@ class _CaseCounts:
         return Tally(passed=self.trials - failed - self.errors, failed=failed, missing=self.errors)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _CountedCase:
     label: str
     may_be_shown: bool

@@ -3,9 +3,9 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from nofluke.core.derived_reports import VariationReport
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Ledger
 from nofluke.core.report import Comparison, GateReport
@@ -52,7 +52,7 @@ from nofluke.gates.slice_names import SliceNames
 from nofluke.gates.stored import GateOutcome, RunGate
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunEvidence:
     """A stored run, made ready to report. Every target's findings are drawn from this."""
 

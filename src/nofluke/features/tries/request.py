@@ -1,17 +1,18 @@
 """What a try is asked to do, and the listener that hears of each answer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.limits import LONGEST_TYPED_INPUT
 from nofluke.core.run_flags import RunFlags
 from nofluke.engine.request import Listener
 from nofluke.features.tries.result import TriedTrial, TryEnd
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Selection:
     """Which cases to try. A case must fit each kind of choice that is given, and any one value of it."""
 
@@ -33,7 +34,7 @@ class Selection:
         return bool(self.cases or self.tags or self.failed) or not self.inputs
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WatchState:
     """What `--watch` carries from one try to the next."""
 
@@ -52,7 +53,7 @@ class WatchState:
         return self.cut_calls * self.cost / finished_calls if finished_calls > 0 else 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TryRequest:
     """A suite, the cases to try, and the flags that a try shares with a run."""
 

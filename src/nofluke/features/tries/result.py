@@ -1,12 +1,13 @@
 """What a try gives. The fields of `TriedTrial` are those of `--json`, so they are public."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from nofluke.core.frozen import frozen
 from nofluke.core.run_end import Stop
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TriedCheck:
     """One check's result. `passed` is None for missing evidence. A judge is taken at its word."""
 
@@ -17,14 +18,14 @@ class TriedCheck:
     blocker: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TriedToolCall:
     name: str
     arguments: Any
     error: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LastAnswer:
     """The same target's answer to the same case in an earlier run or try."""
 
@@ -33,7 +34,7 @@ class LastAnswer:
     passed: bool | None  # under the checks of that time
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TriedTrial:
     """One answer with its checks. Secrets are hidden in it, as in the store."""
 
@@ -59,7 +60,7 @@ class TriedTrial:
     files: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TryEnd:
     """How a try ended."""
 
@@ -76,7 +77,7 @@ class TryEnd:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TryResult:
     """What `nofluke try --json` writes."""
 

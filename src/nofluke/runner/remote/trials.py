@@ -11,10 +11,11 @@ import functools
 import pickle
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable
 from nofluke.core.files import File
+from nofluke.core.frozen import frozen
 from nofluke.core.snapshot import FileDigests
 from nofluke.core.target import Context
 from nofluke.core.trial import Slot, Trial
@@ -30,7 +31,7 @@ from nofluke.targets.trial_setup import TrialSetup
 TrialOrError = Trial | NoflukeError
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialRequest:
     """All that another process needs to run one trial, once it has the target."""
 
@@ -65,7 +66,7 @@ class TrialRequest:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialReply:
     """What came of a `TrialRequest`."""
 

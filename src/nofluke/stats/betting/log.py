@@ -4,10 +4,11 @@ That gives an interval: the values that the same stakes would not have ruled out
 verdict, since the verdict is the same sum at the gate's own limit.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from nofluke.core.frozen import frozen
 
 Array = Any
 
@@ -23,7 +24,7 @@ class PassAndFail(NamedTuple):
     failing: list[float]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Stakes:
     """The predictions and stakes for a batch of draws, fixed before any of its results is seen.
 
@@ -65,7 +66,7 @@ class Offsets(NamedTuple):
 EXACT = Offsets(np.zeros(1), np.ones(1))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Side:
     """The rules of the bets on a pass, or of those on a fail. Arrays of wealth are by offset and bettor."""
 

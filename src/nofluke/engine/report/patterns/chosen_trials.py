@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from nofluke.core.frozen import frozen
 from nofluke.core.gate import CaseSample
 from nofluke.core.ledger import Observation
 from nofluke.core.pattern import Pattern
@@ -15,7 +16,7 @@ MOST_TRIALS = 10_000
 MOST_TRIALS_OF_A_CASE = 200
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ChosenTrials:
     """Trials that passed or failed, case by case. The last three lists have an item for each trial."""
 

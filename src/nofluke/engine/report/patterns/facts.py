@@ -2,9 +2,9 @@
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
+from nofluke.core.frozen import frozen
 from nofluke.core.pattern import FactKind
 from nofluke.core.units import number_text
 
@@ -16,7 +16,7 @@ _SPLITS = (0.5, 0.75)  # the median and the upper quartile
 Name = TypeVar("Name")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fact:
     """Something that is true of some cases, or of some trials."""
 

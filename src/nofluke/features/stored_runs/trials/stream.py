@@ -5,10 +5,10 @@ The choice is made on the ledger, which has no text, so a trial that is not want
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.core.errors import SuiteError
+from nofluke.core.frozen import frozen
 from nofluke.core.ledger import Observation
 from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord, CheckRecord, Run
@@ -22,7 +22,7 @@ _READ_AT_ONCE = 25
 _TRIAL_FIELDS = [field.name for field in dataclasses.fields(Trial)]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialFilter:
     """Which trials are wanted. A trial must meet every part that is given."""
 
