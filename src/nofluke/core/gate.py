@@ -38,6 +38,9 @@ class GateStatus(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+WORST_STATUS_FIRST = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
+
+
 class Tally(NamedTuple):
     """A count of trials by outcome. `missing` trials gave no evidence, or have not run.
 

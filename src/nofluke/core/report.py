@@ -17,7 +17,7 @@ from nofluke.core.advice import Advice
 from nofluke.core.derived_reports import MutationReport, PromptRulesReport
 from nofluke.core.errors import EXIT_STOPPED, NotShipped
 from nofluke.core.frozen import frozen
-from nofluke.core.gate import GateStatus
+from nofluke.core.gate import WORST_STATUS_FIRST, GateStatus
 from nofluke.core.label_report import ClassificationChange
 from nofluke.core.run_end import Stop
 from nofluke.core.target_report import TargetReport
@@ -91,8 +91,7 @@ class GateReport:
 def worst_status(gates: Iterable[GateReport]) -> GateStatus | None:
     """How a candidate with these gates fared, or None if there are none."""
     statuses = {gate.status for gate in gates}
-    worst_first = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
-    return next((status for status in worst_first if status in statuses), None)
+    return next((status for status in WORST_STATUS_FIRST if status in statuses), None)
 
 
 @frozen

@@ -4,12 +4,10 @@ A recheck is a new run, with copies of the old one's trials, so the old run's re
 calls no target, though it may call judges. `execute/stored_outputs.py` does the work.
 """
 
-import dataclasses
-
 from nofluke.core.errors import SuiteError
 from nofluke.core.report import Report
 from nofluke.engine.baselines import with_saved_baseline
-from nofluke.engine.execute.stored_outputs import check_again, describe_recheck
+from nofluke.engine.execute.stored_outputs import check_again, describe_recheck, flags_to_recheck
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import prepare
 from nofluke.engine.prepare.system_prompts import withdraw_changed_prompts
@@ -25,12 +23,7 @@ async def recheck(run_name: str | None, request: RunRequest, listener: Listener)
             if store.past.is_pruned(source.id):
                 raise SuiteError(f"the outputs of run {source.id} were pruned. Use `nofluke run`")
 
-            # The suite is loaded as it was for the source, so that it has the same cases.
-            flags = dataclasses.replace(
-                request.flags_to_store(),
-                profile=request.flags.profile or source.flags.profile,
-                holdout=source.flags.holdout,
-            )
+            flags = flags_to_recheck(source, request)
             workspace = suite.workspace
             prepared = prepare(suite.load(flags), workspace, flags, calling=False)
             withdraw_changed_prompts(source, workspace)

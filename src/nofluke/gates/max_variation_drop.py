@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from nofluke.core.gate import CaseSample, GateStatus, Tails, Verdict
+from nofluke.core.gate import WORST_STATUS_FIRST, CaseSample, GateStatus, Tails, Verdict
 from nofluke.core.gate_abilities import ForecastingGate
 from nofluke.core.gate_display import GateDisplay
 from nofluke.core.gate_traits import GateTraits
@@ -15,8 +15,6 @@ from nofluke.core.units import percent
 from nofluke.gates.max_drop import MaxDrop
 from nofluke.gates.paired_cases import baseline_mostly_crashed
 from nofluke.gates.varied_samples import varied_samples
-
-_WORST_FIRST = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
 
 
 class MaxVariationDrop(ForecastingGate, kind="max_variation_drop"):
@@ -88,4 +86,4 @@ class MaxVariationDrop(ForecastingGate, kind="max_variation_drop"):
 def _rank(verdict: Verdict) -> tuple[int, float]:
     """The worst comes first, and one with no figure is worse than one with any."""
     lowest = verdict.value if verdict.low is None else verdict.low
-    return _WORST_FIRST.index(verdict.status), -2.0 if lowest is None else lowest
+    return WORST_STATUS_FIRST.index(verdict.status), -2.0 if lowest is None else lowest

@@ -10,6 +10,8 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.limits import TOO_DEEP, within_depth
 from nofluke.readers.text import read_rest
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".log")
+
 _WHITESPACE = re.compile(r"\s*")
 
 

@@ -31,6 +31,7 @@ DOCUMENT_IDS = ("id", "doc_id", "document_id", "source")
 _CALL_NAMES = ("toolcall", "toolcalls", "tooluse", "functioncall", "toolinvocation", "toolinvocations")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 _RESULT_ROLES = ("tool", "function")
+LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
 
 
 class ToolResult(NamedTuple):

@@ -22,7 +22,7 @@ from nofluke.readers.exports.services import export_rows
 from nofluke.readers.exports.unread import refuse_result_file, refuse_unread_format
 from nofluke.readers.frames import FRAME_NAME, frame_rows
 from nofluke.readers.inputless import InputlessRows
-from nofluke.readers.json_rows import json_rows
+from nofluke.readers.json_rows import JSON_SUFFIXES, json_rows
 from nofluke.readers.names import Names, Row
 from nofluke.readers.notes import Warn, note_foreign_checks, say_nothing
 from nofluke.readers.row_cells import read_text_cells, read_typed_cells
@@ -34,7 +34,6 @@ from nofluke.readers.traces.rows import trace_rows
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES, workbook_rows
 from nofluke.readers.yaml import parse_yaml
 
-_JSON = (".json", ".jsonl", ".ndjson", ".log")
 _YAML = (".yaml", ".yml")
 BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, INSPECT_SUFFIX)
 # Other tools keep their list of rows under one of these keys.
@@ -155,7 +154,9 @@ def _raw_rows(
 ) -> Iterator[tuple[Any, Any]]:
     """Each row as its file holds it, with its place. Without `warn`, a doubtful table is refused."""
     suffix = path.suffix.lower()
-    refuse_unread_format(path, has_known_suffix=suffix in BINARY_SUFFIXES + TABLE_SUFFIXES + _JSON + _YAML)
+    refuse_unread_format(
+        path, has_known_suffix=suffix in BINARY_SUFFIXES + TABLE_SUFFIXES + JSON_SUFFIXES + _YAML
+    )
     if suffix in WORKBOOK_SUFFIXES:
         yield from workbook_rows(path, sheet, names.is_known, warn)
     elif suffix in PARQUET_SUFFIXES:
@@ -176,7 +177,7 @@ def _rows_in_text(
             warn(f"{name} is not UTF-8, and was read as Windows-1252. If that is wrong, name its `encoding`.")
         if suffix in TABLE_SUFFIXES:
             yield from csv_rows(file, name, names.is_known, warn)
-        elif suffix in _JSON:
+        elif suffix in JSON_SUFFIXES:
             for value, place in json_rows(file, name):
                 yield from _unwrapped(value, place, names, name, warn or say_nothing)
         elif (document := parse_yaml(read_rest(file, name), name)) is not None:

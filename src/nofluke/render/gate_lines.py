@@ -8,12 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nofluke.core.gate import GateStatus
+from nofluke.core.gate import WORST_STATUS_FIRST, GateStatus
 from nofluke.core.report import GateReport, Report
 from nofluke.gates.implied import BLOCKERS
 from nofluke.render import outline
-
-_WORST_FIRST = (GateStatus.FAIL, GateStatus.INCONCLUSIVE, GateStatus.PASS)
 
 
 class GateRow(NamedTuple):
@@ -37,7 +35,7 @@ def gate_rows(report: Report, most_reasons: int) -> list[GateRow]:
         ]
     alike: dict[tuple[GateStatus, str], list[GateReport]] = defaultdict(list)
     for gate in sorted(
-        report.gates, key=lambda gate: (_WORST_FIRST.index(gate.status), gate.kind != BLOCKERS)
+        report.gates, key=lambda gate: (WORST_STATUS_FIRST.index(gate.status), gate.kind != BLOCKERS)
     ):
         alike[gate.status, gate.name].append(gate)
     return [row for gates in alike.values() for row in _folded(report, gates, most_reasons)]

@@ -35,6 +35,11 @@ class RunSchedule(NamedTuple):
     early_stopping: EarlyStopping | None  # None with fixed repeats that were not continued
 
 
+class GateFollowUps(NamedTuple):
+    further_rounds: list[FollowUp]
+    reruns: FollowUp
+
+
 def main_schedule(run: Run, gates: Sequence[Gate], continuations: Sequence[Continuation] = ()) -> Schedule:
     """The schedule without its follow-ups."""
     if run.auto is None and not continuations:
@@ -62,6 +67,30 @@ def schedule_of(
         most_calls = max(1, most_calls - len(run.variations.slots_of()))
     main = main_schedule(run, prepared.gates, continuations)
     adaptive = cast("AdaptiveSchedule", main) if run.auto or continuations else None
+    for_gates = gate_follow_ups(run, prepared, adaptive, stored, most_calls)
+    follow_ups: list[FollowUp] = [
+        functools.partial(_stored_but_not_drawn, stored),
+        *for_gates.further_rounds,
+        lambda _results: _recorded_attempts(run, prepared),
+    ]
+    most_attempts = max(target.attempts for target in prepared.targets.values())
+    for attempt in range(2, most_attempts + 1):
+        follow_ups.append(functools.partial(_later_attempts, attempt, prepared))
+    follow_ups.append(for_gates.reruns)
+    draws: Schedule = WithFollowUps(main, follow_ups, foreseen=trials_after_last_round(run))
+    if run.variations:
+        draws = WithVariedTrials(draws, run.variations, run.seed)
+    return RunSchedule(draws, adaptive)
+
+
+def gate_follow_ups(
+    run: Run,
+    prepared: Prepared,
+    adaptive: "AdaptiveSchedule | None",
+    stored: Collection[Slot],
+    most_calls: int | None,
+) -> GateFollowUps:
+    """The follow-ups that can change a gate's result. `nofluke mutate` replays these too."""
 
     def held() -> set[str]:
         # A target that has already failed a gate is held, whatever more trials would show.
@@ -73,19 +102,7 @@ def schedule_of(
     def reruns(results: Sequence[Observation]) -> list[Slot]:
         return rerun_slots(run, prepared, results, held=held(), stored=stored, most_calls=most_calls)
 
-    follow_ups: list[FollowUp] = [
-        functools.partial(_stored_but_not_drawn, stored),
-        *(functools.partial(rounds_up_to, count) for count in run.further_rounds),
-        lambda _results: _recorded_attempts(run, prepared),
-    ]
-    most_attempts = max(target.attempts for target in prepared.targets.values())
-    for attempt in range(2, most_attempts + 1):
-        follow_ups.append(functools.partial(_later_attempts, attempt, prepared))
-    follow_ups.append(reruns)
-    draws: Schedule = WithFollowUps(main, follow_ups, foreseen=trials_after_last_round(run))
-    if run.variations:
-        draws = WithVariedTrials(draws, run.variations, run.seed)
-    return RunSchedule(draws, adaptive)
+    return GateFollowUps([functools.partial(rounds_up_to, count) for count in run.further_rounds], reruns)
 
 
 def _stored_but_not_drawn(stored: Collection[Slot], results: Sequence[Observation]) -> list[Slot]:

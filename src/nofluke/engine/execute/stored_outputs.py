@@ -26,9 +26,18 @@ from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.run_record import new_run
 from nofluke.engine.prepare.variations.plan import for_recheck, variations_fingerprint
-from nofluke.engine.request import Listener
+from nofluke.engine.request import Listener, RunRequest
 from nofluke.runner.schedules import FixedSchedule
 from nofluke.store.store import Store
+
+
+def flags_to_recheck(source: Run, request: RunRequest) -> RunFlags:
+    """The flags that load the suite as it was for the source, so that it has the same cases."""
+    return dataclasses.replace(
+        request.flags_to_store(),
+        profile=request.flags.profile or source.flags.profile,
+        holdout=source.flags.holdout,
+    )
 
 
 def describe_recheck(

@@ -17,12 +17,13 @@ from nofluke.features.drafting.logs.text_transcripts import is_a_transcript
 from nofluke.features.drafting.request import DraftRequest
 from nofluke.features.drafting.result import Row
 from nofluke.features.drafting.tables import asks_something, rows_in
+from nofluke.readers.json_rows import JSON_SUFFIXES
 from nofluke.readers.rows import BINARY_SUFFIXES
 
 NAME_A_MODEL = "Add --model provider:model, and for a local server --base-url URL"
 
 _NEEDS_A_MODEL = f"it takes a model to write questions on documents. {NAME_A_MODEL}"
-_ROW_SUFFIXES = (".json", ".jsonl", ".ndjson", ".log", ".csv", ".tsv", *BINARY_SUFFIXES)
+_ROW_SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", *BINARY_SUFFIXES)
 _LIBRARY_FOLDERS = ("node_modules", "__pycache__", "site-packages", "venv")
 _MOST_NAMED = 20  # files that are skipped for one reason
 

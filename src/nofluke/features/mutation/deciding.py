@@ -6,19 +6,16 @@ gates decide on what it draws. Where it draws a trial that the run never made, a
 """
 
 import dataclasses
-import functools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.report import Decision
 from nofluke.core.run_end import RunEnd, Settled, Stop
 from nofluke.core.trial import Slot, Status
-from nofluke.engine.execute.further_rounds import further_round_slots
-from nofluke.engine.execute.reruns import rerun_slots
-from nofluke.engine.execute.schedule import main_schedule
+from nofluke.engine.execute.schedule import gate_follow_ups, main_schedule
 from nofluke.engine.execute.stored_outputs import cases_with_same_input
 from nofluke.engine.history.blocker_failures import earlier_failures
 from nofluke.engine.report.build import decide, gate_outcomes_by_target
@@ -112,19 +109,8 @@ class Decider:
     def _follow_ups(self, adaptive: "AdaptiveSchedule | None") -> list[FollowUp]:
         run = self._subject.run
         silent = dataclasses.replace(self._subject.prepared, announce=lambda _message: None)
-
-        def held() -> set[str]:
-            return {target.name for target in run.candidates if adaptive and adaptive.has_failed(target.name)}
-
-        def rounds_up_to(count: int, results: Sequence[Observation]) -> list[Slot]:
-            return further_round_slots(run, silent.gates, count, results, held=held())
-
-        def reruns(results: Sequence[Observation]) -> list[Slot]:
-            return rerun_slots(
-                run, silent, results, held=held(), stored=(), most_calls=silent.suite.budget.calls
-            )
-
-        return [*(functools.partial(rounds_up_to, count) for count in run.further_rounds), reruns]
+        for_gates = gate_follow_ups(run, silent, adaptive, stored=(), most_calls=silent.suite.budget.calls)
+        return [*for_gates.further_rounds, for_gates.reruns]
 
     def _gates(
         self, observations: Observations, settled: Settled, stop: Stop

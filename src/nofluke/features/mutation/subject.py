@@ -11,7 +11,7 @@ from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.trial import Trial
 from nofluke.core.workspace import Workspace
 from nofluke.engine.baselines import with_saved_baseline
-from nofluke.engine.execute.stored_outputs import cases_with_same_input, describe_recheck
+from nofluke.engine.execute.stored_outputs import cases_with_same_input, describe_recheck, flags_to_recheck
 from nofluke.engine.prepare.open_suite import OpenSuite
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.system_prompts import withdraw_changed_prompts
@@ -75,11 +75,7 @@ def run_to_mutate(name: str | None, suite: str, store: Store) -> Run:
 
 def subject_of(source: Run, request: RunRequest, suite: OpenSuite, store: Store) -> Subject:
     """Loads the suite as it was loaded for the source, but for its live targets."""
-    flags = dataclasses.replace(
-        request.flags_to_store(),
-        profile=request.flags.profile or source.flags.profile,
-        holdout=source.flags.holdout,
-    )
+    flags = flags_to_recheck(source, request)
     workspace = suite.workspace
     prepared = prepare(suite.load(flags), workspace, flags, calling=False)
     # Varied trials are neither spoiled nor counted, so a gate on them has nothing to say of a mutant.

@@ -14,7 +14,7 @@ from nofluke.providers.wire.base import Json, ending_of
 from nofluke.providers.wire.unlisted_charges import unlisted_charge_in
 from nofluke.readers.file_parts import files_in_content
 from nofluke.readers.message_files import GENERATES_AN_IMAGE, files_made_by
-from nofluke.readers.messages import text_of
+from nofluke.readers.messages import LANGCHAIN_ROLES, text_of
 
 MESSAGE = "langchain_core.BaseMessage"
 AI_MESSAGE = "langchain_core.AIMessage"
@@ -23,7 +23,6 @@ _DOCUMENT = "langchain_core.Document"
 
 STRUCTURED_RESULT = "Returning structured response:"  # how `create_agent` answers its output tool
 
-_ROLES = {"human": "user", "ai": "assistant"}
 # Each provider's package has its own key for why the model stopped, and its own words.
 _STOP_KEYS = ("finish_reason", "normalized_finish_reason", "stop_reason", "stopReason", "done_reason")
 _AT_A_LIMIT = ("length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
@@ -62,7 +61,7 @@ def _written_message(item: Any) -> Json | None:
         return None
     message = {
         **item,
-        "role": _ROLES.get(item["role"], item["role"]),
+        "role": LANGCHAIN_ROLES.get(item["role"], item["role"]),
         "content": text_of(item.get("content")),
     }
     return with_files(message, _files_in(item.get("content")))
@@ -148,7 +147,7 @@ def _entry_of_text(message: Any) -> HistoryEntry:
     if _is_summary(message):  # its own tokens, and those of the messages that it replaced, are not known
         return HistoryEntry({"role": "user", "content": text}, message.id, UNKNOWN_CALL)
     role = getattr(message, "role", message.type)  # a ChatMessage names its own
-    return HistoryEntry({"role": _ROLES.get(role, role), "content": text}, message.id)
+    return HistoryEntry({"role": LANGCHAIN_ROLES.get(role, role), "content": text}, message.id)
 
 
 def _is_summary(message: Any) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 from nofluke.core.cells import PythonCell, cell_data_or_text, marked
 from nofluke.core.values import loose
 from nofluke.readers.exports.service import Data, ServiceExport, collection_in, seconds_between, with_scores
-from nofluke.readers.messages import text_of, text_or_parts
+from nofluke.readers.messages import LANGCHAIN_ROLES, text_of, text_or_parts
 from nofluke.readers.names import CASE_NAMES
 from nofluke.readers.row_details import ExportedRow, details_of_answer
 
@@ -26,7 +26,6 @@ _EXAMPLE_COLUMNS = {
 }
 _DATASET_DOWNLOAD = re.compile(r"dataset_[0-9a-f-]{36}")  # the name that the UI gives a data set's file
 _EXPECTED_NAMES = {loose(name) for name in ("expected", *CASE_NAMES["expected"])}
-_ROLES = {"human": "user", "ai": "assistant"}
 
 
 class LangSmithExport(ServiceExport):
@@ -215,5 +214,5 @@ def _in_openai_shape(message: Data) -> Data:
     """A message of LangChain's, which has a `type` in place of a role. Its tool calls need no change."""
     if "role" in message:
         return message
-    role = _ROLES.get(message["type"], message["type"])
+    role = LANGCHAIN_ROLES.get(message["type"], message["type"])
     return {**message, "role": role, "content": text_or_parts(message.get("content"))}

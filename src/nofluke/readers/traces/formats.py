@@ -11,7 +11,7 @@ from nofluke.core.errors import SuiteError, describe
 from nofluke.core.limits import MEGABYTE
 from nofluke.core.workspace import shown
 from nofluke.readers.exports.parquet import PARQUET_SUFFIXES, parquet_rows
-from nofluke.readers.json_rows import json_rows
+from nofluke.readers.json_rows import JSON_SUFFIXES, json_rows
 from nofluke.readers.names import ANSWER_NAMES, Names
 from nofluke.readers.notes import say_nothing
 from nofluke.readers.tables import TABLE_SUFFIXES, csv_rows
@@ -33,7 +33,6 @@ from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 _OTLP_FIRST_KEY = re.compile(rb'[^"]{0,400}"resource_?(?:[sS]pans|[lL]ogs|[mM]etrics)"')
 # Only a file with one of these near its start is worth parsing to see whether it is an export.
 _KEY_OF_AN_EXPORT = re.compile(rb"\b(?:run_type|observations|traceId|trace_id)\b")
-_JSON = (".json", ".jsonl", ".ndjson", ".log")
 _ROWS_LOOKED_AT = 20
 _CONTENT = ("input", "inputs", "output", "outputs")
 _LISTS = ("data", "runs", "traces")
@@ -67,7 +66,7 @@ def _rows_of(path: Path, names: Names, encoding: str | None) -> Generator[tuple[
     elif suffix in TABLE_SUFFIXES:
         with open_text(path, encoding) as text:
             yield from csv_rows(text, shown(path), names.is_known, say_nothing)
-    elif suffix in _JSON:
+    elif suffix in JSON_SUFFIXES:
         with open_text(path, encoding) as text:
             yield from json_rows(text, shown(path))
 

@@ -98,7 +98,6 @@ class BettingTest:
             predicted=predicted.tolist(),
             weights=weights.tolist(),
             predictors=[values.tolist() for values in by_predictor],
-            is_round=chances is None,
             mean=mean,
             predicted_variance=predicted_variance,
             variance=variance,

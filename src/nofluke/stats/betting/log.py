@@ -34,7 +34,6 @@ class Stakes:
     predicted: list[float]  # by case
     weights: list[float]  # by case; they make up for drawing some cases more often than others
     predictors: list[list[float]]  # what each predictor said of each case
-    is_round: bool  # every case runs once, and none is drawn at random
     mean: float
     predicted_variance: float  # of one draw's estimate
     variance: float  # the same, corrected by how far off earlier predictions were

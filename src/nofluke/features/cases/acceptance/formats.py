@@ -15,6 +15,7 @@ from nofluke.core.values import loose, quote
 from nofluke.features.cases.acceptance.edits import Edit, Splice, spliced
 from nofluke.features.cases.acceptance.yaml_edits import edited_yaml
 from nofluke.readers.append_rows import is_formula
+from nofluke.readers.json_rows import JSON_SUFFIXES
 from nofluke.readers.names import Names
 from nofluke.readers.tables import (
     HEADER_WITHIN,
@@ -43,7 +44,7 @@ def format_of(suffix: str, name: str, names: Names) -> TextFormat:
     """The format of a file with this suffix. `name` is the file's in messages."""
     if suffix in TABLE_SUFFIXES:
         return _Table(name, names, tabs=suffix in TAB_SUFFIXES)
-    return _Json(name) if suffix in (".json", ".jsonl", ".ndjson", ".log") else _Yaml(name)
+    return _Json(name) if suffix in JSON_SUFFIXES else _Yaml(name)
 
 
 class _Yaml(NamedTuple):

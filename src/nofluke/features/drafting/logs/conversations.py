@@ -27,13 +27,14 @@ from nofluke.features.drafting.logs.user_messages import (
 )
 from nofluke.readers.cases import tags_in
 from nofluke.readers.exports.parquet import PARQUET_SUFFIXES
+from nofluke.readers.json_rows import JSON_SUFFIXES
 from nofluke.readers.names import CASE_NAMES, Names
 from nofluke.readers.rows import NoRows, read_rows
 from nofluke.readers.tables import TABLE_SUFFIXES
 from nofluke.readers.traces.rows import SPANS
 from nofluke.readers.workbooks import WORKBOOK_SUFFIXES
 
-_LOG_SUFFIXES = (".json", ".jsonl", ".ndjson", ".log", *TABLE_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
+_LOG_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 _ROWS_LOOKED_AT = 50
 _FILES_LOOKED_AT = 20
 _LONGEST_ID = 200
