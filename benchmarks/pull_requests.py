@@ -23,7 +23,7 @@ from nofluke.core.limits import MOST_COLLECTED_ROUNDS
 from nofluke.core.run import Auto, Run, TargetRecord
 from nofluke.core.run_end import GOOD_CHANCE, Continuation, Forecast
 from nofluke.core.snapshot import CaseCounts, Snapshot, content_of
-from nofluke.core.suite import Budget
+from nofluke.core.suite_sections import Budget
 from nofluke.core.trial import Outcome, Slot, Status
 from nofluke.engine.execute.draws import samples_among
 from nofluke.engine.execute.forecast import forecast

@@ -8,7 +8,7 @@ from nofluke.checks import Check, Judge
 from nofluke.core.attachments import Attachments
 from nofluke.core.canary import CanaryPlan
 from nofluke.core.gate import Gate
-from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
+from nofluke.core.suite_sections import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.values import as_text
 from nofluke.core.world import World
 from nofluke.mutants import Mutant

@@ -16,7 +16,7 @@ from nofluke.api.run import option_names
 from nofluke.cli.app import TASKS, build_app
 from nofluke.core import canary
 from nofluke.core.declared import Declared
-from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
+from nofluke.core.suite_sections import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.world import World
 from nofluke.features.calibration import result as audit
 from nofluke.features.calibration.align.result import Aligned

@@ -12,7 +12,7 @@ from nofluke.core.matrix import expand_matrices
 from nofluke.core.option_types import as_dollars, as_seconds
 from nofluke.core.places import plain
 from nofluke.core.secrets import Secrets
-from nofluke.core.suite import CaseFile
+from nofluke.core.suite_sections import CaseFile
 from nofluke.core.trial import Slot
 from nofluke.core.values import as_number, yes_or_no
 from nofluke.core.workspace import Workspace

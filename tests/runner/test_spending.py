@@ -1,4 +1,4 @@
-from nofluke.core.suite import Budget
+from nofluke.core.suite_sections import Budget
 from nofluke.runner.spending import Spending
 
 

@@ -15,7 +15,7 @@ from nofluke.core.run import Purpose, Run, TargetRecord
 from nofluke.core.run_end import Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.snapshot import CaseCounts, Snapshot
-from nofluke.core.suite import SavedBaseline
+from nofluke.core.suite_sections import SavedBaseline
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.stored_outputs import cases_with_same_input, check_again, describe_recheck

@@ -13,7 +13,7 @@ from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.kinds import kinds_of
 from nofluke.core.places import place_of
-from nofluke.core.suite import CaseFile
+from nofluke.core.suite_sections import CaseFile
 from nofluke.core.values import fingerprint, loose, quote, yes_or_no
 from nofluke.core.workspace import Workspace
 from nofluke.readers.attachments import AttachmentReader

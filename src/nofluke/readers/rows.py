@@ -13,7 +13,7 @@ from typing import Any
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of
-from nofluke.core.suite import ExportFormat
+from nofluke.core.suite_sections import ExportFormat
 from nofluke.core.values import Fields, quote
 from nofluke.core.workspace import shown
 from nofluke.readers.exports.inspect_logs import INSPECT_SUFFIX, eval_log_rows, is_inspect_log, json_log_rows

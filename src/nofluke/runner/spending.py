@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nofluke.core.suite import Budget
+from nofluke.core.suite_sections import Budget
 from nofluke.core.units import counted, dollars
 
 # A sum of many small floats can fall just short of the limit that it has really reached.

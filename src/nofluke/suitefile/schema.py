@@ -23,7 +23,8 @@ from nofluke.core.gate import Gate
 from nofluke.core.kinds import Kind
 from nofluke.core.matrix import MATRIX
 from nofluke.core.price import Price
-from nofluke.core.suite import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import Budget, CaseFile, GitBaseline, Recordings, SavedBaseline
 from nofluke.core.target import Target
 from nofluke.core.world import World
 from nofluke.suitefile.profiles import profile_keys

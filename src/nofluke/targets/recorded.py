@@ -7,7 +7,7 @@ from pydantic import Field, PrivateAttr, WithJsonSchema
 from nofluke.core.errors import SuiteError, Unavailable
 from nofluke.core.files import File, files_in
 from nofluke.core.option_types import Count, Label, Rate
-from nofluke.core.suite import ExportFormat, PathText
+from nofluke.core.suite_sections import ExportFormat, PathText
 from nofluke.core.target import Context, Target, TargetTraits
 from nofluke.core.trial import Reply
 from nofluke.core.values import as_text, fingerprint, quote

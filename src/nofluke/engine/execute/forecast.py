@@ -12,7 +12,7 @@ from nofluke.core.gate import Gate
 from nofluke.core.ledger import Ledger
 from nofluke.core.run import Run
 from nofluke.core.run_end import GOOD_CHANCE, Continuation, Forecast
-from nofluke.core.suite import Budget
+from nofluke.core.suite_sections import Budget
 from nofluke.engine.execute.draws import adaptive_schedule, samples_among
 from nofluke.gates.baseline_depth import gate_depth
 from nofluke.gates.betting_tests import GateTest

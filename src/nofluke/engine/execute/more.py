@@ -17,7 +17,7 @@ from nofluke.core.report import Decision, GateReport
 from nofluke.core.run import Run
 from nofluke.core.run_end import GOOD_CHANCE, Continuation, Forecast, RunEnd, Stop
 from nofluke.core.snapshot import Snapshot
-from nofluke.core.suite import Budget, SavedBaseline
+from nofluke.core.suite_sections import Budget, SavedBaseline
 from nofluke.core.units import counted
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.resume import changed_message, changes_since, warn_if_not_latest

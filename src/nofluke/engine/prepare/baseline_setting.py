@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
-from nofluke.core.suite import GitBaseline, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import GitBaseline
 from nofluke.engine.prepare.check_binder import DeclaredJudge
 
 

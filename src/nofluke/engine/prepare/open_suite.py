@@ -13,7 +13,8 @@ from typing import Any
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.frozen import frozen
 from nofluke.core.run_flags import BudgetCap, RunFlags
-from nofluke.core.suite import Budget, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import Budget
 from nofluke.core.workspace import Workspace
 from nofluke.engine.request import Listener, PathLike
 from nofluke.readers.environment import dotenv_applied

@@ -12,7 +12,8 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.run import CaseRecord
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.suite import GitBaseline, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import GitBaseline
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
-from nofluke.core.suite import CaseFile, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import CaseFile
 from nofluke.core.workspace import Workspace, shown
 from nofluke.features.cases.duplicates import question_key
 from nofluke.readers.append_rows import with_rows

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nofluke.core.errors import RunStopped, SuiteError
+from nofluke.core.matrix import LONE_TARGET
 from nofluke.core.option_types import as_seconds
 from nofluke.core.places import suggest
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.suite import LONE_TARGET
 from nofluke.core.values import quote
 from nofluke.core.workspace import shown
 from nofluke.engine.prepare.open_suite import open_suite

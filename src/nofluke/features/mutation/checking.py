@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from nofluke.core.breakdown import Detail
 from nofluke.core.ledger import JudgeVerdict, Observation
 from nofluke.core.secrets import REDACTED, hidden_name
-from nofluke.core.suite import Budget
+from nofluke.core.suite_sections import Budget
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
 from nofluke.engine.execute.execution import work_of
 from nofluke.engine.request import Listener

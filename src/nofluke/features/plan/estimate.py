@@ -12,7 +12,7 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate_abilities import CaseHistory
 from nofluke.core.run import PastResults, Run, TargetRecord
 from nofluke.core.snapshot import Snapshot
-from nofluke.core.suite import SavedBaseline
+from nofluke.core.suite_sections import SavedBaseline
 from nofluke.core.target import declared_price
 from nofluke.core.units import dollars
 from nofluke.engine.baselines import baseline_snapshot

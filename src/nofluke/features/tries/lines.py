@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from nofluke.core.matrix import LONE_TARGET
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.suite import LONE_TARGET
 from nofluke.core.units import counted, dollars, listed, number_text, seconds
 from nofluke.core.values import as_text, quote, same_json, shorten
 from nofluke.engine.report.advice import command_line

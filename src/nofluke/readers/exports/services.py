@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.core.errors import SuiteError, describe
-from nofluke.core.suite import ExportFormat
+from nofluke.core.suite_sections import ExportFormat
 from nofluke.core.workspace import shown
 from nofluke.readers.exports.langfuse import LangfuseExport
 from nofluke.readers.exports.langsmith import LangSmithExport

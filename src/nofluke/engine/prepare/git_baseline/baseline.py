@@ -8,7 +8,8 @@ from pathlib import Path
 
 from nofluke.capture.touches import is_watching
 from nofluke.core.errors import SuiteError
-from nofluke.core.suite import GitBaseline, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import GitBaseline
 from nofluke.core.target import Target
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import PlacedDict, place_of, suggest
-from nofluke.core.suite import GitBaseline, Suite
+from nofluke.core.suite import Suite
+from nofluke.core.suite_sections import GitBaseline
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.git_baseline.checkout import Checkout

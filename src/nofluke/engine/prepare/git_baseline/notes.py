@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from nofluke.core.matrix import LONE_TARGET
 from nofluke.core.run import Run, TargetRecord
-from nofluke.core.suite import LONE_TARGET
 from nofluke.core.target import class_of_kind
 
 COMMIT_PART = "merge base"  # the part of a fingerprint that only a git baseline has

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from nofluke.core.errors import SuiteError
 from nofluke.core.limits import LARGEST_TEXT, megabytes
 from nofluke.core.places import PlacedList, place_of, plain
-from nofluke.core.suite import CaseFile
+from nofluke.core.suite_sections import CaseFile
 from nofluke.core.values import Fields
 from nofluke.core.workspace import shown
 from nofluke.features.cases.acceptance.edits import DataPath, Edit, data_after, without_blanks

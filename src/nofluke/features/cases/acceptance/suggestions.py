@@ -16,7 +16,7 @@ from nofluke.core.check import Check
 from nofluke.core.declared_check import takes_marks
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import place_of, plain
-from nofluke.core.suite import CaseFile
+from nofluke.core.suite_sections import CaseFile
 from nofluke.core.values import Fields, as_text, fingerprint, loose
 from nofluke.core.workspace import Workspace, shown
 from nofluke.features.cases.acceptance.edits import Edit

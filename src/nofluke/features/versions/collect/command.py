@@ -14,7 +14,8 @@ from nofluke.core.report import Report
 from nofluke.core.run import PastResults, Purpose, Run
 from nofluke.core.run_end import Stop
 from nofluke.core.run_flags import RunFlags
-from nofluke.core.suite import DEFAULT_REPEATS, SavedBaseline, Suite
+from nofluke.core.suite import DEFAULT_REPEATS, Suite
+from nofluke.core.suite_sections import SavedBaseline
 from nofluke.core.units import listed
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.execute.execution import execute
