@@ -99,13 +99,9 @@ def sample(
     store: StoreOption = None,
 ) -> None:
     """Write a blind sheet of a run's outputs for people to label."""
-    import shlex
 
-    from nofluke.core.units import counted
-    from nofluke.features.calibration.progress.render import count_lines, progress_lines
+    from nofluke.features.calibration.label_lines import sheet_lines
     from nofluke.features.calibration.sample import Way, sample
-    from nofluke.features.calibration.sheets import one_criterion_advice
-    from nofluke.render.printable import one_line
 
     ways: dict[Way, bool] = {
         "oversampled": failures,
@@ -125,25 +121,7 @@ def sample(
         profile,
         calls=spoiled,
     )
-    flags = _suite_flags(suite, profile, store)
-    if not sheet.rows:
-        print("No such output is left to label, so no sheet was written.")
-        if not (uncertain or disputed):
-            print(*progress_lines(sheet.progress, flags), sep="\n")
-        return
-    source = f", from run {sheet.run}" if sheet.run else ""
-    print(f"Wrote {counted(sheet.rows, 'row')} to {sheet.path}{source}.")
-    print(*count_lines(sheet.progress), sep="\n")
-    how = "Write pass or fail under `verdict`."
-    if len(sheet.criteria) > 1:
-        how = "Write pass or fail under each `meets …?`, or one pass under `verdict` for the whole row."
-    print(f"{how} To add a bad answer of your own, add a row with no id.")
-    if len(sheet.criteria) > 1:
-        print(one_line(one_criterion_advice(sheet.criteria[0]) + flags))
-    command = f"nofluke judge labels {shlex.quote(str(sheet.path))} --rater NAME"
-    if disputed:
-        command += " --adjudicate"
-    print(f"Then: {command}{flags}")
+    print(*sheet_lines(sheet, way, _suite_flags(suite, profile, store)), sep="\n")
 
 
 @app.command()
@@ -160,32 +138,13 @@ def labels(
     store: StoreOption = None,
 ) -> None:
     """Read people's verdicts back from a sheet."""
-    from nofluke.core.units import counted, listed
+    from nofluke.features.calibration.label_lines import added_lines
     from nofluke.features.calibration.labels import add_labels
-    from nofluke.features.calibration.progress.render import progress_lines
-    from nofluke.readers.labels import LABELS_FILE
-    from nofluke.render.printable import one_line
 
     added = _with_judged_suite(
         lambda judged: add_labels(judged, file, rater, adjudicate=adjudicate), suite, store, profile
     )
-    counts = {
-        "changed": added.changed,
-        "already there": added.unchanged,
-        "on answers of your own": added.written,
-        "left blank": added.blank,
-    }
-    others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-    line = f"{counted(added.new, 'new label')} from {listed(added.raters)} in {LABELS_FILE}{others}."
-    print(one_line(line))
-    flags = _suite_flags(suite, profile, store)
-    if added.disputed:
-        print(
-            f"People are split on {counted(added.disputed, 'output')}. To adjudicate: nofluke judge sample "
-            f"--disputed{flags}"
-        )
-    print(f"To apply them to the last run: nofluke recheck{flags}")
-    print(*progress_lines(added.progress, flags), sep="\n")
+    print(*added_lines(added, _suite_flags(suite, profile, store)), sep="\n")
 
 
 @app.command()
