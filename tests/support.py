@@ -66,6 +66,13 @@ def scores(values, **fields):
     return [{"id": f"c{index}", "q": value, **fields} for index, value in enumerate(values)]
 
 
+def recorded(project, rows, **keys):
+    """A suite over recorded rows, each of which passes if its `ok` is true."""
+    project.rows("rows.jsonl", rows)
+    usual = {"target": {"recorded": "rows.jsonl"}, "cases": None, "checks": [{"recorded": "ok"}]}
+    return project.suite(**{**usual, **keys})
+
+
 def scripted_cases(failures, **fields):
     return [
         {"id": f"c{index}", "input": f"c{index}:{count}", **fields} for index, count in enumerate(failures)

@@ -7,13 +7,6 @@ from playwright.sync_api import expect
 from tests.support import finish
 
 
-def recorded(project, rows, **keys):
-    """A suite over recorded rows, each of which passes if its `ok` is true."""
-    project.rows("rows.jsonl", rows)
-    usual = {"target": {"recorded": "rows.jsonl"}, "cases": None, "checks": [{"recorded": "ok"}]}
-    return project.suite(**{**usual, **keys})
-
-
 def said(role, text):
     return {"role": role, "content": text}
 

@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import recorded, section, verdict_card
+from tests.pages.report_parts import section, verdict_card
 from tests.pages.support import open_report
-from tests.support import scripted_cases, verdicts
+from tests.support import recorded, scripted_cases, verdicts
 
 # Files that are no part of its fingerprint change it, as a provider does.
 CHANGING = """

@@ -5,9 +5,9 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import close_trial, open_written, recorded, section, verdict_card
+from tests.pages.report_parts import close_trial, open_written, section, verdict_card
 from tests.pages.support import open_report
-from tests.support import scripted_cases, verdicts
+from tests.support import recorded, scripted_cases, verdicts
 
 ALWAYS_BAD = "def answer(text):\n    return 'bad'"
 

@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import recorded, section
+from tests.pages.report_parts import section
 from tests.pages.support import MARKUP, open_report
+from tests.support import recorded
 
 CHECKS = [{"same_fields": "{{ expected }}"}]
 RIGHT = {"金额": 5, "city": "Köln", **{f"steady{number}": number for number in range(12)}}

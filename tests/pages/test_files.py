@@ -14,9 +14,10 @@ from tests.attaching import attaching, data_url, digest_of, noise
 from tests.files import image, pdf
 from tests.judging import answers, judged, judging
 from tests.pages.app_support import open_newest_run
-from tests.pages.report_parts import called, open_case, recorded, said
+from tests.pages.report_parts import called, open_case, said
 from tests.pages.support import MARKUP, App, open_report
 from tests.pages.test_review_page import start_as
+from tests.support import recorded
 
 # A script that ran would log an error, which fails the test.
 SCRIPT = "<script>console.error('ran')</script>"

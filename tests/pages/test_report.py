@@ -12,14 +12,13 @@ from tests.pages.report_parts import (
     go_back,
     key_figure,
     open_case,
-    recorded,
     search,
     section,
     table_row,
     verdict_card,
 )
 from tests.pages.support import open_report
-from tests.support import REPOSITORY, scripted_cases, verdicts
+from tests.support import REPOSITORY, recorded, scripted_cases, verdicts
 
 WITHOUT_RECENT_APIS = """
 for (const [owner, names] of [

@@ -10,13 +10,12 @@ from tests.pages.report_parts import (
     key_figure,
     open_case,
     open_written,
-    recorded,
     section,
     table_row,
     verdict_card,
 )
 from tests.pages.support import open_report
-from tests.support import WAITING, scores, scripted_cases, wait_until
+from tests.support import WAITING, recorded, scores, scripted_cases, wait_until
 
 UNSTEADY = """
 import nofluke

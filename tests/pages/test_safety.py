@@ -11,12 +11,12 @@ from tests.pages.report_parts import (
     expect_cases,
     open_case,
     open_written,
-    recorded,
     said,
     search,
     table_row,
 )
 from tests.pages.support import MARKUP, open_report
+from tests.support import recorded
 
 ACTIVE_ELEMENTS = "#page :is(img, script, iframe, style, link, a:not([href^='#']))"
 LEAKY = """

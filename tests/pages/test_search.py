@@ -5,17 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import (
-    called,
-    close_trial,
-    expect_cases,
-    open_case,
-    recorded,
-    said,
-    search,
-    table_row,
-)
+from tests.pages.report_parts import called, close_trial, expect_cases, open_case, said, search, table_row
 from tests.pages.support import open_report
+from tests.support import recorded
 
 
 def conversation(case, reply="fine", steps=(), **fields):

@@ -9,14 +9,13 @@ from tests.pages.report_parts import (
     expect_cases,
     key_figure,
     open_case,
-    recorded,
     search,
     section,
     table_row,
     table_rows,
 )
 from tests.pages.support import open_report
-from tests.support import verdicts
+from tests.support import recorded, verdicts
 
 
 def expect_outcomes(tab, *chips):

@@ -6,17 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.report_parts import (
-    called,
-    close_trial,
-    open_case,
-    recorded,
-    said,
-    section,
-    table_row,
-    table_rows,
-)
+from tests.pages.report_parts import called, close_trial, open_case, said, section, table_row, table_rows
 from tests.pages.support import open_report
+from tests.support import recorded
 
 MARKDOWN = "# Title\n\nA **bold** `word`\n\n3. third\n4. fourth\n\n| a | b |\n|---|---|\n| 1 | 2 |"
 

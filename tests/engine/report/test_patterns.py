@@ -5,12 +5,7 @@ import pytest
 
 from nofluke.engine.report.patterns import chosen_trials, find
 from nofluke.engine.report.patterns.words import words_in
-
-
-def recorded(project, rows, **keys):
-    project.rows("rows.jsonl", rows)
-    usual = {"target": {"recorded": "rows.jsonl"}, "cases": None, "checks": [{"recorded": "ok"}]}
-    return project.suite(**{**usual, **keys})
+from tests.support import recorded
 
 
 def facts(finished):

@@ -1,4 +1,3 @@
-import csv
 import json
 from collections import Counter
 
@@ -6,7 +5,7 @@ import openpyxl
 import pytest
 
 from nofluke.features.stored_runs.trials import files
-from tests.judging import answers, judged
+from tests.judging import answers, judged, read_sheet
 from tests.support import ECHO, scripted_cases
 
 FORMULAS = ["=1+1", " +SUM(A1)", "-2+3", "@x", "＝1", "\t=1", "{=1}", "http://example.test", "<r>x</r>"]
@@ -16,11 +15,6 @@ def rows_of(project, *command):
     done = project.cli(*(command or ["report"]), "--trials", "-")
     assert done.out, done.err
     return [json.loads(line) for line in done.out.splitlines()]
-
-
-def csv_rows(name):
-    with open(name, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
-        return list(csv.DictReader(file))
 
 
 def echoing(project, texts):
@@ -53,7 +47,7 @@ def test_each_command_writes_the_same_rows_in_each_format(mixed, command):
     outputs = [json.loads(line)["output"] for line in lines]
     header, *cells = openpyxl.load_workbook("out/t.XLSX").active.values
     assert outputs[2:5] == ["said Größe", "said Größe", "said good 我的包裹在哪里我的包裹在哪里"]
-    assert [row["output"] or None for row in csv_rows("out/t.csv")] == outputs
+    assert [row["output"] or None for row in read_sheet("out/t.csv")] == outputs
     assert [row[header.index("output")] for row in cells] == outputs
     assert cells[0][header.index("passed")] is True
     assert (mixed.folder / "out/t.csv").read_bytes().startswith(b"\xef\xbb\xbf")
@@ -119,7 +113,7 @@ def test_held_back_text_needs_reveal_which_counts_once(mixed):
 def test_no_text_becomes_a_formula(project):
     echoing(project, [*FORMULAS, "-5"]).cli("run", "--trials", "t.csv")
     escaped = [f"'{text}" for text in FORMULAS[:6]]
-    assert [row["output"] for row in csv_rows("t.csv")] == [*escaped, *FORMULAS[6:], "-5"]
+    assert [row["output"] for row in read_sheet("t.csv")] == [*escaped, *FORMULAS[6:], "-5"]
     project.cli("report", "--trials", "t.xlsx")
     cells = openpyxl.load_workbook("t.xlsx").active["E"][1:-1]
     assert [(cell.value.rstrip(), cell.data_type, cell.hyperlink) for cell in cells] == [
@@ -135,7 +129,7 @@ def test_json_lines_keep_any_text_and_data_exactly(project):
     for name in ("t.csv", "t.xlsx"):
         assert project.cli("report", "--trials", name).code == 1
     assert (
-        csv_rows("t.csv")[3]["output"] == openpyxl.load_workbook("t.xlsx").active["E5"].value == str(10**20)
+        read_sheet("t.csv")[3]["output"] == openpyxl.load_workbook("t.xlsx").active["E5"].value == str(10**20)
     )
 
 
