@@ -16,7 +16,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from nofluke.checks.lazy_pattern import lazy_re
+from nofluke.core.lazy_pattern import lazy_re
 
 
 class Prose(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nofluke.checks.lazy_pattern import lazy_regex
+from nofluke.core.lazy_pattern import lazy_regex
 
 _MOST_IN_A_ROW = 3  # 3千万 has two
 

@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from nofluke.checks.lazy_pattern import lazy_regex
 from nofluke.checks.numbers.digits import LONGEST_NUMBER, has_two_readings, value_of_digits
 from nofluke.checks.numbers.markup import without_markup
 from nofluke.checks.numbers.terms import CONTEXT_LENGTH, CURRENCY, Term, is_one_run, match_before, terms_in
+from nofluke.core.lazy_pattern import lazy_regex
 from nofluke.core.values import as_number
 from nofluke.core.writing_systems import UNSPACED, UNSPACED_LETTER, WORD_CHARACTER
 

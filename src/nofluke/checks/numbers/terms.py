@@ -13,9 +13,9 @@ from typing import Any
 
 import regex
 
-from nofluke.checks.lazy_pattern import lazy_regex
 from nofluke.checks.numbers.digits import GROUP_MARKS, LONGEST_NUMBER, is_grouped_by_commas, value_of_digits
 from nofluke.checks.numbers.multipliers import multipliers_at
+from nofluke.core.lazy_pattern import lazy_regex
 from nofluke.core.writing_systems import UNSPACED
 
 CONTEXT_LENGTH = 16  # characters before a number in which its sign and its currency are looked for

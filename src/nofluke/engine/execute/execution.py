@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import functools
 
 from nofluke.core.report import Decision, Report
 from nofluke.core.run import Run
@@ -11,15 +10,11 @@ from nofluke.core.run_end import MORE_CALLS_MADE, RunEnd, Stop
 from nofluke.core.workspace import Workspace
 from nofluke.engine.execute.conclusion import Conclusion
 from nofluke.engine.execute.files_record import FilesRecord
-from nofluke.engine.execute.missing_costs import CostAlerts
 from nofluke.engine.execute.more import Allowance
 from nofluke.engine.execute.schedule import RunSchedule
-from nofluke.engine.prepare.cost_limits import CostLimits
-from nofluke.engine.prepare.judge_licences import doubted_outputs
+from nofluke.engine.execute.work import work_of
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.engine.prepare.variations.varied_cases import VariedCases
 from nofluke.engine.request import Listener
-from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import Runner, Work
 from nofluke.store.store import Store
 
@@ -100,25 +95,3 @@ def _within(allowance: Allowance, work: Work) -> Work:
     budget = work.suite.budget.model_copy(update={"calls": allowance.most_calls})
     suite = work.suite.model_copy(update={"budget": budget})
     return dataclasses.replace(work, suite=suite, retries_errors=allowance.retries_errors)
-
-
-def work_of(run: Run, prepared: Prepared, workspace: Workspace, listener: Listener) -> Work:
-    """What the runner needs. Without executors, as in a recheck, it only checks stored trials."""
-    executors = {}
-    if run.recheck_of is None:
-        executors = {name: prepared.executors[name] for name in prepared.targets}
-    baseline_repeats = next((target.planned for target in run.targets if target.name == run.baseline), {})
-    labels = prepared.judges.labels
-    judging = Judging(
-        run.judges, labels.verdicts_for_trials(), run.baseline, baseline_repeats, doubted_outputs(labels)
-    )
-    work = Work(prepared.suite, executors, prepared.cases, run.seed, judging)
-    if run.variations:
-        varied = VariedCases(prepared, run.seed, workspace.secrets)
-        varied_case = functools.partial(varied.for_slot, run.variations)
-        work = dataclasses.replace(work, derived_targets=run.derived_targets, varied_case=varied_case)
-    cost_limits = CostLimits(run, prepared)
-    if not any(map(cost_limits.on_target, executors)):
-        return work
-    alerts = CostAlerts(cost_limits, listener, workspace.secrets)
-    return dataclasses.replace(work, on_trial_without_cost=alerts.notice)

@@ -1,4 +1,4 @@
-"""Readies the cases of a suite that tests a page: which need axe, and the steps of their goals.
+"""Readies the cases of a suite that tests a page, by giving them the steps of their goals.
 
 Saved steps are no part of a target's fingerprint. They are how the test works the page and not what is
 tested, so a run that plans, the next that replays and one that plans again all test the same version.
@@ -12,19 +12,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nofluke.core.credentials import looks_secret
 from nofluke.core.errors import SuiteError
-from nofluke.core.extras import require_extra
 from nofluke.core.suite import Suite
 from nofluke.core.target import Context
-from nofluke.core.trial import Evidence, Slot
+from nofluke.core.trial import Slot
 from nofluke.core.units import counted
 from nofluke.core.workspace import Workspace, shown
 from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.trial_setups import with_model_of_judge
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.target_calls import context_for
-from nofluke.targets.browser.axe import AXE_PACKAGE
+from nofluke.targets.browser.goals.ability import TakesGoals
 from nofluke.targets.browser.goals.planner import Planner, PlannerModel
-from nofluke.targets.browser.goals.plans import Planning, TakesGoals
+from nofluke.targets.browser.goals.plans import Planning
 from nofluke.targets.browser.goals.steps_file import StepsFile, steps_file_name
 from nofluke.targets.browser.steps import Action, Goal
 from nofluke.targets.trial_executor import TrialExecutor
@@ -39,23 +38,6 @@ _SHORTEST_TO_WARN_OF = 4  # characters of a secret; a shorter value, such as 1, 
 class _CaseGoal(NamedTuple):
     case_id: str
     goal: Goal
-
-
-def ask_for_axe(cases: dict[str, ReadyCase], executors: Mapping[str, TrialExecutor]) -> None:
-    """Has axe run in the trials of each case with a check that needs it. Raises SuiteError."""
-    has_pages = any(executor.target.replies_have_screenshots for executor in executors.values())
-    for case_id, ready in cases.items():
-        check = next(
-            (check for check in ready.checks.values() if Evidence.ACCESSIBILITY in check.needs), None
-        )
-        if check is None:
-            continue
-        with placed(check.place):
-            if not has_pages:
-                raise SuiteError(f"{check.kind} checks a page, so it needs a `browser` target")
-            require_extra("browser", AXE_PACKAGE, f"the {check.kind} check")
-        trial_setup = dataclasses.replace(ready.trial_setup, runs_axe=True)
-        cases[case_id] = dataclasses.replace(ready, trial_setup=trial_setup)
 
 
 class GoalSetup:

@@ -16,6 +16,7 @@ from nofluke.core.suite import Suite
 from nofluke.core.suite_sections import GitBaseline
 from nofluke.core.target import Target
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.axe_setups import ask_for_axe
 from nofluke.engine.prepare.baseline_setting import confirm_baseline, confirm_baseline_has_answers
 from nofluke.engine.prepare.case_checks import bind_checks
 from nofluke.engine.prepare.check_binder import CheckBinder
@@ -25,7 +26,7 @@ from nofluke.engine.prepare.gate_selection import confirm_selection, confirm_var
 from nofluke.engine.prepare.judge_licences import Judges, apply_licences
 from nofluke.engine.prepare.judge_warnings import no_task_warnings, one_word_warnings, same_model_warnings
 from nofluke.engine.prepare.label_selection import with_labels_resolved
-from nofluke.engine.prepare.page_setups import GoalSetup, ask_for_axe
+from nofluke.engine.prepare.page_setups import GoalSetup
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.prepare.system_prompts import offer_system_prompts

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 
 from nofluke.core.advice import Advice, AdviceKind
@@ -12,11 +11,11 @@ from nofluke.core.ledger import Ledger
 from nofluke.core.report import Decision, GateReport
 from nofluke.core.run import Run
 from nofluke.core.run_end import GOOD_CHANCE, MORE_CALLS_MADE, RunEnd, Stop
-from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Outcome, Status
 from nofluke.core.units import counted, dollars, listed
 from nofluke.engine.history.blocker_failures import standing_failures
 from nofluke.engine.history.thin_baseline import collect_command
+from nofluke.engine.report.command_lines import command_line, more_command, resume_command, run_command
 from nofluke.gates.implied import CRASHES, RECORDINGS, UNFINISHED
 
 _HOW_TO_FINISH = {
@@ -80,14 +79,14 @@ def _on_missing_trials(
     elif end.stop is not Stop.FINISHED:
         how = "Finish" if end.reason == MORE_CALLS_MADE else _HOW_TO_FINISH[end.stop]
         text = f"{how} the run, keeping what is saved"
-        yield Advice(AdviceKind.FINISH_RUN, text, _resume_command(run.flags))
+        yield Advice(AdviceKind.FINISH_RUN, text, resume_command(run.flags))
     elif is_undecided and _could_be_retried(run, ledger):
         if run.replay:
             command = run_command(run.flags, record=True)
             yield Advice(AdviceKind.RECORD_TOOLS, "If a recording is missing", command)
         else:
             text = "Try the trials without evidence again"
-            yield Advice(AdviceKind.RETRY_TRIALS, text, _resume_command(run.flags))
+            yield Advice(AdviceKind.RETRY_TRIALS, text, resume_command(run.flags))
 
 
 def _could_be_retried(run: Run, ledger: Ledger) -> bool:
@@ -112,14 +111,6 @@ def _on_judges(run: Run, ledger: Ledger) -> Iterator[Advice]:
     ):
         text = "Have a person review the uncertain verdicts"
         yield Advice(AdviceKind.REVIEW_VERDICTS, text, f"{sample_command} --uncertain")
-
-
-def more_command(run: Run, end: RunEnd) -> str | None:
-    """The command that makes the calls of the run's forecast, or None if they are unlikely to help."""
-    if end.forecast is None or end.forecast.is_unlikely_to_help:
-        return None
-    words = ["nofluke", "run", *_suite_argument(run.flags), *_store_option(run.flags)]
-    return shlex.join([*words, "--more", str(end.forecast.calls), *end.report_flags])
 
 
 def _on_more_calls(run: Run, end: RunEnd, *, covers_every_gate: bool) -> Iterator[Advice]:
@@ -218,36 +209,3 @@ def _live_targets(run: Run) -> set[str]:
 
 
 # Each command finds the same suite and the same store as the one that made the run.
-
-
-def run_command(flags: RunFlags, *options: str, record: bool = False) -> str:
-    """`nofluke run` for a new run of the same cases and targets. `record` records where that run replayed."""
-    words = ["nofluke", "run", *_suite_argument(flags)]
-    if flags.holdout:
-        words.append("--holdout")
-    if flags.replay:
-        words.append("--record" if record else "--replay")
-    if flags.profile is not None:
-        words += ["--profile", flags.profile]
-    for target in flags.targets:
-        words += ["--target", target]
-    return shlex.join([*words, *_store_option(flags), *options])
-
-
-def _resume_command(flags: RunFlags) -> str:
-    """`nofluke run --resume`, which takes the other flags from the stored run."""
-    return shlex.join(["nofluke", "run", *_suite_argument(flags), *_store_option(flags), "--resume"])
-
-
-def command_line(flags: RunFlags, *words: str) -> str:
-    """Any command but `run`. These take the suite as an option."""
-    suite_option = [] if flags.suite is None else ["--suite", flags.suite]
-    return shlex.join(["nofluke", *words, *suite_option, *_store_option(flags)])
-
-
-def _suite_argument(flags: RunFlags) -> list[str]:
-    return [] if flags.suite is None else [flags.suite]
-
-
-def _store_option(flags: RunFlags) -> list[str]:
-    return [] if flags.store is None else ["--store", flags.store]

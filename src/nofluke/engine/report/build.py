@@ -14,9 +14,10 @@ from nofluke.engine.history.file_changes import unwatched_files_warnings
 from nofluke.engine.history.past_notes import earlier_runs, prompt_changes
 from nofluke.engine.prepare.git_baseline.notes import merge_base_notes
 from nofluke.engine.report import idle_marks
-from nofluke.engine.report.advice import advice_for, more_command
+from nofluke.engine.report.advice import advice_for
 from nofluke.engine.report.baseline_side import baseline_of
 from nofluke.engine.report.candidate_advice import with_advice_on_candidates
+from nofluke.engine.report.command_lines import more_command
 from nofluke.engine.report.comparisons import overfitting_warnings
 from nofluke.engine.report.earlier_wording import without_both_ways_forward
 from nofluke.engine.report.examples import ReadEvidence

@@ -15,7 +15,7 @@ from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.target_report import TargetReport
-from nofluke.engine.report.advice import run_command
+from nofluke.engine.report.command_lines import run_command
 
 _USUAL_MARGIN = "5%"
 # Until these are done, the candidates' figures are not to be trusted.

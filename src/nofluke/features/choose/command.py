@@ -9,11 +9,11 @@ from nofluke.core.run import Run
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.execution import work_of
 from nofluke.engine.execute.files_record import FilesRecord
 from nofluke.engine.execute.missing_costs import missing_costs
 from nofluke.engine.execute.resume import changed_message, changes_since
 from nofluke.engine.execute.start import provisional_end, store_new_run
+from nofluke.engine.execute.work import work_of
 from nofluke.engine.history.blocker_failures import earlier_failures, edited_blocker_warnings
 from nofluke.engine.history.file_changes import with_file_changes
 from nofluke.engine.history.grant_suspension import suspend_grants_of_failed_code

@@ -12,8 +12,8 @@ from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Status
 from nofluke.core.units import listed
 from nofluke.engine.history.blocker_failures import set_aside_warnings
-from nofluke.engine.report.advice import command_line, run_command
 from nofluke.engine.report.answer_warnings import answer_warnings
+from nofluke.engine.report.command_lines import command_line, run_command
 from nofluke.engine.report.dependence import cache_by_latency
 from nofluke.engine.report.idle_marks import idle_mark_notes, without_void_passes
 from nofluke.features.choose.evidence import Contest, ContestEvidence

@@ -13,7 +13,7 @@ from nofluke.core.ledger import JudgeVerdict, Observation
 from nofluke.core.secrets import REDACTED, hidden_name
 from nofluke.core.suite_sections import Budget
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
-from nofluke.engine.execute.execution import work_of
+from nofluke.engine.execute.work import work_of
 from nofluke.engine.request import Listener
 from nofluke.features.mutation.subject import Subject
 from nofluke.runner.judge_calls import JudgeClient

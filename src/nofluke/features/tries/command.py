@@ -10,9 +10,9 @@ from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Slot
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.execution import work_of
 from nofluke.engine.execute.files_record import FilesRecord
 from nofluke.engine.execute.start import store_new_run
+from nofluke.engine.execute.work import work_of
 from nofluke.engine.history.grant_suspension import suspend_grants_of_failed_code
 from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
 from nofluke.engine.prepare.prepared_suite import prepare

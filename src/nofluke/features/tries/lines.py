@@ -9,7 +9,7 @@ from nofluke.core.matrix import LONE_TARGET
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.units import counted, dollars, listed, number_text, seconds
 from nofluke.core.values import as_text, quote, same_json, shorten
-from nofluke.engine.report.advice import command_line
+from nofluke.engine.report.command_lines import command_line
 from nofluke.features.tries.result import TriedCheck, TriedTrial, TryEnd
 from nofluke.readers.named_files import named, named_reason
 from nofluke.render.case_trials import field_line

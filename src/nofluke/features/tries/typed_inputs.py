@@ -12,9 +12,10 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.units import listed
 from nofluke.core.values import parse_json, same_json
 from nofluke.core.workspace import Workspace
+from nofluke.engine.prepare.axe_setups import ask_for_axe
 from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, ready_case
 from nofluke.engine.prepare.judge_licences import apply_licences
-from nofluke.engine.prepare.page_setups import GoalSetup, ask_for_axe
+from nofluke.engine.prepare.page_setups import GoalSetup
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
 from nofluke.engine.prepare.trial_setups import add_trial_setups

@@ -12,7 +12,7 @@ from nofluke.core.report import Decision, Report
 from nofluke.core.run import Run
 from nofluke.core.run_end import UNDER_WAY, RunEnd
 from nofluke.core.units import counted, percent
-from nofluke.engine.report.advice import command_line, run_command
+from nofluke.engine.report.command_lines import command_line, run_command
 from nofluke.gates.implied import BLOCKERS, UNFINISHED
 from nofluke.render import outline
 from nofluke.views.parts.badges import CHANGES, DECISIONS, RUNNING, Badge

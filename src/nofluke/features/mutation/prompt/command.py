@@ -16,7 +16,7 @@ from nofluke.core.suite import Suite
 from nofluke.core.trial import Trial
 from nofluke.core.units import counted, dollars
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.execution import work_of
+from nofluke.engine.execute.work import work_of
 from nofluke.engine.prepare.cost_guesses import guess_judging, guess_trial_cost
 from nofluke.engine.prepare.open_suite import open_suite
 from nofluke.engine.prepare.prepared_suite import Prepared, load_targets, prepare

@@ -8,12 +8,10 @@ import asyncio
 import difflib
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
 
 from nofluke.core.errors import RunStopped, SuiteError, describe
-from nofluke.core.target import Context
 from nofluke.core.workspace import Workspace, shown
-from nofluke.targets.browser.goals.planner import NotPlanned, PageInUse, Planner, PlannerModel
+from nofluke.targets.browser.goals.planner import NotPlanned, PageInUse, PlannerModel
 from nofluke.targets.browser.goals.steps_file import StepsFile
 from nofluke.targets.browser.steps import Action, Goal
 
@@ -99,24 +97,6 @@ class Planning:
         else:
             ending = f": {details}" if details else ""
             self._workspace.notice(f"{self._target}: the {goal.described} {news}{ending}.")
-
-
-@runtime_checkable
-class TakesGoals(Protocol):
-    """A target whose steps may be goals. The engine asks for this ability, and not for the target's kind."""
-
-    @property
-    def place(self) -> str | None: ...
-
-    @property
-    def planner(self) -> Planner | None: ...
-
-    @property
-    def planning(self) -> Planning | None: ...
-
-    def plan_with(self, planning: Planning) -> None: ...
-
-    def goals_in(self, context: Context) -> list[Goal]: ...
 
 
 async def reach_goal(goal: Goal, page: PageInUse, planning: Planning | None) -> None:
