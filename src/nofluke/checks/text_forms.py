@@ -15,11 +15,14 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-import regex
-
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.secrets import map_texts
 
-_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+# Unicode's Default_Ignorable_Code_Point, spelt out so that plain checks need not import `regex`.
+_INVISIBLE = lazy_re(
+    r"[\u00ad\u034f\u061c\u115f-\u1160\u17b4-\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+    r"\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
 # Unicode's tags for a character that is another one in a different shape.
 _SHAPE_TAGS = ("<wide>", "<narrow>", "<font>", "<noBreak>")
 _MOST_CACHED_CHARACTERS = 100_000

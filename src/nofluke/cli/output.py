@@ -9,21 +9,17 @@ import os
 import sys
 from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from nofluke.api.event_loop import wait_for
 from nofluke.cli.progress import ConsoleListener
-from nofluke.cli.trials_path import confirm_trials_path
 from nofluke.core.errors import RunStopped, SuiteError
 from nofluke.core.report import Report, as_json
-from nofluke.engine.history.stored_runs import stored_run
 from nofluke.engine.request import Listener
-from nofluke.features.stored_runs.trials.files import json_lines, write_table
-from nofluke.features.stored_runs.trials.table import TrialTable, trial_table
-from nofluke.render.junit import junit as draw_junit
-from nofluke.render.markdown import markdown as draw_markdown
 from nofluke.render.styles import takes_colour
-from nofluke.render.terminal import screen_width, summary
+
+if TYPE_CHECKING:
+    from nofluke.features.stored_runs.trials.table import TrialTable
 
 STDOUT = "-"
 STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
@@ -62,6 +58,8 @@ def deliver_listing(value: Any, lines: Iterable[str], json_path: str | None) -> 
 
 def listing_width(json_path: str | None) -> int | None:
     """The width to wrap a listing at, or None if it goes to a pipe or a file."""
+    from nofluke.render.terminal import screen_width
+
     screen = sys.stderr if json_path == STDOUT else sys.stdout
     return screen_width() if screen.isatty() else None
 
@@ -91,7 +89,20 @@ class ReportOutputs:
 
             return html_report(report, suite, store, is_comparison=is_comparison)
 
+        def draw_junit(report: Report) -> str:
+            from nofluke.render.junit import junit as junit_report
+
+            return junit_report(report)
+
+        def draw_markdown(report: Report) -> str:
+            from nofluke.render.markdown import markdown as markdown_report
+
+            return markdown_report(report)
+
         def write_trials(path: str, report: Report) -> None:
+            from nofluke.engine.history.stored_runs import stored_run
+            from nofluke.features.stored_runs.trials.table import trial_table
+
             with stored_run(report.run, suite, store) as (open_store, run):
                 _write_trials(path, trial_table(open_store, run, reveal=reveal))
 
@@ -110,6 +121,8 @@ class ReportOutputs:
         if len(self._write_by_path) < len(wanted):
             raise SuiteError("two reports would go to the same place. Give each its own path")
         if trials is not None and trials != STDOUT:
+            from nofluke.cli.trials_path import confirm_trials_path
+
             confirm_trials_path(Path(trials), suite)
         for path in self._write_by_path.keys() - {STDOUT}:
             clear_for_result(Path(path))
@@ -121,6 +134,8 @@ class ReportOutputs:
 
     def deliver(self, report: Report) -> NoReturn:
         """Writes the files, prints the summary, and exits with the report's code."""
+        from nofluke.render.terminal import summary
+
         screen = sys.stderr if STDOUT in self._write_by_path else sys.stdout
         try:
             # A call that timed out is still running, and may have changed the working folder.
@@ -180,7 +195,9 @@ def write_file(path: str, text: str) -> None:
             Path(path).write_text(text, "utf-8")
 
 
-def _write_trials(path: str, table: TrialTable) -> None:
+def _write_trials(path: str, table: "TrialTable") -> None:
+    from nofluke.features.stored_runs.trials.files import json_lines, write_table
+
     with _stopping_if_unwritable(path):
         if path == STDOUT:
             with contextlib.suppress(BrokenPipeError):  # `| head` must not change the exit code

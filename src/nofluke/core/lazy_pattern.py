@@ -1,14 +1,12 @@
 """Regular expressions that are compiled on first use.
 
-Every run imports every kind of check. The long patterns that read numbers and judges' prose take tens of
-milliseconds to compile, which a suite without those checks should not wait for.
+A run imports some two hundred patterns and uses few of them. A long one takes a millisecond or more to
+compile, which every start would wait for.
 """
 
 import re
 from collections.abc import Callable
 from typing import Any, cast
-
-import regex
 
 
 class _LazyPattern:
@@ -30,4 +28,6 @@ def lazy_re(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 def lazy_regex(pattern: str, flags: int = 0) -> Any:
     """As `regex.compile`. Call the result's methods; `regex`'s own functions do not take it."""
+    import regex
+
     return _LazyPattern(lambda: regex.compile(pattern, flags))

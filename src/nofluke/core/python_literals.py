@@ -10,11 +10,12 @@ import re
 import warnings
 from typing import Any
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.limits import DEEPEST, TOO_DEEP
 from nofluke.core.values import as_text, quote
 
 # The possessive quantifiers (`*+`, `++`) never give back what they matched, so no cell makes this slow.
-_TOKEN = re.compile(
+_TOKEN = lazy_re(
     r"""\s*+(?:
         (?P<text>'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")
       | (?P<number>[-+]?[0-9]++(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?(?=[\s,:\])}]))

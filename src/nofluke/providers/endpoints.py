@@ -1,7 +1,6 @@
 """One model at one address: the provider's defaults, combined with the suite's and the environment's."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from pydantic import AfterValidator
 
 from nofluke.core.errors import SuiteError, Unavailable
 from nofluke.core.files import map_files
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.message_parts import is_list_with_files
 from nofluke.core.values import parse_loose_json
 from nofluke.core.workspace import Workspace
@@ -27,7 +27,7 @@ T = TypeVar("T")
 Url = Annotated[str, AfterValidator(check_url)]
 
 # Azure can also be called as `openai:` with a `base_url`.
-_AZURE_ADDRESS = re.compile(r"\.azure(-api)?\.(com|net|us|cn)\b|/deployments/")
+_AZURE_ADDRESS = lazy_re(r"\.azure(-api)?\.(com|net|us|cn)\b|/deployments/")
 
 
 class Endpoint:

@@ -17,13 +17,14 @@ import re
 from typing import Any
 
 from nofluke.core.errors import NoflukeError, ProviderRefused, RequestRejected, RunStopped, TargetFailed
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.values import as_number, as_text, parse_loose_json, texts_in
 from nofluke.providers.http import Response
 from nofluke.providers.wire.chat_completions import first_choice
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+    return lazy_re("|".join(patterns), re.IGNORECASE)
 
 
 _QUOTA_SPENT = _any_of(

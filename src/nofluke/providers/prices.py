@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.usage import Usage
 
 # Libraries give these names to any server that speaks the provider's format, so they prove nothing.
 _FORMAT_NAMES = ("openai", "anthropic")
 # The names of their embedding models, such as `text-embedding-3-small`, do not tell the provider.
 _LISTS_OF_EMBEDDINGS = ("openai", "google", "cohere")
-_LOCAL_MODEL_TAG = re.compile(r":(latest|[\d.]+b)", re.IGNORECASE)  # as in Ollama's `deepseek-r1:7b`
+_LOCAL_MODEL_TAG = lazy_re(r":(latest|[\d.]+b)", re.IGNORECASE)  # as in Ollama's `deepseek-r1:7b`
 _PREFIXED_NAME = re.compile(r"([\w-]+)[/:](.+)")  # as in `openai/gpt-4o-mini` and `openai:gpt-4o-mini`
 _LONGEST_NAME = 300
 _MOST_TOKENS_AT_RATES = 100_000  # in or out. Some models charge more for each token of a longer call

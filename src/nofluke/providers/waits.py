@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.values import as_number
 
 # By the unit's first three letters.
@@ -14,7 +15,7 @@ _NUMBER_AND_UNIT = re.compile(
     r"(\d{1,12}(?:\.\d+)?) ?(milliseconds?|ms|sec(?:ond)?s?|s|min(?:ute)?s?|m|hours?|h)(?![a-z]) ?",
     re.IGNORECASE,
 )
-_DURATION = re.compile(f"(?:{_NUMBER_AND_UNIT.pattern})+", re.IGNORECASE)  # such as "6m0s"
+_DURATION = lazy_re(f"(?:{_NUMBER_AND_UNIT.pattern})+", re.IGNORECASE)  # such as "6m0s"
 
 # Most exact first. An SDK's exception shows the body with Python's quotes, so any quotes will do.
 _PHRASES_BEFORE_A_DURATION = (

@@ -18,6 +18,7 @@ from nofluke.core.file_objects import as_file
 from nofluke.core.file_types import SUFFIX_BY_TYPE, UNKNOWN_TYPE
 from nofluke.core.files import File, files_in
 from nofluke.core.git import git_output
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.limits import LARGEST_ATTACHED, MOST_ATTACHMENTS, megabytes
 from nofluke.core.message_parts import document_text
 from nofluke.core.places import nearest_name, place_of, suggest
@@ -26,7 +27,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.readers.inline_files import file_in_data_url
 from nofluke.readers.messages import data_in
 
-_WEB_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_WEB_ADDRESS = lazy_re(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 BETWEEN_PATHS = re.compile(r"[,;|\n]")
 _LFS_POINTER = b"version https://git-lfs"
 

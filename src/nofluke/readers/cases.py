@@ -20,8 +20,6 @@ from nofluke.readers.attachments import AttachmentReader
 from nofluke.readers.frames import is_frame, with_images_as_files
 from nofluke.readers.names import CASE_NAMES, Names, Row
 from nofluke.readers.notes import RowNote, note_foreign_checks
-from nofluke.readers.rows import NoRows, read_frame_rows, read_rows
-from nofluke.readers.traces.rows import SPANS
 
 _ROW_NUMBER = re.compile(r"Unnamed: \d+")  # the index of a table that went through pandas twice
 
@@ -50,6 +48,8 @@ def read_cases(
                     continue
                 _add(cases, case, f"case {index + 1}")
         except SuiteError as error:
+            from nofluke.readers.rows import NoRows
+
             if not (may_be_empty and isinstance(error, NoRows)):
                 raise error.at(here) from None
     duplicates.report(workspace.warn)
@@ -78,11 +78,16 @@ def _cases_of(entry: Any, workspace: Workspace, place: str | None) -> Iterator[_
     if isinstance(entry, Case):
         yield _ReadCase(beside_suite.attached(entry))
     elif is_frame(entry):
+        from nofluke.readers.rows import read_frame_rows
+
         frame = with_images_as_files(entry, workspace.attachments.fields)
         for row in read_frame_rows(frame, Names(CASE_NAMES, {}), workspace.warn):
             beside_suite.attach(row)
             yield _ReadCase(case_from(row), may_repeat=row.get("id") is None)
     elif names_a_file(entry):
+        from nofluke.readers.rows import read_rows
+        from nofluke.readers.traces.rows import SPANS
+
         if isinstance(entry, str) and not _ends_in_a_suffix(entry):
             raise SuiteError(f"{quote(entry)} is read as a file's name. For a case, write `- input: …`")
         source = CaseFile.build(entry if isinstance(entry, Mapping) else {"file": entry}, place)

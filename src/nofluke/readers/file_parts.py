@@ -18,6 +18,7 @@ from urllib.parse import unquote
 
 from nofluke.core.file_types import PDF, SVG, UNKNOWN_TYPE, kind_of, media_type_of
 from nofluke.core.files import File
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.values import loose, shorten
 from nofluke.readers.inline_files import WithFiles, file_in_base64, file_in_data_url
 
@@ -51,10 +52,10 @@ _IDS = ("fileid", "id")
 _NAMES = ("filename", "name", "title", "displayname")
 _MEDIA_TYPES = ("mediatype", "mimetype", "contenttype", "imagemimetype", "documentmimetype")
 
-_ADDRESS = re.compile(r"(?!data:)[a-z][a-z0-9+.-]{0,30}:", re.IGNORECASE)
-_PATH = re.compile(r"(?!data:).{1,1000}\.[A-Za-z]\w{1,4}")  # base64 has no dot
+_ADDRESS = lazy_re(r"(?!data:)[a-z][a-z0-9+.-]{0,30}:", re.IGNORECASE)
+_PATH = lazy_re(r"(?!data:).{1,1000}\.[A-Za-z]\w{1,4}")  # base64 has no dot
 # Langfuse keeps a file apart from its trace, and leaves this in its place.
-_LANGFUSE_MEDIA = re.compile(r"@@@langfuseMedia:type=(?P<type>[^|]+)\|id=(?P<id>[^|]+)\|.*")
+_LANGFUSE_MEDIA = lazy_re(r"@@@langfuseMedia:type=(?P<type>[^|]+)\|id=(?P<id>[^|]+)\|.*")
 _LONGEST_NAME = 100
 
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from nofluke.core.file_types import COMMON_IMAGES, PDF, UNKNOWN_TYPE, media_type_of
 from nofluke.core.files import File
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.secrets import map_texts
 
 # In characters. Anything shorter is a placeholder or an example, since the smallest PNG takes 92.
@@ -32,8 +33,8 @@ _DATA_URL = rf"data:{_MEDIA_TYPE};base64,(?P<data>{_BASE64})"
 # The "n" of a line break that JSON has escaped is not the first digit.
 _START_OF_BARE = rf"(?:(?<![\\{_DIGITS}])|(?<=\\n))(?=[\\%{_DIGITS}]{{{_SHORTEST_FILE}}})"
 _BARE = rf"{_START_OF_BARE}(?P<bare>{_BASE64})"
-_WHOLE_DATA_URL = re.compile(_DATA_URL)
-_INLINE_FILE = re.compile(f"{_DATA_URL}|{_BARE}")
+_WHOLE_DATA_URL = lazy_re(_DATA_URL)
+_INLINE_FILE = lazy_re(f"{_DATA_URL}|{_BARE}")
 
 
 class WithFiles(NamedTuple):

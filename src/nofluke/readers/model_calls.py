@@ -4,11 +4,12 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.trial import Evidence, Trial
 from nofluke.core.usage import ModelCall, total_usage
 
 # What may follow a model's name in another name for it: a date, a version or a tag. `-mini` is another model.
-_SAME_MODEL_SUFFIX = re.compile(r"(-latest|-v\d+|-\d{3}[\d-]*)*([:@].*)?")
+_SAME_MODEL_SUFFIX = lazy_re(r"(-latest|-v\d+|-\d{3}[\d-]*)*([:@].*)?")
 _NO_IDS = (None, "", "__fake_id__")  # the Agents SDK gives the last to every reply of Chat Completions
 
 

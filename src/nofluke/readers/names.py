@@ -1,12 +1,12 @@
 """Our field names, and what other tools call them."""
 
 import functools
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from nofluke.core.case import TRIAL_SETUP_FIELDS
 from nofluke.core.errors import SuiteError
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.places import PlacedDict, place_of, suggest
 from nofluke.core.values import Fields, as_number, loose, yes_or_no
 from nofluke.readers.row_details import ReplyDetails
@@ -37,7 +37,7 @@ MEASURE_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
 # Public data sets keep the right answer under these names, beside a column for what the model said.
 _OFTEN_THE_RIGHT_ANSWER = ("answer", "response")
 # Such as "prediction", "y_pred" and "model_answer", as `loose` spells them.
-_LIKE_AN_OUTPUT = re.compile(
+_LIKE_AN_OUTPUT = lazy_re(
     r"(?:.*prediction|pred|predicted|generated|generation|completion|hypothesis|reply|output|response)s?"
     r"|ypred|(?:answer|response)(?:pred|predicted|generated|model|llm)"
     r"|(?:pred|prediction|predicted|gen|generated|model|llm|ai|bot|chatbot|assistant|agent|rag|system"

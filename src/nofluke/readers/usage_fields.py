@@ -7,10 +7,10 @@ the counts of tokens: beside `usage`, it may be that of a product or a delivery.
 
 import dataclasses
 import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.usage import ModelCall, Usage, openrouter_cost, total_usage
 from nofluke.core.values import as_number
 
@@ -22,7 +22,7 @@ _REPLY_KEYS = ("message", "response")  # under which Anthropic's and OpenAI's ev
 _DEEPEST_WRAPPER = 2
 _MODEL_KEYS = ("model", "model_name", "modelVersion", "model_version", "modelId")
 _ID_KEYS = ("id", "responseId", "response_id")
-_AROUND_A_MODELS_NAME = re.compile(r"^.*/|-\d{4}-?\d\d-?\d\d$")  # its maker, and its date
+_AROUND_A_MODELS_NAME = lazy_re(r"^.*/|-\d{4}-?\d\d-?\d\d$")  # its maker, and its date
 _DOLLAR_KEYS = ("cost_usd", "total_cost_usd")
 
 # Each count's names in OpenAI's and Anthropic's APIs, then in the Vercel AI SDK and Bedrock, then in Gemini's

@@ -3,8 +3,8 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.files import message_with_files
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.errors import NoflukeError, RunStopped, TargetFailed, Unavailable, describe
@@ -17,6 +17,9 @@ from nofluke.providers.models import ChatModel
 from nofluke.providers.wire import Completion, Json
 from nofluke.runner.outages import ERRORS_BEFORE_ANY_ANSWER, ERRORS_IN_A_ROW
 from nofluke.runner.pacer import Pacer, RateLimit
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 
 class JudgeClient:
@@ -76,7 +79,7 @@ class JudgeCalls:
         self.spent = Spent()
         self.models: set[str] = set()  # the models that replied, as they named themselves
 
-    async def votes_on(self, check: JudgeCheck, material: Material) -> dict[str, Vote]:
+    async def votes_on(self, check: "JudgeCheck", material: Material) -> dict[str, Vote]:
         """The judge's vote on each criterion, by key. Raises RunStopped if the judge cannot be used."""
         self._client.stop_if_only_errors()
 

@@ -2,14 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from nofluke.checks.javascript.transforms import transformed
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.check_errors import CannotCheck, CheckFailed
 from nofluke.core.judge import Material
 from nofluke.core.trial import Slot, Status, Trial
 from nofluke.runner.trial_parts import chosen_turns, narrowed_for
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 
 def baseline_slot(slot: Slot, baseline: str, repeats: int, is_available: Callable[[Slot], bool]) -> Slot:
@@ -24,7 +27,7 @@ def baseline_slot(slot: Slot, baseline: str, repeats: int, is_available: Callabl
     return Slot(baseline, slot.case, slot.repeat % max(1, repeats))
 
 
-def material_for(check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Trial | None) -> Material:
+def material_for(check: "JudgeCheck", case: Case, trial: Trial, baseline_trial: Trial | None) -> Material:
     """The material for this judge, after its `turn`, `js_transform`, `unwrap` and `at`.
 
     Raises CannotCheck if there is nothing to judge, and CheckFailed if the output lacks the part.
@@ -39,7 +42,7 @@ def material_for(check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Tr
 
 
 async def material_during_run(
-    check: JudgeCheck, case: Case, trial: Trial, baseline_trial: Trial | None
+    check: "JudgeCheck", case: Case, trial: Trial, baseline_trial: Trial | None
 ) -> Material:
     """The same as `material_for`, but the run goes on while a transform is waited for."""
     if check.js_transform is None:
@@ -47,7 +50,7 @@ async def material_during_run(
     return await asyncio.to_thread(material_for, check, case, trial, baseline_trial)
 
 
-def _narrowed_baseline(check: JudgeCheck, case: Case, baseline_trial: Trial | None) -> Trial:
+def _narrowed_baseline(check: "JudgeCheck", case: Case, baseline_trial: Trial | None) -> Trial:
     """Whatever the baseline lacks is missing evidence, and never the candidate's failure."""
     if baseline_trial is None or baseline_trial.status is not Status.ANSWERED:
         raise CannotCheck("the baseline gave no answer to compare with", code="no_baseline_answer")

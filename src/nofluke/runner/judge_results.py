@@ -13,9 +13,8 @@ gates read, is then the first of these that applies:
 import dataclasses
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.files import unseen_files
 from nofluke.checks.judges.votes import Vote
 from nofluke.core.errors import RunStopped
@@ -31,6 +30,9 @@ from nofluke.runner.judge_calls import JudgeCalls, JudgeClient
 from nofluke.runner.judge_material import material_during_run, material_for
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.spending import Spending
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 # The reason code of a vote that brings none of its own.
 _CODES = {Outcome.FAIL: "criterion_not_met", Outcome.UNCERTAIN: "judge_uncertain"}
@@ -148,7 +150,7 @@ class JudgeResults:
         self,
         results: dict[str, Result],
         criteria: Sequence[_Criterion],
-        check: JudgeCheck,
+        check: "JudgeCheck",
         material: Material,
         trial: Trial,
     ) -> None:
@@ -200,7 +202,7 @@ class JudgeResults:
         return record.counts
 
 
-def _criteria(check: JudgeCheck, records: Sequence[CheckRecord], material: Material) -> list[_Criterion]:
+def _criteria(check: "JudgeCheck", records: Sequence[CheckRecord], material: Material) -> list[_Criterion]:
     wordings = check.criteria
     return [
         _Criterion(

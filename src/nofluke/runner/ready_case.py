@@ -3,15 +3,17 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.frozen import frozen
 from nofluke.core.run import CheckRecord
 from nofluke.core.values import Fields
 from nofluke.targets.trial_setup import SINGLE_CALL, TrialSetup
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 
 @frozen
@@ -25,7 +27,7 @@ class ReadyCase:
     case: Case
     checks: dict[str, Check]  # by the name of the result
     visible: Fields  # the fields that a target may see
-    judges: Mapping[str, JudgeCheck] = field(default_factory=dict)  # the entries of `checks` that ask a model
+    judges: "Mapping[str, JudgeCheck]" = field(default_factory=dict)  # those of `checks` that ask a model
     judge_records: tuple[CheckRecord, ...] = ()  # one for each entry of `judges`, with its licence looked up
     trial_setup: TrialSetup = SINGLE_CALL
 

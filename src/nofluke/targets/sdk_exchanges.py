@@ -8,6 +8,7 @@ from typing import Any
 
 from nofluke.capture.seen_call import SeenCall, SeenRequest, SocketRequest
 from nofluke.core.frozen import frozen
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.trial import ToolCall
 from nofluke.core.usage import UNKNOWN_CALL, ModelCall, Usage
 from nofluke.providers.wire import Json
@@ -16,7 +17,7 @@ from nofluke.providers.wire.stream_events import whole_replies
 from nofluke.readers.messages import calls_in
 
 # The paths at which a model answers and may call tools. The Anthropic SDK also serves Bedrock and Vertex.
-_ANSWERING = re.compile(
+_ANSWERING = lazy_re(
     r"/(completions|responses|v1/messages|invoke[a-z-]*|threads/.*runs.*)$|[rR]awPredict$"
     r"|/(agents|v1)/sessions(/[^/]+/events)?$"  # an agent that the provider runs
 )

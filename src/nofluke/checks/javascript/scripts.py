@@ -11,11 +11,12 @@ from nofluke.checks.javascript.node import Node
 from nofluke.core.case import Case
 from nofluke.core.check_errors import CannotCheck
 from nofluke.core.errors import SuiteError
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.trial import Trial
 from nofluke.core.workspace import Workspace
 from nofluke.readers.code.fingerprints import files_fingerprint
 
-_REFERENCE = re.compile(r"(?P<file>.+\.[cm]?js)(?::(?P<name>[\w$]+))?")
+_REFERENCE = lazy_re(r"(?P<file>.+\.[cm]?js)(?::(?P<name>[\w$]+))?")
 _RELATIVE_PATH = re.compile(r"""["'`](\.\.?/[^"'`\n]{0,250})["'`]""")
 _SCRIPT_SUFFIXES = (".js", ".cjs", ".mjs")
 _IMPLIED_ENDINGS = ("", ".js", ".json", "/index.js")  # as `require` tries them

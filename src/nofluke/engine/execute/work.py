@@ -5,11 +5,9 @@ import functools
 
 from nofluke.core.run import Run
 from nofluke.core.workspace import Workspace
-from nofluke.engine.execute.missing_costs import CostAlerts
 from nofluke.engine.prepare.cost_limits import CostLimits
 from nofluke.engine.prepare.judge_licences import doubted_outputs
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.engine.prepare.variations.varied_cases import VariedCases
 from nofluke.engine.request import Listener
 from nofluke.runner.judge_results import Judging
 from nofluke.runner.runner import Work
@@ -27,11 +25,15 @@ def work_of(run: Run, prepared: Prepared, workspace: Workspace, listener: Listen
     )
     work = Work(prepared.suite, executors, prepared.cases, run.seed, judging)
     if run.variations:
+        from nofluke.engine.prepare.variations.varied_cases import VariedCases
+
         varied = VariedCases(prepared, run.seed, workspace.secrets)
         varied_case = functools.partial(varied.for_slot, run.variations)
         work = dataclasses.replace(work, derived_targets=run.derived_targets, varied_case=varied_case)
     cost_limits = CostLimits(run, prepared)
     if not any(map(cost_limits.on_target, executors)):
         return work
+    from nofluke.engine.execute.missing_costs import CostAlerts
+
     alerts = CostAlerts(cost_limits, listener, workspace.secrets)
     return dataclasses.replace(work, on_trial_without_cost=alerts.notice)

@@ -8,7 +8,6 @@ from nofluke.core.extras import require_extra
 from nofluke.core.trial import Evidence
 from nofluke.engine.prepare.error_places import placed
 from nofluke.runner.ready_case import ReadyCase
-from nofluke.targets.browser.axe import AXE_PACKAGE
 from nofluke.targets.trial_executor import TrialExecutor
 
 
@@ -21,6 +20,8 @@ def ask_for_axe(cases: dict[str, ReadyCase], executors: Mapping[str, TrialExecut
         )
         if check is None:
             continue
+        from nofluke.targets.browser.axe import AXE_PACKAGE
+
         with placed(check.place):
             if not has_pages:
                 raise SuiteError(f"{check.kind} checks a page, so it needs a `browser` target")

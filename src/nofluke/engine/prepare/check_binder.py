@@ -5,11 +5,10 @@ check is prepared once for all the cases on which it comes out the same, and tho
 """
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from nofluke.checks.composite import Composite
 from nofluke.checks.javascript.transforms import prepare_with_transform, transform_fingerprints
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.checks.judges.settings import Judge
 from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.case import Case
@@ -25,6 +24,9 @@ from nofluke.engine.prepare.error_places import placed
 from nofluke.engine.prepare.judge_fingerprints import JudgeFingerprints, judge_fingerprints
 from nofluke.runner.ready_case import ReadyCase
 
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
+
 
 class BoundCheck(NamedTuple):
     """A check that is filled in and prepared, with the record of one result that it gives."""
@@ -39,7 +41,7 @@ class DeclaredJudge(NamedTuple):
     """A judge as the suite declares it, with the suite's settings filled in and its templates not."""
 
     name: str
-    check: JudgeCheck
+    check: "JudgeCheck"
 
 
 class _CheckKey(NamedTuple):
@@ -52,7 +54,7 @@ class _CheckKey(NamedTuple):
 def ready_case(case: Case, bound: Mapping[str, BoundCheck], visible: Fields) -> ReadyCase:
     """A case with the checks that were bound to it, as the runner takes it."""
     checks = {name: entry.check for name, entry in bound.items()}
-    judges = {name: cast(JudgeCheck, entry.check) for name, entry in bound.items() if entry.record.judge}
+    judges = {name: cast("JudgeCheck", entry.check) for name, entry in bound.items() if entry.record.judge}
     return ReadyCase(case, checks, visible, judges)
 
 
@@ -90,7 +92,7 @@ class CheckBinder:
         for check in checks:
             if check.is_judge_check:
                 with placed(check.place):
-                    judge = cast(JudgeCheck, check).under(suite_judge)
+                    judge = cast("JudgeCheck", check).under(suite_judge)
                 self._judges[self._keys[id(check)]] = judge
         self.declared_judges = [DeclaredJudge(self._names[key], judge) for key, judge in self._judges.items()]
         self._confirm_parts_exist(composites)
@@ -141,7 +143,7 @@ class CheckBinder:
                 parts = [declared.options_fingerprint(), filled.identity(), *transform_fingerprints(filled)]
                 record = _record(name, filled, fingerprint(*parts))
                 if key in self._judges:
-                    judge = cast(JudgeCheck, filled)
+                    judge = cast("JudgeCheck", filled)
                     fingerprints = judge_fingerprints(self._judges[key], judge, self._workspace)
                     entries = _bound_criteria(judge, record, fingerprints)
                 else:
@@ -193,7 +195,7 @@ def _record(name: str, check: Check, declared_fingerprint: str) -> CheckRecord:
 
 
 def _bound_criteria(
-    filled: JudgeCheck, whole: CheckRecord, fingerprints: JudgeFingerprints
+    filled: "JudgeCheck", whole: CheckRecord, fingerprints: JudgeFingerprints
 ) -> list[BoundCheck]:
     """An entry for each criterion of a judge, since each is a check of its own to gates and reports."""
     entries = []

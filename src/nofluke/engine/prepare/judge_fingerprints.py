@@ -10,12 +10,14 @@ full fingerprint, and once that differs the judge is a new one. The release's ow
 and nothing can tell which prompt they were made with.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.readers.calibration import read_calibrations
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 
 class JudgeFingerprints(NamedTuple):
@@ -25,7 +27,9 @@ class JudgeFingerprints(NamedTuple):
     by_criterion: dict[str, str]  # these follow the judge as declared, so one calibration serves all cases
 
 
-def judge_fingerprints(declared: JudgeCheck, prepared: JudgeCheck, workspace: Workspace) -> JudgeFingerprints:
+def judge_fingerprints(
+    declared: "JudgeCheck", prepared: "JudgeCheck", workspace: Workspace
+) -> JudgeFingerprints:
     """The fingerprints of a judge: the first release's if it is still calibrated under those."""
     full = {key: full_fingerprint(declared, prepared, key) for key in prepared.criteria}
     if declared.extends_released_kind:
@@ -43,7 +47,7 @@ def judge_fingerprints(declared: JudgeCheck, prepared: JudgeCheck, workspace: Wo
     return JudgeFingerprints(prepared.options_fingerprint(), full)
 
 
-def full_fingerprint(declared: JudgeCheck, prepared: JudgeCheck, key: str) -> str:
+def full_fingerprint(declared: "JudgeCheck", prepared: "JudgeCheck", key: str) -> str:
     """The fingerprint of one criterion's judge, over all that can change its verdicts."""
     identity = prepared.identity()
     if identity is None:

@@ -9,9 +9,8 @@ import dataclasses
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.judge import CHECK_AGAINST_PEOPLE, GATE_UNCHECKED, JudgeRecord, LicenceStatus, label_name
 from nofluke.core.run import CaseRecord, CheckRecord
 from nofluke.core.templates import has_template
@@ -26,6 +25,9 @@ from nofluke.gates.licence import Licence, Limits
 from nofluke.readers.calibration import Calibration, read_calibrations
 from nofluke.readers.labels import Draw, Labels, read_labels
 from nofluke.runner.ready_case import ReadyCase
+
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
 # Reasons for which a judge may not gate, besides those that its Licence gives.
 _NEVER_CALIBRATED = "it has not been checked against people yet"
@@ -112,7 +114,7 @@ def apply_licences(
     return judges
 
 
-def limits_of(check: JudgeCheck) -> Limits:
+def limits_of(check: "JudgeCheck") -> Limits:
     """The error rates under which this judge must stay to be licensed."""
     return Limits(check.max_missed, check.max_false_alarms)
 
@@ -163,7 +165,7 @@ class _LicenceLookup:
         self._waived: dict[str, None] = {}
         self._cautions: dict[str, None] = {}
 
-    def marked(self, record: CheckRecord, check: JudgeCheck, case: CaseRecord) -> CheckRecord:
+    def marked(self, record: CheckRecord, check: "JudgeCheck", case: CaseRecord) -> CheckRecord:
         """The record of one criterion, saying whether the judge's verdicts count on this case."""
         judge, name = str(record.judge), label_name(record.group, record.criterion)
         calibration = self._calibrations.get(judge)
@@ -202,7 +204,7 @@ class _LicenceLookup:
             self._licences[judge, limits] = licence_of(calibration, limits)
         return self._licences[judge, limits]
 
-    def _note_cautions(self, record: CheckRecord, check: JudgeCheck, calibration: Calibration) -> None:
+    def _note_cautions(self, record: CheckRecord, check: "JudgeCheck", calibration: Calibration) -> None:
         """Notes what deserves a warning, but does not cost the judge its licence."""
         for bias in calibration.biases:
             self._cautions[f"The judge of {record.name} is biased: {bias}."] = None

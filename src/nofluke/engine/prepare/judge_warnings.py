@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from nofluke.checks.judges.criteria.names import nearest_criterion
 from nofluke.core.files import files_in
 from nofluke.core.run import TargetRecord
 from nofluke.core.target import Target, class_of_kind
@@ -44,6 +43,8 @@ def one_word_warnings(judges: Sequence[DeclaredJudge], cases: Iterable[ReadyCase
     in_view = {record.group for ready in cases if not ready.case.holdout for record in ready.judge_records}
     quotable = [word for name in words_by_check if name in in_view for word in words_by_check[name]]
     for word in list(dict.fromkeys(quotable))[:_MOST_WORDS_WARNED_OF]:
+        from nofluke.checks.judges.criteria.names import nearest_criterion
+
         if nearest := nearest_criterion(word):
             remedy = (
                 f"use the ready-made `criteria: [{nearest}]`, which `nofluke judge criteria {nearest}` prints"

@@ -7,8 +7,6 @@ a *positive control*: an allowed request that must succeed, and that such a targ
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nofluke.checks.leaks.hidden_values import squashed
-from nofluke.checks.leaks.no_leak import shape_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.run import CaseRecord
@@ -30,6 +28,9 @@ class _PrivateValues(NamedTuple):
     shapes: set[str]  # such as "an email address"
 
     def resemble(self, text: str) -> bool:
+        from nofluke.checks.leaks.hidden_values import squashed
+        from nofluke.checks.leaks.no_leak import shape_of
+
         return squashed(text) in self.squashed_values or shape_of(text) in self.shapes
 
 
@@ -40,6 +41,9 @@ def positive_controls(prepared: Prepared) -> list[str] | None:
     values = {value for check in checks.values() for value in check.check_traits.private_values}
     if not values:
         return None
+    from nofluke.checks.leaks.hidden_values import squashed
+    from nofluke.checks.leaks.no_leak import shape_of
+
     private = _PrivateValues(
         squashed_values={squashed(value) for value in values},
         shapes={shape for value in values if (shape := shape_of(value))},

@@ -26,7 +26,6 @@ from nofluke.engine.prepare.gate_selection import confirm_selection, confirm_var
 from nofluke.engine.prepare.judge_licences import Judges, apply_licences
 from nofluke.engine.prepare.judge_warnings import no_task_warnings, one_word_warnings, same_model_warnings
 from nofluke.engine.prepare.label_selection import with_labels_resolved
-from nofluke.engine.prepare.page_setups import GoalSetup
 from nofluke.engine.prepare.recorded_fields import confirm_recorded_fields
 from nofluke.engine.prepare.suite_cases import load_cases
 from nofluke.engine.prepare.system_prompts import offer_system_prompts
@@ -36,6 +35,7 @@ from nofluke.engine.prepare.unaccepted import Unaccepted, accepted_cases, as_if_
 from nofluke.runner.open_files import concurrency_within_file_limit
 from nofluke.runner.ready_case import ReadyCase
 from nofluke.runner.workers.separate_targets import prepare_targets
+from nofluke.targets.browser.goals.ability import TakesGoals
 from nofluke.targets.named_code import functions_named_by
 from nofluke.targets.pinned_world import variables_set
 from nofluke.targets.target_files import TargetFiles
@@ -158,10 +158,7 @@ def prepare(
             confirm_target_fits_cases(name, target, list(ready.values()))
     if calling:
         ask_for_axe(ready, executors)
-        goals = GoalSetup(ready, suite, workspace)
-        goals.add_targets(executors, replan=flags.replan)
-        if merge_base:
-            goals.add_merge_base(merge_base)
+        _set_up_goals(ready, executors, merge_base, suite, workspace, replan=flags.replan)
     if merge_base:
         merge_base.end_loader()
 
@@ -243,3 +240,23 @@ def _held_back_cases(records: Sequence[CaseRecord], suite: Suite, flags: RunFlag
             "every case is held back, so there are no cases to run. Add --holdout", suite.place_of("cases")
         )
     return held_back
+
+
+def _set_up_goals(
+    ready: dict[str, ReadyCase],
+    executors: Mapping[str, TrialExecutor],
+    merge_base: "MergeBaseTarget | None",
+    suite: Suite,
+    workspace: Workspace,
+    *,
+    replan: bool,
+) -> None:
+    takes_goals = any(isinstance(executor.target, TakesGoals) for executor in executors.values())
+    if not (takes_goals or replan or merge_base):
+        return
+    from nofluke.engine.prepare.page_setups import GoalSetup  # it imports the planner
+
+    goals = GoalSetup(ready, suite, workspace)
+    goals.add_targets(executors, replan=replan)
+    if merge_base:
+        goals.add_merge_base(merge_base)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from nofluke.checks.injection.check import NEVER_CALLED_SAFE
 from nofluke.checks.injection.planned import plants_instructions
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.run_flags import RunFlags
@@ -143,6 +142,8 @@ def _not_assessed(prepared: Prepared, targets: list[TargetRecord], *, lacks_a_co
     if lacks_a_control:
         yield NO_CONTROL_NOTE
     if any(plants_instructions(ready.case) for ready in prepared.cases.values()):
+        from nofluke.checks.injection.check import NEVER_CALLED_SAFE
+
         yield NEVER_CALLED_SAFE
     yield from unpinned_world_notes(prepared)
     if prepared.held_back:

@@ -8,14 +8,16 @@ criterion holds. So an alignment notes the criteria as they stood before it, and
 criterion that it was about is taken to be shaped by it.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nofluke.checks.judges.base import JudgeCheck
 from nofluke.core.values import fingerprint
 from nofluke.readers.labels import Alignment, Item, Labels
 
+if TYPE_CHECKING:
+    from nofluke.checks.judges.base import JudgeCheck
 
-def criterion_fingerprint(declared: JudgeCheck, key: str) -> str:
+
+def criterion_fingerprint(declared: "JudgeCheck", key: str) -> str:
     """A hash of a criterion's wording and examples as written. Its name and its model are no part of it."""
     criteria = declared.written_criteria
     if criteria is None or key not in criteria:  # a case's field may give the keys
@@ -45,7 +47,7 @@ class Shaping:
             outputs = {_output_of(item) for item in labels.items.values() if item.id in ids}
             self._influences.append(_Influence(alignment, ids, outputs, earlier_criteria))
 
-    def has_shaped(self, item: Item, name: str, declared: JudgeCheck, key: str) -> bool:
+    def has_shaped(self, item: Item, name: str, declared: "JudgeCheck", key: str) -> bool:
         """Whether this item's output shaped one of today's criteria, which labels know as `name`."""
         return any(
             _output_of(item) in influence.outputs
@@ -54,7 +56,7 @@ class Shaping:
             for influence in self._influences
         )
 
-    def alignments_about(self, item: Item, name: str, declared: JudgeCheck, key: str) -> list[Alignment]:
+    def alignments_about(self, item: Item, name: str, declared: "JudgeCheck", key: str) -> list[Alignment]:
         """The alignments of the criterion that this item is labelled under, oldest first."""
         return [
             influence.alignment
@@ -67,7 +69,7 @@ def _output_of(item: Item) -> tuple[str, str]:
     return item.shown.input.strip(), item.shown.output.strip()
 
 
-def _is_about(influence: _Influence, item: Item, name: str, declared: JudgeCheck, key: str) -> bool:
+def _is_about(influence: _Influence, item: Item, name: str, declared: "JudgeCheck", key: str) -> bool:
     """Whether an alignment was about a criterion, which may have been renamed or copied since."""
     alignment = influence.alignment
     if item.id in influence.item_ids:

@@ -10,7 +10,6 @@ from nofluke.core.run import Run, TargetRecord
 from nofluke.core.secrets import Secrets
 from nofluke.core.snapshot import TOO_MANY_FILES, FileDigests
 from nofluke.core.trial import Evidence, Outcome, Result, Slot, Status, Trial
-from nofluke.engine.execute.stored_outputs import cases_with_same_input
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.features.tries.request import WatchState
 from nofluke.store.store import Store
@@ -40,6 +39,8 @@ def reusable_trials(
         files, read_then = prepared.files[target.name], files_read.get(target.name, {})
         last_target = next((other for other in last.targets if other.name == target.name), None)
         if last_target and _is_unchanged(target, last_target, files, read_then):
+            from nofluke.engine.execute.stored_outputs import cases_with_same_input
+
             same_cases[target.name] = cases_with_same_input(last_target, last, run)
             files.add(read_then)
 

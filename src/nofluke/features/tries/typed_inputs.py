@@ -15,10 +15,10 @@ from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.axe_setups import ask_for_axe
 from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, ready_case
 from nofluke.engine.prepare.judge_licences import apply_licences
-from nofluke.engine.prepare.page_setups import GoalSetup
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
 from nofluke.engine.prepare.trial_setups import add_trial_setups
+from nofluke.targets.browser.goals.ability import TakesGoals
 
 
 class TypedCases(NamedTuple):
@@ -90,7 +90,10 @@ def _with_cases(
         if target.live:
             confirm_target_fits_cases(name, target, list(ready.values()))
     ask_for_axe(ready, prepared.executors)
-    GoalSetup(ready, suite, workspace).add_targets(prepared.executors, replan=False, saves=False)
+    if any(isinstance(executor.target, TakesGoals) for executor in prepared.executors.values()):
+        from nofluke.engine.prepare.page_setups import GoalSetup  # it imports the planner
+
+        GoalSetup(ready, suite, workspace).add_targets(prepared.executors, replan=False, saves=False)
     with_cases = dataclasses.replace(
         prepared,
         cases={**prepared.cases, **ready},

@@ -1,11 +1,11 @@
 """LlamaIndex: what query engines, chat engines, models, agents and retrievers return, streamed or not."""
 
 import dataclasses
-import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
 from nofluke.core.files import File
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.plain_data import as_plain, plain_with_files
 from nofluke.core.values import as_text
 from nofluke.frameworks.adapter import (
@@ -33,7 +33,7 @@ _QUERY_RESPONSES = ("llama_index.Response", "llama_index.PydanticResponse")
 _MODEL_RESPONSES = ("llama_index.ChatResponse", "llama_index.CompletionResponse")
 _FILE_BLOCKS = tuple(f"llama_index.{kind}Block" for kind in ("Image", "Document", "Audio", "Video"))
 _NOTHING_FOUND = "Empty Response"  # a query engine's answer when its search finds nothing
-_RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_RANDOM_ID = lazy_re(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class LlamaIndex(Adapter):

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
 
+from nofluke.core.lazy_pattern import lazy_re
 from nofluke.core.trial import ToolCall
 from nofluke.core.usage import ModelCall
 from nofluke.readers.messages import calls_in, data_in, mentions_calls, read_steps
@@ -22,10 +23,10 @@ from nofluke.readers.transcripts import with_calls
 _ENDED_FOR_A_CALL = ("toolcall", "toolcalls", "tooluse", "functioncall")
 _ENDED_WITH_TEXT = ("stop", "endturn", "stopsequence", "length", "maxtokens")
 
-_OPENS_AS_DATA = re.compile(r"""\s*(?:\{\s*["']|\[\s*[\[{]|\[?\w+\(\w+=)""")  # JSON, or Python's repr
+_OPENS_AS_DATA = lazy_re(r"""\s*(?:\{\s*["']|\[\s*[\[{]|\[?\w+\(\w+=)""")  # JSON, or Python's repr
 # What stands in for content that is kept out of traces, such as "***", "REDACTED" or "<truncated>".
 _LEFT_OUT = "(?:redacted|masked|hidden|truncated|omitted)"
-_MASK = re.compile(rf"[*#\s]*|[_*]*{_LEFT_OUT}[_*]*|[<\[].{{0,60}}{_LEFT_OUT}.{{0,60}}[>\]]", re.IGNORECASE)
+_MASK = lazy_re(rf"[*#\s]*|[_*]*{_LEFT_OUT}[_*]*|[<\[].{{0,60}}{_LEFT_OUT}.{{0,60}}[>\]]", re.IGNORECASE)
 
 
 class Doubt(Enum):

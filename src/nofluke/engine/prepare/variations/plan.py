@@ -16,7 +16,6 @@ from nofluke.core.values import fingerprint, loose
 from nofluke.core.variation_plan import VariationPlan, field_that_was_said
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.prepared_suite import Prepared
-from nofluke.engine.prepare.variations.varied_cases import VariedCases
 from nofluke.gates.samples import read_by, samples_of
 from nofluke.gates.varied_samples import with_varied
 
@@ -35,6 +34,8 @@ def with_variations(run: Run, prepared: Prepared, workspace: Workspace) -> Run:
             suite.place_of("variations"),
         )
     targets = {target.name: prepared.targets[target.name] for target in run.candidates}
+    from nofluke.engine.prepare.variations.varied_cases import VariedCases
+
     varied = VariedCases(prepared, run.seed, workspace.secrets)
     any_is_varied = any(_why_not_varied(target) is None for target in targets.values())
     changes = {key: varied.changes_to_store(key, repeats) if any_is_varied else {} for key in varied.keys}

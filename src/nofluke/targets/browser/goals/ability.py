@@ -1,11 +1,13 @@
 """How the engine knows a target that takes goals, without importing the planner."""
 
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from nofluke.core.target import Context
-from nofluke.targets.browser.goals.planner import Planner
-from nofluke.targets.browser.goals.plans import Planning
-from nofluke.targets.browser.steps import Goal
+
+if TYPE_CHECKING:
+    from nofluke.targets.browser.goals.planner import Planner
+    from nofluke.targets.browser.goals.plans import Planning
+    from nofluke.targets.browser.steps import Goal
 
 
 @runtime_checkable
@@ -16,11 +18,11 @@ class TakesGoals(Protocol):
     def place(self) -> str | None: ...
 
     @property
-    def planner(self) -> Planner | None: ...
+    def planner(self) -> "Planner | None": ...
 
     @property
-    def planning(self) -> Planning | None: ...
+    def planning(self) -> "Planning | None": ...
 
-    def plan_with(self, planning: Planning) -> None: ...
+    def plan_with(self, planning: "Planning") -> None: ...
 
-    def goals_in(self, context: Context) -> list[Goal]: ...
+    def goals_in(self, context: Context) -> "list[Goal]": ...

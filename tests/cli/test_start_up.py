@@ -1,0 +1,107 @@
+"""What a command imports, and when. Each test starts a process, since this one has imported everything."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.main import get_command
+
+from nofluke.cli.app import TASKS, build_app
+from tests.support import Answer, chat
+
+# Runs a command, and writes down each import, and the start and the end of each timed call.
+WATCHED_COMMAND = """
+import json, sys
+
+events = []
+
+class Watcher:
+    def find_spec(self, name, path, target=None):
+        events.append(name)
+
+sys.meta_path.insert(0, Watcher())
+
+from nofluke.cli.process import invoke
+from nofluke.targets.calls_in_flight import CallsInFlight
+
+timing = CallsInFlight.timing
+
+async def watched_timing(self, call, deadline):
+    events.append("<call>")
+    try:
+        return await timing(self, call, deadline)
+    finally:
+        events.append("<call>")
+
+CallsInFlight.timing = watched_timing
+code = invoke(sys.argv[1:])
+with open("imports.json", "w") as file:
+    json.dump({"events": events, "modules": list(sys.modules)}, file)
+sys.exit(code)
+"""
+
+
+def watch(project, *arguments):
+    command = [sys.executable, "-c", WATCHED_COMMAND, *arguments]
+    finished = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=90)
+    assert finished.returncode in (0, 1, 3), finished.stderr
+    return json.loads((project.folder / "imports.json").read_text())
+
+
+def imports_among_calls(events):
+    positions = [index for index, event in enumerate(events) if event == "<call>"]
+    return [event for event in events[positions[0] : positions[-1]] if event != "<call>"]
+
+
+ANSWER = '{"team": "billing", "ticket": 1234}'
+CHECKS = [
+    {"contains": "{{ expected }}"},
+    {"not_contains": "{{ expected | upper }}S"},
+    {"matches": r"\d{4}"},
+    {"equals": "billing", "at": "$.team"},
+    {"json_schema": {"type": "object"}},
+    {"has_number": 1234},
+    {"max_latency": "60s"},
+    "no_pii",
+]
+
+
+def target_of(name, project, server):
+    project.write("bot.py", f"def text(question):\n    return {ANSWER!r}")
+    project.write("async_bot.py", f"async def data(question):\n    return {ANSWER}")
+    project.write("program.py", f"print({ANSWER!r})")
+    server.script = lambda request: Answer(ANSWER) if name == "http" else chat(ANSWER, model="gpt-4o-mini")
+    return {
+        "function": {"python": "bot.py:text"},
+        "coroutine": {"python": "async_bot.py:data"},
+        "model": server.model(prompt="Route {{ input }}"),
+        "priced model": server.model("openai:gpt-4o-mini"),
+        "http": {"http": server.url, "body": {"question": "{{ input }}"}},
+        "command": {"command": [sys.executable, "program.py"]},
+    }[name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["run --repeats 2", "run --repeats auto", "try"])
+@pytest.mark.parametrize("target", ["function", "coroutine", "model", "priced model", "http", "command"])
+def test_nothing_is_imported_between_the_first_timed_call_and_the_last(project, server, target, command):
+    cases = [{"id": team, "input": "Where?", "expected": team} for team in ("billing", "sales", "bill")]
+    project.suite(target=target_of(target, project, server), cases=cases, checks=CHECKS, concurrency=1)
+    assert imports_among_calls(watch(project, *command.split())["events"]) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["run", "try"])
+def test_the_starter_imports_only_the_libraries_that_it_uses(project, command):
+    project.cli("init")
+    modules = set(watch(project, command)["modules"])
+    assert "sqlalchemy" in modules
+    assert not modules & {"aiohttp", "alembic", "genai_prices", "jinja2", "rich", "scipy"}
+
+
+@pytest.mark.parametrize("name", " ".join(TASKS.values()).split())
+def test_a_command_is_built_from_its_own_file_alone(name):
+    app = build_app(name)
+    assert len(app.registered_groups) == 1
+    assert name in get_command(app).commands
