@@ -184,7 +184,8 @@ def accepted_and_rejected(path):
     """The cases of a file after the first is accepted and the second rejected."""
     file = read_case_file(path, CaseFile(file=path.name), is_listed=True)
     people = ("Jörg", None)
-    edits = [Edit(case.path, person) for case, person in zip(file.cases(), people, strict=False)]
+    marked = (case for case in file.cases() if "suggested_by" in case.data)
+    edits = [Edit(case.path, person) for case, person in zip(marked, people, strict=False)]
     if edits:
         path.write_bytes(file.content_after(edits))
     return [(case.input, getattr(case, "accepted_by", None)) for case in cases(path)]

@@ -40,3 +40,7 @@ def test_any_value_can_become_any_other(old, new, layout):
     text = yaml_text(data) if layout == "yaml" else json.dumps(data, indent=layout, ensure_ascii=False)
     data["value"] = new
     assert parse_yaml(changed_text(text, data), "") == data
+
+
+def test_an_empty_json_object_takes_a_key():
+    assert changed_text("{}", {"a": [1]}) == '{"a": [1]}'

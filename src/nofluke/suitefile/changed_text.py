@@ -134,6 +134,8 @@ class _Editor:
         return line[: len(line) - len(line.lstrip())]
 
     def _spans_lines(self, node: Any) -> bool:
+        if node.id == "scalar" or not node.value:
+            return False
         return bool(_first_child(node).start_mark.line > node.start_mark.line)
 
     def _key(self, name: str) -> str:
