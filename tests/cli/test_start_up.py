@@ -54,6 +54,7 @@ def imports_among_calls(events):
     return [event for event in events[positions[0] : positions[-1]] if event != "<call>"]
 
 
+TARGETS = "function", "coroutine", "usage", "model", "priced model", "http", "command"
 ANSWER = '{"team": "billing", "ticket": 1234}'
 CHECKS = [
     {"contains": "{{ expected }}"},
@@ -70,11 +71,14 @@ CHECKS = [
 def target_of(name, project, server):
     project.write("bot.py", f"def text(question):\n    return {ANSWER!r}")
     project.write("async_bot.py", f"async def data(question):\n    return {ANSWER}")
+    reply = f"nofluke.Reply({ANSWER!r}, input_tokens=9, output_tokens=3)"
+    project.write("usage_bot.py", f"import nofluke\n\ndef counted(question):\n    return {reply}")
     project.write("program.py", f"print({ANSWER!r})")
     server.script = lambda request: Answer(ANSWER) if name == "http" else chat(ANSWER, model="gpt-4o-mini")
     return {
         "function": {"python": "bot.py:text"},
         "coroutine": {"python": "async_bot.py:data"},
+        "usage": {"python": "usage_bot.py:counted"},
         "model": server.model(prompt="Route {{ input }}"),
         "priced model": server.model("openai:gpt-4o-mini"),
         "http": {"http": server.url, "body": {"question": "{{ input }}"}},
@@ -83,8 +87,8 @@ def target_of(name, project, server):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["run --repeats 2", "run --repeats auto", "try"])
-@pytest.mark.parametrize("target", ["function", "coroutine", "model", "priced model", "http", "command"])
+@pytest.mark.parametrize("command", ["run --repeats auto", "try"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_nothing_is_imported_between_the_first_timed_call_and_the_last(project, server, target, command):
     cases = [{"id": team, "input": "Where?", "expected": team} for team in ("billing", "sales", "bill")]
     project.suite(target=target_of(target, project, server), cases=cases, checks=CHECKS, concurrency=1)
@@ -97,7 +101,11 @@ def test_the_starter_imports_only_the_libraries_that_it_uses(project, command):
     project.cli("init")
     modules = set(watch(project, command)["modules"])
     assert "sqlalchemy" in modules
-    assert not modules & {"aiohttp", "alembic", "genai_prices", "jinja2", "rich", "scipy"}
+    assert not modules & {"aiohttp", "alembic", "genai_prices", "jinja2", "regex", "rich", "scipy"}
+    features = "checks.judges.base providers.built_in readers.rows render.junit targets.browser.goals.planner"
+    assert not modules & {f"nofluke.{name}" for name in features.split()}
+    if command == "try":
+        assert not modules & {"numpy", "nofluke.engine.report.build"}
 
 
 @pytest.mark.parametrize("name", " ".join(TASKS.values()).split())

@@ -1,8 +1,8 @@
 """A frozen dataclass that is cheap to define, for the modules that every run imports.
 
 `@dataclass` writes and compiles six methods for a class as its module is imported. A run imports over a
-hundred such classes and uses a third of them, so that was a tenth of its start-up. `@frozen` has the standard
-library write each method when it is first needed.
+hundred such classes and uses a third of them, so that was a tenth of its start-up. `@frozen` writes each
+method when it is first needed.
 
 Keep `@dataclass` for an exported class. Users may subclass it with `@dataclass(frozen=True)`, which refuses a
 base class that it did not freeze itself.
@@ -14,15 +14,14 @@ from typing import Any, NoReturn, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
-# Each method that is written late, with the option of `@dataclass` that asks for it.
-_OPTION_FOR = {"__init__": "init", "__repr__": "repr", "__eq__": "eq", "__hash__": "eq"}
+_LATE_METHODS = ("__init__", "__repr__", "__eq__", "__hash__")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 def frozen(cls: type[T]) -> type[T]:
-    """Like `@dataclass(frozen=True, slots=True)`, for a class with no `InitVar`."""
+    """Like `@dataclass(frozen=True, slots=True)`, for a class with no `InitVar` and no `init=False`."""
     cls = dataclasses.dataclass(cls, init=False, repr=False, eq=False, slots=True)
-    methods: dict[str, object] = {name: _LateMethod(cls, name) for name in _OPTION_FOR}
+    methods: dict[str, object] = {name: _LateMethod(cls, name) for name in _LATE_METHODS}
     methods |= {"__setattr__": _refuse_change, "__delattr__": _refuse_change}
     methods |= {"__getstate__": _values, "__setstate__": _restore}
     for name, method in methods.items():
@@ -40,15 +39,39 @@ class _LateMethod:
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         cls, name = self._cls, self._name
-        # These methods refer to fields by name and never to their class, so those of a copy serve.
-        fields = [(field.name, field.type, copy.copy(field)) for field in dataclasses.fields(cls)]
-        namespace = {"__post_init__": cls.__post_init__} if hasattr(cls, "__post_init__") else {}
-        options: dict[str, Any] = {"init": False, "repr": False, "eq": False, _OPTION_FOR[name]: True}
-        namespace["__doc__"] = cls.__doc__  # or else one is made from the signature, which is slow
-        twin = dataclasses.make_dataclass(cls.__name__, fields, namespace=namespace, frozen=True, **options)
-        method = vars(twin)[name]
+        method = _init_of(cls) if name == "__init__" else _standard_method(cls, name)
         setattr(cls, name, method)
         return method.__get__(instance, owner)
+
+
+def _standard_method(cls: type[Any], name: str) -> Any:
+    """The method that `@dataclass` writes for a copy of the class. It uses only the names of fields."""
+    fields = [(field.name, field.type, copy.copy(field)) for field in dataclasses.fields(cls)]
+    return vars(dataclasses.make_dataclass(cls.__name__, fields, frozen=True))[name]
+
+
+def _init_of(cls: type[Any]) -> Any:
+    """The constructor. Every class in use needs one, and a copy of the class would take far longer."""
+    namespace: dict[str, Any] = {"_NO_VALUE": dataclasses.MISSING}
+    positional, by_keyword, statements = ["self"], [], []
+    for field in dataclasses.fields(cls):
+        parameter = value = name = field.name
+        if field.default is not dataclasses.MISSING:
+            namespace[f"_default_{name}"] = field.default
+            parameter = f"{name}=_default_{name}"
+        elif field.default_factory is not dataclasses.MISSING:
+            namespace[f"_make_{name}"] = field.default_factory
+            parameter = f"{name}=_NO_VALUE"
+            value = f"_make_{name}() if {name} is _NO_VALUE else {name}"
+        (by_keyword if field.kw_only else positional).append(parameter)
+        namespace[f"_set_{name}"] = getattr(cls, name).__set__  # of the slot, past `_refuse_change`
+        statements.append(f"_set_{name}(self, {value})")
+    if hasattr(cls, "__post_init__"):
+        statements.append("self.__post_init__()")
+    parameters = [*positional, "*", *by_keyword] if by_keyword else positional
+    exec(f"def __init__({', '.join(parameters)}): {'; '.join(statements) or 'pass'}", namespace)
+    namespace["__init__"].__qualname__ = f"{cls.__qualname__}.__init__"
+    return namespace["__init__"]
 
 
 def _refuse_change(self: object, name: str, value: object = None) -> NoReturn:

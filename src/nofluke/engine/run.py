@@ -33,7 +33,6 @@ from nofluke.engine.prepare.planned_repeats import with_opening_for_saved_baseli
 from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.prepare.run_record import describe_run
 from nofluke.engine.prepare.variations.plan import with_variations
-from nofluke.engine.replay import start_recording, start_replay
 from nofluke.engine.report.build import stored_report
 from nofluke.engine.request import Listener, RunRequest
 from nofluke.store.store import Store
@@ -176,6 +175,10 @@ def _allow_calls(
 def _set_up_recordings(run: Run, prepared: Prepared, workspace: Workspace, *, resumed: bool) -> Run:
     if run.flags.record and run.flags.replay:
         raise SuiteError("choose one of --record and --replay")
+    if not run.flags.record and not run.flags.replay:
+        return run
+    from nofluke.engine.replay import start_recording, start_replay
+
     if run.flags.record:
         start_recording(prepared, workspace, resumed=resumed)
     if run.flags.replay:

@@ -11,13 +11,20 @@ The names exported here are all that a plugin needs to add a provider:
     register_provider("myco", Provider(ChatCompletions(), url="https://api.myco.example/v1"))
 """
 
+from typing import TYPE_CHECKING
+
+from nofluke.core.lazy_names import lazy_names
 from nofluke.core.usage import Usage
 from nofluke.providers.provider import Provider
-from nofluke.providers.registry import register_provider
 from nofluke.providers.wire.base import Completion, Json, ToolOutput, WireFormat
 from nofluke.providers.wire.chat_completions import ChatCompletions
 from nofluke.providers.wire.messages import Messages
 from nofluke.providers.wire.responses import Responses
+
+if TYPE_CHECKING:
+    from nofluke.providers.registry import register_provider
+else:  # the registry imports every built-in provider, which a run that calls no model does without
+    __getattr__, __dir__ = lazy_names(__name__, ["nofluke.providers.registry:register_provider"])
 
 __all__ = [
     "ChatCompletions",

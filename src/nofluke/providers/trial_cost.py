@@ -17,7 +17,7 @@ from nofluke.core.price import Price
 from nofluke.core.trial import Evidence, Trial
 from nofluke.core.usage import CostGap, ModelCall, Usage
 from nofluke.providers.prices import find_listing, is_loaded, listed_cost
-from nofluke.providers.registry import find_provider
+from nofluke.providers.provider import Provider
 
 
 def needs_pricing(trial: Trial) -> bool:
@@ -101,11 +101,19 @@ def _is_looked_up(call: ModelCall, price: Price | None) -> bool:
 
 
 def _is_free(provider_name: str | None) -> bool:
-    provider = find_provider(provider_name.lower()) if provider_name else None
+    provider = _provider_named(provider_name)
     return provider is not None and provider.is_free
 
 
 def _price_list_of(provider_name: str | None) -> str | None:
     """The name under which the price list has a provider of ours. Any other name or address stays."""
-    provider = find_provider(provider_name.lower()) if provider_name else None
+    provider = _provider_named(provider_name)
     return (provider and provider.price_list) or provider_name
+
+
+def _provider_named(name: str | None) -> Provider | None:
+    if not name:
+        return None
+    from nofluke.providers.registry import find_provider  # a run whose calls name no provider never needs it
+
+    return find_provider(name.lower())

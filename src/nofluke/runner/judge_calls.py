@@ -13,13 +13,13 @@ from nofluke.core.judge import Material, Spent
 from nofluke.core.suite import Suite
 from nofluke.core.trial import Outcome
 from nofluke.core.units import seconds
-from nofluke.providers.models import ChatModel
 from nofluke.providers.wire import Completion, Json
 from nofluke.runner.outages import ERRORS_BEFORE_ANY_ANSWER, ERRORS_IN_A_ROW
 from nofluke.runner.pacer import Pacer, RateLimit
 
 if TYPE_CHECKING:
     from nofluke.checks.judges.base import JudgeCheck
+    from nofluke.providers.models import ChatModel
 
 
 class JudgeClient:
@@ -37,7 +37,7 @@ class JudgeClient:
         """A client for a job that calls no target, and so has the suite's whole rate limit to itself."""
         return cls(RateLimit(suite.requests_per_minute), suite.timeout)
 
-    async def call(self, model: ChatModel, send: Callable[[], Awaitable[Completion]]) -> Completion:
+    async def call(self, model: "ChatModel", send: Callable[[], Awaitable[Completion]]) -> Completion:
         """The reply to a request, which is sent again after an outage. Raises Unavailable in the end."""
 
         async def try_once() -> Completion:
@@ -85,7 +85,7 @@ class JudgeCalls:
 
         # The files are added here, so that they also reach a plugin's judge that words its own calls.
         def ask(
-            model: ChatModel, system: str, prompt: str, schema: Json, image: str = ""
+            model: "ChatModel", system: str, prompt: str, schema: Json, image: str = ""
         ) -> Awaitable[Completion]:
             message = message_with_files(prompt, material, check.why_unseen)
             return self.ask(model, system, message.text, schema, image, message.parts)
@@ -107,7 +107,7 @@ class JudgeCalls:
 
     async def ask(
         self,
-        model: ChatModel,
+        model: "ChatModel",
         system: str,
         prompt: str,
         schema: Json,

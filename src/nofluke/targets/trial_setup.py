@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nofluke.capture.faults import Fault, faults_in
 from nofluke.capture.recorded_calls import RecordedCalls
@@ -13,8 +13,10 @@ from nofluke.core.frozen import frozen
 from nofluke.core.turn_scripts import injection_turns, is_injection_script, turn_entries
 from nofluke.core.world import World
 from nofluke.readers.messages import data_in
-from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 from nofluke.targets.turn_context import what_is_said
+
+if TYPE_CHECKING:
+    from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 
 
 @frozen
@@ -22,7 +24,7 @@ class TrialSetup:
     """How each trial of one case is run, on every target."""
 
     turns: tuple[Any, ...] = ()  # what the user says, where the case spells it out
-    simulated_user: SimulatedUserModel | None = None  # it takes over after `turns`
+    simulated_user: "SimulatedUserModel | None" = None  # it takes over after `turns`
     faults: tuple[Fault, ...] = ()
     world: World | None = None  # the case's, laid over the suite's
     recorded_calls: RecordedCalls | None = None  # set where tools are replayed
@@ -45,7 +47,7 @@ SINGLE_CALL = TrialSetup()  # shared by the cases that ask for nothing, which ar
 
 
 def trial_setup_of(
-    case: Case, suite_world: World | None, connect: Callable[[SimulatedUser], SimulatedUserModel]
+    case: Case, suite_world: World | None, connect: "Callable[[SimulatedUser], SimulatedUserModel]"
 ) -> TrialSetup:
     """The setup in a case's fields. `connect` gives a simulated user its model. Raises SuiteError."""
     fields = case.fields
@@ -64,6 +66,8 @@ def trial_setup_of(
     simulated_user = None
     if user_field is not None:
         options = {"goal": user_field} if isinstance(user_field, str) else user_field
+        from nofluke.targets.simulated_user import SimulatedUser
+
         simulated_user = connect(SimulatedUser.build(options))
     return TrialSetup(turns, simulated_user, faults_in(faults_field or ()), world)
 

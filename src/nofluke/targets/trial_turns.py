@@ -11,7 +11,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from nofluke.capture.faults import NEVER_FIRED
 from nofluke.capture.trial_capture import TrialCapture
@@ -26,10 +26,12 @@ from nofluke.readers.transcripts import conversation, joined, new_steps
 from nofluke.targets.captured_evidence import CapturedEvidence
 from nofluke.targets.fixture import OpenFixture
 from nofluke.targets.side_work import Retrying, SideWork
-from nofluke.targets.simulated_user import SimulatedUserModel, UserMessage
 from nofluke.targets.timed_call import CallResult, TimedCaller, TrialEnded
 from nofluke.targets.trial_setup import TrialSetup
 from nofluke.targets.turn_context import transcript_of_turn, turn_context, with_file_fields
+
+if TYPE_CHECKING:
+    from nofluke.targets.simulated_user import SimulatedUserModel, UserMessage
 
 T = TypeVar("T")
 
@@ -149,7 +151,7 @@ class TrialTurns:
         self._side_work.add_cost(message.cost)
         return message.text
 
-    async def _ask_simulated_user(self, user: SimulatedUserModel) -> UserMessage:
+    async def _ask_simulated_user(self, user: "SimulatedUserModel") -> "UserMessage":
         timeout = self._caller.timeout
         try:
             async with asyncio.timeout(timeout):

@@ -4,11 +4,9 @@
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nofluke.checks.composite import Composite
 from nofluke.checks.injection.implied import implied_checks
-from nofluke.checks.judges.settings import judge_of
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -18,9 +16,18 @@ from nofluke.core.run import CaseRecord
 from nofluke.core.suite import Suite
 from nofluke.core.values import Fields
 from nofluke.core.workspace import Workspace
-from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, DeclaredJudge, ready_case
+from nofluke.engine.prepare.check_binder import (
+    BoundCheck,
+    CheckBinder,
+    DeclaredJudge,
+    judge_set_by,
+    ready_case,
+)
 from nofluke.engine.prepare.label_spellings import LabelNames
 from nofluke.runner.ready_case import ReadyCase
+
+if TYPE_CHECKING:
+    from nofluke.checks.composite import Composite
 
 
 class BoundCases(NamedTuple):
@@ -41,13 +48,10 @@ def bind_checks(suite: Suite, cases: Sequence[Case], workspace: Workspace) -> Bo
         raise SuiteError(
             "there are no checks, so nothing could fail. Add some under `checks:`", suite.place_of("checks")
         )
-    composites = [
-        Composite.declared(name, entry, place_of(suite.scores, name) or suite.place_of("scores"))
-        for name, entry in suite.scores.items()
-    ]
+    composites = _composites_of(suite)
     binder = CheckBinder(
         all_checks,
-        judge_of(suite.judge, suite.place_of("judge")),
+        judge_set_by(suite),
         workspace,
         held_back=[check for case in cases if case.holdout for check in case.checks],
         composites=composites,
@@ -133,3 +137,14 @@ def _confirm_case_can_fail(case: Case, record: CaseRecord) -> None:
     raise SuiteError(
         f'{applies} applies to the case "{case.id}", so it could not fail. Add a check', case.place
     )
+
+
+def _composites_of(suite: Suite) -> "list[Composite]":
+    if not suite.scores:
+        return []
+    from nofluke.checks.composite import Composite
+
+    return [
+        Composite.declared(name, entry, place_of(suite.scores, name) or suite.place_of("scores"))
+        for name, entry in suite.scores.items()
+    ]

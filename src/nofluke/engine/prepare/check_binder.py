@@ -7,15 +7,14 @@ check is prepared once for all the cases on which it comes out the same, and tho
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from nofluke.checks.composite import Composite
 from nofluke.checks.javascript.transforms import prepare_with_transform, transform_fingerprints
-from nofluke.checks.judges.settings import Judge
 from nofluke.core.breakdown import ExpectedLabel
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
 from nofluke.core.places import suggest
 from nofluke.core.run import CheckRecord
+from nofluke.core.suite import Suite
 from nofluke.core.templates import has_template
 from nofluke.core.values import Fields, fingerprint
 from nofluke.core.workspace import Workspace
@@ -25,7 +24,9 @@ from nofluke.engine.prepare.judge_fingerprints import JudgeFingerprints, judge_f
 from nofluke.runner.ready_case import ReadyCase
 
 if TYPE_CHECKING:
+    from nofluke.checks.composite import Composite
     from nofluke.checks.judges.base import JudgeCheck
+    from nofluke.checks.judges.settings import Judge
 
 
 class BoundCheck(NamedTuple):
@@ -63,17 +64,26 @@ def criterion_name(check: str, key: str) -> str:
     return f"{check}.{key}" if key else check
 
 
+def judge_set_by(suite: Suite) -> "Judge | None":
+    """The suite's `judge:`, or None. Only a suite that has one waits for the model APIs to be imported."""
+    if suite.judge is None:
+        return None
+    from nofluke.checks.judges.settings import judge_of
+
+    return judge_of(suite.judge, suite.place_of("judge"))
+
+
 class CheckBinder:
     """Binds any of a fixed set of checks to one case after another."""
 
     def __init__(
         self,
         checks: Sequence[Check],
-        suite_judge: Judge,
+        suite_judge: "Judge | None",
         workspace: Workspace,
         *,
         held_back: Sequence[Check] = (),
-        composites: Sequence[Composite] = (),
+        composites: "Sequence[Composite]" = (),
         gated_scores: Collection[str] = (),
     ) -> None:
         """`held_back` are the checks of held-back cases, and `gated_scores` the words that gates use."""
@@ -91,13 +101,15 @@ class CheckBinder:
         self._judges: dict[_CheckKey, JudgeCheck] = {}
         for check in checks:
             if check.is_judge_check:
+                from nofluke.checks.judges.settings import Judge
+
                 with placed(check.place):
-                    judge = cast("JudgeCheck", check).under(suite_judge)
+                    judge = cast("JudgeCheck", check).under(suite_judge or Judge())
                 self._judges[self._keys[id(check)]] = judge
         self.declared_judges = [DeclaredJudge(self._names[key], judge) for key, judge in self._judges.items()]
         self._confirm_parts_exist(composites)
 
-    def _confirm_parts_exist(self, composites: Sequence[Composite]) -> None:
+    def _confirm_parts_exist(self, composites: "Sequence[Composite]") -> None:
         names = list(self._names.values())
         judge_names = {judge.name for judge in self.declared_judges}
         for composite in composites:
@@ -161,7 +173,7 @@ class CheckBinder:
             for word in self._read_as_scores
         )
 
-    def add_composite(self, bound: dict[str, BoundCheck], composite: Composite) -> None:
+    def add_composite(self, bound: dict[str, BoundCheck], composite: "Composite") -> None:
         """Adds a composite score to a case's checks, which must hold all its parts already."""
         name = str(composite.name)
         parts = {part: bound[part].record for part in composite.parts}
@@ -214,7 +226,7 @@ def _bound_criteria(
     return entries
 
 
-def _with_range(composite: Composite, parts: Mapping[str, CheckRecord]) -> Composite:
+def _with_range(composite: "Composite", parts: Mapping[str, CheckRecord]) -> "Composite":
     """The composite with its lowest and highest score filled in, if those of all its parts are known."""
     for name, part in parts.items():
         if part.blocker:

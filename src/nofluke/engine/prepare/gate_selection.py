@@ -12,7 +12,6 @@ from nofluke.core.errors import SuiteError
 from nofluke.core.gate import Gate
 from nofluke.core.places import suggest
 from nofluke.core.run import CaseRecord
-from nofluke.core.score import refuse_percentages
 from nofluke.engine.prepare.default_names import goes_by
 from nofluke.gates.samples import checks_read
 from nofluke.runner.ready_case import ReadyCase
@@ -34,6 +33,8 @@ def with_score_resolved(gate: Gate, cases: Mapping[str, ReadyCase]) -> Gate:
         raise SuiteError(
             f'{gate.kind} takes higher as better, and "{name}" has only a `max:`. Gate its pass_rate'
         )
+    from nofluke.core.score import refuse_percentages
+
     refuse_percentages(scores[name].score_range, gate.main_value)
     return gate.model_copy(update={"score": name})
 

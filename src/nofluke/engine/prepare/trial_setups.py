@@ -3,17 +3,18 @@
 import dataclasses
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nofluke.checks.judges.settings import Judge, judge_of, overlaid
 from nofluke.core.errors import SuiteError
 from nofluke.core.suite import Suite
 from nofluke.core.workspace import Workspace
 from nofluke.core.world import World
 from nofluke.engine.prepare.error_places import placed
 from nofluke.runner.ready_case import ReadyCase
-from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 from nofluke.targets.trial_setup import SINGLE_CALL, trial_setup_of
+
+if TYPE_CHECKING:
+    from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 
 
 def add_trial_setups(cases: dict[str, ReadyCase], suite: Suite, workspace: Workspace) -> None:
@@ -30,16 +31,22 @@ def add_trial_setups(cases: dict[str, ReadyCase], suite: Suite, workspace: Works
             cases[case_id] = dataclasses.replace(ready, trial_setup=trial_setup)
 
 
-def _load_simulated_user(user: SimulatedUser, *, suite: Suite, workspace: Workspace) -> SimulatedUserModel:
+def _load_simulated_user(
+    user: "SimulatedUser", *, suite: Suite, workspace: Workspace
+) -> "SimulatedUserModel":
     """The simulated user with its model. Settings of the model that it lacks come from the suite's judge."""
     options = with_model_of_judge(user.given(), suite)
     if options is None:
         raise SuiteError("the simulated user needs a `model:`, or a `judge:` in the suite to borrow")
+    from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
+
     return SimulatedUserModel(SimulatedUser.build(options), workspace)
 
 
 def with_model_of_judge(options: Mapping[str, Any], suite: Suite) -> dict[str, Any] | None:
     """A helper model's options, with what they lack from the suite's judge. None if neither has a model."""
+    from nofluke.checks.judges.settings import Judge, judge_of, overlaid
+
     model_options = {key: value for key, value in options.items() if key in Judge.model_fields}
     other_options = {key: value for key, value in options.items() if key not in Judge.model_fields}
     suite_judge = judge_of(suite.judge, suite.place_of("judge"))

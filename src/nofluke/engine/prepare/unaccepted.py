@@ -6,7 +6,6 @@ who can see that check in the file.
 
 from collections.abc import Iterator, Sequence
 
-from nofluke.checks.composite import Composite
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.errors import SuiteError
@@ -89,6 +88,8 @@ def accepted_cases(suite: Suite, every_case: Sequence[Case]) -> list[Case]:
 
 def _confirm_scores_have_parts(suite: Suite) -> None:
     for name, entry in suite.scores.items() if suite.unaccepted_checks else ():
+        from nofluke.checks.composite import Composite
+
         composite = Composite.declared(name, entry, place_of(suite.scores, name) or suite.place_of("scores"))
         for part in composite.parts:
             if _any_is_called(part, suite.unaccepted_checks) and not _any_is_called(part, suite.checks):

@@ -5,7 +5,6 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nofluke.checks.judges.settings import judge_of
 from nofluke.core.case import Case
 from nofluke.core.errors import SuiteError
 from nofluke.core.run import CaseRecord
@@ -13,7 +12,7 @@ from nofluke.core.units import listed
 from nofluke.core.values import parse_json, same_json
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.axe_setups import ask_for_axe
-from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, ready_case
+from nofluke.engine.prepare.check_binder import BoundCheck, CheckBinder, judge_set_by, ready_case
 from nofluke.engine.prepare.judge_licences import apply_licences
 from nofluke.engine.prepare.prepared_suite import Prepared
 from nofluke.engine.prepare.target_fit import confirm_target_fits_cases
@@ -67,7 +66,7 @@ def _with_cases(
     suite = prepared.suite
     if not any(target.live for target in prepared.targets.values()):
         raise SuiteError("--input needs a target that can be called, and recorded answers cannot")
-    binder = CheckBinder(suite.checks, judge_of(suite.judge, suite.place_of("judge")), workspace)
+    binder = CheckBinder(suite.checks, judge_set_by(suite), workspace)
     ready, records, unusable = {}, [], []
     for case in cases:
         bound: dict[str, BoundCheck] = {}

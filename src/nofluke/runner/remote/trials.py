@@ -12,6 +12,7 @@ import pickle
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import field
+from typing import TYPE_CHECKING
 
 from nofluke.core.errors import NoflukeError, RunStopped, Unavailable
 from nofluke.core.files import File
@@ -22,10 +23,12 @@ from nofluke.core.trial import Slot, Trial
 from nofluke.core.workspace import Workspace
 from nofluke.runner.pacer import CountingPacer, pace_afterwards
 from nofluke.targets.side_work import Retrying
-from nofluke.targets.simulated_user import SimulatedUser, SimulatedUserModel
 from nofluke.targets.target_files import TargetFiles
 from nofluke.targets.trial_files import given_files, with_given_files, with_originals, with_trial_files
 from nofluke.targets.trial_setup import TrialSetup
+
+if TYPE_CHECKING:
+    from nofluke.targets.simulated_user import SimulatedUser
 
 # The trial, or else the error to raise in the run: Unavailable to try again, or RunStopped.
 TrialOrError = Trial | NoflukeError
@@ -40,7 +43,7 @@ class TrialRequest:
     # A setup's simulated user holds an open connection, which cannot be pickled. So the setup travels
     # without it, and the other process connects again from the user's settings.
     trial_setup: TrialSetup
-    simulated_user: SimulatedUser | None
+    simulated_user: "SimulatedUser | None"
 
     @classmethod
     def of(cls, context: Context, slot: Slot, trial_setup: TrialSetup) -> "TrialRequest":
@@ -61,6 +64,8 @@ class TrialRequest:
         """The setup, with its simulated user connected in this process."""
         if self.simulated_user is None:
             return self.trial_setup
+        from nofluke.targets.simulated_user import SimulatedUserModel
+
         return dataclasses.replace(
             self.trial_setup, simulated_user=SimulatedUserModel(self.simulated_user, workspace)
         )

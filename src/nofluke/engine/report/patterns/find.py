@@ -7,12 +7,8 @@ from nofluke.core.gate import CaseSample
 from nofluke.core.pattern import Pattern
 from nofluke.core.run import Run, TargetRecord
 from nofluke.core.trial import Trial
-from nofluke.engine.report.patterns.answer_fields import AnswerFields
-from nofluke.engine.report.patterns.case_facts import case_facts
-from nofluke.engine.report.patterns.case_fields import columns_of, without_files
 from nofluke.engine.report.patterns.chosen_trials import ChosenTrials, FoundPattern, choose_trials
 from nofluke.engine.report.patterns.facts import FEWEST_CASES, Fact
-from nofluke.engine.report.patterns.trial_facts import TrialFacts
 from nofluke.store.store import Store
 from nofluke.store.trial_batches import trials_by_number
 
@@ -60,6 +56,12 @@ def patterns_in(
 
     With `fields_are_lost`, the trials no longer say which of the cases' fields came with the answers.
     """
+    # Imported here, since only a run with enough failures has patterns.
+    from nofluke.engine.report.patterns.answer_fields import AnswerFields
+    from nofluke.engine.report.patterns.case_facts import case_facts
+    from nofluke.engine.report.patterns.case_fields import columns_of, without_files
+    from nofluke.engine.report.patterns.trial_facts import TrialFacts
+
     positions = {trial.number: position for position, trial in enumerate(chosen.trials)}
     cases = [without_files(case) for case in chosen.cases]
     columns = columns_of(cases)
