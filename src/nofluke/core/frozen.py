@@ -53,7 +53,9 @@ def _standard_method(cls: type[Any], name: str) -> Any:
 def _init_of(cls: type[Any]) -> Any:
     """The constructor. Every class in use needs one, and a copy of the class would take far longer."""
     namespace: dict[str, Any] = {"_NO_VALUE": dataclasses.MISSING}
-    positional, by_keyword, statements = ["self"], [], []
+    positional = ["self"]
+    by_keyword: list[str] = []
+    statements = []
     for field in dataclasses.fields(cls):
         parameter = value = name = field.name
         if field.default is not dataclasses.MISSING:

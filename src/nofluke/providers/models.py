@@ -17,6 +17,7 @@ from nofluke.core.workspace import Workspace
 from nofluke.providers.endpoints import Endpoint, Url
 from nofluke.providers.file_tokens import CHARACTERS_PER_TOKEN, guess_tokens
 from nofluke.providers.prices import find_listing, has_price_list, listed_cost
+from nofluke.providers.prices import load as load_prices
 from nofluke.providers.wire import Completion, Json, Usage
 from nofluke.providers.wire.file_parts import why_cannot_send
 
@@ -124,6 +125,7 @@ class ChatModel:
     def _knows_price(self) -> bool:
         if self._declared_price is not None or self.endpoint.provider.is_free:
             return True
+        load_prices()  # a reply may name a listed model where the suite's name for it is not
         return self.endpoint.wire.states_cost or find_listing(self.priced_by, self.endpoint.model) is not None
 
 

@@ -38,7 +38,7 @@ def is_loaded() -> bool:
 
 def load() -> None:
     """Loads the price lists now, where that cannot add to a call's latency."""
-    _price_list_for(provider="openai")
+    _has_price(Listing("openai", "gpt-4o"))  # the package imports more of itself for its first sum
 
 
 def has_price_list(url: str) -> bool:

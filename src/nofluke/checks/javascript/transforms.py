@@ -1,20 +1,24 @@
 """`js_transform`, an option of every check: a JavaScript function gives the output that the check reads."""
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nofluke.checks.javascript.scripts import Script
 from nofluke.core.case import Case
 from nofluke.core.check import Check
 from nofluke.core.check_errors import CannotCheck
 from nofluke.core.trial import Evidence, Message, Trial
 from nofluke.core.workspace import Workspace
 
+if TYPE_CHECKING:
+    from nofluke.checks.javascript.scripts import Script
+
 
 def prepare_with_transform(check: Check, workspace: Workspace) -> None:
     """Prepares a check, and loads its transform if it has one. Raises SuiteError."""
     check.prepare(workspace)
     if check.js_transform is not None:
+        from nofluke.checks.javascript.scripts import Script
+
         check._loaded_transform = Script(check.js_transform, workspace)
 
 
@@ -37,7 +41,7 @@ async def transformed_in_thread(check: Check, case: Case, trial: Trial) -> Trial
     return _with_output(trial, await _script_for(check, trial).call_in_thread(case, trial))
 
 
-def _script_for(check: Check, trial: Trial) -> Script:
+def _script_for(check: Check, trial: Trial) -> "Script":
     if Evidence.OUTPUT not in trial.captured:
         raise CannotCheck("the trial has no output to transform", code="no_output")
     script: Script = check._loaded_transform

@@ -20,13 +20,13 @@ from nofluke.core.values import Fields, fingerprint
 from nofluke.core.workspace import Workspace
 from nofluke.engine.prepare.default_names import check_names, goes_by
 from nofluke.engine.prepare.error_places import placed
-from nofluke.engine.prepare.judge_fingerprints import JudgeFingerprints, judge_fingerprints
 from nofluke.runner.ready_case import ReadyCase
 
 if TYPE_CHECKING:
     from nofluke.checks.composite import Composite
     from nofluke.checks.judges.base import JudgeCheck
     from nofluke.checks.judges.settings import Judge
+    from nofluke.engine.prepare.judge_fingerprints import JudgeFingerprints
 
 
 class BoundCheck(NamedTuple):
@@ -146,6 +146,8 @@ class CheckBinder:
         name, has_templates = self._names[key], has_template(declared.given())
         if self._is_read_as_score(declared, name):
             declared = declared.as_score()
+        from nofluke.engine.prepare.judge_fingerprints import judge_fingerprints
+
         # An error in a check with no template is not the fault of the case that happened to come first.
         with placed(declared.place, case if has_templates else None):
             filled = declared.filled_in(case)
@@ -207,7 +209,7 @@ def _record(name: str, check: Check, declared_fingerprint: str) -> CheckRecord:
 
 
 def _bound_criteria(
-    filled: "JudgeCheck", whole: CheckRecord, fingerprints: JudgeFingerprints
+    filled: "JudgeCheck", whole: CheckRecord, fingerprints: "JudgeFingerprints"
 ) -> list[BoundCheck]:
     """An entry for each criterion of a judge, since each is a check of its own to gates and reports."""
     entries = []

@@ -22,12 +22,12 @@ from nofluke.engine.prepare.check_binder import DeclaredJudge
 from nofluke.engine.prepare.shaping import Shaping
 from nofluke.gates.labels_needed import written_gap
 from nofluke.gates.licence import Licence, Limits
-from nofluke.readers.calibration import Calibration, read_calibrations
 from nofluke.readers.labels import Draw, Labels, read_labels
 from nofluke.runner.ready_case import ReadyCase
 
 if TYPE_CHECKING:
     from nofluke.checks.judges.base import JudgeCheck
+    from nofluke.readers.calibration import Calibration
 
 # Reasons for which a judge may not gate, besides those that its Licence gives.
 _NEVER_CALIBRATED = "it has not been checked against people yet"
@@ -119,7 +119,7 @@ def limits_of(check: "JudgeCheck") -> Limits:
     return Limits(check.max_missed, check.max_false_alarms)
 
 
-def licence_of(calibration: Calibration, limits: Limits) -> Licence:
+def licence_of(calibration: "Calibration", limits: Limits) -> Licence:
     """The licence that a stored calibration gives under today's limits."""
     return Licence.of(
         calibration.overall, calibration.held_back, calibration.real, calibration.slices, limits
@@ -145,6 +145,8 @@ class _LicenceLookup:
 
     def __init__(self, judges: Judges, workspace: Workspace) -> None:
         self._judges = judges
+        from nofluke.readers.calibration import read_calibrations
+
         self._calibrations = read_calibrations(workspace.root)  # by the judge's fingerprint
         # A judge that left its released fingerprint by gaining an unused option is still the same judge.
         for calibration in list(self._calibrations.values()):
@@ -199,12 +201,12 @@ class _LicenceLookup:
         self._judges.names[judge] = name
         return record._replace(counts=refusal is None)
 
-    def _licence(self, judge: str, calibration: Calibration, limits: Limits) -> Licence:
+    def _licence(self, judge: str, calibration: "Calibration", limits: Limits) -> Licence:
         if (judge, limits) not in self._licences:
             self._licences[judge, limits] = licence_of(calibration, limits)
         return self._licences[judge, limits]
 
-    def _note_cautions(self, record: CheckRecord, check: "JudgeCheck", calibration: Calibration) -> None:
+    def _note_cautions(self, record: CheckRecord, check: "JudgeCheck", calibration: "Calibration") -> None:
         """Notes what deserves a warning, but does not cost the judge its licence."""
         for bias in calibration.biases:
             self._cautions[f"The judge of {record.name} is biased: {bias}."] = None
@@ -258,7 +260,7 @@ def is_worded_by_cases(criteria: Any) -> bool:
     return False
 
 
-def _judge_record(licence: Licence, calibration: Calibration) -> JudgeRecord:
+def _judge_record(licence: Licence, calibration: "Calibration") -> JudgeRecord:
     status: LicenceStatus = "licensed"
     if not licence.refusal:
         reason = licence.grounds
