@@ -55,3 +55,11 @@ def test_a_method_or_another_object_never_turns_into_text(template, problem):
 
 def test_a_function_that_is_called_is_no_field():
     assert names_in("{{ namespace }} {{ range(size) | list }}") == {"namespace", "size"}
+
+
+@pytest.mark.parametrize(
+    "source", ["{{" + "{" * 5000, "{% for a in b %}" * 30 + "{% endfor %}" * 30], ids=["braces", "loops"]
+)
+def test_a_template_that_is_nested_too_deeply_is_refused(source):
+    with pytest.raises(SuiteError, match="nested too deeply"):
+        names_in(source)

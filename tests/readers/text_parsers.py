@@ -82,7 +82,7 @@ def numbers(text):
 
 
 def other_numbers(text):
-    found = mutant_numbers.numbers_in(text)
+    found = list(mutant_numbers.numbers_in(text))[:9]  # each takes a pass over the text
     return [mutant_numbers.with_other_number(text, number, random.Random(1)) for number in found]
 
 

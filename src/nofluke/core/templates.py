@@ -130,6 +130,8 @@ def _compile(source: str, escape: Escape | None) -> "CompiledTemplate":
             # The hyphens of `{{- x -}}` only trim white space.
             return Sandbox(escape).compile_value(lone["expression"].strip("-"))
         return Sandbox(escape).compile_text(source)
+    except (RecursionError, SyntaxError):  # Python refuses deep nesting in the code that Jinja writes
+        raise SuiteError(f"{quote(source)} is nested too deeply for a template. Make it simpler") from None
     except TemplateSyntaxError as error:
         raise SuiteError(
             f"{quote(source)} is not a valid template: {error.message}. "
