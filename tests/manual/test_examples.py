@@ -89,8 +89,6 @@ def bring_what_the_reader_has(page, project, request, addresses):
         checks = f"checks:\n  - rubric:\n      honest: {criterion}\n"
         project.write("nofluke.yaml", f"target: {{recorded: answers.jsonl}}\njudge: openai:gpt-4o\n{checks}")
         add_labels(project, rows())
-    elif name == "judges":
-        project.write("verdicts.csv", "ann1,ann2,ann3,gpt4,topic\n1,1,0,1,a\n0,0,0,1,b\n")
     elif name in ("world", "cluster", "store", "adding-cases", "grants"):
         shutil.copytree(SCAFFOLD, ".", dirs_exist_ok=True)
         shutil.copy("base.yaml", "nofluke.yaml")
