@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nofluke.core.limits import MOST_INTERLEAVED_CALLS
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.stream_usage import model_calls_in_stream
 
@@ -100,3 +101,11 @@ def test_a_totals_stated_cost_stands_for_its_steps():
 def test_calls_with_their_own_ids_are_never_counted_too_low(counts):
     found = tokens_in(*(used(*pair, id=f"call-{number}") for number, pair in enumerate(counts)))
     assert found == counts or UNKNOWN in found
+
+
+@pytest.mark.parametrize(("past_the_limit", "counted_twice"), [(0, []), (1, [(900, 1)])])
+def test_an_event_finds_its_call_by_id_up_to_the_limit(past_the_limit, counted_twice):
+    others = MOST_INTERLEAVED_CALLS - 1 + past_the_limit
+    between = [used(20, 5, id=f"other-{number}") for number in range(others)]
+    found = tokens_in(used(900, 1, id="first"), *between, used(900, 70, id="first"))
+    assert found == [*counted_twice, *[(20, 5)] * others, (900, 70)]

@@ -25,6 +25,7 @@ LONGEST_PROMPT = 1_000_000  # characters that `no_prompt_leak` looks for
 MOST_VARIATIONS = 50  # of one suite
 MOST_TRIALS = 10_000_000  # of one target in a run
 MOST_COMBINATIONS = 100  # of one target's matrix
+MOST_INTERLEAVED_CALLS = 100  # in one streamed reply, among which an event's call is looked for by its id
 MOST_FILES_READ = 5_000  # project files whose changes a run tracks
 MOST_COLLECTED_ROUNDS = 100  # that one `nofluke baseline --collect` runs
 MOST_POOLED_RUNS = 100  # that it takes from the store

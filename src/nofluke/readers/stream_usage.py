@@ -9,6 +9,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from nofluke.core.limits import MOST_INTERLEAVED_CALLS
 from nofluke.core.usage import ModelCall, Usage
 from nofluke.readers.usage_fields import have_different_models, id_in, model_calls_in, model_named_in
 
@@ -16,7 +17,6 @@ from nofluke.readers.usage_fields import have_different_models, id_in, model_cal
 _STARTS_A_CALL, _UPDATES_A_CALL = "message_start", "message_delta"
 _ENDS_A_CALL = ("response.completed", "response.incomplete", "finish-step", "step-finish")
 _GEMINIS_ID = "responseId"  # of one call, where a plain `id` may be that of a whole request
-_MOST_CALLS_AT_ONCE = 100  # how far back a report's call is looked for
 _UNKNOWN = Usage(input=None, output=None)
 
 _Relation = Literal["same call", "new call", "unclear"]
@@ -96,7 +96,7 @@ def _is_a_total(report: _Report, latest: list[_Report], total: Usage) -> bool:
 
 def _index_of_its_call(report: _Report, latest: list[_Report]) -> int:
     """The call with the report's id, or else the last one. Calls that run at once have their events mixed."""
-    recent = range(-1, -min(len(latest), _MOST_CALLS_AT_ONCE) - 1, -1)
+    recent = range(-1, -min(len(latest), MOST_INTERLEAVED_CALLS) - 1, -1)
     return next((index for index in recent if report.id and latest[index].id == report.id), -1)
 
 
