@@ -51,16 +51,29 @@ else:
         def __signature__(cls, signature):
             """Drops the signature that pydantic assigns, which shows parsed types and no main value."""
 
+    class _PrivateAttributeReader:
+        """Reads a private attribute before pydantic's `__getattr__` is reached, which takes many times as
+        long. Targets and checks read theirs in every trial.
+        """
+
+        def __init__(self, name):
+            self._name = name
+
+        def __get__(self, instance, owner=None):
+            try:
+                return _PRIVATE_ATTRIBUTES_SLOT.__get__(instance)[self._name]
+            except (KeyError, TypeError):  # it is not set, or was asked of the class: pydantic answers those
+                raise AttributeError(self._name) from None
+
     class BaseModel(pydantic.BaseModel, metaclass=_MetaclassWithSignature):
         # Start-up would otherwise build a validator for every kind, where a suite uses only a few.
         model_config = ConfigDict(defer_build=True)
 
-        def __getattr__(self, name):
-            """Reads a private attribute several times faster than pydantic does. Checks do so every trial."""
-            try:
-                return _PRIVATE_ATTRIBUTES_SLOT.__get__(self)[name]
-            except (AttributeError, KeyError, TypeError):
-                return super().__getattr__(name)
+        def __init_subclass__(cls, **options):
+            super().__init_subclass__(**options)
+            for name in cls.__private_attributes__:
+                if not any(name in vars(base) for base in cls.__mro__):
+                    setattr(cls, name, _PrivateAttributeReader(name))
 
 
 class Declared(BaseModel):

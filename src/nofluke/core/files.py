@@ -28,6 +28,8 @@ _KILOBYTE = 1024
 # What `str` gives for a file whose content was seen.
 DESCRIPTION = re.compile(rf"\[(?:image|document|file) .+, #[0-9a-f]{{{_DIGEST_SHOWN}}}\]")
 
+_COLLECTIONS = (dict, list, tuple)
+
 
 class FileChanged(RunStopped):
     """A file is no longer what it was when the run read it. That is not the target's failure."""
@@ -278,12 +280,10 @@ def files_in(value: Any) -> Iterator[File]:
     """Every `File` in a value, at any depth, in order."""
     if isinstance(value, File):
         yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from files_in(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from files_in(item)
+    elif isinstance(value, _COLLECTIONS):
+        for item in value.values() if isinstance(value, dict) else value:
+            if type(item) is not str:  # this runs for every trial, and most items are text
+                yield from files_in(item)
 
 
 def map_files(value: Any, change: Callable[[File], Any]) -> Any:

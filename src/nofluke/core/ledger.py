@@ -97,9 +97,11 @@ class Observation(NamedTuple):
 
     def unchecked(self, checks: Iterable[str]) -> list[str]:
         """The checks that have yet to give a verdict on this answer."""
-        if self.status is not Status.ANSWERED:
+        if self.status is not _ANSWERED:
             return []
-        return [name for name in checks if self.outcomes.get(name, Outcome.ERROR) is Outcome.ERROR]
+        if not self.outcomes:
+            return list(checks)
+        return [name for name in checks if self.outcomes.get(name, _ERROR) is _ERROR]
 
 
 @frozen

@@ -57,7 +57,7 @@ def place_of(data: Any, *path: Any) -> str | None:
 def plain(data: Any) -> Any:
     """A deep copy of some data in ordinary dicts and lists, without places."""
     if isinstance(data, dict):
-        return {key: plain(value) for key, value in data.items()}
+        return {key: value if type(value) is str else plain(value) for key, value in data.items()}
     if isinstance(data, list):
         return [plain(item) for item in data]
     return data

@@ -72,7 +72,12 @@ def names_in(value: Any) -> set[str]:
 
 def lone_name_in(value: Any) -> str | None:
     """The name in a text that is exactly `{{ name }}`, or None for any other value."""
-    match = _LONE_NAME.fullmatch(value) if isinstance(value, str) else None
+    return _lone_name_of(value) if isinstance(value, str) and _is_template(value) else None
+
+
+@functools.lru_cache(maxsize=512)
+def _lone_name_of(source: str) -> str | None:
+    match = _LONE_NAME.fullmatch(source)
     return match["name"] if match else None
 
 
@@ -91,9 +96,9 @@ def _names_passed_on(source: str) -> set[str]:
 
 
 def _render_text(source: str, fields: Fields, escape: Escape | None) -> Any:
-    lone_name = _LONE_NAME.fullmatch(source)
-    if lone_name and lone_name["name"] in fields:
-        return fields[lone_name["name"]]
+    lone_name = _lone_name_of(source)
+    if lone_name and lone_name in fields:
+        return fields[lone_name]
     template = _compile(source, escape)
     try:
         # A missing field is no error yet: the template may give it a default, or never reach it.

@@ -125,6 +125,8 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
 
     That call stands for any whose usage is unknown, such as a stream that sent none.
     """
+    if len(calls) == 1 and _is_all_of(total, calls[0]):  # as in most trials
+        return list(calls)
     measured = [call for call in calls if _is_measured(call)]
     left = tokens_left(total, measured)
     has_tokens_left = bool(left.input or left.output)
@@ -132,6 +134,10 @@ def with_unlisted_tokens(calls: Sequence[ModelCall], model: str | None, total: U
         return list(calls)
     provider = next((call.provider for call in calls if model in (call.model, call.requested_model)), None)
     return [*measured, ModelCall(model, left, provider=provider)]
+
+
+def _is_all_of(total: Usage, call: ModelCall) -> bool:
+    return bool(total.input) and call.usage.input == total.input and call.usage.output == total.output
 
 
 def tokens_left(total: Usage, calls: Sequence[ModelCall]) -> Usage:

@@ -41,7 +41,7 @@ class Fields(dict[str, Any]):
 
     def spelling(self, name: str) -> str | None:
         """The key that a name refers to, spelt as it is stored, or None if there is no such key."""
-        if super().__contains__(name):
+        if dict.__contains__(self, name):
             return name
         wanted = loose(name)
         return next((key for key in self if loose(key) == wanted), None)

@@ -112,6 +112,8 @@ def read_by(gate: GateScope, samples: Iterable[CaseSample]) -> list[CaseSample]:
 def narrowed(sample: CaseSample, checks: tuple[str, ...]) -> CaseSample:
     """The sample with only these checks. Its baseline keeps those of them that it was checked with."""
     baseline = sample.baseline
+    if checks == sample.checks and not baseline and not sample.varied:
+        return sample
     if baseline:
         shared = tuple(name for name in checks if name in baseline.checks)
         baseline = dataclasses.replace(baseline, checks=shared)

@@ -40,7 +40,7 @@ def priced(trial: Trial, price: Price | None = None) -> Trial:
     """The trial with its cost, if that can be known. `price` is the one that the suite sets on its target."""
     if not needs_pricing(trial):
         return trial
-    extra_cost = _known_sum(call_cost(call, price) for call in trial.retried_calls)
+    extra_cost = _known_sum([call_cost(call, price) for call in trial.retried_calls])
     if trial.cost is None:
         calls = _calls_to_price(trial)
         costs = [call_cost(call, price) for call in calls]
@@ -59,7 +59,8 @@ def priced(trial: Trial, price: Price | None = None) -> Trial:
 def _calls_to_price(trial: Trial) -> list[ModelCall]:
     """The trial's calls. No model answers with no tokens, so beside an answer such counts are unknown."""
     calls = trial.billed_calls()
-    if trial.output in (None, "") and not trial.tool_calls:
+    has_no_answer = trial.output in (None, "") and not trial.tool_calls
+    if has_no_answer or not any(map(_counts_nothing, calls)):
         return calls
     unknown = Usage(input=None, output=None)
     return [dataclasses.replace(call, usage=unknown) if _counts_nothing(call) else call for call in calls]
@@ -76,7 +77,7 @@ def _gap_in(unpriced: ModelCall) -> CostGap:
 
 
 def _known_sum(costs: Iterable[float | None]) -> float:
-    return math.fsum(cost for cost in costs if cost is not None)
+    return math.fsum(filter(None, costs))
 
 
 def call_cost(call: ModelCall, price: Price | None) -> float | None:

@@ -29,7 +29,7 @@ def trial_from(reply: Reply, slot: Slot, measured: float | None = None) -> Trial
     """
     if isinstance(reply, Traced):
         return dataclasses.replace(reply.trial, slot=slot)
-    if reply.model_calls:
+    if reply.model_calls and not _states_its_totals(reply):
         reply = _with_totals(reply)
     steps = () if reply.messages is None else held_in_steps(read_steps(data_holding_files(reply.messages)))
     if isinstance(reply, OnPage):
@@ -85,6 +85,10 @@ def _with_object(trial: Trial, reply: FromObject) -> Trial:
     return dataclasses.replace(trial, captured=trial.captured & ~Evidence.TOOL_CALLS)
 
 
+def _states_its_totals(reply: Reply) -> bool:
+    return reply.input_tokens is not None and reply.output_tokens is not None and bool(reply.model)
+
+
 def _with_totals(reply: Reply) -> Reply:
     """The reply with the tokens and the model that its calls give, where it states none itself."""
     usage = total_usage(reply.model_calls)
@@ -98,6 +102,8 @@ def _with_totals(reply: Reply) -> Reply:
 
 def _output_of(reply: Reply, steps: tuple[Step, ...]) -> tuple[Any, tuple[File, ...]]:
     """The output, which is the assistant's last message unless it is given, and the files beside its text."""
+    if not steps:
+        return reply.output, ()
     text = _last_text_in(steps)
     is_last_message = reply.output is NOT_GIVEN or (type(reply.output) is str and reply.output == text)
     if not is_last_message:
@@ -164,8 +170,9 @@ def without_reasoning(text: str) -> str:
 def _measure(name: str, value: Any) -> float | None:
     if value is None:
         return None
-    if type(value) is int and 0 <= value < _LARGEST_MEASURE:  # the usual count of tokens; not a bool
-        return value
+    is_usual = type(value) is int or (type(value) is float and name in ("latency", "cost"))  # not a bool
+    if is_usual and 0 <= value < _LARGEST_MEASURE:
+        return value  # type: ignore[no-any-return]
     number = as_number(value if isinstance(value, int | float) else str(value))
     if number is None or not 0 <= number < _LARGEST_MEASURE:
         raise ValueError(f"{name} must be a number, 0 or more, not {quote(value)}")

@@ -69,11 +69,12 @@ class CheckCaller:
                 return error_for_unread(files)
             whole = trial if check.js_transform is None else await transformed_in_thread(check, case, trial)
             narrowed = narrowed_for(check, whole)
-            if files := unread_files(check, narrowed):
+            may_hold_files = narrowed.files or narrowed.steps
+            if may_hold_files and (files := unread_files(check, narrowed)):
                 failure = _failure_outside_output(check, case, narrowed)
                 return with_step_in_whole(failure, narrowed, trial) if failure else error_for_unread(files)
             returned: Any
-            if files := files_beside_text(check, narrowed):
+            if may_hold_files and (files := files_beside_text(check, narrowed)):
                 returned = await self._judge_beside_files(check, case, narrowed, files)
             else:
                 returned = check.judge(case, narrowed)

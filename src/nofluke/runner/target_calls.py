@@ -7,7 +7,7 @@ import zlib
 from dataclasses import field
 
 from nofluke.core.errors import Unavailable
-from nofluke.core.files import files_in
+from nofluke.core.files import File, files_in
 from nofluke.core.frozen import frozen
 from nofluke.core.places import plain
 from nofluke.core.target import Context, Target
@@ -28,10 +28,14 @@ def context_for(visible_fields: Fields, slot: Slot, run_seed: int) -> Context:
     seed_source = repr((run_seed, slot.case, slot.repeat, slot.attempt, slot.rerun))
     seed = zlib.crc32(seed_source.encode()) >> 1  # it then fits a signed 32-bit integer
     fields = Fields(plain(visible_fields))  # a copy, since the target may change it
-    session = f"{_SESSION_IDS.getrandbits(128):032x}"
-    outside_turns = [value for name, value in fields.items() if loose(name) != "turns"]
-    attachments = list(dict.fromkeys(files_in(outside_turns)))
+    session = _SESSION_IDS.randbytes(16).hex()
+    attachments = _attachments_in(fields) if any(files_in(fields)) else []
     return Context(slot.case, fields, slot.repeat, slot.attempt, seed, session, attachments=attachments)
+
+
+def _attachments_in(fields: Fields) -> list[File]:
+    outside_turns = [value for name, value in fields.items() if loose(name) != "turns"]
+    return list(dict.fromkeys(files_in(outside_turns)))
 
 
 @frozen

@@ -110,7 +110,7 @@ class SqlJournal:
                 "run": self._run_key,
                 "trial": observation.number,
                 "check_name": name,
-                "outcome": result.outcome.value,
+                "outcome": str(result.outcome),
                 "score": scores.get(name),
                 "reason": reason,
                 "code": self._storable_text(result.code) if result.code else "",

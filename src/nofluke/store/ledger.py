@@ -5,12 +5,13 @@ bodies and the results' reasons are never read here, and equal values share one 
 """
 
 import functools
+import itertools
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, literal, null, select
+from sqlalchemy import Connection, CursorResult, literal, null, select
 
 from nofluke.core.breakdown import Detail
 from nofluke.core.judge import Spent
@@ -20,6 +21,8 @@ from nofluke.core.trial import Outcome, Slot
 from nofluke.store import codec
 from nofluke.store.database import Database
 from nofluke.store.tables import key_of, results, rulings, trials
+
+_ROWS_AT_ONCE = 500
 
 
 class _Results(NamedTuple):
@@ -90,12 +93,17 @@ def read_ledger(database: Database, connection: Connection, run: Run) -> Ledger:
     )
 
 
+def _in_batches(rows: CursorResult[Any]) -> Iterator[Sequence[Any]]:
+    """The same rows, fetched many at a time, which is quicker."""
+    return itertools.chain.from_iterable(rows.partitions(_ROWS_AT_ONCE))
+
+
 def _trial_rows(connection: Connection, run: Run) -> Iterator[dict[str, Any]]:
     """The run's trials in the order that they were stored, without their bodies."""
     query = select(*(column for column in trials.c if column.name != "body"))
     rows = connection.execute(query.where(trials.c.run == key_of(run.id)).order_by(trials.c.number))
     names = list(rows.keys())
-    for values in rows:
+    for values in _in_batches(rows):
         row = dict(zip(names, values, strict=True))
         if row["model"]:
             row["model"] = sys.intern(row["model"])
@@ -127,7 +135,7 @@ def _read_results(database: Database, connection: Connection, run: Run) -> _Resu
         .where(results.c.run == key_of(run.id))
         .order_by(results.c.trial, results.c.key)  # a check that was tried again ends on its newest result
     )
-    for number, check, outcome, score, code, detail in connection.execute(query):
+    for number, check, outcome, score, code, detail in _in_batches(connection.execute(query)):
         so_far = outcomes.get(number, codec.NOTHING)
         extension = (id(so_far), check, outcome)
         if extension not in extensions:

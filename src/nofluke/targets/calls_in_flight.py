@@ -10,6 +10,7 @@ call after all, the call's deadline is put back by the time that the work took.
 
 import asyncio
 import contextlib
+import functools
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -40,7 +41,10 @@ class WorkKind(NamedTuple):
 def kind_of_work(trial: Trial, name: str) -> WorkKind:
     """The kind of the named work, such as one check, when it is done on this trial."""
     size = len(trial.output) if isinstance(trial.output, str) else 0
-    return WorkKind(name, size.bit_length())
+    return _shared_kind(name, size.bit_length())
+
+
+_shared_kind = functools.lru_cache(maxsize=4096)(WorkKind)  # finding one is quicker than making one
 
 
 class CallsInFlight:

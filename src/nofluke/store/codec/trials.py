@@ -4,6 +4,7 @@ This runs for every trial, so a `Trial` is written out field by field, and its b
 """
 
 import json
+import operator
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +23,10 @@ NOTHING: Mapping[str, Any] = {}
 
 _STEP_LAYOUTS: dict[str, Layout[Any]] = {"message": layouts.MESSAGE, "tool_call": layouts.TOOL_CALL}
 _STATUSES = {status.value: status for status in Status}  # faster than calling the enum
+# The columns that an `Observation` holds as they are, in the order of its fields.
+_figures_of = operator.itemgetter(
+    "latency", "cost", "input_tokens", "output_tokens", "model", "tries", "cut_off", "output_hash", "gap"
+)
 _PRUNED_BODY: dict[str, Any] = {"captured": 0, "ending": "complete", "problem": "the output was pruned"}
 
 
@@ -34,7 +39,7 @@ def trial_row(trial: Trial, secrets: Secrets) -> dict[str, Any]:
         "repeat": slot.repeat,
         "attempt": slot.attempt,
         "rerun": slot.rerun,
-        "status": trial.status.value,
+        "status": str(trial.status),
         "latency": trial.latency,
         "cost": trial.cost,
         "input_tokens": trial.input_tokens,
@@ -157,33 +162,14 @@ def observation_of(
     row: Mapping[Any, Any], outcomes: Mapping[str, Outcome] = NOTHING, scores: Mapping[str, float] = NOTHING
 ) -> Observation:
     """The observation of the trial that a row holds. The row needs no body."""
-    return Observation(
-        number=row["number"],
-        slot=_slot_of(row),
-        status=_STATUSES[row["status"]],
-        outcomes=outcomes,
-        scores=scores,
-        latency=row["latency"],
-        cost=row["cost"],
-        input_tokens=row["input_tokens"],
-        output_tokens=row["output_tokens"],
-        model=row["model"],
-        tries=row["tries"],
-        cut_off=row["cut_off"],
-        output_hash=row["output_hash"],
-        gap=row["gap"],
-    )
+    status = _STATUSES[row["status"]]
+    return Observation(row["number"], _slot_of(row), status, outcomes, scores, *_figures_of(row))
 
 
 def _slot_of(row: Mapping[Any, Any]) -> Slot:
     # A whole run's slots stay in memory, and interning makes them share their few names.
-    return Slot(
-        target=sys.intern(row["target"]),
-        case=sys.intern(row["case_id"]),
-        repeat=row["repeat"],
-        attempt=row["attempt"],
-        rerun=row["rerun"],
-    )
+    target, case = sys.intern(row["target"]), sys.intern(row["case_id"])
+    return Slot(target, case, row["repeat"], row["attempt"], row["rerun"])
 
 
 def ruling_row(ruling: Ruling) -> dict[str, Any]:
