@@ -36,6 +36,7 @@ from nofluke.runner.ready_case import ReadyCase, VariedCase
 from nofluke.runner.rejections import Rejections
 from nofluke.runner.result_order import InOrder
 from nofluke.runner.spending import Spending
+from nofluke.runner.stages import Stages
 from nofluke.runner.target_calls import Caller
 from nofluke.runner.trial_checker import TrialChecker
 from nofluke.targets.calls_in_flight import CALLS_IN_FLIGHT, CallsInFlight, WorkKind, kind_of_work
@@ -104,6 +105,7 @@ class Runner:
         self._rejections = Rejections(stored, len(work.cases), work.derived_targets)
         self._drawn_slots: deque[Slot] = deque()  # not started yet
         self._order = InOrder()
+        self._stages = Stages()
         self._wake_idle_tasks = asyncio.Event()
         self._end: RunEnd | None = None  # once it is set, no further slot is started
 
@@ -145,12 +147,20 @@ class Runner:
                 await asyncio.wait(tasks, timeout=GRACE)
             raise
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._end_tasks(tasks)
             if reason := self._rejections.withdraw(self._journal):
                 self._end = RunEnd(Stop.FAULT, reason)
         return self._end or RunEnd(Stop.FINISHED)
+
+    async def _end_tasks(self, tasks: list[asyncio.Task[None]]) -> None:
+        try:
+            if not all(task.done() for task in tasks):
+                self._stop(self._end or RunEnd(Stop.INTERRUPTED))
+                await self._stages.wait_until_none_is_between_stages()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     def _stop(self, end: RunEnd) -> None:
         self._end = end
@@ -172,6 +182,12 @@ class Runner:
                     self._work.on_checked(observation)
                 self._hand_to_schedule(position, observation)
             await self._journal.keep_up()
+            await self._end_stage(slot)
+
+    async def _end_stage(self, slot: Slot) -> None:
+        # Trials that are only read have no latency, and would each hold their text in memory meanwhile.
+        if slot.target in self._live_targets:
+            await self._stages.let_others_catch_up()
 
     async def _next_slot(self) -> Slot | None:
         """The next slot to observe, or None when the run is over."""
@@ -219,7 +235,9 @@ class Runner:
         if is_live:
             self._spending.cost += (trial.cost or 0) + (trial.user_cost or 0) + trial.extra_cost
             self._outages.finished(trial)
-        observation = await self._check(await self._store(trial), ready, trial)
+        observation = await self._store(trial)
+        await self._end_stage(slot)
+        observation = await self._check(observation, ready, trial)
         self._rejections.finished(trial, observation, ready.visible)
         return observation
 
@@ -254,21 +272,22 @@ class Runner:
     async def _store(self, trial: Trial) -> Observation:
         """Adds a trial to the journal. A large one is kept from adding to the latency of calls in flight."""
         kind = kind_of_work(trial, "storing")
-        if kind in self._in_flight.quick:
-            started = time.perf_counter()
-            observation = self._journal.add_trial(trial)
-            self._in_flight.note_quick_work(kind, time.perf_counter() - started)
-            return observation
 
         async def add_trial() -> Observation:
             return self._journal.add_trial(trial)
 
         try:
-            return await self._in_flight.beside_calls(add_trial, kind)
+            await self._end_stage(trial.slot)
+            if kind not in self._in_flight.quick:
+                return await self._in_flight.beside_calls(add_trial, kind)
         except asyncio.CancelledError:
             # The run was stopped while the trial waited to be stored. It is paid for, so it is kept.
             self._journal.add_trial(trial)
             raise
+        started = time.perf_counter()
+        observation = self._journal.add_trial(trial)
+        self._in_flight.note_quick_work(kind, time.perf_counter() - started)
+        return observation
 
     async def _finish_checking(self, stored: Observation, ready: ReadyCase) -> Observation:
         """A stored trial with any results that it lacks. Its text is read back only if it lacks some."""
