@@ -146,8 +146,6 @@ class CheckBinder:
         name, has_templates = self._names[key], has_template(declared.given())
         if self._is_read_as_score(declared, name):
             declared = declared.as_score()
-        from nofluke.engine.prepare.judge_fingerprints import judge_fingerprints
-
         # An error in a check with no template is not the fault of the case that happened to come first.
         with placed(declared.place, case if has_templates else None):
             filled = declared.filled_in(case)
@@ -157,6 +155,8 @@ class CheckBinder:
                 parts = [declared.options_fingerprint(), filled.identity(), *transform_fingerprints(filled)]
                 record = _record(name, filled, fingerprint(*parts))
                 if key in self._judges:
+                    from nofluke.engine.prepare.judge_fingerprints import judge_fingerprints
+
                     judge = cast("JudgeCheck", filled)
                     fingerprints = judge_fingerprints(self._judges[key], judge, self._workspace)
                     entries = _bound_criteria(judge, record, fingerprints)

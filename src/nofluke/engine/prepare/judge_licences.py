@@ -144,9 +144,9 @@ class _LicenceLookup:
     """Decides for one criterion and case after another, and gathers what the report must say of them."""
 
     def __init__(self, judges: Judges, workspace: Workspace) -> None:
-        self._judges = judges
         from nofluke.readers.calibration import read_calibrations
 
+        self._judges = judges
         self._calibrations = read_calibrations(workspace.root)  # by the judge's fingerprint
         # A judge that left its released fingerprint by gaining an unused option is still the same judge.
         for calibration in list(self._calibrations.values()):
