@@ -11,7 +11,7 @@ import functools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Column, Connection, MappingResult, func, literal, select
+from sqlalchemy import Column, Connection, MappingResult, Select, bindparam, func, literal, select
 
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger
@@ -264,10 +264,8 @@ class Store:
 
             def rows_by(number_column: Column[Any]) -> MappingResult:
                 """These trials' rows, oldest first, from the table in which this column numbers them."""
-                table = number_column.table
-                query = select(*self.database.columns_of(table))
-                query = query.where(table.c.run == key_of(run_id), number_column.in_(numbers))
-                return connection.execute(query.order_by(*table.primary_key)).mappings()
+                query = _query_by_numbers(number_column, *self.database.columns_of(number_column.table))
+                return connection.execute(query, {"run_id": run_id, "numbers": list(numbers)}).mappings()
 
             trial_rows, ruling_rows, result_rows = (
                 rows_by(column).all() for column in (trials.c.number, rulings.c.trial, results.c.trial)
@@ -335,3 +333,15 @@ def _copy_trials(connection: Connection, source_id: str, run_key: int, numbers: 
             trials.c.run == key_of(source_id), trials.c.number.in_(batch)
         )
         connection.execute(trials.insert().from_select([trials.c.run, *columns], source))
+
+
+@functools.cache
+def _query_by_numbers(number_column: Column[Any], *columns: Column[Any]) -> Select[Any]:
+    """Selects the rows of the run `run_id` whose trial is among `numbers`, oldest first.
+
+    It is built once, since a try reads its trials one by one, and building takes longer than reading.
+    """
+    table = number_column.table
+    is_of_the_run = table.c.run == key_of(bindparam("run_id"))
+    is_wanted = number_column.in_(bindparam("numbers", expanding=True))
+    return select(*columns).where(is_of_the_run, is_wanted).order_by(*table.primary_key)

@@ -254,6 +254,6 @@ rollbacks = Table(
 IS_HISTORY = ~runs.c.id.startswith(TRY_ID_PREFIX) & ~runs.c.id.startswith(CHOICE_ID_PREFIX)
 
 
-def key_of(run_id: str) -> ColumnElement[int]:
+def key_of(run_id: str | ColumnElement[str]) -> ColumnElement[int]:
     """A subquery for the key of the run with this whole id."""
     return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()
