@@ -1,86 +1,127 @@
-"""Time and memory at ten times the usual size: python benchmarks/growth.py"""
+"""Time and memory at ten times the usual size: python benchmarks/growth.py [PART ...]"""
 
-import csv
 import json
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import xlsxwriter
 from loopback import Usage, measure
 
 USUAL, MOST = 2000, 11  # rows, and the most that ten times as many may multiply either figure by
 
-
-def write_files(folder: Path, size: int) -> None:
-    rows = [
-        {
-            "id": n,
-            "input": f"question {n}",
-            "output": f"good {n} " * 20,
-            "topic": n % 20,
-            "ok": n % 9 > 0,
-            "judge": n % 8 > 0,
-        }
-        for n in range(size)
-    ]
-    table = [list(rows[0]), *(list(row.values()) for row in rows)]
-    (folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    (folder / "rows.json").write_text(json.dumps(rows, indent=1))
-    (folder / "rows.yaml").write_text("".join(f"- {json.dumps(row)}\n" for row in rows))
-    (folder / "traces.jsonl").write_text("\n".join(json.dumps(trace(row)) for row in rows))
-    (folder / "events.jsonl").write_text("\n".join(json.dumps({**row, "version": "new"}) for row in rows))
-    with (folder / "rows.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(table)
-    with xlsxwriter.Workbook(folder / "rows.xlsx") as book:
-        sheet = book.add_worksheet()
-        for number, cells in enumerate(table):
-            sheet.write_row(number, 0, cells)
+Jobs = Iterator[tuple[str, Usage]]
 
 
-def trace(row: dict[str, object]) -> object:
-    said = [{"role": "assistant", "parts": [{"type": "text", "content": row["output"]}]}]
-    values = {"gen_ai.operation.name": "chat", "gen_ai.output.messages": json.dumps(said), "topic": "a"}
-    attributes = [{"key": key, "value": {"stringValue": value}} for key, value in values.items()]
-    span = {"traceId": f"{row['id']:032}", "spanId": "1", "attributes": attributes}
-    return {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
+def nofluke(folder: Path, line: str) -> Usage:
+    return measure([sys.executable, "-m", "nofluke", *line.split()], str(folder))
 
 
-def jobs(size: int) -> Iterator[tuple[str, Usage]]:
-    with tempfile.TemporaryDirectory() as folder:
+def write_suite(folder: Path, **keys: Any) -> None:
+    suite = {"checks": [{"contains": "good"}], "gates": [{"pass_rate": "90%"}], **keys}
+    (folder / "nofluke.yaml").write_text(json.dumps(suite))
 
-        def nofluke(line: str) -> Usage:
-            return measure([sys.executable, "-m", "nofluke", *line.split()], folder)
 
-        write_files(Path(folder), size)
-        for name in ("rows.csv", "rows.xlsx", "rows.yaml", "rows.json", "traces.jsonl", "rows.jsonl"):
-            suite = {
-                "target": {"recorded": name},
-                "checks": [{"contains": "good"}],
-                "gates": [{"pass_rate": "90%", "by": "topic"}],
-                "canary": {"candidate": "new", "control": "old", "limit": "3%"},
-            }
-            Path(folder, "nofluke.yaml").write_text(json.dumps(suite))
-            yield f"`run` on {name}", nofluke(f"run --store {name}.db")
-        for line in (
-            "recheck",
-            "report --html report.html",
-            "run",
-            "compare",
-            "baseline",
-            "export -o runs.gz",
-        ):
-            yield f"`{line.split()[0]}`", nofluke(f"{line} --store rows.jsonl.db")
-        yield "`import`", nofluke("import runs.gz")
-        yield "`canary`", nofluke("canary --events events.jsonl")
-        yield "`judge audit`", nofluke("judge audit rows.csv --human ok --judge judge --by topic")
+def write_recorded_suite(folder: Path, name: str) -> None:
+    write_suite(
+        folder,
+        target={"recorded": name},
+        gates=[{"pass_rate": "90%", "by": "topic"}],
+        canary={"candidate": "new", "control": "old", "limit": "3%"},
+    )
+
+
+def write_live_suite(folder: Path, **keys: Any) -> None:
+    usual = {"target": {"python": "bot.py:answer"}, "cases": "cases.jsonl", "repeats": 1}
+    write_suite(folder, **{**usual, **keys})
+
+
+def tables(folder: Path) -> Jobs:
+    for name in ("rows.csv", "rows.xlsx", "rows.yaml", "rows.json", "traces.jsonl", "rows.jsonl"):
+        write_recorded_suite(folder, name)
+        yield f"`run` on {name}", nofluke(folder, f"run --store {name}.db")
+
+
+def exports(folder: Path) -> Jobs:
+    services = ("langsmith.jsonl", "langfuse.jsonl", "langfuse.csv")
+    for name in ("rows.parquet", "inspect.json", "inspect.eval", *services):
+        write_suite(folder, target={"recorded": name})
+        yield f"`run` on {name}", nofluke(folder, f"run --store {name}.db")
+
+
+def stored_runs(folder: Path) -> Jobs:
+    write_recorded_suite(folder, "rows.jsonl")
+    nofluke(folder, "run")
+    for line in ("recheck", "report --html report.html", "run", "compare", "baseline", "export -o runs.gz"):
+        yield f"`{line.split()[0]}`", nofluke(folder, line)
+    yield "`import`", nofluke(folder, "import runs.gz --store imported.db")
+    yield "`canary`", nofluke(folder, "canary --events events.jsonl")
+    yield "`judge audit`", nofluke(folder, "judge audit rows.csv --human ok --judge judge --by topic")
+
+
+def live_target(folder: Path) -> Jobs:
+    write_live_suite(folder)
+    yield "`plan`", nofluke(folder, "plan")
+    yield "`run` on a Python target", nofluke(folder, "run")
+    yield "`show`", nofluke(folder, "show")
+    for suffix in ("csv", "xlsx"):
+        yield f"`report --trials` as {suffix}", nofluke(folder, f"report --trials trials.{suffix}")
+    yield "`mutate`", nofluke(folder, "mutate")
+    yield "`try`", nofluke(folder, "try")
+    yield "`try --case`", nofluke(folder, "try --case c7")
+
+
+def schedules(folder: Path) -> Jobs:
+    write_live_suite(folder, variations=["typos"])
+    yield "`run` with `variations`", nofluke(folder, "run --store varied.db")
+    write_live_suite(folder, target={"matrix": {"python": ["bot.py:cheap", "bot.py:dear"]}})
+    yield "`choose`", nofluke(folder, "choose --store choice.db")
+    write_live_suite(folder, baseline={"file": "baseline.json"}, gates=[{"max_drop": "5%"}])
+    yield "`baseline --collect`", nofluke(folder, "baseline --collect --store baseline.db")
+
+
+def cases(folder: Path) -> Jobs:
+    for name in ("drafts.csv", "drafts.jsonl", "drafts.yaml"):
+        write_live_suite(folder, cases=name)
+        yield f"`cases accept` on {name}", nofluke(folder, "cases accept --all --by QA")
+    write_live_suite(folder)
+    yield "`cases add`", nofluke(folder, "cases add Hello")
+    # Half of the rows fail the check, and become cases. The gate lets the run ship all the same.
+    failing = {"checks": [{"matches": "[0-4] "}], "gates": [{"pass_rate": "40%"}]}
+    write_suite(folder, target={"recorded": "rows.jsonl"}, **failing)
+    nofluke(folder, "run")
+    write_live_suite(folder)
+    yield "`cases add --run`", nofluke(folder, "cases add --run latest")
+    yield "`init --from` a log", nofluke(folder, "init new --from chats.jsonl")
+
+
+PARTS = {
+    "tables": tables,
+    "exports": exports,
+    "stored": stored_runs,
+    "live": live_target,
+    "schedules": schedules,
+    "cases": cases,
+}
+
+
+def jobs(parts: list[str], size: int) -> Jobs:
+    # Another process writes the files, since a command's peak memory is never under that of its parent.
+    writer = [sys.executable, str(Path(__file__).with_name("growth_files.py").resolve()), str(size)]
+    for part in parts:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(writer, folder)
+            yield from PARTS[part](Path(folder))
 
 
 if __name__ == "__main__":
+    parts = sys.argv[1:] or list(PARTS)
+    if unknown := set(parts) - PARTS.keys():
+        sys.exit(f"unknown part {unknown.pop()}. Choose from: {', '.join(PARTS)}")
     print("| Job | CPU | Peak memory |\n|---|---|---|")
     worst = 0.0
-    for (name, small), (_, large) in zip(jobs(USUAL), jobs(10 * USUAL), strict=True):
+    for (name, small), (_, large) in zip(jobs(parts, USUAL), jobs(parts, 10 * USUAL), strict=True):
         cpu, memory = large.cpu / small.cpu, large.megabytes / small.megabytes
         print(
             f"| {name} | {cpu:.1f} ({large.cpu:.0f} s) | {memory:.1f} ({large.megabytes:.0f} MB) |",
