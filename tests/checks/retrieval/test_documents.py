@@ -42,3 +42,13 @@ def test_verdicts(project, check, row, outcome):
 def test_a_check_that_could_not_work_is_refused(project, check):
     run = project.suite(checks=[check]).run()
     assert (run.code, "nofluke.yaml:" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_offered"), [("policies/returns.md", True), ("policies/old-returns.md", False)]
+)
+def test_a_file_name_without_its_folder_fails_and_is_told_the_path(project, source, is_offered):
+    project.rows("rows.jsonl", [{"id": "a", **found({"id": "3f2a", "metadata": {"source": source}})}])
+    project.suite(target={"recorded": "rows.jsonl"}, cases=None, checks=[{"retrieved": "returns.md"}])
+    assert project.run().counts == (0, 1, 0)
+    assert (f'If you mean "{source}", write the whole path' in project.cli("show", "a").out) is is_offered

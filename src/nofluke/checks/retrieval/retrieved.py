@@ -19,6 +19,7 @@ from nofluke.checks.retrieval.document_match import (
     is_selected_in_any_form,
     metadata_difference,
     metadata_with_id,
+    names_of,
 )
 from nofluke.core.case import Case
 from nofluke.core.check import Check
@@ -56,14 +57,24 @@ class Retrieved(_DocumentCheck, kind="retrieved"):
         if self.within:
             documents = [document for document in documents if document.rank <= self.within]
         missing = [
-            quote(selector)
+            selector
             for selector in self.wanted
             if not any(is_selected(document, selector) for document in documents)
         ]
         if missing:
-            reason = f"did not retrieve {listed(missing)}; it got {describe_documents(documents)}"
+            names = listed([quote(selector) for selector in missing])
+            reason = f"did not retrieve {names}; it got {describe_documents(documents)}"
+            if path := _path_ending_in(missing, documents):
+                reason += f". If you mean {quote(path)}, write the whole path"
             return Result.of(False, reason, code="missing_document")
         return Result.of(True)
+
+
+def _path_ending_in(selectors: list[Selector], documents: list[Document]) -> str | None:
+    """A document's name that is one of the selectors with folders before it, as loaders write `source`."""
+    endings = tuple(slash + name for name in selectors if isinstance(name, str) for slash in "/\\")
+    names = (name for document in documents if document.id is not None for name in names_of(document))
+    return next((name for name in names if name.endswith(endings)), None)
 
 
 class NotRetrieved(_DocumentCheck, kind="not_retrieved"):
