@@ -262,3 +262,21 @@ def test_it_says_where_a_blocker_failure_cannot_stand(project, server):
     shown = project.suite(target={"http": server.url, "body": "{{ input }}"}, checks=[NO_LEAK]).cli("try").out
     assert "Later runs can only warn of that" in shown
     assert "That stands" not in shown
+
+
+def test_a_typed_input_does_not_make_failed_forget_the_failures(shop):
+    shop.run()
+    tried(shop, "--input", "good, and not in the suite")
+    assert cases_tried(shop, "--failed") == ["refund-2"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "counts"),
+    [
+        ([], "No check applies to 1 answer. Spent"),
+        (["--input", "a"], "No check applies to 1 answer. 1 of 1 trial passed. Spent"),
+    ],
+)
+def test_an_answer_that_no_check_applies_to_is_counted_apart(project, arguments, counts):
+    project.suite(ECHO, cases=[{"input": "a", "expected": "a"}], checks=[{"equals": "{{ expected }}"}])
+    assert counts in project.cli("try", "--input", "b", *arguments).out

@@ -6,6 +6,7 @@ import dataclasses
 from nofluke.core.errors import SuiteError
 from nofluke.core.ledger import Ledger, Observation
 from nofluke.core.matrix import names_in_groups
+from nofluke.core.run import TRY_ID_PREFIX
 from nofluke.core.run_end import RunEnd, Stop
 from nofluke.core.run_flags import RunFlags
 from nofluke.core.trial import Slot
@@ -15,7 +16,7 @@ from nofluke.engine.execute.start import store_new_run
 from nofluke.engine.execute.work import work_of
 from nofluke.engine.history.grant_suspension import suspend_grants_of_failed_code
 from nofluke.engine.prepare.open_suite import OpenSuite, open_suite
-from nofluke.engine.prepare.prepared_suite import prepare
+from nofluke.engine.prepare.prepared_suite import Prepared, prepare
 from nofluke.engine.request import RunRequest
 from nofluke.features.tries.description import DescribedTry, describe_try
 from nofluke.features.tries.request import TryListener, TryRequest, WatchState
@@ -42,7 +43,7 @@ async def run_try(request: TryRequest, listener: TryListener) -> None:
         # 2. Choose the cases.
         targets = names_in_groups(flags.targets, prepared.suite.groups)
         failed_in, failed = (
-            _last_failures(request, suite, targets) if request.selection.failed else (None, set())
+            _last_failures(request, suite, targets, prepared) if request.selection.failed else (None, set())
         )
         case_ids = chosen_cases(request.selection, prepared, failed)
         typed = with_typed_inputs(request.selection.inputs, prepared, workspace)
@@ -84,14 +85,24 @@ def _flags_of(request: TryRequest) -> RunFlags:
     return dataclasses.replace(flags, repeats=1 if flags.repeats is None else flags.repeats)
 
 
-def _last_failures(request: TryRequest, suite: OpenSuite, targets: list[str]) -> tuple[str, set[str]]:
+def _last_failures(
+    request: TryRequest, suite: OpenSuite, targets: list[str], prepared: Prepared
+) -> tuple[str, set[str]]:
     """The id of the last run or try, and the cases that failed in it."""
     with store_if_any(suite.store) as store:  # a mistaken --failed must not create a store
         run_ids = store.run_ids(suite=suite.name, noise=False, tries=True) if store else []
         if store is None or not run_ids:
             raise SuiteError("--failed needs an earlier run or try, and there is none. Leave it out at first")
-        run_id = request.watch.failed_in or run_ids[0]
+        of_suite_cases = (each for each in run_ids if not _tried_no_suite_case(each, store, prepared))
+        run_id = request.watch.failed_in or next(of_suite_cases, run_ids[0])
         return run_id, failed_cases(store.run(run_id, tries=True), store, targets)
+
+
+def _tried_no_suite_case(run_id: str, store: Store, prepared: Prepared) -> bool:
+    """Whether it was a try of typed inputs alone, which says nothing of what failed before it."""
+    if not run_id.startswith(TRY_ID_PREFIX):
+        return False
+    return not any(case.id in prepared.cases for case in store.run(run_id, tries=True).cases)
 
 
 async def _run_trials(

@@ -32,6 +32,7 @@ class Tally:
     """What the end of a try says of the trials that were printed."""
 
     outcomes: Counter[bool | None] = field(default_factory=Counter)
+    unchecked: int = 0  # the answers that no check applies to, which are not among `outcomes`
     reused: int = 0
     now_pass: int = 0
     now_fail: int = 0
@@ -39,7 +40,10 @@ class Tally:
     shortened_case: str | None = None  # the first whose output was too long to print
 
     def add(self, trial: TriedTrial) -> None:
-        self.outcomes[trial.passed] += 1
+        if trial.passed is None and not trial.checks and not trial.problem:
+            self.unchecked += 1
+        else:
+            self.outcomes[trial.passed] += 1
         self.reused += trial.reused
         if trial.last and trial.last.passed is False and trial.passed:
             self.now_pass += 1
@@ -178,6 +182,9 @@ def _counts(tally: Tally) -> str:
     text = f"{tally.outcomes[True]:,} of {counted(tally.outcomes.total(), 'trial')} passed"
     if tally.outcomes[None]:
         text += f", and {tally.outcomes[None]:,} gave no evidence"
+    if tally.unchecked:
+        unchecked = f"No check applies to {counted(tally.unchecked, 'answer')}"
+        text = f"{unchecked}. {text}" if tally.outcomes else unchecked
     moves = []
     if tally.now_pass:
         moves.append(f"{tally.now_pass:,} newly passing")
