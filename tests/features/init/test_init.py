@@ -179,3 +179,15 @@ def test_recorded_answers_are_not_given_a_gate_that_no_call_can_settle(project):
     project.write("nofluke.yaml", "target: {recorded: a.jsonl}\ngates: [pass_rate: 50%]")
     # In a process of its own, which has loaded no kind of target yet.
     assert "its answers are recorded" in finish(project.spawn("init", "--ci", "github")).out
+
+
+@pytest.mark.parametrize(
+    ("ci", "file", "key"),
+    [("github", ".github/workflows/nofluke.yml", "paths"), ("gitlab", ".gitlab-ci.yml", "changes")],
+)
+def test_it_names_the_parts_of_the_workflow_that_are_left_to_finish(project, ci, file, key):
+    done = project.suite().cli("init", "--ci", ci)
+    workflow = (project.folder / file).read_text()
+    assert f"to the workflow's `{key}`" in done.out
+    assert f"{key}:" in workflow
+    assert all("Install your own project here" in text for text in (done.out, workflow))

@@ -36,6 +36,12 @@ def workflow_files(folder: Path, suite: Path, ci: str, branch: str) -> NewFiles:
             f"In the workflow, replace {source.repository} with the repository that you got nofluke from."
         )
     notes.append("Give the job your model's key, and NOFLUKE_WEBHOOK for alerts on drift.")
+    notes.append('Add a step where the workflow says "Install your own project here".')
+    list_name = "paths" if ci == "github" else "changes"
+    notes.append(
+        f"Add the files that your feature reads, such as its documents, to the workflow's `{list_name}`. "
+        "A change to any other file does not start the job."
+    )
     if ci == "github":
         name = ".github/workflows/nofluke.yml"
     elif (folder / ".gitlab-ci.yml").exists():  # GitLab reads only that file, and what it includes
