@@ -441,3 +441,14 @@ def test_a_plugins_mutant_is_applied(project, monkeypatch):
     echoing(project).run()
     shouted = mutate(project).mutants["shouted"]
     assert (shouted["caught"], shouted["description"]) == (False, "The answer is in capitals.")
+
+
+def test_a_line_that_catches_only_one_language_names_the_cases_that_it_misses(project):
+    german = [{"id": f"de{days}", "input": f"Die Rückgabe ist in {days} Tagen möglich."} for days in (7, 14)]
+    echoing(project, cases=german).run()
+    assert "misses" not in mutate(project).mutants["negated"]["advice"]
+
+    echoing(project, cases=[*german, {"id": "en", "input": "The return is free of charge."}]).run()
+    negated = mutate(project).mutants["negated"]
+    assert negated["add"] == 'not_contains: " nicht "'
+    assert "It misses the spoiled answers of en, so" in negated["advice"]

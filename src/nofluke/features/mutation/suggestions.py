@@ -39,6 +39,7 @@ class Suggestion(NamedTuple):
     number: int
     holds_for_suite: bool
     holds_for_case: bool
+    missed_cases: Sequence[str] = ()  # of the examples whose spoiled copies a line for the suite passes
 
 
 @dataclasses.dataclass(slots=True)
@@ -64,8 +65,13 @@ class Suggester:
             if line not in self._holds_for_suite:
                 self._holds_for_suite[line] = await self._passes_all(candidate.entry, self._passing)
             if self._holds_for_suite[line]:
+                missed = [each.slot.case for each in examples if each not in candidate.catches]
                 return Suggestion(
-                    line, candidate.catches[0].number, holds_for_suite=True, holds_for_case=True
+                    line,
+                    candidate.catches[0].number,
+                    holds_for_suite=True,
+                    holds_for_case=True,
+                    missed_cases=missed,
                 )
         for line, candidate in ranked:
             example = candidate.catches[0]

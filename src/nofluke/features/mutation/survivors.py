@@ -101,6 +101,9 @@ def _advice_on_check(suggestion: Suggestion | None, case: str, subject: Subject)
         )
     if suggestion.holds_for_suite:
         advice = "Add it under the suite's `checks:`. Every passing trial of this run passes it."
+        if suggestion.missed_cases:
+            missed = listed(list(suggestion.missed_cases), 3)
+            advice += f" It misses the spoiled answers of {missed}, so those need another check."
     elif suggestion.holds_for_case:
         advice = f"Add it under `checks:` of the case {case}, and one like it to the others."
     else:
