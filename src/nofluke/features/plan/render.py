@@ -29,7 +29,9 @@ def _lines(plan: Plan) -> Iterator[str]:
     if plan.most_reruns:
         yield f"         and reruns of any suspect cases: {plan.most_reruns:,} more if every case failed"
     if plan.calls:  # recorded answers take none
-        cost = "unknown until a run reports one" if plan.cost is None else f"about {dollars(plan.cost)}"
+        cost = (
+            "unknown until `nofluke run` reports one" if plan.cost is None else f"about {dollars(plan.cost)}"
+        )
         time = "unknown until the first run" if plan.seconds is None else f"about {_time_text(plan.seconds)}"
         yield f"  cost   {cost}"
         yield f"  time   {time}"
