@@ -103,3 +103,48 @@ def test_a_recheck_does_not_claim_to_run_trials(project):
 )
 def test_a_gate_that_differs_from_the_count_is_explained(project, keys, note):
     assert note in project.suite(**keys).cli("run", "--seed", 1).out
+
+
+TWO_VERSIONS = """
+def old(text, context):
+    return "bad" if context.repeat == 1 else "good"
+
+def new(text):
+    return "bad" if "zh" in text else "good"
+"""
+
+
+def two_versions(project, **keys):
+    cases = [{"id": name, "input": name, "tags": [name[:2]]} for name in ("de1", "de2", "zh1", "zh2")]
+    targets = {"old": "bot.py:old", "new": "bot.py:new"}
+    keys |= {"target": None, "targets": targets, "baseline": "old", "gates": [{"max_drop": 0.05}]}
+    return project.suite(TWO_VERSIONS, cases=cases, **keys).cli("run", "--seed", 1, "--html", "r.html").out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("repeats", "is_too_thin"), [("auto", True), (20, False)])
+def test_a_slice_with_too_few_trials_says_so_in_place_of_figures(project, repeats, is_too_thin):
+    printed = two_versions(project, repeats=repeats)
+    assert ("Too few trials to compare by themselves: tags zh, tags de." in printed) is is_too_thin
+    assert ("tags zh: " in printed) is not is_too_thin
+    assert ("Too few trials" in Path("r.html").read_text("utf-8")) is is_too_thin
+
+
+@pytest.mark.slow
+def test_a_note_on_the_baselines_counts_comes_with_them(project):
+    figures = two_versions(project, repeats="auto").partition("Figures of old\n")[2].splitlines()
+    assert [line.split()[0] for line in figures[:2]] == ["Overall:", "Note:"]
+
+
+def test_a_case_in_full_starts_with_the_candidate(project):
+    two_versions(project, repeats=1)
+    printed = project.cli("show", "zh1").out
+    assert printed.index("new, trial 1: FAILED") < printed.index("old, trial 1: passed")
+
+
+@pytest.mark.parametrize("gates", [[], [{"max_variation_drop": 0.1}]])
+def test_a_variation_that_is_worse_says_if_no_gate_reads_it(project, gates):
+    keys = {"cases": [{"input": "good"}], "variations": ["upper_case"], "repeats": 10}
+    printed = project.suite(ECHO, gates=[{"pass_rate": 0.5}, *gates], **keys).cli("run").out
+    assert "upper_case  worse" in printed
+    assert ("No gate reads this drop" in printed) is (not gates)

@@ -76,7 +76,14 @@ def usage_sentence(comparison: Comparison, report: Report) -> str | None:
         usage = [f"{usage[0]}, among the trials that have one"]
     if not _latency_may_be_overhead(comparison, report):
         usage += _usage("latency", comparison.median_latency, seconds)
+        if _is_slower_than_git_baseline(comparison, report):
+            usage[-1] += ", though the baseline has processes to itself"
     return f"A typical trial: {'; '.join(usage)}." if usage else None
+
+
+def _is_slower_than_git_baseline(comparison: Comparison, report: Report) -> bool:
+    before, after = comparison.median_latency["baseline"], comparison.median_latency["candidate"]
+    return "baseline_commit" in report.origin and before is not None and after is not None and after > before
 
 
 def _lacks_some_costs(comparison: Comparison, report: Report) -> bool:
@@ -112,6 +119,8 @@ def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
     yield from _case_sentences(comparison)
 
     slices = sorted(comparison.slices, key=lambda part: (_WORST_FIRST[part.verdict], part.difference or 0))
+    too_thin = [part for part in slices if is_rate and rules_out_nothing(part)]
+    slices = [part for part in slices if part not in too_thin]
     for part in slices[:most_slices]:
         text = f"{part.field} {part.name}: {_change(part, is_rate=is_rate)}"
         if part.verdict != "not established" and not part.stands_out:
@@ -120,11 +129,19 @@ def _details(comparison: Comparison, most_slices: int) -> Iterator[str]:
     if len(slices) > most_slices:
         more = counted(len(slices) - most_slices, "more slice")
         yield f"{more}, none worse than these, in the --json report."
+    if too_thin:
+        names = listed([f"{part.field} {part.name}" for part in too_thin])
+        yield f"Too few trials to compare by themselves: {names}."
 
     if comparison.tuned:
         yield f"Tuned cases: {_change(comparison.tuned, is_rate=is_rate)}."
     if comparison.held_back:
         yield f"Held-back cases: {_change(comparison.held_back, is_rate=is_rate)}."
+
+
+def rules_out_nothing(change: Change) -> bool:
+    """Whether the interval of a change in a rate is every possible value, so that its figures are noise."""
+    return change.low is not None and change.high is not None and change.low <= -1 and change.high >= 1
 
 
 def _case_sentences(comparison: Comparison) -> Iterator[str]:

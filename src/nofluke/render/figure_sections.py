@@ -28,7 +28,7 @@ def figure_sections(report: Report, most_checks: int, most_targets: int) -> list
     baselines = {row.name for row in table.rows if row.is_baseline}
     if len(sections) - len(baselines) == 1:
         sections = [
-            section._replace(lines=_not_in_table(section, table)) if section.name in baselines else section
+            section._replace(lines=_baseline_lines(section, table)) if section.name in baselines else section
             for section in sections
         ]
         return [section for section in sections if section.lines]
@@ -39,6 +39,14 @@ def figure_sections(report: Report, most_checks: int, most_targets: int) -> list
         "", "Figures", lines, checks[:most_checks], other_checks_phrase(checks[most_checks:])
     )
     return [shared] if lines or checks else []
+
+
+def _baseline_lines(section: TargetSection, table: TargetTable) -> list[Line]:
+    """What the table lacks. A note is about the counts, so with a note they stay too."""
+    lines = _not_in_table(section, table)
+    if any(line.label == "Note" for line in lines):
+        return [*(line for line in section.lines if line.label == "Overall"), *lines]
+    return lines
 
 
 def _not_in_table(section: TargetSection, table: TargetTable) -> list[Line]:

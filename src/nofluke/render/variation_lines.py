@@ -40,6 +40,9 @@ def variation_listings(report: Report, most_examples: int, most_sensitive: int) 
     ]
     if others := [about_target(report, each.target, each.kind) for each in sensitive[most_sensitive:]]:
         items.append(Item("", f"Also sensitive, as the --json report shows: {listed(others)}."))
+    is_gated = any(gate.kind == "max_variation_drop" for gate in report.gates)
+    if not is_gated and any(each.found.worse for each in sensitive):
+        items.append(Item("", "No gate reads this drop. To hold a release for it, add `max_variation_drop`."))
     items += _no_change_items(report, [each for each in varied if each.found.sensitive is False])
     items += _note_items(report, varied)
     yield Listing("Variations", items)

@@ -91,6 +91,9 @@ def case_lines(
             trial.observation for trial in observed_trials(open_store, run, varied=True) if trial.case is case
         ]
         matching = [observation for observation in of_case if wanted.keeps(case, observation)]
+        # Reports send people here to see why a candidate failed, so its trials come first.
+        candidates = {target.name for target in run.candidates}
+        matching.sort(key=lambda observation: observation.slot.target not in candidates)
         read_trial = without_void_results(run, open_store.end_of(run), reader_of(open_store, run))
         # A generator, so that only one trial's output is in memory at a time.
         trials = (read_trial(observation.number) for observation in matching)

@@ -49,3 +49,5 @@ CHANGES = {
     "mixed": Badge("open", "↕", "Mixed"),  # only of a label
     "not established": Badge("plain", "≈", "No clear change"),
 }
+# In place of "No clear change", which would play down a fall from 100% to 0% that could not be tested.
+TOO_FEW_TRIALS = Badge("plain", "?", "Too few trials")

@@ -10,9 +10,9 @@ from nofluke.core.report import CaseChange, CaseFinding, Change, Comparison, Sli
 from nofluke.core.trial import Outcome
 from nofluke.core.units import counted, listed
 from nofluke.gates.measures import PASS_RATE
-from nofluke.render.comparison import usage_sentence
+from nofluke.render.comparison import rules_out_nothing, usage_sentence
 from nofluke.views.parts.axis import Axis, axis_for
-from nofluke.views.parts.badges import CHANGES, Badge
+from nofluke.views.parts.badges import CHANGES, TOO_FEW_TRIALS, Badge
 from nofluke.views.parts.charts import Histogram, IntervalChart, interval_chart
 from nofluke.views.parts.words import value_text
 from nofluke.views.run.case_results import CaseResults, case_results
@@ -188,14 +188,14 @@ def _axis(compared: Comparison, comparisons: Sequence[Comparison]) -> Axis:
 def _rows(compared: Comparison, axis: Axis) -> list[ChangeRow]:
     unit, _ = units_of(compared)
     return [
-        _row(name, part, part.difference, axis, unit)
+        _row(name, part, part.difference, axis, unit, is_rate=compared.metric == PASS_RATE)
         for name, part in _parts(compared)
         if part.difference is not None
     ]
 
 
-def _row(name: str, part: Change, difference: float, axis: Axis, unit: Unit) -> ChangeRow:
-    badge = CHANGES[part.verdict]
+def _row(name: str, part: Change, difference: float, axis: Axis, unit: Unit, *, is_rate: bool) -> ChangeRow:
+    badge = TOO_FEW_TRIALS if is_rate and rules_out_nothing(part) else CHANGES[part.verdict]
     text = f"On {counted(part.cases, 'case')}"
     if part.baseline_value is not None and part.candidate_value is not None:
         text += f", from {value_text(part.baseline_value, unit)} to {value_text(part.candidate_value, unit)}"

@@ -124,6 +124,7 @@ def test_a_difference_in_latency_that_the_run_itself_could_cause_is_left_out(pro
     run = project.run()
     assert run.comparison["median_latency"] == {"baseline": 0.002, "candidate": seconds}
     assert ("A typical trial: latency" in run.err) is is_mentioned
+    assert ("the baseline has processes to itself" in run.err) is is_mentioned
 
 
 @pytest.mark.parametrize("share", [[], ["index.txt"]])
