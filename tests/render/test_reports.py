@@ -143,8 +143,8 @@ def test_a_case_in_full_starts_with_the_candidate(project):
 
 
 @pytest.mark.parametrize("gates", [[], [{"max_variation_drop": 0.1}]])
-def test_a_variation_that_is_worse_says_if_no_gate_reads_it(project, gates):
+def test_a_variation_that_is_worse_says_why_the_run_ships(project, gates):
     keys = {"cases": [{"input": "good"}], "variations": ["upper_case"], "repeats": 10}
     printed = project.suite(ECHO, gates=[{"pass_rate": 0.5}, *gates], **keys).cli("run").out
     assert "upper_case  worse" in printed
-    assert ("No gate reads this drop" in printed) is (not gates)
+    assert ("holds a release only if" in printed) is (not gates)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from nofluke.core.derived_reports import VariationExample, VariationReport
-from nofluke.core.report import Report
+from nofluke.core.report import Decision, Report
 from nofluke.core.units import change_text, counted, listed, percent
 from nofluke.render.listing import Item, Listing, Quote, compared
 from nofluke.render.outline import about_target, targets_phrase
@@ -40,9 +40,8 @@ def variation_listings(report: Report, most_examples: int, most_sensitive: int) 
     ]
     if others := [about_target(report, each.target, each.kind) for each in sensitive[most_sensitive:]]:
         items.append(Item("", f"Also sensitive, as the --json report shows: {listed(others)}."))
-    is_gated = any(gate.kind == "max_variation_drop" for gate in report.gates)
-    if not is_gated and any(each.found.worse for each in sensitive):
-        items.append(Item("", "No gate reads this drop. To hold a release for it, add `max_variation_drop`."))
+    if report.decision is Decision.SHIP and any(each.found.worse for each in sensitive):
+        items.append(Item("", "Such a drop holds a release only if it fails a `max_variation_drop` gate."))
     items += _no_change_items(report, [each for each in varied if each.found.sensitive is False])
     items += _note_items(report, varied)
     yield Listing("Variations", items)
