@@ -106,6 +106,7 @@ def test_variations_that_showed_nothing_share_a_line_that_claims_nothing(report)
         "    written  Where is my parcel? → shipping",
         "    varied   Where is my pracel? → billing",
         "    why      wrong",
+        "  Such a drop holds a release only if it fails a `max_variation_drop` gate.",
         "  No change found with upper_case, greeting; a drop of up to 8 points is not ruled out.",
         "  Not tested: lower_case. It changes no case.",
     ]
