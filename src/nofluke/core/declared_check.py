@@ -5,7 +5,7 @@ needs only what is here: a family of kinds that its entries can be parsed into. 
 adds everything that takes a case.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, PrivateAttr, WithJsonSchema
@@ -23,7 +23,7 @@ class DeclaredCheck(Kind):
     """The root of the family of checks, which holds their registry. Every kind subclasses `Check`."""
 
     family = "check"
-    registry: ClassVar[KindRegistry] = KindRegistry()
+    registry: ClassVar[MutableMapping[str, Any]] = KindRegistry()
 
     # The marks say who wrote a check and not what it tests. As options, they would be in its fingerprint.
     _suggested_by: Any = PrivateAttr(None)

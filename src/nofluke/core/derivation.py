@@ -11,7 +11,7 @@ minds. Both are derived in the same way:
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -59,7 +59,7 @@ class Mutant(Derivation):
     """
 
     family: ClassVar[str] = "mutant"
-    registry: ClassVar[KindRegistry] = KindRegistry()
+    registry: ClassVar[MutableMapping[str, Any]] = KindRegistry()
 
     def spoil(self, trial: Trial, source: Source) -> Trial | None:
         """The trial as the broken feature would have made it, or None if this kind does not apply."""
@@ -83,7 +83,7 @@ class Variation(Derivation):
     """
 
     family: ClassVar[str] = "variation"
-    registry: ClassVar[KindRegistry] = KindRegistry()
+    registry: ClassVar[MutableMapping[str, Any]] = KindRegistry()
     # In a conversation, whether it changes only the opening message, as a greeting does.
     opening_only: ClassVar[bool] = False
 

@@ -7,7 +7,7 @@ judge's error, a trial that never ran) must never help a gate to pass, nor make 
 A gate states its facts in `gate_traits.py`. Those that do more than decide also use `gate_abilities.py`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self
@@ -174,7 +174,7 @@ class Gate(Kind):
     """
 
     family = "gate"
-    registry: ClassVar[KindRegistry] = KindRegistry()
+    registry: ClassVar[MutableMapping[str, Any]] = KindRegistry()
 
     name: Label | None = Field(None, description="What reports call it.")
     checks: Labels = Field((), description="Names or kinds of the checks it reads. By default, all.")

@@ -19,12 +19,11 @@ every kind, so code on the way to a run asks `kinds_of`, which imports only the 
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any, ClassVar, Self, TypeVar
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import SuiteError, describe
-from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.option_types import Percentage
 from nofluke.core.places import PlacedDict, nearest_name, place_of, suggest
 from nofluke.core.values import quote
@@ -65,7 +64,7 @@ class Kind(Declared):
 
     # The base class of each family sets these two.
     family: ClassVar[str]
-    registry: ClassVar[KindRegistry]
+    registry: ClassVar[MutableMapping[str, Any]]
     # Registering sets these two.
     kind: ClassVar[str] = ""
     value_field: ClassVar[str | None] = None  # the field that holds the main value

@@ -1,6 +1,6 @@
 """The base class of targets, what a target is told about a trial, and what it tells the engine."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -190,7 +190,7 @@ class Target(Kind, ReleasedMethods):
     """
 
     family = "target"
-    registry: ClassVar[KindRegistry] = KindRegistry()
+    registry: ClassVar[MutableMapping[str, Any]] = KindRegistry()
 
     # Facts about the whole kind. Unlike traits, they are known before `prepare`, and for a stored run.
     live: ClassVar[bool] = True  # False where answers are read, not made
