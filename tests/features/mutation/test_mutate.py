@@ -204,7 +204,7 @@ def test_only_candidates_are_spoiled_and_each_must_catch_it(project):
         checks=[{"matches": r"^Take( all|\s\d)|^\w+$"}, {"min_length": 4}],
         gates=[{"max_drop": "0%", "evidence": "observed"}],
     )
-    assert project.run().code == 0
+    assert project.run("--seed", 1).code == 0
     done = mutate(project)
     assert (done.mutants["empty"]["caught"], done.mutants["empty"]["trials"]) == (True, 8)
     assert "It survives in long, short." in done.mutants["wrong_number"]["advice"]
