@@ -137,6 +137,7 @@ ERRORS = [
     ({"state": {"n": {"at_most": 1}}}, Reply("", state={"n": "x"}), "not_comparable"),
     ({"never_calls": "a", "arguments": {"n": {"over": 1}}}, calling("a", n=2), "unknown_condition"),
     ({"not_retrieved": {"owner": "x"}}, retrieving("a"), "no_document_metadata"),
+    ({"not_retrieved": "a"}, retrieving("hr/a"), "ambiguous_document"),
     ({"python": lambda case, trial: 1 / 0}, "x", "check_raised"),
     ({"python": lambda case, trial: None}, "x", "wrong_return_value"),
 ]

@@ -98,6 +98,12 @@ class NotRetrieved(_DocumentCheck, kind="not_retrieved"):
         ]
         if offending:
             return Result.of(False, f"retrieved {describe_documents(offending)}", code="forbidden_document")
+        if path := _path_ending_in(self.forbidden, [*trial.retrieved, *trial.discarded]):
+            reason = (
+                f"retrieved {quote(path)}, which may be a forbidden document with its folder. "
+                "Write the whole path, or name another document exactly, like {id: NAME}"
+            )
+            return Result.error(reason, code="ambiguous_document")
         # A document with no status does not match {status: archived}, and yet may be archived.
         for document in trial.retrieved:
             for selector in self.forbidden:
