@@ -13,7 +13,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from nofluke.checks.leaks.allowed_values import AllowedValues
-from nofluke.checks.leaks.personal_values import BUILT_IN_RULES, personal_values
+from nofluke.checks.leaks.personal_values import BUILT_IN_RULES, compile_built_in_rules, personal_values
 from nofluke.checks.leaks.replies import shown_replies, unescaped
 from nofluke.checks.list_options import AllowList
 from nofluke.checks.nested_options import with_options_beside
@@ -107,6 +107,7 @@ class NoPii(Check, kind="no_pii"):
         self._rules = {name: self._all_rules[name] for name in names}
         values = [entry for entry in self.allow if entry not in self._all_rules]
         self._allowed = AllowedValues(values, self._rules)
+        compile_built_in_rules()
 
     @property
     def _own_rules(self) -> dict[str, str]:

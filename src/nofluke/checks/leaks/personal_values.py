@@ -60,6 +60,8 @@ _IN_GROUPS_OF_A_CARD = r"\d{4}[ -](?:\d{4}[ -]\d{4}[ -]\d{4}|\d{6}[ -]\d{4,5})(?
 # Visa, Mastercard, Discover, UnionPay and JCB have 16 digits, and American Express has 15.
 _OF_A_CARD_NETWORK = r"(?=\d{16}$)(?:4|5[1-5]|2[2-7]|6011|6[245]|35)|3[47]\d{13}$"
 _IMAGE_FOR_DENSE_SCREENS = r"@\dx\.(?:png|jpe?g|gif|webp|svg)$"  # as in logo@2x.png
+# Searching this text uses the patterns of the second looks as well as those of the rules.
+_SAMPLE = "a@shop.example, 4111111111111111, 415-555-0132, tel 4155550132, 078-05-1120"
 
 
 class PersonalValue(NamedTuple):
@@ -106,6 +108,12 @@ def personal_values(text: str, rules: Mapping[str, str]) -> Iterator[PersonalVal
                 yield PersonalValue(name, match[0], match.start())
         if name == "phone":
             yield from _bare_phone_numbers(text)
+
+
+@functools.cache
+def compile_built_in_rules() -> None:
+    """Compiles the patterns now. Left to the first reply, that would add to the latency of other calls."""
+    list(personal_values(_SAMPLE, BUILT_IN_RULES))
 
 
 @functools.cache
