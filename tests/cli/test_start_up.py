@@ -108,6 +108,65 @@ def test_the_starter_imports_only_the_libraries_that_it_uses(project, command):
         assert not modules & {"numpy", "nofluke.engine.report.build"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["html", "regex", "resource", "xml"])
+def test_a_project_may_have_a_file_with_the_name_of_a_library_that_is_imported_late(project, name):
+    project.write(f"{name}.py", "raise RuntimeError('the wrong module')")
+    # Not an import statement, which would be read as asking for the project's own file.
+    as_a_library_would = "list(map(__import__, ['html', 'regex', 'xml.dom']))"
+    project.write("bot.py", f"def answer(question):\n    {as_a_library_would}\n    return 'yes'")
+    project.suite(target={"python": "bot.py:answer"}, cases=[{"input": "?"}], checks=[{"equals": "yes"}])
+    command = [sys.executable, "-P", "-m", "nofluke", "try"]  # -P keeps the project off the path at first
+    finished = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=90)
+    assert finished.returncode == 0, finished.stderr
+    assert "the wrong module" not in finished.stdout
+
+
+@pytest.mark.slow
+def test_a_project_keeps_its_own_module_named_resource(project):
+    project.write("resource.py", "ANSWER = 'yes'")
+    project.write("bot.py", "import resource\n\ndef answer(question):\n    return resource.ANSWER")
+    project.suite(target={"python": "bot.py:answer"}, cases=[{"input": "?"}], checks=[{"equals": "yes"}])
+    command = [sys.executable, "-P", "-m", "nofluke", "try"]
+    finished = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=90)
+    assert finished.returncode == 0, finished.stderr
+    assert "AttributeError" not in finished.stdout
+
+
+# Prints the length of each pattern that is compiled once the target has been called.
+WATCHED_PATTERNS = """
+import re
+
+compile_pattern = re._compiler.compile
+
+def watched(pattern, flags=0):
+    print("compiled", len(pattern))
+    return compile_pattern(pattern, flags)
+
+def answer(question):
+    re._compiler.compile = watched
+    return "Write to jo@shop.example about order 4111111111111111"
+
+def finished(case, trial):
+    re._compiler.compile = compile_pattern
+    print("finished")
+    return True
+"""
+
+
+@pytest.mark.slow
+def test_no_pii_compiles_its_long_patterns_before_the_first_call(project):
+    project.write("bot.py", WATCHED_PATTERNS)
+    checks = ["no_pii", {"python": "bot.py:finished"}]
+    project.suite(target={"python": "bot.py:answer"}, cases=[{"input": "?"}], checks=checks)
+    command = [sys.executable, "-m", "nofluke", "try"]
+    finished = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=90)
+    lines = (finished.stdout + finished.stderr).splitlines()
+    assert "finished" in lines
+    lengths = [int(line.split()[1]) for line in lines if line.startswith("compiled ")]
+    assert max(lengths, default=0) < 300
+
+
 @pytest.mark.parametrize("name", " ".join(TASKS.values()).split())
 def test_a_command_is_built_from_its_own_file_alone(name):
     app = build_app(name)

@@ -1,6 +1,7 @@
 """Makes room for a run's connections within the limit on open files, which is 256 on macOS."""
 
 import contextlib
+import importlib.util
 import sys
 
 from nofluke.core.workspace import Workspace
@@ -32,8 +33,8 @@ def concurrency_within_file_limit(wanted: int, workspace: Workspace, *, only_req
 
 
 def _raise_file_limit(concurrency: int) -> int | None:
-    """Raises the soft limit as far as is needed and allowed, and returns it. None means there is no limit."""
-    if sys.platform == "win32":
+    """Raises the soft limit as far as is needed and allowed, and returns it. None means none is known."""
+    if sys.platform == "win32" or _project_has_taken_the_name_resource():
         return None
     import resource
 
@@ -53,3 +54,9 @@ def _raise_file_limit(concurrency: int) -> int | None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted_limit, hard_limit))
                 limit = wanted_limit
     return limit
+
+
+def _project_has_taken_the_name_resource() -> bool:
+    """Whether `import resource` would give a project's `resource.py`. Python's own module is compiled."""
+    spec = importlib.util.find_spec("resource")
+    return spec is not None and str(spec.origin).endswith(".py")

@@ -28,7 +28,12 @@ from nofluke.readers.code.project_files import (
     shadowed_modules,
     with_imports,
 )
-from nofluke.readers.code.sys_modules import import_file, is_project_module_importing, unload_project_modules
+from nofluke.readers.code.sys_modules import (
+    import_file,
+    import_libraries_hidden_by,
+    is_project_module_importing,
+    unload_project_modules,
+)
 
 
 def imports_of(workspace: Workspace) -> "Imports":
@@ -61,6 +66,7 @@ class Imports:
     def search(self, folder: Path) -> None:
         """Lets modules be imported from this folder, before any other."""
         if folder not in self._search_folders:
+            import_libraries_hidden_by(folder)
             self._search_folders.append(folder)
             sys.path.insert(0, str(folder))
             importlib.invalidate_caches()

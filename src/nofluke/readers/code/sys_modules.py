@@ -11,6 +11,18 @@ from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
 from nofluke.readers.code.project_files import file_of, import_root, is_project
 
+# The first release imported these as it started, so a project may have files of the same names.
+_LIBRARIES_IMPORTED_LATE = ("html", "regex", "xml")
+
+
+def import_libraries_hidden_by(folder: Path) -> None:
+    """Imports the libraries whose place a file in this folder would take once the folder is on `sys.path`."""
+    if str(folder) in sys.path:  # too late: the import would run the project's file
+        return
+    for name in _LIBRARIES_IMPORTED_LATE:
+        if (folder / f"{name}.py").is_file() or (folder / name / "__init__.py").is_file():
+            importlib.import_module(name)
+
 
 def import_file(path: Path) -> ModuleType:
     """Imports the Python file at this resolved path. Its `import_root` must be on `sys.path`."""
