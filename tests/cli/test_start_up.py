@@ -1,6 +1,7 @@
 """What a command imports, and when. Each test starts a process, since this one has imported everything."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -172,3 +173,20 @@ def test_a_command_is_built_from_its_own_file_alone(name):
     app = build_app(name)
     assert len(app.registered_groups) == 1
     assert name in get_command(app).commands
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_forbidden", [False, True])
+def test_a_run_caches_the_bytecode_of_libraries_and_none_of_the_project(tmp_path, monkeypatch, is_forbidden):
+    libraries, folder = tmp_path / "site-packages", tmp_path / "project"
+    libraries.mkdir()
+    folder.mkdir()
+    (libraries / "greetings.py").write_text("WORD = 'hi'\n")
+    (folder / "bot.py").write_text("import greetings\n\ndef answer(text):\n    return greetings.WORD\n")
+    suite = {"target": {"python": "bot.py:answer"}, "cases": [{"input": "a"}], "checks": [{"equals": "hi"}]}
+    (folder / "nofluke.yaml").write_text(json.dumps(suite))
+    monkeypatch.setenv("PYTHONPATH", str(libraries), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1" if is_forbidden else "")
+    subprocess.run([sys.executable, "-m", "nofluke", "try"], cwd=folder, check=True, capture_output=True)
+    cached = [path.name.partition(".")[0] for path in tmp_path.rglob("*.pyc")]
+    assert cached == ([] if is_forbidden else ["greetings"])

@@ -29,6 +29,7 @@ from nofluke.readers.code.project_files import (
     with_imports,
 )
 from nofluke.readers.code.sys_modules import (
+    cache_bytecode_of_libraries,
     import_file,
     import_libraries_hidden_by,
     is_project_module_importing,
@@ -173,6 +174,8 @@ class Imports:
         sys.dont_write_bytecode = self._bytecode_setting_before
         added_folders = {folder for folders in self.folders_added_by.values() for folder in folders}
         new_modules = set(sys.modules) - self._modules_before
+        if not sys.dont_write_bytecode:
+            cache_bytecode_of_libraries(new_modules)
         unload_project_modules(new_modules, [*self._search_folders, *added_folders])
         for entry in (*map(str, self._search_folders), *self._entries_added_by_modules):
             if entry in sys.path:

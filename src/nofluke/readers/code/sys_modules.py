@@ -1,7 +1,10 @@
 """Puts a project's modules into `sys.modules`, and takes them out again."""
 
+import contextlib
 import importlib
 import importlib.util
+import os
+import py_compile
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -9,7 +12,7 @@ from types import ModuleType
 
 from nofluke.core.values import fingerprint
 from nofluke.core.workspace import shown
-from nofluke.readers.code.project_files import file_of, import_root, is_project
+from nofluke.readers.code.project_files import file_of, import_root, is_installed, is_project
 
 # The first release imported these as it started, so a project may have files of the same names.
 _LIBRARIES_IMPORTED_LATE = ("html", "regex", "xml")
@@ -76,6 +79,22 @@ def unload_project_modules(names: Collection[str], folders: Collection[Path]) ->
     fileless_packages = [name for name in packages if name in names and not file_of(sys.modules[name])]
     for name in (*project_modules, *fileless_packages):
         del sys.modules[name]
+
+
+def cache_bytecode_of_libraries(names: Collection[str]) -> None:
+    """Of these loaded modules, writes the bytecode of the libraries' that have none.
+
+    None is written while a project is loaded, and installers such as uv compile nothing. Without this, a
+    library that only a run imports would be compiled again by every run.
+    """
+    for name in names:
+        file = file_of(sys.modules[name])
+        if file is None or file.suffix != ".py":
+            continue
+        is_cached = Path(importlib.util.cache_from_source(file)).exists()
+        if not is_cached and is_installed(file) and os.access(file.parent, os.W_OK):
+            with contextlib.suppress(OSError, py_compile.PyCompileError):
+                py_compile.compile(str(file), doraise=True)
 
 
 def _packages_above(name: str) -> list[str]:
