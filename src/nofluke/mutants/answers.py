@@ -5,10 +5,10 @@ from typing import Any
 
 from nofluke.core import spoiled_text
 from nofluke.core.case import Case
+from nofluke.core.data_paths import leaves, with_value_at
 from nofluke.core.derivation import Mutant, Source
 from nofluke.core.trial import Trial
 from nofluke.core.values import as_text, loose
-from nofluke.mutants.data_paths import leaves, with_value_at
 from nofluke.mutants.languages import REFUSALS, language_of, negated
 from nofluke.mutants.outputs import (
     answer_data,

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from nofluke.core.case import Case
+from nofluke.core.data_paths import leaves, with_value_at
 from nofluke.core.derivation import Mutant, Source
 from nofluke.core.tool import reads_by_its_name
 from nofluke.core.trial import Step, ToolCall, Trial
 from nofluke.core.values import texts_in
-from nofluke.mutants.data_paths import leaves, with_value_at
 from nofluke.mutants.numbers import numbers_in, with_other_number
 
 _WRONG_TEXT = "something else"

@@ -4,11 +4,11 @@ import itertools
 from typing import Any
 
 from nofluke.core.case import Case
+from nofluke.core.data_paths import Path, with_value_at
 from nofluke.core.derivation import Source
 from nofluke.core.trial import Trial
 from nofluke.core.values import as_text, same_json
 from nofluke.mutants.answers import AnswerMutant, check_of_changed_value, word_only_in
-from nofluke.mutants.data_paths import Path, with_value_at
 from nofluke.mutants.outputs import answer_data, reading, with_answer_data
 
 _MOST_FIELDS_PAIRED = 30

@@ -5,12 +5,12 @@ import re
 from typing import Any, NamedTuple
 
 from nofluke.core.case import Case
+from nofluke.core.data_paths import Path, leaves, with_value_at
 from nofluke.core.derivation import Source
 from nofluke.core.spoiled_text import number_starts, with_number_changed
 from nofluke.core.trial import Trial
 from nofluke.core.values import as_number, as_text
 from nofluke.mutants.answers import AnswerMutant, check_of_changed_value
-from nofluke.mutants.data_paths import Path, leaves, with_value_at
 from nofluke.mutants.outputs import answer_data, with_answer_data
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")

@@ -11,10 +11,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from nofluke.core.data_paths import Path, json_path, leaves, with_value_at
 from nofluke.core.jsonpath import unfenced
 from nofluke.core.trial import Evidence, Message, Step, Trial
 from nofluke.core.values import as_text, parse_json, same_json
-from nofluke.mutants.data_paths import Path, json_path, leaves, with_value_at
 
 # Four words, or six characters of a script without spaces, tell a sentence from a name or a label.
 _SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u3040-\u30ff\u4e00-\u9fff]{6}")
