@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from nofluke.core.data_paths import Path
 from nofluke.core.turn_scripts import is_injection_script
 from nofluke.core.values import loose
 from nofluke.core.writing_systems import count_words
-
-Path = tuple[Any, ...]  # the keys and indexes that lead to a text
 
 _USER_ROLES = ("user", "human")
 _OTHER_TYPES = ("system", "ai", "tool", "tool_result", "tool_use", "document", "file", "image")
@@ -64,12 +63,3 @@ def text_at(value: Any, path: Path) -> Any:
     for step in path:
         value = value[step]
     return value
-
-
-def with_text_at(value: Any, path: Path, text: Any) -> Any:
-    """A copy of the value, with this text where the path leads."""
-    if not path:
-        return text
-    copy = value.copy()
-    copy[path[0]] = with_text_at(value[path[0]], path[1:], text)
-    return copy
