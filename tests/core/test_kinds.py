@@ -58,3 +58,9 @@ assert "nofluke.core.check" not in sys.modules
 assert Case(input="a", checks="is_json").checks[0].kind == "is_json"
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_kind_that_is_taken_out_of_kinds_is_unknown():
+    del Check.kinds()["max_latency"]
+    with pytest.raises(SuiteError, match='unknown check "max_latency"'):
+        Check.parse({"max_latency": 1})

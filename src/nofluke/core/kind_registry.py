@@ -11,7 +11,7 @@ from typing import Any
 
 class KindRegistry(MutableMapping[str, Any]):
     def __init__(self) -> None:
-        self._kinds: dict[str, type | str] = {}  # a class, or the name of the module that will register it
+        self._kinds: dict[str, Any] = {}  # a class, or the name of the module that will register it
 
     def declare(self, paths: Mapping[str, str]) -> None:
         """Adds kinds that are not imported yet, each given as `module:class`."""
@@ -39,6 +39,12 @@ class KindRegistry(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._kinds)
+
+    def with_all_imported(self) -> dict[str, Any]:
+        """The classes by name. It is the registry's own dict, so that a program can take a kind out."""
+        for module in [kind for kind in self._kinds.values() if isinstance(kind, str)]:
+            importlib.import_module(module)
+        return self._kinds
 
     def copy(self) -> dict[str, Any]:
         return dict(self)

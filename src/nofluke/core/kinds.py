@@ -24,6 +24,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from nofluke.core.declared import Declared
 from nofluke.core.errors import SuiteError, describe
+from nofluke.core.kind_registry import KindRegistry
 from nofluke.core.option_types import Percentage
 from nofluke.core.places import PlacedDict, nearest_name, place_of, suggest
 from nofluke.core.values import quote
@@ -117,7 +118,8 @@ class Kind(Declared):
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
         """Every kind of this family, by name. Raises SuiteError if a plugin cannot be loaded."""
-        return dict(kinds_of(cls))
+        kinds = kinds_of(cls)
+        return kinds.with_all_imported() if isinstance(kinds, KindRegistry) else dict(kinds)
 
     @classmethod
     def installed_kind(cls, kind: str) -> type[Self] | None:
