@@ -22,6 +22,13 @@ def leaves(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, data
 
 
+def value_at(data: Any, path: Path) -> Any:
+    """The value that this path leads to."""
+    for step in path:
+        data = data[step]
+    return data
+
+
 def with_value_at(data: Any, path: Path, value: Any) -> Any:
     """A copy of the data with another value at this path."""
     if not path:

@@ -5,14 +5,14 @@ from typing import Any
 
 from nofluke.core.case import Case
 from nofluke.core.cells import PythonCell
-from nofluke.core.data_paths import Path, with_value_at
+from nofluke.core.data_paths import Path, value_at, with_value_at
 from nofluke.core.derivation import Source, Variation
 from nofluke.core.json_strings import with_strings_changed
 from nofluke.core.limits import LONGEST_VARIED_TEXT
 from nofluke.core.turn_scripts import turn_entries
 from nofluke.core.values import Fields
 from nofluke.readers.messages import data_in
-from nofluke.variations.user_prose import prose_paths, text_at
+from nofluke.variations.user_prose import prose_paths
 
 
 def varied_values(variation: Variation, case: Case, repeat: int, seed: int) -> dict[str, Any] | None:
@@ -28,7 +28,7 @@ def varied_values(variation: Variation, case: Case, repeat: int, seed: int) -> d
     for field in variation.field or ("input", "turns"):
         if path := _path_of(field, varied):
             change = changer.turns if field == "turns" else changer.message
-            varied = Fields(with_value_at(dict(varied), path, change(text_at(varied, path))))
+            varied = Fields(with_value_at(dict(varied), path, change(value_at(varied, path))))
     changes = {name: value for name, value in varied.items() if value != shown[name]}
     if not changes:
         return None
@@ -96,7 +96,7 @@ class _Changer:
         if self._variation.opening_only and paths:
             paths = [_main_text_of_opening(value, paths)]
         for path in paths:
-            value = with_value_at(value, path, self._text(text_at(value, path)))
+            value = with_value_at(value, path, self._text(value_at(value, path)))
         return value
 
     def _text(self, text: str) -> str:
@@ -115,4 +115,4 @@ def _main_text_of_opening(value: Any, paths: list[Path]) -> Path:
     if not first or isinstance(first[-1], int):
         return first
     siblings = [path for path in paths if path[:-1] == first[:-1]]
-    return max(siblings, key=lambda path: len(text_at(value, path)))
+    return max(siblings, key=lambda path: len(value_at(value, path)))

@@ -56,10 +56,3 @@ def _is_from_user(mapping: dict[str, Any]) -> bool:
         return False
     is_message = "role" in mapping and ("content" in mapping or "parts" in mapping or "text" in mapping)
     return not is_message or str(mapping["role"]).lower() in _USER_ROLES
-
-
-def text_at(value: Any, path: Path) -> Any:
-    """What a path leads to."""
-    for step in path:
-        value = value[step]
-    return value
