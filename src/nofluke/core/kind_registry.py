@@ -19,9 +19,11 @@ class KindRegistry(MutableMapping[str, Any]):
             self._kinds.setdefault(name, path.partition(":")[0])
 
     def __getitem__(self, name: str) -> Any:
-        if isinstance(module := self._kinds[name], str):
-            importlib.import_module(module)
-        if isinstance(kind := self._kinds[name], str):  # the module itself asks, as it registers the kind
+        if isinstance(self._kinds[name], str):
+            importlib.import_module(self._kinds[name])  # which puts the class in place of its name
+        kind = self._kinds[name]
+        if isinstance(kind, str):
+            # The module is still being imported, and is asking whether its kind's name is taken.
             raise KeyError(name)
         return kind
 

@@ -33,7 +33,7 @@ class WithVariedTrials:
             return []
         batch = self._main.draw()
         self._results_due += len(batch)
-        if self._results_due == 0:
+        if self._results_due == 0:  # it drew nothing, and awaits no result that could lead to more
             self._main_is_over = True
             return self._all_that_wait()
         if self._plan.has_own_as_written:

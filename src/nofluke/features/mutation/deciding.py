@@ -96,7 +96,8 @@ class Decider:
         stop = Stop.FINISHED
         while stop is Stop.FINISHED and (slots := schedule.draw()):
             for slot in slots:
-                calls_left -= slot.target in live
+                if slot.target in live:
+                    calls_left -= 1
                 if slot not in drawn and calls_left < 0:
                     stop = Stop.BUDGET
                     break

@@ -73,7 +73,9 @@ async def survey_of(
                 survey.passing.append(original)
                 for of_mutant in survey.spoiled:
                     if spoiled := spoiler.spoil(of_mutant.mutant, trial):
-                        await _add(of_mutant, original, trial, spoiled, cannot_read, subject, checker)
+                        await _check_spoiled_trial(
+                            of_mutant, original, trial, spoiled, cannot_read, subject, checker
+                        )
         listener.progress(len(survey.unspoiled), len(subject.usable))
     return survey
 
@@ -83,7 +85,7 @@ def _has_passed(observation: Observation) -> bool:
     return Outcome.FAIL not in (*observation.outcomes.values(), *observation.as_shown().outcomes.values())
 
 
-async def _add(
+async def _check_spoiled_trial(
     of_mutant: SpoiledTrials,
     original: Observation,
     trial: Trial,
@@ -92,6 +94,7 @@ async def _add(
     subject: Subject,
     checker: Checker,
 ) -> None:
+    """Applies the checks that ask no judge to one spoiled trial, and notes the results in `of_mutant`."""
     slot = original.slot
     ready = subject.prepared.cases[slot.case]
     unseeing = [
